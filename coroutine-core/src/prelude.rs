@@ -1,0 +1,3 @@
+//! All that a script needs: `use coroutine_core::prelude::*;`.
+
+pub use crate::{Coroutine, Cx, Generator, Instruction, Step, Wait, next_tick};
