@@ -1,5 +1,6 @@
 //! The static picture of a machine.
 
+use alloc::collections::BTreeSet;
 use core::fmt;
 
 /// The states of a machine and the transitions between them. `Display` writes Mermaid text.
@@ -9,6 +10,9 @@ pub struct Diagram {
     pub(crate) file: &'static str,
     /// The start comes first and the end last, with the yields between them in source order.
     pub(crate) states: &'static [StateInfo],
+    /// What can follow each place where paths meet, numbered on from the states. Without these a
+    /// run of conditional yields would need a quadratic number of transitions in the expansion.
+    junctions: &'static [&'static [u32]],
 }
 
 /// One state of a [`Diagram`].
@@ -18,7 +22,7 @@ pub struct StateInfo {
     /// The yield as it was written.
     pub source: &'static str,
     pub line: u32,
-    /// The indices of the states that can follow.
+    /// The indices of the states and junctions that can follow.
     pub next: &'static [u32],
 }
 
@@ -27,6 +31,19 @@ impl Diagram {
     pub fn name(&self) -> &'static str {
         self.name
     }
+
+    /// The states that can follow `state`, directly or through junctions.
+    fn successors(&self, state: &StateInfo) -> impl Iterator<Item = usize> {
+        let mut seen = BTreeSet::new();
+        let mut open = state.next.to_vec();
+        while let Some(index) = open.pop() {
+            let junction = (index as usize).checked_sub(self.states.len());
+            if let (true, Some(junction)) = (seen.insert(index as usize), junction) {
+                open.extend(self.junctions[junction]);
+            }
+        }
+        seen.into_iter().filter(|&index| index < self.states.len())
+    }
 }
 
 /// Lets generated code build what users can only read.
@@ -34,8 +51,14 @@ pub const fn diagram(
     name: &'static str,
     file: &'static str,
     states: &'static [StateInfo],
+    junctions: &'static [&'static [u32]],
 ) -> Diagram {
-    Diagram { name, file, states }
+    Diagram {
+        name,
+        file,
+        states,
+        junctions,
+    }
 }
 
 impl fmt::Display for Diagram {
@@ -52,11 +75,11 @@ impl fmt::Display for Diagram {
             writeln!(f, "    state \"{name}: {source}\" as s{index}")?;
         }
         for (index, state) in self.states.iter().enumerate() {
-            for &next in state.next {
+            for next in self.successors(state) {
                 f.write_str("    ")?;
                 node(f, index)?;
                 f.write_str(" --> ")?;
-                node(f, next as usize)?;
+                node(f, next)?;
                 writeln!(f)?;
             }
         }

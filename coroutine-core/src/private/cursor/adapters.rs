@@ -1,0 +1,191 @@
+//! Counterparts of the standard adapters, whose private fields cannot be saved.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Rev<I> {
+    reversed: I,
+}
+
+#[inline(always)]
+pub fn rev<I: DoubleEndedIterator>(reversed: I) -> Rev<I> {
+    Rev { reversed }
+}
+
+impl<I: DoubleEndedIterator> Iterator for Rev<I> {
+    type Item = I::Item;
+
+    #[inline]
+    fn next(&mut self) -> Option<I::Item> {
+        self.reversed.next_back()
+    }
+
+    #[inline]
+    fn nth(&mut self, n: usize) -> Option<I::Item> {
+        self.reversed.nth_back(n)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.reversed.size_hint()
+    }
+}
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Rev<I> {
+    #[inline]
+    fn next_back(&mut self) -> Option<I::Item> {
+        self.reversed.next()
+    }
+
+    #[inline]
+    fn nth_back(&mut self, n: usize) -> Option<I::Item> {
+        self.reversed.nth(n)
+    }
+}
+
+impl<I: DoubleEndedIterator + ExactSizeIterator> ExactSizeIterator for Rev<I> {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Enumerate<I> {
+    items: I,
+    index: usize,
+}
+
+#[inline(always)]
+pub fn enumerate<I: Iterator>(items: I) -> Enumerate<I> {
+    Enumerate { items, index: 0 }
+}
+
+impl<I: Iterator> Iterator for Enumerate<I> {
+    type Item = (usize, I::Item);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let item = self.items.next()?;
+        self.index += 1;
+        Some((self.index - 1, item))
+    }
+
+    #[inline]
+    fn nth(&mut self, n: usize) -> Option<Self::Item> {
+        let item = self.items.nth(n)?;
+        self.index += n + 1;
+        Some((self.index - 1, item))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.items.size_hint()
+    }
+}
+
+impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Enumerate<I> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        let item = self.items.next_back()?;
+        Some((self.index + self.items.len(), item))
+    }
+
+    #[inline]
+    fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
+        let item = self.items.nth_back(n)?;
+        Some((self.index + self.items.len(), item))
+    }
+}
+
+impl<I: ExactSizeIterator> ExactSizeIterator for Enumerate<I> {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct StepBy<I> {
+    items: I,
+    step: core::num::NonZeroUsize,
+    started: bool,
+}
+
+#[inline]
+#[track_caller]
+pub fn step_by<I: Iterator>(items: I, step: usize) -> StepBy<I> {
+    let step = step.try_into().expect("`step_by` needs a step above zero");
+    StepBy {
+        items,
+        step,
+        started: false,
+    }
+}
+
+impl<I> StepBy<I> {
+    /// How many items lie before the next one that is taken.
+    #[inline(always)]
+    fn gap(&self) -> usize {
+        if self.started { self.step.get() - 1 } else { 0 }
+    }
+
+    fn count_among(&self, items: usize) -> usize {
+        items.saturating_sub(self.gap()).div_ceil(self.step.get())
+    }
+}
+
+impl<I: Iterator> Iterator for StepBy<I> {
+    type Item = I::Item;
+
+    #[inline]
+    fn next(&mut self) -> Option<I::Item> {
+        let gap = self.gap();
+        self.started = true;
+        self.items.nth(gap)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let (low, high) = self.items.size_hint();
+        (self.count_among(low), high.map(|n| self.count_among(n)))
+    }
+}
+
+impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for StepBy<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        let from_next = self.items.len().checked_sub(self.gap())?.checked_sub(1)?;
+        self.items.nth_back(from_next % self.step)
+    }
+}
+
+impl<I: ExactSizeIterator> ExactSizeIterator for StepBy<I> {}
+
+/// Unlike the standard one, it does not clone the items that it skips.
+#[derive(Clone, Debug)]
+pub struct Cloned<I>(I);
+
+#[inline(always)]
+pub fn cloned<'a, T: Clone + 'a, I: Iterator<Item = &'a T>>(items: I) -> Cloned<I> {
+    Cloned(items)
+}
+
+impl<'a, T: Clone + 'a, I: Iterator<Item = &'a T>> Iterator for Cloned<I> {
+    type Item = T;
+
+    #[inline]
+    fn next(&mut self) -> Option<T> {
+        self.0.next().cloned()
+    }
+
+    #[inline]
+    fn nth(&mut self, n: usize) -> Option<T> {
+        self.0.nth(n).cloned()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl<'a, T: Clone + 'a, I: DoubleEndedIterator<Item = &'a T>> DoubleEndedIterator for Cloned<I> {
+    #[inline]
+    fn next_back(&mut self) -> Option<T> {
+        self.0.next_back().cloned()
+    }
+
+    #[inline]
+    fn nth_back(&mut self, n: usize) -> Option<T> {
+        self.0.nth_back(n).cloned()
+    }
+}
+
+impl<'a, T: Clone + 'a, I: ExactSizeIterator<Item = &'a T>> ExactSizeIterator for Cloned<I> {}

@@ -1,0 +1,9 @@
+//! What a `for` loop that yields keeps its place with.
+
+mod adapters;
+mod borrowed;
+mod owned;
+
+pub use self::adapters::{Cloned, Enumerate, Rev, StepBy, cloned, enumerate, rev, step_by};
+pub use self::borrowed::{AnyBorrow, Index, ListBorrow, Rebuilt};
+pub use self::owned::{AnyIterator, Inclusive, Items, KnownIterator, Range, VecItems};

@@ -1,0 +1,110 @@
+//! Ways out of a body whose resume function returns something other than the body does.
+
+use core::ops::ControlFlow::{self, Break, Continue};
+
+use crate::Step;
+
+/// A `Result` under any alias.
+pub trait Fallible {
+    type Ok;
+    type Err;
+}
+
+impl<T, E> Fallible for Result<T, E> {
+    type Ok = T;
+    type Err = E;
+}
+
+/// A step inside a `Result`, so that a macro's hidden `return Err(..)` still fits.
+pub type Carrier<Y, R> = Result<Step<Y, <R as Fallible>::Ok>, <R as Fallible>::Err>;
+
+#[inline(always)]
+pub fn pack<Y, T, E>(result: Result<T, E>) -> Result<Step<Y, T>, E> {
+    result.map(Step::Complete)
+}
+
+#[inline(always)]
+pub fn unpack<Y, T, E>(carrier: Result<Step<Y, T>, E>) -> Step<Y, Result<T, E>> {
+    match carrier {
+        Ok(Step::Yielded(value)) => Step::Yielded(value),
+        Ok(Step::Complete(value)) => Step::Complete(Ok(value)),
+        Err(error) => Step::Complete(Err(error)),
+    }
+}
+
+/// The first half of `?`, whose own trait is unstable.
+#[diagnostic::on_unimplemented(
+    message = "the `?` operator cannot be applied to `{Self}`",
+    label = "not a `Result`, an `Option` or a `ControlFlow`"
+)]
+pub trait Question {
+    type Output;
+    type Residual;
+    fn branch(self) -> ControlFlow<Self::Residual, Self::Output>;
+}
+
+/// The second half of `?`.
+#[diagnostic::on_unimplemented(
+    message = "this `?` does not fit a function that returns `{Self}`",
+    label = "cannot be returned from here",
+    note = "`?` on a `Result` needs a function that returns a `Result`, and on an `Option` one that returns an `Option`"
+)]
+pub trait FromResidual<R> {
+    fn from_residual(residual: R) -> Self;
+}
+
+pub struct Error<E>(E);
+pub struct Nothing;
+pub struct Broke<B>(B);
+
+impl<T, E> Question for Result<T, E> {
+    type Output = T;
+    type Residual = Error<E>;
+
+    #[inline]
+    fn branch(self) -> ControlFlow<Error<E>, T> {
+        self.map_or_else(|error| Break(Error(error)), Continue)
+    }
+}
+
+impl<T, E, F: From<E>> FromResidual<Error<E>> for Result<T, F> {
+    #[inline]
+    #[track_caller]
+    fn from_residual(Error(error): Error<E>) -> Self {
+        Err(error.into())
+    }
+}
+
+impl<T> Question for Option<T> {
+    type Output = T;
+    type Residual = Nothing;
+
+    #[inline]
+    fn branch(self) -> ControlFlow<Nothing, T> {
+        self.map_or(Break(Nothing), Continue)
+    }
+}
+
+impl<T> FromResidual<Nothing> for Option<T> {
+    #[inline]
+    fn from_residual(_: Nothing) -> Self {
+        None
+    }
+}
+
+impl<B, C> Question for ControlFlow<B, C> {
+    type Output = C;
+    type Residual = Broke<B>;
+
+    #[inline]
+    fn branch(self) -> ControlFlow<Broke<B>, C> {
+        self.map_break(Broke)
+    }
+}
+
+impl<B, C> FromResidual<Broke<B>> for ControlFlow<B, C> {
+    #[inline]
+    fn from_residual(Broke(value): Broke<B>) -> Self {
+        Break(value)
+    }
+}
