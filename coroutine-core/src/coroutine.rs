@@ -1,6 +1,8 @@
 //! Machines that a scheduler resumes.
 
-use crate::{Cx, Diagram, Inspector, Step, Wait};
+use alloc::boxed::Box;
+
+use crate::{BoxedCloneCoroutine, BoxedCoroutine, Cx, Diagram, Inspector, Step, Wait};
 
 /// A script that runs in a world `W`, a slice at a time.
 pub trait Coroutine<W: ?Sized> {
@@ -44,6 +46,22 @@ pub trait Coroutine<W: ?Sized> {
         Self: Sized,
     {
         None
+    }
+
+    /// Hides its type, for recursion or a choice made at run time. It cannot be cloned or saved.
+    fn boxed<'a>(self) -> BoxedCoroutine<'a, W, Self::Output>
+    where
+        Self: Sized + Send + 'a,
+    {
+        Box::new(self)
+    }
+
+    /// As [`boxed`](Self::boxed), but it can be cloned, and so be part of a snapshot.
+    fn boxed_clone<'a>(self) -> BoxedCloneCoroutine<'a, W, Self::Output>
+    where
+        Self: Sized + Clone + Send + 'a,
+    {
+        BoxedCloneCoroutine::new(self)
     }
 }
 

@@ -10,4 +10,17 @@ impl<W: ?Sized> Cx<W> {
     pub fn detached() -> Self {
         Self(PhantomData)
     }
+
+    /// The point that the coroutine is running at.
+    pub fn point(&self) -> crate::ResumePoint {
+        crate::ResumePoint::Update
+    }
+
+    pub(crate) fn own_elapsed(&self, _: crate::ResumePoint) -> u64 {
+        0
+    }
+
+    pub(crate) fn is_detached(&self) -> bool {
+        true
+    }
 }

@@ -1,8 +1,12 @@
 //! Waits that users define.
 
+use core::marker::PhantomData;
 use core::task::Poll;
 
-use crate::Cx;
+use crate::marked::impl_by_first_field;
+use crate::wait::{begin_polling, polled};
+use crate::yieldable::{AsToolkit, Whole};
+use crate::{Cx, ResumePoint, Step, Wait, Yieldable};
 
 /// A wait of your own, polled once a tick from the next on.
 pub trait Instruction<W: ?Sized> {
@@ -20,5 +24,86 @@ pub trait Instruction<W: ?Sized> {
     /// Called if it is abandoned before it is ready.
     fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
         let _ = (world, cx);
+    }
+
+    /// Polls it at `point`, and comes back there.
+    fn at(self, point: ResumePoint) -> InstructionAt<Self, W>
+    where
+        Self: Sized,
+    {
+        Placed((self, point), PhantomData)
+    }
+}
+
+pub enum AsInstruction {}
+
+impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsInstruction> for I {
+    type Output = I::Output;
+    type Kept = Whole<I, AsInstruction>;
+
+    #[inline]
+    fn begin(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
+        self.start(world, cx);
+        Some(begin_polling())
+    }
+
+    #[inline]
+    fn keep(self) -> Self::Kept {
+        Whole(self, PhantomData)
+    }
+
+    #[inline]
+    fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, I::Output> {
+        match self.poll(world, cx) {
+            Poll::Ready(output) => Step::Complete(output),
+            Poll::Pending => Step::Yielded(polled()),
+        }
+    }
+
+    fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
+        self.cancel(world, cx);
+    }
+}
+
+/// An instruction with the point that it is polled at, made by [`Instruction::at`].
+pub type InstructionAt<I, W> = Placed<(I, ResumePoint), W>;
+
+/// It carries `W` so that `.at` infers for an instruction that fits any world.
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(transparent)
+)]
+#[must_use = "a wait does nothing until it is yielded"]
+pub struct Placed<T, W: ?Sized>(
+    T,
+    #[cfg_attr(feature = "serde", serde(skip))] PhantomData<fn(&mut W)>,
+);
+
+impl_by_first_field!(Placed, ?Sized);
+
+impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsToolkit> for InstructionAt<I, W> {
+    type Output = I::Output;
+    type Kept = Whole<I, AsInstruction>;
+
+    #[inline]
+    fn begin(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
+        let (instruction, point) = &mut self.0;
+        instruction.start(world, cx);
+        Some(begin_polling().at(*point))
+    }
+
+    #[inline]
+    fn keep(self) -> Self::Kept {
+        Whole(self.0.0, PhantomData)
+    }
+
+    #[inline]
+    fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, I::Output> {
+        Yieldable::<W, AsInstruction>::proceed(&mut self.0.0, world, cx)
+    }
+
+    fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
+        self.0.0.cancel(world, cx);
     }
 }

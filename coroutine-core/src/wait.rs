@@ -1,12 +1,154 @@
 //! What a suspended coroutine waits for.
 
-/// What a suspended coroutine waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[must_use = "a wait does nothing until it is yielded"]
-pub struct Wait(());
+use crate::duration::{Seconds, forgive};
 
-/// Comes back in the next tick.
-#[inline]
-pub const fn next_tick() -> Wait {
-    Wait(())
+/// A place in the frame where coroutines are resumed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum ResumePoint {
+    /// Once a frame, with the game's own logic.
+    Update,
+    /// Once a frame, after `Update`: for cameras and whatever else follows.
+    LateUpdate,
+    /// Once a fixed step, of which a frame may have none or several.
+    FixedStep,
+    /// Once a frame, last.
+    EndOfFrame,
 }
+
+impl ResumePoint {
+    /// Every point, in the order of their discriminants.
+    pub(crate) const ALL: [Self; 4] = [
+        Self::Update,
+        Self::LateUpdate,
+        Self::FixedStep,
+        Self::EndOfFrame,
+    ];
+}
+
+/// What a suspended coroutine waits for.
+///
+/// [`next_tick`], [`ticks`], [`seconds`] and [`unscaled_seconds`] make one. A coroutine written
+/// by hand returns one of those, or passes on the one that a coroutine nested in it returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use = "a wait does nothing until it is yielded"]
+pub struct Wait {
+    pub(crate) kind: WaitKind,
+    /// Its meaning depends on `kind`, as does that of `index`. Every value is harmless.
+    pub(crate) value: u64,
+    pub(crate) index: u32,
+    /// `None` is the point that the coroutine is running at.
+    #[cfg_attr(feature = "serde", serde(rename = "at"))]
+    pub(crate) point: Option<ResumePoint>,
+}
+
+/// The kinds that end in `Again` go on with a wait already made, and keep its place in the order.
+///
+/// Saves hold these by name or by position: add new ones at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum WaitKind {
+    NextTick,
+    /// `value` ticks, two or more.
+    Ticks,
+    /// `value` nanoseconds, with the rounding already forgiven.
+    Scaled,
+    Unscaled,
+    /// The next tick, to test a condition.
+    Poll,
+    PollAgain,
+    /// The signal `value`.
+    Signal,
+    /// The end of the coroutine in row `index` whose serial number is `value`.
+    Task,
+    /// The next drain, even in this tick.
+    NextDrain,
+    /// The waker whose token is `value`.
+    Future,
+    FutureAgain,
+    /// Any of the `index` waits that a combinator has armed in this resume, from position `value`.
+    Parts,
+    PartsAgain,
+}
+
+impl Wait {
+    #[inline(always)]
+    pub(crate) const fn new(kind: WaitKind, value: u64) -> Self {
+        Self {
+            kind,
+            value,
+            index: 0,
+            point: None,
+        }
+    }
+
+    /// A wait for exactly `nanos` of the clock that `kind` names.
+    #[inline]
+    pub(crate) const fn timed(kind: WaitKind, nanos: u64) -> Self {
+        match nanos {
+            0 => next_tick(),
+            _ => Self::new(kind, nanos),
+        }
+    }
+
+    /// Comes back at `point`, rather than where the coroutine is running.
+    #[inline(always)]
+    pub const fn at(self, point: ResumePoint) -> Self {
+        self.at_chosen(Some(point))
+    }
+
+    #[inline(always)]
+    pub(crate) const fn at_chosen(mut self, point: Option<ResumePoint>) -> Self {
+        self.point = point;
+        self
+    }
+}
+
+/// Comes back in the next tick: the next step at [`ResumePoint::FixedStep`], else the next frame.
+#[inline(always)]
+pub const fn next_tick() -> Wait {
+    Wait::new(WaitKind::NextTick, 0)
+}
+
+/// Comes back after `count` ticks. Zero counts as one.
+#[inline]
+pub const fn ticks(count: u32) -> Wait {
+    match count {
+        0 | 1 => next_tick(),
+        _ => Wait::new(WaitKind::Ticks, count as u64),
+    }
+}
+
+/// Comes back after that much scaled time, and no sooner than the next tick.
+///
+/// The time is read off the step clock if the wait comes back at [`ResumePoint::FixedStep`], and
+/// off the scaled frame clock otherwise. One part in a million (at most 1 ms) is forgiven, so that
+/// rounding never costs a tick.
+#[inline]
+pub fn seconds(length: impl Seconds) -> Wait {
+    Wait::timed(WaitKind::Scaled, forgive(length.whole_nanos()))
+}
+
+/// Comes back after that much real frame time, whatever the time scales are.
+#[inline]
+pub fn unscaled_seconds(length: impl Seconds) -> Wait {
+    Wait::timed(WaitKind::Unscaled, forgive(length.whole_nanos()))
+}
+
+/// What `wait_until!` returns when it is reached: a new wait, which goes to the back of the order.
+#[inline(always)]
+pub const fn begin_polling() -> Wait {
+    Wait::new(WaitKind::Poll, 0)
+}
+
+/// What `wait_until!` returns after each failed test: the same wait, which keeps its place.
+///
+/// The wait must have begun with [`begin_polling`], or it takes the place of the one before it.
+#[inline(always)]
+pub const fn polled() -> Wait {
+    Wait::new(WaitKind::PollAgain, 0)
+}
+
+const _: () = assert!(size_of::<Wait>() <= 16);

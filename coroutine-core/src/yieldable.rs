@@ -6,7 +6,8 @@
 
 use core::marker::PhantomData;
 
-use crate::{Coroutine, Cx, Inspector, Step, Wait};
+use crate::marked::impl_by_first_field;
+use crate::{Coroutine, Cx, Every, Inspector, Seconds, Step, Wait, seconds};
 
 /// What `yield_!` accepts. `Kind` is inferred, and only keeps the implementations apart.
 #[diagnostic::on_unimplemented(
@@ -24,6 +25,10 @@ pub trait Yieldable<W: ?Sized, Kind>: Sized {
     #[doc(hidden)]
     type Kept: Pending<W, Output = Self::Output>;
 
+    /// Whether it must outlive its own end, to give back the beats that it was lent.
+    #[doc(hidden)]
+    const HOLDS_BEATS: bool = false;
+
     /// Starts the wait. `None` asks for a `resume` at once, since nesting costs no tick.
     #[doc(hidden)]
     fn begin(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait>;
@@ -37,8 +42,16 @@ pub trait Yieldable<W: ?Sized, Kind>: Sized {
     #[doc(hidden)]
     fn abandon(&mut self, _world: &mut W, _cx: &mut Cx<W>) {}
 
+    /// Like `abandon`, for a part of a combinator that never began.
+    #[doc(hidden)]
+    fn withdraw(&mut self, _world: &mut W, _cx: &mut Cx<W>) {}
+
     #[doc(hidden)]
     fn describe(&self, _inspector: &mut Inspector) {}
+
+    /// Shows each beat that it was lent, in argument order.
+    #[doc(hidden)]
+    fn lent_beats(&self, _visit: &mut dyn FnMut(&Every)) {}
 }
 
 /// A yield that has begun, with its marker out of sight.
@@ -47,6 +60,7 @@ pub trait Pending<W: ?Sized> {
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
     fn abandon(&mut self, _world: &mut W, _cx: &mut Cx<W>) {}
     fn describe(&self, _inspector: &mut Inspector) {}
+    fn lent_beats(&self, _visit: &mut dyn FnMut(&Every)) {}
 }
 
 /// A wait that the scheduler alone keeps track of, so that it takes no room in the machine.
@@ -64,7 +78,6 @@ impl<W: ?Sized> Pending<W> for Plain {
 }
 
 /// An operand that is stored whole.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
@@ -75,11 +88,7 @@ pub struct Whole<T, Kind>(
     #[cfg_attr(feature = "serde", serde(skip))] pub(crate) PhantomData<fn() -> Kind>,
 );
 
-impl<T: core::fmt::Debug, Kind> core::fmt::Debug for Whole<T, Kind> {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        self.0.fmt(f)
-    }
-}
+impl_by_first_field!(Whole);
 
 impl<W: ?Sized, Kind, T: Yieldable<W, Kind>> Pending<W> for Whole<T, Kind> {
     type Output = T::Output;
@@ -96,9 +105,15 @@ impl<W: ?Sized, Kind, T: Yieldable<W, Kind>> Pending<W> for Whole<T, Kind> {
     fn describe(&self, inspector: &mut Inspector) {
         self.0.describe(inspector);
     }
+
+    fn lent_beats(&self, visit: &mut dyn FnMut(&Every)) {
+        self.0.lent_beats(visit);
+    }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// The marker of this crate's own types, which no blanket implementation covers.
+pub enum AsToolkit {}
+
 pub enum AsWait {}
 
 impl<W: ?Sized> Yieldable<W, AsWait> for Wait {
@@ -121,7 +136,29 @@ impl<W: ?Sized> Yieldable<W, AsWait> for Wait {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum AsSeconds {}
+
+// One implementation for all three types, so that an unsuffixed `0.5` has its output type at once.
+impl<W: ?Sized, S: Seconds> Yieldable<W, AsSeconds> for S {
+    type Output = ();
+    type Kept = Plain;
+
+    #[inline(always)]
+    fn begin(&mut self, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
+        Some(seconds(*self))
+    }
+
+    #[inline(always)]
+    fn keep(self) -> Plain {
+        Plain
+    }
+
+    #[inline(always)]
+    fn proceed(&mut self, _: &mut W, _: &mut Cx<W>) -> Step<Wait, ()> {
+        Step::Complete(())
+    }
+}
+
 pub enum AsCoroutine {}
 
 impl<W: ?Sized, C: Coroutine<W>> Yieldable<W, AsCoroutine> for C {
@@ -144,6 +181,10 @@ impl<W: ?Sized, C: Coroutine<W>> Yieldable<W, AsCoroutine> for C {
     }
 
     fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
+        self.cancel(world, cx);
+    }
+
+    fn withdraw(&mut self, world: &mut W, cx: &mut Cx<W>) {
         self.cancel(world, cx);
     }
 

@@ -38,3 +38,10 @@ pub use self::suspend::{begin, begin_plain, begin_whole, tween_body, until_body}
 pub use crate::diagram::{StateInfo, diagram};
 pub use crate::yieldable::{Pending, Plain};
 pub use crate::{Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait, Yieldable, next_tick};
+pub use crate::yieldable::Pending;
+
+// The waits that macros expand to.
+pub use crate::toolkit::every::{LentBeat, lend_beat, return_beats};
+pub use crate::toolkit::tween::tween;
+pub use crate::toolkit::until::until;
+pub use crate::wait::{begin_polling, polled};

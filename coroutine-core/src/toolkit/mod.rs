@@ -1,0 +1,5 @@
+//! The waits that are built on the scheduler's own.
+
+pub(crate) mod every;
+pub(crate) mod tween;
+pub(crate) mod until;
