@@ -38,7 +38,6 @@ pub use self::suspend::{begin, begin_plain, begin_whole, tween_body, until_body}
 pub use crate::diagram::{StateInfo, diagram};
 pub use crate::yieldable::{Pending, Plain};
 pub use crate::{Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait, Yieldable, next_tick};
-pub use crate::yieldable::Pending;
 
 // The waits that macros expand to.
 pub use crate::toolkit::every::{LentBeat, lend_beat, return_beats};
