@@ -3,4 +3,12 @@
 pub use crate::{Coroutine, Cx, Generator, Instruction, Step, Wait, next_tick};
 
 // Waits.
-pub use crate::{Every, ResumePoint, every, seconds, ticks, unscaled_seconds};
+pub use crate::{
+    Either, Either3, Either4, Ended, Every, ResumePoint, Signal, every, future, join, join_all,
+    race, race_all, seconds, ticks, timeout, unscaled_seconds,
+};
+
+// The scheduler.
+pub use crate::{
+    Fault, GameTime, Owner, Remote, Scheduler, Snapshot, SpawnOptions, TaskHandle, TaskInfo,
+};

@@ -55,6 +55,7 @@ pub trait Yieldable<W: ?Sized, Kind>: Sized {
 }
 
 /// A yield that has begun, with its marker out of sight.
+#[doc(hidden)]
 pub trait Pending<W: ?Sized> {
     type Output;
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;

@@ -1,0 +1,139 @@
+//! Waiting for all of several things.
+
+use alloc::vec::Vec;
+
+use smallvec::SmallVec;
+
+use super::part::Part;
+use super::{AsCombinator, INLINE_PARTS, each_in_list, visit_parts};
+use crate::yieldable::Whole;
+use crate::{Cx, Every, Inspector, Step, Wait, Yieldable};
+
+/// A wait for every part of a tuple, made by [`join`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use = "a wait does nothing until it is yielded"]
+pub struct Join<P> {
+    parts: P,
+}
+
+/// A tuple whose parts have the outputs `O`.
+#[diagnostic::on_unimplemented(
+    message = "`join` takes a tuple of 2 to 8 things to wait for, not `{Self}`",
+    note = "for a list, use `join_all`"
+)]
+pub trait JoinParts<O> {
+    type Parts;
+
+    fn into_parts(self) -> Self::Parts;
+}
+
+/// Waits until all of a tuple of 2 to 8 parts have ended, and evaluates to the tuple of outputs.
+///
+/// A part is anything that can be yielded. Each runs in the tick and at the point that it would
+/// have alone, in argument order within a drain. The coroutine goes on where the last one ended.
+#[inline]
+pub fn join<T: JoinParts<O>, O>(parts: T) -> Join<T::Parts> {
+    let parts = parts.into_parts();
+    Join { parts }
+}
+
+macro_rules! join_tuple {
+    ($($nth:tt $A:ident $O:ident $K:ident),+) => {
+        impl<$($A, $O),+> JoinParts<($($O,)+)> for ($($A,)+) {
+            type Parts = ($(Part<$A, $O>,)+);
+
+            #[inline]
+            fn into_parts(self) -> Self::Parts {
+                ($(Part::new(self.$nth),)+)
+            }
+        }
+
+        const _: () = {
+            macro_rules! each {
+                ($parts:expr, $part:ident => $visit:expr) => {
+                    let parts = $parts;
+                    #[allow(non_snake_case)]
+                    let ($($A,)+) = parts;
+                    $(let $part = $A; $visit;)+
+                };
+            }
+
+            impl<W: ?Sized, $($A, $O, $K),+> Yieldable<W, AsCombinator<($($K,)+)>>
+                for Join<($(Part<$A, $O>,)+)>
+            where
+                $($A: Yieldable<W, $K, Output = $O>,)+
+            {
+                type Output = ($($O,)+);
+
+                const HOLDS_BEATS: bool = $($A::HOLDS_BEATS)||+;
+
+                visit_parts!(each, ($($K,)+));
+
+                fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
+                    let mut walk = cx.state.begin_walk(self.parts.0.has_begun());
+                    if $(self.parts.$nth.join(&mut walk, world, cx))&+ {
+                        cx.state.end_walk(walk);
+                        Step::Complete(($(self.parts.$nth.take_output(),)+))
+                    } else {
+                        Step::Yielded(cx.state.suspend_walk(walk))
+                    }
+                }
+            }
+        };
+    };
+}
+
+join_tuple!(0 A OA KA, 1 B OB KB);
+join_tuple!(0 A OA KA, 1 B OB KB, 2 C OC KC);
+join_tuple!(0 A OA KA, 1 B OB KB, 2 C OC KC, 3 D OD KD);
+join_tuple!(0 A OA KA, 1 B OB KB, 2 C OC KC, 3 D OD KD, 4 E OE KE);
+join_tuple!(0 A OA KA, 1 B OB KB, 2 C OC KC, 3 D OD KD, 4 E OE KE, 5 F OF KF);
+join_tuple!(0 A OA KA, 1 B OB KB, 2 C OC KC, 3 D OD KD, 4 E OE KE, 5 F OF KF, 6 G OG KG);
+join_tuple!(0 A OA KA, 1 B OB KB, 2 C OC KC, 3 D OD KD, 4 E OE KE, 5 F OF KF, 6 G OG KG, 7 H OH KH);
+
+/// A wait for every part of a list, made by [`join_all`]. `O` is the output of each.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use = "a wait does nothing until it is yielded"]
+pub struct JoinAll<A, O> {
+    #[cfg_attr(
+        feature = "serde",
+        serde(
+            deserialize_with = "super::read_parts",
+            bound(deserialize = "A: serde::Deserialize<'de>, O: serde::Deserialize<'de>")
+        )
+    )]
+    parts: SmallVec<[Part<A, O>; INLINE_PARTS]>,
+}
+
+/// As [`join`], for any number of parts of one type. It evaluates to a `Vec` of their outputs, at
+/// once if there are none.
+pub fn join_all<I: IntoIterator, O>(parts: I) -> JoinAll<I::Item, O> {
+    let parts = parts.into_iter().map(Part::new).collect();
+    JoinAll { parts }
+}
+
+impl<W: ?Sized, A, O, K> Yieldable<W, AsCombinator<K>> for JoinAll<A, O>
+where
+    A: Yieldable<W, K, Output = O>,
+{
+    type Output = Vec<O>;
+
+    const HOLDS_BEATS: bool = A::HOLDS_BEATS;
+
+    visit_parts!(each_in_list, K);
+
+    fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Vec<O>> {
+        let mut walk = cx.state.begin_walk(self.parts.iter().any(Part::has_begun));
+        let mut all_ended = true;
+        for part in &mut self.parts {
+            all_ended &= part.join(&mut walk, world, cx);
+        }
+        if !all_ended {
+            return Step::Yielded(cx.state.suspend_walk(walk));
+        }
+        cx.state.end_walk(walk);
+        Step::Complete(self.parts.iter_mut().map(Part::take_output).collect())
+    }
+}

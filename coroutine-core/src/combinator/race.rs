@@ -1,0 +1,216 @@
+//! Waiting for the first of several things.
+
+use smallvec::SmallVec;
+
+use super::part::{NoOutput, Part};
+use super::{AsCombinator, INLINE_PARTS, each_in_list, visit_parts};
+use crate::yieldable::{AsWait, Whole};
+use crate::{
+    Cx, Either, Either3, Either4, Every, Inspector, Seconds, Step, Wait, Yieldable, seconds,
+};
+
+type Runner<A> = Part<A, NoOutput>;
+
+/// A wait for the first part of a tuple to end, made by [`race`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use = "a wait does nothing until it is yielded"]
+pub struct Race<P> {
+    parts: P,
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`race` takes a tuple of 2 to 4 things to wait for, not `{Self}`",
+    note = "for a list, use `race_all`"
+)]
+pub trait RaceParts {
+    type Parts;
+
+    fn into_parts(self) -> Self::Parts;
+}
+
+/// Waits until one of a tuple of 2 to 4 parts has ended, and evaluates to which, with its output.
+///
+/// Parts run as in a [`join`](crate::join). Once one has won, no later part runs. The losers are
+/// cancelled in argument order, and their `defer!` blocks run before the coroutine goes on.
+#[inline]
+pub fn race<T: RaceParts>(parts: T) -> Race<T::Parts> {
+    let parts = parts.into_parts();
+    Race { parts }
+}
+
+macro_rules! race_tuple {
+    ($Either:ident: $($nth:tt $A:ident $K:ident $Variant:ident),+) => {
+        impl<$($A),+> RaceParts for ($($A,)+) {
+            type Parts = ($(Runner<$A>,)+);
+
+            #[inline]
+            fn into_parts(self) -> Self::Parts {
+                ($(Part::new(self.$nth),)+)
+            }
+        }
+
+        const _: () = {
+            macro_rules! each {
+                ($parts:expr, $part:ident => $visit:expr) => {
+                    let parts = $parts;
+                    #[allow(non_snake_case)]
+                    let ($($A,)+) = parts;
+                    $(let $part = $A; $visit;)+
+                };
+            }
+
+            impl<W: ?Sized, $($A, $K),+> Yieldable<W, AsCombinator<($($K,)+)>>
+                for Race<($(Runner<$A>,)+)>
+            where
+                $($A: Yieldable<W, $K>,)+
+            {
+                type Output = $Either<$($A::Output),+>;
+
+                const HOLDS_BEATS: bool = $($A::HOLDS_BEATS)||+;
+
+                visit_parts!(each, ($($K,)+));
+
+                fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
+                    let mut walk = cx.state.begin_walk(self.parts.0.has_begun());
+                    let winner = $(
+                        if let Some(output) = self.parts.$nth.race(&mut walk, world, cx) {
+                            $Either::$Variant(output)
+                        }
+                    )else+ else {
+                        return Step::Yielded(cx.state.suspend_walk(walk));
+                    };
+                    cx.state.end_walk(walk);
+                    $(self.parts.$nth.abandon(world, cx);)+
+                    Step::Complete(winner)
+                }
+            }
+        };
+    };
+}
+
+race_tuple!(Either: 0 A KA First, 1 B KB Second);
+race_tuple!(Either3: 0 A KA First, 1 B KB Second, 2 C KC Third);
+race_tuple!(Either4: 0 A KA First, 1 B KB Second, 2 C KC Third, 3 D KD Fourth);
+
+/// A wait for the first part of a list to end, made by [`race_all`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use = "a wait does nothing until it is yielded"]
+pub struct RaceAll<A> {
+    /// Never empty.
+    #[cfg_attr(
+        feature = "serde",
+        serde(
+            deserialize_with = "some_runners",
+            bound(deserialize = "A: serde::Deserialize<'de>")
+        )
+    )]
+    parts: Runners<A>,
+}
+
+type Runners<A> = SmallVec<[Runner<A>; INLINE_PARTS]>;
+
+#[cfg(feature = "serde")]
+fn some_runners<'de, D, A>(deserializer: D) -> Result<Runners<A>, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    A: serde::Deserialize<'de>,
+{
+    let parts = super::read_parts(deserializer)?;
+    if parts.is_empty() {
+        return Err(serde::de::Error::custom("a race with no parts"));
+    }
+    Ok(parts)
+}
+
+/// As [`race`], for any number of parts of one type. It evaluates to the winner's index and output.
+///
+/// # Panics
+///
+/// If there are no parts, since nothing could win.
+#[track_caller]
+pub fn race_all<I: IntoIterator>(parts: I) -> RaceAll<I::Item> {
+    let parts: Runners<_> = parts.into_iter().map(Part::new).collect();
+    assert!(!parts.is_empty(), "an empty race can never be won");
+    RaceAll { parts }
+}
+
+impl<W: ?Sized, A: Yieldable<W, K>, K> Yieldable<W, AsCombinator<K>> for RaceAll<A> {
+    type Output = (usize, A::Output);
+
+    const HOLDS_BEATS: bool = A::HOLDS_BEATS;
+
+    visit_parts!(each_in_list, K);
+
+    fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
+        let mut walk = cx.state.begin_walk(self.parts[0].has_begun());
+        let mut parts = self.parts.iter_mut().enumerate();
+        let winner = parts.find_map(|(nth, part)| Some((nth, part.race(&mut walk, world, cx)?)));
+        let Some(winner) = winner else {
+            return Step::Yielded(cx.state.suspend_walk(walk));
+        };
+        cx.state.end_walk(walk);
+        each_in_list!(&mut self.parts, part => part.abandon(world, cx));
+        Step::Complete(winner)
+    }
+}
+
+/// A wait with a time limit, made by [`timeout`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(transparent)
+)]
+#[must_use = "a wait does nothing until it is yielded"]
+pub struct Timeout<A>(Race<(Runner<A>, Runner<Wait>)>);
+
+/// Waits for `work`, but for no more than `limit` of scaled time. It evaluates to `Some` of the
+/// output, or cancels `work` and evaluates to `None`. If both fall in one drain, `work` wins.
+#[inline]
+pub fn timeout<A>(limit: impl Seconds, work: A) -> Timeout<A> {
+    Timeout(race((work, seconds(limit))))
+}
+
+impl<W: ?Sized, A: Yieldable<W, K>, K> Yieldable<W, AsCombinator<(K, AsWait)>> for Timeout<A> {
+    type Output = Option<A::Output>;
+    type Kept = Whole<Self, AsCombinator<(K, AsWait)>>;
+
+    const HOLDS_BEATS: bool = A::HOLDS_BEATS;
+
+    #[inline]
+    fn begin(&mut self, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
+        None
+    }
+
+    #[inline]
+    fn keep(self) -> Self::Kept {
+        Whole(self, core::marker::PhantomData)
+    }
+
+    #[inline]
+    fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
+        match Yieldable::<W, AsCombinator<(K, AsWait)>>::proceed(&mut self.0, world, cx) {
+            Step::Yielded(wait) => Step::Yielded(wait),
+            Step::Complete(Either::First(output)) => Step::Complete(Some(output)),
+            Step::Complete(Either::Second(())) => Step::Complete(None),
+        }
+    }
+
+    fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
+        self.0.parts.0.abandon(world, cx);
+    }
+
+    fn withdraw(&mut self, world: &mut W, cx: &mut Cx<W>) {
+        self.0.parts.0.abandon(world, cx);
+    }
+
+    fn describe(&self, inspector: &mut Inspector) {
+        self.0.parts.0.describe::<W, K>(inspector);
+    }
+
+    fn lent_beats(&self, visit: &mut dyn FnMut(&Every)) {
+        self.0.parts.0.lent_beats::<W, K>(visit);
+    }
+}

@@ -1,0 +1,318 @@
+//! The order of one drain.
+//!
+//! Opening a drain fixes who is due. It then merges three sorted sources: the expired timers and
+//! woken leaves, and the point's two lines.
+//!
+//! Neighbours in a line that all yield the same wait again form a *stretch*. Nothing is written
+//! for them one by one: they rejoin the line together when it ends. Until then the task table is
+//! out of date for them, so whatever changes the queues calls [`State::interrupt`] first.
+
+use alloc::vec::Vec;
+
+use super::leaf::{Filed, Until};
+use super::line::{Entry, Run, line_of};
+use super::storage::{self, NONE};
+use super::task::Place;
+use super::{LEAF, State, mover, wheel_of};
+use crate::time::{Clock, Unit};
+use crate::wait::WaitKind;
+use crate::{ResumePoint, Wait};
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub(crate) struct Due {
+    pub(crate) order: u64,
+    /// A row. While the drain opens, it may be a timer's id.
+    id: u32,
+}
+
+/// How far a drain has read one line.
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    buffer: usize,
+    run: usize,
+    position: u32,
+    /// The buffer's length when the drain opened, since the buffer may be written again.
+    len: u32,
+}
+
+struct Stretch {
+    buffer: usize,
+    /// The entries `start..position` have been resumed, and the one at `position` is running.
+    start: u32,
+    position: u32,
+    /// How far it may go. Zero when there is no stretch.
+    end: u32,
+    /// The order of the entry at `start`.
+    order: u64,
+    /// The wait that it goes on with.
+    again: WaitKind,
+}
+
+pub(crate) struct Pass {
+    /// The point that is being drained.
+    pub(crate) point: Option<ResumePoint>,
+    pub(super) due: Vec<Due>,
+    next_due: usize,
+    /// For the line of new waits, then that of kept ones.
+    cursors: [Cursor; 2],
+    stretch: Stretch,
+}
+
+impl Default for Pass {
+    fn default() -> Self {
+        Self {
+            point: None,
+            due: Vec::new(),
+            next_due: 0,
+            cursors: Default::default(),
+            stretch: Stretch {
+                buffer: 0,
+                start: 0,
+                position: 0,
+                end: 0,
+                order: 0,
+                again: WaitKind::NextTick,
+            },
+        }
+    }
+}
+
+impl State {
+    /// Fixes who is due at `point`. Whatever is spawned or woken from now on is not.
+    pub(crate) fn open_drain(&mut self, point: ResumePoint) {
+        (self.pass.point, self.turn.point) = (Some(point), point);
+        self.collect_timers(point);
+        self.collect_leaves(point);
+        let due = &mut self.pass.due;
+        due.sort_unstable_by_key(|due| due.order);
+        due.dedup_by_key(|due| due.order);
+        for (due, position) in due.iter().zip(0..) {
+            let task = &mut self.tasks[due.id];
+            if task.place() != Place::Leaves {
+                task.put(Place::Due, position);
+            }
+        }
+        for keeps_place in [false, true] {
+            let writing = &mut self.writing[line_of(point, keeps_place)];
+            let buffer = usize::from(*writing);
+            *writing ^= 1;
+            self.pass.cursors[usize::from(keeps_place)] = Cursor {
+                buffer,
+                run: 0,
+                position: 0,
+                len: self.buffers[buffer].entries.len() as u32,
+            };
+        }
+    }
+
+    fn collect_timers(&mut self, point: ResumePoint) {
+        let (load, mut has_leaves) = (self.load(), false);
+        for unit in Unit::ALL {
+            self.wheels[usize::from(wheel_of(point, unit))].expire(
+                self.time.read(Clock::of(point, unit)),
+                |timer| {
+                    let (order, id) = (timer.order, timer.id);
+                    has_leaves |= id & LEAF != 0;
+                    storage::push(&mut self.pass.due, Due { order, id }, load);
+                },
+                mover(&mut self.tasks, &mut self.leaves),
+            );
+        }
+        if has_leaves {
+            let mut due = core::mem::take(&mut self.pass.due);
+            due.retain(|due| {
+                if due.id & LEAF != 0 {
+                    let leaf = &mut self.leaves[due.id & !LEAF];
+                    (leaf.until, leaf.filed) = (Until::Tick, Filed::Nowhere);
+                    self.file(due.id & !LEAF);
+                }
+                due.id & LEAF == 0
+            });
+            self.pass.due = due;
+        }
+    }
+
+    fn collect_leaves(&mut self, point: ResumePoint) {
+        let mut ready = core::mem::take(&mut self.ready[point as usize]);
+        let (load, mut held_back) = (self.load(), 0);
+        ready.retain(|&index| {
+            let owes_tick = self.owes_tick(&self.leaves[index]);
+            let leaf = &mut self.leaves[index];
+            if owes_tick {
+                leaf.position = held_back;
+                held_back += 1;
+            } else {
+                leaf.filed = Filed::Due;
+                let (order, id) = (leaf.order, leaf.row);
+                storage::push(&mut self.pass.due, Due { order, id }, load);
+            }
+            owes_tick
+        });
+        self.ready[point as usize] = ready;
+    }
+
+    pub(crate) fn close_drain(&mut self) {
+        if let Some(point) = self.pass.point.take() {
+            for keeps_place in [false, true] {
+                let read = self.writing[line_of(point, keeps_place)] ^ 1;
+                self.buffers[usize::from(read)].clear();
+            }
+        }
+        self.pass.due.clear();
+        self.pass.next_due = 0;
+        self.turn.point = self.time.home;
+    }
+
+    /// The order of the next entry of a line, or the greatest one if it has been read to its end.
+    #[inline]
+    fn next_order_in(&mut self, line: usize) -> u64 {
+        let cursor = &mut self.pass.cursors[line];
+        if cursor.position >= cursor.len {
+            return u64::MAX;
+        }
+        let buffer = &self.buffers[cursor.buffer];
+        while buffer.run_end(cursor.run) <= cursor.position {
+            cursor.run += 1;
+        }
+        buffer.runs[cursor.run].order_at(cursor.position)
+    }
+
+    /// Begins the turn of whoever is next in the drain.
+    pub(crate) fn next_turn(&mut self) -> Option<Entry> {
+        let point = self.pass.point?;
+        loop {
+            let (new, kept) = (self.next_order_in(0), self.next_order_in(1));
+            let due = self.pass.due.get(self.pass.next_due).copied();
+            let due_order = due.map_or(u64::MAX, |due| due.order);
+            let entry = if due_order <= new.min(kept) {
+                self.take_due(due?)
+            } else if new <= kept {
+                self.take_from_line(point, 0, due_order.min(kept))
+            } else {
+                self.take_from_line(point, 1, due_order.min(new))
+            };
+            if entry.is_some() {
+                return entry;
+            }
+        }
+    }
+
+    #[inline]
+    fn take_due(&mut self, Due { order, id: row }: Due) -> Option<Entry> {
+        self.pass.next_due += 1;
+        let task = self.tasks[row];
+        // It may have been cancelled or paused since, and its row may even have a new tenant.
+        let still_due = match task.place() {
+            Place::Due => true,
+            Place::Leaves => self
+                .chain(task.position)
+                .any(|leaf| self.leaves[leaf].filed == Filed::Due),
+            _ => false,
+        };
+        still_due.then(|| {
+            self.begin_turn(row, Some(order));
+            Entry::of(row, &task)
+        })
+    }
+
+    /// Goes on in a line, with entries whose order is below `limit`.
+    #[inline]
+    fn take_from_line(&mut self, point: ResumePoint, line: usize, limit: u64) -> Option<Entry> {
+        let cursor = self.pass.cursors[line];
+        let buffer = &self.buffers[cursor.buffer];
+        let (run, start) = (buffer.runs[cursor.run], cursor.position);
+        let order = run.order_at(start);
+        // Two sources show the same order only if one of them has a gap there.
+        let most = u64::from(buffer.run_end(cursor.run) - start);
+        let end = start + (limit - order).clamp(1, most) as u32;
+        if run.until != Until::Drain && run.made == self.tick(point) {
+            self.pass.cursors[line].position = end;
+            self.carry_over(cursor.buffer, start..end, run, line_of(point, true));
+            return None;
+        }
+        let entry = buffer.entries[start as usize];
+        if entry.row == NONE {
+            self.pass.cursors[line].position += 1;
+            return None;
+        }
+        self.pass.stretch = Stretch {
+            buffer: cursor.buffer,
+            start,
+            position: start,
+            end,
+            order,
+            again: [WaitKind::NextTick, WaitKind::PollAgain][line],
+        };
+        self.turn.row = entry.row;
+        Some(entry)
+    }
+
+    #[inline(always)]
+    fn stretches(&self, wait: Wait) -> bool {
+        wait.kind as u8 == self.pass.stretch.again as u8
+            && match wait.point {
+                None => true,
+                Some(point) => point as u8 == self.turn.point as u8,
+            }
+    }
+
+    /// If `wait` lets the stretch go on, begins the turn of its next entry, which may be a gap.
+    #[inline(always)]
+    pub(crate) fn next_in_stretch(&mut self, wait: Wait) -> Option<Entry> {
+        let next = self.pass.stretch.position + 1;
+        if next >= self.pass.stretch.end || !self.stretches(wait) {
+            return None;
+        }
+        let entry = self.buffers[self.pass.stretch.buffer % 16].entries[next as usize];
+        self.pass.stretch.position = next;
+        self.turn.row = entry.row;
+        Some(entry)
+    }
+
+    /// Ends the stretch with the running coroutine as its last, if `wait` fits it.
+    #[inline]
+    pub(super) fn end_stretch_with(&mut self, wait: Wait) -> bool {
+        let fits = self.pass.stretch.end != 0 && self.stretches(wait);
+        if fits {
+            self.end_stretch(self.pass.stretch.position + 1);
+            self.turn.row = NONE;
+        }
+        fits
+    }
+
+    /// Ends the stretch before the running coroutine, and brings the task table up to date.
+    #[inline]
+    pub(crate) fn interrupt(&mut self) {
+        let stretch = &self.pass.stretch;
+        if stretch.end == 0 {
+            return;
+        }
+        self.turn.order = Some(stretch.order + u64::from(stretch.position - stretch.start));
+        self.end_stretch(stretch.position);
+        if self.turn.row != NONE {
+            self.tasks[self.turn.row].put(Place::Nowhere, NONE);
+        }
+    }
+
+    fn end_stretch(&mut self, end: u32) {
+        let stretch = &mut self.pass.stretch;
+        stretch.end = 0;
+        let keeps_place = stretch.again == WaitKind::PollAgain;
+        self.pass.cursors[usize::from(keeps_place)].position = stretch.position + 1;
+        let (buffer, start, order) = (stretch.buffer, stretch.start, stretch.order);
+        if start < end {
+            let (order, until) = match keeps_place {
+                true => (order, Until::Poll),
+                false => (self.take_orders(end - start), Until::Tick),
+            };
+            let run = Run {
+                order,
+                start,
+                made: self.tick(self.turn.point),
+                until,
+            };
+            self.rejoin_line(buffer as u8, start..end, run);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! The timers of one clock at one point.
+//!
+//! Deadlines within [`BUCKETS`] buckets of now go in a ring, where adding, removing and expiring
+//! take constant time. Later ones go in a heap, whose cost is spread over their long wait. Buckets
+//! are chains of small chunks from one arena: they are read in sequence, and share their memory.
+//!
+//! Each timer has a position, for removal. Whenever that changes, `moved(id, position)` is called.
+
+use alloc::vec::Vec;
+
+use super::storage::{self, Linked, NONE, Slab};
+use crate::time::Unit;
+
+const BUCKETS: u64 = 256;
+const CHUNK: u32 = 8;
+/// Marks a position as an index into the heap.
+const FAR: u32 = 1 << 31;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
+pub(crate) struct Timer {
+    pub(crate) deadline: u64,
+    pub(crate) order: u64,
+    pub(crate) id: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Chunk {
+    timers: [Timer; CHUNK as usize],
+    previous: u32,
+    next: u32,
+}
+
+impl Linked for Chunk {
+    fn link(&mut self) -> &mut u32 {
+        &mut self.next
+    }
+}
+
+/// All its chunks but the last are full.
+#[derive(Clone, Copy)]
+struct Bucket {
+    first: u32,
+    last: u32,
+    len: u32,
+}
+
+const EMPTY: Bucket = Bucket {
+    first: NONE,
+    last: NONE,
+    len: 0,
+};
+
+#[derive(Default)]
+pub(crate) struct Wheel {
+    /// A bucket spans `2^shift` of the clock.
+    shift: u32,
+    /// No timer in the ring is due at this reading, or [`BUCKETS`] buckets or more beyond it.
+    expired_to: u64,
+    in_ring: usize,
+    /// Empty until it is needed.
+    ring: Vec<Bucket>,
+    chunks: Slab<Chunk>,
+    heap: Vec<Timer>,
+}
+
+impl Wheel {
+    pub(crate) fn new(unit: Unit) -> Self {
+        // 2^24 ns is about one frame at 60 Hz.
+        let shift = if unit == Unit::Ticks { 0 } else { 24 };
+        Self {
+            shift,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn get(&self, position: u32) -> Timer {
+        match position & FAR {
+            0 => self.chunks[position / CHUNK].timers[(position % CHUNK) as usize],
+            _ => self.heap[(position & !FAR) as usize],
+        }
+    }
+
+    /// Adds a timer whose deadline is after `now`.
+    #[inline]
+    pub(crate) fn insert(
+        &mut self,
+        timer: Timer,
+        now: u64,
+        load: usize,
+        mut moved: impl FnMut(u32, u32),
+    ) {
+        if self.in_ring == 0 {
+            self.expired_to = now;
+        }
+        if (timer.deadline >> self.shift) - (self.expired_to >> self.shift) >= BUCKETS {
+            let index = storage::push(&mut self.heap, timer, load);
+            return self.sift(index as usize, &mut moved);
+        }
+        self.in_ring += 1;
+        // Room for the worst spread over the buckets, which depends on the time of day.
+        let worst = self.in_ring / CHUNK as usize + self.in_ring.min(BUCKETS as usize) + 1;
+        if worst > self.chunks.items.capacity() {
+            storage::grow(&mut self.chunks.items, worst, load / CHUNK as usize);
+            self.ring.resize(BUCKETS as usize, EMPTY);
+        }
+        moved(timer.id, self.push(timer));
+    }
+
+    #[inline]
+    fn bucket_of(&self, deadline: u64) -> usize {
+        ((deadline >> self.shift) % BUCKETS) as usize
+    }
+
+    #[inline]
+    fn push(&mut self, timer: Timer) -> u32 {
+        let index = self.bucket_of(timer.deadline);
+        let bucket = &mut self.ring[index];
+        let offset = bucket.len % CHUNK;
+        if offset == 0 {
+            let chunk = Chunk {
+                timers: [Timer::default(); CHUNK as usize],
+                previous: bucket.last,
+                next: NONE,
+            };
+            let chunk = self.chunks.insert(chunk, 0);
+            match bucket.last {
+                NONE => bucket.first = chunk,
+                last => self.chunks[last].next = chunk,
+            }
+            bucket.last = chunk;
+        }
+        bucket.len += 1;
+        self.chunks[bucket.last].timers[offset as usize] = timer;
+        bucket.last * CHUNK + offset
+    }
+
+    pub(crate) fn remove(&mut self, position: u32, mut moved: impl FnMut(u32, u32)) {
+        if position & FAR != 0 {
+            return self.remove_far((position & !FAR) as usize, &mut moved);
+        }
+        self.in_ring -= 1;
+        let index = self.bucket_of(self.get(position).deadline);
+        let bucket = &mut self.ring[index];
+        bucket.len -= 1;
+        let (last, offset) = (bucket.last, bucket.len % CHUNK);
+        if last * CHUNK + offset != position {
+            let filler = self.chunks[last].timers[offset as usize];
+            self.chunks[position / CHUNK].timers[(position % CHUNK) as usize] = filler;
+            moved(filler.id, position);
+        }
+        if offset == 0 {
+            bucket.last = self.chunks[last].previous;
+            self.chunks.remove(last);
+        }
+    }
+
+    /// Takes out the timers that are due at `now`, in no particular order.
+    pub(crate) fn expire(
+        &mut self,
+        now: u64,
+        mut due: impl FnMut(Timer),
+        mut moved: impl FnMut(u32, u32),
+    ) {
+        if self.in_ring > 0 && now > self.expired_to {
+            let first = self.expired_to >> self.shift;
+            let last = (now >> self.shift).min(first.saturating_add(BUCKETS - 1));
+            for index in first..=last {
+                self.expire_bucket((index % BUCKETS) as usize, now, &mut due, &mut moved);
+            }
+            self.expired_to = now;
+        }
+        while let Some(&timer) = self.heap.first().filter(|timer| timer.deadline <= now) {
+            self.remove_far(0, &mut moved);
+            due(timer);
+        }
+    }
+
+    fn expire_bucket(
+        &mut self,
+        index: usize,
+        now: u64,
+        due: &mut impl FnMut(Timer),
+        moved: &mut impl FnMut(u32, u32),
+    ) {
+        let mut rest = core::mem::replace(&mut self.ring[index], EMPTY);
+        while rest.len > 0 {
+            let (chunk, count) = (self.chunks[rest.first], rest.len.min(CHUNK));
+            self.chunks.remove(rest.first);
+            (rest.first, rest.len) = (chunk.next, rest.len - count);
+            for &timer in &chunk.timers[..count as usize] {
+                if timer.deadline <= now {
+                    self.in_ring -= 1;
+                    due(timer);
+                } else {
+                    moved(timer.id, self.push(timer));
+                }
+            }
+        }
+    }
+
+    fn remove_far(&mut self, index: usize, moved: &mut impl FnMut(u32, u32)) {
+        self.heap.swap_remove(index);
+        if index < self.heap.len() {
+            self.sift(index, moved);
+        }
+    }
+
+    /// Moves a timer up or down to its place in the heap.
+    fn sift(&mut self, mut hole: usize, moved: &mut impl FnMut(u32, u32)) {
+        let heap = &mut self.heap[..];
+        let timer = heap[hole];
+        loop {
+            let (parent, mut child) = (hole.saturating_sub(1) / 2, 2 * hole + 1);
+            if child + 1 < heap.len() && heap[child + 1].deadline < heap[child].deadline {
+                child += 1;
+            }
+            let next = if hole > 0 && heap[parent].deadline > timer.deadline {
+                parent
+            } else if child < heap.len() && heap[child].deadline < timer.deadline {
+                child
+            } else {
+                break;
+            };
+            heap[hole] = heap[next];
+            moved(heap[hole].id, FAR | hole as u32);
+            hole = next;
+        }
+        heap[hole] = timer;
+        moved(timer.id, FAR | hole as u32);
+    }
+
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        (self.expired_to, self.in_ring) = (other.expired_to, other.in_ring);
+        if other.ring.is_empty() {
+            self.ring.fill(EMPTY);
+        } else {
+            storage::copy(&mut self.ring, &other.ring);
+        }
+        self.chunks.copy_from(&other.chunks);
+        storage::copy(&mut self.heap, &other.heap);
+    }
+}

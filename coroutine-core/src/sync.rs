@@ -1,0 +1,56 @@
+//! The lock and the queue through which other threads reach a scheduler.
+
+use alloc::vec::Vec;
+use core::ops::DerefMut;
+use core::sync::atomic::{AtomicBool, Ordering};
+
+#[cfg(not(feature = "std"))]
+use spin::Mutex;
+#[cfg(feature = "std")]
+use std::sync::Mutex;
+
+/// A mutex that a panic does not poison.
+pub(crate) struct Lock<T>(Mutex<T>);
+
+impl<T> Lock<T> {
+    pub(crate) const fn new(value: T) -> Self {
+        Self(Mutex::new(value))
+    }
+
+    pub(crate) fn lock(&self) -> impl DerefMut<Target = T> {
+        let guard = self.0.lock();
+        #[cfg(feature = "std")]
+        let guard = guard.unwrap_or_else(std::sync::PoisonError::into_inner);
+        guard
+    }
+}
+
+/// A queue that costs its reader one load while it is empty.
+pub(crate) struct Inbox<T> {
+    has_mail: AtomicBool,
+    items: Lock<Vec<T>>,
+}
+
+impl<T> Inbox<T> {
+    pub(crate) const fn new() -> Self {
+        Self {
+            has_mail: AtomicBool::new(false),
+            items: Lock::new(Vec::new()),
+        }
+    }
+
+    pub(crate) fn post(&self, item: T) {
+        let mut items = self.items.lock();
+        items.push(item);
+        self.has_mail.store(true, Ordering::Release);
+    }
+
+    pub(crate) fn take(&self) -> Vec<T> {
+        if !self.has_mail.load(Ordering::Acquire) {
+            return Vec::new();
+        }
+        let mut items = self.items.lock();
+        self.has_mail.store(false, Ordering::Release);
+        core::mem::take(&mut *items)
+    }
+}
