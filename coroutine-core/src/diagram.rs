@@ -17,6 +17,7 @@ pub struct Diagram {
 
 /// One state of a [`Diagram`].
 #[derive(Debug)]
+#[allow(missing_docs)]
 pub struct StateInfo {
     pub name: &'static str,
     /// The yield as it was written.

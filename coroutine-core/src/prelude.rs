@@ -12,3 +12,6 @@ pub use crate::{
 pub use crate::{
     Fault, GameTime, Owner, Remote, Scheduler, Snapshot, SpawnOptions, TaskHandle, TaskInfo,
 };
+
+// The attributes, and the macros of a body.
+pub use crate::{co, coroutines, defer, tween, until, wait_until, wait_while, yield_, yield_from};

@@ -8,19 +8,40 @@ use crate::Step;
 pub trait Fallible {
     type Ok;
     type Err;
+    fn into_result(self) -> Result<Self::Ok, Self::Err>;
 }
 
 impl<T, E> Fallible for Result<T, E> {
     type Ok = T;
     type Err = E;
+
+    #[inline(always)]
+    fn into_result(self) -> Self {
+        self
+    }
 }
 
 /// A step inside a `Result`, so that a macro's hidden `return Err(..)` still fits.
 pub type Carrier<Y, R> = Result<Step<Y, <R as Fallible>::Ok>, <R as Fallible>::Err>;
 
 #[inline(always)]
-pub fn pack<Y, T, E>(result: Result<T, E>) -> Result<Step<Y, T>, E> {
-    result.map(Step::Complete)
+pub fn pack<Y, R: Fallible>(result: R) -> Carrier<Y, R> {
+    result.into_result().map(Step::Complete)
+}
+
+/// Calls a closure that may use up what it captures.
+#[inline(always)]
+pub fn run<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
+
+/// After a yield, what the body returned is only a dummy.
+#[inline(always)]
+pub fn either<Y, R>(yielded: Option<Y>, returned: R) -> Step<Y, R> {
+    match yielded {
+        Some(value) => Step::Yielded(value),
+        None => Step::Complete(returned),
+    }
 }
 
 #[inline(always)]
@@ -107,4 +128,15 @@ impl<B, C> FromResidual<Broke<B>> for ControlFlow<B, C> {
     fn from_residual(Broke(value): Broke<B>) -> Self {
         Break(value)
     }
+}
+
+#[inline(always)]
+#[track_caller]
+pub fn from_residual<T: FromResidual<R>, R>(residual: R) -> T {
+    T::from_residual(residual)
+}
+
+/// Ends the `else` of a `let else`, which must not have a value.
+pub fn diverge(never: core::convert::Infallible) -> ! {
+    match never {}
 }

@@ -4,6 +4,7 @@
 
 pub mod cursor;
 pub mod exit;
+mod held;
 mod machine;
 pub mod probe;
 #[cfg(feature = "serde")]
@@ -17,8 +18,8 @@ pub use core::clone::Clone;
 pub use core::cmp::{Eq, PartialEq};
 pub use core::convert::Infallible;
 pub use core::default::Default;
-pub use core::fmt::Debug;
-pub use core::hash::Hash;
+pub use core::fmt::{self, Debug};
+pub use core::hash::{Hash, Hasher};
 pub use core::iter::{FusedIterator, IntoIterator, Iterator};
 pub use core::marker::{Copy, PhantomData, Send, Sized, Sync};
 pub use core::ops::ControlFlow::{Break, Continue};
@@ -28,10 +29,11 @@ pub use core::result::Result::{self, Ok};
 #[cfg(feature = "serde")]
 pub use serde::{self, Deserialize, Serialize, de::DeserializeOwned};
 
+pub use self::held::HeldOverYield;
 pub use self::machine::{Machine, coroutine_body, generator_body, machine};
 pub use self::probe::{Probe, only_for_types, still_borrowed};
 pub use self::state::{
-    State, Suspended, debug, inspect, resumed_after_end, store, take, wrong_state,
+    Run, State, Suspended, debug, diagram_of, inspect, resumed_after_end, store, take, wrong_state,
 };
 pub use self::stateless::Stateless;
 pub use self::suspend::{begin, begin_plain, begin_whole, tween_body, until_body};

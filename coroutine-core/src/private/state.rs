@@ -3,7 +3,7 @@
 use core::fmt::{self, Debug};
 use core::mem;
 
-use crate::{Cx, Diagram, Inspector};
+use crate::{Cx, Diagram, Inspector, Step, Wait};
 
 pub trait State: Sized {
     const DIAGRAM: &'static Diagram;
@@ -65,4 +65,13 @@ pub fn inspect<S: State>(state: &S, inspector: &mut Inspector) {
 pub fn debug<S: State + Debug>(state: &S, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     write!(f, "{}::", S::DIAGRAM.name)?;
     state.fmt(f)
+}
+
+pub fn diagram_of<S: State>(_: &S) -> Option<&'static Diagram> {
+    Some(S::DIAGRAM)
+}
+
+/// The body of a coroutine with a name, which resuming and cancelling share.
+pub trait Run<W: ?Sized, R> {
+    fn run(&mut self, world: &mut W, cx: &mut Cx<W>, cancel: bool) -> Step<Wait, R>;
 }

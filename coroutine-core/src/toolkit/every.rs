@@ -114,7 +114,7 @@ pub fn lend_beat(beat: &mut Every) -> LentBeat {
 }
 
 /// Writes the beats that were lent to a finished yield back, in argument order.
-pub fn return_beats<W: ?Sized, P: Pending<W>>(kept: &P, beats: &mut [&mut Every], _: &Cx<W>) {
+pub fn return_beats<W: ?Sized, P: Pending<W>>(kept: P, beats: &mut [&mut Every]) {
     let mut homes = beats.iter_mut();
     kept.lent_beats(&mut |beat| {
         if let Some(home) = homes.next() {

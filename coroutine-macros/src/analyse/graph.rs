@@ -1,0 +1,226 @@
+//! The control-flow graph of a body, down to the branches inside statements that have no yield.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::ir::{
+    Block, Body, Branch, Event, Flow, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage, YieldId,
+};
+use crate::locals::LocalId;
+
+/// Nodes are numbered in source order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NodeId(pub usize);
+
+#[derive(Default)]
+pub struct Node {
+    pub effects: Vec<Effect>,
+    pub next: Vec<NodeId>,
+    /// The statement that starts here.
+    pub starts: Option<StmtId>,
+    /// The yield that this node stands for. Such a node has no effects.
+    pub suspends: Option<StmtId>,
+}
+
+pub enum Effect {
+    Mention(Mention),
+    Bind(LocalId),
+    Declare(LocalId),
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub statements: BTreeMap<StmtId, NodeId>,
+    pub yields: BTreeMap<YieldId, NodeId>,
+    /// The nodes of each loop, of which the first is its head.
+    pub loops: BTreeMap<StmtId, Range<usize>>,
+}
+
+impl Graph {
+    pub fn of(body: &Body) -> Self {
+        let mut builder = Builder {
+            body,
+            graph: Self::default(),
+            current: NodeId(0),
+            jumps: BTreeMap::new(),
+        };
+        builder.start([]);
+        builder.block(&body.block);
+        builder.graph
+    }
+
+    /// The nodes among `within` that can follow those in `from`, with no yield on the way.
+    pub fn reachable(
+        &self,
+        from: impl IntoIterator<Item = NodeId>,
+        within: &Range<usize>,
+    ) -> Vec<NodeId> {
+        let mut seen = vec![false; within.len()];
+        let mut open: Vec<_> = from
+            .into_iter()
+            .flat_map(|node| self.nodes[node.0].next.clone())
+            .collect();
+        let mut found = Vec::new();
+        while let Some(node) = open.pop() {
+            if within.contains(&node.0)
+                && !std::mem::replace(&mut seen[node.0 - within.start], true)
+            {
+                found.push(node);
+                if self.nodes[node.0].suspends.is_none() {
+                    open.extend(&self.nodes[node.0].next);
+                }
+            }
+        }
+        found
+    }
+}
+
+struct Builder<'b> {
+    body: &'b Body,
+    graph: Graph,
+    current: NodeId,
+    /// The nodes that jump to each label that is still open.
+    jumps: BTreeMap<LabelId, Vec<NodeId>>,
+}
+
+impl Builder<'_> {
+    /// Goes on in a new node, which follows `after`.
+    fn start(&mut self, after: impl IntoIterator<Item = NodeId>) -> NodeId {
+        self.current = NodeId(self.graph.nodes.len());
+        self.graph.nodes.push(Node::default());
+        after
+            .into_iter()
+            .for_each(|node| self.graph.nodes[node.0].next.push(self.current));
+        self.current
+    }
+
+    fn effect(&mut self, effect: Effect) {
+        self.graph.nodes[self.current.0].effects.push(effect);
+    }
+
+    fn bind(&mut self, locals: &[LocalId]) {
+        locals
+            .iter()
+            .for_each(|&local| self.effect(Effect::Bind(local)));
+    }
+
+    fn close(&mut self, label: LabelId) {
+        if let Some(jumps) = self.jumps.remove(&label) {
+            self.start(jumps.into_iter().chain([self.current]));
+        }
+    }
+
+    fn repeat(&mut self, head: NodeId) {
+        self.graph.nodes[self.current.0].next.push(head);
+        self.start([]);
+    }
+
+    fn block(&mut self, block: &Block) {
+        self.bind(&block.binds);
+        block.stmts.iter().for_each(|stmt| self.statement(stmt));
+        block.label.into_iter().for_each(|label| self.close(label));
+    }
+
+    fn statement(&mut self, stmt: &Stmt) {
+        let entry = self.start([self.current]);
+        self.graph.nodes[entry.0].starts = Some(stmt.id);
+        self.graph.statements.insert(stmt.id, entry);
+        match &stmt.kind {
+            Kind::Code(code, binds) => {
+                self.flow(&code.flow);
+                self.bind(binds);
+            }
+            Kind::Declare(local) => self.effect(Effect::Declare(*local)),
+            Kind::Block(block) => self.block(block),
+            Kind::Branch(branch) => self.branch(branch),
+            Kind::Loop(body) => {
+                self.block(body);
+                self.graph
+                    .loops
+                    .insert(stmt.id, entry.0..self.graph.nodes.len());
+                self.repeat(entry);
+            }
+            Kind::Yield(id) => self.suspend(stmt.id, *id),
+        }
+    }
+
+    fn suspend(&mut self, stmt: StmtId, id: YieldId) {
+        let this = &self.body.yields[id.0];
+        for local in this.inputs() {
+            self.effect(Effect::Mention(Mention {
+                local,
+                usage: Usage::Move,
+                steps: Vec::new(),
+                span: this.span,
+            }));
+        }
+        let node = self.start([self.current]);
+        self.graph.nodes[node.0].suspends = Some(stmt);
+        self.graph.yields.insert(id, node);
+        if let Some(label) = this.on_cancel {
+            self.jumps.entry(label).or_default().push(node);
+        }
+        self.start([node]);
+        self.bind(this.result.as_slice());
+    }
+
+    fn branch(&mut self, branch: &Branch) {
+        self.flow(&branch.head.flow);
+        let mut undecided = vec![self.current];
+        let mut ends = Vec::new();
+        for arm in &branch.arms {
+            self.start(undecided.clone());
+            if !arm.pattern.flow.is_empty() {
+                self.flow(&arm.pattern.flow);
+                // A guard that fails leads on to the next arm; so does a pattern, before its guard.
+                let before = std::mem::replace(&mut undecided, vec![self.current]);
+                let guarded = self.current;
+                undecided.push(self.start(before));
+                self.start([guarded]);
+            }
+            self.block(&arm.block);
+            ends.push(self.current);
+        }
+        match &branch.form {
+            Form::LetElse(binds) => {
+                self.start(undecided);
+                self.bind(binds);
+            }
+            Form::If | Form::Match => _ = self.start(ends),
+        }
+    }
+
+    fn flow(&mut self, flow: &Flow) {
+        for event in flow {
+            match event {
+                Event::Mention(mention) => self.effect(Effect::Mention(mention.clone())),
+                Event::Either(ways) if !ways.is_empty() && ways.iter().all(Vec::is_empty) => {}
+                Event::Either(ways) => {
+                    let fork = self.current;
+                    let walk = |way| {
+                        self.start([fork]);
+                        self.flow(way);
+                        self.current
+                    };
+                    let ends: Vec<_> = ways.iter().map(walk).collect();
+                    self.start(ends);
+                }
+                Event::Repeat(pass) => {
+                    let head = self.start([self.current]);
+                    self.flow(pass);
+                    self.repeat(head);
+                }
+                Event::Labelled(label, inside) => {
+                    self.flow(inside);
+                    self.close(*label);
+                }
+                Event::Jump(label) => {
+                    self.jumps.entry(*label).or_default().push(self.current);
+                    self.start([]);
+                }
+                Event::Return | Event::Panic => _ = self.start([]),
+            }
+        }
+    }
+}

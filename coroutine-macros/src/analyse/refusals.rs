@@ -1,0 +1,127 @@
+//! Uses of locals that would compile to something other than what they mean in a plain function.
+
+use std::collections::BTreeSet;
+
+use super::Plan;
+use super::carry::Facts;
+use super::contents::Content;
+use super::graph::{Effect, NodeId};
+use super::liveness::step_back;
+use crate::errors::Errors;
+use crate::ir::{Body, Mention, Usage};
+use crate::locals::{Borrow, LocalId, Origin};
+
+pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
+    sometimes_unset(facts, plan, errors);
+    let rebuilt = plan
+        .yields
+        .values()
+        .chain(plan.joins.values())
+        .flat_map(|carry| &carry.rebuilt)
+        .copied()
+        .collect();
+    for (index, node) in facts.graph.nodes.iter().enumerate() {
+        let Some(snapshot) = facts
+            .contents
+            .at(NodeId(index))
+            .filter(|_| !node.effects.is_empty())
+        else {
+            continue;
+        };
+        let assigns_immutable = |effect: &Effect| match effect {
+            Effect::Mention(mention) => {
+                let local = &body.locals[mention.local];
+                (mention.usage == Usage::Assign && local.deferred && !local.mutable)
+                    .then_some((mention.local, mention.span))
+            }
+            _ => None,
+        };
+        if node
+            .effects
+            .iter()
+            .any(|effect| assigns_immutable(effect).is_some())
+        {
+            let mut snapshot = snapshot.clone();
+            for effect in &node.effects {
+                if let Some((local, span)) = assigns_immutable(effect)
+                    .filter(|&(local, _)| !snapshot.get(local).may_be(Content::UNSET))
+                {
+                    let name = &body.locals[local].ident;
+                    errors.at(span, format!("cannot assign twice to immutable variable `{name}`; declare it `let mut {name}`"));
+                }
+                snapshot.apply(effect, &body.locals);
+            }
+        }
+        redirected_borrows(facts, NodeId(index), &rebuilt, errors);
+    }
+}
+
+/// A field cannot be sometimes empty, and rustc's drop flags are out of reach.
+fn sometimes_unset(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
+    for (id, carry) in &plan.yields {
+        let Some(snapshot) = facts.contents.at(facts.graph.yields[id]) else {
+            continue;
+        };
+        for &id in &carry.dropped {
+            let (local, content) = (&facts.locals[id], snapshot.get(id));
+            if matches!(local.origin, Origin::User)
+                && content.may_be(Content::FRESH)
+                && content.may_be(Content::UNSET)
+            {
+                let name = &local.ident;
+                let message = format!(
+                    "`{name}` has to live over a yield, but has a value on only some of the paths to it; make it an `Option`, as in `let mut {name} = None;`"
+                );
+                errors.on(name, message);
+            }
+        }
+    }
+}
+
+/// If the way to a borrowed place leads through a reference, Rust lets that reference be pointed
+/// elsewhere while the borrow lasts. Taking the borrow again would then find another place.
+fn redirected_borrows(
+    facts: &Facts<'_>,
+    node: NodeId,
+    rebuilt: &BTreeSet<LocalId>,
+    errors: &mut Errors,
+) {
+    if rebuilt.is_empty() {
+        return;
+    }
+    let mut live = facts.liveness.after(facts.graph, node);
+    for effect in facts.graph.nodes[node.0].effects.iter().rev() {
+        if let Effect::Mention(mention) = effect {
+            for &id in live.intersection(rebuilt) {
+                let local = &facts.locals[id];
+                let Origin::Borrow(borrow) = &local.origin else {
+                    continue;
+                };
+                if redirects(mention, borrow) {
+                    let root = &facts.locals[borrow.root].ident;
+                    let user = if borrow.cursor.is_some() {
+                        "the loop".into()
+                    } else {
+                        format!("`{}`", local.ident)
+                    };
+                    let message = format!(
+                        "`{root}` cannot be changed here, because {user} borrows from it over a yield; work on a copy"
+                    );
+                    errors.at(mention.span, message);
+                }
+            }
+        }
+        step_back(&mut live, effect, facts.locals);
+    }
+}
+
+fn redirects(mention: &Mention, borrow: &Borrow) -> bool {
+    let leads_there =
+        mention.steps.len() < borrow.steps.len() && borrow.steps.starts_with(&mention.steps);
+    mention.local == borrow.root
+        && leads_there
+        && matches!(
+            mention.usage,
+            Usage::Assign | Usage::Change | Usage::BorrowMut
+        )
+}

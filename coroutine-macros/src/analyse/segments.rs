@@ -1,0 +1,278 @@
+//! Cuts a body into segments, each of which becomes one arm of the resume function.
+//!
+//! A segment starts at the top, after a yield, or at a join: a statement that several segments
+//! reach. It runs on, keeping the user's structure, until each of its paths has ended at a yield, a
+//! join or the end. Passing locals through a join has a price, so some code is copied into every
+//! segment that reaches it instead:
+//!
+//! - a jump, which is no longer than the jump to a join;
+//! - the short way from the head of a loop to its yields, which saves a dispatch on each pass;
+//! - the statements up to the end of a local that may have been moved, which only rustc's own drop
+//!   flags can drop at the right moment.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Plan;
+use super::carry::{Carry, Facts};
+use super::graph::NodeId;
+use crate::ir::{Block, Body, Code, Form, Kind, LabelId, Stmt, StmtId, Usage, YieldId};
+use crate::locals::LocalId;
+use crate::syntax::tokens::for_each;
+
+/// The most tokens in a jump that is copied, and in the head of a loop.
+const JUMP_SIZE: usize = 24;
+const HEAD_SIZE: usize = 160;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Entry {
+    Start,
+    Resume(YieldId),
+    Cancel(YieldId),
+    Join(StmtId),
+}
+
+pub struct Segment<'b> {
+    pub entry: Entry,
+    /// The blocks around its start, outermost first, each with the index of the statement that
+    /// holds the next, or at which it starts.
+    pub path: Vec<(&'b Block, usize)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LoopStyle {
+    /// No resume gets back to its head, so it stays a Rust loop.
+    Native,
+    /// Each pass reaches a yield or leaves, and its head is copied to wherever a pass starts.
+    Unrolled,
+    /// Its head is a join.
+    Dispatched,
+}
+
+/// How many segments get to a point.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Reach {
+    #[default]
+    None,
+    One(usize),
+    Many,
+}
+
+impl Reach {
+    fn or(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::None, only) | (only, Self::None) => only,
+            _ if self == other => self,
+            _ => Self::Many,
+        }
+    }
+}
+
+pub fn split<'b>(body: &'b Body, facts: &Facts<'_>, yields: BTreeMap<YieldId, Carry>) -> Plan<'b> {
+    let inputs = body
+        .yields
+        .iter()
+        .filter(|this| this.stores_operand())
+        .flat_map(|this| this.inputs());
+    let mut splitter = Splitter {
+        body,
+        facts: *facts,
+        stored: yields
+            .values()
+            .flat_map(|carry| carry.held.iter().copied())
+            .chain(inputs)
+            .collect(),
+        plan: Plan {
+            segments: Vec::new(),
+            yields,
+            joins: BTreeMap::new(),
+            loops: BTreeMap::new(),
+        },
+        path: vec![(&body.block, 0)],
+        jumps: BTreeMap::new(),
+        copied: BTreeSet::new(),
+    };
+    let start = splitter.begin(Entry::Start);
+    splitter.path.clear();
+    splitter.block(&body.block, start);
+    splitter.plan
+}
+
+struct Splitter<'b, 'f> {
+    body: &'b Body,
+    facts: Facts<'f>,
+    plan: Plan<'b>,
+    /// The locals whose types become part of the state.
+    stored: BTreeSet<LocalId>,
+    path: Vec<(&'b Block, usize)>,
+    jumps: BTreeMap<LabelId, Reach>,
+    /// Statements that are copied, however many segments reach them.
+    copied: BTreeSet<StmtId>,
+}
+
+impl<'b> Splitter<'b, '_> {
+    fn begin(&mut self, entry: Entry) -> Reach {
+        self.plan.segments.push(Segment {
+            entry,
+            path: self.path.clone(),
+        });
+        Reach::One(self.plan.segments.len() - 1)
+    }
+
+    fn join(&mut self, stmt: StmtId) -> Reach {
+        let Some(carry) = self.facts.at_join(stmt) else {
+            return Reach::None;
+        };
+        self.plan.joins.insert(stmt, carry);
+        self.begin(Entry::Join(stmt))
+    }
+
+    fn jump(&mut self, label: LabelId, reach: Reach) {
+        let known = self.jumps.entry(label).or_default();
+        *known = known.or(reach);
+    }
+
+    fn block(&mut self, block: &'b Block, mut reach: Reach) -> Reach {
+        for (index, stmt) in block.stmts.iter().enumerate() {
+            if reach != Reach::None {
+                self.path.push((block, index));
+                reach = self.statement(stmt, reach);
+                self.path.pop();
+            }
+        }
+        reach.or(block
+            .label
+            .and_then(|label| self.jumps.remove(&label))
+            .unwrap_or_default())
+    }
+
+    fn code(&mut self, code: &Code, reach: Reach) -> Reach {
+        let mut jumps = BTreeSet::new();
+        let falls_through = code.exits(&mut jumps);
+        jumps.into_iter().for_each(|label| self.jump(label, reach));
+        if falls_through { reach } else { Reach::None }
+    }
+
+    fn statement(&mut self, stmt: &'b Stmt, mut reach: Reach) -> Reach {
+        let style = matches!(stmt.kind, Kind::Loop(_)).then(|| self.loop_style(stmt));
+        self.plan.loops.extend(style.map(|style| (stmt.id, style)));
+        reach = match style {
+            Some(LoopStyle::Dispatched) => self.join(stmt.id),
+            Some(LoopStyle::Unrolled) => Reach::Many,
+            _ if reach == Reach::Many && !self.is_copied(stmt) => self.join(stmt.id),
+            _ => reach,
+        };
+        match &stmt.kind {
+            Kind::Code(code, _) => self.code(code, reach),
+            Kind::Declare(_) => reach,
+            Kind::Block(block) => self.block(block, reach),
+            Kind::Loop(body) => {
+                self.block(body, reach);
+                Reach::None
+            }
+            Kind::Branch(branch) => {
+                let reach = self.code(&branch.head, reach);
+                let ends = branch.arms.iter().fold(Reach::None, |ends, arm| {
+                    let entered = self.code(&arm.pattern, reach);
+                    ends.or(self.block(&arm.block, entered))
+                });
+                if matches!(branch.form, Form::LetElse(_)) {
+                    reach
+                } else {
+                    ends
+                }
+            }
+            Kind::Yield(id) => {
+                let resumed = self.begin(Entry::Resume(*id));
+                if let Some(label) = self.body.yields[id.0].on_cancel {
+                    let cancelled = self.begin(Entry::Cancel(*id));
+                    self.jump(label, cancelled);
+                }
+                resumed
+            }
+        }
+    }
+
+    fn is_copied(&mut self, stmt: &Stmt) -> bool {
+        match &stmt.kind {
+            _ if self.copied.contains(&stmt.id) => return true,
+            Kind::Block(_) | Kind::Declare(_) | Kind::Yield(_) => return true,
+            Kind::Code(code, _)
+                if !code.unique && !code.exits(&mut BTreeSet::new()) && size(code) <= JUMP_SIZE =>
+            {
+                return true;
+            }
+            _ => {}
+        }
+        let copied = !stmt.suspends()
+            && self.facts.join_drops_early(stmt.id)
+            && !stmt.any(&|stmt| self.stores_unique_type(stmt));
+        if copied {
+            self.copy_all(stmt);
+        }
+        copied
+    }
+
+    fn copy_all(&mut self, stmt: &Stmt) {
+        self.copied.insert(stmt.id);
+        stmt.blocks()
+            .iter()
+            .flat_map(|block| &block.stmts)
+            .for_each(|inner| self.copy_all(inner));
+    }
+
+    /// Two copies of a closure could not go into one field.
+    fn stores_unique_type(&self, stmt: &Stmt) -> bool {
+        let Kind::Code(code, binds) = &stmt.kind else {
+            return false;
+        };
+        let assigned = code
+            .mentions()
+            .into_iter()
+            .filter(|mention| mention.usage == Usage::Assign)
+            .map(|mention| mention.local);
+        code.unique
+            && assigned
+                .chain(binds.iter().copied())
+                .any(|local| self.stored.contains(&local))
+    }
+
+    fn loop_style(&mut self, stmt: &Stmt) -> LoopStyle {
+        let graph = self.facts.graph;
+        let nodes = &graph.loops[&stmt.id];
+        let head = NodeId(nodes.start);
+        let is_resume = |node: &NodeId| {
+            graph.nodes[node.0].suspends.is_some() && self.facts.contents.at(*node).is_some()
+        };
+        if !graph
+            .reachable(nodes.clone().map(NodeId).filter(is_resume), nodes)
+            .contains(&head)
+        {
+            return LoopStyle::Native;
+        }
+        let region = graph.reachable([head], nodes);
+        let statements: BTreeSet<_> = region
+            .iter()
+            .filter_map(|node| graph.nodes[node.0].starts)
+            .collect();
+        let total = std::cell::Cell::new(0);
+        let cannot_copy = |inner: &Stmt| {
+            statements.contains(&inner.id) && {
+                total.set(total.get() + 1 + inner.code().into_iter().map(size).sum::<usize>());
+                total.get() > HEAD_SIZE
+                    || matches!(inner.kind, Kind::Loop(_))
+                    || inner.code().iter().any(|code| code.unique)
+            }
+        };
+        if stmt.any(&cannot_copy) {
+            return LoopStyle::Dispatched;
+        }
+        self.copied.extend(statements);
+        LoopStyle::Unrolled
+    }
+}
+
+fn size(code: &Code) -> usize {
+    let mut tokens = 0;
+    for_each(code.tokens.clone(), &mut |_, _| tokens += 1);
+    tokens
+}

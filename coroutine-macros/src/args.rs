@@ -1,0 +1,169 @@
+//! The arguments of the attribute.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::{Path, Token, Type};
+
+use crate::errors::Errors;
+use crate::syntax::build;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flavor {
+    Coroutine,
+    Generator,
+}
+
+impl Flavor {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Coroutine => "coroutine",
+            Self::Generator => "generator",
+        }
+    }
+}
+
+pub struct Args {
+    pub flavor: Flavor,
+    /// The concrete type to define, in place of an `impl Trait`.
+    pub name: Option<Ident>,
+    pub local: bool,
+    pub yields: Type,
+    pub resume: Type,
+    /// The hidden module of the runtime crate.
+    pub private: TokenStream,
+    runtime: TokenStream,
+}
+
+impl Args {
+    pub fn parse(flavor: Flavor, tokens: TokenStream, errors: &mut Errors) -> Self {
+        let mut given = Given::default();
+        let outcome = (|input: ParseStream<'_>| given.parse(flavor, input, errors)).parse2(tokens);
+        if let Err(error) = outcome {
+            errors.push(error);
+        }
+        if flavor == Flavor::Generator && given.yields.is_none() && errors.is_empty() {
+            errors.at(
+                Span::call_site(),
+                "a generator must say what it yields, as in `#[co::generator(yields = u32)]`",
+            );
+        }
+        let runtime = given
+            .runtime
+            .map_or_else(crate::runtime::default_path, Path::into_token_stream);
+        Self {
+            flavor,
+            name: given.name,
+            local: given.local.is_some(),
+            yields: given.yields.unwrap_or_else(build::unit_type),
+            resume: given.resume.unwrap_or_else(build::unit_type),
+            private: quote::quote!(#runtime::__private),
+            runtime,
+        }
+    }
+
+    /// The attribute again, with `arguments`.
+    pub fn attribute(&self, arguments: &TokenStream) -> TokenStream {
+        let (runtime, name) = (
+            &self.runtime,
+            Ident::new(self.flavor.word(), Span::call_site()),
+        );
+        quote::quote!(#[#runtime::#name(#arguments)])
+    }
+
+    /// The type that a resume yields.
+    pub fn yielded(&self) -> TokenStream {
+        match self.flavor {
+            Flavor::Coroutine => code!(__co::Wait),
+            Flavor::Generator => {
+                crate::syntax::types::with_impl_inferred(&self.yields).into_token_stream()
+            }
+        }
+    }
+
+    pub fn is_coroutine(&self) -> bool {
+        self.flavor == Flavor::Coroutine
+    }
+
+    /// Whether the machine is promised to be `Send`.
+    pub fn is_send(&self) -> bool {
+        self.is_coroutine() && !self.local
+    }
+}
+
+#[derive(Default)]
+struct Given {
+    name: Option<Ident>,
+    local: Option<()>,
+    yields: Option<Type>,
+    resume: Option<Type>,
+    runtime: Option<Path>,
+}
+
+impl Given {
+    fn parse(
+        &mut self,
+        flavor: Flavor,
+        input: ParseStream<'_>,
+        errors: &mut Errors,
+    ) -> syn::Result<()> {
+        while !input.is_empty() {
+            let key = Ident::parse_any(input)?;
+            let repeated = match (key.to_string().as_str(), flavor) {
+                ("name", _) => self.name.replace(value(input)?).is_some(),
+                ("crate", _) => self.runtime.replace(value(input)?).is_some(),
+                ("local", Flavor::Coroutine) => self.local.replace(()).is_some(),
+                ("yields", Flavor::Generator) => self.yields.replace(value(input)?).is_some(),
+                ("resume", Flavor::Generator) => self.resume.replace(value(input)?).is_some(),
+                (unknown, _) => {
+                    errors.on(&key, unknown_argument(unknown, flavor));
+                    // Guessing what was meant keeps the callers of the stand-in free of errors.
+                    let skipped = input
+                        .peek(Token![=])
+                        .then(|| value::<Type>(input))
+                        .transpose()?;
+                    match unknown.chars().next() {
+                        Some('y') if self.yields.is_none() => self.yields = skipped,
+                        Some('r') if self.resume.is_none() => self.resume = skipped,
+                        _ => {}
+                    }
+                    false
+                }
+            };
+            if repeated {
+                errors.on(&key, format!("`{key}` is given twice"));
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn value<T: syn::parse::Parse>(input: ParseStream<'_>) -> syn::Result<T> {
+    input.parse::<Token![=]>()?;
+    input.parse()
+}
+
+fn unknown_argument(key: &str, flavor: Flavor) -> String {
+    match (key, flavor) {
+        ("yields" | "resume", Flavor::Coroutine) => {
+            format!(
+                "a coroutine yields waits, so it has no `{key}`; for values, use `#[co::generator]`"
+            )
+        }
+        ("local", Flavor::Generator) => {
+            "a generator is never required to be `Send`; remove `local`".into()
+        }
+        (_, Flavor::Coroutine) => {
+            format!(
+                "unknown argument `{key}`; a coroutine takes `name = Type`, `local` and `crate = path`"
+            )
+        }
+        (_, Flavor::Generator) => format!(
+            "unknown argument `{key}`; a generator takes `yields = Type`, `resume = Type`, `name = Type` and `crate = path`"
+        ),
+    }
+}

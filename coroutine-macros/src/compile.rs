@@ -1,0 +1,135 @@
+//! The stages, in order.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::Block;
+use syn::parse::{ParseStream, Parser};
+use syn::visit_mut::VisitMut;
+
+use crate::args::{Args, Flavor};
+use crate::derives::Derives;
+use crate::errors::Errors;
+use crate::prepare::normalise::Normalise;
+use crate::prepare::returns::Returns;
+use crate::prepare::{conditional, nesting};
+use crate::signature::{Function, Signature, parse_body};
+use crate::syntax::names::Names;
+use crate::syntax::{build, tokens};
+use crate::{analyse, emit, fingerprint, lower};
+
+/// What is known of the function apart from its statements.
+pub struct Context {
+    pub attrs: Vec<syn::Attribute>,
+    pub vis: syn::Visibility,
+    pub args: Args,
+    pub derives: Derives,
+    pub signature: Signature,
+    pub returns: Returns,
+    pub fingerprint: String,
+    /// Those around the body.
+    pub braces: Span,
+}
+
+pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let mut args = Args::parse(flavor, arguments.clone(), &mut errors);
+    let shallow = nesting::check_tokens(item.clone())
+        .map_err(|error| errors.push(error))
+        .is_ok();
+    if let Some(copies) = shallow
+        .then(|| conditional::split(&args.attribute(&arguments), &item))
+        .flatten()
+    {
+        return copies;
+    }
+    let mut function: Function = match syn::parse2(item.clone()) {
+        Ok(function) => function,
+        Err(error) => return not_a_function(flavor, &item, error),
+    };
+    let mut names = Names::beside(item);
+    let derives = Derives::extract(&mut function.attrs, &mut errors);
+    conditional::Strip.visit_signature_mut(&mut function.sig);
+    let signature = Signature::parse(function.sig, &args, &mut names, &mut errors);
+    emit::check_name(&mut args, &signature, function.body.is_some(), &mut errors);
+
+    let braces = function
+        .body
+        .as_ref()
+        .map_or_else(Span::call_site, syn::spanned::Spanned::span);
+    let parsed = function.body.map(|tokens| {
+        let parsed = shallow.then(|| prepare(tokens, &mut function.attrs, &signature));
+        parsed
+            .and_then(|parsed| parsed.map_err(|error| errors.push(error)).ok())
+            .unwrap_or_else(stand_in)
+    });
+    let body = parsed.as_ref();
+    let mut context = Context {
+        returns: Returns::choose(body, &signature.output, args.yielded()),
+        fingerprint: body.map(fingerprint::of).unwrap_or_default(),
+        attrs: function.attrs,
+        vis: function.vis,
+        args,
+        derives,
+        signature,
+        braces,
+    };
+    let Some(body) = parsed else {
+        let declaration = emit::declaration(&context);
+        return quote!(#errors #declaration);
+    };
+    let machine = compile(body, &context, &mut names, &mut errors);
+    if errors.is_empty() {
+        return machine;
+    }
+    // One mistake should cost one error, so callers still get a function of the right type.
+    context.attrs.push(build::allow(code!(unused)));
+    let stand_in = compile(stand_in(), &context, &mut names, &mut Errors::default());
+    quote!(#errors #stand_in)
+}
+
+fn prepare(
+    tokens: TokenStream,
+    attrs: &mut Vec<syn::Attribute>,
+    signature: &Signature,
+) -> syn::Result<Block> {
+    let mut body = (|input: ParseStream<'_>| parse_body(input, attrs)).parse2(tokens.clone())?;
+    nesting::check_syntax(&body)?;
+    if tokens::contains_word(tokens, "cfg") {
+        conditional::Strip.visit_block_mut(&mut body);
+    }
+    Normalise {
+        receiver: signature.receiver.as_ref(),
+    }
+    .visit_block_mut(&mut body);
+    Ok(body)
+}
+
+fn compile(body: Block, context: &Context, names: &mut Names, errors: &mut Errors) -> TokenStream {
+    let body = lower::lower(body, context, names, errors);
+    let plan = analyse::plan(&body, errors);
+    emit::machine(context, &body, &plan, errors)
+}
+
+/// A body that fits any signature.
+fn stand_in() -> Block {
+    build::block_of(
+        syn::Expr::Verbatim(code!(__co::only_for_types())),
+        Span::call_site(),
+    )
+}
+
+fn not_a_function(flavor: Flavor, item: &TokenStream, error: syn::Error) -> TokenStream {
+    if item
+        .clone()
+        .into_iter()
+        .any(|token| token.to_string() == "fn")
+    {
+        return error.into_compile_error();
+    }
+    let message = format!(
+        "`#[co::{}]` goes on a function; for an `impl` or a `mod` of them, write `#[coroutines]`",
+        flavor.word()
+    );
+    let error = syn::Error::new(Span::call_site(), message).into_compile_error();
+    quote!(#error #item)
+}

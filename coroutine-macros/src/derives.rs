@@ -1,0 +1,134 @@
+//! The `#[derive(..)]` under the attribute, which applies to the machine.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Path, Token};
+
+use crate::errors::Errors;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Derive {
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+}
+
+const ALL: [(Derive, &str); 8] = [
+    (Derive::Clone, "Clone"),
+    (Derive::Copy, "Copy"),
+    (Derive::Debug, "Debug"),
+    (Derive::PartialEq, "PartialEq"),
+    (Derive::Eq, "Eq"),
+    (Derive::Hash, "Hash"),
+    (Derive::Serialize, "Serialize"),
+    (Derive::Deserialize, "Deserialize"),
+];
+
+#[derive(Default)]
+pub struct Derives(Vec<(Derive, Ident)>);
+
+impl Derives {
+    /// Takes the derives out of `attrs`.
+    pub fn extract(attrs: &mut Vec<Attribute>, errors: &mut Errors) -> Self {
+        let mut derives = Self::default();
+        for attr in attrs.extract_if(.., |attr| attr.path().is_ident("derive")) {
+            match attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated) {
+                Ok(paths) => paths.iter().for_each(|path| derives.add(path, errors)),
+                Err(error) => errors.push(error),
+            }
+        }
+        for (derive, needed, name) in [
+            (Derive::Copy, Derive::Clone, "Clone"),
+            (Derive::Eq, Derive::PartialEq, "PartialEq"),
+        ] {
+            if let (Some(written), None) = (derives.get(derive), derives.get(needed)) {
+                errors.on(
+                    written,
+                    format!("`{written}` needs `{name}`; derive that too"),
+                );
+                derives
+                    .0
+                    .push((needed, Ident::new(name, Span::call_site())));
+            }
+        }
+        derives
+    }
+
+    fn add(&mut self, path: &Path, errors: &mut Errors) {
+        let Some(name) = path.segments.last().map(|segment| &segment.ident) else {
+            return;
+        };
+        match ALL.iter().find(|(_, known)| name == known) {
+            Some(&(derive, _)) if self.has(derive) => errors.on(name, format!("`{name}` is derived twice")),
+            Some((Derive::Serialize | Derive::Deserialize, _)) if !cfg!(feature = "serde") => {
+                errors.on(name, format!("deriving `{name}` needs the feature `serde` of `coroutine-core`"));
+            }
+            Some(&(derive, known)) => self.0.push((derive, Ident::new(known, name.span()))),
+            None => errors.on(
+                path,
+                format!(
+                    "a machine cannot derive `{name}`; it can derive `Clone`, `Copy`, `Debug`, `PartialEq`, `Eq`, `Hash`, `Serialize` and `Deserialize`"
+                ),
+            ),
+        }
+    }
+
+    fn get(&self, derive: Derive) -> Option<&Ident> {
+        self.0
+            .iter()
+            .find(|(known, _)| *known == derive)
+            .map(|(_, name)| name)
+    }
+
+    pub fn has(&self, derive: Derive) -> bool {
+        self.get(derive).is_some()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Derive> {
+        self.0.iter().map(|&(derive, _)| derive)
+    }
+
+    pub fn has_serde(&self) -> bool {
+        self.has(Derive::Serialize) || self.has(Derive::Deserialize)
+    }
+
+    /// Whether anything is derived that the standard iterators lack.
+    pub fn needs_own_cursors(&self) -> bool {
+        self.iter()
+            .any(|derive| !matches!(derive, Derive::Clone | Derive::Debug))
+    }
+
+    /// The attributes for a generated enum or struct.
+    pub fn attributes(&self, private: &TokenStream) -> TokenStream {
+        let names = self
+            .0
+            .iter()
+            .map(|(_, name)| Ident::new(&name.to_string(), Span::call_site()));
+        let serde = self.has_serde().then(|| {
+            let path = quote!(#private::serde).to_string().replace(' ', "");
+            quote!(#[serde(crate = #path, deny_unknown_fields)])
+        });
+        if self.0.is_empty() {
+            return TokenStream::new();
+        }
+        quote!(#[derive(#(#private::#names),*)] #serde)
+    }
+}
+
+impl Derive {
+    /// The trait that stands for it in a bound.
+    pub fn bound(self, private: &TokenStream) -> TokenStream {
+        let name = match self {
+            Self::Deserialize => "DeserializeOwned",
+            _ => ALL[self as usize].1,
+        };
+        let name = Ident::new(name, Span::call_site());
+        quote!(#private::#name)
+    }
+}

@@ -1,0 +1,252 @@
+//! Binds locals again at the start of a segment, and adds what has to follow any binding.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::format_ident;
+
+use super::layout::{Content, Field};
+use super::lints;
+use super::segment::{Piece, Writer};
+use crate::analyse::Entry;
+use crate::ir::StmtId;
+use crate::locals::{LocalId, Origin};
+use crate::syntax::types;
+
+impl<'w> Writer<'w> {
+    fn starts_at(&self) -> StmtId {
+        self.segment
+            .path
+            .last()
+            .and_then(|&(block, index)| block.stmts.get(index))
+            .map_or(StmtId(0), |stmt| stmt.id)
+    }
+
+    fn fields(&self) -> &'w [Field] {
+        let layout = self.machine.layout;
+        match self.segment.entry {
+            Entry::Start => &layout.start.fields,
+            Entry::Resume(id) | Entry::Cancel(id) => &layout.yields[&id].fields,
+            Entry::Join(stmt) => &layout.joins[&stmt].fields,
+        }
+    }
+
+    /// The name under which a received local waits until its block is opened.
+    fn in_transit(&self, local: LocalId) -> Ident {
+        format_ident!(
+            "{}_{}",
+            self.machine.body.locals[local].field,
+            local.0,
+            span = Span::mixed_site()
+        )
+    }
+
+    /// Binds the locals numbered `own` that were declared before the segment's start.
+    ///
+    /// For the outermost block this also writes `pattern`, in which its first locals are bound
+    /// directly: their scope is the whole segment anyway.
+    pub(super) fn bind_again(
+        &mut self,
+        own: Range<usize>,
+        mut pattern: Option<&mut TokenStream>,
+    ) -> Vec<Piece> {
+        let locals = &self.machine.body.locals;
+        let range = LocalId(own.start)..LocalId(own.end.max(own.start));
+        let (start, is_first) = (self.starts_at(), self.segment.entry == Entry::Start);
+        let is_earlier = |id: &LocalId| match locals[*id].origin {
+            Origin::Lent(_) => true,
+            _ if is_first => self.received.contains(id),
+            _ => locals[*id].in_scope_at(start),
+        };
+        let wanted: BTreeSet<_> = self
+            .used
+            .range(range.clone())
+            .chain(self.received.range(range))
+            .copied()
+            .filter(is_earlier)
+            .collect();
+        // An item is bound from its list, even if the segment only passes it on.
+        wanted.iter().for_each(|&id| {
+            locals[id]
+                .needs()
+                .into_iter()
+                .for_each(|need| locals.add_with_needs(&mut self.used, need))
+        });
+
+        let (mut pieces, mut direct, mut items) = (Vec::new(), BTreeSet::new(), Vec::new());
+        let mut is_direct = pattern.is_some();
+        for id in wanted {
+            let local = &locals[id];
+            is_direct &= local.shadowed_by.is_empty();
+            let tokens = match &local.origin {
+                Origin::Lent(statement) => statement.clone(),
+                Origin::Borrow(borrow) => lints::allowing_unused(&borrow.statement),
+                Origin::Item(_) if self.received.contains(&id) => {
+                    items.push(id);
+                    continue;
+                }
+                Origin::Macro(..) => {
+                    is_direct = false;
+                    self.declaration(id)
+                }
+                _ if !self.received.contains(&id) => {
+                    is_direct = false;
+                    self.note_redeclared(id);
+                    self.declaration(id)
+                }
+                _ if is_direct
+                    && (local.borrows.is_empty()
+                        || !matches!(self.segment.entry, Entry::Join(_))) =>
+                {
+                    direct.insert(id);
+                    TokenStream::new()
+                }
+                _ => {
+                    is_direct = false;
+                    let (binding, value) = (self.binding(id), self.in_transit(id));
+                    let statement = code!(let #binding = #value;);
+                    if local.mutable || !self.used.contains(&id) {
+                        lints::allowing_unused(&statement)
+                    } else {
+                        statement
+                    }
+                }
+            };
+            pieces.push((tokens, vec![id]));
+        }
+        if !items.is_empty() {
+            pieces.insert(0, (self.items_again(&items), items));
+        }
+        for field in self.fields().iter().rev() {
+            if let (Content::Local(id), Some(pattern)) = (field.content, pattern.as_deref_mut()) {
+                let transit = self.in_transit(id);
+                let field = field.with(if direct.contains(&id) {
+                    self.binding(id)
+                } else {
+                    code!(#transit)
+                });
+                pattern.extend(code!(#field,));
+            }
+        }
+        pieces
+            .into_iter()
+            .map(|(tokens, binds)| Piece::Rebound(tokens, binds))
+            .collect()
+    }
+
+    fn note_redeclared(&mut self, id: LocalId) {
+        if !self.machine.body.locals[id]
+            .ty
+            .as_ref()
+            .is_some_and(types::is_complete)
+        {
+            self.notes.redeclared.insert(id);
+        }
+    }
+
+    fn binding(&self, id: LocalId) -> TokenStream {
+        let local = &self.machine.body.locals[id];
+        let (name, mutability) = (
+            &local.ident,
+            local.mutable.then(|| code_at!(local.ident.span()=> mut)),
+        );
+        code!(#mutability #name)
+    }
+
+    /// `let x;`, or the definition of a macro.
+    fn declaration(&self, id: LocalId) -> TokenStream {
+        let local = &self.machine.body.locals[id];
+        if let Origin::Macro(definition, _) = &local.origin {
+            return definition.clone();
+        }
+        let (binding, ty) = (
+            self.binding(id),
+            local.ty.iter().map(types::with_impl_inferred),
+        );
+        let statement = code!(let #binding #(: #ty)*;);
+        if matches!(local.origin, Origin::User) && local.mentioned {
+            lints::allowing_unused(&statement)
+        } else {
+            statement
+        }
+    }
+
+    /// Matches the loop's pattern against the item that it stands at, unless the items were held.
+    fn items_again(&self, items: &[LocalId]) -> TokenStream {
+        let locals = &self.machine.body.locals;
+        let Some(Origin::Item(item)) = items.first().map(|&id| &locals[id].origin) else {
+            return TokenStream::new();
+        };
+        let (cursor, source, pattern) = (
+            &locals[item.cursor].ident,
+            &locals[item.source].ident,
+            &item.pattern,
+        );
+        let names: Vec<_> = items.iter().map(|&id| &locals[id].ident).collect();
+        let parked = items.iter().map(|&id| self.in_transit(id));
+        lints::allowing_unused(&code_at! {cursor.span()=>
+            let (#(#names,)*) = match #cursor.current(&mut #source) {
+                #pattern => (#(#names,)*),
+                _ => (#(#cursor.unpark(#parked),)*),
+            };
+        })
+    }
+
+    /// The statement, followed by what the locals that it binds need, and those locals.
+    pub(super) fn finish(&mut self, piece: Piece) -> (TokenStream, Vec<LocalId>) {
+        let locals = &self.machine.body.locals;
+        let is_original = matches!(piece, Piece::Code(..));
+        let (mut tokens, binds) = match piece {
+            Piece::Code(tokens, binds) | Piece::Rebound(tokens, binds) => (tokens, binds),
+            Piece::Declare(id) if self.used.contains(&id) || lints::is_never_used(&locals[id]) => {
+                (self.declaration(id), vec![id])
+            }
+            Piece::Declare(_) => return Default::default(),
+        };
+        for &id in &binds {
+            let name = &locals[id].ident;
+            *self.notes.declarations.entry(id).or_default() += 1;
+            if is_original {
+                tokens.extend(lints::excuse(self.machine, id, self.used.contains(&id)));
+            }
+            if self.notes.linked.contains(&id) {
+                let probe = lints::probe_name(&locals[id], id);
+                tokens.extend(code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(&#name); }));
+            }
+            if self.notes.hidden.contains(&id) {
+                let accessor = accessor(id);
+                tokens.extend(
+                    code!(#[allow(unused_macros)] macro_rules! #accessor { () => { #name }; }),
+                );
+            }
+            self.used.remove(&id);
+            self.declared.remove(&id);
+            self.received.remove(&id);
+        }
+        (tokens, binds)
+    }
+
+    /// An expression for `id` at the statement `at`. A macro sees the locals at its definition, so
+    /// one that is defined beside a local reaches it even where it is hidden.
+    pub(super) fn access(&mut self, id: LocalId, at: StmtId, span: Span) -> TokenStream {
+        let locals = &self.machine.body.locals;
+        locals.add_with_needs(&mut self.used, id);
+        if locals[id]
+            .shadowed_by
+            .iter()
+            .any(|&other| locals[other].in_scope_at(at))
+        {
+            self.notes.hidden.insert(id);
+            let accessor = accessor(id);
+            return code!(#accessor!());
+        }
+        let mut name = locals[id].ident.clone();
+        name.set_span(name.span().located_at(span));
+        code!(#name)
+    }
+}
+
+fn accessor(id: LocalId) -> Ident {
+    format_ident!("shadowed_{}", id.0, span = Span::mixed_site())
+}

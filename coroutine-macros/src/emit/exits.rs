@@ -1,0 +1,316 @@
+//! The ends of a segment: suspending, and going on at a join.
+//!
+//! Both move locals away, and only then drop the rest. That would fail for a lock guard whose mutex
+//! is moved, so an exit first breaks out of the scope of whatever may borrow what it moves, taking
+//! along the locals declared inside.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{Span, TokenStream};
+use quote::format_ident;
+use syn::Lifetime;
+
+use super::bounds;
+use super::layout::Content;
+use super::segment::Writer;
+use crate::analyse::Carry;
+use crate::ir::{Operand, Protocol, StmtId, Yield, YieldId};
+use crate::locals::{LocalId, Origin, Shape};
+
+/// What an exit has to leave first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Barrier {
+    /// The temporaries and bindings of a `match` or an `if let`.
+    Branch(StmtId),
+    /// The scope of a local.
+    Local(LocalId),
+}
+
+/// How an exit goes on outside a barrier.
+pub struct Catch {
+    label: Lifetime,
+    pattern: TokenStream,
+    then: TokenStream,
+}
+
+/// The expression for each local that an exit moves.
+type Values = BTreeMap<LocalId, TokenStream>;
+
+impl Writer<'_> {
+    pub(super) fn go_to(&mut self, stmt: StmtId) -> TokenStream {
+        let (carry, layout) = (&self.machine.plan.joins[&stmt], self.machine.layout);
+        self.leads_to(layout.join_index(stmt));
+        self.exit(carry, None, |_, values| {
+            let next = layout.joins[&stmt].construct(|content| local_value(values, content));
+            code!(break 'dispatch __Next::#next;)
+        })
+    }
+
+    pub(super) fn suspend(&mut self, id: YieldId) -> TokenStream {
+        let this = &self.machine.body.yields[id.0];
+        self.leads_to(self.machine.layout.yield_index(id));
+        self.exit(
+            &self.machine.plan.yields[&id],
+            Some(this),
+            |writer, values| writer.store(id, this, values),
+        )
+    }
+
+    fn store(&mut self, id: YieldId, this: &Yield, values: &Values) -> TokenStream {
+        let (context, locals) = (self.machine.context, &self.machine.body.locals);
+        let (state, span) = (&self.machine.layout.state, this.span);
+        let (operand, operand_span) = match &this.operand {
+            Operand::Constant(tokens) => (tokens.clone(), span),
+            Operand::Polled if self.is_repeating => (code!(__co::polled()), span),
+            Operand::Polled => (code!(__co::begin_polling()), span),
+            Operand::Local(local) => (values[local].clone(), locals[*local].ident.span()),
+        };
+        let suspended = self.machine.layout.yields[&id].construct(|content| {
+            let (value, at, shape) = match content {
+                Content::Local(local) => (
+                    values[&local].clone(),
+                    locals[local].ident.span(),
+                    locals[local].shape,
+                ),
+                Content::Waiting(_) => (
+                    code_at!(operand_span=> waiting),
+                    operand_span,
+                    Shape::Unknown,
+                ),
+            };
+            if shape != Shape::Scalar && self.notes.checked.insert(content) {
+                bounds::checked(context, value, at)
+            } else {
+                value
+            }
+        });
+        // A borrow that the state cannot hold is reported where it is stored; that is best placed
+        // at the local that most likely holds it.
+        let held = &self.machine.plan.yields[&id].held;
+        let borrower = held
+            .iter()
+            .rev()
+            .map(|&local| &locals[local])
+            .find(|local| !local.borrows.is_empty());
+        let store = code_at!(borrower.map_or(span, |local| local.ident.span())=> __co::store(state, #state::#suspended););
+        let returns = &context.returns;
+        match this.protocol {
+            Protocol::Direct => {
+                let suspend = returns.suspend(&operand);
+                code!(#store #suspend)
+            }
+            Protocol::Plain => {
+                let suspend = returns.suspend(&code!(wait));
+                code_at!(operand_span=> let wait = __co::begin_plain(#operand, world, cx); #store #suspend)
+            }
+            Protocol::Stored => {
+                let begin = if context.args.name.is_some() {
+                    code_at!(operand_span=> begin_whole)
+                } else {
+                    code_at!(operand_span=> begin)
+                };
+                let suspend = returns.suspend(&code!(wait));
+                code_at! {operand_span=>
+                    let (wait, waiting) = __co::#begin(#operand, world, cx);
+                    #store
+                    let __co::Some(wait) = wait else { break 'dispatch __Next::Resume };
+                    #suspend
+                }
+            }
+            Protocol::Delegate(first) => {
+                let first = &values[&first];
+                code_at!(operand_span=> let waiting = #operand; #store break 'dispatch __Next::Resume(#first);)
+            }
+        }
+    }
+
+    fn exit(
+        &mut self,
+        carry: &Carry,
+        this: Option<&Yield>,
+        last: impl FnOnce(&mut Self, &Values) -> TokenStream,
+    ) -> TokenStream {
+        let locals = &self.machine.body.locals;
+        let moved: BTreeSet<_> = carry
+            .held
+            .iter()
+            .copied()
+            .chain(this.into_iter().flat_map(Yield::inputs))
+            .collect();
+        let mut values = Values::new();
+        for &id in &moved {
+            let local = &locals[id];
+            // An error about a move is clearest at the yield, and one about a borrow at the local.
+            let is_users = matches!(local.origin, Origin::User) && local.borrows.is_empty();
+            let span = this
+                .filter(|_| is_users)
+                .map_or(local.ident.span(), |this| this.span);
+            values.insert(id, self.access(id, carry.at, span));
+        }
+        let end_borrows = self.end_borrows(carry, &mut values);
+
+        let uses_world =
+            this.is_some_and(|this| matches!(this.protocol, Protocol::Plain | Protocol::Stored));
+        let mut barriers = self.barriers(carry, &moved, uses_world).into_iter().rev();
+        let mut first = None;
+        let mut pending: Option<(Barrier, Lifetime, TokenStream)> = None;
+        let mut last = Some(last);
+        while last.is_some() {
+            let (code, next) = match barriers.next() {
+                Some((inside_from, barrier)) => {
+                    let (code, label, pattern) = self.break_out(inside_from, &mut values);
+                    (code, Some((barrier, label, pattern)))
+                }
+                None => (
+                    last.take()
+                        .map(|last| last(self, &values))
+                        .unwrap_or_default(),
+                    None,
+                ),
+            };
+            match std::mem::replace(&mut pending, next) {
+                Some((barrier, label, pattern)) => {
+                    self.catches.entry(barrier).or_default().push(Catch {
+                        label,
+                        pattern,
+                        then: code,
+                    })
+                }
+                None => first = Some(code),
+            }
+        }
+        code!(#end_borrows #first)
+    }
+
+    /// Ends the borrows that the next segment takes again, innermost first.
+    fn end_borrows(&mut self, carry: &Carry, values: &mut Values) -> TokenStream {
+        let locals = &self.machine.body.locals;
+        let mut code = TokenStream::new();
+        let all: BTreeSet<_> = carry.held.union(&carry.rebuilt).copied().collect();
+        for id in all.into_iter().rev() {
+            let span = locals[id].ident.span();
+            match &locals[id].origin {
+                Origin::Borrow(_) => {
+                    let borrow = self.access(id, carry.at, span);
+                    code.extend(code_at!(span=> __co::still_borrowed(&#borrow);));
+                }
+                Origin::Item(item) => {
+                    let (cursor, parked) = (&locals[item.cursor].ident, self.carried_name(id));
+                    let value = values.insert(id, parked.clone());
+                    code.extend(code_at!(span=> let #parked = #cursor.park(#value);));
+                }
+                _ => {}
+            }
+        }
+        code
+    }
+
+    /// The barriers in the way, outermost first, each with the first local declared inside it.
+    fn barriers(
+        &self,
+        carry: &Carry,
+        moved: &BTreeSet<LocalId>,
+        uses_world: bool,
+    ) -> Vec<(LocalId, Barrier)> {
+        let locals = &self.machine.body.locals;
+        let blocks = |borrows: &BTreeSet<LocalId>, inside_from: LocalId| {
+            borrows.range(..inside_from).any(|&borrowed| {
+                moved.contains(&borrowed) || (uses_world && locals.is_lent(borrowed))
+            })
+        };
+        let branches = self.branches.iter().filter_map(|&(stmt, branch)| {
+            let inside_from = LocalId(branch.arms.first()?.block.locals.start);
+            blocks(&branch.borrows, inside_from).then_some((inside_from, Barrier::Branch(stmt)))
+        });
+        let is_bound_by_branch = |id| {
+            self.branches
+                .iter()
+                .flat_map(|(_, branch)| &branch.arms)
+                .any(|arm| arm.block.binds.contains(&id))
+        };
+        let scopes = carry.dropped.iter().copied().filter(|&id| {
+            let is_bound = self.declared.contains(&id)
+                || self.received.contains(&id)
+                || self.used.contains(&id);
+            is_bound
+                && !is_bound_by_branch(id)
+                && blocks(&locals[id].borrows, locals[id].declared_with)
+        });
+        let scopes = scopes.map(|id| (locals[id].declared_with, Barrier::Local(id)));
+        let mut barriers: Vec<_> = branches.chain(scopes).collect();
+        barriers.sort_unstable();
+        barriers
+            .dedup_by(|inner, outer| inner.0 == outer.0 && matches!(outer.1, Barrier::Local(_)));
+        barriers
+    }
+
+    /// A `break` with the values from `inside_from` on, its label, and the pattern that takes them.
+    fn break_out(
+        &mut self,
+        inside_from: LocalId,
+        values: &mut Values,
+    ) -> (TokenStream, Lifetime, TokenStream) {
+        let locals = &self.machine.body.locals;
+        let label = self.fresh_label("release");
+        let is_inside =
+            |id: LocalId| id >= inside_from || matches!(locals[id].origin, Origin::Item(_));
+        let inside: Vec<_> = values.keys().copied().filter(|&id| is_inside(id)).collect();
+        let names: Vec<_> = inside.iter().map(|&id| self.carried_name(id)).collect();
+        let taken = inside
+            .iter()
+            .zip(&names)
+            .filter_map(|(&id, name)| values.insert(id, name.clone()));
+        (
+            code!(break #label (#(#taken,)*);),
+            label,
+            code!((#(#names,)*)),
+        )
+    }
+
+    fn carried_name(&self, id: LocalId) -> TokenStream {
+        let local = &self.machine.body.locals[id];
+        let name = format_ident!(
+            "{}_{}",
+            local.field,
+            id.0,
+            span = crate::syntax::generated_at(local.ident.span())
+        );
+        code!(#name)
+    }
+
+    fn fresh_label(&mut self, base: &str) -> Lifetime {
+        self.labels += 1;
+        Lifetime::new(&format!("'{base}_{}", self.labels), Span::mixed_site())
+    }
+
+    /// `region`, with the exits that break out of it going on after it.
+    pub(super) fn release(
+        &mut self,
+        region: TokenStream,
+        ended: bool,
+        catches: Vec<Catch>,
+    ) -> TokenStream {
+        let past = (!ended).then(|| self.fresh_label("past"));
+        let skip = past
+            .as_ref()
+            .map_or_else(|| code!(__co::wrong_state()), |past| code!(break #past));
+        let caught = catches.into_iter().fold(
+            code!({ #region } #skip),
+            |inner,
+             Catch {
+                 label,
+                 pattern,
+                 then,
+             }| { code!(let #pattern = #label: { #inner }; #then) },
+        );
+        let past = past.iter();
+        code!(#(#past:)* { #caught })
+    }
+}
+
+fn local_value(values: &Values, content: Content) -> TokenStream {
+    match content {
+        Content::Local(local) => values[&local].clone(),
+        Content::Waiting(_) => TokenStream::new(),
+    }
+}

@@ -1,0 +1,272 @@
+//! The variants, fields and type parameters of the two generated enums.
+//!
+//! No local has a known type, so each gets a type parameter, and rustc infers it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::format_ident;
+
+use crate::analyse::Plan;
+use crate::compile::Context;
+use crate::ir::{Body, StmtId, YieldId};
+use crate::locals::LocalId;
+use crate::syntax::names::text;
+
+/// What a field holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Content {
+    Local(LocalId),
+    /// What a yield waits for.
+    Waiting(YieldId),
+}
+
+pub struct Field {
+    pub name: Ident,
+    pub content: Content,
+}
+
+pub struct Variant {
+    pub name: Ident,
+    /// Innermost first, which is the order in which they are dropped.
+    pub fields: Vec<Field>,
+    /// A field of no size, so that all states are saved alike whatever they wait for.
+    pub placeholder: Option<Ident>,
+}
+
+pub struct Layout {
+    /// The name of the state enum.
+    pub state: Ident,
+    pub start: Variant,
+    pub yields: BTreeMap<YieldId, Variant>,
+    /// The variants of the enum that takes locals from one segment to another within a resume.
+    pub joins: BTreeMap<StmtId, Variant>,
+    /// Where each yield stands among the states, and each join after them.
+    yield_index: BTreeMap<YieldId, usize>,
+    join_index: BTreeMap<StmtId, usize>,
+    parameters: BTreeMap<Content, Ident>,
+}
+
+impl Layout {
+    pub fn new(context: &Context, body: &Body, plan: &Plan<'_>) -> Self {
+        let state = match &context.args.name {
+            Some(name) => format_ident!("__{}State", name, span = Span::call_site()),
+            None => format_ident!("__State"),
+        };
+        let start = variant(
+            format_ident!("Start"),
+            body,
+            body.parameters.iter().copied(),
+            None,
+        );
+        let yield_variant = |id: YieldId, held: &BTreeSet<LocalId>| {
+            let this = &body.yields[id.0];
+            let name = this
+                .name
+                .as_ref()
+                .map_or_else(|| format!("Yield{}", id.0 + 1), text);
+            let mut variant = variant(identifier(&name), body, held.iter().copied(), Some(id));
+            if !this.stores_operand() {
+                let waiting = variant.fields.remove(0).name;
+                variant.placeholder =
+                    (context.derives.has_serde() && context.args.is_coroutine()).then_some(waiting);
+            }
+            variant
+        };
+        let yields: BTreeMap<_, _> = plan
+            .yields
+            .iter()
+            .map(|(&id, carry)| (id, yield_variant(id, &carry.held)))
+            .collect();
+        let joins = plan
+            .joins
+            .iter()
+            .zip(1_usize..)
+            .map(|((&stmt, carry), number)| {
+                let kind = if plan.loops.contains_key(&stmt) {
+                    "Loop"
+                } else {
+                    "Join"
+                };
+                (
+                    stmt,
+                    variant(
+                        format_ident!("{kind}{number}"),
+                        body,
+                        carry.held.iter().copied(),
+                        None,
+                    ),
+                )
+            });
+        let joins: BTreeMap<_, _> = joins.collect();
+
+        let mut unique = Unique::default();
+        let mut parameters = BTreeMap::new();
+        for field in [&start]
+            .into_iter()
+            .chain(yields.values())
+            .chain(joins.values())
+            .flat_map(|variant| &variant.fields)
+        {
+            parameters
+                .entry(field.content)
+                .or_insert_with(|| identifier(&unique.name(&camel_case(&text(&field.name)), "")));
+        }
+        let yield_index = yields.keys().copied().zip(1..).collect();
+        let join_index = joins.keys().copied().zip(yields.len() + 2..).collect();
+        Self {
+            state,
+            start,
+            yields,
+            joins,
+            yield_index,
+            join_index,
+            parameters,
+        }
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = &Variant> {
+        [&self.start].into_iter().chain(self.yields.values())
+    }
+
+    pub fn parameter(&self, content: Content) -> &Ident {
+        &self.parameters[&content]
+    }
+
+    /// What `variants` hold, in the order of their enum's type parameters.
+    pub fn contents<'v>(variants: impl Iterator<Item = &'v Variant>) -> BTreeSet<Content> {
+        variants
+            .flat_map(|variant| &variant.fields)
+            .map(|field| field.content)
+            .collect()
+    }
+
+    pub fn yield_index(&self, id: YieldId) -> usize {
+        self.yield_index[&id]
+    }
+
+    pub fn done_index(&self) -> usize {
+        self.yields.len() + 1
+    }
+
+    pub fn join_index(&self, stmt: StmtId) -> usize {
+        self.join_index[&stmt]
+    }
+
+    /// `Name { field: Type, .. }`
+    pub fn declare(&self, variant: &Variant, private: &TokenStream) -> TokenStream {
+        let (name, placeholder) = (&variant.name, variant.placeholder.iter());
+        let names = variant.fields.iter().map(|field| &field.name);
+        let types = variant
+            .fields
+            .iter()
+            .map(|field| self.parameter(field.content));
+        code!(#name { #(#placeholder: #private::Plain,)* #(#names: #types),* })
+    }
+}
+
+impl Variant {
+    pub fn waiting(&self) -> Option<&Ident> {
+        self.fields
+            .first()
+            .filter(|field| matches!(field.content, Content::Waiting(_)))
+            .map(|field| &field.name)
+    }
+
+    /// `Name { field: value, .. }`
+    pub fn construct(&self, mut value: impl FnMut(Content) -> TokenStream) -> TokenStream {
+        let (name, placeholder) = (&self.name, self.placeholder.iter());
+        let fields = self
+            .fields
+            .iter()
+            .map(|field| field.with(value(field.content)));
+        code!(#name { #(#placeholder: __co::Plain,)* #(#fields),* })
+    }
+}
+
+impl Field {
+    /// `name: value`, in shorthand where that means the same.
+    pub fn with(&self, value: TokenStream) -> TokenStream {
+        let name = &self.name;
+        if name == value.to_string().trim_start_matches("mut ") {
+            value
+        } else {
+            code!(#name: #value)
+        }
+    }
+}
+
+fn variant(
+    name: Ident,
+    body: &Body,
+    locals: impl Iterator<Item = LocalId>,
+    waiting: Option<YieldId>,
+) -> Variant {
+    let mut unique = Unique::default();
+    let named = locals.map(|local| (body.locals[local].field.as_str(), Content::Local(local)));
+    let named = named.chain(waiting.map(|id| ("waiting", Content::Waiting(id))));
+    let mut fields: Vec<_> = named
+        .map(|(name, content)| Field {
+            name: identifier(&unique.name(name, "_")),
+            content,
+        })
+        .collect();
+    fields.reverse();
+    Variant {
+        name,
+        fields,
+        placeholder: None,
+    }
+}
+
+/// Numbers the repeats of a name.
+#[derive(Default)]
+struct Unique {
+    taken: BTreeSet<String>,
+    repeats: BTreeMap<String, usize>,
+}
+
+impl Unique {
+    fn name(&mut self, base: &str, separator: &str) -> String {
+        let count = self.repeats.entry(base.into()).or_insert(1);
+        let mut name = base.to_string();
+        while !self.taken.insert(name.clone()) {
+            *count += 1;
+            name = format!("{base}{separator}{count}");
+        }
+        name
+    }
+}
+
+fn camel_case(name: &str) -> String {
+    let capitalise = |word: &str| {
+        let mut letters = word.chars();
+        letters
+            .next()
+            .map(|first| first.to_ascii_uppercase())
+            .into_iter()
+            .chain(letters)
+            .collect::<String>()
+    };
+    let name: String = name.split('_').map(capitalise).collect();
+    if name.starts_with(|first: char| first.is_ascii_uppercase()) && name != "Self" {
+        name
+    } else {
+        format!("T{name}")
+    }
+}
+
+/// Raw if it is a keyword.
+fn identifier(name: &str) -> Ident {
+    let span = Span::mixed_site();
+    match name {
+        "_" | "self" | "Self" | "super" | "crate" => Ident::new(&format!("{name}_"), span),
+        "gen" => Ident::new_raw(name, span),
+        _ if syn::parse2::<Ident>(proc_macro2::TokenTree::from(Ident::new(name, span)).into())
+            .is_err() =>
+        {
+            Ident::new_raw(name, span)
+        }
+        _ => Ident::new(name, span),
+    }
+}

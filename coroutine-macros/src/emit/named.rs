@@ -1,0 +1,316 @@
+//! `name = Door`: a struct around the state, whose field types are all spelt out.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{GenericParam, Generics};
+
+use super::layout::{Content, Layout};
+use super::resume::Resume;
+use super::{Machine, bounds, function};
+use crate::args::Args;
+use crate::derives::Derive;
+use crate::errors::Errors;
+use crate::ir::Operand;
+use crate::locals::Origin;
+use crate::signature::Signature;
+use crate::syntax::names::text;
+use crate::syntax::types;
+
+/// Refuses, and removes, a `name =` that this function cannot have.
+pub fn check_name(args: &mut Args, signature: &Signature, has_body: bool, errors: &mut Errors) {
+    let Some(name) = &args.name else { return };
+    let types = signature
+        .stored
+        .iter()
+        .map(|stored| &stored.ty)
+        .chain([&signature.output]);
+    if signature.receiver.is_some() || !has_body {
+        errors.on(name, "`name =` defines a type, which only a free function can do; move this out of its `impl` or `trait`");
+    } else if let Some(ty) = types.clone().find(|ty| !types::is_complete(ty)) {
+        errors.on(ty, "under `name =` this type must be spelt out; use a type parameter in place of `impl Trait`");
+    } else {
+        return;
+    }
+    args.name = None;
+}
+
+impl Machine<'_> {
+    fn field_type(&self, content: Content, errors: &mut Errors) -> TokenStream {
+        let (id, is_operand) = match content {
+            Content::Local(local) => (local, false),
+            Content::Waiting(id) => match self.body.yields[id.0].operand {
+                Operand::Local(local) => (local, true),
+                Operand::Constant(_) | Operand::Polled => return quote!(()),
+            },
+        };
+        let (local, private) = (&self.body.locals[id], &self.context.args.private);
+        let name = &local.ident;
+        let advice = match (&local.origin, local.ty.as_ref().filter(|ty| types::is_complete(ty))) {
+            (Origin::Item(_), _) => return quote!(#private::cursor::Rebuilt),
+            (_, Some(ty)) => return ty.to_token_stream(),
+            (Origin::User, None) => format!("`{name}` is held over a yield, so its type must be spelt out, as in `let {name}: Type = ..`"),
+            _ if is_operand => "this is stored while it runs, so its type must be spelt out; bind it first, as in `let inner: Type = ..;`".into(),
+            _ if local.field.contains("loop") => {
+                "the type of this loop's iterator must be spelt out; give a bound of the range a type, as in `0..3_u32`, or use `while`".into()
+            }
+            _ => "this value is held while the rest of the expression yields, so its type must be spelt out; bind the yield's value first".into(),
+        };
+        errors.at(name.span(), format!("under `name =`, {advice}"));
+        quote!(())
+    }
+}
+
+pub fn write(
+    machine: Machine<'_>,
+    name: &Ident,
+    resume: &Resume,
+    errors: &mut Errors,
+) -> TokenStream {
+    let Machine {
+        context, layout, ..
+    } = machine;
+    let (private, vis, state) = (&context.args.private, &context.vis, &layout.state);
+    let (with_world, _) = bounds::bounded(context);
+    let mut generics = with_world.clone();
+    if context.signature.any_world {
+        generics.params.pop();
+    }
+    let (parameters, arguments, clause) = generics.split_for_impl();
+    let this = quote!(#name #arguments);
+    let types: Vec<_> = Layout::contents(layout.states())
+        .into_iter()
+        .map(|content| machine.field_type(content, errors))
+        .collect();
+    let unused = generics
+        .params
+        .iter()
+        .filter_map(|parameter| match parameter {
+            GenericParam::Lifetime(syn::LifetimeParam { lifetime, .. }) => {
+                Some(quote!(&#lifetime ()))
+            }
+            GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(*const #ident)),
+            GenericParam::Const(_) => None,
+        });
+    let doc = format!(
+        " The state of the {} `{}`.",
+        context.args.flavor.word(),
+        text(&context.signature.item.ident)
+    );
+    let (state_enum, state_impl) = (machine.state_enum(private), machine.state_impl(resume));
+    let main = if context.args.is_coroutine() {
+        coroutine(machine, &this, &with_world, resume)
+    } else {
+        generator(machine, &this, &generics, resume)
+    };
+    let derived = context
+        .derives
+        .iter()
+        .map(|derive| derived(derive, &this, &generics));
+    let (head, start) = (function::head(context, &this, false), machine.start_state());
+    let body = function::with_users_braces(
+        context,
+        code!(use #private as __co; #name { state: #start, generics: __co::PhantomData }),
+    );
+    code! {
+        #[doc = #doc]
+        #[must_use = "a machine does nothing until it is spawned, yielded or resumed"]
+        #vis struct #name #parameters #clause {
+            state: #state<#(#types),*>,
+            generics: #private::PhantomData<fn() -> (#(#unused,)*)>,
+        }
+
+        #state_enum
+
+        const _: () = {
+            use #private as __co;
+
+            #state_impl
+            #main
+            #(#derived)*
+        };
+
+        #head #body
+    }
+}
+
+/// The lint levels that the user set for the body.
+fn lint_levels(machine: Machine<'_>) -> TokenStream {
+    let is_level = |attr: &&syn::Attribute| {
+        ["allow", "warn", "deny", "forbid"]
+            .iter()
+            .any(|level| attr.path().is_ident(level))
+    };
+    let levels = machine.context.attrs.iter().filter(is_level);
+    code!(#(#levels)* #[allow(unreachable_code)])
+}
+
+fn coroutine(
+    machine: Machine<'_>,
+    this: &TokenStream,
+    generics: &Generics,
+    resume: &Resume,
+) -> TokenStream {
+    let signature = &machine.context.signature;
+    let (world, output, code, lints) = (
+        &signature.world_type,
+        &signature.output,
+        &resume.code,
+        lint_levels(machine),
+    );
+    let (parameters, _, clause) = generics.split_for_impl();
+    let name = text(&signature.item.ident);
+    let abandon = machine.on_waiting(
+        &code!(&mut self.state),
+        &code!(__co::Yieldable::abandon),
+        &code!(world, cx),
+    );
+    let describe = machine.on_waiting(
+        &code!(&self.state),
+        &code!(__co::Yieldable::<#world, _>::describe),
+        &code!(inspector),
+    );
+    let deferred = machine
+        .has_cancel_code()
+        .then(|| code!(__co::Run::run(self, world, cx, true);));
+    let cloner = machine.context.derives.has(Derive::Clone).then(|| {
+        code!(
+            fn cloner() -> __co::Option<fn(&Self) -> Self> {
+                __co::Some(__co::Clone::clone)
+            }
+        )
+    });
+    code! {
+        impl #parameters __co::Run<#world, #output> for #this #clause {
+            #lints
+            #[inline(always)]
+            fn run(&mut self, world: &mut (#world), cx: &mut __co::Cx<#world>, cancel: bool) -> __co::Step<__co::Wait, #output> {
+                let state = &mut self.state;
+                #code
+            }
+        }
+
+        impl #parameters __co::Coroutine<#world> for #this #clause {
+            type Output = #output;
+
+            #[inline]
+            fn resume(&mut self, world: &mut (#world), cx: &mut __co::Cx<#world>) -> __co::Step<__co::Wait, #output> {
+                __co::Run::run(self, world, cx, false)
+            }
+
+            fn cancel(&mut self, world: &mut (#world), cx: &mut __co::Cx<#world>) {
+                #abandon
+                #deferred
+                __co::take(&mut self.state);
+            }
+
+            fn name(&self) -> &'static str { #name }
+            fn type_name() -> &'static str { #name }
+
+            fn inspect(&self, inspector: &mut __co::Inspector) {
+                __co::inspect(&self.state, inspector);
+                #describe
+            }
+
+            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
+            #cloner
+        }
+    }
+}
+
+fn generator(
+    machine: Machine<'_>,
+    this: &TokenStream,
+    generics: &Generics,
+    resume: &Resume,
+) -> TokenStream {
+    let context = machine.context;
+    let (yields, argument, output) = (
+        &context.args.yields,
+        &context.args.resume,
+        &context.signature.output,
+    );
+    let (parameters, _, clause) = generics.split_for_impl();
+    let (code, lints) = (&resume.code, lint_levels(machine));
+    let iterator = function::is_iterator(context).then(|| {
+        code! {
+            impl #parameters __co::Iterator for #this #clause {
+                type Item = #yields;
+
+                #[inline]
+                fn next(&mut self) -> __co::Option<#yields> {
+                    if __co::State::is_done(&self.state) {
+                        return __co::None;
+                    }
+                    __co::Generator::resume(self, ()).yielded()
+                }
+            }
+
+            impl #parameters __co::FusedIterator for #this #clause {}
+        }
+    });
+    code! {
+        impl #parameters __co::Generator<#argument> for #this #clause {
+            type Yield = #yields;
+            type Return = #output;
+
+            #lints
+            #[inline]
+            fn resume(&mut self, argument: #argument) -> __co::Step<#yields, #output> {
+                let state = &mut self.state;
+                #code
+            }
+
+            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
+        }
+
+        #iterator
+    }
+}
+
+/// Passes a derived trait on to the state. Bounds on the fields would make recursion a cycle.
+fn derived(derive: Derive, this: &TokenStream, generics: &Generics) -> TokenStream {
+    let (parameters, _, clause) = generics.split_for_impl();
+    let items = match derive {
+        Derive::Clone => code!(
+            fn clone(&self) -> Self {
+                Self {
+                    state: __co::Clone::clone(&self.state),
+                    generics: __co::PhantomData,
+                }
+            }
+        ),
+        Derive::Copy | Derive::Eq => TokenStream::new(),
+        Derive::Debug => code!(
+            fn fmt(&self, f: &mut __co::fmt::Formatter<'_>) -> __co::fmt::Result {
+                __co::debug(&self.state, f)
+            }
+        ),
+        Derive::PartialEq => code!(
+            fn eq(&self, other: &Self) -> bool {
+                self.state == other.state
+            }
+        ),
+        Derive::Hash => code!(
+            fn hash<__H: __co::Hasher>(&self, hasher: &mut __H) {
+                __co::Hash::hash(&self.state, hasher)
+            }
+        ),
+        Derive::Serialize => code! {
+            fn serialize<__S: __co::serde::Serializer>(&self, to: __S) -> __co::Result<__S::Ok, __S::Error> {
+                __co::saved::serialize(&self.state, to)
+            }
+        },
+        Derive::Deserialize => {
+            let each = generics.params.iter();
+            return code! {
+                impl<'__de, #(#each),*> __co::Deserialize<'__de> for #this #clause {
+                    fn deserialize<__D: __co::serde::Deserializer<'__de>>(from: __D) -> __co::Result<Self, __D::Error> {
+                        __co::saved::deserialize(from).map(|state| Self { state, generics: __co::PhantomData })
+                    }
+                }
+            };
+        }
+    };
+    let name = derive.bound(&code!(__co));
+    code!(#[automatically_derived] impl #parameters #name for #this #clause { #items })
+}

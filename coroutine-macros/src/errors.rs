@@ -1,0 +1,38 @@
+//! Gathers independent mistakes, so that one build reports them all.
+
+use std::fmt::Display;
+
+use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
+
+#[derive(Default)]
+pub struct Errors(Vec<syn::Error>);
+
+impl Errors {
+    /// Marks all of `tokens`.
+    pub fn on(&mut self, tokens: impl ToTokens, message: impl Display) {
+        self.push(syn::Error::new_spanned(tokens, message));
+    }
+
+    pub fn at(&mut self, span: Span, message: impl Display) {
+        self.push(syn::Error::new(span, message));
+    }
+
+    /// A repeat, as from the copies of a `defer!` block, is left out.
+    pub fn push(&mut self, error: syn::Error) {
+        let key = |error: &syn::Error| format!("{error} {:?}", error.span());
+        if !self.0.iter().any(|known| key(known) == key(&error)) {
+            self.0.push(error);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl ToTokens for Errors {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(self.0.iter().map(syn::Error::to_compile_error));
+    }
+}

@@ -1,0 +1,173 @@
+//! A hash of a function's yields: their number, nesting and operands, literals and names aside.
+//!
+//! It is part of the saved name of each unnamed state, so that a save is refused once positions may
+//! have shifted. That makes it part of the save format: the same function must always give the same
+//! hash, whatever the version of this crate or of the compiler.
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Item, Macro};
+
+use crate::syntax::macros::{self, Arguments, Known};
+use crate::syntax::tokens::is_punct;
+
+pub fn of(body: &Block) -> String {
+    let mut outline = Outline(String::new());
+    outline.visit_block(body);
+    let fnv1a = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    format!("{:08x}", outline.0.bytes().fold(0x811c_9dc5, fnv1a))
+}
+
+struct Outline(String);
+
+impl Outline {
+    /// Writes `kind(..)` around what `inside` writes, if that is anything.
+    fn around(&mut self, kind: &str, inside: impl FnOnce(&mut Self)) {
+        let start = self.0.len();
+        self.0.extend([kind, "("]);
+        let empty = self.0.len();
+        inside(self);
+        if self.0.len() == empty {
+            self.0.truncate(start)
+        } else {
+            self.0.push(')')
+        }
+    }
+
+    fn operand(&mut self, tokens: &[TokenTree]) {
+        for (index, token) in tokens.iter().enumerate() {
+            let (before, after) = (
+                index.checked_sub(1).map(|before| &tokens[before]),
+                tokens.get(index + 1),
+            );
+            let is_field =
+                is_punct(before, '.') && !(index > 1 && is_punct(tokens.get(index - 2), '.'));
+            match token {
+                TokenTree::Literal(number) if is_field => self.0.push_str(&number.to_string()),
+                TokenTree::Literal(_) => self.0.push('#'),
+                TokenTree::Ident(word) if word == "true" || word == "false" => self.0.push('#'),
+                TokenTree::Ident(word) => self.0.extend([word.to_string().as_str(), " "]),
+                TokenTree::Punct(comma) if comma.as_char() == ',' && after.is_none() => {}
+                TokenTree::Punct(_) if is_sign(before, token, after) => {}
+                TokenTree::Punct(punct) => self.0.push(punct.as_char()),
+                TokenTree::Group(group) => {
+                    let visible = group.delimiter() != Delimiter::None;
+                    self.0.extend(visible.then_some('['));
+                    self.operand(&list(group.stream()));
+                    self.0.extend(visible.then_some(']'));
+                }
+            }
+        }
+    }
+}
+
+/// The minus of a negative literal.
+fn is_sign(before: Option<&TokenTree>, token: &TokenTree, after: Option<&TokenTree>) -> bool {
+    is_punct(Some(token), '-')
+        && matches!(after, Some(TokenTree::Literal(_)))
+        && matches!(before, None | Some(TokenTree::Punct(_)))
+}
+
+fn list(tokens: TokenStream) -> Vec<TokenTree> {
+    tokens.into_iter().collect()
+}
+
+impl Visit<'_> for Outline {
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => {
+                self.around("loop", |outline| visit::visit_expr(outline, expr))
+            }
+            Expr::If(branch) => {
+                self.visit_expr(&branch.cond);
+                self.around("if", |outline| outline.visit_block(&branch.then_branch));
+                self.around("else", |outline| {
+                    branch
+                        .else_branch
+                        .iter()
+                        .for_each(|(_, other)| outline.visit_expr(other))
+                });
+            }
+            _ => visit::visit_expr(self, expr),
+        }
+    }
+
+    fn visit_arm(&mut self, arm: &syn::Arm) {
+        self.around("arm", |outline| visit::visit_arm(outline, arm));
+    }
+
+    fn visit_local_init(&mut self, init: &syn::LocalInit) {
+        self.visit_expr(&init.expr);
+        self.around("else", |outline| {
+            init.diverge
+                .iter()
+                .for_each(|(_, other)| outline.visit_expr(other))
+        });
+    }
+
+    fn visit_item(&mut self, _: &Item) {}
+
+    fn visit_macro(&mut self, mac: &Macro) {
+        match Known::of(mac) {
+            Some(known) if known.suspends() => {
+                let tokens = list(mac.tokens.clone());
+                let name = if is_punct(tokens.first(), '\'') {
+                    3.min(tokens.len())
+                } else {
+                    0
+                };
+                self.0.extend([macros::name(mac).as_str(), "!"]);
+                self.operand(&tokens[name..]);
+                self.0.push(';');
+            }
+            Some(Known::Matches) => {
+                if let Ok((value, pat)) = macros::parse_matches(mac.tokens.clone()) {
+                    self.visit_expr(&value);
+                    self.visit_pat(&pat);
+                }
+            }
+            Some(known) if known.is_standard() => {
+                Arguments::parse(mac.tokens.clone())
+                    .iter()
+                    .flat_map(|parsed| &parsed.list)
+                    .for_each(|argument| self.visit_expr(argument));
+            }
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn of(body: &str) -> String {
+        super::of(&syn::parse_str(&format!("{{ {body} }}")).unwrap())
+    }
+
+    #[test]
+    fn ignores_literals_names_layout_and_other_statements() {
+        let original = of("for _ in 0..3 { yield_!(hop(1, true)); } yield_!(0.5);");
+        assert_eq!(
+            original,
+            of("a(); while b { if c { d() } yield_!('up: hop(-2, false,)); } { yield_!(9.0) }")
+        );
+    }
+
+    #[test]
+    fn sees_number_nesting_and_operands() {
+        let bodies = [
+            "yield_!(a);",
+            "yield_!(b);",
+            "yield_!(a.0);",
+            "yield_!(a.1);",
+            "wait_until!(a);",
+            "yield_!(a); yield_!(a);",
+            "loop { yield_!(a); }",
+            "if c { yield_!(a); }",
+            "if c {} else { yield_!(a); }",
+            "loop { yield_!(a); yield_!(a); }",
+            "loop { yield_!(a); } yield_!(a);",
+        ];
+        let distinct: std::collections::BTreeSet<_> = bodies.into_iter().map(of).collect();
+        assert_eq!(distinct.len(), bodies.len());
+    }
+}

@@ -1,0 +1,185 @@
+//! The locals that statements with yields can see. Those inside other statements never matter.
+
+use std::collections::BTreeSet;
+use std::ops::{Index, IndexMut, Range};
+
+use proc_macro2::{Ident, TokenStream};
+use syn::{Pat, Type};
+
+use crate::ir::{Code, StmtId, Usage};
+
+/// Locals are numbered in the order of their declarations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LocalId(pub usize);
+
+pub struct Local {
+    pub ident: Ident,
+    /// What a state calls it. Saves go by this name.
+    pub field: String,
+    pub origin: Origin,
+    pub mutable: bool,
+    /// Its type, if the source spells it.
+    pub ty: Option<Type>,
+    pub shape: Shape,
+    /// The statements that can see it.
+    pub scope: Range<StmtId>,
+    /// The locals that its value may borrow. Too many cost only tidiness; too few, a borrow error.
+    pub borrows: BTreeSet<LocalId>,
+    /// The first local of the pattern that binds it.
+    pub declared_with: LocalId,
+    /// Later locals of the same name that hide it.
+    pub shadowed_by: Vec<LocalId>,
+    /// Whether it is declared without a value.
+    pub deferred: bool,
+    /// Whether attributes may have set the level of the lints on it.
+    pub has_attributes: bool,
+    pub mentioned: bool,
+    pub maybe_changed: bool,
+}
+
+pub enum Origin {
+    /// A parameter or a binding of the user's.
+    User,
+    /// Part of an expression, or a loop's cursor.
+    Temporary,
+    /// The world or `cx`, bound by this statement on each resume.
+    Lent(TokenStream),
+    /// A borrow that is taken again on each resume.
+    Borrow(Borrow),
+    /// A variable of a loop over a borrowed list.
+    Item(Item),
+    /// A `macro_rules!`, with the locals that it names.
+    Macro(TokenStream, Vec<LocalId>),
+}
+
+pub struct Borrow {
+    pub statement: TokenStream,
+    pub root: LocalId,
+    /// The way from the root to what is borrowed.
+    pub steps: Vec<String>,
+    /// The cursor, if this is a loop's borrow of its list.
+    pub cursor: Option<LocalId>,
+}
+
+pub struct Item {
+    pub cursor: LocalId,
+    pub source: LocalId,
+    pub pattern: Pat,
+    pub mutable: bool,
+}
+
+/// What syntax tells of a local's type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// A number or the like: it borrows nothing, and dropping it does nothing.
+    Scalar,
+    SharedRef,
+    UniqueRef,
+    /// Not a reference.
+    Owned,
+    Unknown,
+}
+
+impl Local {
+    pub fn in_scope_at(&self, stmt: StmtId) -> bool {
+        self.scope.contains(&stmt)
+    }
+
+    /// Whether it has a value of its own, which a state would have to hold.
+    pub fn is_stored(&self) -> bool {
+        matches!(
+            self.origin,
+            Origin::User | Origin::Temporary | Origin::Item(_)
+        )
+    }
+
+    /// Whether the moment at which it is dropped could be noticed.
+    pub fn drop_matters(&self) -> bool {
+        self.is_stored() && matches!(self.shape, Shape::Owned | Shape::Unknown)
+    }
+
+    /// The locals that it takes to bind this one again.
+    pub fn needs(&self) -> Vec<LocalId> {
+        match &self.origin {
+            Origin::Borrow(borrow) => borrow.cursor.into_iter().chain([borrow.root]).collect(),
+            Origin::Item(item) => vec![item.cursor, item.source],
+            Origin::Macro(_, named) => named.clone(),
+            Origin::User | Origin::Temporary | Origin::Lent(_) => Vec::new(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Locals(Vec<Local>);
+
+impl Locals {
+    pub fn add(&mut self, local: Local) -> LocalId {
+        self.0.push(local);
+        LocalId(self.0.len() - 1)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (LocalId, &Local)> {
+        self.0
+            .iter()
+            .enumerate()
+            .map(|(index, local)| (LocalId(index), local))
+    }
+
+    /// Adds `local` to `set`, with all that it takes to bind it again.
+    pub fn add_with_needs(&self, set: &mut BTreeSet<LocalId>, local: LocalId) {
+        if set.insert(local) {
+            for need in self[local].needs() {
+                self.add_with_needs(set, need);
+            }
+        }
+    }
+
+    /// What a value that `code` makes may borrow.
+    pub fn borrowed_by(&self, code: &Code) -> BTreeSet<LocalId> {
+        let mut borrowed = BTreeSet::new();
+        for mention in code.mentions() {
+            let local = &self[mention.local];
+            let borrows = match mention.usage {
+                Usage::Assign | Usage::Read | Usage::Change => continue,
+                Usage::Borrow | Usage::BorrowMut => true,
+                Usage::Unknown => {
+                    !matches!(local.shape, Shape::Scalar | Shape::SharedRef) || !local.is_stored()
+                }
+                Usage::Move => local.shape == Shape::UniqueRef || !local.is_stored(),
+                Usage::Take => false,
+            };
+            if borrows {
+                self.add_with_needs(&mut borrowed, mention.local);
+            }
+            borrowed.extend(&local.borrows);
+        }
+        borrowed
+    }
+
+    /// Whether it is the world or `cx`, or a borrow that is rebuilt from one of them.
+    pub fn is_lent(&self, local: LocalId) -> bool {
+        match &self[local].origin {
+            Origin::Lent(_) => true,
+            Origin::Borrow(borrow) => self.is_lent(borrow.root),
+            _ => false,
+        }
+    }
+}
+
+impl Index<LocalId> for Locals {
+    type Output = Local;
+
+    fn index(&self, id: LocalId) -> &Local {
+        &self.0[id.0]
+    }
+}
+
+impl IndexMut<LocalId> for Locals {
+    fn index_mut(&mut self, id: LocalId) -> &mut Local {
+        &mut self.0[id.0]
+    }
+}

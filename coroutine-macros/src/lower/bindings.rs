@@ -1,0 +1,315 @@
+//! Parameters and `let`.
+
+use std::collections::BTreeSet;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::{Expr, Pat, PatIdent, Token, Type};
+
+use super::{Lowerer, shapes};
+use crate::ir::{Arm, Branch, Code, Form, Kind, Stmt};
+use crate::locals::{Borrow, LocalId, Origin, Shape};
+use crate::resolve::Dest;
+use crate::signature::Lent;
+use crate::syntax::macros::Known;
+use crate::syntax::place::{Place, bare, is_projection};
+use crate::syntax::search::Search;
+use crate::syntax::{build, generated_at, patterns};
+
+impl Lowerer<'_> {
+    /// Declares the stored parameters and a generator's first argument, and returns them.
+    pub(super) fn parameters(&mut self) -> (Vec<LocalId>, Option<LocalId>) {
+        let signature = &self.resolver.context.signature;
+        self.lent(signature.world.as_ref(), &code!(world));
+        self.lent(signature.cx.as_ref(), &code!(cx));
+        let arguments = signature
+            .stored
+            .iter()
+            .map(|stored| (&stored.pat, &stored.ty, Some(&stored.argument)));
+        let arguments: Vec<_> = arguments
+            .chain(signature.resume.iter().map(|(pat, ty)| (pat, ty, None)))
+            .collect();
+        let mut arrived = Vec::new();
+        for (pat, ty, name) in arguments {
+            let pat = build::typed(pat.clone(), ty.clone());
+            let local = match patterns::single_name(&pat) {
+                Some(binding) => self.declare(binding, &pat),
+                None => {
+                    let name = name
+                        .cloned()
+                        .unwrap_or_else(|| self.fresh_name("argument", pat.span()));
+                    let local = self.declare_temporary(name.clone(), &name.to_string());
+                    let whole = &mut self.locals()[local];
+                    (whole.ty, whole.shape) = (Some(ty.clone()), shapes::of_type(ty));
+                    if !matches!(patterns::untyped(&pat), Pat::Wild(_)) {
+                        let inferred = build::typed(
+                            patterns::untyped(&pat).clone(),
+                            crate::syntax::types::with_impl_inferred(ty),
+                        );
+                        self.plain_let(build::let_statement(inferred, build::name(name)));
+                    }
+                    local
+                }
+            };
+            self.locals()[local].scope.start.0 = 0;
+            arrived.push(local);
+        }
+        for (stored, &local) in signature.stored.iter().zip(&arrived) {
+            self.locals()[local].has_attributes = stored.has_attributes;
+        }
+        self.block.binds.clone_from(&arrived);
+        let first_argument = signature.resume.as_ref().and_then(|_| arrived.pop());
+        (arrived, first_argument)
+    }
+
+    fn lent(&mut self, parameter: Option<&Lent>, source: &TokenStream) {
+        let Some(Lent {
+            name: Some(name),
+            mutable,
+            has_attributes,
+            ..
+        }) = parameter
+        else {
+            return;
+        };
+        let mutability = mutable.then(|| code!(mut));
+        let statement = code_at!(name.span()=> let #name = &#mutability *#source;);
+        let id = self
+            .resolver
+            .scopes
+            .declare(name.clone(), Origin::Lent(statement), self.next);
+        self.locals()[id].has_attributes = *has_attributes;
+        self.locals()[id].shape = if *mutable {
+            Shape::UniqueRef
+        } else {
+            Shape::SharedRef
+        };
+    }
+
+    /// Declares one binding of `pat`.
+    fn declare(&mut self, binding: &PatIdent, pat: &Pat) -> LocalId {
+        let id = self
+            .resolver
+            .scopes
+            .declare(binding.ident.clone(), Origin::User, self.next);
+        let local = &mut self.locals()[id];
+        local.mutable = binding.mutability.is_some() && binding.by_ref.is_none();
+        local.ty = patterns::annotation(pat)
+            .and_then(|ty| patterns::type_of(binding, pat, ty))
+            .cloned();
+        local.shape = match (&binding.by_ref, &binding.mutability) {
+            (Some(_), Some(_)) => Shape::UniqueRef,
+            (Some(_), None) => Shape::SharedRef,
+            (None, _) => local.ty.as_ref().map_or(Shape::Unknown, shapes::of_type),
+        };
+        id
+    }
+
+    /// Declares `bindings` of `pat`, whose values may borrow `borrows`.
+    pub(super) fn declare_all(
+        &mut self,
+        bindings: &[PatIdent],
+        pat: &Pat,
+        borrows: &BTreeSet<LocalId>,
+    ) -> Vec<LocalId> {
+        let first = LocalId(self.locals().count());
+        let declare = |binding| {
+            let id = self.declare(binding, pat);
+            let local = &mut self.locals()[id];
+            local.declared_with = first;
+            if local.shape != Shape::Scalar {
+                local.borrows.clone_from(borrows);
+            }
+            id
+        };
+        bindings.iter().map(declare).collect()
+    }
+
+    pub(super) fn let_statement(&mut self, mut local: syn::Local) {
+        let Some(init) = &mut local.init else {
+            return self.declaration(&local.pat);
+        };
+        if init.expr.needs_lowering() {
+            *init.expr = self.initialiser(build::take(&mut init.expr), &local.pat);
+        }
+        match init
+            .diverge
+            .take_if(|(_, otherwise)| otherwise.needs_lowering())
+        {
+            Some((_, otherwise)) => self.let_else(local, *otherwise),
+            None => drop(self.plain_let(local)),
+        }
+    }
+
+    /// `let x;`
+    fn declaration(&mut self, pat: &Pat) {
+        for binding in patterns::let_bindings(pat) {
+            let statement = self.reserve();
+            let id = self.declare(&binding, pat);
+            self.locals()[id].deferred = true;
+            self.block.stmts.push(Stmt {
+                id: statement,
+                kind: Kind::Declare(id),
+            });
+        }
+    }
+
+    /// What to bind `pat` to. Temporaries end with the statement, unless the binding extends them.
+    fn initialiser(&mut self, value: Expr, pat: &Pat) -> Expr {
+        let span = pat.span();
+        if is_projection(&value) || extends_temporaries(&value) {
+            return self.value(value);
+        }
+        let value = self.finished_value(value, patterns::annotation(pat), span);
+        match patterns::single_name(pat) {
+            Some(_) => value,
+            // What the pattern leaves must not stay behind in the temporary.
+            None => build::paren(build::block_expr(build::block_of(value, span)), span),
+        }
+    }
+
+    /// Evaluates all of `value`, drops its temporaries, and returns a name for the result.
+    pub(super) fn finished_value(&mut self, value: Expr, ty: Option<&Type>, span: Span) -> Expr {
+        if matches!(&value, Expr::Macro(call) if Known::of(&call.mac).is_some_and(Known::suspends))
+        {
+            return self.value(value);
+        }
+        let shape = self.shape_of(&value);
+        let slot = self.slot("value", ty, span);
+        if let (None, Some(id)) = (ty, self.resolver.scopes.find(&slot)) {
+            self.locals()[id].shape = shape;
+        }
+        self.put(&Dest::Local(slot.clone()), value);
+        build::name(slot)
+    }
+
+    /// A `let` with a value and no yield.
+    pub(super) fn plain_let(&mut self, local: syn::Local) -> Vec<LocalId> {
+        let pat = local.pat.clone();
+        let has_attributes = !local.attrs.is_empty();
+        let can_fail = local
+            .init
+            .as_ref()
+            .is_some_and(|init| init.diverge.is_some());
+        let value = local
+            .init
+            .as_ref()
+            .filter(|_| !can_fail && patterns::single_name(&pat).is_some())
+            .map(|init| &*init.expr);
+        let (shape, ty) = value.map_or((Shape::Unknown, None), |value| {
+            (self.shape_of(value), self.spelt_type(value))
+        });
+        let borrowed = value.and_then(|value| self.borrowed_place(value));
+
+        let statement = self.reserve();
+        let code = self.code(syn::Stmt::Local(local));
+        let bindings = if can_fail {
+            patterns::bindings(&pat)
+        } else {
+            patterns::let_bindings(&pat)
+        };
+        let borrows = if shape == Shape::Scalar {
+            BTreeSet::new()
+        } else {
+            self.locals().borrowed_by(&code)
+        };
+        let binds = self.declare_all(&bindings, &pat, &borrows);
+        binds
+            .iter()
+            .for_each(|&id| self.locals()[id].has_attributes = has_attributes);
+        if let [id] = binds[..] {
+            let local = &mut self.locals()[id];
+            if patterns::annotation(&pat).is_none() && patterns::single_name(&pat).is_some() {
+                (local.shape, local.ty) = (shape, ty);
+            }
+            if let (Some((root, steps)), false) = (borrowed, local.mutable) {
+                local.origin = Origin::Borrow(Borrow {
+                    statement: code.tokens.clone(),
+                    root,
+                    steps,
+                    cursor: None,
+                });
+            }
+        }
+        self.block.stmts.push(Stmt {
+            id: statement,
+            kind: Kind::Code(code, binds.clone()),
+        });
+        binds
+    }
+
+    /// The local and the fields of `&a.b.c`, a borrow that can be taken again.
+    fn borrowed_place(&self, value: &Expr) -> Option<(LocalId, Vec<String>)> {
+        let Expr::Reference(borrow) = bare(value) else {
+            return None;
+        };
+        let place = Place::of(&borrow.expr).filter(|place| !place.is_indexed())?;
+        let root = self.resolver.scopes.find(place.root)?;
+        Some((root, place.steps))
+    }
+
+    /// `let name = value;` for a part of an expression.
+    pub(super) fn temporary(
+        &mut self,
+        field: &str,
+        ty: Option<&Type>,
+        value: Expr,
+    ) -> (LocalId, Ident) {
+        let name = self.fresh_name(field, value.span());
+        let pat = build::binding(name.clone(), Some(Token![mut](generated_at(name.span()))));
+        let pat = ty.into_iter().fold(pat, |pat, ty| {
+            build::typed(pat, crate::syntax::types::with_impl_inferred(ty))
+        });
+        self.plain_let(build::let_statement(pat, value));
+        let id = LocalId(self.locals().count() - 1);
+        let local = &mut self.locals()[id];
+        (local.origin, local.field) = (Origin::Temporary, field.into());
+        (id, name)
+    }
+
+    fn let_else(&mut self, local: syn::Local, otherwise: Expr) {
+        let pat = local.pat.clone();
+        let statement = self.reserve();
+        let mut head = self.code(syn::Stmt::Local(local));
+        let mut tokens: Vec<_> = head.tokens.into_token_stream().into_iter().collect();
+        tokens.pop();
+        head.tokens = tokens.into_iter().collect();
+        let block = self.scoped(|lowerer| lowerer.put(&Dest::Never, otherwise));
+        let borrows = self.locals().borrowed_by(&head);
+        let binds = self.declare_all(&patterns::bindings(&pat), &pat, &borrows);
+        let arms = vec![Arm {
+            pattern: Code::default(),
+            block,
+        }];
+        let branch = Branch {
+            form: Form::LetElse(binds),
+            head,
+            arms,
+            borrows: BTreeSet::new(),
+        };
+        self.block.stmts.push(Stmt {
+            id: statement,
+            kind: Kind::Branch(branch),
+        });
+    }
+}
+
+/// Whether a `let` of it keeps a borrowed temporary alive.
+fn extends_temporaries(value: &Expr) -> bool {
+    match bare(value) {
+        Expr::Reference(_) => true,
+        Expr::Cast(cast) => extends_temporaries(&cast.expr),
+        Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+            elems.iter().any(extends_temporaries)
+        }
+        Expr::Call(call) => {
+            shapes::is_constructor(&call.func) && call.args.iter().any(extends_temporaries)
+        }
+        Expr::Struct(literal) => literal
+            .fields
+            .iter()
+            .any(|field| extends_temporaries(&field.expr)),
+        _ => false,
+    }
+}

@@ -1,0 +1,266 @@
+//! Blocks, statements and `defer!`.
+
+use std::mem;
+
+use proc_macro2::Span;
+use syn::parse::Parser;
+use syn::spanned::Spanned;
+use syn::{Expr, Macro, Stmt};
+
+use super::Lowerer;
+use crate::ir::{self, Block, Code, Event, Kind};
+use crate::resolve::{Dest, Frame, Goal, Target};
+use crate::syntax::macros::Known;
+use crate::syntax::search::{Search, find_call};
+use crate::syntax::{build, generated_at};
+
+impl Lowerer<'_> {
+    /// Pushes what evaluates `expr` and puts its value in `dest`.
+    pub(super) fn put(&mut self, dest: &Dest, expr: Expr) {
+        if !expr.needs_lowering() {
+            return self.store(dest, expr);
+        }
+        match expr {
+            Expr::Paren(paren) => self.put(dest, *paren.expr),
+            Expr::Block(syn::ExprBlock {
+                label: Some(label),
+                block,
+                ..
+            }) => {
+                let exit = self.resolver.label("block");
+                let target = Target {
+                    name: Some(label.name),
+                    exit,
+                    next_pass: None,
+                    dest: dest.clone(),
+                };
+                self.resolver.frames.push(Frame::Target(target));
+                self.nested(Some(exit), |lowerer| lowerer.block_contents(block, dest));
+                self.resolver.frames.pop();
+            }
+            Expr::Block(inner) => {
+                self.nested(None, |lowerer| lowerer.block_contents(inner.block, dest))
+            }
+            Expr::Unsafe(inner) => self.nested(None, |lowerer| {
+                lowerer.block.is_unsafe = true;
+                lowerer.block_contents(inner.block, dest);
+            }),
+            Expr::If(branch) => self.if_else(branch, dest),
+            Expr::Match(choice) => self.nested(None, |lowerer| lowerer.match_arms(choice, dest)),
+            Expr::Loop(repeat) => self.endless_loop(repeat, dest),
+            Expr::While(repeat) => self.while_loop(repeat, dest),
+            Expr::ForLoop(repeat) => self.for_loop(repeat, dest),
+            Expr::Return(syn::ExprReturn {
+                expr: Some(value), ..
+            }) => self.put(&Dest::Return, *value),
+            other => self.nested(None, |lowerer| {
+                let rest = lowerer.value(other);
+                lowerer.store(dest, rest);
+            }),
+        }
+    }
+
+    pub(super) fn store(&mut self, dest: &Dest, value: Expr) {
+        if !matches!(dest, Dest::Unit) || !is_unit(&value) {
+            let span = value.span();
+            self.plain(dest.store(value, span));
+        }
+    }
+
+    /// Fills the open block with the statements of `block`.
+    pub(super) fn block_contents(&mut self, mut block: syn::Block, dest: &Dest) {
+        if block.needs_lowering() {
+            self.hoist_inner_items(&mut block);
+            self.statements(block, dest);
+        } else if !block.stmts.is_empty() || !matches!(dest, Dest::Unit) {
+            self.rest_of_block(block, dest);
+        }
+    }
+
+    /// Statements with no yield stay in one block, so that rustc can tell if they diverge.
+    fn rest_of_block(&mut self, mut block: syn::Block, dest: &Dest) {
+        let span = block.brace_token.span.join();
+        if let [Stmt::Expr(value, None)] = &mut block.stmts[..] {
+            return self.store(dest, build::take(value));
+        }
+        let whole = build::block_expr(build::block(block.stmts, span));
+        self.plain(match dest {
+            Dest::Unit => Stmt::Expr(whole, None),
+            _ => dest.store(whole, span),
+        });
+    }
+
+    pub(super) fn statements(&mut self, block: syn::Block, dest: &Dest) {
+        let syn::Block { brace_token, stmts } = block;
+        let lowered = stmts
+            .iter()
+            .rposition(Search::needs_lowering)
+            .map_or(0, |last| last + 1);
+        let mut stmts = stmts.into_iter();
+        for _ in 0..lowered {
+            match stmts.next() {
+                Some(Stmt::Expr(Expr::Macro(call), _))
+                    if Known::of(&call.mac) == Some(Known::Defer) =>
+                {
+                    return self.defer(
+                        &call.mac,
+                        syn::Block {
+                            brace_token,
+                            stmts: stmts.collect(),
+                        },
+                        dest,
+                    );
+                }
+                Some(Stmt::Expr(value, None)) if stmts.len() == 0 => return self.put(dest, value),
+                Some(stmt) => self.statement(stmt),
+                None => {}
+            }
+        }
+        if stmts.len() > 0 || !matches!(dest, Dest::Unit) {
+            self.rest_of_block(
+                syn::Block {
+                    brace_token,
+                    stmts: stmts.collect(),
+                },
+                dest,
+            );
+        }
+    }
+
+    fn statement(&mut self, stmt: Stmt) {
+        match stmt {
+            Stmt::Local(local) => self.let_statement(local),
+            Stmt::Item(syn::Item::Macro(definition)) if definition.ident.is_some() => {
+                self.macro_definition(definition)
+            }
+            Stmt::Expr(expr, None) if expr.needs_lowering() && !matches!(expr, Expr::Macro(_)) => {
+                self.put(&Dest::Unit, expr)
+            }
+            Stmt::Expr(expr, _) if expr.needs_lowering() => self.discard(expr),
+            other => self.plain(other),
+        }
+    }
+
+    /// `expr;`
+    fn discard(&mut self, expr: Expr) {
+        match expr {
+            Expr::While(_)
+            | Expr::ForLoop(_)
+            | Expr::Return(_)
+            | Expr::If(syn::ExprIf {
+                else_branch: None, ..
+            }) => {
+                self.put(&Dest::Unit, expr);
+            }
+            _ => self.nested(None, |lowerer| {
+                let rest = lowerer.value(expr);
+                // A temporary is dropped with this block anyway.
+                if !is_unit(&rest) && lowerer.local_named(&rest).is_none() {
+                    let semicolon = syn::Token![;](generated_at(rest.span()));
+                    lowerer.plain(Stmt::Expr(rest, Some(semicolon)));
+                }
+            }),
+        }
+    }
+
+    /// Runs `rest` in a block, with a copy of the deferred statements on each way out of it.
+    fn defer(&mut self, call: &Macro, rest: syn::Block, dest: &Dest) {
+        let deferred = self.deferred_statements(call);
+        self.resolver.frames.push(Frame::Deferring(Vec::new()));
+        self.refuse_hidden_returns(&rest);
+        let guarded = self.scoped(|lowerer| lowerer.statements(rest, dest));
+        let Some(Frame::Deferring(routes)) = self.resolver.frames.pop() else {
+            return;
+        };
+
+        let after = self.resolver.label("deferred");
+        let mut inner = guarded;
+        let mut goal = None;
+        for (next_goal, label) in routes
+            .into_iter()
+            .map(|(goal, label)| (Some(goal), label))
+            .chain([(None, after)])
+        {
+            let first = inner.locals.start;
+            let wrapper = self.scoped(|lowerer| {
+                let id = lowerer.reserve();
+                lowerer.block.stmts.push(ir::Stmt {
+                    id,
+                    kind: Kind::Block(mem::take(&mut inner)),
+                });
+                lowerer.resolver.frames.push(Frame::Deferred);
+                lowerer.nested(None, |lowerer| {
+                    lowerer.block_contents(deferred.clone(), &Dest::Unit)
+                });
+                lowerer.resolver.frames.pop();
+                match goal {
+                    Some(goal) => lowerer.go_on(goal, call.path.span()),
+                    None => lowerer.jump(after),
+                }
+            });
+            inner = Block {
+                label: Some(label),
+                locals: first..wrapper.locals.end,
+                ..wrapper
+            };
+            goal = next_goal;
+        }
+        self.push(Kind::Block(inner));
+    }
+
+    fn deferred_statements(&mut self, call: &Macro) -> syn::Block {
+        let span = call.delimiter.span().join();
+        let parsed = match find_call(call.tokens.clone(), Known::suspends) {
+            Some(name) => {
+                let message = "a `defer!` block cannot yield, since it also runs on cancellation; to do something that takes time, spawn it with `cx.spawn(..)`";
+                Err(syn::Error::new_spanned(name, message))
+            }
+            None => syn::Block::parse_within.parse2(call.tokens.clone()),
+        };
+        let mut stmts = parsed
+            .map_err(|error| self.resolver.errors.push(error))
+            .unwrap_or_default();
+        if let Some(Stmt::Expr(_, semicolon)) = stmts.last_mut() {
+            semicolon.get_or_insert(syn::Token![;](generated_at(span)));
+        }
+        let mut block = build::block(stmts, span);
+        crate::prepare::fragment(&call.tokens, |visitor| visitor.visit_block_mut(&mut block));
+        block
+    }
+
+    /// Other macros that return are a type error here, but these two are common enough to explain.
+    fn refuse_hidden_returns(&mut self, rest: &syn::Block) {
+        for name in crate::prepare::returns::early_returns(rest) {
+            let message = format!(
+                "`{name}!` hides a `return`, which would skip the `defer!` above; write `return Err(..)`"
+            );
+            self.resolver.errors.on(name, message);
+        }
+    }
+
+    /// Goes on to `goal` after a deferred block.
+    fn go_on(&mut self, goal: Goal, span: Span) {
+        let returns = &self.resolver.context.returns;
+        match (
+            self.resolver.route(goal),
+            goal,
+            self.resolver.result.clone(),
+        ) {
+            (Some(label), ..) => self.jump(label),
+            (None, Goal::Return, Some(result)) => {
+                self.plain(Dest::Return.store(build::name(result), span))
+            }
+            (None, ..) => {
+                let finish = returns.suspend(&code!(__co::next_tick()));
+                self.push(Kind::Code(
+                    Code::generated(finish, Event::Panic),
+                    Vec::new(),
+                ));
+            }
+        }
+    }
+}
+
+fn is_unit(value: &Expr) -> bool {
+    matches!(value, Expr::Tuple(tuple) if tuple.elems.is_empty())
+}

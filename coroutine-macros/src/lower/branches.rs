@@ -1,0 +1,250 @@
+//! `if` and `match`.
+
+use std::collections::BTreeSet;
+
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, Pat};
+
+use super::Lowerer;
+use super::hoist::Role;
+use crate::ir::{Arm, Branch, Code, Form, Kind, LabelId, Stmt};
+use crate::resolve::Dest;
+use crate::syntax::search::Search;
+use crate::syntax::{build, patterns};
+
+/// Pushes the statements of one way through a branch.
+pub type Fill<'f, 'a> = Box<dyn FnOnce(&mut Lowerer<'a>) + 'f>;
+
+pub struct Case<'f, 'a> {
+    pub attrs: Vec<syn::Attribute>,
+    pub pat: Pat,
+    pub fill: Fill<'f, 'a>,
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn if_else(&mut self, branch: syn::ExprIf, dest: &Dest) {
+        let span = branch.if_token.span;
+        let otherwise = branch
+            .else_branch
+            .map_or_else(|| build::unit(span), |(_, otherwise)| *otherwise);
+        self.conditional(
+            *branch.cond,
+            Box::new(|lowerer| lowerer.block_contents(branch.then_branch, dest)),
+            Box::new(|lowerer| match otherwise {
+                Expr::Block(inner) => lowerer.block_contents(inner.block, dest),
+                other => lowerer.put(dest, other),
+            }),
+        );
+    }
+
+    pub(super) fn conditional(&mut self, cond: Expr, then: Fill<'_, 'a>, otherwise: Fill<'_, 'a>) {
+        if !cond.needs_lowering() {
+            return self.plain_if(cond, then, otherwise);
+        }
+        if let_patterns(&cond).is_empty() {
+            let span = cond.span();
+            return self.nested(None, |lowerer| {
+                let cond = lowerer.finished_value(
+                    cond,
+                    Some(&build::path_type(syn::Ident::new("bool", span))),
+                    span,
+                );
+                lowerer.plain_if(cond, then, otherwise);
+            });
+        }
+        let done = self.resolver.label("chosen");
+        self.nested(Some(done), |lowerer| {
+            lowerer.nested(None, |lowerer| lowerer.chain(cond, then_leave(then, done)));
+            otherwise(lowerer);
+        });
+    }
+
+    /// Runs `then` if every link of `a && let P = b && ..` holds.
+    fn chain(&mut self, cond: Expr, then: Fill<'_, 'a>) {
+        match cond {
+            Expr::Binary(both) if matches!(both.op, BinOp::And(_)) => {
+                self.chain(
+                    *both.left,
+                    Box::new(|lowerer| lowerer.chain(*both.right, then)),
+                );
+            }
+            Expr::Let(mut test) => {
+                *test.expr = self.value(*test.expr);
+                self.plain_if(Expr::Let(test), then, Box::new(|_| {}));
+            }
+            link => self.conditional(link, then, Box::new(|_| {})),
+        }
+    }
+
+    fn plain_if(&mut self, cond: Expr, then: Fill<'_, 'a>, otherwise: Fill<'_, 'a>) {
+        let id = self.reserve();
+        let pats: Vec<_> = let_patterns(&cond).into_iter().cloned().collect();
+        let head = self.resolver.condition(cond);
+        let borrows = if pats.is_empty() {
+            BTreeSet::new()
+        } else {
+            self.locals().borrowed_by(&head)
+        };
+        let then = self.scoped(|lowerer| {
+            for pat in &pats {
+                let binds = lowerer.declare_all(&patterns::bindings(pat), pat, &borrows);
+                lowerer.block.binds.extend(binds);
+            }
+            then(lowerer);
+        });
+        let arms = [then, self.scoped(otherwise)]
+            .map(|block| Arm {
+                pattern: Code::default(),
+                block,
+            })
+            .into();
+        self.block.stmts.push(Stmt {
+            id,
+            kind: Kind::Branch(Branch {
+                form: Form::If,
+                head,
+                arms,
+                borrows,
+            }),
+        });
+    }
+
+    pub(super) fn match_arms(&mut self, choice: syn::ExprMatch, dest: &Dest) {
+        let scrutinee = self.value(*choice.expr);
+        if choice.arms.iter().any(|arm| arm.pat.needs_lowering()) {
+            return self.match_with_yielding_guards(scrutinee, choice.arms, dest);
+        }
+        self.plain_match(
+            scrutinee,
+            choice.arms.into_iter().map(|arm| case(arm, dest)).collect(),
+            true,
+        );
+    }
+
+    /// A `match` whose scrutinee and guards have no yield.
+    pub(super) fn plain_match(
+        &mut self,
+        scrutinee: Expr,
+        cases: Vec<Case<'_, 'a>>,
+        may_borrow: bool,
+    ) {
+        let id = self.reserve();
+        let head = self.resolver.scrutinee(scrutinee);
+        let borrows = if may_borrow {
+            self.locals().borrowed_by(&head)
+        } else {
+            BTreeSet::new()
+        };
+        let lower_case = |Case { attrs, pat, fill }: Case<'_, 'a>| {
+            let pattern = self.resolver.pattern(&attrs, pat.clone());
+            let block = self.scoped(|lowerer| {
+                let guard_pats = if let Pat::Guard(guarded) = &pat {
+                    let_patterns(&guarded.guard)
+                } else {
+                    Vec::new()
+                };
+                for pat in [&pat].into_iter().chain(guard_pats) {
+                    let binds = lowerer.declare_all(&patterns::bindings(pat), pat, &borrows);
+                    lowerer.block.binds.extend(binds);
+                }
+                fill(lowerer);
+            });
+            Arm { pattern, block }
+        };
+        let arms = cases.into_iter().map(lower_case).collect();
+        self.block.stmts.push(Stmt {
+            id,
+            kind: Kind::Branch(Branch {
+                form: Form::Match,
+                head,
+                arms,
+                borrows,
+            }),
+        });
+    }
+
+    /// Ends the `match` at each guard that yields, and starts another on the same place if it fails.
+    fn match_with_yielding_guards(
+        &mut self,
+        mut scrutinee: Expr,
+        arms: Vec<syn::Arm>,
+        dest: &Dest,
+    ) {
+        self.settle(&mut scrutinee, Role::Compared, &mut []);
+        let done = self.resolver.label("matched");
+        self.nested(Some(done), |lowerer| {
+            let (mut cases, mut tried) = (Vec::new(), Vec::new());
+            let mut unguarded = Vec::new();
+            for arm in arms {
+                let Case { attrs, pat, fill } = case(arm, dest);
+                let fill = then_leave(fill, done);
+                match pat {
+                    Pat::Guard(guarded) if guarded.guard.needs_lowering() => {
+                        if patterns::has_alternatives(&guarded.pat) && !patterns::bindings(&guarded.pat).is_empty() {
+                            let message = "a guard that yields cannot follow a pattern with `|` that binds; write an arm for each alternative";
+                            lowerer.resolver.errors.on(&guarded.pat, message);
+                        }
+                        let fill: Fill<'_, 'a> = Box::new(|lowerer| lowerer.conditional(*guarded.guard, fill, Box::new(|_| {})));
+                        cases.push(Case { attrs, pat: *guarded.pat, fill });
+                        cases.push(generated_case(build::wildcard(), Box::new(|_| {})));
+                        lowerer.plain_match(scrutinee.clone(), std::mem::take(&mut cases), true);
+                        tried.append(&mut unguarded);
+                    }
+                    pat => {
+                        unguarded.extend((!matches!(pat, Pat::Guard(_))).then(|| pat.clone()));
+                        cases.push(Case { attrs, pat, fill });
+                    }
+                }
+            }
+            // They cannot match any more, but without them the last `match` is not exhaustive.
+            cases.extend(tried.into_iter().map(|pat| generated_case(pat, Box::new(Lowerer::unreachable))));
+            lowerer.plain_match(scrutinee, cases, true);
+        });
+    }
+
+    fn unreachable(&mut self) {
+        let panic = Code::generated(code!(__co::wrong_state();), crate::ir::Event::Panic);
+        self.push(Kind::Code(panic, Vec::new()));
+    }
+}
+
+fn case<'f, 'a>(arm: syn::Arm, dest: &'f Dest) -> Case<'f, 'a> {
+    let fill: Fill<'f, 'a> = Box::new(move |lowerer| match *arm.body {
+        Expr::Block(syn::ExprBlock {
+            label: None, block, ..
+        }) => lowerer.block_contents(block, dest),
+        other => lowerer.put(dest, other),
+    });
+    Case {
+        attrs: arm.attrs,
+        pat: arm.pat,
+        fill,
+    }
+}
+
+fn generated_case<'f, 'a>(pat: Pat, fill: Fill<'f, 'a>) -> Case<'f, 'a> {
+    let allow = build::allow(code!(unreachable_patterns, unused_variables, unused_mut));
+    Case {
+        attrs: vec![allow],
+        pat,
+        fill,
+    }
+}
+
+fn then_leave<'f, 'a: 'f>(fill: Fill<'f, 'a>, label: LabelId) -> Fill<'f, 'a> {
+    Box::new(move |lowerer| {
+        fill(lowerer);
+        lowerer.jump(label);
+    })
+}
+
+/// The patterns of the `let`s in a condition.
+fn let_patterns(cond: &Expr) -> Vec<&Pat> {
+    match cond {
+        Expr::Binary(both) if matches!(both.op, BinOp::And(_)) => {
+            [let_patterns(&both.left), let_patterns(&both.right)].concat()
+        }
+        Expr::Let(test) => vec![&test.pat],
+        _ => Vec::new(),
+    }
+}

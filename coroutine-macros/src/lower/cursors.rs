@@ -1,0 +1,387 @@
+//! What a `for` loop keeps its place with: an index into a borrowed list, an iterator of the
+//! runtime's that can be saved, or the iterator that the user wrote.
+
+use std::collections::BTreeSet;
+
+use proc_macro2::{Ident, Span};
+use syn::spanned::Spanned;
+use syn::{Expr, Pat, RangeLimits, Token, Type};
+
+use super::Lowerer;
+use super::branches::Case;
+use super::hoist::Role;
+use crate::locals::{Borrow, Item, LocalId, Origin, Shape};
+use crate::syntax::place::{Place, bare, bare_mut, single_name};
+use crate::syntax::{build, generated_at, names, patterns, types};
+
+pub struct Cursor {
+    /// Evaluates to the next item, if there is one.
+    pub advance: Expr,
+    local: LocalId,
+    items: ItemKind,
+}
+
+enum ItemKind {
+    /// They borrow from the list, through this local.
+    Borrowed {
+        source: LocalId,
+        mutable: bool,
+    },
+    Owned {
+        shape: Shape,
+        ty: Option<Type>,
+    },
+}
+
+/// A loop over `&list`, `list.iter()` or the like.
+struct ListLoop {
+    root: LocalId,
+    steps: Vec<String>,
+    mutable: bool,
+    copies: bool,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn with_cursor(
+        &mut self,
+        mut items: Expr,
+        pat: &Pat,
+        run: impl FnOnce(&mut Self, Cursor),
+    ) {
+        let span = items.span();
+        let field = patterns::bindings(pat)
+            .first()
+            .map_or("loop_".into(), |first| {
+                format!("{}_loop", names::text(&first.ident))
+            });
+        if let Some(list) = self.list_loop(&mut items) {
+            let cursor = self.list_cursor(items, list, &field, span);
+            return run(self, cursor);
+        }
+        let (ty, item_ty) = self.spelt_cursor(&items).unzip();
+        let base = bare(without_adapters(&items, &["rev", "step_by"]));
+        let shape = if matches!(base, Expr::Range(_)) {
+            Shape::Scalar
+        } else {
+            Shape::Unknown
+        };
+        let has_temporaries = shape != Shape::Scalar && single_name(&items).is_none();
+        let context = self.resolver.context;
+        let portable = context.derives.needs_own_cursors() || context.args.name.is_some();
+        let iterator = if portable {
+            portable_iterator(items, span)
+        } else {
+            into_iterator(items, span)
+        };
+
+        let name = self.fresh_name(&field, span);
+        let pat = build::binding(name.clone(), Some(Token![mut](generated_at(span))));
+        let fill = |lowerer: &mut Self| {
+            let id = LocalId(lowerer.locals().count() - 1);
+            let local = &mut lowerer.locals()[id];
+            (local.origin, local.field, local.ty, local.shape) =
+                (Origin::Temporary, field, ty, shape);
+            if shape == Shape::Scalar {
+                local.borrows.clear();
+            }
+            let advance = build::call(
+                code_at!(span=> __co::Iterator::next),
+                [build::reference(build::name(name), true, span)],
+                span,
+            );
+            run(
+                lowerer,
+                Cursor {
+                    advance,
+                    local: id,
+                    items: ItemKind::Owned { shape, ty: item_ty },
+                },
+            );
+        };
+        if has_temporaries {
+            // As in rustc's own lowering, a `match` keeps them alive for the loop.
+            self.plain_match(
+                iterator,
+                vec![Case {
+                    attrs: Vec::new(),
+                    pat,
+                    fill: Box::new(fill),
+                }],
+                true,
+            );
+        } else {
+            self.plain_let(build::let_statement(pat, iterator));
+            fill(self);
+        }
+    }
+
+    /// Says what is known of the variables that the open block has bound from `pattern`.
+    pub(super) fn describe_items(&mut self, cursor: &Cursor, pattern: Pat) {
+        let borrows = self.locals()[cursor.local].borrows.clone();
+        let is_whole = matches!(&pattern, Pat::TupleStruct(some) if some.elems.iter().all(|pat| patterns::single_name(pat).is_some()));
+        for id in self.block.binds.clone() {
+            let local = &mut self.locals()[id];
+            match &cursor.items {
+                ItemKind::Borrowed { .. } if local.mutable => {}
+                &ItemKind::Borrowed { source, mutable } => {
+                    local.origin = Origin::Item(Item {
+                        cursor: cursor.local,
+                        source,
+                        pattern: pattern.clone(),
+                        mutable,
+                    });
+                }
+                ItemKind::Owned { shape, ty } if is_whole => {
+                    (local.shape, local.ty) = (*shape, ty.clone());
+                    local.borrows.clone_from(&borrows);
+                }
+                ItemKind::Owned { .. } => local.borrows.clone_from(&borrows),
+            }
+        }
+    }
+
+    /// Recognises a borrow of a held list, which is first stored if it is a temporary.
+    fn list_loop(&mut self, items: &mut Expr) -> Option<ListLoop> {
+        let copies = adapters(items)
+            .iter()
+            .any(|name| name == "copied" || name == "cloned");
+        let adapted = !matches!(bare(items), Expr::Reference(_) | Expr::Path(_));
+        let (list, mutable) = match without_adapters_mut(items) {
+            Expr::Reference(borrow) if !adapted => (&mut *borrow.expr, borrow.mutability.is_some()),
+            Expr::MethodCall(call)
+                if call.args.is_empty() && (call.method == "iter" || call.method == "iter_mut") =>
+            {
+                (&mut *call.receiver, call.method == "iter_mut")
+            }
+            borrow @ Expr::Path(_) if !adapted => {
+                // `for x in list`, where `list` is itself a borrow that is rebuilt.
+                let local = self.local_named(borrow)?;
+                let mutable = match &local.origin {
+                    Origin::Borrow(_) => local.shape == Shape::UniqueRef,
+                    Origin::Item(item) => item.mutable,
+                    _ => return None,
+                };
+                let span = borrow.span();
+                *borrow = build::reference(build::deref(build::take(borrow), span), mutable, span);
+                return self.list_loop(items);
+            }
+            _ => return None,
+        };
+        if matches!(
+            bare(list),
+            Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_) | Expr::Array(_) | Expr::Repeat(_)
+        ) {
+            let context = self.resolver.context;
+            let is_constant = self.is_constant(list) && !mutable && !context.derives.has_serde();
+            if !is_constant && self.is_owned_list(list) {
+                *list = build::name(self.temporary("list", None, build::take(list)).1);
+            }
+        } else if Place::of(list).is_some_and(|place| place.is_indexed()) {
+            self.settle(list, Role::Borrowed, &mut []);
+        }
+        let place = Place::of(list)?;
+        let root = self.resolver.scopes.find(place.root)?;
+        let locals = &self.resolver.scopes.locals;
+        let outlives_machine =
+            locals[root].shape == Shape::SharedRef && matches!(locals[root].origin, Origin::User);
+        let usable = !locals.is_lent(root) && !outlives_machine && !place.is_indexed();
+        usable.then_some(ListLoop {
+            root,
+            steps: place.steps,
+            mutable,
+            copies,
+        })
+    }
+
+    fn is_owned_list(&self, list: &Expr) -> bool {
+        !matches!(bare(list), Expr::MethodCall(call) if !["clone", "to_vec", "collect"].iter().any(|name| call.method == name))
+    }
+
+    fn list_cursor(&mut self, mut items: Expr, list: ListLoop, field: &str, span: Span) -> Cursor {
+        replace_cloned(&mut items);
+        let iterator = into_iterator(items, span);
+        let (cursor, source) = (self.fresh_name(field, span), self.fresh_name("list", span));
+        let statement = self.reserve();
+        let mut code = self.resolver.scrutinee(iterator);
+        let iterator = code.tokens;
+        code.tokens = code_at! {span=>
+            let (mut #cursor, mut #source) = {
+                use __co::cursor::{AnyBorrow as _, ListBorrow as _};
+                let items = #iterator;
+                (&&__co::Probe::of(&items)).split(items)
+            };
+        };
+        let local = self.declare_temporary(cursor.clone(), field);
+        let private = &self.resolver.context.args.private;
+        self.locals()[local].ty = self
+            .resolver
+            .context
+            .args
+            .name
+            .as_ref()
+            .map(|_| Type::Verbatim(code!(#private::cursor::Index)));
+        let borrow = self.declare_temporary(source.clone(), "list");
+        let rebuild = code_at!(span=> let mut #source = #cursor.source(|| #iterator););
+        let ListLoop {
+            root,
+            mut steps,
+            mutable,
+            copies,
+        } = list;
+        // `iter()` may look through the list's own place, if that holds a reference.
+        steps.push("*".into());
+        self.locals()[borrow].origin = Origin::Borrow(Borrow {
+            statement: rebuild,
+            root,
+            steps,
+            cursor: Some(local),
+        });
+        self.locals()[borrow].borrows = BTreeSet::from([root]);
+        self.block.stmts.push(crate::ir::Stmt {
+            id: statement,
+            kind: crate::ir::Kind::Code(code, vec![local, borrow]),
+        });
+        let items = if copies {
+            ItemKind::Owned {
+                shape: Shape::Unknown,
+                ty: None,
+            }
+        } else {
+            ItemKind::Borrowed {
+                source: borrow,
+                mutable,
+            }
+        };
+        Cursor {
+            advance: Expr::Verbatim(code_at!(span=> #cursor.advance(&mut #source))),
+            local,
+            items,
+        }
+    }
+
+    /// The types of the cursor and of its items, for a machine with a name.
+    fn spelt_cursor(&self, items: &Expr) -> Option<(Type, Type)> {
+        let private = &self
+            .resolver
+            .context
+            .args
+            .name
+            .as_ref()
+            .map(|_| &self.resolver.context.args.private)?;
+        let (cursor, item) = match bare(items) {
+            Expr::Range(range) => {
+                let bounds = [range.start.as_ref()?, range.end.as_ref()?];
+                let item = bounds
+                    .into_iter()
+                    .find_map(|bound| self.spelt_type(bound))?;
+                let kind = if matches!(range.limits, RangeLimits::Closed(_)) {
+                    code!(Inclusive)
+                } else {
+                    code!(Range)
+                };
+                (code!(#private::cursor::#kind<#item>), item)
+            }
+            Expr::MethodCall(call) => {
+                let (inner, item) = self.spelt_cursor(&call.receiver)?;
+                match call.method.to_string().as_str() {
+                    "rev" => (code!(#private::cursor::Rev<#inner>), item),
+                    "step_by" => (code!(#private::cursor::StepBy<#inner>), item),
+                    "into_iter" => return Some((inner, item)),
+                    _ => return None,
+                }
+            }
+            other => {
+                let list = self
+                    .spelt_type(other)
+                    .filter(|ty| types::last_name(ty).is_some_and(|name| name == "Vec"))?;
+                let item = types::first_argument(&list)?.clone();
+                (code!(#private::cursor::VecItems<#item>), item)
+            }
+        };
+        Some((Type::Verbatim(cursor), item))
+    }
+}
+
+const LIST_ADAPTERS: [&str; 4] = ["enumerate", "rev", "copied", "cloned"];
+
+fn adapters(items: &Expr) -> Vec<Ident> {
+    match bare(items) {
+        Expr::MethodCall(call) => [adapters(&call.receiver), vec![call.method.clone()]].concat(),
+        _ => Vec::new(),
+    }
+}
+
+fn without_adapters<'e>(items: &'e Expr, names: &[&str]) -> &'e Expr {
+    match bare(items) {
+        Expr::MethodCall(call) if names.iter().any(|name| call.method == name) => {
+            without_adapters(&call.receiver, names)
+        }
+        other => other,
+    }
+}
+
+fn without_adapters_mut(items: &mut Expr) -> &mut Expr {
+    let is_adapter = matches!(bare(items), Expr::MethodCall(call) if LIST_ADAPTERS.iter().any(|name| call.method == name));
+    match (bare_mut(items), is_adapter) {
+        (Expr::MethodCall(call), true) => without_adapters_mut(&mut call.receiver),
+        (other, _) => other,
+    }
+}
+
+fn replace_cloned(items: &mut Expr) {
+    let Expr::MethodCall(call) = bare_mut(items) else {
+        return;
+    };
+    replace_cloned(&mut call.receiver);
+    if call.method == "cloned" {
+        let span = call.method.span();
+        *items = build::call(
+            code_at!(span=> __co::cursor::cloned),
+            [build::take(&mut call.receiver)],
+            span,
+        );
+    }
+}
+
+fn into_iterator(items: Expr, span: Span) -> Expr {
+    build::call(
+        code_at!(span=> __co::IntoIterator::into_iter),
+        [items],
+        span,
+    )
+}
+
+/// The same items from iterators of the runtime's, where it has a counterpart.
+fn portable_iterator(mut items: Expr, span: Span) -> Expr {
+    let base = without_adapters(&items, &["rev", "step_by", "enumerate"]);
+    let is_standard = matches!(base, Expr::Range(_) | Expr::Path(_))
+        || matches!(base, Expr::MethodCall(call) if call.method == "into_iter");
+    match bare_mut(&mut items) {
+        Expr::MethodCall(call) if is_standard && call.method != "into_iter" => {
+            let (method, inner) = (
+                &call.method,
+                portable_iterator(without_parentheses(build::take(&mut call.receiver)), span),
+            );
+            build::call(
+                code_at!(span=> __co::cursor::#method),
+                [inner].into_iter().chain(call.args.clone()),
+                span,
+            )
+        }
+        _ => {
+            let choose = code_at! {span=> |items| {
+                use __co::cursor::{AnyIterator as _, KnownIterator as _};
+                (&&__co::Probe::of(&items)).portable(items)
+            }};
+            build::call(
+                code_at!(span=> __co::cursor::with),
+                [into_iterator(items, span), Expr::Verbatim(choose)],
+                span,
+            )
+        }
+    }
+}
+
+fn without_parentheses(mut expr: Expr) -> Expr {
+    build::take(bare_mut(&mut expr))
+}

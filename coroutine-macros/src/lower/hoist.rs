@@ -1,0 +1,297 @@
+//! Brings yields out of expressions, keeping the order of evaluation.
+//!
+//! The operands before the last one that yields are settled: evaluated into temporaries, unless it
+//! makes no difference to leave them where they are. What is only borrowed stays, and so is borrowed
+//! after the yield.
+
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, UnOp};
+
+use super::conflicts::{self, Conflict};
+use super::{Lowerer, shapes};
+use crate::locals::{LocalId, Origin, Shape};
+use crate::syntax::build;
+use crate::syntax::place::{Operator, Place, bare, bare_mut, is_projection};
+use crate::syntax::search::Search;
+
+/// How an expression takes one of its operands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Moved,
+    /// Moved, unless it is a reference, which is reborrowed.
+    Passed,
+    /// A place that is borrowed or written.
+    Borrowed,
+    /// Copied if it is a number, and borrowed otherwise.
+    Compared,
+    /// Moved, copied or borrowed: only the method knows.
+    Receiver,
+}
+
+impl Lowerer<'_> {
+    /// Pushes the part of `expr` up to its last yield, and returns the rest.
+    pub(super) fn value(&mut self, mut expr: Expr) -> Expr {
+        use Role::{Borrowed, Compared, Moved, Passed, Receiver};
+
+        if !expr.needs_lowering() {
+            return expr;
+        }
+        let operands = match &mut expr {
+            Expr::Array(syn::ExprArray { elems, .. })
+            | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
+                elems.iter_mut().map(|element| (element, Moved)).collect()
+            }
+            Expr::Call(call) => [(&mut *call.func, Receiver)]
+                .into_iter()
+                .chain(call.args.iter_mut().map(|argument| (argument, Passed)))
+                .collect(),
+            Expr::MethodCall(call) => [(&mut *call.receiver, Receiver)]
+                .into_iter()
+                .chain(call.args.iter_mut().map(|argument| (argument, Passed)))
+                .collect(),
+            Expr::Struct(literal) => {
+                let fields =
+                    literal.fields.iter_mut().map(|field| {
+                        field.colon_token.get_or_insert(syn::Token![:](
+                            crate::syntax::generated_at(field.member.span()),
+                        ));
+                        (&mut field.expr, Passed)
+                    });
+                fields
+                    .chain(literal.rest.as_deref_mut().map(|base| (base, Borrowed)))
+                    .collect()
+            }
+            Expr::Assign(assign) => {
+                vec![(&mut *assign.right, Passed), (&mut *assign.left, Borrowed)]
+            }
+            Expr::Binary(binary) => {
+                let (left, right) = (&mut *binary.left, &mut *binary.right);
+                match Operator::of(&binary.op) {
+                    Operator::Arithmetic => vec![(left, Moved), (right, Moved)],
+                    Operator::Comparison => vec![(left, Compared), (right, Compared)],
+                    Operator::Compound => vec![(right, Moved), (left, Borrowed)],
+                    Operator::Lazy => {
+                        return self.short_circuit(build::take(left), binary.op, build::take(right));
+                    }
+                }
+            }
+            Expr::Index(index) => vec![(&mut *index.expr, Borrowed), (&mut *index.index, Moved)],
+            Expr::Range(range) => [&mut range.start, &mut range.end]
+                .into_iter()
+                .flatten()
+                .map(|bound| (&mut **bound, Moved))
+                .collect(),
+            Expr::Paren(paren) => {
+                // Around a bare temporary, the user's parentheses would draw a lint.
+                return self.value(build::take(&mut paren.expr));
+            }
+            Expr::Await(syn::ExprAwait { base: operand, .. })
+            | Expr::Break(syn::ExprBreak {
+                expr: Some(operand),
+                ..
+            })
+            | Expr::Cast(syn::ExprCast { expr: operand, .. })
+            | Expr::Field(syn::ExprField { base: operand, .. })
+            | Expr::RawAddr(syn::ExprRawAddr { expr: operand, .. })
+            | Expr::Reference(syn::ExprReference { expr: operand, .. })
+            | Expr::Repeat(syn::ExprRepeat { expr: operand, .. })
+            | Expr::Try(syn::ExprTry { expr: operand, .. })
+            | Expr::Unary(syn::ExprUnary { expr: operand, .. }) => vec![(&mut **operand, Moved)],
+            Expr::Macro(call) => return self.macro_value(call.clone()),
+            Expr::Block(_)
+            | Expr::Unsafe(_)
+            | Expr::If(_)
+            | Expr::Match(_)
+            | Expr::Loop(_)
+            | Expr::While(_)
+            | Expr::ForLoop(_)
+            | Expr::Return(_) => {
+                let span = expr.span();
+                return self.finished_value(expr, None, span);
+            }
+            // The resolver reports the yield that is left in it.
+            _ => Vec::new(),
+        };
+        self.operands(operands);
+        expr
+    }
+
+    /// Lowers operands that are evaluated in this order.
+    pub(super) fn operands(&mut self, operands: Vec<(&mut Expr, Role)>) {
+        let Some(last) = operands
+            .iter()
+            .rposition(|(operand, _)| operand.needs_lowering())
+        else {
+            return;
+        };
+        let (mut exprs, roles): (Vec<_>, Vec<_>) = operands.into_iter().take(last + 1).unzip();
+        for (position, role) in roles.into_iter().enumerate() {
+            let Some((operand, later)) = exprs[position..].split_first_mut() else {
+                break;
+            };
+            **operand = self.value(build::take(operand));
+            if !later.is_empty() {
+                self.settle(operand, role, later);
+            }
+        }
+    }
+
+    fn short_circuit(&mut self, left: Expr, op: BinOp, right: Expr) -> Expr {
+        let span = op.span();
+        let branch = match op {
+            BinOp::And(_) => build::if_else(
+                left,
+                build::block_of(right, span),
+                Some(build::boolean(false)),
+            ),
+            _ => build::if_else(
+                left,
+                build::block_of(build::boolean(true), span),
+                Some(right),
+            ),
+        };
+        self.finished_value(
+            branch,
+            Some(&build::path_type(syn::Ident::new("bool", span))),
+            span,
+        )
+    }
+
+    /// Makes `operand` safe to evaluate after the operands `later`, one of which yields.
+    pub(super) fn settle(&mut self, operand: &mut Expr, role: Role, later: &mut [&mut Expr]) {
+        if self.is_constant(operand) {
+            return;
+        }
+        let stays = match (
+            Place::of(operand).and_then(|place| self.resolver.scopes.find(place.root)),
+            bare_mut(operand),
+        ) {
+            (_, Expr::Reference(borrow)) => {
+                return self.settle(&mut borrow.expr, Role::Borrowed, later);
+            }
+            // It needs the type that its place expects.
+            (_, Expr::Closure(closure)) => {
+                closure.capture.is_none() || !conflicts::names_a_changed_local(closure, later)
+            }
+            (Some(root), place) => self.may_stay(place, root, role, later),
+            (None, place) => {
+                is_projection(place) && matches!(role, Role::Borrowed | Role::Receiver)
+            }
+        };
+        if !stays {
+            return self.evaluate_now(operand);
+        }
+        self.settle_parts(operand, later);
+    }
+
+    fn evaluate_now(&mut self, operand: &mut Expr) {
+        let value = build::take(bare_mut(operand));
+        *operand = build::name(self.temporary("operand", None, value).1);
+    }
+
+    /// Evaluates the indices of a place, and its base if that is a value.
+    fn settle_parts(&mut self, place: &mut Expr, later: &mut [&mut Expr]) {
+        match bare_mut(place) {
+            Expr::Field(syn::ExprField { base, .. })
+            | Expr::Unary(syn::ExprUnary {
+                op: UnOp::Deref(_),
+                expr: base,
+                ..
+            }) => {
+                self.settle_parts(base, later);
+            }
+            Expr::Index(index) => {
+                self.settle_parts(&mut index.expr, later);
+                self.settle(&mut index.index, Role::Moved, later);
+            }
+            Expr::Reference(borrow) => self.settle_parts(&mut borrow.expr, later),
+            Expr::Path(_) | Expr::Closure(_) => {}
+            value => self.evaluate_now(value),
+        }
+    }
+
+    /// Whether a place in the local `root` can be used after the yield rather than before it.
+    fn may_stay(
+        &mut self,
+        operand: &Expr,
+        root: LocalId,
+        role: Role,
+        later: &mut [&mut Expr],
+    ) -> bool {
+        let Some(place) = Place::of(operand) else {
+            return false;
+        };
+        let locals = &self.resolver.scopes.locals;
+        let local = &locals[root];
+        let is_whole = place.steps.is_empty();
+        if is_whole && matches!(local.origin, Origin::Temporary) {
+            return true;
+        }
+        if locals.is_lent(root) {
+            let is_cx = self
+                .resolver
+                .context
+                .signature
+                .cx
+                .as_ref()
+                .is_some_and(|cx| cx.name.as_ref() == Some(place.root));
+            if role == Role::Receiver && !is_cx {
+                let message = "the world may change during the yield in this call's arguments, and it is unclear whether the receiver should be read before or after; bind the yield's value first, as in `let value = yield_!(..);`";
+                self.resolver.errors.on(operand, message);
+            }
+            return is_whole || matches!(role, Role::Borrowed | Role::Receiver);
+        }
+        let conflict = conflicts::find(&place, later);
+        let stays = match role {
+            Role::Borrowed => true,
+            Role::Compared
+                if !is_whole
+                    && !local.borrows.is_empty()
+                    && local.is_stored()
+                    && local.shape != Shape::Owned =>
+            {
+                false
+            }
+            // A borrow would forbid the write, so this can only be a copy.
+            Role::Compared | Role::Receiver => conflict != Conflict::Written,
+            Role::Passed if is_whole && local.shape == Shape::UniqueRef => true,
+            Role::Passed if is_whole => conflict == Conflict::None && local.shape != Shape::Owned,
+            Role::Passed => {
+                conflict == Conflict::None && place.is_only_fields() && local.borrows.is_empty()
+            }
+            Role::Moved => {
+                is_whole
+                    && conflict == Conflict::None
+                    && matches!(local.shape, Shape::Scalar | Shape::SharedRef)
+            }
+        };
+        let can_change = local.mutable || matches!(local.shape, Shape::UniqueRef | Shape::Unknown);
+        if stays && can_change && conflict == Conflict::Mentioned && role != Role::Borrowed {
+            conflicts::forbid_changes(&place, later);
+        }
+        stays
+    }
+
+    /// Whether evaluating it reads no local and has no effect.
+    pub(super) fn is_constant(&self, expr: &Expr) -> bool {
+        match bare(expr) {
+            Expr::Lit(_) | Expr::Const(_) | Expr::Infer(_) => true,
+            Expr::Path(_) => self.local_named(expr).is_none(),
+            Expr::Unary(unary) => {
+                !matches!(unary.op, UnOp::Deref(_)) && matches!(*unary.expr, Expr::Lit(_))
+            }
+            Expr::Reference(borrow) => {
+                borrow.mutability.is_none() && self.is_constant(&borrow.expr)
+            }
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
+                elems.iter().all(|element| self.is_constant(element))
+            }
+            Expr::Call(call) => {
+                shapes::is_named(&call.func, &["Some"])
+                    && call.args.iter().all(|argument| self.is_constant(argument))
+            }
+            _ => false,
+        }
+    }
+}

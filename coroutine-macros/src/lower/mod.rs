@@ -1,0 +1,200 @@
+//! Takes apart the statements that contain a yield or a `defer!`, and builds the [`Body`].
+//!
+//! Each construct is rewritten to simpler ones that run the same code in the same order. The
+//! lowering of an expression either pushes statements that put its value in a [`Dest`]
+//! ([`Lowerer::put`]), or pushes what has to come first and returns the rest, which is free of
+//! yields ([`Lowerer::value`]).
+
+mod bindings;
+mod blocks;
+mod branches;
+mod conflicts;
+mod cursors;
+mod hoist;
+mod items;
+mod loops;
+mod shapes;
+mod std_macros;
+mod yields;
+
+use std::mem;
+
+use proc_macro2::{Ident, Span};
+use syn::Type;
+
+use self::items::Items;
+use crate::compile::Context;
+use crate::errors::Errors;
+use crate::ir::{Block, Body, Code, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield};
+use crate::locals::{LocalId, Locals, Origin, Shape};
+use crate::resolve::{Dest, Resolver, Scopes};
+use crate::syntax::names::Names;
+use crate::syntax::{build, generated_at, search, types};
+
+pub fn lower(body: syn::Block, context: &Context, names: &mut Names, errors: &mut Errors) -> Body {
+    let resolver = Resolver {
+        context,
+        errors,
+        names,
+        scopes: Scopes::default(),
+        frames: Vec::new(),
+        labels: Vec::new(),
+        result: None,
+    };
+    let mut lowerer = Lowerer {
+        resolver,
+        block: Block::default(),
+        next: StmtId(0),
+        yields: Vec::new(),
+        items: Items::new(&body),
+    };
+    let (mut parameters, mut first_argument) = (Vec::new(), None);
+    let block = lowerer.scoped(|lowerer| {
+        (parameters, first_argument) = lowerer.parameters();
+        lowerer.function_body(body);
+    });
+    let Lowerer {
+        resolver,
+        yields,
+        items,
+        ..
+    } = lowerer;
+    let Resolver { scopes, labels, .. } = resolver;
+    Body {
+        block,
+        locals: scopes.locals,
+        labels,
+        yields,
+        parameters,
+        first_argument,
+        items: items.hoisted,
+    }
+}
+
+struct Lowerer<'a> {
+    resolver: Resolver<'a>,
+    /// The innermost open block.
+    block: Block,
+    next: StmtId,
+    yields: Vec<Yield>,
+    items: Items,
+}
+
+impl Lowerer<'_> {
+    fn function_body(&mut self, mut body: syn::Block) {
+        let output = self.resolver.context.returns.output();
+        let end = body.brace_token.span.close();
+        let tokens = quote::ToTokens::to_token_stream(&body);
+        if search::find_call(tokens, |known| known == crate::syntax::macros::Known::Defer).is_some()
+        {
+            self.resolver.result = Some(self.slot("result", Some(output), end));
+        }
+        self.hoist_outermost_items(&mut body);
+        if types::is_unit(output) {
+            self.statements(body, &Dest::Unit);
+            self.plain(Dest::Return.store(build::unit(end), end));
+        } else {
+            self.statements(body, &Dest::Return);
+        }
+    }
+
+    fn locals(&mut self) -> &mut Locals {
+        &mut self.resolver.scopes.locals
+    }
+
+    /// Numbers a statement, before those inside it.
+    fn reserve(&mut self) -> StmtId {
+        let following = StmtId(self.next.0 + 1);
+        mem::replace(&mut self.next, following)
+    }
+
+    fn push(&mut self, kind: Kind) {
+        let id = self.reserve();
+        self.block.stmts.push(Stmt { id, kind });
+    }
+
+    fn plain(&mut self, stmt: syn::Stmt) {
+        let code = self.code(stmt);
+        self.push(Kind::Code(code, Vec::new()));
+    }
+
+    /// Resolves a statement, and notes that what it assigns may borrow what it uses.
+    fn code(&mut self, stmt: syn::Stmt) -> Code {
+        let code = self.resolver.statement(stmt);
+        let borrowed = self.locals().borrowed_by(&code);
+        for mention in code
+            .mentions()
+            .into_iter()
+            .filter(|mention| mention.usage == Usage::Assign)
+        {
+            let local = &mut self.locals()[mention.local];
+            if local.shape != Shape::Scalar {
+                local
+                    .borrows
+                    .extend(borrowed.iter().filter(|&&other| other != mention.local));
+            }
+        }
+        code
+    }
+
+    fn jump(&mut self, label: LabelId) {
+        let name = &self.resolver.labels[label.0];
+        self.push(Kind::Code(
+            Code::generated(code!(break #name;), Event::Jump(label)),
+            Vec::new(),
+        ));
+    }
+
+    /// The block that `fill` pushes to.
+    fn scoped(&mut self, fill: impl FnOnce(&mut Self)) -> Block {
+        let first = self.locals().count();
+        let outer = mem::take(&mut self.block);
+        fill(self);
+        self.resolver.scopes.close(first, self.next);
+        self.block.locals = first..self.locals().count();
+        mem::replace(&mut self.block, outer)
+    }
+
+    /// Pushes the block that `fill` pushes to.
+    fn nested(&mut self, label: Option<LabelId>, fill: impl FnOnce(&mut Self)) {
+        let id = self.reserve();
+        let block = Block {
+            label,
+            ..self.scoped(fill)
+        };
+        self.block.stmts.push(Stmt {
+            id,
+            kind: Kind::Block(block),
+        });
+    }
+
+    fn fresh_name(&mut self, base: &str, span: Span) -> Ident {
+        Ident::new(&self.resolver.names.fresh(base), generated_at(span))
+    }
+
+    /// Declares a temporary that the statement just pushed has bound.
+    fn declare_temporary(&mut self, name: Ident, field: &str) -> LocalId {
+        let id = self
+            .resolver
+            .scopes
+            .declare(name, Origin::Temporary, self.next);
+        let local = &mut self.locals()[id];
+        (local.mutable, local.field) = (true, field.into());
+        id
+    }
+
+    /// `let name;`, for a value that arrives later.
+    fn slot(&mut self, base: &str, ty: Option<&Type>, span: Span) -> Ident {
+        let name = self.fresh_name(base, span);
+        let statement = self.reserve();
+        let id = self.declare_temporary(name.clone(), base);
+        let local = &mut self.locals()[id];
+        (local.deferred, local.ty) = (true, ty.cloned());
+        local.shape = ty.map_or(Shape::Unknown, shapes::of_type);
+        self.block.stmts.push(Stmt {
+            id: statement,
+            kind: Kind::Declare(id),
+        });
+        name
+    }
+}

@@ -1,0 +1,167 @@
+//! Chooses what the code that runs the body returns.
+//!
+//! A `return` in the body is rewritten to fit, but one that a macro such as `bail!` hides is not.
+//! It works if the body runs in a closure that returns the function's own type, and is a type error
+//! otherwise, which is what it has to be where it would skip a `defer!`.
+
+use proc_macro2::{Ident, TokenStream};
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Item, Macro, Type};
+
+use crate::syntax::macros::Known;
+use crate::syntax::search::for_each_call;
+use crate::syntax::types::{first_argument, is_primitive, is_unit, last_name, with_impl_inferred};
+
+pub struct Returns {
+    mode: Mode,
+    /// The type of what is yielded.
+    yields: TokenStream,
+    output: Type,
+}
+
+enum Mode {
+    /// The body returns a `Step`.
+    Step,
+    /// It returns the function's type. To yield, it sets the value aside and returns this dummy.
+    Dummy(TokenStream),
+    /// It returns a `Result` of a `Step`.
+    Carrier,
+}
+
+impl Returns {
+    pub fn choose(body: Option<&Block>, output: &Type, yields: TokenStream) -> Self {
+        let mut survey = Survey::default();
+        body.into_iter().for_each(|body| survey.visit_block(body));
+        let name = last_name(output).unwrap_or_default();
+        let mode = if survey.unknown_macro_under_defer || !(survey.unknown_macro || survey.fails) {
+            Mode::Step
+        } else if let Some(dummy) = dummy(output) {
+            Mode::Dummy(dummy)
+        } else if name == "Result" || (name.ends_with("Result") && survey.fails) {
+            Mode::Carrier
+        } else {
+            Mode::Step
+        };
+        Self {
+            mode,
+            yields,
+            output: with_impl_inferred(output),
+        }
+    }
+
+    /// Whether `?` can stay as it is, where no `defer!` is pending.
+    pub fn keeps_question_mark(&self) -> bool {
+        !matches!(self.mode, Mode::Step)
+    }
+
+    pub fn output(&self) -> &Type {
+        &self.output
+    }
+
+    /// The function that turns the body's result into what is returned, if one is needed.
+    pub fn completion(&self) -> Option<TokenStream> {
+        let Self { yields, output, .. } = self;
+        match self.mode {
+            Mode::Step => Some(code!(__co::Step::<#yields, #output>::Complete)),
+            Mode::Dummy(_) => None,
+            Mode::Carrier => Some(code!(__co::exit::pack::<#yields, #output>)),
+        }
+    }
+
+    /// Statements that yield `value`.
+    pub fn suspend(&self, value: &TokenStream) -> TokenStream {
+        match &self.mode {
+            Mode::Step => code!(return __co::Step::Yielded(#value);),
+            Mode::Dummy(dummy) => code!(yielded = __co::Some(#value); return #dummy;),
+            Mode::Carrier => code!(return __co::Ok(__co::Step::Yielded(#value));),
+        }
+    }
+
+    /// Makes a `Step` of what `body` returns.
+    pub fn wrap(&self, body: TokenStream) -> TokenStream {
+        let Self { yields, output, .. } = self;
+        match self.mode {
+            Mode::Step => body,
+            Mode::Dummy(_) => code! {
+                let mut yielded = __co::None::<#yields>;
+                let returned = __co::exit::run(#[inline(always)] || -> #output { #body });
+                __co::exit::either(yielded, returned)
+            },
+            Mode::Carrier => code! {
+                __co::exit::unpack(__co::exit::run(#[inline(always)] || -> __co::exit::Carrier<#yields, #output> { #body }))
+            },
+        }
+    }
+}
+
+/// A value of `ty` that costs nothing to make and to drop.
+fn dummy(ty: &Type) -> Option<TokenStream> {
+    match last_name(ty).as_deref() {
+        Some("Option") => Some(code!(__co::None)),
+        Some("Result") => first_argument(ty)
+            .and_then(dummy)
+            .map(|inner| code!(__co::Ok(#inner))),
+        _ if is_unit(ty) => Some(code!(())),
+        _ => is_primitive(ty).then(|| code!(__co::Default::default())),
+    }
+}
+
+/// The calls of `bail!` and `ensure!` that would return from the function that `block` is part of.
+pub fn early_returns(block: &Block) -> Vec<Ident> {
+    let mut survey = Survey::default();
+    survey.visit_block(block);
+    survey.early_returns
+}
+
+#[derive(Default)]
+struct Survey {
+    early_returns: Vec<Ident>,
+    fails: bool,
+    unknown_macro: bool,
+    unknown_macro_under_defer: bool,
+    under_defer: bool,
+}
+
+impl Survey {
+    fn note_unknown(&mut self, name: &Ident) {
+        if name == "bail" || name == "ensure" {
+            self.fails = true;
+            self.early_returns.push(name.clone());
+        }
+        self.unknown_macro = true;
+        self.unknown_macro_under_defer |= self.under_defer;
+    }
+}
+
+impl Visit<'_> for Survey {
+    fn visit_block(&mut self, block: &Block) {
+        let under_defer = self.under_defer;
+        visit::visit_block(self, block);
+        self.under_defer = under_defer;
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        self.fails |= matches!(expr, Expr::Try(_));
+        if !matches!(expr, Expr::Closure(_) | Expr::Async(_)) {
+            visit::visit_expr(self, expr);
+        }
+    }
+
+    fn visit_item(&mut self, _: &Item) {}
+
+    fn visit_macro(&mut self, mac: &Macro) {
+        let (known, under_defer) = (Known::of(mac), self.under_defer);
+        if let (None, Some(last)) = (known, mac.path.segments.last()) {
+            self.note_unknown(&last.ident);
+        }
+        // A `defer!` among a macro's arguments ends with them.
+        for_each_call(mac.tokens.clone(), &mut |name| {
+            self.under_defer |=
+                known == Some(Known::Defer) || Known::own(name) == Some(Known::Defer);
+            if Known::named(name).is_none() {
+                self.note_unknown(name);
+            }
+        });
+        self.under_defer = under_defer || known == Some(Known::Defer);
+    }
+}

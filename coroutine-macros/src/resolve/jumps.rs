@@ -1,0 +1,272 @@
+//! Points `break`, `continue`, `return` and `?` at their places, by way of any pending `defer!`.
+
+use proc_macro2::{Ident, Span};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, Lifetime, Stmt, Token};
+
+use super::Resolver;
+use super::walk::Walker;
+use crate::ir::{Event, LabelId};
+use crate::syntax::place::Operator;
+use crate::syntax::{build, generated_at};
+
+/// Where the value of an expression goes.
+#[derive(Clone)]
+pub enum Dest {
+    /// Nowhere: it must be `()`.
+    Unit,
+    /// Nowhere: there must be none, as in the `else` of a `let else`.
+    Never,
+    Local(Ident),
+    Return,
+}
+
+impl Dest {
+    /// A statement that puts `value` there.
+    pub fn store(&self, value: Expr, span: Span) -> Stmt {
+        let semicolon = Some(Token![;](generated_at(span)));
+        match self {
+            Self::Unit if is_always_unit(&value) => Stmt::Expr(value, semicolon),
+            Self::Unit => Stmt::Local(build::let_statement(
+                build::typed(build::wildcard(), build::unit_type()),
+                value,
+            )),
+            Self::Never => Stmt::Expr(
+                build::call(code!(__co::exit::diverge), [value], span),
+                semicolon,
+            ),
+            Self::Local(target) => Stmt::Expr(build::assign(target.clone(), value), semicolon),
+            Self::Return => Stmt::Expr(build::returning(value, span), semicolon),
+        }
+    }
+}
+
+fn is_always_unit(value: &Expr) -> bool {
+    match value {
+        Expr::Assign(_)
+        | Expr::Break(_)
+        | Expr::Continue(_)
+        | Expr::Return(_)
+        | Expr::ForLoop(_)
+        | Expr::While(_) => true,
+        Expr::If(branch) => branch.else_branch.is_none(),
+        Expr::Binary(binary) => Operator::of(&binary.op) == Operator::Compound,
+        // It may stand for statements or items.
+        Expr::Macro(_) => true,
+        _ => false,
+    }
+}
+
+pub enum Frame {
+    Target(Target),
+    /// The rest of a block after a `defer!`, with a label for each way out that is in use.
+    Deferring(Vec<(Goal, LabelId)>),
+    /// The statements of a `defer!`, which nothing may leave.
+    Deferred,
+}
+
+/// A loop or a labelled block.
+#[derive(Clone)]
+pub struct Target {
+    pub name: Option<Lifetime>,
+    pub exit: LabelId,
+    /// Where `continue` goes.
+    pub next_pass: Option<LabelId>,
+    pub dest: Dest,
+}
+
+impl Target {
+    fn is_named_by(&self, label: Option<&Lifetime>) -> bool {
+        label.map_or(self.next_pass.is_some(), |label| {
+            self.name.as_ref() == Some(label)
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    /// A label of the frame at this depth.
+    Label(LabelId, usize),
+    Return,
+    Cancel,
+}
+
+impl Resolver<'_> {
+    /// The label to leave by on the way to `goal`. There is none for the end of the function.
+    pub fn route(&mut self, goal: Goal) -> Option<LabelId> {
+        let (direct, depth) = match goal {
+            Goal::Label(label, depth) => (Some(label), depth),
+            Goal::Return | Goal::Cancel => (None, 0),
+        };
+        for index in (depth..self.frames.len()).rev() {
+            let Frame::Deferring(routes) = &self.frames[index] else {
+                continue;
+            };
+            if let Some(&(_, label)) = routes.iter().find(|(known, _)| *known == goal) {
+                return Some(label);
+            }
+            let label = self.label(match goal {
+                Goal::Label(..) => "leaving",
+                Goal::Return => "returning",
+                Goal::Cancel => "cancelled",
+            });
+            if let Frame::Deferring(routes) = &mut self.frames[index] {
+                routes.push((goal, label));
+            }
+            return Some(label);
+        }
+        direct
+    }
+
+    fn check_may_leave(&mut self, depth: usize, span: Span, what: &str) {
+        if self.frames[depth..]
+            .iter()
+            .any(|frame| matches!(frame, Frame::Deferred))
+        {
+            self.errors.at(
+                span,
+                format!("{what} cannot leave a `defer!` block; use `if` to skip the rest of it"),
+            );
+        }
+    }
+
+    pub fn break_to(&self, label: LabelId, span: Span) -> Expr {
+        let label = Some(self.labels[label.0].clone());
+        Expr::Break(syn::ExprBreak {
+            attrs: Vec::new(),
+            break_token: Token![break](generated_at(span)),
+            label,
+            expr: None,
+        })
+    }
+}
+
+impl Walker<'_, '_> {
+    /// `break` or `continue`.
+    pub fn jump(&mut self, expr: &mut Expr) {
+        let (label, value, span, is_break) = match expr {
+            Expr::Break(jump) => (
+                &jump.label,
+                jump.expr.as_deref_mut(),
+                jump.break_token.span,
+                true,
+            ),
+            Expr::Continue(jump) => (&jump.label, None, jump.continue_token.span, false),
+            _ => return,
+        };
+        let pick = |target: &Target| {
+            if is_break {
+                Some(target.exit)
+            } else {
+                target.next_pass
+            }
+        };
+        let inner = self
+            .targets
+            .iter()
+            .rfind(|target| target.is_named_by(label.as_ref()))
+            .map(pick);
+        if inner.is_some() || self.in_closure() {
+            value
+                .into_iter()
+                .for_each(|value| self.visit_expr_mut(value));
+            return self
+                .flow
+                .push(inner.flatten().map_or(Event::Panic, Event::Jump));
+        }
+        let found = self
+            .resolver
+            .frames
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(depth, frame)| match frame {
+                Frame::Target(target) if target.is_named_by(label.as_ref()) => {
+                    Some((depth, pick(target)?, target.dest.clone()))
+                }
+                _ => None,
+            });
+        let word = if is_break { "`break`" } else { "`continue`" };
+        let Some((depth, label, dest)) = found else {
+            let message = match label {
+                Some(label) => format!("{word} is not inside a loop labelled `{label}`"),
+                None => format!("{word} outside of a loop"),
+            };
+            return self.resolver.errors.at(span, message);
+        };
+        self.resolver.check_may_leave(depth, span, word);
+        let value = value.map(build::take);
+        let value =
+            value.or_else(|| (is_break && !matches!(dest, Dest::Unit)).then(|| build::unit(span)));
+        let route = self
+            .resolver
+            .route(Goal::Label(label, depth))
+            .unwrap_or(label);
+        *expr = self.leave(value.map(|value| dest.store(value, span)), route, span);
+    }
+
+    /// `{ store; break 'label }`.
+    fn leave(&mut self, mut store: Option<Stmt>, label: LabelId, span: Span) -> Expr {
+        store
+            .iter_mut()
+            .for_each(|store| self.visit_stmt_mut(store));
+        self.flow.push(Event::Jump(label));
+        self.rewrites += 1;
+        let jump = self.resolver.break_to(label, span);
+        match store {
+            Some(store) => {
+                build::block_expr(build::block(vec![store, Stmt::Expr(jump, None)], span))
+            }
+            None => jump,
+        }
+    }
+
+    pub fn return_value(&mut self, value: Option<Box<Expr>>, span: Span, what: &str) -> Expr {
+        self.resolver.check_may_leave(0, span, what);
+        self.rewrites += 1;
+        let mut value = value.map_or_else(|| build::unit(span), |value| *value);
+        if let (Some(label), Some(result)) = (
+            self.resolver.route(Goal::Return),
+            self.resolver.result.clone(),
+        ) {
+            return self.leave(Some(Dest::Local(result).store(value, span)), label, span);
+        }
+        self.visit_expr_mut(&mut value);
+        self.flow.push(Event::Return);
+        match self.resolver.context.returns.completion() {
+            Some(complete) => build::returning(build::call(complete, [value], span), span),
+            None => build::returning(value, span),
+        }
+    }
+
+    pub fn question_mark(&mut self, expr: &mut Expr) {
+        let Expr::Try(question) = expr else { return };
+        let span = question.question_token.span();
+        self.visit_expr_mut(&mut question.expr);
+        if self.in_closure() {
+            return;
+        }
+        if self.resolver.context.returns.keeps_question_mark()
+            && self.resolver.route(Goal::Return).is_none()
+        {
+            self.resolver.check_may_leave(0, span, "`?`");
+            return self
+                .flow
+                .push(Event::Either(vec![vec![Event::Return], Vec::new()]));
+        }
+        let output = self.resolver.context.returns.output();
+        let converted = code_at!(span=> __co::exit::from_residual::<#output, _>(residual));
+        let mut exit = Expr::PLACEHOLDER;
+        self.maybe(|walker| {
+            exit = walker.return_value(Some(Box::new(Expr::Verbatim(converted))), span, "`?`")
+        });
+        let operand = &question.expr;
+        *expr = Expr::Verbatim(code_at! {span=>
+            (match __co::exit::Question::branch(#operand) {
+                __co::Continue(value) => value,
+                __co::Break(residual) => #exit,
+            })
+        });
+    }
+}

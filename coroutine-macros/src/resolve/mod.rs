@@ -1,0 +1,97 @@
+//! Resolves names and jumps in code that contains no yield.
+//!
+//! A fragment of syntax goes in, and [`Code`] comes out: its tokens, with jumps out of it pointed at
+//! generated labels, and a summary of the locals it uses. Where syntax cannot tell, the summary
+//! claims more use than there is, which can lead to a compile error but not to a wrong result.
+
+mod calls;
+mod captures;
+mod jumps;
+mod scopes;
+mod walk;
+
+use proc_macro2::{Ident, TokenStream};
+use quote::ToTokens;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, Lifetime, Pat, Stmt};
+
+pub use self::jumps::{Dest, Frame, Goal, Target};
+pub use self::scopes::Scopes;
+use self::walk::Walker;
+use crate::compile::Context;
+use crate::errors::Errors;
+use crate::ir::{Code, LabelId};
+use crate::locals::LocalId;
+use crate::syntax::names::Names;
+
+/// What is in scope at the point that lowering has reached.
+pub struct Resolver<'a> {
+    pub context: &'a Context,
+    pub errors: &'a mut Errors,
+    pub names: &'a mut Names,
+    pub scopes: Scopes,
+    /// The constructs around that point that a jump can leave, outermost first.
+    pub frames: Vec<Frame>,
+    pub labels: Vec<Lifetime>,
+    /// Holds the return value while `defer!` blocks run.
+    pub result: Option<Ident>,
+}
+
+impl Resolver<'_> {
+    pub fn label(&mut self, base: &str) -> LabelId {
+        let name = format!("'{}", self.names.fresh(base));
+        self.labels
+            .push(Lifetime::new(&name, proc_macro2::Span::mixed_site()));
+        LabelId(self.labels.len() - 1)
+    }
+
+    pub fn statement(&mut self, mut stmt: Stmt) -> Code {
+        let mut walker = Walker::new(self);
+        walker.visit_stmt_mut(&mut stmt);
+        walker.finish(stmt.into_token_stream())
+    }
+
+    /// The condition of an `if`, which may be a chain of `let`s.
+    pub fn condition(&mut self, mut cond: Expr) -> Code {
+        let mut walker = Walker::new(self);
+        walker.visit_expr_mut(&mut cond);
+        walker.finish(head(cond))
+    }
+
+    pub fn scrutinee(&mut self, mut scrutinee: Expr) -> Code {
+        let mut walker = Walker::new(self);
+        walker.scrutinee(&mut scrutinee, None);
+        walker.finish(head(scrutinee))
+    }
+
+    /// The pattern of a `match` arm, with its guard.
+    pub fn pattern(&mut self, attrs: &[syn::Attribute], mut pat: Pat) -> Code {
+        let mut walker = Walker::new(self);
+        walker.arm_pattern(&mut pat);
+        walker.finish(quote::quote!(#(#attrs)* #pat))
+    }
+
+    /// The locals that the definition of a macro names.
+    pub fn named_in(&mut self, tokens: TokenStream) -> Vec<LocalId> {
+        let mut walker = Walker::new(self);
+        walker.raw_tokens(tokens);
+        walker
+            .finish(TokenStream::new())
+            .mentions()
+            .iter()
+            .map(|mention| mention.local)
+            .collect()
+    }
+}
+
+/// Prints an expression that a `{` will follow, with the parentheses that it needs there.
+fn head(expr: Expr) -> TokenStream {
+    let empty = crate::syntax::build::block(Vec::new(), proc_macro2::Span::mixed_site());
+    let mut tokens: Vec<_> = crate::syntax::build::if_else(expr, empty, None)
+        .into_token_stream()
+        .into_iter()
+        .skip(1)
+        .collect();
+    tokens.pop();
+    tokens.into_iter().collect()
+}

@@ -1,0 +1,222 @@
+//! The macros whose meaning is known.
+
+use proc_macro2::{Ident, TokenStream};
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Expr, Lifetime, Macro, Pat, Token};
+
+use crate::prepare::fragment;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Known {
+    Yield,
+    YieldFrom,
+    WaitUntil,
+    WaitWhile,
+    Defer,
+    Until,
+    Tween,
+    /// A format string and its arguments.
+    Format,
+    /// The same, and it never returns.
+    Panic,
+    /// A destination, then a format string.
+    Write,
+    /// A condition, then a message that is evaluated only on failure.
+    Assert,
+    /// Two borrowed operands, then such a message.
+    AssertCompare,
+    /// Operands taken by value, as in `vec!`.
+    Values,
+    Matches,
+    /// Its tokens are never evaluated.
+    Inert,
+}
+
+impl Known {
+    pub fn of(mac: &Macro) -> Option<Self> {
+        let segments = &mac.path.segments;
+        let (first, last) = (&segments.first()?.ident, &segments.last()?.ident);
+        if segments.len() == 1 || first == "std" || first == "core" || first == "alloc" {
+            return Self::named(last);
+        }
+        // Other crates have a `defer!` too.
+        let is_ours = first.to_string().starts_with("coroutine");
+        Self::own(last).filter(|known| is_ours || known.suspends())
+    }
+
+    pub fn named(name: &Ident) -> Option<Self> {
+        Some(match name.to_string().as_str() {
+            "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" => Self::Format,
+            "panic" | "unreachable" | "todo" | "unimplemented" => Self::Panic,
+            "write" | "writeln" => Self::Write,
+            "assert" | "debug_assert" => Self::Assert,
+            "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" => {
+                Self::AssertCompare
+            }
+            "vec" | "dbg" => Self::Values,
+            "matches" => Self::Matches,
+            "stringify" | "concat" | "cfg" | "line" | "column" | "file" | "module_path" | "env"
+            | "option_env" | "include_str" | "include_bytes" | "compile_error" => Self::Inert,
+            _ => return Self::own(name),
+        })
+    }
+
+    /// One of this library's.
+    pub fn own(name: &Ident) -> Option<Self> {
+        Some(match name.to_string().as_str() {
+            "yield_" => Self::Yield,
+            "yield_from" => Self::YieldFrom,
+            "wait_until" => Self::WaitUntil,
+            "wait_while" => Self::WaitWhile,
+            "defer" => Self::Defer,
+            "until" => Self::Until,
+            "tween" => Self::Tween,
+            _ => return None,
+        })
+    }
+
+    pub fn suspends(self) -> bool {
+        matches!(
+            self,
+            Self::Yield | Self::YieldFrom | Self::WaitUntil | Self::WaitWhile
+        )
+    }
+
+    /// Whether it is a standard macro whose arguments are expressions of the body.
+    pub fn is_standard(self) -> bool {
+        use Known::{Assert, AssertCompare, Format, Matches, Panic, Values, Write};
+        matches!(
+            self,
+            Format | Panic | Write | Assert | AssertCompare | Values | Matches
+        )
+    }
+
+    /// How many arguments come before the format string.
+    pub fn leading_operands(self) -> usize {
+        match self {
+            Self::Write | Self::Assert => 1,
+            Self::AssertCompare => 2,
+            Self::Values => usize::MAX,
+            _ => 0,
+        }
+    }
+}
+
+pub fn name(mac: &Macro) -> String {
+    mac.path
+        .segments
+        .last()
+        .map(|segment| segment.ident.to_string())
+        .unwrap_or_default()
+}
+
+/// Expressions between commas, or the `value; count` of `vec!`.
+pub struct Arguments {
+    pub list: Vec<Expr>,
+    repeat: bool,
+}
+
+impl Arguments {
+    pub fn parse(tokens: TokenStream) -> syn::Result<Self> {
+        let parser = |input: ParseStream<'_>| {
+            let mut arguments = Self {
+                list: Vec::new(),
+                repeat: false,
+            };
+            while !input.is_empty() {
+                arguments.list.push(input.parse()?);
+                if arguments.list.len() == 1 && input.parse::<Option<Token![;]>>()?.is_some() {
+                    arguments.repeat = true;
+                    arguments.list.push(input.parse()?);
+                    break;
+                } else if !input.is_empty() {
+                    input.parse::<Token![,]>()?;
+                }
+            }
+            Ok(arguments)
+        };
+        let mut arguments = parser.parse2(tokens.clone())?;
+        prepare_all(&tokens, &mut arguments.list);
+        Ok(arguments)
+    }
+
+    pub fn tokens(&self) -> TokenStream {
+        let list = &self.list;
+        if self.repeat {
+            code!(#(#list);*)
+        } else {
+            code!(#(#list),*)
+        }
+    }
+}
+
+/// The value of a format argument, which may be written `name = value`.
+pub fn format_value(argument: &mut Expr) -> &mut Expr {
+    match argument {
+        Expr::Assign(named) => &mut named.right,
+        positional => positional,
+    }
+}
+
+/// `matches!(value, pattern if guard)` as the `match` that it stands for.
+pub fn parse_matches(tokens: TokenStream) -> syn::Result<(Expr, Pat)> {
+    let parser = |input: ParseStream<'_>| {
+        let value = input.parse()?;
+        input.parse::<Token![,]>()?;
+        let mut pat = Pat::parse_multi_with_leading_vert(input)?;
+        if let Some(if_token) = input.parse()? {
+            pat = Pat::Guard(syn::PatGuard {
+                attrs: Vec::new(),
+                pat: Box::new(pat),
+                if_token,
+                guard: input.parse()?,
+            });
+        }
+        input.parse::<Option<Token![,]>>()?;
+        Ok((value, pat))
+    };
+    let (mut value, mut pat) = parser.parse2(tokens.clone())?;
+    fragment(&tokens, |visitor| {
+        visitor.visit_expr_mut(&mut value);
+        visitor.visit_pat_mut(&mut pat);
+    });
+    Ok((value, pat))
+}
+
+/// The inside of `yield_!('name: operand)` and its kin.
+pub struct Suspension {
+    pub name: Option<Lifetime>,
+    pub operands: Vec<Expr>,
+}
+
+impl Suspension {
+    pub fn parse(tokens: TokenStream) -> syn::Result<Self> {
+        let parser = |input: ParseStream<'_>| {
+            let name: Option<Lifetime> = input.parse()?;
+            if let Some(name) = name.as_ref().filter(|_| !input.peek(Token![:])) {
+                return Err(syn::Error::new_spanned(
+                    name,
+                    format!("the name of a state ends in a colon: `{name}:`"),
+                ));
+            }
+            input.parse::<Option<Token![:]>>()?;
+            let operands = Punctuated::<Expr, Token![,]>::parse_terminated(input)?;
+            Ok(Self {
+                name,
+                operands: operands.into_iter().collect(),
+            })
+        };
+        let mut suspension = parser.parse2(tokens.clone())?;
+        prepare_all(&tokens, &mut suspension.operands);
+        Ok(suspension)
+    }
+}
+
+fn prepare_all(tokens: &TokenStream, exprs: &mut [Expr]) {
+    fragment(tokens, |visitor| {
+        exprs
+            .iter_mut()
+            .for_each(|expr| visitor.visit_expr_mut(expr))
+    });
+}

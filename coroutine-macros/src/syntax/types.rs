@@ -1,0 +1,81 @@
+//! What can be told about a type from its spelling.
+
+use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
+use syn::{GenericArgument, PathArguments, Type};
+
+use super::tokens::contains_word;
+
+/// Without the parentheses around it.
+pub fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(paren) => bare(&paren.elem),
+        other => other,
+    }
+}
+
+pub fn is_unit(ty: &Type) -> bool {
+    matches!(bare(ty), Type::Tuple(tuple) if tuple.elems.is_empty())
+}
+
+pub fn last_name(ty: &Type) -> Option<String> {
+    let Type::Path(path) = bare(ty) else {
+        return None;
+    };
+    Some(path.path.segments.last()?.ident.to_string())
+}
+
+pub fn first_argument(ty: &Type) -> Option<&Type> {
+    let Type::Path(path) = bare(ty) else {
+        return None;
+    };
+    let PathArguments::AngleBracketed(arguments) = &path.path.segments.last()?.arguments else {
+        return None;
+    };
+    arguments.args.iter().find_map(|argument| match argument {
+        GenericArgument::Type(ty) => Some(ty),
+        _ => None,
+    })
+}
+
+pub fn is_primitive(ty: &Type) -> bool {
+    const PRIMITIVES: [&str; 16] = [
+        "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16",
+        "u32", "u64", "u128", "usize",
+    ];
+    last_name(ty).is_some_and(|name| PRIMITIVES.contains(&name.as_str()))
+}
+
+/// Whether it is made of primitives alone.
+pub fn is_plain_data(ty: &Type) -> bool {
+    match bare(ty) {
+        Type::Array(array) => is_plain_data(&array.elem),
+        Type::Tuple(tuple) => tuple.elems.iter().all(is_plain_data),
+        other => is_primitive(other),
+    }
+}
+
+/// Whether it has no `_` and no `impl Trait`.
+pub fn is_complete(ty: &Type) -> bool {
+    let tokens = with_impl_inferred(ty).into_token_stream();
+    !contains_word(tokens, "_")
+}
+
+/// As it can be written inside a body, with `_` for each `impl Trait`.
+pub fn with_impl_inferred(ty: &Type) -> Type {
+    struct Infer;
+
+    impl VisitMut for Infer {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match ty {
+                Type::ImplTrait(_) => *ty = Type::Verbatim(code!(_)),
+                _ => visit_mut::visit_type_mut(self, ty),
+            }
+        }
+    }
+
+    let mut ty = ty.clone();
+    Infer.visit_type_mut(&mut ty);
+    ty
+}
