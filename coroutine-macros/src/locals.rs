@@ -93,6 +93,13 @@ impl Local {
         )
     }
 
+    pub fn is_generated(&self) -> bool {
+        match &self.origin {
+            Origin::Borrow(borrow) => borrow.cursor.is_some(),
+            origin => matches!(origin, Origin::Temporary),
+        }
+    }
+
     /// Whether the moment at which it is dropped could be noticed.
     pub fn drop_matters(&self) -> bool {
         self.is_stored() && matches!(self.shape, Shape::Owned | Shape::Unknown)

@@ -100,8 +100,8 @@ impl Writer<'_> {
                 code!(#store #suspend)
             }
             Protocol::Plain => {
-                let suspend = returns.suspend(&code!(wait));
-                code_at!(operand_span=> let wait = __co::begin_plain(#operand, world, cx); #store #suspend)
+                let suspend = returns.suspend(&code!(request));
+                code_at!(operand_span=> let request = __co::begin_plain(#operand, world, cx); #store #suspend)
             }
             Protocol::Stored => {
                 let begin = if context.args.name.is_some() {
@@ -109,11 +109,11 @@ impl Writer<'_> {
                 } else {
                     code_at!(operand_span=> begin)
                 };
-                let suspend = returns.suspend(&code!(wait));
+                let suspend = returns.suspend(&code!(request));
                 code_at! {operand_span=>
-                    let (wait, waiting) = __co::#begin(#operand, world, cx);
+                    let (request, waiting) = __co::#begin(#operand, world, cx);
                     #store
-                    let __co::Some(wait) = wait else { break 'dispatch __Next::Resume };
+                    let __co::Some(request) = request else { break 'dispatch __Next::Resume };
                     #suspend
                 }
             }

@@ -71,7 +71,11 @@ impl Lowerer<'_> {
                     Operator::Comparison => vec![(left, Compared), (right, Compared)],
                     Operator::Compound => vec![(right, Moved), (left, Borrowed)],
                     Operator::Lazy => {
-                        return self.short_circuit(build::take(left), binary.op, build::take(right));
+                        return self.short_circuit(
+                            build::take(left),
+                            binary.op,
+                            build::take(right),
+                        );
                     }
                 }
             }

@@ -72,7 +72,7 @@ impl Returns {
     pub fn suspend(&self, value: &TokenStream) -> TokenStream {
         match &self.mode {
             Mode::Step => code!(return __co::Step::Yielded(#value);),
-            Mode::Dummy(dummy) => code!(yielded = __co::Some(#value); return #dummy;),
+            Mode::Dummy(dummy) => code!(set_aside = __co::Some(#value); return #dummy;),
             Mode::Carrier => code!(return __co::Ok(__co::Step::Yielded(#value));),
         }
     }
@@ -83,9 +83,9 @@ impl Returns {
         match self.mode {
             Mode::Step => body,
             Mode::Dummy(_) => code! {
-                let mut yielded = __co::None::<#yields>;
+                let mut set_aside = __co::None::<#yields>;
                 let returned = __co::exit::run(#[inline(always)] || -> #output { #body });
-                __co::exit::either(yielded, returned)
+                __co::exit::either(set_aside, returned)
             },
             Mode::Carrier => code! {
                 __co::exit::unpack(__co::exit::run(#[inline(always)] || -> __co::exit::Carrier<#yields, #output> { #body }))

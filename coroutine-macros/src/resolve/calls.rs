@@ -11,7 +11,7 @@ use crate::syntax::format::captures;
 use crate::syntax::macros::{self, Arguments, Known};
 use crate::syntax::place::single_name;
 use crate::syntax::search::find_call;
-use crate::syntax::tokens::is_punct;
+use crate::syntax::tokens::{for_each_ident, is_punct};
 
 impl Walker<'_, '_> {
     pub fn call(&mut self, expr: &mut Expr) {
@@ -189,6 +189,19 @@ impl Walker<'_, '_> {
                 span: name.span(),
             });
         }
+    }
+
+    /// Generated code names no local of the user's, whatever words it has in common with them.
+    pub fn generated(&mut self, tokens: TokenStream) {
+        for_each_ident(tokens, &mut |name| {
+            let scopes = &self.resolver.scopes;
+            if scopes
+                .find(name)
+                .is_some_and(|id| scopes.locals[id].is_generated())
+            {
+                self.note(name, Vec::new(), Usage::Unknown);
+            }
+        });
     }
 
     /// Takes every word that could be a local for one.

@@ -6,6 +6,7 @@
 
 mod calls;
 mod captures;
+mod control;
 mod jumps;
 mod scopes;
 mod walk;
@@ -13,7 +14,7 @@ mod walk;
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, Lifetime, Pat, Stmt};
+use syn::{Expr, Item, Lifetime, Pat, Stmt};
 
 pub use self::jumps::{Dest, Frame, Goal, Target};
 pub use self::scopes::Scopes;
@@ -22,7 +23,9 @@ use crate::compile::Context;
 use crate::errors::Errors;
 use crate::ir::{Code, LabelId};
 use crate::locals::LocalId;
+use crate::syntax::macros::Known;
 use crate::syntax::names::Names;
+use crate::syntax::search::find_call;
 
 /// What is in scope at the point that lowering has reached.
 pub struct Resolver<'a> {
@@ -81,6 +84,29 @@ impl Resolver<'_> {
             .iter()
             .map(|mention| mention.local)
             .collect()
+    }
+}
+
+impl Resolver<'_> {
+    /// Refuses a yield in an item of the body, unless that is compiled to a machine of its own.
+    pub fn check_item(&mut self, item: &Item) {
+        let tokens = item.to_token_stream();
+        let is_machine = ["coroutine", "coroutines", "generator"]
+            .iter()
+            .any(|word| crate::syntax::tokens::contains_word(tokens.clone(), word));
+        let Some(name) = find_call(tokens, Known::suspends).filter(|_| !is_machine) else {
+            return;
+        };
+        let word = self.context.args.flavor.word();
+        let message = match item {
+            Item::Macro(_) => {
+                format!("`{name}!` cannot be hidden in a macro; write it in the {word}'s own body")
+            }
+            _ => format!(
+                "a nested function cannot suspend the {word} around it; make it a `#[co::{word}]` too, and yield that"
+            ),
+        };
+        self.errors.on(name, message);
     }
 }
 

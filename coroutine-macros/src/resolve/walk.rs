@@ -3,17 +3,14 @@
 use std::mem;
 
 use proc_macro2::{Ident, TokenStream};
-use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Item, Label, Pat, Stmt, UnOp};
+use syn::{Block, Expr, Item, Pat, Stmt, UnOp};
 
 use super::captures::Capturing;
-use super::{Dest, Resolver, Target};
+use super::{Resolver, Target};
 use crate::ir::{Code, Event, Flow, Mention, Usage};
-use crate::syntax::macros::Known;
 use crate::syntax::names::{context, text};
 use crate::syntax::place::{Operator, Place, bare, bare_mut, is_projection};
-use crate::syntax::search::find_call;
 use crate::syntax::{build, patterns};
 
 /// The kind of closure that is being walked. Making it is what uses the locals it names.
@@ -251,97 +248,6 @@ impl<'r, 'a> Walker<'r, 'a> {
         }
     }
 
-    fn target(&mut self, label: Option<&Label>, is_loop: bool) -> Target {
-        let next_pass = is_loop.then(|| self.resolver.label("inner"));
-        Target {
-            name: label.map(|label| label.name.clone()),
-            exit: self.resolver.label("inner"),
-            next_pass,
-            dest: Dest::Unit,
-        }
-    }
-
-    /// `head` walks what starts each pass, and says whether the loop can end there.
-    fn repeat(
-        &mut self,
-        label: Option<&Label>,
-        body: &mut Block,
-        head: impl FnOnce(&mut Self) -> bool,
-    ) {
-        let target = self.target(label, true);
-        self.targets.push(target.clone());
-        let pass = self.apart(|walker| {
-            if head(walker) {
-                walker.maybe(|walker| walker.flow.push(Event::Jump(target.exit)));
-            }
-            let body = walker.apart(|walker| walker.visit_block_mut(body));
-            walker.flow.push(Event::Labelled(
-                target.next_pass.unwrap_or(target.exit),
-                body,
-            ));
-        });
-        self.targets.pop();
-        self.flow
-            .push(Event::Labelled(target.exit, vec![Event::Repeat(pass)]));
-    }
-
-    fn control(&mut self, expr: &mut Expr) {
-        match expr {
-            Expr::If(branch) => {
-                let bound = self.inner.len();
-                self.visit_expr_mut(&mut branch.cond);
-                let then = self.apart(|walker| walker.visit_block_mut(&mut branch.then_branch));
-                self.inner.truncate(bound);
-                let otherwise = branch
-                    .else_branch
-                    .as_mut()
-                    .map(|(_, otherwise)| self.apart(|walker| walker.visit_expr_mut(otherwise)));
-                self.flow
-                    .push(Event::Either(vec![then, otherwise.unwrap_or_default()]));
-            }
-            Expr::Match(choice) => {
-                self.scrutinee(&mut choice.expr, None);
-                let walk_arm = |arm: &mut syn::Arm| {
-                    self.apart(|walker| {
-                        walker.arm_pattern(&mut arm.pat);
-                        walker.visit_expr_mut(&mut arm.body);
-                    })
-                };
-                let ways = choice.arms.iter_mut().map(walk_arm).collect();
-                self.flow.push(Event::Either(ways));
-            }
-            Expr::Loop(repeat) => self.repeat(repeat.label.as_ref(), &mut repeat.body, |_| false),
-            Expr::While(repeat) => self.repeat(repeat.label.as_ref(), &mut repeat.body, |walker| {
-                walker.visit_expr_mut(&mut repeat.cond);
-                true
-            }),
-            Expr::ForLoop(repeat) => {
-                self.visit_expr_mut(&mut repeat.expr);
-                self.repeat(repeat.label.as_ref(), &mut repeat.body, |walker| {
-                    walker.bind(&repeat.pat);
-                    true
-                });
-            }
-            Expr::Block(syn::ExprBlock {
-                label: Some(label),
-                block,
-                ..
-            }) => {
-                let target = self.target(Some(label), false);
-                self.targets.push(target.clone());
-                let inside = self.apart(|walker| walker.visit_block_mut(block));
-                self.targets.pop();
-                self.flow.push(Event::Labelled(target.exit, inside));
-            }
-            Expr::Break(_) | Expr::Continue(_) => self.jump(expr),
-            Expr::Try(_) => self.question_mark(expr),
-            Expr::Return(exit) if !self.in_closure() => {
-                *expr = self.return_value(exit.expr.take(), exit.return_token.span, "`return`");
-            }
-            _ => visit_mut::visit_expr_mut(self, expr),
-        }
-    }
-
     fn binary(&mut self, binary: &mut syn::ExprBinary) {
         let (left, right) = (&mut *binary.left, &mut *binary.right);
         match Operator::of(&binary.op) {
@@ -459,7 +365,7 @@ impl VisitMut for Walker<'_, '_> {
                 );
             }
             Expr::Macro(_) => self.call(expr),
-            Expr::Verbatim(tokens) => self.raw_tokens(tokens.clone()),
+            Expr::Verbatim(tokens) => self.generated(tokens.clone()),
             _ => self.control(expr),
         }
     }
@@ -511,27 +417,4 @@ impl VisitMut for Walker<'_, '_> {
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}
 
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
-}
-
-impl Resolver<'_> {
-    /// Refuses a yield in an item of the body, unless that is compiled to a machine of its own.
-    pub fn check_item(&mut self, item: &Item) {
-        let tokens = item.to_token_stream();
-        let is_machine = ["coroutine", "coroutines", "generator"]
-            .iter()
-            .any(|word| crate::syntax::tokens::contains_word(tokens.clone(), word));
-        let Some(name) = find_call(tokens, Known::suspends).filter(|_| !is_machine) else {
-            return;
-        };
-        let word = self.context.args.flavor.word();
-        let message = match item {
-            Item::Macro(_) => {
-                format!("`{name}!` cannot be hidden in a macro; write it in the {word}'s own body")
-            }
-            _ => format!(
-                "a nested function cannot suspend the {word} around it; make it a `#[co::{word}]` too, and yield that"
-            ),
-        };
-        self.errors.on(name, message);
-    }
 }
