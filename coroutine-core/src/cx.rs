@@ -1,8 +1,10 @@
 //! The scheduler's services.
 
+use alloc::boxed::Box;
 use core::fmt;
 use core::time::Duration;
 
+use crate::scheduler::fault::sealed::AnyError;
 use crate::scheduler::pool::Nurseries;
 use crate::state::State;
 use crate::state::leaf::{Key, Until};
@@ -11,7 +13,8 @@ use crate::state::task::Task;
 use crate::time::{Clock, Rate, Unit, checked_scale};
 use crate::toolkit::future::Wakers;
 use crate::{
-    Coroutine, GameTime, Owner, ResumePoint, Signal, SpawnOptions, TaskHandle, TaskOutput,
+    Coroutine, GameTime, Owner, ResumePoint, Signal, SpawnOptions, TaskHandle, TaskOutput, Wait,
+    next_tick,
 };
 
 /// The scheduler's services, lent to a coroutine while it runs.
@@ -23,6 +26,9 @@ pub struct Cx<W: ?Sized> {
     pub(crate) nurseries: Nurseries<W>,
     pub(crate) wakers: Wakers,
     pub(crate) owner_check: Option<fn(&W, Owner) -> bool>,
+    // What a pool leaves for the drain: see `Resumed`.
+    pub(crate) yielded: Wait,
+    pub(crate) failed: Option<Box<dyn AnyError>>,
 }
 
 impl<W: ?Sized> Cx<W> {
@@ -32,6 +38,8 @@ impl<W: ?Sized> Cx<W> {
             nurseries: Nurseries::new(),
             wakers: Wakers::default(),
             owner_check: None,
+            yielded: next_tick(),
+            failed: None,
         }
     }
 

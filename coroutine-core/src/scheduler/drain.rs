@@ -7,7 +7,7 @@ use super::Scheduler;
 use super::fault::Cause;
 use super::pool::Resumed;
 use crate::state::leaf::{Key, Until};
-use crate::state::line::Entry;
+use crate::state::line::Target;
 use crate::state::storage::NONE;
 use crate::state::task::Task;
 use crate::{Ended, Fault, ResumePoint};
@@ -42,7 +42,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// Runs the turn that has begun, the pending clean-ups, and the rest of the drain, if any.
     ///
     /// All progress is recorded in the state, so after a panic the loop simply starts again.
-    pub(super) fn run(&mut self, mut begun: Option<Entry>, world: &mut W) {
+    pub(super) fn run(&mut self, mut begun: Option<Target>, world: &mut W) {
         while let Some(payload) = catch(|| self.run_unguarded(begun.take(), world)) {
             if self.cx.is_detached() {
                 // No coroutine was running, so this is a bug of ours, and would only repeat.
@@ -53,31 +53,31 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         }
     }
 
-    fn run_unguarded(&mut self, begun: Option<Entry>, world: &mut W) {
-        if let Some(entry) = begun {
-            self.take_turns(entry, world);
+    fn run_unguarded(&mut self, begun: Option<Target>, world: &mut W) {
+        if let Some(target) = begun {
+            self.take_turns(target, world);
         }
         loop {
             self.cx.nurseries.deliver(&mut self.pools);
             if let Some(&row) = self.cx.state.cleanups.front() {
                 self.clean_up(row, world);
-            } else if let Some(entry) = self.cx.state.next_turn() {
-                self.take_turns(entry, world);
+            } else if let Some(target) = self.cx.state.next_turn() {
+                self.take_turns(target, world);
             } else {
                 return;
             }
         }
     }
 
-    /// Runs the turn of `entry`, and those of the rest of its stretch.
+    /// Runs the turn of `target`, and those of the rest of its stretch.
     #[inline]
-    fn take_turns(&mut self, mut entry: Entry, world: &mut W) {
+    fn take_turns(&mut self, mut target: Target, world: &mut W) {
         loop {
-            let pool = self.pools.get_mut(usize::from(entry.pool));
+            let pool = self.pools.get_mut(usize::from(target.pool));
             let Some(pool) = pool else {
                 return self.cx.state.interrupt();
             };
-            if entry.owned
+            if target.owned
                 && let Some(alive) = self.cx.owner_check
                 && let Some(owner) = self.cx.owner()
                 && !alive(world, owner)
@@ -85,11 +85,14 @@ impl<W: ?Sized + 'static> Scheduler<W> {
                 self.cx.remove_owner(owner);
                 return self.cx.state.end_turn();
             }
-            match pool.resume(entry, world, &mut self.cx) {
-                Resumed::Next(next) => entry = next,
-                Resumed::Yielded(wait) => return self.cx.state.suspend(wait),
+            match pool.resume(target, world, &mut self.cx) {
+                Resumed::Next(next) => target = next,
+                Resumed::Yielded => return self.cx.state.suspend(&self.cx.yielded),
                 Resumed::Completed => return self.finish(Ended::Completed),
-                Resumed::Failed(error) => return self.fail(Cause::Error(error)),
+                Resumed::Failed => {
+                    let error = self.cx.failed.take().expect("the pool has left it there");
+                    return self.fail(Cause::Error(error));
+                }
             }
         }
     }

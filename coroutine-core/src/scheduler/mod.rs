@@ -20,7 +20,7 @@ use core::time::Duration;
 use self::pool::{Pool, Store};
 use self::remote::Call;
 use crate::duration::sealed::Nanos;
-use crate::state::line::Entry;
+use crate::state::line::Target;
 use crate::state::task::Task;
 use crate::sync::Inbox;
 use crate::time::{LATEST, Rate};
@@ -266,7 +266,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         } else {
             state.turn.point = point;
             state.begin_turn(row, None);
-            self.run(Some(Entry::of(row, &task)), world);
+            self.run(Some(Target::of(&task)), world);
             self.cx.state.turn.point = home;
         }
         self.raise_unhandled();

@@ -4,26 +4,27 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 
-use super::fault::sealed::{AnyError, IntoError};
-use crate::state::line::Entry;
+use super::fault::sealed::IntoError;
+use crate::state::line::Target;
 use crate::state::storage;
-use crate::{Coroutine, Cx, Inspector, Step, TaskOutput, Wait};
+use crate::{Coroutine, Cx, Inspector, Step, TaskOutput};
 
 /// Why a pool stopped resuming. It concerns the coroutine whose turn it is by then.
 pub(crate) enum Resumed {
     /// The stretch goes on with an entry that the pool cannot resume by itself.
-    Next(Entry),
-    Yielded(Wait),
+    Next(Target),
+    /// Its wait is in `Cx::yielded`, so that this type fits a register.
+    Yielded,
     /// It returned, and its machine has been dropped.
     Completed,
-    /// It returned an error, and its machine is still there.
-    Failed(Box<dyn AnyError>),
+    /// It returned the error in `Cx::failed`, and its machine is still there.
+    Failed,
 }
 
 /// A [`Store`] of any type. Which slots are taken is recorded in `State::slots`.
 pub(crate) trait Pool<W: ?Sized>: Send {
-    /// Resumes the machine of `entry`, and then its neighbours for as long as the stretch has them.
-    fn resume(&mut self, entry: Entry, world: &mut W, cx: &mut Cx<W>) -> Resumed;
+    /// Resumes the machine at `target`, and then its neighbours for as long as the stretch has them.
+    fn resume(&mut self, target: Target, world: &mut W, cx: &mut Cx<W>) -> Resumed;
     /// Runs a machine's clean-up and drops it. An empty slot is left alone, as by `discard`.
     fn cancel(&mut self, slot: u32, world: &mut W, cx: &mut Cx<W>);
     fn discard(&mut self, slot: u32);
@@ -75,8 +76,8 @@ impl<W: ?Sized, C> Pool<W> for Store<C>
 where
     C: Coroutine<W, Output: TaskOutput> + Send + 'static,
 {
-    fn resume(&mut self, entry: Entry, world: &mut W, cx: &mut Cx<W>) -> Resumed {
-        let (machines, mut slot) = (&mut self.machines[..], entry.slot as usize);
+    fn resume(&mut self, target: Target, world: &mut W, cx: &mut Cx<W>) -> Resumed {
+        let (machines, mut slot) = (&mut self.machines[..], target.slot as usize);
         loop {
             let Some(machine) = &mut machines[slot] else {
                 unreachable!("a live coroutine has a machine");
@@ -87,16 +88,18 @@ where
                 Step::Yielded(wait) => wait,
                 Step::Complete(output) => {
                     if let Some(error) = output.into_task_error() {
-                        return Resumed::Failed(error);
+                        cx.failed = Some(error);
+                        return Resumed::Failed;
                     }
                     machines[slot] = None;
                     return Resumed::Completed;
                 }
             };
             let Some(next) = cx.state.next_in_stretch(wait) else {
-                return Resumed::Yielded(wait);
+                cx.yielded = wait;
+                return Resumed::Yielded;
             };
-            if next.pool != entry.pool || (cx.owner_check.is_some() && next.owned) {
+            if next.pool != target.pool || (cx.owner_check.is_some() && next.owned) {
                 return Resumed::Next(next);
             }
             slot = next.slot as usize;
@@ -202,7 +205,7 @@ impl<W: ?Sized> Nurseries<W> {
     #[cold]
     fn register(&mut self, store: Box<dyn Pool<W>>) -> u16 {
         let pool = self.stores.len() as u16;
-        assert!(pool != Entry::NO_POOL, "too many types of coroutine");
+        assert!(pool != Target::NO_POOL, "too many types of coroutine");
         self.numbers.insert(store.machine_type(), pool);
         self.stores.push(store);
         self.occupied.reserve(self.stores.len());

@@ -18,26 +18,35 @@ use crate::ResumePoint;
 pub(crate) struct Entry {
     /// `NONE` once the coroutine has left the line.
     pub(crate) row: u32,
+    pub(crate) target: Target,
+}
+
+impl Entry {
+    const GAP: Self = Self {
+        row: NONE,
+        target: Target {
+            slot: NONE,
+            pool: Target::NO_POOL,
+            owned: false,
+        },
+    };
+}
+
+/// Where a machine is. It fits a register, since it is passed at each change of type.
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
     pub(crate) slot: u32,
     pub(crate) pool: u16,
     pub(crate) owned: bool,
 }
 
-impl Entry {
+impl Target {
     /// No pool has this number, so a gap ends a run of one type with no test of its own.
     pub(crate) const NO_POOL: u16 = u16::MAX;
 
-    const GAP: Self = Self {
-        row: NONE,
-        slot: NONE,
-        pool: Self::NO_POOL,
-        owned: false,
-    };
-
     #[inline]
-    pub(crate) fn of(row: u32, task: &Task) -> Self {
+    pub(crate) fn of(task: &Task) -> Self {
         Self {
-            row,
             slot: task.slot,
             pool: task.pool,
             owned: task.is(Task::OWNED),
@@ -135,7 +144,8 @@ impl State {
         let (buffer, task) = (&mut self.buffers[usize::from(index)], &mut self.tasks[row]);
         buffer.begin_run(run, load);
         task.put(Place::Line(index), buffer.entries.len() as u32);
-        buffer.entries.push(Entry::of(row, task));
+        let target = Target::of(task);
+        buffer.entries.push(Entry { row, target });
     }
 
     #[cold]

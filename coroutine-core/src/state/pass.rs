@@ -8,9 +8,10 @@
 //! out of date for them, so whatever changes the queues calls [`State::interrupt`] first.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 
 use super::leaf::{Filed, Until};
-use super::line::{Entry, Run, line_of};
+use super::line::{Run, Target, line_of};
 use super::storage::{self, NONE};
 use super::task::Place;
 use super::{LEAF, State, mover, wheel_of};
@@ -53,6 +54,7 @@ pub(crate) struct Pass {
     /// The point that is being drained.
     pub(crate) point: Option<ResumePoint>,
     pub(super) due: Vec<Due>,
+    scratch: Vec<Due>,
     next_due: usize,
     /// For the line of new waits, then that of kept ones.
     cursors: [Cursor; 2],
@@ -64,6 +66,7 @@ impl Default for Pass {
         Self {
             point: None,
             due: Vec::new(),
+            scratch: Vec::new(),
             next_due: 0,
             cursors: Default::default(),
             stretch: Stretch {
@@ -85,7 +88,7 @@ impl State {
         self.collect_timers(point);
         self.collect_leaves(point);
         let due = &mut self.pass.due;
-        due.sort_unstable_by_key(|due| due.order);
+        sort(due, &mut self.pass.scratch);
         due.dedup_by_key(|due| due.order);
         for (due, position) in due.iter().zip(0..) {
             let task = &mut self.tasks[due.id];
@@ -179,27 +182,27 @@ impl State {
     }
 
     /// Begins the turn of whoever is next in the drain.
-    pub(crate) fn next_turn(&mut self) -> Option<Entry> {
+    pub(crate) fn next_turn(&mut self) -> Option<Target> {
         let point = self.pass.point?;
         loop {
             let (new, kept) = (self.next_order_in(0), self.next_order_in(1));
             let due = self.pass.due.get(self.pass.next_due).copied();
             let due_order = due.map_or(u64::MAX, |due| due.order);
-            let entry = if due_order <= new.min(kept) {
+            let target = if due_order <= new.min(kept) {
                 self.take_due(due?)
             } else if new <= kept {
                 self.take_from_line(point, 0, due_order.min(kept))
             } else {
                 self.take_from_line(point, 1, due_order.min(new))
             };
-            if entry.is_some() {
-                return entry;
+            if target.is_some() {
+                return target;
             }
         }
     }
 
     #[inline]
-    fn take_due(&mut self, Due { order, id: row }: Due) -> Option<Entry> {
+    fn take_due(&mut self, Due { order, id: row }: Due) -> Option<Target> {
         self.pass.next_due += 1;
         let task = self.tasks[row];
         // It may have been cancelled or paused since, and its row may even have a new tenant.
@@ -212,13 +215,13 @@ impl State {
         };
         still_due.then(|| {
             self.begin_turn(row, Some(order));
-            Entry::of(row, &task)
+            Target::of(&task)
         })
     }
 
     /// Goes on in a line, with entries whose order is below `limit`.
     #[inline]
-    fn take_from_line(&mut self, point: ResumePoint, line: usize, limit: u64) -> Option<Entry> {
+    fn take_from_line(&mut self, point: ResumePoint, line: usize, limit: u64) -> Option<Target> {
         let cursor = self.pass.cursors[line];
         let buffer = &self.buffers[cursor.buffer];
         let (run, start) = (buffer.runs[cursor.run], cursor.position);
@@ -245,7 +248,7 @@ impl State {
             again: [WaitKind::NextTick, WaitKind::PollAgain][line],
         };
         self.turn.row = entry.row;
-        Some(entry)
+        Some(entry.target)
     }
 
     #[inline(always)]
@@ -259,7 +262,7 @@ impl State {
 
     /// If `wait` lets the stretch go on, begins the turn of its next entry, which may be a gap.
     #[inline(always)]
-    pub(crate) fn next_in_stretch(&mut self, wait: Wait) -> Option<Entry> {
+    pub(crate) fn next_in_stretch(&mut self, wait: Wait) -> Option<Target> {
         let next = self.pass.stretch.position + 1;
         if next >= self.pass.stretch.end || !self.stretches(wait) {
             return None;
@@ -267,7 +270,7 @@ impl State {
         let entry = self.buffers[self.pass.stretch.buffer % 16].entries[next as usize];
         self.pass.stretch.position = next;
         self.turn.row = entry.row;
-        Some(entry)
+        Some(entry.target)
     }
 
     /// Ends the stretch with the running coroutine as its last, if `wait` fits it.
@@ -315,4 +318,40 @@ impl State {
             self.rejoin_line(buffer as u8, start..end, run);
         }
     }
+}
+
+/// Sorts by order. Each bucket of a wheel is nearly always sorted already, and a frame takes timers
+/// from only a few, so merging is the common case. The standard merge sort would allocate.
+fn sort(due: &mut Vec<Due>, scratch: &mut Vec<Due>) {
+    const MOST_MERGED: usize = 4;
+
+    let sorted_end = |due: &[Due], start: usize| {
+        let mut pairs = due[start..].windows(2);
+        let descent = pairs.position(|pair| pair[0].order > pair[1].order);
+        descent.map_or(due.len(), |at| start + at + 1)
+    };
+    scratch.clear();
+    scratch.reserve_exact(due.capacity());
+    let mut sorted = sorted_end(due, 0);
+    for _ in 0..MOST_MERGED {
+        if sorted == due.len() {
+            return;
+        }
+        let end = sorted_end(due, sorted);
+        scratch.clear();
+        scratch.extend_from_slice(&due[..sorted]);
+        let (mut left, mut right) = (0, sorted);
+        while left < sorted && right < end {
+            let from_right = due[right].order < scratch[left].order;
+            let next = *select_unpredictable(from_right, &due[right], &scratch[left]);
+            due[left + right - sorted] = next;
+            (left, right) = (
+                left + usize::from(!from_right),
+                right + usize::from(from_right),
+            );
+        }
+        due[left + right - sorted..right].copy_from_slice(&scratch[left..]);
+        sorted = end;
+    }
+    due.sort_unstable_by_key(|due| due.order);
 }

@@ -13,7 +13,7 @@ pub(crate) const SMALL: usize = 4096;
 /// Pushes `item` and returns its index. `load` is the number of coroutines.
 ///
 /// A queue's peak depends on which waits happen to coincide, and may come late. So a full one
-/// grows straight to the load. A large one grows by a quarter, to keep the overhead low.
+/// grows straight to the load. A large one grows by a twelfth, to keep the overhead low.
 #[inline]
 pub(crate) fn push<T>(list: &mut Vec<T>, item: T, load: usize) -> u32 {
     let index = list.len();
@@ -26,7 +26,7 @@ pub(crate) fn push<T>(list: &mut Vec<T>, item: T, load: usize) -> u32 {
 
 #[cold]
 pub(crate) fn grow<T>(list: &mut Vec<T>, needed: usize, load: usize) {
-    let roomy = needed + (needed / 4).max(needed.min(SMALL));
+    let roomy = needed + (needed / 12).max(needed.min(SMALL));
     let capacity = roomy.max(load.min(SMALL));
     // The top bit of an index is kept for tags.
     assert!(capacity < 1 << 31, "too many coroutines");

@@ -76,7 +76,7 @@ impl State {
     }
 
     /// Ends the turn of a coroutine that has yielded `wait`.
-    pub(crate) fn suspend(&mut self, wait: Wait) {
+    pub(crate) fn suspend(&mut self, &wait: &Wait) {
         if self.end_stretch_with(wait) {
             return;
         }
