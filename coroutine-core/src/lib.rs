@@ -19,6 +19,8 @@ mod instruction;
 mod macros;
 mod marked;
 pub mod prelude;
+#[cfg(feature = "serde")]
+mod save;
 mod scheduler;
 mod state;
 mod step;
@@ -45,6 +47,11 @@ pub use crate::id::{Ended, Owner, Signal, TaskHandle, TaskHandleAt};
 pub use crate::inspect::{Inspector, StackFrame, TaskInfo, WaitInfo, WaitingFor};
 pub use crate::instruction::{Instruction, InstructionAt};
 pub use crate::macros::{co, coroutine, coroutines, generator};
+#[cfg(feature = "serde")]
+pub use crate::save::{
+    LoadError, LoadErrorKind, LoadReport, OnStale, Registry, Save, SaveError, SaveErrorKind,
+    SkippedCoroutine,
+};
 pub use crate::scheduler::Scheduler;
 pub use crate::scheduler::fault::{Fault, TaskOutput};
 pub use crate::scheduler::options::SpawnOptions;

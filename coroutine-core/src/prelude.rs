@@ -15,3 +15,9 @@ pub use crate::{
 
 // The attributes, and the macros of a body.
 pub use crate::{co, coroutines, defer, tween, until, wait_until, wait_while, yield_, yield_from};
+
+// Saves.
+#[cfg(feature = "serde")]
+pub use crate::{
+    LoadError, LoadErrorKind, LoadReport, OnStale, Registry, Save, SaveError, SaveErrorKind,
+};

@@ -32,6 +32,8 @@ enum Stage<O> {
 /// Not an `Option`, since JSON cannot tell `None` from `Some` of a unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+// By this name, a load knows that a machine in it must not have finished.
+#[cfg_attr(feature = "serde", serde(rename = "__CoroutinePart"))]
 enum Work<A> {
     Held(A),
     Dropped,

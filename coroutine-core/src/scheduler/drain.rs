@@ -160,7 +160,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// Without `std` a panic cannot be caught, but a caller that has `std` may catch it.
     #[track_caller]
-    pub(super) fn assert_whole(&self) {
+    pub(crate) fn assert_whole(&self) {
         assert!(
             self.cx.is_detached() && self.cx.state.pass.point.is_none(),
             "a panic has left this scheduler in mid-drain: enable the `std` feature to survive one"

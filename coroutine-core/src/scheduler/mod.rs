@@ -62,7 +62,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         Self::with_home(ResumePoint::FixedStep)
     }
 
-    fn with_home(home: ResumePoint) -> Self {
+    pub(crate) fn with_home(home: ResumePoint) -> Self {
         Self {
             cx: Cx::new(home),
             pools: Vec::new(),

@@ -1,0 +1,178 @@
+//! Saving a scheduler in any serde format, and loading it again.
+//!
+//! ```text
+//!            capture             Save::seal          Serialize
+//! Scheduler ---------> Document ------------> Save -----------> JSON, RON, postcard, ..
+//!           <---------          <------------      <-----------
+//!            rebuild             Save::open          Deserialize
+//! ```
+//!
+//! A [`document`] passes [`check`] in both directions, so what is saved can be loaded, and
+//! [`rebuild`] may trust what it is given. `docs/saves-format.md` describes the format.
+
+mod capture;
+mod check;
+mod document;
+mod envelope;
+mod error;
+mod rebuild;
+mod registry;
+mod value;
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::mem;
+
+use serde::{Deserialize, Deserializer};
+
+pub use self::envelope::Save;
+pub use self::error::{LoadError, LoadErrorKind, SaveError, SaveErrorKind};
+pub use self::registry::Registry;
+use crate::{Owner, Scheduler, TaskHandle};
+
+/// What [`Scheduler::load_with`] does with a saved coroutine that no longer fits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum OnStale {
+    /// Refuses the whole save.
+    #[default]
+    Fail,
+    /// Leaves it out as if it had been cancelled, but without running its `defer!` blocks.
+    Skip,
+}
+
+/// What a load did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoadReport {
+    /// How many coroutines are running now.
+    pub loaded: usize,
+    /// Those that [`OnStale::Skip`] left out, in spawn order.
+    pub skipped: Vec<SkippedCoroutine>,
+}
+
+/// A saved coroutine that [`OnStale::Skip`] left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SkippedCoroutine {
+    /// The name that it was saved under.
+    pub name: String,
+    /// Its handle, which is no longer running.
+    pub handle: TaskHandle,
+    /// Its owner, for the game to start it afresh.
+    pub owner: Option<Owner>,
+    /// Why it does not fit.
+    pub error: LoadError,
+}
+
+impl<W: ?Sized + 'static> Scheduler<W> {
+    /// Captures the clocks, settings, coroutines, waits, owners and pending clean-ups, to be
+    /// written in any serde format. Equal runs save to equal bytes.
+    ///
+    /// [Transient](crate::SpawnOptions::transient) coroutines are left out, as if cancelled. Queued
+    /// [`Remote`](crate::Remote) calls, the fault handler and the owner check are not part of it.
+    ///
+    /// ```
+    /// use coroutine_core::prelude::*;
+    /// use std::time::Duration;
+    ///
+    /// #[co::coroutine]
+    /// #[derive(Serialize, Deserialize)]
+    /// fn fuse(#[world] damage: &mut u32, power: u32) {
+    ///     yield_!(2.0);
+    ///     *damage += power;
+    /// }
+    ///
+    /// let registry = Registry::new().with(fuse);
+    /// let mut damage = 0;
+    /// let mut scheduler = Scheduler::new();
+    /// scheduler.start(fuse(30), &mut damage);
+    /// scheduler.run_frame(Duration::from_millis(1500), &mut damage);
+    /// let json = serde_json::to_string(&scheduler.save(&registry)?)?;
+    ///
+    /// let mut later = Scheduler::new();
+    /// later.load(&registry, &mut serde_json::Deserializer::from_str(&json))?;
+    /// later.run_frame(Duration::from_millis(500), &mut damage);
+    /// assert_eq!(damage, 30);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If any other coroutine is not in `registry`, fails to serialize, or is nested too deep to
+    /// be loaded again. The error names it.
+    pub fn save(&self, registry: &Registry<W>) -> Result<Save, SaveError> {
+        self.assert_whole();
+        let document = capture::capture(self, registry)?;
+        check::check(&document).map_err(SaveError::unloadable)?;
+        Save::seal(&document).map_err(|error| SaveError::unsavable(None, error))
+    }
+
+    /// Goes on from a save, just as the scheduler that made it did.
+    ///
+    /// `source` is a format's deserializer, or a `&`[`Save`]. The present coroutines are dropped,
+    /// and their `defer!` blocks do not run.
+    ///
+    /// # Errors
+    ///
+    /// If the save is damaged, has a newer format, or holds a coroutine that is not in `registry`
+    /// or no longer fits its function. The scheduler is then left as it was.
+    pub fn load<'de>(
+        &mut self,
+        registry: &Registry<W>,
+        source: impl Deserializer<'de>,
+    ) -> Result<LoadReport, LoadError> {
+        self.load_with(registry, source, OnStale::Fail)
+    }
+
+    /// As [`load`](Self::load), with a choice of what becomes of coroutines that a patch has
+    /// removed or changed.
+    ///
+    /// ```
+    /// # use coroutine_core::prelude::*;
+    /// #[co::coroutine]
+    /// #[derive(Serialize, Deserialize)]
+    /// fn dragon() {
+    ///     yield_!(60.0);
+    /// }
+    ///
+    /// let mut scheduler = Scheduler::<()>::new();
+    /// scheduler.spawn(dragon());
+    /// let save = scheduler.save(&Registry::new().with(dragon))?;
+    ///
+    /// // The next release has no dragons.
+    /// let report = scheduler.load_with(&Registry::new(), &save, OnStale::Skip)?;
+    /// assert_eq!(report.skipped[0].name, "dragon");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for `load`. With [`OnStale::Skip`], only if the save is damaged or has a newer format.
+    pub fn load_with<'de>(
+        &mut self,
+        registry: &Registry<W>,
+        source: impl Deserializer<'de>,
+        on_stale: OnStale,
+    ) -> Result<LoadReport, LoadError> {
+        let save = Save::deserialize(source).map_err(LoadError::damaged)?;
+        self.load_save(registry, &save, on_stale)
+    }
+
+    fn load_save(
+        &mut self,
+        registry: &Registry<W>,
+        save: &Save,
+        on_stale: OnStale,
+    ) -> Result<LoadReport, LoadError> {
+        self.assert_whole();
+        let document = save.open()?;
+        check::check(&document)?;
+        let (mut loaded, report) = rebuild::rebuild(&document, registry, on_stale)?;
+        // The old machines are dropped last, so that a panic in a `Drop` finds this one whole.
+        mem::swap(&mut self.cx.state, &mut loaded.cx.state);
+        mem::swap(&mut self.cx.nurseries, &mut loaded.cx.nurseries);
+        mem::swap(&mut self.pools, &mut loaded.pools);
+        Ok(report)
+    }
+}

@@ -1,0 +1,10 @@
+//! Saving and loading whole schedulers, in JSON, RON and postcard.
+
+mod damage;
+mod formats;
+mod golden;
+mod mutation;
+mod patches;
+mod resuming;
+mod scene;
+mod values;
