@@ -70,7 +70,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     }
 
     /// Runs the turn of `target`, and those of the rest of its stretch.
-    #[inline]
+    #[inline(always)]
     fn take_turns(&mut self, mut target: Target, world: &mut W) {
         loop {
             let pool = self.pools.get_mut(usize::from(target.pool));

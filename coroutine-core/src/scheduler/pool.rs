@@ -222,8 +222,14 @@ impl<W: ?Sized> Nurseries<W> {
     }
 
     /// Gives `pools` one pool for each type, and moves the new machines into them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn deliver(&mut self, pools: &mut Vec<Box<dyn Pool<W>>>) {
+        if !self.occupied.is_empty() || pools.len() < self.stores.len() {
+            self.deliver_some(pools);
+        }
+    }
+
+    fn deliver_some(&mut self, pools: &mut Vec<Box<dyn Pool<W>>>) {
         while pools.len() < self.stores.len() {
             pools.push(self.stores[pools.len()].empty());
         }

@@ -56,6 +56,8 @@ pub(crate) struct Pass {
     pub(super) due: Vec<Due>,
     scratch: Vec<Due>,
     next_due: usize,
+    /// No line has an entry left with an order below this, so earlier timers need not look.
+    lines_from: u64,
     /// For the line of new waits, then that of kept ones.
     cursors: [Cursor; 2],
     stretch: Stretch,
@@ -68,6 +70,7 @@ impl Default for Pass {
             due: Vec::new(),
             scratch: Vec::new(),
             next_due: 0,
+            lines_from: 0,
             cursors: Default::default(),
             stretch: Stretch {
                 buffer: 0,
@@ -163,7 +166,7 @@ impl State {
             }
         }
         self.pass.due.clear();
-        self.pass.next_due = 0;
+        (self.pass.next_due, self.pass.lines_from) = (0, 0);
         self.turn.point = self.time.home;
     }
 
@@ -182,10 +185,22 @@ impl State {
     }
 
     /// Begins the turn of whoever is next in the drain.
+    #[inline(always)]
     pub(crate) fn next_turn(&mut self) -> Option<Target> {
+        if let Some(&due) = self.pass.due.get(self.pass.next_due)
+            && due.order < self.pass.lines_from
+            && let Some(target) = self.take_due(due)
+        {
+            return Some(target);
+        }
+        self.merge_next_turn()
+    }
+
+    fn merge_next_turn(&mut self) -> Option<Target> {
         let point = self.pass.point?;
         loop {
             let (new, kept) = (self.next_order_in(0), self.next_order_in(1));
+            self.pass.lines_from = new.min(kept);
             let due = self.pass.due.get(self.pass.next_due).copied();
             let due_order = due.map_or(u64::MAX, |due| due.order);
             let target = if due_order <= new.min(kept) {
@@ -201,22 +216,25 @@ impl State {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_due(&mut self, Due { order, id: row }: Due) -> Option<Target> {
         self.pass.next_due += 1;
         let task = self.tasks[row];
         // It may have been cancelled or paused since, and its row may even have a new tenant.
         let still_due = match task.place() {
             Place::Due => true,
-            Place::Leaves => self
-                .chain(task.position)
-                .any(|leaf| self.leaves[leaf].filed == Filed::Due),
+            Place::Leaves => self.any_due(task.position),
             _ => false,
         };
         still_due.then(|| {
             self.begin_turn(row, Some(order));
             Target::of(&task)
         })
+    }
+
+    fn any_due(&self, first: u32) -> bool {
+        self.chain(first)
+            .any(|leaf| self.leaves[leaf].filed == Filed::Due)
     }
 
     /// Goes on in a line, with entries whose order is below `limit`.
@@ -331,11 +349,14 @@ fn sort(due: &mut Vec<Due>, scratch: &mut Vec<Due>) {
         descent.map_or(due.len(), |at| start + at + 1)
     };
     scratch.clear();
-    scratch.reserve_exact(due.capacity());
+    scratch.reserve_exact(due.capacity().min(4 * storage::SMALL));
     let mut sorted = sorted_end(due, 0);
     for _ in 0..MOST_MERGED {
         if sorted == due.len() {
             return;
+        }
+        if sorted > scratch.capacity() {
+            break;
         }
         let end = sorted_end(due, sorted);
         scratch.clear();

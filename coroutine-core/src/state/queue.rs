@@ -88,21 +88,34 @@ impl State {
             }
             Until::Timer(Unit::Scaled) if task.is(Task::SCALED) => {}
             Until::Timer(unit) if self.time.moves_with_ticks(point, unit) => {
-                let (now, load) = (self.time.read(Clock::of(point, unit)), self.load());
-                let timer = Timer {
-                    deadline: now.saturating_add(value),
-                    order,
-                    id: row,
-                };
-                let wheel = wheel_of(point, unit);
-                self.tasks[row].put(Place::Wheel(wheel), NONE);
-                let moved = mover(&mut self.tasks, &mut self.leaves);
-                return self.wheels[usize::from(wheel)].insert(timer, now, load, moved);
+                return self.join_wheel(row, point, unit, value, order);
             }
             _ => {}
         }
         let leaf = self.add_leaf(row, point, (until, value), true);
         self.prepend_leaf(leaf, order);
+    }
+
+    /// Sets a timer of `length`, which is not zero, on a clock that moves with the ticks of `point`.
+    #[inline(always)]
+    pub(super) fn join_wheel(
+        &mut self,
+        row: u32,
+        point: ResumePoint,
+        unit: Unit,
+        length: u64,
+        order: u64,
+    ) {
+        let (now, load) = (self.time.read(Clock::of(point, unit)), self.load());
+        let timer = Timer {
+            deadline: now.saturating_add(length),
+            order,
+            id: row,
+        };
+        let wheel = wheel_of(point, unit);
+        self.tasks[row].put(Place::Wheel(wheel), NONE);
+        let moved = mover(&mut self.tasks, &mut self.leaves);
+        self.wheels[usize::from(wheel)].insert(timer, now, load, moved);
     }
 
     /// Makes a leaf the first of its coroutine, which has only leaves or no wait at all.

@@ -10,6 +10,9 @@ pub(crate) const NONE: u32 = u32::MAX;
 /// Up to this many items, memory is cheap enough to reserve on a guess.
 pub(crate) const SMALL: usize = 4096;
 
+/// A list doubles until it has this size.
+const SMALL_BYTES: usize = 64 << 10;
+
 /// Pushes `item` and returns its index. `load` is the number of coroutines.
 ///
 /// A queue's peak depends on which waits happen to coincide, and may come late. So a full one
@@ -26,7 +29,7 @@ pub(crate) fn push<T>(list: &mut Vec<T>, item: T, load: usize) -> u32 {
 
 #[cold]
 pub(crate) fn grow<T>(list: &mut Vec<T>, needed: usize, load: usize) {
-    let roomy = needed + (needed / 12).max(needed.min(SMALL));
+    let roomy = needed + (needed / 12).max(needed.min(SMALL_BYTES / size_of::<T>().max(1)));
     let capacity = roomy.max(load.min(SMALL));
     // The top bit of an index is kept for tags.
     assert!(capacity < 1 << 31, "too many coroutines");

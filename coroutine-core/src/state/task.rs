@@ -75,6 +75,12 @@ impl Task {
         self.flags & flags != 0
     }
 
+    /// Whether it is live, and neither paused nor scaled.
+    #[inline(always)]
+    pub(crate) fn keeps_normal_time(&self) -> bool {
+        self.flags & (Self::LIVE | Self::FROZEN | Self::SCALED) == Self::LIVE
+    }
+
     #[inline(always)]
     pub(crate) fn set(&mut self, flag: u8, on: bool) {
         self.flags = self.flags & !flag | if on { flag } else { 0 };

@@ -12,6 +12,7 @@ use super::State;
 use super::leaf::{Filed, Until};
 use super::storage::{self, NONE};
 use super::task::{Place, Task};
+use crate::time::Unit;
 use crate::wait::WaitKind;
 use crate::{Ended, ResumePoint, Wait};
 
@@ -60,27 +61,48 @@ pub(crate) struct PartTurn {
 
 impl State {
     /// Begins the turn of a coroutine that is not resumed from a line.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn begin_turn(&mut self, row: u32, order: Option<u64>) {
         (self.turn.row, self.turn.order) = (row, order);
         let task = &mut self.tasks[row];
-        let (place, mut leaf) = (task.place(), task.position);
+        let (place, first) = (task.place(), task.position);
         task.put(Place::Nowhere, NONE);
         if place == Place::Leaves {
-            while leaf != NONE {
-                storage::push(&mut self.turn.before, leaf, 16);
-                leaf = self.leaves[leaf].sibling;
-            }
-            self.turn.window = 0..self.turn.before.len();
+            self.gather_leaves(first);
         }
     }
 
+    fn gather_leaves(&mut self, mut leaf: u32) {
+        while leaf != NONE {
+            storage::push(&mut self.turn.before, leaf, 16);
+            leaf = self.leaves[leaf].sibling;
+        }
+        self.turn.window = 0..self.turn.before.len();
+    }
+
     /// Ends the turn of a coroutine that has yielded `wait`.
-    pub(crate) fn suspend(&mut self, &wait: &Wait) {
-        if self.end_stretch_with(wait) {
+    pub(crate) fn suspend(&mut self, wait: &Wait) {
+        if self.end_stretch_with(*wait) {
             return;
         }
         self.interrupt();
+        // Timers are common enough to earn a short way through.
+        let unit = match wait.kind {
+            WaitKind::Scaled => Unit::Scaled,
+            WaitKind::Ticks => Unit::Ticks,
+            _ => return self.suspend_in_general(*wait),
+        };
+        let row = self.turn.row;
+        if wait.value == 0 || !self.tasks[row].keeps_normal_time() {
+            return self.suspend_in_general(*wait);
+        }
+        let (point, order) = (wait.point.unwrap_or(self.turn.point), self.take_orders(1));
+        self.join_wheel(row, point, unit, wait.value, order);
+        self.end_turn();
+    }
+
+    #[inline(never)]
+    fn suspend_in_general(&mut self, wait: Wait) {
         let row = self.turn.row;
         if self.tasks[row].is(Task::LIVE) {
             let point = wait.point.unwrap_or(self.turn.point);
@@ -106,15 +128,20 @@ impl State {
     }
 
     /// Drops the leaves that the turn has no more use for.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn end_turn(&mut self) {
         if !self.turn.before.is_empty() || !self.turn.armed.is_empty() {
-            self.drop_before(0..self.turn.before.len());
-            self.drop_armed(0..self.turn.armed.len());
-            self.turn.before.clear();
-            self.turn.window = 0..0;
+            self.drop_turn_leaves();
         }
         self.turn.row = NONE;
+    }
+
+    #[inline(never)]
+    fn drop_turn_leaves(&mut self) {
+        self.drop_before(0..self.turn.before.len());
+        self.drop_armed(0..self.turn.armed.len());
+        self.turn.before.clear();
+        self.turn.window = 0..0;
     }
 
     fn drop_before(&mut self, range: Range<usize>) {

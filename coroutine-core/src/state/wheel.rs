@@ -16,7 +16,7 @@ const CHUNK: u32 = 8;
 /// Marks a position as an index into the heap.
 const FAR: u32 = 1 << 31;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 #[repr(C, packed(4))]
 pub(crate) struct Timer {
     pub(crate) deadline: u64,
@@ -24,9 +24,17 @@ pub(crate) struct Timer {
     pub(crate) id: u32,
 }
 
+/// A timer in the ring. That spans no more than 32 bits, so the rest of its deadline is implied.
+#[derive(Clone, Copy, Default)]
+struct Near {
+    order: u64,
+    deadline: u32,
+    id: u32,
+}
+
 #[derive(Clone, Copy)]
 struct Chunk {
-    timers: [Timer; CHUNK as usize],
+    timers: [Near; CHUNK as usize],
     previous: u32,
     next: u32,
 }
@@ -58,6 +66,8 @@ pub(crate) struct Wheel {
     /// No timer in the ring is due at this reading, or [`BUCKETS`] buckets or more beyond it.
     expired_to: u64,
     in_ring: usize,
+    /// How many timers the ring has been made ready for.
+    room: usize,
     /// Empty until it is needed.
     ring: Vec<Bucket>,
     chunks: Slab<Chunk>,
@@ -76,13 +86,23 @@ impl Wheel {
 
     pub(crate) fn get(&self, position: u32) -> Timer {
         match position & FAR {
-            0 => self.chunks[position / CHUNK].timers[(position % CHUNK) as usize],
+            0 => self.widen(self.chunks[position / CHUNK].timers[(position % CHUNK) as usize]),
             _ => self.heap[(position & !FAR) as usize],
         }
     }
 
-    /// Adds a timer whose deadline is after `now`.
     #[inline]
+    fn widen(&self, near: Near) -> Timer {
+        let ahead = near.deadline.wrapping_sub(self.expired_to as u32);
+        Timer {
+            deadline: self.expired_to + u64::from(ahead),
+            order: near.order,
+            id: near.id,
+        }
+    }
+
+    /// Adds a timer whose deadline is after `now`.
+    #[inline(always)]
     pub(crate) fn insert(
         &mut self,
         timer: Timer,
@@ -98,13 +118,21 @@ impl Wheel {
             return self.sift(index as usize, &mut moved);
         }
         self.in_ring += 1;
-        // Room for the worst spread over the buckets, which depends on the time of day.
-        let worst = self.in_ring / CHUNK as usize + self.in_ring.min(BUCKETS as usize) + 1;
-        if worst > self.chunks.items.capacity() {
-            storage::grow(&mut self.chunks.items, worst, load / CHUNK as usize);
-            self.ring.resize(BUCKETS as usize, EMPTY);
+        if self.in_ring > self.room {
+            self.make_room(load);
         }
         moved(timer.id, self.push(timer));
+    }
+
+    /// Reserves for the worst spread over the buckets, since the spread shifts from frame to frame.
+    #[cold]
+    fn make_room(&mut self, load: usize) {
+        self.room = self.in_ring;
+        let worst = self.room / CHUNK as usize + self.room.min(BUCKETS as usize) + 1;
+        if worst > self.chunks.items.capacity() {
+            storage::grow(&mut self.chunks.items, worst, load / CHUNK as usize);
+        }
+        self.ring.resize(BUCKETS as usize, EMPTY);
     }
 
     #[inline]
@@ -112,27 +140,36 @@ impl Wheel {
         ((deadline >> self.shift) % BUCKETS) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, timer: Timer) -> u32 {
         let index = self.bucket_of(timer.deadline);
-        let bucket = &mut self.ring[index];
-        let offset = bucket.len % CHUNK;
+        let offset = self.ring[index].len % CHUNK;
         if offset == 0 {
-            let chunk = Chunk {
-                timers: [Timer::default(); CHUNK as usize],
-                previous: bucket.last,
-                next: NONE,
-            };
-            let chunk = self.chunks.insert(chunk, 0);
-            match bucket.last {
-                NONE => bucket.first = chunk,
-                last => self.chunks[last].next = chunk,
-            }
-            bucket.last = chunk;
+            self.add_chunk(index);
         }
+        let bucket = &mut self.ring[index];
         bucket.len += 1;
-        self.chunks[bucket.last].timers[offset as usize] = timer;
+        self.chunks[bucket.last].timers[offset as usize] = Near {
+            order: timer.order,
+            deadline: timer.deadline as u32,
+            id: timer.id,
+        };
         bucket.last * CHUNK + offset
+    }
+
+    fn add_chunk(&mut self, bucket: usize) {
+        let bucket = &mut self.ring[bucket];
+        let chunk = Chunk {
+            timers: [Near::default(); CHUNK as usize],
+            previous: bucket.last,
+            next: NONE,
+        };
+        let chunk = self.chunks.insert(chunk, 0);
+        match bucket.last {
+            NONE => bucket.first = chunk,
+            last => self.chunks[last].next = chunk,
+        }
+        bucket.last = chunk;
     }
 
     pub(crate) fn remove(&mut self, position: u32, mut moved: impl FnMut(u32, u32)) {
@@ -188,7 +225,8 @@ impl Wheel {
             let (chunk, count) = (self.chunks[rest.first], rest.len.min(CHUNK));
             self.chunks.remove(rest.first);
             (rest.first, rest.len) = (chunk.next, rest.len - count);
-            for &timer in &chunk.timers[..count as usize] {
+            for &near in &chunk.timers[..count as usize] {
+                let timer = self.widen(near);
                 if timer.deadline <= now {
                     self.in_ring -= 1;
                     due(timer);
@@ -232,6 +270,7 @@ impl Wheel {
 
     pub(crate) fn copy_from(&mut self, other: &Self) {
         (self.expired_to, self.in_ring) = (other.expired_to, other.in_ring);
+        self.room = self.room.max(other.room);
         if other.ring.is_empty() {
             self.ring.fill(EMPTY);
         } else {
