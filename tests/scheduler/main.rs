@@ -1,0 +1,13 @@
+//! The scheduler and its toolkit, stepped by hand and compared by whole logs.
+
+mod beats;
+mod cancelling;
+mod combinators;
+mod faults;
+mod inspector;
+mod order;
+mod outside;
+mod pausing;
+mod scene;
+mod snapshots;
+mod time;

@@ -1,0 +1,127 @@
+use ResumePoint::{FixedStep, Update};
+use coroutine_core::prelude::*;
+
+use crate::scene::*;
+
+#[test]
+fn a_pause_puts_off_every_kind_of_wait_by_its_length() {
+    let mut scene = Scene::new();
+    scene.start_with(OWNED, after(ticks(3), "ticks"));
+    scene.start_with(OWNED, after(seconds(0.3), "scaled"));
+    scene.start_with(OWNED, after(unscaled_seconds(0.3), "real"));
+    scene.start_with(OWNED, after(seconds(0.3).at(FixedStep), "steps"));
+    scene.run(1);
+    scene.scheduler.pause_owner(HERO);
+    assert_eq!(scene.run(10), "");
+    scene.scheduler.unpause_owner(HERO);
+    assert_eq!(scene.run(5), "steps@13 ticks@13 scaled@13 real@13");
+}
+
+#[test]
+fn a_signal_and_an_ending_are_kept_for_a_paused_waiter() {
+    let mut scene = Scene::new();
+    let job = scene.start(after(bell(), "job"));
+    scene.start_with(OWNED, watch(job));
+    scene.start_with(OWNED, after(bell(), "bell"));
+    scene.run(1);
+    scene.scheduler.pause_owner(HERO);
+    assert_eq!(scene.scheduler.notify(BELL), 2);
+    assert_eq!(scene.run(3), "job@2");
+    scene.scheduler.unpause_owner(HERO);
+    assert_eq!(scene.run(1), "Completed@5 bell@5");
+}
+
+#[test]
+fn a_paused_waiter_keeps_its_place_in_a_run() {
+    let mut scene = Scene::new();
+    let [_, middle, _] = ["a", "b", "c"].map(|name| scene.start(ticker(name)));
+    scene.scheduler.pause(middle);
+    scene.scheduler.unpause(middle);
+    assert_eq!(scene.run(2), "a@1 b@1 c@1 a@2 b@2 c@2");
+}
+
+#[test]
+fn unpausing_in_a_drain_is_a_wake_but_a_new_scale_costs_no_turn() {
+    let mut scene = Scene::new();
+    scene.start(then(ticks(1), |cx| cx.set_owner_time_scale(HERO, 0.5)));
+    scene.start(then(ticks(2), |cx| {
+        cx.pause_owner(HERO);
+        cx.unpause_owner(HERO);
+    }));
+    scene.start_with(OWNED, ticker("tick"));
+    scene.start_with(OWNED, after(seconds(0.1), "timer"));
+    assert_eq!(scene.run(3), "tick@1 timer@1 tick@3");
+}
+
+#[test]
+fn the_pauses_of_a_handle_and_of_its_owner_are_independent() {
+    let mut scene = Scene::new();
+    let handle = scene.start_with(OWNED, ticker("t"));
+    scene.scheduler.pause(handle);
+    scene.scheduler.pause_owner(HERO);
+    scene.scheduler.unpause(handle);
+    assert_eq!(scene.run(1), "");
+    scene.scheduler.pause(handle);
+    scene.scheduler.unpause_owner(HERO);
+    assert_eq!(scene.run(1), "");
+    assert!(scene.scheduler.is_paused(handle));
+    scene.scheduler.unpause(handle);
+    assert_eq!(scene.run(1), "t@3");
+}
+
+#[test]
+fn starting_for_a_paused_owner_only_spawns() {
+    #[co::coroutine]
+    fn hello(#[world] log: &mut Log, #[cx] cx: &mut Cx<Log>) {
+        log.note(cx, "hello");
+    }
+    let mut scene = Scene::new();
+    scene.scheduler.pause_owner(HERO);
+    scene.start_with(OWNED, hello());
+    assert_eq!(scene.run(2), "");
+    scene.scheduler.unpause_owner(HERO);
+    assert_eq!(scene.drain(Update), "hello@2");
+}
+
+#[test]
+fn a_part_that_pauses_its_own_coroutine_stops_the_timers_on_both_sides() {
+    #[co::coroutine]
+    fn team(#[world] _: &mut Log) {
+        let pause = then(next_tick(), |cx| cx.pause(cx.handle()));
+        yield_!(join((
+            after(seconds(0.3), "before"),
+            pause,
+            after(ticks(4), "behind")
+        )));
+    }
+    let mut scene = Scene::new();
+    let handle = scene.start(team());
+    assert_eq!(scene.run(11), "");
+    scene.scheduler.unpause(handle);
+    assert_eq!(scene.run(5), "before@13 behind@14");
+}
+
+#[test]
+fn a_scale_reaches_a_timeout_under_way_and_can_stop_it() {
+    #[co::coroutine]
+    fn patient(#[world] log: &mut Log, #[cx] cx: &mut Cx<Log>) {
+        let outcome = yield_!(timeout(1.0, after(ticks(99), "never")));
+        let delta = cx.delta();
+        log.note(cx, format_args!("{outcome:?} {delta:?}"));
+    }
+    let mut scene = Scene::new();
+    scene.start_with(OWNED, patient());
+    scene.run(2);
+    scene.scheduler.set_owner_time_scale(HERO, 0.0);
+    scene.run(20);
+    scene.scheduler.set_owner_time_scale(HERO, 4.0);
+    assert_eq!(scene.run(5), "None 400ms@24");
+}
+
+#[test]
+fn a_scale_that_floats_cannot_hold_costs_no_extra_frame() {
+    let mut scene = Scene::new();
+    scene.scheduler.set_owner_time_scale(HERO, 0.7);
+    scene.start_with(OWNED, after(seconds(7.0), "slow"));
+    assert_eq!(scene.run(110), "slow@100");
+}
