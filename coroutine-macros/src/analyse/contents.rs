@@ -48,7 +48,7 @@ impl Content {
     pub fn keeps_unused(self, local: &Local) -> bool {
         self == Self::FRESH
             && local.drop_matters()
-            && !(local.mentioned && !local.borrows.is_empty())
+            && (!local.mentioned || local.borrows.is_empty())
     }
 
     fn after(self, usage: Usage, is_whole: bool) -> Self {

@@ -15,7 +15,7 @@ use crate::signature::Lent;
 use crate::syntax::macros::Known;
 use crate::syntax::place::{Place, bare, is_projection};
 use crate::syntax::search::Search;
-use crate::syntax::{build, generated_at, patterns};
+use crate::syntax::{build, generated_at, patterns, types};
 
 impl Lowerer<'_> {
     /// Declares the stored parameters and a generator's first argument, and returns them.
@@ -42,10 +42,11 @@ impl Lowerer<'_> {
                     let local = self.declare_temporary(name.clone(), &name.to_string());
                     let whole = &mut self.locals()[local];
                     (whole.ty, whole.shape) = (Some(ty.clone()), shapes::of_type(ty));
+                    self.keep_ignored_parts(&name, &pat, ty);
                     if !matches!(patterns::untyped(&pat), Pat::Wild(_)) {
                         let inferred = build::typed(
                             patterns::untyped(&pat).clone(),
-                            crate::syntax::types::with_impl_inferred(ty),
+                            types::with_impl_inferred(ty),
                         );
                         self.plain_let(build::let_statement(inferred, build::name(name)));
                     }
@@ -61,6 +62,23 @@ impl Lowerer<'_> {
         self.block.binds.clone_from(&arrived);
         let first_argument = signature.resume.as_ref().and_then(|_| arrived.pop());
         (arrived, first_argument)
+    }
+
+    /// What `_` leaves of a tuple parameter lives to the end, like any unused parameter.
+    fn keep_ignored_parts(&mut self, whole: &Ident, pat: &Pat, ty: &Type) {
+        let (Pat::Tuple(parts), Type::Tuple(types)) = (patterns::untyped(pat), types::bare(ty))
+        else {
+            return;
+        };
+        for (index, (part, ty)) in parts.elems.iter().zip(&types.elems).enumerate().rev() {
+            if matches!(part, Pat::Wild(_)) && parts.elems.len() == types.elems.len() {
+                self.temporary(
+                    "ignored",
+                    Some(ty),
+                    build::field(build::name(whole.clone()), index),
+                );
+            }
+        }
     }
 
     fn lent(&mut self, parameter: Option<&Lent>, source: &TokenStream) {
@@ -259,7 +277,7 @@ impl Lowerer<'_> {
         let name = self.fresh_name(field, value.span());
         let pat = build::binding(name.clone(), Some(Token![mut](generated_at(name.span()))));
         let pat = ty.into_iter().fold(pat, |pat, ty| {
-            build::typed(pat, crate::syntax::types::with_impl_inferred(ty))
+            build::typed(pat, types::with_impl_inferred(ty))
         });
         self.plain_let(build::let_statement(pat, value));
         let id = LocalId(self.locals().count() - 1);

@@ -7,9 +7,10 @@ use syn::{BinOp, Expr, Pat};
 
 use super::Lowerer;
 use super::hoist::Role;
-use crate::ir::{Arm, Branch, Code, Form, Kind, LabelId, Stmt};
+use crate::ir::{Arm, Branch, Code, Event, Form, Kind, LabelId, Mention, Stmt, Usage};
 use crate::resolve::Dest;
 use crate::syntax::search::Search;
+use crate::syntax::tokens::for_each_ident;
 use crate::syntax::{build, patterns};
 
 /// Pushes the statements of one way through a branch.
@@ -90,6 +91,7 @@ impl<'a> Lowerer<'a> {
                 let binds = lowerer.declare_all(&patterns::bindings(pat), pat, &borrows);
                 lowerer.block.binds.extend(binds);
             }
+            lowerer.note_tested(&head);
             then(lowerer);
         });
         let arms = [then, self.scoped(otherwise)]
@@ -107,6 +109,31 @@ impl<'a> Lowerer<'a> {
                 borrows,
             }),
         });
+    }
+
+    /// Notes that a guard or a later link of a chain has used some of the open block's bindings.
+    fn note_tested(&mut self, test: &Code) {
+        let mut used = Code::default();
+        for &local in &self.block.binds {
+            let binding = &mut self.resolver.scopes.locals[local];
+            let mut count = 0;
+            for_each_ident(test.tokens.clone(), &mut |word| {
+                count += usize::from(*word == binding.ident)
+            });
+            if count > 1 {
+                binding.mentioned = true;
+                let (usage, span) = (Usage::Read, binding.ident.span());
+                used.flow.push(Event::Mention(Mention {
+                    local,
+                    usage,
+                    steps: Vec::new(),
+                    span,
+                }));
+            }
+        }
+        if !used.flow.is_empty() {
+            self.push(Kind::Code(used, Vec::new()));
+        }
     }
 
     pub(super) fn match_arms(&mut self, choice: syn::ExprMatch, dest: &Dest) {
@@ -147,6 +174,7 @@ impl<'a> Lowerer<'a> {
                     let binds = lowerer.declare_all(&patterns::bindings(pat), pat, &borrows);
                     lowerer.block.binds.extend(binds);
                 }
+                lowerer.note_tested(&pattern);
                 fill(lowerer);
             });
             Arm { pattern, block }
@@ -203,7 +231,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn unreachable(&mut self) {
-        let panic = Code::generated(code!(__co::wrong_state();), crate::ir::Event::Panic);
+        let panic = Code::generated(code!(__co::wrong_state();), Event::Panic);
         self.push(Kind::Code(panic, Vec::new()));
     }
 }

@@ -29,7 +29,7 @@ enum ItemKind {
     },
     Owned {
         shape: Shape,
-        ty: Option<Type>,
+        ty: Option<Box<Type>>,
     },
 }
 
@@ -94,7 +94,10 @@ impl Lowerer<'_> {
                 Cursor {
                     advance,
                     local: id,
-                    items: ItemKind::Owned { shape, ty: item_ty },
+                    items: ItemKind::Owned {
+                        shape,
+                        ty: item_ty.map(Box::new),
+                    },
                 },
             );
         };
@@ -132,7 +135,7 @@ impl Lowerer<'_> {
                     });
                 }
                 ItemKind::Owned { shape, ty } if is_whole => {
-                    (local.shape, local.ty) = (*shape, ty.clone());
+                    (local.shape, local.ty) = (*shape, ty.as_deref().cloned());
                     local.borrows.clone_from(&borrows);
                 }
                 ItemKind::Owned { .. } => local.borrows.clone_from(&borrows),

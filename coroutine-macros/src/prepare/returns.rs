@@ -101,6 +101,7 @@ fn dummy(ty: &Type) -> Option<TokenStream> {
         Some("Result") => first_argument(ty)
             .and_then(dummy)
             .map(|inner| code!(__co::Ok(#inner))),
+        Some("String" | "Vec") => Some(code!(__co::Default::default())),
         _ if is_unit(ty) => Some(code!(())),
         _ => is_primitive(ty).then(|| code!(__co::Default::default())),
     }

@@ -85,6 +85,16 @@ pub fn paren(expr: Expr, span: Span) -> Expr {
     })
 }
 
+pub fn field(base: Expr, index: usize) -> Expr {
+    let dot_token = Token![.](Span::mixed_site());
+    Expr::Field(syn::ExprField {
+        attrs: Vec::new(),
+        base: Box::new(base),
+        dot_token,
+        member: index.into(),
+    })
+}
+
 pub fn unary(op: syn::UnOp, expr: Expr) -> Expr {
     Expr::Unary(syn::ExprUnary {
         attrs: Vec::new(),

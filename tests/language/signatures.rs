@@ -1,0 +1,142 @@
+//! The kinds of function that can be a coroutine.
+
+use std::convert::Infallible;
+use std::fmt::{Debug, Display};
+use std::rc::Rc;
+
+use coroutine_core::prelude::*;
+
+/// Resumes `script` to its end, and counts the waits.
+fn finish<W: ?Sized, C: Coroutine<W>>(mut script: C, world: &mut W) -> (C::Output, usize) {
+    let mut cx = Cx::detached();
+    let end = (0..100).find_map(|waits| Some((script.resume(world, &mut cx).complete()?, waits)));
+    end.expect("it ends")
+}
+
+#[derive(Clone, Debug, Default)]
+struct Counter<T> {
+    seen: Vec<T>,
+}
+
+#[coroutines]
+impl<T: Debug + Clone + Send> Counter<T> {
+    #[coroutine]
+    #[derive(Clone)]
+    fn add_twice(#[world] &mut self, item: T) -> String {
+        self.seen.push(item.clone());
+        yield_!();
+        self.seen.push(item);
+        format!("{self:?}")
+    }
+
+    #[coroutine]
+    #[derive(Clone)]
+    fn drain_into(mut self, #[world] other: &mut Self) -> usize {
+        while let Some(item) = self.seen.pop() {
+            yield_!(Self::add_twice(item));
+        }
+        other.seen.len()
+    }
+}
+
+#[test]
+fn methods_take_self_as_the_world_or_as_an_argument() {
+    let mut world = Counter::default();
+    assert_eq!(
+        finish(Counter::add_twice(1), &mut world),
+        ("Counter { seen: [1, 1] }".into(), 1)
+    );
+    assert_eq!(
+        finish(Counter { seen: vec![2, 3] }.drain_into(), &mut world),
+        (6, 2)
+    );
+}
+
+#[coroutines]
+trait Actor {
+    fn name(&self) -> &str;
+
+    #[coroutine]
+    fn act(&self, #[world] log: &mut Vec<String>, times: u32);
+
+    #[coroutine]
+    fn bow(&self, #[world] log: &mut Vec<String>) {
+        yield_!(self.act(2));
+        log.push(format!("{} bows", self.name()));
+    }
+}
+
+#[coroutines]
+impl Actor for String {
+    fn name(&self) -> &str {
+        self
+    }
+
+    #[coroutine]
+    fn act(&self, #[world] log: &mut Vec<String>, times: u32) {
+        yield_!(ticks(times));
+        log.push(format!("{self} acts"));
+    }
+}
+
+#[test]
+fn traits_declare_and_provide_coroutines() {
+    let mut log = Vec::new();
+    finish("ann".to_string().bow(), &mut log);
+    assert_eq!(log, ["ann acts", "ann bows"]);
+}
+
+#[test]
+fn the_world_may_be_any_type_unsized_or_bounded() {
+    #[co::coroutine]
+    fn pause<const N: u32>(label: impl Display, extra: &impl Display) -> impl Display {
+        for _ in 0..N {
+            yield_!();
+        }
+        format!("{label}{extra}")
+    }
+
+    #[co::coroutine]
+    fn show(#[world] value: &dyn Debug) -> String {
+        let label = yield_!(pause::<2, _>("is", &' '));
+        format!("{label}{value:?}")
+    }
+
+    #[co::coroutine(local)]
+    fn extend(#[world] list: &mut impl Extend<u8>, shared: Rc<u8>) {
+        yield_!();
+        list.extend([*shared]);
+    }
+
+    #[co::coroutine]
+    fn forever() -> ! {
+        loop {
+            yield_!();
+        }
+    }
+
+    fn never_ends(_: impl Coroutine<str, Output = Infallible>) {}
+
+    let mut list = Vec::new();
+    finish(extend(Rc::new(4)), &mut list);
+    assert_eq!(
+        finish(show(), &mut list as &mut dyn Debug),
+        ("is [4]".into(), 2)
+    );
+    never_ends(forever());
+}
+
+#[test]
+fn recursion_goes_through_a_box() {
+    #[co::coroutine]
+    fn countdown(#[world] log: &mut Vec<u32>, n: u32) {
+        log.push(n);
+        if n > 0 {
+            yield_!();
+            yield_!(countdown(n - 1).boxed());
+        }
+    }
+
+    let mut log = Vec::new();
+    assert_eq!((finish(countdown(2), &mut log).1, log), (2, vec![2, 1, 0]));
+}

@@ -1,0 +1,10 @@
+use coroutine_core::prelude::*;
+
+#[co::coroutine]
+fn greet(#[world] log: &mut Vec<String>, name: String) {
+    let trimmed = name.trim();
+    yield_!(0.5);
+    log.push(trimmed.into());
+}
+
+fn main() {}

@@ -1,0 +1,11 @@
+use coroutine_core::prelude::*;
+
+#[co::generator(yields = u8)]
+#[derive(Serialize)]
+fn evens() {
+    for n in (0..9).filter(|n| n % 2 == 0) {
+        yield_!(n);
+    }
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use coroutine_core::prelude::*;
+
+#[co::coroutine]
+#[derive(Default, Copy)]
+fn idle() {}
+
+fn main() {}
