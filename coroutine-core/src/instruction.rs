@@ -37,6 +37,7 @@ pub trait Instruction<W: ?Sized> {
 
 pub enum AsInstruction {}
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsInstruction> for I {
     type Output = I::Output;
     type Kept = Whole<I, AsInstruction>;
@@ -82,6 +83,7 @@ pub struct Placed<T, W: ?Sized>(
 
 impl_by_first_field!(Placed, ?Sized);
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsToolkit> for InstructionAt<I, W> {
     type Output = I::Output;
     type Kept = Whole<I, AsInstruction>;

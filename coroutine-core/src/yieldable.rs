@@ -117,6 +117,7 @@ pub enum AsToolkit {}
 
 pub enum AsWait {}
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized> Yieldable<W, AsWait> for Wait {
     type Output = ();
     type Kept = Plain;
@@ -140,6 +141,7 @@ impl<W: ?Sized> Yieldable<W, AsWait> for Wait {
 pub enum AsSeconds {}
 
 // One implementation for all three types, so that an unsuffixed `0.5` has its output type at once.
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized, S: Seconds> Yieldable<W, AsSeconds> for S {
     type Output = ();
     type Kept = Plain;
@@ -162,6 +164,7 @@ impl<W: ?Sized, S: Seconds> Yieldable<W, AsSeconds> for S {
 
 pub enum AsCoroutine {}
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized, C: Coroutine<W>> Yieldable<W, AsCoroutine> for C {
     type Output = C::Output;
     type Kept = Whole<C, AsCoroutine>;

@@ -25,6 +25,10 @@ pub struct Local {
     pub scope: Range<StmtId>,
     /// The locals that its value may borrow. Too many cost only tidiness; too few, a borrow error.
     pub borrows: BTreeSet<LocalId>,
+    /// What it borrows from, where syntax leaves no doubt.
+    pub lender: Option<LocalId>,
+    /// Whether its first value shows it to be a string or a standard collection.
+    pub is_collection: bool,
     /// The first local of the pattern that binds it.
     pub declared_with: LocalId,
     /// Later locals of the same name that hide it.

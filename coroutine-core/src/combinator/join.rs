@@ -59,6 +59,7 @@ macro_rules! join_tuple {
                 };
             }
 
+            #[diagnostic::do_not_recommend]
             impl<W: ?Sized, $($A, $O, $K),+> Yieldable<W, AsCombinator<($($K,)+)>>
                 for Join<($(Part<$A, $O>,)+)>
             where
@@ -114,6 +115,7 @@ pub fn join_all<I: IntoIterator, O>(parts: I) -> JoinAll<I::Item, O> {
     JoinAll { parts }
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized, A, O, K> Yieldable<W, AsCombinator<K>> for JoinAll<A, O>
 where
     A: Yieldable<W, K, Output = O>,

@@ -60,6 +60,7 @@ macro_rules! race_tuple {
                 };
             }
 
+            #[diagnostic::do_not_recommend]
             impl<W: ?Sized, $($A, $K),+> Yieldable<W, AsCombinator<($($K,)+)>>
                 for Race<($(Runner<$A>,)+)>
             where
@@ -136,6 +137,7 @@ pub fn race_all<I: IntoIterator>(parts: I) -> RaceAll<I::Item> {
     RaceAll { parts }
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized, A: Yieldable<W, K>, K> Yieldable<W, AsCombinator<K>> for RaceAll<A> {
     type Output = (usize, A::Output);
 
@@ -173,6 +175,7 @@ pub fn timeout<A>(limit: impl Seconds, work: A) -> Timeout<A> {
     Timeout(race((work, seconds(limit))))
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized, A: Yieldable<W, K>, K> Yieldable<W, AsCombinator<(K, AsWait)>> for Timeout<A> {
     type Output = Option<A::Output>;
     type Kept = Whole<Self, AsCombinator<(K, AsWait)>>;

@@ -136,7 +136,5 @@ pub fn from_residual<T: FromResidual<R>, R>(residual: R) -> T {
     T::from_residual(residual)
 }
 
-/// Ends the `else` of a `let else`, which must not have a value.
-pub fn diverge(never: core::convert::Infallible) -> ! {
-    match never {}
-}
+/// The type of the `else` of a `let else`.
+pub enum ElseMustNotGoOn {}

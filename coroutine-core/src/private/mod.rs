@@ -39,7 +39,9 @@ pub use self::stateless::Stateless;
 pub use self::suspend::{begin, begin_plain, begin_whole, tween_body, until_body};
 pub use crate::diagram::{StateInfo, diagram};
 pub use crate::yieldable::{Pending, Plain};
-pub use crate::{Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait, Yieldable, next_tick};
+pub use crate::{
+    Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait, Yieldable, next_tick, seconds,
+};
 
 // The waits that macros expand to.
 pub use crate::toolkit::every::{LentBeat, lend_beat, return_beats};

@@ -78,6 +78,7 @@ impl Every {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized> Yieldable<W, AsToolkit> for Every {
     type Output = u32;
     type Kept = Whole<Self, AsToolkit>;
@@ -131,6 +132,7 @@ impl LentBeat {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized> Yieldable<W, AsToolkit> for LentBeat {
     type Output = u32;
     type Kept = Whole<Self, AsToolkit>;

@@ -64,6 +64,7 @@ impl<F: Future> FutureWait<F> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized, F: Future> Yieldable<W, AsToolkit> for FutureWait<F> {
     type Output = F::Output;
     type Kept = Whole<Self, AsToolkit>;

@@ -74,6 +74,7 @@ fn progress(elapsed: u64, length: u64) -> Option<f32> {
     (elapsed < forgive(length)).then(share)
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized, C, F> Yieldable<W, AsToolkit> for Tween<Tweening<C>, F>
 where
     F: Fn(&C, &mut W, &mut Cx<W>, f32) + Copy + Send + Sync,

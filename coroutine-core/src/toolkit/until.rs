@@ -49,6 +49,7 @@ impl<C, F> Until<Condition<C>, F> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized, C, F> Yieldable<W, AsToolkit> for Until<Condition<C>, F>
 where
     F: Fn(&C, &mut W, &mut Cx<W>) -> bool + Copy + Send + Sync,

@@ -3,6 +3,7 @@
 use crate::yieldable::{AsToolkit, Pending, Plain};
 use crate::{Cx, Ended, Signal, Step, TaskHandle, TaskHandleAt, Wait, Yieldable};
 
+#[diagnostic::do_not_recommend]
 impl<W: ?Sized> Yieldable<W, AsToolkit> for Signal {
     type Output = ();
     type Kept = Plain;
@@ -38,6 +39,7 @@ impl<W: ?Sized> Pending<W> for Ending {
 
 macro_rules! yield_for_ending {
     ($type:ty, $this:ident => $wait:expr) => {
+        #[diagnostic::do_not_recommend]
         impl<W: ?Sized> Yieldable<W, AsToolkit> for $type {
             type Output = Ended;
             type Kept = Ending;

@@ -13,6 +13,7 @@ use crate::locals::{Borrow, LocalId, Origin};
 
 pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
     sometimes_unset(facts, plan, errors);
+    held_borrows(body, plan, errors);
     let rebuilt = plan
         .yields
         .values()
@@ -53,6 +54,46 @@ pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Error
             }
         }
         redirected_borrows(facts, NodeId(index), &rebuilt, errors);
+    }
+}
+
+/// rustc would refuse these too, but could not say what to do.
+fn held_borrows(body: &Body, plan: &Plan<'_>, errors: &mut Errors) {
+    let mut reported = BTreeSet::new();
+    for (id, carry) in &plan.yields {
+        for &held in &carry.held {
+            let (local, source) = (&body.locals[held], &body.yields[id.0].source);
+            let Some(lender) = local.lender.filter(|_| reported.insert(held)) else {
+                continue;
+            };
+            let name = &local.ident;
+            let (what, advice) = match local.origin {
+                Origin::User => (
+                    format!("`{name}`"),
+                    format!("hold an index, a key or a clone, and borrow `{name}` after the yield"),
+                ),
+                _ if local.field.contains("loop") => (
+                    "this loop".into(),
+                    "loop over indices, or collect the items into a `Vec` first".into(),
+                ),
+                _ => (
+                    "this".into(),
+                    "bind the yield's value first, and borrow after that".into(),
+                ),
+            };
+            let (lender, reason) = if body.locals.is_lent(lender) {
+                (
+                    "the world".into(),
+                    "the world is lent only up to the next yield, and may change before the next resume",
+                )
+            } else {
+                (
+                    format!("`{}`", body.locals[lender].ident),
+                    "a suspended function is plain data that can be moved, so it cannot point into itself",
+                )
+            };
+            errors.at(name.span(), format!("{what} borrows from {lender}, and is still in use after `{source}`\nnote: {reason}\nhelp: {advice}"));
+        }
     }
 }
 

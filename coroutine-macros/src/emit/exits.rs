@@ -93,7 +93,7 @@ impl Writer<'_> {
             .map(|&local| &locals[local])
             .find(|local| !local.borrows.is_empty());
         let store = code_at!(borrower.map_or(span, |local| local.ident.span())=> __co::store(state, #state::#suspended););
-        let returns = &context.returns;
+        let (returns, world) = (&context.returns, &context.signature.world_type);
         match this.protocol {
             Protocol::Direct => {
                 let suspend = returns.suspend(&operand);
@@ -101,7 +101,7 @@ impl Writer<'_> {
             }
             Protocol::Plain => {
                 let suspend = returns.suspend(&code!(request));
-                code_at!(operand_span=> let request = __co::begin_plain(#operand, world, cx); #store #suspend)
+                code_at!(operand_span=> let request = __co::begin_plain::<#world, _, _>(#operand, world, cx); #store #suspend)
             }
             Protocol::Stored => {
                 let begin = if context.args.name.is_some() {
@@ -111,7 +111,7 @@ impl Writer<'_> {
                 };
                 let suspend = returns.suspend(&code!(request));
                 code_at! {operand_span=>
-                    let (request, waiting) = __co::#begin(#operand, world, cx);
+                    let (request, waiting) = __co::#begin::<#world, _, _>(#operand, world, cx);
                     #store
                     let __co::Some(request) = request else { break 'dispatch __Next::Resume };
                     #suspend

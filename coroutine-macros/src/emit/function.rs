@@ -1,6 +1,6 @@
 //! The function that returns a machine of an unnamed type.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::layout::Content;
@@ -8,7 +8,7 @@ use super::resume::Resume;
 use super::{Machine, bounds};
 use crate::compile::Context;
 use crate::locals::Shape;
-use crate::syntax::types;
+use crate::syntax::{generated_at, types};
 
 /// A trait's method without a body.
 pub fn declaration(context: &Context) -> TokenStream {
@@ -113,9 +113,12 @@ pub fn write(machine: Machine<'_>, resume: &Resume) -> TokenStream {
         machine.state_impl(resume),
         machine.start_state(),
     );
+    let (held, lent) = placed_parameters(machine);
     let (suspended, closure, pointer) = if context.args.is_coroutine() {
         let world = &context.signature.world_type;
-        let closure = code!(__co::coroutine_body::<#world, #output, _, _>(&start, #[inline(always)] |state, world, cx, cancel| { #code }));
+        let closure = code!(__co::coroutine_body::<#world, #output, _, _>(&start, #[inline(always)] |#held, #lent, cx, cancel| {
+            #code
+        }));
         (
             Some(machine.suspended_impl()),
             closure,
@@ -123,7 +126,9 @@ pub fn write(machine: Machine<'_>, resume: &Resume) -> TokenStream {
         )
     } else {
         let (argument, yields) = (&context.args.resume, context.args.yielded());
-        let closure = code!(__co::generator_body::<#argument, #yields, #output, _, _>(&start, #[inline(always)] |state, argument| { #code }));
+        let closure = code!(__co::generator_body::<#argument, #yields, #output, _, _>(&start, #[inline(always)] |#held, argument| {
+            #code
+        }));
         (None, closure, code!(fn(&mut _, _) -> _))
     };
     let body = code! {
@@ -141,6 +146,22 @@ pub fn write(machine: Machine<'_>, resume: &Resume) -> TokenStream {
     };
     let body = with_users_braces(context, body);
     quote!(#head #body)
+}
+
+/// The closure's parameters for the state and the world. rustc quotes and underlines them when a
+/// borrow is held over a yield, so they are placed to explain that error.
+fn placed_parameters(machine: Machine<'_>) -> (Ident, Ident) {
+    let context = machine.context;
+    let (function, at_yield) = (context.signature.item.ident.span(), machine.suspect);
+    let world = context
+        .signature
+        .world
+        .as_ref()
+        .and_then(|world| world.name.as_ref());
+    (
+        Ident::new("state", generated_at(at_yield)),
+        Ident::new("world", generated_at(world.map_or(function, Ident::span))),
+    )
 }
 
 /// Lints and tools take an item for generated unless it ends in a token of the user's.

@@ -11,12 +11,12 @@ mod resume;
 mod segment;
 mod state;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 
 pub use self::function::declaration;
 use self::layout::Layout;
 pub use self::named::check_name;
-use crate::analyse::Plan;
+use crate::analyse::{Carry, Plan};
 use crate::compile::Context;
 use crate::errors::Errors;
 use crate::ir::Body;
@@ -28,6 +28,8 @@ struct Machine<'m> {
     body: &'m Body,
     plan: &'m Plan<'m>,
     layout: &'m Layout,
+    /// The yield to underline if a borrow is held.
+    suspect: Span,
 }
 
 pub fn machine(
@@ -37,11 +39,22 @@ pub fn machine(
     errors: &mut Errors,
 ) -> TokenStream {
     let layout = Layout::new(context, body, plan);
+    let holds_borrow = |carry: &Carry| {
+        carry
+            .held
+            .iter()
+            .any(|&local| !body.locals[local].borrows.is_empty())
+    };
+    let suspect = plan.yields.iter().find(|(_, carry)| holds_borrow(carry));
+    let suspect = suspect.map_or(context.signature.item.ident.span(), |(id, _)| {
+        body.yields[id.0].span
+    });
     let machine = Machine {
         context,
         body,
         plan,
         layout: &layout,
+        suspect,
     };
     let resume = resume::write(machine);
     match &context.args.name {

@@ -158,7 +158,8 @@ impl Machine<'_> {
             _ if context.args.is_coroutine() => code!((__Next::Resume, #at)),
             _ => code!((__Next::Resume(argument), #at)),
         };
-        code!(#head => { #proceed #take #code })
+        // rustc says that a borrowed local is dropped at these braces.
+        code_at!(self.suspect=> #head => { #proceed #take #code })
     }
 
     /// Passes the resume on to what the yield waits for, in place.

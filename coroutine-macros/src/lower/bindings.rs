@@ -7,7 +7,7 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, PatIdent, Token, Type};
 
-use super::{Lowerer, shapes};
+use super::{Lowerer, lenders, shapes};
 use crate::ir::{Arm, Branch, Code, Form, Kind, Stmt};
 use crate::locals::{Borrow, LocalId, Origin, Shape};
 use crate::resolve::Dest;
@@ -218,6 +218,11 @@ impl Lowerer<'_> {
         let (shape, ty) = value.map_or((Shape::Unknown, None), |value| {
             (self.shape_of(value), self.spelt_type(value))
         });
+        let lender = local
+            .init
+            .as_ref()
+            .and_then(|init| self.lender(&pat, &init.expr));
+        let is_collection = value.is_some_and(lenders::makes_collection);
         let borrowed = value.and_then(|value| self.borrowed_place(value));
 
         let statement = self.reserve();
@@ -238,6 +243,7 @@ impl Lowerer<'_> {
             .for_each(|&id| self.locals()[id].has_attributes = has_attributes);
         if let [id] = binds[..] {
             let local = &mut self.locals()[id];
+            (local.lender, local.is_collection) = (lender, is_collection);
             if patterns::annotation(&pat).is_none() && patterns::single_name(&pat).is_some() {
                 (local.shape, local.ty) = (shape, ty);
             }
@@ -293,7 +299,10 @@ impl Lowerer<'_> {
         let mut tokens: Vec<_> = head.tokens.into_token_stream().into_iter().collect();
         tokens.pop();
         head.tokens = tokens.into_iter().collect();
-        let block = self.scoped(|lowerer| lowerer.put(&Dest::Never, otherwise));
+        let block = self.scoped(|lowerer| {
+            lowerer.put(&Dest::Never, otherwise);
+            lowerer.unreachable();
+        });
         let borrows = self.locals().borrowed_by(&head);
         let binds = self.declare_all(&patterns::bindings(&pat), &pat, &borrows);
         let arms = vec![Arm {

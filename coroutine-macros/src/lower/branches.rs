@@ -80,6 +80,11 @@ impl<'a> Lowerer<'a> {
     fn plain_if(&mut self, cond: Expr, then: Fill<'_, 'a>, otherwise: Fill<'_, 'a>) {
         let id = self.reserve();
         let pats: Vec<_> = let_patterns(&cond).into_iter().cloned().collect();
+        let lender = if let Expr::Let(test) = &cond {
+            self.lender(&test.pat, &test.expr)
+        } else {
+            None
+        };
         let head = self.resolver.condition(cond);
         let borrows = if pats.is_empty() {
             BTreeSet::new()
@@ -89,6 +94,9 @@ impl<'a> Lowerer<'a> {
         let then = self.scoped(|lowerer| {
             for pat in &pats {
                 let binds = lowerer.declare_all(&patterns::bindings(pat), pat, &borrows);
+                binds
+                    .iter()
+                    .for_each(|&id| lowerer.locals()[id].lender = lender);
                 lowerer.block.binds.extend(binds);
             }
             lowerer.note_tested(&head);
@@ -230,7 +238,7 @@ impl<'a> Lowerer<'a> {
         });
     }
 
-    fn unreachable(&mut self) {
+    pub(super) fn unreachable(&mut self) {
         let panic = Code::generated(code!(__co::wrong_state();), Event::Panic);
         self.push(Kind::Code(panic, Vec::new()));
     }

@@ -129,10 +129,8 @@ impl VisitMut for Scan<'_> {
             return;
         }
         let known = Known::of(mac);
-        if let (true, Ok(mut inside)) = (
-            known.is_some_and(Known::suspends),
-            Suspension::parse(mac.tokens.clone()),
-        ) {
+        if let (true, Ok(mut inside)) = (known.is_some_and(Known::suspends), Suspension::parse(mac))
+        {
             inside
                 .operands
                 .iter_mut()

@@ -66,6 +66,7 @@ impl Lowerer<'_> {
             Shape::Unknown
         };
         let has_temporaries = shape != Shape::Scalar && single_name(&items).is_none();
+        let lender = self.lender_of_items(&items);
         let context = self.resolver.context;
         let portable = context.derives.needs_own_cursors() || context.args.name.is_some();
         let iterator = if portable {
@@ -81,6 +82,7 @@ impl Lowerer<'_> {
             let local = &mut lowerer.locals()[id];
             (local.origin, local.field, local.ty, local.shape) =
                 (Origin::Temporary, field, ty, shape);
+            local.lender = lender;
             if shape == Shape::Scalar {
                 local.borrows.clear();
             }

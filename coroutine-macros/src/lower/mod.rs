@@ -12,6 +12,7 @@ mod conflicts;
 mod cursors;
 mod hoist;
 mod items;
+mod lenders;
 mod loops;
 mod shapes;
 mod std_macros;

@@ -1,7 +1,6 @@
 //! `yield_!`, `yield_from!`, `wait_until!` and `wait_while!`.
 
 use proc_macro2::{Ident, Span};
-use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Lit, Macro, UnOp};
 
@@ -27,7 +26,7 @@ struct Site {
 impl Lowerer<'_> {
     /// Pushes the yield, and returns what it evaluates to.
     pub(super) fn suspension(&mut self, mac: &Macro, known: Known) -> syn::Result<Expr> {
-        let Suspension { name, mut operands } = Suspension::parse(mac.tokens.clone())?;
+        let Suspension { name, mut operands } = Suspension::parse(mac)?;
         let site = Site {
             name: name.map(|name| self.state_name(name)),
             span: mac.path.span(),
@@ -146,10 +145,7 @@ impl Lowerer<'_> {
     fn hand_out(&mut self, site: Site, value: Expr) -> Expr {
         let ty = &self.resolver.context.args.yields;
         let value = self.typed_value(value, ty);
-        let operand = match value {
-            Expr::Lit(_) => Operand::Constant(value.into_token_stream()),
-            _ => Operand::Local(self.temporary("yielded", Some(ty), value).0),
-        };
+        let operand = Operand::Local(self.temporary("yielded", Some(ty), value).0);
         self.suspend(site, operand, Protocol::Direct)
     }
 
@@ -209,8 +205,8 @@ impl Lowerer<'_> {
             }
             return Ok(self.suspend(
                 site,
-                Operand::Constant(operand.into_token_stream()),
-                Protocol::Plain,
+                Operand::Constant(code!(__co::seconds(#operand))),
+                Protocol::Direct,
             ));
         }
         let mut beats = Vec::new();

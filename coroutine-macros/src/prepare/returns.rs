@@ -52,6 +52,8 @@ impl Returns {
     /// Whether `?` can stay as it is, where no `defer!` is pending.
     pub fn keeps_question_mark(&self) -> bool {
         !matches!(self.mode, Mode::Step)
+            && last_name(&self.output)
+                .is_some_and(|name| name == "Option" || name.ends_with("Result"))
     }
 
     pub fn output(&self) -> &Type {

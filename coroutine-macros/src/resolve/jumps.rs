@@ -32,10 +32,13 @@ impl Dest {
                 build::typed(build::wildcard(), build::unit_type()),
                 value,
             )),
-            Self::Never => Stmt::Expr(
-                build::call(code!(__co::exit::diverge), [value], span),
-                semicolon,
-            ),
+            Self::Never => {
+                let never = syn::Type::Verbatim(code_at!(span=> __co::exit::ElseMustNotGoOn));
+                Stmt::Local(build::let_statement(
+                    build::typed(build::wildcard(), never),
+                    value,
+                ))
+            }
             Self::Local(target) => Stmt::Expr(build::assign(target.clone(), value), semicolon),
             Self::Return => Stmt::Expr(build::returning(value, span), semicolon),
         }
@@ -255,8 +258,7 @@ impl Walker<'_, '_> {
                 .flow
                 .push(Event::Either(vec![vec![Event::Return], Vec::new()]));
         }
-        let output = self.resolver.context.returns.output();
-        let converted = code_at!(span=> __co::exit::from_residual::<#output, _>(residual));
+        let converted = code_at!(span=> __co::exit::from_residual(residual));
         let mut exit = Expr::PLACEHOLDER;
         self.maybe(|walker| {
             exit = walker.return_value(Some(Box::new(Expr::Verbatim(converted))), span, "`?`")

@@ -35,6 +35,8 @@ impl Scopes {
             scope: first..first,
             borrows: BTreeSet::new(),
             declared_with: LocalId(self.locals.count()),
+            lender: None,
+            is_collection: false,
             shadowed_by: Vec::new(),
             deferred: false,
             has_attributes: false,

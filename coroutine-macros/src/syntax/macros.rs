@@ -191,7 +191,7 @@ pub struct Suspension {
 }
 
 impl Suspension {
-    pub fn parse(tokens: TokenStream) -> syn::Result<Self> {
+    pub fn parse(mac: &Macro) -> syn::Result<Self> {
         let parser = |input: ParseStream<'_>| {
             let name: Option<Lifetime> = input.parse()?;
             if let Some(name) = name.as_ref().filter(|_| !input.peek(Token![:])) {
@@ -207,8 +207,8 @@ impl Suspension {
                 operands: operands.into_iter().collect(),
             })
         };
-        let mut suspension = parser.parse2(tokens.clone())?;
-        prepare_all(&tokens, &mut suspension.operands);
+        let mut suspension = mac.parse_body_with(parser)?;
+        prepare_all(&mac.tokens, &mut suspension.operands);
         Ok(suspension)
     }
 }
