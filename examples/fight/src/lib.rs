@@ -11,7 +11,6 @@ mod scripts;
 
 use std::time::Duration;
 
-use coroutine_core::LoadError;
 use coroutine_core::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +18,8 @@ use crate::arena::Arena;
 pub use crate::autopilot::autopilot;
 use crate::math::Point;
 use crate::physics::Collision;
+pub use crate::scripts::hero::HIT;
+pub use crate::scripts::wisps::VOLLEY;
 use crate::scripts::{boss, hero, wisps};
 
 /// How much real time one [`Fight::advance`] stands for.
@@ -69,7 +70,7 @@ impl Fight {
         for collision in physics::step(arena, steering, dt) {
             match collision {
                 Collision::HeroHit => {
-                    scheduler.notify(hero::HIT);
+                    scheduler.notify(HIT);
                 }
                 Collision::WispShotDown(wisp) => {
                     arena.narrate(format!("Wisp {} is shot down.", wisp.id()));

@@ -6,7 +6,7 @@ use crate::arena::{Arena, Shot};
 use crate::math::Point;
 
 /// The order to fire, which every wisp obeys at once.
-const VOLLEY: Signal = Signal::named("volley");
+pub const VOLLEY: Signal = Signal::named("volley");
 
 /// Hides the Warden behind `count` wisps, and ends when they have all been shot down.
 #[co::coroutine]
