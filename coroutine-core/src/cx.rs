@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use core::fmt;
 use core::time::Duration;
 
+use crate::__private::engine::Hooks;
 use crate::scheduler::fault::sealed::AnyError;
 use crate::scheduler::pool::Nurseries;
 use crate::state::State;
@@ -26,6 +27,7 @@ pub struct Cx<W: ?Sized> {
     pub(crate) nurseries: Nurseries<W>,
     pub(crate) wakers: Wakers,
     pub(crate) owner_check: Option<fn(&W, Owner) -> bool>,
+    pub(crate) hooks: Hooks<W>,
     // What a pool leaves for the drain: see `Resumed`.
     pub(crate) yielded: Wait,
     pub(crate) failed: Option<Box<dyn AnyError>>,
@@ -38,6 +40,7 @@ impl<W: ?Sized> Cx<W> {
             nurseries: Nurseries::new(),
             wakers: Wakers::default(),
             owner_check: None,
+            hooks: Hooks::NONE,
             yielded: next_tick(),
             failed: None,
         }
@@ -239,6 +242,14 @@ impl<W: ?Sized> Cx<W> {
     pub(crate) fn own_elapsed(&self, point: ResumePoint) -> u64 {
         let clock = Clock::of(point, Unit::Scaled);
         self.state.own_reading(self.state.turn.row, clock)
+    }
+
+    /// Follows each run of the user's code, within its turn and before its wait is filed.
+    #[inline]
+    pub(crate) fn after_resume(&mut self, world: &mut W) {
+        if let Some(hook) = self.hooks.after_resume {
+            hook(world, self);
+        }
     }
 
     /// Whether the machine that holds it is being driven by hand.

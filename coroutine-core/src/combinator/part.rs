@@ -80,7 +80,9 @@ impl<A, O> Part<A, O> {
         } else {
             None
         };
-        match first_wait.map_or_else(|| work.proceed(world, cx), Step::Yielded) {
+        let step = first_wait.map_or_else(|| work.proceed(world, cx), Step::Yielded);
+        cx.after_resume(world);
+        match step {
             Step::Yielded(wait) => {
                 self.stage = Stage::Waiting(cx.state.end_part(turn, Some(wait)));
                 None

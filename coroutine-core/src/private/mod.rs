@@ -1,8 +1,9 @@
-//! What only generated code uses. None of it is covered by the promise of compatibility.
+//! What only generated code and plugins use. None of it is covered by the promise of compatibility.
 
 #![allow(missing_docs)]
 
 pub mod cursor;
+pub mod engine;
 pub mod exit;
 mod held;
 mod machine;

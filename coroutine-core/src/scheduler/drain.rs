@@ -49,6 +49,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
                 #[cfg(feature = "std")]
                 std::panic::resume_unwind(payload);
             }
+            // What it did before the panic stands.
+            catch(|| self.cx.after_resume(world));
             self.fail(Cause::Panic(payload));
         }
     }

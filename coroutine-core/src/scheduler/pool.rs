@@ -84,7 +84,9 @@ where
             };
             #[cfg(feature = "tracing")]
             let _span = super::trace::enter(machine.name(), || cx.handle());
-            let wait = match machine.resume(world, cx) {
+            let step = machine.resume(world, cx);
+            cx.after_resume(world);
+            let wait = match step {
                 Step::Yielded(wait) => wait,
                 Step::Complete(output) => {
                     if let Some(error) = output.into_task_error() {
@@ -110,6 +112,7 @@ where
         let place = &mut self.machines[slot as usize];
         if let Some(machine) = place {
             machine.cancel(world, cx);
+            cx.after_resume(world);
         }
         *place = None;
     }

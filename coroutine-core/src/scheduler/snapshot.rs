@@ -67,7 +67,10 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// issued after the snapshot will be issued again, so roll them back along with the world.
     pub fn restore(&mut self, snapshot: &Snapshot<W>) {
         self.assert_whole();
-        if copy_pools(&mut self.pools, &snapshot.pools.lock()) {
+        (self.cx.hooks.restoring)(true);
+        let renumbered = copy_pools(&mut self.pools, &snapshot.pools.lock());
+        (self.cx.hooks.restoring)(false);
+        if renumbered {
             self.cx.nurseries.renumber(&self.pools);
         }
         self.cx.state.copy_from(&snapshot.state);
