@@ -1,0 +1,105 @@
+//! Entities as owners, and the end of their coroutines when they are despawned.
+
+use bevy_ecs::lifecycle::HookContext;
+use bevy_ecs::prelude::*;
+use bevy_ecs::world::DeferredWorld;
+use coroutine_core::__private::engine;
+use coroutine_core::{Owner, Scheduler};
+
+use crate::calls::Call;
+
+/// Converts between an [`Owner`] and the [`Entity`] that it stands for.
+///
+/// An entity's owner id is its [`to_bits`](Entity::to_bits). Ids below 2³¹ are no entity's, so a game
+/// can use them for groups of its own, which last until they are removed.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// use coroutine_bevy::prelude::*;
+///
+/// #[co::coroutine]
+/// fn expire(#[world] world: &mut World, #[cx] cx: &mut Cx<World>) -> Option<()> {
+///     yield_!(5.0);
+///     world.despawn(cx.owner()?.entity()?);
+///     Some(())
+/// }
+///
+/// let bullet = World::new().spawn_empty().id();
+/// assert_eq!(Owner::from_entity(bullet).entity(), Some(bullet));
+/// assert_eq!(Owner::new(7).entity(), None);
+/// ```
+pub trait EntityOwnerExt: sealed::Sealed {
+    /// The owner of the entity's coroutines.
+    fn from_entity(entity: Entity) -> Self;
+
+    /// The entity that it stands for, which may have been despawned.
+    fn entity(self) -> Option<Entity>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Owner {}
+}
+
+impl EntityOwnerExt for Owner {
+    fn from_entity(entity: Entity) -> Self {
+        Self::new(entity.to_bits())
+    }
+
+    fn entity(self) -> Option<Entity> {
+        // Bevy inverts the index in its bits, so small ids have indices that no world reaches.
+        Entity::try_from_bits(self.id()).filter(|entity| entity.index_u32() < 1 << 31)
+    }
+}
+
+/// Tells the scheduler of a despawn, which the owner check alone would miss for a sleeping coroutine.
+#[derive(Component)]
+#[component(storage = "SparseSet", on_despawn = remove_owner, on_remove = keep_watching)]
+pub(crate) struct OwnsCoroutines;
+
+fn remove_owner(mut world: DeferredWorld, context: HookContext) {
+    Call::Remove(Owner::from_entity(context.entity)).submit(world.get_resource_mut());
+}
+
+/// `clear` and `retain` strip the marker from an entity that lives on.
+fn keep_watching(mut world: DeferredWorld, context: HookContext) {
+    let owner = Owner::from_entity(context.entity);
+    world
+        .commands()
+        .queue(move |world: &mut World| watch(world, owner));
+}
+
+pub(crate) fn is_alive(world: &World, owner: Owner) -> bool {
+    let entity = owner.entity();
+    entity.is_none_or(|entity| world.entities().contains_spawned(entity))
+}
+
+fn is_watched(world: &World, owner: Owner) -> bool {
+    let entity = owner.entity();
+    entity.is_none_or(|entity| world.get::<OwnsCoroutines>(entity).is_some())
+}
+
+/// Makes sure that the scheduler hears of the owner's despawn.
+pub(crate) fn watch(world: &mut World, owner: Owner) {
+    if !is_watched(world, owner)
+        && let Some(entity) = owner.entity()
+        && let Ok(mut entity) = world.get_entity_mut(entity)
+    {
+        entity.insert(OwnsCoroutines);
+    }
+}
+
+/// Watches the owners that came with a snapshot or a save, and removes those that are gone.
+pub(crate) fn reconcile(scheduler: &mut Scheduler<World>, world: &mut World) {
+    let unwatched = engine::owners(scheduler).filter(|&owner| !is_watched(world, owner));
+    let mut unwatched: Vec<_> = unwatched.collect();
+    // The order of clean-ups must not depend on hashing.
+    unwatched.sort_unstable();
+    for owner in unwatched {
+        if is_alive(world, owner) {
+            watch(world, owner);
+        } else {
+            scheduler.remove_owner(owner);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Snapshots through `with_scheduler`.
+
+use crate::listening::{listeners, send};
+use crate::support::*;
+
+fn snapshot(app: &mut App) -> Snapshot<World> {
+    app.scheduler(|scheduler| scheduler.snapshot().unwrap())
+}
+
+fn restore(app: &mut App, snapshot: &Snapshot<World>) {
+    app.scheduler(|scheduler| scheduler.restore(snapshot));
+}
+
+#[test]
+fn a_restored_run_goes_on_as_the_original_did() {
+    let mut app = app();
+    let mut slow = app.world_mut().spawn(CoroutineTimeScale(0.5));
+    slow.spawn_coroutine(say_after(seconds(0.2), "slow"));
+    app.world_mut()
+        .spawn_coroutine(say_after(ticks(3).at(ResumePoint::FixedStep), "steps"));
+    (0..2).for_each(|_| app.update());
+    let snapshot = snapshot(&mut app);
+    for _ in 0..3 {
+        let frames = [app.frame(), app.frame(), app.frame()].map(|lines| lines.concat());
+        assert_eq!(frames, ["", "steps", "slow"]);
+        restore(&mut app, &snapshot);
+    }
+}
+
+#[test]
+fn a_restore_brings_back_the_speed_of_virtual_time() {
+    let mut app = app();
+    app.world_mut()
+        .resource_mut::<Time<Virtual>>()
+        .set_relative_speed(0.5);
+    let snapshot = snapshot(&mut app);
+    app.world_mut()
+        .resource_mut::<Time<Virtual>>()
+        .set_relative_speed(3.0);
+    restore(&mut app, &snapshot);
+    assert_eq!(
+        app.world().resource::<Time<Virtual>>().relative_speed(),
+        0.5
+    );
+}
+
+#[test]
+fn restored_scripts_of_an_entity_that_stays_gone_are_cancelled() {
+    let mut app = app();
+    let entity = app
+        .world_mut()
+        .spawn_empty()
+        .spawn_coroutine(sleeper("a"))
+        .id();
+    app.update();
+    let snapshot = snapshot(&mut app);
+    app.world_mut().despawn(entity);
+    assert_eq!(app.frame(), ["a ends"]);
+    restore(&mut app, &snapshot);
+    assert_eq!(app.frame(), ["a ends"]);
+    assert_eq!(app.running(), 0);
+}
+
+#[test]
+fn restored_listeners_hear_the_new_timeline_from_its_start_and_not_the_old() {
+    let (mut app, entity) = listeners();
+    let observers = app.observers();
+    app.update();
+    let snapshot = app.scheduler(|scheduler| scheduler.snapshot().unwrap().clone());
+    for number in 1..4 {
+        send(app.world_mut(), entity, number);
+        assert_eq!(
+            app.frame(),
+            [format!("score {number}"), format!("hit {number}")]
+        );
+        assert_eq!(app.observers(), observers);
+        send(app.world_mut(), entity, 99);
+        restore(&mut app, &snapshot);
+    }
+    // Those that a restore drops leave no observer.
+    restore(&mut app, &snapshot);
+    assert_eq!(app.frame(), NOTHING);
+    assert_eq!(app.observers(), observers + 1);
+}
+
+#[test]
+fn a_snapshot_holds_what_has_arrived_since_the_last_poll() {
+    let (mut app, entity) = listeners();
+    app.update();
+    let before = snapshot(&mut app);
+    restore(&mut app, &before);
+    send(app.world_mut(), entity, 1);
+    let after = snapshot(&mut app);
+    assert_eq!(app.frame(), ["score 1", "hit 1"]);
+    restore(&mut app, &after);
+    send(app.world_mut(), entity, 2);
+    assert_eq!(app.frame(), ["score 1", "hit 1"]);
+}
