@@ -237,10 +237,10 @@ impl<W: ?Sized> Cx<W> {
         self.state.wake(Key::Signal(signal.id()), Until::Tick)
     }
 
-    /// The running coroutine's own scaled clock for waits that come back at `point`.
+    /// The running coroutine's own clock for waits that come back at `point`.
     #[inline]
-    pub(crate) fn own_elapsed(&self, point: ResumePoint) -> u64 {
-        let clock = Clock::of(point, Unit::Scaled);
+    pub(crate) fn own_elapsed(&self, point: ResumePoint, unit: Unit) -> u64 {
+        let clock = Clock::of(point, unit);
         self.state.own_reading(self.state.turn.row, clock)
     }
 

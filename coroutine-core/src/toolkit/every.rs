@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 
 use crate::duration::{NEVER, forgive, longest_over};
+use crate::time::Unit;
 use crate::wait::WaitKind;
 use crate::yieldable::{AsToolkit, Pending, Whole};
 use crate::{Cx, ResumePoint, Seconds, Step, Wait, Yieldable};
@@ -50,12 +51,17 @@ impl Every {
         self
     }
 
+    /// In nanoseconds, or in ticks if the period is zero.
     fn elapsed<W: ?Sized>(&mut self, point: ResumePoint, cx: &Cx<W>) -> u64 {
+        let unit = match self.period {
+            0 => Unit::Ticks,
+            _ => Unit::Scaled,
+        };
         let origin = self.began.get_or_insert_with(|| Origin {
-            frame_clock: cx.own_elapsed(ResumePoint::Update),
-            step_clock: cx.own_elapsed(ResumePoint::FixedStep),
+            frame_clock: cx.own_elapsed(ResumePoint::Update, unit),
+            step_clock: cx.own_elapsed(ResumePoint::FixedStep, unit),
         });
-        cx.own_elapsed(point).saturating_sub(match point {
+        cx.own_elapsed(point, unit).saturating_sub(match point {
             ResumePoint::FixedStep => origin.step_clock,
             _ => origin.frame_clock,
         })
@@ -71,8 +77,10 @@ impl Every {
     }
 
     fn report<W: ?Sized>(&mut self, cx: &Cx<W>) -> u32 {
-        let passed = longest_over(self.elapsed(cx.point(), cx)).checked_div(self.period);
-        let fresh = passed.unwrap_or(0).saturating_sub(self.reported).max(1);
+        let elapsed = self.elapsed(cx.point(), cx);
+        let passed = longest_over(elapsed).checked_div(self.period);
+        let passed = passed.unwrap_or(elapsed);
+        let fresh = passed.saturating_sub(self.reported).max(1);
         self.reported = self.reported.saturating_add(fresh);
         u32::try_from(fresh).unwrap_or(u32::MAX)
     }

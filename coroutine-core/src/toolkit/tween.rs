@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use crate::__private::Stateless;
 use crate::duration::{NEVER, forgive};
 use crate::marked::impl_by_first_field;
+use crate::time::Unit;
 use crate::wait::{begin_polling, polled};
 use crate::yieldable::{AsToolkit, Whole};
 use crate::{Cx, ResumePoint, Seconds, Step, Wait, Yieldable};
@@ -84,7 +85,7 @@ where
 
     #[inline]
     fn begin(&mut self, _: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
-        self.0.began = cx.own_elapsed(self.0.at.unwrap_or(cx.point()));
+        self.0.began = cx.own_elapsed(self.0.at.unwrap_or(cx.point()), Unit::Scaled);
         Some(begin_polling().at_chosen(self.0.at))
     }
 
@@ -95,7 +96,9 @@ where
 
     #[inline]
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, ()> {
-        let elapsed = cx.own_elapsed(cx.point()).saturating_sub(self.0.began);
+        let elapsed = cx
+            .own_elapsed(cx.point(), Unit::Scaled)
+            .saturating_sub(self.0.began);
         // Driven by hand there is no clock, and any timed wait is over at the next resume.
         let share = progress(elapsed, self.0.length).filter(|_| !cx.is_detached());
         self.1.get()(&self.0.captures, world, cx, share.unwrap_or(1.0));
