@@ -1,0 +1,490 @@
+//! The rules of the scheduler, written for the eye: one list of waits, scanned for every question.
+//!
+//! It shares no code with the scheduler. Where the rules leave a choice, a comment says "Unspecified"
+//! and the model makes the choice that the scheduler makes, so that a change of it is noticed.
+
+mod clocks;
+mod script;
+
+use std::collections::VecDeque;
+use std::mem;
+use std::time::Duration;
+
+use coroutine_core::{Ended, ResumePoint};
+
+use self::clocks::{Beat, Clocks, has_passed, nanos};
+use self::script::{Activity, Panicked};
+use crate::scene::{
+    Action, Await, Call, Command, Launch, OWNERS, POINTS, Scale, Scene, Setup, Span,
+};
+use crate::world::{Event, Outcome, Status, World};
+
+/// The log that a scene must give.
+pub fn run(scene: &Scene) -> Vec<Event> {
+    let mut model = Model::new(scene);
+    for (index, &call) in scene.calls.iter().enumerate() {
+        model.call(call);
+        model.report(index);
+    }
+    model.world.log
+}
+
+/// An index of `Model::tasks`, never used twice.
+type Id = usize;
+
+/// The first of the tasks, which never runs: the default handle.
+const NOBODY: Id = 0;
+
+#[derive(Default)]
+struct Task {
+    running: bool,
+    owner: Option<u64>,
+    paused: bool,
+    /// The drain in which its pause ended (O2).
+    unpaused_in: u64,
+    /// Its rank in a drain (O1).
+    place: u64,
+    clocks: Clocks,
+    /// Unspecified: one that has been cancelled keeps the time scale that it had.
+    last_scale: Option<Scale>,
+    activity: Option<Activity>,
+}
+
+#[derive(Clone, Copy)]
+struct OwnerState {
+    paused: bool,
+    scale: Scale,
+}
+
+const NEW_OWNER: OwnerState = OwnerState {
+    paused: false,
+    scale: Scale::ONE,
+};
+
+struct Wait {
+    id: u64,
+    task: Id,
+    point: ResumePoint,
+    /// The task's clocks when it was made, or last polled.
+    since: Clocks,
+    until: Until,
+}
+
+#[derive(Clone)]
+enum Until {
+    /// A spawn, made in this drain.
+    FirstRun(u64),
+    Ticks(u32),
+    Scaled(Span),
+    Unscaled(Span),
+    Beat(Beat),
+    Signal(u64),
+    End(Id),
+    /// A signal or an ending came, in this drain.
+    Woken(u64, Outcome),
+}
+
+struct Model {
+    setup: Setup,
+    world: World<Id>,
+    tasks: Vec<Task>,
+    waits: Vec<Wait>,
+    owners: [OwnerState; OWNERS],
+    /// Cancelled, and not yet cleaned up.
+    cancelled: VecDeque<Id>,
+    remote_calls: Vec<Command<Id>>,
+    faults: Vec<(Id, bool)>,
+
+    clocks: Clocks,
+    frame_delta: Duration,
+    step_delta: Duration,
+    time_scale: Scale,
+    max_steps: u32,
+    unstepped: Duration,
+
+    /// How many drains have begun. What is spawned or woken runs once this has grown (O2).
+    drains: u64,
+    /// Numbers waits and places.
+    counter: u64,
+    point: ResumePoint,
+    current: Id,
+    /// Whether the current task has made a wait outside any combinator in this turn.
+    needs_place: bool,
+}
+
+impl Model {
+    fn new(scene: &Scene) -> Self {
+        Self {
+            setup: scene.setup,
+            world: World::new(scene),
+            tasks: vec![Task::default()],
+            waits: Vec::new(),
+            owners: [NEW_OWNER; OWNERS],
+            cancelled: VecDeque::new(),
+            remote_calls: Vec::new(),
+            faults: Vec::new(),
+            clocks: Clocks::default(),
+            frame_delta: Duration::ZERO,
+            step_delta: Duration::ZERO,
+            time_scale: Scale::ONE,
+            max_steps: 8,
+            unstepped: Duration::ZERO,
+            drains: 0,
+            counter: 0,
+            point: ResumePoint::Update,
+            current: NOBODY,
+            needs_place: false,
+        }
+    }
+
+    fn home(&self) -> ResumePoint {
+        if self.setup.steps_only {
+            ResumePoint::FixedStep
+        } else {
+            ResumePoint::Update
+        }
+    }
+
+    fn call(&mut self, call: Call) {
+        self.point = self.home();
+        match call {
+            Call::RunFrame(real) => self.run_frame(real),
+            Call::RunStep(step) => self.run_step(step),
+            Call::BeginFrame(real) => self.begin_frame(real, self.time_scale.of(real)),
+            Call::BeginFrameScaled(real, scaled) => self.begin_frame(real, scaled),
+            Call::BeginStep(step) => self.begin_step(step),
+            Call::Skip(count, delta) => {
+                for _ in 0..count {
+                    self.begin_frame(delta, self.time_scale.of(delta));
+                    self.begin_step(delta);
+                }
+            }
+            Call::Drain(point) => self.drain(point),
+            Call::SetFixedStep(step) => self.setup.fixed_step = step,
+            Call::SetMaxSteps(steps) => self.max_steps = steps,
+            Call::Start(launch) => self.start(launch),
+            Call::Clear => self.clear(),
+            Call::Do(action) => self.act(action),
+            Call::Interrupt(_) => {}
+        }
+    }
+
+    /// Logs the faults of a call (F1), and the counts after it.
+    fn report(&mut self, call: usize) {
+        for (id, panicked) in mem::take(&mut self.faults) {
+            let (name, owner) = (self.world.name(id), self.tasks[id].owner);
+            if !self.setup.fault_handler {
+                self.world.log.push(Event::Unhandled(name));
+                break;
+            }
+            self.world.log.push(Event::Fault(name, owner, panicked));
+        }
+        let Clocks { frames, steps } = self.clocks;
+        let waiting_at = |point| {
+            let waits_there = |id| self.waits.iter().any(|w| w.task == id && w.point == point);
+            self.running()
+                .into_iter()
+                .filter(|&id| waits_there(id))
+                .count()
+        };
+        let status = Status {
+            call,
+            frame: frames.ticks,
+            step: steps.ticks,
+            elapsed: [frames.scaled, frames.unscaled, steps.scaled],
+            running_count: self.running().len(),
+            waiting_counts: POINTS.map(waiting_at),
+            running: self.world.those(|id| self.tasks[id].running),
+        };
+        self.world.log.push(Event::Status(status));
+    }
+
+    // Time.
+
+    fn run_frame(&mut self, real: Duration) {
+        self.begin_frame(real, self.time_scale.of(real));
+        let step = self.setup.fixed_step;
+        let time = (self.unstepped + self.frame_delta).as_nanos();
+        self.unstepped = Duration::from_nanos((time % step.as_nanos()) as u64);
+        for _ in 0..(time / step.as_nanos()).min(self.max_steps.into()) {
+            self.run_step(step);
+        }
+        self.drain(ResumePoint::Update);
+        self.drain(ResumePoint::LateUpdate);
+        self.drain(ResumePoint::EndOfFrame);
+    }
+
+    fn run_step(&mut self, step: Duration) {
+        self.begin_step(step);
+        self.drain(ResumePoint::FixedStep);
+    }
+
+    fn begin_frame(&mut self, real: Duration, scaled: Duration) {
+        self.frame_delta = scaled;
+        self.advance(|clocks, scale| clocks.frames.tick(real, scaled, scale));
+    }
+
+    fn begin_step(&mut self, step: Duration) {
+        self.step_delta = step;
+        self.advance(|clocks, scale| clocks.steps.tick(step, step, scale));
+    }
+
+    /// T6.
+    fn advance(&mut self, tick: impl Fn(&mut Clocks, Scale)) {
+        tick(&mut self.clocks, Scale::ONE);
+        for id in self.running() {
+            if !self.is_paused(id) {
+                let scale = self.owner_of(id).scale;
+                tick(&mut self.tasks[id].clocks, scale);
+            }
+        }
+    }
+
+    // Drains.
+
+    fn drain(&mut self, point: ResumePoint) {
+        self.point = self.home();
+        for command in mem::take(&mut self.remote_calls) {
+            self.obey(command);
+        }
+        self.point = point;
+        self.drains += 1;
+        self.clean_up();
+
+        let mut order = self.running();
+        order.sort_by_key(|&id| self.tasks[id].place);
+        for id in order {
+            let task = &self.tasks[id];
+            let may_run = task.running && !self.is_paused(id) && task.unpaused_in < self.drains;
+            if may_run && self.waits.iter().any(|w| w.task == id && self.is_due(w)) {
+                self.take_turn(id);
+            }
+        }
+    }
+
+    fn is_due(&self, wait: &Wait) -> bool {
+        let now = self.tasks[wait.task].clocks;
+        let all = now.since(wait.since);
+        let passed = all.at(wait.point);
+        let has_ended = match wait.until {
+            Until::FirstRun(drain) => return wait.point == self.point && drain < self.drains,
+            Until::Ticks(count) => passed.ticks >= count.into(),
+            Until::Scaled(span) => has_passed(nanos(span), passed.scaled),
+            Until::Unscaled(span) if self.setup.steps_only => {
+                has_passed(nanos(span), all.steps.unscaled)
+            }
+            Until::Unscaled(span) => has_passed(nanos(span), all.frames.unscaled),
+            Until::Beat(beat) => beat.fallen(now, wait.point) > beat.reported,
+            Until::Signal(_) | Until::End(_) => false,
+            Until::Woken(drain, _) => drain < self.drains,
+        };
+        // T1.
+        has_ended && wait.point == self.point && passed.ticks >= 1
+    }
+
+    fn take_turn(&mut self, id: Id) {
+        match self.tasks[id].owner {
+            // C5.
+            Some(owner) if self.setup.owner_check && !self.world.alive[owner as usize] => {
+                self.obey(Command::RemoveOwner(owner));
+            }
+            _ => self.resume(id),
+        }
+        self.clean_up();
+    }
+
+    fn resume(&mut self, id: Id) {
+        self.waits
+            .retain(|wait| wait.task != id || !matches!(wait.until, Until::FirstRun(_)));
+        let mut activity = self.tasks[id].activity.take().expect("it is running");
+        (self.current, self.needs_place) = (id, false);
+        let result = self.proceed(&mut activity);
+        self.current = NOBODY;
+        match result {
+            Ok(None) => {
+                self.tasks[id].activity = Some(activity);
+                if self.needs_place {
+                    self.tasks[id].place = self.next_number();
+                }
+            }
+            Ok(Some(Outcome::ReturnedErr)) => self.fail(id, false),
+            Ok(Some(_)) => self.end(id, Ended::Completed),
+            Err(Panicked) => self.fail(id, true),
+        }
+    }
+
+    /// C2.
+    fn clean_up(&mut self) {
+        while let Some(id) = self.cancelled.pop_front() {
+            if let Some(activity) = self.tasks[id].activity.take() {
+                self.current = id;
+                if self.abandon(activity).is_err() {
+                    self.fail(id, true);
+                }
+                self.current = NOBODY;
+            }
+        }
+    }
+
+    // Beginnings and endings.
+
+    fn spawn(&mut self, launch: Launch) -> Id {
+        let (id, place) = (self.tasks.len(), self.next_number());
+        self.tasks.push(Task {
+            running: true,
+            owner: launch.owner.or(self.tasks[self.current].owner),
+            place,
+            activity: Some(Activity::New(Await::Script(launch.script, 0))),
+            ..Task::default()
+        });
+        self.add_wait(id, launch.at, Until::FirstRun(self.drains));
+        id
+    }
+
+    fn start(&mut self, launch: Launch) {
+        self.clean_up();
+        let id = self.spawn(launch);
+        if !self.is_paused(id) {
+            self.point = launch.at.unwrap_or(self.point);
+            self.take_turn(id);
+        }
+        self.world.name(id);
+    }
+
+    fn clear(&mut self) {
+        loop {
+            for id in self.running() {
+                self.cancel(id);
+            }
+            if self.cancelled.is_empty() {
+                return;
+            }
+            self.clean_up();
+        }
+    }
+
+    /// C1.
+    fn cancel(&mut self, id: Id) -> bool {
+        let was_running = self.tasks[id].running;
+        if was_running {
+            self.end(id, Ended::Cancelled);
+            self.cancelled.push_back(id);
+        }
+        was_running
+    }
+
+    fn fail(&mut self, id: Id, panicked: bool) {
+        self.faults.push((id, panicked));
+        self.end(id, Ended::Failed);
+    }
+
+    fn end(&mut self, id: Id, how: Ended) {
+        if mem::take(&mut self.tasks[id].running) {
+            self.tasks[id].last_scale = Some(self.owner_of(id).scale);
+            let waits_for_it = |until: &Until| matches!(*until, Until::End(other) if other == id);
+            self.wake(waits_for_it, &Outcome::Ended(how));
+        }
+    }
+
+    /// O3. Returns how many live coroutines it woke.
+    fn wake(&mut self, test: impl Fn(&Until) -> bool, outcome: &Outcome) -> usize {
+        let mut woken = Vec::new();
+        for wait in self.waits.iter_mut().filter(|wait| test(&wait.until)) {
+            wait.until = Until::Woken(self.drains, outcome.clone());
+            woken.push(wait.task);
+        }
+        self.running()
+            .iter()
+            .filter(|id| woken.contains(id))
+            .count()
+    }
+
+    // Commands.
+
+    fn act(&mut self, action: Action) {
+        let Some(command) = self.world.prepare(action, self.current) else {
+            return;
+        };
+        if let Action::Remote(_) = action {
+            self.remote_calls.push(command);
+        } else if let Some(answer) = self.obey(command) {
+            let answer = match command {
+                Command::Spawn(_) => self.world.name(answer),
+                _ => answer,
+            };
+            self.world.log.push(Event::Answer(answer));
+        }
+    }
+
+    fn obey(&mut self, command: Command<Id>) -> Option<usize> {
+        let mut were_paused = self.running();
+        were_paused.retain(|&id| self.is_paused(id));
+        let mut answer = None;
+        match command {
+            Command::Spawn(launch) => answer = Some(self.spawn(launch)),
+            Command::Cancel(id) => answer = Some(self.cancel(id).into()),
+            Command::Pause(id) => self.tasks[id].paused = true,
+            Command::Unpause(id) => self.tasks[id].paused = false,
+            Command::CancelOwner(owner) => answer = Some(self.cancel_owner(owner)),
+            Command::RemoveOwner(owner) => {
+                answer = Some(self.cancel_owner(owner));
+                self.owners[owner as usize] = NEW_OWNER;
+            }
+            Command::PauseOwner(owner) => self.owners[owner as usize].paused = true,
+            Command::UnpauseOwner(owner) => self.owners[owner as usize].paused = false,
+            Command::ScaleOwner(owner, scale) => self.owners[owner as usize].scale = scale,
+            Command::ScaleTime(scale) => self.time_scale = scale,
+            Command::Notify(signal) => {
+                let waits_for_it =
+                    |until: &Until| matches!(*until, Until::Signal(s) if s == signal);
+                answer = Some(self.wake(waits_for_it, &Outcome::Done));
+            }
+        }
+        for id in were_paused {
+            if !self.is_paused(id) {
+                self.tasks[id].unpaused_in = self.drains;
+            }
+        }
+        answer
+    }
+
+    fn cancel_owner(&mut self, owner: u64) -> usize {
+        let mut owned = self.running();
+        owned.retain(|&id| self.tasks[id].owner == Some(owner));
+        owned.into_iter().filter(|&id| self.cancel(id)).count()
+    }
+
+    // Look-ups.
+
+    /// In spawn order.
+    fn running(&self) -> Vec<Id> {
+        let ids = 0..self.tasks.len();
+        ids.filter(|&id| self.tasks[id].running).collect()
+    }
+
+    fn owner_of(&self, id: Id) -> OwnerState {
+        let owner = self.tasks[id].owner;
+        owner.map_or(NEW_OWNER, |owner| self.owners[owner as usize])
+    }
+
+    fn is_paused(&self, id: Id) -> bool {
+        self.tasks[id].paused || self.owner_of(id).paused
+    }
+
+    fn next_number(&mut self) -> u64 {
+        self.counter += 1;
+        self.counter
+    }
+
+    fn add_wait(&mut self, task: Id, at: Option<ResumePoint>, until: Until) -> u64 {
+        let id = self.next_number();
+        self.waits.push(Wait {
+            id,
+            task,
+            point: at.unwrap_or(self.point),
+            since: self.tasks[task].clocks,
+            until,
+        });
+        id
+    }
+}

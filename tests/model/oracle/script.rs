@@ -1,0 +1,304 @@
+//! How the model runs a script: a tree of activities, whose leaves are entries in the list of waits.
+
+use coroutine_core::{Ended, ResumePoint};
+
+use super::clocks::{Beat, Clocks, has_passed, nanos};
+use super::{Model, Until, Wait};
+use crate::scene::{Action, At, Await, Chore, Line, Script, Span, Timer};
+use crate::world::{Context, Event, Outcome, Progress, What};
+
+pub struct Panicked;
+
+/// The outcome, if the activity has ended.
+type Turn = Result<Option<Outcome>, Panicked>;
+
+pub enum Activity {
+    New(Await),
+    /// Ends with its wait.
+    Asleep(u64),
+    /// Has a turn whenever its wait of one tick is due.
+    Polled(u64, Poll),
+    Script(Box<Frame>),
+    Join(Vec<Activity>),
+    Race(Vec<Activity>),
+    Ended(Outcome),
+}
+
+pub enum Poll {
+    Flag(usize),
+    Tween(Span, Clocks),
+    Chore(Chore),
+}
+
+/// A script under way.
+pub struct Frame {
+    script: usize,
+    /// Lines begun, over all rounds.
+    lines: usize,
+    /// Set by the first wait on it.
+    beat: Option<Beat>,
+    awaited: Option<Activity>,
+}
+
+/// Where an activity stands.
+#[derive(Default)]
+struct Scope<'a> {
+    in_combinator: bool,
+    /// The enclosing script, and its beat.
+    script: Option<(&'a Script, &'a mut Option<Beat>)>,
+}
+
+impl Model {
+    /// Gives the current task its turn.
+    pub(super) fn proceed(&mut self, root: &mut Activity) -> Turn {
+        self.step(root, &mut Scope::default())
+    }
+
+    fn step(&mut self, activity: &mut Activity, scope: &mut Scope) -> Turn {
+        if let Activity::New(awaited) = activity {
+            // The parts of a combinator keep the place of its yield.
+            self.needs_place |= !scope.in_combinator;
+            *activity = self.begin(awaited.clone(), scope)?;
+        }
+        let outcome = match activity {
+            Activity::New(_) => unreachable!("it has just begun"),
+            Activity::Asleep(wait) => self
+                .take_if_due(*wait)
+                .map(|wait| self.outcome(wait, scope)),
+            Activity::Polled(wait, poll) => match self.take_if_due(*wait) {
+                Some(Wait { point, .. }) => {
+                    let is_ready = self.poll(poll)?;
+                    if !is_ready {
+                        *wait = self.wait(Some(point), Until::Ticks(1));
+                    }
+                    is_ready.then_some(Outcome::Done)
+                }
+                None => None,
+            },
+            Activity::Script(frame) => self.run_script(frame, scope.in_combinator)?,
+            Activity::Join(parts) => self.join(parts, scope)?,
+            Activity::Race(parts) => self.race(parts, scope)?,
+            Activity::Ended(outcome) => Some(outcome.clone()),
+        };
+        if let Some(outcome) = &outcome {
+            *activity = Activity::Ended(outcome.clone());
+        }
+        Ok(outcome)
+    }
+
+    fn begin(&mut self, awaited: Await, scope: &mut Scope) -> Result<Activity, Panicked> {
+        let now = self.tasks[self.current].clocks;
+        let all_new = |parts: Vec<Await>| parts.into_iter().map(Activity::New).collect();
+        Ok(match awaited {
+            Await::Timer(Timer::Ticks(count, at)) => self.sleep(at, Until::Ticks(count)),
+            Await::Timer(Timer::Scaled(span, at)) => self.sleep(at, Until::Scaled(span)),
+            Await::Timer(Timer::Unscaled(span, at)) => self.sleep(at, Until::Unscaled(span)),
+            Await::Beat => {
+                let (script, beat) = scope.script.as_mut().expect("a beat has a script");
+                let (period, at) = script.beat;
+                let beat = *beat.get_or_insert(Beat {
+                    period,
+                    origin: now,
+                    reported: 0,
+                });
+                self.sleep(at, Until::Beat(beat))
+            }
+            Await::Signal(signal, at) => self.sleep(at, Until::Signal(signal)),
+            Await::Task(target, at) => match self.world.find(target, self.current) {
+                id if self.tasks[id].running => self.sleep(at, Until::End(id)),
+                _ => self.sleep(at, Until::Woken(0, Outcome::Ended(Ended::Unknown))),
+            },
+            Await::Flag(flag, at) => self.polled(at, Poll::Flag(flag)),
+            Await::Tween(span, at) => self.polled(at, Poll::Tween(span, now)),
+            Await::Instruction(chore, at) => {
+                self.perform(What::ChoreStarted, chore.on_start)?;
+                self.polled(at, Poll::Chore(chore))
+            }
+            // T2: the extra levels of nesting make no difference.
+            Await::Script(script, _) => {
+                self.note(What::Enter(script));
+                Activity::Script(Box::new(Frame {
+                    script,
+                    lines: 0,
+                    beat: None,
+                    awaited: None,
+                }))
+            }
+            Await::Join(parts) => Activity::Join(all_new(parts)),
+            Await::Race(parts) => Activity::Race(all_new(parts)),
+            Await::Timeout(limit, work) => {
+                let limit = Await::Timer(Timer::Scaled(limit, None));
+                Activity::Race(all_new(vec![*work, limit]))
+            }
+        })
+    }
+
+    fn run_script(&mut self, frame: &mut Frame, in_combinator: bool) -> Turn {
+        let scripts = self.world.scripts.clone();
+        let script = &scripts[frame.script];
+        let outcome = loop {
+            if let Some(awaited) = &mut frame.awaited {
+                let mut scope = Scope {
+                    in_combinator,
+                    script: Some((script, &mut frame.beat)),
+                };
+                let Some(outcome) = self.step(awaited, &mut scope)? else {
+                    return Ok(None);
+                };
+                frame.awaited = None;
+                self.note(What::Resumed(outcome));
+            }
+            if frame.lines == script.lines.len() * script.rounds as usize {
+                break Outcome::Done;
+            }
+            match &script.lines[frame.lines % script.lines.len()] {
+                Line::Do(action) => self.act_inside(*action)?,
+                Line::Yield(awaited) => frame.awaited = Some(Activity::New(awaited.clone())),
+                Line::Fail => break Outcome::ReturnedErr,
+            }
+            frame.lines += 1;
+        };
+        self.perform(What::Exit(frame.script), script.on_exit)?;
+        Ok(Some(outcome))
+    }
+
+    /// O4.
+    fn step_part(&mut self, part: &mut Activity, scope: &mut Scope) -> Turn {
+        let outer = std::mem::replace(&mut scope.in_combinator, true);
+        let turn = self.step(part, scope);
+        scope.in_combinator = outer;
+        turn
+    }
+
+    fn join(&mut self, parts: &mut [Activity], scope: &mut Scope) -> Turn {
+        let mut outcomes = Vec::new();
+        for part in parts.iter_mut() {
+            outcomes.extend(self.step_part(part, scope)?);
+        }
+        Ok((outcomes.len() == parts.len()).then_some(Outcome::All(outcomes)))
+    }
+
+    /// C4.
+    fn race(&mut self, parts: &mut Vec<Activity>, scope: &mut Scope) -> Turn {
+        for index in 0..parts.len() {
+            if let Some(outcome) = self.step_part(&mut parts[index], scope)? {
+                parts.drain(..).try_for_each(|part| self.abandon(part))?;
+                return Ok(Some(Outcome::won(index, outcome)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Cleans up: innermost first, and parts in argument order.
+    pub(super) fn abandon(&mut self, activity: Activity) -> Result<(), Panicked> {
+        match activity {
+            Activity::New(_) | Activity::Ended(_) => {}
+            Activity::Asleep(id) => self.waits.retain(|wait| wait.id != id),
+            Activity::Polled(id, poll) => {
+                self.waits.retain(|wait| wait.id != id);
+                if let Poll::Chore(chore) = poll {
+                    self.perform(What::ChoreCancelled, chore.on_cancel)?;
+                }
+            }
+            Activity::Script(frame) => {
+                self.abandon(frame.awaited.expect("it is suspended"))?;
+                let on_exit = self.world.scripts[frame.script].on_exit;
+                self.perform(What::Exit(frame.script), on_exit)?;
+            }
+            Activity::Join(parts) | Activity::Race(parts) => {
+                parts.into_iter().try_for_each(|part| self.abandon(part))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether it is ready.
+    fn poll(&mut self, poll: &mut Poll) -> Result<bool, Panicked> {
+        Ok(match poll {
+            Poll::Flag(flag) => {
+                self.note(What::Tested(*flag));
+                self.world.flags[*flag]
+            }
+            Poll::Tween(span, start) => {
+                let now = self.tasks[self.current].clocks;
+                let passed = now.since(*start).at(self.point).scaled;
+                let has_ended = has_passed(nanos(*span), passed);
+                let t = if has_ended {
+                    1.0
+                } else {
+                    passed.as_secs_f64() / span.seconds()
+                };
+                self.note(What::Tweened(Progress(t as f32)));
+                has_ended
+            }
+            Poll::Chore(chore) => {
+                self.perform(What::ChorePolled, chore.on_poll)?;
+                chore.polls -= 1;
+                chore.polls == 0
+            }
+        })
+    }
+
+    fn outcome(&self, wait: Wait, scope: &mut Scope) -> Outcome {
+        match wait.until {
+            Until::Woken(_, outcome) => outcome,
+            Until::Beat(beat) => {
+                let reported = beat.fallen(self.tasks[wait.task].clocks, wait.point);
+                let (_, kept) = scope.script.as_mut().expect("a beat has a script");
+                **kept = Some(Beat { reported, ..beat });
+                Outcome::Beats(u32::try_from(reported - beat.reported).unwrap_or(u32::MAX))
+            }
+            _ => Outcome::Done,
+        }
+    }
+
+    fn wait(&mut self, at: At, until: Until) -> u64 {
+        self.add_wait(self.current, at, until)
+    }
+
+    fn sleep(&mut self, at: At, until: Until) -> Activity {
+        Activity::Asleep(self.wait(at, until))
+    }
+
+    fn polled(&mut self, at: At, poll: Poll) -> Activity {
+        Activity::Polled(self.wait(at, Until::Ticks(1)), poll)
+    }
+
+    fn take_if_due(&mut self, id: u64) -> Option<Wait> {
+        let is_it = |wait: &Wait| wait.id == id && self.is_due(wait);
+        let index = self.waits.iter().position(is_it)?;
+        Some(self.waits.remove(index))
+    }
+
+    fn perform(&mut self, what: What, action: Action) -> Result<(), Panicked> {
+        self.note(what);
+        self.act_inside(action)
+    }
+
+    fn act_inside(&mut self, action: Action) -> Result<(), Panicked> {
+        if let Action::Panic = action {
+            return Err(Panicked);
+        }
+        self.act(action);
+        Ok(())
+    }
+
+    fn note(&mut self, what: What) {
+        let delta = match self.point {
+            ResumePoint::FixedStep => self.step_delta,
+            _ => self.frame_delta,
+        };
+        let last_scale = self.tasks[self.current].last_scale;
+        let scale = last_scale.unwrap_or(self.owner_of(self.current).scale);
+        let context = Context {
+            task: self.world.name(self.current),
+            owner: self.tasks[self.current].owner,
+            running: self.tasks[self.current].running,
+            point: self.point,
+            frame: self.clocks.frames.ticks,
+            step: self.clocks.steps.ticks,
+            delta: scale.of(delta),
+        };
+        self.world.log.push(Event::Inside(context, what));
+    }
+}

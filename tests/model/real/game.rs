@@ -1,0 +1,146 @@
+//! The world of the real scheduler, and the actions on it.
+
+use std::panic;
+
+use coroutine_core::prelude::*;
+
+use super::script::script;
+use crate::scene::{Action, Command, Launch};
+use crate::world::{Context, Event, What, World};
+
+#[derive(Clone)]
+pub struct Game {
+    pub world: World<TaskHandle>,
+    pub remote: Remote<Game>,
+    /// Whether a `Remote` call may still be queued, which no snapshot would hold.
+    pub remote_is_busy: bool,
+}
+
+/// Gives a command to a `Scheduler`, a `Cx` or a `Remote`, which share these methods but no trait.
+macro_rules! obey {
+    ($to:expr, $command:expr, $answer:expr) => {
+        match $command {
+            Command::Spawn(Launch {
+                script: id,
+                at: None,
+                owner: None,
+            }) => $answer.take($to.spawn(script(id))),
+            Command::Spawn(launch) => {
+                $answer.take($to.spawn_with(options(launch), script(launch.script)))
+            }
+            Command::Cancel(handle) => $answer.take($to.cancel(handle)),
+            Command::Pause(handle) => $to.pause(handle),
+            Command::Unpause(handle) => $to.unpause(handle),
+            Command::CancelOwner(owner) => $answer.take($to.cancel_owner(Owner::new(owner))),
+            Command::RemoveOwner(owner) => $answer.take($to.remove_owner(Owner::new(owner))),
+            Command::PauseOwner(owner) => $to.pause_owner(Owner::new(owner)),
+            Command::UnpauseOwner(owner) => $to.unpause_owner(Owner::new(owner)),
+            Command::ScaleOwner(owner, scale) => {
+                $to.set_owner_time_scale(Owner::new(owner), scale.factor())
+            }
+            Command::ScaleTime(scale) => $to.set_time_scale(scale.factor()),
+            Command::Notify(signal) => $answer.take($to.notify(Signal::new(signal))),
+        }
+    };
+}
+
+impl Game {
+    pub fn act(&mut self, cx: &mut Cx<Self>, action: Action) {
+        if let Action::Panic = action {
+            // Unlike `panic!`, this prints nothing.
+            panic::resume_unwind(Box::new(blame(self.world.name(cx.handle()))));
+        }
+        if let Some(command) = self.direct_command(action, cx.handle()) {
+            obey!(cx, command, self.world);
+        }
+    }
+
+    pub fn act_outside(&mut self, scheduler: &mut Scheduler<Self>, action: Action) {
+        if let Some(command) = self.direct_command(action, TaskHandle::default()) {
+            obey!(scheduler, command, self.world);
+        }
+    }
+
+    fn direct_command(&mut self, action: Action, me: TaskHandle) -> Option<Command<TaskHandle>> {
+        let command = self.world.prepare(action, me)?;
+        if let Action::Remote(_) = action {
+            self.remote_is_busy = true;
+            obey!(self.remote, command, self.world);
+            return None;
+        }
+        Some(command)
+    }
+
+    pub fn perform(&mut self, cx: &mut Cx<Self>, what: What, action: Action) {
+        self.note(cx, what);
+        self.act(cx, action);
+    }
+
+    pub fn test(&mut self, cx: &Cx<Self>, flag: usize) -> bool {
+        self.note(cx, What::Tested(flag));
+        self.world.flags[flag]
+    }
+
+    pub fn note(&mut self, cx: &Cx<Self>, what: What) {
+        let context = Context {
+            task: self.world.name(cx.handle()),
+            owner: cx.owner().map(Owner::id),
+            running: cx.is_running(cx.handle()),
+            point: cx.point(),
+            frame: cx.frame(),
+            step: cx.step(),
+            delta: cx.delta(),
+        };
+        self.world.log.push(Event::Inside(context, what));
+    }
+}
+
+/// Logs what a command returned.
+trait Answer<T> {
+    fn take(&mut self, answer: T);
+}
+
+impl Answer<()> for World<TaskHandle> {
+    fn take(&mut self, (): ()) {}
+}
+
+impl Answer<usize> for World<TaskHandle> {
+    fn take(&mut self, count: usize) {
+        self.log.push(Event::Answer(count));
+    }
+}
+
+impl Answer<bool> for World<TaskHandle> {
+    fn take(&mut self, answer: bool) {
+        self.take(usize::from(answer));
+    }
+}
+
+impl Answer<TaskHandle> for World<TaskHandle> {
+    fn take(&mut self, handle: TaskHandle) {
+        let name = self.name(handle);
+        self.take(name);
+    }
+}
+
+pub fn options(launch: Launch) -> SpawnOptions {
+    let mut options = SpawnOptions::new();
+    if let Some(point) = launch.at {
+        options = options.at(point);
+    }
+    if let Some(owner) = launch.owner {
+        options = options.owner(Owner::new(owner));
+    }
+    options
+}
+
+/// The text of a deliberate fault.
+pub fn blame(task: usize) -> String {
+    format!("<<{task}>>")
+}
+
+/// The coroutine that a message blames. Any other message is of a panic that no script asked for.
+pub fn blamed(message: &str) -> usize {
+    let find = || message.split_once("<<")?.1.split_once(">>")?.0.parse().ok();
+    find().unwrap_or_else(|| panic!("unexpected panic: {message}"))
+}

@@ -1,0 +1,27 @@
+//! Faults that random scenes have found, each cut down to a script.
+
+use std::time::Duration;
+
+use coroutine_core::prelude::*;
+
+const FRAME: Duration = Duration::from_millis(10);
+
+#[test]
+fn a_beat_of_zero_reports_the_ticks_that_it_missed() {
+    #[co::coroutine]
+    fn drummer(#[world] reports: &mut Vec<u32>) {
+        let mut beat = every(0.0);
+        for _ in 0..2 {
+            let beats = yield_!(&mut beat);
+            reports.push(beats);
+            yield_!(ticks(3));
+        }
+    }
+
+    let (mut scheduler, mut reports) = (Scheduler::new(), Vec::new());
+    scheduler.spawn(drummer());
+    for _ in 0..6 {
+        scheduler.run_frame(FRAME, &mut reports);
+    }
+    assert_eq!(reports, [1, 4]);
+}

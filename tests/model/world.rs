@@ -1,0 +1,167 @@
+//! The game that scripts act on, and its log. The model and the scheduler each get their own.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use coroutine_core::ResumePoint;
+
+use crate::scene::{Action, Command, FLAGS, OWNERS, Scene, Script, Target};
+
+/// Scripts that spawn themselves would otherwise multiply without end.
+const MAX_SPAWNS: u32 = 40;
+
+/// `H` is a handle, whose default is never running.
+#[derive(Clone)]
+pub struct World<H> {
+    pub scripts: Arc<[Script]>,
+    pub flags: [bool; FLAGS],
+    pub alive: [bool; OWNERS],
+    /// In the order that they were first seen. The log calls a coroutine by its index here.
+    pub handles: Vec<H>,
+    pub log: Vec<Event>,
+    spawns: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// A coroutine did something.
+    Inside(Context, What),
+    /// The answer of a command: a count, a boolean or a new coroutine.
+    Answer(usize),
+    /// The coroutine that a fault blames, its owner, and whether it panicked.
+    Fault(usize, Option<u64>, bool),
+    /// A call panicked for want of a handler, and blamed this coroutine.
+    Unhandled(usize),
+    Status(Status),
+}
+
+/// What a coroutine can see through its `cx`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Context {
+    pub task: usize,
+    pub owner: Option<u64>,
+    pub running: bool,
+    pub point: ResumePoint,
+    pub frame: u64,
+    pub step: u64,
+    pub delta: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum What {
+    Enter(usize),
+    Exit(usize),
+    Resumed(Outcome),
+    Tested(usize),
+    Tweened(Progress),
+    ChoreStarted,
+    ChorePolled,
+    ChoreCancelled,
+}
+
+/// What a yield evaluated to.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Outcome {
+    Done,
+    Beats(u32),
+    Ended(coroutine_core::Ended),
+    ReturnedErr,
+    All(Vec<Outcome>),
+    Won(usize, Box<Outcome>),
+}
+
+impl Outcome {
+    pub fn won(index: usize, outcome: Self) -> Self {
+        Self::Won(index, Box::new(outcome))
+    }
+}
+
+/// A tween's `t`. Only its last value is exact by contract.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress(pub f32);
+
+impl PartialEq for Progress {
+    fn eq(&self, other: &Self) -> bool {
+        (self.0 == 1.0) == (other.0 == 1.0) && (self.0 - other.0).abs() < 1e-5
+    }
+}
+
+/// What the scheduler says of itself after a call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Status {
+    pub call: usize,
+    pub frame: u64,
+    pub step: u64,
+    /// Scaled, unscaled and step time.
+    pub elapsed: [Duration; 3],
+    pub running_count: usize,
+    /// In the order of `POINTS`.
+    pub waiting_counts: [usize; 4],
+    pub running: Vec<usize>,
+}
+
+impl<H: Copy + Default + PartialEq> World<H> {
+    pub fn new(scene: &Scene) -> Self {
+        Self {
+            scripts: scene.scripts.as_slice().into(),
+            flags: [false; FLAGS],
+            alive: [true; OWNERS],
+            handles: Vec::new(),
+            log: Vec::new(),
+            spawns: 0,
+        }
+    }
+
+    pub fn name(&mut self, handle: H) -> usize {
+        let known = self.handles.iter().position(|&other| other == handle);
+        known.unwrap_or_else(|| {
+            self.handles.push(handle);
+            self.handles.len() - 1
+        })
+    }
+
+    pub fn find(&self, target: Target, me: H) -> H {
+        let found = match target {
+            Target::Me => Some(&me),
+            Target::Nth(n) => self.handles.get(n),
+            Target::NthLast(n) => self.handles.iter().nth_back(n),
+        };
+        found.copied().unwrap_or_default()
+    }
+
+    pub fn those(&self, test: impl Fn(H) -> bool) -> Vec<usize> {
+        let names = 0..self.handles.len();
+        names.filter(|&name| test(self.handles[name])).collect()
+    }
+
+    /// Does the world's share of an action, and returns the scheduler's.
+    pub fn prepare(&mut self, action: Action, me: H) -> Option<Command<H>> {
+        match action {
+            Action::Direct(command) | Action::Remote(command) => return self.aim(command, me),
+            Action::SetFlag(flag, value) => self.flags[flag] = value,
+            Action::SetAlive(owner, value) => self.alive[owner as usize] = value,
+            Action::Nothing | Action::Panic => {}
+        }
+        None
+    }
+
+    fn aim(&mut self, command: Command, me: H) -> Option<Command<H>> {
+        Some(match command {
+            Command::Spawn(_) if self.spawns == MAX_SPAWNS => return None,
+            Command::Spawn(launch) => {
+                self.spawns += 1;
+                Command::Spawn(launch)
+            }
+            Command::Cancel(target) => Command::Cancel(self.find(target, me)),
+            Command::Pause(target) => Command::Pause(self.find(target, me)),
+            Command::Unpause(target) => Command::Unpause(self.find(target, me)),
+            Command::CancelOwner(owner) => Command::CancelOwner(owner),
+            Command::RemoveOwner(owner) => Command::RemoveOwner(owner),
+            Command::PauseOwner(owner) => Command::PauseOwner(owner),
+            Command::UnpauseOwner(owner) => Command::UnpauseOwner(owner),
+            Command::ScaleOwner(owner, scale) => Command::ScaleOwner(owner, scale),
+            Command::ScaleTime(scale) => Command::ScaleTime(scale),
+            Command::Notify(signal) => Command::Notify(signal),
+        })
+    }
+}
