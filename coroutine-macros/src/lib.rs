@@ -30,6 +30,8 @@ mod resolve;
 mod runtime;
 mod signature;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use proc_macro::TokenStream;
 

@@ -1,6 +1,6 @@
 //! Refuses bodies that are nested so deeply that the recursive stages could overflow the stack.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Stmt};
@@ -11,37 +11,47 @@ use crate::syntax::tokens::for_each;
 /// Brackets inside one another.
 const MAX_BRACKETS: usize = 64;
 /// Expressions inside one another, where each `else if`, operator, method call and `defer!` adds one.
-const MAX_EXPRESSIONS: usize = 256;
-/// Operators and the like in one statement, each of which may cost the parser a level.
-const MAX_OPERATORS: usize = 1024;
+const MAX_EXPRESSIONS: usize = 128;
+/// Operators and keywords of the statements that are open, each of which may cost the parser a level.
+const MAX_OPERATORS: usize = 500;
 
+/// A rough bound, which keeps the parser safe so that [`check_syntax`] can give the exact one.
 pub fn check_tokens(body: TokenStream) -> syn::Result<()> {
     let mut outcome = Ok(());
-    let mut operators = Vec::new();
+    // For each open bracket: the operators of its statement so far, and whether a block just ended.
+    let mut levels: Vec<(usize, bool)> = Vec::new();
     for_each(body, &mut |token, depth| {
-        operators.resize(depth, 0);
-        let count = &mut operators[depth - 1];
-        match token {
-            TokenTree::Punct(punct) if matches!(punct.as_char(), ';' | ',') => *count = 0,
-            TokenTree::Punct(_) => *count += 1,
-            TokenTree::Ident(word) if word == "else" || word == "return" || word == "break" => {
-                *count += 1
-            }
-            TokenTree::Ident(word)
-                if word == "if" || word == "match" || word == "for" || word == "while" =>
-            {
-                *count = (*count).min(MAX_OPERATORS / 2);
-            }
-            _ => {}
+        if outcome.is_err() {
+            return;
         }
-        if outcome.is_ok() && depth > MAX_BRACKETS {
+        levels.resize(depth, (0, false));
+        let (count, after_block) = levels[depth - 1];
+        let count = match token {
+            TokenTree::Punct(punct) if matches!(punct.as_char(), ';' | ',') => 0,
+            TokenTree::Punct(punct) if after_block && matches!(punct.as_char(), '#' | '\'') => 0,
+            TokenTree::Punct(_) => count + 1,
+            TokenTree::Ident(word) if after_block && word != "else" && word != "as" => 1,
+            TokenTree::Ident(word) if OPENING_WORDS.iter().any(|opening| word == opening) => {
+                count + 1
+            }
+            TokenTree::Group(_) if after_block => 0,
+            TokenTree::Literal(_) if after_block => 0,
+            _ => count,
+        };
+        levels[depth - 1] = (
+            count,
+            matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace),
+        );
+        if depth > MAX_BRACKETS {
             outcome = Err(too_deep(token.span(), MAX_BRACKETS, "brackets"));
-        } else if outcome.is_ok() && *count > MAX_OPERATORS {
+        } else if levels.iter().map(|(count, _)| count).sum::<usize>() > MAX_OPERATORS {
             outcome = Err(too_deep(token.span(), MAX_EXPRESSIONS, "expressions"));
         }
     });
     outcome
 }
+
+const OPENING_WORDS: [&str; 7] = ["if", "match", "while", "for", "return", "break", "as"];
 
 pub fn check_syntax(body: &Block) -> syn::Result<()> {
     let mut measure = Measure {

@@ -1,0 +1,177 @@
+fn totals(
+    list: Vec<i64>,
+) -> impl ::coroutine_core::__private::Generator<i64, Yield = i64, Return = i64> {
+    use ::coroutine_core::__private as __co;
+    enum __State<List, Total, ItemLoop, Operand> {
+        /// Not yet resumed.
+        Start { list: List },
+        /// At `yield_!(total)`.
+        Yield1 { operand: Operand, item_loop: ItemLoop, total: Total, list: List },
+        /// Returned, cancelled, or running at this moment.
+        Done,
+    }
+    impl<List, Total, ItemLoop, Operand> __co::State
+    for __State<List, Total, ItemLoop, Operand> {
+        const DIAGRAM: &'static __co::Diagram = &__co::diagram(
+            "totals",
+            ::core::file!(),
+            &[
+                __co::StateInfo {
+                    name: "Start",
+                    source: "",
+                    line: ::core::line!(),
+                    next: &[3],
+                },
+                __co::StateInfo {
+                    name: "Yield1",
+                    source: "yield_!(total)",
+                    line: ::core::line!(),
+                    next: &[3],
+                },
+                __co::StateInfo {
+                    name: "Done",
+                    source: "",
+                    line: ::core::line!(),
+                    next: &[],
+                },
+            ],
+            &[&[1, 2, 3]],
+        );
+        const DONE: Self = Self::Done;
+        #[inline]
+        fn index(&self) -> usize {
+            match self {
+                Self::Start { .. } => 0,
+                Self::Yield1 { .. } => 1,
+                Self::Done => 2,
+            }
+        }
+    }
+    let start = __State::Start { list };
+    #[allow(unreachable_code)]
+    let resume = __co::generator_body::<
+        i64,
+        i64,
+        i64,
+        _,
+        _,
+    >(
+        &start,
+        #[inline(always)]
+        |state, argument| {
+            enum __Next<__Argument, List, Total, ItemLoop> {
+                Resume(__Argument),
+                Loop1 { item_loop: ItemLoop, total: Total, list: List },
+            }
+            let mut next = __Next::Resume(argument);
+            loop {
+                next = 'dispatch: {
+                    match (next, &mut *state) {
+                        (__Next::Resume(argument), __State::Start { .. }) => {
+                            #[allow(unused_variables, unused_mut, unused_assignments)]
+                            let __State::Start { list, .. } = __co::take(state) else {
+                                __co::wrong_state()
+                            };
+                            let mut total = 0;
+                            let _ = &mut total;
+                            {
+                                let (mut item_loop, mut list2) = {
+                                    use __co::cursor::{AnyBorrow as _, ListBorrow as _};
+                                    let items = __co::IntoIterator::into_iter(&list);
+                                    (&&__co::Probe::of(&items)).split(items)
+                                };
+                                let _ = &mut list2;
+                                __co::still_borrowed(&list2);
+                                break 'dispatch __Next::Loop1 {
+                                    item_loop,
+                                    total,
+                                    list,
+                                };
+                            }
+                        }
+                        (next @ __Next::Loop1 { .. }, _) => {
+                            #[allow(unused_variables, unused_mut, unused_assignments)]
+                            let __Next::Loop1 {
+                                list,
+                                mut total,
+                                item_loop: item_loop_2,
+                            } = next else { __co::wrong_state() };
+                            {
+                                #[allow(unused_variables, unused_mut, unused_assignments)]
+                                let mut item_loop = item_loop_2;
+                                #[allow(unused_variables, unused_mut, unused_assignments)]
+                                let mut list2 = item_loop
+                                    .source(|| __co::IntoIterator::into_iter(&list));
+                                'exit: {
+                                    match item_loop.advance(&mut list2) {
+                                        __co::Some(item) => {
+                                            if *item > 0 {
+                                                {
+                                                    let mut operand = item;
+                                                    let mut yielded: i64 = total;
+                                                    __co::still_borrowed(&list2);
+                                                    __co::store(
+                                                        state,
+                                                        __State::Yield1 {
+                                                            operand,
+                                                            item_loop,
+                                                            total,
+                                                            list,
+                                                        },
+                                                    );
+                                                    return __co::Step::Yielded(yielded);
+                                                }
+                                            }
+                                        }
+                                        __co::None => {
+                                            break 'exit;
+                                        }
+                                    }
+                                    __co::still_borrowed(&list2);
+                                    break 'dispatch __Next::Loop1 {
+                                        item_loop,
+                                        total,
+                                        list,
+                                    };
+                                }
+                            }
+                            return __co::Step::<i64, i64>::Complete(total);
+                        }
+                        (__Next::Resume(argument), __State::Yield1 { .. }) => {
+                            #[allow(unused_variables, unused_mut, unused_assignments)]
+                            let __State::Yield1 {
+                                list,
+                                mut total,
+                                item_loop: item_loop_2,
+                                operand: operand_5,
+                                ..
+                            } = __co::take(state) else { __co::wrong_state() };
+                            {
+                                #[allow(unused_variables, unused_mut, unused_assignments)]
+                                let mut item_loop = item_loop_2;
+                                #[allow(unused_variables, unused_mut, unused_assignments)]
+                                let mut list2 = item_loop
+                                    .source(|| __co::IntoIterator::into_iter(&list));
+                                {
+                                    #[allow(unused_variables, unused_mut, unused_assignments)]
+                                    let mut operand = operand_5;
+                                    let mut reply = argument;
+                                    total += operand * reply;
+                                }
+                                __co::still_borrowed(&list2);
+                                break 'dispatch __Next::Loop1 {
+                                    item_loop,
+                                    total,
+                                    list,
+                                };
+                            }
+                        }
+                        _ => __co::resumed_after_end("totals"),
+                    }
+                };
+            }
+        },
+    );
+    let _: fn(&mut _, _) -> _ = resume;
+    __co::machine(start, resume)
+}
