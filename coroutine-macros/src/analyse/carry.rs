@@ -45,8 +45,9 @@ impl Facts<'_> {
         })
     }
 
-    /// Whether a join before `stmt` would drop a local earlier than any yield has.
-    pub fn join_drops_early(&self, stmt: StmtId) -> bool {
+    /// Whether a join before `stmt` would drop a local earlier than it may. Straight after a
+    /// statement that yields, it may drop what one of those yields has.
+    pub fn join_drops_early(&self, stmt: StmtId, follows_yield: bool) -> bool {
         let (Some(carry), Some(snapshot)) = (
             self.at_join(stmt),
             self.contents.at(self.graph.statements[&stmt]),
@@ -56,7 +57,7 @@ impl Facts<'_> {
         carry
             .dropped
             .iter()
-            .any(|&local| !snapshot.get(local).may_be(Content::DROPPED))
+            .any(|&local| !(follows_yield && snapshot.get(local).may_be(Content::DROPPED)))
     }
 
     fn carry(

@@ -204,12 +204,24 @@ impl<'b> Splitter<'b, '_> {
             _ => {}
         }
         let copied = !stmt.suspends()
-            && self.facts.join_drops_early(stmt.id)
+            && self.facts.join_drops_early(stmt.id, self.follows_yield())
             && !stmt.any(&|stmt| self.stores_unique_type(stmt));
         if copied {
             self.copy_all(stmt);
         }
         copied
+    }
+
+    /// Whether the statement before the current one, in the same block, yields.
+    fn follows_yield(&self) -> bool {
+        self.path
+            .last()
+            .and_then(|&(block, index)| {
+                block.stmts[..index]
+                    .iter()
+                    .rfind(|stmt| !matches!(stmt.kind, Kind::Declare(_)))
+            })
+            .is_some_and(Stmt::suspends)
     }
 
     fn copy_all(&mut self, stmt: &Stmt) {
