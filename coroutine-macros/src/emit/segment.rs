@@ -90,6 +90,8 @@ pub struct Writer<'w> {
     pub declared: BTreeSet<LocalId>,
     /// The labels that it has jumped to, of blocks that are still open.
     jumps: BTreeSet<LabelId>,
+    /// Those, and the ones that only unreachable code names.
+    named: BTreeSet<LabelId>,
     /// The branches that are being written.
     pub branches: Vec<(StmtId, &'w Branch)>,
     pub catches: BTreeMap<Barrier, Vec<Catch>>,
@@ -114,6 +116,7 @@ impl<'w> Writer<'w> {
             used,
             declared,
             jumps,
+            named: BTreeSet::new(),
             branches,
             catches,
             labels: 0,
@@ -169,6 +172,7 @@ impl<'w> Writer<'w> {
                 if let Some(label) = body.yields[id.0].on_cancel {
                     let name = &body.labels[label.0];
                     self.jumps.insert(label);
+                    self.named.insert(label);
                     output.push(code!(break #name;), true);
                 }
             }
@@ -248,6 +252,7 @@ impl<'w> Writer<'w> {
         let Machine { body, layout, .. } = self.machine;
         code.for_each_event(&mut |event| match event {
             Event::Mention(mention) => body.locals.add_with_needs(&mut self.used, mention.local),
+            Event::Jump(label) => _ = self.named.insert(*label),
             Event::Return => self.leads_to(layout.done_index()),
             _ => {}
         });
@@ -289,21 +294,24 @@ impl<'w> Writer<'w> {
             .pieces
             .iter()
             .any(|piece| !matches!(piece, Piece::Code(_, binds) if binds.is_empty()));
+        let is_left = block.label.is_some_and(|label| self.jumps.remove(&label));
         let label = block
             .label
-            .filter(|label| self.jumps.remove(label))
+            .filter(|label| self.named.remove(label))
             .map(|label| &self.machine.body.labels[label.0]);
         let (mut tokens, ended) = self.contents(block, output);
         if block.is_unsafe {
             tokens = code!(#[allow(unused_unsafe)] unsafe { #tokens };);
         }
         let tokens = match label {
+            // The type checker takes even an unreachable `break` for a way out.
+            Some(label) if ended && !is_left => code!(#label: { #tokens } __co::wrong_state();),
             Some(label) => code!(#label: { #tokens }),
             None if has_locals || !block.items.is_empty() => code!({ #tokens }),
             None => tokens,
         };
         let mut closed = Output::default();
-        closed.push(tokens, ended && label.is_none());
+        closed.push(tokens, ended && !is_left);
         closed
     }
 

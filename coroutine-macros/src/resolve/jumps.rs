@@ -202,6 +202,10 @@ impl Walker<'_, '_> {
         let value = value.map(build::take);
         let value =
             value.or_else(|| (is_break && !matches!(dest, Dest::Unit)).then(|| build::unit(span)));
+        if is_break && matches!(dest, Dest::Return) {
+            *expr = self.return_value(value.map(Box::new), span, word);
+            return;
+        }
         let route = self
             .resolver
             .route(Goal::Label(label, depth))
