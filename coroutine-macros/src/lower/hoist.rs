@@ -259,9 +259,16 @@ impl Lowerer<'_> {
             // A borrow would forbid the write, so this can only be a copy.
             Role::Compared | Role::Receiver => conflict != Conflict::Written,
             Role::Passed if is_whole && local.shape == Shape::UniqueRef => true,
-            Role::Passed if is_whole => conflict == Conflict::None && local.shape != Shape::Owned,
+            // What is moved has to go now, or it would be dropped late if the call never came.
+            Role::Passed if is_whole => {
+                conflict == Conflict::None
+                    && (!local.drop_matters() || self.may_be_unique_reference(root))
+            }
             Role::Passed => {
-                conflict == Conflict::None && place.is_only_fields() && local.borrows.is_empty()
+                conflict == Conflict::None
+                    && place.is_only_fields()
+                    && local.borrows.is_empty()
+                    && !local.drop_matters()
             }
             Role::Moved => {
                 is_whole
@@ -274,6 +281,16 @@ impl Lowerer<'_> {
             conflicts::forbid_changes(&place, later);
         }
         stays
+    }
+
+    /// Whether a local of unknown type comes from a `&mut`, so that a call may only reborrow it.
+    fn may_be_unique_reference(&self, id: LocalId) -> bool {
+        let locals = &self.resolver.scopes.locals;
+        let is_source = |id: &LocalId| match &locals[*id].origin {
+            Origin::Item(item) => item.mutable,
+            _ => locals[*id].is_stored() && locals[*id].shape == Shape::UniqueRef,
+        };
+        locals[id].shape == Shape::Unknown && locals[id].borrows.iter().chain([&id]).any(is_source)
     }
 
     /// Whether evaluating it reads no local and has no effect.
