@@ -1,0 +1,142 @@
+//! Writes random bodies that are valid Rust and hold no borrow that a machine cannot rebuild.
+//!
+//! Text is made in the order in which it runs, so that moves can be tracked on the way.
+
+mod control;
+mod expressions;
+mod scope;
+mod statements;
+
+use self::control::Target;
+use self::scope::{Type, Variable};
+use crate::case::{Case, Flavor};
+
+const FALLIBLE: &str = "Result<Loud, i64>";
+
+struct Writer {
+    random: fastrand::Rng,
+    flavor: Flavor,
+    saved: bool,
+    output: &'static str,
+    variables: Vec<Variable>,
+    targets: Vec<Target>,
+    /// How many constructs that may run more than once are open. Nothing moves into one.
+    repeats: usize,
+    /// Inside a closure or a `defer!`, which can neither yield nor be jumped out of.
+    sealed: bool,
+    /// How many more nodes may have parts. It bounds the size of the body.
+    budget: u32,
+    /// One in this many chances to yield is taken.
+    calm: u32,
+    depth: u32,
+    names: u32,
+}
+
+pub fn case(seed: u64) -> Case {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let flavor = [Flavor::Generator, Flavor::Generator, Flavor::Coroutine][random.usize(..3)];
+    let (saved, output) = (random.u8(..8) == 0, ["i64", FALLIBLE][random.usize(..2)]);
+    // Most are small: they compile quickly, and are easy to read when they fail.
+    let size = if random.u8(..10) == 0 { 24 } else { 9 };
+    loop {
+        let mut writer = Writer {
+            budget: random.u32(2..=size),
+            calm: random.u32(1..4),
+            random: random.fork(),
+            flavor,
+            saved,
+            output,
+            variables: Vec::new(),
+            targets: Vec::new(),
+            repeats: 0,
+            sealed: false,
+            depth: 0,
+            names: 0,
+        };
+        let body = writer.body();
+        if yields(&body) {
+            return Case {
+                name: format!("seed {seed}"),
+                flavor,
+                saved,
+                output,
+                body,
+            };
+        }
+    }
+}
+
+fn yields(text: &str) -> bool {
+    text.contains("yield_") || text.contains("wait_until")
+}
+
+/// Whether the temporaries of the operands before this code may be dropped before it.
+fn ends_temporaries(text: &str) -> bool {
+    yields(text) || text.contains("defer!")
+}
+
+/// A statement, marked for the comparison if it yields.
+fn line(text: String) -> String {
+    if yields(&text) {
+        format!("‹let _s = enter();›{text}‹drop(_s);›\n")
+    } else {
+        text + "\n"
+    }
+}
+
+/// The same for the last expression of a block.
+fn tail(text: String) -> String {
+    if yields(&text) {
+        format!("‹let _s = enter();›{text}\n")
+    } else {
+        text + "\n"
+    }
+}
+
+impl Writer {
+    fn body(&mut self) -> String {
+        if self.flavor == Flavor::Coroutine {
+            self.declare("w", Type::World, true);
+        }
+        self.declare("n", Type::Int, true);
+        self.declare("p", Type::Loud, true);
+        let mut text = String::new();
+        while self.budget > 0 {
+            text += &self.statement();
+        }
+        self.budget = self.random.u32(..2);
+        text + &self.observe() + &tail(self.result())
+    }
+
+    fn result(&mut self) -> String {
+        if self.output == FALLIBLE {
+            format!("Ok({})", self.loud())
+        } else {
+            self.int()
+        }
+    }
+
+    fn wants_yield(&mut self) -> bool {
+        !self.sealed && self.one_in(self.calm)
+    }
+
+    fn one_in(&mut self, count: u32) -> bool {
+        self.random.u32(..count) == 0
+    }
+
+    fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+        options[self.random.usize(..options.len())]
+    }
+
+    /// Tries `compound` until it gives something, or gives nothing once the body is large enough.
+    fn grow(&mut self, compound: fn(&mut Self) -> Option<String>) -> Option<String> {
+        if self.budget == 0 || self.depth > 6 {
+            return None;
+        }
+        self.budget -= 1;
+        self.depth += 1;
+        let text = (0..8).find_map(|_| compound(self));
+        self.depth -= 1;
+        text
+    }
+}

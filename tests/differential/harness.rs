@@ -1,0 +1,176 @@
+//! Compiles cases in batches, runs them, and reports those whose two sides differ.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, OnceLock};
+use std::{env, fs, thread};
+
+use crate::case::{Case, Flavor};
+use crate::compare;
+
+const BATCH: usize = 50;
+const SHOWN: usize = 5;
+
+/// What went wrong with each case, by its index in the batch.
+type Faults = BTreeMap<usize, String>;
+
+/// Panics with the shortest of the cases that fail.
+pub fn check(name: &str, cases: &[Case]) {
+    let folder = scratch().join(format!("{name}-{}", std::process::id()));
+    let batches = Mutex::new(cases.chunks(BATCH).enumerate());
+    let failures = Mutex::new(Vec::new());
+    let next = || batches.lock().unwrap().next();
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while let Some((number, batch)) = next() {
+                    for (index, fault) in run(&folder.join(number.to_string()), batch) {
+                        let case = &batch[index];
+                        let report = format!("== {}\n{}{fault}\n", case.name, case.function());
+                        eprintln!("{} fails", case.name);
+                        failures.lock().unwrap().push((case.body.len(), report));
+                    }
+                }
+            });
+        }
+    });
+    let mut failures = failures.into_inner().unwrap();
+    if failures.is_empty() {
+        return fs::remove_dir_all(folder).unwrap();
+    }
+    failures.sort();
+    let reports: Vec<_> = failures.into_iter().map(|(_, report)| report).collect();
+    let file = folder.join("failures.txt");
+    fs::write(&file, reports.join("\n")).unwrap();
+    panic!(
+        "{}\n{} of {} bodies fail; all are in {}",
+        reports[..reports.len().min(SHOWN)].join("\n"),
+        reports.len(),
+        cases.len(),
+        file.display()
+    );
+}
+
+fn scratch() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("differential")
+}
+
+/// Builds `support/` once, and returns the folder of its libraries.
+fn libraries() -> &'static Path {
+    static BUILT: OnceLock<PathBuf> = OnceLock::new();
+    BUILT.get_or_init(|| {
+        let (root, folder) = (env!("CARGO_MANIFEST_DIR"), scratch());
+        let manifest = format!(
+            "[workspace]\n\
+             [package]\nname = 'support'\nedition = '2024'\n\
+             [lib]\npath = '{root}/tests/differential/support/lib.rs'\n\
+             [dependencies]\n\
+             coroutine-core = {{ path = '{root}/coroutine-core', features = ['serde'] }}\n\
+             postcard = {{ version = '1', default-features = false, features = ['alloc'] }}\n\
+             serde = {{ version = '1', features = ['derive'] }}\n\
+             [profile.dev]\ndebug = false\noverflow-checks = false\n"
+        );
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+        // The same versions are the ones that are sure to have been fetched.
+        fs::copy(format!("{root}/Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+        let built = Command::new(env!("CARGO"))
+            .args(["build", "--offline", "--target-dir", "target"])
+            .args(["--package=support", "--package=coroutine-core"])
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        let errors = String::from_utf8_lossy(&built.stderr);
+        assert!(built.status.success(), "{errors}");
+        folder.join("target/debug")
+    })
+}
+
+fn run(folder: &Path, cases: &[Case]) -> Faults {
+    fs::create_dir_all(folder).unwrap();
+    for (index, case) in cases.iter().enumerate() {
+        fs::write(folder.join(format!("plain_{index}.rs")), case.plain()).unwrap();
+        fs::write(folder.join(format!("machine_{index}.rs")), case.machine()).unwrap();
+    }
+    let mut faults = Faults::new();
+    while let Err(errors) = compile(folder, cases, &faults) {
+        let refused = blame(&errors);
+        assert!(!refused.is_empty(), "{errors}");
+        faults.extend(refused);
+    }
+    let program = folder
+        .join("main")
+        .with_extension(env::consts::EXE_EXTENSION);
+    let ran = Command::new(&program).output().unwrap();
+    let errors = String::from_utf8_lossy(&ran.stderr);
+    assert!(ran.status.success(), "{}: {errors}", program.display());
+    let mut compared = vec![false; cases.len()];
+    for line in String::from_utf8_lossy(&ran.stdout).lines() {
+        let [index, run, plain, machine] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("not a pair of traces: {line}");
+        };
+        let index: usize = index.parse().unwrap();
+        compared[index] = true;
+        if !faults.contains_key(&index) && !compare::agree(plain, machine) {
+            let fault = format!("differs with {run}\n  plain: {plain}\nmachine: {machine}");
+            faults.insert(index, fault.replace(';', "; "));
+        }
+    }
+    assert!((0..cases.len()).all(|index| compared[index] || faults.contains_key(&index)));
+    fs::remove_file(program).unwrap();
+    faults
+}
+
+/// Builds a program of the cases that have not been refused.
+fn compile(folder: &Path, cases: &[Case], refused: &Faults) -> Result<(), String> {
+    let (mut modules, mut list) = (String::new(), String::new());
+    for index in (0..cases.len()).filter(|index| !refused.contains_key(index)) {
+        let can_cancel = cases[index].flavor == Flavor::Coroutine;
+        writeln!(modules, "mod plain_{index}; mod machine_{index};").unwrap();
+        writeln!(
+            list,
+            "Case {{ index: {index}, can_cancel: {can_cancel}, \
+             plain: plain_{index}::run, machine: machine_{index}::start }},"
+        )
+        .unwrap();
+    }
+    let main = format!(
+        "use support::drive::Case;\n{modules}fn main() {{ support::drive::main(&[\n{list}]) }}"
+    );
+    fs::write(folder.join("main.rs"), main).unwrap();
+    let libraries = libraries().display();
+    let built = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+        .args(["main.rs", "--edition=2024", "--cap-lints=allow"])
+        .args(["-Cdebug-assertions=off", "-Ccodegen-units=1"])
+        .arg(format!("-Ldependency={libraries}/deps"))
+        .args(
+            ["support", "coroutine_core"]
+                .map(|name| format!("--extern={name}={libraries}/lib{name}.rlib")),
+        )
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    if built.status.success() {
+        return Ok(());
+    }
+    Err(String::from_utf8_lossy(&built.stderr).into_owned())
+}
+
+/// The first of rustc's errors for each case. One in the plain function goes before all others.
+fn blame(errors: &str) -> Faults {
+    let mut faults = Faults::new();
+    for (side, verdict) in [("plain", "is not Rust"), ("machine", "is refused")] {
+        for error in format!("\n{errors}").split("\nerror") {
+            let index = error
+                .split_once(&format!(" {side}_"))
+                .and_then(|(_, rest)| rest.split_once(".rs:")?.0.parse().ok());
+            if let Some(index) = index {
+                let fault = || format!("{verdict}: error{error}");
+                faults.entry(index).or_insert_with(fault);
+            }
+        }
+    }
+    faults
+}

@@ -1,0 +1,75 @@
+//! Bodies that the compiler once got wrong, cut down from random ones.
+
+use crate::case::{Case, Flavor};
+use crate::harness;
+
+const GENERATORS: &[(&str, &str)] = &[
+    (
+        "a local that another path dropped early outlives a deferred block",
+        "defer! { ‹[]› say(1); }
+        if odd(n) {
+            return yield_!(8i64);
+        }
+        yield_!(1i64);
+        p.get()",
+    ),
+    (
+        "a break leaves a block whose value is returned",
+        "'block: {
+            if odd(yield_!(n)) {
+                break 'block yield_!(4i64);
+            }
+            yield_!(5i64)
+        }",
+    ),
+    (
+        "a break stands after a return",
+        "'block: {
+            yield_!(n);
+            return 1;
+            break 'block;
+        }
+        2",
+    ),
+    (
+        "an argument of unknown type is moved before the next one yields",
+        "let first = loud(1);
+        let _later = guard(2);
+        consume(first, yield_!(n))",
+    ),
+    (
+        "a field is moved before the next argument yields",
+        "let record = Record { n, loud: loud(1), inner: inner(n) };
+        let _later = guard(2);
+        consume(record.loud, yield_!(n))",
+    ),
+];
+
+const COROUTINES: &[(&str, &str)] = &[(
+    "cancelling drops what is held after the deferred block",
+    "defer! { ‹[]› say(1); }
+    if odd(p.get()) {
+        yield_!();
+        p.get();
+    }
+    yield_!();
+    n",
+)];
+
+#[test]
+fn bodies_that_once_failed_do_what_plain_functions_do() {
+    let mut cases = Vec::new();
+    for (flavor, bodies) in [
+        (Flavor::Generator, GENERATORS),
+        (Flavor::Coroutine, COROUTINES),
+    ] {
+        cases.extend(bodies.iter().map(|&(name, body)| Case {
+            name: name.into(),
+            flavor,
+            saved: false,
+            output: "i64",
+            body: body.into(),
+        }));
+    }
+    harness::check("regressions", &cases);
+}

@@ -1,0 +1,138 @@
+//! Runs both sides of a case with the same resume values, and prints their traces.
+
+use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use coroutine_core::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::plain::{CANCELS, Stop};
+use crate::{RUN, Run, World, YIELDS_LEFT, answer, inner, log};
+
+const MOST_YIELDS: u32 = 40;
+
+type Output = Box<dyn Debug>;
+
+/// A generator or a coroutine, and what happens to it between resumes.
+pub trait Machine {
+    fn resume(&mut self, world: &mut World, is_first: bool) -> Step<i64, Output>;
+    fn cancel(&mut self, _: &mut World) {}
+}
+
+pub struct AsGenerator<G>(pub G, pub fn(&mut G));
+pub struct AsCoroutine<C>(pub C, pub fn(&mut C));
+
+impl<G: Generator<i64, Yield = i64, Return: Debug + 'static>> Machine for AsGenerator<G> {
+    fn resume(&mut self, _: &mut World, is_first: bool) -> Step<i64, Output> {
+        self.1(&mut self.0);
+        match self.0.resume(if is_first { 0 } else { answer() }) {
+            Step::Yielded(value) => Step::Yielded(value),
+            Step::Complete(output) => Step::Complete(Box::new(output)),
+        }
+    }
+}
+
+impl<C: Coroutine<World, Output: Debug + 'static>> Machine for AsCoroutine<C> {
+    fn resume(&mut self, world: &mut World, _: bool) -> Step<i64, Output> {
+        self.1(&mut self.0);
+        match self.0.resume(world, &mut Cx::detached()) {
+            Step::Yielded(_) => Step::Yielded(0),
+            Step::Complete(output) => Step::Complete(Box::new(output)),
+        }
+    }
+
+    fn cancel(&mut self, world: &mut World) {
+        self.0.cancel(world, &mut Cx::detached());
+    }
+}
+
+pub fn keep<M>(_: &mut M) {}
+
+/// Silently replaces the machine with what a save of its clone loads as.
+pub fn reload<M: Clone + Serialize + DeserializeOwned>(machine: &mut M) {
+    mute(true);
+    let bytes = postcard::to_allocvec(&machine.clone()).unwrap();
+    *machine = postcard::from_bytes(&bytes).unwrap();
+    mute(false);
+}
+
+fn mute(muted: bool) {
+    RUN.with_borrow_mut(|run| run.muted = muted);
+}
+
+pub struct Case {
+    pub index: usize,
+    pub can_cancel: bool,
+    pub plain: fn(&mut World, i64) -> Output,
+    pub machine: fn(i64) -> Box<dyn Machine>,
+}
+
+/// Logs a yield, and says whether to go on after it.
+pub(crate) fn yielded(value: i64) -> bool {
+    log(format_args!("yield {value}"));
+    YIELDS_LEFT.set(YIELDS_LEFT.get() - 1);
+    YIELDS_LEFT.get() > 0
+}
+
+fn trace(seed: i64, yields: u32, body: &dyn Fn(&mut World)) -> String {
+    RUN.set(Run {
+        answers: seed as u64 * 2 + 1,
+        ..Run::default()
+    });
+    YIELDS_LEFT.set(yields);
+    let mut world = World {
+        n: seed,
+        inner: inner(3),
+    };
+    if catch_unwind(AssertUnwindSafe(|| body(&mut world))).is_err_and(|why| !why.is::<Stop>()) {
+        log(format_args!("panic"));
+    }
+    log(format_args!("{world:?}"));
+    RUN.take().trace
+}
+
+/// Prints one line, and returns how often the plain function yielded.
+fn run(case: &Case, seed: i64, yields: u32, cancels: bool) -> u32 {
+    CANCELS.set(cancels);
+    let plain = trace(seed, yields, &|world| {
+        let output = (case.plain)(world, seed);
+        log(format_args!("return {output:?}"));
+    });
+    let taken = yields - YIELDS_LEFT.get();
+    let machine = trace(seed, yields, &|world| {
+        let mut machine = (case.machine)(seed);
+        let mut is_first = true;
+        loop {
+            match machine.resume(world, std::mem::take(&mut is_first)) {
+                Step::Yielded(value) if yielded(value) => {}
+                Step::Yielded(_) if cancels => return machine.cancel(world),
+                Step::Yielded(_) => return,
+                Step::Complete(output) => return log(format_args!("return {output:?}")),
+            }
+        }
+    });
+    let (index, end) = (case.index, if cancels { "cancelled" } else { "dropped" });
+    println!("{index}\tn = {seed}, {end} if it gets to yield {yields}\t{plain}\t{machine}");
+    taken
+}
+
+pub fn main(cases: &[Case]) {
+    std::thread::spawn(|| {
+        std::thread::sleep(Duration::from_secs(120));
+        eprintln!("the case after the last one printed never ends");
+        std::process::exit(1);
+    });
+    for case in cases {
+        for seed in 0..4 {
+            let yields = run(case, seed, MOST_YIELDS, false);
+            for stop in (1..=yields).step_by(1 + yields as usize / 8) {
+                run(case, seed, stop, false);
+                if case.can_cancel {
+                    run(case, seed, stop, true);
+                }
+            }
+        }
+    }
+}

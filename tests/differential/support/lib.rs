@@ -1,0 +1,203 @@
+//! The crate that generated programs link to: things to observe, and the drivers of both sides.
+
+pub mod drive;
+pub mod machine;
+pub mod plain;
+
+use std::cell::{Cell, RefCell};
+use std::fmt::{self, Write};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Default)]
+struct Run {
+    trace: String,
+    muted: bool,
+    made: u32,
+    passes: u32,
+    /// The state of the generator of resume values.
+    answers: u64,
+}
+
+thread_local! {
+    static RUN: RefCell<Run> = RefCell::default();
+    static YIELDS_LEFT: Cell<u32> = const { Cell::new(0) };
+}
+
+fn log(event: fmt::Arguments<'_>) {
+    RUN.with_borrow_mut(|run| {
+        if !run.muted {
+            write!(run.trace, "{event};").unwrap();
+        }
+    });
+}
+
+/// The next resume value.
+pub fn answer() -> i64 {
+    RUN.with_borrow_mut(|run| {
+        run.answers = run.answers.wrapping_mul(6_364_136_223_846_793_005) | 1;
+        (run.answers >> 40) as i64 % 7
+    })
+}
+
+/// True a limited number of times in a run, so that every loop ends.
+pub fn fuel() -> bool {
+    let passes = RUN.with_borrow_mut(|run| {
+        run.passes += 1;
+        run.passes
+    });
+    assert!(passes < 100_000, "endless loop");
+    passes < 40 && passes % 4 != 0
+}
+
+pub fn say(value: i64) -> i64 {
+    log(format_args!("say {value}"));
+    value
+}
+
+pub fn show(value: &dyn fmt::Debug) -> i64 {
+    let text = format!("{value:?}");
+    log(format_args!("show {text}"));
+    text.len() as i64
+}
+
+pub fn mix(a: i64, b: i64, c: i64) -> i64 {
+    say(a + 3 * b + 5 * c)
+}
+
+pub fn odd(value: i64) -> bool {
+    value % 2 != 0
+}
+
+pub fn small(value: i64) -> i64 {
+    value.rem_euclid(4)
+}
+
+/// An index that fits every list.
+pub fn at(value: i64) -> usize {
+    value.rem_euclid(2) as usize
+}
+
+pub fn some(value: i64) -> Option<i64> {
+    (value % 3 != 0).then_some(value)
+}
+
+pub fn check(value: i64) -> Result<i64, i64> {
+    if value % 4 == 1 {
+        Err(value)
+    } else {
+        Ok(value)
+    }
+}
+
+/// Logs when it is made, used and dropped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Loud {
+    id: u32,
+    value: i64,
+}
+
+fn make(kind: &str, value: i64) -> Loud {
+    let id = RUN.with_borrow_mut(|run| {
+        run.made += 1;
+        run.made
+    });
+    log(format_args!("{kind} {id}"));
+    Loud { id, value }
+}
+
+/// A value that may be dropped before a yield after which it is not used.
+pub fn loud(value: i64) -> Loud {
+    make("loud", value)
+}
+
+/// A value that a body never uses, or only to `drop` it, and so may never be dropped early.
+pub fn guard(value: i64) -> Loud {
+    make("guard", value)
+}
+
+/// A value that is only borrowed, while later operands are evaluated.
+pub fn temporary(value: i64) -> Loud {
+    make("temporary", value)
+}
+
+pub fn maybe(value: i64) -> Option<Loud> {
+    some(value).map(loud)
+}
+
+pub fn maybe_guard(value: i64) -> Option<Loud> {
+    some(value).map(guard)
+}
+
+pub fn consume(first: Loud, second: i64) -> i64 {
+    first.get() + second
+}
+
+pub fn inspect(first: &Loud, second: i64) -> i64 {
+    first.get() + second
+}
+
+impl Loud {
+    pub fn new(value: i64) -> Self {
+        loud(value)
+    }
+
+    pub fn get(&self) -> i64 {
+        log(format_args!("use {}={}", self.id, self.value));
+        self.value
+    }
+
+    pub fn plus(&self, more: i64) -> i64 {
+        self.get() + more
+    }
+
+    pub fn bump(&mut self, more: i64) -> i64 {
+        self.value += more;
+        self.get()
+    }
+
+    pub fn finish(self, more: i64) -> i64 {
+        self.plus(more)
+    }
+
+    pub fn with(mut self, more: i64) -> Self {
+        self.bump(more);
+        self
+    }
+}
+
+impl PartialEq for Loud {
+    fn eq(&self, other: &Self) -> bool {
+        odd(self.get()) == odd(other.get())
+    }
+}
+
+impl Drop for Loud {
+    fn drop(&mut self) {
+        log(format_args!("drop {}", self.id));
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub n: i64,
+    pub loud: Loud,
+    pub inner: Inner,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Inner {
+    pub n: i64,
+    pub list: Vec<i64>,
+}
+
+pub fn inner(n: i64) -> Inner {
+    let list = vec![n, 1, 2];
+    Inner { n, list }
+}
+
+#[derive(Debug)]
+pub struct World {
+    pub n: i64,
+    pub inner: Inner,
+}

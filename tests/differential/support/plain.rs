@@ -1,0 +1,151 @@
+//! What a body sees as a plain function. Nothing here comes from the library under test.
+
+pub use std::cell::RefCell;
+
+pub use crate::{
+    plain_defer as defer, plain_wait_until as wait_until, plain_yield as yield_,
+    plain_yield_from as yield_from, *,
+};
+
+thread_local! {
+    /// Whether unwinding stands for a cancellation, rather than for dropping the machine.
+    pub(crate) static CANCELS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// What unwinds the function from the yield at which the machine is stopped.
+pub(crate) struct Stop;
+
+fn suspend(value: i64) {
+    if !drive::yielded(value) {
+        std::panic::resume_unwind(Box::new(Stop));
+    }
+}
+
+/// The result of a nested coroutine, which has run by the time it is yielded.
+pub struct Nested(i64);
+
+pub trait Operand {
+    fn block(self) -> i64;
+}
+
+impl Operand for i64 {
+    fn block(self) -> i64 {
+        suspend(self);
+        answer()
+    }
+}
+
+impl Operand for Nested {
+    fn block(self) -> i64 {
+        self.0
+    }
+}
+
+pub fn tick() {
+    suspend(0);
+}
+
+#[macro_export]
+macro_rules! plain_yield {
+    () => {
+        tick()
+    };
+    ($operand:expr) => {
+        Operand::block($operand)
+    };
+}
+
+#[macro_export]
+macro_rules! plain_yield_from {
+    ($call:expr, $first:literal) => {
+        $call
+    };
+}
+
+#[macro_export]
+macro_rules! plain_wait_until {
+    ($condition:expr) => {
+        loop {
+            tick();
+            if $condition {
+                break;
+            }
+        }
+    };
+}
+
+pub struct Deferred<F: FnMut()>(pub F);
+
+impl<F: FnMut()> Drop for Deferred<F> {
+    fn drop(&mut self) {
+        if !std::thread::panicking() || CANCELS.get() {
+            self.0();
+        }
+    }
+}
+
+/// A drop guard. It reaches the listed numbers through pointers, since a borrow would keep the rest
+/// of the block from changing them.
+#[macro_export]
+macro_rules! plain_defer {
+    ([$($shared:ident)*] $($statements:tt)*) => {
+        let pointers = [$(&raw mut $shared,)* std::ptr::null_mut::<i64>()];
+        let _guard = Deferred(|| {
+            // SAFETY: the numbers were declared before the guard, so they outlive it.
+            let [$(mut $shared,)* _] = pointers.map(|pointer| unsafe { pointer.as_ref() }.map_or(0, |n| *n));
+            { $($statements)* }
+            unsafe { write_back(&pointers, &[$($shared),*]) };
+        });
+    };
+}
+
+/// # Safety
+///
+/// There must be a valid pointer for each value.
+pub unsafe fn write_back(pointers: &[*mut i64], values: &[i64]) {
+    for (pointer, value) in pointers.iter().zip(values) {
+        unsafe { pointer.write(*value) };
+    }
+}
+
+/// Marks the extent of a statement that contains a yield.
+pub struct Statement;
+
+pub fn enter() -> Statement {
+    log(format_args!("("));
+    Statement
+}
+
+impl Drop for Statement {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            log(format_args!(")"));
+        }
+    }
+}
+
+/// Marks the start of an operand that contains a yield.
+pub fn near() {
+    log(format_args!("~"));
+}
+
+pub fn delegate(value: i64) -> i64 {
+    let _outer = guard(0);
+    let _deferred = Deferred(|| _ = say(value));
+    let _inner = guard(1);
+    value.block() + 1.block()
+}
+
+pub fn ask(value: i64) -> Nested {
+    say(value);
+    tick();
+    Nested(answer())
+}
+
+pub fn child(value: i64) -> Nested {
+    near();
+    let _outer = guard(0);
+    let _deferred = Deferred(|| _ = say(value));
+    let _inner = guard(1);
+    if odd(value) { ask(value) } else { Nested(1) }
+}
