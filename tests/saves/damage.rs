@@ -145,6 +145,7 @@ fn counters_at_their_maximum_are_refused() {
 fn settings_and_paces_must_be_possible() {
     let paced = running_with(r#""stopped":true"#);
     damaged("/settings/fixed_step", json!(0), "`fixed_step`");
+    damaged("/settings/fixed_step", json!("fast"), "field `fixed_step`");
     damaged("/settings/home", json!("LateUpdate"), "home point");
     damaged("/settings/time_scale", json!(-1.0), "time scale");
     damaged("/owners/0/time_scale", json!({"$f32": "inf"}), "time scale");

@@ -72,6 +72,13 @@ scripts! {
         log.push(format!("new {gold} {rival:?}"));
     }
 
+    fn lurker(#[world] _: &mut Log, alert: bool) {
+        yield_!('lurk: until!(alert));
+    }
+    fn wary_lurker(#[world] _: &mut Log, alert: bool, prey: Option<u8>) {
+        yield_!('lurk: until!(alert || prey.is_none()));
+    }
+
     fn walk() {
         yield_!('moving: 0.2);
     }
@@ -158,6 +165,15 @@ fn a_state_must_hold_the_same_locals() {
     refused(&saves, &as_hero!(option_added), "now holds `ally`");
     refused(&saves, &as_hero!(local_narrowed), "`gold` in state");
     refused(&saves, &as_hero!(now_nests), "`waiting`");
+}
+
+#[test]
+fn a_condition_must_hold_the_same_locals() {
+    refused(
+        &saved!(lurker(false)),
+        &as_hero!(wary_lurker),
+        "now holds `prey`",
+    );
 }
 
 #[test]

@@ -219,17 +219,17 @@ fn the_deepest_nesting_that_saves_loads_on_a_small_stack() {
         };
         for format in FORMATS {
             let mut loaded = format
-                .load(&registry, &format.save(&diving(255), &registry))
+                .load(&registry, &format.save(&diving(127), &registry))
                 .unwrap();
-            assert_eq!(play(&mut loaded, 1).len(), 256);
+            assert_eq!(play(&mut loaded, 1).len(), 128);
         }
-        let error = diving(256).save(&registry).unwrap_err().to_string();
+        let error = diving(128).save(&registry).unwrap_err().to_string();
         assert!(
             error.contains("`dive`") && error.contains("too deep"),
             "{error}"
         );
     };
-    let thread = std::thread::Builder::new().stack_size(2 << 20);
+    let thread = std::thread::Builder::new().stack_size(1 << 20);
     thread.spawn(test).unwrap().join().unwrap();
 }
 

@@ -333,7 +333,7 @@ fn whatever_is_not_too_deep_to_save_loads() {
         };
         length += 1;
     }
-    assert_eq!(length, 257);
+    assert_eq!(length, 129);
     let error = holding(list).save(&registry()).unwrap_err().to_string();
     assert!(
         error.contains("`Holder`") && error.contains("too deep"),

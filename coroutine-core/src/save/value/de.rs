@@ -308,10 +308,13 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        _: &str,
-        _: &[&str],
+        name: &str,
+        fields: &[&str],
         visitor: V,
     ) -> Read<V::Value> {
+        if let (machine::CAPTURES, Node::Map(locals)) = (name, self.node) {
+            machine::check_locals("its `until!` or `tween!`", locals, fields)?;
+        }
         self.map(Keys::Fields, visitor)
     }
 
@@ -389,12 +392,12 @@ impl<'de> MapAccess<'de> for Map<'de> {
 
     fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Read<T::Value> {
         let mut value = ValueDeserializer::part(self.items.node()?, self.depth);
-        let Keys::LocalsOf(state) = self.keys else {
-            return seed.deserialize(value);
-        };
-        value.resumed = self.name == machine::WAITING;
-        seed.deserialize(value)
-            .map_err(|error| error.in_local(state, self.name))
+        value.resumed = matches!(self.keys, Keys::LocalsOf(_)) && self.name == machine::WAITING;
+        seed.deserialize(value).map_err(|error| match self.keys {
+            Keys::Any => error,
+            Keys::Fields => error.in_field(self.name),
+            Keys::LocalsOf(state) => error.in_local(state, self.name),
+        })
     }
 }
 
@@ -464,7 +467,7 @@ impl<'de> VariantAccess<'de> for Variant<'de> {
         let payload = self.payload()?;
         let keys = match (self.of, payload.node) {
             (Enum::State, Node::Map(locals)) => {
-                machine::check_locals(self.name, locals, fields)?;
+                machine::check_locals(format_args!("state `{}`", self.name), locals, fields)?;
                 Keys::LocalsOf(self.name)
             }
             _ => Keys::Fields,

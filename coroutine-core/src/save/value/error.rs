@@ -16,8 +16,17 @@ pub(in crate::save) struct ValueError(Box<Details>);
 #[derive(Debug)]
 struct Details {
     message: String,
-    names_a_local: bool,
-    names_a_coroutine: bool,
+    located: Located,
+}
+
+/// How much of the way to the fault a message names. Only the innermost of each kind is named, so
+/// that a message stays short at any depth.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Located {
+    Nowhere,
+    Field,
+    Local,
+    Coroutine,
 }
 
 impl ValueError {
@@ -28,8 +37,7 @@ impl ValueError {
         }
         Self(Box::new(Details {
             message: text.0,
-            names_a_local: false,
-            names_a_coroutine: false,
+            located: Located::Nowhere,
         }))
     }
 
@@ -39,20 +47,25 @@ impl ValueError {
         ))
     }
 
-    /// Names the local at fault, unless one further in is named already.
-    pub(super) fn in_local(mut self, state: &str, local: &str) -> Self {
-        if !self.0.names_a_coroutine && !core::mem::replace(&mut self.0.names_a_local, true) {
-            self.0.message = alloc::format!("`{local}` in state `{state}`: {self}");
-        }
-        self
+    pub(super) fn in_field(self, field: &str) -> Self {
+        self.locate(Located::Field, format_args!("field `{field}`"))
     }
 
-    /// Names the nested coroutine at fault, unless one further in is named already.
-    pub(super) fn in_nested(mut self, name: &str) -> Self {
-        if !core::mem::replace(&mut self.0.names_a_coroutine, true) {
-            self.0.message = alloc::format!("in nested `{name}`: {self}");
+    pub(super) fn in_local(self, state: &str, local: &str) -> Self {
+        self.locate(Located::Local, format_args!("`{local}` in state `{state}`"))
+    }
+
+    pub(super) fn in_nested(self, name: &str) -> Self {
+        self.locate(Located::Coroutine, format_args!("in nested `{name}`"))
+    }
+
+    fn locate(self, kind: Located, place: fmt::Arguments<'_>) -> Self {
+        if self.0.located >= kind {
+            return self;
         }
-        self
+        let mut error = Self::new(format_args!("{place}: {self}"));
+        error.0.located = kind;
+        error
     }
 }
 

@@ -4,11 +4,16 @@
 //! A machine is a newtype variant of [`WRAPPER`], named after its function, around a variant of
 //! [`STATE`] whose fields are its locals.
 
+use core::fmt::Display;
+
 use super::ValueError;
 use super::encoding::{Items, Node};
 
 pub(super) const WRAPPER: &str = "__Coroutine";
 pub(super) const STATE: &str = "__CoroutineState";
+
+/// The struct of the locals that an `until!` or a `tween!` has cloned.
+pub(super) const CAPTURES: &str = "__Captured";
 
 /// The field of a state that holds what it waits for.
 pub(super) const WAITING: &str = "waiting";
@@ -44,9 +49,9 @@ fn is_unnamed(state: &str) -> bool {
         .is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
 }
 
-/// Checks that a state holds just the `expected` locals. The derive refuses a repeated one.
+/// Checks that `holder` is given just the `expected` locals. The derive refuses a repeated one.
 pub(super) fn check_locals(
-    state: &str,
+    holder: impl Display,
     saved: Items<'_>,
     expected: &[&str],
 ) -> Result<(), ValueError> {
@@ -57,7 +62,7 @@ pub(super) fn check_locals(
             && !expected.contains(&local)
         {
             return Err(ValueError::new(format_args!(
-                "state `{state}` no longer holds `{local}`, which the save has"
+                "{holder} no longer holds `{local}`, which the save has"
             )));
         }
         count += 1;
@@ -66,7 +71,7 @@ pub(super) fn check_locals(
         for local in expected {
             if !holds(saved, local)? {
                 return Err(ValueError::new(format_args!(
-                    "state `{state}` now holds `{local}`, which the save lacks"
+                    "{holder} now holds `{local}`, which the save lacks"
                 )));
             }
         }

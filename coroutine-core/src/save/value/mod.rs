@@ -22,8 +22,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use self::encoding::{Node, Writer};
 pub(super) use self::error::ValueError;
 
-/// How many structs, enums, options and collections may enclose one another. It bounds the stack.
-const MAX_DEPTH: u16 = 512;
+/// How many structs, enums, options and collections may enclose one another. A debug build then
+/// stays within the 1 MB stack of a main thread on Windows.
+const MAX_DEPTH: u16 = 256;
 
 /// The name under which a [`Value`] passes through [`ser`] and [`de`] as it is.
 const VERBATIM: &str = "__CoroutineValue";
