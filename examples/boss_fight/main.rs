@@ -1,7 +1,7 @@
 //! A three-phase boss fight, played by an autopilot and told as a timeline.
 //!
 //! `cargo run --example boss_fight`, or with `-- 42` for another seed. The scripts are in
-//! `examples/fight/src/scripts/`: start with `boss.rs`. `cargo run -p playable` lets you play them.
+//! `examples/fight/src/scripts/`: start with `boss.rs`. The `playable` package lets you play them.
 
 #[cfg(test)]
 mod tests;

@@ -1,4 +1,4 @@
-//! The boss fight in a window: `cargo run -p playable`. The keys are listed on the screen.
+//! The boss fight in a window: `cargo run --release -p playable`. The keys are on the screen.
 //!
 //! It runs the same scripts as the `boss_fight` example, from `examples/fight/src/scripts/`. None
 //! of them knows that it can be rewound, saved or inspected.
