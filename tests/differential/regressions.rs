@@ -43,6 +43,20 @@ const GENERATORS: &[(&str, &str)] = &[
         let _later = guard(2);
         consume(record.loud, yield_!(n))",
     ),
+    (
+        "a temporary made after a yield lasts through a loop that has none",
+        "for i in yield_!(n)..loud(9).get() {
+            say(i);
+        }
+        n",
+    ),
+    (
+        "a temporary made after a yield outlasts a match that has none",
+        "say(match yield_!(n) + loud(1).get() {
+            0 => 1,
+            _ => 2,
+        })",
+    ),
 ];
 
 const COROUTINES: &[(&str, &str)] = &[(

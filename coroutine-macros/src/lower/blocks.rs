@@ -49,7 +49,7 @@ impl Lowerer<'_> {
             Expr::Match(choice) => self.nested(None, |lowerer| lowerer.match_arms(choice, dest)),
             Expr::Loop(repeat) => self.endless_loop(repeat, dest),
             Expr::While(repeat) => self.while_loop(repeat, dest),
-            Expr::ForLoop(repeat) => self.for_loop(repeat, dest),
+            Expr::ForLoop(repeat) if repeat.body.needs_lowering() => self.for_loop(repeat, dest),
             Expr::Return(syn::ExprReturn {
                 expr: Some(value), ..
             }) => self.put(&Dest::Return, *value),

@@ -102,6 +102,13 @@ impl Lowerer<'_> {
             | Expr::Try(syn::ExprTry { expr: operand, .. })
             | Expr::Unary(syn::ExprUnary { expr: operand, .. }) => vec![(&mut **operand, Moved)],
             Expr::Macro(call) => return self.macro_value(call.clone()),
+            // These keep the temporaries of their heads for as long as they would have lived.
+            Expr::ForLoop(repeat) if !repeat.body.needs_lowering() => {
+                vec![(&mut *repeat.expr, Moved)]
+            }
+            Expr::Match(choice) if !choice.arms.iter().any(arm_needs_lowering) => {
+                vec![(&mut *choice.expr, Moved)]
+            }
             Expr::Block(_)
             | Expr::Unsafe(_)
             | Expr::If(_)
@@ -315,4 +322,8 @@ impl Lowerer<'_> {
             _ => false,
         }
     }
+}
+
+fn arm_needs_lowering(arm: &syn::Arm) -> bool {
+    arm.pat.needs_lowering() || arm.body.needs_lowering()
 }

@@ -193,7 +193,17 @@ impl Writer {
             _ => (format!("small({})", self.int()), None),
         };
         let count = self.random.u8(1..4);
-        format!("match {scrutinee} {{\n{}}}", self.arms(count, ty, value))
+        let arms = self.arms(count, ty, value);
+        // Its temporaries may go before an arm yields, whichever arm is taken.
+        if ends_temporaries(&arms) && scrutinee.contains('(') {
+            let text = format!("match ‹(›{scrutinee}‹, near()).0› {{\n{arms}}}");
+            return if value == Value::Unit {
+                text
+            } else {
+                format!("‹(›{text}‹, near()).0›")
+            };
+        }
+        format!("match {scrutinee} {{\n{arms}}}")
     }
 
     /// Arms for an `Option` of `ty`, or for a number.
