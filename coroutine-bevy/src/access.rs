@@ -67,6 +67,7 @@ fn after_resume(world: &mut World, cx: &mut Cx<World>) {
 ///
 /// Calls that `work` makes through the world, such as `spawn_coroutine`, reach the scheduler once
 /// it returns. Leave the frames, steps and drains, and the owner check, to the plugin.
+/// A handler set with `on_fault` takes the place of Bevy's.
 ///
 /// ```
 /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};

@@ -185,3 +185,11 @@ fn the_lent_scheduler_starts_inspects_and_cancels() {
 fn spawning_without_the_plugin_says_so() {
     World::new().spawn_coroutine(say("never"));
 }
+
+#[test]
+#[should_panic = "add `CoroutinePlugin`"]
+fn entity_commands_do_not_silence_a_missing_plugin() {
+    let mut world = World::new();
+    world.commands().spawn_empty().spawn_coroutine(say("never"));
+    world.flush();
+}
