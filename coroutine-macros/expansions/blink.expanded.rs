@@ -65,7 +65,12 @@ fn blink(
         Self: __co::State,
     {}
     let start = __State::Start { times };
-    #[allow(unreachable_code)]
+    #[allow(
+        unreachable_code,
+        clippy::diverging_sub_expression,
+        clippy::no_effect_underscore_binding,
+        clippy::used_underscore_binding
+    )]
     let resume = __co::coroutine_body::<
         bool,
         u32,
@@ -77,7 +82,7 @@ fn blink(
         |state, world, cx, cancel| {
             match state {
                 __State::Start { .. } => {
-                    #[allow(unused_variables, unused_mut, unused_assignments)]
+                    #[allow(unused)]
                     let __State::Start { times, .. } = __co::take(state) else {
                         __co::wrong_state()
                     };
@@ -96,7 +101,7 @@ fn blink(
                     return __co::Step::<__co::Wait, u32>::Complete(flashes);
                 }
                 __State::lit { .. } => {
-                    #[allow(unused_variables, unused_mut, unused_assignments)]
+                    #[allow(unused)]
                     let __State::lit { times, mut flashes, .. } = __co::take(state) else {
                         __co::wrong_state()
                     };
@@ -107,7 +112,7 @@ fn blink(
                     return __co::Step::Yielded(__co::seconds(0.4));
                 }
                 __State::Yield2 { .. } => {
-                    #[allow(unused_variables, unused_mut, unused_assignments)]
+                    #[allow(unused)]
                     let __State::Yield2 { times, mut flashes, .. } = __co::take(state)
                     else { __co::wrong_state() };
                     let lamp = &mut *world;

@@ -85,7 +85,12 @@ fn entrance(
         }
     }
     let start = __State::Start { me };
-    #[allow(unreachable_code)]
+    #[allow(
+        unreachable_code,
+        clippy::diverging_sub_expression,
+        clippy::no_effect_underscore_binding,
+        clippy::used_underscore_binding
+    )]
     let resume = __co::coroutine_body::<
         Game,
         (),
@@ -105,7 +110,7 @@ fn entrance(
                 next = 'dispatch: {
                     match (next, &mut *state) {
                         (__Next::Resume, __State::Start { .. }) => {
-                            #[allow(unused_variables, unused_mut, unused_assignments)]
+                            #[allow(unused)]
                             let __State::Start { me, .. } = __co::take(state) else {
                                 __co::wrong_state()
                             };
@@ -113,7 +118,7 @@ fn entrance(
                             return __co::Step::Yielded(__co::begin_polling());
                         }
                         (__Next::Resume, __State::Yield1 { .. }) => {
-                            #[allow(unused_variables, unused_mut, unused_assignments)]
+                            #[allow(unused)]
                             let __State::Yield1 { me, .. } = __co::take(state) else {
                                 __co::wrong_state()
                             };
@@ -148,7 +153,7 @@ fn entrance(
                             }
                         }
                         (__Next::Cancel, __State::Yield1 { .. }) => {
-                            #[allow(unused_variables, unused_mut, unused_assignments)]
+                            #[allow(unused)]
                             let __State::Yield1 { me, .. } = __co::take(state) else {
                                 __co::wrong_state()
                             };
@@ -197,7 +202,6 @@ fn entrance(
                             break 'dispatch __Next::Join1 {};
                         }
                         (next @ __Next::Join1 { .. }, _) => {
-                            #[allow(unused_variables, unused_mut, unused_assignments)]
                             let __Next::Join1 {} = next else { __co::wrong_state() };
                             let game = &mut *world;
                             {

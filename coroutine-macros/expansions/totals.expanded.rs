@@ -2,16 +2,16 @@ fn totals(
     list: Vec<i64>,
 ) -> impl ::coroutine_core::__private::Generator<i64, Yield = i64, Return = i64> {
     use ::coroutine_core::__private as __co;
-    enum __State<List, Total, ItemLoop, Operand> {
+    enum __State<List, Total, ItemLoop, Item> {
         /// Not yet resumed.
         Start { list: List },
         /// At `yield_!(total)`.
-        Yield1 { operand: Operand, item_loop: ItemLoop, total: Total, list: List },
+        Yield1 { item: Item, item_loop: ItemLoop, total: Total, list: List },
         /// Returned, cancelled, or running at this moment.
         Done,
     }
-    impl<List, Total, ItemLoop, Operand> __co::State
-    for __State<List, Total, ItemLoop, Operand> {
+    impl<List, Total, ItemLoop, Item> __co::State
+    for __State<List, Total, ItemLoop, Item> {
         const DIAGRAM: &'static __co::Diagram = &__co::diagram(
             "totals",
             ::core::file!(),
@@ -48,7 +48,12 @@ fn totals(
         }
     }
     let start = __State::Start { list };
-    #[allow(unreachable_code)]
+    #[allow(
+        unreachable_code,
+        clippy::diverging_sub_expression,
+        clippy::no_effect_underscore_binding,
+        clippy::used_underscore_binding
+    )]
     let resume = __co::generator_body::<
         i64,
         i64,
@@ -68,7 +73,7 @@ fn totals(
                 next = 'dispatch: {
                     match (next, &mut *state) {
                         (__Next::Resume(argument), __State::Start { .. }) => {
-                            #[allow(unused_variables, unused_mut, unused_assignments)]
+                            #[allow(unused)]
                             let __State::Start { list, .. } = __co::take(state) else {
                                 __co::wrong_state()
                             };
@@ -80,7 +85,6 @@ fn totals(
                                     let items = __co::IntoIterator::into_iter(&list);
                                     (&&__co::Probe::of(&items)).split(items)
                                 };
-                                let _ = &mut list2;
                                 __co::still_borrowed(&list2);
                                 break 'dispatch __Next::Loop1 {
                                     item_loop,
@@ -90,16 +94,14 @@ fn totals(
                             }
                         }
                         (next @ __Next::Loop1 { .. }, _) => {
-                            #[allow(unused_variables, unused_mut, unused_assignments)]
+                            #[allow(unused)]
                             let __Next::Loop1 {
                                 list,
                                 mut total,
                                 item_loop: item_loop_2,
                             } = next else { __co::wrong_state() };
                             {
-                                #[allow(unused_variables, unused_mut, unused_assignments)]
                                 let mut item_loop = item_loop_2;
-                                #[allow(unused_variables, unused_mut, unused_assignments)]
                                 let mut list2 = item_loop
                                     .source(|| __co::IntoIterator::into_iter(&list));
                                 'exit: {
@@ -107,13 +109,13 @@ fn totals(
                                         __co::Some(item) => {
                                             if *item > 0 {
                                                 {
-                                                    let mut operand = item;
                                                     let mut yielded: i64 = total;
+                                                    let item_4 = item_loop.park(item);
                                                     __co::still_borrowed(&list2);
                                                     __co::store(
                                                         state,
                                                         __State::Yield1 {
-                                                            operand,
+                                                            item: item_4,
                                                             item_loop,
                                                             total,
                                                             list,
@@ -138,25 +140,28 @@ fn totals(
                             return __co::Step::<i64, i64>::Complete(total);
                         }
                         (__Next::Resume(argument), __State::Yield1 { .. }) => {
-                            #[allow(unused_variables, unused_mut, unused_assignments)]
+                            #[allow(unused)]
                             let __State::Yield1 {
                                 list,
                                 mut total,
                                 item_loop: item_loop_2,
-                                operand: operand_5,
+                                item: item_4,
                                 ..
                             } = __co::take(state) else { __co::wrong_state() };
                             {
-                                #[allow(unused_variables, unused_mut, unused_assignments)]
                                 let mut item_loop = item_loop_2;
-                                #[allow(unused_variables, unused_mut, unused_assignments)]
                                 let mut list2 = item_loop
                                     .source(|| __co::IntoIterator::into_iter(&list));
                                 {
-                                    #[allow(unused_variables, unused_mut, unused_assignments)]
-                                    let mut operand = operand_5;
-                                    let mut reply = argument;
-                                    total += operand * reply;
+                                    #[allow(unused)]
+                                    let (item,) = match item_loop.current(&mut list2) {
+                                        __co::Some(item) => (item,),
+                                        _ => (item_loop.unpark(item_4),),
+                                    };
+                                    {
+                                        let mut reply = argument;
+                                        total += item * reply;
+                                    }
                                 }
                                 __co::still_borrowed(&list2);
                                 break 'dispatch __Next::Loop1 {

@@ -1,5 +1,7 @@
 //! The stages, in order.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::Block;
@@ -77,13 +79,13 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         let declaration = emit::declaration(&context);
         return quote!(#errors #declaration);
     };
-    let machine = compile(body, &context, &mut names, &mut errors);
+    let machine = compile(body, &context, &names, &mut errors);
     if errors.is_empty() {
         return machine;
     }
     // One mistake should cost one error, so callers still get a function of the right type.
     context.attrs.push(build::allow(code!(unused)));
-    let stand_in = compile(stand_in(), &context, &mut names, &mut Errors::default());
+    let stand_in = compile(stand_in(), &context, &names, &mut Errors::default());
     quote!(#errors #stand_in)
 }
 
@@ -104,10 +106,22 @@ fn prepare(
     Ok(body)
 }
 
-fn compile(body: Block, context: &Context, names: &mut Names, errors: &mut Errors) -> TokenStream {
-    let body = lower::lower(body, context, names, errors);
-    let plan = analyse::plan(&body, errors);
-    emit::machine(context, &body, &plan, errors)
+fn compile(body: Block, context: &Context, names: &Names, errors: &mut Errors) -> TokenStream {
+    let lowered = lower::lower(
+        body.clone(),
+        context,
+        BTreeSet::new(),
+        &mut names.clone(),
+        errors,
+    );
+    let plan = analyse::plan(&lowered, errors);
+    let residents = analyse::residents::choose(context, &lowered, &plan);
+    if residents.is_empty() {
+        return emit::machine(context, &lowered, &plan, errors);
+    }
+    // Each use of those arrays has to be written anew.
+    let lowered = lower::lower(body, context, residents, &mut names.clone(), errors);
+    emit::machine(context, &lowered, &analyse::plan(&lowered, errors), errors)
 }
 
 /// A body that fits any signature.

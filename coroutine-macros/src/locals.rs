@@ -29,6 +29,10 @@ pub struct Local {
     pub lender: Option<LocalId>,
     /// Whether its first value shows it to be a string or a standard collection.
     pub is_collection: bool,
+    /// Its number among the body's large arrays of `Copy` elements, if it is one.
+    pub large_array: Option<usize>,
+    /// Whether a closure or an unknown macro names it, where it cannot be replaced by a reference.
+    pub named_indirectly: bool,
     /// The first local of the pattern that binds it.
     pub declared_with: LocalId,
     /// Later locals of the same name that hide it.
@@ -48,6 +52,8 @@ pub enum Origin {
     Temporary,
     /// The world or `cx`, bound by this statement on each resume.
     Lent(TokenStream),
+    /// An array that is used in place, in this slot beside the state.
+    Resident(Ident),
     /// A borrow that is taken again on each resume.
     Borrow(Borrow),
     /// A variable of a loop over a borrowed list.
@@ -115,7 +121,7 @@ impl Local {
             Origin::Borrow(borrow) => borrow.cursor.into_iter().chain([borrow.root]).collect(),
             Origin::Item(item) => vec![item.cursor, item.source],
             Origin::Macro(_, named) => named.clone(),
-            Origin::User | Origin::Temporary | Origin::Lent(_) => Vec::new(),
+            Origin::User | Origin::Temporary | Origin::Lent(_) | Origin::Resident(_) => Vec::new(),
         }
     }
 }

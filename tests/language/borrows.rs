@@ -106,6 +106,31 @@ same_as_plain! {
     }
     with ();
 
+    fn an_item_as_an_operand(list: Vec<i64>) -> i64 {
+        let mut total = 0;
+        for item in &list { total += item * yield_!(total); }
+        total
+    }
+    with (vec![2, 3]);
+
+    fn large_arrays_are_used_in_place(mut given: [u8; 40], seed: i64) -> (i64, u8) {
+        let weights = [seed; 64];
+        let mut sum = 0;
+        for round in 0..2 {
+            let mut scratch: [[i64; 8]; 8] = Default::default();
+            for (cell, weight) in given.iter_mut().enumerate().rev() {
+                *weight += yield_!(scratch[round][cell % 8]) as u8 % 3;
+                scratch[round][cell % 8] += weights[cell];
+            }
+            let copy = scratch;
+            scratch = [[yield_!(0); 8]; 8];
+            sum += copy[round].into_iter().chain(scratch[0]).sum::<i64>();
+        }
+        say(format!("{weights:?}"));
+        (sum, given[7])
+    }
+    with ([1; 40], 5);
+
     fn each_item_is_cloned_once() -> () {
         let list = [Counted(1), Counted(2), Counted(3)];
         for (i, item) in list.iter().cloned().enumerate().rev() { yield_!(i as i64); say(item); }

@@ -79,6 +79,33 @@ fn a_machine_is_as_big_as_its_largest_state() {
 }
 
 #[test]
+fn a_large_array_stays_in_place_and_is_cloned() {
+    #[co::generator(yields = (usize, u8))]
+    #[derive(Clone)]
+    fn addresses() {
+        let mut buffer = [0_u8; 1024];
+        for _ in 0..2 {
+            buffer[9] += 1;
+            yield_!((buffer.as_ptr().addr(), buffer[9]));
+            yield_!((buffer.as_ptr().addr(), buffer[9]));
+        }
+    }
+
+    let mut machine = addresses();
+    let (start, size) = ((&raw const machine).addr(), size_of_val(&machine));
+    let seen: Vec<_> = machine.by_ref().take(2).collect();
+    assert!(
+        seen.iter()
+            .all(|(address, _)| (start..start + size).contains(address))
+    );
+    assert!(size <= 1024 + 16);
+    assert_eq!(
+        machine.clone().map(|(_, value)| value).collect::<Vec<_>>(),
+        [2, 2]
+    );
+}
+
+#[test]
 fn the_diagram_shows_each_transition() {
     #[co::coroutine]
     fn guard(#[world] seen: &bool) {

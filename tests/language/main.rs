@@ -1,5 +1,11 @@
 //! A body means what it means as a plain function.
 
+#![allow(
+    clippy::needless_late_init,
+    clippy::useless_vec,
+    reason = "the forms are what is tested"
+)]
+
 #[macro_use]
 mod oracle;
 

@@ -8,6 +8,7 @@ pub mod exit;
 mod held;
 mod machine;
 pub mod probe;
+mod resident;
 #[cfg(feature = "serde")]
 pub mod saved;
 mod state;
@@ -33,6 +34,7 @@ pub use serde::{self, Deserialize, Serialize, de::DeserializeOwned};
 pub use self::held::HeldOverYield;
 pub use self::machine::{Machine, coroutine_body, generator_body, machine};
 pub use self::probe::{Probe, only_for_types, still_borrowed};
+pub use self::resident::{Resident, resident};
 pub use self::state::{
     Run, State, Suspended, debug, diagram_of, inspect, resumed_after_end, store, take, wrong_state,
 };

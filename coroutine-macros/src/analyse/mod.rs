@@ -5,6 +5,7 @@ mod contents;
 mod graph;
 mod liveness;
 mod refusals;
+pub mod residents;
 mod segments;
 
 use std::collections::BTreeMap;

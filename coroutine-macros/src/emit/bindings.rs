@@ -81,6 +81,11 @@ impl<'w> Writer<'w> {
             is_direct &= local.shadowed_by.is_empty();
             let tokens = match &local.origin {
                 Origin::Lent(statement) => statement.clone(),
+                Origin::Resident(slot) => {
+                    let (name, mutability) = (&local.ident, local.mutable.then(|| code!(mut)));
+                    lints::allowing_unused(&code!(let #name = &#mutability *__co::resident(#slot);))
+                }
+                Origin::Borrow(borrow) if local.is_generated() => borrow.statement.clone(),
                 Origin::Borrow(borrow) => lints::allowing_unused(&borrow.statement),
                 Origin::Item(_) if self.received.contains(&id) => {
                     items.push(id);
@@ -100,13 +105,14 @@ impl<'w> Writer<'w> {
                         || !matches!(self.segment.entry, Entry::Join(_))) =>
                 {
                     direct.insert(id);
+                    self.pattern_may_draw_lints |= self.may_draw_lints(id);
                     TokenStream::new()
                 }
                 _ => {
                     is_direct = false;
                     let (binding, value) = (self.binding(id), self.in_transit(id));
                     let statement = code!(let #binding = #value;);
-                    if local.mutable || !self.used.contains(&id) {
+                    if self.may_draw_lints(id) {
                         lints::allowing_unused(&statement)
                     } else {
                         statement
@@ -133,6 +139,12 @@ impl<'w> Writer<'w> {
             .into_iter()
             .map(|(tokens, binds)| Piece::Rebound(tokens, binds))
             .collect()
+    }
+
+    /// Whether the name is the user's, which one segment alone could make look unused.
+    fn may_draw_lints(&self, id: LocalId) -> bool {
+        let body = self.machine.body;
+        !body.locals[id].is_generated() || body.parameters.contains(&id)
     }
 
     fn note_redeclared(&mut self, id: LocalId) {

@@ -27,6 +27,11 @@ fn required(context: &Context, behind: Behind) -> Vec<TokenStream> {
         Behind::Nothing => quote::quote!(#private::Send),
         Behind::Shared => quote::quote!(#private::Sync),
     });
+    let is_implied = |derive: &Derive| match derive {
+        Derive::Clone => context.derives.has(Derive::Copy),
+        Derive::PartialEq => context.derives.has(Derive::Eq),
+        _ => false,
+    };
     let applies = |derive: &Derive| {
         behind == Behind::Nothing
             || !matches!(derive, Derive::Clone | Derive::Copy | Derive::Deserialize)
@@ -37,7 +42,7 @@ fn required(context: &Context, behind: Behind) -> Vec<TokenStream> {
             context
                 .derives
                 .iter()
-                .filter(applies)
+                .filter(|derive| applies(derive) && !is_implied(derive))
                 .map(|derive| derive.bound(private)),
         )
         .collect()

@@ -96,7 +96,10 @@ impl Machine<'_> {
             }
         });
         let state = &layout.state;
-        code!(#state::#start)
+        self.slots().fold(
+            code!(#state::#start),
+            |state, _| code!(__co::Resident { state: #state, slot: __co::None }),
+        )
     }
 }
 
@@ -131,6 +134,7 @@ pub fn write(machine: Machine<'_>, resume: &Resume) -> TokenStream {
         }));
         (None, closure, code!(fn(&mut _, _) -> _))
     };
+    let allowed = super::lints::allowed_in_body();
     let body = code! {
         use #private as __co;
 
@@ -139,7 +143,7 @@ pub fn write(machine: Machine<'_>, resume: &Resume) -> TokenStream {
         #suspended
 
         let start = #start;
-        #[allow(unreachable_code)]
+        #allowed
         let resume = #closure;
         let _: #pointer = resume;
         __co::machine(start, resume)

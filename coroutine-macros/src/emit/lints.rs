@@ -11,8 +11,21 @@ use quote::{format_ident, quote, quote_spanned};
 use super::Machine;
 use crate::locals::{Local, LocalId, Origin};
 
+/// What the cutting up itself would draw: a jump after a call that never returns, a guard that is
+/// moved to the state, a value that is bound by way of a temporary.
+pub fn allowed_in_body() -> TokenStream {
+    code! {
+        #[allow(
+            unreachable_code,
+            clippy::diverging_sub_expression,
+            clippy::no_effect_underscore_binding,
+            clippy::used_underscore_binding
+        )]
+    }
+}
+
 pub fn allowing_unused(statement: &TokenStream) -> TokenStream {
-    code!(#[allow(unused_variables, unused_mut, unused_assignments)] #statement)
+    code!(#[allow(unused)] #statement)
 }
 
 pub fn is_never_used(local: &Local) -> bool {
@@ -23,7 +36,7 @@ pub fn is_never_used(local: &Local) -> bool {
 pub fn excuse(machine: Machine<'_>, id: LocalId, is_used_here: bool) -> Option<TokenStream> {
     let local = &machine.body.locals[id];
     let name = &local.ident;
-    if matches!(local.origin, Origin::Temporary) {
+    if local.is_generated() || matches!(local.origin, Origin::Resident(_)) {
         None
     } else if local.mutable && local.maybe_changed {
         Some(code!(let _ = &mut #name;))

@@ -141,7 +141,8 @@ fn lint_levels(machine: Machine<'_>) -> TokenStream {
             .any(|level| attr.path().is_ident(level))
     };
     let levels = machine.context.attrs.iter().filter(is_level);
-    code!(#(#levels)* #[allow(unreachable_code)])
+    let allowed = super::lints::allowed_in_body();
+    code!(#(#levels)* #allowed)
 }
 
 fn coroutine(

@@ -3,13 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 
 use super::layout::{Content, Layout};
 use super::segment::{Notes, Writer};
 use super::{Machine, lints};
 use crate::analyse::{Entry, Segment};
 use crate::ir::{Protocol, YieldId};
+use crate::locals::Origin;
 use crate::syntax::names::text;
 
 pub struct Resume {
@@ -44,10 +45,12 @@ pub fn write(machine: Machine<'_>) -> Resume {
         Some(early_drops) => code!(#dispatch; #early_drops),
         None => dispatch,
     };
+    let slots = machine.slots().rev();
+    let slots = code!(#(let __co::Resident { state, slot: #slots } = state;)*);
     let code = machine
         .context
         .returns
-        .wrap(code!(#(#items)* #unused #probes #dispatch));
+        .wrap(code!(#(#items)* #slots #unused #probes #dispatch));
     Resume {
         code,
         successors: notes.successors,
@@ -55,6 +58,19 @@ pub fn write(machine: Machine<'_>) -> Resume {
 }
 
 impl Machine<'_> {
+    /// The slots of the arrays that are used in place, each wrapped around those before it.
+    pub(super) fn slots(&self) -> impl DoubleEndedIterator<Item = &Ident> {
+        let slots = self
+            .body
+            .locals
+            .iter()
+            .filter_map(|(_, local)| match &local.origin {
+                Origin::Resident(slot) => Some(slot),
+                _ => None,
+            });
+        slots.collect::<Vec<_>>().into_iter()
+    }
+
     /// Whether one resume can run more than one segment.
     fn loops(&self) -> bool {
         !self.plan.joins.is_empty()
@@ -122,8 +138,11 @@ impl Machine<'_> {
             layout, context, ..
         } = self;
         let state = &layout.state;
-        let (code, pattern) = Writer::new(*self, segment, notes).write();
-        let allow = code!(#[allow(unused_variables, unused_mut, unused_assignments)]);
+        let mut writer = Writer::new(*self, segment, notes);
+        let (code, pattern) = writer.write();
+        let allow = writer
+            .pattern_may_draw_lints
+            .then(|| lints::allowing_unused(&TokenStream::new()));
         let (variant, id) = match segment.entry {
             Entry::Join(stmt) => {
                 let name = &layout.joins[&stmt].name;
@@ -150,7 +169,6 @@ impl Machine<'_> {
         let finished = waiting
             .iter()
             .filter(|_| id.is_some_and(|id| self.body.yields[id.0].returns_beats));
-        let allow = (!pattern.is_empty()).then_some(allow);
         let take = code!(#allow let #state::#name { #(#finished,)* #pattern .. } = __co::take(state) else { __co::wrong_state() };);
         let head = match segment.entry {
             Entry::Cancel(_) => code!((__Next::Cancel, #at)),

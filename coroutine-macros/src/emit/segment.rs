@@ -96,6 +96,7 @@ pub struct Writer<'w> {
     pub branches: Vec<(StmtId, &'w Branch)>,
     pub catches: BTreeMap<Barrier, Vec<Catch>>,
     pub labels: usize,
+    pub pattern_may_draw_lints: bool,
     /// Whether a further pass of a loop is being written, as opposed to its first.
     pub is_repeating: bool,
 }
@@ -120,12 +121,13 @@ impl<'w> Writer<'w> {
             branches,
             catches,
             labels: 0,
+            pattern_may_draw_lints: false,
             is_repeating: false,
         }
     }
 
     /// Returns the segment's code, and the fields of the pattern that gives it its locals.
-    pub fn write(mut self) -> (TokenStream, TokenStream) {
+    pub fn write(&mut self) -> (TokenStream, TokenStream) {
         let mut output = self.first_statements();
         let mut pattern = TokenStream::new();
         let mut inner_locals = usize::MAX;

@@ -7,7 +7,7 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, PatIdent, Token, Type};
 
-use super::{Lowerer, lenders, shapes};
+use super::{Lowerer, arrays, lenders, shapes};
 use crate::ir::{Arm, Branch, Code, Form, Kind, Stmt};
 use crate::locals::{Borrow, LocalId, Origin, Shape};
 use crate::resolve::Dest;
@@ -15,7 +15,7 @@ use crate::signature::Lent;
 use crate::syntax::macros::Known;
 use crate::syntax::place::{Place, bare, is_projection};
 use crate::syntax::search::Search;
-use crate::syntax::{build, generated_at, patterns, types};
+use crate::syntax::{build, generated_at, names, patterns, types};
 
 impl Lowerer<'_> {
     /// Declares the stored parameters and a generator's first argument, and returns them.
@@ -34,7 +34,23 @@ impl Lowerer<'_> {
         for (pat, ty, name) in arguments {
             let pat = build::typed(pat.clone(), ty.clone());
             let local = match patterns::single_name(&pat) {
-                Some(binding) => self.declare(binding, &pat),
+                Some(binding) if arrays::is_large_type(ty) && self.next_array_is_resident() => {
+                    let local =
+                        self.declare_temporary(binding.ident.clone(), &names::text(&binding.ident));
+                    self.locals()[local].shape = Shape::Scalar;
+                    self.users_let(build::let_statement(
+                        pat.clone(),
+                        build::name(binding.ident.clone()),
+                    ));
+                    local
+                }
+                Some(binding) => {
+                    let local = self.declare(binding, &pat);
+                    if arrays::is_large_type(ty) {
+                        self.declare_large_array(local);
+                    }
+                    local
+                }
                 None => {
                     let name = name
                         .cloned()
@@ -156,7 +172,19 @@ impl Lowerer<'_> {
             .take_if(|(_, otherwise)| otherwise.needs_lowering())
         {
             Some((_, otherwise)) => self.let_else(local, *otherwise),
-            None => drop(self.plain_let(local)),
+            None => self.users_let(local),
+        }
+    }
+
+    fn users_let(&mut self, local: syn::Local) {
+        let is_large = patterns::annotation(&local.pat).is_some_and(arrays::is_large_type)
+            || local
+                .init
+                .as_ref()
+                .is_some_and(|init| self.is_large_value(&init.expr));
+        let is_large = is_large && patterns::single_name(&local.pat).is_some();
+        if let ([id], true) = (&self.plain_let(local)[..], is_large) {
+            self.declare_large_array(*id);
         }
     }
 

@@ -254,6 +254,8 @@ impl Lowerer<'_> {
         }
         let conflict = conflicts::find(&place, later);
         let stays = match role {
+            // A copy of a borrow could not be rebuilt.
+            _ if is_whole && matches!(local.origin, Origin::Borrow(_) | Origin::Item(_)) => true,
             Role::Borrowed => true,
             Role::Compared
                 if !is_whole

@@ -5,6 +5,7 @@
 //! ([`Lowerer::put`]), or pushes what has to come first and returns the rest, which is free of
 //! yields ([`Lowerer::value`]).
 
+mod arrays;
 mod bindings;
 mod blocks;
 mod branches;
@@ -18,6 +19,7 @@ mod shapes;
 mod std_macros;
 mod yields;
 
+use std::collections::BTreeSet;
 use std::mem;
 
 use proc_macro2::{Ident, Span};
@@ -32,7 +34,13 @@ use crate::resolve::{Dest, Resolver, Scopes};
 use crate::syntax::names::Names;
 use crate::syntax::{build, generated_at, search, types};
 
-pub fn lower(body: syn::Block, context: &Context, names: &mut Names, errors: &mut Errors) -> Body {
+pub fn lower(
+    body: syn::Block,
+    context: &Context,
+    residents: BTreeSet<usize>,
+    names: &mut Names,
+    errors: &mut Errors,
+) -> Body {
     let resolver = Resolver {
         context,
         errors,
@@ -48,6 +56,8 @@ pub fn lower(body: syn::Block, context: &Context, names: &mut Names, errors: &mu
         next: StmtId(0),
         yields: Vec::new(),
         items: Items::new(&body),
+        residents,
+        large_arrays: 0,
     };
     let (mut parameters, mut first_argument) = (Vec::new(), None);
     let block = lowerer.scoped(|lowerer| {
@@ -79,6 +89,9 @@ struct Lowerer<'a> {
     next: StmtId,
     yields: Vec<Yield>,
     items: Items,
+    /// Which large arrays are to be used in place, and how many have been declared.
+    residents: BTreeSet<usize>,
+    large_arrays: usize,
 }
 
 impl Lowerer<'_> {

@@ -227,7 +227,9 @@ impl Walker<'_, '_> {
                         && !is_punct(before(1), '$')
                         && !is_punct(before(1), '\'')
                     {
+                        let outer = self.opaque.replace(String::new());
                         self.note(name, Vec::new(), Usage::Unknown);
+                        self.opaque = outer;
                     }
                 }
                 TokenTree::Literal(literal) => {

@@ -35,6 +35,8 @@ impl Scopes {
             scope: first..first,
             borrows: BTreeSet::new(),
             declared_with: LocalId(self.locals.count()),
+            large_array: None,
+            named_indirectly: false,
             lender: None,
             is_collection: false,
             shadowed_by: Vec::new(),

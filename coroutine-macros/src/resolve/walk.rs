@@ -9,6 +9,7 @@ use syn::{Block, Expr, Item, Pat, Stmt, UnOp};
 use super::captures::Capturing;
 use super::{Resolver, Target};
 use crate::ir::{Code, Event, Flow, Mention, Usage};
+use crate::locals::Origin;
 use crate::syntax::names::{context, text};
 use crate::syntax::place::{Operator, Place, bare, bare_mut, is_projection};
 use crate::syntax::{build, patterns};
@@ -85,7 +86,12 @@ impl<'r, 'a> Walker<'r, 'a> {
                 span: name.span(),
             });
         }
-        false
+        local.is_some_and(|local| {
+            matches!(
+                self.resolver.scopes.locals[local].origin,
+                Origin::Resident(_)
+            )
+        })
     }
 
     /// A binding hides an outer local unless a macro's hygiene keeps the two apart.
@@ -120,6 +126,8 @@ impl<'r, 'a> Walker<'r, 'a> {
         );
         self.resolver.scopes.locals[mention.local].maybe_changed |=
             changes || self.opaque.is_some();
+        self.resolver.scopes.locals[mention.local].named_indirectly |=
+            self.in_closure() || self.opaque.is_some();
         mention.usage = match (self.closures.first(), mention.usage) {
             _ if self.opaque.is_some() => Usage::Unknown,
             (None, usage) => usage,

@@ -8,6 +8,7 @@ use syn::ext::IdentExt;
 use super::tokens::for_each_ident;
 
 /// Hands out names that the function does not use, so that the expansion reads right as text too.
+#[derive(Clone)]
 pub struct Names {
     taken: BTreeSet<String>,
     last_number: BTreeMap<String, usize>,
