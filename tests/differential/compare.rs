@@ -78,6 +78,9 @@ fn windows(plain: &[&str]) -> Vec<RangeInclusive<usize>> {
             _ => {}
         }
     }
+    // A statement that the function is stopped in has no `)`.
+    let stop = plain.iter().rposition(|event| event.starts_with("yield"));
+    windows.extend(open.first().zip(stop).map(|(&start, stop)| start..=stop));
     windows
 }
 

@@ -82,10 +82,16 @@ impl Writer {
             ),
             13 if !self.saved => (self.moving_closure(), Type::Closure, "_"),
             _ => {
-                let value = format!("({}, guard(2), {})", self.loud(), self.int());
+                // A machine drops what `_` leaves after the statement's temporaries, not before.
+                let discards = self.one_in(3);
+                let value = if discards && !self.sealed {
+                    format!("(loud(0), guard(2), {})", self.suspension("3i64"))
+                } else {
+                    format!("({}, guard(2), {})", self.loud(), self.int())
+                };
                 let (guard, number) = (self.unique_name("_g"), self.unique_name("v"));
                 self.declare(&number, Type::Int, false);
-                let first = if self.one_in(3) {
+                let first = if discards {
                     "_".into()
                 } else {
                     self.binding(Type::Loud)
