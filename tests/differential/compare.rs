@@ -2,8 +2,9 @@
 //!
 //! A used local or a temporary may be dropped before a yield, at the earliest on entering the
 //! statement that contains it. So the plain trace also has marks: `(` and `)` around each statement
-//! that contains a yield, and `~` before each such operand. Everything else has to match, and so
-//! does the drop of a `guard`, which stands for a local that is never used.
+//! that contains a yield, and `~` before each such operand or pass of a loop.
+//! Everything else has to match, and so does the drop of a `guard`, which stands for a local that
+//! is never used.
 //!
 //! One known difference is let through. If an expression is abandoned half way, Rust drops the
 //! operands that it has moved before any `temporary` that it has borrowed; a machine drops them all

@@ -1,7 +1,7 @@
 //! Blocks, branches, loops and jumps.
 
 use super::scope::{Access, Type};
-use super::{Writer, ends_temporaries, line, tail};
+use super::{Writer, ends_temporaries, line, tail, yields};
 
 /// What a block evaluates to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,6 +17,15 @@ pub struct Target {
     /// A jump without a label can neither reach nor cross what is not a loop.
     is_loop: bool,
     value: Value,
+}
+
+/// The body of a loop. If it yields, a value that the next pass only overwrites may go between passes.
+fn pass(block: String) -> String {
+    if yields(&block) {
+        block.replacen('{', "{‹near();›", 1)
+    } else {
+        block
+    }
 }
 
 impl Writer {
@@ -106,7 +115,10 @@ impl Writer {
                         format!("({result})")
                     };
                     let exit = line(format!("if !fuel() {{\nbreak {label} {result};\n}}"));
-                    format!("loop {{\n{exit}{}}}", this.statements())
+                    format!(
+                        "loop {}",
+                        pass(format!("{{\n{exit}{}}}", this.statements()))
+                    )
                 })
             }),
         }
@@ -260,7 +272,7 @@ impl Writer {
                 };
                 this.targets.pop();
                 this.targets.push(own);
-                format!("while {head} {}", this.block(Value::Unit))
+                format!("while {head} {}", pass(this.block(Value::Unit)))
             })
         })
     }
@@ -338,7 +350,7 @@ impl Writer {
         self.target(true, Value::Unit, |this| {
             this.repeated(|this| {
                 let pattern = pattern(this);
-                let body = this.block(Value::Unit);
+                let body = pass(this.block(Value::Unit));
                 if ends_temporaries(&body) {
                     format!("for {pattern} in ‹(›{items}‹, near()).0› {body}")
                 } else {
