@@ -1,4 +1,6 @@
-//! Gameplay scripts as plain functions, compiled to enum state machines.
+#![doc = include_str!("../README.md")]
+//!
+//! Start at [`macro@coroutine`], [`yield_!`] and [`Scheduler`].
 
 #![no_std]
 
