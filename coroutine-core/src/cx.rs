@@ -22,6 +22,27 @@ use crate::{
 ///
 /// A coroutine asks for it with a parameter `#[cx] cx: &mut Cx<World>`. The methods that it shares
 /// with [`Scheduler`](crate::Scheduler) are described in full there.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+/// use std::time::Duration;
+///
+/// #[co::coroutine]
+/// fn fall(#[world] height: &mut f32, #[cx] cx: &mut Cx<f32>) {
+///     while *height > 0.0 {
+///         yield_!();
+///         *height -= 10.0 * cx.delta_secs();
+///     }
+///     cx.notify(Signal::named("landed"));
+/// }
+///
+/// let (mut scheduler, mut height) = (Scheduler::new(), 5.0);
+/// scheduler.start(fall(), &mut height);
+/// for _ in 0..2 {
+///     scheduler.run_frame(Duration::from_millis(100), &mut height);
+/// }
+/// assert_eq!(height, 3.0);
+/// ```
 pub struct Cx<W: ?Sized> {
     pub(crate) state: State,
     pub(crate) nurseries: Nurseries<W>,

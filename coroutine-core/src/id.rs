@@ -96,6 +96,25 @@ impl Owner {
 /// Something that coroutines can wait for, at no cost, until it is notified.
 ///
 /// A signal wakes those that are waiting at that moment, and is not remembered.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+/// use std::time::Duration;
+///
+/// const DOOR: Signal = Signal::named("door");
+///
+/// #[co::coroutine]
+/// fn ambush(#[world] sprung: &mut bool) {
+///     yield_!(DOOR);
+///     *sprung = true;
+/// }
+///
+/// let (mut scheduler, mut sprung) = (Scheduler::new(), false);
+/// scheduler.start(ambush(), &mut sprung);
+/// assert_eq!(scheduler.notify(DOOR), 1);
+/// scheduler.run_frame(Duration::from_millis(16), &mut sprung);
+/// assert!(sprung);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[cfg_attr(
     feature = "serde",

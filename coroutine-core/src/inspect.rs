@@ -138,6 +138,20 @@ impl Inspector {
 
 impl<W: ?Sized + 'static> Scheduler<W> {
     /// Describes each running coroutine, in spawn order.
+    ///
+    /// ```
+    /// use coroutine_core::prelude::*;
+    ///
+    /// #[co::coroutine]
+    /// fn nap() {
+    ///     yield_!(2.0);
+    /// }
+    ///
+    /// let mut scheduler = Scheduler::new();
+    /// scheduler.start(nap(), &mut ());
+    /// let lines: Vec<_> = scheduler.tasks().map(|task| task.to_string()).collect();
+    /// assert!(lines[0].starts_with("#1 nap waits for 2.00 s at Update"));
+    /// ```
     pub fn tasks(&self) -> impl Iterator<Item = TaskInfo> {
         let state = &self.cx.state;
         state.live_rows().into_iter().map(move |row| {

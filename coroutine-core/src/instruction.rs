@@ -9,6 +9,35 @@ use crate::yieldable::{AsToolkit, Whole};
 use crate::{Cx, ResumePoint, Step, Wait, Yieldable};
 
 /// A wait of your own, polled once a tick from the next on.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+/// use std::task::Poll;
+/// use std::time::Duration;
+///
+/// struct WalkTo(u32);
+///
+/// impl Instruction<u32> for WalkTo {
+///     type Output = ();
+///
+///     fn poll(&mut self, x: &mut u32, _: &mut Cx<u32>) -> Poll<()> {
+///         *x += 1;
+///         if *x >= self.0 { Poll::Ready(()) } else { Poll::Pending }
+///     }
+/// }
+///
+/// #[co::coroutine]
+/// fn stroll(#[world] _: &mut u32) {
+///     yield_!(WalkTo(3));
+/// }
+///
+/// let (mut scheduler, mut x) = (Scheduler::new(), 0);
+/// scheduler.start(stroll(), &mut x);
+/// for _ in 0..9 {
+///     scheduler.run_frame(Duration::from_millis(100), &mut x);
+/// }
+/// assert_eq!(x, 3);
+/// ```
 pub trait Instruction<W: ?Sized> {
     /// What the yield evaluates to.
     type Output;

@@ -32,6 +32,30 @@ pub trait JoinParts<O> {
 ///
 /// A part is anything that can be yielded. Each runs in the tick and at the point that it would
 /// have alone, in argument order within a drain. The coroutine goes on where the last one ended.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+/// use std::time::Duration;
+///
+/// #[co::coroutine]
+/// fn dig(frames: u32) -> u32 {
+///     yield_!(ticks(frames));
+///     frames * 10
+/// }
+///
+/// #[co::coroutine]
+/// fn mine(#[world] gold: &mut u32) {
+///     let (deep, shallow, ()) = yield_!(join((dig(3), dig(1), 0.2)));
+///     *gold = deep + shallow;
+/// }
+///
+/// let (mut scheduler, mut gold) = (Scheduler::new(), 0);
+/// scheduler.start(mine(), &mut gold);
+/// for _ in 0..3 {
+///     scheduler.run_frame(Duration::from_millis(100), &mut gold);
+/// }
+/// assert_eq!(gold, 40);
+/// ```
 #[inline]
 pub fn join<T: JoinParts<O>, O>(parts: T) -> Join<T::Parts> {
     let parts = parts.into_parts();

@@ -33,6 +33,26 @@ pub trait RaceParts {
 ///
 /// Parts run as in a [`join`](crate::join). Once one has won, no later part runs. The losers are
 /// cancelled in argument order, and their `defer!` blocks run before the coroutine goes on.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+/// use std::time::Duration;
+///
+/// #[co::coroutine]
+/// fn guard(#[world] mood: &mut String) {
+///     *mood = match yield_!(race((Signal::named("noise"), 0.3))) {
+///         Either::First(()) => "alert".into(),
+///         Either::Second(()) => "bored".into(),
+///     };
+/// }
+///
+/// let (mut scheduler, mut mood) = (Scheduler::new(), String::new());
+/// scheduler.start(guard(), &mut mood);
+/// for _ in 0..3 {
+///     scheduler.run_frame(Duration::from_millis(100), &mut mood);
+/// }
+/// assert_eq!(mood, "bored");
+/// ```
 #[inline]
 pub fn race<T: RaceParts>(parts: T) -> Race<T::Parts> {
     let parts = parts.into_parts();
@@ -170,6 +190,25 @@ pub struct Timeout<A>(Race<(Runner<A>, Runner<Wait>)>);
 
 /// Waits for `work`, but for no more than `limit` of scaled time. It evaluates to `Some` of the
 /// output, or cancels `work` and evaluates to `None`. If both fall in one drain, `work` wins.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+/// use std::time::Duration;
+///
+/// #[co::coroutine]
+/// fn knock(#[world] open: &mut bool) {
+///     if yield_!(timeout(1.0, until!(*open))).is_none() {
+///         *open = true; // kicks it in
+///     }
+/// }
+///
+/// let (mut scheduler, mut open) = (Scheduler::new(), false);
+/// scheduler.start(knock(), &mut open);
+/// for _ in 0..10 {
+///     scheduler.run_frame(Duration::from_millis(100), &mut open);
+/// }
+/// assert!(open);
+/// ```
 #[inline]
 pub fn timeout<A>(limit: impl Seconds, work: A) -> Timeout<A> {
     Timeout(race((work, seconds(limit))))

@@ -8,7 +8,7 @@ use super::fault::Cause;
 use super::pool::Resumed;
 use crate::state::leaf::{Key, Until};
 use crate::state::line::Target;
-use crate::state::storage::NONE;
+use crate::state::storage::{NONE, SMALL};
 use crate::state::task::Task;
 use crate::{Ended, Fault, ResumePoint};
 
@@ -34,6 +34,12 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             self.cx.state.wake(Key::Future(token), Until::Drain);
         }
         self.cx.state.open_drain(point);
+        // Sleepers are scattered and cold. In a loop this short their cache misses overlap.
+        if self.cx.state.load() > SMALL {
+            for target in self.cx.state.woken().take(2 * SMALL) {
+                self.pools[usize::from(target.pool)].touch(target.slot);
+            }
+        }
         self.run(None, world);
         self.cx.state.close_drain();
         self.hand_over_faults();

@@ -30,6 +30,26 @@ use crate::{
 
 /// Resumes coroutines that run in a world `W`, in a fixed order and with no allocation once warm.
 ///
+/// ```
+/// use coroutine_core::prelude::*;
+/// use std::time::Duration;
+///
+/// #[co::coroutine]
+/// fn fuse(#[world] lit: &mut bool) {
+///     *lit = true;
+///     yield_!(0.5);
+///     *lit = false;
+/// }
+///
+/// let (mut scheduler, mut lit) = (Scheduler::new(), false);
+/// scheduler.start(fuse(), &mut lit);
+/// for _ in 0..5 {
+///     scheduler.run_frame(Duration::from_millis(100), &mut lit);
+/// }
+/// assert!(!lit);
+/// assert_eq!(scheduler.running_count(), 0);
+/// ```
+///
 /// # Ticks
 ///
 /// The tick is the fixed step at [`ResumePoint::FixedStep`], and the frame at the other points.

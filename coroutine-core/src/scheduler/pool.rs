@@ -28,6 +28,8 @@ pub(crate) trait Pool<W: ?Sized>: Send {
     /// Runs a machine's clean-up and drops it. An empty slot is left alone, as by `discard`.
     fn cancel(&mut self, slot: u32, world: &mut W, cx: &mut Cx<W>);
     fn discard(&mut self, slot: u32);
+    /// Reads a machine, to bring it into the cache.
+    fn touch(&self, slot: u32);
     fn describe(&self, slot: u32, inspector: &mut Inspector);
     fn name(&self, slot: u32) -> &'static str;
     fn machine_type(&self) -> TypeId;
@@ -119,6 +121,10 @@ where
 
     fn discard(&mut self, slot: u32) {
         self.machines[slot as usize] = None;
+    }
+
+    fn touch(&self, slot: u32) {
+        core::hint::black_box(self.machines[slot as usize].is_some());
     }
 
     fn describe(&self, slot: u32, inspector: &mut Inspector) {

@@ -14,6 +14,21 @@ pub(super) type Call<W> = Box<dyn FnOnce(&mut Cx<W>) + Send>;
 ///
 /// The next drain of any point takes them, in order, before it resumes anything, so they take
 /// effect in that drain. Once the scheduler has been dropped they do nothing.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+///
+/// #[co::coroutine]
+/// fn greet(#[world] chat: &mut Vec<&'static str>) {
+///     chat.push("hello");
+/// }
+///
+/// let (mut scheduler, mut chat) = (Scheduler::new(), Vec::new());
+/// let remote = scheduler.remote();
+/// std::thread::spawn(move || remote.spawn(greet())).join().unwrap();
+/// scheduler.drain(ResumePoint::Update, &mut chat);
+/// assert_eq!(chat, ["hello"]);
+/// ```
 pub struct Remote<W: ?Sized>(pub(crate) Weak<Inbox<Call<W>>>);
 
 impl<W: ?Sized + 'static> Remote<W> {

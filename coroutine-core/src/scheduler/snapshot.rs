@@ -15,6 +15,30 @@ use crate::{ResumePoint, TaskHandle};
 /// A scheduler at one moment, made by [`Scheduler::snapshot`].
 ///
 /// The default is that of a new [`Scheduler`], ready for [`Scheduler::snapshot_into`].
+///
+/// ```
+/// use coroutine_core::prelude::*;
+/// use std::time::Duration;
+///
+/// #[co::coroutine]
+/// #[derive(Clone)]
+/// fn countdown(#[world] shown: &mut u32) {
+///     for number in (1..=3).rev() {
+///         yield_!();
+///         *shown = number;
+///     }
+/// }
+///
+/// let (mut scheduler, mut shown) = (Scheduler::fixed_step(), 0);
+/// scheduler.start(countdown(), &mut shown);
+/// let snapshot = scheduler.snapshot()?;
+/// for _ in 0..2 {
+///     scheduler.run_step(Duration::from_millis(16), &mut shown);
+///     assert_eq!(shown, 3);
+///     scheduler.restore(&snapshot);
+/// }
+/// # Ok::<(), coroutine_core::SnapshotError>(())
+/// ```
 pub struct Snapshot<W: ?Sized> {
     state: Box<State>,
     /// Machines need not be `Sync`, so only one thread at a time may clone them.

@@ -158,6 +158,14 @@ impl State {
         self.ready[point as usize] = ready;
     }
 
+    /// The machines of the coroutines that the drain has woken.
+    pub(crate) fn woken(&self) -> impl Iterator<Item = Target> {
+        self.pass
+            .due
+            .iter()
+            .map(|due| Target::of(&self.tasks[due.id]))
+    }
+
     pub(crate) fn close_drain(&mut self) {
         if let Some(point) = self.pass.point.take() {
             for keeps_place in [false, true] {

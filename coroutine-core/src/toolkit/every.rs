@@ -35,6 +35,27 @@ struct Origin {
 /// `yield_!(&mut beat)` comes back once a beat not yet reported has passed, and evaluates to the
 /// number of such beats. Unlike a loop of plain waits, it does not add up each wait's overshoot.
 /// A period of zero is one beat a tick.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+/// use std::time::Duration;
+///
+/// #[co::coroutine]
+/// fn turret(#[world] shots: &mut u32) {
+///     let mut beat = every(0.25);
+///     loop {
+///         let beats = yield_!(&mut beat);
+///         *shots += beats;
+///     }
+/// }
+///
+/// let (mut scheduler, mut shots) = (Scheduler::new(), 0);
+/// scheduler.start(turret(), &mut shots);
+/// for _ in 0..100 {
+///     scheduler.run_frame(Duration::from_millis(100), &mut shots);
+/// }
+/// assert_eq!(shots, 40);
+/// ```
 pub fn every(period: impl Seconds) -> Every {
     Every {
         period: period.whole_nanos(),

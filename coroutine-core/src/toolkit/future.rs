@@ -31,6 +31,24 @@ pub struct FutureWait<F: Future> {
 /// It is polled when it is yielded, and after that only when it has been woken, always by the
 /// thread that drains. The wait costs no tick: it ends in the first drain of its point after the
 /// future is done. It allocates, and cannot be cloned or saved.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+/// use std::time::Duration;
+///
+/// #[co::coroutine]
+/// fn load(#[world] level: &mut u32) {
+///     let loaded = yield_!(future(async { 7 }));
+///     *level = loaded;
+/// }
+///
+/// let (mut scheduler, mut level) = (Scheduler::new(), 0);
+/// scheduler.start(load(), &mut level);
+/// for _ in 0..1 {
+///     scheduler.run_frame(Duration::from_millis(100), &mut level);
+/// }
+/// assert_eq!(level, 7);
+/// ```
 pub fn future<F: IntoFuture>(future: F) -> FutureWait<F::IntoFuture> {
     FutureWait {
         future: Some(Box::pin(future.into_future())),
