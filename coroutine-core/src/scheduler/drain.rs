@@ -95,7 +95,13 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             }
             match pool.resume(target, world, &mut self.cx) {
                 Resumed::Next(next) => target = next,
-                Resumed::Yielded => return self.cx.state.suspend(&self.cx.yielded),
+                Resumed::Yielded => {
+                    self.cx.after_resume(world);
+                    match self.cx.state.next_in_stretch(self.cx.yielded) {
+                        Some(&next) => target = next,
+                        None => return self.cx.state.suspend(&self.cx.yielded),
+                    }
+                }
                 Resumed::Completed => return self.finish(Ended::Completed),
                 Resumed::Failed => {
                     let error = self.cx.failed.take().expect("the pool has left it there");

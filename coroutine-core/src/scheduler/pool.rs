@@ -80,17 +80,18 @@ where
 {
     fn resume(&mut self, target: Target, world: &mut W, cx: &mut Cx<W>) -> Resumed {
         let (machines, mut slot) = (&mut self.machines[..], target.slot as usize);
+        // These calls are left to the drain. In this loop they would keep it from being optimised.
+        let one_at_a_time = cx.owner_check.is_some() || cx.hooks.after_resume.is_some();
         loop {
             let Some(machine) = &mut machines[slot] else {
                 unreachable!("a live coroutine has a machine");
             };
             #[cfg(feature = "tracing")]
             let _span = super::trace::enter(machine.name(), || cx.handle());
-            let step = machine.resume(world, cx);
-            cx.after_resume(world);
-            let wait = match step {
+            let wait = match machine.resume(world, cx) {
                 Step::Yielded(wait) => wait,
                 Step::Complete(output) => {
+                    cx.after_resume(world);
                     if let Some(error) = output.into_task_error() {
                         cx.failed = Some(error);
                         return Resumed::Failed;
@@ -99,12 +100,17 @@ where
                     return Resumed::Completed;
                 }
             };
-            let Some(next) = cx.state.next_in_stretch(wait) else {
+            let next = if one_at_a_time {
+                None
+            } else {
+                cx.state.next_in_stretch(wait)
+            };
+            let Some(next) = next else {
                 cx.yielded = wait;
                 return Resumed::Yielded;
             };
-            if next.pool != target.pool || (cx.owner_check.is_some() && next.owned) {
-                return Resumed::Next(next);
+            if next.pool != target.pool {
+                return Resumed::Next(*next);
             }
             slot = next.slot as usize;
         }

@@ -288,15 +288,15 @@ impl State {
 
     /// If `wait` lets the stretch go on, begins the turn of its next entry, which may be a gap.
     #[inline(always)]
-    pub(crate) fn next_in_stretch(&mut self, wait: Wait) -> Option<Target> {
+    pub(crate) fn next_in_stretch(&mut self, wait: Wait) -> Option<&Target> {
         let next = self.pass.stretch.position + 1;
         if next >= self.pass.stretch.end || !self.stretches(wait) {
             return None;
         }
-        let entry = self.buffers[self.pass.stretch.buffer % 16].entries[next as usize];
+        let entry = &self.buffers[self.pass.stretch.buffer % 16].entries[next as usize];
         self.pass.stretch.position = next;
         self.turn.row = entry.row;
-        Some(entry.target)
+        Some(&entry.target)
     }
 
     /// Ends the stretch with the running coroutine as its last, if `wait` fits it.
