@@ -57,6 +57,11 @@ const GENERATORS: &[(&str, &str)] = &[
             _ => 2,
         })",
     ),
+    (
+        "a discarded value is dropped before the temporaries that made it",
+        "let _ = loud(yield_!(n) + loud(4).get());
+        n",
+    ),
 ];
 
 const COROUTINES: &[(&str, &str)] = &[(

@@ -165,6 +165,14 @@ impl Lowerer<'_> {
             return self.declaration(&local.pat);
         };
         if init.expr.needs_lowering() {
+            // The value is dropped before the statement's temporaries, so it cannot wait in a slot.
+            if matches!(local.pat, Pat::Wild(_)) && !extends_temporaries(&init.expr) {
+                let value = build::take(&mut init.expr);
+                return self.nested(None, |lowerer| {
+                    let rest = lowerer.value(value);
+                    lowerer.plain_let(build::let_statement(local.pat, rest));
+                });
+            }
             *init.expr = self.initialiser(build::take(&mut init.expr), &local.pat);
         }
         match init
