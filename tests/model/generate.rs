@@ -15,6 +15,7 @@ pub fn scene(seed: u64) -> Scene {
         scripts: rng.u32(1..=6) as usize,
         muted: rng.u64(..) & rng.u64(..),
         long: rng.u32(..5) == 0,
+        transients: rng.u32(..6) == 0,
         rng,
     };
     let setup = Setup {
@@ -44,6 +45,7 @@ struct Dice {
     muted: u64,
     /// Whether it has waits and frames of hours and days.
     long: bool,
+    transients: bool,
 }
 
 impl Dice {
@@ -80,7 +82,7 @@ impl Dice {
     }
 
     fn add_calls(&mut self, setup: Setup, calls: &mut Vec<Call>) {
-        let call = match self.choose(0, &[40, 5, 10, 2, 2, 2, 6, 1, 1, 5, 1, 25, 3]) {
+        let call = match self.choose(0, &[40, 5, 10, 2, 2, 2, 6, 1, 1, 5, 1, 25, 2, 3]) {
             0 if setup.steps_only => Call::RunStep(setup.fixed_step),
             0 => Call::RunFrame(self.delta()),
             1 if setup.steps_only => Call::RunFrame(self.delta()),
@@ -95,6 +97,7 @@ impl Dice {
             9 => Call::Start(self.launch()),
             10 => Call::Clear,
             11 => Call::Do(self.action()),
+            12 => self.pick(&[Call::RestoreInPlace, Call::LoadInPlace]),
             _ => Call::Do(Action::Direct(Command::Spawn(self.launch()))),
         };
         calls.push(call);
@@ -195,6 +198,7 @@ impl Dice {
             script: self.below(self.scripts),
             at: self.at(),
             owner: self.one_in(2).then(|| self.owner()),
+            transient: self.transients && self.one_in(3),
         }
     }
 
@@ -234,7 +238,7 @@ impl Dice {
 
     fn script(&mut self, id: usize) -> Script {
         Script {
-            lines: self.list(0, 6, |dice| dice.line(id)),
+            lines: self.list(0, 8, |dice| dice.line(id)),
             // Nested loops that never wait multiply, so only the outermost is long.
             rounds: self.pick(&[1, 1, 2, if id == 0 { 30 } else { 3 }]),
             beat: (self.span(), self.at()),
@@ -243,7 +247,7 @@ impl Dice {
     }
 
     fn line(&mut self, script: usize) -> Line {
-        match self.choose(40, &[30, 24, 5, 2, 2, 1]) {
+        match self.choose(40, &[30, 24, 5, 2, 2, 3]) {
             0 => Line::Yield(self.awaited(script, 2)),
             1 => Line::Do(self.action()),
             2 => Line::Yield(Await::Beat),
@@ -254,7 +258,7 @@ impl Dice {
     }
 
     fn awaited(&mut self, script: usize, depth: usize) -> Await {
-        let weights = [12, 2, 2, 2, 4, 3, 5, 3, 3, 2];
+        let weights = [12, 2, 2, 2, 4, 5, 6, 5, 5, 3];
         let later = self.scripts - script - 1;
         match self.choose(48, &weights[..if depth == 0 { 7 } else { 10 }]) {
             1 => Await::Flag(self.below(FLAGS), self.at()),
@@ -278,8 +282,10 @@ impl Dice {
                 Await::Task(self.target(), None),
                 Await::Timer(self.timer()),
                 Await::Signal(self.signal(), None),
-                Await::Instruction(self.chore(), None),
-                Await::Flag(self.below(FLAGS), None),
+                Await::Race(vec![
+                    Await::Instruction(self.chore(), None),
+                    Await::Flag(self.below(FLAGS), None),
+                ]),
             ],
             2 => self.list(min, 5, |dice| dice.awaited(script, depth)),
             _ => self.list(2, 3, |dice| dice.awaited(script, depth)),

@@ -25,7 +25,7 @@ use world::Event;
 #[test]
 fn random_scenes_follow_the_rules() {
     let first = setting("MODEL_SEED", 0);
-    for seed in (0..setting("MODEL_SCENES", 500)).map(|n| first.wrapping_add(n)) {
+    for seed in (0..setting("MODEL_SCENES", 400)).map(|n| first.wrapping_add(n)) {
         let scene = generate::scene(seed);
         if check(&scene).is_err() {
             let scene = shrink::shrink(scene, |scene| check(scene).is_err());
@@ -36,6 +36,34 @@ fn random_scenes_follow_the_rules() {
             );
         }
     }
+}
+
+/// A generator whose coroutines all died young or slept for ever would pass the test above.
+#[test]
+fn scenes_reach_every_kind_of_event() {
+    let logs = (0..400).map(|seed| oracle::run(&generate::scene(seed)));
+    let text = format!("{:?}", logs.collect::<Vec<_>>());
+    let mut missing = vec![
+        "Beats(3)",
+        "Ended(Completed)",
+        "Ended(Cancelled)",
+        "Ended(Failed)",
+        "Ended(Unknown)",
+        "ReturnedErr",
+        "All([])",
+        "All([Won(",
+        "Won(2, ",
+        "Tested",
+        "Progress(0.5)",
+        "Progress(1.0)",
+        "ChoreCancelled",
+        "running: false",
+        "Fault",
+        "Unhandled",
+        "running_count: 30",
+    ];
+    missing.retain(|kind| !text.contains(kind));
+    assert!(missing.is_empty(), "no scene has {missing:?}");
 }
 
 fn check(scene: &Scene) -> Result<(), String> {

@@ -46,6 +46,9 @@ pub enum Call {
     SetMaxSteps(u32),
     Start(Launch),
     Clear,
+    /// Each goes back to the present, which loses the transient coroutines and nothing else.
+    RestoreInPlace,
+    LoadInPlace,
     Do(Action),
     /// Must make no difference, so only one of the runs does it.
     Interrupt(Interruption),
@@ -178,6 +181,7 @@ pub struct Launch {
     pub script: usize,
     pub at: At,
     pub owner: Option<u64>,
+    pub transient: bool,
 }
 
 /// A coroutine, which may have ended or may not exist.

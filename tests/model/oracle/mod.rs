@@ -39,6 +39,7 @@ const NOBODY: Id = 0;
 struct Task {
     running: bool,
     owner: Option<u64>,
+    transient: bool,
     paused: bool,
     /// The drain in which its pause ended (O2).
     unpaused_in: u64,
@@ -164,6 +165,7 @@ impl Model {
             Call::SetMaxSteps(steps) => self.max_steps = steps,
             Call::Start(launch) => self.start(launch),
             Call::Clear => self.clear(),
+            Call::RestoreInPlace | Call::LoadInPlace => self.lose_transients(),
             Call::Do(action) => self.act(action),
             Call::Interrupt(_) => {}
         }
@@ -333,6 +335,8 @@ impl Model {
         self.tasks.push(Task {
             running: true,
             owner: launch.owner.or(self.tasks[self.current].owner),
+            // Unlike the owner and the point, this is not inherited.
+            transient: launch.transient,
             place,
             activity: Some(Activity::New(Await::Script(launch.script, 0))),
             ..Task::default()
@@ -360,6 +364,16 @@ impl Model {
                 return;
             }
             self.clean_up();
+        }
+    }
+
+    /// S1: as if cancelled, but no clean-up runs.
+    fn lose_transients(&mut self) {
+        for id in 0..self.tasks.len() {
+            if self.tasks[id].transient {
+                self.cancel(id);
+                self.tasks[id].activity = None;
+            }
         }
     }
 

@@ -182,6 +182,8 @@ impl Model {
     fn race(&mut self, parts: &mut Vec<Activity>, scope: &mut Scope) -> Turn {
         for index in 0..parts.len() {
             if let Some(outcome) = self.step_part(&mut parts[index], scope)? {
+                // Unspecified: no loser is still waiting when the first cleans up.
+                parts.iter().for_each(|part| self.forget_waits(part));
                 parts.drain(..).try_for_each(|part| self.abandon(part))?;
                 return Ok(Some(Outcome::won(index, outcome)));
             }
@@ -189,17 +191,26 @@ impl Model {
         Ok(None)
     }
 
+    fn forget_waits(&mut self, activity: &Activity) {
+        match activity {
+            Activity::New(_) | Activity::Ended(_) => {}
+            Activity::Asleep(id) | Activity::Polled(id, _) => {
+                self.waits.retain(|wait| wait.id != *id);
+            }
+            Activity::Script(frame) => frame.awaited.iter().for_each(|a| self.forget_waits(a)),
+            Activity::Join(parts) | Activity::Race(parts) => {
+                parts.iter().for_each(|part| self.forget_waits(part));
+            }
+        }
+    }
+
     /// Cleans up: innermost first, and parts in argument order.
     pub(super) fn abandon(&mut self, activity: Activity) -> Result<(), Panicked> {
         match activity {
-            Activity::New(_) | Activity::Ended(_) => {}
-            Activity::Asleep(id) => self.waits.retain(|wait| wait.id != id),
-            Activity::Polled(id, poll) => {
-                self.waits.retain(|wait| wait.id != id);
-                if let Poll::Chore(chore) = poll {
-                    self.perform(What::ChoreCancelled, chore.on_cancel)?;
-                }
+            Activity::Polled(_, Poll::Chore(chore)) => {
+                self.perform(What::ChoreCancelled, chore.on_cancel)?;
             }
+            Activity::New(_) | Activity::Asleep(_) | Activity::Polled(..) | Activity::Ended(_) => {}
             Activity::Script(frame) => {
                 self.abandon(frame.awaited.expect("it is suspended"))?;
                 let on_exit = self.world.scripts[frame.script].on_exit;

@@ -14,6 +14,8 @@ pub struct Game {
     pub remote: Remote<Game>,
     /// Whether a `Remote` call may still be queued, which no snapshot would hold.
     pub remote_is_busy: bool,
+    /// Whether a transient coroutine has been spawned, which no snapshot would hold either.
+    pub has_transients: bool,
 }
 
 /// Gives a command to a `Scheduler`, a `Cx` or a `Remote`, which share these methods but no trait.
@@ -24,6 +26,7 @@ macro_rules! obey {
                 script: id,
                 at: None,
                 owner: None,
+                transient: false,
             }) => $answer.take($to.spawn(script(id))),
             Command::Spawn(launch) => {
                 $answer.take($to.spawn_with(options(launch), script(launch.script)))
@@ -63,6 +66,7 @@ impl Game {
 
     fn direct_command(&mut self, action: Action, me: TaskHandle) -> Option<Command<TaskHandle>> {
         let command = self.world.prepare(action, me)?;
+        self.has_transients |= matches!(command, Command::Spawn(launch) if launch.transient);
         if let Action::Remote(_) = action {
             self.remote_is_busy = true;
             obey!(self.remote, command, self.world);
@@ -130,6 +134,9 @@ pub fn options(launch: Launch) -> SpawnOptions {
     }
     if let Some(owner) = launch.owner {
         options = options.owner(Owner::new(owner));
+    }
+    if launch.transient {
+        options = options.transient();
     }
     options
 }

@@ -28,7 +28,7 @@ pub fn run(scene: &Scene, interrupted: bool) -> Record {
     let mut saves = Vec::new();
     for (index, &call) in scene.calls.iter().enumerate() {
         if let Call::Interrupt(how) = call {
-            if interrupted && !run.game.remote_is_busy {
+            if interrupted && !run.game.remote_is_busy && !run.game.has_transients {
                 run.interrupt(how, scene, &mut snapshot);
             }
             saves.push(run.save_bytes());
@@ -43,6 +43,10 @@ pub fn run(scene: &Scene, interrupted: bool) -> Record {
         handles,
         saves,
     }
+}
+
+fn registry() -> Registry<Game> {
+    Registry::new().with(script)
 }
 
 struct Run {
@@ -70,6 +74,7 @@ impl Run {
             world,
             remote: scheduler.remote(),
             remote_is_busy: false,
+            has_transients: false,
         };
         Self {
             scheduler,
@@ -115,10 +120,16 @@ impl Run {
             Call::SetFixedStep(step) => scheduler.set_fixed_step(step),
             Call::SetMaxSteps(steps) => scheduler.set_max_steps_per_frame(steps),
             Call::Start(launch) => {
+                game.has_transients |= launch.transient;
                 let handle = scheduler.start_with(options(launch), script(launch.script), game);
                 game.world.name(handle);
             }
             Call::Clear => scheduler.clear(game),
+            Call::RestoreInPlace => scheduler.restore(&scheduler.snapshot().unwrap()),
+            Call::LoadInPlace => {
+                let save = scheduler.save(&registry()).unwrap();
+                scheduler.load(&registry(), &save).unwrap();
+            }
             Call::Do(action) => game.act_outside(scheduler, action),
             Call::Interrupt(_) => {}
         }
@@ -181,7 +192,7 @@ impl Run {
     }
 
     fn save(&self) -> Save {
-        self.scheduler.save(&Registry::new().with(script)).unwrap()
+        self.scheduler.save(&registry()).unwrap()
     }
 
     fn save_bytes(&self) -> Vec<u8> {
@@ -190,7 +201,7 @@ impl Run {
 
     fn reload<'de>(&mut self, scene: &Scene, source: impl serde::Deserializer<'de>) {
         *self = Self::new(scene.setup, self.game.world.clone());
-        let report = self.scheduler.load(&Registry::new().with(script), source);
+        let report = self.scheduler.load(&registry(), source);
         assert!(report.unwrap().skipped.is_empty());
     }
 }

@@ -146,16 +146,14 @@ fn join_of(#[world] game: &mut Game, #[cx] cx: &mut Cx<Game>, parts: Vec<Await>)
             chore,
             flag,
         } = bare;
-        let (ended, (), (), (), ()) = yield_!(join((
-            handle,
-            timer,
-            signal,
-            chore,
-            until!(game.test(cx, flag))
-        )));
-        let mut outcomes = vec![Outcome::Done; 5];
-        outcomes[0] = Outcome::Ended(ended);
-        outcomes
+        let last = race((chore, until!(game.test(cx, flag))));
+        let (ended, (), (), last) = yield_!(join((handle, timer, signal, last)));
+        vec![
+            Outcome::Ended(ended),
+            Outcome::Done,
+            Outcome::Done,
+            winner_of(last),
+        ]
     } else if let Some(timers) = timers(&parts) {
         vec![Outcome::Done; yield_!(join_all(timers)).len()]
     } else if let Some([a, b, c]) = nest(&parts) {
@@ -184,7 +182,6 @@ fn race_of(
             chore,
             flag,
         } = bare;
-        // A race takes four parts at most. Only the chore has a clean-up, so nesting keeps the order.
         let winner = yield_!(race((
             handle,
             timer,
@@ -195,8 +192,7 @@ fn race_of(
             Either4::First(ended) => (0, Outcome::Ended(ended)),
             Either4::Second(()) => (1, Outcome::Done),
             Either4::Third(()) => (2, Outcome::Done),
-            Either4::Fourth(Either::First(())) => (3, Outcome::Done),
-            Either4::Fourth(Either::Second(())) => (4, Outcome::Done),
+            Either4::Fourth(last) => (3, winner_of(last)),
         }
     } else if let Some(timers) = timers(&parts) {
         (yield_!(race_all(timers)).0, Outcome::Done)
@@ -223,23 +219,30 @@ struct Bare {
 
 impl Bare {
     fn of(parts: &[Await], game: &Game, cx: &Cx<Game>) -> Option<Self> {
-        match *parts {
-            [
-                Await::Task(target, None),
-                Await::Timer(timer),
-                Await::Signal(signal, None),
-                Await::Instruction(chore, None),
-                Await::Flag(flag, None),
-            ] => Some(Self {
-                handle: game.world.find(target, cx.handle()),
-                timer: wait(timer),
-                signal: Signal::new(signal),
-                chore,
-                flag,
-            }),
-            _ => None,
-        }
+        let [
+            Await::Task(target, None),
+            Await::Timer(timer),
+            Await::Signal(signal, None),
+            Await::Race(ref last),
+        ] = *parts
+        else {
+            return None;
+        };
+        let [Await::Instruction(chore, None), Await::Flag(flag, None)] = last[..] else {
+            return None;
+        };
+        Some(Self {
+            handle: game.world.find(target, cx.handle()),
+            timer: wait(timer),
+            signal: Signal::new(signal),
+            chore,
+            flag,
+        })
     }
+}
+
+fn winner_of(race: Either<(), ()>) -> Outcome {
+    Outcome::won(matches!(race, Either::Second(())).into(), Outcome::Done)
 }
 
 fn timers(parts: &[Await]) -> Option<Vec<Wait>> {
