@@ -58,12 +58,17 @@ impl Case {
         if self.saved {
             text += "#[derive(Clone, Serialize, Deserialize)]\n";
         }
-        let body: String = self.body.split(['‹', '›']).step_by(2).collect();
+        let body = without_marks(&self.body);
         let output = self.output;
         text + &indented(&format!(
             "fn body({world}{PARAMETERS}) -> {output} {{\n{body}\n}}"
         ))
     }
+}
+
+/// The text as the macro sees it.
+pub fn without_marks(text: &str) -> String {
+    text.split(['‹', '›']).step_by(2).collect()
 }
 
 fn indented(source: &str) -> String {

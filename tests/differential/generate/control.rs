@@ -97,9 +97,9 @@ impl Writer {
     }
 
     pub fn branching(&mut self, value: Value) -> String {
-        match self.random.u8(..12) {
+        let text = match self.random.u8(..12) {
             0..4 => self.if_else(value),
-            4..7 => self.matching(value),
+            4..7 => return self.matching(value),
             7 => self.block(value),
             8 | 9 => self.target(false, value, |this| this.with_exit(value)),
             _ => self.target(true, value, |this| {
@@ -121,6 +121,12 @@ impl Writer {
                     )
                 })
             }),
+        };
+        // What one way through it drops before a yield, the others may drop at its end.
+        if value != Value::Unit && yields(&text) {
+            format!("‹(›{text}‹, near()).0›")
+        } else {
+            text
         }
     }
 

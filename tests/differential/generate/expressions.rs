@@ -3,7 +3,7 @@
 use super::control::Value;
 use super::scope::{Access, Type};
 use super::{FALLIBLE, Writer, ends_temporaries, line, tail};
-use crate::case::Flavor;
+use crate::case::{Flavor, without_marks};
 
 /// An operand, marked for the comparison if it yields.
 fn marked(text: String) -> String {
@@ -44,9 +44,7 @@ impl Writer {
     pub fn suspension(&mut self, operand: &str) -> String {
         match (self.flavor, self.one_in(8)) {
             // A label at the start would be the name of the state.
-            (Flavor::Generator, false)
-                if operand.trim_start_matches("‹(near(), ›").starts_with('\'') =>
-            {
+            (Flavor::Generator, false) if without_marks(operand).starts_with('\'') => {
                 format!("yield_!(({operand}))")
             }
             (Flavor::Generator, false) => format!("yield_!({operand})"),
