@@ -4,6 +4,7 @@
 //! and the model makes the choice that the scheduler makes, so that a change of it is noticed.
 
 mod clocks;
+mod control;
 mod script;
 
 use std::collections::VecDeque;
@@ -14,9 +15,7 @@ use coroutine_core::{Ended, ResumePoint};
 
 use self::clocks::{Beat, Clocks, has_passed, nanos};
 use self::script::{Activity, Panicked};
-use crate::scene::{
-    Action, Await, Call, Command, Launch, OWNERS, POINTS, Scale, Scene, Setup, Span,
-};
+use crate::scene::{Call, Command, OWNERS, POINTS, Scale, Scene, Setup, Span};
 use crate::world::{Event, Outcome, Status, World};
 
 /// The log that a scene must give.
@@ -246,6 +245,7 @@ impl Model {
 
     fn drain(&mut self, point: ResumePoint) {
         self.point = self.home();
+        // O6. Unspecified: these come before the clean-ups that are pending.
         for command in mem::take(&mut self.remote_calls) {
             self.obey(command);
         }
@@ -280,7 +280,7 @@ impl Model {
             Until::Signal(_) | Until::End(_) => false,
             Until::Woken(drain, _) => drain < self.drains,
         };
-        // T1.
+        // T1. Unspecified: a tick that began during a pause does not count, even for a signal.
         has_ended && wait.point == self.point && passed.ticks >= 1
     }
 
@@ -305,6 +305,7 @@ impl Model {
         match result {
             Ok(None) => {
                 self.tasks[id].activity = Some(activity);
+                // Unspecified: a combinator ranks after what its parts spawned as they began.
                 if self.needs_place {
                     self.tasks[id].place = self.next_number();
                 }
@@ -326,146 +327,6 @@ impl Model {
                 self.current = NOBODY;
             }
         }
-    }
-
-    // Beginnings and endings.
-
-    fn spawn(&mut self, launch: Launch) -> Id {
-        let (id, place) = (self.tasks.len(), self.next_number());
-        self.tasks.push(Task {
-            running: true,
-            owner: launch.owner.or(self.tasks[self.current].owner),
-            // Unlike the owner and the point, this is not inherited.
-            transient: launch.transient,
-            place,
-            activity: Some(Activity::New(Await::Script(launch.script, 0))),
-            ..Task::default()
-        });
-        self.add_wait(id, launch.at, Until::FirstRun(self.drains));
-        id
-    }
-
-    fn start(&mut self, launch: Launch) {
-        self.clean_up();
-        let id = self.spawn(launch);
-        if !self.is_paused(id) {
-            self.point = launch.at.unwrap_or(self.point);
-            self.take_turn(id);
-        }
-        self.world.name(id);
-    }
-
-    fn clear(&mut self) {
-        loop {
-            for id in self.running() {
-                self.cancel(id);
-            }
-            if self.cancelled.is_empty() {
-                return;
-            }
-            self.clean_up();
-        }
-    }
-
-    /// S1: as if cancelled, but no clean-up runs.
-    fn lose_transients(&mut self) {
-        for id in 0..self.tasks.len() {
-            if self.tasks[id].transient {
-                self.cancel(id);
-                self.tasks[id].activity = None;
-            }
-        }
-    }
-
-    /// C1.
-    fn cancel(&mut self, id: Id) -> bool {
-        let was_running = self.tasks[id].running;
-        if was_running {
-            self.end(id, Ended::Cancelled);
-            self.cancelled.push_back(id);
-        }
-        was_running
-    }
-
-    fn fail(&mut self, id: Id, panicked: bool) {
-        self.faults.push((id, panicked));
-        self.end(id, Ended::Failed);
-    }
-
-    fn end(&mut self, id: Id, how: Ended) {
-        if mem::take(&mut self.tasks[id].running) {
-            self.tasks[id].last_scale = Some(self.owner_of(id).scale);
-            let waits_for_it = |until: &Until| matches!(*until, Until::End(other) if other == id);
-            self.wake(waits_for_it, &Outcome::Ended(how));
-        }
-    }
-
-    /// O3. Returns how many live coroutines it woke.
-    fn wake(&mut self, test: impl Fn(&Until) -> bool, outcome: &Outcome) -> usize {
-        let mut woken = Vec::new();
-        for wait in self.waits.iter_mut().filter(|wait| test(&wait.until)) {
-            wait.until = Until::Woken(self.drains, outcome.clone());
-            woken.push(wait.task);
-        }
-        self.running()
-            .iter()
-            .filter(|id| woken.contains(id))
-            .count()
-    }
-
-    // Commands.
-
-    fn act(&mut self, action: Action) {
-        let Some(command) = self.world.prepare(action, self.current) else {
-            return;
-        };
-        if let Action::Remote(_) = action {
-            self.remote_calls.push(command);
-        } else if let Some(answer) = self.obey(command) {
-            let answer = match command {
-                Command::Spawn(_) => self.world.name(answer),
-                _ => answer,
-            };
-            self.world.log.push(Event::Answer(answer));
-        }
-    }
-
-    fn obey(&mut self, command: Command<Id>) -> Option<usize> {
-        let mut were_paused = self.running();
-        were_paused.retain(|&id| self.is_paused(id));
-        let mut answer = None;
-        match command {
-            Command::Spawn(launch) => answer = Some(self.spawn(launch)),
-            Command::Cancel(id) => answer = Some(self.cancel(id).into()),
-            Command::Pause(id) => self.tasks[id].paused = true,
-            Command::Unpause(id) => self.tasks[id].paused = false,
-            Command::CancelOwner(owner) => answer = Some(self.cancel_owner(owner)),
-            Command::RemoveOwner(owner) => {
-                answer = Some(self.cancel_owner(owner));
-                self.owners[owner as usize] = NEW_OWNER;
-            }
-            Command::PauseOwner(owner) => self.owners[owner as usize].paused = true,
-            Command::UnpauseOwner(owner) => self.owners[owner as usize].paused = false,
-            Command::ScaleOwner(owner, scale) => self.owners[owner as usize].scale = scale,
-            Command::ScaleTime(scale) => self.time_scale = scale,
-            Command::Notify(signal) => {
-                let waits_for_it =
-                    |until: &Until| matches!(*until, Until::Signal(s) if s == signal);
-                answer = Some(self.wake(waits_for_it, &Outcome::Done));
-            }
-        }
-        for id in were_paused {
-            if !self.is_paused(id) {
-                self.tasks[id].unpaused_in = self.drains;
-            }
-        }
-        answer
-    }
-
-    fn cancel_owner(&mut self, owner: u64) -> usize {
-        let mut owned = self.running();
-        owned.retain(|&id| self.tasks[id].owner == Some(owner));
-        owned.into_iter().filter(|&id| self.cancel(id)).count()
     }
 
     // Look-ups.
