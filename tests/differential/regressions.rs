@@ -62,6 +62,14 @@ const GENERATORS: &[(&str, &str)] = &[
         "let _ = loud(yield_!(n) + loud(4).get());
         n",
     ),
+    (
+        "a write to a namesake in an argument is not one to the receiver",
+        "p.plus({
+            let mut p = 1;
+            p += yield_!(n);
+            p
+        }) + p.get()",
+    ),
 ];
 
 const COROUTINES: &[(&str, &str)] = &[(

@@ -7,6 +7,7 @@ use syn::{Expr, Macro};
 
 use crate::syntax::build;
 use crate::syntax::macros::{Arguments, Known, Suspension};
+use crate::syntax::names::context;
 use crate::syntax::place::{Operator, Place};
 use crate::syntax::tokens::{contains_word, for_each_ident};
 
@@ -48,6 +49,7 @@ fn scan(place: &Place<'_>, later: &mut [&mut Expr], freeze: bool) -> Conflict {
         place,
         found: Conflict::None,
         freeze,
+        hidden: false,
     };
     later
         .iter_mut()
@@ -59,9 +61,18 @@ struct Scan<'p> {
     place: &'p Place<'p>,
     found: Conflict,
     freeze: bool,
+    /// Whether a binding inside the operand has taken over the name.
+    hidden: bool,
 }
 
 impl Scan<'_> {
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        if !self.hidden {
+            visit(self);
+            self.hidden = false;
+        }
+    }
+
     fn overlaps(&self, expr: &Expr) -> bool {
         let fields = |steps: &[String]| {
             steps
@@ -94,6 +105,9 @@ impl Scan<'_> {
 
 impl VisitMut for Scan<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if self.hidden {
+            return;
+        }
         let written = match &*expr {
             Expr::Assign(assign) => self.writes(&assign.left),
             Expr::Binary(binary) => {
@@ -113,8 +127,50 @@ impl VisitMut for Scan<'_> {
         } else if Place::of(expr)
             .is_none_or(|other| other.is_indexed() && other.root != self.place.root)
         {
-            visit_mut::visit_expr_mut(self, expr);
+            match expr {
+                Expr::Let(test) => {
+                    self.visit_expr_mut(&mut test.expr);
+                    self.visit_pat_mut(&mut test.pat);
+                }
+                Expr::If(branch) => {
+                    self.scoped(|scan| {
+                        scan.visit_expr_mut(&mut branch.cond);
+                        scan.visit_block_mut(&mut branch.then_branch);
+                    });
+                    if let Some((_, otherwise)) = &mut branch.else_branch {
+                        self.visit_expr_mut(otherwise);
+                    }
+                }
+                Expr::ForLoop(repeat) => self.scoped(|scan| {
+                    scan.visit_expr_mut(&mut repeat.expr);
+                    scan.visit_pat_mut(&mut repeat.pat);
+                    scan.visit_block_mut(&mut repeat.body);
+                }),
+                // What a link of a chain binds stays in scope.
+                Expr::Binary(_) => visit_mut::visit_expr_mut(self, expr),
+                _ => self.scoped(|scan| visit_mut::visit_expr_mut(scan, expr)),
+            }
         }
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        self.scoped(|scan| visit_mut::visit_arm_mut(scan, arm));
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        if let Some(init) = &mut local.init {
+            self.visit_local_init_mut(init);
+        }
+        self.visit_pat_mut(&mut local.pat);
+    }
+
+    fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
+        let root = self.place.root;
+        self.hidden |= binding.ident == *root && context(&binding.ident) == context(root);
+    }
+
+    fn visit_item_mut(&mut self, item: &mut syn::Item) {
+        self.scoped(|scan| visit_mut::visit_item_mut(scan, item));
     }
 
     fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
