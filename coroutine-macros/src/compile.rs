@@ -1,7 +1,5 @@
 //! The stages, in order.
 
-use std::collections::BTreeSet;
-
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::Block;
@@ -11,6 +9,7 @@ use syn::visit_mut::VisitMut;
 use crate::args::{Args, Flavor};
 use crate::derives::Derives;
 use crate::errors::Errors;
+use crate::lower::Revision;
 use crate::prepare::normalise::Normalise;
 use crate::prepare::returns::Returns;
 use crate::prepare::{conditional, nesting};
@@ -110,17 +109,21 @@ fn compile(body: Block, context: &Context, names: &Names, errors: &mut Errors) -
     let lowered = lower::lower(
         body.clone(),
         context,
-        BTreeSet::new(),
+        Revision::default(),
         &mut names.clone(),
         errors,
     );
     let plan = analyse::plan(&lowered, errors);
     let residents = analyse::residents::choose(context, &lowered, &plan);
-    if residents.is_empty() {
+    if residents.is_empty() && plan.read_only.is_empty() {
         return emit::machine(context, &lowered, &plan, errors);
     }
-    // Each use of those arrays has to be written anew.
-    let lowered = lower::lower(body, context, residents, &mut names.clone(), errors);
+    // Some uses of locals have to be written anew.
+    let revision = Revision {
+        residents,
+        read_only: plan.read_only,
+    };
+    let lowered = lower::lower(body, context, revision, &mut names.clone(), errors);
     emit::machine(context, &lowered, &analyse::plan(&lowered, errors), errors)
 }
 

@@ -103,6 +103,10 @@ impl Local {
         )
     }
 
+    pub fn is_cursor(&self) -> bool {
+        self.is_generated() && self.field.contains("loop")
+    }
+
     pub fn is_generated(&self) -> bool {
         match &self.origin {
             Origin::Borrow(borrow) => borrow.cursor.is_some(),

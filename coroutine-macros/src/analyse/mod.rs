@@ -4,11 +4,12 @@ mod carry;
 mod contents;
 mod graph;
 mod liveness;
+mod redirects;
 mod refusals;
 pub mod residents;
 mod segments;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::carry::Carry;
 use self::carry::Facts;
@@ -18,6 +19,7 @@ use self::liveness::Liveness;
 pub use self::segments::{Entry, LoopStyle, Segment};
 use crate::errors::Errors;
 use crate::ir::{Body, StmtId, YieldId};
+use crate::syntax::names::Occurrence;
 
 pub struct Plan<'b> {
     /// In source order, which is the order in which rustc has to infer types.
@@ -27,6 +29,8 @@ pub struct Plan<'b> {
     /// What is passed on at each statement that starts a segment.
     pub joins: BTreeMap<StmtId, Carry>,
     pub loops: BTreeMap<StmtId, LoopStyle>,
+    /// The uses of locals that must not be able to change them.
+    pub read_only: BTreeSet<Occurrence>,
 }
 
 pub fn plan<'b>(body: &'b Body, errors: &mut Errors) -> Plan<'b> {
@@ -44,7 +48,8 @@ pub fn plan<'b>(body: &'b Body, errors: &mut Errors) -> Plan<'b> {
         .keys()
         .filter_map(|&id| Some((id, facts.at_yield(id)?)))
         .collect();
-    let plan = segments::split(body, &facts, yields);
+    let mut plan = segments::split(body, &facts, yields);
     refusals::check(body, &facts, &plan, errors);
+    plan.read_only = redirects::check(&facts, &plan, errors);
     plan
 }

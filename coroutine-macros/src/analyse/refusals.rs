@@ -6,21 +6,13 @@ use super::Plan;
 use super::carry::Facts;
 use super::contents::Content;
 use super::graph::{Effect, NodeId};
-use super::liveness::step_back;
 use crate::errors::Errors;
-use crate::ir::{Body, Mention, Usage};
-use crate::locals::{Borrow, LocalId, Origin};
+use crate::ir::{Body, Usage};
+use crate::locals::Origin;
 
 pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
     sometimes_unset(facts, plan, errors);
     held_borrows(body, plan, errors);
-    let rebuilt = plan
-        .yields
-        .values()
-        .chain(plan.joins.values())
-        .flat_map(|carry| &carry.rebuilt)
-        .copied()
-        .collect();
     for (index, node) in facts.graph.nodes.iter().enumerate() {
         let Some(snapshot) = facts
             .contents
@@ -53,7 +45,6 @@ pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Error
                 snapshot.apply(effect, &body.locals);
             }
         }
-        redirected_borrows(facts, NodeId(index), &rebuilt, errors);
     }
 }
 
@@ -72,7 +63,7 @@ fn held_borrows(body: &Body, plan: &Plan<'_>, errors: &mut Errors) {
                     format!("`{name}`"),
                     format!("hold an index, a key or a clone, and borrow `{name}` after the yield"),
                 ),
-                _ if local.field.contains("loop") => (
+                _ if local.is_cursor() => (
                     "this loop".into(),
                     "loop over indices, or collect the items into a `Vec` first".into(),
                 ),
@@ -117,52 +108,4 @@ fn sometimes_unset(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
             }
         }
     }
-}
-
-/// If the way to a borrowed place leads through a reference, Rust lets that reference be pointed
-/// elsewhere while the borrow lasts. Taking the borrow again would then find another place.
-fn redirected_borrows(
-    facts: &Facts<'_>,
-    node: NodeId,
-    rebuilt: &BTreeSet<LocalId>,
-    errors: &mut Errors,
-) {
-    if rebuilt.is_empty() {
-        return;
-    }
-    let mut live = facts.liveness.after(facts.graph, node);
-    for effect in facts.graph.nodes[node.0].effects.iter().rev() {
-        if let Effect::Mention(mention) = effect {
-            for &id in live.intersection(rebuilt) {
-                let local = &facts.locals[id];
-                let Origin::Borrow(borrow) = &local.origin else {
-                    continue;
-                };
-                if redirects(mention, borrow) {
-                    let root = &facts.locals[borrow.root].ident;
-                    let user = if borrow.cursor.is_some() {
-                        "the loop".into()
-                    } else {
-                        format!("`{}`", local.ident)
-                    };
-                    let message = format!(
-                        "`{root}` cannot be changed here, because {user} borrows from it over a yield; work on a copy"
-                    );
-                    errors.at(mention.span, message);
-                }
-            }
-        }
-        step_back(&mut live, effect, facts.locals);
-    }
-}
-
-fn redirects(mention: &Mention, borrow: &Borrow) -> bool {
-    let leads_there =
-        mention.steps.len() < borrow.steps.len() && borrow.steps.starts_with(&mention.steps);
-    mention.local == borrow.root
-        && leads_there
-        && matches!(
-            mention.usage,
-            Usage::Assign | Usage::Change | Usage::BorrowMut
-        )
 }

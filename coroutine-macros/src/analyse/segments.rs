@@ -86,6 +86,7 @@ pub fn split<'b>(body: &'b Body, facts: &Facts<'_>, yields: BTreeMap<YieldId, Ca
             yields,
             joins: BTreeMap::new(),
             loops: BTreeMap::new(),
+            read_only: BTreeSet::new(),
         },
         path: vec![(&body.block, 0)],
         jumps: BTreeMap::new(),

@@ -50,7 +50,7 @@ impl Machine<'_> {
             (_, Some(ty)) => return ty.to_token_stream(),
             (Origin::User, None) => format!("`{name}` is held over a yield, so its type must be spelt out, as in `let {name}: Type = ..`"),
             _ if is_operand => "this is stored while it runs, so its type must be spelt out; bind it first, as in `let inner: Type = ..;`".into(),
-            _ if local.field.contains("loop") => {
+            _ if local.is_cursor() => {
                 "the type of this loop's iterator must be spelt out; give a bound of the range a type, as in `0..3_u32`, or use `while`".into()
             }
             _ => "this value is held while the rest of the expression yields, so its type must be spelt out; bind the yield's value first".into(),

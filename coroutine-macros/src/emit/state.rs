@@ -114,7 +114,8 @@ impl Machine<'_> {
         let arms = self.layout.states().map(|variant| {
             let is_users = |field: &&super::layout::Field| match field.content {
                 Content::Local(local) => {
-                    matches!(self.body.locals[local].origin, crate::locals::Origin::User)
+                    let local = &self.body.locals[local];
+                    matches!(local.origin, crate::locals::Origin::User) || local.is_cursor()
                 }
                 Content::Waiting(_) => false,
             };

@@ -190,9 +190,16 @@ impl Lowerer<'_> {
         let outlives_machine =
             locals[root].shape == Shape::SharedRef && matches!(locals[root].origin, Origin::User);
         let usable = !locals.is_lent(root) && !outlives_machine && !place.is_indexed();
+        // `iter()` looks through the list's own place, if that holds a reference.
+        let looks_through = adapted && self.collection(list).is_none();
+        let steps = place
+            .steps
+            .into_iter()
+            .chain(looks_through.then(|| "*".into()))
+            .collect();
         usable.then_some(ListLoop {
             root,
-            steps: place.steps,
+            steps,
             mutable,
             copies,
         })
@@ -229,12 +236,10 @@ impl Lowerer<'_> {
         let rebuild = code_at!(span=> let mut #source = #cursor.source(|| #iterator););
         let ListLoop {
             root,
-            mut steps,
+            steps,
             mutable,
             copies,
         } = list;
-        // `iter()` may look through the list's own place, if that holds a reference.
-        steps.push("*".into());
         self.locals()[borrow].origin = Origin::Borrow(Borrow {
             statement: rebuild,
             root,

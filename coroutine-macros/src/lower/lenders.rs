@@ -95,7 +95,8 @@ impl Lowerer<'_> {
             .filter(|&root| scopes.locals.is_lent(root))
     }
 
-    fn collection(&self, expr: &Expr) -> Option<LocalId> {
+    /// The local that `expr` names, if that is surely a string or a standard collection.
+    pub(super) fn collection(&self, expr: &Expr) -> Option<LocalId> {
         let scopes = &self.resolver.scopes;
         let id = scopes.find(crate::syntax::place::single_name(expr)?)?;
         let local = &scopes.locals[id];

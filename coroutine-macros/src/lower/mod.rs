@@ -31,13 +31,21 @@ use crate::errors::Errors;
 use crate::ir::{Block, Body, Code, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield};
 use crate::locals::{LocalId, Locals, Origin, Shape};
 use crate::resolve::{Dest, Resolver, Scopes};
-use crate::syntax::names::Names;
+use crate::syntax::names::{Names, Occurrence};
 use crate::syntax::{build, generated_at, search, types};
+
+/// What the analysis of one lowering asks of the next.
+#[derive(Default)]
+pub struct Revision {
+    /// The large arrays to use in place, by their numbers.
+    pub residents: BTreeSet<usize>,
+    pub read_only: BTreeSet<Occurrence>,
+}
 
 pub fn lower(
     body: syn::Block,
     context: &Context,
-    residents: BTreeSet<usize>,
+    revision: Revision,
     names: &mut Names,
     errors: &mut Errors,
 ) -> Body {
@@ -49,6 +57,7 @@ pub fn lower(
         frames: Vec::new(),
         labels: Vec::new(),
         result: None,
+        read_only: revision.read_only,
     };
     let mut lowerer = Lowerer {
         resolver,
@@ -56,7 +65,7 @@ pub fn lower(
         next: StmtId(0),
         yields: Vec::new(),
         items: Items::new(&body),
-        residents,
+        residents: revision.residents,
         large_arrays: 0,
     };
     let (mut parameters, mut first_argument) = (Vec::new(), None);

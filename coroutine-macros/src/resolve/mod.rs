@@ -11,6 +11,8 @@ mod jumps;
 mod scopes;
 mod walk;
 
+use std::collections::BTreeSet;
+
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::visit_mut::VisitMut;
@@ -24,7 +26,7 @@ use crate::errors::Errors;
 use crate::ir::{Code, LabelId};
 use crate::locals::LocalId;
 use crate::syntax::macros::Known;
-use crate::syntax::names::Names;
+use crate::syntax::names::{Names, Occurrence};
 use crate::syntax::search::find_call;
 
 /// What is in scope at the point that lowering has reached.
@@ -38,6 +40,7 @@ pub struct Resolver<'a> {
     pub labels: Vec<Lifetime>,
     /// Holds the return value while `defer!` blocks run.
     pub result: Option<Ident>,
+    pub read_only: BTreeSet<Occurrence>,
 }
 
 impl Resolver<'_> {

@@ -10,7 +10,7 @@ use super::captures::Capturing;
 use super::{Resolver, Target};
 use crate::ir::{Code, Event, Flow, Mention, Usage};
 use crate::locals::Origin;
-use crate::syntax::names::{context, text};
+use crate::syntax::names::{Occurrence, context, text};
 use crate::syntax::place::{Operator, Place, bare, bare_mut, is_projection};
 use crate::syntax::{build, patterns};
 
@@ -177,13 +177,16 @@ impl<'r, 'a> Walker<'r, 'a> {
                 else {
                     return;
                 };
-                if self.note(&name, steps, usage) {
-                    self.rewrites += 1;
-                    *expr = build::paren(
-                        build::deref(build::name(name.clone()), name.span()),
-                        name.span(),
-                    );
-                }
+                let (span, read_only) = (name.span(), &self.resolver.read_only);
+                let is_read_only =
+                    !read_only.is_empty() && read_only.contains(&Occurrence::at(&name, span));
+                let reference = match self.note(&name, steps, usage) {
+                    true => build::name(name),
+                    false if is_read_only => build::reference(build::name(name), false, span),
+                    false => return,
+                };
+                self.rewrites += 1;
+                *expr = build::paren(build::deref(reference, span), span);
             }
             value => self.visit_expr_mut(value),
         }

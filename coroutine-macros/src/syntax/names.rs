@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use syn::ext::IdentExt;
 
 use super::tokens::for_each_ident;
@@ -61,4 +61,14 @@ pub fn is_capitalised(ident: &Ident) -> bool {
     text(ident)
         .trim_start_matches('_')
         .starts_with(char::is_uppercase)
+}
+
+/// One place where a name is written, which is the same in each lowering of a body.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Occurrence(String);
+
+impl Occurrence {
+    pub fn at(name: &Ident, span: Span) -> Self {
+        Self(format!("{name} {span:?}"))
+    }
 }

@@ -1,0 +1,79 @@
+//! Keeps a rebuilt borrow pointing at the same place.
+//!
+//! If the way to a borrowed place leads through a reference, Rust lets that reference be pointed
+//! elsewhere while the borrow lasts. Taking the borrow again would then find another place. So a
+//! write on that way is refused, and a use that might be one is made read-only.
+
+use std::collections::BTreeSet;
+
+use super::Plan;
+use super::carry::Facts;
+use super::graph::{Effect, NodeId};
+use super::liveness::step_back;
+use crate::errors::Errors;
+use crate::ir::{Mention, Usage};
+use crate::locals::{Borrow, Origin, Shape};
+use crate::syntax::names::Occurrence;
+
+/// Returns the uses to make read-only.
+pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSet<Occurrence> {
+    let carries = plan.yields.values().chain(plan.joins.values());
+    let rebuilt: BTreeSet<_> = carries.flat_map(|carry| &carry.rebuilt).copied().collect();
+    let mut doubtful = BTreeSet::new();
+    for (index, node) in facts
+        .graph
+        .nodes
+        .iter()
+        .enumerate()
+        .filter(|_| !rebuilt.is_empty())
+    {
+        let mut live = facts.liveness.after(facts.graph, NodeId(index));
+        for effect in node.effects.iter().rev() {
+            for local in live.intersection(&rebuilt).map(|&id| &facts.locals[id]) {
+                let (Effect::Mention(mention), Origin::Borrow(borrow)) = (effect, &local.origin)
+                else {
+                    continue;
+                };
+                let root = &facts.locals[borrow.root];
+                let may_be_unique = matches!(root.shape, Shape::UniqueRef | Shape::Unknown);
+                let is_doubtful = match mention.usage {
+                    _ if !is_on_the_way(mention, borrow) => false,
+                    Usage::Assign | Usage::Change | Usage::BorrowMut => {
+                        let user = if borrow.cursor.is_some() {
+                            "the loop".into()
+                        } else {
+                            format!("`{}`", local.ident)
+                        };
+                        let root = &root.ident;
+                        errors.at(mention.span, format!("`{root}` cannot be changed here, because {user} borrows from it over a yield; work on a copy"));
+                        false
+                    }
+                    Usage::Unknown => root.mutable || may_be_unique,
+                    Usage::Move | Usage::Take => may_be_unique,
+                    Usage::Read | Usage::Borrow => false,
+                };
+                // A borrow of the world is meant to follow it.
+                if is_doubtful && !facts.locals.is_lent(borrow.root) {
+                    doubtful.insert(Occurrence::at(&root.ident, mention.span));
+                }
+            }
+            step_back(&mut live, effect, facts.locals);
+        }
+    }
+    doubtful
+}
+
+/// Dereferences may be left out in either, so only the fields are compared.
+fn is_on_the_way(mention: &Mention, borrow: &Borrow) -> bool {
+    let fields = |steps: &[String]| {
+        steps
+            .iter()
+            .filter(|step| *step != "*")
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    let (used, borrowed) = (fields(&mention.steps), fields(&borrow.steps));
+    let goes_further =
+        used.len() < borrowed.len() || borrow.steps.last().is_some_and(|step| step == "*");
+    mention.local == borrow.root && borrowed.starts_with(&used) && goes_further
+}
