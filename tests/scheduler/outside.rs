@@ -109,3 +109,14 @@ fn the_types_cross_threads_whatever_the_world_is() {
     shared(&scheduler.remote());
     shared(&scheduler.snapshot().unwrap());
 }
+
+#[test]
+fn a_future_that_was_begun_by_hand_wakes_the_scheduler_that_takes_it_over() {
+    let (sender, wakers) = mpsc::channel();
+    let mut machine = download(sender);
+    let _ = machine.resume(&mut Log::default(), &mut Cx::detached());
+    let mut scene = Scene::new();
+    scene.start(machine);
+    wakers.try_iter().last().unwrap().wake();
+    assert_eq!(scene.run(1), "done@1");
+}

@@ -44,9 +44,7 @@ pub struct FutureWait<F: Future> {
 ///
 /// let (mut scheduler, mut level) = (Scheduler::new(), 0);
 /// scheduler.start(load(), &mut level);
-/// for _ in 0..1 {
-///     scheduler.run_frame(Duration::from_millis(100), &mut level);
-/// }
+/// scheduler.run_frame(Duration::from_millis(100), &mut level);
 /// assert_eq!(level, 7);
 /// ```
 pub fn future<F: IntoFuture>(future: F) -> FutureWait<F::IntoFuture> {
@@ -68,6 +66,8 @@ impl<F: Future> FutureWait<F> {
     /// Leaves the output in `self.output`, or returns the token that a wake-up will carry.
     fn poll(&mut self, wakers: &mut Wakers) -> Option<u64> {
         let future = self.future.as_mut()?;
+        // A machine that was begun by hand and then spawned must wake its new scheduler.
+        self.alarm.take_if(|alarm| !wakers.hears(alarm));
         let alarm = self.alarm.get_or_insert_with(|| wakers.alarm());
         // A swap, so that this poll sees what was written before a wake-up that was not posted.
         alarm.posted.swap(false, Ordering::AcqRel);
@@ -155,6 +155,10 @@ impl Wakers {
             posted: AtomicBool::new(false),
             inbox: Arc::downgrade(inbox),
         })
+    }
+
+    fn hears(&self, alarm: &Alarm) -> bool {
+        self.inbox.as_ref().map(Arc::as_ptr) == Some(alarm.inbox.as_ptr())
     }
 
     /// The tokens of the futures that have been woken.
