@@ -1,5 +1,6 @@
 //! Waits that users define.
 
+use alloc::boxed::Box;
 use core::marker::PhantomData;
 use core::task::Poll;
 
@@ -61,6 +62,23 @@ pub trait Instruction<W: ?Sized> {
         Self: Sized,
     {
         Placed((self, point), PhantomData)
+    }
+}
+
+/// For one that is chosen at run time, as a `Box<dyn Instruction<W, Output = T> + Send>`.
+impl<W: ?Sized, I: Instruction<W> + ?Sized> Instruction<W> for Box<I> {
+    type Output = I::Output;
+
+    fn poll(&mut self, world: &mut W, cx: &mut Cx<W>) -> Poll<I::Output> {
+        (**self).poll(world, cx)
+    }
+
+    fn start(&mut self, world: &mut W, cx: &mut Cx<W>) {
+        (**self).start(world, cx);
+    }
+
+    fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
+        (**self).cancel(world, cx);
     }
 }
 

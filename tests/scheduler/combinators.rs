@@ -231,3 +231,31 @@ fn a_saved_combinator_that_makes_no_sense_is_refused_or_harmless() {
         assert_eq!(scheduler.running_count(), 0);
     }
 }
+
+#[test]
+fn a_boxed_instruction_hears_all_that_a_plain_one_does() {
+    struct Endless;
+    impl Instruction<Log> for Endless {
+        type Output = ();
+
+        fn poll(&mut self, log: &mut Log, cx: &mut Cx<Log>) -> std::task::Poll<()> {
+            log.note(cx, "poll");
+            std::task::Poll::Pending
+        }
+
+        fn start(&mut self, log: &mut Log, cx: &mut Cx<Log>) {
+            log.note(cx, "start");
+        }
+
+        fn cancel(&mut self, log: &mut Log, cx: &mut Cx<Log>) {
+            log.note(cx, "cancel");
+        }
+    }
+    #[co::coroutine]
+    fn obey(#[world] _: &mut Log, order: Box<dyn Instruction<Log, Output = ()> + Send>) {
+        yield_!(race((order.at(ResumePoint::Update), next_tick())));
+    }
+    let mut scene = Scene::new();
+    scene.scheduler.spawn(obey(Box::new(Endless)));
+    assert_eq!(scene.run(3), "start@1 poll@2 cancel@2");
+}
