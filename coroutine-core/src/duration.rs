@@ -66,6 +66,14 @@ pub(crate) fn longest_over(elapsed: u64) -> u64 {
     elapsed.saturating_add(forgiven).min(NEVER - 1)
 }
 
+/// A length as a script would write it.
+pub(crate) fn in_seconds(length: u64) -> f64 {
+    match length {
+        NEVER => f64::INFINITY,
+        _ => length as f64 / 1e9,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -38,7 +38,7 @@ impl TaskHandle {
 
 impl fmt::Debug for TaskHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "TaskHandle({self} in row {})", { self.row })
+        write!(f, "TaskHandle({self})")
     }
 }
 

@@ -201,7 +201,12 @@ impl Display for TaskInfo {
             f.write_str(" (paused)")?;
         }
         for (nth, wait) in self.waits.iter().enumerate() {
-            write!(f, "{}{wait}", if nth == 0 { " waits for " } else { ", " })?;
+            f.write_str(if nth == 0 { " waits for " } else { ", " })?;
+            // Neighbours that share a point name it once, after the last of them.
+            match self.waits.get(nth + 1) {
+                Some(next) if next.point == wait.point => write!(f, "{}", wait.until)?,
+                _ => write!(f, "{wait}")?,
+            }
         }
         let mut depth = None;
         for frame in &self.stack {

@@ -1,6 +1,8 @@
 //! What a suspended coroutine waits for.
 
-use crate::duration::{Seconds, forgive};
+use core::fmt;
+
+use crate::duration::{NEVER, Seconds, forgive, in_seconds, longest_over};
 
 /// A place in the frame where coroutines are resumed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +33,7 @@ impl ResumePoint {
 ///
 /// [`next_tick`], [`ticks`], [`seconds`] and [`unscaled_seconds`] make one. A coroutine written
 /// by hand returns one of those, or passes on the one that a coroutine nested in it returned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use = "a wait does nothing until it is yielded"]
 pub struct Wait {
@@ -104,6 +106,32 @@ impl Wait {
         self.point = point;
         self
     }
+}
+
+/// As a script would write it, since a failed test of one shows this.
+impl fmt::Debug for Wait {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let length = in_seconds(match self.value {
+            NEVER => NEVER,
+            forgiven => longest_over(forgiven),
+        });
+        match self.kind {
+            WaitKind::NextTick => f.write_str("next_tick()"),
+            WaitKind::Ticks => write!(f, "ticks({})", self.value),
+            WaitKind::Scaled => write!(f, "seconds({length:?})"),
+            WaitKind::Unscaled => write!(f, "unscaled_seconds({length:?})"),
+            WaitKind::Signal => write!(f, "Signal({})", self.value),
+            WaitKind::Task => write!(f, "TaskHandle(#{})", self.value),
+            WaitKind::Poll | WaitKind::PollAgain => f.write_str("Poll"),
+            WaitKind::NextDrain | WaitKind::Future | WaitKind::FutureAgain => f.write_str("Future"),
+            WaitKind::Parts | WaitKind::PartsAgain => f.write_str("Combinator"),
+        }?;
+        write_point(self.point, f)
+    }
+}
+
+pub(crate) fn write_point(point: Option<ResumePoint>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    point.map_or(Ok(()), |point| write!(f, ".at({point:?})"))
 }
 
 /// Comes back in the next tick: the next step at [`ResumePoint::FixedStep`], else the next frame.

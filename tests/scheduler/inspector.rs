@@ -41,8 +41,8 @@ fn it_shows_the_stack_the_locals_and_what_is_left() {
     assert!(top.locals.contains(&("laps", "3".to_string())));
     assert_eq!(task.waits[2].until, WaitingFor::Signal(BELL));
     let line = task.to_string();
-    let start =
-        "#1 patrol of owner 1 (paused) waits for 3 ticks at Update, 1.80 s at Update, signal";
+    let start = "#1 patrol of owner 1 (paused) waits for 3 ticks, 1.80 s, signal";
+    assert_eq!(line.matches(" at Update").count(), 1, "{line}");
     assert!(line.starts_with(start) && !line.contains('\n'), "{line}");
 }
 
@@ -75,4 +75,21 @@ fn it_lists_the_live_ones_in_spawn_order() {
             WaitingFor::Drain
         ]
     );
+}
+
+#[test]
+fn held_waits_are_shown_as_they_were_written() {
+    let late = ResumePoint::LateUpdate;
+    let handle = Scene::new().start(ticker(""));
+    let shown = [
+        format!("{:?}", (next_tick(), ticks(3), Signal::new(7).at(late))),
+        format!("{:?}", (seconds(0.5), unscaled_seconds(f32::INFINITY))),
+        format!("{:?}", (every(0.25), every(2.0).at(late), handle)),
+    ];
+    let written = [
+        "(next_tick(), ticks(3), Signal(7).at(LateUpdate))",
+        "(seconds(0.5), unscaled_seconds(inf))",
+        "(every(0.25), every(2.0).at(LateUpdate), TaskHandle(#1))",
+    ];
+    assert_eq!(shown, written);
 }

@@ -1,17 +1,18 @@
 //! A beat that does not drift.
 
+use core::fmt;
 use core::marker::PhantomData;
 
-use crate::duration::{NEVER, forgive, longest_over};
+use crate::duration::{NEVER, forgive, in_seconds, longest_over};
 use crate::time::Unit;
-use crate::wait::WaitKind;
+use crate::wait::{WaitKind, write_point};
 use crate::yieldable::{AsToolkit, Pending, Whole};
 use crate::{Cx, ResumePoint, Seconds, Step, Wait, Yieldable};
 
 /// A steady beat, made by [`every`].
 ///
 /// It is not `Copy`, since a loop that waited on copies would lose the beat without a word.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use = "a beat does nothing until it is yielded"]
 pub struct Every {
@@ -23,7 +24,7 @@ pub struct Every {
 }
 
 /// The coroutine's own clocks at the first wait. Later waits may come back at either kind of point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Origin {
     frame_clock: u64,
@@ -104,6 +105,13 @@ impl Every {
         let fresh = passed.saturating_sub(self.reported).max(1);
         self.reported = self.reported.saturating_add(fresh);
         u32::try_from(fresh).unwrap_or(u32::MAX)
+    }
+}
+
+impl fmt::Debug for Every {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "every({:?})", in_seconds(self.period))?;
+        write_point(self.at, f)
     }
 }
 
