@@ -5,6 +5,33 @@ use alloc::boxed::Box;
 use crate::{BoxedCloneCoroutine, BoxedCoroutine, Cx, Diagram, Inspector, Step, Wait};
 
 /// A script that runs in a world `W`, a slice at a time.
+///
+/// [`#[co::coroutine]`](macro@crate::coroutine) implements it, and so can you:
+///
+/// ```
+/// use coroutine_core::prelude::*;
+///
+/// #[derive(Clone)]
+/// struct Blink;
+///
+/// impl Coroutine<bool> for Blink {
+///     type Output = ();
+///
+///     fn resume(&mut self, lit: &mut bool, _: &mut Cx<bool>) -> Step<Wait, ()> {
+///         *lit = !*lit;
+///         Step::Yielded(seconds(0.5))
+///     }
+///
+///     // Deriving `Clone` is not enough for a snapshot to know of it.
+///     fn cloner() -> Option<fn(&Self) -> Self> {
+///         Some(Self::clone)
+///     }
+/// }
+///
+/// let mut scheduler = Scheduler::new();
+/// scheduler.spawn(Blink);
+/// assert!(scheduler.snapshot().is_ok());
+/// ```
 pub trait Coroutine<W: ?Sized> {
     /// What it returns at its end.
     type Output;

@@ -10,7 +10,8 @@ pub use crate::{
 
 // The scheduler.
 pub use crate::{
-    Fault, GameTime, Owner, Remote, Scheduler, Snapshot, SpawnOptions, TaskHandle, TaskInfo,
+    Fault, GameTime, Owner, Remote, Scheduler, Snapshot, SnapshotError, SpawnOptions, TaskHandle,
+    TaskInfo,
 };
 
 // The attributes, and the macros of a body.

@@ -10,6 +10,9 @@ use crate::marked::impl_by_first_field;
 use crate::{Coroutine, Cx, Every, Inspector, Seconds, Step, Wait, seconds};
 
 /// What `yield_!` accepts. `Kind` is inferred, and only keeps the implementations apart.
+///
+/// Use it as a bound. For a wait of your own, implement [`Instruction`](crate::Instruction) or
+/// [`Coroutine`]: the hidden items of this trait may change in any release.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be yielded by a coroutine that runs in `{W}`",
     label = "this cannot be waited for",

@@ -61,7 +61,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     ///
     /// # Errors
     ///
-    /// If any other coroutine does not derive `Clone`. The error names them.
+    /// If any other coroutine does not derive `Clone`, or is written by hand and has no
+    /// [`cloner`](crate::Coroutine::cloner). The error names them.
     pub fn snapshot(&self) -> Result<Snapshot<W>, SnapshotError> {
         let mut snapshot = Snapshot::default();
         self.snapshot_into(&mut snapshot)?;
@@ -194,7 +195,8 @@ impl fmt::Display for SnapshotError {
         names.dedup();
         write!(
             f,
-            "a snapshot cannot copy `{}`: add `#[derive(Clone)]` to each, or spawn it as transient",
+            "a snapshot cannot copy `{}`: add `#[derive(Clone)]` to each (and `cloner` to one \
+             written by hand), or spawn it as transient",
             names.join("`, `")
         )
     }
