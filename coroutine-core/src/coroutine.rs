@@ -32,6 +32,7 @@ use crate::{BoxedCloneCoroutine, BoxedCoroutine, Cx, Diagram, Inspector, Step, W
 /// scheduler.spawn(Blink);
 /// assert!(scheduler.snapshot().is_ok());
 /// ```
+#[must_use = "a coroutine does nothing until it is spawned or yielded"]
 pub trait Coroutine<W: ?Sized> {
     /// What it returns at its end.
     type Output;

@@ -5,6 +5,7 @@ use alloc::boxed::Box;
 use crate::{Diagram, Step};
 
 /// A function that hands out values one at a time, and takes an `R` back for each.
+#[must_use = "a generator does nothing until it is resumed"]
 pub trait Generator<R = ()> {
     /// What it yields.
     type Yield;

@@ -1,6 +1,9 @@
 //! All that a script needs: `use coroutine_core::prelude::*;`.
 
-pub use crate::{Coroutine, Cx, Generator, Instruction, Step, Wait, next_tick};
+pub use crate::{
+    BoxedCloneCoroutine, BoxedCoroutine, Coroutine, Cx, Generator, Instruction, Step, Wait,
+    next_tick,
+};
 
 // Waits.
 pub use crate::{

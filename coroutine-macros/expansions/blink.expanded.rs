@@ -64,10 +64,12 @@ fn blink(
     where
         Self: __co::State,
     {}
+    #[allow(clippy::used_underscore_binding)]
     let start = __State::Start { times };
     #[allow(
         unreachable_code,
         clippy::diverging_sub_expression,
+        clippy::needless_late_init,
         clippy::no_effect_underscore_binding,
         clippy::used_underscore_binding
     )]

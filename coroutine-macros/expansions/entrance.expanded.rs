@@ -84,10 +84,12 @@ fn entrance(
             }
         }
     }
+    #[allow(clippy::used_underscore_binding)]
     let start = __State::Start { me };
     #[allow(
         unreachable_code,
         clippy::diverging_sub_expression,
+        clippy::needless_late_init,
         clippy::no_effect_underscore_binding,
         clippy::used_underscore_binding
     )]

@@ -47,10 +47,12 @@ fn totals(
             }
         }
     }
+    #[allow(clippy::used_underscore_binding)]
     let start = __State::Start { list };
     #[allow(
         unreachable_code,
         clippy::diverging_sub_expression,
+        clippy::needless_late_init,
         clippy::no_effect_underscore_binding,
         clippy::used_underscore_binding
     )]

@@ -10,9 +10,9 @@ use crate::args::{Args, Flavor};
 use crate::derives::Derives;
 use crate::errors::Errors;
 use crate::lower::Revision;
-use crate::prepare::normalise::Normalise;
+use crate::prepare::normalise::{self, Normalise};
 use crate::prepare::returns::Returns;
-use crate::prepare::{conditional, nesting};
+use crate::prepare::{conditional, levels, nesting};
 use crate::signature::{Function, Signature, parse_body};
 use crate::syntax::names::Names;
 use crate::syntax::{build, tokens};
@@ -50,7 +50,10 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
     let mut names = Names::beside(item);
     let derives = Derives::extract(&mut function.attrs, &mut errors);
     conditional::Strip.visit_signature_mut(&mut function.sig);
-    let signature = Signature::parse(function.sig, &args, &mut names, &mut errors);
+    let mut signature = Signature::parse(function.sig, &args, &mut names, &mut errors);
+    if let Some(body) = &function.body {
+        signature.allow_boxing(body);
+    }
     emit::check_name(&mut args, &signature, function.body.is_some(), &mut errors);
 
     let braces = function
@@ -63,6 +66,12 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
             .and_then(|parsed| parsed.map_err(|error| errors.push(error)).ok())
             .unwrap_or_else(stand_in)
     });
+    if args.name.is_some() {
+        // The body moves to an `impl`, so an `expect` could not be met in both places.
+        for attr in &mut function.attrs {
+            *attr = levels::as_allow(attr).unwrap_or_else(|| attr.clone());
+        }
+    }
     let body = parsed.as_ref();
     let mut context = Context {
         returns: Returns::choose(body, &signature.output, args.yielded()),
@@ -93,15 +102,19 @@ fn prepare(
     attrs: &mut Vec<syn::Attribute>,
     signature: &Signature,
 ) -> syn::Result<Block> {
-    let mut body = (|input: ParseStream<'_>| parse_body(input, attrs)).parse2(tokens.clone())?;
+    let mut body = (|input: ParseStream<'_>| parse_body(input, attrs))
+        .parse2(normalise::open_lets(tokens.clone()))?;
     nesting::check_syntax(&body)?;
-    if tokens::contains_word(tokens, "cfg") {
+    if tokens::contains_word(tokens.clone(), "cfg") {
         conditional::Strip.visit_block_mut(&mut body);
     }
     Normalise {
         receiver: signature.receiver.as_ref(),
     }
     .visit_block_mut(&mut body);
+    if tokens::contains_word(tokens.clone(), "allow") || tokens::contains_word(tokens, "expect") {
+        attrs.extend(levels::of_yielding_statements(&body));
+    }
     Ok(body)
 }
 

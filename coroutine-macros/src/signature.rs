@@ -12,6 +12,7 @@ use syn::{
 use crate::args::Args;
 use crate::errors::Errors;
 use crate::syntax::names::Names;
+use crate::syntax::tokens::contains_word;
 use crate::syntax::{build, types};
 
 /// A free function, a method, or the declaration of one in a trait.
@@ -129,6 +130,23 @@ impl Signature {
             signature.find_world_type(args, errors);
         }
         signature
+    }
+
+    /// A machine for any world has that world in its type, so a box of one needs it to be `'static`.
+    pub fn allow_boxing(&mut self, body: &TokenStream) {
+        let boxes = || {
+            ["boxed", "boxed_clone"]
+                .iter()
+                .any(|word| contains_word(body.clone(), word))
+        };
+        if let Some(GenericParam::Type(world)) = self.item.generics.params.last_mut()
+            && self.any_world
+            && boxes()
+        {
+            world
+                .bounds
+                .push(syn::TypeParamBound::Verbatim(quote!('static)));
+        }
     }
 
     fn check_qualifiers(&mut self, args: &Args, errors: &mut Errors) {

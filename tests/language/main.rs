@@ -15,5 +15,6 @@ mod drops;
 mod expressions;
 mod generators;
 mod machines;
+mod named;
 mod names;
 mod signatures;

@@ -140,3 +140,87 @@ fn recursion_goes_through_a_box() {
     let mut log = Vec::new();
     assert_eq!((finish(countdown(2), &mut log).1, log), (2, vec![2, 1, 0]));
 }
+
+#[test]
+fn a_coroutine_for_any_world_recurses_through_a_box() {
+    #[co::coroutine]
+    fn depth(left: u32) -> u32 {
+        if left == 0 {
+            return 0;
+        }
+        1 + yield_!(depth(left - 1).boxed())
+    }
+
+    let step = depth(3).resume(&mut (), &mut Cx::detached());
+    assert!(matches!(step, Step::Complete(3)));
+}
+
+#[test]
+fn the_items_of_a_callers_list_are_handed_out() {
+    #[co::generator(yields = &'a mut T)]
+    fn each<'a, T>(list: &'a mut [T]) {
+        for item in list.iter_mut() {
+            yield_!(item);
+        }
+    }
+
+    let mut list = [1, 2];
+    each(&mut list).for_each(|item| *item += 1);
+    assert_eq!(list, [2, 3]);
+}
+
+#[test]
+fn the_name_of_a_return_type_does_not_mislead() {
+    type FightResult = Option<u8>;
+    type Outcome = Result<u8, u8>;
+    macro_rules! bail {
+        ($error:expr) => {
+            return Err($error)
+        };
+    }
+
+    #[co::generator(yields = ())]
+    fn fight() -> FightResult {
+        None?
+    }
+
+    #[co::generator(yields = ())]
+    fn flee() -> Outcome {
+        bail!(1);
+    }
+
+    assert_eq!(fight().resume(()), Step::Complete(None));
+    assert_eq!(flee().resume(()), Step::Complete(Err(1)));
+}
+
+#[test]
+fn a_let_comes_in_as_a_statement_fragment() {
+    macro_rules! script {
+        ($($statement:stmt);* => $last:expr) => {
+            #[co::generator(yields = u8)]
+            fn script() {
+                $($statement; yield_!(0);)*
+                yield_!($last);
+            }
+        };
+    }
+    script!(let first = 1; let second = first + 1 => second);
+
+    assert_eq!(script().collect::<Vec<_>>(), [0, 0, 2]);
+}
+
+#[test]
+#[deny(unused, unfulfilled_lint_expectations)]
+fn lint_levels_hold_where_a_body_is_cut_up() {
+    #[co::generator(name = Quiet, yields = u8)]
+    #[expect(unused_mut)]
+    fn quiet() {
+        let mut item: u8 = 1;
+        #[allow(unused_variables)]
+        for pass in 0..2_u8 {
+            yield_!(item);
+        }
+    }
+
+    assert_eq!(quiet().count(), 2);
+}

@@ -6,7 +6,7 @@ fn inner() {}
 #[co::coroutine(name = Door)]
 fn door() -> usize {
     let label = String::new();
-    for _ in 0..3 {
+    for _pass in 0..3 {
         yield_!(0.5);
     }
     label.len()

@@ -18,7 +18,7 @@ mod suspend;
 // The user's crate may have no prelude, or may have given these names to something else.
 pub use core::clone::Clone;
 pub use core::cmp::{Eq, PartialEq};
-pub use core::convert::Infallible;
+pub use core::convert::{Infallible, identity};
 pub use core::default::Default;
 pub use core::fmt::{self, Debug};
 pub use core::hash::{Hash, Hasher};

@@ -37,7 +37,7 @@ pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Error
             let mut snapshot = snapshot.clone();
             for effect in &node.effects {
                 if let Some((local, span)) = assigns_immutable(effect)
-                    .filter(|&(local, _)| !snapshot.get(local).may_be(Content::UNSET))
+                    .filter(|&(local, _)| snapshot.get(local) != Content::UNSET)
                 {
                     let name = &body.locals[local].ident;
                     errors.at(span, format!("cannot assign twice to immutable variable `{name}`; declare it `let mut {name}`"));

@@ -142,6 +142,7 @@ pub fn write(machine: Machine<'_>, resume: &Resume) -> TokenStream {
         #state_impl
         #suspended
 
+        #[allow(clippy::used_underscore_binding)]
         let start = #start;
         #allowed
         let resume = #closure;

@@ -18,6 +18,7 @@ pub fn allowed_in_body() -> TokenStream {
         #[allow(
             unreachable_code,
             clippy::diverging_sub_expression,
+            clippy::needless_late_init,
             clippy::no_effect_underscore_binding,
             clippy::used_underscore_binding
         )]

@@ -129,6 +129,8 @@ pub fn write(
             #(#derived)*
         };
 
+        // The struct needs the names of the lifetimes, and stores even unused parameters.
+        #[allow(clippy::elidable_lifetime_names, clippy::needless_lifetimes, clippy::used_underscore_binding)]
         #head #body
     }
 }

@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::TokenStream;
+use syn::Type;
 
 use super::exits::{Barrier, Catch};
 use super::layout::Content;
@@ -14,6 +15,7 @@ use super::{Machine, lints};
 use crate::analyse::{Entry, LoopStyle, Segment};
 use crate::ir::{Block, Branch, Code, Event, Form, Kind, LabelId, Stmt, StmtId};
 use crate::locals::LocalId;
+use crate::syntax::types;
 
 /// What the segments have to know of each other.
 pub struct Notes {
@@ -155,21 +157,28 @@ impl<'w> Writer<'w> {
     fn first_statements(&mut self) -> Output {
         let mut output = Output::default();
         let body = self.machine.body;
-        let mut receive = |writer: &mut Self, local: Option<LocalId>| {
+        let mut receive = |writer: &mut Self, local: Option<LocalId>, ty: Option<Type>| {
             let Some(id) = local else { return };
             let (name, mutability) = (
                 &body.locals[id].ident,
                 body.locals[id].mutable.then(|| code!(mut)),
             );
+            let value = match ty {
+                Some(ty) => code_at!(name.span()=> : #ty = argument),
+                None => code!(= argument),
+            };
             writer.declared.insert(id);
-            output.pieces.push(Piece::Code(
-                code!(let #mutability #name = argument;),
-                vec![id],
-            ));
+            output
+                .pieces
+                .push(Piece::Code(code!(let #mutability #name #value;), vec![id]));
         };
         match self.segment.entry {
-            Entry::Start => receive(self, body.first_argument),
-            Entry::Resume(id) => receive(self, body.yields[id.0].result),
+            Entry::Start => {
+                let resume = self.machine.context.signature.resume.as_ref();
+                let ty = resume.map(|(_, ty)| types::with_impl_inferred(ty));
+                receive(self, body.first_argument, ty);
+            }
+            Entry::Resume(id) => receive(self, body.yields[id.0].result, None),
             Entry::Cancel(id) => {
                 if let Some(label) = body.yields[id.0].on_cancel {
                     let name = &body.labels[label.0];

@@ -130,7 +130,7 @@ impl Lowerer<'_> {
         let local = &mut self.locals()[id];
         local.mutable = binding.mutability.is_some() && binding.by_ref.is_none();
         local.ty = patterns::annotation(pat)
-            .and_then(|ty| patterns::type_of(binding, pat, ty))
+            .and_then(|ty| patterns::type_of(&binding.ident, pat, ty))
             .cloned();
         local.shape = match (&binding.by_ref, &binding.mutability) {
             (Some(_), Some(_)) => Shape::UniqueRef,

@@ -153,7 +153,16 @@ impl Lowerer<'_> {
                 self.put(&Dest::Unit, expr);
             }
             _ => self.nested(None, |lowerer| {
-                let rest = lowerer.value(expr);
+                let at_yield = match &expr {
+                    Expr::Macro(call) if Known::of(&call.mac).is_some_and(Known::suspends) => {
+                        Some(call.mac.path.span())
+                    }
+                    _ => None,
+                };
+                let mut rest = lowerer.value(expr);
+                if let Some(span) = at_yield.filter(|_| !is_unit(&rest)) {
+                    rest = Expr::Verbatim(build::as_written_at(rest, span));
+                }
                 // A temporary is dropped with this block anyway.
                 if !is_unit(&rest) && lowerer.local_named(&rest).is_none() {
                     let semicolon = syn::Token![;](generated_at(rest.span()));

@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 
 use proc_macro2::{Ident, Span};
 use syn::spanned::Spanned;
-use syn::{Expr, Pat, RangeLimits, Token, Type};
+use syn::{Expr, Pat, Token, Type};
 
 use super::Lowerer;
 use super::branches::Case;
 use super::hoist::Role;
 use crate::locals::{Borrow, Item, LocalId, Origin, Shape};
 use crate::syntax::place::{Place, bare, bare_mut, single_name};
-use crate::syntax::{build, generated_at, names, patterns, types};
+use crate::syntax::tokens::contains_word;
+use crate::syntax::{build, generated_at, names, patterns};
 
 pub struct Cursor {
     /// Evaluates to the next item, if there is one.
@@ -58,7 +59,7 @@ impl Lowerer<'_> {
             let cursor = self.list_cursor(items, list, &field, span);
             return run(self, cursor);
         }
-        let (ty, item_ty) = self.spelt_cursor(&items).unzip();
+        let (ty, item_ty) = self.spelt_cursor(&items, pat).unzip();
         let base = bare(without_adapters(&items, &["rev", "step_by"]));
         let shape = if matches!(base, Expr::Range(_)) {
             Shape::Scalar
@@ -140,7 +141,15 @@ impl Lowerer<'_> {
                     (local.shape, local.ty) = (*shape, ty.as_deref().cloned());
                     local.borrows.clone_from(&borrows);
                 }
-                ItemKind::Owned { .. } => local.borrows.clone_from(&borrows),
+                ItemKind::Owned { ty, .. } => {
+                    if let (Some(ty), Pat::TupleStruct(some)) = (ty, &pattern) {
+                        let mut parts = some.elems.iter();
+                        local.ty = parts
+                            .find_map(|pat| patterns::type_of(&local.ident, pat, ty))
+                            .cloned();
+                    }
+                    local.borrows.clone_from(&borrows);
+                }
             }
         }
     }
@@ -187,8 +196,11 @@ impl Lowerer<'_> {
         let place = Place::of(list)?;
         let root = self.resolver.scopes.find(place.root)?;
         let locals = &self.resolver.scopes.locals;
-        let outlives_machine =
-            locals[root].shape == Shape::SharedRef && matches!(locals[root].origin, Origin::User);
+        // Items that are handed out as `&mut` cannot be borrowed a second time.
+        let hands_out = mutable && contains_word(self.resolver.context.args.yielded(), "mut");
+        let outlives_machine = matches!(locals[root].origin, Origin::User)
+            && (locals[root].shape == Shape::SharedRef
+                || (locals[root].shape == Shape::UniqueRef && hands_out));
         let usable = !locals.is_lent(root) && !outlives_machine && !place.is_indexed();
         // `iter()` looks through the list's own place, if that holds a reference.
         let looks_through = adapted && self.collection(list).is_none();
@@ -267,48 +279,6 @@ impl Lowerer<'_> {
             local,
             items,
         }
-    }
-
-    /// The types of the cursor and of its items, for a machine with a name.
-    fn spelt_cursor(&self, items: &Expr) -> Option<(Type, Type)> {
-        let private = &self
-            .resolver
-            .context
-            .args
-            .name
-            .as_ref()
-            .map(|_| &self.resolver.context.args.private)?;
-        let (cursor, item) = match bare(items) {
-            Expr::Range(range) => {
-                let bounds = [range.start.as_ref()?, range.end.as_ref()?];
-                let item = bounds
-                    .into_iter()
-                    .find_map(|bound| self.spelt_type(bound))?;
-                let kind = if matches!(range.limits, RangeLimits::Closed(_)) {
-                    code!(Inclusive)
-                } else {
-                    code!(Range)
-                };
-                (code!(#private::cursor::#kind<#item>), item)
-            }
-            Expr::MethodCall(call) => {
-                let (inner, item) = self.spelt_cursor(&call.receiver)?;
-                match call.method.to_string().as_str() {
-                    "rev" => (code!(#private::cursor::Rev<#inner>), item),
-                    "step_by" => (code!(#private::cursor::StepBy<#inner>), item),
-                    "into_iter" => return Some((inner, item)),
-                    _ => return None,
-                }
-            }
-            other => {
-                let list = self
-                    .spelt_type(other)
-                    .filter(|ty| types::last_name(ty).is_some_and(|name| name == "Vec"))?;
-                let item = types::first_argument(&list)?.clone();
-                (code!(#private::cursor::VecItems<#item>), item)
-            }
-        };
-        Some((Type::Verbatim(cursor), item))
     }
 }
 

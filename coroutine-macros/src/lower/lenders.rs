@@ -3,10 +3,10 @@
 //! rustc refuses all the others. Only what cannot be a borrow of something longer-lived counts here:
 //! a shared borrow through the world might be `'static`, for one.
 
-use syn::{Expr, Pat};
+use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
-use crate::locals::{LocalId, Origin};
+use crate::locals::{LocalId, Origin, Shape};
 use crate::syntax::place::{Place, bare};
 use crate::syntax::{macros, patterns, types};
 
@@ -75,6 +75,12 @@ impl Lowerer<'_> {
                 (Expr::Index(element), _) => self.collection(&element.expr),
                 _ => None,
             },
+            Expr::RawAddr(address) => self.owner_of(&address.expr),
+            Expr::Cast(cast) => match (bare(&cast.expr), types::bare(&cast.ty)) {
+                (Expr::Reference(borrow), Type::Ptr(_)) => self.owner_of(&borrow.expr),
+                (inner @ (Expr::Cast(_) | Expr::RawAddr(_)), Type::Ptr(_)) => self.lender_of(inner),
+                _ => None,
+            },
             Expr::Try(question) => self.lender_of(&question.expr),
             Expr::MethodCall(call) => match call.method.to_string().as_str() {
                 name if name.ends_with("_mut") => self
@@ -86,6 +92,15 @@ impl Lowerer<'_> {
             },
             _ => None,
         }
+    }
+
+    /// The local that `place` is in. rustc would let a raw pointer to it dangle when the machine moves.
+    fn owner_of(&self, place: &Expr) -> Option<LocalId> {
+        let (scopes, place) = (&self.resolver.scopes, Place::of(place)?);
+        scopes.find(place.root).filter(|&root| {
+            let is_inline = matches!(scopes.locals[root].shape, Shape::Scalar | Shape::Owned);
+            place.steps.is_empty() || (is_inline && place.is_only_fields())
+        })
     }
 
     fn world_of(&self, place: &Expr) -> Option<LocalId> {

@@ -16,6 +16,7 @@ mod items;
 mod lenders;
 mod loops;
 mod shapes;
+mod spelt;
 mod std_macros;
 mod yields;
 

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, Span};
 use syn::spanned::Spanned;
-use syn::{Expr, Lit, Macro, UnOp};
+use syn::{Expr, Lit, Macro, Type, UnOp};
 
 use super::{Lowerer, shapes};
 use crate::ir::{Kind, Operand, Protocol, Yield, YieldId};
@@ -209,11 +209,13 @@ impl Lowerer<'_> {
                 Protocol::Direct,
             ));
         }
-        let mut beats = Vec::new();
+        let (is_beat, mut beats) = (is_beat(&operand), Vec::new());
         lend_beats(&mut operand, &mut beats);
         let operand = self.value(operand);
-        let local = self.temporary("wait", None, operand).0;
-        let is_named = self.resolver.context.args.name.is_some();
+        let args = &self.resolver.context.args;
+        let (is_named, private) = (args.name.is_some(), &args.private);
+        let ty = (is_named && is_beat).then(|| Type::Verbatim(code!(#private::LentBeat)));
+        let local = self.temporary("wait", ty.as_ref(), operand).0;
         let is_duration = |ty| {
             types::is_primitive(ty)
                 || types::last_name(ty).is_some_and(|name| name == "Duration" || name == "Wait")
@@ -247,7 +249,11 @@ impl Lowerer<'_> {
         });
         let mut code = self.resolver.scrutinee(build::reference(beats, true, span));
         let beats = code.tokens;
-        code.tokens = code_at!(span=> __co::return_beats::<#world, _>(waiting, #beats););
+        let kept = match self.resolver.context.args.name {
+            Some(_) => code_at!(span=> __co::Yieldable::<#world, _>::keep(waiting)),
+            None => code_at!(span=> waiting),
+        };
+        code.tokens = code_at!(span=> __co::return_beats::<#world, _>(#kept, #beats););
         // It must stay beside the yield, where `waiting` is in scope.
         code.unique = true;
         self.push(Kind::Code(code, Vec::new()));
@@ -262,6 +268,14 @@ fn number(operand: &Expr) -> Option<&Lit> {
         }) => Some(literal),
         Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => number(&unary.expr),
         _ => None,
+    }
+}
+
+fn is_beat(operand: &Expr) -> bool {
+    match bare(operand) {
+        Expr::Reference(borrow) => borrow.mutability.is_some(),
+        Expr::MethodCall(call) => call.method == "at" && is_beat(&call.receiver),
+        _ => false,
     }
 }
 

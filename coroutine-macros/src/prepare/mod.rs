@@ -1,6 +1,7 @@
 //! Brings a body into the form that the later stages expect.
 
 pub mod conditional;
+pub mod levels;
 pub mod nesting;
 pub mod normalise;
 pub mod returns;

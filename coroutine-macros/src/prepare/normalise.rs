@@ -6,7 +6,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Lit, Macro, Stmt};
 
 use crate::syntax::macros::Known;
-use crate::syntax::tokens::{is_punct, refill};
+use crate::syntax::tokens::{for_each, is_punct, refill};
 use crate::syntax::{build, format, generated_at};
 
 pub struct Normalise<'a> {
@@ -96,6 +96,32 @@ impl Normalise<'_> {
         parentheses.set_span(generated_at(group.span()));
         parentheses.into()
     }
+}
+
+/// Takes each `let` that came in as a `$s:stmt` out of its invisible group, which syn cannot parse.
+pub fn open_lets(tokens: TokenStream) -> TokenStream {
+    let open = |token| match token {
+        TokenTree::Group(group) if is_let_fragment(&group) => open_lets(group.stream()),
+        // Refilling loses the span of the closing bracket, so other groups stay as they are.
+        TokenTree::Group(group) if has_let_fragment(group.stream()) => {
+            refill(&group, open_lets(group.stream())).into()
+        }
+        other => TokenStream::from(other),
+    };
+    tokens.into_iter().map(open).collect()
+}
+
+fn is_let_fragment(group: &Group) -> bool {
+    group.delimiter() == Delimiter::None
+        && matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(word)) if word == "let")
+}
+
+fn has_let_fragment(tokens: TokenStream) -> bool {
+    let mut found = false;
+    for_each(tokens, &mut |token, _| {
+        found |= matches!(token, TokenTree::Group(group) if is_let_fragment(group));
+    });
+    found
 }
 
 fn starts_path(after: &[TokenTree]) -> bool {

@@ -32,12 +32,11 @@ impl Returns {
     pub fn choose(body: Option<&Block>, output: &Type, yields: TokenStream) -> Self {
         let mut survey = Survey::default();
         body.into_iter().for_each(|body| survey.visit_block(body));
-        let name = last_name(output).unwrap_or_default();
         let mode = if survey.unknown_macro_under_defer || !(survey.unknown_macro || survey.fails) {
             Mode::Step
         } else if let Some(dummy) = dummy(output) {
             Mode::Dummy(dummy)
-        } else if name == "Result" || (name.ends_with("Result") && survey.fails) {
+        } else if survey.returns_result(output) {
             Mode::Carrier
         } else {
             Mode::Step
@@ -126,6 +125,14 @@ struct Survey {
 }
 
 impl Survey {
+    /// A type of the user's may be called `Result` or `FightResult`, so that takes more evidence.
+    fn returns_result(&self, output: &Type) -> bool {
+        let name = last_name(output).unwrap_or_default();
+        (name == "Result" && first_argument(output).is_some())
+            || (name.ends_with("Result") && self.fails && self.unknown_macro)
+            || !self.early_returns.is_empty()
+    }
+
     fn note_unknown(&mut self, name: &Ident) {
         if name == "bail" || name == "ensure" {
             self.fails = true;

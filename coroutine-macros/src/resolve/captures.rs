@@ -137,14 +137,15 @@ impl Walker<'_, '_> {
             },
         };
         let duration = duration.map(|duration| code!(let duration = #duration;));
-        Ok(Expr::Verbatim(code_at! {span=>
-            ({
+        let value = code_at! {span=>
+            {
                 #duration
                 #derives
                 struct __Captured<#(#parameters),*> { #(#names: #parameters),* }
                 let captured = __Captured { #(#names: #clones),* };
                 #instruction
-            })
-        }))
+            }
+        };
+        Ok(Expr::Verbatim(build::as_written_at(value, span)))
     }
 }

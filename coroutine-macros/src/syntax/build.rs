@@ -230,6 +230,11 @@ pub fn typed(pat: Pat, ty: Type) -> Pat {
     })
 }
 
+/// `value` as a call written at `span`, where rustc reports it if it must be used and is not.
+pub fn as_written_at(value: impl quote::ToTokens, span: Span) -> TokenStream {
+    quote::quote_spanned!(span=> __co::identity(#value))
+}
+
 pub fn allow(lints: TokenStream) -> syn::Attribute {
     let span = Span::mixed_site();
     let delimiter = syn::MacroDelimiter::Paren(token::Paren(span));

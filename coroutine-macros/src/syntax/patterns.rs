@@ -1,5 +1,6 @@
 //! What a pattern binds.
 
+use proc_macro2::Ident;
 use syn::visit::{self, Visit};
 use syn::{Expr, Pat, PatIdent, Type};
 
@@ -65,7 +66,7 @@ pub fn annotation(pat: &Pat) -> Option<&Type> {
 }
 
 /// The type that the source spells for the binding `name` of `pat: ty`.
-pub fn type_of<'a>(name: &PatIdent, pat: &Pat, ty: &'a Type) -> Option<&'a Type> {
+pub fn type_of<'a>(name: &Ident, pat: &Pat, ty: &'a Type) -> Option<&'a Type> {
     match (untyped(pat), super::types::bare(ty)) {
         (Pat::Tuple(pats), Type::Tuple(types)) if pats.elems.len() == types.elems.len() => pats
             .elems
@@ -73,7 +74,7 @@ pub fn type_of<'a>(name: &PatIdent, pat: &Pat, ty: &'a Type) -> Option<&'a Type>
             .zip(&types.elems)
             .find_map(|(pat, ty)| type_of(name, pat, ty)),
         (pat, _) => single_name(pat)
-            .filter(|binding| binding.ident == name.ident)
+            .filter(|binding| binding.ident == *name)
             .map(|_| ty),
     }
 }

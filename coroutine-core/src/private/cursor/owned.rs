@@ -164,6 +164,7 @@ step_as!(Inclusive, ops::RangeInclusive<T>);
 pub struct Items<I>(I);
 
 pub type VecItems<T> = Items<vec::IntoIter<T>>;
+pub type ArrayItems<T, const N: usize> = Items<smallvec::IntoIter<[T; N]>>;
 
 pub trait Remaining: DoubleEndedIterator {
     fn remaining(&self) -> &[Self::Item];
