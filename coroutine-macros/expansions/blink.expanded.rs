@@ -48,7 +48,10 @@ fn blink(
             ],
             &[],
         );
-        const DONE: Self = Self::Done;
+        #[inline(always)]
+        fn done() -> Self {
+            Self::Done
+        }
         #[inline]
         fn index(&self) -> usize {
             match self {

@@ -48,7 +48,10 @@ fn entrance(
             ],
             &[&[]],
         );
-        const DONE: Self = Self::Done;
+        #[inline(always)]
+        fn done() -> Self {
+            Self::Done
+        }
         const CLONE: __co::Option<fn(&Self) -> Self> = __co::Some(__co::Clone::clone);
         #[inline]
         fn index(&self) -> usize {

@@ -37,7 +37,10 @@ fn totals(
             ],
             &[&[1, 2, 3]],
         );
-        const DONE: Self = Self::Done;
+        #[inline(always)]
+        fn done() -> Self {
+            Self::Done
+        }
         #[inline]
         fn index(&self) -> usize {
             match self {

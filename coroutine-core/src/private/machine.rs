@@ -57,7 +57,7 @@ where
         if S::DEFERS {
             self.resume.get()(&mut self.state, world, cx, true);
         }
-        self.state = S::DONE;
+        self.state = S::done();
     }
 
     fn name(&self) -> &'static str {

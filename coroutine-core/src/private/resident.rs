@@ -20,17 +20,19 @@ pub fn resident<T>(slot: &mut Option<T>) -> &mut T {
 
 impl<S: State, T: Copy> State for Resident<S, T> {
     const DIAGRAM: &'static Diagram = S::DIAGRAM;
-    const DONE: Self = Self {
-        state: S::DONE,
-        slot: None,
-    };
     const CLONE: Option<fn(&Self) -> Self> = match S::CLONE {
         Some(_) => Some(|this| Self {
-            state: S::CLONE.map_or(S::DONE, |clone| clone(&this.state)),
+            state: S::CLONE.map_or_else(S::done, |clone| clone(&this.state)),
             slot: this.slot,
         }),
         None => None,
     };
+
+    #[inline(always)]
+    fn done() -> Self {
+        let (state, slot) = (S::done(), None);
+        Self { state, slot }
+    }
 
     #[inline(always)]
     fn index(&self) -> usize {

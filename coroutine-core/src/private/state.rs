@@ -7,7 +7,8 @@ use crate::{Cx, Diagram, Inspector, Step, Wait};
 
 pub trait State: Sized {
     const DIAGRAM: &'static Diagram;
-    const DONE: Self;
+    /// Not a constant, which would be copied whole where only the tag needs writing.
+    fn done() -> Self;
     const CLONE: Option<fn(&Self) -> Self> = None;
 
     /// Its place among the states of the diagram.
@@ -35,7 +36,7 @@ pub trait Suspended<W: ?Sized>: State {
 /// Moves the locals out. If the body then panics, the machine counts as finished.
 #[inline(always)]
 pub fn take<S: State>(state: &mut S) -> S {
-    mem::replace(state, S::DONE)
+    mem::replace(state, S::done())
 }
 
 /// Moves the locals back in. The old value is `Done`, so no drop code is needed for it.

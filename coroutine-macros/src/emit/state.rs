@@ -79,7 +79,7 @@ impl Machine<'_> {
         code! {
             impl<#(#parameters #bounds),*> __co::State for #state<#(#parameters),*> {
                 const DIAGRAM: &'static __co::Diagram = &#diagram;
-                const DONE: Self = Self::Done;
+                #[inline(always)] fn done() -> Self { Self::Done }
                 #clone
 
                 #[inline]
