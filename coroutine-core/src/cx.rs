@@ -84,7 +84,7 @@ impl<W: ?Sized> Cx<W> {
             ResumePoint::FixedStep => state.time.step_delta,
             _ => state.time.delta,
         };
-        Duration::from_nanos(match state.own_clocks(state.turn.row) {
+        Duration::from_nanos(match state.own_clocks(state.running_row()) {
             Some(own) => Rate::of(own.scale).nearest(nanos),
             None => nanos,
         })
@@ -121,7 +121,7 @@ impl<W: ?Sized> Cx<W> {
 
     /// The handle of the spawned coroutine that is running, whatever is nested in it.
     pub fn handle(&self) -> TaskHandle {
-        match self.state.turn.row {
+        match self.state.running_row() {
             NONE => TaskHandle::default(),
             row => self.state.handle(row),
         }
@@ -130,7 +130,7 @@ impl<W: ?Sized> Cx<W> {
     /// The owner that the coroutine was spawned with.
     #[inline]
     pub fn owner(&self) -> Option<Owner> {
-        self.state.owner_of(self.state.turn.row)
+        self.state.owner_of(self.state.running_row())
     }
 
     /// Spawns a coroutine with this one's owner and point. It first runs in a later drain.
@@ -262,7 +262,7 @@ impl<W: ?Sized> Cx<W> {
     #[inline]
     pub(crate) fn own_elapsed(&self, point: ResumePoint, unit: Unit) -> u64 {
         let clock = Clock::of(point, unit);
-        self.state.own_reading(self.state.turn.row, clock)
+        self.state.own_reading(self.state.running_row(), clock)
     }
 
     /// Follows each run of the user's code, within its turn and before its wait is filed.

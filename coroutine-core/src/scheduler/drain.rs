@@ -2,15 +2,16 @@
 
 use alloc::boxed::Box;
 use core::any::Any;
+use core::hint::select_unpredictable;
 
 use super::Scheduler;
 use super::fault::Cause;
-use super::pool::Resumed;
+use super::pool::{Pool, Resumed};
 use crate::state::leaf::{Key, Until};
 use crate::state::line::Target;
-use crate::state::storage::{NONE, SMALL};
+use crate::state::storage::NONE;
 use crate::state::task::Task;
-use crate::{Ended, Fault, ResumePoint};
+use crate::{Cx, Ended, Fault, ResumePoint};
 
 #[cfg(feature = "std")]
 fn catch(work: impl FnOnce()) -> Option<Box<dyn Any + Send>> {
@@ -21,6 +22,44 @@ fn catch(work: impl FnOnce()) -> Option<Box<dyn Any + Send>> {
 fn catch(work: impl FnOnce()) -> Option<Box<dyn Any + Send>> {
     work();
     None
+}
+
+/// Goes on with a stretch for as long as it can, with no hooks. It stops short of a gap.
+///
+/// With types in random order nearly every call is mispredicted, and the time goes in finding that
+/// out. So each entry is read before the call that precedes it.
+#[inline(never)]
+fn go_on<W: ?Sized>(pools: &mut [Box<dyn Pool<W>>], world: &mut W, cx: &mut Cx<W>) -> Resumed {
+    /// After this many of one type, more are likely, and the pool's own loop is faster.
+    const STREAK: u32 = 3;
+
+    loop {
+        let (mut stride, mut streak) = (cx.state.stride(), 0);
+        let &Target {
+            mut pool, mut slot, ..
+        } = cx.state.peek(stride);
+        let resumed = loop {
+            let Some(store) = pools.get_mut(usize::from(pool)) else {
+                return Resumed::Again;
+            };
+            if !cx.state.advance(&mut stride) {
+                return Resumed::Again;
+            }
+            if streak == STREAK {
+                break store.resume_many(pool, slot, world, cx);
+            }
+            let next = cx.state.peek(stride);
+            let next = (next.pool, next.slot);
+            streak = select_unpredictable(next.0 == pool, streak + 1, 0);
+            match store.resume(slot, world, cx) {
+                Resumed::Again => (pool, slot) = next,
+                other => return other,
+            }
+        };
+        if resumed != Resumed::Again {
+            return resumed;
+        }
+    }
 }
 
 impl<W: ?Sized + 'static> Scheduler<W> {
@@ -34,15 +73,19 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             self.cx.state.wake(Key::Future(token), Until::Drain);
         }
         self.cx.state.open_drain(point);
-        // Sleepers are scattered and cold. In a loop this short their cache misses overlap.
-        if self.cx.state.load() > SMALL {
-            for target in self.cx.state.woken().take(2 * SMALL) {
-                self.pools[usize::from(target.pool)].touch(target.slot);
-            }
-        }
+        self.find_spans();
         self.run(None, world);
         self.cx.state.close_drain();
         self.hand_over_faults();
+    }
+
+    /// Notes where the pools lie, if enough coroutines have woken for prefetching to pay.
+    fn find_spans(&mut self) {
+        self.spans.clear();
+        self.spans.reserve(self.pools.len());
+        if self.cx.state.woken() > self.pools.len() {
+            self.spans.extend(self.pools.iter().map(|pool| pool.span()));
+        }
     }
 
     /// Runs the turn that has begun, the pending clean-ups, and the rest of the drain, if any.
@@ -70,6 +113,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             if let Some(&row) = self.cx.state.cleanups.front() {
                 self.clean_up(row, world);
             } else if let Some(target) = self.cx.state.next_turn() {
+                self.cx.state.prefetch_woken(&self.spans);
                 self.take_turns(target, world);
             } else {
                 return;
@@ -93,13 +137,24 @@ impl<W: ?Sized + 'static> Scheduler<W> {
                 self.cx.remove_owner(owner);
                 return self.cx.state.end_turn();
             }
-            match pool.resume(target, world, &mut self.cx) {
-                Resumed::Next(next) => target = next,
+            let mut resumed = pool.resume(target.slot, world, &mut self.cx);
+            let has_hooks =
+                |cx: &Cx<W>| cx.owner_check.is_some() || cx.hooks.after_resume.is_some();
+            if resumed == Resumed::Again && !has_hooks(&self.cx) {
+                resumed = go_on(&mut self.pools, world, &mut self.cx);
+            }
+            match resumed {
                 Resumed::Yielded => {
                     self.cx.after_resume(world);
-                    match self.cx.state.next_in_stretch(self.cx.yielded) {
-                        Some(&next) => target = next,
-                        None => return self.cx.state.suspend(&self.cx.yielded),
+                    return self.cx.state.suspend(&self.cx.yielded);
+                }
+                Resumed::Again => {
+                    self.cx.after_resume(world);
+                    let state = &mut self.cx.state;
+                    let mut stride = state.stride();
+                    target = *state.peek(stride);
+                    if !state.advance(&mut stride) {
+                        return state.suspend_again();
                     }
                 }
                 Resumed::Completed => return self.finish(Ended::Completed),
@@ -123,6 +178,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     }
 
     /// Ends the turn of a coroutine whose machine has been dropped.
+    #[inline]
     fn finish(&mut self, ended: Ended) {
         let state = &mut self.cx.state;
         state.interrupt();
@@ -137,6 +193,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     #[cold]
     fn fail(&mut self, cause: Cause) {
+        self.cx.state.interrupt();
         debug_assert_ne!(self.cx.state.turn.row, NONE);
         let task = self.cx.state.tasks[self.cx.state.turn.row];
         let pool = &mut self.pools[usize::from(task.pool)];

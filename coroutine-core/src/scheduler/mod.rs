@@ -21,6 +21,7 @@ use self::pool::{Pool, Store};
 use self::remote::Call;
 use crate::duration::sealed::Nanos;
 use crate::state::line::Target;
+use crate::state::prefetch::Span;
 use crate::state::task::Task;
 use crate::sync::Inbox;
 use crate::time::{LATEST, Rate};
@@ -65,6 +66,8 @@ pub struct Scheduler<W: ?Sized> {
     pub(crate) cx: Cx<W>,
     /// Numbered by `cx.nurseries`, which is empty between calls.
     pub(crate) pools: Vec<Box<dyn Pool<W>>>,
+    /// Where each pool lay when the drain opened, or nothing.
+    spans: Vec<Span>,
     inbox: Arc<Inbox<Call<W>>>,
     fault_handler: Option<Box<dyn FnMut(Fault) + Send>>,
     faults: VecDeque<Fault>,
@@ -86,6 +89,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         Self {
             cx: Cx::new(home),
             pools: Vec::new(),
+            spans: Vec::new(),
             inbox: Arc::new(Inbox::new()),
             fault_handler: None,
             faults: VecDeque::new(),

@@ -6,13 +6,15 @@ use core::any::{Any, TypeId};
 
 use super::fault::sealed::IntoError;
 use crate::state::line::Target;
+use crate::state::prefetch::Span;
 use crate::state::storage;
 use crate::{Coroutine, Cx, Inspector, Step, TaskOutput};
 
-/// Why a pool stopped resuming. It concerns the coroutine whose turn it is by then.
+/// What came of the latest resume.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Resumed {
-    /// The stretch goes on with an entry that the pool cannot resume by itself.
-    Next(Target),
+    /// It yielded the wait that the stretch goes on with.
+    Again,
     /// Its wait is in `Cx::yielded`, so that this type fits a register.
     Yielded,
     /// It returned, and its machine has been dropped.
@@ -23,13 +25,14 @@ pub(crate) enum Resumed {
 
 /// A [`Store`] of any type. Which slots are taken is recorded in `State::slots`.
 pub(crate) trait Pool<W: ?Sized>: Send {
-    /// Resumes the machine at `target`, and then its neighbours for as long as the stretch has them.
-    fn resume(&mut self, target: Target, world: &mut W, cx: &mut Cx<W>) -> Resumed;
+    fn resume(&mut self, slot: u32, world: &mut W, cx: &mut Cx<W>) -> Resumed;
+    /// Resumes the machine in `slot`, and then its neighbours for as long as the stretch has them.
+    /// `pool` is its own number. It runs no hook between them.
+    fn resume_many(&mut self, pool: u16, slot: u32, world: &mut W, cx: &mut Cx<W>) -> Resumed;
     /// Runs a machine's clean-up and drops it. An empty slot is left alone, as by `discard`.
     fn cancel(&mut self, slot: u32, world: &mut W, cx: &mut Cx<W>);
     fn discard(&mut self, slot: u32);
-    /// Reads a machine, to bring it into the cache.
-    fn touch(&self, slot: u32);
+    fn span(&self) -> Span;
     fn describe(&self, slot: u32, inspector: &mut Inspector);
     fn name(&self, slot: u32) -> &'static str;
     fn machine_type(&self) -> TypeId;
@@ -78,41 +81,44 @@ impl<W: ?Sized, C> Pool<W> for Store<C>
 where
     C: Coroutine<W, Output: TaskOutput> + Send + 'static,
 {
-    fn resume(&mut self, target: Target, world: &mut W, cx: &mut Cx<W>) -> Resumed {
-        let (machines, mut slot) = (&mut self.machines[..], target.slot as usize);
-        // These calls are left to the drain. In this loop they would keep it from being optimised.
-        let one_at_a_time = cx.owner_check.is_some() || cx.hooks.after_resume.is_some();
-        loop {
-            let Some(machine) = &mut machines[slot] else {
-                unreachable!("a live coroutine has a machine");
-            };
-            #[cfg(feature = "tracing")]
-            let _span = super::trace::enter(machine.name(), || cx.handle());
-            let wait = match machine.resume(world, cx) {
-                Step::Yielded(wait) => wait,
-                Step::Complete(output) => {
-                    cx.after_resume(world);
-                    if let Some(error) = output.into_task_error() {
-                        cx.failed = Some(error);
-                        return Resumed::Failed;
-                    }
-                    machines[slot] = None;
-                    return Resumed::Completed;
-                }
-            };
-            let next = if one_at_a_time {
-                None
-            } else {
-                cx.state.next_in_stretch(wait)
-            };
-            let Some(next) = next else {
+    // Not `always`: a long body is better called from the loop below than copied into it.
+    #[inline]
+    fn resume(&mut self, slot: u32, world: &mut W, cx: &mut Cx<W>) -> Resumed {
+        let place = &mut self.machines[slot as usize];
+        let Some(machine) = place else {
+            unreachable!("a live coroutine has a machine");
+        };
+        #[cfg(feature = "tracing")]
+        let _span = super::trace::enter(machine.name(), || cx.handle());
+        match machine.resume(world, cx) {
+            Step::Yielded(wait) if cx.state.stretches(&wait) => Resumed::Again,
+            Step::Yielded(wait) => {
                 cx.yielded = wait;
-                return Resumed::Yielded;
-            };
-            if next.pool != target.pool {
-                return Resumed::Next(*next);
+                Resumed::Yielded
             }
-            slot = next.slot as usize;
+            Step::Complete(output) => {
+                cx.after_resume(world);
+                if let Some(error) = output.into_task_error() {
+                    cx.failed = Some(error);
+                    return Resumed::Failed;
+                }
+                *place = None;
+                Resumed::Completed
+            }
+        }
+    }
+
+    fn resume_many(&mut self, pool: u16, mut slot: u32, world: &mut W, cx: &mut Cx<W>) -> Resumed {
+        let mut stride = cx.state.checked_stride();
+        loop {
+            let resumed = self.resume(slot, world, cx);
+            if resumed != Resumed::Again {
+                return resumed;
+            }
+            match cx.state.advance_in(pool, &mut stride) {
+                Some(next) => slot = next,
+                None => return resumed,
+            }
         }
     }
 
@@ -129,8 +135,8 @@ where
         self.machines[slot as usize] = None;
     }
 
-    fn touch(&self, slot: u32) {
-        core::hint::black_box(self.machines[slot as usize].is_some());
+    fn span(&self) -> Span {
+        Span::of(&self.machines)
     }
 
     fn describe(&self, slot: u32, inspector: &mut Inspector) {
@@ -191,6 +197,8 @@ where
 pub(crate) struct Nurseries<W: ?Sized> {
     /// Only ever looked up. The numbers depend on history, and no behaviour depends on them.
     numbers: hashbrown::HashMap<TypeId, u16>,
+    /// The latest look-up, since spawns come in bursts of one type.
+    latest: Option<(TypeId, u16)>,
     stores: Vec<Box<dyn Pool<W>>>,
     /// The numbers of the stores that are not empty.
     occupied: Vec<u16>,
@@ -200,6 +208,7 @@ impl<W: ?Sized> Nurseries<W> {
     pub(crate) fn new() -> Self {
         Self {
             numbers: hashbrown::HashMap::new(),
+            latest: None,
             stores: Vec::new(),
             occupied: Vec::new(),
         }
@@ -211,10 +220,17 @@ impl<W: ?Sized> Nurseries<W> {
     where
         C: Coroutine<W, Output: TaskOutput> + Send + 'static,
     {
-        match self.numbers.get(&TypeId::of::<C>()) {
-            Some(&pool) => pool,
-            None => self.register(Box::new(Store::<C>::new())),
+        match self.latest {
+            Some((machine, pool)) if machine == TypeId::of::<C>() => pool,
+            _ => self.look_up(TypeId::of::<C>(), || Box::new(Store::<C>::new())),
         }
+    }
+
+    fn look_up(&mut self, machine: TypeId, new: fn() -> Box<dyn Pool<W>>) -> u16 {
+        let known = self.numbers.get(&machine).copied();
+        let pool = known.unwrap_or_else(|| self.register(new()));
+        self.latest = Some((machine, pool));
+        pool
     }
 
     #[cold]

@@ -246,7 +246,7 @@ impl State {
 
     /// Files a coroutine's leaves anew, after its scale or also its pause has changed.
     pub(super) fn refile_leaves(&mut self, row: u32, pause_changed: bool) {
-        let running = row == self.turn.row;
+        let running = row == self.running_row();
         let refile = |state: &mut Self, index: u32| {
             let leaf = &state.leaves[index];
             let affected = match leaf.filed {

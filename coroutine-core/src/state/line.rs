@@ -22,7 +22,7 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    const GAP: Self = Self {
+    pub(super) const GAP: Self = Self {
         row: NONE,
         target: Target {
             slot: NONE,
@@ -134,7 +134,7 @@ pub(crate) fn point_of(buffer: u8) -> ResumePoint {
 
 impl State {
     /// Puts a coroutine at the back of a line, whose orders must all be below that of `run`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn join_line(&mut self, line: usize, row: u32, run: Run) {
         let buffer = &self.buffers[usize::from(self.writing[line])];
         if buffer.entries.len() == buffer.entries.capacity() {

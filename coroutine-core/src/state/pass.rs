@@ -1,23 +1,20 @@
 //! The order of one drain.
 //!
 //! Opening a drain fixes who is due. It then merges three sorted sources: the expired timers and
-//! woken leaves, and the point's two lines.
-//!
-//! Neighbours in a line that all yield the same wait again form a *stretch*. Nothing is written
-//! for them one by one: they rejoin the line together when it ends. Until then the task table is
-//! out of date for them, so whatever changes the queues calls [`State::interrupt`] first.
+//! woken leaves, and the point's two lines, which it reads a [`Stretch`] at a time.
 
 use alloc::vec::Vec;
 use core::hint::select_unpredictable;
 
 use super::leaf::{Filed, Until};
-use super::line::{Run, Target, line_of};
+use super::line::{Target, line_of};
+use super::prefetch::Span;
 use super::storage::{self, NONE};
+use super::stretch::Stretch;
 use super::task::Place;
 use super::{LEAF, State, mover, wheel_of};
+use crate::ResumePoint;
 use crate::time::{Clock, Unit};
-use crate::wait::WaitKind;
-use crate::{ResumePoint, Wait};
 
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
@@ -29,27 +26,15 @@ pub(crate) struct Due {
 
 /// How far a drain has read one line.
 #[derive(Clone, Copy, Default)]
-struct Cursor {
+pub(super) struct Cursor {
     buffer: usize,
     run: usize,
-    position: u32,
+    pub(super) position: u32,
     /// The buffer's length when the drain opened, since the buffer may be written again.
     len: u32,
 }
 
-struct Stretch {
-    buffer: usize,
-    /// The entries `start..position` have been resumed, and the one at `position` is running.
-    start: u32,
-    position: u32,
-    /// How far it may go. Zero when there is no stretch.
-    end: u32,
-    /// The order of the entry at `start`.
-    order: u64,
-    /// The wait that it goes on with.
-    again: WaitKind,
-}
-
+#[derive(Default)]
 pub(crate) struct Pass {
     /// The point that is being drained.
     pub(crate) point: Option<ResumePoint>,
@@ -59,29 +44,8 @@ pub(crate) struct Pass {
     /// No line has an entry left with an order below this, so earlier timers need not look.
     lines_from: u64,
     /// For the line of new waits, then that of kept ones.
-    cursors: [Cursor; 2],
-    stretch: Stretch,
-}
-
-impl Default for Pass {
-    fn default() -> Self {
-        Self {
-            point: None,
-            due: Vec::new(),
-            scratch: Vec::new(),
-            next_due: 0,
-            lines_from: 0,
-            cursors: Default::default(),
-            stretch: Stretch {
-                buffer: 0,
-                start: 0,
-                position: 0,
-                end: 0,
-                order: 0,
-                again: WaitKind::NextTick,
-            },
-        }
-    }
+    pub(super) cursors: [Cursor; 2],
+    pub(super) stretch: Stretch,
 }
 
 impl State {
@@ -95,7 +59,7 @@ impl State {
         due.dedup_by_key(|due| due.order);
         for (due, position) in due.iter().zip(0..) {
             let task = &mut self.tasks[due.id];
-            if task.place() != Place::Leaves {
+            if !task.is_at(Place::Leaves) {
                 task.put(Place::Due, position);
             }
         }
@@ -114,12 +78,14 @@ impl State {
 
     fn collect_timers(&mut self, point: ResumePoint) {
         let (load, mut has_leaves) = (self.load(), false);
+        let rows = Span::of(&self.tasks.items);
         for unit in Unit::ALL {
             self.wheels[usize::from(wheel_of(point, unit))].expire(
                 self.time.read(Clock::of(point, unit)),
                 |timer| {
                     let (order, id) = (timer.order, timer.id);
                     has_leaves |= id & LEAF != 0;
+                    rows.prefetch(id);
                     storage::push(&mut self.pass.due, Due { order, id }, load);
                 },
                 mover(&mut self.tasks, &mut self.leaves),
@@ -158,12 +124,24 @@ impl State {
         self.ready[point as usize] = ready;
     }
 
-    /// The machines of the coroutines that the drain has woken.
-    pub(crate) fn woken(&self) -> impl Iterator<Item = Target> {
-        self.pass
-            .due
-            .iter()
-            .map(|due| Target::of(&self.tasks[due.id]))
+    /// How many coroutines the drain has woken from timers and leaves.
+    #[inline]
+    pub(crate) fn woken(&self) -> usize {
+        self.pass.due.len()
+    }
+
+    /// Fetches the row of one that is due later, and the machine of one whose row has come.
+    #[inline(always)]
+    pub(crate) fn prefetch_woken(&self, pools: &[Span]) {
+        const AHEAD: usize = 20;
+
+        if let Some([near, .., far]) = self.pass.due[self.pass.next_due..].get(AHEAD..2 * AHEAD) {
+            Span::of(&self.tasks.items).prefetch(far.id);
+            let task = &self.tasks[near.id];
+            if let Some(machines) = pools.get(usize::from(task.pool)) {
+                machines.prefetch(task.slot);
+            }
+        }
     }
 
     pub(crate) fn close_drain(&mut self) {
@@ -174,6 +152,7 @@ impl State {
             }
         }
         self.pass.due.clear();
+        self.pass.stretch = Stretch::default();
         (self.pass.next_due, self.pass.lines_from) = (0, 0);
         self.turn.point = self.time.home;
     }
@@ -201,7 +180,7 @@ impl State {
         {
             return Some(target);
         }
-        self.merge_next_turn()
+        self.restart_stretch().or_else(|| self.merge_next_turn())
     }
 
     fn merge_next_turn(&mut self) -> Option<Target> {
@@ -227,22 +206,25 @@ impl State {
     #[inline(always)]
     fn take_due(&mut self, Due { order, id: row }: Due) -> Option<Target> {
         self.pass.next_due += 1;
-        let task = self.tasks[row];
+        let task = &self.tasks[row];
+        let target = Target::of(task);
         // It may have been cancelled or paused since, and its row may even have a new tenant.
-        let still_due = match task.place() {
-            Place::Due => true,
-            Place::Leaves => self.any_due(task.position),
-            _ => false,
-        };
-        still_due.then(|| {
-            self.begin_turn(row, Some(order));
-            Target::of(&task)
-        })
+        if !task.is_at(Place::Due) {
+            return self.take_due_leaves(row, order).then_some(target);
+        }
+        self.begin_turn(row, Some(order));
+        Some(target)
     }
 
-    fn any_due(&self, first: u32) -> bool {
-        self.chain(first)
-            .any(|leaf| self.leaves[leaf].filed == Filed::Due)
+    #[inline(never)]
+    fn take_due_leaves(&mut self, row: u32, order: u64) -> bool {
+        let task = &self.tasks[row];
+        let is_due = |leaf| self.leaves[leaf].filed == Filed::Due;
+        let any_due = task.is_at(Place::Leaves) && self.chain(task.position).any(is_due);
+        if any_due {
+            self.begin_turn(row, Some(order));
+        }
+        any_due
     }
 
     /// Goes on in a line, with entries whose order is below `limit`.
@@ -265,84 +247,9 @@ impl State {
             self.pass.cursors[line].position += 1;
             return None;
         }
-        self.pass.stretch = Stretch {
-            buffer: cursor.buffer,
-            start,
-            position: start,
-            end,
-            order,
-            again: [WaitKind::NextTick, WaitKind::PollAgain][line],
-        };
+        self.pass.stretch = Stretch::new(line, cursor.buffer, start..end, order);
         self.turn.row = entry.row;
         Some(entry.target)
-    }
-
-    #[inline(always)]
-    fn stretches(&self, wait: Wait) -> bool {
-        wait.kind as u8 == self.pass.stretch.again as u8
-            && match wait.point {
-                None => true,
-                Some(point) => point as u8 == self.turn.point as u8,
-            }
-    }
-
-    /// If `wait` lets the stretch go on, begins the turn of its next entry, which may be a gap.
-    #[inline(always)]
-    pub(crate) fn next_in_stretch(&mut self, wait: Wait) -> Option<&Target> {
-        let next = self.pass.stretch.position + 1;
-        if next >= self.pass.stretch.end || !self.stretches(wait) {
-            return None;
-        }
-        let entry = &self.buffers[self.pass.stretch.buffer % 16].entries[next as usize];
-        self.pass.stretch.position = next;
-        self.turn.row = entry.row;
-        Some(&entry.target)
-    }
-
-    /// Ends the stretch with the running coroutine as its last, if `wait` fits it.
-    #[inline]
-    pub(super) fn end_stretch_with(&mut self, wait: Wait) -> bool {
-        let fits = self.pass.stretch.end != 0 && self.stretches(wait);
-        if fits {
-            self.end_stretch(self.pass.stretch.position + 1);
-            self.turn.row = NONE;
-        }
-        fits
-    }
-
-    /// Ends the stretch before the running coroutine, and brings the task table up to date.
-    #[inline]
-    pub(crate) fn interrupt(&mut self) {
-        let stretch = &self.pass.stretch;
-        if stretch.end == 0 {
-            return;
-        }
-        self.turn.order = Some(stretch.order + u64::from(stretch.position - stretch.start));
-        self.end_stretch(stretch.position);
-        if self.turn.row != NONE {
-            self.tasks[self.turn.row].put(Place::Nowhere, NONE);
-        }
-    }
-
-    fn end_stretch(&mut self, end: u32) {
-        let stretch = &mut self.pass.stretch;
-        stretch.end = 0;
-        let keeps_place = stretch.again == WaitKind::PollAgain;
-        self.pass.cursors[usize::from(keeps_place)].position = stretch.position + 1;
-        let (buffer, start, order) = (stretch.buffer, stretch.start, stretch.order);
-        if start < end {
-            let (order, until) = match keeps_place {
-                true => (order, Until::Poll),
-                false => (self.take_orders(end - start), Until::Tick),
-            };
-            let run = Run {
-                order,
-                start,
-                made: self.tick(self.turn.point),
-                until,
-            };
-            self.rejoin_line(buffer as u8, start..end, run);
-        }
     }
 }
 

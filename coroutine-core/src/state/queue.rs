@@ -59,13 +59,14 @@ impl State {
     }
 
     /// Queues a coroutine that has been admitted, for the next drain of `point`.
+    #[inline]
     pub(crate) fn enqueue_spawned(&mut self, row: u32, point: ResumePoint) {
         self.enqueue(row, point, (Until::Drain, 0), None);
     }
 
     /// Queues a coroutine that waits nowhere. It keeps the order `kept`, which only the drain of
     /// `point` may ask for, or else goes to the back.
-    #[inline]
+    #[inline(always)]
     pub(super) fn enqueue(
         &mut self,
         row: u32,

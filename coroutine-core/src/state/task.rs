@@ -98,15 +98,26 @@ impl Task {
     }
 
     #[inline(always)]
+    pub(crate) fn is_at(&self, place: Place) -> bool {
+        self.place == place.code()
+    }
+
+    #[inline(always)]
     pub(crate) fn put(&mut self, place: Place, position: u32) {
-        self.position = position;
-        self.place = match place {
-            Place::Nowhere => 0,
-            Place::Leaves => 1,
-            Place::Due => 2,
-            Place::Line(line) => 16 + line,
-            Place::Wheel(wheel) => 32 + wheel,
-        };
+        (self.place, self.position) = (place.code(), position);
+    }
+}
+
+impl Place {
+    #[inline(always)]
+    fn code(self) -> u8 {
+        match self {
+            Self::Nowhere => 0,
+            Self::Leaves => 1,
+            Self::Due => 2,
+            Self::Line(line) => 16 + line,
+            Self::Wheel(wheel) => 32 + wheel,
+        }
     }
 }
 
@@ -162,6 +173,7 @@ impl State {
     }
 
     /// Adds a coroutine that waits nowhere yet. The caller puts its machine in the slot.
+    #[inline]
     pub(crate) fn admit(&mut self, pool: u16, owner: Option<Owner>, transient: bool) -> u32 {
         self.spawned = self.spawned.wrapping_add(1).max(1);
         let mut task = Task::new(self.spawned, pool, self.take_slot(pool));
@@ -176,12 +188,15 @@ impl State {
     }
 
     /// Stops it from counting as running, and wakes those that wait for that.
+    #[inline]
     pub(crate) fn end(&mut self, row: u32, ended: Ended) {
         let task = &mut self.tasks[row];
         task.set(Task::LIVE, false);
         let task = *task;
         self.running -= 1;
-        self.dequeue(row);
+        if !task.is_at(Place::Nowhere) {
+            self.dequeue(row);
+        }
         if task.is(Task::OWNED) {
             self.leave_owner(row);
         }
@@ -212,6 +227,7 @@ impl State {
     }
 
     /// Frees the row and the slot of a coroutine that has ended, once its machine is dropped.
+    #[inline]
     pub(crate) fn release(&mut self, row: u32) {
         let task = self.tasks[row];
         let slots = &mut self.slots[usize::from(task.pool)];

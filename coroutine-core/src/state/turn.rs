@@ -17,7 +17,8 @@ use crate::wait::WaitKind;
 use crate::{Ended, ResumePoint, Wait};
 
 pub(crate) struct Turn {
-    /// The coroutine that is running or cleaning up, or `NONE`.
+    /// The coroutine that is running or cleaning up, or `NONE`. In a stretch it stays the first
+    /// one: see [`State::running_row`].
     pub(crate) row: u32,
     /// The home point, outside a drain or a `start`.
     pub(crate) point: ResumePoint,
@@ -65,9 +66,9 @@ impl State {
     pub(crate) fn begin_turn(&mut self, row: u32, order: Option<u64>) {
         (self.turn.row, self.turn.order) = (row, order);
         let task = &mut self.tasks[row];
-        let (place, first) = (task.place(), task.position);
+        let (has_leaves, first) = (task.is_at(Place::Leaves), task.position);
         task.put(Place::Nowhere, NONE);
-        if place == Place::Leaves {
+        if has_leaves {
             self.gather_leaves(first);
         }
     }
@@ -80,21 +81,19 @@ impl State {
         self.turn.window = 0..self.turn.before.len();
     }
 
-    /// Ends the turn of a coroutine that has yielded `wait`.
+    /// Ends the turn of a coroutine that has yielded `wait`, with which no stretch goes on.
+    #[inline(always)]
     pub(crate) fn suspend(&mut self, wait: &Wait) {
-        if self.end_stretch_with(*wait) {
-            return;
-        }
         self.interrupt();
         // Timers are common enough to earn a short way through.
         let unit = match wait.kind {
             WaitKind::Scaled => Unit::Scaled,
             WaitKind::Ticks => Unit::Ticks,
-            _ => return self.suspend_in_general(*wait),
+            _ => return self.suspend_in_general(wait),
         };
         let row = self.turn.row;
         if wait.value == 0 || !self.tasks[row].keeps_normal_time() {
-            return self.suspend_in_general(*wait);
+            return self.suspend_in_general(wait);
         }
         let (point, order) = (wait.point.unwrap_or(self.turn.point), self.take_orders(1));
         self.join_wheel(row, point, unit, wait.value, order);
@@ -102,8 +101,8 @@ impl State {
     }
 
     #[inline(never)]
-    fn suspend_in_general(&mut self, wait: Wait) {
-        let row = self.turn.row;
+    pub(super) fn suspend_in_general(&mut self, wait: &Wait) {
+        let (row, wait) = (self.turn.row, *wait);
         if self.tasks[row].is(Task::LIVE) {
             let point = wait.point.unwrap_or(self.turn.point);
             let keeps_place = matches!(

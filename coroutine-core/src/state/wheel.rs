@@ -8,11 +8,12 @@
 
 use alloc::vec::Vec;
 
+use super::prefetch::Span;
 use super::storage::{self, Linked, NONE, Slab};
 use crate::time::Unit;
 
 const BUCKETS: u64 = 256;
-const CHUNK: u32 = 8;
+const CHUNK: u32 = 16;
 /// Marks a position as an index into the heap.
 const FAR: u32 = 1 << 31;
 
@@ -32,9 +33,10 @@ struct Near {
     id: u32,
 }
 
+/// The neighbours of a chunk. They lie apart from its timers, so that a walk along a bucket need not
+/// wait for one chunk to come from memory before it asks for the next.
 #[derive(Clone, Copy)]
 struct Chunk {
-    timers: [Near; CHUNK as usize],
     previous: u32,
     next: u32,
 }
@@ -71,6 +73,8 @@ pub(crate) struct Wheel {
     /// Empty until it is needed.
     ring: Vec<Bucket>,
     chunks: Slab<Chunk>,
+    /// [`CHUNK`] for each chunk, by position.
+    timers: Vec<Near>,
     heap: Vec<Timer>,
 }
 
@@ -86,7 +90,7 @@ impl Wheel {
 
     pub(crate) fn get(&self, position: u32) -> Timer {
         match position & FAR {
-            0 => self.widen(self.chunks[position / CHUNK].timers[(position % CHUNK) as usize]),
+            0 => self.widen(self.timers[position as usize]),
             _ => self.heap[(position & !FAR) as usize],
         }
     }
@@ -132,6 +136,8 @@ impl Wheel {
         if worst > self.chunks.items.capacity() {
             storage::grow(&mut self.chunks.items, worst, load / CHUNK as usize);
         }
+        let room = self.chunks.items.capacity() * CHUNK as usize;
+        self.timers.reserve_exact(room - self.timers.len());
         self.ring.resize(BUCKETS as usize, EMPTY);
     }
 
@@ -149,22 +155,25 @@ impl Wheel {
         }
         let bucket = &mut self.ring[index];
         bucket.len += 1;
-        self.chunks[bucket.last].timers[offset as usize] = Near {
+        let position = bucket.last * CHUNK + offset;
+        self.timers[position as usize] = Near {
             order: timer.order,
             deadline: timer.deadline as u32,
             id: timer.id,
         };
-        bucket.last * CHUNK + offset
+        position
     }
 
     fn add_chunk(&mut self, bucket: usize) {
         let bucket = &mut self.ring[bucket];
         let chunk = Chunk {
-            timers: [Near::default(); CHUNK as usize],
             previous: bucket.last,
             next: NONE,
         };
         let chunk = self.chunks.insert(chunk, 0);
+        if (chunk * CHUNK) as usize == self.timers.len() {
+            self.timers.extend([Near::default(); CHUNK as usize]);
+        }
         match bucket.last {
             NONE => bucket.first = chunk,
             last => self.chunks[last].next = chunk,
@@ -182,8 +191,8 @@ impl Wheel {
         bucket.len -= 1;
         let (last, offset) = (bucket.last, bucket.len % CHUNK);
         if last * CHUNK + offset != position {
-            let filler = self.chunks[last].timers[offset as usize];
-            self.chunks[position / CHUNK].timers[(position % CHUNK) as usize] = filler;
+            let filler = self.timers[(last * CHUNK + offset) as usize];
+            self.timers[position as usize] = filler;
             moved(filler.id, position);
         }
         if offset == 0 {
@@ -222,11 +231,18 @@ impl Wheel {
     ) {
         let mut rest = core::mem::replace(&mut self.ring[index], EMPTY);
         while rest.len > 0 {
-            let (chunk, count) = (self.chunks[rest.first], rest.len.min(CHUNK));
-            self.chunks.remove(rest.first);
-            (rest.first, rest.len) = (chunk.next, rest.len - count);
-            for &near in &chunk.timers[..count as usize] {
-                let timer = self.widen(near);
+            let (chunk, count) = (rest.first, rest.len.min(CHUNK));
+            (rest.first, rest.len) = (self.chunks[chunk].next, rest.len - count);
+            if rest.len > 0 {
+                // Four timers fill a cache line.
+                for offset in [0, 4, 8, 12, CHUNK - 1] {
+                    Span::of(&self.timers).prefetch(rest.first * CHUNK + offset);
+                }
+            }
+            // If the timers that stay are given this chunk, none is written before it is read.
+            self.chunks.remove(chunk);
+            for position in chunk * CHUNK..chunk * CHUNK + count {
+                let timer = self.widen(self.timers[position as usize]);
                 if timer.deadline <= now {
                     self.in_ring -= 1;
                     due(timer);
@@ -277,6 +293,7 @@ impl Wheel {
             storage::copy(&mut self.ring, &other.ring);
         }
         self.chunks.copy_from(&other.chunks);
+        storage::copy(&mut self.timers, &other.timers);
         storage::copy(&mut self.heap, &other.heap);
     }
 }
