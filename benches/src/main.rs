@@ -1,10 +1,13 @@
 //! Measures coroutines against hand-written code and other crates. See `docs/performance.md`.
 
 mod allocations;
+mod build_time;
+mod chart;
 mod frames;
 mod measure;
 mod resume;
 mod rollback;
+mod scaling;
 mod table;
 mod workload;
 
@@ -16,14 +19,21 @@ use crate::workload::Workload;
 const USAGE: &str = "\
 usage: cargo run --release -p coroutine-benches -- [COMMAND]
 
-  [WORKLOAD..] [--no-peers]   the table, or some of its rows
-  check                       small loads: are all results equal?";
+  [WORKLOAD..] [--no-peers] [--chart FILE]   the table, or some of its rows
+  scaling                                    costs from 10,000 to 1,000,000 coroutines
+  build-time                                 debug builds, beside diapause's
+  check                                      small loads, only to see that all results are equal";
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let args: Vec<&str> = args.iter().map(String::as_str).collect();
     let done = match args[..] {
         ["check"] => check(),
+        ["scaling"] => {
+            scaling::print([10_000, 100_000, 1_000_000], 5);
+            Ok(())
+        }
+        ["build-time"] => build_time::print().map_err(|error| error.to_string()),
         _ => print_table(&args),
     };
     match done {
@@ -63,17 +73,22 @@ fn print_table(args: &[&str]) -> Result<(), String> {
         shrink: 1,
         peers: true,
     };
-    let mut names = Vec::new();
-    for &arg in args {
+    let (mut names, mut chart, mut args) = (Vec::new(), None, args.iter());
+    while let Some(&arg) = args.next() {
         match arg {
             "--no-peers" => effort.peers = false,
+            "--chart" => chart = Some(args.next().ok_or("`--chart` needs a file name")?),
             _ if workloads().any(|workload| workload.name == arg) => names.push(arg),
             _ => return Err(format!("unexpected `{arg}`\n\n{USAGE}")),
         }
     }
     table::print_head();
+    let mut rows = Vec::new();
     for workload in workloads().filter(|one| names.is_empty() || names.contains(&one.name)) {
-        table::print_row(&measure(workload, effort));
+        let row = measure(workload, effort);
+        table::print_row(&row);
+        rows.push(row);
     }
-    Ok(())
+    let Some(file) = chart else { return Ok(()) };
+    std::fs::write(file, chart::draw(&rows)).map_err(|error| format!("{file}: {error}"))
 }

@@ -34,6 +34,7 @@ pub struct Row {
     pub workload: Workload,
     pub baseline: Figure,
     pub ours: Figure,
+    /// The fastest first.
     pub peers: Vec<Figure>,
 }
 
@@ -79,6 +80,7 @@ pub fn measure(workload: Workload, effort: Effort) -> Row {
             assert_eq!(*result, results[0], "{name} differs in {workload}");
         }
     }
+    figures[2..].sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
     Row {
         workload,
         baseline: figures.remove(0),

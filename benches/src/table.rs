@@ -13,10 +13,8 @@ pub fn print_row(row: &Row) {
         ..=0.0 => "holds".to_owned(),
         excess => format!("missed by {}%", excess.ceil()),
     };
-    let mut peers: Vec<_> = row.peers.iter().collect();
-    peers.sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
     let peer = |peer: &Figure| format!("{} {}", peer.name, times(row.ratio(peer)));
-    let peers: Vec<_> = peers.into_iter().map(peer).collect();
+    let peers: Vec<_> = row.peers.iter().map(peer).collect();
     println!(
         "| **{}**: {} | {}, {} µs | **{}** | {}x, {verdict} | {} | {} |",
         workload.name,

@@ -12,6 +12,7 @@ pub struct VecLoop {
     brief: Vec<Ticker>,
 }
 
+#[derive(Clone, Copy)]
 struct Ticker {
     deadline: u64,
     id: u32,
@@ -72,16 +73,21 @@ impl Subject for VecLoop {
                 sleeper.deadline = now + u64::from(sleeper.period);
             }
         }
-        self.brief.retain_mut(|brief| {
+        // Several times faster than `retain_mut`, which copies an element just after writing it.
+        let (all, mut kept) = (&mut self.brief[..], 0);
+        for index in 0..all.len() {
+            let mut brief = all[index];
             if brief.deadline <= now {
                 if brief.count == LIFE {
-                    return false;
+                    continue;
                 }
                 sum += work::<0>(brief.id, &mut brief.count);
                 brief.deadline = now + 1;
             }
-            true
-        });
+            all[kept] = brief;
+            kept += 1;
+        }
+        self.brief.truncate(kept);
         self.sum = sum;
     }
 

@@ -125,7 +125,7 @@ pub fn period_of(id: u32) -> u32 {
     6 + scramble(id) % 115
 }
 
-pub fn timers<R: Runner>(count: u32) -> Box<dyn Subject> {
+fn timers<R: Runner>(count: u32) -> Box<dyn Subject> {
     let mut runner = R::default();
     (0..count).for_each(|id| runner.sleeper(id, period_of(id)));
     Box::new(runner)

@@ -8,7 +8,7 @@ use super::{machines, mix, with_corosensei, with_diapause, with_genawaiter, with
 use crate::workload::Workload;
 
 pub fn workload() -> Workload {
-    super::workload(
+    let mut workload = super::workload(
         "resume",
         "10,000 small machines with three yields",
         1.2,
@@ -19,7 +19,11 @@ pub fn workload() -> Workload {
             |count| with_genawaiter(count, in_genawaiter),
             |count| with_corosensei(count, in_corosensei),
         ],
-    )
+    );
+    workload.peers.push(("variant per yield", |count| {
+        machines(count, PerYield::Start, PerYield::resume)
+    }));
+    workload
 }
 
 #[co::generator(yields = u32)]
@@ -36,6 +40,7 @@ fn ours(mut x: u32) {
     }
 }
 
+/// A person sees that states with the same future can be one.
 enum ByHand {
     Top { x: u32 },
     Counting { x: u32, i: u32 },
@@ -61,6 +66,31 @@ impl ByHand {
                 x
             }
         }
+    }
+}
+
+/// Also by hand, but with the states that a compiler would make.
+enum PerYield {
+    Start(u32),
+    Mixed(u32),
+    Counting(u32, u32),
+    Rotated(u32),
+}
+
+impl PerYield {
+    #[inline]
+    fn resume(&mut self) -> u32 {
+        let (next, x) = match *self {
+            Self::Start(x) | Self::Rotated(x) => (Self::Mixed(mix(x)), mix(x)),
+            Self::Mixed(x) => (Self::Counting(x, 1), x),
+            Self::Counting(x, i @ ..3) => {
+                let x = x.wrapping_add(i);
+                (Self::Counting(x, i + 1), x)
+            }
+            Self::Counting(x, _) => (Self::Rotated(x.rotate_left(5)), x.rotate_left(5)),
+        };
+        *self = next;
+        x
     }
 }
 
