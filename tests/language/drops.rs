@@ -52,6 +52,12 @@ same_as_plain! {
     }
     with ();
 
+    fn format_ends_its_temporaries() -> usize {
+        fn second(_: &Loud, n: i64) -> i64 { n }
+        say(format!("{}", second(&Loud("lent"), yield_!(0)))).len()
+    }
+    with ();
+
     fn an_early_exit_drops_half_an_expression(stop: bool) -> Option<(Loud, i64, Loud)> {
         let _guard = Loud("guard");
         Some((Loud("a"), (!stop).then_some(yield_!(0))?, Loud("b")))

@@ -47,6 +47,12 @@ same_as_plain! {
     }
     with ();
 
+    fn a_comparison_inside_a_comparison(mut word: String) -> bool {
+        word.push('!');
+        word == (word == yield_!(0).to_string()).to_string()
+    }
+    with ("1".to_string());
+
     fn places_with_yields() -> ([[i64; 3]; 3], Point) {
         let (mut grid, mut p) = ([[0; 3]; 3], Point::default());
         grid[say(0)][yield_!(0) as usize] = say(7);

@@ -3,6 +3,7 @@
 #![allow(
     clippy::needless_late_init,
     clippy::useless_vec,
+    clippy::cmp_owned,
     reason = "the forms are what is tested"
 )]
 

@@ -19,7 +19,7 @@ struct Counter<T> {
 }
 
 #[coroutines]
-impl<T: Debug + Clone + Send> Counter<T> {
+impl<T: Debug + Clone> Counter<T> {
     #[coroutine]
     #[derive(Clone)]
     fn add_twice(#[world] &mut self, item: T) -> String {
@@ -31,7 +31,10 @@ impl<T: Debug + Clone + Send> Counter<T> {
 
     #[coroutine]
     #[derive(Clone)]
-    fn drain_into(mut self, #[world] other: &mut Self) -> usize {
+    fn drain_into(mut self, #[world] other: &mut Self) -> usize
+    where
+        T: Send,
+    {
         while let Some(item) = self.seen.pop() {
             yield_!(Self::add_twice(item));
         }

@@ -24,6 +24,10 @@ scripts! {
         let doubled = gold * 2;
         log.push(format!("new {doubled}"));
     }
+    fn given_a_name(#[world] log: &mut Log, gold: u32) {
+        yield_!('rest: 0.2);
+        log.push(format!("new {gold}"));
+    }
     fn one_more_yield(#[world] log: &mut Log, gold: u32) {
         yield_!(0.2);
         log.push(format!("new {gold}"));
@@ -132,6 +136,11 @@ fn refused(saves: &Saves, patched: &Registry<Log>, cause: &str) {
             "{format:?}: {message}"
         );
     }
+}
+
+#[test]
+fn an_unnamed_state_outlives_getting_a_name() {
+    goes_on(&saved!(unnamed(300)), &as_hero!(given_a_name), "new 300");
 }
 
 #[test]

@@ -101,6 +101,15 @@ struct Finder<'c> {
     found: BTreeMap<(String, Behind), Type>,
 }
 
+impl Finder<'_> {
+    /// Those of an `impl` around the function are out of sight, so a name like `T` counts too. A bound
+    /// on a concrete type would change nothing.
+    fn is_parameter(&self, name: &Ident) -> bool {
+        let text = name.to_string();
+        self.declared.contains(name) || (text.len() == 1 && text.starts_with(char::is_uppercase))
+    }
+}
+
 impl VisitMut for Finder<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         match ty {
@@ -128,7 +137,7 @@ impl VisitMut for Finder<'_> {
                         .path
                         .segments
                         .first()
-                        .is_some_and(|first| self.declared.contains(&first.ident)) =>
+                        .is_some_and(|first| self.is_parameter(&first.ident)) =>
             {
                 let name = path
                     .path

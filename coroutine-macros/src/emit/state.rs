@@ -37,10 +37,14 @@ impl Machine<'_> {
         let yields = layout.yields.iter().map(|(id, variant)| {
             let this = &body.yields[id.0];
             let doc = format!(" At `{}`.", this.source);
-            let saved_name = (has_serde && this.name.is_none())
-                .then(|| format!("{}_{}", variant.name, context.fingerprint));
+            // Naming a state leaves its position as it was, so saves from before still find it.
+            let by_position = format!("Yield{}_{}", id.0 + 1, context.fingerprint);
+            let saved_name = has_serde.then(|| match this.name {
+                Some(_) => code!(alias = #by_position),
+                None => code!(rename = #by_position),
+            });
             let (saved_name, variant) = (saved_name.iter(), layout.declare(variant, private));
-            code!(#[doc = #doc] #(#[serde(rename = #saved_name)])* #variant)
+            code!(#[doc = #doc] #(#[serde(#saved_name)])* #variant)
         });
         code! {
             #derives

@@ -23,6 +23,17 @@ impl Lowerer<'_> {
                 ];
                 self.value(build::matching(value, arms))
             }),
+            // These end the temporaries of their arguments themselves.
+            Some(Known::Format) if macros::name(&call.mac) != "format_args" => {
+                Arguments::parse(call.mac.tokens.clone()).map(|arguments| {
+                    let slot = self.slot("value", None, span);
+                    self.nested(None, |lowerer| {
+                        let rest = lowerer.standard_macro(call, Known::Format, arguments);
+                        lowerer.store(&Dest::Local(slot.clone()), rest);
+                    });
+                    build::name(slot)
+                })
+            }
             Some(known) if known.is_standard() => Arguments::parse(call.mac.tokens.clone())
                 .map(|arguments| self.standard_macro(call, known, arguments)),
             // The resolver reports a `defer!` that is not a statement.

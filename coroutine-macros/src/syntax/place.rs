@@ -14,9 +14,15 @@ pub struct Place<'a> {
 impl<'a> Place<'a> {
     pub fn of(expr: &'a Expr) -> Option<Self> {
         let (base, step) = match bare(expr) {
-            Expr::Field(field) => (&field.base, field.member.to_token_stream().to_string()),
-            Expr::Index(index) => (&index.expr, "[]".into()),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => (&unary.expr, "*".into()),
+            Expr::Field(field) => (&*field.base, field.member.to_token_stream().to_string()),
+            Expr::Index(index) => (&*index.expr, "[]".into()),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => match bare(&unary.expr) {
+                // `*&x`, which is how a use is made read-only.
+                Expr::Reference(borrow) if borrow.mutability.is_none() => {
+                    return Self::of(&borrow.expr);
+                }
+                pointer => (pointer, "*".into()),
+            },
             other => {
                 return Some(Self {
                     root: single_name(other)?,
