@@ -202,6 +202,7 @@ impl State {
         if (clocks.paused, clocks.scale) == (paused, group.scale) {
             return;
         }
+        self.mark_due();
         let pause_changed = clocks.paused != paused;
         // A new scale alone must not cost a coroutine its turn in the drain under way.
         if pause_changed || self.waits_on_scaled_wheel(row) {

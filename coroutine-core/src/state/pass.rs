@@ -41,6 +41,8 @@ pub(crate) struct Pass {
     pub(super) due: Vec<Due>,
     scratch: Vec<Due>,
     next_due: usize,
+    /// The rows in `due` still name the wheel that they have left: see [`State::mark_due`].
+    unmarked: bool,
     /// No line has an entry left with an order below this, so earlier timers need not look.
     lines_from: u64,
     /// For the line of new waits, then that of kept ones.
@@ -53,16 +55,14 @@ impl State {
     pub(crate) fn open_drain(&mut self, point: ResumePoint) {
         (self.pass.point, self.turn.point) = (Some(point), point);
         self.collect_timers(point);
+        let has_leaves = !self.ready[point as usize].is_empty();
         self.collect_leaves(point);
         let due = &mut self.pass.due;
         sort(due, &mut self.pass.scratch);
-        due.dedup_by_key(|due| due.order);
-        for (due, position) in due.iter().zip(0..) {
-            let task = &mut self.tasks[due.id];
-            if !task.is_at(Place::Leaves) {
-                task.put(Place::Due, position);
-            }
+        if has_leaves {
+            due.dedup_by_key(|due| due.order);
         }
+        self.pass.unmarked = true;
         for keeps_place in [false, true] {
             let writing = &mut self.writing[line_of(point, keeps_place)];
             let buffer = usize::from(*writing);
@@ -76,16 +76,31 @@ impl State {
         }
     }
 
+    /// Brings the rows of those that are due up to date, before a wait is taken from its queue.
+    ///
+    /// Each row is a cache miss, and a drain in which nothing is cancelled or paused is spared them.
+    #[inline]
+    pub(super) fn mark_due(&mut self) {
+        if !core::mem::take(&mut self.pass.unmarked) {
+            return;
+        }
+        let rest = self.pass.due.iter().zip(0..).skip(self.pass.next_due);
+        for (due, position) in rest {
+            let task = &mut self.tasks[due.id];
+            if !task.is_at(Place::Leaves) {
+                task.put(Place::Due, position);
+            }
+        }
+    }
+
     fn collect_timers(&mut self, point: ResumePoint) {
         let (load, mut has_leaves) = (self.load(), false);
-        let rows = Span::of(&self.tasks.items);
         for unit in Unit::ALL {
             self.wheels[usize::from(wheel_of(point, unit))].expire(
                 self.time.read(Clock::of(point, unit)),
                 |timer| {
                     let (order, id) = (timer.order, timer.id);
                     has_leaves |= id & LEAF != 0;
-                    rows.prefetch(id);
                     storage::push(&mut self.pass.due, Due { order, id }, load);
                 },
                 mover(&mut self.tasks, &mut self.leaves),
@@ -133,9 +148,10 @@ impl State {
     /// Fetches the row of one that is due later, and the machine of one whose row has come.
     #[inline(always)]
     pub(crate) fn prefetch_woken(&self, pools: &[Span]) {
-        const AHEAD: usize = 20;
+        const AHEAD: usize = 16;
 
-        if let Some([near, .., far]) = self.pass.due[self.pass.next_due..].get(AHEAD..2 * AHEAD) {
+        let next = self.pass.next_due;
+        if let Some([near, .., far]) = self.pass.due.get(next + AHEAD..next + 3 * AHEAD) {
             Span::of(&self.tasks.items).prefetch(far.id);
             let task = &self.tasks[near.id];
             if let Some(machines) = pools.get(usize::from(task.pool)) {
@@ -209,7 +225,11 @@ impl State {
         let task = &self.tasks[row];
         let target = Target::of(task);
         // It may have been cancelled or paused since, and its row may even have a new tenant.
-        if !task.is_at(Place::Due) {
+        let is_plain = match self.pass.unmarked {
+            true => !task.is_at(Place::Leaves),
+            false => task.is_at(Place::Due),
+        };
+        if !is_plain {
             return self.take_due_leaves(row, order).then_some(target);
         }
         self.begin_turn(row, Some(order));

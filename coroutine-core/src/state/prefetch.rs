@@ -16,11 +16,13 @@ impl Span {
         }
     }
 
-    /// Any index is harmless.
+    /// Asks for both ends of an item, which may straddle two cache lines. Any index is harmless.
     #[inline(always)]
     pub(crate) fn prefetch(self, index: u32) {
         let offset = self.item_size.wrapping_mul(index as usize);
-        prefetch(self.address.wrapping_add(offset));
+        let first = self.address.wrapping_add(offset);
+        prefetch(first);
+        prefetch(first.wrapping_add(self.item_size).wrapping_sub(1));
     }
 }
 

@@ -134,6 +134,7 @@ impl State {
     /// Takes a coroutine out of every queue.
     #[inline]
     pub(super) fn dequeue(&mut self, row: u32) {
+        self.mark_due();
         let task = &mut self.tasks[row];
         let (place, mut position) = (task.place(), task.position);
         task.put(Place::Nowhere, NONE);

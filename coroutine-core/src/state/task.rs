@@ -32,6 +32,7 @@ pub(crate) enum Place {
     /// `position` is its first leaf.
     Leaves,
     /// Its timer has expired for the drain under way. `position` is its index in `Pass::due`.
+    /// Until [`State::mark_due`], the row says `Wheel` instead.
     Due,
     /// `position` is its entry in that line.
     Line(u8),
