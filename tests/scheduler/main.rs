@@ -3,6 +3,7 @@
 mod beats;
 mod cancelling;
 mod combinators;
+mod crowds;
 mod faults;
 mod inspector;
 mod order;
