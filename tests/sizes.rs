@@ -102,7 +102,7 @@ twins! {
     fn large(seed) {
         let mut table = [0_u32; 256];
         for i in 0..256 {
-            table[i] = seed;
+            table[(i + seed as usize) % 256] = seed;
             yield_!();
         }
         black_box(table);
