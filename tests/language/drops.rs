@@ -58,6 +58,13 @@ same_as_plain! {
     }
     with ();
 
+    fn an_element_of_a_temporary() -> i64 {
+        fn second(_: &Loud, n: i64) -> i64 { n }
+        let n = [0, second(&Loud("lent"), yield_!(0))][1];
+        say(n)
+    }
+    with ();
+
     fn an_early_exit_drops_half_an_expression(stop: bool) -> Option<(Loud, i64, Loud)> {
         let _guard = Loud("guard");
         Some((Loud("a"), (!stop).then_some(yield_!(0))?, Loud("b")))

@@ -212,7 +212,8 @@ impl Lowerer<'_> {
     /// What to bind `pat` to. Temporaries end with the statement, unless the binding extends them.
     fn initialiser(&mut self, value: Expr, pat: &Pat) -> Expr {
         let span = pat.span();
-        if is_projection(&value) || extends_temporaries(&value) {
+        let binds_in_place = is_projection(&value) && patterns::single_name(pat).is_none();
+        if binds_in_place || extends_temporaries(&value) {
             return self.value(value);
         }
         let value = self.finished_value(value, patterns::annotation(pat), span);

@@ -109,10 +109,12 @@ impl Writer {
                         label.unwrap_or_default(),
                         this.scoped(|this| this.value(value)),
                     );
-                    let result = if result.is_empty() {
-                        result
-                    } else {
-                        format!("({result})")
+                    let result = match value {
+                        Value::Unit => result,
+                        // The way out of a loop that has run out of fuel must not lead back in.
+                        Value::Int if result.contains("continue") => "0i64".into(),
+                        Value::Loud if result.contains("continue") => "loud(0)".into(),
+                        _ => format!("({result})"),
                     };
                     let exit = line(format!("if !fuel() {{\nbreak {label} {result};\n}}"));
                     format!(
@@ -179,6 +181,12 @@ impl Writer {
                 false => String::new(),
             },
         );
+        // What a condition with a yield has bound may be gone by the end of it, on any way through.
+        let then = if yields(&head) {
+            then.replacen('{', "{‹near();›", 1)
+        } else {
+            then
+        };
         format!("if {head} {then}{otherwise}")
     }
 

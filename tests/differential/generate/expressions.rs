@@ -95,7 +95,13 @@ impl Writer {
                 0 => format!("[{}, {}][at({})]", self.int(), self.int(), self.int()),
                 1 => format!("({}, {}, {}).1", self.loud(), self.int(), self.int()),
                 2 => format!("inspect(&temporary({}), {})", self.int(), self.int()),
-                _ => format!("{}.wrapping_sub({})", self.operand(), self.int()),
+                _ => match (self.operand(), self.int()) {
+                    // A receiver in the world is refused if an argument yields.
+                    (left, right) if left.contains("w.") => {
+                        format!("say({left}).wrapping_sub({right})")
+                    }
+                    (left, right) => format!("{left}.wrapping_sub({right})"),
+                },
             },
             20 => self.formatting()?,
             21 | 22 => self.closure_call()?,
