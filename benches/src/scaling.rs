@@ -1,4 +1,4 @@
-//! What each coroutine costs as there come to be more. A quadratic operation would grow a hundredfold.
+//! What each coroutine costs as there come to be more. A quadratic cost would grow with them.
 
 use coroutine_core::prelude::*;
 
