@@ -19,6 +19,7 @@ pages! {
     saves: "saves.md",
     debugging: "debugging.md",
     expansion: "expansion.md",
+    performance: "performance.md",
     coming_from: "coming-from.md",
     comparison: "comparison.md",
     architecture: "architecture.md",
