@@ -13,6 +13,13 @@ use coroutine_core::prelude::*;
 use crate::listening::{Hit, Score};
 use crate::support::Harness;
 
+/// The names that no code below makes rustc look up: the attribute replaces its macros before that.
+#[allow(unused_imports)]
+mod imported {
+    use super::{BoxedCloneCoroutine, BoxedCoroutine, SnapshotError};
+    use super::{defer, tween, until, wait_until, wait_while, yield_, yield_from};
+}
+
 struct Ready;
 
 impl Instruction<World> for Ready {

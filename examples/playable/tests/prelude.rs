@@ -23,10 +23,10 @@ macro_rules! import {
 }
 
 import! {
-    Coroutine Cx Generator Instruction Step Wait next_tick
+    BoxedCloneCoroutine BoxedCoroutine Coroutine Cx Generator Instruction Step Wait next_tick
     Either Either3 Either4 Ended Every ResumePoint Signal
     every future join join_all race race_all seconds ticks timeout unscaled_seconds
-    Fault GameTime Owner Remote Scheduler Snapshot SpawnOptions TaskHandle TaskInfo
+    Fault GameTime Owner Remote Scheduler Snapshot SnapshotError SpawnOptions TaskHandle TaskInfo
     co coroutines defer tween until wait_until wait_while yield_ yield_from
     LoadError LoadErrorKind LoadReport OnStale Registry Save SaveError SaveErrorKind
 }
