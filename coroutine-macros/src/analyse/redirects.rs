@@ -14,6 +14,7 @@ use crate::errors::Errors;
 use crate::ir::{Mention, Usage};
 use crate::locals::{Borrow, Origin, Shape};
 use crate::syntax::names::Occurrence;
+use crate::syntax::place::without_derefs;
 
 /// Returns the uses to make read-only.
 pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSet<Occurrence> {
@@ -65,14 +66,10 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
 
 /// Dereferences may be left out in either, so only the fields are compared.
 fn is_on_the_way(mention: &Mention, borrow: &Borrow) -> bool {
-    let fields = |steps: &[String]| {
-        steps
-            .iter()
-            .filter(|step| *step != "*")
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    let (used, borrowed) = (fields(&mention.steps), fields(&borrow.steps));
+    let (used, borrowed) = (
+        without_derefs(&mention.steps),
+        without_derefs(&borrow.steps),
+    );
     let goes_further =
         used.len() < borrowed.len() || borrow.steps.last().is_some_and(|step| step == "*");
     mention.local == borrow.root && borrowed.starts_with(&used) && goes_further

@@ -151,35 +151,23 @@ impl Writer<'_> {
 
         let uses_world =
             this.is_some_and(|this| matches!(this.protocol, Protocol::Plain | Protocol::Stored));
-        let mut barriers = self.barriers(carry, &moved, uses_world).into_iter().rev();
-        let mut first = None;
-        let mut pending: Option<(Barrier, Lifetime, TokenStream)> = None;
-        let mut last = Some(last);
-        while last.is_some() {
-            let (code, next) = match barriers.next() {
-                Some((inside_from, barrier)) => {
-                    let (code, label, pattern) = self.break_out(inside_from, &mut values);
-                    (code, Some((barrier, label, pattern)))
-                }
-                None => (
-                    last.take()
-                        .map(|last| last(self, &values))
-                        .unwrap_or_default(),
-                    None,
-                ),
-            };
-            match std::mem::replace(&mut pending, next) {
-                Some((barrier, label, pattern)) => {
-                    self.catches.entry(barrier).or_default().push(Catch {
-                        label,
-                        pattern,
-                        then: code,
-                    })
-                }
-                None => first = Some(code),
-            }
+        let barriers = self.barriers(carry, &moved, uses_world);
+        let mut breaks = Vec::new();
+        for (inside_from, barrier) in barriers.into_iter().rev() {
+            breaks.push((barrier, self.break_out(inside_from, &mut values)));
         }
-        code!(#end_borrows #first)
+        // Each break goes on with the one further out, and the outermost with the exit itself.
+        let mut then = last(self, &values);
+        for (barrier, (jump, label, pattern)) in breaks.into_iter().rev() {
+            let catch = Catch {
+                label,
+                pattern,
+                then,
+            };
+            self.catches.entry(barrier).or_default().push(catch);
+            then = jump;
+        }
+        code!(#end_borrows #then)
     }
 
     /// Ends the borrows that the next segment takes again, innermost first.

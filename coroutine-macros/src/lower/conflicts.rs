@@ -8,7 +8,7 @@ use syn::{Expr, Macro};
 use crate::syntax::build;
 use crate::syntax::macros::{Arguments, Known, Suspension};
 use crate::syntax::names::context;
-use crate::syntax::place::{Operator, Place};
+use crate::syntax::place::{Operator, Place, without_derefs};
 use crate::syntax::tokens::{contains_word, for_each_ident};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,18 +74,11 @@ impl Scan<'_> {
     }
 
     fn overlaps(&self, expr: &Expr) -> bool {
-        let fields = |steps: &[String]| {
-            steps
-                .iter()
-                .filter(|step| *step != "*")
-                .cloned()
-                .collect::<Vec<_>>()
-        };
         Place::of(expr).is_some_and(|other| {
             other.root == self.place.root
-                && fields(&other.steps)
+                && without_derefs(&other.steps)
                     .into_iter()
-                    .zip(fields(&self.place.steps))
+                    .zip(without_derefs(&self.place.steps))
                     .all(|(a, b)| a == b)
         })
     }

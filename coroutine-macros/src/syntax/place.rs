@@ -44,6 +44,11 @@ impl<'a> Place<'a> {
     }
 }
 
+/// The steps of a place, less those that Rust would take without their being written.
+pub fn without_derefs(steps: &[String]) -> Vec<&String> {
+    steps.iter().filter(|step| *step != "*").collect()
+}
+
 /// Without the parentheses around it.
 pub fn bare(expr: &Expr) -> &Expr {
     match expr {
