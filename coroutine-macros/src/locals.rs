@@ -119,6 +119,24 @@ impl Local {
         self.is_stored() && matches!(self.shape, Shape::Owned | Shape::Unknown)
     }
 
+    /// The statement that binds it again after a resume, in place of holding it.
+    pub fn rebind(&self) -> Option<&TokenStream> {
+        match &self.origin {
+            Origin::Lent(statement) | Origin::Borrow(Borrow { statement, .. }) => Some(statement),
+            _ => None,
+        }
+    }
+
+    /// Whether it is the world or `cx` itself.
+    pub fn is_lent(&self) -> bool {
+        matches!(self.origin, Origin::Lent(_))
+    }
+
+    /// Whether it is a borrow that ends at each yield, and is taken again after it.
+    pub fn is_rebuilt_borrow(&self) -> bool {
+        self.rebind().is_some() && !self.is_lent()
+    }
+
     /// The locals that it takes to bind this one again.
     pub fn needs(&self) -> Vec<LocalId> {
         match &self.origin {

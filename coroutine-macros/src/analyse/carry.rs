@@ -6,7 +6,7 @@ use super::contents::{Content, Contents};
 use super::graph::{Graph, NodeId};
 use super::liveness::Liveness;
 use crate::ir::{StmtId, YieldId};
-use crate::locals::{Local, LocalId, Locals, Origin};
+use crate::locals::{Local, LocalId, Locals};
 
 pub struct Carry {
     pub at: StmtId,
@@ -100,7 +100,7 @@ impl Facts<'_> {
             rebuilt: needed
                 .iter()
                 .copied()
-                .filter(|&local| matches!(self.locals[local].origin, Origin::Borrow(_)))
+                .filter(|&local| self.locals[local].is_rebuilt_borrow())
                 .collect(),
         })
     }

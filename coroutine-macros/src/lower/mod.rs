@@ -15,6 +15,7 @@ mod hoist;
 mod items;
 mod lenders;
 mod loops;
+mod parameters;
 mod shapes;
 mod spelt;
 mod std_macros;
