@@ -5,6 +5,7 @@ mod formats;
 mod golden;
 mod mutation;
 mod patches;
+mod pinned;
 mod resuming;
 mod scene;
 mod values;
