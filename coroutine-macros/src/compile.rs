@@ -7,6 +7,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
 use crate::args::{Args, Flavor};
+use crate::context::Context;
 use crate::derives::Derives;
 use crate::errors::Errors;
 use crate::lower::Revision;
@@ -17,19 +18,6 @@ use crate::signature::{Function, Signature, parse_body};
 use crate::syntax::names::Names;
 use crate::syntax::{build, tokens};
 use crate::{analyse, emit, fingerprint, lower};
-
-/// What is known of the function apart from its statements.
-pub struct Context {
-    pub attrs: Vec<syn::Attribute>,
-    pub vis: syn::Visibility,
-    pub args: Args,
-    pub derives: Derives,
-    pub signature: Signature,
-    pub returns: Returns,
-    pub fingerprint: String,
-    /// Those around the body.
-    pub braces: Span,
-}
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();

@@ -17,6 +17,7 @@ macro_rules! code_at {
 mod analyse;
 mod args;
 mod compile;
+mod context;
 mod derives;
 mod emit;
 mod errors;

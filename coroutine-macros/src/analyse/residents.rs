@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use super::Plan;
-use crate::compile::Context;
+use crate::context::Context;
 use crate::derives::Derive;
 use crate::ir::{Block, Body, Kind, StmtId};
 

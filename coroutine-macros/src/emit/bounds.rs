@@ -6,7 +6,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, Type, TypeParamBound, WherePredicate};
 
-use crate::compile::Context;
+use crate::context::Context;
 use crate::derives::Derive;
 
 /// `Send` and the derives, as bounds.

@@ -6,7 +6,7 @@ use quote::quote;
 use super::layout::Content;
 use super::resume::Resume;
 use super::{Machine, bounds};
-use crate::compile::Context;
+use crate::context::Context;
 use crate::locals::Shape;
 use crate::syntax::{generated_at, types};
 

@@ -8,7 +8,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
 
 use crate::analyse::Plan;
-use crate::compile::Context;
+use crate::context::Context;
 use crate::ir::{Body, StmtId, YieldId};
 use crate::locals::LocalId;
 use crate::syntax::names::text;

@@ -17,7 +17,7 @@ pub use self::function::declaration;
 use self::layout::Layout;
 pub use self::named::check_name;
 use crate::analyse::{Carry, Plan};
-use crate::compile::Context;
+use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::Body;
 

@@ -28,7 +28,7 @@ use proc_macro2::{Ident, Span};
 use syn::Type;
 
 use self::items::Items;
-use crate::compile::Context;
+use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::{Block, Body, Code, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield};
 use crate::locals::{LocalId, Locals, Origin, Shape};

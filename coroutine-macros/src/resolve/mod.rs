@@ -21,7 +21,7 @@ use syn::{Expr, Item, Lifetime, Pat, Stmt};
 pub use self::jumps::{Dest, Frame, Goal, Target};
 pub use self::scopes::Scopes;
 use self::walk::Walker;
-use crate::compile::Context;
+use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::{Code, LabelId};
 use crate::locals::LocalId;
