@@ -176,9 +176,21 @@ macro_rules! yield_from {
 ///     wait_until!('falling: *height <= floor);
 /// }
 /// ```
+///
+/// `wait_until!(test => value)` evaluates to `value`, which is worked out in the tick in which `test`
+/// holds. `test` is whatever an `if` takes, and `value` sees its bindings.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+///
+/// #[co::coroutine]
+/// fn pick(#[world] choice: &mut Option<u32>) -> u32 {
+///     wait_until!(let Some(card) = choice.take() => card)
+/// }
+/// ```
 #[macro_export]
 macro_rules! wait_until {
-    ($($name:lifetime :)? $condition:expr $(,)?) => {
+    ($($condition:tt)*) => {
         $crate::__outside_a_body!("wait_until")
     };
 }
@@ -205,7 +217,7 @@ macro_rules! wait_while {
 /// ```
 #[macro_export]
 macro_rules! until {
-    ($condition:expr $(,)?) => {
+    ($($condition:tt)*) => {
         $crate::__outside_a_body!("until")
     };
 }

@@ -10,14 +10,14 @@ use crate::args::{Args, Flavor};
 use crate::context::Context;
 use crate::derives::Derives;
 use crate::errors::Errors;
-use crate::lower::Revision;
 use crate::prepare::normalise::{self, Normalise};
 use crate::prepare::returns::Returns;
 use crate::prepare::{conditional, levels, nesting};
+use crate::resolve::Spelling;
 use crate::signature::{Function, Signature, parse_body};
 use crate::syntax::names::Names;
-use crate::syntax::{build, tokens};
-use crate::{analyse, emit, fingerprint, lower};
+use crate::syntax::{build, patterns, tokens};
+use crate::{analyse, emit, fingerprint, lower, resolve};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -106,26 +106,29 @@ fn prepare(
     Ok(body)
 }
 
-fn compile(body: Block, context: &Context, names: &Names, errors: &mut Errors) -> TokenStream {
-    let lowered = lower::lower(
-        body.clone(),
-        context,
-        Revision::default(),
-        &mut names.clone(),
-        errors,
-    );
+fn compile(mut body: Block, context: &Context, names: &Names, errors: &mut Errors) -> TokenStream {
+    let mut names = names.clone();
+    let sites = resolve::resolve(&mut body, parameter_names(&context.signature), &mut names);
+    let lowered = lower::lower(body, context, &sites, &mut names, errors);
     let plan = analyse::plan(&lowered, errors);
-    let residents = analyse::residents::choose(context, &lowered, &plan);
-    if residents.is_empty() && plan.read_only.is_empty() {
-        return emit::machine(context, &lowered, &plan, errors);
-    }
-    // Some uses of locals have to be written anew.
-    let revision = Revision {
-        residents,
-        read_only: plan.read_only,
-    };
-    let lowered = lower::lower(body, context, revision, &mut names.clone(), errors);
-    emit::machine(context, &lowered, &analyse::plan(&lowered, errors), errors)
+    let machine = emit::machine(context, &lowered, &plan, errors);
+    sites.spell(machine, &|site| match &site.name {
+        name if plan.read_only.contains(&site.id) => {
+            Spelling::Expression(code_at!(name.span()=> (*&#name)))
+        }
+        _ => Spelling::Name,
+    })
+}
+
+fn parameter_names(signature: &Signature) -> Vec<syn::Ident> {
+    let lent = [&signature.world, &signature.cx].into_iter().flatten();
+    let stored = signature.stored.iter().map(|stored| &stored.pat);
+    let bound = stored
+        .chain(signature.resume.iter().map(|(pat, _)| pat))
+        .flat_map(patterns::let_bindings);
+    lent.filter_map(|lent| lent.name.clone())
+        .chain(bound.map(|binding| binding.ident))
+        .collect()
 }
 
 /// A body that fits any signature.

@@ -11,6 +11,8 @@ use proc_macro2::{Ident, Span, TokenStream};
 use syn::Lifetime;
 
 use crate::locals::{LocalId, Locals};
+use crate::resolve::SiteId;
+use crate::syntax::place::Projection;
 
 /// Statements are numbered in source order, so a scope is a range of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -172,8 +174,41 @@ pub struct Mention {
     pub local: LocalId,
     pub usage: Usage,
     /// The way from the local to the part that is used.
-    pub steps: Vec<String>,
+    pub steps: Vec<Projection>,
     pub span: Span,
+    /// Where the user wrote it. There is none for a temporary.
+    pub site: Option<SiteId>,
+    pub role: Role,
+    /// Whether only its name will do here, and no other expression for it: it is in a `move` closure,
+    /// a format string, or a macro that may read its tokens.
+    pub indirect: bool,
+}
+
+impl Mention {
+    /// A use of all of `local` by generated code.
+    pub fn generated(local: LocalId, usage: Usage, span: Span) -> Self {
+        Self {
+            local,
+            usage,
+            steps: Vec::new(),
+            span,
+            site: None,
+            role: Role::Other,
+            indirect: false,
+        }
+    }
+}
+
+/// Where a mention stands, for the cases that its [`Usage`] does not tell apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Before `.method(..)`.
+    Receiver,
+    /// Left of `=`.
+    Assignee,
+    /// Among the arguments of an unknown macro.
+    MacroArgument,
+    Other,
 }
 
 /// What an expression does with a local, as far as syntax shows.
@@ -231,25 +266,25 @@ impl Code {
 
     /// Whether control can reach its end. The labels that it can jump to are added to `jumps`.
     pub fn exits(&self, jumps: &mut BTreeSet<LabelId>) -> bool {
-        fn falls_through(flow: &Flow, jumps: &mut BTreeSet<LabelId>) -> bool {
-            flow.iter().all(|event| match event {
-                Event::Mention(_) => true,
-                Event::Either(ways) => {
-                    ways.iter().filter(|way| falls_through(way, jumps)).count() > 0
-                }
-                Event::Labelled(label, inner) => falls_through(inner, jumps) | jumps.remove(label),
-                Event::Repeat(inner) => {
-                    falls_through(inner, jumps);
-                    false
-                }
-                Event::Jump(label) => {
-                    jumps.insert(*label);
-                    false
-                }
-                Event::Return | Event::Panic => false,
-            })
-        }
-        falls_through(&self.flow, jumps)
+        Self::falls_through(&self.flow, jumps)
+    }
+
+    pub fn falls_through(flow: &Flow, jumps: &mut BTreeSet<LabelId>) -> bool {
+        let falls_through = Self::falls_through;
+        flow.iter().all(|event| match event {
+            Event::Mention(_) => true,
+            Event::Either(ways) => ways.iter().filter(|way| falls_through(way, jumps)).count() > 0,
+            Event::Labelled(label, inner) => falls_through(inner, jumps) | jumps.remove(label),
+            Event::Repeat(inner) => {
+                falls_through(inner, jumps);
+                false
+            }
+            Event::Jump(label) => {
+                jumps.insert(*label);
+                false
+            }
+            Event::Return | Event::Panic => false,
+        })
     }
 }
 

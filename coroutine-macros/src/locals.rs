@@ -7,6 +7,9 @@ use proc_macro2::{Ident, TokenStream};
 use syn::{Pat, Type};
 
 use crate::ir::{Code, StmtId, Usage};
+use crate::resolve::Binding;
+use crate::syntax::names::text;
+use crate::syntax::place::Projection;
 
 /// Locals are numbered in the order of their declarations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +17,8 @@ pub struct LocalId(pub usize);
 
 pub struct Local {
     pub ident: Ident,
+    /// What it is in the source, unless it is generated.
+    pub binding: Option<Binding>,
     /// What a state calls it. Saves go by this name.
     pub field: String,
     pub origin: Origin,
@@ -29,10 +34,6 @@ pub struct Local {
     pub lender: Option<LocalId>,
     /// Whether its first value shows it to be a string or a standard collection.
     pub is_collection: bool,
-    /// Its number among the body's large arrays of `Copy` elements, if it is one.
-    pub large_array: Option<usize>,
-    /// Whether a closure or an unknown macro names it, where it cannot be replaced by a reference.
-    pub named_indirectly: bool,
     /// The first local of the pattern that binds it.
     pub declared_with: LocalId,
     /// Later locals of the same name that hide it.
@@ -66,7 +67,7 @@ pub struct Borrow {
     pub statement: TokenStream,
     pub root: LocalId,
     /// The way from the root to what is borrowed.
-    pub steps: Vec<String>,
+    pub steps: Vec<Projection>,
     /// The cursor, if this is a loop's borrow of its list.
     pub cursor: Option<LocalId>,
 }
@@ -91,6 +92,29 @@ pub enum Shape {
 }
 
 impl Local {
+    /// One of which nothing is known yet, and which the statements from `first` on can see.
+    pub fn new(id: LocalId, ident: Ident, origin: Origin, first: StmtId) -> Self {
+        Self {
+            field: text(&ident),
+            ident,
+            binding: None,
+            origin,
+            mutable: false,
+            ty: None,
+            shape: Shape::Unknown,
+            scope: first..first,
+            borrows: BTreeSet::new(),
+            declared_with: id,
+            lender: None,
+            is_collection: false,
+            shadowed_by: Vec::new(),
+            deferred: false,
+            has_attributes: false,
+            mentioned: false,
+            maybe_changed: false,
+        }
+    }
+
     pub fn in_scope_at(&self, stmt: StmtId) -> bool {
         self.scope.contains(&stmt)
     }

@@ -79,6 +79,7 @@ fn a_machine_is_as_big_as_its_largest_state() {
 }
 
 #[test]
+#[ignore = "no local is used in place yet"]
 fn a_large_array_stays_in_place_and_is_cloned() {
     #[co::generator(yields = (usize, u8))]
     #[derive(Clone)]

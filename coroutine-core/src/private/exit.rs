@@ -138,3 +138,25 @@ pub fn from_residual<T: FromResidual<R>, R>(residual: R) -> T {
 
 /// The type of the `else` of a `let else`.
 pub enum ElseMustNotGoOn {}
+
+/// The type of a standard macro that never returns, such as `panic!`, and not of another of its name.
+pub enum MacroMustNotReturn {}
+
+#[inline(always)]
+pub fn diverges(never: MacroMustNotReturn) -> ! {
+    match never {}
+}
+
+/// Runs code that either stores its value or returns early.
+#[inline(always)]
+pub fn attempt<V, R>(code: impl FnOnce(&mut Option<V>) -> R) -> ControlFlow<R, V> {
+    let mut value = None;
+    let returned = code(&mut value);
+    value.map_or(Break(returned), Continue)
+}
+
+/// The error with which an [`attempt`] returned early, as the function's own result.
+#[inline(always)]
+pub fn failure<T, E>(returned: Result<(), E>) -> Result<T, E> {
+    returned.map(|()| panic!("a macro hid a `return Ok(())` from a function that returns a value"))
+}

@@ -148,12 +148,11 @@ impl Builder<'_> {
     fn suspend(&mut self, stmt: StmtId, id: YieldId) {
         let this = &self.body.yields[id.0];
         for local in this.inputs() {
-            self.effect(Effect::Mention(Mention {
+            self.effect(Effect::Mention(Mention::generated(
                 local,
-                usage: Usage::Move,
-                steps: Vec::new(),
-                span: this.span,
-            }));
+                Usage::Move,
+                this.span,
+            )));
         }
         let node = self.start([self.current]);
         self.graph.nodes[node.0].suspends = Some(stmt);

@@ -6,7 +6,6 @@ mod graph;
 mod liveness;
 mod redirects;
 mod refusals;
-pub mod residents;
 mod segments;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +18,7 @@ use self::liveness::Liveness;
 pub use self::segments::{Entry, LoopStyle, Segment};
 use crate::errors::Errors;
 use crate::ir::{Body, StmtId, YieldId};
-use crate::syntax::names::Occurrence;
+use crate::resolve::SiteId;
 
 pub struct Plan<'b> {
     /// In source order, which is the order in which rustc has to infer types.
@@ -30,7 +29,7 @@ pub struct Plan<'b> {
     pub joins: BTreeMap<StmtId, Carry>,
     pub loops: BTreeMap<StmtId, LoopStyle>,
     /// The uses of locals that must not be able to change them.
-    pub read_only: BTreeSet<Occurrence>,
+    pub read_only: BTreeSet<SiteId>,
 }
 
 pub fn plan<'b>(body: &'b Body, errors: &mut Errors) -> Plan<'b> {

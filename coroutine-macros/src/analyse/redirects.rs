@@ -13,11 +13,11 @@ use super::liveness::step_back;
 use crate::errors::Errors;
 use crate::ir::{Mention, Usage};
 use crate::locals::{Borrow, Origin, Shape};
-use crate::syntax::names::Occurrence;
-use crate::syntax::place::without_derefs;
+use crate::resolve::SiteId;
+use crate::syntax::place::{Projection, without_derefs};
 
 /// Returns the uses to make read-only.
-pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSet<Occurrence> {
+pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSet<SiteId> {
     let carries = plan.yields.values().chain(plan.joins.values());
     let rebuilt: BTreeSet<_> = carries.flat_map(|carry| &carry.rebuilt).copied().collect();
     let mut doubtful = BTreeSet::new();
@@ -55,7 +55,7 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
                 };
                 // A borrow of the world is meant to follow it.
                 if is_doubtful && !facts.locals.is_lent(borrow.root) {
-                    doubtful.insert(Occurrence::at(&root.ident, mention.span));
+                    doubtful.extend(mention.site);
                 }
             }
             step_back(&mut live, effect, facts.locals);
@@ -71,6 +71,6 @@ fn is_on_the_way(mention: &Mention, borrow: &Borrow) -> bool {
         without_derefs(&borrow.steps),
     );
     let goes_further =
-        used.len() < borrowed.len() || borrow.steps.last().is_some_and(|step| step == "*");
+        used.len() < borrowed.len() || borrow.steps.last() == Some(&Projection::Deref);
     mention.local == borrow.root && borrowed.starts_with(&used) && goes_further
 }

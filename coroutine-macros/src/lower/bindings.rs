@@ -7,12 +7,12 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, PatIdent, Token, Type};
 
-use super::{Lowerer, arrays, lenders, shapes};
+use super::fragment::Dest;
+use super::{Lowerer, lenders, shapes};
 use crate::ir::{Arm, Branch, Code, Form, Kind, Stmt};
 use crate::locals::{Borrow, LocalId, Origin, Shape};
-use crate::resolve::Dest;
 use crate::syntax::macros::Known;
-use crate::syntax::place::{Place, bare, is_projection};
+use crate::syntax::place::{Place, Projection, bare, is_projection};
 use crate::syntax::search::Search;
 use crate::syntax::{build, generated_at, patterns, types};
 
@@ -20,13 +20,13 @@ impl Lowerer<'_> {
     /// Declares one binding of `pat`.
     pub(super) fn declare(&mut self, binding: &PatIdent, pat: &Pat) -> LocalId {
         let id = self
-            .resolver
+            .env
             .scopes
             .declare(binding.ident.clone(), Origin::User, self.next);
         let local = &mut self.locals()[id];
         local.mutable = binding.mutability.is_some() && binding.by_ref.is_none();
         local.ty = patterns::annotation(pat)
-            .and_then(|ty| patterns::type_of(&binding.ident, pat, ty))
+            .and_then(|ty| patterns::type_of(&|name| *name == binding.ident, pat, ty))
             .cloned();
         local.shape = match (&binding.by_ref, &binding.mutability) {
             (Some(_), Some(_)) => Shape::UniqueRef,
@@ -76,19 +76,7 @@ impl Lowerer<'_> {
             .take_if(|(_, otherwise)| otherwise.needs_lowering())
         {
             Some((_, otherwise)) => self.let_else(local, *otherwise),
-            None => self.users_let(local),
-        }
-    }
-
-    pub(super) fn users_let(&mut self, local: syn::Local) {
-        let is_large = patterns::annotation(&local.pat).is_some_and(arrays::is_large_type)
-            || local
-                .init
-                .as_ref()
-                .is_some_and(|init| self.is_large_value(&init.expr));
-        let is_large = is_large && patterns::single_name(&local.pat).is_some();
-        if let ([id], true) = (&self.plain_let(local)[..], is_large) {
-            self.declare_large_array(*id);
+            None => _ = self.plain_let(local),
         }
     }
 
@@ -128,7 +116,7 @@ impl Lowerer<'_> {
         }
         let shape = self.shape_of(&value);
         let slot = self.slot("value", ty, span);
-        if let (None, Some(id)) = (ty, self.resolver.scopes.find(&slot)) {
+        if let (None, Some(id)) = (ty, self.env.scopes.find(&slot)) {
             self.locals()[id].shape = shape;
         }
         self.put(&Dest::Local(slot.clone()), value);
@@ -197,12 +185,12 @@ impl Lowerer<'_> {
     }
 
     /// The local and the fields of `&a.b.c`, a borrow that can be taken again.
-    fn borrowed_place(&self, value: &Expr) -> Option<(LocalId, Vec<String>)> {
+    fn borrowed_place(&self, value: &Expr) -> Option<(LocalId, Vec<Projection>)> {
         let Expr::Reference(borrow) = bare(value) else {
             return None;
         };
         let place = Place::of(&borrow.expr).filter(|place| !place.is_indexed())?;
-        let root = self.resolver.scopes.find(place.root)?;
+        let root = self.env.scopes.find(place.root)?;
         Some((root, place.steps))
     }
 

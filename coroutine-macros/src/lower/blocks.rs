@@ -3,14 +3,13 @@
 use std::mem;
 
 use proc_macro2::Span;
-use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::{Expr, Macro, Stmt};
 
 use super::Lowerer;
+use super::fragment::{Dest, Frame, Goal, Target};
 use crate::ir::{self, Block, Code, Event, Kind};
-use crate::resolve::{Dest, Frame, Goal, Target};
-use crate::syntax::macros::Known;
+use crate::syntax::macros::{self, Known};
 use crate::syntax::search::{Search, find_call};
 use crate::syntax::{build, generated_at};
 
@@ -27,16 +26,16 @@ impl Lowerer<'_> {
                 block,
                 ..
             }) => {
-                let exit = self.resolver.label("block");
+                let exit = self.env.label("block");
                 let target = Target {
                     name: Some(label.name),
                     exit,
                     next_pass: None,
                     dest: dest.clone(),
                 };
-                self.resolver.frames.push(Frame::Target(target));
+                self.env.frames.push(Frame::Target(target));
                 self.nested(Some(exit), |lowerer| lowerer.block_contents(block, dest));
-                self.resolver.frames.pop();
+                self.env.frames.pop();
             }
             Expr::Block(inner) => {
                 self.nested(None, |lowerer| lowerer.block_contents(inner.block, dest))
@@ -175,14 +174,14 @@ impl Lowerer<'_> {
     /// Runs `rest` in a block, with a copy of the deferred statements on each way out of it.
     fn defer(&mut self, call: &Macro, rest: syn::Block, dest: &Dest) {
         let deferred = self.deferred_statements(call);
-        self.resolver.frames.push(Frame::Deferring(Vec::new()));
+        self.env.frames.push(Frame::Deferring(Vec::new()));
         self.refuse_hidden_returns(&rest);
         let guarded = self.scoped(|lowerer| lowerer.statements(rest, dest));
-        let Some(Frame::Deferring(routes)) = self.resolver.frames.pop() else {
+        let Some(Frame::Deferring(routes)) = self.env.frames.pop() else {
             return;
         };
 
-        let after = self.resolver.label("deferred");
+        let after = self.env.label("deferred");
         let mut inner = guarded;
         let mut goal = None;
         for (next_goal, label) in routes
@@ -197,11 +196,11 @@ impl Lowerer<'_> {
                     id,
                     kind: Kind::Block(mem::take(&mut inner)),
                 });
-                lowerer.resolver.frames.push(Frame::Deferred);
+                lowerer.env.frames.push(Frame::Deferred);
                 lowerer.nested(None, |lowerer| {
                     lowerer.block_contents(deferred.clone(), &Dest::Unit)
                 });
-                lowerer.resolver.frames.pop();
+                lowerer.env.frames.pop();
                 match goal {
                     Some(goal) => lowerer.go_on(goal, call.path.span()),
                     None => lowerer.jump(after),
@@ -224,16 +223,15 @@ impl Lowerer<'_> {
                 let message = "a `defer!` block cannot yield, since it also runs on cancellation; to do something that takes time, spawn it with `cx.spawn(..)`";
                 Err(syn::Error::new_spanned(name, message))
             }
-            None => syn::Block::parse_within.parse2(call.tokens.clone()),
+            None => macros::parse_statements(call),
         };
-        let mut stmts = parsed
-            .map_err(|error| self.resolver.errors.push(error))
-            .unwrap_or_default();
-        if let Some(Stmt::Expr(_, semicolon)) = stmts.last_mut() {
+        let mut block = parsed.unwrap_or_else(|error| {
+            self.env.errors.push(error);
+            build::block(Vec::new(), span)
+        });
+        if let Some(Stmt::Expr(_, semicolon)) = block.stmts.last_mut() {
             semicolon.get_or_insert(syn::Token![;](generated_at(span)));
         }
-        let mut block = build::block(stmts, span);
-        crate::prepare::fragment(&call.tokens, |visitor| visitor.visit_block_mut(&mut block));
         block
     }
 
@@ -243,18 +241,14 @@ impl Lowerer<'_> {
             let message = format!(
                 "`{name}!` hides a `return`, which would skip the `defer!` above; write `return Err(..)`"
             );
-            self.resolver.errors.on(name, message);
+            self.env.errors.on(name, message);
         }
     }
 
     /// Goes on to `goal` after a deferred block.
     fn go_on(&mut self, goal: Goal, span: Span) {
-        let returns = &self.resolver.context.returns;
-        match (
-            self.resolver.route(goal),
-            goal,
-            self.resolver.result.clone(),
-        ) {
+        let returns = &self.env.context.returns;
+        match (self.env.route(goal), goal, self.env.result.clone()) {
             (Some(label), ..) => self.jump(label),
             (None, Goal::Return, Some(result)) => {
                 self.plain(Dest::Return.store(build::name(result), span))

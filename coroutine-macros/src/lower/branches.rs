@@ -6,11 +6,11 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Pat};
 
 use super::Lowerer;
+use super::fragment::Dest;
 use super::hoist::Role;
 use crate::ir::{Arm, Branch, Code, Event, Form, Kind, LabelId, Mention, Stmt, Usage};
-use crate::resolve::Dest;
+use crate::resolve::Position;
 use crate::syntax::search::Search;
-use crate::syntax::tokens::for_each_ident;
 use crate::syntax::{build, patterns};
 
 /// Pushes the statements of one way through a branch.
@@ -53,7 +53,7 @@ impl<'a> Lowerer<'a> {
                 lowerer.plain_if(cond, then, otherwise);
             });
         }
-        let done = self.resolver.label("chosen");
+        let done = self.env.label("chosen");
         self.nested(Some(done), |lowerer| {
             lowerer.nested(None, |lowerer| lowerer.chain(cond, then_leave(then, done)));
             otherwise(lowerer);
@@ -85,7 +85,7 @@ impl<'a> Lowerer<'a> {
         } else {
             None
         };
-        let head = self.resolver.condition(cond);
+        let head = self.env.condition(cond);
         let borrows = if pats.is_empty() {
             BTreeSet::new()
         } else {
@@ -122,21 +122,14 @@ impl<'a> Lowerer<'a> {
     /// Notes that a guard or a later link of a chain has used some of the open block's bindings.
     fn note_tested(&mut self, test: &Code) {
         let mut used = Code::default();
-        for &local in &self.block.binds {
-            let binding = &mut self.resolver.scopes.locals[local];
-            let mut count = 0;
-            for_each_ident(test.tokens.clone(), &mut |word| {
-                count += usize::from(*word == binding.ident)
-            });
-            if count > 1 {
-                binding.mentioned = true;
-                let (usage, span) = (Usage::Read, binding.ident.span());
-                used.flow.push(Event::Mention(Mention {
-                    local,
-                    usage,
-                    steps: Vec::new(),
-                    span,
-                }));
+        for site in self.env.scopes.sites.within(test.tokens.clone()) {
+            let found = self.env.scopes.find(&site.tag);
+            if let Some(local) = found.filter(|local| self.block.binds.contains(local))
+                && site.position != Position::Declaration
+            {
+                self.locals()[local].mentioned = true;
+                let mention = Mention::generated(local, Usage::Read, site.name.span());
+                used.flow.push(Event::Mention(mention));
             }
         }
         if !used.flow.is_empty() {
@@ -164,14 +157,14 @@ impl<'a> Lowerer<'a> {
         may_borrow: bool,
     ) {
         let id = self.reserve();
-        let head = self.resolver.scrutinee(scrutinee);
+        let head = self.env.scrutinee(scrutinee);
         let borrows = if may_borrow {
             self.locals().borrowed_by(&head)
         } else {
             BTreeSet::new()
         };
         let lower_case = |Case { attrs, pat, fill }: Case<'_, 'a>| {
-            let pattern = self.resolver.pattern(&attrs, pat.clone());
+            let pattern = self.env.pattern(&attrs, pat.clone());
             let block = self.scoped(|lowerer| {
                 let guard_pats = if let Pat::Guard(guarded) = &pat {
                     let_patterns(&guarded.guard)
@@ -207,7 +200,7 @@ impl<'a> Lowerer<'a> {
         dest: &Dest,
     ) {
         self.settle(&mut scrutinee, Role::Compared, &mut []);
-        let done = self.resolver.label("matched");
+        let done = self.env.label("matched");
         self.nested(Some(done), |lowerer| {
             let (mut cases, mut tried) = (Vec::new(), Vec::new());
             let mut unguarded = Vec::new();
@@ -218,7 +211,7 @@ impl<'a> Lowerer<'a> {
                     Pat::Guard(guarded) if guarded.guard.needs_lowering() => {
                         if patterns::has_alternatives(&guarded.pat) && !patterns::bindings(&guarded.pat).is_empty() {
                             let message = "a guard that yields cannot follow a pattern with `|` that binds; write an arm for each alternative";
-                            lowerer.resolver.errors.on(&guarded.pat, message);
+                            lowerer.env.errors.on(&guarded.pat, message);
                         }
                         let fill: Fill<'_, 'a> = Box::new(|lowerer| lowerer.conditional(*guarded.guard, fill, Box::new(|_| {})));
                         cases.push(Case { attrs, pat: *guarded.pat, fill });

@@ -1,15 +1,16 @@
 //! Whether the later operands of an expression touch the place of an earlier one.
 
+use proc_macro2::Ident;
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Macro};
 
+use crate::resolve::Sites;
 use crate::syntax::build;
 use crate::syntax::macros::{Arguments, Known, Suspension};
-use crate::syntax::names::context;
 use crate::syntax::place::{Operator, Place, without_derefs};
-use crate::syntax::tokens::{contains_word, for_each_ident};
+use crate::syntax::tokens::for_each_ident;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Conflict {
@@ -20,36 +21,32 @@ pub enum Conflict {
     Written,
 }
 
-pub fn find(place: &Place<'_>, later: &mut [&mut Expr]) -> Conflict {
-    scan(place, later, false)
+pub fn find(sites: &Sites, place: &Place<'_>, later: &mut [&mut Expr]) -> Conflict {
+    scan(sites, place, later, false)
 }
 
 /// Makes each mention read-only, so that a change, which would come too early, does not compile.
-pub fn forbid_changes(place: &Place<'_>, later: &mut [&mut Expr]) {
-    scan(place, later, true);
+pub fn forbid_changes(sites: &Sites, place: &Place<'_>, later: &mut [&mut Expr]) {
+    scan(sites, place, later, true);
 }
 
-pub fn names_a_changed_local(closure: &syn::ExprClosure, later: &mut [&mut Expr]) -> bool {
-    let mut found = false;
-    for_each_ident(closure.body.to_token_stream(), &mut |root| {
-        found = found
-            || find(
-                &Place {
-                    root,
-                    steps: Vec::new(),
-                },
-                later,
-            ) == Conflict::Written;
-    });
-    found
+pub fn names_a_changed_local(
+    sites: &Sites,
+    closure: &syn::ExprClosure,
+    later: &mut [&mut Expr],
+) -> bool {
+    sites.free_in(closure.to_token_stream()).iter().any(|site| {
+        let (root, steps) = (&site.tag, Vec::new());
+        find(sites, &Place { root, steps }, later) == Conflict::Written
+    })
 }
 
-fn scan(place: &Place<'_>, later: &mut [&mut Expr], freeze: bool) -> Conflict {
+fn scan(sites: &Sites, place: &Place<'_>, later: &mut [&mut Expr], freeze: bool) -> Conflict {
     let mut scan = Scan {
+        sites,
         place,
         found: Conflict::None,
         freeze,
-        hidden: false,
     };
     later
         .iter_mut()
@@ -58,24 +55,23 @@ fn scan(place: &Place<'_>, later: &mut [&mut Expr], freeze: bool) -> Conflict {
 }
 
 struct Scan<'p> {
+    sites: &'p Sites,
     place: &'p Place<'p>,
     found: Conflict,
     freeze: bool,
-    /// Whether a binding inside the operand has taken over the name.
-    hidden: bool,
 }
 
 impl Scan<'_> {
-    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
-        if !self.hidden {
-            visit(self);
-            self.hidden = false;
-        }
+    fn is_root(&self, name: &Ident) -> bool {
+        let binding = self.sites.binding(self.place.root);
+        self.sites
+            .get(name)
+            .is_some_and(|site| Some(site.binding) == binding)
     }
 
     fn overlaps(&self, expr: &Expr) -> bool {
         Place::of(expr).is_some_and(|other| {
-            other.root == self.place.root
+            self.is_root(other.root)
                 && without_derefs(&other.steps)
                     .into_iter()
                     .zip(without_derefs(&self.place.steps))
@@ -98,9 +94,6 @@ impl Scan<'_> {
 
 impl VisitMut for Scan<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        if self.hidden {
-            return;
-        }
         let written = match &*expr {
             Expr::Assign(assign) => self.writes(&assign.left),
             Expr::Binary(binary) => {
@@ -118,52 +111,10 @@ impl VisitMut for Scan<'_> {
                 *expr = build::deref(build::reference(build::take(expr), false, span), span);
             }
         } else if Place::of(expr)
-            .is_none_or(|other| other.is_indexed() && other.root != self.place.root)
+            .is_none_or(|other| other.is_indexed() && !self.is_root(other.root))
         {
-            match expr {
-                Expr::Let(test) => {
-                    self.visit_expr_mut(&mut test.expr);
-                    self.visit_pat_mut(&mut test.pat);
-                }
-                Expr::If(branch) => {
-                    self.scoped(|scan| {
-                        scan.visit_expr_mut(&mut branch.cond);
-                        scan.visit_block_mut(&mut branch.then_branch);
-                    });
-                    if let Some((_, otherwise)) = &mut branch.else_branch {
-                        self.visit_expr_mut(otherwise);
-                    }
-                }
-                Expr::ForLoop(repeat) => self.scoped(|scan| {
-                    scan.visit_expr_mut(&mut repeat.expr);
-                    scan.visit_pat_mut(&mut repeat.pat);
-                    scan.visit_block_mut(&mut repeat.body);
-                }),
-                // What a link of a chain binds stays in scope.
-                Expr::Binary(_) => visit_mut::visit_expr_mut(self, expr),
-                _ => self.scoped(|scan| visit_mut::visit_expr_mut(scan, expr)),
-            }
+            visit_mut::visit_expr_mut(self, expr);
         }
-    }
-
-    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
-        self.scoped(|scan| visit_mut::visit_arm_mut(scan, arm));
-    }
-
-    fn visit_local_mut(&mut self, local: &mut syn::Local) {
-        if let Some(init) = &mut local.init {
-            self.visit_local_init_mut(init);
-        }
-        self.visit_pat_mut(&mut local.pat);
-    }
-
-    fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
-        let root = self.place.root;
-        self.hidden |= binding.ident == *root && context(&binding.ident) == context(root);
-    }
-
-    fn visit_item_mut(&mut self, item: &mut syn::Item) {
-        self.scoped(|scan| visit_mut::visit_item_mut(scan, item));
     }
 
     fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
@@ -174,19 +125,21 @@ impl VisitMut for Scan<'_> {
     }
 
     fn visit_macro_mut(&mut self, mac: &mut Macro) {
-        if !contains_word(mac.tokens.clone(), &self.place.root.to_string()) {
+        let mut is_named = false;
+        for_each_ident(mac.tokens.clone(), &mut |word| {
+            is_named |= self.is_root(word)
+        });
+        if !is_named {
             return;
         }
         let known = Known::of(mac);
         if let (true, Ok(mut inside)) = (known.is_some_and(Known::suspends), Suspension::parse(mac))
         {
             inside
-                .operands
-                .iter_mut()
+                .exprs()
                 .for_each(|operand| self.visit_expr_mut(operand));
-            let (name, operands) = (inside.name.iter(), inside.operands);
             if self.freeze {
-                mac.tokens = code!(#(#name:)* #(#operands),*);
+                mac.tokens = inside.tokens();
             }
         } else if let Ok(mut arguments) = Arguments::parse(mac.tokens.clone()) {
             arguments.list.iter_mut().for_each(|argument| {

@@ -11,7 +11,7 @@ use super::Lowerer;
 use super::branches::Case;
 use super::hoist::Role;
 use crate::locals::{Borrow, Item, LocalId, Origin, Shape};
-use crate::syntax::place::{Place, bare, bare_mut, single_name};
+use crate::syntax::place::{Place, Projection, bare, bare_mut, single_name};
 use crate::syntax::tokens::contains_word;
 use crate::syntax::{build, generated_at, names, patterns};
 
@@ -37,7 +37,7 @@ enum ItemKind {
 /// A loop over `&list`, `list.iter()` or the like.
 struct ListLoop {
     root: LocalId,
-    steps: Vec<String>,
+    steps: Vec<Projection>,
     mutable: bool,
     copies: bool,
 }
@@ -53,7 +53,10 @@ impl Lowerer<'_> {
         let field = patterns::bindings(pat)
             .first()
             .map_or("loop_".into(), |first| {
-                format!("{}_loop", names::text(&first.ident))
+                format!(
+                    "{}_loop",
+                    names::text(&self.env.scopes.sites.name(&first.ident))
+                )
             });
         if let Some(list) = self.list_loop(&mut items) {
             let cursor = self.list_cursor(items, list, &field, span);
@@ -68,7 +71,7 @@ impl Lowerer<'_> {
         };
         let has_temporaries = shape != Shape::Scalar && single_name(&items).is_none();
         let lender = self.lender_of_items(&items);
-        let context = self.resolver.context;
+        let context = self.env.context;
         let portable = context.derives.needs_own_cursors() || context.args.name.is_some();
         let iterator = if portable {
             portable_iterator(items, span)
@@ -123,6 +126,7 @@ impl Lowerer<'_> {
 
     /// Says what is known of the variables that the open block has bound from `pattern`.
     pub(super) fn describe_items(&mut self, cursor: &Cursor, pattern: Pat) {
+        let sites = self.env.scopes.sites;
         let borrows = self.locals()[cursor.local].borrows.clone();
         let is_whole = matches!(&pattern, Pat::TupleStruct(some) if some.elems.iter().all(|pat| patterns::single_name(pat).is_some()));
         for id in self.block.binds.clone() {
@@ -144,8 +148,9 @@ impl Lowerer<'_> {
                 ItemKind::Owned { ty, .. } => {
                     if let (Some(ty), Pat::TupleStruct(some)) = (ty, &pattern) {
                         let mut parts = some.elems.iter();
+                        let is_local = |tag: &Ident| sites.binding(tag) == local.binding;
                         local.ty = parts
-                            .find_map(|pat| patterns::type_of(&local.ident, pat, ty))
+                            .find_map(|pat| patterns::type_of(&is_local, pat, ty))
                             .cloned();
                     }
                     local.borrows.clone_from(&borrows);
@@ -185,7 +190,7 @@ impl Lowerer<'_> {
             bare(list),
             Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_) | Expr::Array(_) | Expr::Repeat(_)
         ) {
-            let context = self.resolver.context;
+            let context = self.env.context;
             let is_constant = self.is_constant(list) && !mutable && !context.derives.has_serde();
             if !is_constant && self.is_owned_list(list) {
                 *list = build::name(self.temporary("list", None, build::take(list)).1);
@@ -194,10 +199,10 @@ impl Lowerer<'_> {
             self.settle(list, Role::Borrowed, &mut []);
         }
         let place = Place::of(list)?;
-        let root = self.resolver.scopes.find(place.root)?;
-        let locals = &self.resolver.scopes.locals;
+        let root = self.env.scopes.find(place.root)?;
+        let locals = &self.env.scopes.locals;
         // Items that are handed out as `&mut` cannot be borrowed a second time.
-        let hands_out = mutable && contains_word(self.resolver.context.args.yielded(), "mut");
+        let hands_out = mutable && contains_word(self.env.context.args.yielded(), "mut");
         let outlives_machine = matches!(locals[root].origin, Origin::User)
             && (locals[root].shape == Shape::SharedRef
                 || (locals[root].shape == Shape::UniqueRef && hands_out));
@@ -207,7 +212,7 @@ impl Lowerer<'_> {
         let steps = place
             .steps
             .into_iter()
-            .chain(looks_through.then(|| "*".into()))
+            .chain(looks_through.then_some(Projection::Deref))
             .collect();
         usable.then_some(ListLoop {
             root,
@@ -226,7 +231,7 @@ impl Lowerer<'_> {
         let iterator = into_iterator(items, span);
         let (cursor, source) = (self.fresh_name(field, span), self.fresh_name("list", span));
         let statement = self.reserve();
-        let mut code = self.resolver.scrutinee(iterator);
+        let mut code = self.env.scrutinee(iterator);
         let iterator = code.tokens;
         code.tokens = code_at! {span=>
             let (mut #cursor, mut #source) = {
@@ -236,9 +241,9 @@ impl Lowerer<'_> {
             };
         };
         let local = self.declare_temporary(cursor.clone(), field);
-        let private = &self.resolver.context.args.private;
+        let private = &self.env.context.args.private;
         self.locals()[local].ty = self
-            .resolver
+            .env
             .context
             .args
             .name

@@ -120,7 +120,7 @@ impl Lowerer<'_> {
                 let span = expr.span();
                 return self.finished_value(expr, None, span);
             }
-            // The resolver reports the yield that is left in it.
+            // The walk over the fragment reports the yield that is left in it.
             _ => Vec::new(),
         };
         self.operands(operands);
@@ -174,7 +174,7 @@ impl Lowerer<'_> {
             return;
         }
         let stays = match (
-            Place::of(operand).and_then(|place| self.resolver.scopes.find(place.root)),
+            Place::of(operand).and_then(|place| self.env.scopes.find(place.root)),
             bare_mut(operand),
         ) {
             (_, Expr::Reference(borrow)) => {
@@ -182,7 +182,8 @@ impl Lowerer<'_> {
             }
             // It needs the type that its place expects.
             (_, Expr::Closure(closure)) => {
-                closure.capture.is_none() || !conflicts::names_a_changed_local(closure, later)
+                closure.capture.is_none()
+                    || !conflicts::names_a_changed_local(self.env.scopes.sites, closure, later)
             }
             (Some(root), place) => self.may_stay(place, root, role, later),
             (None, place) => {
@@ -232,7 +233,7 @@ impl Lowerer<'_> {
         let Some(place) = Place::of(operand) else {
             return false;
         };
-        let locals = &self.resolver.scopes.locals;
+        let locals = &self.env.scopes.locals;
         let local = &locals[root];
         let is_whole = place.steps.is_empty();
         if is_whole && matches!(local.origin, Origin::Temporary) {
@@ -240,19 +241,19 @@ impl Lowerer<'_> {
         }
         if locals.is_lent(root) {
             let is_cx = self
-                .resolver
+                .env
                 .context
                 .signature
                 .cx
                 .as_ref()
-                .is_some_and(|cx| cx.name.as_ref() == Some(place.root));
+                .is_some_and(|cx| cx.name.as_ref() == Some(&local.ident));
             if role == Role::Receiver && !is_cx {
                 let message = "the world may change during the yield in this call's arguments, and it is unclear whether the receiver should be read before or after; bind the yield's value first, as in `let value = yield_!(..);`";
-                self.resolver.errors.on(operand, message);
+                self.env.errors.on(operand, message);
             }
             return is_whole || matches!(role, Role::Borrowed | Role::Receiver);
         }
-        let conflict = conflicts::find(&place, later);
+        let conflict = conflicts::find(self.env.scopes.sites, &place, later);
         let stays = match role {
             // A copy of a borrow could not be rebuilt.
             _ if is_whole && matches!(local.origin, Origin::Borrow(_) | Origin::Item(_)) => true,
@@ -287,14 +288,14 @@ impl Lowerer<'_> {
         };
         let can_change = local.mutable || matches!(local.shape, Shape::UniqueRef | Shape::Unknown);
         if stays && can_change && conflict == Conflict::Mentioned && role != Role::Borrowed {
-            conflicts::forbid_changes(&place, later);
+            conflicts::forbid_changes(self.env.scopes.sites, &place, later);
         }
         stays
     }
 
     /// Whether a local of unknown type comes from a `&mut`, so that a call may only reborrow it.
     fn may_be_unique_reference(&self, id: LocalId) -> bool {
-        let locals = &self.resolver.scopes.locals;
+        let locals = &self.env.scopes.locals;
         let is_source = |id: &LocalId| match &locals[*id].origin {
             Origin::Item(item) => item.mutable,
             _ => locals[*id].is_stored() && locals[*id].shape == Shape::UniqueRef,

@@ -70,7 +70,7 @@ impl Lowerer<'_> {
     pub(super) fn hoist_outermost_items(&mut self, body: &mut Block) {
         // The other items may use a macro that comes before the first statement.
         while let Some(Stmt::Item(item)) = body.stmts.first() {
-            if matches!(item, Item::Macro(definition) if !self.resolver.named_in(definition.mac.tokens.clone()).is_empty())
+            if matches!(item, Item::Macro(definition) if !self.env.named_in(definition.mac.tokens.clone()).is_empty())
             {
                 break;
             }
@@ -110,14 +110,14 @@ impl Lowerer<'_> {
                 let message = format!(
                     "an item of a block that yields is visible in the whole function, where `{name}` is used for something else; rename it, or move it to the top of the function"
                 );
-                self.resolver.errors.on(name, message);
+                self.env.errors.on(name, message);
             }
             self.hoist(item);
         }
     }
 
     fn hoist(&mut self, item: Item) {
-        self.resolver.check_item(&item);
+        self.env.check_item(&item);
         self.items.hoisted.push(item);
     }
 
@@ -126,11 +126,11 @@ impl Lowerer<'_> {
         let Some(name) = definition.ident.clone() else {
             return;
         };
-        let named = self.resolver.named_in(definition.mac.tokens.clone());
+        let named = self.env.named_in(definition.mac.tokens.clone());
         let definition = Item::Macro(definition);
-        self.resolver.check_item(&definition);
+        self.env.check_item(&definition);
         let statement = self.reserve();
-        let id = self.resolver.scopes.declare(
+        let id = self.env.scopes.declare(
             name,
             Origin::Macro(definition.into_token_stream(), named),
             self.next,

@@ -60,8 +60,8 @@ impl Lowerer<'_> {
         if let Expr::Reference(borrow) = bare(items)
             && let Some(place) = Place::of(&borrow.expr)
                 .filter(|place| place.steps.len() == 1 && place.is_only_fields())
-            && let Some(root) = self.resolver.scopes.find(place.root)
-            && matches!(self.resolver.scopes.locals[root].origin, Origin::Lent(_))
+            && let Some(root) = self.env.scopes.find(place.root)
+            && matches!(self.env.scopes.locals[root].origin, Origin::Lent(_))
         {
             return Some(root);
         }
@@ -96,7 +96,7 @@ impl Lowerer<'_> {
 
     /// The local that `place` is in. rustc would let a raw pointer to it dangle when the machine moves.
     fn owner_of(&self, place: &Expr) -> Option<LocalId> {
-        let (scopes, place) = (&self.resolver.scopes, Place::of(place)?);
+        let (scopes, place) = (&self.env.scopes, Place::of(place)?);
         scopes.find(place.root).filter(|&root| {
             let is_inline = matches!(scopes.locals[root].shape, Shape::Scalar | Shape::Owned);
             place.steps.is_empty() || (is_inline && place.is_only_fields())
@@ -104,7 +104,7 @@ impl Lowerer<'_> {
     }
 
     fn world_of(&self, place: &Expr) -> Option<LocalId> {
-        let scopes = &self.resolver.scopes;
+        let scopes = &self.env.scopes;
         scopes
             .find(Place::of(place)?.root)
             .filter(|&root| scopes.locals.is_lent(root))
@@ -112,7 +112,7 @@ impl Lowerer<'_> {
 
     /// The local that `expr` names, if that is surely a string or a standard collection.
     pub(super) fn collection(&self, expr: &Expr) -> Option<LocalId> {
-        let scopes = &self.resolver.scopes;
+        let scopes = &self.env.scopes;
         let id = scopes.find(crate::syntax::place::single_name(expr)?)?;
         let local = &scopes.locals[id];
         let spelt = local.ty.as_ref().map(|ty| {

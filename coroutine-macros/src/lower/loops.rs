@@ -7,8 +7,8 @@ use syn::{Label, Pat};
 use super::Lowerer;
 use super::branches::Case;
 use super::cursors::Cursor;
+use super::fragment::{Dest, Frame, Target};
 use crate::ir::{Block, Kind, LabelId, Stmt};
-use crate::resolve::{Dest, Frame, Target};
 use crate::syntax::build;
 
 impl Lowerer<'_> {
@@ -19,10 +19,10 @@ impl Lowerer<'_> {
         dest: Option<&Dest>,
         pass: impl FnOnce(&mut Self, LabelId),
     ) {
-        let (exit, next_pass) = (self.resolver.label("exit"), self.resolver.label("pass"));
+        let (exit, next_pass) = (self.env.label("exit"), self.env.label("pass"));
         // A loop of the macro's own making is no target for the user's `break`.
-        let frames = self.resolver.frames.len();
-        self.resolver.frames.extend(dest.map(|dest| {
+        let frames = self.env.frames.len();
+        self.env.frames.extend(dest.map(|dest| {
             Frame::Target(Target {
                 name: label.map(|label| label.name),
                 exit,
@@ -41,7 +41,7 @@ impl Lowerer<'_> {
                 kind: Kind::Loop(body),
             });
         });
-        self.resolver.frames.truncate(frames);
+        self.env.frames.truncate(frames);
     }
 
     pub(super) fn endless_loop(&mut self, repeat: syn::ExprLoop, dest: &Dest) {

@@ -5,70 +5,61 @@
 //! ([`Lowerer::put`]), or pushes what has to come first and returns the rest, which is free of
 //! yields ([`Lowerer::value`]).
 
-mod arrays;
 mod bindings;
 mod blocks;
 mod branches;
 mod conflicts;
 mod cursors;
+mod fragment;
 mod hoist;
 mod items;
 mod lenders;
 mod loops;
 mod parameters;
+mod scopes;
 mod shapes;
 mod spelt;
 mod std_macros;
 mod yields;
 
-use std::collections::BTreeSet;
 use std::mem;
 
 use proc_macro2::{Ident, Span};
 use syn::Type;
 
+use self::fragment::{Dest, Env};
 use self::items::Items;
+use self::scopes::Scopes;
 use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::{Block, Body, Code, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield};
 use crate::locals::{LocalId, Locals, Origin, Shape};
-use crate::resolve::{Dest, Resolver, Scopes};
-use crate::syntax::names::{Names, Occurrence};
+use crate::resolve::Sites;
+use crate::syntax::names::Names;
 use crate::syntax::{build, generated_at, search, types};
-
-/// What the analysis of one lowering asks of the next.
-#[derive(Default)]
-pub struct Revision {
-    /// The large arrays to use in place, by their numbers.
-    pub residents: BTreeSet<usize>,
-    pub read_only: BTreeSet<Occurrence>,
-}
 
 pub fn lower(
     body: syn::Block,
     context: &Context,
-    revision: Revision,
+    sites: &Sites,
     names: &mut Names,
     errors: &mut Errors,
 ) -> Body {
-    let resolver = Resolver {
+    let env = Env {
         context,
         errors,
         names,
-        scopes: Scopes::default(),
+        scopes: Scopes::new(sites),
         frames: Vec::new(),
         labels: Vec::new(),
         result: None,
-        read_only: revision.read_only,
     };
     let mut lowerer = Lowerer {
-        resolver,
+        env,
         block: Block::default(),
         next: StmtId(0),
         yields: Vec::new(),
         items: Items::new(&body),
-        residents: revision.residents,
-        large_arrays: 0,
     };
     let (mut parameters, mut first_argument) = (Vec::new(), None);
     let block = lowerer.scoped(|lowerer| {
@@ -76,12 +67,9 @@ pub fn lower(
         lowerer.function_body(body);
     });
     let Lowerer {
-        resolver,
-        yields,
-        items,
-        ..
+        env, yields, items, ..
     } = lowerer;
-    let Resolver { scopes, labels, .. } = resolver;
+    let Env { scopes, labels, .. } = env;
     Body {
         block,
         locals: scopes.locals,
@@ -94,25 +82,22 @@ pub fn lower(
 }
 
 struct Lowerer<'a> {
-    resolver: Resolver<'a>,
+    env: Env<'a>,
     /// The innermost open block.
     block: Block,
     next: StmtId,
     yields: Vec<Yield>,
     items: Items,
-    /// Which large arrays are to be used in place, and how many have been declared.
-    residents: BTreeSet<usize>,
-    large_arrays: usize,
 }
 
 impl Lowerer<'_> {
     fn function_body(&mut self, mut body: syn::Block) {
-        let output = self.resolver.context.returns.output();
+        let output = self.env.context.returns.output();
         let end = body.brace_token.span.close();
         let tokens = quote::ToTokens::to_token_stream(&body);
         if search::find_call(tokens, |known| known == crate::syntax::macros::Known::Defer).is_some()
         {
-            self.resolver.result = Some(self.slot("result", Some(output), end));
+            self.env.result = Some(self.slot("result", Some(output), end));
         }
         self.hoist_outermost_items(&mut body);
         if types::is_unit(output) {
@@ -124,7 +109,7 @@ impl Lowerer<'_> {
     }
 
     fn locals(&mut self) -> &mut Locals {
-        &mut self.resolver.scopes.locals
+        &mut self.env.scopes.locals
     }
 
     /// Numbers a statement, before those inside it.
@@ -145,7 +130,7 @@ impl Lowerer<'_> {
 
     /// Resolves a statement, and notes that what it assigns may borrow what it uses.
     fn code(&mut self, stmt: syn::Stmt) -> Code {
-        let code = self.resolver.statement(stmt);
+        let code = self.env.statement(stmt);
         let borrowed = self.locals().borrowed_by(&code);
         for mention in code
             .mentions()
@@ -163,7 +148,7 @@ impl Lowerer<'_> {
     }
 
     fn jump(&mut self, label: LabelId) {
-        let name = &self.resolver.labels[label.0];
+        let name = &self.env.labels[label.0];
         self.push(Kind::Code(
             Code::generated(code!(break #name;), Event::Jump(label)),
             Vec::new(),
@@ -175,7 +160,7 @@ impl Lowerer<'_> {
         let first = self.locals().count();
         let outer = mem::take(&mut self.block);
         fill(self);
-        self.resolver.scopes.close(first, self.next);
+        self.env.scopes.close(first, self.next);
         self.block.locals = first..self.locals().count();
         mem::replace(&mut self.block, outer)
     }
@@ -194,15 +179,12 @@ impl Lowerer<'_> {
     }
 
     fn fresh_name(&mut self, base: &str, span: Span) -> Ident {
-        Ident::new(&self.resolver.names.fresh(base), generated_at(span))
+        Ident::new(&self.env.names.fresh(base), generated_at(span))
     }
 
     /// Declares a temporary that the statement just pushed has bound.
     fn declare_temporary(&mut self, name: Ident, field: &str) -> LocalId {
-        let id = self
-            .resolver
-            .scopes
-            .declare(name, Origin::Temporary, self.next);
+        let id = self.env.scopes.declare(name, Origin::Temporary, self.next);
         let local = &mut self.locals()[id];
         (local.mutable, local.field) = (true, field.into());
         id

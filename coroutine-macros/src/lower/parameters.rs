@@ -4,15 +4,15 @@ use proc_macro2::{Ident, TokenStream};
 use syn::spanned::Spanned;
 use syn::{Pat, Type};
 
-use super::{Lowerer, arrays, shapes};
+use super::{Lowerer, shapes};
 use crate::locals::{LocalId, Origin, Shape};
 use crate::signature::Lent;
-use crate::syntax::{build, names, patterns, types};
+use crate::syntax::{build, patterns, types};
 
 impl Lowerer<'_> {
     /// Declares the stored parameters and a generator's first argument, and returns them.
     pub(super) fn parameters(&mut self) -> (Vec<LocalId>, Option<LocalId>) {
-        let signature = &self.resolver.context.signature;
+        let signature = &self.env.context.signature;
         self.lent(signature.world.as_ref(), &code!(world));
         self.lent(signature.cx.as_ref(), &code!(cx));
         let arguments = signature
@@ -26,23 +26,7 @@ impl Lowerer<'_> {
         for (pat, ty, name) in arguments {
             let pat = build::typed(pat.clone(), ty.clone());
             let local = match patterns::single_name(&pat) {
-                Some(binding) if arrays::is_large_type(ty) && self.next_array_is_resident() => {
-                    let local =
-                        self.declare_temporary(binding.ident.clone(), &names::text(&binding.ident));
-                    self.locals()[local].shape = Shape::Scalar;
-                    self.users_let(build::let_statement(
-                        pat.clone(),
-                        build::name(binding.ident.clone()),
-                    ));
-                    local
-                }
-                Some(binding) => {
-                    let local = self.declare(binding, &pat);
-                    if arrays::is_large_type(ty) {
-                        self.declare_large_array(local);
-                    }
-                    local
-                }
+                Some(binding) => self.declare(binding, &pat),
                 None => {
                     let name = name
                         .cloned()
@@ -102,7 +86,7 @@ impl Lowerer<'_> {
         let mutability = mutable.then(|| code!(mut));
         let statement = code_at!(name.span()=> let #name = &#mutability *#source;);
         let id = self
-            .resolver
+            .env
             .scopes
             .declare(name.clone(), Origin::Lent(statement), self.next);
         self.locals()[id].has_attributes = *has_attributes;

@@ -28,7 +28,7 @@ pub fn is_constructor(callee: &Expr) -> bool {
 
 impl Lowerer<'_> {
     pub(super) fn local_named(&self, expr: &Expr) -> Option<&Local> {
-        let scopes = &self.resolver.scopes;
+        let scopes = &self.env.scopes;
         Some(&scopes.locals[scopes.find(single_name(expr)?)?])
     }
 

@@ -12,7 +12,7 @@ use crate::syntax::{build, types};
 impl Lowerer<'_> {
     /// The types of the cursor and of its items.
     pub(super) fn spelt_cursor(&self, items: &Expr, pat: &Pat) -> Option<(Type, Type)> {
-        let args = &self.resolver.context.args;
+        let args = &self.env.context.args;
         let private = args.name.as_ref().map(|_| &args.private)?;
         let (cursor, item) = match bare(items) {
             Expr::Range(range) => {
@@ -78,7 +78,7 @@ impl Lowerer<'_> {
                 .spelt_number(&sum.left)
                 .or_else(|| self.spelt_number(&sum.right)),
             _ => self.spelt_type(bound).or_else(|| {
-                let (name, signature) = (single_name(bound)?, &self.resolver.context.signature);
+                let (name, signature) = (single_name(bound)?, &self.env.context.signature);
                 let mut constants = signature.item.generics.const_params();
                 Some(
                     constants

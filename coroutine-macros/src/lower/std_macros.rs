@@ -2,11 +2,11 @@
 
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprMacro, Stmt, Token, UnOp};
+use syn::{BinOp, Expr, ExprMacro, Pat, Stmt, Token, UnOp};
 
 use super::Lowerer;
+use super::fragment::Dest;
 use super::hoist::Role;
-use crate::resolve::Dest;
 use crate::syntax::macros::{self, Arguments, Known};
 use crate::syntax::search::Search;
 use crate::syntax::{build, generated_at};
@@ -16,13 +16,8 @@ impl Lowerer<'_> {
         let span = call.mac.path.span();
         let lowered = match Known::of(&call.mac) {
             Some(known) if known.suspends() => self.suspension(&call.mac, known),
-            Some(Known::Matches) => macros::parse_matches(call.mac.tokens).map(|(value, pat)| {
-                let arms = vec![
-                    build::arm(pat, build::boolean(true)),
-                    build::arm(build::wildcard(), build::boolean(false)),
-                ];
-                self.value(build::matching(value, arms))
-            }),
+            Some(Known::Matches) => macros::parse_matches(call.mac.tokens.clone())
+                .map(|(value, pat)| self.matches(call, value, pat)),
             // These end the temporaries of their arguments themselves.
             Some(Known::Format) if macros::name(&call.mac) != "format_args" => {
                 Arguments::parse(call.mac.tokens.clone()).map(|arguments| {
@@ -36,13 +31,26 @@ impl Lowerer<'_> {
             }
             Some(known) if known.is_standard() => Arguments::parse(call.mac.tokens.clone())
                 .map(|arguments| self.standard_macro(call, known, arguments)),
-            // The resolver reports a `defer!` that is not a statement.
+            // The walk over the fragment reports a `defer!` that is not a statement.
             _ => Ok(Expr::Macro(call)),
         };
         lowered.unwrap_or_else(|error| {
-            self.resolver.errors.push(error);
+            self.env.errors.push(error);
             build::unit(span)
         })
+    }
+
+    fn matches(&mut self, mut call: ExprMacro, value: Expr, pat: Pat) -> Expr {
+        if !pat.needs_lowering() {
+            let value = self.value(value);
+            call.mac.tokens = code!(#value, #pat);
+            return Expr::Macro(call);
+        }
+        let arms = vec![
+            build::arm(pat, build::boolean(true)),
+            build::arm(build::wildcard(), build::boolean(false)),
+        ];
+        self.value(build::matching(value, arms))
     }
 
     fn standard_macro(
@@ -69,15 +77,21 @@ impl Lowerer<'_> {
         let message_yields = message.iter().any(Search::needs_lowering);
         match (known, operands) {
             (Known::Assert, [condition]) => {
-                let text = format!("assertion failed: {}", condition.to_token_stream());
-                call.mac.path = panic_path(span);
-                call.mac.tokens = if message.is_empty() {
-                    code!("{}", #text)
-                } else {
-                    code!(#(#message),*)
+                let text = self.env.scopes.sites.restore(condition.to_token_stream());
+                let text = format!("assertion failed: {text}");
+                let message = match message {
+                    [] => code!("{}", #text),
+                    message => code!(#(#message),*),
                 };
-                self.put(&Dest::Unit, unless(build::take(condition), call));
-                return build::unit(span);
+                if message_yields {
+                    (call.mac.path, call.mac.tokens) = (panic_path(span), message);
+                    self.put(&Dest::Unit, unless(build::take(condition), call));
+                    return build::unit(span);
+                }
+                let boolean = build::path_type(syn::Ident::new("bool", span));
+                let holds = self.finished_value(build::take(condition), Some(&boolean), span);
+                call.mac.tokens = code!(#holds, #message);
+                return Expr::Macro(call);
             }
             // The message is evaluated only on failure.
             (Known::AssertCompare, [left, right]) if message_yields => {

@@ -4,10 +4,11 @@ use proc_macro2::{Ident, Span};
 use syn::spanned::Spanned;
 use syn::{Expr, Lit, Macro, Type, UnOp};
 
+use super::fragment::{Dest, Goal};
 use super::{Lowerer, shapes};
 use crate::ir::{Kind, Operand, Protocol, Yield, YieldId};
 use crate::locals::Shape;
-use crate::resolve::Goal;
+use crate::resolve::Sites;
 use crate::syntax::macros::{self, Known, Suspension};
 use crate::syntax::place::{Place, bare, bare_mut};
 use crate::syntax::search::Search;
@@ -26,17 +27,26 @@ struct Site {
 impl Lowerer<'_> {
     /// Pushes the yield, and returns what it evaluates to.
     pub(super) fn suspension(&mut self, mac: &Macro, known: Known) -> syn::Result<Expr> {
-        let Suspension { name, mut operands } = Suspension::parse(mac)?;
+        let Suspension {
+            name,
+            mut operands,
+            value,
+        } = Suspension::parse(mac)?;
         let site = Site {
             name: name.map(|name| self.state_name(name)),
             span: mac.path.span(),
-            source: source(mac),
+            source: source(mac, self.env.scopes.sites),
         };
         let (span, word) = (site.span, macros::name(mac));
         let fail = |message: &str| Err(syn::Error::new_spanned(mac, message));
+        if value.is_some() && known != Known::WaitUntil {
+            return fail(&format!(
+                "`{word}!` takes no `=>`; for a condition that gives a value, write `wait_until!(test => value)`"
+            ));
+        }
         match (
             known,
-            self.resolver.context.args.is_coroutine(),
+            self.env.context.args.is_coroutine(),
             &mut operands[..],
         ) {
             (Known::Yield, true, []) => Ok(self.suspend(
@@ -56,11 +66,9 @@ impl Lowerer<'_> {
             (Known::YieldFrom, true, _) => fail(
                 "`yield_from!` is for generators; to run another coroutine, write `yield_!(other(..))`",
             ),
-            (Known::YieldFrom, _, [_]) if !types::is_unit(&self.resolver.context.args.resume) => {
-                fail(
-                    "this generator is resumed with values, so the inner one needs a first: `yield_from!(inner, first_value)`",
-                )
-            }
+            (Known::YieldFrom, _, [_]) if !types::is_unit(&self.env.context.args.resume) => fail(
+                "this generator is resumed with values, so the inner one needs a first: `yield_from!(inner, first_value)`",
+            ),
             (Known::YieldFrom, _, [inner]) => {
                 Ok(self.delegate(site, build::take(inner), build::unit(span)))
             }
@@ -77,9 +85,12 @@ impl Lowerer<'_> {
                 closure.inputs_begin,
                 format!("`{word}!` takes the condition itself; remove the `||`"),
             )),
-            (_, _, [condition]) => {
-                Ok(self.poll(site, build::take(condition), known == Known::WaitUntil))
-            }
+            (_, _, [condition]) => Ok(self.poll(
+                site,
+                build::take(condition),
+                known == Known::WaitUntil,
+                value,
+            )),
             _ => fail(&format!(
                 "`{word}!` takes one condition, as in `{word}!(game.landed)`"
             )),
@@ -94,7 +105,7 @@ impl Lowerer<'_> {
         if is_positional
             || ["Start", "Done", "_", "self", "Self", "super", "crate"].contains(&name.as_str())
         {
-            self.resolver.errors.on(
+            self.env.errors.on(
                 &label,
                 format!("a state cannot be named `{label}`; choose another name"),
             );
@@ -103,7 +114,7 @@ impl Lowerer<'_> {
             .iter()
             .any(|earlier| earlier.name.as_ref() == Some(&label.ident))
         {
-            self.resolver.errors.on(
+            self.env.errors.on(
                 &label,
                 format!("two states are named `{label}`; a save could not tell them apart"),
             );
@@ -113,10 +124,10 @@ impl Lowerer<'_> {
 
     fn suspend(&mut self, site: Site, operand: Operand, protocol: Protocol) -> Expr {
         let Site { name, span, source } = site;
-        let args = &self.resolver.context.args;
+        let args = &self.env.context.args;
         let on_cancel = args
             .is_coroutine()
-            .then(|| self.resolver.route(Goal::Cancel))
+            .then(|| self.env.route(Goal::Cancel))
             .flatten();
         self.push(Kind::Yield(YieldId(self.yields.len())));
         let ty = (protocol == Protocol::Direct).then_some(&args.resume);
@@ -143,7 +154,7 @@ impl Lowerer<'_> {
     }
 
     fn hand_out(&mut self, site: Site, value: Expr) -> Expr {
-        let ty = &self.resolver.context.args.yields;
+        let ty = &self.env.context.args.yields;
         let value = self.typed_value(value, ty);
         let operand = Operand::Local(self.temporary("yielded", Some(ty), value).0);
         self.suspend(site, operand, Protocol::Direct)
@@ -166,21 +177,27 @@ impl Lowerer<'_> {
         ]);
         let inner = self.temporary("inner", None, inner).0;
         let first = self
-            .temporary("first", Some(&self.resolver.context.args.resume), first)
+            .temporary("first", Some(&self.env.context.args.resume), first)
             .0;
         self.suspend(site, Operand::Local(inner), Protocol::Delegate(first))
     }
 
-    fn poll(&mut self, site: Site, condition: Expr, ends_when: bool) -> Expr {
+    fn poll(&mut self, site: Site, condition: Expr, ends_when: bool, value: Option<Expr>) -> Expr {
         let span = site.span;
         let wait = if condition.needs_lowering() {
             Operand::Constant(code!(__co::begin_polling()))
         } else {
             Operand::Polled
         };
+        let slot = value.is_some().then(|| self.slot("value", None, span));
         self.repeat(None, None, |lowerer, exit| {
             lowerer.suspend(site, wait, Protocol::Direct);
-            let end: super::branches::Fill<'_, '_> = Box::new(|lowerer| lowerer.jump(exit));
+            let end: super::branches::Fill<'_, '_> = Box::new(|lowerer| {
+                if let Some((slot, value)) = slot.clone().zip(value) {
+                    lowerer.put(&Dest::Local(slot), value);
+                }
+                lowerer.jump(exit);
+            });
             let go_on: super::branches::Fill<'_, '_> = Box::new(|_| {});
             let (then, otherwise) = if ends_when {
                 (end, go_on)
@@ -189,7 +206,7 @@ impl Lowerer<'_> {
             };
             lowerer.conditional(condition, then, otherwise);
         });
-        build::unit(span)
+        slot.map_or_else(|| build::unit(span), build::name)
     }
 
     fn wait_for(&mut self, site: Site, mut operand: Expr) -> syn::Result<Expr> {
@@ -212,7 +229,7 @@ impl Lowerer<'_> {
         let (is_beat, mut beats) = (is_beat(&operand), Vec::new());
         lend_beats(&mut operand, &mut beats);
         let operand = self.value(operand);
-        let args = &self.resolver.context.args;
+        let args = &self.env.context.args;
         let (is_named, private) = (args.name.is_some(), &args.private);
         let ty = (is_named && is_beat).then(|| Type::Verbatim(code!(#private::LentBeat)));
         let local = self.temporary("wait", ty.as_ref(), operand).0;
@@ -220,7 +237,7 @@ impl Lowerer<'_> {
             types::is_primitive(ty)
                 || types::last_name(ty).is_some_and(|name| name == "Duration" || name == "Wait")
         };
-        let wait = &self.resolver.scopes.locals[local];
+        let wait = &self.env.scopes.locals[local];
         let is_plain =
             is_named && (wait.shape == Shape::Scalar || wait.ty.as_ref().is_none_or(is_duration));
         let span = site.span;
@@ -241,15 +258,15 @@ impl Lowerer<'_> {
     }
 
     fn return_beats(&mut self, beats: Vec<Expr>, span: Span) {
-        let world = &self.resolver.context.signature.world_type;
+        let world = &self.env.context.signature.world_type;
         let beats = Expr::Array(syn::ExprArray {
             attrs: Vec::new(),
             bracket_token: Default::default(),
             elems: beats.into_iter().collect(),
         });
-        let mut code = self.resolver.scrutinee(build::reference(beats, true, span));
+        let mut code = self.env.scrutinee(build::reference(beats, true, span));
         let beats = code.tokens;
-        let kept = match self.resolver.context.args.name {
+        let kept = match self.env.context.args.name {
             Some(_) => code_at!(span=> __co::Yieldable::<#world, _>::keep(waiting)),
             None => code_at!(span=> waiting),
         };
@@ -309,14 +326,14 @@ fn lend_beats(operand: &mut Expr, beats: &mut Vec<Expr>) {
     }
 }
 
-fn source(mac: &Macro) -> String {
+fn source(mac: &Macro, sites: &Sites) -> String {
     let written = mac
         .delimiter
         .span()
         .join()
         .source_text()
         .filter(|text| text.starts_with(['(', '[', '{']));
-    let arguments = written.unwrap_or_else(|| format!("({})", mac.tokens));
+    let arguments = written.unwrap_or_else(|| format!("({})", sites.restore(mac.tokens.clone())));
     let line = arguments.split_whitespace().collect::<Vec<_>>().join(" ");
     let name = macros::name(mac);
     match line.char_indices().nth(SOURCE_LENGTH) {

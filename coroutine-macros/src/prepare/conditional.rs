@@ -92,7 +92,7 @@ fn condition(token: &TokenTree) -> Option<TokenStream> {
 pub struct Strip;
 
 /// Attributes lead the tokens of a node, whichever of its children holds them.
-fn is_on(node: &impl ToTokens) -> bool {
+pub fn is_on(node: &impl ToTokens) -> bool {
     let mut tokens = node.to_token_stream().into_iter();
     while is_punct(tokens.next().as_ref(), '#') {
         if tokens

@@ -96,7 +96,7 @@ impl Returns {
 }
 
 /// A value of `ty` that costs nothing to make and to drop.
-fn dummy(ty: &Type) -> Option<TokenStream> {
+pub fn dummy(ty: &Type) -> Option<TokenStream> {
     match last_name(ty).as_deref() {
         Some("Option") => Some(code!(__co::None)),
         Some("Result") => first_argument(ty)

@@ -1,428 +1,217 @@
-//! The walk over expressions, which notes each use of a local in the order of evaluation.
+//! Rust's rules of scope.
 
-use std::mem;
+use std::collections::BTreeMap;
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::Ident;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Item, Pat, Stmt, UnOp};
+use syn::{Block, Expr, Item, Lit, Macro, Member, Pat, PatIdent, Stmt};
 
-use super::captures::Capturing;
-use super::{Resolver, Target};
-use crate::ir::{Code, Event, Flow, Mention, Usage};
-use crate::locals::Origin;
-use crate::syntax::names::{Occurrence, context, text};
-use crate::syntax::place::{Operator, Place, bare, bare_mut, is_projection};
-use crate::syntax::{build, patterns};
+use super::{Binding, Position, Sites};
+use crate::prepare::conditional::is_on;
+use crate::syntax::names::{Names, is_same, text};
+use crate::syntax::patterns;
 
-/// The kind of closure that is being walked. Making it is what uses the locals it names.
-#[derive(Clone, Copy)]
-pub struct Closure {
-    pub moves: bool,
-    /// What to call it in an error.
-    pub what: &'static str,
+pub struct Resolver<'n> {
+    pub sites: Sites,
+    pub names: &'n mut Names,
+    /// The visible bindings of each name, innermost last. A macro's name ends in `!`.
+    by_name: BTreeMap<String, Vec<(Ident, Binding)>>,
+    /// Those names in the order of their declarations.
+    visible: Vec<String>,
+    bindings: usize,
+    /// Whether the walk is inside the arguments of a macro that it does not know.
+    pub in_unknown_macro: bool,
 }
 
-pub struct Walker<'r, 'a> {
-    pub resolver: &'r mut Resolver<'a>,
-    pub flow: Flow,
-    /// Locals bound inside the fragment, which hide those outside.
-    pub inner: Vec<Ident>,
-    /// Loops and labelled blocks inside the fragment.
-    pub targets: Vec<Target>,
-    pub closures: Vec<Closure>,
-    /// What the outermost of those closures captures.
-    captured: Flow,
-    pub capturing: Option<Capturing>,
-    /// The unknown macro whose arguments are being walked.
-    pub opaque: Option<String>,
-    /// Counts changes, so that the tokens of a macro call can stay untouched if there were none.
-    pub rewrites: usize,
-    pub unique: bool,
-}
-
-impl<'r, 'a> Walker<'r, 'a> {
-    pub fn new(resolver: &'r mut Resolver<'a>) -> Self {
+impl<'n> Resolver<'n> {
+    pub fn new(names: &'n mut Names) -> Self {
         Self {
-            resolver,
-            flow: Vec::new(),
-            inner: Vec::new(),
-            targets: Vec::new(),
-            closures: Vec::new(),
-            captured: Vec::new(),
-            capturing: None,
-            opaque: None,
-            rewrites: 0,
-            unique: false,
+            sites: Sites::default(),
+            names,
+            by_name: BTreeMap::new(),
+            visible: Vec::new(),
+            bindings: 0,
+            in_unknown_macro: false,
         }
     }
 
-    pub fn finish(self, tokens: TokenStream) -> Code {
-        Code {
-            tokens,
-            flow: self.flow,
-            unique: self.unique,
-        }
+    pub fn function_body(&mut self, body: &mut Block) {
+        self.statements(&mut body.stmts, true);
     }
 
-    pub fn in_closure(&self) -> bool {
-        !self.closures.is_empty()
+    pub fn new_binding(&mut self) -> Binding {
+        self.bindings += 1;
+        Binding(self.bindings - 1)
     }
 
-    /// Notes a use of the name, and says whether it now stands for a reference to its value.
-    pub fn note(&mut self, name: &Ident, steps: Vec<String>, usage: Usage) -> bool {
-        let inner = self.find_inner(name);
-        let local = self.resolver.scopes.find(name).filter(|_| inner.is_none());
-        if let Some(local) = local {
-            self.resolver.scopes.locals[local].mentioned = true;
-        }
-        if let Some(capturing) = &mut self.capturing {
-            return capturing.note(name, inner, local, &self.resolver.scopes.locals);
-        }
-        if let Some(local) = local {
-            self.mention(Mention {
-                local,
-                usage,
-                steps,
-                span: name.span(),
-            });
-        }
-        local.is_some_and(|local| {
-            matches!(
-                self.resolver.scopes.locals[local].origin,
-                Origin::Resident(_)
-            )
-        })
+    pub fn declare(&mut self, name: &Ident, suffix: &str) -> Binding {
+        let (binding, key) = (self.new_binding(), text(name) + suffix);
+        let namesakes = self.by_name.entry(key.clone()).or_default();
+        namesakes.push((name.clone(), binding));
+        self.visible.push(key);
+        binding
     }
 
-    /// A binding hides an outer local unless a macro's hygiene keeps the two apart.
-    fn find_inner(&self, name: &Ident) -> Option<usize> {
-        let wanted = text(name);
-        let namesakes = || {
-            self.inner
+    /// The innermost binding of the name, unless a macro's hygiene picks another.
+    pub fn find(&self, name: &Ident, suffix: &str) -> Option<Binding> {
+        let (_, binding) = match self.by_name.get(&(text(name) + suffix))?.as_slice() {
+            [only] => only,
+            namesakes => namesakes
                 .iter()
-                .enumerate()
-                .rev()
-                .filter(|(_, inner)| text(inner) == wanted)
+                .rfind(|(known, _)| suffix.is_empty() && is_same(known, name))
+                .or(namesakes.last())?,
         };
-        let (innermost, _) = namesakes().next()?;
-        let wanted = context(name);
-        let scopes = &self.resolver.scopes;
-        match namesakes().find(|(_, inner)| context(inner) == wanted) {
-            Some((position, _)) => Some(position),
-            None if scopes
-                .find(name)
-                .is_some_and(|id| context(&scopes.locals[id].ident) == wanted) =>
-            {
-                None
-            }
-            None => Some(innermost),
+        Some(*binding)
+    }
+
+    /// Whether one visible variable of this name hides another.
+    pub fn is_ambiguous(&self, name: &Ident) -> bool {
+        let namesakes = self.by_name.get(&text(name));
+        namesakes.is_some_and(|namesakes| namesakes.len() > 1)
+    }
+
+    pub fn tag_as(&mut self, name: &mut Ident, binding: Binding, position: Position) {
+        let site = self.sites.add(name, binding, position, self.names);
+        *name = site.tag.clone();
+    }
+
+    /// Tags `name` if it stands for something of the body's.
+    pub fn tag(&mut self, name: &mut Ident, position: Position) {
+        let suffix = if position == Position::Call { "!" } else { "" };
+        if let Some(binding) = self.find(name, suffix) {
+            self.tag_as(name, binding, position);
         }
     }
 
-    pub fn mention(&mut self, mut mention: Mention) {
-        let changes = matches!(
-            mention.usage,
-            Usage::Assign | Usage::Change | Usage::BorrowMut | Usage::Unknown
-        );
-        self.resolver.scopes.locals[mention.local].maybe_changed |=
-            changes || self.opaque.is_some();
-        self.resolver.scopes.locals[mention.local].named_indirectly |=
-            self.in_closure() || self.opaque.is_some();
-        mention.usage = match (self.closures.first(), mention.usage) {
-            _ if self.opaque.is_some() => Usage::Unknown,
-            (None, usage) => usage,
-            (Some(closure), _) if closure.moves && mention.steps.is_empty() => Usage::Move,
-            (Some(closure), _) if closure.moves => Usage::Take,
-            (Some(_), Usage::Assign | Usage::Change | Usage::BorrowMut) => Usage::BorrowMut,
-            (Some(_), Usage::Read | Usage::Borrow) => Usage::Borrow,
-            (Some(_), Usage::Move) => Usage::Move,
-            (Some(_), Usage::Take | Usage::Unknown) => Usage::Unknown,
-        };
-        if self.in_closure() {
-            &mut self.captured
-        } else {
-            &mut self.flow
-        }
-        .push(Event::Mention(mention));
-    }
-
-    /// Walks an expression whose place, not just its value, is used.
-    pub fn place(&mut self, expr: &mut Expr, usage: Usage) {
-        let steps = Place::of(expr).map(|place| place.steps).unwrap_or_default();
-        let usage = match usage {
-            Usage::Assign if !steps.is_empty() => Usage::Change,
-            Usage::Move if steps.iter().any(|step| step == "[]") => Usage::Read,
-            Usage::Move if !steps.is_empty() => Usage::Take,
-            other => other,
-        };
-        self.place_root(expr, steps, usage);
-    }
-
-    fn place_root(&mut self, expr: &mut Expr, steps: Vec<String>, usage: Usage) {
-        match bare_mut(expr) {
-            Expr::Field(field) => self.place_root(&mut field.base, steps, usage),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
-                self.place_root(&mut unary.expr, steps, usage)
-            }
-            Expr::Index(index) => {
-                self.place_root(&mut index.expr, steps, usage);
-                self.visit_expr_mut(&mut index.index);
-            }
-            Expr::Path(path) => {
-                let Some(name) = path
-                    .path
-                    .get_ident()
-                    .filter(|_| path.qself.is_none())
-                    .cloned()
-                else {
-                    return;
-                };
-                let (span, read_only) = (name.span(), &self.resolver.read_only);
-                let is_read_only =
-                    !read_only.is_empty() && read_only.contains(&Occurrence::at(&name, span));
-                let reference = match self.note(&name, steps, usage) {
-                    true => build::name(name),
-                    false if is_read_only => build::reference(build::name(name), false, span),
-                    false => return,
-                };
-                self.rewrites += 1;
-                *expr = build::paren(build::deref(reference, span), span);
-            }
-            value => self.visit_expr_mut(value),
-        }
-    }
-
-    /// What is matched against `pat`, or against several patterns.
-    pub fn scrutinee(&mut self, expr: &mut Expr, pat: Option<&Pat>) {
-        self.place(
-            expr,
-            match pat {
-                Some(pat) if patterns::single_name(pat).is_some() => Usage::Move,
-                Some(pat) if matches!(patterns::untyped(pat), Pat::Wild(_)) => Usage::Read,
-                _ => Usage::Unknown,
-            },
-        );
-    }
-
-    pub fn bind(&mut self, pat: &Pat) {
-        self.inner.extend(
-            patterns::bindings(pat)
-                .into_iter()
-                .map(|binding| binding.ident),
-        );
-    }
-
-    pub fn arm_pattern(&mut self, pat: &mut Pat) {
-        let (pat, guard) = patterns::split_guard(pat);
-        self.bind(pat);
-        guard
-            .into_iter()
-            .for_each(|guard| self.visit_expr_mut(guard));
-    }
-
-    /// The flow of `walk` alone, in a scope of its own.
-    pub fn apart(&mut self, walk: impl FnOnce(&mut Self)) -> Flow {
-        let (outer, bound) = (mem::take(&mut self.flow), self.inner.len());
+    pub fn scoped(&mut self, walk: impl FnOnce(&mut Self)) {
+        let outer = self.visible.len();
         walk(self);
-        self.inner.truncate(bound);
-        mem::replace(&mut self.flow, outer)
-    }
-
-    /// Walks code that may or may not run.
-    pub fn maybe(&mut self, walk: impl FnOnce(&mut Self)) {
-        let way = self.apart(walk);
-        self.flow.push(Event::Either(vec![way, Vec::new()]));
-    }
-
-    pub fn closure(&mut self, closure: Closure, walk: impl FnOnce(&mut Self)) {
-        self.unique = true;
-        self.closures.push(closure);
-        self.apart(walk);
-        self.closures.pop();
-        if !self.in_closure() {
-            self.flow.append(&mut self.captured);
+        for name in self.visible.drain(outer..) {
+            self.by_name.entry(name).or_default().pop();
         }
     }
 
-    fn assignee(&mut self, expr: &mut Expr) {
-        match expr {
-            Expr::Tuple(syn::ExprTuple { elems, .. })
-            | Expr::Array(syn::ExprArray { elems, .. })
-            | Expr::Call(syn::ExprCall { args: elems, .. }) => {
-                elems.iter_mut().for_each(|part| self.assignee(part))
+    fn bind(&mut self, pat: &mut Pat, bindings: Vec<PatIdent>) {
+        struct Tag<'r, 'n>(&'r mut Resolver<'n>, Vec<(Ident, Binding)>);
+
+        // Each alternative of `a | b` declares the same bindings.
+        impl VisitMut for Tag<'_, '_> {
+            fn visit_pat_ident_mut(&mut self, pat: &mut PatIdent) {
+                if let Some(&(_, binding)) = self.1.iter().find(|(it, _)| is_same(it, &pat.ident)) {
+                    self.0
+                        .tag_as(&mut pat.ident, binding, Position::Declaration);
+                }
+                visit_mut::visit_pat_ident_mut(self, pat);
             }
-            Expr::Struct(parts) => parts
-                .fields
-                .iter_mut()
-                .for_each(|part| self.assignee(&mut part.expr)),
-            place => self.place(place, Usage::Assign),
+
+            fn visit_expr_mut(&mut self, _: &mut Expr) {}
         }
+
+        let declare = |pat: PatIdent| (pat.ident.clone(), self.declare(&pat.ident, ""));
+        let declared = bindings.into_iter().map(declare).collect();
+        Tag(self, declared).visit_pat_mut(pat);
     }
 
-    fn binary(&mut self, binary: &mut syn::ExprBinary) {
-        let (left, right) = (&mut *binary.left, &mut *binary.right);
-        match Operator::of(&binary.op) {
-            Operator::Arithmetic => [left, right]
-                .into_iter()
-                .for_each(|operand| self.visit_expr_mut(operand)),
-            Operator::Comparison => [left, right]
-                .into_iter()
-                .for_each(|operand| self.place(operand, Usage::Read)),
-            Operator::Compound => {
-                self.visit_expr_mut(right);
-                self.place(left, Usage::Change);
-            }
-            Operator::Lazy => {
-                self.visit_expr_mut(left);
-                // Not `maybe`: what a `let` on the right binds stays in scope.
-                let before = mem::take(&mut self.flow);
-                self.visit_expr_mut(right);
-                let way = mem::replace(&mut self.flow, before);
-                self.flow.push(Event::Either(vec![way, Vec::new()]));
+    /// `is_followed` says whether code runs straight after the last of them.
+    pub fn statements(&mut self, stmts: &mut [Stmt], is_followed: bool) {
+        let last = stmts.iter().rposition(|it| !matches!(it, Stmt::Item(_)));
+        for (index, stmt) in stmts.iter_mut().enumerate() {
+            self.visit_stmt_mut(stmt);
+            if let Stmt::Expr(Expr::Macro(call), Some(_)) = stmt
+                && (is_followed || Some(index) != last)
+            {
+                self.expect_return(&mut call.mac);
             }
         }
     }
 }
 
-impl VisitMut for Walker<'_, '_> {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        if is_projection(expr) || matches!(bare(expr), Expr::Path(_)) {
-            return self.place(expr, Usage::Move);
+impl VisitMut for Resolver<'_> {
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        self.scoped(|resolver| resolver.statements(&mut block.stmts, false));
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        if !local.attrs.iter().all(is_on) {
+            return;
         }
+        let mut bindings = patterns::let_bindings(&local.pat);
+        if let Some(init) = &mut local.init {
+            self.visit_local_init_mut(init);
+            if init.diverge.is_some() {
+                bindings = patterns::bindings(&local.pat);
+            }
+        }
+        self.bind(&mut local.pat, bindings);
+    }
+
+    fn visit_pat_mut(&mut self, pat: &mut Pat) {
+        let (pat, guard) = patterns::split_guard(pat);
+        self.bind(pat, patterns::bindings(pat));
+        guard.into_iter().for_each(|it| self.visit_expr_mut(it));
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        self.scoped(|resolver| visit_mut::visit_arm_mut(resolver, arm));
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
-            Expr::Assign(assign) => {
-                self.visit_expr_mut(&mut assign.right);
-                self.assignee(&mut assign.left);
+            Expr::Path(path) if path.qself.is_none() && path.path.get_ident().is_some() => {
+                self.tag(&mut path.path.segments[0].ident, Position::Expression);
             }
-            Expr::Binary(binary) => self.binary(binary),
-            Expr::Reference(borrow) => {
-                self.place(
-                    &mut borrow.expr,
-                    if borrow.mutability.is_some() {
-                        Usage::BorrowMut
-                    } else {
-                        Usage::Borrow
-                    },
-                );
-            }
-            Expr::RawAddr(address) => self.place(&mut address.expr, Usage::Unknown),
-            Expr::Call(syn::ExprCall {
-                func: callee, args, ..
-            })
-            | Expr::MethodCall(syn::ExprMethodCall {
-                receiver: callee,
-                args,
+            Expr::Lit(syn::ExprLit {
+                lit: Lit::Str(text),
                 ..
-            }) => {
-                self.place(callee, Usage::Unknown);
-                args.iter_mut()
-                    .for_each(|argument| self.visit_expr_mut(argument));
-            }
-            Expr::Struct(literal) => {
-                literal
-                    .fields
-                    .iter_mut()
-                    .for_each(|field| self.visit_field_value_mut(field));
-                literal
-                    .rest
-                    .iter_mut()
-                    .for_each(|base| self.place(base, Usage::Take));
-            }
+            }) if self.in_unknown_macro => self.doubtful_template(text),
             Expr::Let(test) => {
-                self.scrutinee(
-                    &mut test.expr,
-                    Some(&test.pat)
-                        .filter(|pat| !patterns::bindings(pat).is_empty())
-                        .map(|pat| &**pat),
-                );
-                self.bind(&test.pat);
+                self.visit_expr_mut(&mut test.expr);
+                self.visit_pat_mut(&mut test.pat);
             }
-            Expr::Closure(closure) => {
-                self.closure(
-                    Closure {
-                        moves: closure.capture.is_some(),
-                        what: "a closure",
-                    },
-                    |walker| {
-                        closure.inputs.iter().for_each(|input| walker.bind(input));
-                        walker.visit_expr_mut(&mut closure.body);
-                    },
-                );
-            }
-            Expr::Async(future) => {
-                let closure = Closure {
-                    moves: future.capture.is_some(),
-                    what: "an `async` block",
-                };
-                self.closure(closure, |walker| walker.visit_block_mut(&mut future.block));
-            }
-            Expr::Const(constant) => {
-                let closure = Closure {
-                    moves: false,
-                    what: "a `const` block",
-                };
-                self.closure(closure, |walker| {
-                    walker.visit_block_mut(&mut constant.block)
+            Expr::If(branch) => {
+                self.scoped(|resolver| {
+                    resolver.visit_expr_mut(&mut branch.cond);
+                    resolver.visit_block_mut(&mut branch.then_branch);
                 });
+                if let Some((_, otherwise)) = &mut branch.else_branch {
+                    self.visit_expr_mut(otherwise);
+                }
             }
-            Expr::Await(wait) if !self.in_closure() => {
-                let message = "`.await` needs an `async` function; to wait for a future here, write `yield_!(future(..))`";
-                self.resolver.errors.on(wait.await_token, message);
+            Expr::ForLoop(repeat) => self.scoped(|resolver| {
+                resolver.visit_expr_mut(&mut repeat.expr);
+                resolver.visit_pat_mut(&mut repeat.pat);
+                resolver.visit_block_mut(&mut repeat.body);
+            }),
+            Expr::While(_) | Expr::Closure(_) => {
+                self.scoped(|resolver| visit_mut::visit_expr_mut(resolver, expr));
             }
-            Expr::Yield(keyword) => {
-                self.resolver.errors.on(
-                    keyword.yield_token,
-                    "`yield` is not stable Rust; write `yield_!(..)`",
-                );
-            }
-            Expr::Macro(_) => self.call(expr),
-            Expr::Verbatim(tokens) => self.generated(tokens.clone()),
-            _ => self.control(expr),
+            _ => visit_mut::visit_expr_mut(self, expr),
         }
     }
 
     fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
-        self.visit_expr_mut(&mut field.expr);
-        if !matches!(field.expr, Expr::Path(_)) {
-            field.colon_token.get_or_insert_default();
+        match (&mut field.member, field.colon_token, &mut field.expr) {
+            (Member::Named(name), None, Expr::Path(value)) => {
+                self.tag(name, Position::Shorthand);
+                value.path = name.clone().into();
+            }
+            (.., value) => self.visit_expr_mut(value),
         }
     }
 
-    fn visit_block_mut(&mut self, block: &mut Block) {
-        let bound = self.inner.len();
-        block
-            .stmts
-            .iter_mut()
-            .for_each(|stmt| self.visit_stmt_mut(stmt));
-        self.inner.truncate(bound);
-    }
-
-    fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
-        let Stmt::Local(local) = stmt else {
-            return visit_mut::visit_stmt_mut(self, stmt);
-        };
-        if let Some(init) = &mut local.init {
-            self.scrutinee(&mut init.expr, Some(&local.pat));
-            if let Some((_, otherwise)) = &mut init.diverge {
-                self.maybe(|walker| {
-                    walker.visit_expr_mut(otherwise);
-                    walker.flow.push(Event::Panic);
-                });
+    /// Only a macro can see the locals around it.
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        if let Item::Macro(item) = item {
+            item.mac.tokens = self.tokens(item.mac.tokens.clone(), false);
+            if let Some(name) = &mut item.ident {
+                let binding = self.declare(name, "!");
+                self.tag_as(name, binding, Position::Declaration);
             }
         }
-        self.inner.extend(
-            patterns::let_bindings(&local.pat)
-                .into_iter()
-                .map(|binding| binding.ident),
-        );
     }
 
-    fn visit_item_mut(&mut self, item: &mut Item) {
-        self.unique |= !matches!(item, Item::Use(_) | Item::Const(_));
-        self.resolver.check_item(item);
-        if let Item::Macro(definition) = item {
-            self.raw_tokens(definition.mac.tokens.clone());
-        }
+    fn visit_macro_mut(&mut self, mac: &mut Macro) {
+        self.call(mac);
     }
 
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}

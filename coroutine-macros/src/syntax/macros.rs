@@ -1,8 +1,7 @@
 //! The macros whose meaning is known.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
-use syn::punctuated::Punctuated;
 use syn::{Expr, Lifetime, Macro, Pat, Token};
 
 use crate::prepare::fragment;
@@ -38,7 +37,7 @@ impl Known {
         let segments = &mac.path.segments;
         let (first, last) = (&segments.first()?.ident, &segments.last()?.ident);
         if segments.len() == 1 || first == "std" || first == "core" || first == "alloc" {
-            return Self::named(last);
+            return Self::named(last).filter(|known| *known != Self::Inert || fits_inert(mac));
         }
         // Other crates have a `defer!` too.
         let is_ours = first.to_string().starts_with("coroutine");
@@ -100,6 +99,25 @@ impl Known {
             Self::Values => usize::MAX,
             _ => 0,
         }
+    }
+}
+
+/// Whether the standard macro of this name could take these arguments. If not, it is the user's.
+fn fits_inert(mac: &Macro) -> bool {
+    fn is_text(argument: &Expr) -> bool {
+        match argument {
+            Expr::Unary(negative) => is_text(&negative.expr),
+            other => matches!(other, Expr::Lit(_) | Expr::Macro(_)),
+        }
+    }
+
+    match name(mac).as_str() {
+        "stringify" => true,
+        "cfg" => mac.tokens.clone().into_iter().all(|token| {
+            !matches!(token, TokenTree::Punct(punct) if !matches!(punct.as_char(), '=' | ','))
+        }),
+        "line" | "column" | "file" | "module_path" => mac.tokens.is_empty(),
+        _ => Arguments::parse(mac.tokens.clone()).is_ok_and(|it| it.list.iter().all(is_text)),
     }
 }
 
@@ -184,10 +202,19 @@ pub fn parse_matches(tokens: TokenStream) -> syn::Result<(Expr, Pat)> {
     Ok((value, pat))
 }
 
-/// The inside of `yield_!('name: operand)` and its kin.
+/// The statements inside a `defer!`.
+pub fn parse_statements(mac: &Macro) -> syn::Result<syn::Block> {
+    let stmts = mac.parse_body_with(syn::Block::parse_within)?;
+    let mut block = super::build::block(stmts, mac.delimiter.span().join());
+    fragment(&mac.tokens, |visitor| visitor.visit_block_mut(&mut block));
+    Ok(block)
+}
+
+/// The inside of `yield_!('name: operand)`, `wait_until!(test => value)` and their kin.
 pub struct Suspension {
     pub name: Option<Lifetime>,
     pub operands: Vec<Expr>,
+    pub value: Option<Expr>,
 }
 
 impl Suspension {
@@ -201,15 +228,36 @@ impl Suspension {
                 ));
             }
             input.parse::<Option<Token![:]>>()?;
-            let operands = Punctuated::<Expr, Token![,]>::parse_terminated(input)?;
+            let (mut operands, mut value) = (Vec::new(), None);
+            while !input.is_empty() && value.is_none() {
+                operands.push(input.parse()?);
+                if input.parse::<Option<Token![=>]>>()?.is_some() {
+                    value = Some(input.parse()?);
+                }
+                if !input.is_empty() {
+                    input.parse::<Token![,]>()?;
+                }
+            }
             Ok(Self {
                 name,
-                operands: operands.into_iter().collect(),
+                operands,
+                value,
             })
         };
         let mut suspension = mac.parse_body_with(parser)?;
         prepare_all(&mac.tokens, &mut suspension.operands);
+        prepare_all(&mac.tokens, suspension.value.as_mut_slice());
         Ok(suspension)
+    }
+
+    /// In the order of evaluation.
+    pub fn exprs(&mut self) -> impl Iterator<Item = &mut Expr> {
+        self.operands.iter_mut().chain(&mut self.value)
+    }
+
+    pub fn tokens(&self) -> TokenStream {
+        let (name, operands, value) = (self.name.iter(), &self.operands, self.value.iter());
+        code!(#(#name:)* #(#operands),* #(=> #value)*)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use syn::ext::IdentExt;
 
 use super::tokens::for_each_ident;
@@ -42,18 +42,17 @@ pub fn text(ident: &Ident) -> String {
     ident.unraw().to_string()
 }
 
-/// What tells two locals of one name apart when a `macro_rules!` wrote one of them.
+/// Whether the two are one name. They are not if a `macro_rules!` wrote only one of them.
 ///
-/// Stable Rust shows it only in a span's `Debug` output. Where that has another form, all
-/// contexts are equal and the innermost local of a name wins.
-pub fn context(ident: &Ident) -> String {
-    let debug = format!("{:?}", ident.span());
-    debug
-        .split(' ')
-        .next()
-        .filter(|word| word.starts_with('#'))
-        .unwrap_or("")
-        .into()
+/// Stable Rust shows that only in a span's `Debug` output. Where that has another form, equal text
+/// is enough.
+pub fn is_same(a: &Ident, b: &Ident) -> bool {
+    let context = |ident: &Ident| {
+        let debug = format!("{:?}", ident.span());
+        let first = debug.split(' ').next().filter(|it| it.starts_with('#'));
+        first.map(String::from)
+    };
+    text(a) == text(b) && context(a) == context(b)
 }
 
 /// Rust's naming convention is all that tells a new local from a constant or a variant.
@@ -61,14 +60,4 @@ pub fn is_capitalised(ident: &Ident) -> bool {
     text(ident)
         .trim_start_matches('_')
         .starts_with(char::is_uppercase)
-}
-
-/// One place where a name is written, which is the same in each lowering of a body.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Occurrence(String);
-
-impl Occurrence {
-    pub fn at(name: &Ident, span: Span) -> Self {
-        Self(format!("{name} {span:?}"))
-    }
 }

@@ -1,27 +1,33 @@
 //! Expressions that name a place rather than make a value.
 
 use proc_macro2::Ident;
-use quote::ToTokens;
-use syn::{BinOp, Expr, UnOp};
+use syn::{BinOp, Expr, Member, UnOp};
 
 /// A name followed by fields, indices and dereferences.
 pub struct Place<'a> {
     pub root: &'a Ident,
-    /// One entry for each step from the root: a field's name, `*` or `[]`.
-    pub steps: Vec<String>,
+    pub steps: Vec<Projection>,
+}
+
+/// One step from a place to a part of it.
+#[derive(Clone, PartialEq)]
+pub enum Projection {
+    Field(Member),
+    Index,
+    Deref,
 }
 
 impl<'a> Place<'a> {
     pub fn of(expr: &'a Expr) -> Option<Self> {
         let (base, step) = match bare(expr) {
-            Expr::Field(field) => (&*field.base, field.member.to_token_stream().to_string()),
-            Expr::Index(index) => (&*index.expr, "[]".into()),
+            Expr::Field(field) => (&*field.base, Projection::Field(field.member.clone())),
+            Expr::Index(index) => (&*index.expr, Projection::Index),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => match bare(&unary.expr) {
                 // `*&x`, which is how a use is made read-only.
                 Expr::Reference(borrow) if borrow.mutability.is_none() => {
                     return Self::of(&borrow.expr);
                 }
-                pointer => (pointer, "*".into()),
+                pointer => (pointer, Projection::Deref),
             },
             other => {
                 return Some(Self {
@@ -36,17 +42,20 @@ impl<'a> Place<'a> {
     }
 
     pub fn is_indexed(&self) -> bool {
-        self.steps.iter().any(|step| step == "[]")
+        self.steps.contains(&Projection::Index)
     }
 
     pub fn is_only_fields(&self) -> bool {
-        self.steps.iter().all(|step| step != "[]" && step != "*")
+        !self.is_indexed() && !self.steps.contains(&Projection::Deref)
     }
 }
 
 /// The steps of a place, less those that Rust would take without their being written.
-pub fn without_derefs(steps: &[String]) -> Vec<&String> {
-    steps.iter().filter(|step| *step != "*").collect()
+pub fn without_derefs(steps: &[Projection]) -> Vec<&Projection> {
+    steps
+        .iter()
+        .filter(|step| **step != Projection::Deref)
+        .collect()
 }
 
 /// Without the parentheses around it.

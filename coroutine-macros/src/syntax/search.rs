@@ -50,7 +50,7 @@ macro_rules! searchable {
     )*};
 }
 
-searchable!(Expr => visit_expr, Stmt => visit_stmt, Block => visit_block, Pat => visit_pat);
+searchable!(Expr => visit_expr, Stmt => visit_stmt, Block => visit_block, Pat => visit_pat, Macro => visit_macro);
 
 /// Visits the name of each macro that `tokens` call.
 pub fn for_each_call(tokens: TokenStream, visit: &mut dyn FnMut(&Ident)) {

@@ -1,17 +1,20 @@
 //! Macro calls. The arguments of a standard macro are expressions of the body; any other macro may
 //! do anything with any local that it names.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
+use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, Lit, LitStr, Macro};
+use syn::{Expr, Lit, LitStr, Macro, MacroDelimiter};
 
+use super::Goal;
 use super::walk::Walker;
-use crate::ir::{Event, Mention, Usage};
-use crate::syntax::format::captures;
+use crate::ir::{Event, Mention, Role, Usage};
+use crate::prepare::returns::dummy;
+use crate::resolve::Position;
 use crate::syntax::macros::{self, Arguments, Known};
-use crate::syntax::place::single_name;
 use crate::syntax::search::find_call;
-use crate::syntax::tokens::{for_each_ident, is_punct};
+use crate::syntax::tokens::{contains_word, for_each_ident};
+use crate::syntax::{build, types};
 
 impl Walker<'_, '_> {
     pub fn call(&mut self, expr: &mut Expr) {
@@ -19,23 +22,31 @@ impl Walker<'_, '_> {
             return;
         };
         match Known::of(mac) {
-            Some(Known::Inert) => {}
+            Some(Known::Inert) => self.raw_tokens(mac.tokens.clone()),
             Some(known @ (Known::Until | Known::Tween)) => {
-                *expr = self.instruction(mac, known).unwrap_or_else(|error| {
-                    self.resolver.errors.push(error);
+                *expr = self.polled(mac, known).unwrap_or_else(|error| {
+                    self.env.errors.push(error);
                     Expr::PLACEHOLDER
                 });
-                self.rewrites += 1;
+                self.rewrites.others += 1;
             }
             Some(Known::Matches) => self.matches(mac),
             Some(known) if known.is_standard() => self.standard(mac, known),
             Some(_) => self.misplaced(mac),
-            None => self.unknown(mac),
+            None => {
+                let (written, rewrites) = (mac.clone(), self.rewrites);
+                self.unknown(mac);
+                if self.rewrites.exits > rewrites.exits && self.rewrites.others == rewrites.others {
+                    *expr = self
+                        .catch_exits(written)
+                        .unwrap_or_else(|| build::take(expr));
+                }
+            }
         }
     }
 
     fn misplaced(&mut self, mac: &Macro) {
-        let (name, word) = (macros::name(mac), self.resolver.context.args.flavor.word());
+        let (name, word) = (macros::name(mac), self.env.context.args.flavor.word());
         let message = match (self.closures.last(), &self.opaque) {
             (Some(closure), _) if name == "defer" => format!(
                 "`defer!` belongs in the {word}'s own body, not in {}",
@@ -50,7 +61,7 @@ impl Walker<'_, '_> {
                 format!("`{name}!` cannot stand here; put it in a statement of its own")
             }
         };
-        self.resolver.errors.on(&mac.path, message);
+        self.env.errors.on(&mac.path, message);
     }
 
     fn matches(&mut self, mac: &mut Macro) {
@@ -60,7 +71,7 @@ impl Walker<'_, '_> {
         let rewrites = self.rewrites;
         self.scrutinee(&mut value, None);
         self.maybe(|walker| walker.arm_pattern(&mut pat));
-        if self.rewrites > rewrites {
+        if self.rewrites != rewrites {
             mac.tokens = code!(#value, #pat);
         }
     }
@@ -89,15 +100,19 @@ impl Walker<'_, '_> {
                 _ => walker.format_arguments(message),
             }
         };
+        let is_quoted = self.is_quoted;
+        self.is_quoted |= known == Known::Assert || macros::name(mac) == "dbg";
         if macros::name(mac).starts_with("debug_") {
             self.maybe(walk)
         } else {
             walk(self)
         }
+        self.is_quoted = is_quoted;
         if known == Known::Panic {
+            self.panics = true;
             self.flow.push(Event::Panic);
         }
-        if self.rewrites > rewrites {
+        if self.rewrites != rewrites {
             mac.tokens = arguments.tokens();
         }
     }
@@ -106,14 +121,8 @@ impl Walker<'_, '_> {
         let Some((template, values)) = arguments.split_first_mut() else {
             return;
         };
-        let bound = self.inner.len();
-        for value in values.iter_mut() {
-            self.place(macros::format_value(value), Usage::Read);
-        }
         for value in values {
-            if let Expr::Assign(named) = value {
-                self.inner.extend(single_name(&named.left).cloned());
-            }
+            self.place(macros::format_value(value), Usage::Read);
         }
         match template {
             Expr::Lit(syn::ExprLit {
@@ -122,27 +131,27 @@ impl Walker<'_, '_> {
             }) => self.format_string(template, Usage::Read),
             other => self.visit_expr_mut(other),
         }
-        self.inner.truncate(bound);
     }
 
-    fn format_string(&mut self, template: &LitStr, usage: Usage) {
-        let text = template.value();
-        for range in captures(&text) {
-            if let Ok(mut name) = syn::parse_str::<proc_macro2::Ident>(&text[range]) {
-                name.set_span(template.span());
-                self.note(&name, Vec::new(), usage);
-            }
+    pub fn format_string(&mut self, template: &LitStr, usage: Usage) {
+        for site in self.env.scopes.sites.captures(template) {
+            self.note(&site.tag, Vec::new(), usage);
         }
     }
 
     fn unknown(&mut self, mac: &mut Macro) {
-        let name = macros::name(mac);
+        let name = mac
+            .path
+            .segments
+            .last()
+            .map(|last| self.env.scopes.sites.name(&last.ident));
+        let name = name.map(|name| name.to_string()).unwrap_or_default();
         self.unique = true;
         if let Some(inner) =
             find_call(mac.tokens.clone(), |known| known.suspends()).filter(|_| !self.in_closure())
         {
             return self
-                .resolver
+                .env
                 .errors
                 .on(&inner, in_unknown_macro(&inner.to_string(), &name));
         }
@@ -153,15 +162,9 @@ impl Walker<'_, '_> {
                 let rewrites = walker.rewrites;
                 for argument in &mut arguments.list {
                     // The macro may skip an argument that would leave.
-                    walker.maybe(|walker| match argument {
-                        Expr::Lit(syn::ExprLit {
-                            lit: Lit::Str(template),
-                            ..
-                        }) => walker.format_string(template, Usage::Unknown),
-                        other => walker.visit_expr_mut(other),
-                    });
+                    walker.maybe(|walker| walker.visit_expr_mut(argument));
                 }
-                if walker.rewrites > rewrites {
+                if walker.rewrites != rewrites {
                     mac.tokens = arguments.tokens();
                 }
             }
@@ -172,21 +175,28 @@ impl Walker<'_, '_> {
 
     /// Notes the use of a macro that the body defines, and so of the locals that it names.
     fn local_macro(&mut self, name: Option<&proc_macro2::Ident>) {
-        let Some((name, definition)) =
-            name.and_then(|name| Some((name, self.resolver.scopes.find_macro(name)?)))
-        else {
+        let Some((name, definition)) = name.and_then(|name| {
+            Some((
+                name,
+                self.env
+                    .scopes
+                    .sites
+                    .get(name)
+                    .and(self.env.scopes.find(name))?,
+            ))
+        }) else {
             return;
         };
-        for local in self.resolver.scopes.locals[definition]
+        for local in self.env.scopes.locals[definition]
             .needs()
             .into_iter()
             .chain([definition])
         {
+            let mention = Mention::generated(local, Usage::Unknown, name.span());
             self.mention(Mention {
-                local,
-                usage: Usage::Unknown,
-                steps: Vec::new(),
-                span: name.span(),
+                role: Role::MacroArgument,
+                indirect: true,
+                ..mention
             });
         }
     }
@@ -194,7 +204,7 @@ impl Walker<'_, '_> {
     /// Generated code names no local of the user's, whatever words it has in common with them.
     pub fn generated(&mut self, tokens: TokenStream) {
         for_each_ident(tokens, &mut |name| {
-            let scopes = &self.resolver.scopes;
+            let scopes = &self.env.scopes;
             if scopes
                 .find(name)
                 .is_some_and(|id| scopes.locals[id].is_generated())
@@ -204,42 +214,58 @@ impl Walker<'_, '_> {
         });
     }
 
-    /// Takes every word that could be a local for one.
+    /// Notes each local among tokens that are not expressions.
     pub fn raw_tokens(&mut self, tokens: TokenStream) {
-        let tokens: Vec<_> = tokens.into_iter().collect();
-        for (index, token) in tokens.iter().enumerate() {
-            let before = |distance: usize| index.checked_sub(distance).map(|index| &tokens[index]);
-            let after = |distance: usize| tokens.get(index + distance);
-            match token {
-                TokenTree::Group(group) => self.raw_tokens(group.stream()),
-                TokenTree::Ident(name)
-                    if is_punct(after(1), '!') && matches!(after(2), Some(TokenTree::Group(_))) =>
-                {
-                    self.local_macro(Some(name));
-                }
-                TokenTree::Ident(name) => {
-                    let is_member = is_punct(before(1), '.') && !is_punct(before(2), '.');
-                    let in_path = [(before(1), before(2)), (after(1), after(2))]
-                        .into_iter()
-                        .any(|(first, second)| is_punct(first, ':') && is_punct(second, ':'));
-                    if !is_member
-                        && !in_path
-                        && !is_punct(before(1), '$')
-                        && !is_punct(before(1), '\'')
-                    {
-                        let outer = self.opaque.replace(String::new());
-                        self.note(name, Vec::new(), Usage::Unknown);
-                        self.opaque = outer;
-                    }
-                }
-                TokenTree::Literal(literal) => {
-                    if let Lit::Str(template) = Lit::new(literal.clone()) {
-                        self.format_string(&template, Usage::Unknown);
-                    }
-                }
-                TokenTree::Punct(_) => {}
+        let outer = self.opaque.replace(String::new());
+        for site in self.env.scopes.sites.within(tokens) {
+            match site.position {
+                Position::Call => self.local_macro(Some(&site.tag)),
+                _ => self.note(&site.tag, Vec::new(), Usage::Unknown),
             }
         }
+        self.opaque = outer;
+    }
+
+    /// Leaves the `?` and `return` among a macro's arguments as they are, since the macro may put them
+    /// in a closure of its own. The call runs in a closure too, and what leaves that is passed on.
+    fn catch_exits(&mut self, call: Macro) -> Option<Expr> {
+        let (returns, span) = (&self.env.context.returns, call.path.span());
+        let is_native = returns.completion().is_none();
+        let (output, has_return) = (
+            returns.output(),
+            contains_word(call.tokens.clone(), "return"),
+        );
+        if is_native && self.env.route(Goal::Return).is_none() {
+            return None;
+        }
+        let (ty, dummy, returned) = match dummy(output) {
+            Some(dummy) => (code!(#output), dummy, code!(returned)),
+            None if has_return => return None,
+            None => match types::last_name(output) {
+                Some(name) if name.ends_with("Result") => (
+                    code!(__co::Result<(), _>),
+                    code!(__co::Ok(())),
+                    code!(__co::exit::failure(returned)),
+                ),
+                Some(_) => return None,
+                // No `?` can leave a function that returns a tuple, a reference or nothing at all.
+                None => return Some(Expr::Verbatim(code!(#call))),
+            },
+        };
+        let mut exit = Expr::PLACEHOLDER;
+        let returned = Some(Box::new(Expr::Verbatim(returned)));
+        self.maybe(|walker| exit = walker.return_value(returned, span, "`?`"));
+        let caught = Expr::Verbatim(code_at! {span=>
+            match __co::exit::attempt(|value| -> #ty { *value = __co::Some(#call); #dummy }) {
+                __co::Continue(value) => value,
+                __co::Break(returned) => #exit,
+            }
+        });
+        // With braces it may be a statement that has no `;`.
+        Some(match call.delimiter {
+            MacroDelimiter::Brace(_) => caught,
+            _ => build::paren(caught, span),
+        })
     }
 }
 

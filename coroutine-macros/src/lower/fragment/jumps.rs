@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Lifetime, Stmt, Token};
 
-use super::Resolver;
+use super::Env;
 use super::walk::Walker;
 use crate::ir::{Event, LabelId};
 use crate::syntax::place::Operator;
@@ -95,7 +95,7 @@ pub enum Goal {
     Cancel,
 }
 
-impl Resolver<'_> {
+impl Env<'_> {
     /// The label to leave by on the way to `goal`. There is none for the end of the function.
     pub fn route(&mut self, goal: Goal) -> Option<LabelId> {
         let (direct, depth) = match goal {
@@ -178,38 +178,37 @@ impl Walker<'_, '_> {
                 .flow
                 .push(inner.flatten().map_or(Event::Panic, Event::Jump));
         }
-        let found = self
-            .resolver
-            .frames
-            .iter()
-            .enumerate()
-            .rev()
-            .find_map(|(depth, frame)| match frame {
-                Frame::Target(target) if target.is_named_by(label.as_ref()) => {
-                    Some((depth, pick(target)?, target.dest.clone()))
-                }
-                _ => None,
-            });
+        let found =
+            self.env
+                .frames
+                .iter()
+                .enumerate()
+                .rev()
+                .find_map(|(depth, frame)| match frame {
+                    Frame::Target(target) if target.is_named_by(label.as_ref()) => {
+                        Some((depth, pick(target)?, target.dest.clone()))
+                    }
+                    _ => None,
+                });
         let word = if is_break { "`break`" } else { "`continue`" };
         let Some((depth, label, dest)) = found else {
             let message = match label {
                 Some(label) => format!("{word} is not inside a loop labelled `{label}`"),
                 None => format!("{word} outside of a loop"),
             };
-            return self.resolver.errors.at(span, message);
+            return self.env.errors.at(span, message);
         };
-        self.resolver.check_may_leave(depth, span, word);
+        self.env.check_may_leave(depth, span, word);
         let value = value.map(build::take);
         let value =
             value.or_else(|| (is_break && !matches!(dest, Dest::Unit)).then(|| build::unit(span)));
         if is_break && matches!(dest, Dest::Return) {
+            self.rewrites.others += 1;
             *expr = self.return_value(value.map(Box::new), span, word);
             return;
         }
-        let route = self
-            .resolver
-            .route(Goal::Label(label, depth))
-            .unwrap_or(label);
+        let route = self.env.route(Goal::Label(label, depth)).unwrap_or(label);
+        self.rewrites.others += 1;
         *expr = self.leave(value.map(|value| dest.store(value, span)), route, span);
     }
 
@@ -219,8 +218,7 @@ impl Walker<'_, '_> {
             .iter_mut()
             .for_each(|store| self.visit_stmt_mut(store));
         self.flow.push(Event::Jump(label));
-        self.rewrites += 1;
-        let jump = self.resolver.break_to(label, span);
+        let jump = self.env.break_to(label, span);
         match store {
             Some(store) => {
                 build::block_expr(build::block(vec![store, Stmt::Expr(jump, None)], span))
@@ -230,18 +228,16 @@ impl Walker<'_, '_> {
     }
 
     pub fn return_value(&mut self, value: Option<Box<Expr>>, span: Span, what: &str) -> Expr {
-        self.resolver.check_may_leave(0, span, what);
-        self.rewrites += 1;
+        self.env.check_may_leave(0, span, what);
+        self.rewrites.exits += 1;
         let mut value = value.map_or_else(|| build::unit(span), |value| *value);
-        if let (Some(label), Some(result)) = (
-            self.resolver.route(Goal::Return),
-            self.resolver.result.clone(),
-        ) {
+        if let (Some(label), Some(result)) = (self.env.route(Goal::Return), self.env.result.clone())
+        {
             return self.leave(Some(Dest::Local(result).store(value, span)), label, span);
         }
         self.visit_expr_mut(&mut value);
         self.flow.push(Event::Return);
-        match self.resolver.context.returns.completion() {
+        match self.env.context.returns.completion() {
             Some(complete) => build::returning(build::call(complete, [value], span), span),
             None => build::returning(value, span),
         }
@@ -254,10 +250,9 @@ impl Walker<'_, '_> {
         if self.in_closure() {
             return;
         }
-        if self.resolver.context.returns.keeps_question_mark()
-            && self.resolver.route(Goal::Return).is_none()
+        if self.env.context.returns.keeps_question_mark() && self.env.route(Goal::Return).is_none()
         {
-            self.resolver.check_may_leave(0, span, "`?`");
+            self.env.check_may_leave(0, span, "`?`");
             return self
                 .flow
                 .push(Event::Either(vec![vec![Event::Return], Vec::new()]));

@@ -9,10 +9,10 @@ use crate::ir::Event;
 
 impl Walker<'_, '_> {
     fn target(&mut self, label: Option<&Label>, is_loop: bool) -> Target {
-        let next_pass = is_loop.then(|| self.resolver.label("inner"));
+        let next_pass = is_loop.then(|| self.env.label("inner"));
         Target {
             name: label.map(|label| label.name.clone()),
-            exit: self.resolver.label("inner"),
+            exit: self.env.label("inner"),
             next_pass,
             dest: Dest::Unit,
         }
@@ -45,10 +45,8 @@ impl Walker<'_, '_> {
     pub fn control(&mut self, expr: &mut Expr) {
         match expr {
             Expr::If(branch) => {
-                let bound = self.inner.len();
                 self.visit_expr_mut(&mut branch.cond);
                 let then = self.apart(|walker| walker.visit_block_mut(&mut branch.then_branch));
-                self.inner.truncate(bound);
                 let otherwise = branch
                     .else_branch
                     .as_mut()
@@ -74,10 +72,7 @@ impl Walker<'_, '_> {
             }),
             Expr::ForLoop(repeat) => {
                 self.visit_expr_mut(&mut repeat.expr);
-                self.repeat(repeat.label.as_ref(), &mut repeat.body, |walker| {
-                    walker.bind(&repeat.pat);
-                    true
-                });
+                self.repeat(repeat.label.as_ref(), &mut repeat.body, |_| true);
             }
             Expr::Block(syn::ExprBlock {
                 label: Some(label),

@@ -1,0 +1,384 @@
+//! The walk over expressions, which notes each use of a local in the order of evaluation.
+
+use std::mem;
+
+use proc_macro2::{Ident, TokenStream};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Item, Lit, Pat, Stmt, UnOp};
+
+use super::{Env, Target};
+use crate::ir::{Code, Event, Flow, Mention, Role, Usage};
+use crate::resolve::Position;
+use crate::syntax::patterns;
+use crate::syntax::place::{Operator, Place, Projection, bare, bare_mut, is_projection};
+
+/// The kind of closure that is being walked. Making it is what uses the locals it names.
+#[derive(Clone, Copy)]
+pub struct Closure {
+    pub moves: bool,
+    /// What to call it in an error.
+    pub what: &'static str,
+}
+
+/// Counts changes, so that the tokens of a macro call can stay untouched if there were none.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Rewrites {
+    /// Of `return` and `?`.
+    pub exits: usize,
+    pub others: usize,
+}
+
+pub struct Walker<'r, 'a> {
+    pub env: &'r mut Env<'a>,
+    pub flow: Flow,
+    /// Loops and labelled blocks inside the fragment.
+    pub targets: Vec<Target>,
+    pub closures: Vec<Closure>,
+    /// What the outermost of those closures captures.
+    captured: Flow,
+    /// Whether it is inside an `until!` or a `tween!`, which use clones.
+    pub is_polled: bool,
+    /// Whether it is inside a macro that quotes its arguments, as `assert!` does.
+    pub is_quoted: bool,
+    /// Whether it has met a standard macro that never returns.
+    pub panics: bool,
+    /// The unknown macro whose arguments are being walked.
+    pub opaque: Option<String>,
+    pub rewrites: Rewrites,
+    pub unique: bool,
+}
+
+impl<'r, 'a> Walker<'r, 'a> {
+    pub fn new(env: &'r mut Env<'a>) -> Self {
+        Self {
+            env,
+            flow: Vec::new(),
+            targets: Vec::new(),
+            closures: Vec::new(),
+            captured: Vec::new(),
+            is_polled: false,
+            is_quoted: false,
+            panics: false,
+            opaque: None,
+            rewrites: Rewrites::default(),
+            unique: false,
+        }
+    }
+
+    pub fn finish(self, tokens: TokenStream) -> Code {
+        Code {
+            tokens,
+            flow: self.flow,
+            unique: self.unique,
+        }
+    }
+
+    pub fn in_closure(&self) -> bool {
+        !self.closures.is_empty()
+    }
+
+    /// Whether only a macro such as `panic!` keeps control from getting past what has been walked.
+    pub fn relies_on_panic(&self) -> bool {
+        self.panics
+            && !matches!(self.flow.last(), Some(Event::Return | Event::Jump(_)))
+            && !Code::falls_through(&self.flow, &mut Default::default())
+    }
+
+    /// Notes a use of what `name` stands for, if that is declared outside the fragment.
+    pub fn note(&mut self, name: &Ident, steps: Vec<Projection>, usage: Usage) {
+        self.note_as(name, steps, usage, Role::Other);
+    }
+
+    fn note_as(&mut self, name: &Ident, steps: Vec<Projection>, usage: Usage, role: Role) {
+        let scopes = &mut self.env.scopes;
+        let Some(local) = scopes.find(name) else {
+            return;
+        };
+        scopes.locals[local].mentioned = true;
+        let site = scopes.sites.get(name);
+        if !self.is_polled {
+            self.mention(Mention {
+                local,
+                usage,
+                steps,
+                span: name.span(),
+                site: site.map(|site| site.id),
+                role,
+                indirect: site.is_some_and(|site| site.position == Position::Token),
+            });
+        }
+    }
+
+    pub fn mention(&mut self, mut mention: Mention) {
+        let changes = matches!(
+            mention.usage,
+            Usage::Assign | Usage::Change | Usage::BorrowMut | Usage::Unknown
+        );
+        self.env.scopes.locals[mention.local].maybe_changed |= changes || self.opaque.is_some();
+        mention.indirect |= self.is_quoted
+            || self.opaque.is_some()
+            || self.closures.iter().any(|closure| closure.moves);
+        if self.opaque.is_some() {
+            mention.role = Role::MacroArgument;
+        }
+        mention.usage = match (self.closures.first(), mention.usage) {
+            _ if self.opaque.is_some() => Usage::Unknown,
+            (None, usage) => usage,
+            (Some(closure), _) if closure.moves && mention.steps.is_empty() => Usage::Move,
+            (Some(closure), _) if closure.moves => Usage::Take,
+            (Some(_), Usage::Assign | Usage::Change | Usage::BorrowMut) => Usage::BorrowMut,
+            (Some(_), Usage::Read | Usage::Borrow) => Usage::Borrow,
+            (Some(_), Usage::Move) => Usage::Move,
+            (Some(_), Usage::Take | Usage::Unknown) => Usage::Unknown,
+        };
+        if self.in_closure() {
+            &mut self.captured
+        } else {
+            &mut self.flow
+        }
+        .push(Event::Mention(mention));
+    }
+
+    /// Walks an expression whose place, not just its value, is used.
+    pub fn place(&mut self, expr: &mut Expr, usage: Usage) {
+        self.place_as(expr, usage, Role::Other);
+    }
+
+    fn place_as(&mut self, expr: &mut Expr, usage: Usage, role: Role) {
+        let steps = Place::of(expr).map(|place| place.steps).unwrap_or_default();
+        let usage = match usage {
+            Usage::Assign if !steps.is_empty() => Usage::Change,
+            Usage::Move if steps.contains(&Projection::Index) => Usage::Read,
+            Usage::Move if !steps.is_empty() => Usage::Take,
+            other => other,
+        };
+        self.place_root(expr, steps, usage, role);
+    }
+
+    fn place_root(&mut self, expr: &mut Expr, steps: Vec<Projection>, usage: Usage, role: Role) {
+        match bare_mut(expr) {
+            Expr::Field(field) => self.place_root(&mut field.base, steps, usage, role),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                self.place_root(&mut unary.expr, steps, usage, role)
+            }
+            Expr::Index(index) => {
+                self.place_root(&mut index.expr, steps, usage, role);
+                self.visit_expr_mut(&mut index.index);
+            }
+            Expr::Path(path) => {
+                if let Some(name) = path.path.get_ident().filter(|_| path.qself.is_none()) {
+                    self.note_as(name, steps, usage, role);
+                }
+            }
+            value => self.visit_expr_mut(value),
+        }
+    }
+
+    /// What is matched against `pat`, or against several patterns.
+    pub fn scrutinee(&mut self, expr: &mut Expr, pat: Option<&Pat>) {
+        self.place(
+            expr,
+            match pat {
+                Some(pat) if patterns::single_name(pat).is_some() => Usage::Move,
+                Some(pat) if matches!(patterns::untyped(pat), Pat::Wild(_)) => Usage::Read,
+                _ => Usage::Unknown,
+            },
+        );
+    }
+
+    pub fn arm_pattern(&mut self, pat: &mut Pat) {
+        let (_, guard) = patterns::split_guard(pat);
+        guard
+            .into_iter()
+            .for_each(|guard| self.visit_expr_mut(guard));
+    }
+
+    /// The flow of `walk` alone.
+    pub fn apart(&mut self, walk: impl FnOnce(&mut Self)) -> Flow {
+        let outer = mem::take(&mut self.flow);
+        walk(self);
+        mem::replace(&mut self.flow, outer)
+    }
+
+    /// Walks code that may or may not run.
+    pub fn maybe(&mut self, walk: impl FnOnce(&mut Self)) {
+        let way = self.apart(walk);
+        self.flow.push(Event::Either(vec![way, Vec::new()]));
+    }
+
+    pub fn closure(&mut self, closure: Closure, walk: impl FnOnce(&mut Self)) {
+        self.unique = true;
+        self.closures.push(closure);
+        self.apart(walk);
+        self.closures.pop();
+        if !self.in_closure() {
+            self.flow.append(&mut self.captured);
+        }
+    }
+
+    fn assignee(&mut self, expr: &mut Expr) {
+        match expr {
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. })
+            | Expr::Call(syn::ExprCall { args: elems, .. }) => {
+                elems.iter_mut().for_each(|part| self.assignee(part))
+            }
+            Expr::Struct(parts) => parts
+                .fields
+                .iter_mut()
+                .for_each(|part| self.assignee(&mut part.expr)),
+            place => self.place_as(place, Usage::Assign, Role::Assignee),
+        }
+    }
+
+    fn binary(&mut self, binary: &mut syn::ExprBinary) {
+        let (left, right) = (&mut *binary.left, &mut *binary.right);
+        match Operator::of(&binary.op) {
+            Operator::Arithmetic => [left, right]
+                .into_iter()
+                .for_each(|operand| self.visit_expr_mut(operand)),
+            Operator::Comparison => [left, right]
+                .into_iter()
+                .for_each(|operand| self.place(operand, Usage::Read)),
+            Operator::Compound => {
+                self.visit_expr_mut(right);
+                self.place(left, Usage::Change);
+            }
+            Operator::Lazy => {
+                self.visit_expr_mut(left);
+                self.maybe(|walker| walker.visit_expr_mut(right));
+            }
+        }
+    }
+}
+
+impl VisitMut for Walker<'_, '_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if is_projection(expr) || matches!(bare(expr), Expr::Path(_)) {
+            return self.place(expr, Usage::Move);
+        }
+        let role = match expr {
+            Expr::MethodCall(_) => Role::Receiver,
+            _ => Role::Other,
+        };
+        match expr {
+            Expr::Lit(syn::ExprLit {
+                lit: Lit::Str(template),
+                ..
+            }) => self.format_string(template, Usage::Unknown),
+            Expr::Assign(assign) => {
+                self.visit_expr_mut(&mut assign.right);
+                self.assignee(&mut assign.left);
+            }
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Reference(borrow) => {
+                self.place(
+                    &mut borrow.expr,
+                    if borrow.mutability.is_some() {
+                        Usage::BorrowMut
+                    } else {
+                        Usage::Borrow
+                    },
+                );
+            }
+            Expr::RawAddr(address) => self.place(&mut address.expr, Usage::Unknown),
+            Expr::Call(syn::ExprCall {
+                func: callee, args, ..
+            })
+            | Expr::MethodCall(syn::ExprMethodCall {
+                receiver: callee,
+                args,
+                ..
+            }) => {
+                self.place_as(callee, Usage::Unknown, role);
+                args.iter_mut()
+                    .for_each(|argument| self.visit_expr_mut(argument));
+            }
+            Expr::Struct(literal) => {
+                literal
+                    .fields
+                    .iter_mut()
+                    .for_each(|field| self.visit_expr_mut(&mut field.expr));
+                literal
+                    .rest
+                    .iter_mut()
+                    .for_each(|base| self.place(base, Usage::Take));
+            }
+            Expr::Let(test) => {
+                self.scrutinee(
+                    &mut test.expr,
+                    Some(&test.pat)
+                        .filter(|pat| !patterns::bindings(pat).is_empty())
+                        .map(|pat| &**pat),
+                );
+            }
+            Expr::Closure(closure) => {
+                self.closure(
+                    Closure {
+                        moves: closure.capture.is_some(),
+                        what: "a closure",
+                    },
+                    |walker| {
+                        walker.visit_expr_mut(&mut closure.body);
+                    },
+                );
+            }
+            Expr::Async(future) => {
+                let closure = Closure {
+                    moves: future.capture.is_some(),
+                    what: "an `async` block",
+                };
+                self.closure(closure, |walker| walker.visit_block_mut(&mut future.block));
+            }
+            Expr::Const(constant) => {
+                let closure = Closure {
+                    moves: false,
+                    what: "a `const` block",
+                };
+                self.closure(closure, |walker| {
+                    walker.visit_block_mut(&mut constant.block)
+                });
+            }
+            Expr::Await(wait) if !self.in_closure() => {
+                let message = "`.await` needs an `async` function; to wait for a future here, write `yield_!(future(..))`";
+                self.env.errors.on(wait.await_token, message);
+            }
+            Expr::Yield(keyword) => {
+                self.env.errors.on(
+                    keyword.yield_token,
+                    "`yield` is not stable Rust; write `yield_!(..)`",
+                );
+            }
+            Expr::Macro(_) => self.call(expr),
+            Expr::Verbatim(tokens) => self.generated(tokens.clone()),
+            _ => self.control(expr),
+        }
+    }
+
+    fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
+        let Stmt::Local(local) = stmt else {
+            return visit_mut::visit_stmt_mut(self, stmt);
+        };
+        if let Some(init) = &mut local.init {
+            self.scrutinee(&mut init.expr, Some(&local.pat));
+            if let Some((_, otherwise)) = &mut init.diverge {
+                self.maybe(|walker| {
+                    walker.visit_expr_mut(otherwise);
+                    walker.flow.push(Event::Panic);
+                });
+            }
+        }
+    }
+
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        self.unique |= !matches!(item, Item::Use(_) | Item::Const(_));
+        self.env.check_item(item);
+        if let Item::Macro(definition) = item {
+            self.raw_tokens(definition.mac.tokens.clone());
+        }
+    }
+
+    fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+
+    fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
+}

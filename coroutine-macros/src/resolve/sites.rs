@@ -1,0 +1,203 @@
+//! The places where a body names a local, and the way back from their tags to the names.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
+use syn::{Lit, LitStr};
+
+use crate::syntax::names::{Names, is_same, text};
+use crate::syntax::tokens::{for_each, is_punct, refill};
+
+/// A variable or a `macro_rules!` of the source. A `defer!` block is copied, so one of its bindings
+/// may become several locals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Binding(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SiteId(usize);
+
+/// One occurrence of a name.
+pub struct Site {
+    pub id: SiteId,
+    /// As it is written.
+    pub name: Ident,
+    pub tag: Ident,
+    pub binding: Binding,
+    pub position: Position,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// In a pattern, or after `macro_rules!`.
+    Declaration,
+    Expression,
+    /// The `x` of `Point { x }`.
+    Shorthand,
+    /// In a format string, or among tokens that are not expressions.
+    Token,
+    /// The name of a macro that is called.
+    Call,
+}
+
+/// What to write for a tag.
+pub enum Spelling {
+    Tag,
+    Name,
+    /// This, if an expression can stand there, and else the name.
+    Expression(TokenStream),
+}
+
+#[derive(Default)]
+pub struct Sites {
+    sites: Vec<Site>,
+    by_tag: BTreeMap<String, SiteId>,
+    /// The format strings that name locals, by the strings that stand for them.
+    templates: BTreeMap<String, (Literal, Vec<SiteId>)>,
+    parameters: Vec<(Ident, Binding)>,
+}
+
+impl Sites {
+    pub(super) fn add_parameter(&mut self, name: Ident, binding: Binding) {
+        self.parameters.push((name, binding));
+    }
+
+    pub(super) fn add(
+        &mut self,
+        name: &Ident,
+        binding: Binding,
+        position: Position,
+        names: &mut Names,
+    ) -> &Site {
+        let id = SiteId(self.sites.len());
+        let tag = names.fresh(&format!("site{}_{}", id.0, text(name)));
+        self.sites.push(Site {
+            id,
+            name: name.clone(),
+            tag: Ident::new(&tag, name.span()),
+            binding,
+            position,
+        });
+        self.by_tag.insert(tag, id);
+        &self.sites[id.0]
+    }
+
+    /// Returns the string that stands for `template`.
+    pub(super) fn add_template(&mut self, template: &LitStr, captures: Vec<SiteId>) -> LitStr {
+        let tag = format!("\0template {}", self.templates.len());
+        let stand_in = LitStr::new(&tag, template.span());
+        self.templates.insert(tag, (template.token(), captures));
+        stand_in
+    }
+
+    pub fn get(&self, tag: &Ident) -> Option<&Site> {
+        Some(&self.sites[self.by_tag.get(&tag.to_string())?.0])
+    }
+
+    /// What a tag, or the name of a parameter, stands for.
+    pub fn binding(&self, ident: &Ident) -> Option<Binding> {
+        let parameter = || {
+            self.parameters
+                .iter()
+                .find(|(name, _)| is_same(name, ident))
+        };
+        self.get(ident)
+            .map(|site| site.binding)
+            .or_else(|| Some(parameter()?.1))
+    }
+
+    /// The name behind a tag. Any other identifier is its own name.
+    pub fn name(&self, ident: &Ident) -> Ident {
+        self.get(ident).map_or(ident, |site| &site.name).clone()
+    }
+
+    /// The locals that a format string names.
+    pub fn captures(&self, template: &LitStr) -> impl Iterator<Item = &Site> {
+        let ids = self.templates.get(&template.value());
+        ids.into_iter()
+            .flat_map(|(_, ids)| ids)
+            .map(|id| &self.sites[id.0])
+    }
+
+    /// The sites among `tokens`, in order.
+    pub fn within(&self, tokens: TokenStream) -> Vec<&Site> {
+        let mut found = Vec::new();
+        for_each(tokens, &mut |token, _| match token {
+            TokenTree::Ident(tag) => found.extend(self.get(tag)),
+            TokenTree::Literal(literal) => {
+                if let Lit::Str(template) = Lit::new(literal.clone()) {
+                    found.extend(self.captures(&template));
+                }
+            }
+            _ => {}
+        });
+        found
+    }
+
+    /// The uses, among `tokens`, of variables that are declared outside them.
+    pub fn free_in(&self, tokens: TokenStream) -> Vec<&Site> {
+        let mut sites = self.within(tokens);
+        let declared: BTreeSet<_> = sites
+            .extract_if(.., |site| site.position == Position::Declaration)
+            .map(|site| site.binding)
+            .collect();
+        sites.retain(|site| site.position != Position::Call && !declared.contains(&site.binding));
+        sites
+    }
+
+    /// `tokens` as the user wrote them.
+    pub fn restore(&self, tokens: TokenStream) -> TokenStream {
+        self.spell(tokens, &|_| Spelling::Name)
+    }
+
+    /// Replaces each tag as `choose` says.
+    pub fn spell(&self, tokens: TokenStream, choose: &dyn Fn(&Site) -> Spelling) -> TokenStream {
+        let tokens: Vec<_> = tokens.into_iter().collect();
+        let mut spelt = Vec::with_capacity(tokens.len());
+        for (index, token) in tokens.iter().enumerate() {
+            match token {
+                TokenTree::Group(group) => {
+                    spelt.push(refill(group, self.spell(group.stream(), choose)));
+                }
+                TokenTree::Literal(literal) => spelt.push(self.template(literal, choose).into()),
+                TokenTree::Ident(tag) => match self.get(tag).map(|site| (site, choose(site))) {
+                    None | Some((_, Spelling::Tag)) => spelt.push(token.clone()),
+                    Some((site, Spelling::Name)) => spelt.push(site.name.clone().into()),
+                    Some((site, Spelling::Expression(value))) => {
+                        spelt.extend(replaced(site, value, &tokens, index));
+                    }
+                },
+                TokenTree::Punct(_) => spelt.push(token.clone()),
+            }
+        }
+        spelt.into_iter().collect()
+    }
+
+    fn template(&self, literal: &Literal, choose: &dyn Fn(&Site) -> Spelling) -> Literal {
+        let stays = |id: &SiteId| matches!(choose(&self.sites[id.0]), Spelling::Tag);
+        let known = match Lit::new(literal.clone()) {
+            Lit::Str(tag) => self.templates.get(&tag.value()),
+            _ => None,
+        };
+        known
+            .filter(|(_, captures)| !captures.iter().any(stays))
+            .map_or(literal, |(original, _)| original)
+            .clone()
+    }
+}
+
+/// What stands for `site`, which is `tokens[index]`, if its local is to be reached as `value`.
+fn replaced(site: &Site, value: TokenStream, tokens: &[TokenTree], index: usize) -> TokenStream {
+    let (name, before) = (&site.name, tokens[..index].last());
+    match site.position {
+        Position::Expression => value,
+        // Lowering may have written the field out, or moved its value away.
+        Position::Shorthand if is_punct(tokens.get(index + 1), ':') => code!(#name),
+        Position::Shorthand
+            if is_punct(before, ',') || matches!(before, None | Some(TokenTree::Group(_))) =>
+        {
+            code!(#name: #value)
+        }
+        Position::Shorthand => value,
+        Position::Declaration | Position::Token | Position::Call => code!(#name),
+    }
+}
