@@ -110,7 +110,7 @@ fn compile(mut body: Block, context: &Context, names: &Names, errors: &mut Error
     let mut names = names.clone();
     let sites = resolve::resolve(&mut body, parameter_names(&context.signature), &mut names);
     let lowered = lower::lower(body, context, &sites, &mut names, errors);
-    let plan = analyse::plan(&lowered, errors);
+    let plan = analyse::plan(context, &lowered, errors);
     let machine = emit::machine(context, &lowered, &plan, errors);
     sites.spell(machine, &|site| match &site.name {
         name if plan.read_only.contains(&site.id) => {

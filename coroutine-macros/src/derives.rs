@@ -104,7 +104,23 @@ impl Derives {
             .any(|derive| !matches!(derive, Derive::Clone | Derive::Debug))
     }
 
-    /// The attributes for a generated enum or struct.
+    /// The attribute for the state. The other traits go through its visitor of locals.
+    pub fn structural(&self, private: &TokenStream) -> Option<TokenStream> {
+        let is_visited = |derive: &Derive| {
+            matches!(
+                derive,
+                Derive::Debug | Derive::Serialize | Derive::Deserialize
+            )
+        };
+        let traits: Vec<_> = self
+            .iter()
+            .filter(|derive| !is_visited(derive))
+            .map(|derive| derive.bound(private))
+            .collect();
+        (!traits.is_empty()).then(|| quote!(#[derive(#(#traits),*)]))
+    }
+
+    /// The attributes for the clones that an `until!` or a `tween!` holds.
     pub fn attributes(&self, private: &TokenStream) -> TokenStream {
         let names = self
             .0

@@ -53,8 +53,6 @@ pub enum Origin {
     Temporary,
     /// The world or `cx`, bound by this statement on each resume.
     Lent(TokenStream),
-    /// An array that is used in place, in this slot beside the state.
-    Resident(Ident),
     /// A borrow that is taken again on each resume.
     Borrow(Borrow),
     /// A variable of a loop over a borrowed list.
@@ -167,7 +165,7 @@ impl Local {
             Origin::Borrow(borrow) => borrow.cursor.into_iter().chain([borrow.root]).collect(),
             Origin::Item(item) => vec![item.cursor, item.source],
             Origin::Macro(_, named) => named.clone(),
-            Origin::User | Origin::Temporary | Origin::Lent(_) | Origin::Resident(_) => Vec::new(),
+            Origin::User | Origin::Temporary | Origin::Lent(_) => Vec::new(),
         }
     }
 }

@@ -149,6 +149,16 @@ impl Signature {
         }
     }
 
+    /// `code`, where `world` is what the user's parameter refers to.
+    pub fn with_world(&self, code: TokenStream) -> TokenStream {
+        code
+    }
+
+    /// The world as a wait takes it, inside [`Self::with_world`].
+    pub fn world_argument(&self, span: Span) -> TokenStream {
+        code_at!(span=> world)
+    }
+
     fn check_qualifiers(&mut self, args: &Args, errors: &mut Errors) {
         let word = args.flavor.word();
         if let Some(token) = self.item.asyncness.take() {

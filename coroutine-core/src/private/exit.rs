@@ -2,7 +2,7 @@
 
 use core::ops::ControlFlow::{self, Break, Continue};
 
-use crate::Step;
+use super::Next;
 
 /// A `Result` under any alias.
 pub trait Fallible {
@@ -21,12 +21,12 @@ impl<T, E> Fallible for Result<T, E> {
     }
 }
 
-/// A step inside a `Result`, so that a macro's hidden `return Err(..)` still fits.
-pub type Carrier<Y, R> = Result<Step<Y, <R as Fallible>::Ok>, <R as Fallible>::Err>;
+/// The end of a resume inside a `Result`, so that a macro's hidden `return Err(..)` still fits.
+pub type Carrier<Y, R, A> = Result<Next<Y, <R as Fallible>::Ok, A>, <R as Fallible>::Err>;
 
 #[inline(always)]
-pub fn pack<Y, R: Fallible>(result: R) -> Carrier<Y, R> {
-    result.into_result().map(Step::Complete)
+pub fn pack<Y, R: Fallible, A>(result: R) -> Carrier<Y, R, A> {
+    result.into_result().map(Next::Return)
 }
 
 /// Calls a closure that may use up what it captures.
@@ -37,19 +37,17 @@ pub fn run<R>(body: impl FnOnce() -> R) -> R {
 
 /// After a yield, what the body returned is only a dummy.
 #[inline(always)]
-pub fn either<Y, R>(yielded: Option<Y>, returned: R) -> Step<Y, R> {
-    match yielded {
-        Some(value) => Step::Yielded(value),
-        None => Step::Complete(returned),
-    }
+pub fn either<Y, R, A>(set_aside: Option<Next<Y, R, A>>, returned: R) -> Next<Y, R, A> {
+    set_aside.unwrap_or(Next::Return(returned))
 }
 
 #[inline(always)]
-pub fn unpack<Y, T, E>(carrier: Result<Step<Y, T>, E>) -> Step<Y, Result<T, E>> {
+pub fn unpack<Y, T, E, A>(carrier: Result<Next<Y, T, A>, E>) -> Next<Y, Result<T, E>, A> {
     match carrier {
-        Ok(Step::Yielded(value)) => Step::Yielded(value),
-        Ok(Step::Complete(value)) => Step::Complete(Ok(value)),
-        Err(error) => Step::Complete(Err(error)),
+        Ok(Next::Yield(value)) => Next::Yield(value),
+        Ok(Next::Again(first)) => Next::Again(first),
+        Ok(Next::Return(value)) => Next::Return(Ok(value)),
+        Err(error) => Next::Return(Err(error)),
     }
 }
 

@@ -1,63 +1,37 @@
-//! A state enum and the closure that resumes it, as one value.
+//! A state enum and the code that resumes it, as one value.
 
 use core::fmt::{self, Debug};
 use core::hash::{Hash, Hasher};
 use core::iter::FusedIterator;
 
-use super::Stateless;
-use super::state::{State, Suspended, inspect};
+use super::body::{Body, Next, generate};
+use super::locals::{Locals, Showing, debug};
+use super::state::State;
 use crate::{Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait};
 
-/// Exactly as big as its state.
+/// Exactly as big as its state, since the closures of its body hold nothing.
 #[must_use = "a machine does nothing until it is spawned, yielded or resumed"]
-pub struct Machine<S, F> {
+#[derive(Clone, Copy)]
+pub struct Machine<S, B> {
     pub(super) state: S,
-    pub(super) resume: Stateless<F>,
+    pub(super) body: B,
 }
 
-#[inline(always)]
-pub fn machine<S, F: Copy + Send + Sync>(state: S, resume: F) -> Machine<S, F> {
-    Machine {
-        state,
-        resume: Stateless::of(resume),
-    }
+#[inline]
+pub fn machine<S, B>(state: S, body: B) -> Machine<S, B> {
+    Machine { state, body }
 }
 
-/// Gives a coroutine's closure its parameter types before rustc reads its body.
-#[inline(always)]
-pub fn coroutine_body<W: ?Sized, R, S, F>(_start: &S, body: F) -> F
-where
-    F: Fn(&mut S, &mut W, &mut Cx<W>, bool) -> Step<Wait, R>,
-{
-    body
-}
-
-/// Gives a generator's closure its parameter types before rustc reads its body.
-#[inline(always)]
-pub fn generator_body<A, Y, R, S, F>(_start: &S, body: F) -> F
-where
-    F: Fn(&mut S, A) -> Step<Y, R>,
-{
-    body
-}
-
-impl<W: ?Sized, R, S: Suspended<W>, F> Coroutine<W> for Machine<S, F>
-where
-    F: Fn(&mut S, &mut W, &mut Cx<W>, bool) -> Step<Wait, R> + Copy + Send + Sync,
-{
-    type Output = R;
+impl<W: ?Sized, S: State, B: Body<S, W> + Copy> Coroutine<W> for Machine<S, B> {
+    type Output = B::Output;
 
     #[inline(always)]
-    fn resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, R> {
-        self.resume.get()(&mut self.state, world, cx, false)
+    fn resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, B::Output> {
+        self.body.resume(&mut self.state, world, cx)
     }
 
     fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
-        self.state.abandon(world, cx);
-        if S::DEFERS {
-            self.resume.get()(&mut self.state, world, cx, true);
-        }
-        self.state = S::done();
+        self.body.cancel(&mut self.state, world, cx);
     }
 
     fn name(&self) -> &'static str {
@@ -69,8 +43,7 @@ where
     }
 
     fn inspect(&self, inspector: &mut Inspector) {
-        inspect(&self.state, inspector);
-        self.state.describe(inspector);
+        self.body.inspect(&self.state, inspector);
     }
 
     fn diagram(&self) -> Option<&'static Diagram> {
@@ -79,26 +52,25 @@ where
 
     #[inline]
     fn cloner() -> Option<fn(&Self) -> Self> {
-        S::CLONE.and(Some(|machine| match S::CLONE {
-            Some(clone) => Self {
-                state: clone(&machine.state),
-                resume: machine.resume,
-            },
-            None => unreachable!("offered only for a state that can be cloned"),
-        }))
+        const {
+            match S::CLONE {
+                Some(_) => Some(|this| match S::CLONE {
+                    Some(clone) => machine(clone(&this.state), this.body),
+                    None => super::bug(),
+                }),
+                None => None,
+            }
+        }
     }
 }
 
-impl<A, Y, R, S: State, F> Generator<A> for Machine<S, F>
-where
-    F: Fn(&mut S, A) -> Step<Y, R> + Copy + Send + Sync,
-{
+impl<A, Y, R, S: State, F: Fn(&mut S, A) -> Next<Y, R, A>> Generator<A> for Machine<S, F> {
     type Yield = Y;
     type Return = R;
 
     #[inline(always)]
     fn resume(&mut self, arg: A) -> Step<Y, R> {
-        self.resume.get()(&mut self.state, arg)
+        generate(&self.body, &mut self.state, arg)
     }
 
     fn diagram(&self) -> Option<&'static Diagram> {
@@ -106,10 +78,7 @@ where
     }
 }
 
-impl<Y, S: State, F> Iterator for Machine<S, F>
-where
-    F: Fn(&mut S, ()) -> Step<Y, ()> + Copy + Send + Sync,
-{
+impl<Y, S: State, F: Fn(&mut S, ()) -> Next<Y, ()>> Iterator for Machine<S, F> {
     type Item = Y;
 
     #[inline]
@@ -121,35 +90,23 @@ where
     }
 }
 
-impl<S, F> FusedIterator for Machine<S, F> where Self: Iterator {}
+impl<S, B> FusedIterator for Machine<S, B> where Self: Iterator {}
 
-impl<S: Clone, F> Clone for Machine<S, F> {
-    #[inline]
-    fn clone(&self) -> Self {
-        Self {
-            state: self.state.clone(),
-            resume: self.resume,
-        }
-    }
-}
-
-impl<S: Copy, F> Copy for Machine<S, F> {}
-
-impl<S: State + Debug, F> Debug for Machine<S, F> {
+impl<S: State + Locals<Showing>, B> Debug for Machine<S, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        super::state::debug(&self.state, f)
+        debug(&self.state, f)
     }
 }
 
-impl<S: PartialEq, F> PartialEq for Machine<S, F> {
+impl<S: PartialEq, B> PartialEq for Machine<S, B> {
     fn eq(&self, other: &Self) -> bool {
         self.state == other.state
     }
 }
 
-impl<S: Eq, F> Eq for Machine<S, F> {}
+impl<S: Eq, B> Eq for Machine<S, B> {}
 
-impl<S: Hash, F> Hash for Machine<S, F> {
+impl<S: Hash, B> Hash for Machine<S, B> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.state.hash(hasher);
     }

@@ -2,13 +2,14 @@
 
 #![allow(missing_docs)]
 
+mod body;
 pub mod cursor;
 pub mod engine;
 pub mod exit;
 mod held;
+mod locals;
 mod machine;
 pub mod probe;
-mod resident;
 #[cfg(feature = "serde")]
 pub mod saved;
 mod state;
@@ -24,29 +25,37 @@ pub use core::fmt::{self, Debug};
 pub use core::hash::{Hash, Hasher};
 pub use core::iter::{FusedIterator, IntoIterator, Iterator};
 pub use core::marker::{Copy, PhantomData, Send, Sized, Sync};
+pub use core::mem::drop;
 pub use core::ops::ControlFlow::{Break, Continue};
+pub use core::ops::Fn;
 pub use core::option::Option::{self, None, Some};
 pub use core::result::Result::{self, Ok};
 
 #[cfg(feature = "serde")]
 pub use serde::{self, Deserialize, Serialize, de::DeserializeOwned};
 
+/// Keeps a reference from lending its own lifetime to a trait object.
+pub type Same<T> = T;
+
+pub use self::body::Next::{self, Again, Return, Yield};
+pub use self::body::{Body, coroutine, generate, generator};
 pub use self::held::HeldOverYield;
-pub use self::machine::{Machine, coroutine_body, generator_body, machine};
+pub use self::locals::{Held, Local, Locals, Table, Visitor, debug, show};
+pub use self::machine::machine;
 pub use self::probe::{Probe, only_for_types, still_borrowed};
-pub use self::resident::{Resident, resident};
 pub use self::state::{
-    Run, State, Suspended, debug, diagram_of, inspect, resumed_after_end, store, take, wrong_state,
+    Cloner, State, bug, bug as wrong_state, diagram_of, resumed_after_end, store, take,
 };
 pub use self::stateless::Stateless;
-pub use self::suspend::{begin, begin_plain, begin_whole, tween_body, until_body};
-pub use crate::diagram::{StateInfo, diagram};
+pub use self::suspend::{begin, begin_plain, begin_whole, begun, describe, tween_body, until_body};
+pub use crate::diagram::{At, diagram};
 pub use crate::yieldable::{Pending, Plain};
 pub use crate::{
     Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait, Yieldable, next_tick, seconds,
 };
 
 // The waits that macros expand to.
+pub use crate::Step::{Complete, Yielded};
 pub use crate::toolkit::every::{LentBeat, lend_beat, return_beats};
 pub use crate::toolkit::tween::tween;
 pub use crate::toolkit::until::until;

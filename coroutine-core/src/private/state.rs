@@ -1,46 +1,45 @@
 //! What every generated state enum offers, and the moves between its variants.
 
-use core::fmt::{self, Debug};
 use core::mem;
 
-use crate::{Cx, Diagram, Inspector, Step, Wait};
+use super::locals::Table;
+use crate::{Diagram, Inspector};
 
 pub trait State: Sized {
     const DIAGRAM: &'static Diagram;
+    /// The names of its locals, if it derives `Debug` or a serde trait.
+    const TABLE: &'static Table = &Table::EMPTY;
+    const CLONE: Cloner<Self> = None;
+
     /// Not a constant, which would be copied whole where only the tag needs writing.
     fn done() -> Self;
-    const CLONE: Option<fn(&Self) -> Self> = None;
 
-    /// Its place among the states of the diagram.
+    /// Its place among the states: the start, each yield, and the end.
     fn index(&self) -> usize;
 
     /// Lists what it holds, if it derives `Debug`.
-    fn locals(&self, _inspector: &mut Inspector) {}
+    fn show(&self, _inspector: &mut Inspector) {}
 
     #[inline(always)]
     fn is_done(&self) -> bool {
-        self.index() + 1 == Self::DIAGRAM.states.len()
+        self.index() == Self::DIAGRAM.end()
     }
 }
 
-/// The way from a coroutine's state to what it waits for.
-pub trait Suspended<W: ?Sized>: State {
-    /// Whether cancelling has to run the body.
-    const DEFERS: bool = false;
-
-    fn abandon(&mut self, _world: &mut W, _cx: &mut Cx<W>) {}
-
-    fn describe(&self, _inspector: &mut Inspector) {}
+pub fn diagram_of<S: State>(_: &S) -> Option<&'static Diagram> {
+    Some(S::DIAGRAM)
 }
 
+pub type Cloner<S> = Option<fn(&S) -> S>;
+
 /// Moves the locals out. If the body then panics, the machine counts as finished.
-#[inline(always)]
+#[inline]
 pub fn take<S: State>(state: &mut S) -> S {
     mem::replace(state, S::done())
 }
 
 /// Moves the locals back in. The old value is `Done`, so no drop code is needed for it.
-#[inline(always)]
+#[inline]
 pub fn store<S>(state: &mut S, suspended: S) {
     mem::forget(mem::replace(state, suspended));
 }
@@ -51,28 +50,8 @@ pub fn resumed_after_end(name: &str) -> ! {
     panic!("`{name}` was resumed after it had finished")
 }
 
+/// Stands where the compiler has ruled a case out, and rustc cannot see that.
 #[cold]
-pub fn wrong_state() -> ! {
+pub fn bug() -> ! {
     unreachable!("a machine changed state while it was running")
-}
-
-pub fn inspect<S: State>(state: &S, inspector: &mut Inspector) {
-    let info = &S::DIAGRAM.states[state.index()];
-    inspector.frame(S::DIAGRAM.name);
-    inspector.state(info.name, S::DIAGRAM.file, info.line);
-    state.locals(inspector);
-}
-
-pub fn debug<S: State + Debug>(state: &S, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    write!(f, "{}::", S::DIAGRAM.name)?;
-    state.fmt(f)
-}
-
-pub fn diagram_of<S: State>(_: &S) -> Option<&'static Diagram> {
-    Some(S::DIAGRAM)
-}
-
-/// The body of a coroutine with a name, which resuming and cancelling share.
-pub trait Run<W: ?Sized, R> {
-    fn run(&mut self, world: &mut W, cx: &mut Cx<W>, cancel: bool) -> Step<Wait, R>;
 }

@@ -1,35 +1,50 @@
 //! The start of a yield.
 
-use crate::yieldable::Plain;
-use crate::{Cx, Wait, Yieldable};
+use super::{HeldOverYield, Next};
+use crate::yieldable::{Pending, Plain};
+use crate::{Cx, Inspector, Wait, Yieldable};
 
 /// Starts a wait, and splits it into the request to the scheduler and what the machine stores.
+/// The world comes first, so that an operand for another world gets the blame.
 #[inline(always)]
 pub fn begin<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
-    mut operand: T,
     world: &mut W,
     cx: &mut Cx<W>,
-) -> (Option<Wait>, T::Kept) {
+    mut operand: T,
+) -> (Option<Wait>, HeldOverYield<T::Kept>) {
     let wait = operand.begin(world, cx);
-    (wait, operand.keep())
+    (wait, HeldOverYield(operand.keep()))
 }
 
 /// The same for a machine with a name, which stores the operand whole.
 #[inline(always)]
 pub fn begin_whole<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
-    mut operand: T,
     world: &mut W,
     cx: &mut Cx<W>,
-) -> (Option<Wait>, T) {
-    (operand.begin(world, cx), operand)
+    mut operand: T,
+) -> (Option<Wait>, HeldOverYield<T>) {
+    (operand.begin(world, cx), HeldOverYield(operand))
+}
+
+pub fn describe<W: ?Sized>(waiting: &impl Pending<W>, inspector: &mut Inspector) {
+    waiting.describe(inspector);
+}
+
+/// What follows the start of a stored wait. Entering a nested coroutine costs no tick.
+#[inline(always)]
+pub fn begun<R>(request: Option<Wait>) -> Next<Wait, R> {
+    match request {
+        Some(wait) => Next::Yield(wait),
+        None => Next::Again(()),
+    }
 }
 
 /// Starts a wait that leaves nothing to store.
 #[inline(always)]
 pub fn begin_plain<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
-    mut operand: T,
     world: &mut W,
     cx: &mut Cx<W>,
+    mut operand: T,
 ) -> Wait
 where
     T::Kept: NeedsNoRoom,

@@ -4,6 +4,7 @@ mod carry;
 mod contents;
 mod graph;
 mod liveness;
+mod order;
 mod redirects;
 mod refusals;
 mod segments;
@@ -16,9 +17,11 @@ use self::contents::Contents;
 use self::graph::Graph;
 use self::liveness::Liveness;
 pub use self::segments::{Entry, LoopStyle, Segment};
+use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::{Body, StmtId, YieldId};
 use crate::resolve::SiteId;
+use crate::syntax::types;
 
 pub struct Plan<'b> {
     /// In source order, which is the order in which rustc has to infer types.
@@ -28,11 +31,29 @@ pub struct Plan<'b> {
     /// What is passed on at each statement that starts a segment.
     pub joins: BTreeMap<StmtId, Carry>,
     pub loops: BTreeMap<StmtId, LoopStyle>,
+    /// The first segment that has each statement which can be reached.
+    pub first_copies: BTreeMap<StmtId, usize>,
     /// The uses of locals that must not be able to change them.
     pub read_only: BTreeSet<SiteId>,
 }
 
-pub fn plan<'b>(body: &'b Body, errors: &mut Errors) -> Plan<'b> {
+impl Plan<'_> {
+    /// What crosses into a segment, unless it is the first.
+    pub fn carried_to(&self, entry: Entry) -> Option<&Carry> {
+        match entry {
+            Entry::Start => None,
+            Entry::Resume(id) | Entry::Cancel(id) => Some(&self.yields[&id]),
+            Entry::Join(stmt) => Some(&self.joins[&stmt]),
+        }
+    }
+
+    pub fn runs_on_resume(&self, stmt: StmtId) -> bool {
+        let first = self.first_copies.get(&stmt);
+        first.is_some_and(|&first| !self.segments[first].cancels)
+    }
+}
+
+pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<'b> {
     let graph = Graph::of(body);
     let liveness = Liveness::of(&graph, &body.locals);
     let contents = Contents::of(&graph, &liveness, &body.locals);
@@ -48,6 +69,11 @@ pub fn plan<'b>(body: &'b Body, errors: &mut Errors) -> Plan<'b> {
         .filter_map(|&id| Some((id, facts.at_yield(id)?)))
         .collect();
     let mut plan = segments::split(body, &facts, yields);
+    order::mark_rehearsals(
+        body,
+        !types::is_complete(&context.signature.output),
+        &mut plan,
+    );
     refusals::check(body, &facts, &plan, errors);
     plan.read_only = redirects::check(&facts, &plan, errors);
     plan

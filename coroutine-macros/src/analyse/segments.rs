@@ -7,6 +7,7 @@
 //!
 //! - a jump, which is no longer than the jump to a join;
 //! - the short way from the head of a loop to its yields, which saves a dispatch on each pass;
+//! - a short `defer!` block, when few yields can be cancelled into it;
 //! - the statements up to the end of a local that may have been moved, which only rustc's own drop
 //!   flags can drop at the right moment.
 
@@ -19,7 +20,8 @@ use crate::ir::{Block, Body, Code, Form, Kind, LabelId, Stmt, StmtId, Usage, Yie
 use crate::locals::LocalId;
 use crate::syntax::tokens::for_each;
 
-/// The most tokens in a jump that is copied, and in the head of a loop.
+/// The most tokens in a jump that is copied, and in the head of a loop or all the copies of a
+/// deferred statement.
 const JUMP_SIZE: usize = 24;
 const HEAD_SIZE: usize = 160;
 
@@ -36,6 +38,20 @@ pub struct Segment<'b> {
     /// The blocks around its start, outermost first, each with the index of the statement that
     /// holds the next, or at which it starts.
     pub path: Vec<(&'b Block, usize)>,
+    /// Whether it runs on cancellation, and never on a resume.
+    pub cancels: bool,
+    /// What it steps over before this statement is also written as dead code, for its types.
+    pub rehearses_to: Option<StmtId>,
+}
+
+impl Segment<'_> {
+    pub fn starts_at(&self) -> StmtId {
+        let stmt = self
+            .path
+            .last()
+            .and_then(|&(block, index)| block.stmts.get(index));
+        stmt.map_or(StmtId(0), |stmt| stmt.id)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,21 +64,28 @@ pub enum LoopStyle {
     Dispatched,
 }
 
-/// How many segments get to a point.
+/// How many segments get to a point, and the first that does.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Reach {
     #[default]
     None,
     One(usize),
-    Many,
+    Many(usize),
 }
 
 impl Reach {
+    fn first(self) -> Option<usize> {
+        match self {
+            Self::None => None,
+            Self::One(first) | Self::Many(first) => Some(first),
+        }
+    }
+
     fn or(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::None, only) | (only, Self::None) => only,
-            _ if self == other => self,
-            _ => Self::Many,
+        match (self.first(), other.first()) {
+            (Some(one), Some(another)) if self != other => Self::Many(one.min(another)),
+            (Some(_), _) => self,
+            (None, _) => other,
         }
     }
 }
@@ -86,13 +109,19 @@ pub fn split<'b>(body: &'b Body, facts: &Facts<'_>, yields: BTreeMap<YieldId, Ca
             yields,
             joins: BTreeMap::new(),
             loops: BTreeMap::new(),
+            first_copies: BTreeMap::new(),
             read_only: BTreeSet::new(),
         },
         path: vec![(&body.block, 0)],
         jumps: BTreeMap::new(),
         copied: BTreeSet::new(),
+        deferring: body
+            .yields
+            .iter()
+            .filter(|this| this.on_cancel.is_some())
+            .count(),
     };
-    let start = splitter.begin(Entry::Start);
+    let start = splitter.begin(Entry::Start, false);
     splitter.path.clear();
     splitter.block(&body.block, start);
     splitter.plan
@@ -108,23 +137,33 @@ struct Splitter<'b, 'f> {
     jumps: BTreeMap<LabelId, Reach>,
     /// Statements that are copied, however many segments reach them.
     copied: BTreeSet<StmtId>,
+    /// How many yields have a `defer!` pending.
+    deferring: usize,
 }
 
 impl<'b> Splitter<'b, '_> {
-    fn begin(&mut self, entry: Entry) -> Reach {
+    fn begin(&mut self, entry: Entry, cancels: bool) -> Reach {
         self.plan.segments.push(Segment {
             entry,
             path: self.path.clone(),
+            cancels,
+            rehearses_to: None,
         });
         Reach::One(self.plan.segments.len() - 1)
     }
 
-    fn join(&mut self, stmt: StmtId) -> Reach {
+    fn cancels(&self, reach: Reach) -> bool {
+        reach
+            .first()
+            .is_some_and(|first| self.plan.segments[first].cancels)
+    }
+
+    fn join(&mut self, stmt: StmtId, reach: Reach) -> Reach {
         let Some(carry) = self.facts.at_join(stmt) else {
             return Reach::None;
         };
         self.plan.joins.insert(stmt, carry);
-        self.begin(Entry::Join(stmt))
+        self.begin(Entry::Join(stmt), self.cancels(reach))
     }
 
     fn jump(&mut self, label: LabelId, reach: Reach) {
@@ -157,11 +196,16 @@ impl<'b> Splitter<'b, '_> {
         let style = matches!(stmt.kind, Kind::Loop(_)).then(|| self.loop_style(stmt));
         self.plan.loops.extend(style.map(|style| (stmt.id, style)));
         reach = match style {
-            Some(LoopStyle::Dispatched) => self.join(stmt.id),
-            Some(LoopStyle::Unrolled) => Reach::Many,
-            _ if reach == Reach::Many && !self.is_copied(stmt) => self.join(stmt.id),
+            Some(LoopStyle::Dispatched) => self.join(stmt.id, reach),
+            Some(LoopStyle::Unrolled) => reach.first().map_or(Reach::None, Reach::Many),
+            _ if matches!(reach, Reach::Many(_)) && !self.is_copied(stmt, reach) => {
+                self.join(stmt.id, reach)
+            }
             _ => reach,
         };
+        self.plan
+            .first_copies
+            .extend(reach.first().map(|first| (stmt.id, first)));
         match &stmt.kind {
             Kind::Code(code, _) => self.code(code, reach),
             Kind::Declare(_) => reach,
@@ -183,9 +227,9 @@ impl<'b> Splitter<'b, '_> {
                 }
             }
             Kind::Yield(id) => {
-                let resumed = self.begin(Entry::Resume(*id));
+                let resumed = self.begin(Entry::Resume(*id), false);
                 if let Some(label) = self.body.yields[id.0].on_cancel {
-                    let cancelled = self.begin(Entry::Cancel(*id));
+                    let cancelled = self.begin(Entry::Cancel(*id), true);
                     self.jump(label, cancelled);
                 }
                 resumed
@@ -193,12 +237,19 @@ impl<'b> Splitter<'b, '_> {
         }
     }
 
-    fn is_copied(&mut self, stmt: &Stmt) -> bool {
+    fn is_copied(&mut self, stmt: &Stmt, reach: Reach) -> bool {
         match &stmt.kind {
             _ if self.copied.contains(&stmt.id) => return true,
             Kind::Block(_) | Kind::Declare(_) | Kind::Yield(_) => return true,
             Kind::Code(code, _)
                 if !code.unique && !code.exits(&mut BTreeSet::new()) && size(code) <= JUMP_SIZE =>
+            {
+                return true;
+            }
+            Kind::Code(code, _)
+                if !code.unique
+                    && self.cancels(reach)
+                    && size(code) * self.deferring <= HEAD_SIZE =>
             {
                 return true;
             }

@@ -1,28 +1,29 @@
 //! Binds locals again at the start of a segment, and adds what has to follow any binding.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
 
 use super::layout::{Content, Field};
-use super::lints;
-use super::segment::{Piece, Writer};
+use super::segment::{Pass, Piece, Writer};
+use super::tree::{Declares, Node};
+use super::{Machine, lints};
 use crate::analyse::Entry;
 use crate::ir::StmtId;
-use crate::locals::{LocalId, Origin};
+use crate::locals::{LocalId, Origin, Shape};
 use crate::syntax::types;
 
-impl<'w> Writer<'w> {
-    fn starts_at(&self) -> StmtId {
-        self.segment
-            .path
-            .last()
-            .and_then(|&(block, index)| block.stmts.get(index))
-            .map_or(StmtId(0), |stmt| stmt.id)
-    }
+/// How a segment takes its locals out of a variant.
+#[derive(Default)]
+pub struct Pattern {
+    pub fields: Vec<TokenStream>,
+    /// Whether it binds a name of the user's in a way that this segment alone makes look needless.
+    pub may_draw_lints: bool,
+}
 
+impl<'w> Writer<'w> {
     fn fields(&self) -> &'w [Field] {
         let layout = self.machine.layout;
         match self.segment.entry {
@@ -49,13 +50,13 @@ impl<'w> Writer<'w> {
     pub(super) fn bind_again(
         &mut self,
         own: Range<usize>,
-        mut pattern: Option<&mut TokenStream>,
+        mut pattern: Option<&mut Pattern>,
     ) -> Vec<Piece> {
         let locals = &self.machine.body.locals;
         let range = LocalId(own.start)..LocalId(own.end.max(own.start));
-        let (start, is_first) = (self.starts_at(), self.segment.entry == Entry::Start);
+        let (start, is_first) = (self.segment.starts_at(), self.segment.entry == Entry::Start);
         let is_earlier = |id: &LocalId| match locals[*id].origin {
-            Origin::Lent(_) => true,
+            _ if locals[*id].is_lent() => true,
             _ if is_first => self.received.contains(id),
             _ => locals[*id].in_scope_at(start),
         };
@@ -74,19 +75,24 @@ impl<'w> Writer<'w> {
                 .for_each(|need| locals.add_with_needs(&mut self.used, need))
         });
 
-        let (mut pieces, mut direct, mut items) = (Vec::new(), BTreeSet::new(), Vec::new());
+        let (mut pieces, mut direct, mut items) = (Vec::new(), BTreeMap::new(), Vec::new());
+        let carry = self.machine.plan.carried_to(self.segment.entry);
         let mut is_direct = pattern.is_some();
         for id in wanted {
             let local = &locals[id];
             is_direct &= local.shadowed_by.is_empty();
             let tokens = match &local.origin {
-                Origin::Lent(statement) => statement.clone(),
-                Origin::Resident(slot) => {
-                    let (name, mutability) = (&local.ident, local.mutable.then(|| code!(mut)));
-                    lints::allowing_unused(&code!(let #name = &#mutability *__co::resident(#slot);))
+                // Any other borrow is named only by a rehearsal.
+                _ if local.is_lent() || carry.is_some_and(|carry| carry.rebuilt.contains(&id)) => {
+                    let statement = local.rebind().cloned().unwrap_or_default();
+                    if (local.is_lent() && self.segment.rehearses_to.is_none())
+                        || local.is_generated()
+                    {
+                        statement
+                    } else {
+                        lints::allowing_unused(&statement)
+                    }
                 }
-                Origin::Borrow(borrow) if local.is_generated() => borrow.statement.clone(),
-                Origin::Borrow(borrow) => lints::allowing_unused(&borrow.statement),
                 Origin::Item(_) if self.received.contains(&id) => {
                     items.push(id);
                     continue;
@@ -104,8 +110,11 @@ impl<'w> Writer<'w> {
                     && (local.borrows.is_empty()
                         || !matches!(self.segment.entry, Entry::Join(_))) =>
                 {
-                    direct.insert(id);
-                    self.pattern_may_draw_lints |= self.may_draw_lints(id);
+                    let (binding, may_draw_lints) = self.direct_binding(id);
+                    direct.insert(id, binding);
+                    if let Some(pattern) = pattern.as_deref_mut() {
+                        pattern.may_draw_lints |= may_draw_lints;
+                    }
                     TokenStream::new()
                 }
                 _ => {
@@ -127,18 +136,34 @@ impl<'w> Writer<'w> {
         for field in self.fields().iter().rev() {
             if let (Content::Local(id), Some(pattern)) = (field.content, pattern.as_deref_mut()) {
                 let transit = self.in_transit(id);
-                let field = field.with(if direct.contains(&id) {
-                    self.binding(id)
-                } else {
-                    code!(#transit)
-                });
-                pattern.extend(code!(#field,));
+                let field = field.with(direct.remove(&id).unwrap_or_else(|| code!(#transit)));
+                pattern.fields.push(field);
             }
         }
         pieces
             .into_iter()
-            .map(|(tokens, binds)| Piece::Rebound(tokens, binds))
+            .map(|(tokens, binds)| {
+                Piece::Rebound(vec![Node::text(tokens, Declares::Locals)], binds)
+            })
             .collect()
+    }
+
+    /// The binding of `id` in the arm's own pattern, and whether it may draw a lint there.
+    fn direct_binding(&self, id: LocalId) -> (TokenStream, bool) {
+        let locals = &self.machine.body.locals;
+        let (local, name) = (&locals[id], &locals[id].ident);
+        let is_borrowed = || locals.iter().any(|(_, other)| other.needs().contains(&id));
+        // Only for a number is it plain to see whether the arm needs the `mut`.
+        let (binding, may_be_needless) = match self.changed.get(&id) {
+            _ if local.shape != Shape::Scalar || !local.mutable => {
+                (self.binding(id), local.mutable)
+            }
+            Some(true) => (self.binding(id), false),
+            None if !is_borrowed() => (code!(#name), false),
+            _ => (self.binding(id), true),
+        };
+        let is_needless = may_be_needless || !self.surely_used.contains(&id);
+        (binding, is_needless && self.may_draw_lints(id))
     }
 
     /// Whether the name is the user's, which one segment alone could make look unused.
@@ -157,7 +182,7 @@ impl<'w> Writer<'w> {
         }
     }
 
-    fn binding(&self, id: LocalId) -> TokenStream {
+    pub(super) fn binding(&self, id: LocalId) -> TokenStream {
         let local = &self.machine.body.locals[id];
         let (name, mutability) = (
             &local.ident,
@@ -206,37 +231,33 @@ impl<'w> Writer<'w> {
     }
 
     /// The statement, followed by what the locals that it binds need, and those locals.
-    pub(super) fn finish(&mut self, piece: Piece) -> (TokenStream, Vec<LocalId>) {
+    pub(super) fn finish(&mut self, piece: Piece) -> (Vec<Node>, Vec<LocalId>) {
         let locals = &self.machine.body.locals;
         let is_original = matches!(piece, Piece::Code(..));
-        let (mut tokens, binds) = match piece {
-            Piece::Code(tokens, binds) | Piece::Rebound(tokens, binds) => (tokens, binds),
-            Piece::Declare(id) if self.used.contains(&id) || lints::is_never_used(&locals[id]) => {
-                (self.declaration(id), vec![id])
-            }
+        let (mut nodes, binds) = match piece {
+            Piece::Code(nodes, binds) | Piece::Rebound(nodes, binds) => (nodes, binds),
+            Piece::Declare(id) if self.used.contains(&id) || lints::is_never_used(&locals[id]) => (
+                vec![Node::text(self.declaration(id), Declares::Locals)],
+                vec![id],
+            ),
             Piece::Declare(_) => return Default::default(),
         };
         for &id in &binds {
-            let name = &locals[id].ident;
-            *self.notes.declarations.entry(id).or_default() += 1;
-            if is_original {
-                tokens.extend(lints::excuse(self.machine, id, self.used.contains(&id)));
-            }
-            if self.notes.linked.contains(&id) {
-                let probe = lints::probe_name(&locals[id], id);
-                tokens.extend(code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(&#name); }));
-            }
-            if self.notes.hidden.contains(&id) {
-                let accessor = accessor(id);
-                tokens.extend(
-                    code!(#[allow(unused_macros)] macro_rules! #accessor { () => { #name }; }),
-                );
+            if self.pass != Pass::Rehearsal {
+                *self.notes.declarations.entry(id).or_default() += 1;
+                self.notes
+                    .in_cancel_code
+                    .extend(self.segment.cancels.then_some(id));
+                let excuse = lints::excuse(self.machine, id, self.used.contains(&id));
+                let excuse = excuse.filter(|_| is_original);
+                nodes.extend(excuse.map(|tokens| Node::text(tokens, Declares::Nothing)));
+                nodes.push(Node::Bound(id));
             }
             self.used.remove(&id);
             self.declared.remove(&id);
             self.received.remove(&id);
         }
-        (tokens, binds)
+        (nodes, binds)
     }
 
     /// An expression for `id` at the statement `at`. A macro sees the locals at its definition, so
@@ -244,13 +265,14 @@ impl<'w> Writer<'w> {
     pub(super) fn access(&mut self, id: LocalId, at: StmtId, span: Span) -> TokenStream {
         let locals = &self.machine.body.locals;
         locals.add_with_needs(&mut self.used, id);
+        self.surely_used.extend((!self.has_called).then_some(id));
         if locals[id]
             .shadowed_by
             .iter()
             .any(|&other| locals[other].in_scope_at(at))
         {
             self.notes.hidden.insert(id);
-            let accessor = accessor(id);
+            let accessor = accessor_name(id);
             return code!(#accessor!());
         }
         let mut name = locals[id].ident.clone();
@@ -259,6 +281,12 @@ impl<'w> Writer<'w> {
     }
 }
 
-fn accessor(id: LocalId) -> Ident {
+/// The definition of the macro that reaches a hidden local.
+pub fn accessor(machine: Machine<'_>, id: LocalId) -> TokenStream {
+    let (accessor, name) = (accessor_name(id), &machine.body.locals[id].ident);
+    code!(#[allow(unused_macros)] macro_rules! #accessor { () => { #name }; })
+}
+
+fn accessor_name(id: LocalId) -> Ident {
     format_ident!("shadowed_{}", id.0, span = Span::mixed_site())
 }

@@ -164,6 +164,14 @@ impl VisitMut for Finder<'_> {
 ///
 /// A failed method lookup leaves an unknown type, which silences the errors that would follow.
 pub fn checked(context: &Context, value: TokenStream, span: Span) -> TokenStream {
+    match checks(context, span) {
+        checks if checks.is_empty() => value,
+        checks => code_at!(span=> __co::HeldOverYield(#value) #checks .0),
+    }
+}
+
+/// The calls that make those checks, on a `HeldOverYield`.
+pub fn checks(context: &Context, span: Span) -> TokenStream {
     let threads = context.args.is_send().then_some("must_be_send");
     let derives = context.derives.iter().map(|derive| match derive {
         Derive::Clone => "must_be_clone",
@@ -175,14 +183,9 @@ pub fn checked(context: &Context, value: TokenStream, span: Span) -> TokenStream
         Derive::Serialize => "must_be_serialize",
         Derive::Deserialize => "must_be_deserialize",
     });
-    let checks: Vec<_> = threads
+    let checks = threads
         .into_iter()
         .chain(derives)
-        .map(|check| Ident::new(check, span))
-        .collect();
-    if checks.is_empty() {
-        value
-    } else {
-        code_at!(span=> __co::HeldOverYield(#value)#(.#checks())*.0)
-    }
+        .map(|check| Ident::new(check, span));
+    code_at!(span=> #(.#checks())*)
 }

@@ -12,7 +12,8 @@ use syn::Lifetime;
 
 use super::bounds;
 use super::layout::Content;
-use super::segment::Writer;
+use super::segment::{Pass, Writer};
+use super::tree::Node;
 use crate::analyse::Carry;
 use crate::ir::{Operand, Protocol, StmtId, Yield, YieldId};
 use crate::locals::{LocalId, Origin, Shape};
@@ -37,16 +38,16 @@ pub struct Catch {
 type Values = BTreeMap<LocalId, TokenStream>;
 
 impl Writer<'_> {
-    pub(super) fn go_to(&mut self, stmt: StmtId) -> TokenStream {
+    pub(super) fn go_to(&mut self, stmt: StmtId) -> Node {
         let (carry, layout) = (&self.machine.plan.joins[&stmt], self.machine.layout);
         self.leads_to(layout.join_index(stmt));
         self.exit(carry, None, |_, values| {
             let next = layout.joins[&stmt].construct(|content| local_value(values, content));
-            code!(break 'dispatch __Next::#next;)
+            code!(break 'dispatch __Goto::#next;)
         })
     }
 
-    pub(super) fn suspend(&mut self, id: YieldId) -> TokenStream {
+    pub(super) fn suspend(&mut self, id: YieldId) -> Node {
         let this = &self.machine.body.yields[id.0];
         self.leads_to(self.machine.layout.yield_index(id));
         self.exit(
@@ -61,28 +62,18 @@ impl Writer<'_> {
         let (state, span) = (&self.machine.layout.state, this.span);
         let (operand, operand_span) = match &this.operand {
             Operand::Constant(tokens) => (tokens.clone(), span),
-            Operand::Polled if self.is_repeating => (code!(__co::polled()), span),
+            Operand::Polled if self.pass == Pass::Repeat => (code!(__co::polled()), span),
             Operand::Polled => (code!(__co::begin_polling()), span),
             Operand::Local(local) => (values[local].clone(), locals[*local].ident.span()),
         };
-        let suspended = self.machine.layout.yields[&id].construct(|content| {
-            let (value, at, shape) = match content {
-                Content::Local(local) => (
-                    values[&local].clone(),
-                    locals[local].ident.span(),
-                    locals[local].shape,
-                ),
-                Content::Waiting(_) => (
-                    code_at!(operand_span=> waiting),
-                    operand_span,
-                    Shape::Unknown,
-                ),
-            };
-            if shape != Shape::Scalar && self.notes.checked.insert(content) {
-                bounds::checked(context, value, at)
-            } else {
-                value
+        // Each thing is checked for the promised traits where it is first stored.
+        let mut is_new = |content| self.notes.checked.insert(content);
+        let suspended = self.machine.layout.yields[&id].construct(|content| match content {
+            Content::Local(local) if locals[local].shape != Shape::Scalar && is_new(content) => {
+                bounds::checked(context, values[&local].clone(), locals[local].ident.span())
             }
+            Content::Local(local) => values[&local].clone(),
+            Content::Waiting(_) => code_at!(operand_span=> waiting),
         });
         // A borrow that the state cannot hold is reported where it is stored; that is best placed
         // at the local that most likely holds it.
@@ -93,35 +84,36 @@ impl Writer<'_> {
             .map(|&local| &locals[local])
             .find(|local| !local.borrows.is_empty());
         let store = code_at!(borrower.map_or(span, |local| local.ident.span())=> __co::store(state, #state::#suspended););
-        let (returns, world) = (&context.returns, &context.signature.world_type);
-        match this.protocol {
-            Protocol::Direct => {
-                let suspend = returns.suspend(&operand);
-                code!(#store #suspend)
-            }
+        let (start, next) = match this.protocol {
+            Protocol::Direct => (code!(), code!(__co::Yield(#operand))),
             Protocol::Plain => {
-                let suspend = returns.suspend(&code!(request));
-                code_at!(operand_span=> let request = __co::begin_plain::<#world, _, _>(#operand, world, cx); #store #suspend)
+                let world = context.signature.world_argument(operand_span);
+                let begin = code_at!(operand_span=> __co::begin_plain(#world, cx, #operand));
+                (code!(let request = #begin;), code!(__co::Yield(request)))
             }
             Protocol::Stored => {
-                let begin = if context.args.name.is_some() {
-                    code_at!(operand_span=> begin_whole)
-                } else {
-                    code_at!(operand_span=> begin)
+                let begin = self.machine.begin(&operand, operand_span);
+                let checks =
+                    is_new(Content::Waiting(id)).then(|| bounds::checks(context, operand_span));
+                let start = code_at! {operand_span=>
+                    let (request, waiting) = #begin;
+                    let waiting = waiting #checks .0;
                 };
-                let suspend = returns.suspend(&code!(request));
-                code_at! {operand_span=>
-                    let (request, waiting) = __co::#begin::<#world, _, _>(#operand, world, cx);
-                    #store
-                    let __co::Some(request) = request else { break 'dispatch __Next::Resume };
-                    #suspend
-                }
+                (start, code!(__co::begun(request)))
             }
             Protocol::Delegate(first) => {
-                let first = &values[&first];
-                code_at!(operand_span=> let waiting = #operand; #store break 'dispatch __Next::Resume(#first);)
+                let (first, checked) = (
+                    &values[&first],
+                    bounds::checked(context, operand, operand_span),
+                );
+                (
+                    code_at!(operand_span=> let waiting = #checked;),
+                    code!(__co::Again(#first)),
+                )
             }
-        }
+        };
+        let leave = context.returns.leave(&next);
+        code!(#start #store #leave;)
     }
 
     fn exit(
@@ -129,7 +121,7 @@ impl Writer<'_> {
         carry: &Carry,
         this: Option<&Yield>,
         last: impl FnOnce(&mut Self, &Values) -> TokenStream,
-    ) -> TokenStream {
+    ) -> Node {
         let locals = &self.machine.body.locals;
         let moved: BTreeSet<_> = carry
             .held
@@ -167,7 +159,7 @@ impl Writer<'_> {
             self.catches.entry(barrier).or_default().push(catch);
             then = jump;
         }
-        code!(#end_borrows #then)
+        Node::Exit(code!(#end_borrows #then))
     }
 
     /// Ends the borrows that the next segment takes again, innermost first.
@@ -272,27 +264,28 @@ impl Writer<'_> {
     }
 
     /// `region`, with the exits that break out of it going on after it.
-    pub(super) fn release(
-        &mut self,
-        region: TokenStream,
-        ended: bool,
-        catches: Vec<Catch>,
-    ) -> TokenStream {
+    pub(super) fn release(&mut self, region: Vec<Node>, ended: bool, catches: Vec<Catch>) -> Node {
         let past = (!ended).then(|| self.fresh_label("past"));
         let skip = past
-            .as_ref()
-            .map_or_else(|| code!(__co::wrong_state()), |past| code!(break #past));
-        let caught = catches.into_iter().fold(
-            code!({ #region } #skip),
-            |inner,
-             Catch {
-                 label,
-                 pattern,
-                 then,
-             }| { code!(let #pattern = #label: { #inner }; #then) },
-        );
-        let past = past.iter();
-        code!(#(#past:)* { #caught })
+            .clone()
+            .map_or_else(|| Node::Exit(code!(__co::bug();)), Node::Break);
+        let mut body = vec![Node::block(None, region), skip];
+        for Catch {
+            label,
+            pattern,
+            then,
+        } in catches
+        {
+            body = vec![
+                Node::Release {
+                    pattern,
+                    label,
+                    body,
+                },
+                Node::Exit(then),
+            ];
+        }
+        Node::block(past, body)
     }
 }
 

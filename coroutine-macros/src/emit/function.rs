@@ -1,14 +1,13 @@
 //! The function that returns a machine of an unnamed type.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::layout::Content;
-use super::resume::Resume;
-use super::{Machine, bounds};
+use super::{Machine, body, bounds, lints};
 use crate::context::Context;
 use crate::locals::Shape;
-use crate::syntax::{generated_at, types};
+use crate::syntax::types;
 
 /// A trait's method without a body.
 pub fn declaration(context: &Context) -> TokenStream {
@@ -96,77 +95,33 @@ impl Machine<'_> {
             }
         });
         let state = &layout.state;
-        self.slots().fold(
-            code!(#state::#start),
-            |state, _| code!(__co::Resident { state: #state, slot: __co::None }),
-        )
+        code!(#state::#start)
     }
 }
 
-pub fn write(machine: Machine<'_>, resume: &Resume) -> TokenStream {
+pub fn write(machine: Machine<'_>) -> TokenStream {
     let context = machine.context;
-    let head = head(context, &opaque_type(context), true);
-    let (private, output, code) = (
+    let (head, private) = (
+        head(context, &opaque_type(context), true),
         &context.args.private,
-        context.returns.output(),
-        &resume.code,
     );
-    let (state_enum, state_impl, start) = (
+    let (allowed, state_enum) = (
+        lints::allowed_in_body(machine),
         machine.state_enum(&code!(__co)),
-        machine.state_impl(resume),
-        machine.start_state(),
     );
-    let (held, lent) = placed_parameters(machine);
-    let (suspended, closure, pointer) = if context.args.is_coroutine() {
-        let world = &context.signature.world_type;
-        let closure = code!(__co::coroutine_body::<#world, #output, _, _>(&start, #[inline(always)] |#held, #lent, cx, cancel| {
-            #code
-        }));
-        (
-            Some(machine.suspended_impl()),
-            closure,
-            code!(fn(&mut _, &mut _, &mut _, bool) -> _),
-        )
-    } else {
-        let (argument, yields) = (&context.args.resume, context.args.yielded());
-        let closure = code!(__co::generator_body::<#argument, #yields, #output, _, _>(&start, #[inline(always)] |#held, argument| {
-            #code
-        }));
-        (None, closure, code!(fn(&mut _, _) -> _))
-    };
-    let allowed = super::lints::allowed_in_body();
+    let (start, closures) = (machine.start_state(), body::write(machine, &code!(&start)));
+    let (code, impls) = (&closures.code, machine.state_impls(&closures.successors));
     let body = code! {
-        use #private as __co;
-
-        #state_enum
-        #state_impl
-        #suspended
-
-        #[allow(clippy::used_underscore_binding)]
-        let start = #start;
         #allowed
-        let resume = #closure;
-        let _: #pointer = resume;
-        __co::machine(start, resume)
+        use #private as __co;
+        #state_enum
+        let start = #start;
+        #code
+        #impls
+        __co::machine(start, body)
     };
     let body = with_users_braces(context, body);
     quote!(#head #body)
-}
-
-/// The closure's parameters for the state and the world. rustc quotes and underlines them when a
-/// borrow is held over a yield, so they are placed to explain that error.
-fn placed_parameters(machine: Machine<'_>) -> (Ident, Ident) {
-    let context = machine.context;
-    let (function, at_yield) = (context.signature.item.ident.span(), machine.suspect);
-    let world = context
-        .signature
-        .world
-        .as_ref()
-        .and_then(|world| world.name.as_ref());
-    (
-        Ident::new("state", generated_at(at_yield)),
-        Ident::new("world", generated_at(world.map_or(function, Ident::span))),
-    )
 }
 
 /// Lints and tools take an item for generated unless it ends in a token of the user's.

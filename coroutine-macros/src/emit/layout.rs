@@ -30,8 +30,8 @@ pub struct Variant {
     pub name: Ident,
     /// Innermost first, which is the order in which they are dropped.
     pub fields: Vec<Field>,
-    /// A field of no size, so that all states are saved alike whatever they wait for.
-    pub placeholder: Option<Ident>,
+    /// What a save calls the wait, if the machine does not store it.
+    pub plain_wait: Option<Ident>,
 }
 
 pub struct Layout {
@@ -68,7 +68,7 @@ impl Layout {
             let mut variant = variant(identifier(&name), body, held.iter().copied(), Some(id));
             if !this.stores_operand() {
                 let waiting = variant.fields.remove(0).name;
-                variant.placeholder =
+                variant.plain_wait =
                     (context.derives.has_serde() && context.args.is_coroutine()).then_some(waiting);
             }
             variant
@@ -154,33 +154,43 @@ impl Layout {
     }
 
     /// `Name { field: Type, .. }`
-    pub fn declare(&self, variant: &Variant, private: &TokenStream) -> TokenStream {
-        let (name, placeholder) = (&variant.name, variant.placeholder.iter());
+    pub fn declare(&self, variant: &Variant) -> TokenStream {
+        let name = &variant.name;
         let names = variant.fields.iter().map(|field| &field.name);
         let types = variant
             .fields
             .iter()
             .map(|field| self.parameter(field.content));
-        code!(#name { #(#placeholder: #private::Plain,)* #(#names: #types),* })
+        code!(#name { #(#names: #types),* })
     }
 }
 
 impl Variant {
-    pub fn waiting(&self) -> Option<&Ident> {
+    pub fn waiting(&self) -> Option<&Field> {
         self.fields
             .first()
             .filter(|field| matches!(field.content, Content::Waiting(_)))
-            .map(|field| &field.name)
+    }
+
+    /// A pattern that binds only what it waits for, as `waiting`.
+    pub fn peek(&self, state: &Ident) -> TokenStream {
+        let (name, waiting) = (
+            &self.name,
+            self.waiting().map(|field| field.with(code!(waiting))),
+        );
+        let rest = (waiting.is_none() || self.fields.len() > 1).then(|| code!(..));
+        let fields = waiting.into_iter().chain(rest);
+        code!(#state::#name { #(#fields),* })
     }
 
     /// `Name { field: value, .. }`
     pub fn construct(&self, mut value: impl FnMut(Content) -> TokenStream) -> TokenStream {
-        let (name, placeholder) = (&self.name, self.placeholder.iter());
+        let name = &self.name;
         let fields = self
             .fields
             .iter()
             .map(|field| field.with(value(field.content)));
-        code!(#name { #(#placeholder: __co::Plain,)* #(#fields),* })
+        code!(#name { #(#fields),* })
     }
 }
 
@@ -215,7 +225,7 @@ fn variant(
     Variant {
         name,
         fields,
-        placeholder: None,
+        plain_wait: None,
     }
 }
 

@@ -9,20 +9,27 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
 use super::Machine;
+use super::segment::Notes;
 use crate::locals::{Local, LocalId, Origin};
 
 /// What the cutting up itself would draw: a jump after a call that never returns, a guard that is
 /// moved to the state, a value that is bound by way of a temporary.
-pub fn allowed_in_body() -> TokenStream {
-    code! {
-        #[allow(
-            unreachable_code,
-            clippy::diverging_sub_expression,
-            clippy::needless_late_init,
+pub fn allowed_in_body(machine: Machine<'_>) -> TokenStream {
+    let any = |test: fn(&Local) -> bool| machine.body.locals.iter().any(|(_, local)| test(local));
+    let mut lints = vec![
+        code!(unreachable_code),
+        code!(clippy::diverging_sub_expression),
+    ];
+    if any(|local| local.deferred && local.mentioned) {
+        lints.push(code!(clippy::needless_late_init));
+    }
+    if any(|local| local.field.starts_with('_')) {
+        lints.push(code!(
             clippy::no_effect_underscore_binding,
             clippy::used_underscore_binding
-        )]
+        ));
     }
+    code!(#![allow(#(#lints),*)])
 }
 
 pub fn allowing_unused(statement: &TokenStream) -> TokenStream {
@@ -37,7 +44,7 @@ pub fn is_never_used(local: &Local) -> bool {
 pub fn excuse(machine: Machine<'_>, id: LocalId, is_used_here: bool) -> Option<TokenStream> {
     let local = &machine.body.locals[id];
     let name = &local.ident;
-    if local.is_generated() || matches!(local.origin, Origin::Resident(_)) {
+    if local.is_generated() {
         None
     } else if local.mutable && local.maybe_changed {
         Some(code!(let _ = &mut #name;))
@@ -58,7 +65,7 @@ pub fn unused(machine: Machine<'_>) -> TokenStream {
     let namesake = |(id, local): (LocalId, &Local)| {
         let (name, is_parameter) = (&local.ident, body.parameters.contains(&id));
         let escapes = match local.origin {
-            Origin::Lent(_) => true,
+            _ if local.is_lent() => true,
             Origin::User | Origin::Item(_) => is_parameter || held.contains(&id),
             _ => false,
         };
@@ -75,43 +82,74 @@ pub fn unused(machine: Machine<'_>) -> TokenStream {
     body.locals.iter().filter_map(namesake).collect()
 }
 
-/// The user's locals that may be dropped before the end of their scope.
-pub fn dropped_early(machine: Machine<'_>) -> BTreeSet<LocalId> {
-    let Machine { body, plan, .. } = machine;
-    let dropped = plan
-        .yields
-        .values()
-        .chain(plan.joins.values())
-        .flat_map(|carry| &carry.dropped);
-    dropped
-        .copied()
-        .filter(|&id| matches!(body.locals[id].origin, Origin::User | Origin::Item(_)))
-        .collect()
+/// Values of no size that stand for the types of locals, where no arm can spell them.
+pub struct Probes<'m> {
+    machine: Machine<'m>,
+    /// The user's locals that may be dropped before the end of their scope.
+    dropped_early: BTreeSet<LocalId>,
+    /// Those, and the locals that several arms declare, which have to get one type.
+    linked: BTreeSet<LocalId>,
+    /// The ones that cancelling needs too, which are declared outside the closures.
+    shared: BTreeSet<LocalId>,
 }
 
-pub fn probe_name(local: &Local, id: LocalId) -> Ident {
-    format_ident!("{}_{}_type", local.field, id.0, span = Span::mixed_site())
-}
+impl<'m> Probes<'m> {
+    pub fn new(machine: Machine<'m>, notes: &Notes) -> Self {
+        let Machine { body, plan, .. } = machine;
+        let resumed = plan.segments.iter().filter(|segment| !segment.cancels);
+        let carries = resumed.filter_map(|segment| plan.carried_to(segment.entry));
+        let dropped_early: BTreeSet<_> = carries
+            .flat_map(|carry| carry.dropped.iter().copied())
+            .filter(|&id| matches!(body.locals[id].origin, Origin::User | Origin::Item(_)))
+            .collect();
+        let mut redeclared = notes.redeclared.clone();
+        redeclared.retain(|local| notes.declarations[local] > 1);
+        Self {
+            machine,
+            linked: &dropped_early | &redeclared,
+            shared: &redeclared & &notes.in_cancel_code,
+            dropped_early,
+        }
+    }
 
-/// Values of no size, through which declarations in several segments get one type.
-pub fn type_probes(machine: Machine<'_>, linked: &BTreeSet<LocalId>) -> TokenStream {
-    let probes = linked
-        .iter()
-        .map(|&id| probe_name(&machine.body.locals[id], id));
-    code!(#(let #probes = __co::Probe::UNKNOWN;)*)
-}
+    fn name(&self, id: LocalId) -> Ident {
+        let field = &self.machine.body.locals[id].field;
+        format_ident!("{field}_{}_type", id.0, span = Span::mixed_site())
+    }
 
-/// Calls that resolve to a deprecated method for the types that implement `Drop`.
-pub fn early_drops(machine: Machine<'_>) -> Option<TokenStream> {
-    let checks = dropped_early(machine).into_iter().map(|id| {
-        let local = &machine.body.locals[id];
-        let (probe, method) = (
-            probe_name(local, id),
-            Ident::new("dropped_before_a_yield", local.ident.span()),
-        );
-        code!((&&&#probe).#method();)
-    });
-    let checks: Vec<_> = checks.collect();
-    let traits = quote!(__co::probe::{ContainerLocal as _, Local as _, OtherLocal as _});
-    (!checks.is_empty()).then(|| code!({ use #traits; #(#checks)* __co::only_for_types() }))
+    fn declare(&self, locals: &BTreeSet<LocalId>) -> TokenStream {
+        let names = locals.iter().map(|&id| self.name(id));
+        code!(#(let #names = __co::Probe::UNKNOWN;)*)
+    }
+
+    pub fn declare_shared(&self) -> TokenStream {
+        self.declare(&self.shared)
+    }
+
+    /// Those of the resume closure alone.
+    pub fn declare_own(&self) -> TokenStream {
+        self.declare(&(&self.linked - &self.shared))
+    }
+
+    /// What ties a binding of `id` to its probe, if it has one in that closure.
+    pub fn tie(&self, id: LocalId, cancels: bool) -> TokenStream {
+        let known = if cancels { &self.shared } else { &self.linked };
+        if !known.contains(&id) {
+            return TokenStream::new();
+        }
+        let (probe, name) = (self.name(id), &self.machine.body.locals[id].ident);
+        code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(&#name); })
+    }
+
+    /// Calls that resolve to a deprecated method for the types that implement `Drop`.
+    pub fn early_drops(&self) -> Option<TokenStream> {
+        self.dropped_early.first()?;
+        let checks = self.dropped_early.iter().map(|&id| {
+            let span = self.machine.body.locals[id].ident.span();
+            let (probe, method) = (self.name(id), Ident::new("dropped_before_a_yield", span));
+            code!((&&&#probe).#method();)
+        });
+        let traits = quote!(__co::probe::{ContainerLocal as _, Local as _, OtherLocal as _});
+        Some(code!({ use #traits; #(#checks)* __co::only_for_types() }))
+    }
 }

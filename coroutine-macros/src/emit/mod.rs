@@ -1,15 +1,23 @@
 //! Writes the machine: a state enum, the code that resumes it, and the function that makes it.
+//!
+//! Each segment is built as a `tree` (by `segment`, `bindings`, `exits` and `rehearsal`), which
+//! `tidy` cleans up and `print` turns into an arm of the `body`. The rest writes the items around it.
 
 mod bindings;
+mod body;
 mod bounds;
 mod exits;
 mod function;
 mod layout;
 mod lints;
 mod named;
-mod resume;
+mod print;
+mod rehearsal;
 mod segment;
 mod state;
+mod table;
+mod tidy;
+mod tree;
 
 use proc_macro2::{Span, TokenStream};
 
@@ -56,9 +64,8 @@ pub fn machine(
         layout: &layout,
         suspect,
     };
-    let resume = resume::write(machine);
     match &context.args.name {
-        Some(name) => named::write(machine, name, &resume, errors),
-        None => function::write(machine, &resume),
+        Some(name) => named::write(machine, name, errors),
+        None => function::write(machine),
     }
 }

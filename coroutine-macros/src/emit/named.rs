@@ -5,9 +5,9 @@ use quote::{ToTokens, quote};
 use syn::{GenericParam, Generics};
 
 use super::layout::{Content, Layout};
-use super::resume::Resume;
-use super::{Machine, bounds, function};
+use super::{Machine, body, bounds, function, lints};
 use crate::args::Args;
+use crate::context::Context;
 use crate::derives::Derive;
 use crate::errors::Errors;
 use crate::ir::Operand;
@@ -60,12 +60,7 @@ impl Machine<'_> {
     }
 }
 
-pub fn write(
-    machine: Machine<'_>,
-    name: &Ident,
-    resume: &Resume,
-    errors: &mut Errors,
-) -> TokenStream {
+pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenStream {
     let Machine {
         context, layout, ..
     } = machine;
@@ -96,12 +91,18 @@ pub fn write(
         context.args.flavor.word(),
         text(&context.signature.item.ident)
     );
-    let (state_enum, state_impl) = (machine.state_enum(private), machine.state_impl(resume));
-    let main = if context.args.is_coroutine() {
-        coroutine(machine, &this, &with_world, resume)
+    let closures = body::write(machine, &code!(&machine.state));
+    let (state_enum, impls) = (
+        machine.state_enum(private),
+        machine.state_impls(&closures.successors),
+    );
+    let state = code!(#state<#(#types),*>);
+    let (body_type, main) = if context.args.is_coroutine() {
+        coroutine(context, &this, &state, &with_world)
     } else {
-        generator(machine, &this, &generics, resume)
+        generator(context, &this, &state, &generics)
     };
+    let body_function = body_function(machine, &this, &with_world, &body_type, &closures.code);
     let derived = context
         .derives
         .iter()
@@ -115,7 +116,7 @@ pub fn write(
         #[doc = #doc]
         #[must_use = "a machine does nothing until it is spawned, yielded or resumed"]
         #vis struct #name #parameters #clause {
-            state: #state<#(#types),*>,
+            state: #state,
             generics: #private::PhantomData<fn() -> (#(#unused,)*)>,
         }
 
@@ -124,7 +125,8 @@ pub fn write(
         const _: () = {
             use #private as __co;
 
-            #state_impl
+            #body_function
+            #impls
             #main
             #(#derived)*
         };
@@ -135,105 +137,101 @@ pub fn write(
     }
 }
 
-/// The lint levels that the user set for the body.
-fn lint_levels(machine: Machine<'_>) -> TokenStream {
+/// `__body`, which gives the same closures as those of an unnamed machine.
+fn body_function(
+    machine: Machine<'_>,
+    this: &TokenStream,
+    generics: &Generics,
+    body_type: &TokenStream,
+    code: &TokenStream,
+) -> TokenStream {
     let is_level = |attr: &&syn::Attribute| {
         ["allow", "warn", "deny", "forbid"]
             .iter()
             .any(|level| attr.path().is_ident(level))
     };
     let levels = machine.context.attrs.iter().filter(is_level);
-    let allowed = super::lints::allowed_in_body();
-    code!(#(#levels)* #allowed)
-}
-
-fn coroutine(
-    machine: Machine<'_>,
-    this: &TokenStream,
-    generics: &Generics,
-    resume: &Resume,
-) -> TokenStream {
-    let signature = &machine.context.signature;
-    let (world, output, code, lints) = (
-        &signature.world_type,
-        &signature.output,
-        &resume.code,
-        lint_levels(machine),
-    );
+    let allowed = lints::allowed_in_body(machine);
     let (parameters, _, clause) = generics.split_for_impl();
-    let name = text(&signature.item.ident);
-    let abandon = machine.on_waiting(
-        &code!(&mut self.state),
-        &code!(__co::Yieldable::abandon),
-        &code!(world, cx),
-    );
-    let describe = machine.on_waiting(
-        &code!(&self.state),
-        &code!(__co::Yieldable::<#world, _>::describe),
-        &code!(inspector),
-    );
-    let deferred = machine
-        .has_cancel_code()
-        .then(|| code!(__co::Run::run(self, world, cx, true);));
-    let cloner = machine.context.derives.has(Derive::Clone).then(|| {
-        code!(
-            fn cloner() -> __co::Option<fn(&Self) -> Self> {
-                __co::Some(__co::Clone::clone)
-            }
-        )
+    let captured = generics.params.iter().map(|parameter| match parameter {
+        GenericParam::Lifetime(parameter) => parameter.lifetime.to_token_stream(),
+        GenericParam::Type(syn::TypeParam { ident, .. })
+        | GenericParam::Const(syn::ConstParam { ident, .. }) => ident.to_token_stream(),
     });
     code! {
-        impl #parameters __co::Run<#world, #output> for #this #clause {
-            #lints
-            #[inline(always)]
-            fn run(&mut self, world: &mut (#world), cx: &mut __co::Cx<#world>, cancel: bool) -> __co::Step<__co::Wait, #output> {
-                let state = &mut self.state;
-                #code
-            }
-        }
-
-        impl #parameters __co::Coroutine<#world> for #this #clause {
-            type Output = #output;
-
-            #[inline]
-            fn resume(&mut self, world: &mut (#world), cx: &mut __co::Cx<#world>) -> __co::Step<__co::Wait, #output> {
-                __co::Run::run(self, world, cx, false)
-            }
-
-            fn cancel(&mut self, world: &mut (#world), cx: &mut __co::Cx<#world>) {
-                #abandon
-                #deferred
-                __co::take(&mut self.state);
-            }
-
-            fn name(&self) -> &'static str { #name }
-            fn type_name() -> &'static str { #name }
-
-            fn inspect(&self, inspector: &mut __co::Inspector) {
-                __co::inspect(&self.state, inspector);
-                #describe
-            }
-
-            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
-            #cloner
+        #(#levels)*
+        #[inline(always)]
+        fn __body #parameters(machine: &#this) -> impl #body_type + use<#(#captured),*> #clause {
+            #allowed
+            #code
+            body
         }
     }
 }
 
-fn generator(
-    machine: Machine<'_>,
+/// A call of `__body`. A parameter for the world is not in the machine's type, so it is spelt.
+fn body_of_self(generics: &Generics) -> TokenStream {
+    let arguments = generics
+        .params
+        .iter()
+        .filter_map(|parameter| match parameter {
+            GenericParam::Lifetime(_) => None,
+            GenericParam::Type(syn::TypeParam { ident, .. })
+            | GenericParam::Const(syn::ConstParam { ident, .. }) => Some(ident),
+        });
+    code!(__body::<#(#arguments),*>(self))
+}
+
+/// The trait of the body, and the implementation that passes everything on to it.
+fn coroutine(
+    context: &Context,
     this: &TokenStream,
+    state: &TokenStream,
     generics: &Generics,
-    resume: &Resume,
-) -> TokenStream {
-    let context = machine.context;
-    let (yields, argument, output) = (
-        &context.args.yields,
-        &context.args.resume,
-        &context.signature.output,
-    );
+) -> (TokenStream, TokenStream) {
+    let (world, output) = (&context.signature.world_type, &context.signature.output);
     let (parameters, _, clause) = generics.split_for_impl();
-    let (code, lints) = (&resume.code, lint_levels(machine));
+    let (name, body) = (text(&context.signature.item.ident), body_of_self(generics));
+    let cloner = context.derives.has(Derive::Clone).then(|| {
+        code! {
+            fn cloner() -> __co::Cloner<Self> { __co::Some(__co::Clone::clone) }
+        }
+    });
+    let main = code! {
+        impl #parameters __co::Coroutine<#world> for #this #clause {
+            type Output = #output;
+
+            #[inline]
+            fn resume(&mut self, world: &mut __co::Same<#world>, cx: &mut __co::Cx<#world>) -> __co::Step<__co::Wait, #output> {
+                __co::Body::resume(&#body, &mut self.state, world, cx)
+            }
+
+            fn cancel(&mut self, world: &mut __co::Same<#world>, cx: &mut __co::Cx<#world>) {
+                __co::Body::cancel(&#body, &mut self.state, world, cx);
+            }
+
+            fn inspect(&self, inspector: &mut __co::Inspector) {
+                __co::Body::inspect(&#body, &self.state, inspector);
+            }
+
+            fn name(&self) -> &'static str { #name }
+            fn type_name() -> &'static str { #name }
+            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
+            #cloner
+        }
+    };
+    (code!(__co::Body<#state, #world, Output = #output>), main)
+}
+
+fn generator(
+    context: &Context,
+    this: &TokenStream,
+    state: &TokenStream,
+    generics: &Generics,
+) -> (TokenStream, TokenStream) {
+    let (yields, argument) = (&context.args.yields, &context.args.resume);
+    let (output, body) = (&context.signature.output, body_of_self(generics));
+    let (parameters, _, clause) = generics.split_for_impl();
     let iterator = function::is_iterator(context).then(|| {
         code! {
             impl #parameters __co::Iterator for #this #clause {
@@ -251,23 +249,23 @@ fn generator(
             impl #parameters __co::FusedIterator for #this #clause {}
         }
     });
-    code! {
+    let main = code! {
         impl #parameters __co::Generator<#argument> for #this #clause {
             type Yield = #yields;
             type Return = #output;
 
-            #lints
             #[inline]
             fn resume(&mut self, argument: #argument) -> __co::Step<#yields, #output> {
-                let state = &mut self.state;
-                #code
+                __co::generate(&#body, &mut self.state, argument)
             }
 
             fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
         }
 
         #iterator
-    }
+    };
+    let next = code!(__co::Next<#yields, #output, #argument>);
+    (code!(__co::Fn(&mut #state, #argument) -> #next), main)
 }
 
 /// Passes a derived trait on to the state. Bounds on the fields would make recursion a cycle.

@@ -1,4 +1,4 @@
-//! Writes one segment.
+//! Builds the tree of one segment.
 //!
 //! The blocks around its start are opened again, each with its locals bound in their old order, and
 //! the user's statements follow as they were. So rustc itself drops each local at the end of its
@@ -6,62 +6,47 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::TokenStream;
-use syn::Type;
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use syn::spanned::Spanned;
 
+use super::Machine;
+use super::bindings::Pattern;
 use super::exits::{Barrier, Catch};
 use super::layout::Content;
-use super::{Machine, lints};
+use super::tree::{self, Declares, Node, Text};
 use crate::analyse::{Entry, LoopStyle, Segment};
-use crate::ir::{Block, Branch, Code, Event, Form, Kind, LabelId, Stmt, StmtId};
+use crate::ir::{Block, Branch, Code, Event, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage};
 use crate::locals::LocalId;
-use crate::syntax::types;
+use crate::syntax::{tokens, types};
 
-/// What the segments have to know of each other.
+/// What building the segments has shown. Much of it is needed where an earlier one binds a local.
+#[derive(Default)]
 pub struct Notes {
-    /// Locals whose type is tied to a probe, because they are declared more than once.
-    pub linked: BTreeSet<LocalId>,
     /// Locals that have to be reached from where another of their name hides them.
     pub hidden: BTreeSet<LocalId>,
     /// How often each local is bound or declared, and which are declared again without a value.
     pub declarations: BTreeMap<LocalId, usize>,
     pub redeclared: BTreeSet<LocalId>,
+    /// The locals that are bound or declared on cancellation.
+    pub in_cancel_code: BTreeSet<LocalId>,
     /// What has been checked for the traits that the machine promises.
     pub checked: BTreeSet<Content>,
+    /// The states and joins that can follow each, by their indices.
     pub successors: BTreeMap<usize, BTreeSet<usize>>,
 }
 
-impl Notes {
-    pub fn new(machine: Machine<'_>) -> Self {
-        Self {
-            linked: lints::dropped_early(machine),
-            hidden: BTreeSet::new(),
-            declarations: BTreeMap::new(),
-            redeclared: BTreeSet::new(),
-            checked: BTreeSet::new(),
-            successors: BTreeMap::new(),
-        }
-    }
-
-    /// Says whether the segments have to be written again, and prepares for that.
-    pub fn start_again(&mut self) -> bool {
-        let linked = self.linked.len();
-        self.linked.extend(
-            self.redeclared
-                .iter()
-                .filter(|local| self.declarations[local] > 1),
-        );
-        self.checked.clear();
-        self.linked.len() > linked || !self.hidden.is_empty()
-    }
+/// A segment's code, and the pattern that gives it its locals.
+pub struct Written {
+    pub pattern: Pattern,
+    pub body: Vec<Node>,
 }
 
-/// A statement of the output.
+/// A statement of a block whose later statements are not all known yet.
 pub enum Piece {
     /// With the locals that it binds.
-    Code(TokenStream, Vec<LocalId>),
+    Code(Vec<Node>, Vec<LocalId>),
     /// The same for locals that an earlier segment declared.
-    Rebound(TokenStream, Vec<LocalId>),
+    Rebound(Vec<Node>, Vec<LocalId>),
     /// Left out unless the segment uses the local.
     Declare(LocalId),
 }
@@ -75,116 +60,138 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn push(&mut self, tokens: TokenStream, ended: bool) {
-        self.pieces.push(Piece::Code(tokens, Vec::new()));
+    pub fn push(&mut self, node: Node, ended: bool) {
+        self.pieces.push(Piece::Code(vec![node], Vec::new()));
         self.ended = ended;
     }
+}
+
+/// Which copy of a statement is being written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pass {
+    First,
+    /// The head of a loop, after the end of its body.
+    Repeat,
+    /// One that another segment runs, for its types.
+    Rehearsal,
 }
 
 pub struct Writer<'w> {
     pub machine: Machine<'w>,
     pub segment: &'w Segment<'w>,
     pub notes: &'w mut Notes,
+    pub pass: Pass,
     /// The locals that the segment is given.
     pub received: BTreeSet<LocalId>,
     /// The locals that it uses, and those that it has declared itself.
     pub used: BTreeSet<LocalId>,
     pub declared: BTreeSet<LocalId>,
+    /// The locals that it may change, and whether it surely does.
+    pub changed: BTreeMap<LocalId, bool>,
+    /// Those that it used before its first call, which may never return.
+    pub surely_used: BTreeSet<LocalId>,
+    pub has_called: bool,
     /// The labels that it has jumped to, of blocks that are still open.
     jumps: BTreeSet<LabelId>,
-    /// Those, and the ones that only unreachable code names.
-    named: BTreeSet<LabelId>,
     /// The branches that are being written.
     pub branches: Vec<(StmtId, &'w Branch)>,
     pub catches: BTreeMap<Barrier, Vec<Catch>>,
     pub labels: usize,
-    pub pattern_may_draw_lints: bool,
-    /// Whether a further pass of a loop is being written, as opposed to its first.
-    pub is_repeating: bool,
+}
+
+pub fn write<'w>(machine: Machine<'w>, segment: &'w Segment<'w>, notes: &'w mut Notes) -> Written {
+    let received = match machine.plan.carried_to(segment.entry) {
+        Some(carry) => carry.held.clone(),
+        None => machine.body.parameters.iter().copied().collect(),
+    };
+    let (used, declared, changed, jumps, branches, catches) = Default::default();
+    let mut writer = Writer {
+        machine,
+        segment,
+        notes,
+        pass: Pass::First,
+        received,
+        used,
+        declared,
+        changed,
+        surely_used: BTreeSet::new(),
+        has_called: false,
+        jumps,
+        branches,
+        catches,
+        labels: 0,
+    };
+    writer.write()
 }
 
 impl<'w> Writer<'w> {
-    pub fn new(machine: Machine<'w>, segment: &'w Segment<'w>, notes: &'w mut Notes) -> Self {
-        let received = match segment.entry {
-            Entry::Start => machine.body.parameters.iter().copied().collect(),
-            Entry::Resume(id) | Entry::Cancel(id) => machine.plan.yields[&id].held.clone(),
-            Entry::Join(stmt) => machine.plan.joins[&stmt].held.clone(),
-        };
-        let (used, declared, jumps, branches, catches) = Default::default();
-        Self {
-            machine,
-            segment,
-            notes,
-            received,
-            used,
-            declared,
-            jumps,
-            named: BTreeSet::new(),
-            branches,
-            catches,
-            labels: 0,
-            pattern_may_draw_lints: false,
-            is_repeating: false,
-        }
-    }
-
-    /// Returns the segment's code, and the fields of the pattern that gives it its locals.
-    pub fn write(&mut self) -> (TokenStream, TokenStream) {
+    /// Works outwards, from the block in which the segment starts.
+    fn write(&mut self) -> Written {
         let mut output = self.first_statements();
-        let mut pattern = TokenStream::new();
+        let mut pattern = Pattern::default();
         let mut inner_locals = usize::MAX;
         for (depth, &(block, index)) in self.segment.path.iter().enumerate().rev() {
             let is_innermost = depth + 1 == self.segment.path.len();
             if !is_innermost {
                 self.leave(&block.stmts[index], &mut output);
+                self.rehearse_other_arms(&block.stmts[index..], &mut output);
             }
             let started = !(is_innermost && self.segment.entry == Entry::Start);
-            self.statements(&block.stmts[index + usize::from(started)..], &mut output);
+            if is_innermost || !is_let_else(&block.stmts[index]) {
+                self.statements(&block.stmts[index + usize::from(started)..], &mut output);
+            }
             let own = block.locals.start..block.locals.end.min(inner_locals);
             let mut pieces = self.bind_again(own, (depth == 0).then_some(&mut pattern));
             inner_locals = block.locals.start;
             pieces.append(&mut output.pieces);
             output.pieces = pieces;
             if depth == 0 {
-                return (self.contents(block, output).0, pattern);
+                let body = self.contents(block, output);
+                return Written { pattern, body };
             }
-            output = self.close(block, output);
+            let (node, ended) = self.close(block, output);
+            output = Output::default();
+            output.push(node, ended);
         }
-        (TokenStream::new(), pattern)
+        let body = Vec::new();
+        Written { pattern, body }
     }
 
     /// What is left to do of the statement at which the segment starts.
     fn first_statements(&mut self) -> Output {
         let mut output = Output::default();
-        let body = self.machine.body;
-        let mut receive = |writer: &mut Self, local: Option<LocalId>, ty: Option<Type>| {
-            let Some(id) = local else { return };
-            let (name, mutability) = (
-                &body.locals[id].ident,
-                body.locals[id].mutable.then(|| code!(mut)),
-            );
-            let value = match ty {
-                Some(ty) => code_at!(name.span()=> : #ty = argument),
-                None => code!(= argument),
-            };
-            writer.declared.insert(id);
-            output
-                .pieces
-                .push(Piece::Code(code!(let #mutability #name #value;), vec![id]));
-        };
+        let Machine { body, context, .. } = self.machine;
+        let argument = Ident::new("argument", Span::mixed_site());
         match self.segment.entry {
             Entry::Start => {
-                let resume = self.machine.context.signature.resume.as_ref();
-                let ty = resume.map(|(_, ty)| types::with_impl_inferred(ty));
-                receive(self, body.first_argument, ty);
+                if let (Some(id), Some((_, ty))) = (body.first_argument, &context.signature.resume)
+                {
+                    let (binding, ty) = (self.binding(id), types::with_impl_inferred(ty));
+                    let typed = code_at!(body.locals[id].ident.span()=> : #ty = argument);
+                    let node = Node::text(code!(let #binding #typed;), Declares::Locals);
+                    self.bind(node, &[id], &mut output);
+                }
             }
-            Entry::Resume(id) => receive(self, body.yields[id.0].result, None),
+            Entry::Resume(id) => {
+                let this = &body.yields[id.0];
+                if let Some(result) = this.result {
+                    let name = &body.locals[result].ident;
+                    let value = if this.stores_operand() {
+                        name
+                    } else {
+                        &argument
+                    };
+                    self.bind(
+                        Node::Reply(name.clone(), value.clone()),
+                        &[result],
+                        &mut output,
+                    );
+                }
+            }
             Entry::Cancel(id) => {
                 if let Some(label) = body.yields[id.0].on_cancel {
-                    let name = &body.labels[label.0];
                     self.jumps.insert(label);
-                    self.named.insert(label);
-                    output.push(code!(break #name;), true);
+                    output.push(Node::Break(body.labels[label.0].clone()), true);
                 }
             }
             Entry::Join(_) => {
@@ -196,58 +203,65 @@ impl<'w> Writer<'w> {
         output
     }
 
+    pub fn bind(&mut self, node: Node, binds: &[LocalId], output: &mut Output) {
+        self.declared.extend(binds);
+        output.pieces.push(Piece::Code(vec![node], binds.to_vec()));
+    }
+
     /// What follows the end of a block of `stmt`, which the segment started in.
     fn leave(&mut self, stmt: &'w Stmt, output: &mut Output) {
         let (Kind::Loop(body), false) = (&stmt.kind, output.ended) else {
             return;
         };
-        match self.machine.plan.loops.get(&stmt.id) {
-            Some(LoopStyle::Dispatched) => output.push(self.go_to(stmt.id), true),
-            _ => {
-                self.is_repeating = true;
-                output.push(self.block(body).0, true);
-                self.is_repeating = false;
-            }
+        if self.machine.plan.loops.get(&stmt.id) == Some(&LoopStyle::Dispatched) {
+            return output.push(self.go_to(stmt.id), true);
         }
+        let outer = std::mem::replace(&mut self.pass, Pass::Repeat);
+        output.push(self.block(body).0, true);
+        self.pass = outer;
     }
 
     fn statements(&mut self, stmts: &'w [Stmt], output: &mut Output) {
-        for stmt in stmts {
-            if output.ended {
-                return;
+        if self.pass == Pass::Rehearsal {
+            return self.rehearse_each(stmts, output);
+        }
+        for (index, stmt) in stmts.iter().enumerate() {
+            match stmt.kind {
+                _ if output.ended => {}
+                _ if self.machine.plan.joins.contains_key(&stmt.id) => {
+                    output.push(self.go_to(stmt.id), true);
+                }
+                Kind::Yield(id) => output.push(self.suspend(id), true),
+                _ => {
+                    self.statement(stmt, output);
+                    continue;
+                }
             }
-            if self.machine.plan.joins.contains_key(&stmt.id) {
-                output.push(self.go_to(stmt.id), true);
-            } else {
-                self.statement(stmt, output);
-            }
+            return self.rehearse(&stmts[index..], output);
         }
     }
 
-    fn statement(&mut self, stmt: &'w Stmt, output: &mut Output) {
+    pub fn statement(&mut self, stmt: &'w Stmt, output: &mut Output) {
+        let style = self.machine.plan.loops.get(&stmt.id);
         match &stmt.kind {
             Kind::Code(code, binds) => {
-                output.ended = !self.code(code);
-                self.declared.extend(binds);
-                output
-                    .pieces
-                    .push(Piece::Code(code.tokens.clone(), binds.clone()));
+                let (text, goes_on) = self.code(code);
+                self.bind(Node::statement(text), binds, output);
+                output.ended = !goes_on;
             }
             Kind::Declare(local) => {
                 self.declared.insert(*local);
                 output.pieces.push(Piece::Declare(*local));
             }
             Kind::Block(block) => {
-                let (tokens, ended) = self.block(block);
-                output.push(tokens, ended);
+                let (node, ended) = self.block(block);
+                output.push(node, ended);
             }
             Kind::Branch(branch) => self.branch(stmt.id, branch, output),
             Kind::Loop(body)
-                if self.machine.plan.loops.get(&stmt.id) == Some(&LoopStyle::Native) =>
+                if style == Some(&LoopStyle::Native) || self.pass == Pass::Rehearsal =>
             {
-                // Inside a labelled block, a `break` that a macro hides is an error.
-                let (pass, _) = self.block(body);
-                output.push(code!(loop { 'native: { #pass } }), true);
+                output.push(Node::Loop(vec![self.block(body).0]), true);
             }
             Kind::Loop(body) => {
                 let (pass, ended) = self.block(body);
@@ -259,20 +273,46 @@ impl<'w> Writer<'w> {
     }
 
     /// Notes what `code` does, and says whether control gets past it.
-    fn code(&mut self, code: &Code) -> bool {
+    fn code(&mut self, code: &Code) -> (Text, bool) {
         let Machine { body, layout, .. } = self.machine;
+        let mut jumps = Vec::new();
+        self.has_called = self.has_called || self.pass == Pass::Rehearsal || has_call(&code.tokens);
         code.for_each_event(&mut |event| match event {
-            Event::Mention(mention) => body.locals.add_with_needs(&mut self.used, mention.local),
-            Event::Jump(label) => _ = self.named.insert(*label),
+            Event::Mention(mention) => self.note(mention),
+            Event::Jump(label) => jumps.push(body.labels[label.0].clone()),
             Event::Return => self.leads_to(layout.done_index()),
             _ => {}
         });
-        code.exits(&mut self.jumps)
+        let text = Text {
+            tokens: code.tokens.clone(),
+            declares: Declares::Nothing,
+            jumps,
+        };
+        (
+            text,
+            self.pass == Pass::Rehearsal || code.exits(&mut self.jumps),
+        )
+    }
+
+    fn note(&mut self, mention: &Mention) {
+        self.machine
+            .body
+            .locals
+            .add_with_needs(&mut self.used, mention.local);
+        self.surely_used
+            .extend((!self.has_called).then_some(mention.local));
+        if mention.indirect || !matches!(mention.usage, Usage::Read | Usage::Move | Usage::Borrow) {
+            let surely = !self.has_called
+                && !mention.indirect
+                && matches!(mention.usage, Usage::Assign | Usage::Change);
+            *self.changed.entry(mention.local).or_default() |= surely;
+        }
     }
 
     pub fn leads_to(&mut self, index: usize) {
         let layout = self.machine.layout;
         let from = match self.segment.entry {
+            _ if self.pass == Pass::Rehearsal => return,
             Entry::Start => 0,
             Entry::Resume(id) => layout.yield_index(id),
             Entry::Join(stmt) => layout.join_index(stmt),
@@ -283,55 +323,40 @@ impl<'w> Writer<'w> {
 
     fn fill(&mut self, block: &'w Block) -> Output {
         let mut output = Output::default();
-        if !block.binds.is_empty() {
-            output
-                .pieces
-                .push(Piece::Code(TokenStream::new(), block.binds.clone()));
-        }
+        output
+            .pieces
+            .push(Piece::Code(Vec::new(), block.binds.clone()));
         self.statements(&block.stmts, &mut output);
         output
     }
 
-    /// A whole block as a statement, and whether control cannot get past it.
-    fn block(&mut self, block: &'w Block) -> (TokenStream, bool) {
+    /// A whole block, and whether control cannot get past it.
+    fn block(&mut self, block: &'w Block) -> (Node, bool) {
         let output = self.fill(block);
-        let output = self.close(block, output);
-        self.contents(&Block::default(), output)
+        self.close(block, output)
     }
 
-    /// Puts braces around `output`, if they make a difference.
-    fn close(&mut self, block: &Block, output: Output) -> Output {
-        let has_locals = output
-            .pieces
-            .iter()
-            .any(|piece| !matches!(piece, Piece::Code(_, binds) if binds.is_empty()));
-        let is_left = block.label.is_some_and(|label| self.jumps.remove(&label));
-        let label = block
-            .label
-            .filter(|label| self.named.remove(label))
-            .map(|label| &self.machine.body.labels[label.0]);
-        let (mut tokens, ended) = self.contents(block, output);
-        if block.is_unsafe {
-            tokens = code!(#[allow(unused_unsafe)] unsafe { #tokens };);
-        }
-        let tokens = match label {
-            // The type checker takes even an unreachable `break` for a way out.
-            Some(label) if ended && !is_left => code!(#label: { #tokens } __co::wrong_state();),
-            Some(label) => code!(#label: { #tokens }),
-            None if has_locals || !block.items.is_empty() => code!({ #tokens }),
-            None => tokens,
+    fn close(&mut self, block: &Block, output: Output) -> (Node, bool) {
+        let is_left = self.pass == Pass::Rehearsal
+            || block.label.is_some_and(|label| self.jumps.remove(&label));
+        let ended = output.ended && !is_left;
+        let closed = tree::Block {
+            label: block
+                .label
+                .map(|label| self.machine.body.labels[label.0].clone()),
+            is_unsafe: block.is_unsafe,
+            is_sealed: ended,
+            body: self.contents(block, output),
         };
-        let mut closed = Output::default();
-        closed.push(tokens, ended && !is_left);
-        closed
+        (Node::Block(closed), ended)
     }
 
-    fn contents(&mut self, block: &Block, output: Output) -> (TokenStream, bool) {
-        let Output { pieces, ended } = output;
+    /// Goes backwards, since what a binding needs depends on the statements after it.
+    pub fn contents(&mut self, block: &Block, output: Output) -> Vec<Node> {
         let mut reversed = Vec::new();
-        for piece in pieces.into_iter().rev() {
-            let (tokens, binds) = self.finish(piece);
-            reversed.push(tokens);
+        for piece in output.pieces.into_iter().rev() {
+            let (nodes, binds) = self.finish(piece);
+            reversed.extend(nodes.into_iter().rev());
             let catches: Vec<_> = binds
                 .iter()
                 .filter_map(|&local| self.catches.remove(&Barrier::Local(local)))
@@ -339,70 +364,86 @@ impl<'w> Writer<'w> {
                 .collect();
             if !catches.is_empty() {
                 let region = reversed.drain(..).rev().collect();
-                reversed.push(self.release(region, ended, catches));
+                reversed.push(self.release(region, output.ended, catches));
             }
         }
-        let (items, statements) = (&block.items, reversed.into_iter().rev());
-        (
-            code!(#(#[allow(unused_imports, dead_code)] #items)* #(#statements)*),
-            ended,
-        )
+        let item = |item| code!(#[allow(unused_imports, dead_code)] #item);
+        let items = block.items.iter().map(item);
+        let items = items.map(|tokens| Node::text(tokens, Declares::Items));
+        items.chain(reversed.into_iter().rev()).collect()
     }
 
     fn branch(&mut self, stmt: StmtId, branch: &'w Branch, output: &mut Output) {
-        let (head, entered) = (&branch.head.tokens, self.code(&branch.head));
+        let (mut head, entered) = self.code(&branch.head);
         if !entered {
-            let tokens = if matches!(branch.form, Form::LetElse(_)) {
-                code!(#head else { loop {} };)
-            } else {
-                code!(if #head {})
-            };
-            return output.push(
-                if matches!(branch.form, Form::Match) {
-                    code!(let _ = #head;)
-                } else {
-                    tokens
-                },
-                true,
-            );
+            head.tokens = without_arms(&branch.form, &head.tokens);
+            return output.push(Node::statement(head), true);
         }
         self.branches.push((stmt, branch));
         let mut ended = true;
         let mut arms = Vec::new();
         for arm in &branch.arms {
-            let filled = if self.code(&arm.pattern) {
+            let (pattern, entered) = self.code(&arm.pattern);
+            let filled = if entered && !self.has_passed(&arm.block) {
                 self.fill(&arm.block)
             } else {
                 Output::default()
             };
-            let (tokens, arm_ended) = self.contents(&arm.block, filled);
-            ended &= arm_ended;
-            arms.push((&arm.pattern.tokens, tokens));
+            ended &= filled.ended;
+            arms.push((pattern, self.contents(&arm.block, filled)));
         }
         self.branches.pop();
-        let tokens = match (&branch.form, &arms[..]) {
-            (Form::LetElse(binds), [(_, otherwise)]) => {
-                self.declared.extend(binds);
-                return output.pieces.push(Piece::Code(
-                    code!(#head else { #otherwise };),
-                    binds.clone(),
-                ));
+        let mut last_arm = || arms.pop().map(|(_, body)| body).unwrap_or_default();
+        let node = match &branch.form {
+            Form::LetElse(binds) => {
+                let mut otherwise = last_arm();
+                otherwise.extend((!ended).then(|| Node::Exit(code!(__co::bug();))));
+                return self.bind(Node::LetElse { head, otherwise }, binds, output);
             }
-            (Form::If, [(_, then), (_, otherwise)]) if otherwise.is_empty() => {
-                code!(if #head { #then })
-            }
-            (Form::If, [(_, then), (_, otherwise)]) => {
-                code!(if #head { #then } else { #otherwise })
-            }
-            _ => {
-                let (patterns, bodies): (Vec<_>, Vec<_>) = arms.into_iter().unzip();
-                code_at!(syn::spanned::Spanned::span(head)=> match #head { #(#patterns => { #bodies })* })
-            }
+            Form::If => Node::If {
+                head,
+                otherwise: last_arm(),
+                then: last_arm(),
+            },
+            Form::Match => Node::Match {
+                span: head.tokens.span(),
+                head,
+                arms,
+            },
         };
-        let tokens = match self.catches.remove(&Barrier::Branch(stmt)) {
-            Some(catches) => self.release(tokens, ended, catches),
-            None => tokens,
+        let node = match self.catches.remove(&Barrier::Branch(stmt)) {
+            Some(catches) => self.release(vec![node], ended, catches),
+            None => node,
         };
-        output.push(tokens, ended);
+        output.push(node, ended);
+    }
+}
+
+/// Nothing that starts in its arm goes on after it.
+pub fn is_let_else(stmt: &Stmt) -> bool {
+    matches!(
+        &stmt.kind,
+        Kind::Branch(Branch {
+            form: Form::LetElse(_),
+            ..
+        })
+    )
+}
+
+fn has_call(code: &TokenStream) -> bool {
+    let mut found = false;
+    tokens::for_each(code.clone(), &mut |token, _| {
+        found |= tokens::is_punct(Some(token), '!')
+            || matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis);
+    });
+    found
+}
+
+/// A branch whose head never ends.
+fn without_arms(form: &Form, head: &TokenStream) -> TokenStream {
+    match form {
+        Form::If => code!(if #head {}),
+        Form::Match => code!(let _ = #head;),
+        Form::LetElse(_) => code!(#head else { loop {} };),
     }
 }

@@ -247,18 +247,15 @@ impl Lowerer<'_> {
 
     /// Goes on to `goal` after a deferred block.
     fn go_on(&mut self, goal: Goal, span: Span) {
-        let returns = &self.env.context.returns;
         match (self.env.route(goal), goal, self.env.result.clone()) {
             (Some(label), ..) => self.jump(label),
             (None, Goal::Return, Some(result)) => {
                 self.plain(Dest::Return.store(build::name(result), span))
             }
             (None, ..) => {
-                let finish = returns.suspend(&code!(__co::next_tick()));
-                self.push(Kind::Code(
-                    Code::generated(finish, Event::Panic),
-                    Vec::new(),
-                ));
+                // Cancelling has a closure of its own, and nothing follows in that.
+                let finish = Code::generated(code!(), Event::Panic);
+                self.push(Kind::Code(finish, Vec::new()));
             }
         }
     }

@@ -20,11 +20,11 @@ pub struct Returns {
 }
 
 enum Mode {
-    /// The body returns a `Step`.
-    Step,
+    /// The body returns a `Next`.
+    Next,
     /// It returns the function's type. To yield, it sets the value aside and returns this dummy.
     Dummy(TokenStream),
-    /// It returns a `Result` of a `Step`.
+    /// It returns a `Result` of a `Next`.
     Carrier,
 }
 
@@ -33,13 +33,13 @@ impl Returns {
         let mut survey = Survey::default();
         body.into_iter().for_each(|body| survey.visit_block(body));
         let mode = if survey.unknown_macro_under_defer || !(survey.unknown_macro || survey.fails) {
-            Mode::Step
+            Mode::Next
         } else if let Some(dummy) = dummy(output) {
             Mode::Dummy(dummy)
         } else if survey.returns_result(output) {
             Mode::Carrier
         } else {
-            Mode::Step
+            Mode::Next
         };
         Self {
             mode,
@@ -50,7 +50,7 @@ impl Returns {
 
     /// Whether `?` can stay as it is, where no `defer!` is pending.
     pub fn keeps_question_mark(&self) -> bool {
-        !matches!(self.mode, Mode::Step)
+        !matches!(self.mode, Mode::Next)
             && last_name(&self.output)
                 .is_some_and(|name| name == "Option" || name.ends_with("Result"))
     }
@@ -61,35 +61,35 @@ impl Returns {
 
     /// The function that turns the body's result into what is returned, if one is needed.
     pub fn completion(&self) -> Option<TokenStream> {
-        let Self { yields, output, .. } = self;
+        let output = &self.output;
         match self.mode {
-            Mode::Step => Some(code!(__co::Step::<#yields, #output>::Complete)),
+            Mode::Next => Some(code!(__co::Return)),
             Mode::Dummy(_) => None,
-            Mode::Carrier => Some(code!(__co::exit::pack::<#yields, #output>)),
+            Mode::Carrier => Some(code!(__co::exit::pack::<_, #output, _>)),
         }
     }
 
-    /// Statements that yield `value`.
-    pub fn suspend(&self, value: &TokenStream) -> TokenStream {
+    /// An expression that ends the resume with `next`.
+    pub fn leave(&self, next: &TokenStream) -> TokenStream {
         match &self.mode {
-            Mode::Step => code!(return __co::Step::Yielded(#value);),
-            Mode::Dummy(dummy) => code!(set_aside = __co::Some(#value); return #dummy;),
-            Mode::Carrier => code!(return __co::Ok(__co::Step::Yielded(#value));),
+            Mode::Next => code!(return #next),
+            Mode::Dummy(dummy) => code!({ set_aside = __co::Some(#next); return #dummy }),
+            Mode::Carrier => code!(return __co::Ok(#next)),
         }
     }
 
-    /// Makes a `Step` of what `body` returns.
+    /// Makes a `Next` of what `body` returns.
     pub fn wrap(&self, body: TokenStream) -> TokenStream {
         let Self { yields, output, .. } = self;
         match self.mode {
-            Mode::Step => body,
+            Mode::Next => body,
             Mode::Dummy(_) => code! {
-                let mut set_aside = __co::None::<#yields>;
+                let mut set_aside = __co::None::<__co::Next<#yields, #output, _>>;
                 let returned = __co::exit::run(#[inline(always)] || -> #output { #body });
                 __co::exit::either(set_aside, returned)
             },
             Mode::Carrier => code! {
-                __co::exit::unpack(__co::exit::run(#[inline(always)] || -> __co::exit::Carrier<#yields, #output> { #body }))
+                __co::exit::unpack(__co::exit::run(#[inline(always)] || -> __co::exit::Carrier<#yields, #output, _> { #body }))
             },
         }
     }

@@ -1,0 +1,171 @@
+//! The code of a function, as closures that are given its state.
+
+use super::State;
+use crate::{Cx, Inspector, Step, Wait};
+
+/// How one run of the resume closure ends.
+pub enum Next<Y, R, A = ()> {
+    Yield(Y),
+    Return(R),
+    /// Something nested has been stored, and is to be resumed at once with this argument.
+    Again(A),
+}
+
+/// All that a coroutine does with its state `S`.
+pub trait Body<S, W: ?Sized> {
+    type Output;
+    fn resume(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
+    fn cancel(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>);
+    fn inspect(&self, state: &S, inspector: &mut Inspector);
+}
+
+#[derive(Clone, Copy)]
+pub struct Closures<F, C = Absent, I = Absent> {
+    resume: F,
+    /// Abandons what is waited for, and runs the pending `defer!` blocks.
+    cancel: C,
+    /// Describes what is waited for.
+    inspect: I,
+}
+
+/// Stands for a closure that would do nothing.
+#[derive(Clone, Copy)]
+pub struct Absent;
+
+/// `_start` gives the closure its parameter types before rustc reads its body.
+#[inline]
+pub fn coroutine<W: ?Sized, S, R, F>(_start: &S, resume: F) -> Closures<F>
+where
+    F: Fn(&mut S, &mut W, &mut Cx<W>) -> Next<Wait, R>,
+{
+    Closures {
+        resume,
+        cancel: Absent,
+        inspect: Absent,
+    }
+}
+
+/// The same for a generator, whose body is that closure alone.
+#[inline]
+pub fn generator<A, S, N, F>(_start: &S, resume: F) -> F
+where
+    F: Fn(&mut S, A) -> N,
+{
+    resume
+}
+
+impl<F, C> Closures<F, C> {
+    #[inline]
+    pub fn on_cancel<S, W: ?Sized, R, G>(self, cancel: G) -> Closures<F, G>
+    where
+        F: Fn(&mut S, &mut W, &mut Cx<W>) -> R,
+        G: Fn(&mut S, &mut W, &mut Cx<W>),
+    {
+        let Self {
+            resume, inspect, ..
+        } = self;
+        Closures {
+            resume,
+            cancel,
+            inspect,
+        }
+    }
+
+    #[inline]
+    pub fn on_inspect<S, W: ?Sized, R, I>(self, inspect: I) -> Closures<F, C, I>
+    where
+        F: Fn(&mut S, &mut W, &mut Cx<W>) -> R,
+        I: Fn(&S, &mut Inspector),
+    {
+        let Self { resume, cancel, .. } = self;
+        Closures {
+            resume,
+            cancel,
+            inspect,
+        }
+    }
+}
+
+impl<S: State, W: ?Sized, R, F, C, I> Body<S, W> for Closures<F, C, I>
+where
+    F: Fn(&mut S, &mut W, &mut Cx<W>) -> Next<Wait, R>,
+    C: OnCancel<S, W>,
+    I: OnInspect<S>,
+{
+    type Output = R;
+
+    #[inline(always)]
+    fn resume(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, R> {
+        loop {
+            match (self.resume)(state, world, cx) {
+                Next::Yield(wait) => return Step::Yielded(wait),
+                Next::Return(output) => return Step::Complete(output),
+                Next::Again(()) => {}
+            }
+        }
+    }
+
+    fn cancel(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) {
+        self.cancel.call(state, world, cx);
+        *state = S::done();
+    }
+
+    fn inspect(&self, state: &S, inspector: &mut Inspector) {
+        S::DIAGRAM.describe(state.index(), inspector);
+        state.show(inspector);
+        self.inspect.call(state, inspector);
+    }
+}
+
+/// Runs a generator's body to its next yield.
+#[inline(always)]
+pub fn generate<S, A, Y, R>(
+    body: &impl Fn(&mut S, A) -> Next<Y, R, A>,
+    state: &mut S,
+    mut argument: A,
+) -> Step<Y, R> {
+    loop {
+        match body(state, argument) {
+            Next::Yield(value) => return Step::Yielded(value),
+            Next::Return(output) => return Step::Complete(output),
+            Next::Again(first) => argument = first,
+        }
+    }
+}
+
+pub trait OnCancel<S, W: ?Sized> {
+    #[inline]
+    fn call(&self, _state: &mut S, _world: &mut W, _cx: &mut Cx<W>) {}
+}
+
+impl<S, W: ?Sized> OnCancel<S, W> for Absent {}
+
+impl<S, W: ?Sized, F: Fn(&mut S, &mut W, &mut Cx<W>)> OnCancel<S, W> for F {
+    #[inline]
+    fn call(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) {
+        self(state, world, cx);
+    }
+}
+
+pub trait OnInspect<S> {
+    #[inline]
+    fn call(&self, _state: &S, _inspector: &mut Inspector) {}
+}
+
+impl<S> OnInspect<S> for Absent {}
+
+impl<S, F: Fn(&S, &mut Inspector)> OnInspect<S> for F {
+    #[inline]
+    fn call(&self, state: &S, inspector: &mut Inspector) {
+        self(state, inspector);
+    }
+}
+
+// The closures of a body may share a probe, and are copied.
+impl<T> Clone for super::Probe<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for super::Probe<T> {}

@@ -1,0 +1,282 @@
+//! Reads a state. The work is generic over the types of the locals, not over the function.
+
+use core::fmt;
+use core::marker::PhantomData;
+
+use serde::de::{
+    self, DeserializeOwned, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess,
+    Visitor,
+};
+use serde::{Deserialize, Deserializer};
+
+use super::super::locals::{Held, Table};
+use super::super::machine::Machine;
+use super::super::{Plain, Stateless};
+use super::parts::{Load, Parts, Source};
+use super::{STATE, WRAPPER};
+
+pub fn deserialize<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
+    from: D,
+) -> Result<S, D::Error> {
+    let mut parts = <(Option<Plain>, S::Parts)>::EMPTY;
+    let state = AnyState {
+        table: S::TABLE,
+        parts: &mut parts,
+    };
+    let function = &S::DIAGRAM.name;
+    let wrapped = Wrapped { function, state };
+    match from.deserialize_enum(WRAPPER, core::slice::from_ref(function), wrapped) {
+        Ok(index) => Ok(S::assemble(index, &mut parts.1)),
+        Err(error) => Err(error),
+    }
+}
+
+impl<'de, S: Load<Parts: Parts>, B: Copy + Send + Sync> Deserialize<'de> for Machine<S, B> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Ok(Self {
+            state: deserialize(from)?,
+            body: Stateless::again().get(),
+        })
+    }
+}
+
+struct Wrapped<'p, P> {
+    function: &'static str,
+    state: AnyState<'p, P>,
+}
+
+impl<'de, P: Parts> Visitor<'de> for Wrapped<'_, P> {
+    type Value = usize;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the state of `{}`", self.function)
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<usize, A::Error> {
+        let ((), variant) = data.variant_seed(FunctionName(self.function))?;
+        variant.newtype_variant_seed(self.state)
+    }
+}
+
+/// Accepts one name, so that the state of one function never loads into another.
+struct FunctionName(&'static str);
+
+impl<'de> DeserializeSeed<'de> for FunctionName {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
+        from.deserialize_identifier(self)
+    }
+}
+
+impl Visitor<'_> for FunctionName {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the name `{}`", self.0)
+    }
+
+    fn visit_u64<E: de::Error>(self, index: u64) -> Result<(), E> {
+        match index {
+            0 => Ok(()),
+            _ => Err(E::invalid_value(de::Unexpected::Unsigned(index), &self)),
+        }
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<(), E> {
+        if name == self.0 {
+            return Ok(());
+        }
+        let expected = self.0;
+        Err(E::custom(format_args!(
+            "the save holds `{name}` where the code runs `{expected}`"
+        )))
+    }
+
+    fn visit_bytes<E: de::Error>(self, name: &[u8]) -> Result<(), E> {
+        self.visit_str(&alloc::string::String::from_utf8_lossy(name))
+    }
+}
+
+/// Reads the locals of whichever state was saved, and gives its index.
+struct AnyState<'p, P> {
+    table: &'static Table,
+    parts: &'p mut P,
+}
+
+impl<'de, P: Parts> DeserializeSeed<'de> for AnyState<'_, P> {
+    type Value = usize;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<usize, D::Error> {
+        from.deserialize_enum(STATE, self.table.saved_as, self)
+    }
+}
+
+impl<'de, P: Parts> Visitor<'de> for AnyState<'_, P> {
+    type Value = usize;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a state of a function")
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<usize, A::Error> {
+        let Self { table, parts } = self;
+        let (index, variant) = data.variant_seed(Name::State(table))?;
+        match table.held.get(index) {
+            Some(held) => variant.struct_variant(held.0, OneState { held, parts })?,
+            None => variant.unit_variant()?,
+        }
+        Ok(index)
+    }
+}
+
+/// Finds a state or a local, by its name or its position.
+#[derive(Clone, Copy)]
+enum Name {
+    State(&'static Table),
+    Local(&'static Held),
+}
+
+impl<'de> DeserializeSeed<'de> for Name {
+    type Value = usize;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<usize, D::Error> {
+        from.deserialize_identifier(self)
+    }
+}
+
+impl Visitor<'_> for Name {
+    type Value = usize;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::State(table) => write!(f, "one of {} states", table.held.len() + 1),
+            Self::Local(held) => write!(f, "one of {} locals", held.0.len()),
+        }
+    }
+
+    fn visit_u64<E: de::Error>(self, position: u64) -> Result<usize, E> {
+        let count = match self {
+            Self::State(table) => table.held.len() + 1,
+            Self::Local(held) => held.0.len(),
+        };
+        match usize::try_from(position) {
+            Ok(position) if position < count => Ok(position),
+            _ => Err(E::invalid_value(de::Unexpected::Unsigned(position), &self)),
+        }
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<usize, E> {
+        let among = |names: &[&str]| names.iter().position(|known| *known == name);
+        match self {
+            Self::State(table) => match among(table.saved_as) {
+                Some(index) if index <= table.held.len() => Ok(index),
+                Some(alias) => Ok(table.aliases[alias - table.held.len() - 1]),
+                None => Err(E::unknown_variant(name, table.saved_as)),
+            },
+            Self::Local(held) => among(held.0).ok_or_else(|| E::unknown_field(name, held.0)),
+        }
+    }
+
+    fn visit_bytes<E: de::Error>(self, name: &[u8]) -> Result<usize, E> {
+        self.visit_str(&alloc::string::String::from_utf8_lossy(name))
+    }
+}
+
+/// Fills the part of each local that one state holds.
+struct OneState<'p, P> {
+    held: &'static Held,
+    parts: &'p mut P,
+}
+
+impl<'de, P: Parts> Visitor<'de> for OneState<'_, P> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the locals of a state")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        let Held(names, numbers) = *self.held;
+        for (name, &number) in names.iter().zip(numbers) {
+            let mut source = InList(&mut list, name, PhantomData);
+            self.parts.fill(number, &mut source)?;
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let Held(names, numbers) = *self.held;
+        let mut count = 0;
+        while let Some(position) = map.next_key_seed(Name::Local(self.held))? {
+            let mut source = InMap(&mut map, names[position], PhantomData);
+            self.parts.fill(numbers[position], &mut source)?;
+            count += 1;
+        }
+        if count < names.len() {
+            for (name, &number) in names.iter().zip(numbers) {
+                self.parts.fill(number, &mut Missing(name, PhantomData))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+struct InList<'a, 'de, A>(&'a mut A, &'static str, PhantomData<&'de ()>);
+
+impl<'de, A: SeqAccess<'de>> Source for InList<'_, 'de, A> {
+    type Error = A::Error;
+
+    fn fill<T: DeserializeOwned>(&mut self, part: &mut Option<T>) -> Result<(), A::Error> {
+        *part = self.0.next_element()?;
+        match part {
+            Some(_) => Ok(()),
+            None => Err(de::Error::missing_field(self.1)),
+        }
+    }
+}
+
+struct InMap<'a, 'de, A>(&'a mut A, &'static str, PhantomData<&'de ()>);
+
+impl<'de, A: MapAccess<'de>> Source for InMap<'_, 'de, A> {
+    type Error = A::Error;
+
+    fn fill<T: DeserializeOwned>(&mut self, part: &mut Option<T>) -> Result<(), A::Error> {
+        if part.is_some() {
+            return Err(de::Error::duplicate_field(self.1));
+        }
+        *part = Some(self.0.next_value()?);
+        Ok(())
+    }
+}
+
+/// A local that was not written. Some formats leave out a `None`, so only an `Option` may be.
+struct Missing<E>(&'static str, PhantomData<E>);
+
+impl<E: de::Error> Source for Missing<E> {
+    type Error = E;
+
+    fn fill<T: DeserializeOwned>(&mut self, part: &mut Option<T>) -> Result<(), E> {
+        if part.is_none() {
+            *part = Some(T::deserialize(Self(self.0, PhantomData))?);
+        }
+        Ok(())
+    }
+}
+
+impl<'de, E: de::Error> Deserializer<'de> for Missing<E> {
+    type Error = E;
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, E> {
+        Err(E::missing_field(self.0))
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, E> {
+        visitor.visit_none()
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
+        unit_struct newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
+    }
+}

@@ -1,0 +1,77 @@
+//! Writes a state.
+
+use serde::ser::SerializeStructVariant;
+use serde::{Serialize, Serializer};
+
+use super::super::locals::{Local, Locals, Visitor};
+use super::super::machine::Machine;
+use super::super::{Plain, State};
+use super::{STATE, WRAPPER};
+
+pub enum Saving {}
+
+impl<T: Serialize> Local<Saving> for T {
+    #[inline]
+    fn accept<V: Visitor>(&self, visitor: &mut V) {
+        visitor.save(self);
+    }
+}
+
+pub fn serialize<S, T>(state: &S, to: T) -> Result<T::Ok, T::Error>
+where
+    S: State + Locals<Saving>,
+    T: Serializer,
+{
+    to.serialize_newtype_variant(WRAPPER, 0, S::DIAGRAM.name, &Variant(state))
+}
+
+struct Variant<'s, S>(&'s S);
+
+impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
+    fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
+        let index = self.0.index();
+        let name = S::TABLE.saved_as[index];
+        let Some(held) = S::TABLE.held.get(index) else {
+            return to.serialize_unit_variant(STATE, index as u32, name);
+        };
+        let mut fields = Fields {
+            to: to.serialize_struct_variant(STATE, index as u32, name, held.0.len())?,
+            names: held.0,
+            outcome: Ok(()),
+        };
+        if held.has_plain_wait() {
+            fields.save(&Plain);
+        }
+        self.0.visit(&mut fields);
+        fields.end()
+    }
+}
+
+struct Fields<T: SerializeStructVariant> {
+    to: T,
+    /// Those still to be written.
+    names: &'static [&'static str],
+    outcome: Result<(), T::Error>,
+}
+
+impl<T: SerializeStructVariant> Fields<T> {
+    fn end(self) -> Result<T::Ok, T::Error> {
+        self.outcome?;
+        self.to.end()
+    }
+}
+
+impl<T: SerializeStructVariant> Visitor for Fields<T> {
+    fn save<L: Serialize>(&mut self, value: &L) {
+        if let (Ok(()), [name, rest @ ..]) = (&self.outcome, self.names) {
+            self.names = rest;
+            self.outcome = self.to.serialize_field(name, value);
+        }
+    }
+}
+
+impl<S: State + Locals<Saving>, B> Serialize for Machine<S, B> {
+    fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
+        serialize(&self.state, to)
+    }
+}

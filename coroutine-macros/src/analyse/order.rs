@@ -1,0 +1,212 @@
+//! Finds where the order of the arms would let rustc infer another type than the source does.
+//!
+//! A segment that steps over a yielding branch or loop has the statements after it, while those
+//! inside come only in later arms. If both sides use a local whose type is still open, the wrong
+//! side would settle it, and a coercion there could choose another method. Such a segment rehearses
+//! what it steps over: it has those statements too, in their places, as code that never runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{TokenStream, TokenTree};
+
+use super::Plan;
+use crate::ir::{Block, Body, Event, Form, Kind, Stmt, Usage};
+use crate::locals::{Local, LocalId, Shape};
+use crate::syntax::tokens::is_punct;
+use crate::syntax::types;
+
+/// Something whose type rustc may still have to infer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Open {
+    Local(LocalId),
+    /// The function's `impl Trait` result.
+    Output,
+}
+
+/// A statement, without those inside it.
+struct Step<'b> {
+    stmt: &'b Stmt,
+    segment: usize,
+    uses: Vec<(Open, Usage)>,
+    binds: Vec<LocalId>,
+}
+
+pub fn mark_rehearsals(body: &Body, output_is_open: bool, plan: &mut Plan<'_>) {
+    let mut steps = Vec::new();
+    collect(&body.block, body, output_is_open, plan, &mut steps);
+    steps.sort_by_key(|step| step.stmt.id);
+    let (mut families, mut latest) = (Families::default(), 0);
+    for (index, step) in steps.iter().enumerate() {
+        // Most statements come in the latest segment so far.
+        latest = latest.max(step.segment);
+        if step.segment < latest && needs_rehearsal(body, plan, step, &steps[..index], &families) {
+            plan.segments[step.segment].rehearses_to = Some(step.stmt.id);
+        }
+        let bound = step
+            .binds
+            .iter()
+            .filter(|&&local| is_open(&body.locals[local]));
+        let used = step.uses.iter().map(|&(open, _)| open);
+        families.unite(used.chain(bound.map(|&local| Open::Local(local))));
+    }
+}
+
+fn needs_rehearsal(
+    body: &Body,
+    plan: &Plan<'_>,
+    step: &Step<'_>,
+    before: &[Step<'_>],
+    families: &Families,
+) -> bool {
+    let needed: BTreeSet<_> = (step.uses.iter())
+        .filter(|&&(open, usage)| depends_on_type(body, step, open, usage))
+        .map(|&(open, _)| families.of(open))
+        .collect();
+    let start = plan.segments[step.segment].starts_at();
+    let since = &before[before.partition_point(|earlier| earlier.stmt.id < start)..];
+    let skipped: Vec<_> = since
+        .iter()
+        .filter(|earlier| earlier.segment != step.segment)
+        .collect();
+    let comes_later = skipped
+        .iter()
+        .filter(|earlier| earlier.segment > step.segment);
+    let mut settled = comes_later.flat_map(|earlier| &earlier.uses);
+    settled.any(|&(open, _)| needed.contains(&families.of(open))) && can_be_copied(body, &skipped)
+}
+
+fn collect<'b>(
+    block: &'b Block,
+    body: &Body,
+    output_is_open: bool,
+    plan: &Plan<'_>,
+    steps: &mut Vec<Step<'b>>,
+) {
+    for stmt in block
+        .stmts
+        .iter()
+        .filter(|stmt| plan.runs_on_resume(stmt.id))
+    {
+        let mut uses = Vec::new();
+        for code in stmt.code() {
+            code.for_each_event(&mut |event| match event {
+                Event::Mention(mention) => uses.push((Open::Local(mention.local), mention.usage)),
+                Event::Return if output_is_open => uses.push((Open::Output, Usage::Assign)),
+                _ => {}
+            });
+        }
+        let binds = match &stmt.kind {
+            Kind::Code(_, binds) => binds.clone(),
+            Kind::Declare(local) => vec![*local],
+            Kind::Branch(branch) => match &branch.form {
+                Form::LetElse(binds) => binds.clone(),
+                _ => branch
+                    .arms
+                    .iter()
+                    .flat_map(|arm| arm.block.binds.clone())
+                    .collect(),
+            },
+            Kind::Yield(id) => {
+                let this = &body.yields[id.0];
+                uses.extend(this.inputs().map(|local| (Open::Local(local), Usage::Move)));
+                this.result.into_iter().collect()
+            }
+            Kind::Block(_) | Kind::Loop(_) => Vec::new(),
+        };
+        uses.retain(
+            |&(open, _)| !matches!(open, Open::Local(local) if !is_open(&body.locals[local])),
+        );
+        steps.push(Step {
+            stmt,
+            segment: plan.first_copies[&stmt.id],
+            uses,
+            binds,
+        });
+        for inner in stmt.blocks() {
+            collect(inner, body, output_is_open, plan, steps);
+        }
+    }
+}
+
+fn is_open(local: &Local) -> bool {
+    !local.is_lent() && !local.ty.as_ref().is_some_and(types::is_complete)
+}
+
+/// Nothing coerces to a number, so its type matters only for finding a method.
+fn depends_on_type(body: &Body, step: &Step<'_>, open: Open, usage: Usage) -> bool {
+    match open {
+        Open::Local(local) if body.locals[local].shape == Shape::Scalar => {
+            usage == Usage::Unknown
+                || (step.stmt.code().iter()).any(|code| looks_into_brackets(code.tokens.clone()))
+        }
+        _ => true,
+    }
+}
+
+/// Whether it has `(..).name` or `[..].name`, where the type of something inside may matter.
+fn looks_into_brackets(tokens: TokenStream) -> bool {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    tokens.iter().enumerate().any(|(index, token)| match token {
+        TokenTree::Group(group) if !group.stream().is_empty() => {
+            is_punct(tokens.get(index + 1), '.') || looks_into_brackets(group.stream())
+        }
+        _ => false,
+    })
+}
+
+/// A copy of a closure has a type of its own, so it must not get into anything outside the copy.
+fn can_be_copied(body: &Body, skipped: &[&Step<'_>]) -> bool {
+    let (mut own, mut tainted) = (BTreeSet::new(), BTreeSet::new());
+    for step in skipped {
+        let has_closure = step.stmt.code().iter().any(|code| code.unique)
+            || step.uses.iter().any(|(open, _)| tainted.contains(open));
+        let binds = step.binds.iter().map(|&local| Open::Local(local));
+        own.extend(binds.clone());
+        if !has_closure {
+            continue;
+        }
+        tainted.extend(binds);
+        for &(open, usage) in &step.uses {
+            let can_change = match open {
+                Open::Local(local) => {
+                    let local = &body.locals[local];
+                    local.shape != Shape::Scalar
+                        && (local.mutable || local.deferred || local.shape == Shape::UniqueRef)
+                }
+                Open::Output => true,
+            };
+            if can_change
+                && !matches!(
+                    usage,
+                    Usage::Move | Usage::Take | Usage::Read | Usage::Borrow
+                )
+            {
+                if !own.contains(&open) {
+                    return false;
+                }
+                tainted.insert(open);
+            }
+        }
+    }
+    true
+}
+
+/// What has been used together may share a part of its type.
+#[derive(Default)]
+struct Families(BTreeMap<Open, Open>);
+
+impl Families {
+    fn of(&self, mut member: Open) -> Open {
+        while let Some(&elder) = self.0.get(&member) {
+            member = elder;
+        }
+        member
+    }
+
+    fn unite(&mut self, members: impl Iterator<Item = Open>) {
+        let mut heads: BTreeSet<_> = members.map(|member| self.of(member)).collect();
+        if let Some(eldest) = heads.pop_first() {
+            self.0.extend(heads.into_iter().map(|head| (head, eldest)));
+        }
+    }
+}

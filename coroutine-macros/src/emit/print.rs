@@ -1,0 +1,67 @@
+//! Turns the tree into tokens.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+
+use super::tree::{Block, Node, Text};
+
+pub fn print(nodes: &[Node]) -> TokenStream {
+    code!(#(#nodes)*)
+}
+
+impl ToTokens for Text {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.tokens.to_tokens(tokens);
+    }
+}
+
+impl ToTokens for Node {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(match self {
+            Self::Text(Text { tokens, .. }) | Self::Exit(tokens) => tokens.clone(),
+            Self::Bound(_) => TokenStream::new(),
+            Self::Reply(name, value) => code!(let mut #name = #value;),
+            Self::Break(label) => code!(break #label;),
+            Self::Block(block) => self::block(block),
+            Self::If {
+                head,
+                then,
+                otherwise,
+            } if otherwise.is_empty() => code!(if #head { #(#then)* }),
+            Self::If {
+                head,
+                then,
+                otherwise,
+            } => code!(if #head { #(#then)* } else { #(#otherwise)* }),
+            Self::Match { head, span, arms } => {
+                let patterns = arms.iter().map(|(pattern, _)| pattern);
+                let bodies = arms.iter().map(|(_, body)| print(body));
+                code_at!(*span=> match #head { #(#patterns => { #bodies })* })
+            }
+            Self::LetElse { head, otherwise } => code!(#head else { #(#otherwise)* };),
+            // Inside a labelled block, a `break` that a macro hides is an error.
+            Self::Loop(body) => code!(loop { 'native: { #(#body)* } }),
+            Self::Release {
+                pattern,
+                label,
+                body,
+            } => code!(let #pattern = #label: { #(#body)* };),
+            Self::Rehearsal(body) => {
+                code!(#[allow(unused)] if false { __co::only_for_types(); #(#body)* };)
+            }
+        });
+    }
+}
+
+fn block(block: &Block) -> TokenStream {
+    let mut body = print(&block.body);
+    if block.is_unsafe {
+        body = code!(#[allow(unused_unsafe)] unsafe { #body };);
+    }
+    match &block.label {
+        Some(label) if block.is_sealed => code!(#label: { #body } __co::bug();),
+        Some(label) => code!(#label: { #body }),
+        None if block.is_unsafe => body,
+        None => code!({ #body }),
+    }
+}

@@ -1,0 +1,163 @@
+//! The names of each state's locals, and the ways to visit them and to load them.
+//!
+//! `Debug`, the inspector and both serde traits are written once in the runtime, on top of these.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::{Literal, TokenStream};
+
+use super::Machine;
+use super::layout::{Content, Layout, Variant};
+use crate::derives::Derive;
+use crate::locals::Origin;
+use crate::syntax::names::text;
+
+/// The longest tuple of parts that the runtime knows.
+const WIDEST_TUPLE: usize = 8;
+
+impl Machine<'_> {
+    /// The number of each thing that a state holds. Number 0 is a wait that is not stored.
+    fn numbers(&self) -> BTreeMap<Content, Literal> {
+        let contents = Layout::contents(self.layout.states()).into_iter();
+        contents.zip((1..).map(Literal::usize_unsuffixed)).collect()
+    }
+
+    /// The constant `State::TABLE`, if anything reads it.
+    pub(super) fn table(&self) -> Option<TokenStream> {
+        let derives = &self.context.derives;
+        if !derives.has(Derive::Debug) && !derives.has_serde() {
+            return None;
+        }
+        let numbers = self.numbers();
+        let held = self.layout.states().map(|variant| {
+            let fields = variant.fields.iter();
+            let names = variant
+                .plain_wait
+                .iter()
+                .chain(fields.clone().map(|field| &field.name));
+            let (names, plain) = (
+                names.map(text),
+                variant.plain_wait.as_ref().map(|_| code!(0,)),
+            );
+            let numbers = fields.map(|field| &numbers[&field.content]);
+            code!(__co::Held(&[#(#names),*], &[#plain #(#numbers),*]))
+        });
+        let hidden = numbers
+            .iter()
+            .filter(|(content, _)| derives.has(Derive::Debug) && !self.is_users(**content))
+            .map(|(_, number)| number);
+        let (saved_as, aliases) = derives
+            .has_serde()
+            .then(|| self.saved_names())
+            .unwrap_or_default();
+        Some(code! {
+            const TABLE: &'static __co::Table = &__co::Table {
+                held: &[#(#held),*],
+                hidden: &[#(#hidden),*],
+                saved_as: &[#(#saved_as),*],
+                aliases: &[#(#aliases),*],
+            };
+        })
+    }
+
+    fn is_users(&self, content: Content) -> bool {
+        let Content::Local(local) = content else {
+            return false;
+        };
+        let local = &self.body.locals[local];
+        matches!(local.origin, Origin::User) || local.is_cursor()
+    }
+
+    /// The names of the states and then the aliases, and the state that each alias stands for.
+    fn saved_names(&self) -> (Vec<String>, Vec<Literal>) {
+        let (mut names, mut aliases, mut meant) = (vec!["Start".into()], Vec::new(), Vec::new());
+        for (&id, variant) in &self.layout.yields {
+            let by_position = format!("Yield{}_{}", id.0 + 1, self.context.fingerprint);
+            if self.body.yields[id.0].name.is_some() {
+                // Naming a state leaves its position as it was, so saves from before still find it.
+                names.push(text(&variant.name));
+                aliases.push(by_position);
+                meant.push(Literal::usize_unsuffixed(self.layout.yield_index(id)));
+            } else {
+                names.push(by_position);
+            }
+        }
+        names.push("Done".into());
+        ([names, aliases].concat(), meant)
+    }
+
+    pub(super) fn visit_impl(&self) -> Option<TokenStream> {
+        let derives = &self.context.derives;
+        if !derives.has(Derive::Debug) && !derives.has(Derive::Serialize) {
+            return None;
+        }
+        let (state, parameters) = (&self.layout.state, self.state_parameters());
+        let arm = |variant: &Variant| {
+            let name = &variant.name;
+            let fields: Vec<_> = variant.fields.iter().map(|field| &field.name).collect();
+            code!(Self::#name { #(#fields),* } => { #(#fields.accept(__visitor);)* })
+        };
+        let arms = self.layout.states().map(arm);
+        Some(code! {
+            impl<__P, #(#parameters: __co::Local<__P>),*> __co::Locals<__P> for #state<#(#parameters),*> {
+                fn visit<__V: __co::Visitor>(&self, __visitor: &mut __V) {
+                    match self { #(#arms)* Self::Done => {} }
+                }
+            }
+        })
+    }
+
+    pub(super) fn load_impl(&self) -> Option<TokenStream> {
+        if !self.context.derives.has(Derive::Deserialize) {
+            return None;
+        }
+        let layout = self.layout;
+        let (state, parameters) = (&layout.state, self.state_parameters());
+        let types = nested(
+            parameters
+                .iter()
+                .map(|name| code!(__co::Option<#name>))
+                .collect(),
+        );
+        let contents = Layout::contents(layout.states());
+        let places: BTreeMap<_, _> = (contents.iter().enumerate())
+            .map(|(index, &content)| (content, place(index, contents.len())))
+            .collect();
+        let states = layout.states().map(|variant| {
+            variant.construct(|content| {
+                let place = &places[&content];
+                code!(__co::saved::loaded(&mut parts #place))
+            })
+        });
+        let indices = (0..).map(Literal::usize_unsuffixed);
+        Some(code! {
+            impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State {
+                type Parts = #types;
+                fn assemble(index: usize, parts: &mut Self::Parts) -> Self {
+                    match index { #(#indices => Self::#states,)* _ => Self::Done }
+                }
+            }
+        })
+    }
+}
+
+/// A tuple of `parts`, or of tuples of them if they are many.
+fn nested(parts: Vec<TokenStream>) -> TokenStream {
+    if parts.len() <= WIDEST_TUPLE {
+        return code!((#(#parts,)*));
+    }
+    nested(
+        parts
+            .chunks(WIDEST_TUPLE)
+            .map(|chunk| code!((#(#chunk,)*)))
+            .collect(),
+    )
+}
+
+/// The fields that lead to the part at `index` in what [`nested`] makes of `count` parts.
+fn place(index: usize, count: usize) -> TokenStream {
+    let field = Literal::usize_unsuffixed(index % WIDEST_TUPLE);
+    let outer =
+        (count > WIDEST_TUPLE).then(|| place(index / WIDEST_TUPLE, count.div_ceil(WIDEST_TUPLE)));
+    code!(#outer.#field)
+}
