@@ -17,7 +17,7 @@ use crate::resolve::Spelling;
 use crate::signature::{Function, Signature, parse_body};
 use crate::syntax::names::Names;
 use crate::syntax::{build, patterns, tokens};
-use crate::{analyse, emit, fingerprint, lower, resolve};
+use crate::{analyse, emit, fingerprint, lifetimes, lower, rebuild, resolve};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -75,13 +75,13 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         let declaration = emit::declaration(&context);
         return quote!(#errors #declaration);
     };
-    let machine = compile(body, &context, &names, &mut errors);
+    let machine = compile(body, &mut context, &names, &mut errors);
     if errors.is_empty() {
         return machine;
     }
     // One mistake should cost one error, so callers still get a function of the right type.
     context.attrs.push(build::allow(code!(unused)));
-    let stand_in = compile(stand_in(), &context, &names, &mut Errors::default());
+    let stand_in = compile(stand_in(), &mut context, &names, &mut Errors::default());
     quote!(#errors #stand_in)
 }
 
@@ -106,11 +106,18 @@ fn prepare(
     Ok(body)
 }
 
-fn compile(mut body: Block, context: &Context, names: &Names, errors: &mut Errors) -> TokenStream {
+fn compile(
+    mut body: Block,
+    context: &mut Context,
+    names: &Names,
+    errors: &mut Errors,
+) -> TokenStream {
     let mut names = names.clone();
     let sites = resolve::resolve(&mut body, parameter_names(&context.signature), &mut names);
-    let lowered = lower::lower(body, context, &sites, &mut names, errors);
+    let (mut lowered, borrows) = lower::lower(body, context, &sites, &mut names, errors);
+    rebuild::apply(&mut lowered, borrows, context);
     let plan = analyse::plan(context, &lowered, errors);
+    lifetimes::unify(context, &lowered, &plan, &mut names);
     let machine = emit::machine(context, &lowered, &plan, errors);
     sites.spell(machine, &|site| match &site.name {
         name if plan.read_only.contains(&site.id) => {

@@ -18,3 +18,10 @@ pub struct Context {
     /// Those around the body.
     pub braces: Span,
 }
+
+impl Context {
+    /// Whether a loop's place has to be plain data, since it is saved, compared or given a type's name.
+    pub fn needs_own_cursors(&self) -> bool {
+        self.derives.needs_own_cursors() || self.args.name.is_some()
+    }
+}

@@ -4,7 +4,7 @@
 //! [`Code`] with a summary of its effects. Control is structured: every jump leaves a labelled
 //! block, and a loop is left only by a jump.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use proc_macro2::{Ident, Span, TokenStream};
@@ -35,6 +35,9 @@ pub struct Body {
     pub first_argument: Option<LocalId>,
     /// Items of the body that exist once, for all of it.
     pub items: Vec<syn::Item>,
+    /// The locals that, at a statement, only a cursor needs, and only if its types let it rebuild its
+    /// borrow. Otherwise they may have been moved, and a state does not hold them.
+    pub parked: BTreeMap<(StmtId, LocalId), LocalId>,
 }
 
 #[derive(Default)]
@@ -182,6 +185,7 @@ pub struct Mention {
     /// Whether only its name will do here, and no other expression for it: it is in a `move` closure,
     /// a format string, or a macro that may read its tokens.
     pub indirect: bool,
+    pub passing: Passing,
 }
 
 impl Mention {
@@ -195,8 +199,19 @@ impl Mention {
             site: None,
             role: Role::Other,
             indirect: false,
+            passing: Passing::Maybe,
         }
     }
+}
+
+/// Whether a reference that is mentioned ends up in the value of the statement around it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Passing {
+    /// It is an operand of an operator, say.
+    No,
+    /// It is given to a function, or a field of it is read.
+    Maybe,
+    Surely,
 }
 
 /// Where a mention stands, for the cases that its [`Usage`] does not tell apart.

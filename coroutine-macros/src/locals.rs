@@ -6,10 +6,10 @@ use std::ops::{Index, IndexMut, Range};
 use proc_macro2::{Ident, TokenStream};
 use syn::{Pat, Type};
 
-use crate::ir::{Code, StmtId, Usage};
+use crate::ir::{Code, Mention, StmtId, Usage};
 use crate::resolve::Binding;
 use crate::syntax::names::text;
-use crate::syntax::place::Projection;
+use crate::syntax::place::{Projection, without_derefs};
 
 /// Locals are numbered in the order of their declarations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +34,10 @@ pub struct Local {
     pub lender: Option<LocalId>,
     /// Whether its first value shows it to be a string or a standard collection.
     pub is_collection: bool,
+    /// Whether its first value is a string literal, which a borrowed string could replace.
+    pub starts_as_text: bool,
+    /// Whether it is a borrow that may yet be rebuilt, and if so whether it is `&mut`.
+    pub offered: Option<bool>,
     /// The first local of the pattern that binds it.
     pub declared_with: LocalId,
     /// Later locals of the same name that hide it.
@@ -63,11 +67,42 @@ pub enum Origin {
 
 pub struct Borrow {
     pub statement: TokenStream,
-    pub root: LocalId,
-    /// The way from the root to what is borrowed.
-    pub steps: Vec<Projection>,
+    pub places: Vec<Borrowed>,
     /// The cursor, if this is a loop's borrow of its list.
     pub cursor: Option<LocalId>,
+    /// Whether it is only taken again if its types show that the way to its places cannot change.
+    pub checks_its_way: bool,
+}
+
+impl Borrow {
+    /// A `let` of the user's.
+    pub fn of(statement: TokenStream, place: Borrowed) -> Self {
+        Self {
+            statement,
+            places: vec![place],
+            cursor: None,
+            checks_its_way: false,
+        }
+    }
+}
+
+/// A local, and the way from it to what is borrowed.
+pub struct Borrowed {
+    pub root: LocalId,
+    pub steps: Vec<Projection>,
+}
+
+impl Borrowed {
+    pub fn new(root: LocalId, steps: Vec<Projection>) -> Self {
+        Self { root, steps }
+    }
+
+    /// Whether `mention` is of this place, or of one on the way to it. Dereferences may be left out in
+    /// either, so they are not compared.
+    pub fn leads_through(&self, mention: &Mention) -> bool {
+        mention.local == self.root
+            && without_derefs(&self.steps).starts_with(&without_derefs(&mention.steps))
+    }
 }
 
 pub struct Item {
@@ -104,6 +139,8 @@ impl Local {
             borrows: BTreeSet::new(),
             declared_with: id,
             lender: None,
+            offered: None,
+            starts_as_text: false,
             is_collection: false,
             shadowed_by: Vec::new(),
             deferred: false,
@@ -159,10 +196,23 @@ impl Local {
         self.rebind().is_some() && !self.is_lent()
     }
 
+    /// Whether it is a borrow that is rebuilt, or will be if something needs it after a yield.
+    pub fn may_be_rebuilt(&self) -> bool {
+        self.offered.is_some() || matches!(self.origin, Origin::Borrow(_) | Origin::Item(_))
+    }
+
+    /// Whether a state holds it as it is.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.origin, Origin::User | Origin::Temporary)
+    }
+
     /// The locals that it takes to bind this one again.
     pub fn needs(&self) -> Vec<LocalId> {
         match &self.origin {
-            Origin::Borrow(borrow) => borrow.cursor.into_iter().chain([borrow.root]).collect(),
+            Origin::Borrow(borrow) => {
+                let roots = borrow.places.iter().map(|place| place.root);
+                borrow.cursor.into_iter().chain(roots).collect()
+            }
             Origin::Item(item) => vec![item.cursor, item.source],
             Origin::Macro(_, named) => named.clone(),
             Origin::User | Origin::Temporary | Origin::Lent(_) => Vec::new(),
@@ -225,7 +275,7 @@ impl Locals {
     pub fn is_lent(&self, local: LocalId) -> bool {
         match &self[local].origin {
             Origin::Lent(_) => true,
-            Origin::Borrow(borrow) => self.is_lent(borrow.root),
+            Origin::Borrow(borrow) => borrow.places.iter().any(|place| self.is_lent(place.root)),
             _ => false,
         }
     }

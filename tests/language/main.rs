@@ -18,4 +18,5 @@ mod generators;
 mod machines;
 mod named;
 mod names;
+mod rebuilt;
 mod signatures;

@@ -160,12 +160,3 @@ impl<S, F: Fn(&S, &mut Inspector)> OnInspect<S> for F {
         self(state, inspector);
     }
 }
-
-// The closures of a body may share a probe, and are copied.
-impl<T> Clone for super::Probe<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for super::Probe<T> {}

@@ -8,6 +8,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::{self, Debug};
 
+use super::cursor::is_absent;
 use super::{Plain, State};
 use crate::Inspector;
 
@@ -15,6 +16,9 @@ use crate::Inspector;
 pub struct Table {
     /// For the start and each yield.
     pub held: &'static [Held],
+    /// For each state with locals that may be [`Absent`](super::cursor::Absent), what it holds without
+    /// them. That is what a save has if they all are.
+    pub shorter: &'static [(usize, Held)],
     /// The numbers of the locals that are the compiler's own, which the inspector leaves out.
     pub hidden: &'static [usize],
     /// The name of each state in a save, the end included, and after those the aliases.
@@ -26,10 +30,21 @@ pub struct Table {
 impl Table {
     pub(super) const EMPTY: Self = Self {
         held: &[],
+        shorter: &[],
         hidden: &[],
         saved_as: &[],
         aliases: &[],
     };
+
+    /// What a save has for the state at `index`, given a way to count its absent locals.
+    #[cfg(feature = "serde")]
+    pub(super) fn saved(&self, index: usize, absent: impl FnOnce(&Held) -> usize) -> Option<&Held> {
+        let all = self.held.get(index)?;
+        match self.shorter.iter().find(|(state, _)| *state == index) {
+            Some((_, shorter)) if shorter.0.len() + absent(all) == all.0.len() => Some(shorter),
+            _ => Some(all),
+        }
+    }
 }
 
 /// The names of a state's locals, innermost first, and the number of each in its function.
@@ -59,6 +74,9 @@ pub trait Local<P> {
 pub trait Visitor {
     fn show(&mut self, _value: &dyn Debug) {}
 
+    /// Takes the place of `show` for a local that is absent.
+    fn skip(&mut self) {}
+
     #[cfg(feature = "serde")]
     fn save<T: serde::Serialize>(&mut self, _value: &T) {}
 }
@@ -67,7 +85,11 @@ pub enum Showing {}
 
 impl<T: Debug> Local<Showing> for T {
     fn accept<V: Visitor>(&self, visitor: &mut V) {
-        visitor.show(self);
+        if is_absent::<T>() {
+            visitor.skip();
+        } else {
+            visitor.show(self);
+        }
     }
 }
 
@@ -81,6 +103,10 @@ struct Named<'v> {
 impl Visitor for Named<'_> {
     fn show(&mut self, value: &dyn Debug) {
         (self.each)(self.held.0[self.visited], self.held.1[self.visited], value);
+        self.visited += 1;
+    }
+
+    fn skip(&mut self) {
         self.visited += 1;
     }
 }

@@ -43,9 +43,7 @@ pub use self::held::HeldOverYield;
 pub use self::locals::{Held, Local, Locals, Table, Visitor, debug, show};
 pub use self::machine::machine;
 pub use self::probe::{Probe, only_for_types, still_borrowed};
-pub use self::state::{
-    Cloner, State, bug, bug as wrong_state, diagram_of, resumed_after_end, store, take,
-};
+pub use self::state::{Cloner, State, bug, diagram_of, resumed_after_end, store, take};
 pub use self::stateless::Stateless;
 pub use self::suspend::{begin, begin_plain, begin_whole, begun, describe, tween_body, until_body};
 pub use crate::diagram::{At, diagram};

@@ -23,6 +23,15 @@ impl<T> Probe<T> {
     pub fn is_type_of(&self, _: &T) {}
 }
 
+// The closures of a body may share a probe, and are copied.
+impl<T> Clone for Probe<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Probe<T> {}
+
 /// Ends the reachable code: what follows is type-checked, but neither borrow-checked nor run.
 #[cold]
 pub fn only_for_types() -> ! {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::graph::{Effect, Graph, Node, NodeId};
 use super::liveness::Liveness;
-use crate::ir::Usage;
+use crate::ir::{Body, Usage};
 use crate::locals::{Local, LocalId, Locals};
 
 /// A set of possibilities, one for each way of getting here.
@@ -105,7 +105,7 @@ impl Snapshot {
 pub struct Contents(Vec<Option<Snapshot>>);
 
 impl Contents {
-    pub fn of(graph: &Graph, liveness: &Liveness, locals: &Locals) -> Self {
+    pub fn of(graph: &Graph, liveness: &Liveness, body: &Body) -> Self {
         let mut before: Vec<Option<Snapshot>> = vec![None; graph.nodes.len()];
         before[0] = Some(Snapshot::default());
         let mut open = std::collections::BTreeSet::from([NodeId(0)]);
@@ -116,7 +116,7 @@ impl Contents {
                 node,
                 id,
                 liveness,
-                locals,
+                body,
             );
             for &next in &node.next {
                 let known = &mut before[next.0];
@@ -142,8 +142,9 @@ fn through(
     node: &Node,
     id: NodeId,
     liveness: &Liveness,
-    locals: &Locals,
+    body: &Body,
 ) -> Snapshot {
+    let locals = &body.locals;
     node.effects
         .iter()
         .for_each(|effect| snapshot.apply(effect, locals));
@@ -153,7 +154,9 @@ fn through(
     let live = liveness.at(id);
     snapshot.0.retain(|id, content| {
         let local = &locals[*id];
-        if live.contains(id) && !matches!(*content, Content::UNSET | Content::FRESH) {
+        if body.parked.contains_key(&(stmt, *id)) {
+            *content = Content::UNSURE;
+        } else if live.contains(id) && !matches!(*content, Content::UNSET | Content::FRESH) {
             *content = Content::WHOLE;
         }
         let is_empty = !content.may_have_value() && (local.drop_matters() || local.deferred);

@@ -2,8 +2,8 @@
 
 mod carry;
 mod contents;
-mod graph;
-mod liveness;
+pub mod graph;
+pub mod liveness;
 mod order;
 mod redirects;
 mod refusals;
@@ -56,7 +56,7 @@ impl Plan<'_> {
 pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<'b> {
     let graph = Graph::of(body);
     let liveness = Liveness::of(&graph, &body.locals);
-    let contents = Contents::of(&graph, &liveness, &body.locals);
+    let contents = Contents::of(&graph, &liveness, body);
     let facts = Facts {
         locals: &body.locals,
         graph: &graph,

@@ -12,7 +12,7 @@ use super::graph::{Effect, NodeId};
 use super::liveness::step_back;
 use crate::errors::Errors;
 use crate::ir::{Mention, Usage};
-use crate::locals::{Borrow, Origin, Shape};
+use crate::locals::{Borrowed, Origin, Shape};
 use crate::resolve::SiteId;
 use crate::syntax::place::{Projection, without_derefs};
 
@@ -35,10 +35,13 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
                 else {
                     continue;
                 };
-                let root = &facts.locals[borrow.root];
+                let ([place], false) = (&borrow.places[..], borrow.checks_its_way) else {
+                    continue;
+                };
+                let root = &facts.locals[place.root];
                 let may_be_unique = matches!(root.shape, Shape::UniqueRef | Shape::Unknown);
                 let is_doubtful = match mention.usage {
-                    _ if !is_on_the_way(mention, borrow) => false,
+                    _ if !is_on_the_way(mention, place) => false,
                     Usage::Assign | Usage::Change | Usage::BorrowMut => {
                         let user = if borrow.cursor.is_some() {
                             "the loop".into()
@@ -54,7 +57,7 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
                     Usage::Read | Usage::Borrow => false,
                 };
                 // A borrow of the world is meant to follow it.
-                if is_doubtful && !facts.locals.is_lent(borrow.root) {
+                if is_doubtful && !facts.locals.is_lent(place.root) {
                     doubtful.extend(mention.site);
                 }
             }
@@ -64,13 +67,8 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
     doubtful
 }
 
-/// Dereferences may be left out in either, so only the fields are compared.
-fn is_on_the_way(mention: &Mention, borrow: &Borrow) -> bool {
-    let (used, borrowed) = (
-        without_derefs(&mention.steps),
-        without_derefs(&borrow.steps),
-    );
-    let goes_further =
-        used.len() < borrowed.len() || borrow.steps.last() == Some(&Projection::Deref);
-    mention.local == borrow.root && borrowed.starts_with(&used) && goes_further
+fn is_on_the_way(mention: &Mention, place: &Borrowed) -> bool {
+    let goes_further = without_derefs(&mention.steps).len() < without_derefs(&place.steps).len()
+        || place.steps.last() == Some(&Projection::Deref);
+    place.leads_through(mention) && goes_further
 }

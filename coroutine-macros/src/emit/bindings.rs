@@ -6,7 +6,7 @@ use std::ops::Range;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
 
-use super::layout::{Content, Field};
+use super::layout::Field;
 use super::segment::{Pass, Piece, Writer};
 use super::tree::{Declares, Node};
 use super::{Machine, lints};
@@ -75,8 +75,17 @@ impl<'w> Writer<'w> {
                 .for_each(|need| locals.add_with_needs(&mut self.used, need))
         });
 
-        let (mut pieces, mut direct, mut items) = (Vec::new(), BTreeMap::new(), Vec::new());
+        let (mut pieces, mut direct) = (Vec::new(), BTreeMap::new());
+        // The items of one pattern are bound together.
+        let mut items = BTreeMap::<_, Vec<_>>::new();
+        for &id in wanted.intersection(&self.received) {
+            if let Origin::Item(item) = &locals[id].origin {
+                items.entry(item.cursor).or_default().push(id);
+            }
+        }
         let carry = self.machine.plan.carried_to(self.segment.entry);
+        let parked = &self.machine.body.parked;
+        let parked_by = |id| parked.get(&(carry?.at, id)).copied();
         let mut is_direct = pattern.is_some();
         for id in wanted {
             let local = &locals[id];
@@ -93,9 +102,29 @@ impl<'w> Writer<'w> {
                         lints::allowing_unused(&statement)
                     }
                 }
-                Origin::Item(_) if self.received.contains(&id) => {
-                    items.push(id);
+                Origin::Item(item) if self.received.contains(&id) => {
+                    is_direct = false;
+                    let items = items.remove(&item.cursor);
+                    pieces.extend(items.map(|items| (self.items_again(&items), items)));
                     continue;
+                }
+                _ if self.received.contains(&id) && parked_by(id).is_some() => {
+                    is_direct = false;
+                    let (name, kept) = (&local.ident, self.in_transit(id));
+                    let (binding, cursor) = (
+                        self.binding(id),
+                        parked_by(id).map(|it| self.in_transit(it)),
+                    );
+                    lints::allowing_unused(&code! {
+                        let #binding;
+                        #[allow(unused)]
+                        if #cursor.rebuilds() {
+                            #cursor.assume_rebuilt();
+                            #name = #cursor.kept(#kept);
+                        } else {
+                            #cursor.assume_held();
+                        }
+                    })
                 }
                 Origin::Macro(..) => {
                     is_direct = false;
@@ -130,11 +159,8 @@ impl<'w> Writer<'w> {
             };
             pieces.push((tokens, vec![id]));
         }
-        if !items.is_empty() {
-            pieces.insert(0, (self.items_again(&items), items));
-        }
         for field in self.fields().iter().rev() {
-            if let (Content::Local(id), Some(pattern)) = (field.content, pattern.as_deref_mut()) {
+            if let (Some(id), Some(pattern)) = (field.content.local(), pattern.as_deref_mut()) {
                 let transit = self.in_transit(id);
                 let field = field.with(direct.remove(&id).unwrap_or_else(|| code!(#transit)));
                 pattern.fields.push(field);

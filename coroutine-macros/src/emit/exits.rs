@@ -69,10 +69,12 @@ impl Writer<'_> {
         // Each thing is checked for the promised traits where it is first stored.
         let mut is_new = |content| self.notes.checked.insert(content);
         let suspended = self.machine.layout.yields[&id].construct(|content| match content {
-            Content::Local(local) if locals[local].shape != Shape::Scalar && is_new(content) => {
+            Content::Local(local) | Content::Parked(local, _)
+                if locals[local].shape != Shape::Scalar && is_new(content) =>
+            {
                 bounds::checked(context, values[&local].clone(), locals[local].ident.span())
             }
-            Content::Local(local) => values[&local].clone(),
+            Content::Local(local) | Content::Parked(local, _) => values[&local].clone(),
             Content::Waiting(_) => code_at!(operand_span=> waiting),
         });
         // A borrow that the state cannot hold is reported where it is stored; that is best placed
@@ -149,7 +151,8 @@ impl Writer<'_> {
             breaks.push((barrier, self.break_out(inside_from, &mut values)));
         }
         // Each break goes on with the one further out, and the outermost with the exit itself.
-        let mut then = last(self, &values);
+        let mut then = self.park_roots(carry, &mut values);
+        then.extend(last(self, &values));
         for (barrier, (jump, label, pattern)) in breaks.into_iter().rev() {
             let catch = Catch {
                 label,
@@ -180,6 +183,26 @@ impl Writer<'_> {
                     code.extend(code_at!(span=> let #parked = #cursor.park(#value);));
                 }
                 _ => {}
+            }
+        }
+        code
+    }
+
+    /// Keeps each local that only a cursor needs, if that cursor's types say so.
+    fn park_roots(&self, carry: &Carry, values: &mut Values) -> TokenStream {
+        let mut code = TokenStream::new();
+        for &id in &carry.held {
+            if let Some(cursor) = self.machine.body.parked.get(&(carry.at, id)) {
+                let (cursor, parked) = (values[cursor].clone(), self.carried_name(id));
+                let value = values.insert(id, parked.clone());
+                code.extend(code! {
+                    let #parked = if #cursor.rebuilds() {
+                        #cursor.assume_rebuilt();
+                        #cursor.keep(#value)
+                    } else {
+                        #cursor.leave_out()
+                    };
+                });
             }
         }
         code
@@ -290,8 +313,8 @@ impl Writer<'_> {
 }
 
 fn local_value(values: &Values, content: Content) -> TokenStream {
-    match content {
-        Content::Local(local) => values[&local].clone(),
-        Content::Waiting(_) => TokenStream::new(),
-    }
+    content
+        .local()
+        .map(|local| values[&local].clone())
+        .unwrap_or_default()
 }

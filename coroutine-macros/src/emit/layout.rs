@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
 
-use crate::analyse::Plan;
+use crate::analyse::{Carry, Plan};
 use crate::context::Context;
 use crate::ir::{Body, StmtId, YieldId};
 use crate::locals::LocalId;
@@ -17,8 +17,19 @@ use crate::syntax::names::text;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Content {
     Local(LocalId),
+    /// A local that only this cursor needs: itself if the cursor rebuilds its borrow, and else nothing.
+    Parked(LocalId, LocalId),
     /// What a yield waits for.
     Waiting(YieldId),
+}
+
+impl Content {
+    pub fn local(self) -> Option<LocalId> {
+        match self {
+            Self::Local(local) | Self::Parked(local, _) => Some(local),
+            Self::Waiting(_) => None,
+        }
+    }
 }
 
 pub struct Field {
@@ -56,16 +67,16 @@ impl Layout {
         let start = variant(
             format_ident!("Start"),
             body,
-            body.parameters.iter().copied(),
+            body.parameters.iter().copied().map(Content::Local),
             None,
         );
-        let yield_variant = |id: YieldId, held: &BTreeSet<LocalId>| {
+        let yield_variant = |id: YieldId, carry: &Carry| {
             let this = &body.yields[id.0];
             let name = this
                 .name
                 .as_ref()
                 .map_or_else(|| format!("Yield{}", id.0 + 1), text);
-            let mut variant = variant(identifier(&name), body, held.iter().copied(), Some(id));
+            let mut variant = variant(identifier(&name), body, contents(body, carry), Some(id));
             if !this.stores_operand() {
                 let waiting = variant.fields.remove(0).name;
                 variant.plain_wait =
@@ -76,7 +87,7 @@ impl Layout {
         let yields: BTreeMap<_, _> = plan
             .yields
             .iter()
-            .map(|(&id, carry)| (id, yield_variant(id, &carry.held)))
+            .map(|(&id, carry)| (id, yield_variant(id, carry)))
             .collect();
         let joins = plan
             .joins
@@ -93,7 +104,7 @@ impl Layout {
                     variant(
                         format_ident!("{kind}{number}"),
                         body,
-                        carry.held.iter().copied(),
+                        contents(body, carry),
                         None,
                     ),
                 )
@@ -206,21 +217,35 @@ impl Field {
     }
 }
 
+fn contents(body: &Body, carry: &Carry) -> impl Iterator<Item = Content> {
+    carry
+        .held
+        .iter()
+        .map(|&local| match body.parked.get(&(carry.at, local)) {
+            Some(&cursor) => Content::Parked(local, cursor),
+            None => Content::Local(local),
+        })
+}
+
 fn variant(
     name: Ident,
     body: &Body,
-    locals: impl Iterator<Item = LocalId>,
+    locals: impl Iterator<Item = Content>,
     waiting: Option<YieldId>,
 ) -> Variant {
     let mut unique = Unique::default();
-    let named = locals.map(|local| (body.locals[local].field.as_str(), Content::Local(local)));
-    let named = named.chain(waiting.map(|id| ("waiting", Content::Waiting(id))));
-    let mut fields: Vec<_> = named
-        .map(|(name, content)| Field {
-            name: identifier(&unique.name(name, "_")),
-            content,
-        })
-        .collect();
+    // What may be absent is named last, so that the other names are the same either way.
+    let mut contents: Vec<_> = locals.chain(waiting.map(Content::Waiting)).collect();
+    contents.sort_by_key(|content| matches!(content, Content::Parked(..)));
+    let field = |content: Content| {
+        let name = content
+            .local()
+            .map_or("waiting", |id| &body.locals[id].field);
+        let name = identifier(&unique.name(name, "_"));
+        Field { name, content }
+    };
+    let mut fields: Vec<_> = contents.into_iter().map(field).collect();
+    fields.sort_by_key(|field| field.content.local().unwrap_or(LocalId(usize::MAX)));
     fields.reverse();
     Variant {
         name,

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use proc_macro2::{Literal, TokenStream};
 
 use super::Machine;
-use super::layout::{Content, Layout, Variant};
+use super::layout::{Content, Field, Layout, Variant};
 use crate::derives::Derive;
 use crate::locals::Origin;
 use crate::syntax::names::text;
@@ -29,8 +29,9 @@ impl Machine<'_> {
             return None;
         }
         let numbers = self.numbers();
-        let held = self.layout.states().map(|variant| {
+        let row = |variant: &Variant, has_parked: bool| {
             let fields = variant.fields.iter();
+            let fields = fields.filter(|field| has_parked || !is_parked(field));
             let names = variant
                 .plain_wait
                 .iter()
@@ -41,6 +42,13 @@ impl Machine<'_> {
             );
             let numbers = fields.map(|field| &numbers[&field.content]);
             code!(__co::Held(&[#(#names),*], &[#plain #(#numbers),*]))
+        };
+        let held = self.layout.states().map(|variant| row(variant, true));
+        let states = self.layout.states().enumerate();
+        let shorter = states.filter(|(_, variant)| variant.fields.iter().any(is_parked));
+        let shorter = shorter.map(|(index, variant)| {
+            let row = row(variant, false);
+            code!((#index, #row))
         });
         let hidden = numbers
             .iter()
@@ -53,6 +61,7 @@ impl Machine<'_> {
         Some(code! {
             const TABLE: &'static __co::Table = &__co::Table {
                 held: &[#(#held),*],
+                shorter: &[#(#shorter),*],
                 hidden: &[#(#hidden),*],
                 saved_as: &[#(#saved_as),*],
                 aliases: &[#(#aliases),*],
@@ -61,7 +70,7 @@ impl Machine<'_> {
     }
 
     fn is_users(&self, content: Content) -> bool {
-        let Content::Local(local) = content else {
+        let Some(local) = content.local() else {
             return false;
         };
         let local = &self.body.locals[local];
@@ -126,12 +135,21 @@ impl Machine<'_> {
         let states = layout.states().map(|variant| {
             variant.construct(|content| {
                 let place = &places[&content];
-                code!(__co::saved::loaded(&mut parts #place))
+                match content {
+                    Content::Parked(..) => {
+                        code!(__co::saved::loaded_unless_absent(&mut parts #place))
+                    }
+                    _ => code!(__co::saved::loaded(&mut parts #place)),
+                }
             })
         });
+        let parked = contents
+            .iter()
+            .filter(|it| matches!(it, Content::Parked(..)));
+        let parked = parked.map(|&content| layout.parameter(content));
         let indices = (0..).map(Literal::usize_unsuffixed);
         Some(code! {
-            impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State {
+            impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State #(, #parked: __co::DeserializeOwned)* {
                 type Parts = #types;
                 fn assemble(index: usize, parts: &mut Self::Parts) -> Self {
                     match index { #(#indices => Self::#states,)* _ => Self::Done }
@@ -139,6 +157,10 @@ impl Machine<'_> {
             }
         })
     }
+}
+
+fn is_parked(field: &Field) -> bool {
+    matches!(field.content, Content::Parked(..))
 }
 
 /// A tuple of `parts`, or of tuples of them if they are many.

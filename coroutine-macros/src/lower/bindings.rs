@@ -10,9 +10,9 @@ use syn::{Expr, Pat, PatIdent, Token, Type};
 use super::fragment::Dest;
 use super::{Lowerer, lenders, shapes};
 use crate::ir::{Arm, Branch, Code, Form, Kind, Stmt};
-use crate::locals::{Borrow, LocalId, Origin, Shape};
+use crate::locals::{Borrow, Borrowed, LocalId, Origin, Shape};
 use crate::syntax::macros::Known;
-use crate::syntax::place::{Place, Projection, bare, is_projection};
+use crate::syntax::place::{Place, bare, is_projection};
 use crate::syntax::search::Search;
 use crate::syntax::{build, generated_at, patterns, types};
 
@@ -144,10 +144,17 @@ impl Lowerer<'_> {
             .as_ref()
             .and_then(|init| self.lender(&pat, &init.expr));
         let is_collection = value.is_some_and(lenders::makes_collection);
+        let is_text = value
+            .is_some_and(|it| matches!(it, Expr::Lit(it) if matches!(it.lit, syn::Lit::Str(_))));
         let borrowed = value.and_then(|value| self.borrowed_place(value));
 
         let statement = self.reserve();
-        let code = self.code(syn::Stmt::Local(local));
+        let mut stmt = syn::Stmt::Local(local);
+        let code = self.code(&mut stmt);
+        let offered = match &stmt {
+            syn::Stmt::Local(local) => self.offer_let(statement, local),
+            _ => None,
+        };
         let bindings = if can_fail {
             patterns::bindings(&pat)
         } else {
@@ -164,17 +171,13 @@ impl Lowerer<'_> {
             .for_each(|&id| self.locals()[id].has_attributes = has_attributes);
         if let [id] = binds[..] {
             let local = &mut self.locals()[id];
-            (local.lender, local.is_collection) = (lender, is_collection);
+            (local.lender, local.is_collection, local.offered) = (lender, is_collection, offered);
+            local.starts_as_text = is_text;
             if patterns::annotation(&pat).is_none() && patterns::single_name(&pat).is_some() {
                 (local.shape, local.ty) = (shape, ty);
             }
-            if let (Some((root, steps)), false) = (borrowed, local.mutable) {
-                local.origin = Origin::Borrow(Borrow {
-                    statement: code.tokens.clone(),
-                    root,
-                    steps,
-                    cursor: None,
-                });
+            if let (Some(place), false) = (borrowed, local.mutable) {
+                local.origin = Origin::Borrow(Borrow::of(code.tokens.clone(), place));
             }
         }
         self.block.stmts.push(Stmt {
@@ -185,13 +188,13 @@ impl Lowerer<'_> {
     }
 
     /// The local and the fields of `&a.b.c`, a borrow that can be taken again.
-    fn borrowed_place(&self, value: &Expr) -> Option<(LocalId, Vec<Projection>)> {
+    fn borrowed_place(&self, value: &Expr) -> Option<Borrowed> {
         let Expr::Reference(borrow) = bare(value) else {
             return None;
         };
         let place = Place::of(&borrow.expr).filter(|place| !place.is_indexed())?;
         let root = self.env.scopes.find(place.root)?;
-        Some((root, place.steps))
+        Some(Borrowed::new(root, place.steps))
     }
 
     /// `let name = value;` for a part of an expression.
@@ -216,7 +219,7 @@ impl Lowerer<'_> {
     fn let_else(&mut self, local: syn::Local, otherwise: Expr) {
         let pat = local.pat.clone();
         let statement = self.reserve();
-        let mut head = self.code(syn::Stmt::Local(local));
+        let mut head = self.code(&mut syn::Stmt::Local(local));
         let mut tokens: Vec<_> = head.tokens.into_token_stream().into_iter().collect();
         tokens.pop();
         head.tokens = tokens.into_iter().collect();

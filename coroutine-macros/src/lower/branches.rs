@@ -232,7 +232,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn unreachable(&mut self) {
-        let panic = Code::generated(code!(__co::wrong_state();), Event::Panic);
+        let panic = Code::generated(code!(__co::bug();), Event::Panic);
         self.push(Kind::Code(panic, Vec::new()));
     }
 }

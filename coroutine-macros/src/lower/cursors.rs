@@ -8,9 +8,11 @@ use syn::spanned::Spanned;
 use syn::{Expr, Pat, Token, Type};
 
 use super::Lowerer;
+use super::borrows::borrowing_part;
 use super::branches::Case;
 use super::hoist::Role;
-use crate::locals::{Borrow, Item, LocalId, Origin, Shape};
+use crate::locals::{Borrow, Borrowed, Item, LocalId, Origin, Shape};
+use crate::rebuild::recipe::Parts;
 use crate::syntax::place::{Place, Projection, bare, bare_mut, single_name};
 use crate::syntax::tokens::contains_word;
 use crate::syntax::{build, generated_at, names, patterns};
@@ -18,20 +20,15 @@ use crate::syntax::{build, generated_at, names, patterns};
 pub struct Cursor {
     /// Evaluates to the next item, if there is one.
     pub advance: Expr,
-    local: LocalId,
-    items: ItemKind,
+    pub local: LocalId,
+    /// The local through which a borrowed list is reached.
+    pub source: Option<LocalId>,
+    pub items: ItemKind,
 }
 
-enum ItemKind {
-    /// They borrow from the list, through this local.
-    Borrowed {
-        source: LocalId,
-        mutable: bool,
-    },
-    Owned {
-        shape: Shape,
-        ty: Option<Box<Type>>,
-    },
+pub enum ItemKind {
+    Borrowed { parts: Parts, mutable: bool },
+    Owned { shape: Shape, ty: Option<Box<Type>> },
 }
 
 /// A loop over `&list`, `list.iter()` or the like.
@@ -62,6 +59,34 @@ impl Lowerer<'_> {
             let cursor = self.list_cursor(items, list, &field, span);
             return run(self, cursor);
         }
+        if self.is_walk(&items) {
+            return self.with_walk(items, &field, Box::new(run));
+        }
+        self.with_iterator(items, &field, pat, run);
+    }
+
+    /// The user's iterator, or the runtime's counterpart where a derive needs that.
+    pub(super) fn iterator(&self, items: Expr) -> Expr {
+        let span = items.span();
+        match self.env.context.needs_own_cursors() {
+            true => portable_iterator(items, span),
+            false => into_iterator(items, span),
+        }
+    }
+
+    /// Items that are handed out as `&mut` cannot be borrowed a second time.
+    pub(super) fn hands_out_mut(&self) -> bool {
+        contains_word(self.env.context.args.yielded(), "mut")
+    }
+
+    pub(super) fn with_iterator(
+        &mut self,
+        items: Expr,
+        field: &str,
+        pat: &Pat,
+        run: impl FnOnce(&mut Self, Cursor),
+    ) {
+        let (span, field) = (items.span(), field.to_string());
         let (ty, item_ty) = self.spelt_cursor(&items, pat).unzip();
         let base = bare(without_adapters(&items, &["rev", "step_by"]));
         let shape = if matches!(base, Expr::Range(_)) {
@@ -71,13 +96,7 @@ impl Lowerer<'_> {
         };
         let has_temporaries = shape != Shape::Scalar && single_name(&items).is_none();
         let lender = self.lender_of_items(&items);
-        let context = self.env.context;
-        let portable = context.derives.needs_own_cursors() || context.args.name.is_some();
-        let iterator = if portable {
-            portable_iterator(items, span)
-        } else {
-            into_iterator(items, span)
-        };
+        let iterator = self.iterator(items);
 
         let name = self.fresh_name(&field, span);
         let pat = build::binding(name.clone(), Some(Token![mut](generated_at(span))));
@@ -100,6 +119,7 @@ impl Lowerer<'_> {
                 Cursor {
                     advance,
                     local: id,
+                    source: None,
                     items: ItemKind::Owned {
                         shape,
                         ty: item_ty.map(Box::new),
@@ -129,18 +149,33 @@ impl Lowerer<'_> {
         let sites = self.env.scopes.sites;
         let borrows = self.locals()[cursor.local].borrows.clone();
         let is_whole = matches!(&pattern, Pat::TupleStruct(some) if some.elems.iter().all(|pat| patterns::single_name(pat).is_some()));
+        let mut again = pattern.clone();
+        if let (Pat::TupleStruct(some), ItemKind::Borrowed { parts, .. }) =
+            (&mut again, &cursor.items)
+        {
+            some.elems
+                .iter_mut()
+                .for_each(|pat| *pat = borrowing_part(pat, parts));
+        }
+        let bound_again = patterns::bindings(&again).into_iter();
+        let bound_again: Vec<_> = bound_again
+            .filter_map(|it| self.env.scopes.find(&it.ident))
+            .collect();
         for id in self.block.binds.clone() {
             let local = &mut self.locals()[id];
             match &cursor.items {
-                ItemKind::Borrowed { .. } if local.mutable => {}
-                &ItemKind::Borrowed { source, mutable } => {
-                    local.origin = Origin::Item(Item {
-                        cursor: cursor.local,
-                        source,
-                        pattern: pattern.clone(),
-                        mutable,
-                    });
-                }
+                &ItemKind::Borrowed { mutable, .. } => match cursor.source {
+                    Some(source) if !local.mutable && bound_again.contains(&id) => {
+                        let (cursor, pattern) = (cursor.local, again.clone());
+                        local.origin = Origin::Item(Item {
+                            cursor,
+                            source,
+                            pattern,
+                            mutable,
+                        });
+                    }
+                    _ => local.borrows.clone_from(&borrows),
+                },
                 ItemKind::Owned { shape, ty } if is_whole => {
                     (local.shape, local.ty) = (*shape, ty.as_deref().cloned());
                     local.borrows.clone_from(&borrows);
@@ -201,8 +236,7 @@ impl Lowerer<'_> {
         let place = Place::of(list)?;
         let root = self.env.scopes.find(place.root)?;
         let locals = &self.env.scopes.locals;
-        // Items that are handed out as `&mut` cannot be borrowed a second time.
-        let hands_out = mutable && contains_word(self.env.context.args.yielded(), "mut");
+        let hands_out = mutable && self.hands_out_mut();
         let outlives_machine = matches!(locals[root].origin, Origin::User)
             && (locals[root].shape == Shape::SharedRef
                 || (locals[root].shape == Shape::UniqueRef && hands_out));
@@ -259,9 +293,9 @@ impl Lowerer<'_> {
         } = list;
         self.locals()[borrow].origin = Origin::Borrow(Borrow {
             statement: rebuild,
-            root,
-            steps,
+            places: vec![Borrowed::new(root, steps)],
             cursor: Some(local),
+            checks_its_way: false,
         });
         self.locals()[borrow].borrows = BTreeSet::from([root]);
         self.block.stmts.push(crate::ir::Stmt {
@@ -275,13 +309,14 @@ impl Lowerer<'_> {
             }
         } else {
             ItemKind::Borrowed {
-                source: borrow,
+                parts: Parts::Borrowed,
                 mutable,
             }
         };
         Cursor {
             advance: Expr::Verbatim(code_at!(span=> #cursor.advance(&mut #source))),
             local,
+            source: Some(borrow),
             items,
         }
     }

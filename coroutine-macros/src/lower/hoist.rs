@@ -256,7 +256,7 @@ impl Lowerer<'_> {
         let conflict = conflicts::find(self.env.scopes.sites, &place, later);
         let stays = match role {
             // A copy of a borrow could not be rebuilt.
-            _ if is_whole && matches!(local.origin, Origin::Borrow(_) | Origin::Item(_)) => true,
+            _ if is_whole && local.may_be_rebuilt() => true,
             Role::Borrowed => true,
             Role::Compared
                 if !is_whole

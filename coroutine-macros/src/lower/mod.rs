@@ -7,6 +7,7 @@
 
 mod bindings;
 mod blocks;
+mod borrows;
 mod branches;
 mod conflicts;
 mod cursors;
@@ -34,6 +35,7 @@ use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::{Block, Body, Code, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield};
 use crate::locals::{LocalId, Locals, Origin, Shape};
+use crate::rebuild::Candidate;
 use crate::resolve::Sites;
 use crate::syntax::names::Names;
 use crate::syntax::{build, generated_at, search, types};
@@ -44,7 +46,7 @@ pub fn lower(
     sites: &Sites,
     names: &mut Names,
     errors: &mut Errors,
-) -> Body {
+) -> (Body, Vec<Candidate>) {
     let env = Env {
         context,
         errors,
@@ -59,6 +61,7 @@ pub fn lower(
         block: Block::default(),
         next: StmtId(0),
         yields: Vec::new(),
+        candidates: Vec::new(),
         items: Items::new(&body),
     };
     let (mut parameters, mut first_argument) = (Vec::new(), None);
@@ -67,10 +70,14 @@ pub fn lower(
         lowerer.function_body(body);
     });
     let Lowerer {
-        env, yields, items, ..
+        env,
+        yields,
+        items,
+        candidates,
+        ..
     } = lowerer;
     let Env { scopes, labels, .. } = env;
-    Body {
+    let body = Body {
         block,
         locals: scopes.locals,
         labels,
@@ -78,7 +85,9 @@ pub fn lower(
         parameters,
         first_argument,
         items: items.hoisted,
-    }
+        parked: Default::default(),
+    };
+    (body, candidates)
 }
 
 struct Lowerer<'a> {
@@ -88,6 +97,7 @@ struct Lowerer<'a> {
     next: StmtId,
     yields: Vec<Yield>,
     items: Items,
+    candidates: Vec<Candidate>,
 }
 
 impl Lowerer<'_> {
@@ -123,13 +133,13 @@ impl Lowerer<'_> {
         self.block.stmts.push(Stmt { id, kind });
     }
 
-    fn plain(&mut self, stmt: syn::Stmt) {
-        let code = self.code(stmt);
+    fn plain(&mut self, mut stmt: syn::Stmt) {
+        let code = self.code(&mut stmt);
         self.push(Kind::Code(code, Vec::new()));
     }
 
     /// Resolves a statement, and notes that what it assigns may borrow what it uses.
-    fn code(&mut self, stmt: syn::Stmt) -> Code {
+    fn code(&mut self, stmt: &mut syn::Stmt) -> Code {
         let code = self.env.statement(stmt);
         let borrowed = self.locals().borrowed_by(&code);
         for mention in code

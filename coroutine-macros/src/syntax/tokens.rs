@@ -31,6 +31,14 @@ pub fn contains_word(tokens: TokenStream, word: &str) -> bool {
     found
 }
 
+pub fn is_one_word(tokens: &TokenStream) -> bool {
+    let mut tokens = tokens.clone().into_iter();
+    matches!(
+        (tokens.next(), tokens.next()),
+        (Some(TokenTree::Ident(_)), None)
+    )
+}
+
 pub fn is_punct(token: Option<&TokenTree>, symbol: char) -> bool {
     matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == symbol)
 }

@@ -7,7 +7,7 @@ mod parts;
 mod read;
 mod write;
 
-pub use self::parts::{Load, loaded};
+pub use self::parts::{Load, loaded, loaded_unless_absent};
 pub use self::read::deserialize;
 pub use self::write::serialize;
 

@@ -18,6 +18,13 @@ pub fn loaded<T>(part: &mut Option<T>) -> T {
     part.take().unwrap_or_else(|| super::super::bug())
 }
 
+/// The same for a local that may be absent, and then need not have been read.
+pub fn loaded_unless_absent<T: DeserializeOwned>(part: &mut Option<T>) -> T {
+    let nothing = serde::de::value::UnitDeserializer::<serde::de::value::Error>::new();
+    let part = part.take().or_else(|| T::deserialize(nothing).ok());
+    part.unwrap_or_else(|| super::super::bug())
+}
+
 /// Gives one local its value.
 pub trait Source {
     type Error;

@@ -9,6 +9,7 @@ use serde::de::{
 };
 use serde::{Deserialize, Deserializer};
 
+use super::super::cursor::is_absent;
 use super::super::locals::{Held, Table};
 use super::super::machine::Machine;
 use super::super::{Plain, Stateless};
@@ -122,7 +123,14 @@ impl<'de, P: Parts> Visitor<'de> for AnyState<'_, P> {
     fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<usize, A::Error> {
         let Self { table, parts } = self;
         let (index, variant) = data.variant_seed(Name::State(table))?;
-        match table.held.get(index) {
+        let absent = |held: &Held| {
+            let mut found = FindAbsent(0);
+            for &number in held.1 {
+                let Ok(()) = parts.fill(number, &mut found);
+            }
+            found.0
+        };
+        match table.saved(index, absent) {
             Some(held) => variant.struct_variant(held.0, OneState { held, parts })?,
             None => variant.unit_variant()?,
         }
@@ -218,6 +226,18 @@ impl<'de, P: Parts> Visitor<'de> for OneState<'_, P> {
                 self.parts.fill(number, &mut Missing(name, PhantomData))?;
             }
         }
+        Ok(())
+    }
+}
+
+/// Counts the locals that are absent.
+struct FindAbsent(usize);
+
+impl Source for FindAbsent {
+    type Error = core::convert::Infallible;
+
+    fn fill<T: DeserializeOwned>(&mut self, _: &mut Option<T>) -> Result<(), Self::Error> {
+        self.0 += usize::from(is_absent::<T>());
         Ok(())
     }
 }

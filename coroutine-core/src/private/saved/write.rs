@@ -3,6 +3,7 @@
 use serde::ser::SerializeStructVariant;
 use serde::{Serialize, Serializer};
 
+use super::super::cursor::is_absent;
 use super::super::locals::{Local, Locals, Visitor};
 use super::super::machine::Machine;
 use super::super::{Plain, State};
@@ -31,12 +32,18 @@ impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
     fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
         let index = self.0.index();
         let name = S::TABLE.saved_as[index];
-        let Some(held) = S::TABLE.held.get(index) else {
+        let mut absent = CountAbsent(0);
+        let count = |_: &_| {
+            self.0.visit(&mut absent);
+            absent.0
+        };
+        let Some(held) = S::TABLE.saved(index, count) else {
             return to.serialize_unit_variant(STATE, index as u32, name);
         };
         let mut fields = Fields {
             to: to.serialize_struct_variant(STATE, index as u32, name, held.0.len())?,
             names: held.0,
+            skips_absent: held.0.len() < S::TABLE.held[index].0.len(),
             outcome: Ok(()),
         };
         if held.has_plain_wait() {
@@ -47,10 +54,19 @@ impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
     }
 }
 
+struct CountAbsent(usize);
+
+impl Visitor for CountAbsent {
+    fn save<L: Serialize>(&mut self, _: &L) {
+        self.0 += usize::from(is_absent::<L>());
+    }
+}
+
 struct Fields<T: SerializeStructVariant> {
     to: T,
     /// Those still to be written.
     names: &'static [&'static str],
+    skips_absent: bool,
     outcome: Result<(), T::Error>,
 }
 
@@ -63,6 +79,9 @@ impl<T: SerializeStructVariant> Fields<T> {
 
 impl<T: SerializeStructVariant> Visitor for Fields<T> {
     fn save<L: Serialize>(&mut self, value: &L) {
+        if self.skips_absent && is_absent::<L>() {
+            return;
+        }
         if let (Ok(()), [name, rest @ ..]) = (&self.outcome, self.names) {
             self.names = rest;
             self.outcome = self.to.serialize_field(name, value);

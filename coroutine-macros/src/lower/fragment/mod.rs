@@ -48,13 +48,19 @@ impl Env<'_> {
         LabelId(self.labels.len() - 1)
     }
 
-    pub fn statement(&mut self, mut stmt: Stmt) -> Code {
+    pub fn statement(&mut self, stmt: &mut Stmt) -> Code {
         let mut walker = Walker::new(self);
-        walker.visit_stmt_mut(&mut stmt);
+        walker.visit_stmt_mut(stmt);
         if walker.relies_on_panic() {
-            check_divergence(&mut stmt);
+            check_divergence(stmt);
         }
-        walker.finish(stmt.into_token_stream())
+        walker.finish(stmt.to_token_stream())
+    }
+
+    pub fn expression(&mut self, value: &mut Expr) -> Code {
+        let mut walker = Walker::new(self);
+        walker.visit_expr_mut(value);
+        walker.finish(value.to_token_stream())
     }
 
     /// The condition of an `if`, which may be a chain of `let`s.

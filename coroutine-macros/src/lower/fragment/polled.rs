@@ -171,7 +171,11 @@ impl Walker<'_, '_> {
                 struct __Captured<#(#types),*> { #(#fields: #types),* }
                 let captured = __Captured { #(#fields: #values),* };
             },
-            body: code!(#(let #names = &captured.#fields;)* #(#lent)* #body),
+            body: self
+                .env
+                .context
+                .signature
+                .with_world(code!(#(let #names = &captured.#fields;)* #(#lent)* #body)),
         }
     }
 }

@@ -7,7 +7,8 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Lit, Pat, Stmt, UnOp};
 
 use super::{Env, Target};
-use crate::ir::{Code, Event, Flow, Mention, Role, Usage};
+use crate::ir::{Code, Event, Flow, Mention, Passing, Role, Usage};
+use crate::lower::shapes::is_constructor;
 use crate::resolve::Position;
 use crate::syntax::patterns;
 use crate::syntax::place::{Operator, Place, Projection, bare, bare_mut, is_projection};
@@ -44,6 +45,7 @@ pub struct Walker<'r, 'a> {
     pub panics: bool,
     /// The unknown macro whose arguments are being walked.
     pub opaque: Option<String>,
+    passing: Passing,
     pub rewrites: Rewrites,
     pub unique: bool,
 }
@@ -59,6 +61,7 @@ impl<'r, 'a> Walker<'r, 'a> {
             is_polled: false,
             is_quoted: false,
             panics: false,
+            passing: Passing::Surely,
             opaque: None,
             rewrites: Rewrites::default(),
             unique: false,
@@ -104,6 +107,11 @@ impl<'r, 'a> Walker<'r, 'a> {
                 span: name.span(),
                 site: site.map(|site| site.id),
                 role,
+                passing: match usage {
+                    Usage::Read | Usage::Assign | Usage::Change => Passing::No,
+                    Usage::Take | Usage::Unknown => self.passing.min(Passing::Maybe),
+                    _ => self.passing,
+                },
                 indirect: site.is_some_and(|site| site.position == Position::Token),
             });
         }
@@ -252,8 +260,35 @@ impl<'r, 'a> Walker<'r, 'a> {
     }
 }
 
-impl VisitMut for Walker<'_, '_> {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+/// What `expr` does with the references among its operands.
+fn passing(expr: &Expr) -> Passing {
+    const KEEPERS: [&str; 6] = ["chain", "insert", "or", "push", "push_back", "unwrap_or"];
+    match expr {
+        Expr::Binary(_) | Expr::Unary(_) | Expr::Range(_) => Passing::No,
+        Expr::Call(call) if is_constructor(&call.func) => Passing::Surely,
+        Expr::MethodCall(call) if KEEPERS.iter().any(|it| call.method == it) => Passing::Surely,
+        Expr::Call(_) | Expr::MethodCall(_) | Expr::ForLoop(_) | Expr::Closure(_) => Passing::Maybe,
+        _ => Passing::Surely,
+    }
+}
+
+impl Walker<'_, '_> {
+    fn statement(&mut self, stmt: &mut Stmt) {
+        let Stmt::Local(local) = stmt else {
+            return visit_mut::visit_stmt_mut(self, stmt);
+        };
+        if let Some(init) = &mut local.init {
+            self.scrutinee(&mut init.expr, Some(&local.pat));
+            if let Some((_, otherwise)) = &mut init.diverge {
+                self.maybe(|walker| {
+                    walker.visit_expr_mut(otherwise);
+                    walker.flow.push(Event::Panic);
+                });
+            }
+        }
+    }
+
+    fn expression(&mut self, expr: &mut Expr) {
         if is_projection(expr) || matches!(bare(expr), Expr::Path(_)) {
             return self.place(expr, Usage::Move);
         }
@@ -354,20 +389,22 @@ impl VisitMut for Walker<'_, '_> {
             _ => self.control(expr),
         }
     }
+}
+
+impl VisitMut for Walker<'_, '_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let outer = self.passing;
+        if !is_projection(expr) {
+            self.passing = outer.min(passing(expr));
+        }
+        self.expression(expr);
+        self.passing = outer;
+    }
 
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
-        let Stmt::Local(local) = stmt else {
-            return visit_mut::visit_stmt_mut(self, stmt);
-        };
-        if let Some(init) = &mut local.init {
-            self.scrutinee(&mut init.expr, Some(&local.pat));
-            if let Some((_, otherwise)) = &mut init.diverge {
-                self.maybe(|walker| {
-                    walker.visit_expr_mut(otherwise);
-                    walker.flow.push(Event::Panic);
-                });
-            }
-        }
+        let outer = mem::replace(&mut self.passing, Passing::Surely);
+        self.statement(stmt);
+        self.passing = outer;
     }
 
     fn visit_item_mut(&mut self, item: &mut Item) {

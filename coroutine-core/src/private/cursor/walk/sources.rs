@@ -1,0 +1,362 @@
+//! Walks over a list, a string and a range.
+
+use alloc::borrow::{Cow, ToOwned};
+use alloc::boxed::Box;
+use alloc::rc::Rc;
+use alloc::string::String;
+use core::ops;
+
+use super::{End, Fetch, Walk};
+use crate::__private::cursor::owned::Replace;
+use crate::__private::cursor::{Inclusive, Range, held};
+
+/// A standard iterator that skips in constant time, and how many items it has given up at each end.
+pub struct Source<I> {
+    items: I,
+    front: usize,
+    back: usize,
+}
+
+#[inline(always)]
+pub fn source<I>(items: I) -> Source<I> {
+    Source {
+        items,
+        front: 0,
+        back: 0,
+    }
+}
+
+held! {
+    /// How many items have been passed at each end of a [`Source`].
+    #[derive(Default)]
+    pub struct List {
+        front: usize,
+        back: usize,
+    }
+}
+
+#[inline(always)]
+pub fn list() -> List {
+    List::default()
+}
+
+impl<I: ExactSizeIterator> Walk<Source<I>> for List {
+    #[inline]
+    fn pass(&mut self, data: &Source<I>, end: End, count: usize) -> usize {
+        let passed = count.min(self.remaining(data));
+        match end {
+            End::Front => self.front += passed,
+            End::Back => self.back += passed,
+        }
+        count - passed
+    }
+
+    #[inline]
+    fn remaining(&self, data: &Source<I>) -> usize {
+        let total = data.front + data.items.len() + data.back;
+        total.saturating_sub(self.front).saturating_sub(self.back)
+    }
+}
+
+impl<I: DoubleEndedIterator, Time> Fetch<Source<I>, Time> for List {
+    type Item = I::Item;
+
+    #[inline]
+    fn item(&self, data: &mut Source<I>, end: End) -> Option<I::Item> {
+        let item;
+        if end == End::Front {
+            item = data.items.nth(self.front.checked_sub(data.front + 1)?)?;
+            data.front = self.front;
+        } else {
+            item = data.items.nth_back(self.back.checked_sub(data.back + 1)?)?;
+            data.back = self.back;
+        }
+        Some(item)
+    }
+}
+
+/// A reference to a string, whose text may outlive it: that of a `&&'static str`, say.
+pub trait AsText<'a>: Copy {
+    fn text(self) -> &'a str;
+}
+
+impl<'a> AsText<'a> for &'a str {
+    #[inline(always)]
+    fn text(self) -> &'a str {
+        self
+    }
+}
+
+impl<'a> AsText<'a> for &'a String {
+    #[inline(always)]
+    fn text(self) -> &'a str {
+        self
+    }
+}
+
+impl<'a, 'outer, T: ?Sized> AsText<'a> for &&'outer T
+where
+    &'outer T: AsText<'a>,
+{
+    #[inline(always)]
+    fn text(self) -> &'a str {
+        <&T>::text(*self)
+    }
+}
+
+macro_rules! text_behind {
+    ($($(#[$attribute:meta])* [$($bound:tt)*] $pointer:ty),*) => {$(
+        $(#[$attribute])*
+        impl<'a, 'outer, T: ?Sized + $($bound)*> AsText<'a> for &'outer $pointer
+        where
+            &'outer T: AsText<'a>,
+        {
+            #[inline(always)]
+            fn text(self) -> &'a str {
+                <&T>::text(&**self)
+            }
+        }
+    )*};
+}
+
+text_behind!(
+    [] &mut T,
+    [] Box<T>,
+    [] Rc<T>,
+    #[cfg(target_has_atomic = "ptr")] [] alloc::sync::Arc<T>,
+    [ToOwned] Cow<'_, T>
+);
+
+/// A borrowed string. The lifetime is that of its pieces.
+pub struct Borrowed<'a, T>(T, core::marker::PhantomData<&'a str>);
+
+#[inline(always)]
+pub fn borrowed<'a, T>(text: T) -> Borrowed<'a, T> {
+    Borrowed(text, core::marker::PhantomData)
+}
+
+/// A way to cut a string up.
+pub trait Cut<'a> {
+    type Item;
+
+    /// The length of the piece at one end of `text`.
+    fn piece(text: &str, end: End) -> Option<usize>;
+    fn item(piece: &'a str, offset: usize) -> Option<Self::Item>;
+}
+
+held! {
+    /// A place in a string, which is only ever walked from one end.
+    #[derive(Default)]
+    #[cfg_attr(feature = "serde", serde(bound(deserialize = "C: Default")))]
+    pub struct Text<C> {
+        /// The bytes from that end to the piece that was passed last, and to the far side of it.
+        before: usize,
+        after: usize,
+        #[cfg_attr(feature = "serde", serde(skip))]
+        cut: C,
+    }
+
+    #[derive(Default)]
+    pub struct Chars;
+    #[derive(Default)]
+    pub struct CharIndices;
+    #[derive(Default)]
+    pub struct Lines;
+    #[derive(Default)]
+    pub struct Words;
+}
+
+#[inline(always)]
+pub fn text<C: Default>() -> Text<C> {
+    Text::default()
+}
+
+/// The offset and the text of the bytes `near..far`, counted from one end.
+#[inline]
+fn part(text: &str, end: End, near: usize, far: usize) -> Option<(usize, &str)> {
+    let (start, stop) = match end {
+        End::Front => (near, far),
+        End::Back => (text.len().checked_sub(far)?, text.len().checked_sub(near)?),
+    };
+    Some((start, text.get(start..stop)?))
+}
+
+impl<'a, T: AsText<'a>, C: Cut<'a>> Walk<Borrowed<'a, T>> for Text<C> {
+    #[inline]
+    fn pass(&mut self, data: &Borrowed<'a, T>, end: End, count: usize) -> usize {
+        let text = data.0.text();
+        for passed in 0..count {
+            let rest = part(text, end, self.after, text.len());
+            let Some(length) = rest.and_then(|(_, rest)| C::piece(rest, end)) else {
+                return count - passed;
+            };
+            (self.before, self.after) = (self.after, self.after + length);
+        }
+        0
+    }
+
+    fn remaining(&self, _: &Borrowed<'a, T>) -> usize {
+        unreachable!("the pieces of a string are not counted")
+    }
+}
+
+impl<'a, T: AsText<'a>, C: Cut<'a>, Time> Fetch<Borrowed<'a, T>, Time> for Text<C> {
+    type Item = C::Item;
+
+    #[inline]
+    fn item(&self, data: &mut Borrowed<'a, T>, end: End) -> Option<C::Item> {
+        let (offset, piece) = part(data.0.text(), end, self.before, self.after)?;
+        C::item(piece, offset)
+    }
+}
+
+#[inline(always)]
+fn at<I: DoubleEndedIterator>(mut items: I, end: End) -> Option<I::Item> {
+    match end {
+        End::Front => items.next(),
+        End::Back => items.next_back(),
+    }
+}
+
+impl Cut<'_> for Chars {
+    type Item = char;
+
+    #[inline]
+    fn piece(text: &str, end: End) -> Option<usize> {
+        at(text.chars(), end).map(char::len_utf8)
+    }
+
+    #[inline]
+    fn item(piece: &str, _: usize) -> Option<char> {
+        piece.chars().next()
+    }
+}
+
+impl Cut<'_> for CharIndices {
+    type Item = (usize, char);
+
+    #[inline]
+    fn piece(text: &str, end: End) -> Option<usize> {
+        Chars::piece(text, end)
+    }
+
+    #[inline]
+    fn item(piece: &str, offset: usize) -> Option<(usize, char)> {
+        Some((offset, piece.chars().next()?))
+    }
+}
+
+impl<'a> Cut<'a> for Lines {
+    type Item = &'a str;
+
+    fn piece(text: &str, end: End) -> Option<usize> {
+        at(text.split_inclusive('\n'), end).map(str::len)
+    }
+
+    fn item(piece: &'a str, _: usize) -> Option<&'a str> {
+        piece.lines().next()
+    }
+}
+
+impl<'a> Cut<'a> for Words {
+    type Item = &'a str;
+
+    fn piece(text: &str, end: End) -> Option<usize> {
+        let from_word = match end {
+            End::Front => text.trim_start(),
+            End::Back => text.trim_end(),
+        };
+        Some(text.len() - from_word.len() + at(from_word.split_whitespace(), end)?.len())
+    }
+
+    fn item(piece: &'a str, _: usize) -> Option<&'a str> {
+        Some(piece.trim())
+    }
+}
+
+held! {
+    /// A range, and the number that was passed last.
+    pub struct Numbers<R, T> {
+        range: R,
+        last: Option<T>,
+    }
+
+    /// `start..`
+    pub struct Endless<T> {
+        start: T,
+    }
+}
+
+#[inline(always)]
+pub fn range<T>(range: ops::Range<T>) -> Numbers<Range<T>, T> {
+    let range = range.replace();
+    Numbers { range, last: None }
+}
+
+#[inline(always)]
+pub fn inclusive<T: PartialOrd>(range: ops::RangeInclusive<T>) -> Numbers<Inclusive<T>, T> {
+    let range = range.replace();
+    Numbers { range, last: None }
+}
+
+#[inline(always)]
+pub fn endless<T>(ops::RangeFrom { start }: ops::RangeFrom<T>) -> Numbers<Endless<T>, T> {
+    let range = Endless { start };
+    Numbers { range, last: None }
+}
+
+impl<T: Clone> Iterator for Endless<T>
+where
+    ops::RangeFrom<T>: Iterator<Item = T>,
+{
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        self.nth(0)
+    }
+
+    #[inline]
+    fn nth(&mut self, n: usize) -> Option<T> {
+        let mut range = self.start.clone()..;
+        let item = range.nth(n);
+        self.start = range.start;
+        item
+    }
+}
+
+impl<T: Clone> DoubleEndedIterator for Endless<T>
+where
+    Self: Iterator,
+{
+    fn next_back(&mut self) -> Option<Self::Item> {
+        unreachable!("an endless range has no back")
+    }
+}
+
+impl<R: DoubleEndedIterator<Item = T>, T> Walk<()> for Numbers<R, T> {
+    #[inline]
+    fn pass(&mut self, data: &(), end: End, count: usize) -> usize {
+        let passed = count.min(self.remaining(data));
+        if let Some(skipped) = passed.checked_sub(1) {
+            self.last = match end {
+                End::Front => self.range.nth(skipped),
+                End::Back => self.range.nth_back(skipped),
+            };
+        }
+        count - passed
+    }
+
+    #[inline]
+    fn remaining(&self, (): &()) -> usize {
+        self.range.size_hint().1.unwrap_or(usize::MAX)
+    }
+}
+
+impl<R, T: Clone, Time> Fetch<(), Time> for Numbers<R, T> {
+    type Item = T;
+
+    #[inline]
+    fn item(&self, (): &mut (), _: End) -> Option<T> {
+        self.last.clone()
+    }
+}

@@ -1,0 +1,126 @@
+//! What the body does to the roots of a borrow while that is in use.
+
+use std::collections::BTreeSet;
+
+use super::Walk;
+use crate::analyse::graph::{Effect, Graph, NodeId};
+use crate::analyse::liveness::{Liveness, step_back};
+use crate::context::Context;
+use crate::ir::{Body, Mention, Role, StmtId, Usage};
+use crate::locals::LocalId;
+
+pub struct Facts {
+    graph: Graph,
+    liveness: Liveness,
+}
+
+/// What is known of the way to one borrowed place.
+#[derive(Clone, Copy, Default, Debug, PartialEq)]
+pub struct Way {
+    /// The fewest fields that lead to a part which the body may change, by a method, say. A shared
+    /// reference from there on could be pointed elsewhere.
+    pub touched_from: Option<usize>,
+    /// Whether a macro names such a part, and so may assign to a `&mut` too.
+    pub named_by_macro: bool,
+    /// Whether nothing else needs the root after the borrow's yields, so that a `&mut` can stay lent.
+    pub is_given_up: bool,
+}
+
+impl Facts {
+    pub fn of(body: &Body) -> Self {
+        let graph = Graph::of(body);
+        let liveness = Liveness::of(&graph, &body.locals);
+        Self { graph, liveness }
+    }
+
+    fn yields(&self) -> impl Iterator<Item = (StmtId, &BTreeSet<LocalId>)> {
+        let nodes = self.graph.yields.values();
+        nodes.filter_map(|&id| Some((self.graph.nodes[id.0].suspends?, self.liveness.at(id))))
+    }
+
+    /// A local that is never used lives to the end of its scope.
+    pub fn crosses_a_yield(&self, body: &Body, id: LocalId) -> bool {
+        let local = &body.locals[id];
+        let is_guard = !local.mentioned && local.drop_matters();
+        self.yields()
+            .any(|(at, live)| local.in_scope_at(at) && (is_guard || live.contains(&id)))
+    }
+
+    /// Whether the body would notice if `name` borrowed from the machine, rather than from a constant.
+    pub fn may_need_static(&self, body: &Body, name: LocalId, context: &Context) -> bool {
+        let mut effects = self.graph.nodes.iter().flat_map(|node| &node.effects);
+        let is_passed_on = |effect: &Effect| matches!(effect, Effect::Mention(it) if it.local == name && matches!(it.usage, Usage::Move | Usage::Borrow));
+        body.locals[name].mentioned
+            && (context.derives.iter().next().is_some() || effects.any(is_passed_on))
+    }
+
+    /// One for each of the walk's places, unless the body surely changes the way to one of them.
+    pub fn ways(&self, written: &Self, body: &Body, walk: &Walk) -> Option<Vec<Way>> {
+        let mentions = self.mentions_while_live(body, walk.source);
+        let way = |(place, root): (&super::recipe::Place, &Option<LocalId>)| {
+            let Some(root) = *root else {
+                return Some(Way::default());
+            };
+            let borrowed = crate::locals::Borrowed::new(root, place.projections());
+            let mut yields = self.yields().zip(written.yields());
+            let mut way = Way {
+                is_given_up: !yields.any(|((_, linked), (_, live))| {
+                    linked.contains(&walk.source) && live.contains(&root)
+                }),
+                ..Way::default()
+            };
+            for mention in mentions.iter().filter(|it| borrowed.leads_through(it)) {
+                match mention.usage {
+                    Usage::Assign | Usage::Change | Usage::BorrowMut => return None,
+                    Usage::Read | Usage::Borrow => continue,
+                    Usage::Move | Usage::Take | Usage::Unknown => {}
+                }
+                let depth = crate::syntax::place::without_derefs(&mention.steps).len();
+                way.touched_from = Some(way.touched_from.unwrap_or(depth).min(depth));
+                way.named_by_macro |= mention.role == Role::MacroArgument;
+            }
+            Some(way)
+        };
+        let places = walk.recipe.places().into_iter();
+        places.zip(&walk.roots).map(way).collect()
+    }
+
+    fn mentions_while_live(&self, body: &Body, local: LocalId) -> Vec<&Mention> {
+        let mut mentions = Vec::new();
+        let scope = &body.locals[local].scope;
+        let mut in_scope = false;
+        for (index, node) in self.graph.nodes.iter().enumerate() {
+            in_scope = node.starts.map_or(in_scope, |stmt| scope.contains(&stmt));
+            if !in_scope {
+                continue;
+            }
+            let mut live = self.liveness.after(&self.graph, NodeId(index));
+            for effect in node.effects.iter().rev() {
+                if let (Effect::Mention(mention), true) = (effect, live.contains(&local)) {
+                    mentions.push(mention);
+                }
+                step_back(&mut live, effect, &body.locals);
+            }
+        }
+        mentions
+    }
+
+    /// The roots that only the walk keeps alive, with each statement at which that is so.
+    pub fn needed_only_by<'a>(
+        &'a self,
+        written: &'a Self,
+        body: &'a Body,
+        walk: &'a Walk,
+    ) -> impl Iterator<Item = (StmtId, LocalId)> {
+        let scope = body.locals[walk.source].scope.clone();
+        let nodes = self.graph.statements.range(scope);
+        let roots = walk.roots.iter().flatten().copied();
+        let roots = roots.filter(|&root| body.locals[root].is_plain());
+        nodes
+            .filter(|(_, node)| self.liveness.at(**node).contains(&walk.source))
+            .flat_map(move |(&stmt, &node)| {
+                let unused = move |root: &LocalId| !written.liveness.at(node).contains(root);
+                roots.clone().filter(unused).map(move |root| (stmt, root))
+            })
+    }
+}

@@ -1,0 +1,187 @@
+//! Picks the borrows to take again after each resume, among those that lowering has offered.
+//!
+//! Lowering leaves each [`Candidate`] as the user wrote it. One that is in use over a yield is
+//! rewritten here, unless the body changes the way to what it borrows. Its types have the last word:
+//! the code that replaces it holds the borrow as written if they are not the standard ones.
+
+mod code;
+mod facts;
+pub mod recipe;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+
+use proc_macro2::TokenStream;
+
+use self::facts::Facts;
+use self::recipe::Recipe;
+use crate::context::Context;
+use crate::ir::{Block, Body, Kind, StmtId};
+use crate::locals::{Borrow, Borrowed, Item, LocalId, Origin};
+
+/// A statement that takes a borrow.
+pub struct Candidate {
+    pub stmt: StmtId,
+    pub form: Form,
+}
+
+pub enum Form {
+    /// `let name = &value();`
+    Temporary {
+        name: LocalId,
+        /// Not yet in use.
+        owner: LocalId,
+        value: TokenStream,
+        /// Whether it is made of constants, so that rustc may give it a place of its own for ever.
+        may_be_static: bool,
+        /// The same `let` with `owner` for the value.
+        borrow: Borrow,
+    },
+    Walk(Box<Walk>),
+}
+
+/// The head of a `for`, or `let name = &list[index];`, which is a loop over one item.
+pub struct Walk {
+    pub cursor: LocalId,
+    /// The data that the cursor is a place in.
+    pub source: LocalId,
+    pub recipe: Recipe,
+    /// The local that each of the recipe's places is in, unless that is a constant.
+    pub roots: Vec<Option<LocalId>>,
+    /// The iterator as the user wrote it.
+    pub written: TokenStream,
+    /// For a `let`: the local, and the statement up to its `=`.
+    pub binding: Option<(LocalId, TokenStream)>,
+}
+
+impl Candidate {
+    /// The local whose use over a yield calls for the rewriting.
+    fn user(&self) -> LocalId {
+        match &self.form {
+            Form::Temporary { name, .. } => *name,
+            Form::Walk(walk) => walk.binding.as_ref().map_or(walk.cursor, |(id, _)| *id),
+        }
+    }
+}
+
+impl Walk {
+    fn places(&self) -> Vec<Borrowed> {
+        let places = self.recipe.places().into_iter().zip(&self.roots);
+        places
+            .filter_map(|(place, root)| Some(Borrowed::new((*root)?, place.projections())))
+            .collect()
+    }
+}
+
+pub fn apply(body: &mut Body, candidates: Vec<Candidate>, context: &Context) {
+    if candidates.is_empty() {
+        return;
+    }
+    let written = Facts::of(body);
+    // A borrow of a borrow puts the outer one to use.
+    let mut borrowed = BTreeSet::<LocalId>::new();
+    let (mut statements, mut walks) = (BTreeMap::new(), Vec::new());
+    for candidate in candidates.into_iter().rev() {
+        let user = candidate.user();
+        if !borrowed.contains(&user) && !written.crosses_a_yield(body, user) {
+            continue;
+        }
+        match candidate.form {
+            Form::Temporary {
+                name,
+                owner,
+                value,
+                may_be_static,
+                borrow,
+            } => {
+                if may_be_static && written.may_need_static(body, name, context) {
+                    continue;
+                }
+                let (ident, again) = (&body.locals[owner].ident, &borrow.statement);
+                let tokens = code!(let mut #ident = #value; #again);
+                statements.insert(candidate.stmt, (tokens, vec![owner, name]));
+                body.locals[owner].mentioned = body.locals[name].mentioned;
+                body.locals[owner].borrows = body.locals[name].borrows.clone();
+                body.locals[name].origin = Origin::Borrow(borrow);
+            }
+            Form::Walk(walk) => {
+                borrowed.extend(walk.roots.iter().flatten());
+                walks.push((candidate.stmt, link(body, &walk), walk));
+            }
+        }
+    }
+
+    // Now a borrow is live for as long as anything that is rebuilt from it.
+    let linked = Facts::of(body);
+    for (stmt, unlinked, walk) in walks {
+        let Some(ways) = linked.ways(&written, body, &walk) else {
+            unlink(body, &walk, unlinked);
+            continue;
+        };
+        let rewritten = code::write(&walk, &ways, &body.locals, context);
+        let binds = [walk.cursor, walk.source].into_iter();
+        let binds = binds.chain(walk.binding.as_ref().map(|(id, _)| *id));
+        statements.insert(stmt, (rewritten.start, binds.collect()));
+        if let Origin::Borrow(source) = &mut body.locals[walk.source].origin {
+            source.statement = rewritten.again;
+        }
+        body.locals[walk.cursor].ty = rewritten.cursor_type;
+        body.locals[walk.cursor].lender = None;
+        if let Some((name, _)) = walk.binding {
+            body.locals[name].lender = None;
+        }
+        if context.args.name.is_none() {
+            let parked = linked.needed_only_by(&written, body, &walk);
+            body.parked
+                .extend(parked.map(|key| (key, walk.cursor)).collect::<Vec<_>>());
+        }
+    }
+    replace(&mut body.block, &mut statements);
+}
+
+/// Makes the walk's variables depend on its roots. Returns what the variable of a `let` was before.
+fn link(body: &mut Body, walk: &Walk) -> Option<Origin> {
+    if let Origin::Borrow(source) = &mut body.locals[walk.source].origin {
+        source.places = walk.places();
+    }
+    let (name, _) = walk.binding.as_ref()?;
+    let ident = &body.locals[*name].ident;
+    let item = Origin::Item(Item {
+        cursor: walk.cursor,
+        source: walk.source,
+        pattern: syn::Pat::Verbatim(code!(__co::Some(#ident))),
+        mutable: walk.recipe.is_mutable(),
+    });
+    Some(mem::replace(&mut body.locals[*name].origin, item))
+}
+
+fn unlink(body: &mut Body, walk: &Walk, unlinked: Option<Origin>) {
+    if let Origin::Borrow(source) = &mut body.locals[walk.source].origin {
+        source.places.clear();
+    }
+    if let (Some((name, _)), Some(origin)) = (&walk.binding, unlinked) {
+        body.locals[*name].origin = origin;
+    }
+}
+
+/// Gives statements new tokens and bindings. What they use stays the same.
+fn replace(block: &mut Block, new: &mut BTreeMap<StmtId, (TokenStream, Vec<LocalId>)>) {
+    for stmt in &mut block.stmts {
+        match &mut stmt.kind {
+            Kind::Code(code, binds) => {
+                if let Some(replacement) = new.remove(&stmt.id) {
+                    (code.tokens, *binds) = replacement;
+                }
+            }
+            Kind::Block(inner) | Kind::Loop(inner) => replace(inner, new),
+            Kind::Branch(branch) => {
+                for arm in &mut branch.arms {
+                    replace(&mut arm.block, new);
+                }
+            }
+            Kind::Declare(_) | Kind::Yield(_) => {}
+        }
+    }
+}
