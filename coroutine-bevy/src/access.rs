@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use bevy_ecs::prelude::*;
 use bevy_time::prelude::*;
-use coroutine_core::__private::engine::{self, Hooks};
+use coroutine_core::engine::{self, Hooks};
 use coroutine_core::{Cx, ResumePoint, Scheduler};
 
 use crate::calls::{self, Host};
@@ -35,10 +35,9 @@ impl Runner {
 pub(crate) fn install(world: &mut World) {
     let mut scheduler = Scheduler::new();
     scheduler.set_owner_check(owner::is_alive);
-    let hooks = Hooks {
-        after_resume: Some(after_resume),
-        restoring: revive::set_restoring,
-    };
+    let mut hooks = Hooks::default();
+    hooks.after_resume = Some(after_resume);
+    hooks.restoring = Some(revive::set_restoring);
     engine::set_hooks(&mut scheduler, hooks);
     pace::adopt_pauses(&mut scheduler, world);
     let runner = Runner {

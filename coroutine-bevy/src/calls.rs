@@ -3,8 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
-use coroutine_core::__private::engine;
-use coroutine_core::{Coroutine, Cx, Owner, Scheduler, Signal, SpawnOptions, TaskOutput};
+use coroutine_core::engine;
+use coroutine_core::{Control, Coroutine, Cx, Owner, Scheduler, Signal, SpawnOptions, TaskOutput};
 
 use crate::access::Runner;
 
@@ -33,20 +33,6 @@ pub(crate) enum Call {
     Unpause(Owner),
     /// The scale has been checked.
     Scale(Owner, f32),
-}
-
-/// `Scheduler` and `Cx` have these methods in common, but no trait.
-macro_rules! make {
-    ($call:expr, $target:expr) => {
-        match $call {
-            Call::Notify(signal) => _ = $target.notify(signal),
-            Call::Cancel(owner) => _ = $target.cancel_owner(owner),
-            Call::Remove(owner) => _ = $target.remove_owner(owner),
-            Call::Pause(owner) => $target.pause_owner(owner),
-            Call::Unpause(owner) => $target.unpause_owner(owner),
-            Call::Scale(owner, scale) => $target.set_owner_time_scale(owner, scale),
-        }
-    };
 }
 
 trait Unspawned: Send {
@@ -89,7 +75,7 @@ impl Host {
         let scheduler = &mut place.runner.insert(runner).scheduler;
         for queued in place.queued.drain(..) {
             match queued {
-                Queued::Call(call) => make!(call, scheduler),
+                Queued::Call(call) => call.make(scheduler),
                 Queued::Spawn(options, coroutine) => coroutine.spawn(options, scheduler),
             }
         }
@@ -108,12 +94,23 @@ impl Host {
 }
 
 impl Call {
+    fn make(self, control: &mut impl Control<World>) {
+        match self {
+            Self::Notify(signal) => _ = control.notify(signal),
+            Self::Cancel(owner) => _ = control.cancel_owner(owner),
+            Self::Remove(owner) => _ = control.remove_owner(owner),
+            Self::Pause(owner) => control.pause_owner(owner),
+            Self::Unpause(owner) => control.unpause_owner(owner),
+            Self::Scale(owner, scale) => control.set_owner_time_scale(owner, scale),
+        }
+    }
+
     /// Without the plugin there are no coroutines for it to concern.
     pub(crate) fn submit(self, host: Option<Mut<Host>>) {
         let Some(mut host) = host else { return };
         let Place { runner, queued } = host.place();
         match runner {
-            Some(runner) => make!(self, runner.scheduler),
+            Some(runner) => self.make(&mut runner.scheduler),
             None => queued.push(Queued::Call(self)),
         }
     }
@@ -126,7 +123,7 @@ pub(crate) fn apply_queued(world: &mut World, cx: &mut Cx<World>) {
     };
     for queued in host.place().queued.drain(..) {
         match queued {
-            Queued::Call(call) => make!(call, cx),
+            Queued::Call(call) => call.make(cx),
             Queued::Spawn(options, coroutine) => coroutine.spawn_in_drain(options, cx),
         }
     }

@@ -3,7 +3,7 @@
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
-use coroutine_core::__private::engine;
+use coroutine_core::engine;
 use coroutine_core::{Owner, Scheduler};
 
 use crate::calls::Call;
@@ -91,10 +91,8 @@ pub(crate) fn watch(world: &mut World, owner: Owner) {
 
 /// Watches the owners that came with a snapshot or a save, and removes those that are gone.
 pub(crate) fn reconcile(scheduler: &mut Scheduler<World>, world: &mut World) {
-    let unwatched = engine::owners(scheduler).filter(|&owner| !is_watched(world, owner));
-    let mut unwatched: Vec<_> = unwatched.collect();
-    // The order of clean-ups must not depend on hashing.
-    unwatched.sort_unstable();
+    let mut unwatched = engine::owners(scheduler);
+    unwatched.retain(|&owner| !is_watched(world, owner));
     for owner in unwatched {
         if is_alive(world, owner) {
             watch(world, owner);

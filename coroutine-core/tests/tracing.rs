@@ -1,15 +1,17 @@
-//! Each resume has a span that is named after its coroutine.
+//! Each resume has a span with its coroutine's name.
 
 #![cfg(feature = "tracing")]
 
+use std::fmt::Debug;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use coroutine_core::prelude::*;
+use tracing::field::Field;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Metadata, Subscriber};
 
-type Log = Arc<Mutex<Vec<&'static str>>>;
+type Log = Arc<Mutex<Vec<String>>>;
 
 struct Recorder(Log);
 
@@ -19,12 +21,14 @@ impl Subscriber for Recorder {
     }
 
     fn new_span(&self, span: &Attributes<'_>) -> Id {
-        self.0.lock().unwrap().push(span.metadata().name());
+        span.record(&mut |field: &Field, value: &dyn Debug| {
+            self.0.lock().unwrap().push(format!("{field}={value:?}"));
+        });
         Id::from_u64(1)
     }
 
     fn exit(&self, _: &Id) {
-        self.0.lock().unwrap().push("exit");
+        self.0.lock().unwrap().push("exit".into());
     }
 
     fn enter(&self, _: &Id) {}
@@ -36,7 +40,7 @@ impl Subscriber for Recorder {
 #[co::coroutine]
 fn blink(#[world] log: &Log) {
     loop {
-        log.lock().unwrap().push("body");
+        log.lock().unwrap().push("body".into());
         yield_!();
     }
 }
@@ -50,5 +54,9 @@ fn neighbours_of_one_type_get_a_span_each() {
         scheduler.spawn(blink());
         scheduler.run_frame(Duration::ZERO, &mut log);
     });
-    assert_eq!(*log.lock().unwrap(), ["blink", "body", "exit"].repeat(2));
+    let span = |handle| [r#"name="blink""#, handle, "body", "exit"];
+    assert_eq!(
+        *log.lock().unwrap(),
+        ["handle=#1", "handle=#2"].map(span).concat()
+    );
 }

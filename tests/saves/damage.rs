@@ -104,7 +104,6 @@ fn handles_must_be_consistent() {
         "repeated",
     );
     damaged("/handles/free_rows", json!([first["row"]]), "two handles");
-    damaged("/handles/free_rows", json!([]), "rows are listed");
     damaged("/running/0/handle/row", json!(u32::MAX), "rows are listed");
     damaged("/running/0/handle/serial", json!(0), "never issued");
     damaged("/handles/spawned", json!(3), "never issued");

@@ -131,7 +131,7 @@ fn a_transient_coroutine_is_left_out_as_if_cancelled() {
             .load(&registry(), &format.save(&scheduler, &registry()))
             .unwrap();
         assert!(scheduler.is_running(transient) && !loaded.is_running(transient));
-        assert_eq!(play(&mut loaded, 2), ["1/6 Update #2 Cancelled"]);
+        assert_eq!(play(&mut loaded, 2), ["1/6 Update #1 Cancelled"]);
     }
 }
 

@@ -23,16 +23,6 @@ fn note(log: &mut Log, cx: &Cx<Log>, text: impl std::fmt::Debug) {
     log.push(format!("{frame}/{step} {point:?} {} {text:?}", cx.handle()));
 }
 
-/// Shows all of a handle, since a load must give out the same rows too.
-struct WithRow(TaskHandle);
-
-impl std::fmt::Debug for WithRow {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let row = &serde_json::json!(self.0)["row"];
-        write!(f, "TaskHandle({} in row {row})", self.0)
-    }
-}
-
 #[derive(Clone, Serialize, Deserialize)]
 struct Countdown(u8);
 
@@ -183,7 +173,7 @@ fn director(#[world] log: &mut Log, #[cx] cx: &mut Cx<Log>, paused: TaskHandle) 
     cx.set_owner_time_scale(SLOW, 1.7);
     let woken = cx.notify(BELL);
     let spawned = [0.1, 0.2, 0.3].map(|length| cx.spawn(sleeper(length)));
-    note(log, cx, (woken, spawned.map(WithRow)));
+    note(log, cx, (woken, spawned));
     yield_!(0.2);
     let cancelled = cx.cancel_owner(FROZEN);
     note(log, cx, cancelled);

@@ -41,7 +41,7 @@ fn it_shows_the_stack_the_locals_and_what_is_left() {
     assert!(top.locals.contains(&("laps", "3".to_string())));
     assert_eq!(task.waits[2].until, WaitingFor::Signal(BELL));
     let line = task.to_string();
-    let start = "#1 patrol of owner 1 (paused) waits for 3 ticks, 1.80 s, signal";
+    let start = "#1 patrol of owner 1 (paused) waits for 3 ticks, 1.80 s, a signal in `yield_!(";
     assert_eq!(line.matches(" at Update").count(), 1, "{line}");
     assert!(line.starts_with(start) && !line.contains('\n'), "{line}");
 }

@@ -1,10 +1,9 @@
-//! What only generated code and plugins use. None of it is covered by the promise of compatibility.
+//! What only generated code uses. None of it is covered by the promise of compatibility.
 
 #![allow(missing_docs)]
 
 mod body;
 pub mod cursor;
-pub mod engine;
 pub mod exit;
 mod held;
 mod locals;
@@ -13,8 +12,9 @@ pub mod probe;
 #[cfg(feature = "serde")]
 pub mod saved;
 mod state;
-mod stateless;
 mod suspend;
+#[cfg(feature = "__testing")]
+pub mod testing;
 
 // The user's crate may have no prelude, or may have given these names to something else.
 pub use core::clone::Clone;
@@ -44,17 +44,16 @@ pub use self::locals::{Held, Local, Locals, Table, Visitor, debug, show};
 pub use self::machine::machine;
 pub use self::probe::{Probe, only_for_types, still_borrowed};
 pub use self::state::{Cloner, State, bug, diagram_of, resumed_after_end, store, take};
-pub use self::stateless::Stateless;
 pub use self::suspend::{begin, begin_plain, begin_whole, begun, describe, tween_body, until_body};
-pub use crate::diagram::{At, diagram};
-pub use crate::yieldable::{Pending, Plain};
+pub use crate::script::diagram::{At, diagram};
+pub use crate::script::stateless::Stateless;
+pub use crate::script::yieldable::{Pending, Plain};
 pub use crate::{
     Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait, Yieldable, next_tick, seconds,
 };
 
 // The waits that macros expand to.
 pub use crate::Step::{Complete, Yielded};
-pub use crate::toolkit::every::{LentBeat, lend_beat, return_beats};
-pub use crate::toolkit::tween::tween;
-pub use crate::toolkit::until::until;
-pub use crate::wait::{begin_polling, polled};
+pub use crate::base::wait::{begin_polling, polled};
+pub use crate::waits::every::{LentBeat, lend_beat, return_beats};
+pub use crate::waits::polled::{tween, until};

@@ -1,7 +1,7 @@
 //! The start of a yield.
 
 use super::{HeldOverYield, Next};
-use crate::yieldable::{Pending, Plain};
+use crate::script::yieldable::{Pending, Plain};
 use crate::{Cx, Inspector, Wait, Yieldable};
 
 /// Starts a wait, and splits it into the request to the scheduler and what the machine stores.
@@ -63,7 +63,7 @@ impl NeedsNoRoom for Plain {}
 
 /// Gives the closure of an `until!` its parameter types.
 #[inline(always)]
-pub fn until_body<W: ?Sized, C, F: Fn(&C, &mut W, &mut Cx<W>) -> bool>(_: &C, body: F) -> F {
+pub fn until_body<W: ?Sized, C, V, F: Fn(&C, &mut W, &mut Cx<W>) -> V>(_: &C, body: F) -> F {
     body
 }
 

@@ -1,8 +1,7 @@
-//! From a scheduler to a document.
+//! From an image to a document.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::iter;
 
 use super::document::{
     Document, Goal, Handles, OwnerPace, Readings, SavedClocks, SavedCoroutine, SavedTime,
@@ -10,47 +9,43 @@ use super::document::{
 };
 use super::envelope::VERSION;
 use super::{Registry, SaveError};
-use crate::scheduler::pool::Pool;
-use crate::state::State;
-use crate::state::leaf::Until;
-use crate::state::queue::Awaited;
-use crate::state::storage::NONE;
-use crate::state::task::Task;
-use crate::time::{Clock, Time, Unit};
-use crate::{Scheduler, Signal};
+use crate::base::clock::{Clock, Time, Unit};
+use crate::base::id::{SavedHandle, Signal};
+use crate::kernel::goal::{self, Awaited};
+use crate::kernel::image::{Image, TaskImage};
+use crate::script::pools::Pools;
 
 pub(super) fn capture<'a, W: ?Sized + 'static>(
-    scheduler: &Scheduler<W>,
+    image: &Image,
+    pools: &Pools<W>,
     registry: &'a Registry<W>,
 ) -> Result<Document<'a>, SaveError> {
-    let mut state: &State = &scheduler.cx.state;
-    let mut lasting;
-    if state.transient > 0 {
-        lasting = Box::new(State::new(state.time.home));
-        lasting.copy_from(state);
-        lasting.forget_transient(|_, _| {});
-        state = &lasting;
-    }
-    let coroutine = |row, waits: &[Awaited]| {
-        let pool = &*scheduler.pools[usize::from(state.tasks[row].pool)];
-        coroutine(state, row, waits, pool, registry)
-    };
-
-    let live = state.live_rows().into_iter();
-    let mut queued: Vec<_> = live.map(|row| (state.awaited(row), row)).collect();
-    queued.sort_unstable_by_key(|((order, _), _)| *order);
-    let running = queued
-        .iter()
-        .map(|((_, waits), row)| coroutine(*row, waits));
-    let cancelled = state.cleanups.iter().map(|&row| coroutine(row, &[]));
+    let coroutine = |task, row| coroutine(image, task, row as u32, pools, registry);
+    let mut running: Vec<_> = image.running.iter().enumerate().collect();
+    running.sort_unstable_by_key(|(_, task)| task.order);
+    let cancelled = image.cancelled.iter().zip(running.len()..);
+    let owners = image.owners.iter().map(|image| OwnerPace {
+        owner: image.owner,
+        parent: image.parent,
+        paused: image.rate.paused,
+        time_scale: image.rate.scale,
+    });
     Ok(Document {
         version: VERSION,
-        settings: settings(&state.time),
-        time: time(&state.time),
-        handles: handles(state),
-        owners: owners(state),
-        running: running.collect::<Result<_, _>>()?,
-        cancelled: cancelled.collect::<Result<_, _>>()?,
+        settings: settings(&image.time),
+        time: time(&image.time),
+        handles: Handles {
+            spawned: image.spawned,
+            free_rows: Vec::new(),
+        },
+        owners: owners.collect(),
+        running: running
+            .into_iter()
+            .map(|(row, task)| coroutine(task, row))
+            .collect::<Result<_, _>>()?,
+        cancelled: cancelled
+            .map(|(task, row)| coroutine(task, row))
+            .collect::<Result<_, _>>()?,
     })
 }
 
@@ -77,49 +72,31 @@ fn time(time: &Time) -> SavedTime {
     }
 }
 
-fn handles(state: &State) -> Handles {
-    let some = |row| (row != NONE).then_some(row);
-    let next = |&row: &u32| some(state.tasks[row].position);
-    Handles {
-        spawned: state.spawned,
-        free_rows: iter::successors(some(state.tasks.first_free), next).collect(),
-    }
-}
-
-fn owners(state: &State) -> Vec<OwnerPace> {
-    let mut owners: Vec<_> = (state.owners.map.iter())
-        .filter(|(_, group)| group.paused || group.scale != 1.0)
-        .map(|(&owner, group)| OwnerPace {
-            owner,
-            paused: group.paused,
-            time_scale: group.scale,
-        })
-        .collect();
-    owners.sort_unstable_by_key(|pace| pace.owner);
-    owners
-}
-
 fn coroutine<'a, W: ?Sized + 'static>(
-    state: &State,
+    image: &Image,
+    task: &TaskImage,
     row: u32,
-    waits: &[Awaited],
-    pool: &dyn Pool<W>,
+    pools: &Pools<W>,
     registry: &'a Registry<W>,
 ) -> Result<SavedCoroutine<'a>, SaveError> {
-    let task = state.tasks[row];
-    let (name, machine) = registry.write(pool, task.slot)?;
-    let waits: Option<_> = waits.iter().map(|awaited| wait(state, awaited)).collect();
-    let clocks = state.own_clocks(row).map(|clocks| SavedClocks {
-        stopped: clocks.paused,
-        time_scale: clocks.scale,
+    let (name, machine) = registry.write(&pools[task.machine.pool], task.machine.slot)?;
+    let waits: Option<_> = (image.waits_of(task).iter())
+        .map(|awaited| wait(image, awaited))
+        .collect();
+    let clocks = task.clocks.map(|clocks| SavedClocks {
+        stopped: clocks.rate.paused,
+        time_scale: clocks.rate.scale,
         own: Readings::of(clocks.own),
         since: Readings::of(clocks.since),
     });
+    let serial = task.handle.serial;
     Ok(SavedCoroutine {
         name: name.into(),
-        handle: state.handle(row),
-        owner: state.owner_of(row),
-        paused: task.is(Task::LIVE) && task.is(Task::PAUSED),
+        handle: SavedHandle { serial, row },
+        parent: task.parent,
+        fast_forward: task.switches.fast_forward,
+        owner: task.owner,
+        paused: task.switches.paused,
         clocks: clocks.map(Box::new),
         waits: waits.ok_or_else(|| SaveError::unsavable(Some(name), "it waits for a future"))?,
         state: machine,
@@ -127,18 +104,23 @@ fn coroutine<'a, W: ?Sized + 'static>(
 }
 
 /// `None` for a future, whose waker would not outlive the process.
-fn wait(state: &State, awaited: &Awaited) -> Option<SavedWait> {
-    let goal = match awaited.until {
-        Until::Drain => Goal::Drain,
-        Until::Tick => Goal::Tick,
-        Until::Poll => Goal::Condition,
-        Until::Timer(Unit::Ticks) => Goal::Ticks(awaited.value),
-        Until::Timer(Unit::Scaled) => Goal::Scaled(awaited.value),
-        Until::Timer(Unit::Unscaled) => Goal::Unscaled(awaited.value),
-        Until::Signal => Goal::Signal(Signal::new(awaited.value)),
-        Until::Task => Goal::Coroutine(state.handle(awaited.value as u32)),
-        Until::Ended(ended) => Goal::Ended(ended),
-        Until::Future => return None,
+fn wait(image: &Image, awaited: &Awaited) -> Option<SavedWait> {
+    let goal = match awaited.goal {
+        goal::Goal::Drain => Goal::Drain,
+        goal::Goal::Tick => Goal::Tick,
+        goal::Goal::Poll => Goal::Condition,
+        goal::Goal::Timer(Unit::Ticks) => Goal::Ticks(awaited.value),
+        goal::Goal::Timer(Unit::Scaled) => Goal::Scaled(awaited.value),
+        goal::Goal::Timer(Unit::Unscaled) => Goal::Unscaled(awaited.value),
+        goal::Goal::Signal => Goal::Signal(Signal::new(awaited.value)),
+        goal::Goal::Task => Goal::Coroutine(SavedHandle {
+            serial: awaited.value,
+            row: image
+                .running
+                .partition_point(|task| task.handle.serial < awaited.value) as u32,
+        }),
+        goal::Goal::Ended(ended) => Goal::Ended(ended),
+        goal::Goal::Future => return None,
     };
     Some(SavedWait {
         at: awaited.point,

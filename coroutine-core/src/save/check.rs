@@ -5,8 +5,9 @@ use alloc::{format, vec};
 
 use super::LoadError;
 use super::document::{Document, Goal, OwnerPace, Readings, SavedClocks, SavedCoroutine};
-use crate::time::LATEST;
-use crate::{ResumePoint, TaskHandle};
+use crate::base::clock::LATEST;
+use crate::base::id::{SavedHandle, TaskHandle};
+use crate::base::point::ResumePoint;
 
 /// For frames, steps and spawns. No game gets near it, and none that starts from it overflows.
 const MAX_COUNT: u64 = 5_000_000_000_000_000_000;
@@ -117,7 +118,7 @@ fn check_handles(document: &Document<'_>) -> Result<Vec<Row>, LoadError> {
         ))),
     };
     for (nth, coroutine) in document.coroutines().enumerate() {
-        let TaskHandle { serial, row } = coroutine.handle;
+        let SavedHandle { serial, row } = coroutine.handle;
         let claimant = match nth < document.running.len() {
             true => Row::Running(serial),
             false => Row::Other,
@@ -129,10 +130,10 @@ fn check_handles(document: &Document<'_>) -> Result<Vec<Row>, LoadError> {
     }
 
     let mut by_serial: Vec<_> = document.coroutines().collect();
-    by_serial.sort_unstable_by_key(|coroutine| coroutine.handle);
+    by_serial.sort_unstable_by_key(|coroutine| coroutine.handle.serial);
     let mut previous = 0;
     for SavedCoroutine { name, handle, .. } in by_serial {
-        check_serial(*handle, previous, document.handles.spawned)
+        check_serial((*handle).into(), previous, document.handles.spawned)
             .map_err(|error| error.of(name))?;
         previous = handle.serial;
     }
@@ -172,7 +173,8 @@ fn check_waits(coroutine: &SavedCoroutine<'_>, rows: &[Row]) -> Result<(), LoadE
         if let Goal::Coroutine(handle) = wait.goal {
             require!(
                 rows.get(handle.row as usize) == Some(&Row::Running(handle.serial)),
-                "it waits for the handle {handle}, which is not running"
+                "it waits for the handle {}, which is not running",
+                TaskHandle::from(handle)
             );
         }
     }
@@ -188,6 +190,10 @@ fn check_cancelled(coroutine: &SavedCoroutine<'_>) -> Result<(), LoadError> {
 }
 
 fn check_pace(coroutine: &SavedCoroutine<'_>, owners: &[&OwnerPace]) -> Result<(), LoadError> {
+    // What a tree hands down is worked out again by the load.
+    if coroutine.parent.is_some() || owners.iter().any(|pace| pace.parent.is_some()) {
+        return Ok(());
+    }
     let find = |owner| owners.binary_search_by_key(&owner, |pace| pace.owner).ok();
     let expected = match coroutine.owner.and_then(find).map(|nth| owners[nth]) {
         Some(owner) => (coroutine.paused || owner.paused, owner.time_scale),

@@ -9,7 +9,8 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use super::value::Value;
-use crate::{Ended, Owner, ResumePoint, Signal, TaskHandle};
+use crate::base::id::{Ended, Owner, SavedHandle, Signal, TaskHandle};
+use crate::base::point::ResumePoint;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a save")]
@@ -76,6 +77,8 @@ pub(super) struct Handles {
 #[serde(deny_unknown_fields, expecting = "an owner")]
 pub(super) struct OwnerPace {
     pub(super) owner: Owner,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) parent: Option<Owner>,
     pub(super) paused: bool,
     pub(super) time_scale: f32,
 }
@@ -84,7 +87,11 @@ pub(super) struct OwnerPace {
 #[serde(deny_unknown_fields, expecting = "a coroutine")]
 pub(super) struct SavedCoroutine<'a> {
     pub(super) name: Cow<'a, str>,
-    pub(super) handle: TaskHandle,
+    pub(super) handle: SavedHandle,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) parent: Option<TaskHandle>,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub(super) fast_forward: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) owner: Option<Owner>,
     /// By its handle.
@@ -121,7 +128,7 @@ pub(super) struct Readings {
 }
 
 impl Readings {
-    /// From the order of [`Clock`](crate::time::Clock).
+    /// From the order of [`Clock`](crate::base::clock::Clock).
     pub(super) fn of([frame, step, elapsed, step_elapsed, unscaled]: [u64; 5]) -> Self {
         Self {
             frame,
@@ -180,7 +187,7 @@ pub(super) enum Goal {
     Scaled(u64),
     Unscaled(u64),
     Signal(Signal),
-    Coroutine(TaskHandle),
+    Coroutine(SavedHandle),
     /// The coroutine that it waited for has ended, in this way.
     Ended(Ended),
 }

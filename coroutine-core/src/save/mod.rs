@@ -21,14 +21,16 @@ mod value;
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::mem;
 
 use serde::{Deserialize, Deserializer};
 
 pub use self::envelope::Save;
 pub use self::error::{LoadError, LoadErrorKind, SaveError, SaveErrorKind};
 pub use self::registry::Registry;
-use crate::{Owner, Scheduler, TaskHandle};
+use crate::base::id::{Owner, TaskHandle};
+use crate::kernel::image::Transients;
+use crate::scheduler::Scheduler;
+use crate::script::pools::Pools;
 
 /// What [`Scheduler::load_with`] does with a saved coroutine that no longer fits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -103,7 +105,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// be loaded again. The error names it.
     pub fn save(&self, registry: &Registry<W>) -> Result<Save, SaveError> {
         self.assert_whole();
-        let document = capture::capture(self, registry)?;
+        let image = self.cx.kernel().image(Transients::Leave);
+        let document = capture::capture(&image, &self.pools, registry)?;
         check::check(&document).map_err(SaveError::unloadable)?;
         Save::seal(&document).map_err(|error| SaveError::unsavable(None, error))
     }
@@ -168,11 +171,10 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         self.assert_whole();
         let document = save.open()?;
         check::check(&document)?;
-        let (mut loaded, report) = rebuild::rebuild(&document, registry, on_stale)?;
-        // The old machines are dropped last, so that a panic in a `Drop` finds this one whole.
-        mem::swap(&mut self.cx.state, &mut loaded.cx.state);
-        mem::swap(&mut self.cx.nurseries, &mut loaded.cx.nurseries);
-        mem::swap(&mut self.pools, &mut loaded.pools);
-        Ok(report)
+        let mut pools = Pools::new();
+        let (image, skipped) = rebuild::rebuild(&document, registry, on_stale, &mut pools)?;
+        self.replace(&image, pools);
+        let loaded = self.running_count();
+        Ok(LoadReport { loaded, skipped })
     }
 }

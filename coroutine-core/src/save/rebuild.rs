@@ -1,54 +1,55 @@
-//! From a document that has been checked to a new scheduler.
+//! From a document that has been checked to an image, and the machines that it names.
 
 use alloc::vec::Vec;
 
 use super::document::{Document, Goal, SavedCoroutine, SavedWait};
-use super::{LoadError, LoadReport, OnStale, Registry, SkippedCoroutine};
-use crate::state::State;
-use crate::state::leaf::Until;
-use crate::state::queue::Awaited;
-use crate::state::task::Task;
-use crate::time::{OwnClocks, Time, Unit};
-use crate::{Ended, Scheduler};
+use super::{LoadError, OnStale, Registry, SkippedCoroutine};
+use crate::base::clock::{Time, Unit};
+use crate::base::id::MachineId;
+use crate::base::own_clocks::{ClockRate, OwnClocks};
+use crate::kernel::goal::{self, Awaited};
+use crate::kernel::image::{Image, OwnerImage, Switches, TaskImage};
+use crate::script::pools::Pools;
 
 pub(super) fn rebuild<W: ?Sized + 'static>(
     document: &Document<'_>,
     registry: &Registry<W>,
     on_stale: OnStale,
-) -> Result<(Scheduler<W>, LoadReport), LoadError> {
-    let mut scheduler = Scheduler::with_home(document.settings.home);
-    let mut vacant = Task::new(0, 0, 0);
-    vacant.set(Task::LIVE, false);
-    scheduler.cx.state.tasks.items = alloc::vec![vacant; document.rows()];
-
-    let mut skipped = Vec::new();
-    for saved in document.coroutines() {
-        match registry.read(&saved.name, &saved.state, &mut scheduler) {
-            Ok((pool, slot)) => {
-                let task = Task::new(saved.handle.serial, pool, slot);
-                scheduler.cx.state.tasks[saved.handle.row] = task;
+    pools: &mut Pools<W>,
+) -> Result<(Image, Vec<SkippedCoroutine>), LoadError> {
+    let (mut image, mut skipped) = (Image::new(document.settings.home), Vec::new());
+    (image.time, image.spawned) = (time(document), document.handles.spawned);
+    image
+        .owners
+        .extend(document.owners.iter().map(|pace| OwnerImage {
+            owner: pace.owner,
+            parent: pace.parent,
+            rate: ClockRate {
+                paused: pace.paused,
+                scale: pace.time_scale,
+            },
+        }));
+    for (order, saved) in document.coroutines().enumerate() {
+        match registry.read(&saved.name, &saved.state, pools) {
+            Ok(machine) => {
+                let task = task(saved, machine, order as u32, &mut image.waits);
+                match order < document.running.len() {
+                    true => image.running.push(task),
+                    false => image.cancelled.push(task),
+                }
             }
             Err(error) if on_stale == OnStale::Skip => skipped.push(SkippedCoroutine {
                 name: saved.name.as_ref().into(),
-                handle: saved.handle,
+                handle: saved.handle.into(),
                 owner: saved.owner,
                 error,
             }),
             Err(error) => return Err(error),
         }
     }
+    image.running.sort_unstable_by_key(|task| task.handle);
     skipped.sort_unstable_by_key(|coroutine| coroutine.handle);
-
-    let state = &mut scheduler.cx.state;
-    state.time = time(document);
-    state.spawned = document.handles.spawned;
-    let free_rows = document.handles.free_rows.iter().rev().copied();
-    for row in free_rows.chain(skipped.iter().map(|coroutine| coroutine.handle.row)) {
-        state.tasks.remove(row);
-    }
-    place_coroutines(state, document);
-    let loaded = state.running;
-    Ok((scheduler, LoadReport { loaded, skipped }))
+    Ok((image, skipped))
 }
 
 fn time(Document { settings, time, .. }: &Document<'_>) -> Time {
@@ -66,74 +67,51 @@ fn time(Document { settings, time, .. }: &Document<'_>) -> Time {
     }
 }
 
-/// Gives the coroutines that have a row their owners, clocks and waits.
-fn place_coroutines(state: &mut State, document: &Document<'_>) {
-    let kept = |saved: &&SavedCoroutine<'_>| state.find(saved.handle).is_some();
-    let running: Vec<_> = document.running.iter().filter(kept).collect();
-    let cancelled: Vec<_> = document.cancelled.iter().filter(kept).collect();
-
-    for pace in &document.owners {
-        state.set_owner_pace(pace.owner, |group| {
-            (group.paused, group.scale) = (pace.paused, pace.time_scale);
-        });
-    }
-    let mut in_spawn_order = running.clone();
-    in_spawn_order.sort_unstable_by_key(|saved| saved.handle);
-    for saved in in_spawn_order {
-        state.tasks[saved.handle.row].set(Task::PAUSED, saved.paused);
-        if let Some(owner) = saved.owner {
-            state.join_owner(saved.handle.row, owner);
-        }
-        set_clocks(state, saved);
-    }
-    for saved in cancelled {
-        state.tasks[saved.handle.row].set(Task::LIVE, false);
-        state.extra(saved.handle.row).owner = saved.owner;
-        set_clocks(state, saved);
-        state.cleanups.push_back(saved.handle.row);
-    }
-
-    state.running = running.len();
-    state.next_order = running.len() as u64;
-    let mut waits = Vec::new();
-    for (saved, order) in running.into_iter().zip(0..) {
-        waits.clear();
-        waits.extend(saved.waits.iter().map(|wait| awaited(state, wait)));
-        state.rearm(saved.handle.row, order, &waits);
-    }
-}
-
-fn set_clocks(state: &mut State, saved: &SavedCoroutine<'_>) {
-    if let Some(clocks) = &saved.clocks {
-        let clocks = OwnClocks {
+fn task(
+    saved: &SavedCoroutine<'_>,
+    machine: MachineId,
+    order: u32,
+    waits: &mut Vec<Awaited>,
+) -> TaskImage {
+    let start = waits.len();
+    waits.extend(saved.waits.iter().map(awaited));
+    TaskImage {
+        handle: saved.handle.into(),
+        machine,
+        owner: saved.owner,
+        parent: saved.parent,
+        switches: Switches {
+            paused: saved.paused,
+            fast_forward: saved.fast_forward,
+        },
+        clocks: saved.clocks.as_ref().map(|clocks| OwnClocks {
             own: clocks.own.by_clock(),
             since: clocks.since.by_clock(),
-            scale: clocks.time_scale,
-            paused: clocks.stopped,
-        };
-        state.set_own_clocks(saved.handle.row, clocks);
+            rate: ClockRate {
+                paused: clocks.stopped,
+                scale: clocks.time_scale,
+            },
+        }),
+        order,
+        waits: start..waits.len(),
     }
 }
 
-fn awaited(state: &State, wait: &SavedWait) -> Awaited {
-    let (until, value) = match wait.goal {
-        Goal::Drain => (Until::Drain, 0),
-        Goal::Tick => (Until::Tick, 0),
-        Goal::Condition => (Until::Poll, 0),
-        Goal::Ticks(left) => (Until::Timer(Unit::Ticks), left),
-        Goal::Scaled(left) => (Until::Timer(Unit::Scaled), left),
-        Goal::Unscaled(left) => (Until::Timer(Unit::Unscaled), left),
-        Goal::Signal(signal) => (Until::Signal, signal.id()),
-        Goal::Coroutine(handle) => match state.find(handle) {
-            Some(row) => (Until::Task, row.into()),
-            // It has been skipped.
-            None => (Until::Ended(Ended::Cancelled), 0),
-        },
-        Goal::Ended(ended) => (Until::Ended(ended), 0),
+fn awaited(wait: &SavedWait) -> Awaited {
+    let (goal, value) = match wait.goal {
+        Goal::Drain => (goal::Goal::Drain, 0),
+        Goal::Tick => (goal::Goal::Tick, 0),
+        Goal::Condition => (goal::Goal::Poll, 0),
+        Goal::Ticks(left) => (goal::Goal::Timer(Unit::Ticks), left),
+        Goal::Scaled(left) => (goal::Goal::Timer(Unit::Scaled), left),
+        Goal::Unscaled(left) => (goal::Goal::Timer(Unit::Unscaled), left),
+        Goal::Signal(signal) => (goal::Goal::Signal, signal.id()),
+        Goal::Coroutine(handle) => (goal::Goal::Task, handle.serial),
+        Goal::Ended(ended) => (goal::Goal::Ended(ended), 0),
     };
     Awaited {
         point: wait.at,
-        until,
+        goal,
         value,
         owes_tick: wait.owes_tick,
     }

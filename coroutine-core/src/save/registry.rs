@@ -2,7 +2,7 @@
 
 use alloc::collections::BTreeMap;
 use alloc::string::String;
-use core::any::{Any, TypeId};
+use core::any::TypeId;
 use core::fmt;
 
 use serde::Serialize;
@@ -10,14 +10,17 @@ use serde::de::DeserializeOwned;
 
 use super::value::{Value, ValueError};
 use super::{LoadError, LoadErrorKind, SaveError};
-use crate::scheduler::pool::{Pool, Store};
-use crate::{Coroutine, Scheduler, TaskOutput};
+use crate::base::id::MachineId;
+use crate::script::coroutine::Coroutine;
+use crate::script::output::TaskOutput;
+use crate::script::pool::{Kind, Pool};
+use crate::script::pools::Pools;
 
-/// Writes the machine in a slot of a [`Store`].
-type Write = fn(&dyn Any, u32) -> Result<Value, ValueError>;
+/// Writes the machine in a slot of a pool.
+type Write<W> = fn(&Pool<W>, u32) -> Result<Value, ValueError>;
 
-/// Reads a machine into a pool, and returns the pool's number and the slot.
-type Read<W> = fn(&Value, &mut Scheduler<W>) -> Result<(u16, u32), ValueError>;
+/// Reads a machine into a pool.
+type Read<W> = fn(&Value, &mut Pools<W>) -> Result<MachineId, ValueError>;
 
 /// The coroutines that can be saved and loaded, by name.
 ///
@@ -37,7 +40,7 @@ type Read<W> = fn(&Value, &mut Scheduler<W>) -> Result<(u16, u32), ValueError>;
 /// let registry = Registry::new().with(patrol).with_name("guard", patrol);
 /// ```
 pub struct Registry<W: ?Sized> {
-    writers: BTreeMap<TypeId, (String, Write)>,
+    writers: BTreeMap<TypeId, (String, Write<W>)>,
     readers: BTreeMap<String, Read<W>>,
 }
 
@@ -108,12 +111,12 @@ impl<W: ?Sized + 'static> Registry<W> {
     where
         C: Coroutine<W, Output: TaskOutput> + Serialize + DeserializeOwned + Send + 'static,
     {
-        self.add(name, TypeId::of::<C>(), write::<C>, read::<W, C>);
+        self.add(name, TypeId::of::<C>(), write::<W, C>, read::<W, C>);
         self
     }
 
     #[track_caller]
-    fn add(&mut self, name: &str, machine: TypeId, write: Write, read: Read<W>) {
+    fn add(&mut self, name: &str, machine: TypeId, write: Write<W>, read: Read<W>) {
         assert!(
             self.readers.insert(name.into(), read).is_none(),
             "the name `{name}` is registered twice: give one of them another with `with_name`"
@@ -122,47 +125,48 @@ impl<W: ?Sized + 'static> Registry<W> {
     }
 
     /// The name and the state of the machine in `slot`.
-    pub(super) fn write(&self, pool: &dyn Pool<W>, slot: u32) -> Result<(&str, Value), SaveError> {
-        let Some((name, write)) = self.writers.get(&pool.machine_type()) else {
+    pub(super) fn write(&self, pool: &Pool<W>, slot: u32) -> Result<(&str, Value), SaveError> {
+        let Some((name, write)) = self.writers.get(&pool.kind().id()) else {
             return Err(SaveError::unregistered(pool.name(slot)));
         };
-        match write(pool.as_any(), slot) {
+        match write(pool, slot) {
             Ok(state) => Ok((name, state)),
             Err(error) => Err(SaveError::unsavable(Some(name), error)),
         }
     }
 
-    /// Puts a machine in one of the scheduler's pools, and returns the pool's number and the slot.
+    /// Puts a machine in its pool.
     pub(super) fn read(
         &self,
         name: &str,
         state: &Value,
-        scheduler: &mut Scheduler<W>,
-    ) -> Result<(u16, u32), LoadError> {
+        pools: &mut Pools<W>,
+    ) -> Result<MachineId, LoadError> {
         let Some(read) = self.readers.get(name) else {
             let cause = "the registry has no coroutine of that name";
             return Err(LoadError::new(LoadErrorKind::Unregistered, cause).of(name));
         };
-        read(state, scheduler).map_err(|error| LoadError::new(LoadErrorKind::Stale, error).of(name))
+        read(state, pools).map_err(|error| LoadError::new(LoadErrorKind::Stale, error).of(name))
     }
 }
 
-fn write<C: Serialize + 'static>(pool: &dyn Any, slot: u32) -> Result<Value, ValueError> {
-    let store: &Store<C> = pool.downcast_ref().expect("writers are found by type");
-    let machine = store.machines[slot as usize].as_ref();
+fn write<W: ?Sized, C: Serialize + 'static>(
+    pool: &Pool<W>,
+    slot: u32,
+) -> Result<Value, ValueError> {
+    let machine = pool.get::<C>(slot);
     Value::of(machine.expect("between drains, every row in use has its machine"))
 }
 
-fn read<W, C>(state: &Value, scheduler: &mut Scheduler<W>) -> Result<(u16, u32), ValueError>
+fn read<W, C>(state: &Value, pools: &mut Pools<W>) -> Result<MachineId, ValueError>
 where
     W: ?Sized + 'static,
     C: Coroutine<W, Output: TaskOutput> + DeserializeOwned + Send + 'static,
 {
     let machine: C = state.read()?;
-    let pool = scheduler.pool_of::<C>();
-    let slot = scheduler.cx.state.take_slot(pool);
-    scheduler.store(pool).put(slot, Some(machine));
-    Ok((pool, slot))
+    let pool = pools.pool_of(TypeId::of::<C>(), Kind::of::<C> as fn() -> _);
+    let slot = pools[pool].insert(machine);
+    Ok(MachineId { pool, slot })
 }
 
 impl<W: ?Sized + 'static> Default for Registry<W> {

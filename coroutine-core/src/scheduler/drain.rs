@@ -2,16 +2,16 @@
 
 use alloc::boxed::Box;
 use core::any::Any;
-use core::hint::select_unpredictable;
 
 use super::Scheduler;
-use super::fault::Cause;
-use super::pool::{Pool, Resumed};
-use crate::state::leaf::{Key, Until};
-use crate::state::line::Target;
-use crate::state::storage::NONE;
-use crate::state::task::Task;
-use crate::{Cx, Ended, Fault, ResumePoint};
+use super::fault::{Cause, Fault};
+use crate::base::id::{Ended, MachineId, TaskHandle};
+use crate::base::point::ResumePoint;
+use crate::kernel::TaskId;
+use crate::script::pool::Resumed;
+
+/// The most frames that one drain gives a coroutine that is fast-forwarded.
+const EXTRA_FRAMES: u64 = 10_000;
 
 #[cfg(feature = "std")]
 fn catch(work: impl FnOnce()) -> Option<Box<dyn Any + Send>> {
@@ -24,42 +24,10 @@ fn catch(work: impl FnOnce()) -> Option<Box<dyn Any + Send>> {
     None
 }
 
-/// Goes on with a stretch for as long as it can, with no hooks. It stops short of a gap.
-///
-/// With types in random order nearly every call is mispredicted, and the time goes in finding that
-/// out. So each entry is read before the call that precedes it.
-#[inline(never)]
-fn go_on<W: ?Sized>(pools: &mut [Box<dyn Pool<W>>], world: &mut W, cx: &mut Cx<W>) -> Resumed {
-    /// After this many of one type, more are likely, and the pool's own loop is faster.
-    const STREAK: u32 = 3;
-
-    loop {
-        let (mut stride, mut streak) = (cx.state.stride(), 0);
-        let &Target {
-            mut pool, mut slot, ..
-        } = cx.state.peek(stride);
-        let resumed = loop {
-            let Some(store) = pools.get_mut(usize::from(pool)) else {
-                return Resumed::Again;
-            };
-            if !cx.state.advance(&mut stride) {
-                return Resumed::Again;
-            }
-            if streak == STREAK {
-                break store.resume_many(pool, slot, world, cx);
-            }
-            let next = cx.state.peek(stride);
-            let next = (next.pool, next.slot);
-            streak = select_unpredictable(next.0 == pool, streak + 1, 0);
-            match store.resume(slot, world, cx) {
-                Resumed::Again => (pool, slot) = next,
-                other => return other,
-            }
-        };
-        if resumed != Resumed::Again {
-            return resumed;
-        }
-    }
+/// Goes on with a panic that [`catch`] has stopped.
+fn rethrow(_payload: Box<dyn Any + Send>) {
+    #[cfg(feature = "std")]
+    std::panic::resume_unwind(_payload);
 }
 
 impl<W: ?Sized + 'static> Scheduler<W> {
@@ -68,161 +36,183 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         for call in self.inbox.take() {
             call(&mut self.cx);
         }
-        self.cx.nurseries.deliver(&mut self.pools);
-        for token in self.cx.wakers.take_woken() {
-            self.cx.state.wake(Key::Future(token), Until::Drain);
+        self.cx.deliver(&mut self.pools);
+        for token in self.cx.wakers().take_woken() {
+            self.cx.kernel_mut().wake_future(token);
         }
-        self.cx.state.open_drain(point);
-        self.find_spans();
+        let allows_runs = self.allows_runs();
+        self.cx.kernel_mut().open_drain(point, allows_runs);
         self.run(None, world);
-        self.cx.state.close_drain();
+        if point == self.cx.kernel().time().home {
+            self.fast_forward(world);
+        }
         self.hand_over_faults();
     }
 
-    /// Notes where the pools lie, if enough coroutines have woken for prefetching to pay.
-    fn find_spans(&mut self) {
-        self.spans.clear();
-        self.spans.reserve(self.pools.len());
-        if self.cx.state.woken() > self.pools.len() {
-            self.spans.extend(self.pools.iter().map(|pool| pool.span()));
+    /// Whether nothing has to happen between two turns.
+    fn allows_runs(&self) -> bool {
+        #[cfg(feature = "tracing")]
+        if tracing::span_enabled!(target: "coroutine", tracing::Level::INFO) {
+            return false;
+        }
+        let hooks = self.cx.hooks();
+        self.owner_check.is_none() && hooks.before_resume.is_none() && hooks.after_resume.is_none()
+    }
+
+    /// Gives its extra frames to each family that is fast-forwarded, in spawn order.
+    fn fast_forward(&mut self, world: &mut W) {
+        let (mut previous, last) = (TaskHandle::default(), self.cx.kernel().latest_handle());
+        while let Some(root) = self.cx.kernel_mut().begin_skip(previous, last) {
+            let mut left = EXTRA_FRAMES;
+            while let Some(frames) = self.cx.kernel_mut().begin_extra_frame(left) {
+                left -= frames;
+                for point in ResumePoint::ALL {
+                    self.cx.kernel_mut().open_extra_drain(point);
+                    self.run(None, world);
+                }
+            }
+            self.cx.kernel_mut().end_skip();
+            previous = root;
         }
     }
 
     /// Runs the turn that has begun, the pending clean-ups, and the rest of the drain, if any.
     ///
-    /// All progress is recorded in the state, so after a panic the loop simply starts again.
-    pub(super) fn run(&mut self, mut begun: Option<Target>, world: &mut W) {
+    /// All progress is recorded in the kernel, so after a panic the loop simply starts again.
+    pub(super) fn run(&mut self, mut begun: Option<TaskId>, world: &mut W) {
         while let Some(payload) = catch(|| self.run_unguarded(begun.take(), world)) {
-            if self.cx.is_detached() {
+            let Some(task) = self.cx.kernel().current_task() else {
                 // No coroutine was running, so this is a bug of ours, and would only repeat.
-                #[cfg(feature = "std")]
-                std::panic::resume_unwind(payload);
-            }
+                return rethrow(payload);
+            };
             // What it did before the panic stands.
             catch(|| self.cx.after_resume(world));
-            self.fail(Cause::Panic(payload));
+            self.fail(task, Cause::Panic(payload));
         }
+        self.cx.kernel_mut().close_drain();
     }
 
-    fn run_unguarded(&mut self, begun: Option<Target>, world: &mut W) {
-        if let Some(target) = begun {
-            self.take_turns(target, world);
-        }
+    fn run_unguarded(&mut self, begun: Option<TaskId>, world: &mut W) {
+        let mut next = begun.map(|task| (task, self.cx.kernel().machine(task)));
         loop {
-            self.cx.nurseries.deliver(&mut self.pools);
-            if let Some(&row) = self.cx.state.cleanups.front() {
-                self.clean_up(row, world);
-            } else if let Some(target) = self.cx.state.next_turn() {
-                self.cx.state.prefetch_woken(&self.spans);
-                self.take_turns(target, world);
-            } else {
+            if let Some((task, machine)) = next {
+                self.take_turn(task, machine, world);
+            }
+            self.cx.deliver(&mut self.pools);
+            if self.cx.kernel().next_cleanup().is_some() {
+                self.clean_up(world);
+            }
+            next = self.cx.kernel_mut().next_turn();
+            if next.is_none() {
                 return;
             }
         }
     }
 
-    /// Runs the turn of `target`, and those of the rest of its stretch.
     #[inline(always)]
-    fn take_turns(&mut self, mut target: Target, world: &mut W) {
-        loop {
-            let pool = self.pools.get_mut(usize::from(target.pool));
-            let Some(pool) = pool else {
-                return self.cx.state.interrupt();
-            };
-            if target.owned
-                && let Some(alive) = self.cx.owner_check
-                && let Some(owner) = self.cx.owner()
-                && !alive(world, owner)
-            {
-                self.cx.remove_owner(owner);
-                return self.cx.state.end_turn();
+    fn take_turn(&mut self, task: TaskId, machine: MachineId, world: &mut W) {
+        if let Some(is_alive) = self.owner_check
+            && let Some(owner) = self.cx.kernel().owner_of(task)
+            && !is_alive(world, owner)
+        {
+            self.cx.remove_owner(owner);
+            return self.cx.kernel_mut().end_turn();
+        }
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!(
+            target: "coroutine",
+            "coroutine",
+            name = self.pools.name(machine),
+            handle = %self.cx.handle(),
+        )
+        .entered();
+        self.cx.before_resume(world);
+        let resumed = self.pools[machine.pool].resume(machine, world, &mut self.cx);
+        self.cx.after_resume(world);
+        match &resumed {
+            Resumed::Yielded(wait) => {
+                self.cx.kernel_mut().suspend(wait);
+                // It holds nothing to drop, which the optimiser does not see.
+                core::mem::forget(resumed);
             }
-            let mut resumed = pool.resume(target.slot, world, &mut self.cx);
-            let has_hooks =
-                |cx: &Cx<W>| cx.owner_check.is_some() || cx.hooks.after_resume.is_some();
-            if resumed == Resumed::Again && !has_hooks(&self.cx) {
-                resumed = go_on(&mut self.pools, world, &mut self.cx);
-            }
-            match resumed {
-                Resumed::Yielded => {
-                    self.cx.after_resume(world);
-                    return self.cx.state.suspend(&self.cx.yielded);
-                }
-                Resumed::Again => {
-                    self.cx.after_resume(world);
-                    let state = &mut self.cx.state;
-                    let mut stride = state.stride();
-                    target = *state.peek(stride);
-                    if !state.advance(&mut stride) {
-                        return state.suspend_again();
-                    }
-                }
-                Resumed::Completed => return self.finish(Ended::Completed),
-                Resumed::Failed => {
-                    let error = self.cx.failed.take().expect("the pool has left it there");
-                    return self.fail(Cause::Error(error));
-                }
-            }
+            _ => self.end_current(resumed),
         }
     }
 
-    /// The row leaves `cleanups` only afterwards, so that after a panic it is come to again.
-    fn clean_up(&mut self, row: u32, world: &mut W) {
-        let task = self.cx.state.tasks[row];
-        self.cx.state.begin_turn(row, None);
-        self.pools[usize::from(task.pool)].cancel(task.slot, world, &mut self.cx);
-        let state = &mut self.cx.state;
-        state.end_turn();
-        state.cleanups.pop_front();
-        state.release(row);
+    /// The pool may have run on, so this need not be the task whose turn it was given.
+    #[inline(never)]
+    fn end_current(&mut self, resumed: Resumed) {
+        let task = self
+            .cx
+            .kernel()
+            .current_task()
+            .expect("a coroutine is running");
+        if let Resumed::Failed(error) = resumed {
+            return self.fail(task, Cause::Error(error));
+        }
+        let machine = self.cx.kernel().machine(task);
+        self.pools[machine.pool].empty(machine.slot);
+        self.finish(task, machine, Ended::Completed);
     }
 
-    /// Ends the turn of a coroutine whose machine has been dropped.
+    /// Ends the turn of a task whose machine has been dropped.
     #[inline]
-    fn finish(&mut self, ended: Ended) {
-        let state = &mut self.cx.state;
-        state.interrupt();
-        let row = state.turn.row;
-        state.end_turn();
-        // One that was cancelled has ended already, and `cleanups` will release it.
-        if state.tasks[row].is(Task::LIVE) {
-            state.end(row, ended);
-            state.release(row);
+    fn finish(&mut self, task: TaskId, machine: MachineId, ended: Ended) {
+        if self.cx.kernel_mut().finish(task, ended) {
+            self.pools[machine.pool].release(machine.slot);
+        }
+    }
+
+    /// A task leaves the queue only after its clean-up, so after a panic it is come to again.
+    #[inline(never)]
+    fn clean_up(&mut self, world: &mut W) {
+        while let Some(task) = self.cx.kernel().next_cleanup() {
+            let machine = self.cx.kernel().machine(task);
+            self.cx.kernel_mut().begin_cleanup(task);
+            if let Some(machine) = self.pools[machine.pool].machine_mut(machine.slot) {
+                self.cx.before_resume(world);
+                machine.cancel(world, &mut self.cx);
+                self.cx.after_resume(world);
+            }
+            self.pools.remove(machine);
+            self.cx.kernel_mut().finish_cleanup(task);
+            self.cx.deliver(&mut self.pools);
         }
     }
 
     #[cold]
-    fn fail(&mut self, cause: Cause) {
-        self.cx.state.interrupt();
-        debug_assert_ne!(self.cx.state.turn.row, NONE);
-        let task = self.cx.state.tasks[self.cx.state.turn.row];
-        let pool = &mut self.pools[usize::from(task.pool)];
-        let mut name = "unknown";
+    fn fail(&mut self, task: TaskId, cause: Cause) {
+        let (machine, mut name) = (self.cx.kernel().machine(task), "unknown");
         // These run the user's code too. The first fault is the one worth reporting.
-        catch(|| name = pool.name(task.slot));
-        catch(|| pool.discard(task.slot));
+        catch(|| name = self.pools.name(machine));
+        catch(|| self.pools[machine.pool].empty(machine.slot));
         self.faults.push_back(Fault {
             name,
             handle: self.cx.handle(),
             owner: self.cx.owner(),
             cause,
         });
-        self.finish(Ended::Failed);
+        self.finish(task, machine, Ended::Failed);
     }
 
-    /// The handler runs outside any drain, so a panic of its own leaves the scheduler whole.
-    pub(super) fn hand_over_faults(&mut self) {
+    /// The handler runs outside any drain. A panic of its own waits for the end of the call.
+    fn hand_over_faults(&mut self) {
         if let Some(handler) = &mut self.fault_handler {
             while let Some(fault) = self.faults.pop_front() {
-                handler(fault);
+                let panic = catch(|| handler(fault));
+                self.handler_panic = self.handler_panic.take().or(panic);
             }
         }
     }
 
-    /// Ends a public call: the first fault that no handler took panics out of it.
+    /// Ends a public call. The first panic of the handler, or else the first fault that no handler
+    /// took, panics out of it.
     #[track_caller]
     pub(super) fn raise_unhandled(&mut self) {
         self.hand_over_faults();
+        if let Some(payload) = self.handler_panic.take() {
+            rethrow(payload);
+        }
         if let Some(fault) = self.faults.pop_front() {
             self.faults.clear();
             fault.raise();
@@ -233,7 +223,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     #[track_caller]
     pub(crate) fn assert_whole(&self) {
         assert!(
-            self.cx.is_detached() && self.cx.state.pass.point.is_none(),
+            self.cx.kernel().is_idle(),
             "a panic has left this scheduler in mid-drain: enable the `std` feature to survive one"
         );
     }

@@ -3,31 +3,32 @@
 mod control;
 mod drain;
 pub(crate) mod fault;
-pub(crate) mod options;
-pub(crate) mod pool;
+pub(crate) mod inspect;
 pub(crate) mod remote;
 pub(crate) mod snapshot;
-#[cfg(feature = "tracing")]
-mod trace;
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
-use alloc::vec::Vec;
+use core::any::{Any, TypeId};
 use core::fmt;
 use core::time::Duration;
 
-use self::pool::{Pool, Store};
-use self::remote::Call;
-use crate::duration::sealed::Nanos;
-use crate::state::line::Target;
-use crate::state::prefetch::Span;
-use crate::state::task::Task;
-use crate::sync::Inbox;
-use crate::time::{LATEST, Rate};
-use crate::{
-    Coroutine, Cx, Fault, GameTime, Remote, ResumePoint, SpawnOptions, TaskHandle, TaskOutput,
-};
+use self::fault::Fault;
+use self::remote::{Call, Remote};
+use crate::base::clock::LATEST;
+use crate::base::id::{MachineId, Owner, PoolId, TaskHandle};
+use crate::base::length::sealed::Nanos;
+use crate::base::options::SpawnOptions;
+use crate::base::own_clocks::Ratio;
+use crate::base::point::ResumePoint;
+use crate::base::sync::Inbox;
+use crate::kernel::TaskId;
+use crate::script::coroutine::Coroutine;
+use crate::script::cx::Cx;
+use crate::script::output::TaskOutput;
+use crate::script::pool::Kind;
+use crate::script::pools::Pools;
 
 /// Resumes coroutines that run in a world `W`, in a fixed order and with no allocation once warm.
 ///
@@ -62,15 +63,16 @@ use crate::{
 /// kinds, and each coroutine at most once. What is spawned or woken during a drain runs in a later
 /// one. The wall clock is never read, so the same calls give the same run on every platform.
 pub struct Scheduler<W: ?Sized> {
-    /// Everything but the pools, so that a machine in a pool can borrow it.
+    /// Apart from the pools, so that a machine in a pool can borrow it.
     pub(crate) cx: Cx<W>,
-    /// Numbered by `cx.nurseries`, which is empty between calls.
-    pub(crate) pools: Vec<Box<dyn Pool<W>>>,
-    /// Where each pool lay when the drain opened, or nothing.
-    spans: Vec<Span>,
+    pub(crate) pools: Pools<W>,
+    /// Empty between calls. A `restore` clones into these, so that a panic there changes nothing.
+    spare_pools: Pools<W>,
+    owner_check: Option<fn(&W, Owner) -> bool>,
     inbox: Arc<Inbox<Call<W>>>,
     fault_handler: Option<Box<dyn FnMut(Fault) + Send>>,
     faults: VecDeque<Fault>,
+    handler_panic: Option<Box<dyn Any + Send>>,
 }
 
 impl<W: ?Sized + 'static> Scheduler<W> {
@@ -85,32 +87,35 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         Self::with_home(ResumePoint::FixedStep)
     }
 
-    pub(crate) fn with_home(home: ResumePoint) -> Self {
+    fn with_home(home: ResumePoint) -> Self {
         Self {
             cx: Cx::new(home),
-            pools: Vec::new(),
-            spans: Vec::new(),
+            pools: Pools::new(),
+            spare_pools: Pools::new(),
+            owner_check: None,
             inbox: Arc::new(Inbox::new()),
             fault_handler: None,
             faults: VecDeque::new(),
+            handler_panic: None,
         }
     }
 
     /// Begins a frame that took `real`. Scaled time advances by that times the time scale.
     pub fn begin_frame(&mut self, real: Duration) {
-        let (time, real) = (&mut self.cx.state.time, real.whole_nanos());
-        time.begin_frame(real, Rate::of(time.scale).nearest(real));
+        let (scale, real) = (Ratio::of(self.time_scale()), real.whole_nanos());
+        self.cx.kernel_mut().begin_frame(real, scale.nearest(real));
     }
 
     /// Begins a frame for an engine that owns the time scale. The scheduler's is not applied.
     pub fn begin_frame_scaled(&mut self, real: Duration, scaled: Duration) {
-        let time = &mut self.cx.state.time;
-        time.begin_frame(real.whole_nanos(), scaled.whole_nanos());
+        self.cx
+            .kernel_mut()
+            .begin_frame(real.whole_nanos(), scaled.whole_nanos());
     }
 
     /// Begins a fixed step of this length.
     pub fn begin_step(&mut self, step: Duration) {
-        self.cx.state.time.begin_step(step.whole_nanos());
+        self.cx.kernel_mut().begin_step(step.whole_nanos());
     }
 
     /// Takes the queued [`Remote`] calls, runs pending clean-ups, and resumes what is ready at
@@ -147,13 +152,13 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     pub fn run_frame(&mut self, real: Duration, world: &mut W) {
         self.assert_whole();
         self.begin_frame(real);
-        for _ in 0..self.cx.state.time.take_steps_owed() {
+        for _ in 0..self.cx.kernel_mut().take_steps_owed() {
             self.begin_step(self.fixed_step_length());
             self.drain_point(ResumePoint::FixedStep, world);
         }
-        self.drain_point(ResumePoint::Update, world);
-        self.drain_point(ResumePoint::LateUpdate, world);
-        self.drain_point(ResumePoint::EndOfFrame, world);
+        for point in ResumePoint::OF_FRAME {
+            self.drain_point(point, world);
+        }
         self.raise_unhandled();
     }
 
@@ -168,55 +173,25 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             !step.is_zero(),
             "a fixed step must be longer than zero, but it is {step:?}"
         );
-        self.cx.state.time.fixed_step = step.whole_nanos().min(LATEST);
+        self.cx
+            .kernel_mut()
+            .set_fixed_step(step.whole_nanos().min(LATEST));
     }
 
     /// The length of the steps that [`run_frame`](Self::run_frame) runs.
     pub fn fixed_step_length(&self) -> Duration {
-        Duration::from_nanos(self.cx.state.time.fixed_step)
+        Duration::from_nanos(self.cx.kernel().time().fixed_step)
     }
 
     /// Sets how many steps one [`run_frame`](Self::run_frame) may run: 8 at first. Whole steps
     /// beyond that are dropped, and the fraction of a step is kept.
     pub fn set_max_steps_per_frame(&mut self, steps: u32) {
-        self.cx.state.time.max_steps = steps;
+        self.cx.kernel_mut().set_max_steps(steps);
     }
 
     /// How many steps one [`run_frame`](Self::run_frame) may run.
     pub fn max_steps_per_frame(&self) -> u32 {
-        self.cx.state.time.max_steps
-    }
-
-    /// Sets how fast scaled time runs, from the next frame on. Zero stops it, and the fixed steps
-    /// of [`run_frame`](Self::run_frame) with it.
-    ///
-    /// # Panics
-    ///
-    /// If `scale` is negative, infinite or NaN.
-    #[track_caller]
-    pub fn set_time_scale(&mut self, scale: f32) {
-        self.cx.set_time_scale(scale);
-    }
-
-    /// The scale that was set last, here or by a coroutine. An engine that owns the time scale can
-    /// read it after each drain.
-    pub fn time_scale(&self) -> f32 {
-        self.cx.time_scale()
-    }
-
-    /// How many frames have begun.
-    pub fn frame(&self) -> u64 {
-        self.cx.frame()
-    }
-
-    /// How many fixed steps have begun.
-    pub fn step(&self) -> u64 {
-        self.cx.step()
-    }
-
-    /// The readings of the clocks.
-    pub fn time(&self) -> GameTime {
-        self.cx.time()
+        self.cx.kernel().time().max_steps
     }
 
     /// The home point, since nobody can ask during a drain. A coroutine has [`Cx::point`].
@@ -237,10 +212,9 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     where
         C: Coroutine<W, Output: TaskOutput> + Send + 'static,
     {
-        let pool = self.pool_of::<C>();
-        let (handle, slot) = self.cx.admit_spawned(pool, options);
-        self.store(pool).put(slot, Some(coroutine));
-        handle
+        let pool = self.pool_of(TypeId::of::<C>(), Kind::of::<C>);
+        let slot = self.pools[pool].insert(coroutine);
+        self.admit(MachineId { pool, slot }, options).1
     }
 
     /// Runs pending clean-ups, then adds a coroutine and runs it now, up to its first wait.
@@ -273,44 +247,37 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     {
         self.assert_whole();
         self.run(None, world);
-        let pool = self.pool_of::<C>();
-        let row = self.cx.state.admit(pool, options.owner, options.transient);
-        let slot = self.cx.state.tasks[row].slot;
-        self.store(pool).put(slot, Some(coroutine));
-        self.start_row(row, options, world)
+        let pool = self.pool_of(TypeId::of::<C>(), Kind::of::<C>);
+        let slot = self.pools[pool].insert(coroutine);
+        self.start_machine(MachineId { pool, slot }, options, world)
+    }
+
+    // The parts of a spawn that are the same for every type, and so are compiled once.
+
+    fn pool_of(&mut self, id: TypeId, kind: fn() -> Kind<W>) -> PoolId {
+        self.pools.pool_of(id, kind)
+    }
+
+    fn admit(&mut self, machine: MachineId, options: SpawnOptions) -> (TaskId, TaskHandle) {
+        let kernel = self.cx.kernel_mut();
+        let point = options.point.unwrap_or(kernel.time().home);
+        let task = kernel.admit(machine, point, options.owner, options.transient);
+        (task, kernel.handle(task))
     }
 
     #[track_caller]
-    fn start_row(&mut self, row: u32, options: SpawnOptions, world: &mut W) -> TaskHandle {
-        let state = &mut self.cx.state;
-        let (handle, task, home) = (state.handle(row), state.tasks[row], state.time.home);
-        let point = options.point.unwrap_or(home);
-        if task.is(Task::FROZEN) {
-            state.enqueue_spawned(row, point);
-        } else {
-            state.turn.point = point;
-            state.begin_turn(row, None);
-            self.run(Some(Target::of(&task)), world);
-            self.cx.state.turn.point = home;
+    fn start_machine(
+        &mut self,
+        machine: MachineId,
+        options: SpawnOptions,
+        world: &mut W,
+    ) -> TaskHandle {
+        let (task, handle) = self.admit(machine, options);
+        if self.cx.kernel_mut().begin_start(task) {
+            self.run(Some(task), world);
         }
         self.raise_unhandled();
         handle
-    }
-
-    /// The number of the pool for `C`, which is made on first use.
-    #[inline]
-    pub(crate) fn pool_of<C>(&mut self) -> u16
-    where
-        C: Coroutine<W, Output: TaskOutput> + Send + 'static,
-    {
-        let pool = self.cx.nurseries.pool_of::<C>();
-        self.cx.nurseries.deliver(&mut self.pools);
-        pool
-    }
-
-    #[inline]
-    pub(crate) fn store<C: 'static>(&mut self, pool: u16) -> &mut Store<C> {
-        Store::of(self.pools[usize::from(pool)].as_any_mut())
     }
 
     /// A way to make calls from other threads, or from inside the world.
@@ -321,8 +288,9 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// Sets who hears of coroutines that panic or return an `Err`.
     ///
     /// A fault ends only its own coroutine, and is handed over when the drain has finished. With no
-    /// handler, the first one then panics out of the call that saw it. Panics are caught only with
-    /// the `std` feature.
+    /// handler, the first one then panics out of the call that saw it. So does a panic of the
+    /// handler itself, once the whole call has done its work. Panics are caught only with the `std`
+    /// feature.
     pub fn on_fault(&mut self, handler: impl FnMut(Fault) + Send + 'static) {
         self.fault_handler = Some(Box::new(handler));
     }
@@ -339,7 +307,7 @@ impl<W: ?Sized> fmt::Debug for Scheduler<W> {
         f.debug_struct("Scheduler")
             .field("frame", &self.cx.frame())
             .field("step", &self.cx.step())
-            .field("running", &self.cx.state.running)
+            .field("running", &self.cx.kernel().running_count())
             .finish_non_exhaustive()
     }
 }

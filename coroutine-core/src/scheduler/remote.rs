@@ -4,9 +4,13 @@ use alloc::boxed::Box;
 use alloc::sync::Weak;
 use core::fmt;
 
-use crate::sync::Inbox;
-use crate::time::checked_scale;
-use crate::{Coroutine, Cx, Owner, Signal, SpawnOptions, TaskHandle, TaskOutput};
+use crate::base::clock::checked_scale;
+use crate::base::id::{Owner, Signal, TaskHandle};
+use crate::base::options::SpawnOptions;
+use crate::base::sync::Inbox;
+use crate::script::coroutine::Coroutine;
+use crate::script::cx::Cx;
+use crate::script::output::TaskOutput;
 
 pub(super) type Call<W> = Box<dyn FnOnce(&mut Cx<W>) + Send>;
 
@@ -92,6 +96,17 @@ impl<W: ?Sized + 'static> Remote<W> {
     /// Queues [`Scheduler::unpause_owner`](crate::Scheduler::unpause_owner).
     pub fn unpause_owner(&self, owner: Owner) {
         self.post(move |cx| cx.unpause_owner(owner));
+    }
+
+    /// Queues [`Scheduler::set_fast_forward`](crate::Scheduler::set_fast_forward).
+    pub fn set_fast_forward(&self, handle: TaskHandle, on: bool) {
+        self.post(move |cx| cx.set_fast_forward(handle, on));
+    }
+
+    /// Queues [`Scheduler::set_owner_parent`](crate::Scheduler::set_owner_parent). One that would
+    /// make a cycle is ignored.
+    pub fn set_owner_parent(&self, owner: Owner, parent: Option<Owner>) {
+        self.post(move |cx| cx.kernel_mut().set_owner_parent(owner, parent));
     }
 
     /// Queues [`Scheduler::set_time_scale`](crate::Scheduler::set_time_scale).

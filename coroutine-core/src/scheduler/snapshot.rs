@@ -5,12 +5,13 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::Scheduler;
-use super::pool::Pool;
-use crate::state::State;
-use crate::state::task::Task;
-use crate::sync::Lock;
-use crate::time::Clock;
-use crate::{ResumePoint, TaskHandle};
+use crate::base::id::TaskHandle;
+use crate::base::point::ResumePoint;
+use crate::base::sync::Lock;
+use crate::kernel::Kernel;
+use crate::kernel::image::{Image, Transients};
+use crate::script::pool::Pool;
+use crate::script::pools::Pools;
 
 /// A scheduler at one moment, made by [`Scheduler::snapshot`].
 ///
@@ -40,9 +41,13 @@ use crate::{ResumePoint, TaskHandle};
 /// # Ok::<(), coroutine_core::SnapshotError>(())
 /// ```
 pub struct Snapshot<W: ?Sized> {
-    state: Box<State>,
+    kernel: Box<Kernel>,
     /// Machines need not be `Sync`, so only one thread at a time may clone them.
-    pools: Lock<Vec<Box<dyn Pool<W>>>>,
+    pools: Lock<Pools<W>>,
+    /// False while it is being overwritten, and so after a `clone` or a `drop` has panicked in that.
+    is_whole: bool,
+    /// Kept for its memory, once it has been needed.
+    image: Option<Box<Image>>,
 }
 
 /// Some coroutines cannot be copied, so there is no snapshot.
@@ -58,6 +63,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     ///
     /// [Transient](crate::SpawnOptions::transient) coroutines are left out, as if cancelled. Queued
     /// [`Remote`](crate::Remote) calls, the fault handler and the owner check are not part of it.
+    /// Its cost follows the coroutines that are alive, and not an earlier peak.
     ///
     /// # Errors
     ///
@@ -75,14 +81,36 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// # Errors
     ///
     /// As for `snapshot`. The earlier one is then left as it was.
+    ///
+    /// # Panics
+    ///
+    /// If a machine's `clone` or `drop` does. The scheduler is then unchanged, and `restore` refuses
+    /// the snapshot until it has been taken again.
     pub fn snapshot_into(&self, snapshot: &mut Snapshot<W>) -> Result<(), SnapshotError> {
         self.assert_whole();
         self.check_cloneable()?;
-        let mut pools = snapshot.pools.lock();
-        copy_pools(&mut pools, &self.pools);
-        snapshot.state.copy_from(&self.cx.state);
-        let discard = |pool, slot| pools[usize::from(pool)].discard(slot);
-        snapshot.state.forget_transient(discard);
+        snapshot.is_whole = false;
+        let (kernel, mut pools) = (self.cx.kernel(), snapshot.pools.lock());
+        if kernel.is_sparse(self.pools.iter().map(Pool::len).sum()) {
+            // One by one is slower for each coroutine, but does not pay for those that have ended.
+            let image =
+                (snapshot.image).get_or_insert_with(|| Box::new(Image::new(ResumePoint::Update)));
+            kernel.capture(Transients::Leave, image);
+            pools.clear_like(&self.pools);
+            for machine in image.tasks_mut().map(|task| &mut task.machine) {
+                machine.slot =
+                    pools[machine.pool].push_copy(&self.pools[machine.pool], machine.slot);
+            }
+            snapshot.kernel.rebuild(image);
+            snapshot.kernel.follow_transients_of(kernel);
+        } else {
+            pools.copy_from(&self.pools);
+            snapshot.kernel.copy_from(kernel);
+            snapshot
+                .kernel
+                .forget_transients(|machine| pools.remove(machine));
+        }
+        snapshot.is_whole = true;
         Ok(())
     }
 
@@ -90,32 +118,50 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     ///
     /// The present coroutines are dropped, and their `defer!` blocks do not run. Handles that were
     /// issued after the snapshot will be issued again, so roll them back along with the world.
+    ///
+    /// # Panics
+    ///
+    /// If a machine's `clone` does, and then nothing has changed. If a `drop` does, and then the
+    /// scheduler has gone back in full. If a panic has left the snapshot half taken.
+    #[track_caller]
     pub fn restore(&mut self, snapshot: &Snapshot<W>) {
         self.assert_whole();
-        (self.cx.hooks.restoring)(true);
-        let renumbered = copy_pools(&mut self.pools, &snapshot.pools.lock());
-        (self.cx.hooks.restoring)(false);
-        if renumbered {
-            self.cx.nurseries.renumber(&self.pools);
+        assert!(
+            snapshot.is_whole,
+            "a panic has left this snapshot half taken"
+        );
+        // The two sets take turns, so each needs the types and the room that the other has.
+        self.spare_pools.clear_like(&self.pools);
+        self.spare_pools.reserve_like(&self.pools);
+        {
+            let _restoring = self.cx.hooks().restoring.map(Restoring::begin);
+            self.spare_pools.copy_from(&snapshot.pools.lock());
         }
-        self.cx.state.copy_from(&snapshot.state);
+        core::mem::swap(&mut self.pools, &mut self.spare_pools);
+        self.cx.kernel_mut().copy_from(&snapshot.kernel);
+        self.spare_pools.clear();
+    }
+
+    /// Becomes what a load has read.
+    #[cfg(feature = "serde")]
+    pub(crate) fn replace(&mut self, image: &Image, pools: Pools<W>) {
+        self.cx.kernel_mut().rebuild(image);
+        // The old machines are dropped last, so that a panic in a `Drop` finds this one whole.
+        drop(core::mem::replace(&mut self.pools, pools));
     }
 
     fn check_cloneable(&self) -> Result<(), SnapshotError> {
-        let state = &self.cx.state;
-        let mut pools = self.pools.iter().zip(&state.slots);
-        if pools.all(|(pool, slots)| slots.free.len() == slots.len as usize || pool.can_clone()) {
+        if self.pools.iter().all(Pool::can_copy) {
             return Ok(());
         }
-        let mut not_clone = Vec::new();
-        for (task, row) in state.tasks.items.iter().zip(0..) {
-            if task.serial != 0 && !task.is(Task::TRANSIENT) {
-                let pool = &self.pools[usize::from(task.pool)];
-                if !pool.can_clone() {
-                    not_clone.push((pool.name(task.slot), state.handle(row)));
-                }
-            }
-        }
+        let kernel = self.cx.kernel();
+        let mut not_clone: Vec<_> = (kernel.all_tasks())
+            .map(|task| (kernel.machine(task), kernel.handle(task)))
+            .filter(|(machine, handle)| {
+                !handle.is_transient() && !self.pools[machine.pool].can_copy()
+            })
+            .map(|(machine, handle)| (self.pools.name(machine), handle))
+            .collect();
         not_clone.sort_unstable_by_key(|&(_, handle)| handle);
         match not_clone.is_empty() {
             true => Ok(()),
@@ -124,43 +170,41 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     }
 }
 
-/// Makes `pools` begin with copies of `from`, and empties the rest, keeping their memory. Says
-/// whether any pool has a new number.
-fn copy_pools<W: ?Sized>(pools: &mut Vec<Box<dyn Pool<W>>>, from: &[Box<dyn Pool<W>>]) -> bool {
-    let mut renumbered = false;
-    for (number, source) in from.iter().enumerate() {
-        let same_type = |other: &usize| pools[*other].machine_type() == source.machine_type();
-        let found = (number..pools.len()).find(same_type);
-        renumbered |= found != Some(number);
-        let found = found.unwrap_or_else(|| {
-            pools.push(source.empty());
-            pools.len() - 1
-        });
-        pools.swap(number, found);
+/// Tells a hook that a restore has begun, and later that it is over, even if it panics.
+struct Restoring(fn(bool));
+
+impl Restoring {
+    fn begin(hook: fn(bool)) -> Self {
+        hook(true);
+        Self(hook)
     }
-    for (number, pool) in pools.iter_mut().enumerate() {
-        pool.copy_from(from.get(number).map(|source| source.as_any()));
+}
+
+impl Drop for Restoring {
+    fn drop(&mut self) {
+        self.0(false);
     }
-    renumbered
 }
 
 impl<W: ?Sized> Snapshot<W> {
     /// The scheduler's [`frame`](Scheduler::frame) at that moment.
     pub fn frame(&self) -> u64 {
-        self.state.time.read(Clock::Frames)
+        self.kernel.time().frames()
     }
 
     /// The scheduler's [`step`](Scheduler::step) at that moment.
     pub fn step(&self) -> u64 {
-        self.state.time.read(Clock::Steps)
+        self.kernel.time().steps()
     }
 }
 
 impl<W: ?Sized> Default for Snapshot<W> {
     fn default() -> Self {
         Self {
-            state: Box::new(State::new(ResumePoint::Update)),
-            pools: Lock::new(Vec::new()),
+            kernel: Box::new(Kernel::new(ResumePoint::Update)),
+            pools: Lock::new(Pools::new()),
+            is_whole: true,
+            image: None,
         }
     }
 }
@@ -173,8 +217,10 @@ impl<W: ?Sized> Clone for Snapshot<W> {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        copy_pools(&mut self.pools.lock(), &source.pools.lock());
-        self.state.copy_from(&source.state);
+        self.is_whole = false;
+        self.pools.lock().copy_from(&source.pools.lock());
+        self.kernel.copy_from(&source.kernel);
+        self.is_whole = source.is_whole;
     }
 }
 
@@ -183,7 +229,7 @@ impl<W: ?Sized> fmt::Debug for Snapshot<W> {
         f.debug_struct("Snapshot")
             .field("frame", &self.frame())
             .field("step", &self.step())
-            .field("running", &self.state.running)
+            .field("running", &self.kernel.running_count())
             .finish_non_exhaustive()
     }
 }

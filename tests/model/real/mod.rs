@@ -7,6 +7,7 @@ mod script;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Receiver};
 
+use coroutine_core::__private::testing;
 use coroutine_core::prelude::*;
 
 use self::game::{Game, blamed, options};
@@ -17,7 +18,8 @@ use crate::world::{Event, Status, World};
 /// All that can be seen of a run.
 pub struct Record {
     pub log: Vec<Event>,
-    pub handles: Vec<TaskHandle>,
+    /// As they are serialised, since those of transients are not rolled back.
+    pub handles: String,
     /// One from the place of each interruption, and one from the end.
     pub saves: Vec<Vec<u8>>,
 }
@@ -33,6 +35,9 @@ pub fn run(scene: &Scene, interrupted: bool) -> Record {
             }
             saves.push(run.save_bytes());
         }
+        if interrupted && index % 16 == 7 {
+            testing::use_up_orders(&mut run.scheduler, index as u32 % 5);
+        }
         run.call(call);
         run.report(index);
     }
@@ -40,7 +45,7 @@ pub fn run(scene: &Scene, interrupted: bool) -> Record {
     let World { log, handles, .. } = run.game.world;
     Record {
         log,
-        handles,
+        handles: serde_json::to_string(&handles).unwrap(),
         saves,
     }
 }
@@ -137,6 +142,7 @@ impl Run {
 
     fn report(&mut self, call: usize) {
         let (scheduler, world) = (&self.scheduler, &mut self.game.world);
+        testing::check_invariants(scheduler);
         let time = scheduler.time();
         assert_eq!(scheduler.tasks().count(), scheduler.running_count());
         world.log.push(Event::Status(Status {

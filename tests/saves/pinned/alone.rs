@@ -86,7 +86,7 @@ fn each_state_is_written_as_it_was() {
 
 #[test]
 fn each_state_is_read_and_goes_on_as_it_did() {
-    for (group, scripts) in groups().into_iter().filter(|it| super::opens(it.0)) {
+    for (group, scripts) in groups() {
         for format in FORMATS {
             let mut golden = Run::recorded(group, format);
             for Script { name, start, .. } in &scripts {

@@ -20,11 +20,6 @@ use crate::formats::Format;
 
 const FORMATS: [Format; 2] = [Format::Json, Format::Postcard];
 
-/// A combinator that has ended inside another is written, but refused when it is read.
-fn opens(name: &str) -> bool {
-    !name.ends_with("/ended")
-}
-
 /// A file under `golden/`.
 struct Golden(PathBuf);
 

@@ -255,7 +255,7 @@ impl Scene {
 
 #[test]
 fn each_golden_save_goes_on_as_it_did() {
-    for scene in scenes().iter().filter(|it| super::opens(it.name)) {
+    for scene in &scenes() {
         for version in VERSIONS {
             for format in FORMATS {
                 scene.assert_goes_on(format, &scene.file(version, format).bytes());
@@ -266,7 +266,7 @@ fn each_golden_save_goes_on_as_it_did() {
 
 #[test]
 fn a_save_of_today_goes_on_as_the_golden_ones_do() {
-    for scene in scenes().iter().filter(|it| super::opens(it.name)) {
+    for scene in &scenes() {
         for format in FORMATS {
             scene.assert_goes_on(format, &format.save(&scene.scheduler, &scene.registry));
         }

@@ -111,7 +111,7 @@ impl Walker<'_, '_> {
                 let Captures { clones, body } = self.captures(code!(#body), span);
                 code_at! {span=> {
                     #clones
-                    let body = __co::until_body::<#world, _, _>(&captured, |captured, world, cx| { #body });
+                    let body = __co::until_body::<#world, _, _, _>(&captured, |captured, world, cx| { #body });
                     let _: fn(&_, &mut _, &mut _) -> _ = body;
                     __co::until(captured, __co::Stateless::of(body))
                 }}

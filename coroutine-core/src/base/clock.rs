@@ -1,0 +1,184 @@
+//! The scheduler's clocks.
+
+use core::time::Duration;
+
+use super::point::ResumePoint;
+
+/// A length, or a deadline, that no clock reaches.
+pub(crate) const NEVER: u64 = u64::MAX;
+
+/// Where clocks saturate: short of any deadline that means never.
+pub(crate) const LATEST: u64 = NEVER - 1;
+
+/// The readings of a scheduler's clocks. No owner's time scale or pause is applied to them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct GameTime {
+    /// The scaled length of this frame.
+    pub delta: Duration,
+    /// The sum of the scaled frames.
+    pub elapsed: Duration,
+    /// The real length of this frame.
+    pub unscaled_delta: Duration,
+    /// The sum of the real frames.
+    pub unscaled_elapsed: Duration,
+    /// The length of the latest fixed step.
+    pub step_delta: Duration,
+    /// The sum of the fixed steps.
+    pub step_elapsed: Duration,
+}
+
+/// What a timer counts. With the point that it comes back at, this decides its [`Clock`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Unit {
+    Ticks,
+    Scaled,
+    Unscaled,
+}
+
+impl Unit {
+    pub(crate) const ALL: [Self; 3] = [Self::Ticks, Self::Scaled, Self::Unscaled];
+}
+
+/// An index into [`Time::readings`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Clock {
+    Frames,
+    Steps,
+    FrameTime,
+    StepTime,
+    /// Real frame time, or step time if the home point is `FixedStep`.
+    Unscaled,
+}
+
+impl Clock {
+    pub(super) const ALL: [Self; 5] = [
+        Self::Frames,
+        Self::Steps,
+        Self::FrameTime,
+        Self::StepTime,
+        Self::Unscaled,
+    ];
+
+    #[inline]
+    pub(crate) fn of(point: ResumePoint, unit: Unit) -> Self {
+        match (unit, point) {
+            (Unit::Ticks, ResumePoint::FixedStep) => Self::Steps,
+            (Unit::Ticks, _) => Self::Frames,
+            (Unit::Scaled, ResumePoint::FixedStep) => Self::StepTime,
+            (Unit::Scaled, _) => Self::FrameTime,
+            (Unit::Unscaled, _) => Self::Unscaled,
+        }
+    }
+}
+
+/// The clocks and their settings. Lengths are nanoseconds, and none is above [`LATEST`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Time {
+    /// `Update` or `FixedStep`.
+    pub(crate) home: ResumePoint,
+    pub(crate) readings: [u64; 5],
+    pub(crate) real_elapsed: u64,
+    pub(crate) real_delta: u64,
+    pub(crate) delta: u64,
+    pub(crate) step_delta: u64,
+    /// Finite and not negative.
+    pub(crate) scale: f32,
+    /// Not zero.
+    pub(crate) fixed_step: u64,
+    pub(crate) max_steps: u32,
+    /// Scaled time that `run_frame` has not yet spent on a step.
+    pub(crate) carry: u64,
+}
+
+pub(super) fn advance(reading: &mut u64, by: u64) {
+    *reading = reading.saturating_add(by).min(LATEST);
+}
+
+impl Time {
+    pub(crate) fn new(home: ResumePoint) -> Self {
+        Self {
+            home,
+            readings: [0; 5],
+            real_elapsed: 0,
+            real_delta: 0,
+            delta: 0,
+            step_delta: 0,
+            scale: 1.0,
+            // Rounded down, so that a sixtieth of a second owes a step however it was rounded.
+            fixed_step: 1_000_000_000 / 60,
+            max_steps: 8,
+            carry: 0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn read(&self, clock: Clock) -> u64 {
+        self.readings[clock as usize]
+    }
+
+    #[inline]
+    pub(crate) fn frames(&self) -> u64 {
+        self.read(Clock::Frames)
+    }
+
+    #[inline]
+    pub(crate) fn steps(&self) -> u64 {
+        self.read(Clock::Steps)
+    }
+
+    pub(crate) fn begin_frame(&mut self, real: u64, scaled: u64) {
+        (self.real_delta, self.delta) = (real.min(LATEST), scaled.min(LATEST));
+        advance(&mut self.real_elapsed, real);
+        advance(&mut self.readings[Clock::Frames as usize], 1);
+        advance(&mut self.readings[Clock::FrameTime as usize], scaled);
+        if self.home != ResumePoint::FixedStep {
+            advance(&mut self.readings[Clock::Unscaled as usize], real);
+        }
+    }
+
+    pub(crate) fn begin_step(&mut self, step: u64) {
+        self.step_delta = step.min(LATEST);
+        advance(&mut self.readings[Clock::Steps as usize], 1);
+        advance(&mut self.readings[Clock::StepTime as usize], step);
+        if self.home == ResumePoint::FixedStep {
+            advance(&mut self.readings[Clock::Unscaled as usize], step);
+        }
+    }
+
+    /// How many steps this frame runs. Whole steps past the limit are dropped.
+    pub(crate) fn take_steps_owed(&mut self) -> u64 {
+        let owed = self.carry.saturating_add(self.delta);
+        self.carry = owed % self.fixed_step;
+        (owed / self.fixed_step).min(self.max_steps.into())
+    }
+
+    /// Whether the timer's clock moves only when `point` ticks, so that it cannot end in the tick
+    /// that made it.
+    #[inline]
+    pub(crate) fn moves_with_ticks(&self, point: ResumePoint, unit: Unit) -> bool {
+        let stepped = |point| point == ResumePoint::FixedStep;
+        unit != Unit::Unscaled || stepped(point) == stepped(self.home)
+    }
+
+    pub(crate) fn game_time(&self) -> GameTime {
+        GameTime {
+            delta: Duration::from_nanos(self.delta),
+            elapsed: Duration::from_nanos(self.read(Clock::FrameTime)),
+            unscaled_delta: Duration::from_nanos(self.real_delta),
+            unscaled_elapsed: Duration::from_nanos(self.real_elapsed),
+            step_delta: Duration::from_nanos(self.step_delta),
+            step_elapsed: Duration::from_nanos(self.read(Clock::StepTime)),
+        }
+    }
+}
+
+/// Refuses what is not a time scale, and makes negative zero plain zero.
+#[track_caller]
+pub(crate) fn checked_scale(scale: f32) -> f32 {
+    assert!(
+        scale.is_finite() && scale >= 0.0,
+        "a time scale must be finite and not negative, but it is {scale}"
+    );
+    scale + 0.0
+}

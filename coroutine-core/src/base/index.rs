@@ -1,0 +1,125 @@
+//! Finds items by a key that they hold themselves.
+//!
+//! A library's hash map keeps the size of its peak and reallocates to take a smaller copy. This one
+//! is a `u32` for every item or two, and shrinks in place, so a snapshot pays only for what is there.
+
+use alloc::vec::Vec;
+use core::iter;
+
+use super::slab::{self, Linked, NONE};
+
+/// An item of an [`Index`], which chains those of a bucket through their links.
+pub(crate) trait Keyed: Linked {
+    fn key(&self) -> u64;
+}
+
+/// Each method takes the items, which the caller owns. No two in the index have the same key.
+#[derive(Default)]
+pub(crate) struct Index {
+    /// The first item of each. Their number is a power of two, or zero.
+    buckets: Vec<u32>,
+    len: usize,
+}
+
+const FEWEST_BUCKETS: usize = 8;
+
+/// It differs from run to run, so that no file can be made of keys that collide.
+#[inline]
+fn hash(key: u64) -> usize {
+    static SEED: u8 = 0;
+
+    let block = (key >> 6) ^ (&raw const SEED).addr() as u64;
+    let mixed = u128::from(block) * 0x9e37_79b9_7f4a_7c15;
+    // Neighbouring keys, such as serial numbers, stay neighbours in memory.
+    key.wrapping_add((mixed >> 64) as u64 ^ mixed as u64) as usize
+}
+
+impl Index {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    fn bucket_of(&self, key: u64) -> usize {
+        hash(key) & self.buckets.len().wrapping_sub(1)
+    }
+
+    #[inline]
+    pub(crate) fn find<T: Keyed>(&self, items: &[T], key: u64) -> Option<u32> {
+        if self.len == 0 {
+            return None;
+        }
+        chain(items, self.buckets[self.bucket_of(key)]).find(|&at| items[at as usize].key() == key)
+    }
+
+    /// In an order on which nothing may depend.
+    pub(crate) fn iter<T: Keyed>(&self, items: &[T]) -> impl Iterator<Item = u32> {
+        self.buckets.iter().flat_map(|&first| chain(items, first))
+    }
+
+    #[inline]
+    pub(crate) fn insert<T: Keyed>(&mut self, items: &mut [T], item: u32, load: usize) {
+        if self.len >= 2 * self.buckets.len() {
+            self.resize(items, FEWEST_BUCKETS.max(2 * self.buckets.len()), load);
+        }
+        self.len += 1;
+        self.chain_in(items, item);
+    }
+
+    #[inline]
+    fn chain_in<T: Keyed>(&mut self, items: &mut [T], item: u32) {
+        let bucket = self.bucket_of(items[item as usize].key());
+        items[item as usize].set_link(core::mem::replace(&mut self.buckets[bucket], item));
+    }
+
+    #[inline]
+    pub(crate) fn remove<T: Keyed>(&mut self, items: &mut [T], item: u32) {
+        let bucket = self.bucket_of(items[item as usize].key());
+        let (mut before, after) = (self.buckets[bucket], items[item as usize].link());
+        if before == item {
+            self.buckets[bucket] = after;
+        } else {
+            while items[before as usize].link() != item {
+                before = items[before as usize].link();
+            }
+            items[before as usize].set_link(after);
+        }
+        self.len -= 1;
+        if 8 * self.len < self.buckets.len() && self.buckets.len() > FEWEST_BUCKETS {
+            self.resize(items, self.buckets.len() / 2, 0);
+        }
+    }
+
+    #[cold]
+    fn resize<T: Keyed>(&mut self, items: &mut [T], buckets: usize, load: usize) {
+        let mut all = NONE;
+        for mut item in self.buckets.drain(..) {
+            while item != NONE {
+                let next = items[item as usize].link();
+                items[item as usize].set_link(all);
+                (all, item) = (item, next);
+            }
+        }
+        slab::reserve(&mut self.buckets, buckets, load);
+        self.buckets.resize(buckets, NONE);
+        while all != NONE {
+            let next = items[all as usize].link();
+            self.chain_in(items, all);
+            all = next;
+        }
+    }
+
+    pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
+        slab::copy(&mut self.buckets, &other.buckets, load);
+        self.len = other.len;
+    }
+}
+
+#[inline]
+fn chain<T: Linked>(items: &[T], mut next: u32) -> impl Iterator<Item = u32> {
+    iter::from_fn(move || {
+        let link = items.get(next as usize)?.link();
+        Some(core::mem::replace(&mut next, link))
+    })
+}

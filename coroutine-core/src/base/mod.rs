@@ -1,0 +1,17 @@
+//! Plain values and containers, which know nothing of scheduling.
+
+pub(crate) mod beat;
+pub(crate) mod clock;
+pub(crate) mod id;
+pub(crate) mod index;
+pub(crate) mod length;
+pub(crate) mod lists;
+pub(crate) mod marked;
+pub(crate) mod options;
+pub(crate) mod own_clocks;
+pub(crate) mod point;
+pub(crate) mod slab;
+pub(crate) mod step;
+pub(crate) mod sync;
+pub(crate) mod timing;
+pub(crate) mod wait;

@@ -1,0 +1,50 @@
+//! How a coroutine is spawned.
+
+use super::id::Owner;
+use super::point::ResumePoint;
+
+/// Where a coroutine first runs, who owns it, and whether snapshots hold it.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+///
+/// let options = SpawnOptions::new().at(ResumePoint::LateUpdate).owner(Owner::new(7));
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct SpawnOptions {
+    pub(crate) point: Option<ResumePoint>,
+    pub(crate) owner: Option<Owner>,
+    pub(crate) transient: bool,
+}
+
+impl SpawnOptions {
+    /// The home point and no owner. Inside a coroutine, that one's point and owner.
+    pub const fn new() -> Self {
+        Self {
+            point: None,
+            owner: None,
+            transient: false,
+        }
+    }
+
+    /// It first runs at `point`.
+    pub const fn at(mut self, point: ResumePoint) -> Self {
+        self.point = Some(point);
+        self
+    }
+
+    /// It belongs to `owner`, along with all that is nested in it.
+    pub const fn owner(mut self, owner: Owner) -> Self {
+        self.owner = Some(owner);
+        self
+    }
+
+    /// Snapshots and saves leave it out, as if it had been cancelled, so it need not be `Clone`.
+    ///
+    /// Its [children](crate::Cx::spawn_child) are transient too. Whatever else it spawns is not.
+    pub const fn transient(mut self) -> Self {
+        self.transient = true;
+        self
+    }
+}

@@ -1,0 +1,199 @@
+//! What a suspended coroutine waits for.
+
+use core::fmt;
+
+use super::clock::{NEVER, Unit};
+use super::length::{Seconds, apply_tolerance, in_seconds, longest_over};
+use super::point::ResumePoint;
+
+/// What a suspended coroutine waits for.
+///
+/// [`next_tick`], [`ticks`], [`seconds`] and [`unscaled_seconds`] make one. A coroutine written
+/// by hand returns one of those, or passes on the one that a coroutine nested in it returned.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use = "a wait does nothing until it is yielded"]
+pub struct Wait {
+    pub(crate) kind: WaitKind,
+    /// Its meaning depends on `kind`, as does that of `index`. Every value is harmless.
+    pub(crate) value: u64,
+    pub(crate) index: u32,
+    /// `None` is the point that the coroutine is running at.
+    #[cfg_attr(feature = "serde", serde(rename = "at"))]
+    pub(crate) point: Option<ResumePoint>,
+}
+
+/// The kinds that end in `Again` go on with a wait already made, and keep its place in the order.
+///
+/// Saves hold these by name or by position: add new ones at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum WaitKind {
+    NextTick,
+    /// `value` ticks, two or more.
+    Ticks,
+    /// `value` nanoseconds, with the tolerance already applied. Two lengths can give the same
+    /// `value`, and `index` is 1 for the shorter.
+    Scaled,
+    Unscaled,
+    /// The next tick, to test a condition.
+    Poll,
+    PollAgain,
+    /// The signal `value`.
+    Signal,
+    /// The end of the coroutine whose handle has the key `value`.
+    Task,
+    /// The next drain, even in this tick.
+    NextDrain,
+    /// The waker whose token is `value`.
+    Future,
+    FutureAgain,
+    /// Any of the `index` waits that a combinator has just armed.
+    Parts,
+    PartsAgain,
+}
+
+impl Wait {
+    #[inline(always)]
+    pub(crate) const fn new(kind: WaitKind, value: u64) -> Self {
+        Self {
+            kind,
+            value,
+            index: 0,
+            point: None,
+        }
+    }
+
+    /// A wait for exactly `count` ticks or nanoseconds.
+    #[inline]
+    pub(crate) const fn exactly(count: u64, unit: Unit) -> Self {
+        match (count, unit) {
+            (0, _) | (1, Unit::Ticks) => next_tick(),
+            (_, Unit::Ticks) => Self::new(WaitKind::Ticks, count),
+            (_, Unit::Scaled) => Self::new(WaitKind::Scaled, count),
+            (_, Unit::Unscaled) => Self::new(WaitKind::Unscaled, count),
+        }
+    }
+
+    /// A wait for `nanos`, less the tolerance.
+    #[inline]
+    fn lasting(nanos: u64, unit: Unit) -> Self {
+        let value = apply_tolerance(nanos);
+        Self {
+            index: u32::from(nanos != NEVER && apply_tolerance(nanos + 1) == value),
+            ..Self::exactly(value, unit)
+        }
+    }
+
+    /// The ticks or nanoseconds that it was made from, if it is a timer.
+    #[inline]
+    pub(crate) fn length(self) -> Option<(u64, Unit)> {
+        let nanos = || match self.value {
+            NEVER => NEVER,
+            value => longest_over(value).saturating_sub(self.index.min(1).into()),
+        };
+        match self.kind {
+            WaitKind::NextTick => Some((1, Unit::Ticks)),
+            WaitKind::Ticks => Some((self.value, Unit::Ticks)),
+            WaitKind::Scaled => Some((nanos(), Unit::Scaled)),
+            WaitKind::Unscaled => Some((nanos(), Unit::Unscaled)),
+            _ => None,
+        }
+    }
+
+    /// Comes back at `point`, rather than where the coroutine is running.
+    #[inline(always)]
+    pub const fn at(self, point: ResumePoint) -> Self {
+        self.at_chosen(Some(point))
+    }
+
+    #[inline(always)]
+    pub(crate) const fn at_chosen(mut self, point: Option<ResumePoint>) -> Self {
+        self.point = point;
+        self
+    }
+}
+
+/// As a script would write it, since a failed test of one shows this.
+impl fmt::Debug for Wait {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let length = in_seconds(self.length().map_or(0, |(length, _)| length));
+        match self.kind {
+            WaitKind::NextTick => f.write_str("next_tick()"),
+            WaitKind::Ticks => write!(f, "ticks({})", self.value),
+            WaitKind::Scaled => write!(f, "seconds({length:?})"),
+            WaitKind::Unscaled => write!(f, "unscaled_seconds({length:?})"),
+            WaitKind::Signal => write!(f, "Signal({})", self.value),
+            WaitKind::Task => write!(f, "TaskHandle(#{})", self.value),
+            WaitKind::Poll | WaitKind::PollAgain => f.write_str("Poll"),
+            WaitKind::NextDrain | WaitKind::Future | WaitKind::FutureAgain => f.write_str("Future"),
+            WaitKind::Parts | WaitKind::PartsAgain => f.write_str("Combinator"),
+        }?;
+        write_point(self.point, f)
+    }
+}
+
+pub(crate) fn write_point(point: Option<ResumePoint>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    point.map_or(Ok(()), |point| write!(f, ".at({point:?})"))
+}
+
+/// Comes back in the next tick: the next step at [`ResumePoint::FixedStep`], else the next frame.
+#[inline(always)]
+pub const fn next_tick() -> Wait {
+    Wait::new(WaitKind::NextTick, 0)
+}
+
+/// Comes back after `count` ticks. Zero counts as one.
+#[inline]
+pub const fn ticks(count: u32) -> Wait {
+    Wait::exactly(count as u64, Unit::Ticks)
+}
+
+/// Comes back after that much scaled time, and no sooner than the next tick.
+///
+/// The time is read off the step clock if the wait comes back at [`ResumePoint::FixedStep`], and
+/// off the scaled frame clock otherwise. One part in a million (at most 1 ms) is forgiven, so that
+/// rounding never costs a tick.
+#[inline]
+pub fn seconds(length: impl Seconds) -> Wait {
+    Wait::lasting(length.whole_nanos(), Unit::Scaled)
+}
+
+/// Comes back after that much real frame time, whatever the time scales are.
+#[inline]
+pub fn unscaled_seconds(length: impl Seconds) -> Wait {
+    Wait::lasting(length.whole_nanos(), Unit::Unscaled)
+}
+
+/// What `wait_until!` returns when it is reached: a new wait, which goes to the back of the order.
+#[inline(always)]
+pub const fn begin_polling() -> Wait {
+    Wait::new(WaitKind::Poll, 0)
+}
+
+/// What `wait_until!` returns after each failed test: the same wait, which keeps its place.
+///
+/// The wait must have begun with [`begin_polling`], or it takes the place of the one before it.
+#[inline(always)]
+pub const fn polled() -> Wait {
+    Wait::new(WaitKind::PollAgain, 0)
+}
+
+const _: () = assert!(size_of::<Wait>() <= 16);
+
+#[cfg(test)]
+mod tests {
+    use core::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_timer_remembers_its_exact_length() {
+        for around in [4, 1_000_000, 40_000_000, 1_000_000_000_000, 1 << 60] {
+            for nanos in around - 3..around + 3 {
+                let wait = seconds(Duration::from_nanos(nanos));
+                assert_eq!(wait.length(), Some((nanos, Unit::Scaled)));
+            }
+        }
+    }
+}

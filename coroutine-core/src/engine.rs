@@ -1,0 +1,89 @@
+//! What a plugin needs to keep a scheduler in step with an engine's world.
+//!
+//! A plugin feeds the clocks with [`Scheduler::begin_frame_scaled`] and [`Scheduler::begin_step`],
+//! calls [`Scheduler::drain`] at four places in the frame, and names its entities as [`Owner`]s,
+//! with an [owner check](Scheduler::set_owner_check). The rest is here.
+//!
+//! The scheduler is out of the world during a drain, so a call that a coroutine makes through the
+//! world has to wait in a queue. A hook empties that before the next coroutine runs:
+//!
+//! ```
+//! use coroutine_core::engine::{self, Hooks};
+//! use coroutine_core::prelude::*;
+//! use std::time::Duration;
+//!
+//! #[derive(Default)]
+//! struct World {
+//!     despawned: Vec<Owner>,
+//! }
+//!
+//! #[co::coroutine]
+//! fn bomb(#[world] world: &mut World, victim: Owner) {
+//!     world.despawned.push(victim);
+//! }
+//!
+//! #[co::coroutine]
+//! fn retaliate() {
+//!     unreachable!("it was despawned earlier in the same drain");
+//! }
+//!
+//! let mut hooks = Hooks::<World>::default();
+//! hooks.after_resume = Some(|world, cx| {
+//!     for owner in world.despawned.drain(..) {
+//!         cx.remove_owner(owner);
+//!     }
+//! });
+//! let (mut scheduler, victim) = (Scheduler::new(), Owner::new(7));
+//! engine::set_hooks(&mut scheduler, hooks);
+//! scheduler.spawn(bomb(victim));
+//! scheduler.spawn_with(SpawnOptions::new().owner(victim), retaliate());
+//! scheduler.run_frame(Duration::ZERO, &mut World::default());
+//! assert_eq!(scheduler.running_count(), 0);
+//! ```
+//!
+//! Code that must work both inside a drain and outside one takes a [`Control`](crate::Control).
+
+use alloc::vec::Vec;
+
+use crate::base::id::{Owner, TaskHandle};
+use crate::base::options::SpawnOptions;
+use crate::scheduler::Scheduler;
+use crate::script::coroutine::Coroutine;
+use crate::script::cx::{Cx, Kinship};
+pub use crate::script::hooks::Hooks;
+use crate::script::output::TaskOutput;
+
+/// Replaces the scheduler's hooks.
+pub fn set_hooks<W: ?Sized>(scheduler: &mut Scheduler<W>, hooks: Hooks<W>) {
+    scheduler.cx.set_hooks(hooks);
+}
+
+/// Spawns as the scheduler itself would, inheriting nothing from the coroutine that is running.
+pub fn spawn_unrelated<W: ?Sized, C>(
+    cx: &mut Cx<W>,
+    options: SpawnOptions,
+    coroutine: C,
+) -> TaskHandle
+where
+    C: Coroutine<W, Output: TaskOutput> + Send + 'static,
+{
+    cx.spawn_as(Kinship::Unrelated, options, coroutine)
+}
+
+/// The owners that have a coroutine, a pause, a time scale, a parent or a child, by id.
+///
+/// After a `restore` or a `load`, a plugin can remove those whose entities are gone.
+pub fn owners<W: ?Sized>(scheduler: &Scheduler<W>) -> Vec<Owner> {
+    let mut owners: Vec<_> = scheduler.cx.kernel().known_owners().collect();
+    owners.sort_unstable();
+    owners.dedup();
+    owners
+}
+
+/// Renames every owner at once, for a world whose entities have come back under new ids.
+///
+/// Each keeps its coroutines, pause, time scale and links. `map` may be asked about an owner more
+/// than once, and should give no two the same id. Owners that coroutines hold as locals are not changed.
+pub fn map_owners<W: ?Sized>(scheduler: &mut Scheduler<W>, mut map: impl FnMut(Owner) -> Owner) {
+    scheduler.cx.kernel_mut().map_owners(&mut map);
+}

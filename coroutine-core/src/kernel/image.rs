@@ -1,0 +1,243 @@
+//! The kernel's logical form: all that decides its future, and nothing of how it is laid out.
+//!
+//! Saves, the inspector and the snapshots of a sparse scheduler see only this. Equal runs have
+//! equal images, but for the machines' ids and the orders, of which only the ranks mean anything.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::Kernel;
+pub(crate) use super::family::Switches;
+use super::goal::{Awaited, Goal};
+pub(crate) use super::owners::OwnerImage;
+use super::tasks::TaskId;
+use crate::base::clock::Time;
+use crate::base::id::{Ended, MachineId, Owner, TaskHandle};
+use crate::base::own_clocks::OwnClocks;
+use crate::base::point::ResumePoint;
+use crate::queues::Order;
+
+pub(crate) struct Image {
+    pub(crate) time: Time,
+    /// The serial number of the latest handle. No task has a greater one.
+    pub(crate) spawned: u64,
+    /// Those that have a parent, a pause or a time scale, by id. They form no cycle.
+    pub(crate) owners: Vec<OwnerImage>,
+    /// In spawn order.
+    pub(crate) running: Vec<TaskImage>,
+    /// In the order that they will clean up. They have no waits, no parent and no pause.
+    pub(crate) cancelled: Vec<TaskImage>,
+    pub(crate) waits: Vec<Awaited>,
+}
+
+#[derive(Clone)]
+pub(crate) struct TaskImage {
+    pub(crate) handle: TaskHandle,
+    pub(crate) machine: MachineId,
+    pub(crate) owner: Option<Owner>,
+    /// One that is running, and was spawned before it.
+    pub(crate) parent: Option<TaskHandle>,
+    /// Those of its own handle.
+    pub(crate) switches: Switches,
+    /// Once it has been paused or scaled. Their rate is what its owner and its family make it.
+    pub(crate) clocks: Option<OwnClocks>,
+    /// Its rank in a drain: no other task's, and below 2³¹ unless the kernel gave it.
+    pub(crate) order: Order,
+    /// Its part of [`Image::waits`], in argument order. One or more, if it is running.
+    pub(crate) waits: Range<usize>,
+}
+
+/// Whether an image holds the transient tasks, or leaves them out as if they had been cancelled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Transients {
+    Keep,
+    Leave,
+}
+
+impl Image {
+    pub(crate) fn new(home: ResumePoint) -> Self {
+        Self {
+            time: Time::new(home),
+            spawned: 0,
+            owners: Vec::new(),
+            running: Vec::new(),
+            cancelled: Vec::new(),
+            waits: Vec::new(),
+        }
+    }
+
+    pub(crate) fn waits_of(&self, task: &TaskImage) -> &[Awaited] {
+        &self.waits[task.waits.clone()]
+    }
+
+    pub(crate) fn tasks_mut(&mut self) -> impl Iterator<Item = &mut TaskImage> {
+        self.running.iter_mut().chain(&mut self.cancelled)
+    }
+}
+
+impl Kernel {
+    pub(crate) fn image(&self, transients: Transients) -> Image {
+        let mut image = Image::new(self.time.home);
+        self.capture(transients, &mut image);
+        image
+    }
+
+    /// Overwrites `image`, reusing its memory. Not for a drain.
+    pub(crate) fn capture(&self, transients: Transients, image: &mut Image) {
+        (image.time, image.spawned) = (self.time, self.tasks.latest.serial);
+        image.owners.clear();
+        image.owners.extend(self.owners.all());
+        image.owners.sort_unstable_by_key(|image| image.owner);
+
+        let Image {
+            running,
+            cancelled,
+            waits,
+            ..
+        } = image;
+        let is_kept = |key| transients == Transients::Keep || key < TaskHandle::TRANSIENT;
+        let kept = |&task: &TaskId| is_kept(self.handle(task).key());
+        waits.clear();
+        running.clear();
+        running.reserve(self.tasks.lasting());
+        running.extend(self.tasks.live().filter(kept).map(|task| {
+            let start = waits.len();
+            self.for_each_wait(task, |awaited| {
+                waits.push(
+                    match awaited.goal == Goal::Task && !is_kept(awaited.value) {
+                        true => Awaited::plain(
+                            awaited.point,
+                            Goal::Ended(Ended::Cancelled),
+                            awaited.owes_tick,
+                        ),
+                        false => awaited,
+                    },
+                );
+            });
+            TaskImage {
+                parent: self.families.parent(task).map(|parent| self.handle(parent)),
+                switches: self.families.status(task).own,
+                waits: start..waits.len(),
+                ..self.image_of(task)
+            }
+        }));
+        running.sort_unstable_by_key(|task| task.handle);
+        cancelled.clear();
+        let ended = self.tasks.cancelled().iter().copied().filter(kept);
+        cancelled.extend(ended.map(|task| self.image_of(task)));
+    }
+
+    /// What a cancelled task has.
+    fn image_of(&self, task: TaskId) -> TaskImage {
+        TaskImage {
+            handle: self.handle(task),
+            machine: self.machine(task),
+            owner: self.owner_of(task),
+            parent: None,
+            switches: Switches {
+                paused: false,
+                fast_forward: self.switches(task).fast_forward,
+            },
+            clocks: self.clocks.get(task).copied(),
+            order: self.order_of(task),
+            waits: 0..0,
+        }
+    }
+
+    /// The handle of the live task that a [`Goal::Task`] names.
+    pub(crate) fn handle_with_key(&self, key: u64) -> TaskHandle {
+        (self.tasks.find(key)).map_or(TaskHandle::default(), |task| self.handle(task))
+    }
+
+    /// Makes sure that no transient's handle is issued here that `other` has issued.
+    pub(crate) fn follow_transients_of(&mut self, other: &Self) {
+        let transient = &mut self.tasks.latest.transient;
+        *transient = other.tasks.latest.transient.max(*transient);
+    }
+
+    /// Becomes what `image` describes, keeping its own memory.
+    ///
+    /// A wait for a task that the image lacks ends as if that had been cancelled, and a child whose
+    /// parent it lacks is cancelled.
+    pub(crate) fn rebuild(&mut self, image: &Image) {
+        self.copy_from(&Self::new(image.time.home));
+        (self.time, self.tasks.latest.serial) = (image.time, image.spawned);
+        let orders = image.running.iter().map(|task| task.order + 1);
+        self.next_order = orders.max().unwrap_or(0);
+        ResumePoint::ALL
+            .into_iter()
+            .for_each(|point| self.begin_tick(point));
+
+        for &owner in &image.owners {
+            self.owners.set(owner, image.owners.len());
+        }
+        // Each tree once: from its root, or from the root's children if that has no record.
+        for owner in &image.owners {
+            if owner
+                .parent
+                .is_none_or(|parent| !self.owners.has_record(parent))
+            {
+                self.spread_owner_rate(owner.owner);
+            }
+        }
+        for saved in &image.cancelled {
+            let task = self.insert_image(saved);
+            self.cancel(task);
+            self.restore_clocks(task, saved);
+        }
+        let mut orphans = Vec::new();
+        for saved in &image.running {
+            let task = self.insert_image(saved);
+            match saved.parent.map(|parent| self.find(parent)) {
+                Some(Some(parent)) => self.adopt(parent, task),
+                Some(None) => orphans.push(task),
+                None => {}
+            }
+        }
+        for saved in &image.running {
+            let task = self.find(saved.handle).expect("it has just been inserted");
+            self.restore_clocks(task, saved);
+            self.restore_waits(task, image.waits_of(saved));
+            self.update_rate(task);
+        }
+        for orphan in orphans {
+            self.cancel(orphan);
+        }
+    }
+
+    fn insert_image(&mut self, saved: &TaskImage) -> TaskId {
+        let task = self.tasks.insert(saved.handle, saved.machine, saved.order);
+        if let Some(owner) = saved.owner {
+            self.join_owner(task, owner);
+        }
+        if saved.switches != Switches::default() {
+            self.edit_handle(saved.handle, |switches| *switches = saved.switches);
+        }
+        task
+    }
+
+    /// Replaces whatever clocks its owner and its family have given it.
+    fn restore_clocks(&mut self, task: TaskId, saved: &TaskImage) {
+        match saved.clocks {
+            Some(clocks) => self.clocks.set(task, clocks, self.tasks.peak()),
+            None => self.clocks.forget(task),
+        }
+    }
+
+    fn restore_waits(&mut self, task: TaskId, waits: &[Awaited]) {
+        match *waits {
+            // Most tasks sleep, and need no node for it.
+            [timer]
+                if matches!(timer.goal, Goal::Timer(_)) && timer.value > 0 && !timer.owes_tick =>
+            {
+                self.enqueue(task, timer);
+            }
+            _ => self.arm(task, waits),
+        }
+        for awaited in waits.iter().filter(|awaited| awaited.goal == Goal::Task) {
+            if self.tasks.find(awaited.value).is_none() {
+                self.wake(Goal::Task, awaited.value, Goal::Ended(Ended::Cancelled));
+            }
+        }
+    }
+}

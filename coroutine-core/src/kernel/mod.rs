@@ -1,0 +1,173 @@
+//! All that a scheduler knows, but for the machines: plain data, the same for every world.
+//!
+//! A *task* is one spawned coroutine. Its life, with the method behind each arrow:
+//!
+//! ```text
+//!        admit            next_turn             finish
+//!  new ---------> waiting <=======> running ------------> gone
+//!                    |     suspend     |                   ^
+//!                    +---- cancel -----+--> cancelled -----+
+//!                                                finish_cleanup
+//! ```
+//!
+//! A task's wait stays in its queue while the task runs, and `suspend` replaces it. So the tables
+//! are true at every moment, and a wait that is made again costs next to nothing.
+//!
+//! The fields are private to this folder, and each file looks after one kind of them:
+//!
+//! | file | job |
+//! |---|---|
+//! | `tasks` | The task table: admitting, cancelling and releasing. |
+//! | `waits` | Files a task's wait in a queue, and takes it out. |
+//! | `nodes`, `leaves` | The general form of a wait, and its filing. |
+//! | `branches` | A combinator's way through its nodes. |
+//! | `drain` | Whose turn is next. |
+//! | `owners`, `family`, `rates` | The two trees, and the pauses and scales that flow down them. |
+//! | `skip` | The extra frames of a fast-forward. |
+//! | `image` | The logical form of all this, out and in. |
+
+mod branches;
+#[cfg(feature = "__testing")]
+mod check;
+mod drain;
+mod family;
+pub(crate) mod goal;
+pub(crate) mod image;
+mod leaves;
+mod nodes;
+mod owners;
+mod rates;
+mod skip;
+mod tasks;
+mod waits;
+
+use alloc::vec::Vec;
+
+pub(crate) use self::branches::BranchCursor;
+use self::drain::{Current, Drain};
+use self::family::Families;
+use self::nodes::Nodes;
+use self::owners::Owners;
+use self::rates::Clocks;
+pub(crate) use self::tasks::TaskId;
+use self::tasks::Tasks;
+use self::waits::{Cadence, Queues};
+use crate::base::clock::{Clock, Time, Unit};
+use crate::base::point::ResumePoint;
+use crate::queues::Order;
+
+pub(crate) struct Kernel {
+    time: Time,
+    tasks: Tasks,
+    owners: Owners,
+    families: Families,
+    clocks: Clocks,
+    queues: Queues,
+    nodes: Nodes,
+    /// Greater than the order of every wait.
+    next_order: Order,
+
+    // These hold nothing between calls.
+    drain: Drain,
+    current: Current,
+    scratch: Vec<TaskId>,
+}
+
+impl Kernel {
+    /// It allocates nothing.
+    pub(crate) fn new(home: ResumePoint) -> Self {
+        Self {
+            time: Time::new(home),
+            tasks: Tasks::default(),
+            owners: Owners::default(),
+            families: Families::default(),
+            clocks: Clocks::default(),
+            queues: Queues::new(),
+            nodes: Nodes::default(),
+            next_order: 0,
+            drain: Drain::new(),
+            current: Current::new(home),
+            scratch: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn time(&self) -> &Time {
+        &self.time
+    }
+
+    /// `scale` has been checked.
+    pub(crate) fn set_time_scale(&mut self, scale: f32) {
+        self.time.scale = scale;
+    }
+
+    pub(crate) fn set_fixed_step(&mut self, nanos: u64) {
+        self.time.fixed_step = nanos;
+    }
+
+    pub(crate) fn set_max_steps(&mut self, steps: u32) {
+        self.time.max_steps = steps;
+    }
+
+    pub(crate) fn take_steps_owed(&mut self) -> u64 {
+        self.time.take_steps_owed()
+    }
+
+    pub(crate) fn begin_frame(&mut self, real: u64, scaled: u64) {
+        self.time.begin_frame(real, scaled);
+        for point in ResumePoint::OF_FRAME {
+            self.begin_tick(point);
+        }
+    }
+
+    pub(crate) fn begin_step(&mut self, step: u64) {
+        self.time.begin_step(step);
+        self.begin_tick(ResumePoint::FixedStep);
+    }
+
+    fn begin_tick(&mut self, point: ResumePoint) {
+        for cadence in Cadence::ALL {
+            let queue = self.queues.ordered_mut(point, cadence);
+            queue.begin_tick(self.next_order);
+        }
+    }
+
+    /// The low bits of the tick of `point`, which tell a wait made in this tick from an older one.
+    #[inline]
+    fn tick(&self, point: ResumePoint) -> u32 {
+        self.time.read(Clock::of(point, Unit::Ticks)) as u32
+    }
+
+    #[inline(always)]
+    fn take_order(&mut self) -> Order {
+        self.next_order += 1;
+        self.next_order - 1
+    }
+
+    /// Whether most of its tables, with `slots` for machines, is room that an earlier peak has left.
+    pub(crate) fn is_sparse(&self, slots: usize) -> bool {
+        let peaks = [
+            self.tasks.peak(),
+            self.nodes.peak(),
+            self.owners.peak(),
+            self.queues.footprint(),
+            slots,
+        ];
+        let in_use = 2 * self.tasks.lasting() + self.nodes.in_use() + self.owners.in_use();
+        peaks.iter().sum::<usize>() > 6 * in_use + 512
+    }
+
+    /// Becomes a copy of `other`, keeping its own memory. Neither is in a drain.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        let load = other.tasks.peak();
+        self.time = other.time;
+        self.tasks.copy_from(&other.tasks);
+        self.owners.copy_from(&other.owners, load);
+        self.families.copy_from(&other.families, load);
+        self.clocks.copy_from(&other.clocks, load);
+        self.queues.copy_from(&other.queues, load);
+        self.nodes.copy_from(&other.nodes, load);
+        self.next_order = other.next_order;
+        self.current = Current::new(other.time.home);
+    }
+}

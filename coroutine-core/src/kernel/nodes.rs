@@ -1,0 +1,369 @@
+//! The general form of a wait: a tree of nodes.
+//!
+//! A leaf is one thing that a task waits for at one point. A branch stands for a combinator, and has
+//! a block of neighbouring nodes, one for each part. No machine holds a node's id: in a turn, its
+//! combinators [walk down](super::branches) from the task's root.
+
+use alloc::vec::Vec;
+use core::ops::{Index, IndexMut, Range};
+
+use super::goal::Goal;
+use super::tasks::TaskId;
+use crate::base::index::Keyed;
+use crate::base::lists::{self, Listed, Lists};
+use crate::base::point::ResumePoint;
+use crate::base::slab::{self, Linked, NONE, id};
+use crate::queues::Position;
+
+id!(pub(super) struct NodeId);
+
+impl NodeId {
+    /// No node has it, nor any id in a block that begins with it.
+    pub(super) const NONE: Self = Self(NONE);
+
+    #[inline(always)]
+    pub(super) fn plus(self, offset: u32) -> Self {
+        Self(self.0 + offset)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Node {
+    pub(super) task: TaskId,
+    /// Its branch, or `NONE` for a root. At the head of a free block, the next such block.
+    parent: NodeId,
+    pub(super) body: Body,
+}
+
+const _: () = assert!(size_of::<Node>() == 32);
+
+#[derive(Clone, Copy)]
+pub(super) enum Body {
+    /// Its part has ended, or has not waited yet.
+    Vacant,
+    Leaf(Leaf),
+    Branch(Branch),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Leaf {
+    /// As in an `Awaited`, but for a timer it is the deadline, on the task's own clock.
+    pub(super) value: u64,
+    /// The low bits of the tick in which it was made. While the task's clocks stand still, that
+    /// less the present tick.
+    pub(super) made: u32,
+    /// Its position in a queue, or its link in a list of waiters.
+    link: u32,
+    next: u32,
+    pub(super) goal: Goal,
+    pub(super) point: ResumePoint,
+    pub(super) filed: Filed,
+}
+
+/// Where the kernel will find a leaf.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Filed {
+    /// Its clock stands still or never gets there, so nothing needs to find it.
+    Nowhere,
+    /// In the list of those that wait for the same signal, task or future.
+    Waiters,
+    Timers,
+    /// It needs only a new tick.
+    Polls,
+    Ready,
+    /// It is over as of the drain under way.
+    Due,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Branch {
+    pub(super) first: NodeId,
+    pub(super) len: u32,
+    /// How many leaves its combinator's parts say that they have.
+    pub(super) leaves: u32,
+    /// False while it is the flat list of an image, until its combinator first runs.
+    pub(super) shaped: bool,
+}
+
+impl Branch {
+    #[inline]
+    pub(super) fn children(self) -> impl Iterator<Item = NodeId> {
+        (0..self.len).map(move |offset| self.first.plus(offset))
+    }
+}
+
+impl Leaf {
+    pub(super) fn new(point: ResumePoint, goal: Goal, value: u64, made: u32) -> Self {
+        Self {
+            value,
+            made,
+            link: NONE,
+            next: NONE,
+            goal,
+            point,
+            filed: Filed::Nowhere,
+        }
+    }
+
+    #[inline]
+    pub(super) fn position(&self) -> Position {
+        Position(self.link)
+    }
+
+    #[inline]
+    pub(super) fn set_position(&mut self, position: Position) {
+        self.link = position.0;
+    }
+}
+
+impl Node {
+    #[inline(always)]
+    fn leaf(&self) -> &Leaf {
+        match &self.body {
+            Body::Leaf(leaf) => leaf,
+            _ => unreachable!("only a leaf is filed"),
+        }
+    }
+
+    #[inline(always)]
+    fn leaf_mut(&mut self) -> &mut Leaf {
+        match &mut self.body {
+            Body::Leaf(leaf) => leaf,
+            _ => unreachable!("only a leaf is filed"),
+        }
+    }
+}
+
+impl Linked for Node {
+    fn link(&self) -> u32 {
+        self.leaf().link
+    }
+
+    fn set_link(&mut self, link: u32) {
+        self.leaf_mut().link = link;
+    }
+}
+
+impl Keyed for Node {
+    fn key(&self) -> u64 {
+        self.leaf().value
+    }
+}
+
+impl Listed for Node {
+    fn next(&self) -> u32 {
+        self.leaf().next
+    }
+
+    fn set_next(&mut self, next: u32) {
+        self.leaf_mut().next = next;
+    }
+}
+
+/// Blocks up to this length are exact, and longer ones are rounded up to a power of two.
+const EXACT: u32 = 8;
+
+/// The length of the block for `len` nodes, and which list of free blocks has that length.
+pub(super) fn size_class(len: u32) -> (u32, usize) {
+    match len {
+        ..=EXACT => (len, len as usize),
+        _ => (
+            len.next_power_of_two(),
+            (EXACT + (len - 1).ilog2()) as usize,
+        ),
+    }
+}
+
+pub(super) struct Nodes {
+    nodes: Vec<Node>,
+    in_use: usize,
+    /// The first free block of each size class.
+    free: [NodeId; EXACT as usize + 32],
+    /// A bit for each node: set if a leaf at or below it may be due. A long list of parts skips
+    /// the rest 64 at a time, and clears the bits that have outlived their leaves.
+    active: Vec<u64>,
+    /// The leaves that wait for each signal, task and future.
+    waiters: [Lists; 3],
+}
+
+impl Default for Nodes {
+    fn default() -> Self {
+        Self {
+            nodes: Vec::new(),
+            in_use: 0,
+            free: [NodeId::NONE; EXACT as usize + 32],
+            active: Vec::new(),
+            waiters: Default::default(),
+        }
+    }
+}
+
+impl Index<NodeId> for Nodes {
+    type Output = Node;
+
+    #[inline(always)]
+    fn index(&self, node: NodeId) -> &Node {
+        &self.nodes[node.0 as usize]
+    }
+}
+
+impl IndexMut<NodeId> for Nodes {
+    #[inline(always)]
+    fn index_mut(&mut self, node: NodeId) -> &mut Node {
+        &mut self.nodes[node.0 as usize]
+    }
+}
+
+#[inline(always)]
+fn list_of(goal: Goal) -> usize {
+    match goal {
+        Goal::Signal => 0,
+        Goal::Task => 1,
+        _ => 2,
+    }
+}
+
+impl Nodes {
+    pub(super) fn peak(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(super) fn in_use(&self) -> usize {
+        self.in_use
+    }
+
+    /// `None` for [`NodeId::NONE`] and its block.
+    #[inline(always)]
+    pub(super) fn body(&self, node: NodeId) -> Option<&Body> {
+        self.nodes.get(node.0 as usize).map(|node| &node.body)
+    }
+
+    #[inline(always)]
+    pub(super) fn body_mut(&mut self, node: NodeId) -> Option<&mut Body> {
+        self.nodes
+            .get_mut(node.0 as usize)
+            .map(|node| &mut node.body)
+    }
+
+    #[inline(always)]
+    pub(super) fn leaf(&self, leaf: NodeId) -> &Leaf {
+        self[leaf].leaf()
+    }
+
+    #[inline(always)]
+    pub(super) fn leaf_mut(&mut self, leaf: NodeId) -> &mut Leaf {
+        self[leaf].leaf_mut()
+    }
+
+    /// Adds `len` vacant nodes, one or more, and returns the first.
+    pub(super) fn add_block(
+        &mut self,
+        len: u32,
+        task: TaskId,
+        parent: Option<NodeId>,
+        load: usize,
+    ) -> NodeId {
+        let vacant = Node {
+            task,
+            parent: parent.unwrap_or(NodeId::NONE),
+            body: Body::Vacant,
+        };
+        let ((size, class), mut first) = (size_class(len), NodeId(self.nodes.len() as u32));
+        if self.free[class] == NodeId::NONE {
+            let end = self.nodes.len() + size as usize;
+            slab::reserve(&mut self.nodes, end, 4 * load);
+            self.nodes.resize(end, vacant);
+            slab::reserve(&mut self.active, self.nodes.capacity().div_ceil(64), 0);
+            self.active.resize(end.div_ceil(64), 0);
+        } else {
+            first = self.free[class];
+            self.free[class] = self[first].parent;
+            self.nodes[first.0 as usize..][..len as usize].fill(vacant);
+        }
+        self.in_use += size as usize;
+        first
+    }
+
+    /// None of its nodes is filed.
+    pub(super) fn remove_block(&mut self, first: NodeId, len: u32) {
+        let (size, class) = size_class(len);
+        self[first].parent = core::mem::replace(&mut self.free[class], first);
+        self.in_use -= size as usize;
+    }
+
+    /// In argument order.
+    pub(super) fn for_each_leaf(&self, node: NodeId, visit: &mut dyn FnMut(NodeId)) {
+        match self[node].body {
+            Body::Vacant => {}
+            Body::Leaf(_) => visit(node),
+            Body::Branch(branch) => {
+                (branch.children()).for_each(|child| self.for_each_leaf(child, visit))
+            }
+        }
+    }
+
+    /// Notes that a leaf may be due, in it and in the branches above it.
+    #[inline]
+    pub(super) fn activate(&mut self, mut node: NodeId) {
+        while self[node].parent != NodeId::NONE {
+            self.active[node.0 as usize / 64] |= 1 << (node.0 % 64);
+            node = self[node].parent;
+        }
+    }
+
+    #[inline]
+    pub(super) fn deactivate(&mut self, node: NodeId) {
+        self.active[node.0 as usize / 64] &= !(1 << (node.0 % 64));
+    }
+
+    /// The first active node among `offsets` of the block at `first`.
+    #[inline]
+    pub(super) fn next_active(&self, first: NodeId, offsets: Range<u32>) -> Option<u32> {
+        let (mut at, end) = (first.0 + offsets.start, first.0 + offsets.end);
+        while at < end {
+            match self.active[at as usize / 64] >> (at % 64) {
+                0 => at = (at | 63) + 1,
+                bits => {
+                    return Some(at + bits.trailing_zeros() - first.0)
+                        .filter(|&at| at < offsets.end);
+                }
+            }
+        }
+        None
+    }
+
+    pub(super) fn add_waiter(&mut self, leaf: NodeId, load: usize) {
+        let list = list_of(self.leaf(leaf).goal);
+        self.waiters[list].push(&mut self.nodes, leaf.0, load);
+    }
+
+    pub(super) fn remove_waiter(&mut self, leaf: NodeId) {
+        let list = list_of(self.leaf(leaf).goal);
+        self.waiters[list].remove(&mut self.nodes, leaf.0);
+    }
+
+    /// Forgets all that wait for `goal` with this value, and returns the first.
+    #[inline]
+    pub(super) fn take_waiters(&mut self, goal: Goal, value: u64) -> Option<NodeId> {
+        (self.waiters[list_of(goal)].take(&mut self.nodes, value)).map(NodeId)
+    }
+
+    pub(super) fn next_waiter(&self, leaf: NodeId) -> Option<NodeId> {
+        lists::after(&self.nodes, leaf.0).map(NodeId)
+    }
+
+    pub(super) fn waiters(&self, goal: Goal, value: u64) -> impl Iterator<Item = NodeId> {
+        self.waiters[list_of(goal)]
+            .iter(&self.nodes, value)
+            .map(NodeId)
+    }
+
+    pub(super) fn copy_from(&mut self, other: &Self, load: usize) {
+        slab::copy(&mut self.nodes, &other.nodes, load);
+        slab::copy(&mut self.active, &other.active, load);
+        (self.in_use, self.free) = (other.in_use, other.free);
+        for (lists, from) in self.waiters.iter_mut().zip(&other.waiters) {
+            lists.copy_from(from, load);
+        }
+    }
+}

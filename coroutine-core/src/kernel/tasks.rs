@@ -1,0 +1,366 @@
+//! The task table: a row for each coroutine, from its spawn until its machine is dropped.
+
+use alloc::vec::Vec;
+use core::ops::{Index, IndexMut};
+
+use super::Kernel;
+use super::goal::{Awaited, Goal};
+use super::waits::Location;
+use crate::base::id::{Ended, MachineId, Owner, PoolId, TaskHandle};
+use crate::base::index::{self, Keyed};
+use crate::base::point::ResumePoint;
+use crate::base::slab::{self, Column, Id, Linked, Slab, id};
+use crate::queues::{Order, Position};
+
+id! {
+    /// A row of the task table. No behaviour depends on which row a task has.
+    pub(crate) struct TaskId
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub(super) struct Task {
+    /// That of its handle.
+    key: u64,
+    /// Chains it in the index, or is [`CANCELLED`].
+    link: u32,
+    /// That of its wait. While that is in a tick queue, the entry there has it instead.
+    pub(super) order: Order,
+    /// Where its wait lies within `location`.
+    pub(super) position: Position,
+    slot: u32,
+    pool: PoolId,
+    pub(super) location: Location,
+    /// Where its wait comes back, unless it has nodes.
+    pub(super) point: ResumePoint,
+}
+
+const _: () = assert!(size_of::<Task>() == 28);
+
+const CANCELLED: u32 = u32::MAX;
+
+impl Task {
+    #[inline(always)]
+    pub(super) fn is_live(&self) -> bool {
+        self.link != CANCELLED
+    }
+
+    #[inline(always)]
+    pub(super) fn machine(&self) -> MachineId {
+        let (pool, slot) = (self.pool, self.slot);
+        MachineId { pool, slot }
+    }
+}
+
+impl Linked for Task {
+    #[inline(always)]
+    fn link(&self) -> u32 {
+        self.link
+    }
+
+    #[inline(always)]
+    fn set_link(&mut self, link: u32) {
+        self.link = link;
+    }
+}
+
+impl Keyed for Task {
+    #[inline(always)]
+    fn key(&self) -> u64 {
+        self.key
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tasks {
+    rows: Slab<TaskId, Task>,
+    /// The live ones, by the keys of their handles.
+    live: index::Index,
+    /// From `cleaned` on, exactly the rows that are in use but not live, in cancel order.
+    cancelled: Vec<TaskId>,
+    cleaned: usize,
+    /// The handle that stands for "now" in spawn order. Its count of transients never goes back.
+    pub(super) latest: TaskHandle,
+    /// How many rows are transient, and the serial numbers of their handles.
+    transients: usize,
+    transient_serials: Column<TaskId, u64>,
+}
+
+impl Index<TaskId> for Tasks {
+    type Output = Task;
+
+    #[inline(always)]
+    fn index(&self, task: TaskId) -> &Task {
+        &self.rows[task]
+    }
+}
+
+impl IndexMut<TaskId> for Tasks {
+    #[inline(always)]
+    fn index_mut(&mut self, task: TaskId) -> &mut Task {
+        &mut self.rows[task]
+    }
+}
+
+impl Tasks {
+    /// The most that it has held at once: the load, which other tables reserve for.
+    #[inline(always)]
+    pub(super) fn peak(&self) -> usize {
+        self.rows.peak()
+    }
+
+    /// How many rows are in use and not transient.
+    pub(super) fn lasting(&self) -> usize {
+        self.live.len() + self.cancelled().len() - self.transients
+    }
+
+    /// In an order on which nothing may depend.
+    pub(super) fn live(&self) -> impl Iterator<Item = TaskId> {
+        self.live.iter(self.rows.items()).map(TaskId)
+    }
+
+    #[inline(always)]
+    pub(super) fn cancelled(&self) -> &[TaskId] {
+        &self.cancelled[self.cleaned..]
+    }
+
+    #[inline]
+    pub(super) fn find(&self, key: u64) -> Option<TaskId> {
+        self.live.find(self.rows.items(), key).map(TaskId)
+    }
+
+    #[inline]
+    pub(super) fn handle(&self, task: TaskId) -> TaskHandle {
+        match self[task].key() {
+            key @ ..TaskHandle::TRANSIENT => TaskHandle::lasting(key),
+            key => TaskHandle {
+                serial: self.transient_serials.get(task),
+                transient: key - TaskHandle::TRANSIENT,
+            },
+        }
+    }
+
+    /// Adds a live task that waits nowhere.
+    #[inline]
+    pub(super) fn insert(
+        &mut self,
+        handle: TaskHandle,
+        machine: MachineId,
+        order: Order,
+    ) -> TaskId {
+        let row = Task {
+            key: handle.key(),
+            link: 0,
+            order,
+            position: Position(0),
+            slot: machine.slot,
+            pool: machine.pool,
+            location: Location::Nowhere,
+            point: ResumePoint::Update,
+        };
+        let (task, load) = (self.rows.insert(row, 0), self.peak());
+        self.live.insert(self.rows.items_mut(), task.index(), load);
+        if handle.is_transient() {
+            self.transients += 1;
+            self.transient_serials.set(task, handle.serial, load);
+        }
+        task
+    }
+
+    #[inline]
+    fn unlist(&mut self, task: TaskId) {
+        self.live.remove(self.rows.items_mut(), task.index());
+        self[task].link = CANCELLED;
+    }
+
+    /// Stops it from counting as live, and queues its clean-up.
+    pub(super) fn mark_cancelled(&mut self, task: TaskId) {
+        self.unlist(task);
+        let load = self.peak();
+        slab::push(&mut self.cancelled, task, load);
+    }
+
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        let load = other.peak();
+        self.rows.copy_from(&other.rows, load);
+        self.live.copy_from(&other.live, load);
+        slab::copy(&mut self.cancelled, &other.cancelled, load);
+        self.latest = TaskHandle {
+            serial: other.latest.serial,
+            transient: other.latest.transient.max(self.latest.transient),
+        };
+        (self.cleaned, self.transients) = (other.cleaned, other.transients);
+        (self.transient_serials).copy_from(&other.transient_serials, load);
+    }
+}
+
+impl Kernel {
+    /// The task that `handle` names, if it is live.
+    #[inline]
+    pub(crate) fn find(&self, handle: TaskHandle) -> Option<TaskId> {
+        self.tasks.find(handle.key())
+    }
+
+    #[inline]
+    pub(crate) fn handle(&self, task: TaskId) -> TaskHandle {
+        self.tasks.handle(task)
+    }
+
+    #[inline]
+    pub(crate) fn machine(&self, task: TaskId) -> MachineId {
+        self.tasks[task].machine()
+    }
+
+    /// Says where a new task's machine has been put, before its first turn.
+    #[inline]
+    pub(crate) fn set_machine(&mut self, task: TaskId, machine: MachineId) {
+        let task = &mut self.tasks[task];
+        (task.pool, task.slot) = (machine.pool, machine.slot);
+    }
+
+    pub(crate) fn running_count(&self) -> usize {
+        self.tasks.live.len()
+    }
+
+    /// The live tasks in no order, and then the cancelled ones.
+    pub(crate) fn all_tasks(&self) -> impl Iterator<Item = TaskId> {
+        (self.tasks.live()).chain(self.tasks.cancelled().iter().copied())
+    }
+
+    /// Adds a task that waits for the next drain of `point`.
+    #[inline]
+    pub(crate) fn admit(
+        &mut self,
+        machine: MachineId,
+        point: ResumePoint,
+        owner: Option<Owner>,
+        transient: bool,
+    ) -> TaskId {
+        let latest = &mut self.tasks.latest;
+        let handle = if transient {
+            latest.transient += 1;
+            *latest
+        } else {
+            latest.serial += 1;
+            TaskHandle::lasting(latest.serial)
+        };
+        let order = self.take_order();
+        let task = self.tasks.insert(handle, machine, order);
+        if let Some(owner) = owner {
+            self.join_owner(task, owner);
+        }
+        self.enqueue(task, Awaited::plain(point, Goal::Drain, false));
+        // Its machine must reach its pool before the next turn.
+        self.current.end_run();
+        task
+    }
+
+    /// Cancels a live task and its descendants, and counts them.
+    pub(crate) fn cancel(&mut self, task: TaskId) -> usize {
+        let first = self.tasks.cancelled.len();
+        self.for_each_in_family(task, |kernel, member| kernel.tasks.mark_cancelled(member));
+        // That went parents first and newest first, which is the reverse of the clean-ups.
+        self.tasks.cancelled[first..].reverse();
+        for index in first..self.tasks.cancelled.len() {
+            self.end(self.tasks.cancelled[index], Ended::Cancelled);
+        }
+        self.current.end_run();
+        self.tasks.cancelled.len() - first
+    }
+
+    /// Cancels the tasks in `scratch` in spawn order, and counts them with their descendants.
+    pub(super) fn cancel_gathered(&mut self) -> usize {
+        let mut gathered = core::mem::take(&mut self.scratch);
+        gathered.sort_unstable_by_key(|&task| self.handle(task));
+        let mut count = 0;
+        for task in gathered.drain(..) {
+            if self.tasks[task].is_live() {
+                count += self.cancel(task);
+            }
+        }
+        self.scratch = gathered;
+        count
+    }
+
+    pub(crate) fn cancel_all(&mut self) {
+        slab::reserve(&mut self.scratch, self.tasks.live.len(), self.tasks.peak());
+        self.scratch.extend(self.tasks.live());
+        self.cancel_gathered();
+    }
+
+    /// Follows the moment when a task stops being live.
+    #[inline]
+    fn end(&mut self, task: TaskId, ended: Ended) {
+        // A combinator that is running goes on with its nodes until it suspends.
+        if !(self.is_current(task) && self.tasks[task].location == Location::Nodes) {
+            self.dequeue(task);
+        }
+        self.leave_family(task);
+        self.wake(Goal::Task, self.tasks[task].key(), Goal::Ended(ended));
+    }
+
+    /// Ends the turn of a task whose machine has been dropped, and says whether it is gone. One that
+    /// was cancelled has ended already, and its clean-up will release it.
+    #[inline]
+    pub(crate) fn finish(&mut self, task: TaskId, ended: Ended) -> bool {
+        self.end_turn();
+        let is_live = self.tasks[task].is_live();
+        if is_live {
+            self.cancel_children(task);
+            self.tasks.unlist(task);
+            self.end(task, ended);
+            self.release(task);
+        }
+        is_live
+    }
+
+    /// The cancelled task whose clean-up is next.
+    #[inline(always)]
+    pub(crate) fn next_cleanup(&self) -> Option<TaskId> {
+        self.tasks.cancelled.get(self.tasks.cleaned).copied()
+    }
+
+    /// Ends the turn of [that task](Self::next_cleanup), whose machine has been dropped.
+    pub(crate) fn finish_cleanup(&mut self, task: TaskId) {
+        self.end_turn();
+        self.tasks.cleaned += 1;
+        if self.tasks.cancelled().is_empty() {
+            self.tasks.cancelled.clear();
+            self.tasks.cleaned = 0;
+        }
+        self.release(task);
+    }
+
+    #[inline]
+    fn release(&mut self, task: TaskId) {
+        self.dequeue(task);
+        self.leave_owner(task);
+        self.families.forget(task);
+        self.clocks.forget(task);
+        self.tasks.transients -= usize::from(self.handle(task).is_transient());
+        self.tasks.rows.remove(task);
+    }
+
+    /// Ends the transient tasks as if cancelled, but with no clean-up. A snapshot does this to its
+    /// copy, and is told of each machine that is left out.
+    pub(crate) fn forget_transients(&mut self, mut discard: impl FnMut(MachineId)) {
+        if self.tasks.transients == 0 {
+            return;
+        }
+        let tasks = &self.tasks;
+        slab::reserve(&mut self.scratch, tasks.transients, tasks.peak());
+        let is_transient = |&task: &TaskId| tasks.handle(task).is_transient();
+        self.scratch.extend(tasks.live().filter(is_transient));
+        self.cancel_gathered();
+        let mut cancelled = core::mem::take(&mut self.tasks.cancelled);
+        cancelled.retain(|&task| {
+            let is_transient = self.handle(task).is_transient();
+            if is_transient {
+                discard(self.machine(task));
+                self.release(task);
+            }
+            !is_transient
+        });
+        self.tasks.cancelled = cancelled;
+    }
+}

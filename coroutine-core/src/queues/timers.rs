@@ -1,0 +1,310 @@
+//! The timers of one clock at one point.
+//!
+//! Deadlines within [`BUCKETS`] buckets of now go in a ring, where adding, removing and expiring
+//! take constant time. Later ones go in a heap, whose cost is spread over their long wait. Buckets
+//! are chains of small chunks from one arena: they are read in sequence, and share their memory.
+//!
+//! Each timer has a position, for removal. Whenever that changes, `moved(waiter, position)` is called.
+
+use alloc::vec::Vec;
+
+use super::{Position, Waiter};
+use crate::base::clock::Unit;
+use crate::base::slab::{self, Id, Linked, NONE, Slab, id};
+
+const BUCKETS: u64 = 256;
+const CHUNK: u32 = 16;
+/// Marks a position as an index into the heap.
+const FAR: u32 = 1 << 31;
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Timer {
+    deadline: u64,
+    waiter: Waiter,
+}
+
+/// A timer in the ring. That spans no more than 32 bits, so the rest of its deadline is implied.
+#[derive(Clone, Copy)]
+struct Near {
+    deadline: u32,
+    waiter: Waiter,
+}
+
+id!(struct ChunkId);
+
+/// The neighbours of a chunk. They lie apart from its timers, so that a walk along a bucket need not
+/// wait for one chunk to come from memory before it asks for the next.
+#[derive(Clone, Copy)]
+struct Chunk {
+    previous: u32,
+    next: u32,
+}
+
+impl Linked for Chunk {
+    fn link(&self) -> u32 {
+        self.next
+    }
+
+    fn set_link(&mut self, link: u32) {
+        self.next = link;
+    }
+}
+
+/// All its chunks but the last are full.
+#[derive(Clone, Copy)]
+struct Bucket {
+    first: u32,
+    last: u32,
+    len: u32,
+}
+
+const EMPTY: Bucket = Bucket {
+    first: NONE,
+    last: NONE,
+    len: 0,
+};
+
+#[derive(Default)]
+pub(crate) struct TimerWheel {
+    /// A bucket spans `2^shift` of the clock.
+    shift: u32,
+    /// No timer in the ring is due at this reading, or [`BUCKETS`] buckets or more beyond it.
+    expired_to: u64,
+    in_ring: usize,
+    /// How many timers the ring has been made ready for.
+    room: usize,
+    /// Empty until it is needed.
+    ring: Vec<Bucket>,
+    chunks: Slab<ChunkId, Chunk>,
+    /// [`CHUNK`] for each chunk, by position.
+    timers: Vec<Near>,
+    heap: Vec<Timer>,
+}
+
+impl TimerWheel {
+    pub(crate) fn new(unit: Unit) -> Self {
+        // 2^24 ns is about one frame at 60 Hz.
+        let shift = if unit == Unit::Ticks { 0 } else { 24 };
+        Self {
+            shift,
+            ..Self::default()
+        }
+    }
+
+    /// The waiter and the deadline of a timer.
+    pub(crate) fn get(&self, Position(position): Position) -> (Waiter, u64) {
+        let timer = match position & FAR {
+            0 => self.widen(self.timers[position as usize]),
+            _ => self.heap[(position & !FAR) as usize],
+        };
+        (timer.waiter, timer.deadline)
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.in_ring + self.heap.len()
+    }
+
+    /// What a copy costs, counted in items of the size of a task.
+    pub(crate) fn footprint(&self) -> usize {
+        self.timers.len() / 4 + self.heap.len() / 2
+    }
+
+    #[inline]
+    fn widen(&self, near: Near) -> Timer {
+        let ahead = near.deadline.wrapping_sub(self.expired_to as u32);
+        Timer {
+            deadline: self.expired_to + u64::from(ahead),
+            waiter: near.waiter,
+        }
+    }
+
+    /// Adds a timer whose deadline is after `now`.
+    #[inline(always)]
+    pub(crate) fn insert(
+        &mut self,
+        waiter: Waiter,
+        deadline: u64,
+        now: u64,
+        load: usize,
+        mut moved: impl FnMut(Waiter, Position),
+    ) {
+        let timer = Timer { deadline, waiter };
+        if self.in_ring == 0 {
+            self.expired_to = now;
+        }
+        if (timer.deadline >> self.shift) - (self.expired_to >> self.shift) >= BUCKETS {
+            let index = slab::push(&mut self.heap, timer, load);
+            return self.sift(index as usize, &mut moved);
+        }
+        self.in_ring += 1;
+        if self.in_ring > self.room {
+            self.make_room(load);
+        }
+        moved(timer.waiter, self.push(timer));
+    }
+
+    /// Reserves for the worst spread over the buckets, since the spread shifts from frame to frame.
+    #[cold]
+    fn make_room(&mut self, load: usize) {
+        self.room = self.in_ring;
+        let worst = self.room / CHUNK as usize + self.room.min(BUCKETS as usize) + 1;
+        let room = self.chunks.reserve(worst, load / CHUNK as usize) * CHUNK as usize;
+        self.timers.reserve_exact(room - self.timers.len());
+        self.ring.resize(BUCKETS as usize, EMPTY);
+    }
+
+    #[inline]
+    fn bucket_of(&self, deadline: u64) -> usize {
+        ((deadline >> self.shift) % BUCKETS) as usize
+    }
+
+    #[inline(always)]
+    fn push(&mut self, timer: Timer) -> Position {
+        let index = self.bucket_of(timer.deadline);
+        let offset = self.ring[index].len % CHUNK;
+        if offset == 0 {
+            self.add_chunk(index);
+        }
+        let bucket = &mut self.ring[index];
+        bucket.len += 1;
+        let position = bucket.last * CHUNK + offset;
+        self.timers[position as usize] = Near {
+            deadline: timer.deadline as u32,
+            waiter: timer.waiter,
+        };
+        Position(position)
+    }
+
+    fn add_chunk(&mut self, bucket: usize) {
+        let bucket = &mut self.ring[bucket];
+        let chunk = Chunk {
+            previous: bucket.last,
+            next: NONE,
+        };
+        let chunk = self.chunks.insert(chunk, 0).index();
+        if (chunk * CHUNK) as usize == self.timers.len() {
+            let (deadline, waiter) = (0, Waiter::NOBODY);
+            self.timers
+                .extend([Near { deadline, waiter }; CHUNK as usize]);
+        }
+        match bucket.last {
+            NONE => bucket.first = chunk,
+            last => self.chunks[ChunkId(last)].next = chunk,
+        }
+        bucket.last = chunk;
+    }
+
+    pub(crate) fn remove(
+        &mut self,
+        Position(position): Position,
+        mut moved: impl FnMut(Waiter, Position),
+    ) {
+        if position & FAR != 0 {
+            return self.remove_far((position & !FAR) as usize, &mut moved);
+        }
+        self.in_ring -= 1;
+        let index = self.bucket_of(self.get(Position(position)).1);
+        let bucket = &mut self.ring[index];
+        bucket.len -= 1;
+        let (last, offset) = (bucket.last, bucket.len % CHUNK);
+        if last * CHUNK + offset != position {
+            let filler = self.timers[(last * CHUNK + offset) as usize];
+            self.timers[position as usize] = filler;
+            moved(filler.waiter, Position(position));
+        }
+        if offset == 0 {
+            bucket.last = self.chunks[ChunkId(last)].previous;
+            self.chunks.remove(ChunkId(last));
+        }
+    }
+
+    /// Takes out the timers that are due at `now`, in no particular order.
+    #[inline]
+    pub(crate) fn expire(
+        &mut self,
+        now: u64,
+        mut due: impl FnMut(Waiter),
+        mut moved: impl FnMut(Waiter, Position),
+    ) {
+        if self.in_ring > 0 && now > self.expired_to {
+            let first = self.expired_to >> self.shift;
+            let last = (now >> self.shift).min(first.saturating_add(BUCKETS - 1));
+            for index in first..=last {
+                self.expire_bucket((index % BUCKETS) as usize, now, &mut due, &mut moved);
+            }
+            self.expired_to = now;
+        }
+        while let Some(&timer) = self.heap.first().filter(|timer| timer.deadline <= now) {
+            self.remove_far(0, &mut moved);
+            due(timer.waiter);
+        }
+    }
+
+    fn expire_bucket(
+        &mut self,
+        index: usize,
+        now: u64,
+        due: &mut impl FnMut(Waiter),
+        moved: &mut impl FnMut(Waiter, Position),
+    ) {
+        let mut rest = core::mem::replace(&mut self.ring[index], EMPTY);
+        while rest.len > 0 {
+            let (chunk, count) = (rest.first, rest.len.min(CHUNK));
+            (rest.first, rest.len) = (self.chunks[ChunkId(chunk)].next, rest.len - count);
+            // If the timers that stay are given this chunk, none is written before it is read.
+            self.chunks.remove(ChunkId(chunk));
+            for position in chunk * CHUNK..chunk * CHUNK + count {
+                let timer = self.widen(self.timers[position as usize]);
+                if timer.deadline <= now {
+                    self.in_ring -= 1;
+                    due(timer.waiter);
+                } else {
+                    moved(timer.waiter, self.push(timer));
+                }
+            }
+        }
+    }
+
+    fn remove_far(&mut self, index: usize, moved: &mut impl FnMut(Waiter, Position)) {
+        self.heap.swap_remove(index);
+        if index < self.heap.len() {
+            self.sift(index, moved);
+        }
+    }
+
+    /// Moves a timer up or down to its place in the heap.
+    fn sift(&mut self, mut hole: usize, moved: &mut impl FnMut(Waiter, Position)) {
+        let heap = &mut self.heap[..];
+        let timer = heap[hole];
+        loop {
+            let (parent, mut child) = (hole.saturating_sub(1) / 2, 2 * hole + 1);
+            if child + 1 < heap.len() && heap[child + 1].deadline < heap[child].deadline {
+                child += 1;
+            }
+            let next = if hole > 0 && heap[parent].deadline > timer.deadline {
+                parent
+            } else if child < heap.len() && heap[child].deadline < timer.deadline {
+                child
+            } else {
+                break;
+            };
+            heap[hole] = heap[next];
+            moved(heap[hole].waiter, Position(FAR | hole as u32));
+            hole = next;
+        }
+        heap[hole] = timer;
+        moved(timer.waiter, Position(FAR | hole as u32));
+    }
+
+    pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
+        (self.expired_to, self.in_ring) = (other.expired_to, other.in_ring);
+        // The next timer checks the room again.
+        self.room = 0;
+        slab::copy(&mut self.ring, &other.ring, load);
+        self.chunks.copy_from(&other.chunks, load);
+        slab::copy(&mut self.timers, &other.timers, load);
+        slab::copy(&mut self.heap, &other.heap, load);
+    }
+}

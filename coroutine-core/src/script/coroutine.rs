@@ -1,0 +1,105 @@
+//! Machines that a scheduler resumes.
+
+use alloc::boxed::Box;
+
+use super::boxed::{BoxedCloneCoroutine, BoxedCoroutine};
+use super::cx::Cx;
+use super::diagram::Diagram;
+use super::inspector::Inspector;
+use crate::base::step::Step;
+use crate::base::wait::Wait;
+
+/// A script that runs in a world `W`, a slice at a time.
+///
+/// [`#[co::coroutine]`](macro@crate::coroutine) implements it, and so can you:
+///
+/// ```
+/// use coroutine_core::prelude::*;
+///
+/// #[derive(Clone)]
+/// struct Blink;
+///
+/// impl Coroutine<bool> for Blink {
+///     type Output = ();
+///
+///     fn resume(&mut self, lit: &mut bool, _: &mut Cx<bool>) -> Step<Wait, ()> {
+///         *lit = !*lit;
+///         Step::Yielded(seconds(0.5))
+///     }
+///
+///     // Deriving `Clone` is not enough for a snapshot to know of it.
+///     fn cloner() -> Option<fn(&Self) -> Self> {
+///         Some(Self::clone)
+///     }
+/// }
+///
+/// let mut scheduler = Scheduler::new();
+/// scheduler.spawn(Blink);
+/// assert!(scheduler.snapshot().is_ok());
+/// ```
+#[must_use = "a coroutine does nothing until it is spawned or yielded"]
+pub trait Coroutine<W: ?Sized> {
+    /// What it returns at its end.
+    type Output;
+
+    /// Runs to the next wait or to the end.
+    fn resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
+
+    /// Runs the pending `defer!` blocks. It is not resumed afterwards.
+    fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
+        let _ = (world, cx);
+    }
+
+    /// The name shown in faults and in the inspector.
+    fn name(&self) -> &'static str {
+        bare_type_name::<Self>()
+    }
+
+    /// The name that a registry knows coroutines of this type by.
+    fn type_name() -> &'static str
+    where
+        Self: Sized,
+    {
+        bare_type_name::<Self>()
+    }
+
+    /// Tells the inspector where it stands.
+    fn inspect(&self, inspector: &mut Inspector) {
+        inspector.frame(self.name());
+    }
+
+    /// Its states and transitions, if the macro made it.
+    fn diagram(&self) -> Option<&'static Diagram> {
+        None
+    }
+
+    /// How a snapshot copies it: `Some(Self::clone)`, or `None` if it cannot be copied.
+    fn cloner() -> Option<fn(&Self) -> Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
+    /// Hides its type, for recursion or a choice made at run time. It cannot be cloned or saved.
+    fn boxed<'a>(self) -> BoxedCoroutine<'a, W, Self::Output>
+    where
+        Self: Sized + Send + 'a,
+    {
+        Box::new(self)
+    }
+
+    /// As [`boxed`](Self::boxed), but it can be cloned, and so be part of a snapshot.
+    fn boxed_clone<'a>(self) -> BoxedCloneCoroutine<'a, W, Self::Output>
+    where
+        Self: Sized + Clone + Send + 'a,
+    {
+        BoxedCloneCoroutine::new(self)
+    }
+}
+
+fn bare_type_name<T: ?Sized>() -> &'static str {
+    let full = core::any::type_name::<T>();
+    let path = full.split('<').next().unwrap_or(full);
+    path.rsplit("::").next().unwrap_or(path)
+}

@@ -1,0 +1,47 @@
+//! What an engine's plugin has the scheduler call.
+
+use core::fmt;
+
+use super::cx::Cx;
+
+/// Functions that keep a scheduler in step with an engine's world. Like the owner check, they are
+/// no part of a snapshot or a save.
+///
+/// Begin with `Hooks::default()`, set the fields that you need, and pass it to
+/// [`set_hooks`](crate::engine::set_hooks).
+#[non_exhaustive]
+pub struct Hooks<W: ?Sized> {
+    /// Runs before each resume, poll and clean-up of a spawned coroutine, as if it were its first line.
+    pub before_resume: Option<fn(&mut W, &mut Cx<W>)>,
+    /// Runs after each of those and after each part of a combinator, as if it were its last line,
+    /// even if it panicked. So calls that the world has queued reach the scheduler before any other
+    /// coroutine runs.
+    pub after_resume: Option<fn(&mut W, &mut Cx<W>)>,
+    /// Hears `true` before a `restore` clones the machines that will run, and `false` after, even
+    /// if a `clone` panicked. A wait that is tied to the world can then tell those clones from a snapshot's.
+    pub restoring: Option<fn(bool)>,
+}
+
+impl<W: ?Sized> Default for Hooks<W> {
+    fn default() -> Self {
+        Self {
+            before_resume: None,
+            after_resume: None,
+            restoring: None,
+        }
+    }
+}
+
+impl<W: ?Sized> Clone for Hooks<W> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<W: ?Sized> Copy for Hooks<W> {}
+
+impl<W: ?Sized> fmt::Debug for Hooks<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hooks").finish_non_exhaustive()
+    }
+}

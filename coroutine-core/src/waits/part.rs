@@ -1,0 +1,220 @@
+//! One part of a combinator.
+
+use core::mem;
+use core::num::NonZeroU32;
+
+use crate::base::beat::Every;
+use crate::base::step::Step;
+use crate::kernel::BranchCursor;
+use crate::script::cx::Cx;
+use crate::script::inspector::Inspector;
+use crate::script::yieldable::Yieldable;
+
+/// `O` is the output that a join keeps for it. A race keeps none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(try_from = "Unchecked<A, O>")
+)]
+pub struct Part<A, O> {
+    stage: Stage<O>,
+    work: Work<A>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+enum Stage<O> {
+    Fresh,
+    /// The scheduler holds this many waits for it.
+    Waiting(NonZeroU32),
+    Done(O),
+    /// It has been abandoned, or its output has been taken. A save holds this only in a combinator
+    /// that has ended and is kept for its beats.
+    Over,
+}
+
+/// Not an `Option`, since JSON cannot tell `None` from `Some` of a unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+// By this name, a load knows that a machine in it must not have finished.
+#[cfg_attr(feature = "serde", serde(rename = "__CoroutinePart"))]
+enum Work<A> {
+    Held(A),
+    Dropped,
+}
+
+/// What a race keeps of a part's output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum NoOutput {}
+
+impl<A, O> Part<A, O> {
+    #[inline]
+    pub(super) fn new(work: A) -> Self {
+        Self {
+            stage: Stage::Fresh,
+            work: Work::Held(work),
+        }
+    }
+
+    #[inline]
+    pub(super) fn has_begun(&self) -> bool {
+        !matches!(self.stage, Stage::Fresh)
+    }
+
+    #[cfg(feature = "serde")]
+    pub(super) fn is_over(&self) -> bool {
+        matches!(self.stage, Stage::Over)
+    }
+
+    /// How many waits the scheduler holds for it.
+    #[inline]
+    pub(super) fn leaves(&self) -> u32 {
+        match self.stage {
+            Stage::Waiting(leaves) => leaves.get(),
+            _ => 0,
+        }
+    }
+
+    /// Runs it, as part number `nth`, if its turn has come, and returns its output if it ended.
+    #[inline]
+    pub(super) fn run<W: ?Sized, K>(
+        &mut self,
+        nth: usize,
+        cursor: &mut BranchCursor,
+        world: &mut W,
+        cx: &mut Cx<W>,
+    ) -> Option<A::Output>
+    where
+        A: Yieldable<W, K>,
+    {
+        if !cx.kernel_mut().begin_part(cursor, nth) {
+            return None;
+        }
+        let (work, had) = match (&mut self.work, &self.stage) {
+            (Work::Held(work), Stage::Fresh) => (work, 0),
+            (Work::Held(work), Stage::Waiting(leaves)) => (work, leaves.get()),
+            _ => resumed_after_end(),
+        };
+        let first_wait = if had == 0 {
+            work.begin(world, cx)
+        } else {
+            None
+        };
+        let step = match first_wait {
+            Some(wait) => Step::Yielded(wait),
+            None => work.proceed(world, cx),
+        };
+        cx.after_resume(world);
+        match step {
+            Step::Yielded(wait) => {
+                self.stage = Stage::Waiting(cx.kernel_mut().suspend_part(cursor, nth, had, &wait));
+                None
+            }
+            Step::Complete(output) => {
+                cx.kernel_mut().finish_part(cursor, nth, had);
+                self.close::<W, K>();
+                Some(output)
+            }
+        }
+    }
+
+    fn close<W: ?Sized, K>(&mut self)
+    where
+        A: Yieldable<W, K>,
+    {
+        self.stage = Stage::Over;
+        if !A::HOLDS_BEATS {
+            self.work = Work::Dropped;
+        }
+    }
+
+    /// Runs a part of a join, and says whether it has ended, now or before.
+    #[inline]
+    pub(super) fn join<W: ?Sized, K>(
+        &mut self,
+        nth: usize,
+        cursor: &mut BranchCursor,
+        world: &mut W,
+        cx: &mut Cx<W>,
+    ) -> bool
+    where
+        A: Yieldable<W, K, Output = O>,
+    {
+        if !matches!(self.stage, Stage::Done(_)) {
+            let Some(output) = self.run(nth, cursor, world, cx) else {
+                return false;
+            };
+            self.stage = Stage::Done(output);
+        }
+        true
+    }
+
+    #[inline]
+    pub(super) fn take_output(&mut self) -> O {
+        match mem::replace(&mut self.stage, Stage::Over) {
+            Stage::Done(output) => output,
+            _ => resumed_after_end(),
+        }
+    }
+
+    /// Cancels it, unless it has ended.
+    pub(super) fn abandon<W: ?Sized, K>(&mut self, world: &mut W, cx: &mut Cx<W>)
+    where
+        A: Yieldable<W, K>,
+    {
+        match (&mut self.work, &self.stage) {
+            (Work::Held(work), Stage::Fresh) => work.withdraw(world, cx),
+            (Work::Held(work), Stage::Waiting(_)) => work.abandon(world, cx),
+            _ => return,
+        }
+        self.close::<W, K>();
+    }
+
+    pub(super) fn describe<W: ?Sized, K>(&self, inspector: &mut Inspector)
+    where
+        A: Yieldable<W, K>,
+    {
+        if let (Work::Held(work), Stage::Fresh | Stage::Waiting(_)) = (&self.work, &self.stage) {
+            inspector.branch(|inspector| work.describe(inspector));
+        }
+    }
+
+    pub(super) fn lent_beats<W: ?Sized, K>(&self, visit: &mut dyn FnMut(&Every))
+    where
+        A: Yieldable<W, K>,
+    {
+        if let Work::Held(work) = &self.work {
+            work.lent_beats(visit);
+        }
+    }
+}
+
+#[cold]
+fn resumed_after_end() -> ! {
+    panic!("a combinator was resumed after its end")
+}
+
+/// A part as a save has it.
+#[cfg(feature = "serde")]
+#[derive(serde::Deserialize)]
+#[serde(rename = "Part", deny_unknown_fields)]
+struct Unchecked<A, O> {
+    stage: Stage<O>,
+    work: Work<A>,
+}
+
+#[cfg(feature = "serde")]
+impl<A, O> TryFrom<Unchecked<A, O>> for Part<A, O> {
+    type Error = &'static str;
+
+    fn try_from(Unchecked { stage, work }: Unchecked<A, O>) -> Result<Self, Self::Error> {
+        match (&stage, &work) {
+            (Stage::Fresh | Stage::Waiting(_), Work::Dropped) => {
+                Err("an unfinished part of a combinator with nothing to run")
+            }
+            _ => Ok(Self { stage, work }),
+        }
+    }
+}

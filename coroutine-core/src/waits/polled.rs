@@ -1,0 +1,209 @@
+//! The values that `until!` and `tween!` make: a closure that is called once a tick.
+
+use core::marker::PhantomData;
+
+use crate::base::clock::{NEVER, Unit};
+use crate::base::length::apply_tolerance;
+use crate::base::marked::impl_by_first_field;
+use crate::base::point::ResumePoint;
+use crate::base::step::Step;
+use crate::base::timing::{Length, Timing};
+use crate::base::wait::{Wait, begin_polling, polled};
+use crate::script::cx::Cx;
+use crate::script::stateless::Stateless;
+use crate::script::yieldable::{AsToolkit, Whole, Yieldable};
+
+/// The closure `F`, and what it needs between polls: a [`Condition`] or a [`Tweening`].
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(
+        transparent,
+        bound(deserialize = "S: serde::Deserialize<'de>, F: Copy + Send + Sync")
+    )
+)]
+#[must_use = "a wait does nothing until it is yielded"]
+pub struct Polled<S, F>(
+    S,
+    #[cfg_attr(feature = "serde", serde(skip, default = "Stateless::again"))] Stateless<F>,
+);
+
+impl_by_first_field!(Polled);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Condition<C> {
+    captures: C,
+    at: Option<ResumePoint>,
+}
+
+/// What the test of an `until!` returns: whether it holds, and with what value.
+pub trait Verdict {
+    type Value;
+
+    fn value(self) -> Option<Self::Value>;
+}
+
+impl Verdict for bool {
+    type Value = ();
+
+    #[inline(always)]
+    fn value(self) -> Option<()> {
+        self.then_some(())
+    }
+}
+
+impl<T> Verdict for Option<T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn value(self) -> Self {
+        self
+    }
+}
+
+/// Waits until `test` holds for the clones in `captures`.
+#[inline]
+pub fn until<W: ?Sized, C, V: Verdict, F>(
+    captures: C,
+    test: Stateless<F>,
+) -> Polled<Condition<C>, F>
+where
+    F: Fn(&C, &mut W, &mut Cx<W>) -> V + Copy + Send + Sync,
+{
+    Polled(Condition { captures, at: None }, test)
+}
+
+impl<C, F> Polled<Condition<C>, F> {
+    /// Tests the condition at `point`, and comes back there.
+    pub fn at(mut self, point: ResumePoint) -> Self {
+        self.0.at = Some(point);
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<W: ?Sized, C, V: Verdict, F> Yieldable<W, AsToolkit> for Polled<Condition<C>, F>
+where
+    F: Fn(&C, &mut W, &mut Cx<W>) -> V + Copy + Send + Sync,
+{
+    type Output = V::Value;
+    type Kept = Whole<Self, AsToolkit>;
+
+    #[inline]
+    fn begin(&mut self, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
+        Some(begin_polling().at_chosen(self.0.at))
+    }
+
+    #[inline]
+    fn keep(self) -> Self::Kept {
+        Whole(self, PhantomData)
+    }
+
+    #[inline]
+    fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, V::Value> {
+        match self.1.get()(&self.0.captures, world, cx).value() {
+            Some(value) => Step::Complete(value),
+            None => Step::Yielded(polled()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Tweening<C> {
+    captures: C,
+    /// In ticks or nanoseconds.
+    length: u64,
+    /// On the coroutine's own clock, so that pauses and owner time scales reach it.
+    began: u64,
+    at: Timing,
+}
+
+/// Calls `apply` once a tick with the share of `length` that has passed.
+#[inline]
+#[track_caller]
+pub fn tween<W: ?Sized, C, F>(
+    length: impl Length,
+    captures: C,
+    apply: Stateless<F>,
+) -> Polled<Tweening<C>, F>
+where
+    F: Fn(&C, &mut W, &mut Cx<W>, f32) + Copy + Send + Sync,
+{
+    let (length, at) = Timing::of(length);
+    let tweening = Tweening {
+        captures,
+        length,
+        began: 0,
+        at,
+    };
+    Polled(tweening, apply)
+}
+
+impl<C, F> Polled<Tweening<C>, F> {
+    /// Runs at `point`, and comes back there.
+    pub fn at(mut self, point: ResumePoint) -> Self {
+        self.0.at.point = Some(point);
+        self
+    }
+}
+
+/// The share of `length` that has passed, below one, or `None` once it is over.
+#[inline(always)]
+fn progress(elapsed: u64, length: u64, unit: Unit) -> Option<f32> {
+    /// Below this, both convert as signed numbers, and the tolerance is less than a part in 2¹⁹.
+    const USUAL: u64 = 1 << 63;
+
+    let share = if length < USUAL && elapsed < length - (length >> 19) {
+        elapsed as i64 as f64 / length as i64 as f64
+    } else if length == NEVER {
+        0.0
+    } else if elapsed
+        < if unit == Unit::Ticks {
+            length
+        } else {
+            apply_tolerance(length)
+        }
+    {
+        elapsed as f64 / length as f64
+    } else {
+        return None;
+    };
+    let (share, most) = (share as f32, 1.0_f32.next_down());
+    Some(if share < most { share } else { most })
+}
+
+#[diagnostic::do_not_recommend]
+impl<W: ?Sized, C, F> Yieldable<W, AsToolkit> for Polled<Tweening<C>, F>
+where
+    F: Fn(&C, &mut W, &mut Cx<W>, f32) + Copy + Send + Sync,
+{
+    type Output = ();
+    type Kept = Whole<Self, AsToolkit>;
+
+    #[inline]
+    fn begin(&mut self, _: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
+        let Timing { unit, point } = self.0.at;
+        self.0.began = cx.kernel().reading(point.unwrap_or(cx.point()), unit);
+        Some(begin_polling().at_chosen(point))
+    }
+
+    #[inline]
+    fn keep(self) -> Self::Kept {
+        Whole(self, PhantomData)
+    }
+
+    #[inline]
+    fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, ()> {
+        let unit = self.0.at.unit;
+        let elapsed = (cx.kernel().reading(cx.point(), unit)).saturating_sub(self.0.began);
+        // Driven by hand there is no clock, and any timed wait is over at the next resume.
+        let share = progress(elapsed, self.0.length, unit).filter(|_| !cx.is_detached());
+        self.1.get()(&self.0.captures, world, cx, share.unwrap_or(1.0));
+        match share {
+            Some(_) => Step::Yielded(polled()),
+            None => Step::Complete(()),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Signals and handles as things to yield.
+
+use crate::base::id::{Ended, Signal, TaskHandle, TaskHandleAt};
+use crate::base::step::Step;
+use crate::base::wait::Wait;
+use crate::script::cx::Cx;
+use crate::script::yieldable::{AsToolkit, Pending, Plain, Yieldable};
+
+#[diagnostic::do_not_recommend]
+impl<W: ?Sized> Yieldable<W, AsToolkit> for Signal {
+    type Output = ();
+    type Kept = Plain;
+
+    #[inline]
+    fn begin(&mut self, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
+        Some(self.wait())
+    }
+
+    #[inline]
+    fn keep(self) -> Plain {
+        Plain
+    }
+
+    #[inline]
+    fn proceed(&mut self, _: &mut W, _: &mut Cx<W>) -> Step<Wait, ()> {
+        Step::Complete(())
+    }
+}
+
+/// A wait for a coroutine's end. The scheduler keeps how that ended, so this takes no room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Ending;
+
+impl<W: ?Sized> Pending<W> for Ending {
+    type Output = Ended;
+
+    fn proceed(&mut self, _: &mut W, cx: &mut Cx<W>) -> Step<Wait, Ended> {
+        Step::Complete(cx.kernel().wake_reason())
+    }
+}
+
+macro_rules! yield_for_ending {
+    ($type:ty, $this:ident => $wait:expr) => {
+        #[diagnostic::do_not_recommend]
+        impl<W: ?Sized> Yieldable<W, AsToolkit> for $type {
+            type Output = Ended;
+            type Kept = Ending;
+
+            fn begin(&mut $this, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
+                Some($wait)
+            }
+
+            fn keep(self) -> Ending {
+                Ending
+            }
+
+            fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Ended> {
+                Ending.proceed(world, cx)
+            }
+        }
+    };
+}
+
+yield_for_ending!(TaskHandle, self => self.wait());
+yield_for_ending!(TaskHandleAt, self => self.handle.wait().at(self.at));
