@@ -60,6 +60,7 @@ pub use crate::script::diagram::Diagram;
 pub use crate::script::generator::Generator;
 pub use crate::script::inspector::{Inspector, StackFrame};
 pub use crate::script::instruction::{Instruction, InstructionAt};
+pub use crate::script::lent::{Lend, Lent};
 pub use crate::script::output::TaskOutput;
 #[cfg(feature = "std")]
 pub use crate::script::thread_bound::{ThreadBound, thread_bound};

@@ -18,7 +18,7 @@ pub use crate::{
 };
 
 // Traits that came later, by no name, so that they clash with none of a program's own.
-pub use crate::Control as _;
+pub use crate::{Control as _, Lend as _};
 
 // The attributes, and the macros of a body.
 pub use crate::{co, coroutines, defer, tween, until, wait_until, wait_while, yield_, yield_from};

@@ -29,6 +29,8 @@ pub struct Args {
     /// The concrete type to define, in place of an `impl Trait`.
     pub name: Option<Ident>,
     pub local: bool,
+    /// Whether the machine goes on the heap, under a type that does not contain its state.
+    pub boxed: bool,
     pub yields: Type,
     pub resume: Type,
     /// The hidden module of the runtime crate.
@@ -49,6 +51,18 @@ impl Args {
                 "a generator must say what it yields, as in `#[co::generator(yields = u32)]`",
             );
         }
+        if let (Flavor::Generator, Some(local), None) = (flavor, &given.local, &given.boxed) {
+            errors.on(
+                local,
+                "only a `boxed` generator is required to be `Send`; remove `local`",
+            );
+        }
+        if let Some(boxed) = given.boxed.take_if(|_| given.name.is_some()) {
+            errors.on(
+                boxed,
+                "a `boxed` function has a type that cannot be named; remove `boxed` or `name =`",
+            );
+        }
         let runtime = given
             .runtime
             .map_or_else(crate::runtime::default_path, Path::into_token_stream);
@@ -56,6 +70,7 @@ impl Args {
             flavor,
             name: given.name,
             local: given.local.is_some(),
+            boxed: given.boxed.is_some(),
             yields: given.yields.unwrap_or_else(build::unit_type),
             resume: given.resume.unwrap_or_else(build::unit_type),
             private: quote::quote!(#runtime::__private),
@@ -88,14 +103,15 @@ impl Args {
 
     /// Whether the machine is promised to be `Send`.
     pub fn is_send(&self) -> bool {
-        self.is_coroutine() && !self.local
+        (self.is_coroutine() || self.boxed) && !self.local
     }
 }
 
 #[derive(Default)]
 struct Given {
     name: Option<Ident>,
-    local: Option<()>,
+    local: Option<Ident>,
+    boxed: Option<Ident>,
     yields: Option<Type>,
     resume: Option<Type>,
     runtime: Option<Path>,
@@ -113,7 +129,8 @@ impl Given {
             let repeated = match (key.to_string().as_str(), flavor) {
                 ("name", _) => self.name.replace(value(input)?).is_some(),
                 ("crate", _) => self.runtime.replace(value(input)?).is_some(),
-                ("local", Flavor::Coroutine) => self.local.replace(()).is_some(),
+                ("local", _) => self.local.replace(key.clone()).is_some(),
+                ("boxed", _) => self.boxed.replace(key.clone()).is_some(),
                 ("yields", Flavor::Generator) => self.yields.replace(value(input)?).is_some(),
                 ("resume", Flavor::Generator) => self.resume.replace(value(input)?).is_some(),
                 (unknown, _) => {
@@ -154,16 +171,13 @@ fn unknown_argument(key: &str, flavor: Flavor) -> String {
                 "a coroutine yields waits, so it has no `{key}`; for values, use `#[co::generator]`"
             )
         }
-        ("local", Flavor::Generator) => {
-            "a generator is never required to be `Send`; remove `local`".into()
-        }
         (_, Flavor::Coroutine) => {
             format!(
-                "unknown argument `{key}`; a coroutine takes `name = Type`, `local` and `crate = path`"
+                "unknown argument `{key}`; a coroutine takes `name = Type`, `boxed`, `local` and `crate = path`"
             )
         }
         (_, Flavor::Generator) => format!(
-            "unknown argument `{key}`; a generator takes `yields = Type`, `resume = Type`, `name = Type` and `crate = path`"
+            "unknown argument `{key}`; a generator takes `yields = Type`, `resume = Type`, `name = Type`, `boxed` and `crate = path`"
         ),
     }
 }

@@ -36,7 +36,7 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         Err(error) => return not_a_function(flavor, &item, error),
     };
     let mut names = Names::beside(item);
-    let derives = Derives::extract(&mut function.attrs, &mut errors);
+    let derives = Derives::extract(&mut function.attrs, &args, &mut errors);
     conditional::Strip.visit_signature_mut(&mut function.sig);
     let mut signature = Signature::parse(function.sig, &args, &mut names, &mut errors);
     if let Some(body) = &function.body {

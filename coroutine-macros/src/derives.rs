@@ -1,10 +1,11 @@
 //! The `#[derive(..)]` under the attribute, which applies to the machine.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Path, Token};
 
+use crate::args::Args;
 use crate::errors::Errors;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,13 +36,32 @@ pub struct Derives(Vec<(Derive, Ident)>);
 
 impl Derives {
     /// Takes the derives out of `attrs`.
-    pub fn extract(attrs: &mut Vec<Attribute>, errors: &mut Errors) -> Self {
+    pub fn extract(attrs: &mut Vec<Attribute>, args: &Args, errors: &mut Errors) -> Self {
         let mut derives = Self::default();
         for attr in attrs.extract_if(.., |attr| attr.path().is_ident("derive")) {
             match attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated) {
                 Ok(paths) => paths.iter().for_each(|path| derives.add(path, errors)),
                 Err(error) => errors.push(error),
             }
+        }
+        let is_structural = |(derive, _): &mut (Derive, Ident)| {
+            args.boxed
+                && matches!(
+                    derive,
+                    Derive::Copy | Derive::PartialEq | Derive::Eq | Derive::Hash
+                )
+        };
+        for (_, name) in derives.0.extract_if(.., is_structural) {
+            let message = format!(
+                "a `boxed` machine cannot derive `{name}`; it can derive `Clone`, `Debug`, `Serialize` and `Deserialize`"
+            );
+            errors.on(name, message);
+        }
+        if let (Some(name), true) = (
+            derives.get(Derive::Deserialize),
+            attrs.iter().any(enables_features),
+        ) {
+            errors.on(name, "a function with `#[target_feature]` cannot derive `Deserialize`: a load would run it with no check of the processor; move the code that needs the feature to a function of its own");
         }
         for (derive, needed, name) in [
             (Derive::Copy, Derive::Clone, "Clone"),
@@ -135,6 +155,16 @@ impl Derives {
         }
         quote!(#[derive(#(#private::#names),*)] #serde)
     }
+}
+
+/// `#[target_feature(..)]`, alone or inside `unsafe(..)` or `cfg_attr(..)`, but not as a condition.
+fn enables_features(attr: &Attribute) -> bool {
+    let (mut follows_name, mut found) = (false, false);
+    crate::syntax::tokens::for_each(quote!(#attr), &mut |token, _| {
+        found |= follows_name && matches!(token, TokenTree::Group(_));
+        follows_name = matches!(token, TokenTree::Ident(word) if word == "target_feature");
+    });
+    found
 }
 
 impl Derive {

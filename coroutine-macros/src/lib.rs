@@ -24,6 +24,7 @@ mod errors;
 mod fingerprint;
 mod group;
 mod ir;
+mod lend;
 mod lifetimes;
 mod locals;
 mod lower;
@@ -57,4 +58,10 @@ pub fn generator(args: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn coroutines(args: TokenStream, item: TokenStream) -> TokenStream {
     group::expand(args.into(), item.into()).into()
+}
+
+/// Lets a struct with one lifetime serve as a world.
+#[proc_macro_derive(Lend, attributes(lend))]
+pub fn lend(item: TokenStream) -> TokenStream {
+    lend::expand(item.into()).into()
 }

@@ -3,6 +3,7 @@
 #![allow(missing_docs)]
 
 mod body;
+pub mod boxed;
 pub mod cursor;
 pub mod exit;
 mod held;
@@ -43,10 +44,11 @@ pub use self::held::HeldOverYield;
 pub use self::locals::{Held, Local, Locals, Table, Visitor, debug, show};
 pub use self::machine::machine;
 pub use self::probe::{Probe, only_for_types, still_borrowed};
-pub use self::state::{Cloner, State, bug, diagram_of, resumed_after_end, store, take};
+pub use self::state::{Cloner, Debugger, State, bug, diagram_of, resumed_after_end, store, take};
 pub use self::suspend::{begin, begin_plain, begin_whole, begun, describe, tween_body, until_body};
 pub use crate::script::diagram::{At, diagram};
-pub use crate::script::stateless::Stateless;
+pub use crate::script::lent::{Lend, Lent};
+pub use crate::script::stateless::stateless;
 pub use crate::script::yieldable::{Pending, Plain};
 pub use crate::{
     Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait, Yieldable, next_tick, seconds,

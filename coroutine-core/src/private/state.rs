@@ -1,6 +1,6 @@
 //! What every generated state enum offers, and the moves between its variants.
 
-use core::mem;
+use core::{fmt, mem};
 
 use super::locals::Table;
 use crate::{Diagram, Inspector};
@@ -10,6 +10,10 @@ pub trait State: Sized {
     /// The names of its locals, if it derives `Debug` or a serde trait.
     const TABLE: &'static Table = &Table::EMPTY;
     const CLONE: Cloner<Self> = None;
+    /// These two are for `boxed`, which cannot ask for the traits.
+    const DEBUG: Debugger<Self> = None;
+    #[cfg(feature = "serde")]
+    const PACK: super::saved::Packer<Self> = None;
 
     /// Not a constant, which would be copied whole where only the tag needs writing.
     fn done() -> Self;
@@ -30,6 +34,7 @@ pub fn diagram_of<S: State>(_: &S) -> Option<&'static Diagram> {
     Some(S::DIAGRAM)
 }
 
+pub type Debugger<S> = Option<fn(&S, &mut fmt::Formatter<'_>) -> fmt::Result>;
 pub type Cloner<S> = Option<fn(&S) -> S>;
 
 /// Moves the locals out. If the body then panics, the machine counts as finished.

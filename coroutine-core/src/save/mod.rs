@@ -27,6 +27,7 @@ use serde::{Deserialize, Deserializer};
 pub use self::envelope::Save;
 pub use self::error::{LoadError, LoadErrorKind, SaveError, SaveErrorKind};
 pub use self::registry::Registry;
+pub(crate) use self::value::{BoxError, Packed, Unpacking};
 use crate::base::id::{Owner, TaskHandle};
 use crate::kernel::image::Transients;
 use crate::scheduler::Scheduler;

@@ -12,6 +12,7 @@ pub(crate) mod generator;
 pub(crate) mod hooks;
 pub(crate) mod inspector;
 pub(crate) mod instruction;
+pub(crate) mod lent;
 pub(crate) mod output;
 pub(crate) mod pool;
 pub(crate) mod pools;

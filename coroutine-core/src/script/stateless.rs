@@ -5,14 +5,20 @@ use core::marker::PhantomData;
 /// Stands for a closure that captures nothing.
 pub struct Stateless<F>(PhantomData<fn() -> F>);
 
-impl<F: Copy + Send + Sync> Stateless<F> {
-    /// Generated code passes only closures that it has also coerced to a function pointer.
-    #[inline(always)]
-    pub const fn of(_closure: F) -> Self {
-        Self(PhantomData)
-    }
+/// The function pointer is the same closure again: only one that captures nothing coerces to it.
+#[inline(always)]
+pub fn stateless<F: Copy + Send + Sync, P: Copy>(_closure: F, _pointer: P) -> Stateless<F> {
+    const {
+        assert!(
+            size_of::<P>() == size_of::<fn()>(),
+            "a function pointer is needed"
+        )
+    };
+    Stateless(PhantomData)
+}
 
-    /// For loading a type that was inferred from a call of [`Stateless::of`].
+impl<F: Copy + Send + Sync> Stateless<F> {
+    /// For a load, which has the closure's type and no value of it.
     #[cfg(feature = "serde")]
     pub(crate) const fn again() -> Self {
         Self(PhantomData)
@@ -21,10 +27,15 @@ impl<F: Copy + Send + Sync> Stateless<F> {
     #[inline(always)]
     pub(crate) fn get(self) -> F {
         const { assert!(size_of::<F>() == 0, "the closure must capture nothing") };
-        // SAFETY: `F` has no size, so there are no bytes to get wrong, and `zeroed` aborts on a
-        // type without values. Outside code cannot name `F`: it is inferred from a closure that
-        // coerces to a function pointer, which therefore holds no token that a copy could forge.
-        // Stable Rust has no safe way to make a closure from its type.
+        // SAFETY: `F` has no size, so there are no bytes to get wrong, and `zeroed` aborts on a type
+        // without values. After `stateless` this is only a copy of a value that existed. After
+        // `again` it is a new one, which is harmless for the closures that the macros write: they
+        // capture no token of the user's, and the macros refuse `Deserialize` together with
+        // `#[target_feature]`, which a closure would inherit.
+        //
+        // No bound on stable Rust says that a closure captures nothing. So code that calls
+        // `__private` by hand, with a closure that captures a token of no size, and then loads that
+        // type, can forge the token. The public interface offers no such way.
         unsafe { core::mem::zeroed() }
     }
 }

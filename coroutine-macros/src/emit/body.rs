@@ -105,8 +105,12 @@ impl Machine<'_> {
         let input = self.input_type();
         let typed = (!may_hide_lifetime(input)).then_some(input).into_iter();
         if context.args.is_coroutine() {
-            let (parameters, code) = (self.parameters(), context.signature.with_world(code));
-            return code!(|#parameters #(: &mut #typed)*, cx| -> __co::Next<#yields, #output> { #code });
+            let next = code!(__co::Next<#yields, #output>);
+            let (parameters, code) = (
+                self.parameters(),
+                context.signature.with_world_returning(code, &next),
+            );
+            return code!(|#parameters #(: &mut #typed)*, cx| -> #next { #code });
         }
         let state = self.state_parameter();
         let again = types::with_impl_inferred(input);

@@ -1,6 +1,6 @@
 //! The function that returns a machine of an unnamed type.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::layout::Content;
@@ -73,8 +73,8 @@ fn opaque_type(context: &Context) -> TokenStream {
 }
 
 impl Machine<'_> {
-    /// The start state, made from the arguments.
-    pub(super) fn start_state(&self) -> TokenStream {
+    /// The start state, made from the `value` of each argument, which has a position and a name.
+    pub(super) fn start_state(&self, value: &dyn Fn(usize, &Ident) -> TokenStream) -> TokenStream {
         let Self {
             context,
             body,
@@ -82,16 +82,15 @@ impl Machine<'_> {
             ..
         } = self;
         let start = layout.start.construct(|content| {
-            let mut parameters = body.parameters.iter().zip(&context.signature.stored);
-            let Some((&local, stored)) =
-                parameters.find(|(local, _)| Content::Local(**local) == content)
+            let mut parameters = body.parameters.iter();
+            let Some(position) = parameters.position(|&local| Content::Local(local) == content)
             else {
                 return TokenStream::new();
             };
-            let argument = &stored.argument;
-            match body.locals[local].shape {
-                Shape::Scalar => quote!(#argument),
-                _ => bounds::checked(context, quote!(#argument), argument.span()),
+            let argument = &context.signature.stored[position].argument;
+            match body.locals[body.parameters[position]].shape {
+                Shape::Scalar => value(position, argument),
+                _ => bounds::checked(context, value(position, argument), argument.span()),
             }
         });
         let state = &layout.state;
@@ -109,17 +108,15 @@ pub fn write(machine: Machine<'_>) -> TokenStream {
         lints::allowed_in_body(machine),
         machine.state_enum(&code!(__co)),
     );
-    let (start, closures) = (machine.start_state(), body::write(machine, &code!(&start)));
+    let closures = body::write(machine, &code!(&start));
     let (code, impls) = (&closures.code, machine.state_impls(&closures.successors));
-    let body = code! {
-        #allowed
-        use #private as __co;
-        #state_enum
-        let start = #start;
-        #code
-        #impls
-        __co::machine(start, body)
+    let made = if context.args.boxed {
+        machine.boxed(code, &impls)
+    } else {
+        let start = machine.start_state(&|_, argument| quote!(#argument));
+        code!(let start = #start; #code #impls __co::machine(start, body))
     };
+    let body = code!(#allowed use #private as __co; #state_enum #made);
     let body = with_users_braces(context, body);
     quote!(#head #body)
 }

@@ -6,6 +6,7 @@
 mod bindings;
 mod body;
 mod bounds;
+mod boxed;
 mod exits;
 mod function;
 mod layout;

@@ -107,7 +107,10 @@ pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenSt
         .derives
         .iter()
         .map(|derive| derived(derive, &this, &generics));
-    let (head, start) = (function::head(context, &this, false), machine.start_state());
+    let (head, start) = (
+        function::head(context, &this, false),
+        machine.start_state(&|_, argument| quote!(#argument)),
+    );
     let body = function::with_users_braces(
         context,
         code!(use #private as __co; #name { state: #start, generics: __co::PhantomData }),

@@ -49,9 +49,12 @@ impl Machine<'_> {
         let show = derives.has(Derive::Debug).then(|| {
             code! { fn show(&self, inspector: &mut __co::Inspector) { __co::show(self, inspector); } }
         });
-        let hooked = [Derive::Clone, Derive::Debug]
-            .into_iter()
-            .filter(|&derive| derives.has(derive));
+        let packs = self.context.args.boxed.then_some(Derive::Serialize);
+        let hooked = [Derive::Clone, Derive::Debug].into_iter().chain(packs);
+        let (hooked, boxed) = (
+            hooked.filter(|&derive| derives.has(derive)),
+            self.boxed_hooks(),
+        );
         let bounds: Vec<_> = hooked.map(|derive| derive.bound(&code!(__co))).collect();
         let bounds = (!bounds.is_empty()).then(|| code!(: #(#bounds)+*));
         let (visit, load) = (self.visit_impl(), self.load_impl());
@@ -60,6 +63,7 @@ impl Machine<'_> {
                 const DIAGRAM: &'static __co::Diagram = &#diagram;
                 #table
                 #clone
+                #boxed
                 fn done() -> Self { Self::Done }
                 fn index(&self) -> usize {
                     match self {

@@ -9,12 +9,13 @@ use serde::de::{
 };
 use serde::{Deserialize, Deserializer};
 
+use super::super::Plain;
 use super::super::cursor::is_absent;
 use super::super::locals::{Held, Table};
 use super::super::machine::Machine;
-use super::super::{Plain, Stateless};
 use super::parts::{Load, Parts, Source};
 use super::{STATE, WRAPPER};
+use crate::script::stateless::Stateless;
 
 pub fn deserialize<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
     from: D,
@@ -24,12 +25,36 @@ pub fn deserialize<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
         table: S::TABLE,
         parts: &mut parts,
     };
-    let function = &S::DIAGRAM.name;
-    let wrapped = Wrapped { function, state };
-    match from.deserialize_enum(WRAPPER, core::slice::from_ref(function), wrapped) {
+    match wrapped(from, &S::DIAGRAM.name, state) {
         Ok(index) => Ok(S::assemble(index, &mut parts.1)),
         Err(error) => Err(error),
     }
+}
+
+/// The same without the wrapper.
+pub(super) fn bare<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
+    from: D,
+) -> Result<S, D::Error> {
+    let mut parts = <(Option<Plain>, S::Parts)>::EMPTY;
+    let state = AnyState {
+        table: S::TABLE,
+        parts: &mut parts,
+    };
+    let index = state.deserialize(from)?;
+    Ok(S::assemble(index, &mut parts.1))
+}
+
+/// Reads `state` from inside the wrapper that names `function`.
+pub(super) fn wrapped<'de, D: Deserializer<'de>, T: DeserializeSeed<'de>>(
+    from: D,
+    function: &'static &'static str,
+    state: T,
+) -> Result<T::Value, D::Error> {
+    from.deserialize_enum(
+        WRAPPER,
+        core::slice::from_ref(function),
+        Wrapped { function, state },
+    )
 }
 
 impl<'de, S: Load<Parts: Parts>, B: Copy + Send + Sync> Deserialize<'de> for Machine<S, B> {
@@ -41,19 +66,19 @@ impl<'de, S: Load<Parts: Parts>, B: Copy + Send + Sync> Deserialize<'de> for Mac
     }
 }
 
-struct Wrapped<'p, P> {
+struct Wrapped<T> {
     function: &'static str,
-    state: AnyState<'p, P>,
+    state: T,
 }
 
-impl<'de, P: Parts> Visitor<'de> for Wrapped<'_, P> {
-    type Value = usize;
+impl<'de, T: DeserializeSeed<'de>> Visitor<'de> for Wrapped<T> {
+    type Value = T::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the state of `{}`", self.function)
     }
 
-    fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<usize, A::Error> {
+    fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<T::Value, A::Error> {
         let ((), variant) = data.variant_seed(FunctionName(self.function))?;
         variant.newtype_variant_seed(self.state)
     }

@@ -26,7 +26,7 @@ where
     to.serialize_newtype_variant(WRAPPER, 0, S::DIAGRAM.name, &Variant(state))
 }
 
-struct Variant<'s, S>(&'s S);
+pub(super) struct Variant<'s, S>(pub &'s S);
 
 impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
     fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {

@@ -6,6 +6,7 @@ use serde::de::{
     VariantAccess, Visitor,
 };
 
+use super::boxed::{self, BOXED};
 use super::encoding::{Items, Node, Writer};
 use super::{MAX_DEPTH, VERBATIM, ValueError, float, machine};
 
@@ -25,6 +26,14 @@ impl<'de> ValueDeserializer<'de> {
             node,
             depth: 0,
             resumed: true,
+        }
+    }
+
+    pub(super) fn at(node: Node<'de>, depth: u16, resumed: bool) -> Self {
+        Self {
+            node,
+            depth,
+            resumed,
         }
     }
 
@@ -281,6 +290,9 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Read<V::Value> {
+        if name == BOXED {
+            return visitor.visit_byte_buf(boxed::hand_over(self.node, self.depth, self.resumed));
+        }
         if name == VERBATIM {
             let mut writer = Writer::default();
             writer.push(self.node);

@@ -158,9 +158,24 @@ fn malformed(why: &str) -> ValueError {
 
 /// Appends values. A container's contents are written first, and then given their header.
 #[derive(Default)]
-pub(super) struct Writer(Vec<u8>);
+pub(super) struct Writer(Vec<u8>, u16);
 
 impl Writer {
+    /// Notes that something is written at `depth`.
+    pub(super) fn reach(&mut self, depth: u16) {
+        self.1 = self.1.max(depth);
+    }
+
+    pub(super) fn deepest(&self) -> u16 {
+        self.1
+    }
+
+    /// Takes a number off the end.
+    pub(super) fn pop_u16(&mut self) -> Option<u16> {
+        let (high, low) = (self.0.pop()?, self.0.pop()?);
+        Some(u16::from_le_bytes([low, high]))
+    }
+
     pub(super) fn finish(self) -> Vec<u8> {
         self.0
     }

@@ -9,6 +9,9 @@ use super::MAX_DEPTH;
 /// Messages quote the input, which may be of any length.
 const MAX_MESSAGE: usize = 600;
 
+const NESTED: &str = "in nested `";
+const IN_STATE: &str = "` in state `";
+
 /// Boxed, since every frame of a deep read holds several.
 #[derive(Debug)]
 pub(in crate::save) struct ValueError(Box<Details>);
@@ -52,11 +55,11 @@ impl ValueError {
     }
 
     pub(super) fn in_local(self, state: &str, local: &str) -> Self {
-        self.locate(Located::Local, format_args!("`{local}` in state `{state}`"))
+        self.locate(Located::Local, format_args!("`{local}{IN_STATE}{state}`"))
     }
 
     pub(super) fn in_nested(self, name: &str) -> Self {
-        self.locate(Located::Coroutine, format_args!("in nested `{name}`"))
+        self.locate(Located::Coroutine, format_args!("{NESTED}{name}`"))
     }
 
     fn locate(self, kind: Located, place: fmt::Arguments<'_>) -> Self {
@@ -98,7 +101,14 @@ impl serde::ser::Error for ValueError {
 }
 
 impl serde::de::Error for ValueError {
+    /// An error comes out of a boxed machine as text, and must not be given its place again.
     fn custom<T: Display>(message: T) -> Self {
-        Self::new(message)
+        let mut error = Self::new(message);
+        if error.0.message.starts_with(NESTED) {
+            error.0.located = Located::Coroutine;
+        } else if error.0.message.contains(IN_STATE) {
+            error.0.located = Located::Local;
+        }
+        error
     }
 }

@@ -5,6 +5,7 @@
 //! written ([`ser`]) as a value, and read ([`de`]) from one. Binary formats carry the value's own
 //! [`encoding`], and readable ones a [`text`] form of it.
 
+mod boxed;
 mod de;
 mod encoding;
 mod error;
@@ -19,6 +20,7 @@ use core::fmt;
 use serde::de::{DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+pub use self::boxed::{BoxError, Packed, Unpacking};
 use self::encoding::{Node, Writer};
 pub(super) use self::error::ValueError;
 

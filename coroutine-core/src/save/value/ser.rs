@@ -2,6 +2,7 @@
 
 use serde::ser::{self, Serialize, Serializer};
 
+use super::boxed::BOXED;
 use super::encoding::{Node, Writer};
 use super::{MAX_DEPTH, VERBATIM, ValueError, machine};
 
@@ -11,11 +12,40 @@ pub(super) struct ValueSerializer<'a> {
     out: &'a mut Writer,
     /// Counted just as on reading, so that what is written can be read.
     depth: u16,
+    /// Only a boxed state is asked for its bytes.
+    is_readable: bool,
 }
 
 impl<'a> ValueSerializer<'a> {
     pub(super) fn root(out: &'a mut Writer) -> Self {
-        Self { out, depth: 0 }
+        Self::at(out, 0)
+    }
+
+    pub(super) fn at(out: &'a mut Writer, depth: u16) -> Self {
+        Self {
+            out,
+            depth,
+            is_readable: true,
+        }
+    }
+
+    /// Writes a boxed state as if it had no box.
+    fn boxed<T: Serialize + ?Sized>(self, packed: &T) -> Written {
+        let (start, out) = (self.out.position(), self.out);
+        let mut bytes = ValueSerializer::at(out, self.depth);
+        bytes.is_readable = false;
+        packed.serialize(bytes)?;
+        out.unwrap_bytes(start)?;
+        match out
+            .pop_u16()
+            .map(|height| self.depth.saturating_add(height))
+        {
+            Some(deepest) if deepest <= MAX_DEPTH => {
+                out.reach(deepest);
+                Ok(())
+            }
+            _ => Err(ValueError::too_deep()),
+        }
     }
 
     fn leaf(self, node: Node<'_>) -> Written {
@@ -28,6 +58,7 @@ impl<'a> ValueSerializer<'a> {
         if self.depth == MAX_DEPTH {
             return Err(ValueError::too_deep());
         }
+        self.out.reach(self.depth + 1);
         let variant_start = variant.map(|name| {
             let start = self.out.position();
             self.out.push(Node::String(name));
@@ -52,10 +83,7 @@ pub(super) struct Compound<'a> {
 
 impl Compound<'_> {
     fn part<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
-        value.serialize(ValueSerializer {
-            out: self.out,
-            depth: self.depth,
-        })
+        value.serialize(ValueSerializer::at(self.out, self.depth))
     }
 
     fn close(self, enclose: fn(&mut Writer, usize)) -> Written {
@@ -112,6 +140,10 @@ impl<'a> Serializer for ValueSerializer<'a> {
         serialize_bytes(&[u8]) => Node::Bytes,
     }
 
+    fn is_human_readable(&self) -> bool {
+        self.is_readable
+    }
+
     fn serialize_none(self) -> Written {
         self.leaf(Node::Null)
     }
@@ -142,6 +174,9 @@ impl<'a> Serializer for ValueSerializer<'a> {
         name: &'static str,
         value: &T,
     ) -> Written {
+        if name == BOXED {
+            return self.boxed(value);
+        }
         let mut newtype = self.open(None)?;
         newtype.part(value)?;
         if name == VERBATIM {

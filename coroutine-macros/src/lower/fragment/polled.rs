@@ -112,8 +112,7 @@ impl Walker<'_, '_> {
                 code_at! {span=> {
                     #clones
                     let body = __co::until_body::<#world, _, _, _>(&captured, |captured, world, cx| { #body });
-                    let _: fn(&_, &mut _, &mut _) -> _ = body;
-                    __co::until(captured, __co::Stateless::of(body))
+                    __co::until(captured, __co::stateless::<_, fn(&_, &mut _, &mut _) -> _>(body, body))
                 }}
             }
             Some((duration, progress)) => {
@@ -123,8 +122,7 @@ impl Walker<'_, '_> {
                     let duration = #duration;
                     #clones
                     let body = __co::tween_body::<#world, _, _>(&captured, |captured, world, cx, progress| { #body });
-                    let _: fn(&_, &mut _, &mut _, f32) = body;
-                    __co::tween(duration, captured, __co::Stateless::of(body))
+                    __co::tween(duration, captured, __co::stateless::<_, fn(&_, &mut _, &mut _, f32)>(body, body))
                 }}
             }
         };

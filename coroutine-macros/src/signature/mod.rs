@@ -1,18 +1,18 @@
 //! The annotated function, with its parameters sorted into stored and lent ones.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+mod world;
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Block, FnArg, GenericParam, Pat, Receiver, ReceiverKind, ReturnType, Token, Type,
-    TypeParam, Visibility,
+    Attribute, Block, FnArg, Meta, Pat, Receiver, ReceiverKind, ReturnType, Token, Type, Visibility,
 };
 
 use crate::args::Args;
 use crate::errors::Errors;
 use crate::syntax::names::Names;
-use crate::syntax::tokens::contains_word;
 use crate::syntax::{build, types};
 
 /// A free function, a method, or the declaration of one in a trait.
@@ -76,6 +76,8 @@ pub struct Lent {
     pub mutable: bool,
     pub has_attributes: bool,
     pub pointee: Type,
+    /// `#[world(lent)]`: it is a struct that borrows.
+    pub borrows: bool,
 }
 
 pub struct Signature {
@@ -129,34 +131,10 @@ impl Signature {
         if args.is_coroutine() {
             signature.find_world_type(args, errors);
         }
-        signature
-    }
-
-    /// A machine for any world has that world in its type, so a box of one needs it to be `'static`.
-    pub fn allow_boxing(&mut self, body: &TokenStream) {
-        let boxes = || {
-            ["boxed", "boxed_clone"]
-                .iter()
-                .any(|word| contains_word(body.clone(), word))
-        };
-        if let Some(GenericParam::Type(world)) = self.item.generics.params.last_mut()
-            && self.any_world
-            && boxes()
-        {
-            world
-                .bounds
-                .push(syn::TypeParamBound::Verbatim(quote!('static)));
+        if args.boxed {
+            signature.outlive_the_box();
         }
-    }
-
-    /// `code`, where `world` is what the user's parameter refers to.
-    pub fn with_world(&self, code: TokenStream) -> TokenStream {
-        code
-    }
-
-    /// The world as a wait takes it, inside [`Self::with_world`].
-    pub fn world_argument(&self, span: Span) -> TokenStream {
-        code_at!(span=> world)
+        signature
     }
 
     fn check_qualifiers(&mut self, args: &Args, errors: &mut Errors) {
@@ -201,18 +179,28 @@ impl Signature {
         let Some(role) = roles.first() else {
             return self.stored.push(parameter);
         };
-        if let Err(error) = role.meta.require_path_only() {
-            errors.push(error);
-        }
         let word = role.path().to_token_stream().to_string();
+        let borrows = match &role.meta {
+            Meta::Path(_) => false,
+            Meta::List(list) if word == "world" && list.tokens.to_string() == "lent" => true,
+            other => {
+                let lent = if word == "world" {
+                    ", but for `#[world(lent)]`"
+                } else {
+                    ""
+                };
+                errors.on(other, format!("`#[{word}]` takes no arguments{lent}"));
+                false
+            }
+        };
         let repeated = match (word.as_str(), args.is_coroutine()) {
             ("world", true) => self
                 .world
-                .replace(Lent::new(parameter, &word, errors))
+                .replace(Lent::new(parameter, &word, borrows, errors))
                 .is_some(),
             ("cx", true) => self
                 .cx
-                .replace(Lent::new(parameter, &word, errors))
+                .replace(Lent::new(parameter, &word, borrows, errors))
                 .is_some(),
             ("resume", false) => self.resume.replace((parameter.pat, parameter.ty)).is_some(),
             (_, true) => return errors.on(
@@ -280,50 +268,10 @@ impl Signature {
             }
         }
     }
-
-    fn find_world_type(&mut self, args: &Args, errors: &mut Errors) {
-        let private = &args.private;
-        let named_by_cx = self
-            .cx
-            .as_ref()
-            .and_then(|cx| types::first_argument(&cx.pointee));
-        let bounds = match (
-            self.world
-                .as_ref()
-                .map(|world| &world.pointee)
-                .or(named_by_cx),
-            &self.cx,
-        ) {
-            (Some(ty), _) => match types::bare(ty) {
-                Type::ImplTrait(any) => any.bounds.clone(),
-                _ => return self.world_type = ty.clone(),
-            },
-            (None, cx) => {
-                if let Some(cx) = cx {
-                    errors.on(
-                        &cx.pointee,
-                        "say which world this is for, as in `&mut Cx<Game>`",
-                    );
-                }
-                [syn::TypeParamBound::Verbatim(quote!(?#private::Sized))]
-                    .into_iter()
-                    .collect()
-            }
-        };
-        let ident = format_ident!("__World", span = Span::call_site());
-        self.world_type = build::path_type(ident.clone());
-        self.any_world = true;
-        let mut parameter = TypeParam::from(ident);
-        parameter.bounds = bounds;
-        self.item
-            .generics
-            .params
-            .push(GenericParam::Type(parameter));
-    }
 }
 
 impl Lent {
-    fn new(parameter: Stored, role: &str, errors: &mut Errors) -> Self {
+    fn new(parameter: Stored, role: &str, borrows: bool, errors: &mut Errors) -> Self {
         let name = match &parameter.pat {
             Pat::Wild(_) => None,
             Pat::Ident(binding) if binding.subpat.is_none() && binding.by_ref.is_none() => {
@@ -375,6 +323,7 @@ impl Lent {
             mutable,
             has_attributes: parameter.has_attributes,
             pointee,
+            borrows,
         }
     }
 }

@@ -1,0 +1,7 @@
+//! What the back end decides: the type of a machine, where its locals are, and how it is written.
+
+mod boxed;
+mod lent;
+mod order;
+mod support;
+mod written;

@@ -1,0 +1,161 @@
+//! Types are inferred in source order, whatever the order of the arms.
+//!
+//! In each body a `Boss` is put into an untyped local after a yield. If the lines below were checked
+//! first, their coercion would make the local an `Enemy`, and the other `reward` would be called.
+
+use std::ops::Deref;
+
+use coroutine_core::prelude::*;
+
+use crate::support::run;
+
+struct Enemy;
+struct Boss;
+
+impl Deref for Boss {
+    type Target = Enemy;
+
+    fn deref(&self) -> &Enemy {
+        &Enemy
+    }
+}
+
+#[expect(dead_code, reason = "calling it is the fault")]
+impl Enemy {
+    fn reward(&self) -> u32 {
+        1
+    }
+}
+
+impl Boss {
+    fn reward(&self) -> u32 {
+        100
+    }
+}
+
+fn announce(_: &Enemy) {}
+
+macro_rules! shapes {
+    ($($name:ident($last:ident, $pass:ident) { $($statements:tt)* })*) => {$(
+        #[test]
+        #[allow(unused_variables, clippy::never_loop)]
+        fn $name() {
+            #[co::generator(yields = ())]
+            fn case() -> u32 {
+                let mut $last = None;
+                let $pass = std::hint::black_box(1);
+                $($statements)*
+                let Some(boss) = $last else { return 100 };
+                announce(boss);
+                boss.reward()
+            }
+            assert_eq!(run(case()).1, 100);
+        }
+    )*};
+}
+
+shapes! {
+    a_short_loop(last, pass) {
+        for _ in 0..2 { yield_!(); last = Some(&Boss); }
+    }
+    nested_loops(last, pass) {
+        for _ in 0..2 { for _ in 0..2 { yield_!(); } last = Some(&Boss); yield_!(); }
+    }
+    a_loop_left_from_its_middle(last, pass) {
+        loop { yield_!(); if last.is_some() { break; } yield_!(); last = Some(&Boss); }
+    }
+    a_labelled_block(last, pass) {
+        'fight: { if pass == 0 { break 'fight; } yield_!(); last = Some(&Boss); yield_!(); }
+    }
+    a_loop_under_a_defer(last, pass) {
+        defer! { announce(&Enemy); }
+        while last.is_none() { yield_!(); last = Some(&Boss); }
+    }
+}
+
+#[co::generator(yields = ())]
+fn two_arms(first: bool) -> u32 {
+    let boss;
+    if first {
+        yield_!();
+        boss = &Boss;
+    } else {
+        boss = &Boss;
+        announce(boss);
+    }
+    boss.reward()
+}
+
+#[co::generator(yields = ())]
+fn a_later_arm_that_returns(choice: Option<u8>) -> u32 {
+    let mut bosses = Vec::new();
+    match choice {
+        None => yield_!(),
+        Some(_) => {
+            yield_!();
+            bosses.push(&Boss);
+            return bosses[0].reward();
+        }
+    }
+    bosses.iter().map(|boss| boss.reward()).sum()
+}
+
+#[co::generator(yields = ())]
+fn past_a_let_else(choice: Option<u8>) -> u32 {
+    let mut bosses = Vec::new();
+    'find: {
+        let Some(count) = choice else {
+            yield_!();
+            break 'find;
+        };
+        yield_!();
+        bosses.resize(count.into(), &Boss);
+        return bosses[0].reward();
+    }
+    bosses.iter().map(|boss| boss.reward()).sum()
+}
+
+#[test]
+fn other_arms_of_a_branch() {
+    assert_eq!([run(two_arms(true)).1, run(two_arms(false)).1], [100, 100]);
+    assert_eq!(
+        [
+            run(a_later_arm_that_returns(None)).1,
+            run(a_later_arm_that_returns(Some(1))).1
+        ],
+        [0, 100]
+    );
+    assert_eq!(
+        [
+            run(past_a_let_else(None)).1,
+            run(past_a_let_else(Some(1))).1
+        ],
+        [0, 100]
+    );
+}
+
+#[co::generator(yields = ())]
+fn a_number_settled_in_the_loop() -> u8 {
+    let mut total = 0;
+    while total < 3 {
+        yield_!();
+        total = 3_u8;
+    }
+    total.pow(2)
+}
+
+#[co::generator(yields = ())]
+fn closures_gathered_in_a_loop() -> usize {
+    let mut later = Vec::new();
+    for step in 0..2 {
+        yield_!();
+        later.push(move || step);
+    }
+    later.len()
+}
+
+#[test]
+fn numbers_and_closures() {
+    assert_eq!(run(a_number_settled_in_the_loop()).1, 9);
+    assert_eq!(run(closures_gathered_in_a_loop()).1, 2);
+}
