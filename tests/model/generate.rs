@@ -5,17 +5,25 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use crate::scene::{
-    Action, At, Await, Call, Chore, Command, FLAGS, Interruption, Launch, Line, OWNERS, POINTS,
-    Scale, Scene, Script, Setup, Span, Target, Timer,
+    Action, At, Await, CHANNELS, Call, Chore, Command, FLAGS, Flag, Interruption, Launch, Length,
+    Line, OWNERS, POINTS, Promise, Scene, Script, Setup, Span, Target, Timer,
 };
 
 pub fn scene(seed: u64) -> Scene {
     let mut rng = Rng::with_seed(seed);
+    let skips = match rng.u32(..100) {
+        0..3 => Skips::Endless,
+        3..30 => Skips::Short,
+        _ => Skips::None,
+    };
     let mut dice = Dice {
         scripts: rng.u32(1..=6) as usize,
-        muted: rng.u64(..) & rng.u64(..),
-        long: rng.u32(..5) == 0,
+        muted: rng.u128(..) & rng.u128(..),
+        long: rng.u32(..5) == 0 && skips != Skips::Short,
         transients: rng.u32(..6) == 0,
+        futures: rng.u32(..4) == 0,
+        wide: rng.u32(..6) == 0 && skips != Skips::Endless,
+        skips,
         rng,
     };
     let setup = Setup {
@@ -28,7 +36,19 @@ pub fn scene(seed: u64) -> Scene {
     let mut calls = dice.list(1, 6, |dice| {
         Call::Do(Action::Direct(Command::Spawn(dice.launch())))
     });
-    for _ in 0..5 + dice.below(60) {
+    if dice.one_in(3) {
+        for _ in 0..3 {
+            let (owner, parent) = (dice.owner(), dice.owner());
+            let link = Command::SetOwnerParent(owner, Some(parent));
+            let scale = Command::ScaleOwner(dice.pick(&[owner, parent]), dice.scale());
+            calls.extend([link, scale].map(|command| Call::Do(Action::Direct(command))));
+        }
+    }
+    if skips == Skips::Endless {
+        let skip = Command::FastForward(Target::Nth(0), true);
+        calls.push(Call::Do(Action::Direct(skip)));
+    }
+    for _ in 0..5 + dice.below(if skips == Skips::Endless { 3 } else { 60 }) {
         dice.add_calls(setup, &mut calls);
     }
     Scene {
@@ -42,10 +62,24 @@ struct Dice {
     rng: Rng,
     scripts: usize,
     /// Choices that this scene never makes. With all of them in play, little would live for long.
-    muted: u64,
+    muted: u128,
     /// Whether it has waits and frames of hours and days.
     long: bool,
     transients: bool,
+    futures: bool,
+    /// Whether it has combinators of many parts.
+    wide: bool,
+    skips: Skips,
+}
+
+/// What a scene fast-forwards.
+#[derive(Clone, Copy, PartialEq)]
+enum Skips {
+    None,
+    /// Only waits that end soon.
+    Short,
+    /// Anything. Using up all the extra frames is slow, so such scenes are few and brief.
+    Endless,
 }
 
 impl Dice {
@@ -101,6 +135,10 @@ impl Dice {
             _ => Call::Do(Action::Direct(Command::Spawn(self.launch()))),
         };
         calls.push(call);
+        if self.skips != Skips::None && self.one_in(5) {
+            let skip = Command::FastForward(self.target(), true);
+            calls.push(Call::Do(Action::Direct(skip)));
+        }
         if self.one_in(12) {
             calls.push(Call::Interrupt(self.interruption()));
         }
@@ -136,11 +174,10 @@ impl Dice {
         }
     }
 
-    /// Multiples of 16 ns, which two scales in quarters divide exactly. Those just short of 10 ms
-    /// fall on either side of T4's allowance.
+    /// Those just short of 10 ms fall on either side of T4's allowance.
     fn step(&mut self) -> Duration {
         let nanos = [
-            10_000_000, 20_000_000, 50_000_000, 16_666_656, 16_666_672, 9_999_984,
+            10_000_000, 20_000_000, 50_000_000, 16_666_666, 16_666_667, 9_999_984,
         ];
         Duration::from_nanos(self.pick(&nanos))
     }
@@ -162,10 +199,32 @@ impl Dice {
     fn span(&mut self) -> Span {
         match self.below(24) {
             0 => self.pick(&[Span::Negative, Span::NotANumber, Span::Millis(0)]),
-            1 => self.pick(&[Span::Huge, Span::Infinite]),
+            1 if self.skips != Skips::Short => self.pick(&[Span::Huge, Span::Infinite]),
             2..7 => Span::Sixtieths(self.rng.u32(1..8)),
             7..16 if self.long => Span::Millis(self.long_millis()),
             _ => Span::Millis(self.pick(&[1, 10, 20, 25, 30, 50, 100, 300])),
+        }
+    }
+
+    fn length(&mut self) -> Length {
+        if self.one_in(2) {
+            Length::Plain(self.span())
+        } else {
+            Length::Of(self.timer())
+        }
+    }
+
+    fn flag(&mut self) -> Flag {
+        Flag {
+            index: self.below(FLAGS),
+            gives_way: self.skips == Skips::Short || self.one_in(2),
+        }
+    }
+
+    fn promise(&mut self) -> Promise {
+        match self.below(3) {
+            0 => Promise::ReadyAfter(self.pick(&[0, 0, 1, 3])),
+            _ => Promise::Receive(self.below(CHANNELS)),
         }
     }
 
@@ -181,8 +240,8 @@ impl Dice {
         self.rng.u64(..2)
     }
 
-    fn scale(&mut self) -> Scale {
-        Scale(self.pick(&[0, 1, 2, 4, 4, 6, 8, 12]))
+    fn scale(&mut self) -> f32 {
+        self.pick(&[0.0, 0.1, 0.25, 1.0 / 3.0, 0.5, 0.7, 1.0, 1.0, 1.5, 2.0, 3.0])
     }
 
     fn target(&mut self) -> Target {
@@ -203,7 +262,7 @@ impl Dice {
     }
 
     fn command(&mut self) -> Command {
-        match self.choose(16, &[8, 4, 4, 6, 1, 1, 3, 5, 4, 1, 8]) {
+        match self.choose(16, &[8, 4, 4, 6, 1, 1, 3, 5, 4, 1, 6, 3, 8]) {
             0 => Command::Spawn(self.launch()),
             1 => Command::Cancel(self.target()),
             2 => Command::Pause(self.target()),
@@ -214,16 +273,22 @@ impl Dice {
             7 => Command::UnpauseOwner(self.owner()),
             8 => Command::ScaleOwner(self.owner(), self.scale()),
             9 => Command::ScaleTime(self.scale()),
+            10 => Command::SetOwnerParent(self.owner(), (!self.one_in(5)).then(|| self.owner())),
+            11 if self.skips != Skips::None => Command::FastForward(self.target(), self.one_in(2)),
             _ => Command::Notify(self.signal()),
         }
     }
 
     fn action(&mut self) -> Action {
-        match self.choose(32, &[40, 6, 8, 2, 1]) {
+        if self.futures && self.one_in(5) {
+            return Action::Send(self.below(CHANNELS), self.pick(&[0, 1, 1, 2]));
+        }
+        match self.choose(32, &[40, 6, 8, 2, 4, 1]) {
             0 => Action::Direct(self.command()),
             1 => Action::Remote(self.command()),
             2 => Action::SetFlag(self.below(FLAGS), !self.one_in(3)),
             3 => Action::SetAlive(self.owner(), self.one_in(2)),
+            4 => Action::Direct(Command::SpawnChild(self.below(self.scripts))),
             _ => Action::Panic,
         }
     }
@@ -241,42 +306,52 @@ impl Dice {
             lines: self.list(0, 8, |dice| dice.line(id)),
             // Nested loops that never wait multiply, so only the outermost is long.
             rounds: self.pick(&[1, 1, 2, if id == 0 { 30 } else { 3 }]),
-            beat: (self.span(), self.at()),
+            beat: (self.length(), self.at()),
             on_exit: self.rare_action(),
         }
     }
 
     fn line(&mut self, script: usize) -> Line {
-        match self.choose(40, &[30, 24, 5, 2, 2, 3]) {
+        match self.choose(40, &[30, 24, 5, 2, 2, 7, 4]) {
             0 => Line::Yield(self.awaited(script, 2)),
             1 => Line::Do(self.action()),
             2 => Line::Yield(Await::Beat),
             3 => Line::Yield(Await::Join(vec![Await::Beat, self.awaited(script, 1)])),
             4 => Line::Yield(Await::Race(vec![Await::Beat, self.awaited(script, 1)])),
+            5 => Line::Do(Action::Direct(Command::SpawnChild(
+                self.below(self.scripts),
+            ))),
             _ => Line::Fail,
         }
     }
 
     fn awaited(&mut self, script: usize, depth: usize) -> Await {
+        if self.futures && self.one_in(4) {
+            return Await::Future(self.promise(), self.at());
+        }
+        if self.wide && depth > 0 && self.one_in(5) {
+            let parts = self.many_parts();
+            return self.pick(&[Await::Join, Await::Race])(parts);
+        }
         let weights = [12, 2, 2, 2, 4, 5, 6, 5, 5, 3];
         let later = self.scripts - script - 1;
         match self.choose(48, &weights[..if depth == 0 { 7 } else { 10 }]) {
-            1 => Await::Flag(self.below(FLAGS), self.at()),
-            2 => Await::Tween(self.span(), self.at()),
+            1 => Await::Flag(self.flag(), self.at()),
+            2 => Await::Tween(self.length(), self.at()),
             3 => Await::Instruction(self.chore(), self.at()),
             4 => Await::Signal(self.signal(), self.at()),
             5 => Await::Task(self.target(), self.at()),
             6 if later > 0 => Await::Script(script + 1 + self.below(later), self.pick(&[0, 0, 1])),
             7 => Await::Join(self.parts(0, script, depth - 1)),
             8 => Await::Race(self.parts(1, script, depth - 1)),
-            9 => Await::Timeout(self.span(), Box::new(self.awaited(script, depth - 1))),
+            9 => Await::Timeout(self.length(), Box::new(self.awaited(script, depth - 1))),
             _ => Await::Timer(self.timer()),
         }
     }
 
     fn parts(&mut self, min: usize, script: usize, depth: usize) -> Vec<Await> {
         match self.below(8) {
-            // The two shapes that the interpreter yields without wrapping the parts.
+            // The three shapes that the interpreter yields without wrapping the parts.
             0 => self.list(min, 6, |dice| Await::Timer(dice.timer())),
             1 => vec![
                 Await::Task(self.target(), None),
@@ -284,12 +359,25 @@ impl Dice {
                 Await::Signal(self.signal(), None),
                 Await::Race(vec![
                     Await::Instruction(self.chore(), None),
-                    Await::Flag(self.below(FLAGS), None),
+                    Await::Flag(self.flag(), None),
                 ]),
             ],
+            3 if self.futures => self.list(1, 3, |dice| Await::Future(dice.promise(), dice.at())),
             2 => self.list(min, 5, |dice| dice.awaited(script, depth)),
             _ => self.list(2, 3, |dice| dice.awaited(script, depth)),
         }
+    }
+
+    /// No script is among them, or they would multiply.
+    fn many_parts(&mut self) -> Vec<Await> {
+        let (count, kind) = (self.pick(&[9, 17, 32, 33, 64, 65, 70]), self.below(3));
+        self.list(count, count, |dice| match kind {
+            0 => Await::Timer(dice.timer()),
+            1 => dice.awaited(dice.scripts - 1, 0),
+            // These all end soon, so that a join of them does.
+            _ if dice.one_in(4) => Await::Instruction(dice.chore(), dice.at()),
+            _ => Await::Timer(Timer::Ticks(dice.rng.u32(..9), dice.at())),
+        })
     }
 
     fn timer(&mut self) -> Timer {

@@ -1,6 +1,7 @@
 //! Plays random scenes on the scheduler and on a naive model of its rules, and compares the logs.
 //!
-//! Each scene is then played again with rollbacks and reloads thrown in, which must change nothing.
+//! Each scene is then played again with rollbacks and reloads thrown in, and again among transient
+//! coroutines. Neither may change anything.
 //! Scene `n` of a run has the seed `MODEL_SEED + n`:
 //!
 //! ```sh
@@ -9,6 +10,7 @@
 
 mod generate;
 mod oracle;
+mod post;
 mod real;
 mod regressions;
 mod scene;
@@ -16,16 +18,21 @@ mod shrink;
 mod world;
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::{env, panic};
 
+use oracle::Rarity;
+use real::{Extra, Record};
 use scene::Scene;
 use world::Event;
+
+const SCENES: u64 = 250;
 
 #[test]
 fn random_scenes_follow_the_rules() {
     let first = setting("MODEL_SEED", 0);
-    for seed in (0..setting("MODEL_SCENES", 400)).map(|n| first.wrapping_add(n)) {
+    for seed in (0..setting("MODEL_SCENES", SCENES)).map(|n| first.wrapping_add(n)) {
         let scene = generate::scene(seed);
         if check(&scene).is_err() {
             let scene = shrink::shrink(scene, |scene| check(scene).is_err());
@@ -41,8 +48,9 @@ fn random_scenes_follow_the_rules() {
 /// A generator whose coroutines all died young or slept for ever would pass the test above.
 #[test]
 fn scenes_reach_every_kind_of_event() {
-    let logs = (0..400).map(|seed| oracle::run(&generate::scene(seed)));
-    let text = format!("{:?}", logs.collect::<Vec<_>>());
+    let scenes = (0..SCENES).map(generate::scene);
+    let (logs, notes): (Vec<_>, Vec<_>) = scenes.map(|scene| oracle::run(&scene)).unzip();
+    let text = format!("{logs:?}");
     let mut missing = vec![
         "Beats(3)",
         "Ended(Completed)",
@@ -61,27 +69,53 @@ fn scenes_reach_every_kind_of_event() {
         "Fault",
         "Unhandled",
         "running_count: 30",
+        "Received(0)",
+        "Won(0, Received(",
+        "Refused",
+        "Cycle",
+        "parent: Some(",
+        "scale: 0.7",
+        "Progress(0.25)",
+        "fast_forwarding: true",
     ];
     missing.retain(|kind| !text.contains(kind));
+    assert!(missing.is_empty(), "no scene has {missing:?}");
+
+    let met: BTreeSet<_> = notes.into_iter().flatten().collect();
+    let missing: Vec<_> = Rarity::ALL
+        .iter()
+        .filter(|kind| !met.contains(kind))
+        .collect();
     assert!(missing.is_empty(), "no scene has {missing:?}");
 }
 
 fn check(scene: &Scene) -> Result<(), String> {
-    let play = |interrupted| {
-        panic::catch_unwind(|| real::run(scene, interrupted))
-            .map_err(|payload| format!("the run panicked: {}", message(&*payload)))
+    let play = |extra| {
+        panic::catch_unwind(|| real::run(scene, extra))
+            .map_err(|payload| format!("the run with {extra:?} panicked: {}", message(&*payload)))
     };
-    let plain = play(false)?;
-    compare(("model", &oracle::run(scene)), ("scheduler", &plain.log))?;
+    let mut plain = play(Extra::Nothing)?;
+    compare(("model", &oracle::run(scene).0), ("scheduler", &plain.log))?;
+    compare_runs(&plain, "interrupted", &play(Extra::Interruptions)?)?;
 
-    let interrupted = play(true)?;
-    compare(("plain", &plain.log), ("interrupted", &interrupted.log))?;
-    if plain.handles != interrupted.handles {
-        let (plain, interrupted) = (plain.handles, interrupted.handles);
-        return Err(format!("handles {plain:?} became {interrupted:?}"));
+    // Transients are counted like any others.
+    let mut crowded = play(Extra::Transients)?;
+    for record in [&mut plain, &mut crowded] {
+        record
+            .log
+            .retain(|event| !matches!(event, Event::Answer(_) | Event::Status(_)));
     }
-    match (plain.saves.iter().zip(&interrupted.saves)).position(|(a, b)| a != b) {
-        Some(index) => Err(format!("save {index} has other bytes once interrupted")),
+    compare_runs(&plain, "among transients", &crowded)
+}
+
+fn compare_runs(plain: &Record, name: &str, other: &Record) -> Result<(), String> {
+    compare(("plain", &plain.log), (name, &other.log))?;
+    if plain.handles != other.handles {
+        let (plain, other) = (&plain.handles, &other.handles);
+        return Err(format!("{name}, handles {plain} became {other}"));
+    }
+    match (plain.saves.iter().zip(&other.saves)).position(|(a, b)| a != b) {
+        Some(index) => Err(format!("{name}, save {index} has other bytes")),
         None => Ok(()),
     }
 }

@@ -11,7 +11,8 @@ pub const POINTS: [ResumePoint; 4] = [
     ResumePoint::LateUpdate,
     ResumePoint::EndOfFrame,
 ];
-pub const OWNERS: usize = 3;
+pub const OWNERS: usize = 4;
+pub const CHANNELS: usize = 2;
 pub const FLAGS: usize = 3;
 
 #[derive(Clone, Debug)]
@@ -47,6 +48,7 @@ pub enum Call {
     Start(Launch),
     Clear,
     /// Each goes back to the present, which loses the transient coroutines and nothing else.
+    /// It is refused while any other holds a future.
     RestoreInPlace,
     LoadInPlace,
     Do(Action),
@@ -74,7 +76,7 @@ pub struct Script {
     pub lines: Vec<Line>,
     pub rounds: u32,
     /// The period and point of the script's `every`.
-    pub beat: (Span, At),
+    pub beat: (Length, At),
     /// Runs in a `defer!`.
     pub on_exit: Action,
 }
@@ -96,8 +98,9 @@ pub enum Await {
     Timer(Timer),
     /// The script's beat, which stands alone or as the first of a line's two parts.
     Beat,
-    Flag(usize, At),
-    Tween(Span, At),
+    Flag(Flag, At),
+    Tween(Length, At),
+    Future(Promise, At),
     Instruction(Chore, At),
     Signal(u64, At),
     Task(Target, At),
@@ -105,7 +108,40 @@ pub enum Await {
     Script(usize, u8),
     Join(Vec<Await>),
     Race(Vec<Await>),
-    Timeout(Span, Box<Await>),
+    Timeout(Length, Box<Await>),
+}
+
+/// A condition.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Flag {
+    pub index: usize,
+    /// Whether it also holds in a fast-forward, as a line of dialogue would.
+    pub gives_way: bool,
+}
+
+/// A future.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Promise {
+    /// Wakes itself this many times, and is then ready.
+    ReadyAfter(u32),
+    /// Takes a message from a channel.
+    Receive(usize),
+}
+
+/// Of a tween, a beat or a timeout.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Length {
+    Plain(Span),
+    Of(Timer),
+}
+
+impl Length {
+    pub fn timer(self) -> Timer {
+        match self {
+            Self::Plain(span) => Timer::Scaled(span, None),
+            Self::Of(timer) => timer,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -113,6 +149,13 @@ pub enum Timer {
     Ticks(u32, At),
     Scaled(Span, At),
     Unscaled(Span, At),
+}
+
+impl Timer {
+    pub fn at(self) -> At {
+        let (Self::Ticks(_, at) | Self::Scaled(_, at) | Self::Unscaled(_, at)) = self;
+        at
+    }
 }
 
 /// An instruction that is ready at its `polls`th poll, and acts in each of its hooks.
@@ -155,6 +198,8 @@ pub enum Action {
     Direct(Command),
     Remote(Command),
     SetFlag(usize, bool),
+    /// Puts this many messages in a channel, which may be none, and wakes all its receivers.
+    Send(usize, u32),
     /// Sets the owner check's answer.
     SetAlive(u64, bool),
     /// Does nothing outside a coroutine.
@@ -164,6 +209,10 @@ pub enum Action {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Command<T = Target> {
     Spawn(Launch),
+    /// A plain spawn, except straight from a coroutine.
+    SpawnChild(usize),
+    FastForward(T, bool),
+    SetOwnerParent(u64, Option<u64>),
     Cancel(T),
     Pause(T),
     Unpause(T),
@@ -171,17 +220,26 @@ pub enum Command<T = Target> {
     RemoveOwner(u64),
     PauseOwner(u64),
     UnpauseOwner(u64),
-    ScaleOwner(u64, Scale),
-    ScaleTime(Scale),
+    ScaleOwner(u64, f32),
+    ScaleTime(f32),
     Notify(u64),
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Launch {
     pub script: usize,
     pub at: At,
     pub owner: Option<u64>,
     pub transient: bool,
+}
+
+impl Launch {
+    pub fn plain(script: usize) -> Self {
+        Self {
+            script,
+            ..Self::default()
+        }
+    }
 }
 
 /// A coroutine, which may have ended or may not exist.
@@ -190,20 +248,4 @@ pub enum Target {
     Me,
     Nth(usize),
     NthLast(usize),
-}
-
-/// In quarters. The contract does not say how a scaled time is rounded, so scenes never need it to be.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Scale(pub u32);
-
-impl Scale {
-    pub const ONE: Self = Self(4);
-
-    pub fn factor(self) -> f32 {
-        self.0 as f32 / 4.0
-    }
-
-    pub fn of(self, time: Duration) -> Duration {
-        time * self.0 / 4
-    }
 }

@@ -69,6 +69,10 @@ fn simpler(awaited: &Await) -> Vec<Await> {
         _ => return Vec::new(),
     };
     let mut found = parts.clone();
+    if parts.len() > 8 {
+        let (front, back) = parts.split_at(parts.len() / 2);
+        found.extend([front.to_vec(), back.to_vec()].map(rebuild));
+    }
     if parts.len() > 2 {
         found.extend(without_one(parts).map(rebuild));
     }

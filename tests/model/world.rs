@@ -1,11 +1,13 @@
 //! The game that scripts act on, and its log. The model and the scheduler each get their own.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use coroutine_core::ResumePoint;
 
-use crate::scene::{Action, Command, FLAGS, OWNERS, Scene, Script, Target};
+use crate::post::Post;
+use crate::scene::{Action, Command, FLAGS, Flag, OWNERS, Scene, Script, Target};
 
 /// Scripts that spawn themselves would otherwise multiply without end.
 const MAX_SPAWNS: u32 = 40;
@@ -18,7 +20,10 @@ pub struct World<H> {
     pub alive: [bool; OWNERS],
     /// In the order that they were first seen. The log calls a coroutine by its index here.
     pub handles: Vec<H>,
+    pub post: Post,
     pub log: Vec<Event>,
+    /// The last `cx.elapsed()` of each coroutine, on the frame clock and on the step clock.
+    readings: BTreeMap<(usize, bool), Duration>,
     spawns: u32,
 }
 
@@ -32,6 +37,10 @@ pub enum Event {
     Fault(usize, Option<u64>, bool),
     /// A call panicked for want of a handler, and blamed this coroutine.
     Unhandled(usize),
+    /// An owner was not put under itself.
+    Cycle,
+    /// A snapshot or a save was refused.
+    Refused,
     Status(Status),
 }
 
@@ -45,6 +54,11 @@ pub struct Context {
     pub frame: u64,
     pub step: u64,
     pub delta: Duration,
+    /// Since it last looked at this clock.
+    pub elapsed: Duration,
+    pub fast_forwarding: bool,
+    /// Of all futures, so far.
+    pub polls: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +80,8 @@ pub enum Outcome {
     Beats(u32),
     Ended(coroutine_core::Ended),
     ReturnedErr,
+    /// The number of a message, or 0 from a future that takes none.
+    Received(u32),
     All(Vec<Outcome>),
     Won(usize, Box<Outcome>),
 }
@@ -98,6 +114,17 @@ pub struct Status {
     /// In the order of `POINTS`.
     pub waiting_counts: [usize; 4],
     pub running: Vec<usize>,
+    pub paused: Vec<usize>,
+    pub owners: [OwnerState; OWNERS],
+    pub polls: u32,
+}
+
+/// An owner's own settings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OwnerState {
+    pub paused: bool,
+    pub scale: f32,
+    pub parent: Option<u64>,
 }
 
 impl<H: Copy + Default + PartialEq> World<H> {
@@ -107,7 +134,9 @@ impl<H: Copy + Default + PartialEq> World<H> {
             flags: [false; FLAGS],
             alive: [true; OWNERS],
             handles: Vec::new(),
+            post: Post::default(),
             log: Vec::new(),
+            readings: BTreeMap::new(),
             spawns: 0,
         }
     }
@@ -118,6 +147,16 @@ impl<H: Copy + Default + PartialEq> World<H> {
             self.handles.push(handle);
             self.handles.len() - 1
         })
+    }
+
+    /// How far a coroutine's clock has gone since it was last read.
+    pub fn lap(&mut self, me: H, point: ResumePoint, now: Duration) -> Duration {
+        let clock = (self.name(me), point == ResumePoint::FixedStep);
+        now - self.readings.insert(clock, now).unwrap_or(now)
+    }
+
+    pub fn holds(&self, flag: Flag, fast_forwarding: bool) -> bool {
+        self.flags[flag.index] || flag.gives_way && fast_forwarding
     }
 
     pub fn find(&self, target: Target, me: H) -> H {
@@ -139,6 +178,7 @@ impl<H: Copy + Default + PartialEq> World<H> {
         match action {
             Action::Direct(command) | Action::Remote(command) => return self.aim(command, me),
             Action::SetFlag(flag, value) => self.flags[flag] = value,
+            Action::Send(channel, count) => self.post.send(channel, count),
             Action::SetAlive(owner, value) => self.alive[owner as usize] = value,
             Action::Nothing | Action::Panic => {}
         }
@@ -146,12 +186,17 @@ impl<H: Copy + Default + PartialEq> World<H> {
     }
 
     fn aim(&mut self, command: Command, me: H) -> Option<Command<H>> {
-        Some(match command {
-            Command::Spawn(_) if self.spawns == MAX_SPAWNS => return None,
-            Command::Spawn(launch) => {
-                self.spawns += 1;
-                Command::Spawn(launch)
+        if let Command::Spawn(_) | Command::SpawnChild(_) = command {
+            if self.spawns == MAX_SPAWNS {
+                return None;
             }
+            self.spawns += 1;
+        }
+        Some(match command {
+            Command::Spawn(launch) => Command::Spawn(launch),
+            Command::SpawnChild(script) => Command::SpawnChild(script),
+            Command::FastForward(target, on) => Command::FastForward(self.find(target, me), on),
+            Command::SetOwnerParent(owner, parent) => Command::SetOwnerParent(owner, parent),
             Command::Cancel(target) => Command::Cancel(self.find(target, me)),
             Command::Pause(target) => Command::Pause(self.find(target, me)),
             Command::Unpause(target) => Command::Unpause(self.find(target, me)),

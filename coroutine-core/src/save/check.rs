@@ -213,12 +213,8 @@ fn check_clocks(clocks: &SavedClocks, now: Readings) -> Result<(), LoadError> {
         let mut pairs = readings.by_clock().into_iter().zip(limits.by_clock());
         pairs.all(|(reading, limit)| reading <= limit)
     };
-    // Only a scaled clock can gain on the scheduler's.
-    let furthest = Readings {
-        elapsed: LATEST,
-        step_elapsed: LATEST,
-        ..since
-    };
+    // A fast-forward winds each of its own past the scheduler's.
+    let furthest = Readings::of([MAX_COUNT, MAX_COUNT, LATEST, LATEST, LATEST]);
     require!(
         within(since, now) && within(own, furthest),
         "its clocks are ahead of the scheduler's"

@@ -4,7 +4,19 @@ use std::time::Duration;
 
 use coroutine_core::ResumePoint;
 
-use crate::scene::{Scale, Span};
+use crate::scene::{Span, Timer};
+
+/// The parts of a nanosecond in which a scaled time is exact.
+const FINE: u128 = 1 << 48;
+
+fn times(time: Duration, scale: f32) -> u128 {
+    time.as_nanos() * (f64::from(scale) * FINE as f64) as u128
+}
+
+/// Unspecified: a delta is rounded to the nearest nanosecond.
+pub fn scaled(time: Duration, scale: f32) -> Duration {
+    Duration::from_nanos(((times(time, scale) + FINE / 2) / FINE) as u64)
+}
 
 /// What one kind of tick has added up to.
 #[derive(Clone, Copy, Default)]
@@ -12,21 +24,17 @@ pub struct Clock {
     pub ticks: u64,
     pub scaled: Duration,
     pub unscaled: Duration,
+    /// Unspecified: a part of a nanosecond is carried, until the clock's rate changes.
+    pub carry: u128,
 }
 
 impl Clock {
-    pub fn tick(&mut self, unscaled: Duration, scaled: Duration, scale: Scale) {
+    pub fn tick(&mut self, unscaled: Duration, scaled: Duration, scale: f32) {
+        let fine = self.carry + times(scaled, scale);
         self.ticks += 1;
-        self.scaled += scale.of(scaled);
+        self.scaled += Duration::from_nanos((fine / FINE) as u64);
         self.unscaled += unscaled;
-    }
-
-    fn since(self, start: Self) -> Self {
-        Self {
-            ticks: self.ticks - start.ticks,
-            scaled: self.scaled - start.scaled,
-            unscaled: self.unscaled - start.unscaled,
-        }
+        self.carry = fine % FINE;
     }
 }
 
@@ -38,49 +46,84 @@ pub struct Clocks {
 
 impl Clocks {
     /// T1, T3.
-    pub fn at(self, point: ResumePoint) -> Clock {
+    pub fn at(&self, point: ResumePoint) -> &Clock {
         match point {
-            ResumePoint::FixedStep => self.steps,
-            _ => self.frames,
+            ResumePoint::FixedStep => &self.steps,
+            _ => &self.frames,
+        }
+    }
+}
+
+/// A time that has passed, as seen from one point.
+pub struct Passed {
+    pub ticks: u64,
+    scaled: Duration,
+    unscaled: Duration,
+}
+
+impl Passed {
+    /// T3: unscaled time is that of the home point.
+    pub fn between(start: &Clocks, now: &Clocks, point: ResumePoint, home: ResumePoint) -> Self {
+        Self {
+            ticks: now.at(point).ticks - start.at(point).ticks,
+            scaled: now.at(point).scaled - start.at(point).scaled,
+            unscaled: now.at(home).unscaled - start.at(home).unscaled,
         }
     }
 
-    pub fn since(self, start: Self) -> Self {
-        Self {
-            frames: self.frames.since(start.frames),
-            steps: self.steps.since(start.steps),
+    /// K1: the length of a timer and how much has passed, in ticks or in nanoseconds.
+    fn against(&self, timer: Timer) -> (u128, u128) {
+        match timer {
+            Timer::Ticks(count, _) => (count.max(1).into(), self.ticks.into()),
+            Timer::Scaled(span, _) => (nanos(span), self.scaled.as_nanos()),
+            Timer::Unscaled(span, _) => (nanos(span), self.unscaled.as_nanos()),
         }
+    }
+
+    /// T4, T7: whether it covers so many of these lengths.
+    pub fn covers(&self, count: u128, timer: Timer) -> bool {
+        let (length, passed) = self.against(timer);
+        let length = length.saturating_mul(count);
+        match timer {
+            Timer::Ticks(..) => passed >= length,
+            _ => passed >= length - (length / 1_000_000).min(1_000_000),
+        }
+    }
+
+    /// A tween's `t`.
+    pub fn share_of(&self, timer: Timer) -> f32 {
+        let (length, passed) = self.against(timer);
+        if self.covers(1, timer) {
+            return 1.0;
+        }
+        // Only the last is 1.
+        ((passed as f64 / length as f64) as f32).min(1.0_f32.next_down())
     }
 }
 
 /// T5: the cast turns negative and NaN into zero, and saturates.
-pub fn nanos(span: Span) -> u128 {
+fn nanos(span: Span) -> u128 {
     (span.seconds() * 1e9).round() as u128
-}
-
-/// T4.
-pub fn has_passed(length: u128, elapsed: Duration) -> bool {
-    elapsed.as_nanos() >= length - (length / 1_000_000).min(1_000_000)
 }
 
 /// An `every`, from its first wait on.
 #[derive(Clone, Copy)]
 pub struct Beat {
-    pub period: Span,
+    pub period: Timer,
     pub origin: Clocks,
     pub reported: u64,
 }
 
 impl Beat {
     /// T7: how many beats have fallen in all.
-    pub fn fallen(self, now: Clocks, point: ResumePoint) -> u64 {
-        let (period, elapsed) = (nanos(self.period), now.since(self.origin).at(point));
+    pub fn fallen(&self, since_origin: &Passed) -> u64 {
+        let (period, passed) = since_origin.against(self.period);
         if period == 0 {
             // Unspecified: a move from steps to frames, which may be fewer, does not stall it.
-            return elapsed.ticks.max(self.reported + 1);
+            return since_origin.ticks.max(self.reported + 1);
         }
-        let mut beats = elapsed.scaled.as_nanos() / period;
-        while has_passed((beats + 1) * period, elapsed.scaled) {
+        let mut beats = passed / period;
+        while since_origin.covers(beats + 1, self.period) {
             beats += 1;
         }
         beats as u64

@@ -5,8 +5,8 @@ use std::mem;
 use coroutine_core::Ended;
 
 use super::script::Activity;
-use super::{Id, Model, NEW_OWNER, Task, Until};
-use crate::scene::{Action, Await, Command, Launch};
+use super::{Id, Model, NEW_OWNER, NOBODY, Rarity, Task, Until};
+use crate::scene::{Action, Await, Command, Launch, OWNERS};
 use crate::world::{Event, Outcome};
 
 impl Model {
@@ -22,7 +22,23 @@ impl Model {
             ..Task::default()
         });
         self.add_wait(id, launch.at, Until::FirstRun(self.drains));
+        self.update_standings();
         id
+    }
+
+    /// K3.
+    fn spawn_child(&mut self, script: usize) -> Id {
+        let (parent, child) = (self.current, self.spawn(Launch::plain(script)));
+        if parent != NOBODY {
+            self.tasks[child].parent = Some(parent);
+            self.tasks[child].transient = self.tasks[parent].transient;
+            self.meet(Rarity::TransientChild, self.tasks[child].transient);
+            if !self.tasks[parent].running {
+                self.meet(Rarity::ChildOfCancelledParent, true);
+                self.cancel(child);
+            }
+        }
+        child
     }
 
     pub(super) fn start(&mut self, launch: Launch) {
@@ -49,6 +65,10 @@ impl Model {
 
     /// S1: as if cancelled, but no clean-up runs.
     pub(super) fn lose_transients(&mut self) {
+        let mut kept = self.tasks.iter().filter(|task| !task.transient);
+        if kept.any(|task| task.activity.as_ref().is_some_and(Activity::holds_future)) {
+            return self.world.log.push(Event::Refused);
+        }
         for id in 0..self.tasks.len() {
             if self.tasks[id].transient {
                 self.cancel(id);
@@ -74,7 +94,14 @@ impl Model {
 
     pub(super) fn end(&mut self, id: Id, how: Ended) {
         if mem::take(&mut self.tasks[id].running) {
-            self.tasks[id].last_scale = Some(self.owner_of(id).scale);
+            // K3: each joins the queue of clean-ups after its own children, and before its parent.
+            for child in self.running() {
+                if self.tasks[child].parent == Some(id) {
+                    self.meet(Rarity::ParentEndsFirst, how != Ended::Cancelled);
+                    self.meet(Rarity::GrandchildCancelled, self.tasks[id].parent.is_some());
+                    self.cancel(child);
+                }
+            }
             let waits_for_it = |until: &Until| matches!(*until, Until::End(other) if other == id);
             self.wake(waits_for_it, &Outcome::Ended(how));
         }
@@ -94,33 +121,63 @@ impl Model {
     }
 
     pub(super) fn act(&mut self, action: Action) {
+        if let Action::Send(channel, _) = action {
+            for wait in &mut self.waits {
+                if matches!(wait.until, Until::Message(other) if other == channel) {
+                    wait.until = Until::WakeUpQueued;
+                }
+            }
+        }
         let Some(command) = self.world.prepare(action, self.current) else {
             return;
         };
         if let Action::Remote(_) = action {
             self.remote_calls.push(command);
+        } else if self.makes_cycle(command) {
+            self.world.log.push(Event::Cycle);
         } else if let Some(answer) = self.obey(command) {
             let answer = match command {
-                Command::Spawn(_) => self.world.name(answer),
+                Command::Spawn(_) | Command::SpawnChild(_) => self.world.name(answer),
                 _ => answer,
             };
             self.world.log.push(Event::Answer(answer));
         }
     }
 
+    /// K4.
+    fn makes_cycle(&self, command: Command<Id>) -> bool {
+        matches!(command, Command::SetOwnerParent(owner, parent) if self.is_under(parent, owner))
+    }
+
+    fn is_under(&self, owner: Option<u64>, top: u64) -> bool {
+        self.owner_lineage(owner).any(|owner| owner == top)
+    }
+
     pub(super) fn obey(&mut self, command: Command<Id>) -> Option<usize> {
-        let mut were_paused = self.running();
-        were_paused.retain(|&id| self.is_paused(id));
         let mut answer = None;
         match command {
             Command::Spawn(launch) => answer = Some(self.spawn(launch)),
+            Command::SpawnChild(script) => answer = Some(self.spawn_child(script)),
+            Command::FastForward(id, on) => {
+                self.tasks[id].fast_forward = on;
+                let stopped = self.skip_root.take_if(|root| *root == id && !on);
+                self.meet(Rarity::SwitchedOffInExtraFrame, stopped.is_some());
+            }
+            Command::SetOwnerParent(..) if self.makes_cycle(command) => {
+                self.meet(Rarity::RemoteCycle, true)
+            }
+            Command::SetOwnerParent(owner, parent) => self.owners[owner as usize].parent = parent,
             Command::Cancel(id) => answer = Some(self.cancel(id).into()),
             Command::Pause(id) => self.tasks[id].paused = true,
             Command::Unpause(id) => self.tasks[id].paused = false,
             Command::CancelOwner(owner) => answer = Some(self.cancel_owner(owner)),
             Command::RemoveOwner(owner) => {
                 answer = Some(self.cancel_owner(owner));
-                self.owners[owner as usize] = NEW_OWNER;
+                let all = 0..OWNERS as u64;
+                let tree: Vec<_> = all.filter(|&o| self.is_under(Some(o), owner)).collect();
+                for owner in tree {
+                    self.owners[owner as usize] = NEW_OWNER;
+                }
             }
             Command::PauseOwner(owner) => self.owners[owner as usize].paused = true,
             Command::UnpauseOwner(owner) => self.owners[owner as usize].paused = false,
@@ -132,17 +189,20 @@ impl Model {
                 answer = Some(self.wake(waits_for_it, &Outcome::Done));
             }
         }
-        for id in were_paused {
-            if !self.is_paused(id) {
-                self.tasks[id].unpaused_in = self.drains;
-            }
-        }
+        self.update_standings();
         answer
     }
 
     fn cancel_owner(&mut self, owner: u64) -> usize {
         let mut owned = self.running();
-        owned.retain(|&id| self.tasks[id].owner == Some(owner));
-        owned.into_iter().filter(|&id| self.cancel(id)).count()
+        owned.retain(|&id| self.is_under(self.tasks[id].owner, owner));
+        for &id in &owned {
+            self.meet(
+                Rarity::DescendantOwnerCancelled,
+                self.tasks[id].owner != Some(owner),
+            );
+            self.cancel(id);
+        }
+        owned.len()
     }
 }

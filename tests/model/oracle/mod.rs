@@ -5,27 +5,64 @@
 
 mod clocks;
 mod control;
+mod family;
 mod script;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::mem;
 use std::time::Duration;
 
 use coroutine_core::{Ended, ResumePoint};
 
-use self::clocks::{Beat, Clocks, has_passed, nanos};
+use self::clocks::{Beat, Clocks, Passed, scaled};
+use self::family::Standing;
 use self::script::{Activity, Panicked};
-use crate::scene::{Call, Command, OWNERS, POINTS, Scale, Scene, Setup, Span};
-use crate::world::{Event, Outcome, Status, World};
+use crate::scene::{Call, Command, OWNERS, POINTS, Scene, Setup, Timer};
+use crate::world::{Event, Outcome, OwnerState, Status, World};
 
-/// The log that a scene must give.
-pub fn run(scene: &Scene) -> Vec<Event> {
+/// The log that a scene must give, and what it came to on the way.
+pub fn run(scene: &Scene) -> (Vec<Event>, BTreeSet<Rarity>) {
     let mut model = Model::new(scene);
     for (index, &call) in scene.calls.iter().enumerate() {
         model.call(call);
         model.report(index);
     }
-    model.world.log
+    (model.world.log, model.met)
+}
+
+macro_rules! rarities {
+    ($($kind:ident,)*) => {
+        /// What scenes must come to, though no log shows it plainly.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Rarity { $($kind,)* }
+
+        impl Rarity {
+            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+        }
+    };
+}
+
+rarities! {
+    ChildOfCancelledParent,
+    GrandchildCancelled,
+    ParentEndsFirst,
+    TransientChild,
+    PausedByAncestor,
+    PausedByOwnersAncestor,
+    ScalesMultiply,
+    DescendantOwnerCancelled,
+    RemoteCycle,
+    ChildSkips,
+    SwitchedOffInExtraFrame,
+    AllExtraFramesUsed,
+    BeatOfTicks,
+    UnscaledBeat,
+    UnscaledTween,
+    TimeoutInTicks,
+    FutureInRace,
+    FutureWokenInVain,
+    WideJoin,
+    WideRace,
 }
 
 /// An index of `Model::tasks`, never used twice.
@@ -38,27 +75,23 @@ const NOBODY: Id = 0;
 struct Task {
     running: bool,
     owner: Option<u64>,
+    parent: Option<Id>,
     transient: bool,
     paused: bool,
+    fast_forward: bool,
+    standing: Standing,
     /// The drain in which its pause ended (O2).
     unpaused_in: u64,
     /// Its rank in a drain (O1).
     place: u64,
     clocks: Clocks,
-    /// Unspecified: one that has been cancelled keeps the time scale that it had.
-    last_scale: Option<Scale>,
     activity: Option<Activity>,
-}
-
-#[derive(Clone, Copy)]
-struct OwnerState {
-    paused: bool,
-    scale: Scale,
 }
 
 const NEW_OWNER: OwnerState = OwnerState {
     paused: false,
-    scale: Scale::ONE,
+    scale: 1.0,
+    parent: None,
 };
 
 struct Wait {
@@ -74,14 +107,18 @@ struct Wait {
 enum Until {
     /// A spawn, made in this drain.
     FirstRun(u64),
-    Ticks(u32),
-    Scaled(Span),
-    Unscaled(Span),
+    Timer(Timer),
     Beat(Beat),
     Signal(u64),
     End(Id),
     /// A signal or an ending came, in this drain.
     Woken(u64, Outcome),
+    /// A future sleeps on this channel.
+    Message(usize),
+    /// A future has been woken, which the next drain will learn (O6).
+    WakeUpQueued,
+    /// A future has its turn in any drain after this one.
+    DrainAfter(u64),
 }
 
 struct Model {
@@ -94,11 +131,12 @@ struct Model {
     cancelled: VecDeque<Id>,
     remote_calls: Vec<Command<Id>>,
     faults: Vec<(Id, bool)>,
+    met: BTreeSet<Rarity>,
 
     clocks: Clocks,
     frame_delta: Duration,
     step_delta: Duration,
-    time_scale: Scale,
+    time_scale: f32,
     max_steps: u32,
     unstepped: Duration,
 
@@ -108,6 +146,8 @@ struct Model {
     counter: u64,
     point: ResumePoint,
     current: Id,
+    /// Whose family is being given extra frames.
+    skip_root: Option<Id>,
     /// Whether the current task has made a wait outside any combinator in this turn.
     needs_place: bool,
 }
@@ -123,16 +163,18 @@ impl Model {
             cancelled: VecDeque::new(),
             remote_calls: Vec::new(),
             faults: Vec::new(),
+            met: BTreeSet::new(),
             clocks: Clocks::default(),
             frame_delta: Duration::ZERO,
             step_delta: Duration::ZERO,
-            time_scale: Scale::ONE,
+            time_scale: 1.0,
             max_steps: 8,
             unstepped: Duration::ZERO,
             drains: 0,
             counter: 0,
             point: ResumePoint::Update,
             current: NOBODY,
+            skip_root: None,
             needs_place: false,
         }
     }
@@ -150,12 +192,12 @@ impl Model {
         match call {
             Call::RunFrame(real) => self.run_frame(real),
             Call::RunStep(step) => self.run_step(step),
-            Call::BeginFrame(real) => self.begin_frame(real, self.time_scale.of(real)),
+            Call::BeginFrame(real) => self.begin_frame(real, scaled(real, self.time_scale)),
             Call::BeginFrameScaled(real, scaled) => self.begin_frame(real, scaled),
             Call::BeginStep(step) => self.begin_step(step),
             Call::Skip(count, delta) => {
                 for _ in 0..count {
-                    self.begin_frame(delta, self.time_scale.of(delta));
+                    self.begin_frame(delta, scaled(delta, self.time_scale));
                     self.begin_step(delta);
                 }
             }
@@ -196,6 +238,11 @@ impl Model {
             running_count: self.running().len(),
             waiting_counts: POINTS.map(waiting_at),
             running: self.world.those(|id| self.tasks[id].running),
+            paused: self
+                .world
+                .those(|id| self.tasks[id].running && self.is_paused(id)),
+            owners: self.owners,
+            polls: self.world.post.polls(),
         };
         self.world.log.push(Event::Status(status));
     }
@@ -203,7 +250,7 @@ impl Model {
     // Time.
 
     fn run_frame(&mut self, real: Duration) {
-        self.begin_frame(real, self.time_scale.of(real));
+        self.begin_frame(real, scaled(real, self.time_scale));
         let step = self.setup.fixed_step;
         let time = (self.unstepped + self.frame_delta).as_nanos();
         self.unstepped = Duration::from_nanos((time % step.as_nanos()) as u64);
@@ -231,14 +278,17 @@ impl Model {
     }
 
     /// T6.
-    fn advance(&mut self, tick: impl Fn(&mut Clocks, Scale)) {
-        tick(&mut self.clocks, Scale::ONE);
-        for id in self.running() {
-            if !self.is_paused(id) {
-                let scale = self.owner_of(id).scale;
-                tick(&mut self.tasks[id].clocks, scale);
+    fn advance(&mut self, tick: impl Fn(&mut Clocks, f32)) {
+        tick(&mut self.clocks, 1.0);
+        for task in &mut self.tasks {
+            if !task.standing.paused {
+                tick(&mut task.clocks, task.standing.scale);
             }
         }
+    }
+
+    fn passed(&self, id: Id, start: &Clocks, point: ResumePoint) -> Passed {
+        Passed::between(start, &self.tasks[id].clocks, point, self.home())
     }
 
     // Drains.
@@ -249,6 +299,18 @@ impl Model {
         for command in mem::take(&mut self.remote_calls) {
             self.obey(command);
         }
+        for wait in &mut self.waits {
+            if let Until::WakeUpQueued = wait.until {
+                wait.until = Until::DrainAfter(0);
+            }
+        }
+        self.take_turns(point, |_| true);
+        if point == self.home() {
+            self.fast_forward();
+        }
+    }
+
+    fn take_turns(&mut self, point: ResumePoint, takes_part: impl Fn(&Task) -> bool) {
         self.point = point;
         self.drains += 1;
         self.clean_up();
@@ -258,30 +320,29 @@ impl Model {
         for id in order {
             let task = &self.tasks[id];
             let may_run = task.running && !self.is_paused(id) && task.unpaused_in < self.drains;
-            if may_run && self.waits.iter().any(|w| w.task == id && self.is_due(w)) {
+            if may_run
+                && takes_part(task)
+                && self.waits.iter().any(|w| w.task == id && self.is_due(w))
+            {
                 self.take_turn(id);
             }
         }
     }
 
     fn is_due(&self, wait: &Wait) -> bool {
-        let now = self.tasks[wait.task].clocks;
-        let all = now.since(wait.since);
-        let passed = all.at(wait.point);
-        let has_ended = match wait.until {
-            Until::FirstRun(drain) => return wait.point == self.point && drain < self.drains,
-            Until::Ticks(count) => passed.ticks >= count.into(),
-            Until::Scaled(span) => has_passed(nanos(span), passed.scaled),
-            Until::Unscaled(span) if self.setup.steps_only => {
-                has_passed(nanos(span), all.steps.unscaled)
-            }
-            Until::Unscaled(span) => has_passed(nanos(span), all.frames.unscaled),
-            Until::Beat(beat) => beat.fallen(now, wait.point) > beat.reported,
-            Until::Signal(_) | Until::End(_) => false,
-            Until::Woken(drain, _) => drain < self.drains,
+        if wait.point != self.point {
+            return false;
+        }
+        let since = |start| self.passed(wait.task, start, wait.point);
+        let has_ended = match &wait.until {
+            Until::FirstRun(drain) | Until::DrainAfter(drain) => return *drain < self.drains,
+            Until::Timer(timer) => since(&wait.since).covers(1, *timer),
+            Until::Beat(beat) => beat.fallen(&since(&beat.origin)) > beat.reported,
+            Until::Signal(_) | Until::End(_) | Until::Message(_) | Until::WakeUpQueued => false,
+            Until::Woken(drain, _) => *drain < self.drains,
         };
         // T1. Unspecified: a tick that began during a pause does not count, even for a signal.
-        has_ended && wait.point == self.point && passed.ticks >= 1
+        has_ended && since(&wait.since).ticks >= 1
     }
 
     fn take_turn(&mut self, id: Id) {
@@ -337,13 +398,12 @@ impl Model {
         ids.filter(|&id| self.tasks[id].running).collect()
     }
 
-    fn owner_of(&self, id: Id) -> OwnerState {
-        let owner = self.tasks[id].owner;
-        owner.map_or(NEW_OWNER, |owner| self.owners[owner as usize])
+    fn is_paused(&self, id: Id) -> bool {
+        self.tasks[id].standing.paused
     }
 
-    fn is_paused(&self, id: Id) -> bool {
-        self.tasks[id].paused || self.owner_of(id).paused
+    fn meet(&mut self, rarity: Rarity, is_so: bool) {
+        self.met.extend(is_so.then_some(rarity));
     }
 
     fn next_number(&mut self) -> u64 {

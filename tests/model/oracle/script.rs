@@ -2,12 +2,14 @@
 
 use coroutine_core::{Ended, ResumePoint};
 
-use super::clocks::{Beat, Clocks, has_passed, nanos};
-use super::{Model, Until, Wait};
-use crate::scene::{Action, At, Await, Chore, Line, Script, Span, Timer};
+use super::clocks::{Beat, Clocks, scaled};
+use super::{Model, Rarity, Until, Wait};
+use crate::scene::{Action, At, Await, Chore, Flag, Line, Promise, Script, Timer};
 use crate::world::{Context, Event, Outcome, Progress, What};
 
 pub struct Panicked;
+
+const NEXT_TICK: Until = Until::Timer(Timer::Ticks(1, None));
 
 /// The outcome, if the activity has ended.
 type Turn = Result<Option<Outcome>, Panicked>;
@@ -18,15 +20,28 @@ pub enum Activity {
     Asleep(u64),
     /// Has a turn whenever its wait of one tick is due.
     Polled(u64, Poll),
+    /// With its output, if it was ready when it was yielded.
+    Future(u64, Promise, Option<u32>),
     Script(Box<Frame>),
     Join(Vec<Activity>),
     Race(Vec<Activity>),
     Ended(Outcome),
 }
 
+impl Activity {
+    pub fn holds_future(&self) -> bool {
+        match self {
+            Self::Future(..) => true,
+            Self::Script(frame) => frame.awaited.iter().any(Self::holds_future),
+            Self::Join(parts) | Self::Race(parts) => parts.iter().any(Self::holds_future),
+            _ => false,
+        }
+    }
+}
+
 pub enum Poll {
-    Flag(usize),
-    Tween(Span, Clocks),
+    Flag(Flag),
+    Tween(Timer, Clocks),
     Chore(Chore),
 }
 
@@ -43,9 +58,18 @@ pub struct Frame {
 /// Where an activity stands.
 #[derive(Default)]
 struct Scope<'a> {
-    in_combinator: bool,
+    within: Within,
     /// The enclosing script, and its beat.
     script: Option<(&'a Script, &'a mut Option<Beat>)>,
+}
+
+/// What is around an activity, at any depth.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd, Eq, Ord)]
+enum Within {
+    #[default]
+    Nothing,
+    Join,
+    Race,
 }
 
 impl Model {
@@ -57,7 +81,7 @@ impl Model {
     fn step(&mut self, activity: &mut Activity, scope: &mut Scope) -> Turn {
         if let Activity::New(awaited) = activity {
             // The parts of a combinator keep the place of its yield.
-            self.needs_place |= !scope.in_combinator;
+            self.needs_place |= scope.within == Within::Nothing;
             *activity = self.begin(awaited.clone(), scope)?;
         }
         let outcome = match activity {
@@ -69,13 +93,21 @@ impl Model {
                 Some(Wait { point, .. }) => {
                     let is_ready = self.poll(poll)?;
                     if !is_ready {
-                        *wait = self.wait(Some(point), Until::Ticks(1));
+                        *wait = self.wait(Some(point), NEXT_TICK);
                     }
                     is_ready.then_some(Outcome::Done)
                 }
                 None => None,
             },
-            Activity::Script(frame) => self.run_script(frame, scope.in_combinator)?,
+            Activity::Future(wait, promise, output) => self.take_if_due(*wait).and_then(|due| {
+                let output = output.or_else(|| self.world.post.poll(promise));
+                if output.is_none() {
+                    self.meet(Rarity::FutureWokenInVain, true);
+                    *wait = self.wait(Some(due.point), pending(*promise));
+                }
+                output.map(Outcome::Received)
+            }),
+            Activity::Script(frame) => self.run_script(frame, scope.within)?,
             Activity::Join(parts) => self.join(parts, scope)?,
             Activity::Race(parts) => self.race(parts, scope)?,
             Activity::Ended(outcome) => Some(outcome.clone()),
@@ -90,18 +122,16 @@ impl Model {
         let now = self.tasks[self.current].clocks;
         let all_new = |parts: Vec<Await>| parts.into_iter().map(Activity::New).collect();
         Ok(match awaited {
-            Await::Timer(Timer::Ticks(count, at)) => self.sleep(at, Until::Ticks(count)),
-            Await::Timer(Timer::Scaled(span, at)) => self.sleep(at, Until::Scaled(span)),
-            Await::Timer(Timer::Unscaled(span, at)) => self.sleep(at, Until::Unscaled(span)),
+            Await::Timer(timer) => self.sleep(timer.at(), Until::Timer(timer)),
             Await::Beat => {
                 let (script, beat) = scope.script.as_mut().expect("a beat has a script");
-                let (period, at) = script.beat;
+                let (period, at) = (script.beat.0.timer(), script.beat.1);
                 let beat = *beat.get_or_insert(Beat {
                     period,
                     origin: now,
                     reported: 0,
                 });
-                self.sleep(at, Until::Beat(beat))
+                self.sleep(at.or(period.at()), Until::Beat(beat))
             }
             Await::Signal(signal, at) => self.sleep(at, Until::Signal(signal)),
             Await::Task(target, at) => match self.world.find(target, self.current) {
@@ -109,7 +139,21 @@ impl Model {
                 _ => self.sleep(at, Until::Woken(0, Outcome::Ended(Ended::Unknown))),
             },
             Await::Flag(flag, at) => self.polled(at, Poll::Flag(flag)),
-            Await::Tween(span, at) => self.polled(at, Poll::Tween(span, now)),
+            Await::Tween(length, at) => {
+                self.polled(at.or(length.timer().at()), Poll::Tween(length.timer(), now))
+            }
+            // O6, K7.
+            Await::Future(mut promise, at) => {
+                let (mut until, mut output) = (Until::DrainAfter(self.drains), None);
+                self.meet(Rarity::FutureInRace, scope.within == Within::Race);
+                if scope.within != Within::Race {
+                    output = self.world.post.poll(&mut promise);
+                    if output.is_none() {
+                        until = pending(promise);
+                    }
+                }
+                Activity::Future(self.wait(at, until), promise, output)
+            }
             Await::Instruction(chore, at) => {
                 self.perform(What::ChoreStarted, chore.on_start)?;
                 self.polled(at, Poll::Chore(chore))
@@ -127,19 +171,23 @@ impl Model {
             Await::Join(parts) => Activity::Join(all_new(parts)),
             Await::Race(parts) => Activity::Race(all_new(parts)),
             Await::Timeout(limit, work) => {
-                let limit = Await::Timer(Timer::Scaled(limit, None));
+                self.meet(
+                    Rarity::TimeoutInTicks,
+                    matches!(limit.timer(), Timer::Ticks(..)),
+                );
+                let limit = Await::Timer(limit.timer());
                 Activity::Race(all_new(vec![*work, limit]))
             }
         })
     }
 
-    fn run_script(&mut self, frame: &mut Frame, in_combinator: bool) -> Turn {
+    fn run_script(&mut self, frame: &mut Frame, within: Within) -> Turn {
         let scripts = self.world.scripts.clone();
         let script = &scripts[frame.script];
         let outcome = loop {
             if let Some(awaited) = &mut frame.awaited {
                 let mut scope = Scope {
-                    in_combinator,
+                    within,
                     script: Some((script, &mut frame.beat)),
                 };
                 let Some(outcome) = self.step(awaited, &mut scope)? else {
@@ -163,25 +211,29 @@ impl Model {
     }
 
     /// O4.
-    fn step_part(&mut self, part: &mut Activity, scope: &mut Scope) -> Turn {
-        let outer = std::mem::replace(&mut scope.in_combinator, true);
+    fn step_part(&mut self, part: &mut Activity, scope: &mut Scope, of: Within) -> Turn {
+        let outer = scope.within;
+        scope.within = outer.max(of);
         let turn = self.step(part, scope);
-        scope.in_combinator = outer;
+        scope.within = outer;
         turn
     }
 
     fn join(&mut self, parts: &mut [Activity], scope: &mut Scope) -> Turn {
         let mut outcomes = Vec::new();
         for part in parts.iter_mut() {
-            outcomes.extend(self.step_part(part, scope)?);
+            outcomes.extend(self.step_part(part, scope, Within::Join)?);
         }
-        Ok((outcomes.len() == parts.len()).then_some(Outcome::All(outcomes)))
+        let has_ended = outcomes.len() == parts.len();
+        self.meet(Rarity::WideJoin, has_ended && parts.len() > 32);
+        Ok(has_ended.then_some(Outcome::All(outcomes)))
     }
 
     /// C4.
     fn race(&mut self, parts: &mut Vec<Activity>, scope: &mut Scope) -> Turn {
         for index in 0..parts.len() {
-            if let Some(outcome) = self.step_part(&mut parts[index], scope)? {
+            if let Some(outcome) = self.step_part(&mut parts[index], scope, Within::Race)? {
+                self.meet(Rarity::WideRace, parts.len() > 64);
                 // Unspecified: no loser is still waiting when the first cleans up.
                 parts.iter().for_each(|part| self.forget_waits(part));
                 parts.drain(..).try_for_each(|part| self.abandon(part))?;
@@ -194,7 +246,7 @@ impl Model {
     fn forget_waits(&mut self, activity: &Activity) {
         match activity {
             Activity::New(_) | Activity::Ended(_) => {}
-            Activity::Asleep(id) | Activity::Polled(id, _) => {
+            Activity::Asleep(id) | Activity::Polled(id, _) | Activity::Future(id, ..) => {
                 self.waits.retain(|wait| wait.id != *id);
             }
             Activity::Script(frame) => frame.awaited.iter().for_each(|a| self.forget_waits(a)),
@@ -210,7 +262,11 @@ impl Model {
             Activity::Polled(_, Poll::Chore(chore)) => {
                 self.perform(What::ChoreCancelled, chore.on_cancel)?;
             }
-            Activity::New(_) | Activity::Asleep(_) | Activity::Polled(..) | Activity::Ended(_) => {}
+            Activity::New(_)
+            | Activity::Asleep(_)
+            | Activity::Polled(..)
+            | Activity::Future(..)
+            | Activity::Ended(_) => {}
             Activity::Script(frame) => {
                 self.abandon(frame.awaited.expect("it is suspended"))?;
                 let on_exit = self.world.scripts[frame.script].on_exit;
@@ -227,20 +283,15 @@ impl Model {
     fn poll(&mut self, poll: &mut Poll) -> Result<bool, Panicked> {
         Ok(match poll {
             Poll::Flag(flag) => {
-                self.note(What::Tested(*flag));
-                self.world.flags[*flag]
+                self.note(What::Tested(flag.index));
+                let standing = self.tasks[self.current].standing;
+                self.world.holds(*flag, standing.fast_forwarding)
             }
-            Poll::Tween(span, start) => {
-                let now = self.tasks[self.current].clocks;
-                let passed = now.since(*start).at(self.point).scaled;
-                let has_ended = has_passed(nanos(*span), passed);
-                let t = if has_ended {
-                    1.0
-                } else {
-                    passed.as_secs_f64() / span.seconds()
-                };
-                self.note(What::Tweened(Progress(t as f32)));
-                has_ended
+            Poll::Tween(length, start) => {
+                self.meet(Rarity::UnscaledTween, matches!(length, Timer::Unscaled(..)));
+                let passed = self.passed(self.current, start, self.point);
+                self.note(What::Tweened(Progress(passed.share_of(*length))));
+                passed.covers(1, *length)
             }
             Poll::Chore(chore) => {
                 self.perform(What::ChorePolled, chore.on_poll)?;
@@ -250,11 +301,19 @@ impl Model {
         })
     }
 
-    fn outcome(&self, wait: Wait, scope: &mut Scope) -> Outcome {
+    fn outcome(&mut self, wait: Wait, scope: &mut Scope) -> Outcome {
         match wait.until {
             Until::Woken(_, outcome) => outcome,
             Until::Beat(beat) => {
-                let reported = beat.fallen(self.tasks[wait.task].clocks, wait.point);
+                self.meet(
+                    Rarity::BeatOfTicks,
+                    matches!(beat.period, Timer::Ticks(2.., _)),
+                );
+                self.meet(
+                    Rarity::UnscaledBeat,
+                    matches!(beat.period, Timer::Unscaled(..)),
+                );
+                let reported = beat.fallen(&self.passed(wait.task, &beat.origin, wait.point));
                 let (_, kept) = scope.script.as_mut().expect("a beat has a script");
                 **kept = Some(Beat { reported, ..beat });
                 Outcome::Beats(u32::try_from(reported - beat.reported).unwrap_or(u32::MAX))
@@ -272,7 +331,7 @@ impl Model {
     }
 
     fn polled(&mut self, at: At, poll: Poll) -> Activity {
-        Activity::Polled(self.wait(at, Until::Ticks(1)), poll)
+        Activity::Polled(self.wait(at, NEXT_TICK), poll)
     }
 
     fn take_if_due(&mut self, id: u64) -> Option<Wait> {
@@ -299,8 +358,10 @@ impl Model {
             ResumePoint::FixedStep => self.step_delta,
             _ => self.frame_delta,
         };
-        let last_scale = self.tasks[self.current].last_scale;
-        let scale = last_scale.unwrap_or(self.owner_of(self.current).scale);
+        let (standing, clocks) = (
+            self.tasks[self.current].standing,
+            self.tasks[self.current].clocks,
+        );
         let context = Context {
             task: self.world.name(self.current),
             owner: self.tasks[self.current].owner,
@@ -308,8 +369,25 @@ impl Model {
             point: self.point,
             frame: self.clocks.frames.ticks,
             step: self.clocks.steps.ticks,
-            delta: scale.of(delta),
+            delta: if standing.skipping {
+                self.setup.fixed_step
+            } else {
+                scaled(delta, standing.scale)
+            },
+            elapsed: self
+                .world
+                .lap(self.current, self.point, clocks.at(self.point).scaled),
+            fast_forwarding: standing.fast_forwarding,
+            polls: self.world.post.polls(),
         };
         self.world.log.push(Event::Inside(context, what));
+    }
+}
+
+/// What a future that is not ready waits for.
+fn pending(promise: Promise) -> Until {
+    match promise {
+        Promise::ReadyAfter(_) => Until::WakeUpQueued,
+        Promise::Receive(channel) => Until::Message(channel),
     }
 }

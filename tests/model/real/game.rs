@@ -1,11 +1,12 @@
 //! The world of the real scheduler, and the actions on it.
 
-use std::panic;
+use std::panic::{self, AssertUnwindSafe};
 
+use coroutine_core::Control;
 use coroutine_core::prelude::*;
 
 use super::script::script;
-use crate::scene::{Action, Command, Launch};
+use crate::scene::{Action, Command, Flag, Launch};
 use crate::world::{Context, Event, What, World};
 
 #[derive(Clone)]
@@ -18,7 +19,7 @@ pub struct Game {
     pub has_transients: bool,
 }
 
-/// Gives a command to a `Scheduler`, a `Cx` or a `Remote`, which share these methods but no trait.
+/// Gives a command to a `Control` or a `Remote`, which share these methods but no trait.
 macro_rules! obey {
     ($to:expr, $command:expr, $answer:expr) => {
         match $command {
@@ -27,9 +28,18 @@ macro_rules! obey {
                 at: None,
                 owner: None,
                 transient: false,
-            }) => $answer.take($to.spawn(script(id))),
+            })
+            | Command::SpawnChild(id) => $answer.take($to.spawn(script(id))),
             Command::Spawn(launch) => {
                 $answer.take($to.spawn_with(options(launch), script(launch.script)))
+            }
+            Command::FastForward(handle, on) => $to.set_fast_forward(handle, on),
+            Command::SetOwnerParent(owner, parent) => {
+                let link = || $to.set_owner_parent(Owner::new(owner), parent.map(Owner::new));
+                if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(link)) {
+                    assert!(crate::message(&*payload).contains("cycle"));
+                    $answer.log.push(Event::Cycle);
+                }
             }
             Command::Cancel(handle) => $answer.take($to.cancel(handle)),
             Command::Pause(handle) => $to.pause(handle),
@@ -38,10 +48,8 @@ macro_rules! obey {
             Command::RemoveOwner(owner) => $answer.take($to.remove_owner(Owner::new(owner))),
             Command::PauseOwner(owner) => $to.pause_owner(Owner::new(owner)),
             Command::UnpauseOwner(owner) => $to.unpause_owner(Owner::new(owner)),
-            Command::ScaleOwner(owner, scale) => {
-                $to.set_owner_time_scale(Owner::new(owner), scale.factor())
-            }
-            Command::ScaleTime(scale) => $to.set_time_scale(scale.factor()),
+            Command::ScaleOwner(owner, scale) => $to.set_owner_time_scale(Owner::new(owner), scale),
+            Command::ScaleTime(scale) => $to.set_time_scale(scale),
             Command::Notify(signal) => $answer.take($to.notify(Signal::new(signal))),
         }
     };
@@ -53,14 +61,20 @@ impl Game {
             // Unlike `panic!`, this prints nothing.
             panic::resume_unwind(Box::new(blame(self.world.name(cx.handle()))));
         }
-        if let Some(command) = self.direct_command(action, cx.handle()) {
-            obey!(cx, command, self.world);
+        match self.direct_command(action, cx.handle()) {
+            Some(Command::SpawnChild(id)) => self.world.take(cx.spawn_child(script(id))),
+            Some(command) => self.obey(cx, command),
+            None => {}
         }
+    }
+
+    fn obey(&mut self, control: &mut impl Control<Self>, command: Command<TaskHandle>) {
+        obey!(control, command, self.world);
     }
 
     pub fn act_outside(&mut self, scheduler: &mut Scheduler<Self>, action: Action) {
         if let Some(command) = self.direct_command(action, TaskHandle::default()) {
-            obey!(scheduler, command, self.world);
+            self.obey(scheduler, command);
         }
     }
 
@@ -80,9 +94,9 @@ impl Game {
         self.act(cx, action);
     }
 
-    pub fn test(&mut self, cx: &Cx<Self>, flag: usize) -> bool {
-        self.note(cx, What::Tested(flag));
-        self.world.flags[flag]
+    pub fn test(&mut self, cx: &Cx<Self>, flag: Flag) -> bool {
+        self.note(cx, What::Tested(flag.index));
+        self.world.holds(flag, cx.is_fast_forwarding())
     }
 
     pub fn note(&mut self, cx: &Cx<Self>, what: What) {
@@ -94,6 +108,9 @@ impl Game {
             frame: cx.frame(),
             step: cx.step(),
             delta: cx.delta(),
+            elapsed: self.world.lap(cx.handle(), cx.point(), cx.elapsed()),
+            fast_forwarding: cx.is_fast_forwarding(),
+            polls: self.world.post.polls(),
         };
         self.world.log.push(Event::Inside(context, what));
     }

@@ -1,42 +1,59 @@
 //! Plays a scene on the real scheduler.
 
+mod bystander;
 mod erased;
+mod futures;
 mod game;
 mod script;
 
+use std::array;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Receiver};
 
 use coroutine_core::__private::testing;
 use coroutine_core::prelude::*;
 
+use self::futures::UNSAVABLE;
 use self::game::{Game, blamed, options};
 use self::script::script;
 use crate::scene::{Call, Interruption, POINTS, Scene, Setup};
-use crate::world::{Event, Status, World};
+use crate::world::{Event, OwnerState, Status, World};
 
 /// All that can be seen of a run.
 pub struct Record {
     pub log: Vec<Event>,
     /// As they are serialised, since those of transients are not rolled back.
     pub handles: String,
-    /// One from the place of each interruption, and one from the end.
-    pub saves: Vec<Vec<u8>>,
+    /// One from the place of each interruption, and one from the end, unless a future is held.
+    pub saves: Vec<Option<Vec<u8>>>,
 }
 
-pub fn run(scene: &Scene, interrupted: bool) -> Record {
+/// What is thrown in, and must make no difference.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Extra {
+    Nothing,
+    Interruptions,
+    Transients,
+}
+
+pub fn run(scene: &Scene, extra: Extra) -> Record {
+    let interrupted = extra == Extra::Interruptions;
     let mut run = Run::new(scene.setup, World::new(scene));
     let mut snapshot = run.scheduler.snapshot().expect("nothing is running");
     let mut saves = Vec::new();
     for (index, &call) in scene.calls.iter().enumerate() {
         if let Call::Interrupt(how) = call {
-            if interrupted && !run.game.remote_is_busy && !run.game.has_transients {
+            let is_whole = !run.game.remote_is_busy && !run.game.has_transients;
+            if interrupted && is_whole && run.save().is_some() {
                 run.interrupt(how, scene, &mut snapshot);
             }
             saves.push(run.save_bytes());
         }
         if interrupted && index % 16 == 7 {
             testing::use_up_orders(&mut run.scheduler, index as u32 % 5);
+        }
+        if extra == Extra::Transients {
+            bystander::arrive(&mut run.scheduler, scene.setup, index);
         }
         run.call(call);
         run.report(index);
@@ -105,6 +122,9 @@ impl Run {
     }
 
     fn dispatch(&mut self, call: Call) {
+        if matches!(call, Call::RestoreInPlace | Call::LoadInPlace) && self.save().is_none() {
+            return self.game.world.log.push(Event::Refused);
+        }
         let (scheduler, game) = (&mut self.scheduler, &mut self.game);
         if let Call::RunFrame(_) | Call::RunStep(_) | Call::Drain(_) = call {
             game.remote_is_busy = false;
@@ -153,6 +173,13 @@ impl Run {
             running_count: scheduler.running_count(),
             waiting_counts: POINTS.map(|point| scheduler.waiting_count(point)),
             running: world.those(|handle| scheduler.is_running(handle)),
+            paused: world.those(|handle| scheduler.is_paused(handle)),
+            owners: array::from_fn(|id| Owner::new(id as u64)).map(|owner| OwnerState {
+                paused: scheduler.is_owner_paused(owner),
+                scale: scheduler.owner_time_scale(owner),
+                parent: scheduler.owner_parent(owner).map(Owner::id),
+            }),
+            polls: world.post.polls(),
         }));
     }
 
@@ -187,22 +214,25 @@ impl Run {
                 self.scheduler.restore(&snapshot);
             }
             Interruption::ReloadJson => {
-                let json = serde_json::to_string(&self.save()).unwrap();
+                let json = serde_json::to_string(&self.save().unwrap()).unwrap();
                 self.reload(scene, &mut serde_json::Deserializer::from_str(&json));
             }
             Interruption::ReloadPostcard => {
-                let bytes = self.save_bytes();
+                let bytes = self.save_bytes().unwrap();
                 self.reload(scene, &mut postcard::Deserializer::from_bytes(&bytes));
             }
         }
     }
 
-    fn save(&self) -> Save {
-        self.scheduler.save(&registry()).unwrap()
+    /// `None` if it would have to hold a future.
+    fn save(&self) -> Option<Save> {
+        let save = self.scheduler.save(&registry());
+        save.map_err(|error| assert!(error.to_string().contains(UNSAVABLE), "{error}"))
+            .ok()
     }
 
-    fn save_bytes(&self) -> Vec<u8> {
-        postcard::to_allocvec(&self.save()).unwrap()
+    fn save_bytes(&self) -> Option<Vec<u8>> {
+        Some(postcard::to_allocvec(&self.save()?).unwrap())
     }
 
     fn reload<'de>(&mut self, scene: &Scene, source: impl serde::Deserializer<'de>) {

@@ -5,8 +5,9 @@ use std::task::Poll;
 use coroutine_core::prelude::*;
 
 use super::erased::{Nested, NestedScript};
+use super::futures::Futures;
 use super::game::{Game, blame};
-use crate::scene::{At, Await, Chore, Line, Timer};
+use crate::scene::{At, Await, Chore, Flag, Length, Line, Timer};
 use crate::world::{Outcome, Progress, What};
 
 #[co::coroutine]
@@ -18,7 +19,10 @@ pub fn script(#[world] game: &mut Game, #[cx] cx: &mut Cx<Game>, id: usize) -> R
         game.perform(cx, What::Exit(id), on_exit);
     }
     let (period, at) = game.world.scripts[id].beat;
-    let mut beat = every(period.seconds());
+    let mut beat = match period {
+        Length::Plain(span) => every(span.seconds()),
+        Length::Of(timer) => every(wait(timer)),
+    };
     if let Some(point) = at {
         beat = beat.at(point);
     }
@@ -81,14 +85,26 @@ impl Lending {
 #[co::coroutine]
 #[derive(Clone, Serialize, Deserialize)]
 pub fn wait_for(#[world] game: &mut Game, #[cx] cx: &mut Cx<Game>, awaited: Await) -> Outcome {
+    if let Some(futures) = Futures::of(&awaited) {
+        return yield_!(futures);
+    }
     match awaited {
+        Await::Future(..) => unreachable!("it was yielded above"),
         Await::Timer(timer) => yield_!(wait(timer)),
         Await::Beat => unreachable!("only a script has a beat"),
         Await::Flag(flag, None) => wait_until!(game.test(cx, flag)),
         Await::Flag(flag, Some(point)) => yield_!(until!(game.test(cx, flag)).at(point)),
-        Await::Tween(span, None) => yield_!(tween!(span.seconds(), |t| tweened(game, cx, t))),
-        Await::Tween(span, Some(point)) => {
+        Await::Tween(Length::Plain(span), None) => {
+            yield_!(tween!(span.seconds(), |t| tweened(game, cx, t)))
+        }
+        Await::Tween(Length::Plain(span), Some(point)) => {
             yield_!(tween!(span.seconds(), |t| tweened(game, cx, t)).at(point));
+        }
+        Await::Tween(Length::Of(timer), None) => {
+            yield_!(tween!(wait(timer), |t| tweened(game, cx, t)))
+        }
+        Await::Tween(Length::Of(timer), Some(point)) => {
+            yield_!(tween!(wait(timer), |t| tweened(game, cx, t)).at(point));
         }
         Await::Instruction(chore, None) => yield_!(chore),
         Await::Instruction(chore, Some(point)) => yield_!(chore.at(point)),
@@ -112,11 +128,11 @@ pub fn wait_for(#[world] game: &mut Game, #[cx] cx: &mut Cx<Game>, awaited: Awai
             let (index, outcome) = yield_!(race_of(parts));
             return Outcome::won(index, outcome);
         }
-        Await::Timeout(limit, work) => {
-            return match yield_!(timeout(limit.seconds(), Nested::new(*work))) {
-                Some(outcome) => Outcome::won(0, outcome),
-                None => Outcome::won(1, Outcome::Done),
-            };
+        Await::Timeout(Length::Plain(span), work) => {
+            return timed(yield_!(timeout(span.seconds(), Nested::new(*work))));
+        }
+        Await::Timeout(Length::Of(timer), work) => {
+            return timed(yield_!(timeout(wait(timer), Nested::new(*work))));
         }
     }
     Outcome::Done
@@ -214,7 +230,7 @@ struct Bare {
     timer: Wait,
     signal: Signal,
     chore: Chore,
-    flag: usize,
+    flag: Flag,
 }
 
 impl Bare {
@@ -241,6 +257,14 @@ impl Bare {
     }
 }
 
+/// A timeout is a race, with the timer second.
+pub fn timed(outcome: Option<Outcome>) -> Outcome {
+    match outcome {
+        Some(outcome) => Outcome::won(0, outcome),
+        None => Outcome::won(1, Outcome::Done),
+    }
+}
+
 fn winner_of(race: Either<(), ()>) -> Outcome {
     Outcome::won(matches!(race, Either::Second(())).into(), Outcome::Done)
 }
@@ -262,7 +286,7 @@ fn nest<const N: usize>(parts: &[Await]) -> Option<[Nested; N]> {
     )
 }
 
-fn wait(timer: Timer) -> Wait {
+pub fn wait(timer: Timer) -> Wait {
     let (wait, at): (Wait, At) = match timer {
         Timer::Ticks(1, at) => (next_tick(), at),
         Timer::Ticks(count, at) => (ticks(count), at),
