@@ -60,15 +60,14 @@ impl Clock {
         Self::Unscaled,
     ];
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(point: ResumePoint, unit: Unit) -> Self {
-        match (unit, point) {
-            (Unit::Ticks, ResumePoint::FixedStep) => Self::Steps,
-            (Unit::Ticks, _) => Self::Frames,
-            (Unit::Scaled, ResumePoint::FixedStep) => Self::StepTime,
-            (Unit::Scaled, _) => Self::FrameTime,
-            (Unit::Unscaled, _) => Self::Unscaled,
-        }
+        const BY_FRAME: [Clock; 3] = [Clock::Frames, Clock::FrameTime, Clock::Unscaled];
+        const BY_STEP: [Clock; 3] = [Clock::Steps, Clock::StepTime, Clock::Unscaled];
+        // By the discriminants of the points.
+        const CLOCKS: &[[Clock; 3]; 4] = &[BY_FRAME, BY_FRAME, BY_STEP, BY_FRAME];
+
+        CLOCKS[point as usize][unit as usize]
     }
 }
 

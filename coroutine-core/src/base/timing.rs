@@ -103,7 +103,10 @@ impl Timing {
             Some(nanos) => ((nanos, Unit::Scaled), None),
             None => {
                 let timer = length.into_timer();
-                (timer.length().unwrap_or((1, Unit::Ticks)), timer.point)
+                (
+                    timer.length().unwrap_or((1, Unit::Ticks)),
+                    timer.fields().point,
+                )
             }
         };
         (count, Self { unit, point })

@@ -1,6 +1,7 @@
 //! What a suspended coroutine waits for.
 
 use core::fmt;
+use core::num::NonZeroU64;
 
 use super::clock::{NEVER, Unit};
 use super::length::{Seconds, apply_tolerance, in_seconds, longest_over};
@@ -11,16 +12,61 @@ use super::point::ResumePoint;
 /// [`next_tick`], [`ticks`], [`seconds`] and [`unscaled_seconds`] make one. A coroutine written
 /// by hand returns one of those, or passes on the one that a coroutine nested in it returned.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(from = "Fields", into = "Fields")
+)]
 #[must_use = "a wait does nothing until it is yielded"]
 pub struct Wait {
+    value: u64,
+    /// The other [`Fields`] in one word, so that a wait, or a step with one, travels in two registers:
+    /// the kind in the first byte, the point in the second, and the index in the upper half.
+    rest: NonZeroU64,
+}
+
+/// A wait taken apart.
+#[derive(Clone, Copy)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename = "Wait")
+)]
+pub(crate) struct Fields {
     pub(crate) kind: WaitKind,
     /// Its meaning depends on `kind`, as does that of `index`. Every value is harmless.
     pub(crate) value: u64,
-    pub(crate) index: u32,
+    index: u32,
     /// `None` is the point that the coroutine is running at.
     #[cfg_attr(feature = "serde", serde(rename = "at"))]
     pub(crate) point: Option<ResumePoint>,
+}
+
+/// A wait's kind and point, which one instruction compares.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Head(u16);
+
+impl Head {
+    /// No wait has it.
+    pub(crate) const NONE: Self = Self(u16::MAX);
+
+    /// That of a wait with no point of its own.
+    #[inline(always)]
+    pub(crate) const fn of(kind: WaitKind) -> Self {
+        Self(kind as u16)
+    }
+}
+
+impl From<Wait> for Fields {
+    fn from(wait: Wait) -> Self {
+        wait.fields()
+    }
+}
+
+impl From<Fields> for Wait {
+    fn from(fields: Fields) -> Self {
+        (Self::new(fields.kind, fields.value).with_index(fields.index)).at_chosen(fields.point)
+    }
 }
 
 /// The kinds that end in `Again` go on with a wait already made, and keep its place in the order.
@@ -48,7 +94,7 @@ pub(crate) enum WaitKind {
     /// The waker whose token is `value`.
     Future,
     FutureAgain,
-    /// Any of the `index` waits that a combinator has just armed.
+    /// Any of the waits that a combinator has just armed.
     Parts,
     PartsAgain,
 }
@@ -56,11 +102,56 @@ pub(crate) enum WaitKind {
 impl Wait {
     #[inline(always)]
     pub(crate) const fn new(kind: WaitKind, value: u64) -> Self {
-        Self {
-            kind,
-            value,
-            index: 0,
-            point: None,
+        Self::packed(value, kind as u64)
+    }
+
+    #[inline(always)]
+    const fn packed(value: u64, rest: u64) -> Self {
+        let rest = NonZeroU64::new(rest | 1 << 16).expect("a bit has just been set");
+        Self { value, rest }
+    }
+
+    #[inline(always)]
+    const fn with_index(self, index: u32) -> Self {
+        Self::packed(
+            self.value,
+            self.rest.get() & 0xffff_ffff | (index as u64) << 32,
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) const fn head(self) -> Head {
+        Head(self.rest.get() as u16)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn fields(self) -> Fields {
+        let [kind, point, ..] = self.rest.get().to_le_bytes();
+        Fields {
+            kind: match kind {
+                0 => WaitKind::NextTick,
+                1 => WaitKind::Ticks,
+                2 => WaitKind::Scaled,
+                3 => WaitKind::Unscaled,
+                4 => WaitKind::Poll,
+                5 => WaitKind::PollAgain,
+                6 => WaitKind::Signal,
+                7 => WaitKind::Task,
+                8 => WaitKind::NextDrain,
+                9 => WaitKind::Future,
+                10 => WaitKind::FutureAgain,
+                11 => WaitKind::Parts,
+                _ => WaitKind::PartsAgain,
+            },
+            value: self.value,
+            index: (self.rest.get() >> 32) as u32,
+            point: match point {
+                0 => None,
+                1 => Some(ResumePoint::Update),
+                2 => Some(ResumePoint::LateUpdate),
+                3 => Some(ResumePoint::FixedStep),
+                _ => Some(ResumePoint::EndOfFrame),
+            },
         }
     }
 
@@ -79,20 +170,19 @@ impl Wait {
     #[inline]
     fn lasting(nanos: u64, unit: Unit) -> Self {
         let value = apply_tolerance(nanos);
-        Self {
-            index: u32::from(nanos != NEVER && apply_tolerance(nanos + 1) == value),
-            ..Self::exactly(value, unit)
-        }
+        let is_shorter = nanos != NEVER && apply_tolerance(nanos + 1) == value;
+        Self::exactly(value, unit).with_index(is_shorter.into())
     }
 
     /// The ticks or nanoseconds that it was made from, if it is a timer.
     #[inline]
     pub(crate) fn length(self) -> Option<(u64, Unit)> {
+        let Fields { kind, index, .. } = self.fields();
         let nanos = || match self.value {
             NEVER => NEVER,
-            value => longest_over(value).saturating_sub(self.index.min(1).into()),
+            value => longest_over(value).saturating_sub(index.min(1).into()),
         };
-        match self.kind {
+        match kind {
             WaitKind::NextTick => Some((1, Unit::Ticks)),
             WaitKind::Ticks => Some((self.value, Unit::Ticks)),
             WaitKind::Scaled => Some((nanos(), Unit::Scaled)),
@@ -108,9 +198,12 @@ impl Wait {
     }
 
     #[inline(always)]
-    pub(crate) const fn at_chosen(mut self, point: Option<ResumePoint>) -> Self {
-        self.point = point;
-        self
+    pub(crate) const fn at_chosen(self, point: Option<ResumePoint>) -> Self {
+        let point = match point {
+            Some(point) => point as u64 + 1,
+            None => 0,
+        };
+        Self::packed(self.value, self.rest.get() & !0xff00 | point << 8)
     }
 }
 
@@ -118,7 +211,7 @@ impl Wait {
 impl fmt::Debug for Wait {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let length = in_seconds(self.length().map_or(0, |(length, _)| length));
-        match self.kind {
+        match self.fields().kind {
             WaitKind::NextTick => f.write_str("next_tick()"),
             WaitKind::Ticks => write!(f, "ticks({})", self.value),
             WaitKind::Scaled => write!(f, "seconds({length:?})"),
@@ -129,7 +222,7 @@ impl fmt::Debug for Wait {
             WaitKind::NextDrain | WaitKind::Future | WaitKind::FutureAgain => f.write_str("Future"),
             WaitKind::Parts | WaitKind::PartsAgain => f.write_str("Combinator"),
         }?;
-        write_point(self.point, f)
+        write_point(self.fields().point, f)
     }
 }
 
@@ -186,6 +279,16 @@ mod tests {
     use core::time::Duration;
 
     use super::*;
+
+    #[test]
+    fn every_kind_and_point_is_unpacked_as_it_was_packed() {
+        for (kind, point) in (0..=WaitKind::PartsAgain as u64).zip(ResumePoint::ALL.iter().cycle())
+        {
+            let fields = Wait::packed(7, kind).with_index(9).at(*point).fields();
+            let unpacked = (fields.kind as u64, fields.value, fields.index, fields.point);
+            assert_eq!(unpacked, (kind, 7, 9, Some(*point)));
+        }
+    }
 
     #[test]
     fn a_timer_remembers_its_exact_length() {

@@ -12,29 +12,19 @@ use core::num::NonZeroU32;
 
 use super::Kernel;
 use super::goal::Goal;
-use super::nodes::{Body, Branch, Filed, Leaf, NodeId};
+use super::nodes::{Branch, Node, NodeId, State};
 use crate::base::id::Ended;
-use crate::base::wait::{Wait, WaitKind};
+use crate::base::wait::{Head, Wait, WaitKind};
 
 /// One combinator's way through its branch, in one turn.
 pub(crate) struct BranchCursor {
     /// Both are `NONE` if no task is running.
     node: NodeId,
     first: NodeId,
-    /// The sum of its parts' counts.
-    leaves: u32,
     begun: bool,
     /// Whether the branch was made in this turn, so that any part may be due.
     is_new: bool,
     was_in_race: bool,
-}
-
-impl BranchCursor {
-    /// Whether no part has a wait.
-    #[inline]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.leaves == 0
-    }
 }
 
 impl Kernel {
@@ -48,70 +38,70 @@ impl Kernel {
         is_race: bool,
         leaves_of: impl Fn(usize) -> u32,
     ) -> BranchCursor {
-        let (branch, is_new) = match self.nodes.body(self.current.node) {
-            Some(&Body::Branch(branch))
-                if begun && branch.shaped && branch.len as usize == parts =>
-            {
-                (branch, false)
-            }
-            _ => (self.shape_branch(parts, begun, &leaves_of), true),
+        let node = self.nodes.get(self.current.node);
+        let branch = node
+            .filter(|node| begun && node.state == State::Branch)
+            .and_then(Node::branch);
+        let (first, is_new) = match branch {
+            Some(branch) if branch.len as usize == parts => (branch.first, false),
+            _ => (self.shape_branch(parts, begun, leaves_of), true),
         };
         let was_in_race = self.current.in_race;
         self.current.in_race |= is_race;
         BranchCursor {
             node: self.current.node,
-            first: branch.first,
-            leaves: branch.leaves,
+            first,
             begun,
             is_new,
             was_in_race,
         }
     }
 
-    /// Makes the current node a branch, and deals the leaves that it had among the parts.
+    #[inline(never)]
     fn shape_branch(
         &mut self,
         parts: usize,
         begun: bool,
-        leaves_of: &dyn Fn(usize) -> u32,
-    ) -> Branch {
-        let len = u32::try_from(parts).expect("too many parts");
-        let leaves = (0..parts).map(leaves_of).fold(0, u32::wrapping_add);
+        leaves_of: impl Fn(usize) -> u32,
+    ) -> NodeId {
+        self.make_branch(
+            u32::try_from(parts).expect("too many parts"),
+            begun,
+            &leaves_of,
+        )
+    }
+
+    /// Makes the current node a branch, deals the leaves that it had among the parts, and returns
+    /// the first part's node.
+    fn make_branch(&mut self, parts: u32, begun: bool, leaves_of: &dyn Fn(usize) -> u32) -> NodeId {
         let Some(task) = self.current_task() else {
-            return Branch {
-                first: NodeId::NONE,
-                len,
-                leaves,
-                shaped: true,
-            };
+            return NodeId::NONE;
         };
         if self.current.node == NodeId::NONE {
             self.dequeue(task);
             self.current.node = self.add_root(task);
         }
         let node = self.current.node;
-        let flat = match self.nodes[node].body {
-            Body::Branch(flat) if begun && !flat.shaped => Some(flat),
-            Body::Leaf(_) if begun => {
-                let first = self.nodes.add_block(1, task, None, self.tasks.peak());
-                self.move_leaf(node, first);
-                Some(Branch {
-                    first,
-                    len: 1,
-                    leaves,
-                    shaped: false,
-                })
-            }
-            _ => {
-                self.vacate(node);
-                None
-            }
+        let flat = if begun && self.nodes[node].state == State::Flat {
+            self.nodes[node].branch()
+        } else if begun && self.nodes[node].is_leaf() {
+            let first = self.nodes.add_block(1, task, None, self.tasks.peak());
+            self.move_leaf(node, first);
+            Some(Branch { first, len: 1 })
+        } else {
+            self.vacate(node);
+            None
         };
-        let branch = self.add_branch(node, len, true);
+        let branch = self.add_branch(node, parts, State::Branch);
+        self.nodes[node].set_leaves(
+            (0..parts as usize)
+                .map(leaves_of)
+                .fold(0, u32::wrapping_add),
+        );
         if let Some(flat) = flat {
             self.deal_leaves(flat, branch, leaves_of);
         }
-        Branch { leaves, ..branch }
+        branch.first
     }
 
     fn deal_leaves(&mut self, flat: Branch, to: Branch, leaves_of: &dyn Fn(usize) -> u32) {
@@ -120,7 +110,7 @@ impl Kernel {
             let count = leaves_of(part).min(flat.len - dealt);
             let first = match count {
                 0 | 1 => child,
-                _ => self.add_branch(child, count, false).first,
+                _ => self.add_branch(child, count, State::Flat).first,
             };
             for offset in 0..count {
                 self.move_leaf(flat.first.plus(dealt + offset), first.plus(offset));
@@ -132,10 +122,11 @@ impl Kernel {
     }
 
     fn move_leaf(&mut self, from: NodeId, to: NodeId) {
-        let is_due = self.is_due(self.nodes.leaf(from));
-        self.unfile(from);
-        self.nodes[to].body = core::mem::replace(&mut self.nodes[from].body, Body::Vacant);
-        match is_due {
+        let old = self.nodes[from];
+        self.vacate(from);
+        let new = &mut self.nodes[to];
+        (new.point, new.goal, new.value, new.made) = (old.point, old.goal, old.value, old.made);
+        match self.is_due(&old) {
             true => self.mark_due(to),
             false => self.file(to),
         }
@@ -157,7 +148,7 @@ impl Kernel {
             let offset = self.nodes.next_active(cursor.first, offsets.clone())?;
             let child = cursor.first.plus(offset);
             if self.has_leaf(child, &|leaf| {
-                matches!(leaf.filed, Filed::Due | Filed::Polls)
+                matches!(leaf.state, State::Due | State::Polls)
             }) {
                 return Some(offset as usize);
             }
@@ -167,11 +158,9 @@ impl Kernel {
     }
 
     /// Whether any active leaf at or below `node` passes the test.
-    fn has_leaf(&self, node: NodeId, test: &impl Fn(&Leaf) -> bool) -> bool {
-        let branch = match &self.nodes[node].body {
-            Body::Vacant => return false,
-            Body::Leaf(leaf) => return test(leaf),
-            Body::Branch(branch) => branch,
+    fn has_leaf(&self, node: NodeId, test: &impl Fn(&Node) -> bool) -> bool {
+        let Some(branch) = self.nodes[node].branch() else {
+            return test(&self.nodes[node]);
         };
         let mut start = 0;
         while let Some(offset) = self.nodes.next_active(branch.first, start..branch.len) {
@@ -191,11 +180,19 @@ impl Kernel {
     #[inline(always)]
     pub(crate) fn begin_part(&mut self, cursor: &BranchCursor, part: usize) -> bool {
         let child = cursor.first.plus(part as u32);
-        let runs = match self.nodes.body(child) {
-            None => return true,
-            Some(Body::Leaf(leaf)) => self.is_due(leaf),
-            Some(Body::Branch(_)) => self.has_due_leaf(child),
-            Some(Body::Vacant) => true,
+        let Some(node) = self.nodes.get(child) else {
+            return true;
+        };
+        // In the order of how often each is met.
+        let runs = if matches!(
+            node.state,
+            State::Unfiled | State::Waiters | State::Timers | State::Ready
+        ) {
+            false
+        } else if node.state == State::Polls {
+            self.is_due(node)
+        } else {
+            node.branch().is_none() || self.has_due_leaf(child)
         };
         if runs {
             self.current.node = child;
@@ -209,64 +206,69 @@ impl Kernel {
     #[inline(always)]
     pub(crate) fn suspend_part(
         &mut self,
-        cursor: &mut BranchCursor,
+        cursor: &BranchCursor,
         part: usize,
         had: u32,
-        wait: &Wait,
+        wait: Wait,
     ) -> NonZeroU32 {
         let child = cursor.first.plus(part as u32);
-        let goal = match (wait.kind, wait.point) {
-            (WaitKind::NextTick, None) => Some(Goal::Tick),
-            (WaitKind::Poll | WaitKind::PollAgain, None) => Some(Goal::Poll),
-            _ => None,
-        };
-        let has = match (goal, self.nodes.body_mut(child)) {
-            (Some(goal), Some(Body::Leaf(leaf))) if leaf.filed == Filed::Polls => {
-                (leaf.goal, leaf.made) = (goal, self.current.tick);
-                NonZeroU32::MIN
-            }
-            _ => self.replace_part(child, *wait),
-        };
-        cursor.leaves = cursor.leaves.wrapping_sub(had).wrapping_add(has.get());
+        let polls_again = wait.head() == Head::of(WaitKind::PollAgain);
+        if (polls_again || wait.head() == Head::of(WaitKind::NextTick))
+            && had == 1
+            && let Some(leaf) = self.nodes.get_mut(child)
+            && leaf.state == State::Polls
+        {
+            leaf.goal = if polls_again { Goal::Poll } else { Goal::Tick };
+            leaf.made = self.current.tick;
+            return NonZeroU32::MIN;
+        }
+        self.replace_part(cursor.node, child, had, wait)
+    }
+
+    fn replace_part(&mut self, branch: NodeId, child: NodeId, had: u32, wait: Wait) -> NonZeroU32 {
+        if branch == NodeId::NONE {
+            return NonZeroU32::MIN;
+        }
+        let mut has = NonZeroU32::MIN;
+        if self.current.has_branch_at(child, wait) {
+            has = NonZeroU32::new(self.nodes[child].leaves()).unwrap_or(has);
+        } else {
+            self.vacate(child);
+            self.add_leaf(child, &self.meaning(wait));
+        }
+        self.recount(branch, had, has.get());
         has
     }
 
-    fn replace_part(&mut self, child: NodeId, wait: Wait) -> NonZeroU32 {
-        if self.nodes.body(child).is_none() {
-            return NonZeroU32::MIN;
-        }
-        if self.current.has_branch_at(child, &wait) {
-            return NonZeroU32::new(wait.index).unwrap_or(NonZeroU32::MIN);
-        }
-        self.vacate(child);
-        self.add_leaf(child, &self.meaning(&wait));
-        NonZeroU32::MIN
+    fn recount(&mut self, branch: NodeId, had: u32, has: u32) {
+        let branch = &mut self.nodes[branch];
+        branch.set_leaves(branch.leaves().wrapping_sub(had).wrapping_add(has));
     }
 
     /// Drops the waits of a part that had `had` leaves, and has ended.
     #[inline]
-    pub(crate) fn finish_part(&mut self, cursor: &mut BranchCursor, part: usize, had: u32) {
-        cursor.leaves = cursor.leaves.wrapping_sub(had);
+    pub(crate) fn finish_part(&mut self, cursor: &BranchCursor, part: usize, had: u32) {
         if cursor.node != NodeId::NONE {
             self.vacate(cursor.first.plus(part as u32));
+            self.recount(cursor.node, had, 0);
         }
+    }
+
+    /// Whether some part is known to have a wait, without looking at each.
+    pub(crate) fn has_waiting_part(&self, cursor: &BranchCursor) -> bool {
+        self.nodes
+            .get(cursor.node)
+            .is_some_and(|branch| branch.leaves() != 0)
     }
 
     /// Leaves a combinator that goes on, and gives its wait.
     #[inline(always)]
     pub(crate) fn suspend_branch(&mut self, cursor: BranchCursor) -> Wait {
-        if let Some(Body::Branch(branch)) = self.nodes.body_mut(cursor.node) {
-            branch.leaves = cursor.leaves;
-        }
         (self.current.node, self.current.suspended) = (cursor.node, cursor.node);
         self.current.in_race = cursor.was_in_race;
-        let kind = match cursor.begun {
-            true => WaitKind::PartsAgain,
-            false => WaitKind::Parts,
-        };
-        Wait {
-            index: cursor.leaves,
-            ..Wait::new(kind, 0)
+        match cursor.begun {
+            true => Wait::new(WaitKind::PartsAgain, 0),
+            false => Wait::new(WaitKind::Parts, 0),
         }
     }
 
@@ -276,6 +278,7 @@ impl Kernel {
         (self.current.node, self.current.suspended) = (cursor.node, NodeId::NONE);
         self.current.in_race = cursor.was_in_race;
         if cursor.node != NodeId::NONE {
+            self.current.lose_wait();
             self.vacate(cursor.node);
         }
     }
@@ -287,11 +290,12 @@ impl Kernel {
 
     /// How the task ended that the running part has waited for.
     pub(crate) fn wake_reason(&self) -> Ended {
-        match self.nodes.body(self.current.node) {
-            Some(Body::Leaf(leaf)) => match leaf.goal {
-                Goal::Ended(ended) => ended,
-                _ => Ended::Unknown,
-            },
+        let leaf = self
+            .nodes
+            .get(self.current.node)
+            .filter(|node| node.is_leaf());
+        match leaf.map(|leaf| leaf.goal) {
+            Some(Goal::Ended(ended)) => ended,
             _ => Ended::Unknown,
         }
     }

@@ -3,7 +3,7 @@
 use super::Kernel;
 use super::drain::RENUMBER_AT;
 use super::goal::Goal;
-use super::nodes::{Body, Filed, NodeId};
+use super::nodes::{NodeId, State};
 use super::tasks::TaskId;
 use super::waits::{Cadence, Location, Who};
 use crate::base::clock::Unit;
@@ -100,29 +100,27 @@ impl Kernel {
     /// Counts the leaves at or below `node`.
     fn check_node(&self, task: TaskId, node: NodeId, tally: &mut Tally) -> u32 {
         assert_eq!(self.nodes[node].task, task);
-        let leaf = match self.nodes[node].body {
-            Body::Vacant => return 0,
-            Body::Leaf(leaf) => leaf,
-            Body::Branch(branch) => {
-                tally.nodes += super::nodes::size_class(branch.len).0 as usize;
-                let leaves = branch
-                    .children()
-                    .map(|child| self.check_node(task, child, tally))
-                    .sum();
-                assert_eq!(
-                    leaves,
-                    if branch.shaped {
-                        branch.leaves
-                    } else {
-                        branch.len
-                    }
-                );
-                return leaves;
-            }
-        };
+        let leaf = self.nodes[node];
+        if let Some(branch) = leaf.branch() {
+            tally.nodes += super::nodes::size_class(branch.len).0 as usize;
+            let leaves = branch
+                .children()
+                .map(|child| self.check_node(task, child, tally))
+                .sum();
+            assert_eq!(
+                leaves,
+                if leaf.state == State::Flat {
+                    branch.len
+                } else {
+                    leaf.leaves()
+                }
+            );
+            return leaves;
+        }
         let stands = self.clocks.rate(task).paused;
-        let location = match (leaf.filed, leaf.goal) {
-            (Filed::Waiters, Goal::Signal | Goal::Task | Goal::Future) => {
+        let location = match (leaf.state, leaf.goal) {
+            (State::Vacant, _) => return 0,
+            (State::Waiters, Goal::Signal | Goal::Task | Goal::Future) => {
                 assert!(
                     self.nodes
                         .waiters(leaf.goal, leaf.value)
@@ -131,11 +129,11 @@ impl Kernel {
                 assert!(leaf.goal != Goal::Task || self.tasks.find(leaf.value).is_some());
                 return 1;
             }
-            (Filed::Nowhere, Goal::Timer(_)) => return 1,
-            (Filed::Nowhere, _) if stands => return 1,
-            (Filed::Timers, Goal::Timer(unit)) if !stands => Location::Timers(unit),
-            (Filed::Polls, _) if !stands => Location::Polls,
-            (Filed::Ready, _) if !stands && !self.owes_tick(node) => Location::Ready,
+            (State::Unfiled, Goal::Timer(_)) => return 1,
+            (State::Unfiled, _) if stands => return 1,
+            (State::Timers, Goal::Timer(unit)) if !stands => Location::Timers(unit),
+            (State::Polls, _) if !stands => Location::Polls,
+            (State::Ready, _) if !stands && !self.owes_tick(node) => Location::Ready,
             (filed, goal) => panic!("a leaf for {goal:?} is filed as {filed:?}"),
         };
         self.check_queued(

@@ -8,15 +8,15 @@ use alloc::vec::Vec;
 
 use super::Kernel;
 use super::goal::Goal;
-use super::nodes::NodeId;
+use super::nodes::{NodeId, Nodes};
 use super::tasks::TaskId;
 use super::waits::{Cadence, Location, Who, tracker};
 use crate::base::clock::{Clock, Unit};
 use crate::base::id::{MachineId, PoolId};
 use crate::base::point::ResumePoint;
 use crate::base::slab::{self, Id, NONE};
-use crate::base::wait::{Wait, WaitKind};
-use crate::queues::{Order, Waiter};
+use crate::base::wait::{Head, Wait, WaitKind};
+use crate::queues::{Entry, Order, Waiter};
 
 /// Orders are given out afresh from here, which leaves a drain more than it can use.
 pub(super) const RENUMBER_AT: Order = 1 << 31;
@@ -53,11 +53,6 @@ pub(super) struct Drain {
     source: Option<Cadence>,
     /// The latest order that the batch may take.
     limit: Order,
-    /// The wait with which an entry of that queue stays where it is.
-    stays: Option<WaitKind>,
-    /// The same, if nothing has to run between two turns.
-    runs_on: Option<WaitKind>,
-    allows_runs: bool,
 }
 
 impl Drain {
@@ -69,9 +64,6 @@ impl Drain {
             expired: Vec::new(),
             source: None,
             limit: 0,
-            stays: None,
-            runs_on: None,
-            allows_runs: false,
         }
     }
 
@@ -93,9 +85,10 @@ pub(super) struct Current {
     /// The branch of the combinator that suspended last in this turn.
     pub(super) suspended: NodeId,
     pub(super) in_race: bool,
-    /// Those of [`Drain`], for as long as they hold for this turn.
-    stays: Option<WaitKind>,
-    runs_on: Option<WaitKind>,
+    /// The wait with which it stays where it is in its queue, if it came from one.
+    stays: Head,
+    /// The same, unless the scheduler has work to do before the next turn.
+    runs_on: Head,
 }
 
 impl Current {
@@ -108,34 +101,59 @@ impl Current {
             node: NodeId::NONE,
             suspended: NodeId::NONE,
             in_race: false,
-            stays: None,
-            runs_on: None,
+            stays: Head::NONE,
+            runs_on: Head::NONE,
         }
     }
 
     /// The scheduler has work to do before the next turn.
     #[inline(always)]
     pub(super) fn end_run(&mut self) {
-        self.runs_on = None;
+        self.runs_on = Head::NONE;
     }
 
     /// The wait that it came from has left its queue.
+    #[inline]
     pub(super) fn lose_wait(&mut self) {
-        (self.stays, self.runs_on, self.node) = (None, None, NodeId::NONE);
+        self.stay_with(Head::NONE);
+    }
+
+    #[inline(always)]
+    fn stay_with(&mut self, wait: Head) {
+        (self.stays, self.runs_on) = (wait, wait);
+    }
+
+    /// Begins the turn of an entry of the poll queue, unless its task has had that for another leaf.
+    #[inline(always)]
+    fn enter_poll(&mut self, waiter: Waiter, nodes: &Nodes) -> Option<()> {
+        let stays;
+        (self.task, self.node, stays) = match Who::of(waiter) {
+            Who::Task(task) => (task, NodeId::NONE, WaitKind::PollAgain),
+            Who::Leaf(leaf) if nodes[leaf].made == self.tick => return None,
+            Who::Leaf(leaf) => (
+                nodes[leaf].task,
+                nodes.root_above(leaf),
+                WaitKind::PartsAgain,
+            ),
+        };
+        self.stay_with(Head::of(stays));
+        Some(())
+    }
+
+    /// Begins the turn of an entry of the tick queue. Most will stay, so it gets its next order now.
+    #[inline(always)]
+    fn enter_tick(&mut self, entry: &mut Entry, next_order: &mut Order) {
+        (entry.order, self.task) = (*next_order, TaskId::new(entry.waiter.0));
+        *next_order += 1;
     }
 
     /// Whether `wait` stands for the branch at `node`. A coroutine written by hand may return a
     /// combinator's wait in a later turn, when it means nothing.
     #[inline(always)]
-    pub(super) fn has_branch_at(&self, node: NodeId, wait: &Wait) -> bool {
-        matches!(wait.kind, WaitKind::Parts | WaitKind::PartsAgain)
+    pub(super) fn has_branch_at(&self, node: NodeId, wait: Wait) -> bool {
+        matches!(wait.fields().kind, WaitKind::Parts | WaitKind::PartsAgain)
             && self.suspended == node
             && node != NodeId::NONE
-    }
-
-    #[inline(always)]
-    pub(super) fn has_branch_for(&self, wait: &Wait) -> bool {
-        self.has_branch_at(self.node, wait)
     }
 }
 
@@ -167,11 +185,10 @@ impl Kernel {
     }
 
     /// Fixes who is due at `point`. Whatever is spawned or woken from now on is not.
-    ///
-    /// With `allows_runs`, a pool may [go on](Self::run_on) from one turn to the next by itself.
-    pub(crate) fn open_drain(&mut self, point: ResumePoint, allows_runs: bool) {
+    pub(crate) fn open_drain(&mut self, point: ResumePoint) {
         self.enter_point(point);
-        (self.drain.is_open, self.drain.allows_runs) = (true, allows_runs);
+        self.drain.is_open = true;
+        self.queues.bring_to_front(point);
         for unit in Unit::ALL {
             if self.queues.timers(point, unit).len() > 0 {
                 self.collect_timers(point, unit);
@@ -181,14 +198,14 @@ impl Kernel {
             self.collect_ready(point);
         }
         self.sort_due();
-        for entry in self.queues.ordered_mut(point, Cadence::Polls).newcomers() {
+        for entry in self.queues.front(Cadence::Polls).newcomers() {
             if let Who::Leaf(leaf) = Who::of(entry.waiter) {
                 entry.order = self.tasks[self.nodes[leaf].task].order;
             }
         }
         for cadence in Cadence::ALL {
             let (load, moved) = (self.tasks.peak(), tracker(&mut self.tasks, &mut self.nodes));
-            self.queues.ordered_mut(point, cadence).open(load, moved);
+            self.queues.front(cadence).open(load, moved);
         }
     }
 
@@ -249,7 +266,7 @@ impl Kernel {
     /// Ends a drain or a `start`.
     pub(crate) fn close_drain(&mut self) {
         for cadence in Cadence::ALL {
-            self.queues.ordered_mut(self.current.point, cadence).close();
+            self.queues.front(cadence).close();
         }
         self.drain.due.clear();
         (self.drain.is_open, self.drain.next_due) = (false, 0);
@@ -259,93 +276,73 @@ impl Kernel {
 
     /// Begins the turn of whoever is next in the drain.
     #[inline(always)]
-    pub(crate) fn next_turn(&mut self) -> Option<(TaskId, MachineId)> {
+    pub(crate) fn next_turn(&mut self) -> Option<MachineId> {
         loop {
             let limit = self.drain.limit;
-            let turn = match self.drain.source {
-                Some(cadence) => {
-                    let queue = self.queues.ordered_mut(self.current.point, cadence);
-                    let Some(&entry) = queue.peek().filter(|entry| entry.order <= limit) else {
-                        self.begin_batch()?;
-                        continue;
-                    };
-                    queue.advance();
-                    match Who::of(entry.waiter) {
-                        Who::Task(task) => {
-                            self.current.stays = self.drain.stays;
-                            self.current.runs_on = self.drain.runs_on;
-                            Some((task, entry.machine))
+            let turn = if let Some(cadence) = self.drain.source {
+                let (current, nodes) = (&mut self.current, &self.nodes);
+                let turn = self.queues.front(cadence).next_if(|entry| {
+                    (entry.order <= limit).then(|| {
+                        match cadence {
+                            _ if entry.is_gap() => return None,
+                            Cadence::Polls => current.enter_poll(entry.waiter, nodes)?,
+                            Cadence::Ticks => {
+                                current.enter_tick(entry, &mut self.next_order);
+                                current.stay_with(Head::of(WaitKind::NextTick));
+                            }
                         }
-                        Who::Leaf(_) if entry.waiter == Waiter::NOBODY => None,
-                        Who::Leaf(leaf) => self.turn_of_leaf(leaf),
-                    }
-                }
-                None => {
-                    let due = self.drain.due.get(self.drain.next_due);
-                    let Some(&due) = due.filter(|due| due.order() <= limit) else {
-                        self.begin_batch()?;
-                        continue;
-                    };
-                    self.drain.next_due += 1;
-                    self.turn_of_due(due.task())
-                }
+                        Some(entry.machine)
+                    })
+                });
+                let Some(turn) = turn else {
+                    self.begin_batch()?;
+                    continue;
+                };
+                turn
+            } else {
+                let due = self.drain.due.get(self.drain.next_due);
+                let Some(&due) = due.filter(|due| due.order() <= limit) else {
+                    self.begin_batch()?;
+                    continue;
+                };
+                self.drain.next_due += 1;
+                self.turn_of_due(due.task())
             };
-            if let Some((task, _)) = turn {
-                self.current.task = task;
+            if turn.is_some() {
                 return turn;
             }
         }
     }
 
     /// Chooses the source with the earliest order, unless all are spent.
+    #[inline]
     fn begin_batch(&mut self) -> Option<()> {
-        let head = |cadence| {
-            let queue = self.queues.ordered(self.current.point, cadence);
-            queue.peek().map_or(Order::MAX, |entry| entry.order)
-        };
+        let mut head =
+            |cadence| (self.queues.front(cadence).peek()).map_or(Order::MAX, |entry| entry.order);
         let (ticks, polls) = (head(Cadence::Ticks), head(Cadence::Polls));
         let drain = &mut self.drain;
         let due = (drain.due.get(drain.next_due)).map_or(Order::MAX, |due| due.order());
-        (drain.source, drain.limit, drain.stays) = if due <= ticks.min(polls) {
-            (None, ticks.min(polls), None)
+        (drain.source, drain.limit) = if due <= ticks.min(polls) {
+            (None, ticks.min(polls))
         } else if polls <= ticks {
-            (
-                Some(Cadence::Polls),
-                due.min(ticks),
-                Some(WaitKind::PollAgain),
-            )
+            (Some(Cadence::Polls), due.min(ticks))
         } else {
-            (
-                Some(Cadence::Ticks),
-                due.min(polls),
-                Some(WaitKind::NextTick),
-            )
+            (Some(Cadence::Ticks), due.min(polls))
         };
-        drain.runs_on = drain.stays.filter(|_| drain.allows_runs);
         (due.min(ticks).min(polls) != Order::MAX).then_some(())
     }
 
-    /// Its task may have had its turn already, for another leaf.
+    /// It may have had its turn or been cancelled or paused since, and its row may have a new tenant.
     #[inline(always)]
-    fn turn_of_leaf(&mut self, leaf: NodeId) -> Option<(TaskId, MachineId)> {
-        if self.nodes.leaf(leaf).made == self.current.tick {
-            return None;
-        }
-        let task = self.nodes[leaf].task;
-        self.current.node = self.root_of(task)?;
-        Some((task, self.machine(task)))
-    }
-
-    /// It may also have been cancelled or paused since, and its row may even have a new tenant.
-    #[inline(always)]
-    fn turn_of_due(&mut self, task: TaskId) -> Option<(TaskId, MachineId)> {
+    fn turn_of_due(&mut self, task: TaskId) -> Option<MachineId> {
         if !matches!(
             self.tasks[task].location,
             Location::DueFirst | Location::DueTimer
         ) {
             self.current.node = self.root_of(task).filter(|&root| self.has_due_leaf(root))?;
         }
-        Some((task, self.machine(task)))
+        self.current.task = task;
+        Some(self.machine(task))
     }
 
     /// Begins the first turn of a task that has just been admitted, unless it is paused.
@@ -364,46 +361,41 @@ impl Kernel {
         self.current.task = task;
     }
 
-    /// Suspends the running task and begins the next turn in one step, if it has yielded the wait
-    /// that it came from and the next machine is in the same pool. Gives that machine's slot.
-    #[inline(always)]
-    pub(crate) fn run_on(&mut self, wait: &Wait, pool: PoolId) -> Option<u32> {
-        let cadence = match wait.kind {
-            _ if self.current.runs_on != Some(wait.kind) || wait.point.is_some() => return None,
-            WaitKind::NextTick => Cadence::Ticks,
-            _ => Cadence::Polls,
+    /// Ends the running task's turn and begins the next in one step, if it has yielded the wait that
+    /// it came from, the batch goes on, and the next machine is in `pool`, or in any for `None`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn run_on(&mut self, wait: Wait, pool: Option<PoolId>) -> Option<MachineId> {
+        let (current, limit) = (&mut self.current, self.drain.limit);
+        let accepts = |entry: &Entry| {
+            pool.map_or(!entry.is_gap(), |pool| entry.machine.pool == pool) && entry.order <= limit
         };
-        let queue = self.queues.ordered_mut(self.current.point, cadence);
-        let next = *queue.peek()?;
-        if next.machine.pool != pool || next.order > self.drain.limit {
-            return None;
+        if wait.head() != current.runs_on {
+            None
+        } else if wait.head() == Head::of(WaitKind::NextTick) {
+            self.queues.front(Cadence::Ticks).next_if(|entry| {
+                accepts(entry).then(|| current.enter_tick(entry, &mut self.next_order))?;
+                Some(entry.machine)
+            })
+        } else {
+            self.queues.front(Cadence::Polls).next_if(|entry| {
+                accepts(entry).then(|| current.enter_poll(entry.waiter, &self.nodes))??;
+                Some(entry.machine)
+            })
         }
-        if cadence == Cadence::Ticks {
-            queue.reorder_current(self.next_order);
-            self.next_order += 1;
-        }
-        queue.advance();
-        // Only a task's entry names a pool.
-        self.current.task = TaskId::new(next.waiter.0);
-        Some(next.machine.slot)
     }
 
     /// Ends the turn of the running task, which has yielded `wait`.
     #[inline(always)]
-    pub(crate) fn suspend(&mut self, wait: &Wait) {
-        let (task, point) = (self.current.task, self.current.point);
-        if self.current.stays == Some(wait.kind) && wait.point.is_none_or(|at| at == point) {
-            if wait.kind == WaitKind::NextTick {
-                let order = self.take_order();
-                self.queues
-                    .ordered_mut(point, Cadence::Ticks)
-                    .reorder_current(order);
-            }
-        } else if !(wait.kind == WaitKind::PartsAgain
-            && self.current.has_branch_for(wait)
-            && self.tasks[task].is_live())
-        {
-            self.replace_wait(task, wait);
+    pub(crate) fn suspend(&mut self, mut wait: Wait) {
+        if wait.fields().point == Some(self.current.point) {
+            wait = wait.at_chosen(None);
+        }
+        if wait.head() != self.current.stays {
+            self.replace_wait(self.current.task, wait);
+        } else if wait.head() == Head::of(WaitKind::NextTick) {
+            // What it has spawned comes before it.
+            let order = self.take_order();
+            self.queues.front(Cadence::Ticks).reorder_current(order);
         }
         self.end_turn();
     }

@@ -2,7 +2,7 @@
 
 use super::Kernel;
 use super::goal::{Awaited, Goal};
-use super::nodes::{Body, Branch, Filed, Leaf, NodeId};
+use super::nodes::{Branch, Node, NodeId, State};
 use super::tasks::TaskId;
 use super::waits::{Cadence, Who, tracker};
 use crate::base::clock::{Clock, NEVER};
@@ -15,7 +15,9 @@ impl Kernel {
     pub(super) fn arm(&mut self, task: TaskId, waits: &[Awaited]) {
         let mut first = self.add_root(task);
         if waits.len() > 1 {
-            first = self.add_branch(first, waits.len() as u32, false).first;
+            first = self
+                .add_branch(first, waits.len() as u32, State::Flat)
+                .first;
         }
         for (awaited, offset) in waits.iter().zip(0..) {
             self.add_leaf(first.plus(offset), awaited);
@@ -23,16 +25,11 @@ impl Kernel {
     }
 
     /// Makes a vacant node a branch, with vacant children.
-    pub(super) fn add_branch(&mut self, node: NodeId, len: u32, shaped: bool) -> Branch {
+    pub(super) fn add_branch(&mut self, node: NodeId, len: u32, state: State) -> Branch {
         let (task, load) = (self.nodes[node].task, self.tasks.peak());
-        let branch = Branch {
-            first: self.nodes.add_block(len, task, Some(node), load),
-            len,
-            leaves: 0,
-            shaped,
-        };
-        self.nodes[node].body = Body::Branch(branch);
-        branch
+        let first = self.nodes.add_block(len, task, Some(node), load);
+        self.nodes[node].set_branch(state, Branch { first, len });
+        Branch { first, len }
     }
 
     /// Makes a vacant node a leaf, and files it.
@@ -43,22 +40,22 @@ impl Kernel {
             _ => 0,
         };
         let made = (self.leaf_tick(task, point)).wrapping_sub((!awaited.owes_tick).into());
-        let leaf = Leaf::new(point, awaited.goal, awaited.value.saturating_add(now), made);
-        self.nodes[node].body = Body::Leaf(leaf);
+        let leaf = &mut self.nodes[node];
+        (leaf.point, leaf.goal, leaf.made) = (point, awaited.goal, made);
+        leaf.value = awaited.value.saturating_add(now);
         self.file(node);
     }
 
     /// Makes a node vacant.
     pub(super) fn vacate(&mut self, node: NodeId) {
-        match self.nodes[node].body {
-            Body::Vacant => return,
-            Body::Leaf(_) => self.unfile(node),
-            Body::Branch(branch) => {
+        match self.nodes[node].branch() {
+            Some(branch) => {
                 branch.children().for_each(|child| self.vacate(child));
                 self.nodes.remove_block(branch.first, branch.len);
             }
+            None => self.unfile(node),
         }
-        self.nodes[node].body = Body::Vacant;
+        self.nodes[node].state = State::Vacant;
     }
 
     pub(super) fn remove_root(&mut self, root: NodeId) {
@@ -77,15 +74,15 @@ impl Kernel {
 
     /// Whether the tick in which the leaf was made is still going on, and holds it back.
     pub(super) fn owes_tick(&self, node: NodeId) -> bool {
-        let leaf = self.nodes.leaf(node);
+        let leaf = &self.nodes[node];
         !matches!(leaf.goal, Goal::Drain | Goal::Future)
             && leaf.made == self.leaf_tick(self.nodes[node].task, leaf.point)
     }
 
     pub(super) fn awaited(&self, node: NodeId) -> Awaited {
-        let Leaf {
+        let Node {
             point, goal, value, ..
-        } = *self.nodes.leaf(node);
+        } = self.nodes[node];
         let owes_tick = self.owes_tick(node);
         let Goal::Timer(unit) = goal else {
             return Awaited {
@@ -101,14 +98,14 @@ impl Kernel {
 
     /// Files a leaf that is in no queue. It does not become due in a drain that is under way.
     pub(super) fn file(&mut self, node: NodeId) {
-        let Leaf {
+        let Node {
             point, goal, value, ..
-        } = *self.nodes.leaf(node);
+        } = self.nodes[node];
         let (task, who) = (self.nodes[node].task, Who::Leaf(node));
         let filed = match goal {
             Goal::Signal | Goal::Task | Goal::Future => {
                 self.nodes.add_waiter(node, self.tasks.peak());
-                Filed::Waiters
+                State::Waiters
             }
             Goal::Timer(unit) if value <= self.own_reading(task, Clock::of(point, unit)) => {
                 return self.refile_as(node, Goal::Tick);
@@ -116,50 +113,50 @@ impl Kernel {
             Goal::Timer(unit) => match self.clocks.when(task, Clock::of(point, unit), value) {
                 Some(deadline) if value != NEVER => {
                     self.push_timer(who, point, unit, deadline);
-                    Filed::Timers
+                    State::Timers
                 }
-                _ => Filed::Nowhere,
+                _ => State::Unfiled,
             },
-            _ if self.clocks.rate(task).paused => Filed::Nowhere,
+            _ if self.clocks.rate(task).paused => State::Unfiled,
             _ if self.owes_tick(node) => {
                 let position = self.push_ordered(who, point, Cadence::Polls);
-                self.nodes.leaf_mut(node).set_position(position);
+                self.nodes[node].set_position(position);
                 self.nodes.activate(node);
-                Filed::Polls
+                State::Polls
             }
             _ => {
                 let position = self.push_ready(who, point);
-                self.nodes.leaf_mut(node).set_position(position);
-                Filed::Ready
+                self.nodes[node].set_position(position);
+                State::Ready
             }
         };
-        self.nodes.leaf_mut(node).filed = filed;
+        self.nodes[node].state = filed;
     }
 
     /// Files a leaf that is in no queue and has reached its goal, under what it needs now.
     pub(super) fn refile_as(&mut self, node: NodeId, goal: Goal) {
-        let leaf = self.nodes.leaf_mut(node);
+        let leaf = &mut self.nodes[node];
         (leaf.goal, leaf.value) = (goal, 0);
         self.file(node);
     }
 
     pub(super) fn unfile(&mut self, node: NodeId) {
-        let leaf = *self.nodes.leaf(node);
+        let leaf = self.nodes[node];
         let (point, position) = (leaf.point, leaf.position());
-        self.nodes.leaf_mut(node).filed = Filed::Nowhere;
-        match (leaf.filed, leaf.goal) {
-            (Filed::Waiters, _) => self.nodes.remove_waiter(node),
-            (Filed::Timers, Goal::Timer(unit)) => {
+        self.nodes[node].state = State::Unfiled;
+        match (leaf.state, leaf.goal) {
+            (State::Waiters, _) => self.nodes.remove_waiter(node),
+            (State::Timers, Goal::Timer(unit)) => {
                 let moved = tracker(&mut self.tasks, &mut self.nodes);
                 self.queues.timers_mut(point, unit).remove(position, moved);
             }
-            (Filed::Polls, _) => {
+            (State::Polls, _) => {
                 _ = self
                     .queues
                     .ordered_mut(point, Cadence::Polls)
                     .remove(position)
             }
-            (Filed::Ready, _) => {
+            (State::Ready, _) => {
                 let moved = tracker(&mut self.tasks, &mut self.nodes);
                 self.queues.ready_mut(point).remove(position, moved);
             }
@@ -170,27 +167,25 @@ impl Kernel {
     /// For a leaf that is in no queue.
     #[inline]
     pub(super) fn mark_due(&mut self, node: NodeId) {
-        self.nodes.leaf_mut(node).filed = Filed::Due;
+        self.nodes[node].state = State::Due;
         self.nodes.activate(node);
     }
 
     /// Whether the leaf is over as of the drain under way.
     #[inline(always)]
-    pub(super) fn is_due(&self, leaf: &Leaf) -> bool {
-        match leaf.filed {
-            Filed::Polls => leaf.point == self.current.point && leaf.made != self.current.tick,
-            filed => filed == Filed::Due,
+    pub(super) fn is_due(&self, leaf: &Node) -> bool {
+        match leaf.state {
+            State::Polls => leaf.point == self.current.point && leaf.made != self.current.tick,
+            filed => filed == State::Due,
         }
     }
 
     /// Visits the leaves at or below `node` in argument order. `visit` leaves the tree's shape alone.
     pub(super) fn edit_leaves(&mut self, node: NodeId, visit: &mut dyn FnMut(&mut Self, NodeId)) {
-        match self.nodes[node].body {
-            Body::Vacant => {}
-            Body::Leaf(_) => visit(self, node),
-            Body::Branch(branch) => {
-                (branch.children()).for_each(|child| self.edit_leaves(child, visit))
-            }
+        match self.nodes[node].branch() {
+            Some(branch) => (branch.children()).for_each(|child| self.edit_leaves(child, visit)),
+            None if self.nodes[node].is_leaf() => visit(self, node),
+            None => {}
         }
     }
 

@@ -27,62 +27,55 @@ impl NodeId {
     }
 }
 
+/// One flat record for all three shapes, so that one test of `state` tells a part's turn.
 #[derive(Clone, Copy)]
 pub(super) struct Node {
+    pub(super) state: State,
     pub(super) task: TaskId,
     /// Its branch, or `NONE` for a root. At the head of a free block, the next such block.
     parent: NodeId,
-    pub(super) body: Body,
-}
+    /// A leaf's position in a queue, or its links in a list of waiters. See also [`Branch`].
+    link: u32,
+    next: u32,
 
-const _: () = assert!(size_of::<Node>() == 32);
-
-#[derive(Clone, Copy)]
-pub(super) enum Body {
-    /// Its part has ended, or has not waited yet.
-    Vacant,
-    Leaf(Leaf),
-    Branch(Branch),
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Leaf {
+    // The rest is for a leaf.
+    pub(super) goal: Goal,
+    pub(super) point: ResumePoint,
     /// As in an `Awaited`, but for a timer it is the deadline, on the task's own clock.
     pub(super) value: u64,
     /// The low bits of the tick in which it was made. While the task's clocks stand still, that
     /// less the present tick.
     pub(super) made: u32,
-    /// Its position in a queue, or its link in a list of waiters.
-    link: u32,
-    next: u32,
-    pub(super) goal: Goal,
-    pub(super) point: ResumePoint,
-    pub(super) filed: Filed,
 }
 
-/// Where the kernel will find a leaf.
+const _: () = assert!(size_of::<Node>() == 32);
+
+/// What a node is and, for a leaf, where the kernel will find it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Filed {
-    /// Its clock stands still or never gets there, so nothing needs to find it.
-    Nowhere,
-    /// In the list of those that wait for the same signal, task or future.
+pub(super) enum State {
+    /// A leaf whose clock stands still or never gets there, so that nothing needs to find it.
+    Unfiled,
+    /// A leaf in the list of those that wait for the same signal, task or future.
     Waiters,
     Timers,
-    /// It needs only a new tick.
-    Polls,
     Ready,
-    /// It is over as of the drain under way.
+    /// A leaf that needs only a new tick.
+    Polls,
+    /// A leaf that is over as of the drain under way.
     Due,
+    /// Its part has ended, or has not waited yet.
+    Vacant,
+    /// A child for each part of a combinator.
+    Branch,
+    /// A leaf for each wait of an image, until the combinator first runs.
+    Flat,
 }
 
+/// The children of a node that has them.
 #[derive(Clone, Copy)]
 pub(super) struct Branch {
     pub(super) first: NodeId,
     pub(super) len: u32,
-    /// How many leaves its combinator's parts say that they have.
-    pub(super) leaves: u32,
-    /// False while it is the flat list of an image, until its combinator first runs.
-    pub(super) shaped: bool,
 }
 
 impl Branch {
@@ -92,17 +85,31 @@ impl Branch {
     }
 }
 
-impl Leaf {
-    pub(super) fn new(point: ResumePoint, goal: Goal, value: u64, made: u32) -> Self {
-        Self {
-            value,
-            made,
-            link: NONE,
-            next: NONE,
-            goal,
-            point,
-            filed: Filed::Nowhere,
-        }
+impl Node {
+    #[inline(always)]
+    pub(super) fn is_leaf(&self) -> bool {
+        !matches!(self.state, State::Vacant | State::Branch | State::Flat)
+    }
+
+    #[inline(always)]
+    pub(super) fn branch(&self) -> Option<Branch> {
+        let (first, len) = (NodeId(self.link), self.next);
+        matches!(self.state, State::Branch | State::Flat).then_some(Branch { first, len })
+    }
+
+    pub(super) fn set_branch(&mut self, state: State, branch: Branch) {
+        (self.state, self.link, self.next) = (state, branch.first.0, branch.len);
+    }
+
+    /// For a `Branch`, how many leaves its combinator's parts say that they have.
+    #[inline]
+    pub(super) fn leaves(&self) -> u32 {
+        self.made
+    }
+
+    #[inline]
+    pub(super) fn set_leaves(&mut self, leaves: u32) {
+        self.made = leaves;
     }
 
     #[inline]
@@ -116,47 +123,29 @@ impl Leaf {
     }
 }
 
-impl Node {
-    #[inline(always)]
-    fn leaf(&self) -> &Leaf {
-        match &self.body {
-            Body::Leaf(leaf) => leaf,
-            _ => unreachable!("only a leaf is filed"),
-        }
-    }
-
-    #[inline(always)]
-    fn leaf_mut(&mut self) -> &mut Leaf {
-        match &mut self.body {
-            Body::Leaf(leaf) => leaf,
-            _ => unreachable!("only a leaf is filed"),
-        }
-    }
-}
-
 impl Linked for Node {
     fn link(&self) -> u32 {
-        self.leaf().link
+        self.link
     }
 
     fn set_link(&mut self, link: u32) {
-        self.leaf_mut().link = link;
+        self.link = link;
     }
 }
 
 impl Keyed for Node {
     fn key(&self) -> u64 {
-        self.leaf().value
+        self.value
     }
 }
 
 impl Listed for Node {
     fn next(&self) -> u32 {
-        self.leaf().next
+        self.next
     }
 
     fn set_next(&mut self, next: u32) {
-        self.leaf_mut().next = next;
+        self.next = next;
     }
 }
 
@@ -234,25 +223,13 @@ impl Nodes {
 
     /// `None` for [`NodeId::NONE`] and its block.
     #[inline(always)]
-    pub(super) fn body(&self, node: NodeId) -> Option<&Body> {
-        self.nodes.get(node.0 as usize).map(|node| &node.body)
+    pub(super) fn get(&self, node: NodeId) -> Option<&Node> {
+        self.nodes.get(node.0 as usize)
     }
 
     #[inline(always)]
-    pub(super) fn body_mut(&mut self, node: NodeId) -> Option<&mut Body> {
-        self.nodes
-            .get_mut(node.0 as usize)
-            .map(|node| &mut node.body)
-    }
-
-    #[inline(always)]
-    pub(super) fn leaf(&self, leaf: NodeId) -> &Leaf {
-        self[leaf].leaf()
-    }
-
-    #[inline(always)]
-    pub(super) fn leaf_mut(&mut self, leaf: NodeId) -> &mut Leaf {
-        self[leaf].leaf_mut()
+    pub(super) fn get_mut(&mut self, node: NodeId) -> Option<&mut Node> {
+        self.nodes.get_mut(node.0 as usize)
     }
 
     /// Adds `len` vacant nodes, one or more, and returns the first.
@@ -266,7 +243,13 @@ impl Nodes {
         let vacant = Node {
             task,
             parent: parent.unwrap_or(NodeId::NONE),
-            body: Body::Vacant,
+            state: State::Vacant,
+            link: NONE,
+            next: NONE,
+            goal: Goal::Drain,
+            point: ResumePoint::Update,
+            value: 0,
+            made: 0,
         };
         let ((size, class), mut first) = (size_class(len), NodeId(self.nodes.len() as u32));
         if self.free[class] == NodeId::NONE {
@@ -291,14 +274,21 @@ impl Nodes {
         self.in_use -= size as usize;
     }
 
+    #[inline(always)]
+    pub(super) fn root_above(&self, mut node: NodeId) -> NodeId {
+        let mut parent = self[node].parent;
+        while let Some(above) = self.get(parent) {
+            (node, parent) = (parent, above.parent);
+        }
+        node
+    }
+
     /// In argument order.
     pub(super) fn for_each_leaf(&self, node: NodeId, visit: &mut dyn FnMut(NodeId)) {
-        match self[node].body {
-            Body::Vacant => {}
-            Body::Leaf(_) => visit(node),
-            Body::Branch(branch) => {
-                (branch.children()).for_each(|child| self.for_each_leaf(child, visit))
-            }
+        match self[node].branch() {
+            Some(branch) => (branch.children()).for_each(|child| self.for_each_leaf(child, visit)),
+            None if self[node].is_leaf() => visit(node),
+            None => {}
         }
     }
 
@@ -333,12 +323,12 @@ impl Nodes {
     }
 
     pub(super) fn add_waiter(&mut self, leaf: NodeId, load: usize) {
-        let list = list_of(self.leaf(leaf).goal);
+        let list = list_of(self[leaf].goal);
         self.waiters[list].push(&mut self.nodes, leaf.0, load);
     }
 
     pub(super) fn remove_waiter(&mut self, leaf: NodeId) {
-        let list = list_of(self.leaf(leaf).goal);
+        let list = list_of(self[leaf].goal);
         self.waiters[list].remove(&mut self.nodes, leaf.0);
     }
 

@@ -2,7 +2,7 @@
 
 use super::Kernel;
 use super::goal::Goal;
-use super::nodes::{Filed, NodeId};
+use super::nodes::{NodeId, State};
 use super::tasks::TaskId;
 use super::waits::Location;
 use crate::base::clock::{Clock, Unit};
@@ -144,7 +144,7 @@ impl Kernel {
         self.edit_leaves(root, &mut |kernel, leaf| {
             if refiles_all {
                 kernel.refile_for_pause(leaf, before.paused, rate.paused);
-            } else if kernel.nodes.leaf(leaf).goal == Goal::Timer(Unit::Scaled) {
+            } else if kernel.nodes[leaf].goal == Goal::Timer(Unit::Scaled) {
                 kernel.unfile(leaf);
                 kernel.file(leaf);
             }
@@ -152,13 +152,12 @@ impl Kernel {
     }
 
     fn refile_for_pause(&mut self, node: NodeId, stood: bool, stands: bool) {
-        let leaf = *self.nodes.leaf(node);
+        let leaf = self.nodes[node];
         // A turn that has begun is finished.
         let stays_due = self.is_current(self.nodes[node].task) && self.is_due(&leaf);
         let tick = |stands| if stands { 0 } else { self.tick(leaf.point) };
-        self.nodes.leaf_mut(node).made =
-            (leaf.made.wrapping_sub(tick(stood))).wrapping_add(tick(stands));
-        if leaf.filed != Filed::Waiters {
+        self.nodes[node].made = (leaf.made.wrapping_sub(tick(stood))).wrapping_add(tick(stands));
+        if leaf.state != State::Waiters {
             self.unfile(node);
             match stays_due {
                 true => self.mark_due(node),

@@ -6,7 +6,7 @@
 
 use super::Kernel;
 use super::goal::Goal;
-use super::nodes::{Filed, NodeId};
+use super::nodes::{NodeId, State};
 use super::tasks::TaskId;
 use crate::base::clock::Unit;
 use crate::base::id::TaskHandle;
@@ -79,7 +79,7 @@ impl Kernel {
                 kernel.clocks.set(task, clocks, kernel.tasks.peak());
             }
             kernel.edit_leaves(root, &mut |kernel, node| {
-                let leaf = kernel.nodes.leaf_mut(node);
+                let leaf = &mut kernel.nodes[node];
                 leaf.made = leaf.made.wrapping_sub(frames as u32);
                 if let Goal::Timer(_) = leaf.goal {
                     kernel.file(node);
@@ -94,8 +94,8 @@ impl Kernel {
         self.enter_point(point);
         self.for_each_skipping(|kernel, task, root| {
             kernel.edit_leaves(root, &mut |kernel, node| {
-                let leaf = kernel.nodes.leaf(node);
-                let is_over = leaf.filed == Filed::Nowhere && !matches!(leaf.goal, Goal::Timer(_));
+                let leaf = &kernel.nodes[node];
+                let is_over = leaf.state == State::Unfiled && !matches!(leaf.goal, Goal::Timer(_));
                 if is_over && leaf.point == point && !kernel.owes_tick(node) {
                     kernel.mark_due(node);
                     kernel.push_due(task);

@@ -292,8 +292,9 @@ impl Kernel {
     #[inline]
     fn end(&mut self, task: TaskId, ended: Ended) {
         // A combinator that is running goes on with its nodes until it suspends.
-        if !(self.is_current(task) && self.tasks[task].location == Location::Nodes) {
-            self.dequeue(task);
+        match self.is_current(task) && self.tasks[task].location == Location::Nodes {
+            true => self.current.lose_wait(),
+            false => self.dequeue(task),
         }
         self.leave_family(task);
         self.wake(Goal::Task, self.tasks[task].key(), Goal::Ended(ended));

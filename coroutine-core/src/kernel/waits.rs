@@ -10,7 +10,7 @@ use super::goal::{Awaited, Goal};
 use super::nodes::{NodeId, Nodes};
 use super::tasks::{TaskId, Tasks};
 use crate::base::clock::{Clock, Unit};
-use crate::base::id::{Ended, MachineId};
+use crate::base::id::Ended;
 use crate::base::point::ResumePoint;
 use crate::base::slab::Id;
 use crate::base::wait::{Wait, WaitKind};
@@ -79,14 +79,16 @@ impl Who {
 pub(super) fn tracker(tasks: &mut Tasks, nodes: &mut Nodes) -> impl FnMut(Waiter, Position) {
     |waiter, position| match Who::of(waiter) {
         Who::Task(task) => tasks[task].position = position,
-        Who::Leaf(leaf) => nodes.leaf_mut(leaf).set_position(position),
+        Who::Leaf(leaf) => nodes[leaf].set_position(position),
     }
 }
 
 /// The queues of the four points.
 pub(super) struct Queues {
     ready: [ReadyList; 4],
+    /// By point, but for those of `front`, which have changed places with the first.
     ordered: [[OrderedQueue; 2]; 4],
+    front: usize,
     timers: [[TimerWheel; 3]; 4],
 }
 
@@ -95,6 +97,7 @@ impl Queues {
         Self {
             ready: Default::default(),
             ordered: Default::default(),
+            front: 0,
             timers: array::from_fn(|_| Unit::ALL.map(TimerWheel::new)),
         }
     }
@@ -110,8 +113,30 @@ impl Queues {
     }
 
     #[inline(always)]
+    fn place_of(&self, point: ResumePoint) -> usize {
+        match point as usize {
+            point if point == self.front => 0,
+            0 => self.front % 4,
+            point => point,
+        }
+    }
+
+    /// Puts the queues of `point` at a fixed place, so that a batch can keep them in registers.
+    pub(super) fn bring_to_front(&mut self, point: ResumePoint) {
+        for place in [self.front, point as usize] {
+            self.ordered.swap(0, place);
+        }
+        self.front = point as usize;
+    }
+
+    #[inline(always)]
+    pub(super) fn front(&mut self, cadence: Cadence) -> &mut OrderedQueue {
+        &mut self.ordered[0][cadence as usize]
+    }
+
+    #[inline(always)]
     pub(super) fn ordered(&self, point: ResumePoint, cadence: Cadence) -> &OrderedQueue {
-        &self.ordered[point as usize][cadence as usize]
+        &self.ordered[self.place_of(point)][cadence as usize]
     }
 
     #[inline(always)]
@@ -120,7 +145,7 @@ impl Queues {
         point: ResumePoint,
         cadence: Cadence,
     ) -> &mut OrderedQueue {
-        &mut self.ordered[point as usize][cadence as usize]
+        &mut self.ordered[self.place_of(point)][cadence as usize]
     }
 
     #[inline(always)]
@@ -154,7 +179,8 @@ impl Queues {
 impl Kernel {
     /// What `wait` means if it is made now. A combinator's is not one wait, and counts as a tick.
     #[inline(always)]
-    pub(super) fn meaning(&self, wait: &Wait) -> Awaited {
+    pub(super) fn meaning(&self, wait: Wait) -> Awaited {
+        let wait = wait.fields();
         let timer = |unit| match wait.value {
             0 => (Goal::Tick, 0),
             length => (Goal::Timer(unit), length),
@@ -181,17 +207,17 @@ impl Kernel {
 
     /// Files the wait that the running task has yielded, in place of the one that it came from.
     #[inline(never)]
-    pub(super) fn replace_wait(&mut self, task: TaskId, wait: &Wait) {
+    pub(super) fn replace_wait(&mut self, task: TaskId, wait: Wait) {
         if !self.tasks[task].is_live() {
             return self.dequeue(task);
         }
-        let has_branch = self.current.has_branch_for(wait);
+        let has_branch = self.current.has_branch_at(self.current.node, wait);
         if !has_branch {
             self.dequeue(task);
         }
         let awaited = self.meaning(wait);
         let goes_on = matches!(
-            wait.kind,
+            wait.fields().kind,
             WaitKind::PollAgain | WaitKind::FutureAgain | WaitKind::PartsAgain
         );
         let keeps_order = goes_on && awaited.point == self.current.point;
@@ -259,14 +285,14 @@ impl Kernel {
         point: ResumePoint,
         cadence: Cadence,
     ) -> Position {
-        let (order, machine) = match who {
-            Who::Task(task) => (self.tasks[task].order, self.tasks[task].machine()),
-            Who::Leaf(_) => (0, MachineId::NONE),
+        let task = match who {
+            Who::Task(task) => &self.tasks[task],
+            Who::Leaf(leaf) => &self.tasks[self.nodes[leaf].task],
         };
         let entry = Entry {
-            order,
+            order: task.order,
             waiter: who.waiter(),
-            machine,
+            machine: task.machine(),
         };
         let (load, moved) = (self.tasks.peak(), tracker(&mut self.tasks, &mut self.nodes));
         (self.queues.ordered_mut(point, cadence)).push(entry, load, moved)
@@ -296,6 +322,7 @@ impl Kernel {
     fn remove_from(&mut self, location: Location, task: TaskId) {
         if self.is_current(task) {
             self.current.lose_wait();
+            self.current.node = NodeId::NONE;
         }
         let (point, position) = (self.tasks[task].point, self.tasks[task].position);
         let moved = tracker(&mut self.tasks, &mut self.nodes);

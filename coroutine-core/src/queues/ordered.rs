@@ -19,7 +19,7 @@ use crate::base::slab;
 pub(crate) struct Entry {
     pub(crate) order: Order,
     pub(crate) waiter: Waiter,
-    /// A copy, so that a drain need not visit the task table. It may be [`MachineId::NONE`].
+    /// A copy, so that a drain need not visit the task table. A gap has [`MachineId::NONE`].
     pub(crate) machine: MachineId,
 }
 
@@ -31,7 +31,7 @@ impl Entry {
     };
 
     #[inline]
-    fn is_gap(&self) -> bool {
+    pub(crate) fn is_gap(&self) -> bool {
         self.waiter == Waiter::NOBODY
     }
 }
@@ -185,10 +185,16 @@ impl OrderedQueue {
         self.entries.get(self.next).filter(|_| self.next < self.end)
     }
 
-    /// Goes past the entry that [`peek`](Self::peek) has shown.
+    /// Goes past the next entry if `take` says so. That may give it a new order, later than all.
     #[inline(always)]
-    pub(crate) fn advance(&mut self) {
+    pub(crate) fn next_if<T>(&mut self, take: impl FnOnce(&mut Entry) -> Option<T>) -> Option<T> {
+        let taken = take(
+            self.entries
+                .get_mut(self.next)
+                .filter(|_| self.next < self.end)?,
+        )?;
         self.next += 1;
+        Some(taken)
     }
 
     /// Gives a new order to the entry that the drain has just gone past. It must be the latest.

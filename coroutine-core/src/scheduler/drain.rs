@@ -2,13 +2,15 @@
 
 use alloc::boxed::Box;
 use core::any::Any;
+use core::hint::select_unpredictable;
 
 use super::Scheduler;
 use super::fault::{Cause, Fault};
 use crate::base::id::{Ended, MachineId, TaskHandle};
 use crate::base::point::ResumePoint;
+use crate::base::wait::Wait;
 use crate::kernel::TaskId;
-use crate::script::pool::Resumed;
+use crate::script::pool::{Ending, Turns};
 
 /// The most frames that one drain gives a coroutine that is fast-forwarded.
 const EXTRA_FRAMES: u64 = 10_000;
@@ -40,8 +42,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         for token in self.cx.wakers().take_woken() {
             self.cx.kernel_mut().wake_future(token);
         }
-        let allows_runs = self.allows_runs();
-        self.cx.kernel_mut().open_drain(point, allows_runs);
+        self.cx.kernel_mut().open_drain(point);
         self.run(None, world);
         if point == self.cx.kernel().time().home {
             self.fast_forward(world);
@@ -49,14 +50,13 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         self.hand_over_faults();
     }
 
-    /// Whether nothing has to happen between two turns.
-    fn allows_runs(&self) -> bool {
+    /// Whether anything but the owner check has to happen around each turn.
+    fn has_hooks(&self) -> bool {
         #[cfg(feature = "tracing")]
         if tracing::span_enabled!(target: "coroutine", tracing::Level::INFO) {
-            return false;
+            return true;
         }
-        let hooks = self.cx.hooks();
-        self.owner_check.is_none() && hooks.before_resume.is_none() && hooks.after_resume.is_none()
+        self.cx.hooks().before_resume.is_some() || self.cx.hooks().after_resume.is_some()
     }
 
     /// Gives its extra frames to each family that is fast-forwarded, in spawn order.
@@ -93,10 +93,24 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     }
 
     fn run_unguarded(&mut self, begun: Option<TaskId>, world: &mut W) {
-        let mut next = begun.map(|task| (task, self.cx.kernel().machine(task)));
+        let first = begun.map(|task| self.cx.kernel().machine(task));
+        match self.has_hooks() {
+            true => self.take_turns::<true>(first, world),
+            false => self.take_turns::<false>(first, world),
+        }
+    }
+
+    fn take_turns<const HOOKS: bool>(&mut self, mut next: Option<MachineId>, world: &mut W) {
+        let mut turns = Turns {
+            owner_check: self.owner_check,
+            ending: Ending::Completed,
+        };
         loop {
-            if let Some((task, machine)) = next {
-                self.take_turn(task, machine, world);
+            if let Some(machine) = next {
+                match self.run_batch::<HOOKS>(machine, world, &mut turns) {
+                    Some(wait) => self.cx.kernel_mut().suspend(wait),
+                    None => self.end_current(core::mem::take(&mut turns.ending)),
+                }
             }
             self.cx.deliver(&mut self.pools);
             if self.cx.kernel().next_cleanup().is_some() {
@@ -109,15 +123,42 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         }
     }
 
+    /// Runs the turn that has begun, and the next ones for as long as each stays where it is.
     #[inline(always)]
-    fn take_turn(&mut self, task: TaskId, machine: MachineId, world: &mut W) {
-        if let Some(is_alive) = self.owner_check
-            && let Some(owner) = self.cx.kernel().owner_of(task)
-            && !is_alive(world, owner)
-        {
-            self.cx.remove_owner(owner);
-            return self.cx.kernel_mut().end_turn();
+    fn run_batch<const HOOKS: bool>(
+        &mut self,
+        mut machine: MachineId,
+        world: &mut W,
+        turns: &mut Turns<W>,
+    ) -> Option<Wait> {
+        /// After this many of one type, more are likely, and the pool's own loop is faster.
+        const STREAK: u32 = 8;
+
+        let mut streak = 0;
+        while turns.check_owner(world, &self.cx) {
+            let wait = if HOOKS {
+                self.resume_with_hooks(machine, world, turns)
+            } else if streak < STREAK {
+                self.pools[machine.pool].resume(machine.slot, world, &mut self.cx, turns)
+            } else {
+                self.pools[machine.pool].resume_run(machine, world, &mut self.cx, turns)
+            }?;
+            let Some(next) = self.cx.kernel_mut().run_on(wait, None) else {
+                return Some(wait);
+            };
+            streak = select_unpredictable(next.pool == machine.pool, streak + 1, 0);
+            machine = next;
         }
+        None
+    }
+
+    #[inline(always)]
+    fn resume_with_hooks(
+        &mut self,
+        machine: MachineId,
+        world: &mut W,
+        turns: &mut Turns<W>,
+    ) -> Option<Wait> {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!(
             target: "coroutine",
@@ -127,32 +168,26 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         )
         .entered();
         self.cx.before_resume(world);
-        let resumed = self.pools[machine.pool].resume(machine, world, &mut self.cx);
+        let wait = self.pools[machine.pool].resume(machine.slot, world, &mut self.cx, turns);
         self.cx.after_resume(world);
-        match &resumed {
-            Resumed::Yielded(wait) => {
-                self.cx.kernel_mut().suspend(wait);
-                // It holds nothing to drop, which the optimiser does not see.
-                core::mem::forget(resumed);
-            }
-            _ => self.end_current(resumed),
-        }
+        wait
     }
 
-    /// The pool may have run on, so this need not be the task whose turn it was given.
     #[inline(never)]
-    fn end_current(&mut self, resumed: Resumed) {
-        let task = self
-            .cx
-            .kernel()
-            .current_task()
-            .expect("a coroutine is running");
-        if let Resumed::Failed(error) = resumed {
-            return self.fail(task, Cause::Error(error));
+    fn end_current(&mut self, ending: Ending) {
+        let task = (self.cx.kernel().current_task()).expect("a coroutine is running");
+        match ending {
+            Ending::Failed(error) => self.fail(task, Cause::Error(error)),
+            Ending::Disowned(owner) => {
+                self.cx.remove_owner(owner);
+                self.cx.kernel_mut().end_turn();
+            }
+            Ending::Completed => {
+                let machine = self.cx.kernel().machine(task);
+                self.pools[machine.pool].empty(machine.slot);
+                self.finish(task, machine, Ended::Completed);
+            }
         }
-        let machine = self.cx.kernel().machine(task);
-        self.pools[machine.pool].empty(machine.slot);
-        self.finish(task, machine, Ended::Completed);
     }
 
     /// Ends the turn of a task whose machine has been dropped.

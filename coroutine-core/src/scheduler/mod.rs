@@ -17,7 +17,7 @@ use core::time::Duration;
 use self::fault::Fault;
 use self::remote::{Call, Remote};
 use crate::base::clock::LATEST;
-use crate::base::id::{MachineId, Owner, PoolId, TaskHandle};
+use crate::base::id::{MachineId, PoolId, TaskHandle};
 use crate::base::length::sealed::Nanos;
 use crate::base::options::SpawnOptions;
 use crate::base::own_clocks::Ratio;
@@ -27,7 +27,7 @@ use crate::kernel::TaskId;
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::Cx;
 use crate::script::output::TaskOutput;
-use crate::script::pool::Kind;
+use crate::script::pool::{Kind, OwnerCheck};
 use crate::script::pools::Pools;
 
 /// Resumes coroutines that run in a world `W`, in a fixed order and with no allocation once warm.
@@ -68,7 +68,7 @@ pub struct Scheduler<W: ?Sized> {
     pub(crate) pools: Pools<W>,
     /// Empty between calls. A `restore` clones into these, so that a panic there changes nothing.
     spare_pools: Pools<W>,
-    owner_check: Option<fn(&W, Owner) -> bool>,
+    owner_check: OwnerCheck<W>,
     inbox: Arc<Inbox<Call<W>>>,
     fault_handler: Option<Box<dyn FnMut(Fault) + Send>>,
     faults: VecDeque<Fault>,

@@ -2,7 +2,7 @@
 //!
 //! A `Vec` of each type would be safe, but rustc would compile its growing, copying and dropping
 //! again for every script, and that was most of a game's build time. So a pool is one piece of code
-//! over bytes, and a [`Kind`] is the five small functions that know the type.
+//! over bytes, and a [`Kind`] is the few small functions that know the type.
 
 use alloc::alloc::{Layout, alloc, dealloc, handle_alloc_error, realloc};
 use alloc::boxed::Box;
@@ -15,16 +15,48 @@ use super::cx::Cx;
 use super::inspector::Inspector;
 use super::output::TaskOutput;
 use super::output::sealed::{AnyError, IntoError};
-use crate::base::id::MachineId;
+use crate::base::id::{MachineId, Owner};
 use crate::base::slab;
 use crate::base::step::Step;
 use crate::base::wait::Wait;
 
-/// What came of a resume. The machine is still in its slot.
-pub(crate) enum Resumed {
-    Yielded(Wait),
+/// Why a turn has given no wait. The machine is still in its slot.
+#[derive(Default)]
+pub(crate) enum Ending {
+    #[default]
     Completed,
     Failed(Box<dyn AnyError>),
+    /// The owner check has said no, and it has not run.
+    Disowned(Owner),
+}
+
+/// What stays the same over the turns of a drain.
+pub(crate) struct Turns<W: ?Sized> {
+    pub(crate) owner_check: OwnerCheck<W>,
+    /// It comes back this way so that a wait, which is far commoner, can come in registers.
+    pub(crate) ending: Ending,
+}
+
+pub(crate) type OwnerCheck<W> = Option<fn(&W, Owner) -> bool>;
+
+impl<W: ?Sized> Turns<W> {
+    /// Whether the running coroutine may have its turn.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn check_owner(&mut self, world: &W, cx: &Cx<W>) -> bool {
+        if let Some(is_alive) = self.owner_check
+            && let Some(owner) = cx.owner()
+            && !is_alive(world, owner)
+        {
+            self.end(Ending::Disowned(owner));
+            return false;
+        }
+        true
+    }
+
+    #[cold]
+    fn end(&mut self, ending: Ending) {
+        self.ending = ending;
+    }
 }
 
 /// What a scheduler asks of a machine, other than to resume.
@@ -55,8 +87,10 @@ pub(crate) struct Kind<W: ?Sized> {
     needs_drop: bool,
     can_clone: bool,
     type_name: &'static str,
+    resume: unsafe fn(*mut u8, &mut W, &mut Cx<W>, &mut Turns<W>) -> Option<Wait>,
     /// Takes the first slot and their number.
-    resume: unsafe fn(*mut u8, usize, MachineId, &mut W, &mut Cx<W>) -> Resumed,
+    resume_run:
+        unsafe fn(*mut u8, usize, MachineId, &mut W, &mut Cx<W>, &mut Turns<W>) -> Option<Wait>,
     view: unsafe fn(*mut u8) -> Option<*mut dyn Spawned<W>>,
     view_shared: unsafe fn(*const u8) -> Option<*const dyn Spawned<W>>,
     empty: unsafe fn(*mut u8),
@@ -81,6 +115,7 @@ impl<W: ?Sized> Kind<W> {
             can_clone: C::cloner().is_some(),
             type_name: C::type_name(),
             resume: resume::<W, C>,
+            resume_run: resume_run::<W, C>,
             // SAFETY: the caller has the slot to itself.
             view: |slot| match unsafe { &mut *(slot as *mut Option<C>) } {
                 Some(machine) => Some(machine as *mut C as *mut dyn Spawned<W>),
@@ -102,6 +137,37 @@ impl<W: ?Sized> Kind<W> {
     }
 }
 
+/// # Safety
+///
+/// The caller has the slot to itself.
+// A debug build would only be slower to compile for having the body twice.
+#[cfg_attr(not(debug_assertions), inline(always))]
+unsafe fn resume<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
+    slot: *mut u8,
+    world: &mut W,
+    cx: &mut Cx<W>,
+    turns: &mut Turns<W>,
+) -> Option<Wait> {
+    // SAFETY: as the caller promises.
+    let Some(machine) = (unsafe { &mut *(slot as *mut Option<C>) }) else {
+        no_machine()
+    };
+    match machine.resume(world, cx) {
+        Step::Yielded(wait) => Some(wait),
+        Step::Complete(output) => {
+            if let Some(error) = output.into_task_error() {
+                turns.end(Ending::Failed(error));
+            }
+            None
+        }
+    }
+}
+
+#[cold]
+fn no_machine() -> ! {
+    unreachable!("a live coroutine has a machine")
+}
+
 /// Resumes `machine`, and then its neighbours for as long as the kernel [runs on] among them.
 ///
 /// # Safety
@@ -109,30 +175,33 @@ impl<W: ?Sized> Kind<W> {
 /// The caller has the `len` slots at `slots` to itself.
 ///
 /// [runs on]: crate::kernel::Kernel::run_on
-unsafe fn resume<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
+unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
     slots: *mut u8,
     len: usize,
     MachineId { pool, mut slot }: MachineId,
     world: &mut W,
     cx: &mut Cx<W>,
-) -> Resumed {
-    // SAFETY: as the caller promises.
-    let slots = unsafe { core::slice::from_raw_parts_mut(slots as *mut Option<C>, len) };
+    turns: &mut Turns<W>,
+) -> Option<Wait> {
     loop {
-        let Some(machine) = &mut slots[slot as usize] else {
-            unreachable!("a live coroutine has a machine");
-        };
-        match machine.resume(world, cx) {
-            Step::Yielded(wait) => match cx.kernel_mut().run_on(&wait, pool) {
-                Some(next) => slot = next,
-                None => return Resumed::Yielded(wait),
-            },
-            Step::Complete(output) => {
-                return match output.into_task_error() {
-                    Some(error) => Resumed::Failed(error),
-                    None => Resumed::Completed,
-                };
-            }
+        if slot as usize >= len {
+            no_machine();
+        }
+        // SAFETY: the slot is one of those that the caller has to itself.
+        let wait = unsafe {
+            resume::<W, C>(
+                (slots as *mut Option<C>).add(slot as usize) as _,
+                world,
+                cx,
+                turns,
+            )
+        }?;
+        match cx.kernel_mut().run_on(wait, Some(pool)) {
+            Some(next) => slot = next.slot,
+            None => return Some(wait),
+        }
+        if !turns.check_owner(world, cx) {
+            return None;
         }
     }
 }
@@ -323,9 +392,28 @@ impl<W: ?Sized> Pool<W> {
     }
 
     #[inline(always)]
-    pub(crate) fn resume(&mut self, machine: MachineId, world: &mut W, cx: &mut Cx<W>) -> Resumed {
+    pub(crate) fn resume(
+        &mut self,
+        slot: u32,
+        world: &mut W,
+        cx: &mut Cx<W>,
+        turns: &mut Turns<W>,
+    ) -> Option<Wait> {
+        // SAFETY: the slot is valid, and the pool is borrowed for the whole call.
+        unsafe { (self.kind.resume)(self.slot(slot), world, cx, turns) }
+    }
+
+    /// Goes on with the neighbours of `machine` that are in this pool, and runs no hook between them.
+    #[inline(always)]
+    pub(crate) fn resume_run(
+        &mut self,
+        machine: MachineId,
+        world: &mut W,
+        cx: &mut Cx<W>,
+        turns: &mut Turns<W>,
+    ) -> Option<Wait> {
         // SAFETY: the first `len` slots are valid, and the pool is borrowed for the whole call.
-        unsafe { (self.kind.resume)(self.slots.as_ptr(), self.len, machine, world, cx) }
+        unsafe { (self.kind.resume_run)(self.slots.as_ptr(), self.len, machine, world, cx, turns) }
     }
 
     /// Drops a slot's machine, if it still has one.

@@ -118,8 +118,8 @@ macro_rules! join_tuple {
 
             fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
                 let (begun, leaves) = (self.parts.0.has_begun(), |nth: usize| [$(self.parts.$nth.leaves()),+][nth]);
-                let mut cursor = cx.kernel_mut().enter_branch([$($nth),+].len(), begun, false, leaves);
-                if $(self.parts.$nth.join($nth, &mut cursor, world, cx))&+ {
+                let cursor = cx.kernel_mut().enter_branch([$($nth),+].len(), begun, false, leaves);
+                if $(self.parts.$nth.join($nth, &cursor, world, cx))&+ {
                     cx.kernel_mut().finish_branch(cursor);
                     Step::Complete(($(self.parts.$nth.take_output(),)+))
                 } else {
@@ -176,14 +176,14 @@ where
         let Some(begun) = parts.first().map(Part::has_begun) else {
             return Step::Complete(Vec::new());
         };
-        let mut cursor =
+        let cursor =
             (cx.kernel_mut()).enter_branch(parts.len(), begun, false, |nth| parts[nth].leaves());
         let mut next = 0;
         while let Some(nth) = cx.kernel_mut().next_active_part(&cursor, next, parts.len()) {
-            parts[nth].join(nth, &mut cursor, world, cx);
+            parts[nth].join(nth, &cursor, world, cx);
             next = nth + 1;
         }
-        if !cursor.is_empty() {
+        if cx.kernel().has_waiting_part(&cursor) || parts.iter().any(|part| part.leaves() > 0) {
             return Step::Yielded(cx.kernel_mut().suspend_branch(cursor));
         }
         cx.kernel_mut().finish_branch(cursor);

@@ -78,11 +78,11 @@ impl<A, O> Part<A, O> {
     }
 
     /// Runs it, as part number `nth`, if its turn has come, and returns its output if it ended.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn run<W: ?Sized, K>(
         &mut self,
         nth: usize,
-        cursor: &mut BranchCursor,
+        cursor: &BranchCursor,
         world: &mut W,
         cx: &mut Cx<W>,
     ) -> Option<A::Output>
@@ -109,7 +109,7 @@ impl<A, O> Part<A, O> {
         cx.after_resume(world);
         match step {
             Step::Yielded(wait) => {
-                self.stage = Stage::Waiting(cx.kernel_mut().suspend_part(cursor, nth, had, &wait));
+                self.stage = Stage::Waiting(cx.kernel_mut().suspend_part(cursor, nth, had, wait));
                 None
             }
             Step::Complete(output) => {
@@ -135,7 +135,7 @@ impl<A, O> Part<A, O> {
     pub(super) fn join<W: ?Sized, K>(
         &mut self,
         nth: usize,
-        cursor: &mut BranchCursor,
+        cursor: &BranchCursor,
         world: &mut W,
         cx: &mut Cx<W>,
     ) -> bool

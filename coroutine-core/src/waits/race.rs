@@ -113,9 +113,9 @@ macro_rules! race_tuple {
             #[inline]
             fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
                 let (begun, leaves) = (self.parts.0.has_begun(), |nth: usize| [$(self.parts.$nth.leaves()),+][nth]);
-                let mut cursor = cx.kernel_mut().enter_branch([$($nth),+].len(), begun, true, leaves);
+                let cursor = cx.kernel_mut().enter_branch([$($nth),+].len(), begun, true, leaves);
                 let winner = $(
-                    if let Some(output) = self.parts.$nth.run($nth, &mut cursor, world, cx) {
+                    if let Some(output) = self.parts.$nth.run($nth, &cursor, world, cx) {
                         $Either::$Variant(output)
                     }
                 )else+ else {
@@ -186,14 +186,14 @@ impl<W: ?Sized, A: Yieldable<W, K>, K> Yieldable<W, AsCombinator<K>> for RaceAll
 
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
         let (begun, parts) = (self.parts[0].has_begun(), &mut self.parts[..]);
-        let mut cursor =
+        let cursor =
             (cx.kernel_mut()).enter_branch(parts.len(), begun, true, |nth| parts[nth].leaves());
         let mut next = 0;
         let winner = loop {
             let Some(nth) = cx.kernel_mut().next_active_part(&cursor, next, parts.len()) else {
                 return Step::Yielded(cx.kernel_mut().suspend_branch(cursor));
             };
-            match parts[nth].run(nth, &mut cursor, world, cx) {
+            match parts[nth].run(nth, &cursor, world, cx) {
                 Some(output) => break (nth, output),
                 None => next = nth + 1,
             }
