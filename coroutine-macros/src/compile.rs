@@ -118,7 +118,7 @@ fn compile(
     rebuild::apply(&mut lowered, borrows, context);
     let plan = analyse::plan(context, &lowered, errors);
     lifetimes::unify(context, &lowered, &plan, &mut names);
-    let machine = emit::machine(context, &lowered, &plan, errors);
+    let machine = emit::machine(context, &lowered, &sites, &plan, errors);
     sites.spell(machine, &|site| match &site.name {
         name if plan.read_only.contains(&site.id) => {
             Spelling::Expression(code_at!(name.span()=> (*&#name)))

@@ -1,7 +1,9 @@
 //! What the back end decides: the type of a machine, where its locals are, and how it is written.
 
 mod boxed;
+mod in_place;
 mod lent;
 mod order;
+mod parameters;
 mod support;
 mod written;

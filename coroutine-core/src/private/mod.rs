@@ -7,11 +7,13 @@ pub mod boxed;
 pub mod cursor;
 pub mod exit;
 mod held;
+pub mod ignored;
 mod locals;
 mod machine;
 pub mod probe;
 #[cfg(feature = "serde")]
 pub mod saved;
+mod slot;
 mod state;
 mod suspend;
 #[cfg(feature = "__testing")]
@@ -41,11 +43,14 @@ pub type Same<T> = T;
 pub use self::body::Next::{self, Again, Return, Yield};
 pub use self::body::{Body, coroutine, generate, generator};
 pub use self::held::HeldOverYield;
+pub use self::ignored::Ignored;
 pub use self::locals::{Held, Local, Locals, Table, Visitor, debug, show};
 pub use self::machine::machine;
 pub use self::probe::{Probe, only_for_types, still_borrowed};
+pub use self::slot::{Occupied, replace, same_type};
 pub use self::state::{Cloner, Debugger, State, bug, diagram_of, resumed_after_end, store, take};
 pub use self::suspend::{begin, begin_plain, begin_whole, begun, describe, tween_body, until_body};
+pub use crate::Either;
 pub use crate::script::diagram::{At, diagram};
 pub use crate::script::lent::{Lend, Lent};
 pub use crate::script::stateless::stateless;

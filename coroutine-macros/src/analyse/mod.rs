@@ -8,6 +8,8 @@ mod order;
 mod redirects;
 mod refusals;
 mod segments;
+mod sizes;
+mod slots;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,6 +19,7 @@ use self::contents::Contents;
 use self::graph::Graph;
 use self::liveness::Liveness;
 pub use self::segments::{Entry, LoopStyle, Segment};
+pub use self::slots::{InPlace, Slots};
 use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::{Body, StmtId, YieldId};
@@ -33,6 +36,7 @@ pub struct Plan<'b> {
     pub loops: BTreeMap<StmtId, LoopStyle>,
     /// The first segment that has each statement which can be reached.
     pub first_copies: BTreeMap<StmtId, usize>,
+    pub slots: Slots,
     /// The uses of locals that must not be able to change them.
     pub read_only: BTreeSet<SiteId>,
 }
@@ -72,6 +76,12 @@ pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<
     order::mark_rehearsals(
         body,
         !types::is_complete(&context.signature.output),
+        &mut plan,
+    );
+    slots::assign(
+        body,
+        &facts,
+        context.signature.may_hold_a_borrow(),
         &mut plan,
     );
     refusals::check(body, &facts, &plan, errors);

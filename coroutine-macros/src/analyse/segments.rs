@@ -13,9 +13,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Plan;
 use super::carry::{Carry, Facts};
 use super::graph::NodeId;
+use super::{InPlace, Plan};
 use crate::ir::{Block, Body, Code, Form, Kind, LabelId, Stmt, StmtId, Usage, YieldId};
 use crate::locals::LocalId;
 use crate::syntax::tokens::for_each;
@@ -42,6 +42,7 @@ pub struct Segment<'b> {
     pub cancels: bool,
     /// What it steps over before this statement is also written as dead code, for its types.
     pub rehearses_to: Option<StmtId>,
+    pub in_place: InPlace,
 }
 
 impl Segment<'_> {
@@ -110,6 +111,7 @@ pub fn split<'b>(body: &'b Body, facts: &Facts<'_>, yields: BTreeMap<YieldId, Ca
             joins: BTreeMap::new(),
             loops: BTreeMap::new(),
             first_copies: BTreeMap::new(),
+            slots: Default::default(),
             read_only: BTreeSet::new(),
         },
         path: vec![(&body.block, 0)],
@@ -148,6 +150,7 @@ impl<'b> Splitter<'b, '_> {
             path: self.path.clone(),
             cancels,
             rehearses_to: None,
+            in_place: InPlace::new(),
         });
         Reach::One(self.plan.segments.len() - 1)
     }

@@ -8,7 +8,7 @@ use quote::format_ident;
 
 use super::layout::Field;
 use super::segment::{Pass, Piece, Writer};
-use super::tree::{Declares, Node};
+use super::tree::{Bound, Declares, Node};
 use super::{Machine, lints};
 use crate::analyse::Entry;
 use crate::ir::StmtId;
@@ -21,6 +21,8 @@ pub struct Pattern {
     pub fields: Vec<TokenStream>,
     /// Whether it binds a name of the user's in a way that this segment alone makes look needless.
     pub may_draw_lints: bool,
+    /// The statements that follow it, and take locals out of their slots.
+    pub from_slots: TokenStream,
 }
 
 impl<'w> Writer<'w> {
@@ -89,11 +91,15 @@ impl<'w> Writer<'w> {
         let mut is_direct = pattern.is_some();
         for id in wanted {
             let local = &locals[id];
-            is_direct &= local.shadowed_by.is_empty();
+            is_direct &=
+                local.shadowed_by.is_empty() && self.machine.plan.slots.slot_of(id).is_none();
             let tokens = match &local.origin {
                 // Any other borrow is named only by a rehearsal.
                 _ if local.is_lent() || carry.is_some_and(|carry| carry.rebuilt.contains(&id)) => {
-                    let statement = local.rebind().cloned().unwrap_or_default();
+                    let statement = local
+                        .rebind()
+                        .map(|statement| self.through_references(statement, &[]))
+                        .unwrap_or_default();
                     if (local.is_lent() && self.segment.rehearses_to.is_none())
                         || local.is_generated()
                     {
@@ -101,6 +107,10 @@ impl<'w> Writer<'w> {
                     } else {
                         lints::allowing_unused(&statement)
                     }
+                }
+                _ if self.in_place.contains(&id) => {
+                    is_direct = false;
+                    self.bind_in_place(id)
                 }
                 Origin::Item(item) if self.received.contains(&id) => {
                     is_direct = false;
@@ -162,16 +172,24 @@ impl<'w> Writer<'w> {
         for field in self.fields().iter().rev() {
             if let (Some(id), Some(pattern)) = (field.content.local(), pattern.as_deref_mut()) {
                 let transit = self.in_transit(id);
-                let field = field.with(direct.remove(&id).unwrap_or_else(|| code!(#transit)));
-                pattern.fields.push(field);
+                if !field.is_in_slot {
+                    pattern
+                        .fields
+                        .push(field.with(direct.remove(&id).unwrap_or_else(|| code!(#transit))));
+                } else if !self.segment.in_place.contains_key(&id) {
+                    pattern.from_slots.extend(self.take_from_slot(id, &transit));
+                }
             }
         }
-        pieces
-            .into_iter()
-            .map(|(tokens, binds)| {
-                Piece::Rebound(vec![Node::text(tokens, Declares::Locals)], binds)
-            })
-            .collect()
+        let piece = |(tokens, binds): (TokenStream, Vec<LocalId>)| {
+            let nodes = vec![Node::text(tokens, Declares::Locals)];
+            // What is written from here on is outside this block.
+            match binds[..] {
+                [id] if self.in_place.remove(&id) => Piece::InPlace(nodes, id),
+                _ => Piece::Rebound(nodes, binds),
+            }
+        };
+        pieces.into_iter().map(piece).collect()
     }
 
     /// The binding of `id` in the arm's own pattern, and whether it may draw a lint there.
@@ -260,7 +278,9 @@ impl<'w> Writer<'w> {
     pub(super) fn finish(&mut self, piece: Piece) -> (Vec<Node>, Vec<LocalId>) {
         let locals = &self.machine.body.locals;
         let is_original = matches!(piece, Piece::Code(..));
+        let has_name = !matches!(piece, Piece::InPlace(..));
         let (mut nodes, binds) = match piece {
+            Piece::InPlace(nodes, id) => (nodes, vec![id]),
             Piece::Code(nodes, binds) | Piece::Rebound(nodes, binds) => (nodes, binds),
             Piece::Declare(id) if self.used.contains(&id) || lints::is_never_used(&locals[id]) => (
                 vec![Node::text(self.declaration(id), Declares::Locals)],
@@ -277,7 +297,11 @@ impl<'w> Writer<'w> {
                 let excuse = lints::excuse(self.machine, id, self.used.contains(&id));
                 let excuse = excuse.filter(|_| is_original);
                 nodes.extend(excuse.map(|tokens| Node::text(tokens, Declares::Nothing)));
-                nodes.push(Node::Bound(id));
+                let reference = (!has_name).then(|| self.reference(id));
+                nodes.push(Node::Bound(Bound {
+                    local: id,
+                    reference,
+                }));
             }
             self.used.remove(&id);
             self.declared.remove(&id);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::Type;
 
-use super::layout::{Layout, Variant};
+use super::layout::Variant;
 use super::print::print;
 use super::segment::{self, Notes, Written};
 use super::tidy::tidy;
@@ -33,14 +33,11 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
 
     let probes = lints::Probes::new(machine, &notes);
     for (segment, written) in &mut arms {
-        let needs = |local| {
-            let mut tokens = probes.tie(local, segment.cancels);
-            tokens.extend(
-                notes
-                    .hidden
-                    .contains(&local)
-                    .then(|| bindings::accessor(machine, local)),
-            );
+        let needs = |bound: &tree::Bound| {
+            let mut tokens = probes.tie(bound, segment.cancels);
+            if bound.reference.is_none() && notes.hidden.contains(&bound.local) {
+                tokens.extend(bindings::accessor(machine, bound.local));
+            }
             tokens
         };
         tree::complete_bindings(&mut written.body, &needs);
@@ -99,7 +96,10 @@ impl Machine<'_> {
             None => dispatch,
         };
         let (unused, probes) = (lints::unused(*self), probes.declare_own());
-        let code = context.returns.wrap(code!(#unused #probes #dispatch));
+        let slots = self.layout.open_slots();
+        let code = context
+            .returns
+            .wrap(code!(#slots #unused #probes #dispatch));
 
         let (yields, output) = (context.args.yielded(), context.returns.output());
         let input = self.input_type();
@@ -141,7 +141,11 @@ impl Machine<'_> {
         if arms.is_empty() && only_abandon.is_empty() {
             return None;
         }
-        let code = self.dispatch(arms, &code!(#only_abandon _ => { #end }));
+        let (slots, dispatch) = (
+            self.layout.open_slots(),
+            self.dispatch(arms, &code!(#only_abandon _ => { #end })),
+        );
+        let code = code!(#slots #dispatch);
         let (parameters, code) = (self.parameters(), self.context.signature.with_world(code));
         Some(code!(|#parameters, cx| { #code }))
     }
@@ -153,9 +157,10 @@ impl Machine<'_> {
             Some(_) => code!(__co::Yieldable::<#world, _>::describe),
             None => code!(__co::describe::<#world>),
         };
+        let data = self.layout.enum_in(&code!(state));
         let heads = self.stored_waits().map(|(_, variant)| variant.peek(state));
         Some(code! {
-            |state, inspector| match state {
+            |state, inspector| match #data {
                 #(#heads => #describe(waiting, inspector),)*
                 _ => {}
             }
@@ -226,8 +231,7 @@ impl Machine<'_> {
         let joins = self
             .joins_of(arms)
             .map(|variant| self.layout.declare(variant));
-        let contents = Layout::contents(self.joins_of(arms)).into_iter();
-        let parameters = contents.map(|content| self.layout.parameter(content));
+        let parameters = self.layout.enum_parameters(self.joins_of(arms));
         let argument = (!self.context.args.is_coroutine()).then(|| code!(__Argument));
         let (field, argument, first) = (argument.iter(), argument.iter(), self.first_goto());
         code! {
@@ -246,7 +250,8 @@ impl Machine<'_> {
         let Self { layout, body, .. } = self;
         let (state, pattern) = (&layout.state, &written.pattern);
         let allow = pattern.may_draw_lints.then(|| code!(#[allow(unused)]));
-        let mut code = print(&written.body);
+        let mut code = pattern.from_slots.clone();
+        code.extend(print(&written.body));
         code.extend((segment.cancels && has_joins).then(|| code!(return;)));
         let mut fields = pattern.fields.clone();
         let (variant, before) = match segment.entry {
@@ -269,12 +274,12 @@ impl Machine<'_> {
                 (variant, variant.waiting().map(|_| self.finish_wait(this)))
             }
         };
-        let name = &variant.name;
+        let (name, take) = (&variant.name, layout.take());
         let take = if fields.is_empty() {
-            code!(__co::take(state);)
+            code!(#take;)
         } else {
-            fields.extend((fields.len() < variant.fields.len()).then(|| code!(..)));
-            code!(#allow let #state::#name { #(#fields),* } = __co::take(state) else { __co::bug() };)
+            fields.extend((fields.len() < variant.own().count()).then(|| code!(..)));
+            code!(#allow let #state::#name { #(#fields),* } = #take else { __co::bug() };)
         };
         let mut head = variant.peek(state);
         if has_joins {

@@ -11,7 +11,7 @@ use quote::format_ident;
 use syn::Lifetime;
 
 use super::bounds;
-use super::layout::Content;
+use super::layout::{Content, Variant};
 use super::segment::{Pass, Writer};
 use super::tree::Node;
 use crate::analyse::Carry;
@@ -41,9 +41,10 @@ impl Writer<'_> {
     pub(super) fn go_to(&mut self, stmt: StmtId) -> Node {
         let (carry, layout) = (&self.machine.plan.joins[&stmt], self.machine.layout);
         self.leads_to(layout.join_index(stmt));
-        self.exit(carry, None, |_, values| {
+        self.exit(carry, None, |writer, values| {
+            let slots = writer.fill_slots(&layout.joins[&stmt], values);
             let next = layout.joins[&stmt].construct(|content| local_value(values, content));
-            code!(break 'dispatch __Goto::#next;)
+            code!(#slots break 'dispatch __Goto::#next;)
         })
     }
 
@@ -66,6 +67,7 @@ impl Writer<'_> {
             Operand::Polled => (code!(__co::begin_polling()), span),
             Operand::Local(local) => (values[local].clone(), locals[*local].ident.span()),
         };
+        let slots = self.fill_slots(&self.machine.layout.yields[&id], values);
         // Each thing is checked for the promised traits where it is first stored.
         let mut is_new = |content| self.notes.checked.insert(content);
         let suspended = self.machine.layout.yields[&id].construct(|content| match content {
@@ -115,7 +117,24 @@ impl Writer<'_> {
             }
         };
         let leave = context.returns.leave(&next);
-        code!(#start #store #leave;)
+        code!(#start #slots #store #leave;)
+    }
+
+    /// Puts the locals that `variant` has in slots there, or leaves them there.
+    fn fill_slots(&mut self, variant: &Variant, values: &Values) -> TokenStream {
+        let machine = self.machine;
+        let fill = |id: LocalId| {
+            let (mut value, local) = (values[&id].clone(), &machine.body.locals[id]);
+            if self.in_place.contains(&id) {
+                return code!(#value.keep(););
+            }
+            if local.shape != Shape::Scalar && self.notes.checked.insert(Content::Local(id)) {
+                value = bounds::checked(machine.context, value, local.ident.span());
+            }
+            let (slot, filled) = machine.layout.slot(id, &value);
+            code_at!(local.ident.span()=> __co::store(#slot, #filled);)
+        };
+        variant.in_slots().map(fill).collect()
     }
 
     fn exit(
@@ -139,7 +158,12 @@ impl Writer<'_> {
             let span = this
                 .filter(|_| is_users)
                 .map_or(local.ident.span(), |this| this.span);
-            values.insert(id, self.access(id, carry.at, span));
+            let value = match self.in_place.contains(&id) {
+                true if self.machine.plan.slots.holds(carry, id) => self.guard(id),
+                true => self.vacate(id),
+                false => self.access(id, carry.at, span),
+            };
+            values.insert(id, value);
         }
         let end_borrows = self.end_borrows(carry, &mut values);
 

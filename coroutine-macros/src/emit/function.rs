@@ -81,7 +81,7 @@ impl Machine<'_> {
             layout,
             ..
         } = self;
-        let start = layout.start.construct(|content| {
+        layout.whole(Some(&layout.start), |content| {
             let mut parameters = body.parameters.iter();
             let Some(position) = parameters.position(|&local| Content::Local(local) == content)
             else {
@@ -92,9 +92,7 @@ impl Machine<'_> {
                 Shape::Scalar => value(position, argument),
                 _ => bounds::checked(context, value(position, argument), argument.span()),
             }
-        });
-        let state = &layout.state;
-        code!(#state::#start)
+        })
     }
 }
 

@@ -35,6 +35,8 @@ impl Content {
 pub struct Field {
     pub name: Ident,
     pub content: Content,
+    /// Whether it is beside the enum, and not in the variant.
+    pub is_in_slot: bool,
 }
 
 pub struct Variant {
@@ -48,6 +50,10 @@ pub struct Variant {
 pub struct Layout {
     /// The name of the state enum.
     pub state: Ident,
+    /// The type of all the data: that enum, or a struct of it and the slots.
+    pub holder: Ident,
+    /// The locals of each slot.
+    pub slots: Vec<Vec<LocalId>>,
     pub start: Variant,
     pub yields: BTreeMap<YieldId, Variant>,
     /// The variants of the enum that takes locals from one segment to another within a resume.
@@ -64,11 +70,18 @@ impl Layout {
             Some(name) => format_ident!("__{}State", name, span = Span::call_site()),
             None => format_ident!("__State"),
         };
+        let slots = plan.slots.locals.clone();
+        let holder = if slots.is_empty() {
+            state.clone()
+        } else {
+            format_ident!("{state}AndSlots")
+        };
         let start = variant(
             format_ident!("Start"),
             body,
             body.parameters.iter().copied().map(Content::Local),
             None,
+            &|local| plan.slots.slot_of(local).is_some(),
         );
         let yield_variant = |id: YieldId, carry: &Carry| {
             let this = &body.yields[id.0];
@@ -76,7 +89,13 @@ impl Layout {
                 .name
                 .as_ref()
                 .map_or_else(|| format!("Yield{}", id.0 + 1), text);
-            let mut variant = variant(identifier(&name), body, contents(body, carry), Some(id));
+            let mut variant = variant(
+                identifier(&name),
+                body,
+                contents(body, carry),
+                Some(id),
+                &|local| plan.slots.holds(carry, local),
+            );
             if !this.stores_operand() {
                 let waiting = variant.fields.remove(0).name;
                 variant.plain_wait =
@@ -106,6 +125,7 @@ impl Layout {
                         body,
                         contents(body, carry),
                         None,
+                        &|local| plan.slots.holds(carry, local),
                     ),
                 )
             });
@@ -127,6 +147,8 @@ impl Layout {
         let join_index = joins.keys().copied().zip(yields.len() + 2..).collect();
         Self {
             state,
+            holder,
+            slots,
             start,
             yields,
             joins,
@@ -152,6 +174,18 @@ impl Layout {
             .collect()
     }
 
+    /// The type parameters of the enum of `variants`, which lacks what is in slots.
+    pub fn enum_parameters<'v>(&self, variants: impl Iterator<Item = &'v Variant>) -> Vec<&Ident> {
+        let contents: BTreeSet<_> = variants
+            .flat_map(Variant::own)
+            .map(|field| field.content)
+            .collect();
+        contents
+            .into_iter()
+            .map(|content| self.parameter(content))
+            .collect()
+    }
+
     pub fn yield_index(&self, id: YieldId) -> usize {
         self.yield_index[&id]
     }
@@ -167,16 +201,23 @@ impl Layout {
     /// `Name { field: Type, .. }`
     pub fn declare(&self, variant: &Variant) -> TokenStream {
         let name = &variant.name;
-        let names = variant.fields.iter().map(|field| &field.name);
-        let types = variant
-            .fields
-            .iter()
-            .map(|field| self.parameter(field.content));
+        let names = variant.own().map(|field| &field.name);
+        let types = variant.own().map(|field| self.parameter(field.content));
         code!(#name { #(#names: #types),* })
     }
 }
 
 impl Variant {
+    /// The fields that the enum has.
+    pub fn own(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| !field.is_in_slot)
+    }
+
+    pub fn in_slots(&self) -> impl Iterator<Item = LocalId> {
+        let fields = self.fields.iter().filter(|field| field.is_in_slot);
+        fields.filter_map(|field| field.content.local())
+    }
+
     pub fn waiting(&self) -> Option<&Field> {
         self.fields
             .first()
@@ -189,7 +230,7 @@ impl Variant {
             &self.name,
             self.waiting().map(|field| field.with(code!(waiting))),
         );
-        let rest = (waiting.is_none() || self.fields.len() > 1).then(|| code!(..));
+        let rest = (waiting.is_none() || self.own().count() > 1).then(|| code!(..));
         let fields = waiting.into_iter().chain(rest);
         code!(#state::#name { #(#fields),* })
     }
@@ -197,10 +238,7 @@ impl Variant {
     /// `Name { field: value, .. }`
     pub fn construct(&self, mut value: impl FnMut(Content) -> TokenStream) -> TokenStream {
         let name = &self.name;
-        let fields = self
-            .fields
-            .iter()
-            .map(|field| field.with(value(field.content)));
+        let fields = self.own().map(|field| field.with(value(field.content)));
         code!(#name { #(#fields),* })
     }
 }
@@ -232,6 +270,7 @@ fn variant(
     body: &Body,
     locals: impl Iterator<Item = Content>,
     waiting: Option<YieldId>,
+    is_in_slot: &dyn Fn(LocalId) -> bool,
 ) -> Variant {
     let mut unique = Unique::default();
     // What may be absent is named last, so that the other names are the same either way.
@@ -242,7 +281,11 @@ fn variant(
             .local()
             .map_or("waiting", |id| &body.locals[id].field);
         let name = identifier(&unique.name(name, "_"));
-        Field { name, content }
+        Field {
+            name,
+            content,
+            is_in_slot: content.local().is_some_and(is_in_slot),
+        }
     };
     let mut fields: Vec<_> = contents.into_iter().map(field).collect();
     fields.sort_by_key(|field| field.content.local().unwrap_or(LocalId(usize::MAX)));

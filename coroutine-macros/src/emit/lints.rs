@@ -10,6 +10,7 @@ use quote::{format_ident, quote, quote_spanned};
 
 use super::Machine;
 use super::segment::Notes;
+use super::tree::Bound;
 use crate::locals::{Local, LocalId, Origin};
 
 /// What the cutting up itself would draw: a jump after a call that never returns, a guard that is
@@ -131,14 +132,19 @@ impl<'m> Probes<'m> {
         self.declare(&(&self.linked - &self.shared))
     }
 
-    /// What ties a binding of `id` to its probe, if it has one in that closure.
-    pub fn tie(&self, id: LocalId, cancels: bool) -> TokenStream {
+    /// What ties a binding to its probe, if it has one in that closure.
+    pub fn tie(&self, bound: &Bound, cancels: bool) -> TokenStream {
+        let id = bound.local;
         let known = if cancels { &self.shared } else { &self.linked };
         if !known.contains(&id) {
             return TokenStream::new();
         }
         let (probe, name) = (self.name(id), &self.machine.body.locals[id].ident);
-        code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(&#name); })
+        let place = bound
+            .reference
+            .as_ref()
+            .map_or_else(|| code!(#name), |reference| code!(*#reference));
+        code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(&#place); })
     }
 
     /// Calls that resolve to a deprecated method for the types that implement `Drop`.

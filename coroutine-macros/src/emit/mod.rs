@@ -1,6 +1,6 @@
 //! Writes the machine: a state enum, the code that resumes it, and the function that makes it.
 //!
-//! Each segment is built as a `tree` (by `segment`, `bindings`, `exits` and `rehearsal`), which
+//! Each segment is built as a `tree` (by `segment`, `bindings`, `exits`, `slots` and `rehearsal`), which
 //! `tidy` cleans up and `print` turns into an arm of the `body`. The rest writes the items around it.
 
 mod bindings;
@@ -15,6 +15,7 @@ mod named;
 mod print;
 mod rehearsal;
 mod segment;
+mod slots;
 mod state;
 mod table;
 mod tidy;
@@ -29,12 +30,14 @@ use crate::analyse::{Carry, Plan};
 use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::Body;
+use crate::resolve::Sites;
 
 /// All that the earlier stages have found.
 #[derive(Clone, Copy)]
 struct Machine<'m> {
     context: &'m Context,
     body: &'m Body,
+    sites: &'m Sites,
     plan: &'m Plan<'m>,
     layout: &'m Layout,
     /// The yield to underline if a borrow is held.
@@ -44,6 +47,7 @@ struct Machine<'m> {
 pub fn machine(
     context: &Context,
     body: &Body,
+    sites: &Sites,
     plan: &Plan<'_>,
     errors: &mut Errors,
 ) -> TokenStream {
@@ -61,6 +65,7 @@ pub fn machine(
     let machine = Machine {
         context,
         body,
+        sites,
         plan,
         layout: &layout,
         suspect,

@@ -64,7 +64,7 @@ pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenSt
     let Machine {
         context, layout, ..
     } = machine;
-    let (private, vis, state) = (&context.args.private, &context.vis, &layout.state);
+    let (private, vis, state) = (&context.args.private, &context.vis, &layout.holder);
     let (with_world, _) = bounds::bounded(context);
     let mut generics = with_world.clone();
     if context.signature.any_world {

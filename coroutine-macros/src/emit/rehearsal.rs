@@ -18,7 +18,10 @@ impl<'w> Writer<'w> {
         self.pass = Pass::Rehearsal;
         let mut rehearsed = Output::default();
         self.rehearse_each(stmts, &mut rehearsed);
-        let body = self.contents(&Block::default(), rehearsed);
+        let mut body = self.contents(&Block::default(), rehearsed);
+        if !body.is_empty() {
+            body.splice(..0, self.name_for_rehearsal(stmts[0].id));
+        }
         self.pass = Pass::First;
         output.push(Node::Rehearsal(body), output.ended);
     }

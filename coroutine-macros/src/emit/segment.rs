@@ -47,6 +47,8 @@ pub enum Piece {
     Code(Vec<Node>, Vec<LocalId>),
     /// The same for locals that an earlier segment declared.
     Rebound(Vec<Node>, Vec<LocalId>),
+    /// What stands for a local that stays in its slot.
+    InPlace(Vec<Node>, LocalId),
     /// Left out unless the segment uses the local.
     Declare(LocalId),
 }
@@ -91,6 +93,8 @@ pub struct Writer<'w> {
     /// Those that it used before its first call, which may never return.
     pub surely_used: BTreeSet<LocalId>,
     pub has_called: bool,
+    /// Those that it uses in their slots, of the blocks that are still open.
+    pub in_place: BTreeSet<LocalId>,
     /// The labels that it has jumped to, of blocks that are still open.
     jumps: BTreeSet<LabelId>,
     /// The branches that are being written.
@@ -116,6 +120,7 @@ pub fn write<'w>(machine: Machine<'w>, segment: &'w Segment<'w>, notes: &'w mut 
         changed,
         surely_used: BTreeSet::new(),
         has_called: false,
+        in_place: segment.in_place.keys().copied().collect(),
         jumps,
         branches,
         catches,
@@ -243,9 +248,10 @@ impl<'w> Writer<'w> {
 
     pub fn statement(&mut self, stmt: &'w Stmt, output: &mut Output) {
         let style = self.machine.plan.loops.get(&stmt.id);
+        let by_name = self.take_out_before(stmt.id, output);
         match &stmt.kind {
             Kind::Code(code, binds) => {
-                let (text, goes_on) = self.code(code);
+                let (text, goes_on) = self.code(code, &by_name);
                 self.bind(Node::statement(text), binds, output);
                 output.ended = !goes_on;
             }
@@ -257,7 +263,7 @@ impl<'w> Writer<'w> {
                 let (node, ended) = self.block(block);
                 output.push(node, ended);
             }
-            Kind::Branch(branch) => self.branch(stmt.id, branch, output),
+            Kind::Branch(branch) => self.branch(stmt.id, branch, &by_name, output),
             Kind::Loop(body)
                 if style == Some(&LoopStyle::Native) || self.pass == Pass::Rehearsal =>
             {
@@ -273,7 +279,7 @@ impl<'w> Writer<'w> {
     }
 
     /// Notes what `code` does, and says whether control gets past it.
-    fn code(&mut self, code: &Code) -> (Text, bool) {
+    fn code(&mut self, code: &Code, by_name: &[LocalId]) -> (Text, bool) {
         let Machine { body, layout, .. } = self.machine;
         let mut jumps = Vec::new();
         self.has_called = self.has_called || self.pass == Pass::Rehearsal || has_call(&code.tokens);
@@ -284,7 +290,7 @@ impl<'w> Writer<'w> {
             _ => {}
         });
         let text = Text {
-            tokens: code.tokens.clone(),
+            tokens: self.through_references(&code.tokens, by_name),
             declares: Declares::Nothing,
             jumps,
         };
@@ -373,8 +379,14 @@ impl<'w> Writer<'w> {
         items.chain(reversed.into_iter().rev()).collect()
     }
 
-    fn branch(&mut self, stmt: StmtId, branch: &'w Branch, output: &mut Output) {
-        let (mut head, entered) = self.code(&branch.head);
+    fn branch(
+        &mut self,
+        stmt: StmtId,
+        branch: &'w Branch,
+        by_name: &[LocalId],
+        output: &mut Output,
+    ) {
+        let (mut head, entered) = self.code(&branch.head, by_name);
         if !entered {
             head.tokens = without_arms(&branch.form, &head.tokens);
             return output.push(Node::statement(head), true);
@@ -383,7 +395,7 @@ impl<'w> Writer<'w> {
         let mut ended = true;
         let mut arms = Vec::new();
         for arm in &branch.arms {
-            let (pattern, entered) = self.code(&arm.pattern);
+            let (pattern, entered) = self.code(&arm.pattern, by_name);
             let filled = if entered && !self.has_passed(&arm.block) {
                 self.fill(&arm.block)
             } else {

@@ -22,7 +22,7 @@ impl Machine<'_> {
 
     pub(super) fn state_enum(&self, private: &TokenStream) -> TokenStream {
         let Self { body, layout, .. } = self;
-        let (state, parameters) = (&layout.state, self.state_parameters());
+        let (state, parameters) = (&layout.state, layout.enum_parameters(layout.states()));
         let derives = self.context.derives.structural(private);
         let start = layout.declare(&layout.start);
         let yields = layout.yields.iter().map(|(id, variant)| {
@@ -30,15 +30,29 @@ impl Machine<'_> {
             let variant = layout.declare(variant);
             code!(#[doc = #doc] #variant)
         });
+        let holder = (!layout.slots.is_empty()).then(|| {
+            let (holder, all, slots) = (
+                &layout.holder,
+                self.state_parameters(),
+                layout.declare_slots(private),
+            );
+            code!(#derives struct #holder<#(#all),*> { state: #state<#(#parameters),*>, #slots })
+        });
         code! {
             #derives
             enum #state<#(#parameters),*> { #start, #(#yields,)* Done }
+            #holder
         }
     }
 
     pub(super) fn state_impls(&self, successors: &Successors) -> TokenStream {
         let (derives, layout) = (&self.context.derives, self.layout);
-        let (state, parameters) = (&layout.state, self.state_parameters());
+        let (holder, parameters) = (&layout.holder, self.state_parameters());
+        let (state, this, finished) = (
+            &layout.state,
+            layout.enum_in(&code!(self)),
+            layout.whole(None, |_| code!()),
+        );
         let (diagram, table) = (self.diagram(successors), self.table());
         let names = layout.states().map(|variant| &variant.name);
         let indices = (0..).map(Literal::usize_unsuffixed);
@@ -59,16 +73,16 @@ impl Machine<'_> {
         let bounds = (!bounds.is_empty()).then(|| code!(: #(#bounds)+*));
         let (visit, load) = (self.visit_impl(), self.load_impl());
         code! {
-            impl<#(#parameters #bounds),*> __co::State for #state<#(#parameters),*> {
+            impl<#(#parameters #bounds),*> __co::State for #holder<#(#parameters),*> {
                 const DIAGRAM: &'static __co::Diagram = &#diagram;
                 #table
                 #clone
                 #boxed
-                fn done() -> Self { Self::Done }
+                fn done() -> Self { #finished }
                 fn index(&self) -> usize {
-                    match self {
-                        #(Self::#names { .. } => #indices,)*
-                        Self::Done => #done,
+                    match #this {
+                        #(#state::#names { .. } => #indices,)*
+                        #state::Done => #done,
                     }
                 }
                 #show

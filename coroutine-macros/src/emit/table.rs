@@ -10,7 +10,9 @@ use super::Machine;
 use super::layout::{Content, Field, Layout, Variant};
 use crate::derives::Derive;
 use crate::locals::Origin;
+use crate::lower::IGNORED_PARTS;
 use crate::syntax::names::text;
+use crate::syntax::patterns;
 
 /// The longest tuple of parts that the runtime knows.
 const WIDEST_TUPLE: usize = 8;
@@ -30,7 +32,10 @@ impl Machine<'_> {
         }
         let numbers = self.numbers();
         let row = |variant: &Variant, has_parked: bool| {
-            let fields = variant.fields.iter();
+            let fields = variant
+                .fields
+                .iter()
+                .filter(|field| self.is_visited(field.content));
             let fields = fields.filter(|field| has_parked || !is_parked(field));
             let names = variant
                 .plain_wait
@@ -69,12 +74,26 @@ impl Machine<'_> {
         })
     }
 
+    /// What a parameter's pattern ignores is held only to be dropped.
+    fn is_visited(&self, content: Content) -> bool {
+        let local = content.local().map(|local| &self.body.locals[local]);
+        !local.is_some_and(|local| local.is_generated() && local.field == IGNORED_PARTS)
+    }
+
     fn is_users(&self, content: Content) -> bool {
         let Some(local) = content.local() else {
             return false;
         };
+        // An argument waits in a temporary of its own name if an earlier one has a pattern.
+        let mut arguments = self
+            .body
+            .parameters
+            .iter()
+            .zip(&self.context.signature.stored);
+        let is_named = arguments
+            .any(|(&id, stored)| id == local && patterns::single_name(&stored.pat).is_some());
         let local = &self.body.locals[local];
-        matches!(local.origin, Origin::User) || local.is_cursor()
+        is_named || matches!(local.origin, Origin::User) || local.is_cursor()
     }
 
     /// The names of the states and then the aliases, and the state that each alias stands for.
@@ -100,17 +119,28 @@ impl Machine<'_> {
         if !derives.has(Derive::Debug) && !derives.has(Derive::Serialize) {
             return None;
         }
-        let (state, parameters) = (&self.layout.state, self.state_parameters());
+        let (state, parameters) = (&self.layout.holder, self.state_parameters());
         let arm = |variant: &Variant| {
-            let name = &variant.name;
-            let fields: Vec<_> = variant.fields.iter().map(|field| &field.name).collect();
-            code!(Self::#name { #(#fields),* } => { #(#fields.accept(__visitor);)* })
+            let pattern = self.layout.whole(Some(variant), |content| {
+                let name = variant
+                    .fields
+                    .iter()
+                    .find(|field| field.content == content)
+                    .map(|field| &field.name);
+                code!(#name)
+            });
+            let saved = variant
+                .fields
+                .iter()
+                .filter(|field| self.is_visited(field.content));
+            let fields = saved.map(|field| &field.name);
+            code!(#pattern => { #(#fields.accept(__visitor);)* })
         };
         let arms = self.layout.states().map(arm);
         Some(code! {
             impl<__P, #(#parameters: __co::Local<__P>),*> __co::Locals<__P> for #state<#(#parameters),*> {
                 fn visit<__V: __co::Visitor>(&self, __visitor: &mut __V) {
-                    match self { #(#arms)* Self::Done => {} }
+                    match self { #(#arms)* _ => {} }
                 }
             }
         })
@@ -121,7 +151,7 @@ impl Machine<'_> {
             return None;
         }
         let layout = self.layout;
-        let (state, parameters) = (&layout.state, self.state_parameters());
+        let (state, parameters) = (&layout.holder, self.state_parameters());
         let types = nested(
             parameters
                 .iter()
@@ -133,9 +163,10 @@ impl Machine<'_> {
             .map(|(index, &content)| (content, place(index, contents.len())))
             .collect();
         let states = layout.states().map(|variant| {
-            variant.construct(|content| {
+            layout.whole(Some(variant), |content| {
                 let place = &places[&content];
                 match content {
+                    _ if !self.is_visited(content) => code!(__co::Default::default()),
                     Content::Parked(..) => {
                         code!(__co::saved::loaded_unless_absent(&mut parts #place))
                     }
@@ -147,12 +178,16 @@ impl Machine<'_> {
             .iter()
             .filter(|it| matches!(it, Content::Parked(..)));
         let parked = parked.map(|&content| layout.parameter(content));
+        let unsaved = contents
+            .iter()
+            .filter(|&&content| !self.is_visited(content));
+        let unsaved = unsaved.map(|&content| layout.parameter(content));
         let indices = (0..).map(Literal::usize_unsuffixed);
         Some(code! {
-            impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State #(, #parked: __co::DeserializeOwned)* {
+            impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State #(, #parked: __co::DeserializeOwned)* #(, #unsaved: __co::Default)* {
                 type Parts = #types;
                 fn assemble(index: usize, parts: &mut Self::Parts) -> Self {
-                    match index { #(#indices => Self::#states,)* _ => Self::Done }
+                    match index { #(#indices => #states,)* _ => __co::State::done() }
                 }
             }
         })

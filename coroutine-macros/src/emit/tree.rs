@@ -10,7 +10,7 @@ use crate::syntax::tokens::is_punct;
 pub enum Node {
     Text(Text),
     /// Follows a binding of the local, and stands for whatever other arms turn out to need of it.
-    Bound(LocalId),
+    Bound(Bound),
     /// Binds what a yield evaluates to, to the value.
     Reply(Ident, Ident),
     Break(Lifetime),
@@ -40,6 +40,12 @@ pub enum Node {
     },
     /// Statements that are only type-checked.
     Rehearsal(Vec<Node>),
+}
+
+pub struct Bound {
+    pub local: LocalId,
+    /// The reference to it, if it stays in its slot and has no name.
+    pub reference: Option<Ident>,
 }
 
 /// Tokens that the tree does not look into.
@@ -158,15 +164,15 @@ impl Node {
 }
 
 /// Replaces each [`Node::Bound`] with the statements that it stands for, which may be none.
-pub fn complete_bindings(nodes: &mut Vec<Node>, needs: &dyn Fn(LocalId) -> TokenStream) {
+pub fn complete_bindings(nodes: &mut Vec<Node>, needs: &dyn Fn(&Bound) -> TokenStream) {
     nodes.retain_mut(|node| {
         for body in node.bodies() {
             complete_bindings(body, needs);
         }
-        let Node::Bound(local) = *node else {
+        let Node::Bound(bound) = node else {
             return true;
         };
-        let tokens = needs(local);
+        let tokens = needs(bound);
         let is_needed = !tokens.is_empty();
         *node = Node::text(tokens, Declares::Locals);
         is_needed

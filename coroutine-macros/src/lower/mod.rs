@@ -13,6 +13,7 @@ mod conflicts;
 mod cursors;
 mod fragment;
 mod hoist;
+mod ignored;
 mod items;
 mod lenders;
 mod loops;
@@ -30,6 +31,7 @@ use syn::Type;
 
 use self::fragment::{Dest, Env};
 use self::items::Items;
+pub use self::parameters::IGNORED_PARTS;
 use self::scopes::Scopes;
 use crate::context::Context;
 use crate::errors::Errors;

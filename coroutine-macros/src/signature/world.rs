@@ -103,6 +103,18 @@ impl Signature {
         }
     }
 
+    /// Whether an argument could contain a reference, as far as the signature shows.
+    pub fn may_hold_a_borrow(&self) -> bool {
+        let is_opaque = |stored: &super::Stored| {
+            ["impl", "Self"]
+                .iter()
+                .any(|word| contains_word(stored.ty.to_token_stream(), word))
+        };
+        self.stores_a_borrow()
+            || self.stored.iter().any(is_opaque)
+            || self.item.generics.params.len() > usize::from(self.any_world)
+    }
+
     fn stores_a_borrow(&self) -> bool {
         let mut found = false;
         for stored in &self.stored {

@@ -1,0 +1,220 @@
+//! The slots beside the state enum, and the code that gets at the locals in them.
+//!
+//! A slot is an `Option`. Locals that are never held together share one, as the leaves of a tree of
+//! `Either`s. `analyse::slots` says which locals have a slot, and which arms use them in place.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::format_ident;
+
+use super::layout::{Content, Layout, Variant};
+use super::lints;
+use super::segment::{Output, Pass, Writer};
+use super::tree::{Declares, Node};
+use crate::ir::StmtId;
+use crate::locals::LocalId;
+use crate::resolve::Spelling;
+
+fn slot_name(index: usize) -> Ident {
+    format_ident!("slot{index}", span = Span::mixed_site())
+}
+
+/// The slot that holds `value` as the local at `position` among `count`: an expression or a pattern.
+fn filled(position: usize, count: usize, value: &TokenStream) -> TokenStream {
+    fn leaf(position: usize, count: usize, value: &TokenStream) -> TokenStream {
+        let (variant, inner) = match count / 2 {
+            0 => return value.clone(),
+            half if position < half => (code!(First), leaf(position, half, value)),
+            half => (code!(Second), leaf(position - half, count - half, value)),
+        };
+        code!(__co::Either::#variant(#inner))
+    }
+    let leaf = leaf(position, count, value);
+    code!(__co::Some(#leaf))
+}
+
+impl Layout {
+    /// The slot of `local`, and that slot with `value` for the local.
+    pub fn slot(&self, local: LocalId, value: &TokenStream) -> (Ident, TokenStream) {
+        let mut slots = self.slots.iter().enumerate();
+        let found = slots.find_map(|(index, locals)| {
+            let position = locals.iter().position(|&other| other == local)?;
+            Some((slot_name(index), filled(position, locals.len(), value)))
+        });
+        found.unwrap_or_else(|| (slot_name(0), value.clone()))
+    }
+
+    /// Innermost first, which is the order in which they are dropped.
+    fn slot_names(&self) -> impl Iterator<Item = Ident> {
+        (0..self.slots.len()).rev().map(slot_name)
+    }
+
+    /// The fields of the struct around the enum, after its `state`.
+    pub fn declare_slots(&self, private: &TokenStream) -> TokenStream {
+        fn tree(layout: &Layout, locals: &[LocalId], private: &TokenStream) -> TokenStream {
+            if let [only] = locals {
+                let name = layout.parameter(Content::Local(*only));
+                return code!(#name);
+            }
+            let (first, second) = locals.split_at(locals.len() / 2);
+            let (first, second) = (tree(layout, first, private), tree(layout, second, private));
+            code!(#private::Either<#first, #second>)
+        }
+        let (names, trees) = (
+            self.slot_names(),
+            self.slots
+                .iter()
+                .rev()
+                .map(|locals| tree(self, locals, private)),
+        );
+        code!(#(#names: #private::Option<#trees>),*)
+    }
+
+    /// All of a machine's data in the state `variant`, or in `Done`: an expression or a pattern.
+    pub fn whole(
+        &self,
+        variant: Option<&Variant>,
+        mut value: impl FnMut(Content) -> TokenStream,
+    ) -> TokenStream {
+        let (state, holder) = (&self.state, &self.holder);
+        let inside = variant.map_or_else(|| code!(Done), |variant| variant.construct(&mut value));
+        if self.slots.is_empty() {
+            return code!(#state::#inside);
+        }
+        let held: Vec<_> = (variant.into_iter().flat_map(Variant::in_slots))
+            .map(|local| self.slot(local, &value(Content::Local(local))))
+            .collect();
+        let slots =
+            self.slot_names()
+                .map(|name| match held.iter().find(|(slot, _)| *slot == name) {
+                    Some((_, filled)) => code!(#name: #filled),
+                    None => code!(#name: __co::None),
+                });
+        code!(#holder { state: #state::#inside, #(#slots),* })
+    }
+
+    /// What a closure starts with, to have the enum as `state` and each slot under its name.
+    pub fn open_slots(&self) -> Option<TokenStream> {
+        let (holder, names) = (&self.holder, self.slot_names());
+        (!self.slots.is_empty()).then(|| code!(let #holder { state, #(#names),* } = state;))
+    }
+
+    /// The enum, given a reference to all of the data.
+    pub fn enum_in(&self, data: &TokenStream) -> TokenStream {
+        if self.slots.is_empty() {
+            data.clone()
+        } else {
+            code!(&#data.state)
+        }
+    }
+
+    /// Moves the enum's locals out.
+    pub fn take(&self) -> TokenStream {
+        let state = &self.state;
+        if self.slots.is_empty() {
+            code!(__co::take(state))
+        } else {
+            code!(__co::replace(state, #state::Done))
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// The guard of a local that is used in place, and the reference to it.
+    fn names_in_place(&self, id: LocalId) -> [Ident; 2] {
+        let local = &self.machine.body.locals[id];
+        let span = crate::syntax::generated_at(local.ident.span());
+        ["slot", "in_place"]
+            .map(|role| format_ident!("{}_{}_{role}", local.field, id.0, span = span))
+    }
+
+    pub(super) fn guard(&self, id: LocalId) -> TokenStream {
+        let [guard, _] = self.names_in_place(id);
+        code!(#guard)
+    }
+
+    pub(super) fn reference(&self, id: LocalId) -> Ident {
+        let [_, reference] = self.names_in_place(id);
+        reference
+    }
+
+    /// Stands where the local would be bound again. Its own name is declared for a last use.
+    pub(super) fn bind_in_place(&self, id: LocalId) -> TokenStream {
+        let [guard, reference] = self.names_in_place(id);
+        let (slot, pattern) = self.machine.layout.slot(id, &code!(#reference));
+        let mutability = self.machine.body.locals[id].mutable.then(|| code!(mut));
+        let binding = self.binding(id);
+        let own = (!self.segment.in_place[&id].is_empty())
+            .then(|| lints::allowing_unused(&code!(let #binding;)));
+        code! {
+            #own
+            let #guard = __co::Occupied(&mut *#slot);
+            let #pattern = &#mutability *#guard.0 else { __co::bug() };
+        }
+    }
+
+    /// Moves a local out of its slot, into `name`.
+    pub(super) fn take_from_slot(&self, id: LocalId, name: &Ident) -> TokenStream {
+        let (slot, pattern) = self.machine.layout.slot(id, &code!(#name));
+        code!(let #pattern = #slot.take() else { __co::bug() };)
+    }
+
+    /// The value of a local that has been used in place so far.
+    pub(super) fn vacate(&self, id: LocalId) -> TokenStream {
+        let ((_, pattern), guard) = (self.machine.layout.slot(id, &code!(value)), self.guard(id));
+        code!(match #guard.vacate() { #pattern => value, _ => __co::bug() })
+    }
+
+    /// Takes out what `stmt` uses for the last time, and returns the locals that it names directly.
+    pub(super) fn take_out_before(&mut self, stmt: StmtId, output: &mut Output) -> Vec<LocalId> {
+        let is_due = |id: &LocalId| {
+            self.pass != Pass::Rehearsal && self.segment.in_place[id].contains(&stmt)
+        };
+        let due: Vec<_> = self.in_place.iter().copied().filter(is_due).collect();
+        for &id in &due {
+            let (name, value) = (&self.machine.body.locals[id].ident, self.vacate(id));
+            output.push(Node::text(code!(#name = #value;), Declares::Nothing), false);
+        }
+        due
+    }
+
+    /// `tokens`, with each local that is in place reached through its reference.
+    pub(super) fn through_references(&self, tokens: &TokenStream, but: &[LocalId]) -> TokenStream {
+        if self.in_place.is_empty() || self.pass == Pass::Rehearsal {
+            return tokens.clone();
+        }
+        let machine = self.machine;
+        machine.sites.spell(tokens.clone(), &|site| {
+            let is_meant = |id: &&LocalId| {
+                machine.body.locals[**id].binding == Some(site.binding) && !but.contains(id)
+            };
+            let Some(&id) = self.in_place.iter().find(is_meant) else {
+                return Spelling::Tag;
+            };
+            let ([_, mut reference], span) = (self.names_in_place(id), site.name.span());
+            reference.set_span(crate::syntax::generated_at(span));
+            let shared = machine
+                .plan
+                .read_only
+                .contains(&site.id)
+                .then(|| code_at!(span=> &*));
+            Spelling::Expression(code_at!(span=> (* #shared #reference)))
+        })
+    }
+
+    /// Gives a rehearsal that starts at `stmt` the locals in place under their own names.
+    pub(super) fn name_for_rehearsal(&self, stmt: StmtId) -> Option<Node> {
+        let locals = &self.machine.body.locals;
+        let is_seen = |id: &&LocalId| {
+            !locals[**id]
+                .shadowed_by
+                .iter()
+                .any(|&other| locals[other].in_scope_at(stmt))
+        };
+        let statements = self.in_place.iter().filter(is_seen).map(|&id| {
+            let ([_, reference], binding) = (self.names_in_place(id), self.binding(id));
+            code!(let #binding = __co::same_type(&*#reference);)
+        });
+        let statements: TokenStream = statements.collect();
+        (!statements.is_empty()).then(|| Node::text(statements, Declares::Locals))
+    }
+}

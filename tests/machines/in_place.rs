@@ -1,0 +1,192 @@
+//! Locals that may be large stay where they are, and nothing else shows it.
+
+use coroutine_core::prelude::*;
+
+use crate::support::{Loud, note, notes, run, run_saved};
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+struct Brain {
+    weights: [[u64; 32]; 4],
+    mood: u64,
+    name: String,
+}
+
+impl Brain {
+    fn new() -> Self {
+        Self {
+            weights: [[1; 32]; 4],
+            mood: 0,
+            name: "Ada".into(),
+        }
+    }
+
+    fn think(&mut self) -> usize {
+        self.weights[0][0] += self.mood;
+        (&raw const *self).addr()
+    }
+
+    fn finish(self) -> u64 {
+        self.weights[0][0]
+    }
+}
+
+#[co::generator(yields = usize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+fn thinker(rounds: u8) -> u64 {
+    let mut brain = Brain::new();
+    yield_!(0);
+    for _ in 0..rounds {
+        brain.mood = 2;
+        yield_!(brain.think());
+        brain.mood += 1;
+        yield_!(brain.think());
+    }
+    brain.finish()
+}
+
+#[co::generator(yields = usize, name = Given)]
+fn given(mut brain: Brain) {
+    loop {
+        for weight in &mut brain.weights[1] {
+            *weight += 1;
+        }
+        yield_!(brain.think());
+    }
+}
+
+fn is_used_in_place<G: Generator<Yield = usize>>(mut machine: G, resumes: usize) -> bool {
+    let start = (&raw const machine).addr();
+    let _ = machine.resume(());
+    (0..resumes)
+        .all(|_| (start..start + size_of::<G>()).contains(&machine.resume(()).yielded().unwrap()))
+}
+
+#[test]
+fn a_struct_is_used_in_place_under_any_derives_and_under_a_name() {
+    assert!(is_used_in_place(thinker(2), 4));
+    assert!(is_used_in_place(given(Brain::new()), 4));
+    assert!(size_of_val(&thinker(2)) <= size_of::<Brain>() + 8);
+    assert!(size_of::<Given>() <= size_of::<Brain>() + 8);
+}
+
+#[test]
+fn it_is_cloned_compared_shown_and_saved_like_any_other() {
+    assert_eq!(run_saved(thinker(2)).1, 11);
+    let (mut one, mut other) = (thinker(2), thinker(2));
+    let _ = (one.resume(()), other.resume(()));
+    assert!(one == other);
+    assert!(format!("{one:?}").starts_with("thinker::Yield1 { brain: Brain {"));
+}
+
+#[co::generator(yields = ())]
+fn phases() -> u64 {
+    let mut total = 0;
+    {
+        let mut first = Brain::new();
+        for _ in 0..2 {
+            yield_!();
+            first.mood += 1;
+        }
+        total += first.mood;
+    }
+    let mut second = [1_u64; 100];
+    for _ in 0..2 {
+        yield_!();
+        second[7] *= 3;
+    }
+    total + second[7]
+}
+
+#[test]
+fn locals_that_are_not_held_together_share_their_room() {
+    assert_eq!(run(phases()).1, 11);
+    assert!(size_of_val(&phases()) <= size_of::<Brain>() + 24);
+}
+
+#[co::generator(yields = ())]
+fn moved_and_put_back() -> String {
+    let mut brain = Brain::new();
+    for _ in 0..2 {
+        yield_!();
+        let name = brain.name;
+        brain.name = name + "!";
+        yield_!();
+        note(format!("{}", brain.name));
+        yield_!();
+        let old = brain;
+        brain = Brain {
+            mood: old.mood + 1,
+            ..old
+        };
+    }
+    format!("{} {}", brain.name, brain.mood)
+}
+
+#[test]
+fn an_arm_that_moves_it_takes_it_out() {
+    assert_eq!(run(moved_and_put_back()).1, "Ada!! 2");
+    assert_eq!(notes(), "Ada! Ada!!");
+}
+
+fn check(loud: &mut Loud, fails: bool) {
+    assert!(!fails, "{} fails", loud.0);
+}
+
+#[co::generator(yields = ())]
+fn guarded(_list: Vec<Loud>, ending: u8) {
+    let mut outer = Loud('b');
+    let _between = Box::new(Loud('c'));
+    let mut inner = Loud('d');
+    for pass in 0..3 {
+        let _pass = Loud('e');
+        yield_!();
+        check(&mut outer, false);
+        check(&mut inner, ending == 1);
+        if pass == 0 && ending == 2 {
+            return;
+        }
+    }
+    drop(outer);
+}
+
+#[test]
+fn it_is_dropped_in_its_turn_on_every_way_out() {
+    let start = |ending| {
+        let mut machine = guarded(vec![Loud('a')], ending);
+        machine.next();
+        machine
+    };
+    run(start(0));
+    assert_eq!(notes(), "e e e b d c a");
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| start(1).next())).is_err());
+    assert_eq!(notes(), "e d c b a");
+    run(start(2));
+    assert_eq!(notes(), "e d c b a");
+    drop(start(0));
+    assert_eq!(notes(), "e d c b a");
+}
+
+#[test]
+fn the_stack_of_a_debug_build_does_not_grow_with_the_yields() {
+    struct Terrain([u8; 32 * 1024]);
+
+    #[co::generator(yields = ())]
+    fn erode() -> u8 {
+        let mut terrain = Terrain([0; 32 * 1024]);
+        yield_!();
+        terrain.0[0] += 1;
+        yield_!();
+        terrain.0[0] *= 3;
+        yield_!();
+        terrain.0[0] += 4;
+        yield_!();
+        terrain.0[0] *= 5;
+        yield_!();
+        terrain.0[0] -= 6;
+        yield_!();
+        terrain.0[0]
+    }
+
+    let thread = std::thread::Builder::new().stack_size(1 << 20);
+    assert_eq!(thread.spawn(|| run(erode()).1).unwrap().join().unwrap(), 29);
+}
