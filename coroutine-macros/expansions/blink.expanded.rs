@@ -70,14 +70,14 @@ fn blink(
             &[],
         );
         fn done() -> Self {
-            Self::Done
+            __State::Done
         }
         fn index(&self) -> usize {
             match self {
-                Self::Start { .. } => 0,
-                Self::lit { .. } => 1,
-                Self::Yield2 { .. } => 2,
-                Self::Done => 3,
+                __State::Start { .. } => 0,
+                __State::lit { .. } => 1,
+                __State::Yield2 { .. } => 2,
+                __State::Done => 3,
             }
         }
     }

@@ -96,14 +96,14 @@ fn entrance(
         );
         const CLONE: __co::Cloner<Self> = __co::Some(__co::Clone::clone);
         fn done() -> Self {
-            Self::Done
+            __State::Done
         }
         fn index(&self) -> usize {
             match self {
-                Self::Start { .. } => 0,
-                Self::Yield1 { .. } => 1,
-                Self::Yield2 { .. } => 2,
-                Self::Done => 3,
+                __State::Start { .. } => 0,
+                __State::Yield1 { .. } => 1,
+                __State::Yield2 { .. } => 2,
+                __State::Done => 3,
             }
         }
     }

@@ -124,13 +124,13 @@ fn totals(
             &[&[1, 2, 3]],
         );
         fn done() -> Self {
-            Self::Done
+            __State::Done
         }
         fn index(&self) -> usize {
             match self {
-                Self::Start { .. } => 0,
-                Self::Yield1 { .. } => 1,
-                Self::Done => 2,
+                __State::Start { .. } => 0,
+                __State::Yield1 { .. } => 1,
+                __State::Done => 2,
             }
         }
     }

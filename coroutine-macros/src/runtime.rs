@@ -29,3 +29,17 @@ fn dependency_name() -> String {
         });
     found.unwrap_or_else(|| "coroutine_core".into())
 }
+
+/// The path of the Bevy plugin, if the crate that is being compiled depends on it.
+pub fn bevy_path() -> Option<TokenStream> {
+    #[cfg(feature = "find-crate")]
+    if let Ok(found) = proc_macro_crate::crate_name("coroutine-bevy") {
+        let name = match found {
+            proc_macro_crate::FoundCrate::Itself => "coroutine_bevy".into(),
+            proc_macro_crate::FoundCrate::Name(name) => name,
+        };
+        let name = Ident::new(&name, Span::call_site());
+        return Some(quote!(::#name));
+    }
+    None
+}

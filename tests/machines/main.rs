@@ -3,6 +3,7 @@
 mod boxed;
 mod in_place;
 mod lent;
+mod namesakes;
 mod order;
 mod parameters;
 mod support;

@@ -71,3 +71,23 @@ fn many_locals() -> [u8; 10] {
 fn more_locals_than_fit_one_tuple_keep_their_values() {
     assert_eq!(run_saved(many_locals()).1, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]);
 }
+
+#[co::coroutine]
+#[derive(Debug)]
+fn fade(#[world] level: &mut f32, from: f32, floor: f32) {
+    yield_!(race((
+        tween!(1.0, |t| *level = from - t),
+        until!(*level < floor)
+    )));
+}
+
+#[test]
+fn the_inspector_shows_what_a_tween_and_a_condition_hold() {
+    let mut scheduler = Scheduler::new();
+    scheduler.start(fade(1.0, 0.5), &mut 1.0);
+    let stack = scheduler.tasks().next().unwrap().stack;
+    assert_eq!(
+        stack[0].locals,
+        [("from", "1.0".into()), ("floor", "0.5".into())]
+    );
+}

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs)]
 
+pub mod advice;
 mod body;
 pub mod boxed;
 pub mod cursor;
@@ -42,7 +43,7 @@ pub type Same<T> = T;
 
 pub use self::body::Next::{self, Again, Return, Yield};
 pub use self::body::{Body, coroutine, generate, generator};
-pub use self::held::HeldOverYield;
+pub use self::held::{HeldOverYield, held};
 pub use self::ignored::Ignored;
 pub use self::locals::{Held, Local, Locals, Table, Visitor, debug, show};
 pub use self::machine::machine;
@@ -63,4 +64,4 @@ pub use crate::{
 pub use crate::Step::{Complete, Yielded};
 pub use crate::base::wait::{begin_polling, polled};
 pub use crate::waits::every::{LentBeat, lend_beat, return_beats};
-pub use crate::waits::polled::{tween, until};
+pub use crate::waits::polled::{Captured, tween, until};

@@ -1,6 +1,9 @@
 //! The start of a yield.
 
-use super::{HeldOverYield, Next};
+use core::marker::PhantomData;
+
+use super::Next;
+use super::held::{HeldOverYield, ThisWait};
 use crate::script::yieldable::{Pending, Plain};
 use crate::{Cx, Inspector, Wait, Yieldable};
 
@@ -11,9 +14,9 @@ pub fn begin<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
     world: &mut W,
     cx: &mut Cx<W>,
     mut operand: T,
-) -> (Option<Wait>, HeldOverYield<T::Kept>) {
+) -> (Option<Wait>, HeldOverYield<T::Kept, ThisWait>) {
     let wait = operand.begin(world, cx);
-    (wait, HeldOverYield(operand.keep()))
+    (wait, HeldOverYield(operand.keep(), PhantomData))
 }
 
 /// The same for a machine with a name, which stores the operand whole.
@@ -22,8 +25,11 @@ pub fn begin_whole<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
     world: &mut W,
     cx: &mut Cx<W>,
     mut operand: T,
-) -> (Option<Wait>, HeldOverYield<T>) {
-    (operand.begin(world, cx), HeldOverYield(operand))
+) -> (Option<Wait>, HeldOverYield<T, ThisWait>) {
+    (
+        operand.begin(world, cx),
+        HeldOverYield(operand, PhantomData),
+    )
 }
 
 pub fn describe<W: ?Sized>(waiting: &impl Pending<W>, inspector: &mut Inspector) {

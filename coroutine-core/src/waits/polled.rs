@@ -10,6 +10,7 @@ use crate::base::step::Step;
 use crate::base::timing::{Length, Timing};
 use crate::base::wait::{Wait, begin_polling, polled};
 use crate::script::cx::Cx;
+use crate::script::inspector::Inspector;
 use crate::script::stateless::Stateless;
 use crate::script::yieldable::{AsToolkit, Whole, Yieldable};
 
@@ -35,6 +36,12 @@ impl_by_first_field!(Polled);
 pub struct Condition<C> {
     captures: C,
     at: Option<ResumePoint>,
+}
+
+/// The clones that an `until!` or a `tween!` holds.
+pub trait Captured {
+    /// Lists them, if the function derives `Debug`.
+    fn show(&self, _inspector: &mut Inspector) {}
 }
 
 /// What the test of an `until!` returns: whether it holds, and with what value.
@@ -83,7 +90,7 @@ impl<C, F> Polled<Condition<C>, F> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<W: ?Sized, C, V: Verdict, F> Yieldable<W, AsToolkit> for Polled<Condition<C>, F>
+impl<W: ?Sized, C: Captured, V: Verdict, F> Yieldable<W, AsToolkit> for Polled<Condition<C>, F>
 where
     F: Fn(&C, &mut W, &mut Cx<W>) -> V + Copy + Send + Sync,
 {
@@ -98,6 +105,10 @@ where
     #[inline]
     fn keep(self) -> Self::Kept {
         Whole(self, PhantomData)
+    }
+
+    fn describe(&self, inspector: &mut Inspector) {
+        self.0.captures.show(inspector);
     }
 
     #[inline]
@@ -175,7 +186,7 @@ fn progress(elapsed: u64, length: u64, unit: Unit) -> Option<f32> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<W: ?Sized, C, F> Yieldable<W, AsToolkit> for Polled<Tweening<C>, F>
+impl<W: ?Sized, C: Captured, F> Yieldable<W, AsToolkit> for Polled<Tweening<C>, F>
 where
     F: Fn(&C, &mut W, &mut Cx<W>, f32) + Copy + Send + Sync,
 {
@@ -192,6 +203,10 @@ where
     #[inline]
     fn keep(self) -> Self::Kept {
         Whole(self, PhantomData)
+    }
+
+    fn describe(&self, inspector: &mut Inspector) {
+        self.0.captures.show(inspector);
     }
 
     #[inline]

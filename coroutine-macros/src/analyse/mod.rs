@@ -1,6 +1,8 @@
 //! Works out where resumed code starts and ends, and which locals cross those points.
 
 mod carry;
+#[cfg(test)]
+mod check;
 mod contents;
 pub mod graph;
 pub mod liveness;
@@ -10,6 +12,8 @@ mod refusals;
 mod segments;
 mod sizes;
 mod slots;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -84,6 +88,11 @@ pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<
         context.signature.may_hold_a_borrow(),
         &mut plan,
     );
+    #[cfg(test)]
+    if errors.is_empty() {
+        check::invariants(body, &facts, &plan);
+        tests::observe(body, &plan);
+    }
     refusals::check(body, &facts, &plan, errors);
     plan.read_only = redirects::check(&facts, &plan, errors);
     plan

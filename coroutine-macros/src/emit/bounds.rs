@@ -166,7 +166,7 @@ impl VisitMut for Finder<'_> {
 pub fn checked(context: &Context, value: TokenStream, span: Span) -> TokenStream {
     match checks(context, span) {
         checks if checks.is_empty() => value,
-        checks => code_at!(span=> __co::HeldOverYield(#value) #checks .0),
+        checks => code_at!(span=> __co::held(#value) #checks .0),
     }
 }
 

@@ -65,7 +65,13 @@ impl Writer<'_> {
             Operand::Constant(tokens) => (tokens.clone(), span),
             Operand::Polled if self.pass == Pass::Repeat => (code!(__co::polled()), span),
             Operand::Polled => (code!(__co::begin_polling()), span),
-            Operand::Local(local) => (values[local].clone(), locals[*local].ident.span()),
+            Operand::Local(local) => {
+                let span = locals[*local].ident.span();
+                (
+                    self.machine.unless_itself(id, values[local].clone(), span),
+                    span,
+                )
+            }
         };
         let slots = self.fill_slots(&self.machine.layout.yields[&id], values);
         // Each thing is checked for the promised traits where it is first stored.

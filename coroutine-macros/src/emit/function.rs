@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::layout::Content;
-use super::{Machine, body, bounds, lints};
+use super::{Machine, advice, body, bounds, lints};
 use crate::context::Context;
 use crate::locals::Shape;
 use crate::syntax::types;
@@ -98,10 +98,9 @@ impl Machine<'_> {
 
 pub fn write(machine: Machine<'_>) -> TokenStream {
     let context = machine.context;
-    let (head, private) = (
-        head(context, &opaque_type(context), true),
-        &context.args.private,
-    );
+    let (opaque, mark) = (opaque_type(context), machine.own_mark());
+    let (output, advice) = (quote!(#opaque #mark), advice::on_parameters(context));
+    let (head, private) = (head(context, &output, true), &context.args.private);
     let (allowed, state_enum) = (
         lints::allowed_in_body(machine),
         machine.state_enum(&code!(__co)),
@@ -114,7 +113,7 @@ pub fn write(machine: Machine<'_>) -> TokenStream {
         let start = machine.start_state(&|_, argument| quote!(#argument));
         code!(let start = #start; #code #impls __co::machine(start, body))
     };
-    let body = code!(#allowed use #private as __co; #state_enum #made);
+    let body = code!(#allowed use #private as __co; #advice #state_enum #made);
     let body = with_users_braces(context, body);
     quote!(#head #body)
 }

@@ -3,6 +3,7 @@
 //! Each segment is built as a `tree` (by `segment`, `bindings`, `exits`, `slots` and `rehearsal`), which
 //! `tidy` cleans up and `print` turns into an arm of the `body`. The rest writes the items around it.
 
+mod advice;
 mod bindings;
 mod body;
 mod bounds;

@@ -10,7 +10,7 @@ use quote::ToTokens;
 use crate::args::Flavor;
 
 /// Expands a function whose first attribute is ours.
-fn expand(source: &str) -> TokenStream {
+pub fn expand(source: &str) -> TokenStream {
     let (flavor, arguments, item) = split(source);
     crate::compile::expand(flavor, arguments, item)
 }

@@ -9,6 +9,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, Macro, Pat};
 
 use super::walk::{Closure, Walker};
+use crate::derives::Derive;
 use crate::ir::Usage;
 use crate::resolve::{Site, Spelling};
 use crate::syntax::macros::{self, Arguments, Known, Suspension};
@@ -163,10 +164,22 @@ impl Walker<'_, '_> {
         });
         let values: Vec<_> = values.collect();
         let derives = self.env.context.derives.attributes(&code!(__co));
+        let shown = if self.env.context.derives.has(Derive::Debug) {
+            let labels = cloned.iter().map(|site| text(&site.name));
+            let labels = labels.map(|name| if name == "self_" { "self".into() } else { name });
+            code! {
+                impl<#(#types: __co::Debug),*> __co::Captured for __Captured<#(#types),*> {
+                    fn show(&self, inspector: &mut __co::Inspector) { #(inspector.local(#labels, &self.#fields);)* }
+                }
+            }
+        } else {
+            code!(impl<#(#types),*> __co::Captured for __Captured<#(#types),*> {})
+        };
         Captures {
             clones: code_at! {span=>
                 #derives
                 struct __Captured<#(#types),*> { #(#fields: #types),* }
+                #shown
                 let captured = __Captured { #(#fields: #values),* };
             },
             body: self
