@@ -118,7 +118,7 @@ impl Beat {
     /// T7: how many beats have fallen in all.
     pub fn fallen(&self, since_origin: &Passed) -> u64 {
         let (period, passed) = since_origin.against(self.period);
-        if period == 0 {
+        if period == 0 || matches!(self.period, Timer::Ticks(..=1, _)) {
             // Unspecified: a move from steps to frames, which may be fewer, does not stall it.
             return since_origin.ticks.max(self.reported + 1);
         }
