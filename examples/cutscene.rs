@@ -1,4 +1,4 @@
-//! A cutscene that can be skipped at any moment, and always leaves the game in the same state.
+//! A cutscene that can be skipped at any moment, and leaves the game as if it had been watched.
 //!
 //! `cargo run --example cutscene` plays it twice: once watched, and once skipped.
 
@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use coroutine_core::prelude::*;
 
-const SKIP: Signal = Signal::named("skip");
-
+/// Nothing here knows of skipping: a fast-forward runs all of it, only sooner.
 #[co::coroutine]
-fn cutscene(#[world] stage: &mut Stage) {
+fn cutscene(#[world] stage: &mut Stage, #[cx] cx: &mut Cx<Stage>) {
     stage.has_controls = false;
     stage.show("[the controls are taken away]");
     defer! {
@@ -17,21 +16,8 @@ fn cutscene(#[world] stage: &mut Stage) {
         stage.show("[the controls are yours]");
     }
 
-    // The loser of a race is cancelled, however deep in nested scripts it stands.
-    if let Either::Second(()) = yield_!(race((at_the_bridge(), SKIP))) {
-        stage.show("[skipped]");
-    }
-}
-
-#[co::coroutine]
-fn at_the_bridge(#[world] stage: &mut Stage) {
-    // What the story needs to have happened goes in a `defer!`, so that skipping cannot lose it.
-    defer! {
-        stage.camera = HERO;
-        stage.bridge = LOWERED;
-        stage.show("[the bridge is down, and the camera is on the hero]");
-    }
-
+    // A child skips with its parent, and ends with it.
+    cx.spawn_child(burn_torch());
     yield_!(pan_to(TOWER));
     yield_!(say("Keeper", "Nobody crosses after dark."));
     yield_!(say("Ada", "I have brought your supper."));
@@ -40,15 +26,33 @@ fn at_the_bridge(#[world] stage: &mut Stage) {
         say("Keeper", "Why didn't you say so?"),
         tween!(3.0, |t| stage.bridge = LOWERED * t),
     )));
+    stage.has_key = true;
+    stage.show("[the bridge is down, and Ada has the key]");
     yield_!(pan_to(HERO));
+}
+
+#[co::coroutine]
+fn burn_torch(#[world] stage: &mut Stage) -> ! {
+    let mut second = every(1.0);
+    loop {
+        stage.oil_burnt += yield_!(&mut second);
+    }
 }
 
 /// Shows a subtitle for as long as it takes to read.
 #[co::coroutine]
-fn say(#[world] stage: &mut Stage, speaker: &'static str, line: &'static str) {
+fn say(
+    #[world] stage: &mut Stage,
+    #[cx] cx: &mut Cx<Stage>,
+    speaker: &'static str,
+    line: &'static str,
+) {
     stage.subtitle = Some(line);
     defer! { stage.subtitle = None; }
-    stage.show(&format!("{speaker}: {line}"));
+    // Nobody wants to hear all the remaining lines at once.
+    if !cx.is_fast_forwarding() {
+        stage.show(&format!("{speaker}: {line}"));
+    }
     yield_!(0.5 + 0.05 * line.len() as f32);
 }
 
@@ -71,6 +75,8 @@ struct Stage {
     camera: f32,
     /// In degrees from upright.
     bridge: f32,
+    has_key: bool,
+    oil_burnt: u32,
     subtitle: Option<&'static str>,
     now: Duration,
     transcript: Vec<String>,
@@ -87,10 +93,13 @@ impl Stage {
 fn play(skip_at: Option<Duration>) -> Stage {
     let mut stage = Stage::default();
     let mut scheduler = Scheduler::new();
-    scheduler.start(cutscene(), &mut stage);
+    // The length of a skipped frame.
+    scheduler.set_fixed_step(FRAME);
+    let handle = scheduler.start(cutscene(), &mut stage);
     while scheduler.running_count() > 0 {
         if skip_at == Some(stage.now) {
-            scheduler.notify(SKIP);
+            stage.show("[the player skips]");
+            scheduler.set_fast_forward(handle, true);
         }
         stage.now += FRAME;
         scheduler.run_frame(FRAME, &mut stage);
@@ -109,7 +118,11 @@ mod tests {
     use super::*;
 
     fn assert_ready_to_play(stage: &Stage) {
-        assert!(stage.has_controls, "{:#?}", stage.transcript);
+        assert!(
+            stage.has_controls && stage.has_key,
+            "{:#?}",
+            stage.transcript
+        );
         assert_eq!(stage.subtitle, None);
         assert_eq!((stage.camera, stage.bridge), (HERO, LOWERED));
     }
@@ -124,11 +137,13 @@ mod tests {
 
     #[test]
     fn a_skip_in_any_frame_ends_it_at_once_in_the_same_state() {
-        let frames = play(None).now.div_duration_f32(FRAME).round() as u32;
-        assert!(frames > 400);
+        let watched = play(None);
+        let frames = watched.now.div_duration_f32(FRAME).round() as u32;
+        assert!(frames > 400 && watched.oil_burnt > 5);
         for skip_at in (0..frames).map(|frame| FRAME * frame) {
             let stage = play(Some(skip_at));
             assert_ready_to_play(&stage);
+            assert_eq!(stage.oil_burnt, watched.oil_burnt);
             assert_eq!(stage.now, skip_at + FRAME);
         }
     }
