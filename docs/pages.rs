@@ -12,6 +12,7 @@ macro_rules! pages {
 pages! {
     readme: "../README.md",
     guide: "guide.md",
+    recipes: "recipes.md",
     yields: "yields.md",
     timing: "timing.md",
     language: "language.md",
