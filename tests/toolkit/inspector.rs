@@ -50,6 +50,26 @@ fn each_wait_has_its_source_text() {
 }
 
 #[test]
+fn it_shows_what_conditions_and_tweens_hold() {
+    #[co::coroutine]
+    #[derive(Debug)]
+    fn climb(#[world] log: &mut Log, goal: usize, speed: f32) {
+        yield_!(join((
+            until!(log.0.len() > goal),
+            tween!(ticks(4), |t| log.0.reserve((t * speed) as usize))
+        )));
+    }
+    let mut scene = Scene::new();
+    scene.start(climb(7, 2.5));
+    scene.run(1);
+    let line = &lines(&scene)[0];
+    assert!(
+        line.contains("goal: 7") && line.contains("speed: 2.5"),
+        "{line}"
+    );
+}
+
+#[test]
 fn children_stand_under_their_parent() {
     #[co::coroutine]
     fn helper(#[cx] cx: &mut Cx<Log>) {
