@@ -128,6 +128,81 @@ fn an_arm_that_moves_it_takes_it_out() {
     assert_eq!(notes(), "Ada! Ada!!");
 }
 
+fn all<T>(list: &mut [T]) -> &mut [T] {
+    list
+}
+
+#[co::generator(yields = usize)]
+fn shrink(list: &mut [u8]) -> &mut u8 {
+    let mut rest = all(list);
+    while rest.len() > 1 {
+        yield_!(rest.len());
+        yield_!(rest.len());
+        rest = &mut rest[1..];
+    }
+    &mut rest[0]
+}
+
+#[test]
+fn a_borrow_through_it_may_outlive_it() {
+    let mut list = [7, 8];
+    assert_eq!(run(shrink(&mut list)), (vec![2, 2], &mut 8));
+}
+
+#[co::generator(yields = ())]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+fn three_in_one_slot() -> u8 {
+    let mut total = 0;
+    {
+        let mut a = [[1_u8; 8]; 8];
+        for _ in 0..2 {
+            yield_!();
+            a[1][1] += 1;
+        }
+        total += a[1][1];
+    }
+    {
+        let mut b = [[2_u8; 9]; 9];
+        for _ in 0..2 {
+            yield_!();
+            b[1][1] += 1;
+        }
+        total += b[1][1];
+    }
+    let mut c = [[3_u8; 7]; 7];
+    for _ in 0..2 {
+        yield_!();
+        c[1][1] += 1;
+    }
+    total + c[1][1]
+}
+
+#[test]
+fn a_shared_slot_takes_every_derive() {
+    assert_eq!(run_saved(three_in_one_slot()).1, 12);
+    assert!(size_of_val(&three_in_one_slot()) <= 81 + 20);
+}
+
+#[co::coroutine]
+fn sentry(#[world] log: &mut Vec<u64>) {
+    let mut brain = Brain::new();
+    defer! { log.push(brain.mood); }
+    loop {
+        yield_!(until!(log.is_empty()));
+        brain.mood += 1;
+    }
+}
+
+#[test]
+fn a_defer_finds_it_on_cancellation() {
+    let (mut machine, mut log, mut cx) = (sentry(), Vec::new(), Cx::detached());
+    for _ in 0..3 {
+        let _ = machine.resume(&mut log, &mut cx);
+    }
+    machine.cancel(&mut log, &mut cx);
+    assert_eq!(log, [2]);
+}
+
 fn check(loud: &mut Loud, fails: bool) {
     assert!(!fails, "{} fails", loud.0);
 }

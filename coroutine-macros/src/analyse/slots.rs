@@ -10,7 +10,7 @@ use super::carry::{Carry, Facts};
 use super::graph::{Effect, Graph, NodeId};
 use super::{Entry, Plan, Segment, sizes};
 use crate::ir::{Block, Body, Kind, Mention, Role, StmtId, Usage};
-use crate::locals::{LocalId, Origin, Shape};
+use crate::locals::{Local, LocalId, Origin, Shape};
 use crate::syntax::place::{Projection, without_derefs};
 
 #[derive(Default)]
@@ -151,9 +151,8 @@ struct Study<'s> {
     will_be_held: Vec<bool>,
     /// The parts of it that are assigned to, which may have been moved away before.
     refilled: Vec<&'s [Projection]>,
-    /// Whether a reference allows all that its name does. Without `mut` that is a shared one, which
-    /// does not reach through a `&mut` inside.
-    reference_will_do: bool,
+    /// Whether it may be, or contain, a `&mut`.
+    may_hold_unique: bool,
 }
 
 impl<'s> Study<'s> {
@@ -188,9 +187,11 @@ impl<'s> Study<'s> {
                 facts.graph,
             ),
             refilled: refilled.collect(),
-            reference_will_do: local.mutable
-                || local.shape == Shape::Scalar
-                || (local.shape == Shape::Owned && !may_hold_unique),
+            may_hold_unique: match local.shape {
+                Shape::Scalar => false,
+                Shape::Owned => may_hold_unique,
+                _ => true,
+            },
         }
     }
 
@@ -220,10 +221,10 @@ impl<'s> Study<'s> {
             Entry::Join(stmt) if self.stays_at(carry?) => graph.statements[&stmt],
             _ => return None,
         };
-        let needs_it = |(id, other): (LocalId, &crate::locals::Local)| {
+        let needs_it = |(id, other): (LocalId, &Local)| {
             let is_rebuilt = carry.is_some_and(|carry| carry.rebuilt.contains(&id));
             let is_macro = matches!(other.origin, Origin::Macro(..));
-            (is_macro || (is_rebuilt && !self.reference_will_do))
+            (is_macro || (is_rebuilt && !self.reference_will_do()))
                 && other.needs().contains(&self.local)
         };
         if locals.iter().any(needs_it) {
@@ -277,6 +278,12 @@ impl<'s> Study<'s> {
     /// Whether `(*reference)` can stand for the name in this mention, the effect `index` of `node`.
     fn works_in_place(&self, mention: &Mention, node: NodeId, index: usize) -> bool {
         let node = &self.facts.graph.nodes[node.0];
+        let is_held_later = || {
+            node.next.iter().any(|next| self.will_be_held[next.0])
+                && !node.effects[index..]
+                    .iter()
+                    .any(|effect| renews(effect, self.local))
+        };
         // Had it been moved, the yield could not hold it, unless the part is put back.
         let is_not_moved = || {
             let used = without_derefs(&mention.steps);
@@ -285,27 +292,33 @@ impl<'s> Study<'s> {
                 used.starts_with(&part)
                     || (mention.role != Role::Receiver && part.starts_with(&used))
             };
-            node.next.iter().any(|next| self.will_be_held[next.0])
-                && !node.effects[index..]
-                    .iter()
-                    .any(|effect| renews(effect, self.local))
-                && !self.refilled.iter().any(puts_back)
+            is_held_later() && !self.refilled.iter().any(puts_back)
         };
-        let is_mutable = self.body.locals[self.local].mutable;
+        // A last borrow through a `&mut` inside may outlive the local, as in `rest = &mut rest[1..]`.
+        let is_short = || !self.may_hold_unique || is_not_moved();
+        let local = &self.body.locals[self.local];
         mention.site.is_some()
             && !mention.indirect
             && match mention.usage {
-                Usage::Read | Usage::Borrow => true,
-                Usage::Assign | Usage::Change | Usage::BorrowMut => is_mutable,
-                Usage::Move => self.body.locals[self.local].shape == Shape::Scalar,
-                Usage::Take | Usage::Unknown => self.reference_will_do && is_not_moved(),
+                Usage::Read => true,
+                Usage::Borrow => is_short(),
+                Usage::BorrowMut => local.mutable && is_short(),
+                Usage::Assign | Usage::Change => local.mutable,
+                Usage::Move => local.shape == Shape::Scalar,
+                Usage::Take | Usage::Unknown => self.reference_will_do() && is_not_moved(),
             }
+    }
+
+    /// Whether a reference allows all that its name does. Without `mut` that is a shared one, which
+    /// does not reach through a `&mut` inside.
+    fn reference_will_do(&self) -> bool {
+        self.body.locals[self.local].mutable || !self.may_hold_unique
     }
 
     /// Whether nothing uses or holds it after `stmt`, or may still borrow it when that starts.
     fn is_last_use(&self, stmt: StmtId) -> bool {
         let (graph, locals) = (self.facts.graph, self.facts.locals);
-        let is_borrower = |(_, other): (LocalId, &crate::locals::Local)| {
+        let is_borrower = |(_, other): (LocalId, &Local)| {
             other.in_scope_at(stmt)
                 && (other.borrows.contains(&self.local) || other.needs().contains(&self.local))
         };
