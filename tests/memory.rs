@@ -192,3 +192,32 @@ fn a_coroutine_costs_at_most_64_bytes_beyond_its_machine() {
         assert!(overhead <= 64, "{overhead} bytes for {wait:?}");
     }
 }
+
+#[test]
+fn a_snapshot_does_not_pay_for_a_crowd_that_has_ended() {
+    let bytes_of_snapshot = |crowd: u64| {
+        let (mut scheduler, mut work) = (Scheduler::new(), 0);
+        for id in 0..crowd {
+            let options = SpawnOptions::new().owner(Owner::new(id));
+            let wait = [seconds(0.1), BELL.at(ResumePoint::Update), next_tick()][id as usize % 3];
+            scheduler.start_with(options, once(wait), &mut work);
+            scheduler.set_owner_time_scale(Owner::new(id), 0.5);
+        }
+        // The survivor has the highest row and the highest slot.
+        scheduler.start(once(seconds(60.0)), &mut work);
+        for id in 0..crowd {
+            scheduler.remove_owner(Owner::new(id));
+        }
+        scheduler.run_frame(FRAME, &mut work);
+        let before = BYTES.get();
+        let snapshot = scheduler.snapshot().unwrap();
+        let bytes = BYTES.get().wrapping_sub(before);
+        drop(snapshot);
+        bytes
+    };
+    let (alone, after_a_crowd) = (bytes_of_snapshot(0), bytes_of_snapshot(100_000));
+    assert!(
+        after_a_crowd < 2 * alone,
+        "{after_a_crowd} bytes against {alone}"
+    );
+}

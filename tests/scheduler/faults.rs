@@ -148,3 +148,32 @@ fn a_handler_that_panics_leaves_the_scheduler_whole() {
     assert!(catch_unwind(AssertUnwindSafe(|| scene.run(1))).is_err());
     assert_eq!(scene.run(1), "3@1 3@2");
 }
+
+#[test]
+fn a_handler_that_panics_costs_no_part_of_the_frame_and_no_fault() {
+    let (mut scene, (sender, heard)) = (Scene::new(), mpsc::channel());
+    scene.scheduler.on_fault(move |fault| {
+        sender.send(fault.handle).unwrap();
+        panic!("{fault}");
+    });
+    let at = |point| SpawnOptions::new().at(point);
+    let failing = [
+        (ResumePoint::FixedStep, 2),
+        (ResumePoint::FixedStep, 4),
+        (ResumePoint::Update, 6),
+    ];
+    let handles = failing.map(|(point, id)| scene.start_with(at(point), fragile(id)));
+    scene.start_with(at(ResumePoint::FixedStep), ticker("step"));
+    scene.start_with(at(ResumePoint::EndOfFrame), ticker("end"));
+    let frame = || scene.scheduler.run_frame(FRAME * 3, &mut scene.log);
+    let payload = catch_unwind(AssertUnwindSafe(frame)).unwrap_err();
+    assert!(
+        payload
+            .downcast_ref::<String>()
+            .unwrap()
+            .ends_with("even 2")
+    );
+    assert_eq!(scene.take(), "step@1 step@1 step@1 end@1");
+    assert_eq!(heard.try_iter().collect::<Vec<_>>(), handles);
+    assert_eq!(scene.run(1), "step@2 end@2");
+}

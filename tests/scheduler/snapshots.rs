@@ -1,3 +1,6 @@
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+
 use coroutine_core::prelude::*;
 
 use crate::scene::*;
@@ -97,4 +100,141 @@ fn queued_remote_calls_outlive_a_restore() {
     scene.scheduler.remote().notify(BELL);
     scene.scheduler.restore(&snapshot);
     assert_eq!(scene.run(1), "bell@1");
+}
+
+/// Panics once, in the hook that the test has named.
+#[derive(Default)]
+struct Bomb(Arc<Mutex<&'static str>>);
+
+impl Bomb {
+    fn go_off_in(&self, hook: &'static str) {
+        let is_armed = *self.0.lock().unwrap() == hook;
+        if is_armed {
+            *self.0.lock().unwrap() = "";
+            panic!("{hook}");
+        }
+    }
+}
+
+impl Clone for Bomb {
+    fn clone(&self) -> Self {
+        self.go_off_in("clone");
+        Self(self.0.clone())
+    }
+}
+
+impl Drop for Bomb {
+    fn drop(&mut self) {
+        self.go_off_in("drop");
+    }
+}
+
+/// A bomb between two types of script that count frames, with a snapshot at frame 1 of 3.
+fn mined_scene(hook: &'static str) -> (Scene, Snapshot<Log>) {
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn counter<const KIND: u8>(#[world] log: &mut Log, #[cx] cx: &mut Cx<Log>) {
+        for count in 1.. {
+            yield_!();
+            log.note(cx, count);
+        }
+    }
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn holder(_bomb: Bomb) {
+        yield_!(60.0);
+    }
+    let (mut scene, bomb) = (Scene::new(), Bomb::default());
+    let trigger = bomb.0.clone();
+    scene.start(counter::<0>());
+    scene.start(holder(bomb));
+    scene.start(counter::<1>());
+    scene.run(1);
+    let snapshot = scene.scheduler.snapshot().unwrap();
+    scene.run(2);
+    *trigger.lock().unwrap() = hook;
+    (scene, snapshot)
+}
+
+#[test]
+fn a_panic_in_a_restore_leaves_one_whole_timeline() {
+    for (hook, sequel) in [("clone", "4@4 4@4"), ("drop", "2@2 2@2")] {
+        let (mut scene, snapshot) = mined_scene(hook);
+        assert!(catch_unwind(AssertUnwindSafe(|| scene.scheduler.restore(&snapshot))).is_err());
+        assert_eq!(
+            (scene.run(1).as_str(), scene.scheduler.running_count()),
+            (sequel, 3)
+        );
+        scene.scheduler.restore(&snapshot);
+        assert_eq!(scene.run(1), "2@2 2@2");
+    }
+}
+
+#[test]
+fn a_snapshot_that_a_panic_left_half_taken_is_refused_until_it_is_taken_again() {
+    for hook in ["clone", "drop"] {
+        let (mut scene, mut snapshot) = mined_scene(hook);
+        assert!(
+            catch_unwind(AssertUnwindSafe(|| scene
+                .scheduler
+                .snapshot_into(&mut snapshot)))
+            .is_err()
+        );
+        let refusal = catch_unwind(AssertUnwindSafe(|| scene.scheduler.restore(&snapshot)));
+        assert!(
+            refusal
+                .unwrap_err()
+                .downcast_ref::<&str>()
+                .unwrap()
+                .contains("half taken")
+        );
+        scene.scheduler.snapshot_into(&mut snapshot).unwrap();
+        assert_eq!(scene.run(1), "4@4 4@4");
+        scene.scheduler.restore(&snapshot);
+        assert_eq!(scene.run(1), "4@4 4@4");
+    }
+}
+
+#[test]
+fn the_survivors_of_a_crowd_are_restored_as_they_were() {
+    let mut scene = Scene::new();
+    scene.scheduler.set_fixed_step(FRAME * 2 / 3);
+    let crowd: Vec<_> = (0..5000)
+        .map(|_| scene.start(after(bell(), "crowd")))
+        .collect();
+    scene.scheduler.spawn(director());
+    let passing = scene.start_with(OWNED.transient(), then(ticks(100), |_| {}));
+    for handle in crowd {
+        scene.scheduler.cancel(handle);
+    }
+    let mut snapshots = Vec::new();
+    let expected = play(&mut scene, |scene| {
+        snapshots.push(scene.scheduler.snapshot().unwrap())
+    });
+    for (frame, snapshot) in snapshots.iter().enumerate() {
+        scene.scheduler.restore(snapshot);
+        assert!(!scene.scheduler.is_running(passing));
+        assert_eq!(play(&mut scene, |_| {}), expected[frame..]);
+    }
+}
+
+#[test]
+fn a_transient_handle_is_never_issued_again_and_changes_no_other() {
+    let transient = SpawnOptions::new().transient();
+    let (mut scene, mut plain) = (Scene::new(), Scene::new());
+    let snapshot = scene.scheduler.snapshot().unwrap();
+    let old = scene.start_with(transient, ticker("old"));
+    scene.scheduler.restore(&snapshot);
+    let first = scene.start(ticker("first"));
+    let new = scene.start_with(transient, ticker("new"));
+    let last = scene.start(ticker("last"));
+    assert!(!scene.scheduler.cancel(old) && first < new && new < last);
+    assert_eq!(
+        [first, last],
+        ["", ""].map(|name| plain.start(ticker(name)))
+    );
+    assert_eq!(
+        serde_json::json!(new),
+        serde_json::json!(TaskHandle::default())
+    );
 }

@@ -10,6 +10,7 @@ pub(crate) mod marked;
 pub(crate) mod options;
 pub(crate) mod own_clocks;
 pub(crate) mod point;
+pub(crate) mod prefetch;
 pub(crate) mod slab;
 pub(crate) mod step;
 pub(crate) mod sync;

@@ -40,9 +40,9 @@ fn grow<T>(list: &mut Vec<T>, needed: usize, load: usize) {
 /// The new capacity of a full list of items of `size` bytes.
 ///
 /// A queue's peak depends on which waits happen to coincide, and may come late. So a small list
-/// grows straight to the load. A large one grows by a twelfth, to keep the overhead low.
+/// grows straight to the load. A large one grows by a sixteenth, to keep the overhead low.
 pub(crate) fn room_to_grow(needed: usize, size: usize, load: usize) -> usize {
-    let roomy = needed + (needed / 12).max(needed.min(SMALL_BYTES / size.max(1)));
+    let roomy = needed + (needed / 16).max(needed.min(SMALL_BYTES / size.max(1)));
     assert!(roomy < NONE as usize, "too many coroutines");
     roomy.max(load.min(SMALL))
 }

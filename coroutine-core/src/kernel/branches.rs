@@ -12,7 +12,7 @@ use core::num::NonZeroU32;
 
 use super::Kernel;
 use super::goal::Goal;
-use super::nodes::{Branch, Node, NodeId, State};
+use super::nodes::{Branch, Node, NodeId, SolePart, State};
 use crate::base::id::Ended;
 use crate::base::wait::{Head, Wait, WaitKind};
 
@@ -24,6 +24,7 @@ pub(crate) struct BranchCursor {
     begun: bool,
     /// Whether the branch was made in this turn, so that any part may be due.
     is_new: bool,
+    sole_part: SolePart,
     was_in_race: bool,
 }
 
@@ -38,13 +39,13 @@ impl Kernel {
         is_race: bool,
         leaves_of: impl Fn(usize) -> u32,
     ) -> BranchCursor {
-        let node = self.nodes.get(self.current.node);
-        let branch = node
-            .filter(|node| begun && node.state == State::Branch)
-            .and_then(Node::branch);
-        let (first, is_new) = match branch {
-            Some(branch) if branch.len as usize == parts => (branch.first, false),
-            _ => (self.shape_branch(parts, begun, leaves_of), true),
+        let mut sole_part = core::mem::replace(&mut self.current.sole_part, SolePart::NONE);
+        let (first, is_new) = match sole_part.get() {
+            Some(part) if begun => (self.current.sole_leaf.minus(part), false),
+            _ => {
+                sole_part = SolePart::NONE;
+                self.find_branch(parts, begun, leaves_of)
+            }
         };
         let was_in_race = self.current.in_race;
         self.current.in_race |= is_race;
@@ -53,22 +54,28 @@ impl Kernel {
             first,
             begun,
             is_new,
+            sole_part,
             was_in_race,
         }
     }
 
+    /// The first part's node, and whether it has just been made.
     #[inline(never)]
-    fn shape_branch(
+    fn find_branch(
         &mut self,
         parts: usize,
         begun: bool,
         leaves_of: impl Fn(usize) -> u32,
-    ) -> NodeId {
-        self.make_branch(
-            u32::try_from(parts).expect("too many parts"),
-            begun,
-            &leaves_of,
-        )
+    ) -> (NodeId, bool) {
+        let node =
+            (self.nodes.get(self.current.node)).filter(|node| begun && node.state == State::Branch);
+        match node.and_then(Node::branch) {
+            Some(branch) if branch.len as usize == parts => (branch.first, false),
+            _ => {
+                let parts = u32::try_from(parts).expect("too many parts");
+                (self.make_branch(parts, begun, &leaves_of), true)
+            }
+        }
     }
 
     /// Makes the current node a branch, deals the leaves that it had among the parts, and returns
@@ -140,6 +147,9 @@ impl Kernel {
         start: usize,
         end: usize,
     ) -> Option<usize> {
+        if let Some(part) = cursor.sole_part.get() {
+            return Some(part as usize).filter(|part| (start..end).contains(part));
+        }
         if cursor.is_new {
             return (start < end).then_some(start);
         }
@@ -180,24 +190,23 @@ impl Kernel {
     #[inline(always)]
     pub(crate) fn begin_part(&mut self, cursor: &BranchCursor, part: usize) -> bool {
         let child = cursor.first.plus(part as u32);
-        let Some(node) = self.nodes.get(child) else {
-            return true;
-        };
-        // In the order of how often each is met.
-        let runs = if matches!(
-            node.state,
-            State::Unfiled | State::Waiters | State::Timers | State::Ready
-        ) {
-            false
-        } else if node.state == State::Polls {
-            self.is_due(node)
-        } else {
-            node.branch().is_none() || self.has_due_leaf(child)
+        let runs = match cursor.sole_part.get() {
+            Some(sole) => sole as usize == part,
+            None if cursor.node == NodeId::NONE => return true,
+            None => self.is_part_due(child),
         };
         if runs {
             self.current.node = child;
         }
         runs
+    }
+
+    fn is_part_due(&self, part: NodeId) -> bool {
+        match self.nodes[part].state {
+            State::Vacant => true,
+            State::Branch | State::Flat => self.has_due_leaf(part),
+            _ => self.is_due(&self.nodes[part]),
+        }
     }
 
     /// Files the wait that a part with `had` leaves has yielded, and says how many it has now.

@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use super::Kernel;
 use super::goal::Goal;
-use super::nodes::{NodeId, Nodes};
+use super::nodes::{NodeId, Nodes, SolePart};
 use super::tasks::TaskId;
 use super::waits::{Cadence, Location, Who, tracker};
 use crate::base::clock::{Clock, Unit};
@@ -20,6 +20,9 @@ use crate::queues::{Entry, Order, Waiter};
 
 /// Orders are given out afresh from here, which leaves a drain more than it can use.
 pub(super) const RENUMBER_AT: Order = 1 << 31;
+
+/// How many turns pass while a machine comes from memory.
+const LOOK_AHEAD: usize = 6;
 
 /// A task and its order, in one number that sorts by the order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,6 +87,9 @@ pub(super) struct Current {
     pub(super) node: NodeId,
     /// The branch of the combinator that suspended last in this turn.
     pub(super) suspended: NodeId,
+    /// The leaf that the turn came from, until a combinator takes it, if it is a sole part.
+    pub(super) sole_part: SolePart,
+    pub(super) sole_leaf: NodeId,
     pub(super) in_race: bool,
     /// The wait with which it stays where it is in its queue, if it came from one.
     stays: Head,
@@ -100,6 +106,8 @@ impl Current {
             tick: 0,
             node: NodeId::NONE,
             suspended: NodeId::NONE,
+            sole_part: SolePart::NONE,
+            sole_leaf: NodeId::NONE,
             in_race: false,
             stays: Head::NONE,
             runs_on: Head::NONE,
@@ -115,6 +123,7 @@ impl Current {
     /// The wait that it came from has left its queue.
     #[inline]
     pub(super) fn lose_wait(&mut self) {
+        self.sole_part = SolePart::NONE;
         self.stay_with(Head::NONE);
     }
 
@@ -126,17 +135,18 @@ impl Current {
     /// Begins the turn of an entry of the poll queue, unless its task has had that for another leaf.
     #[inline(always)]
     fn enter_poll(&mut self, waiter: Waiter, nodes: &Nodes) -> Option<()> {
-        let stays;
-        (self.task, self.node, stays) = match Who::of(waiter) {
-            Who::Task(task) => (task, NodeId::NONE, WaitKind::PollAgain),
+        match Who::of(waiter) {
+            Who::Task(task) => {
+                (self.task, self.node, self.sole_part) = (task, NodeId::NONE, SolePart::NONE);
+                self.stay_with(Head::of(WaitKind::PollAgain));
+            }
             Who::Leaf(leaf) if nodes[leaf].made == self.tick => return None,
-            Who::Leaf(leaf) => (
-                nodes[leaf].task,
-                nodes.root_above(leaf),
-                WaitKind::PartsAgain,
-            ),
-        };
-        self.stay_with(Head::of(stays));
+            Who::Leaf(leaf) => {
+                (self.node, self.sole_part) = nodes.root_and_sole_part(leaf);
+                (self.task, self.sole_leaf) = (nodes[leaf].task, leaf);
+                self.stay_with(Head::of(WaitKind::PartsAgain));
+            }
+        }
         Some(())
     }
 
@@ -325,7 +335,8 @@ impl Kernel {
         (drain.source, drain.limit) = if due <= ticks.min(polls) {
             (None, ticks.min(polls))
         } else if polls <= ticks {
-            (Some(Cadence::Polls), due.min(ticks))
+            // A task that is on the due list too has its turn from there.
+            (Some(Cadence::Polls), (due - 1).min(ticks))
         } else {
             (Some(Cadence::Ticks), due.min(polls))
         };
@@ -377,11 +388,40 @@ impl Kernel {
                 Some(entry.machine)
             })
         } else {
+            if pool.is_none() {
+                self.queues.front(Cadence::Polls).skip_gaps();
+            }
             self.queues.front(Cadence::Polls).next_if(|entry| {
-                accepts(entry).then(|| current.enter_poll(entry.waiter, &self.nodes))??;
+                match accepts(entry).then_some(Who::of(entry.waiter))? {
+                    // The rest is as it was for the turn before.
+                    Who::Task(task) if wait.head() == Head::of(WaitKind::PollAgain) => {
+                        current.task = task
+                    }
+                    _ => current.enter_poll(entry.waiter, &self.nodes)?,
+                }
                 Some(entry.machine)
             })
         }
+    }
+
+    /// The machine of a turn that will soon come, if `wait` goes on with a batch of polls.
+    #[inline(always)]
+    pub(crate) fn upcoming_poll(&mut self, wait: Wait) -> Option<MachineId> {
+        if wait.head() == Head::of(WaitKind::NextTick) {
+            return None;
+        }
+        let entry = *self.queues.front(Cadence::Polls).ahead(LOOK_AHEAD)?;
+        if let Who::Leaf(leaf) = Who::of(entry.waiter) {
+            self.nodes.prefetch(leaf);
+        }
+        Some(entry.machine)
+    }
+
+    /// The machine of a turn that will soon come from the due list.
+    #[inline(always)]
+    pub(crate) fn upcoming_due(&self) -> Option<MachineId> {
+        let due = self.drain.due.get(self.drain.next_due + LOOK_AHEAD)?;
+        Some(self.machine(due.task()))
     }
 
     /// Ends the turn of the running task, which has yielded `wait`.

@@ -121,8 +121,7 @@ impl Kernel {
             _ if self.owes_tick(node) => {
                 let position = self.push_ordered(who, point, Cadence::Polls);
                 self.nodes[node].set_position(position);
-                self.nodes.activate(node);
-                State::Polls
+                return self.nodes.set_polled(node);
             }
             _ => {
                 let position = self.push_ready(who, point);

@@ -12,6 +12,7 @@ use super::tasks::TaskId;
 use crate::base::index::Keyed;
 use crate::base::lists::{self, Listed, Lists};
 use crate::base::point::ResumePoint;
+use crate::base::prefetch::prefetch;
 use crate::base::slab::{self, Linked, NONE, id};
 use crate::queues::Position;
 
@@ -20,6 +21,11 @@ id!(pub(super) struct NodeId);
 impl NodeId {
     /// No node has it, nor any id in a block that begins with it.
     pub(super) const NONE: Self = Self(NONE);
+
+    #[inline(always)]
+    pub(super) fn minus(self, offset: u32) -> Self {
+        Self(self.0 - offset)
+    }
 
     #[inline(always)]
     pub(super) fn plus(self, offset: u32) -> Self {
@@ -34,7 +40,7 @@ pub(super) struct Node {
     pub(super) task: TaskId,
     /// Its branch, or `NONE` for a root. At the head of a free block, the next such block.
     parent: NodeId,
-    /// A leaf's position in a queue, or its links in a list of waiters. See also [`Branch`].
+    /// A leaf's position in a queue, or its links in a list of waiters. Other states have accessors.
     link: u32,
     next: u32,
 
@@ -69,6 +75,19 @@ pub(super) enum State {
     Branch,
     /// A leaf for each wait of an image, until the combinator first runs.
     Flat,
+}
+
+/// The only part of a root that can be due in this turn, if that is known.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct SolePart(u32);
+
+impl SolePart {
+    pub(super) const NONE: Self = Self(NONE);
+
+    #[inline(always)]
+    pub(super) fn get(self) -> Option<u32> {
+        (self != Self::NONE).then_some(self.0)
+    }
 }
 
 /// The children of a node that has them.
@@ -232,6 +251,12 @@ impl Nodes {
         self.nodes.get_mut(node.0 as usize)
     }
 
+    /// Any id is harmless.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, node: NodeId) {
+        prefetch(self.nodes.as_ptr().wrapping_add(node.0 as usize).addr());
+    }
+
     /// Adds `len` vacant nodes, one or more, and returns the first.
     pub(super) fn add_block(
         &mut self,
@@ -274,8 +299,39 @@ impl Nodes {
         self.in_use -= size as usize;
     }
 
+    /// The root above a leaf in the poll queue, and which of the root's parts the leaf is, if no
+    /// other part is polled. Then a turn that it begins needs to look at no other node.
     #[inline(always)]
-    pub(super) fn root_above(&self, mut node: NodeId) -> NodeId {
+    pub(super) fn root_and_sole_part(&self, leaf: NodeId) -> (NodeId, SolePart) {
+        match self[leaf].next {
+            NONE => (self.root_above(leaf), SolePart::NONE),
+            part => (self[leaf].parent, SolePart(part)),
+        }
+    }
+
+    /// Records that a leaf has entered the poll queue.
+    pub(super) fn set_polled(&mut self, leaf: NodeId) {
+        (self[leaf].state, self[leaf].next) = (State::Polls, NONE);
+        self.activate(leaf);
+        let root = self.root_above(leaf);
+        let Some(parts) = self[root].branch().filter(|parts| parts.len <= EXACT) else {
+            return;
+        };
+        let mut is_sole = self[leaf].parent == root && self[root].state == State::Branch;
+        for other in parts.children().filter(|&other| other != leaf) {
+            let other = &mut self[other];
+            is_sole &= other.state != State::Polls && other.branch().is_none();
+            if other.state == State::Polls {
+                other.next = NONE;
+            }
+        }
+        if is_sole {
+            self[leaf].next = leaf.0 - parts.first.0;
+        }
+    }
+
+    #[inline(always)]
+    fn root_above(&self, mut node: NodeId) -> NodeId {
         let mut parent = self[node].parent;
         while let Some(above) = self.get(parent) {
             (node, parent) = (parent, above.parent);

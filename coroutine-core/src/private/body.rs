@@ -1,7 +1,10 @@
 //! The code of a function, as closures that are given its state.
 
 use super::State;
-use crate::{Cx, Inspector, Step, Wait};
+use crate::base::step::Step;
+use crate::base::wait::Wait;
+use crate::script::cx::Cx;
+use crate::script::inspector::Inspector;
 
 /// How one run of the resume closure ends.
 pub enum Next<Y, R, A = ()> {

@@ -10,9 +10,15 @@ use core::marker::PhantomData;
 
 use super::machine::Machine;
 use super::{State, bug};
+use crate::base::step::Step;
+use crate::base::wait::Wait;
 #[cfg(feature = "serde")]
 use crate::save::{BoxError, Packed};
-use crate::{Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait};
+use crate::script::coroutine::Coroutine;
+use crate::script::cx::Cx;
+use crate::script::diagram::Diagram;
+use crate::script::generator::Generator;
+use crate::script::inspector::Inspector;
 
 /// Holds the trait object `D`. `K` is the state enum with `()` for each local, which has the
 /// constants of the real one, and `L` is what it takes to load it.

@@ -10,7 +10,7 @@ use core::fmt::{self, Debug};
 
 use super::cursor::is_absent;
 use super::{Plain, State};
-use crate::Inspector;
+use crate::script::inspector::Inspector;
 
 /// What the states of one function are called, and what each holds.
 pub struct Table {

@@ -7,7 +7,13 @@ use core::iter::FusedIterator;
 use super::body::{Body, Next, generate};
 use super::locals::{Locals, Showing, debug};
 use super::state::State;
-use crate::{Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait};
+use crate::base::step::Step;
+use crate::base::wait::Wait;
+use crate::script::coroutine::Coroutine;
+use crate::script::cx::Cx;
+use crate::script::diagram::Diagram;
+use crate::script::generator::Generator;
+use crate::script::inspector::Inspector;
 
 /// Exactly as big as its state, since the closures of its body hold nothing.
 #[must_use = "a machine does nothing until it is spawned, yielded or resumed"]

@@ -51,17 +51,22 @@ pub use self::probe::{Probe, only_for_types, still_borrowed};
 pub use self::slot::{Occupied, replace, same_type};
 pub use self::state::{Cloner, Debugger, State, bug, diagram_of, resumed_after_end, store, take};
 pub use self::suspend::{begin, begin_plain, begin_whole, begun, describe, tween_body, until_body};
-pub use crate::Either;
+pub use crate::base::step::Step;
+pub use crate::base::wait::{Wait, next_tick, seconds};
+pub use crate::script::coroutine::Coroutine;
+pub use crate::script::cx::Cx;
+pub use crate::script::diagram::Diagram;
 pub use crate::script::diagram::{At, diagram};
+pub use crate::script::generator::Generator;
+pub use crate::script::inspector::Inspector;
 pub use crate::script::lent::{Lend, Lent};
 pub use crate::script::stateless::stateless;
+pub use crate::script::yieldable::Yieldable;
 pub use crate::script::yieldable::{Pending, Plain};
-pub use crate::{
-    Coroutine, Cx, Diagram, Generator, Inspector, Step, Wait, Yieldable, next_tick, seconds,
-};
+pub use crate::waits::either::Either;
 
 // The waits that macros expand to.
-pub use crate::Step::{Complete, Yielded};
+pub use crate::base::step::Step::{Complete, Yielded};
 pub use crate::base::wait::{begin_polling, polled};
 pub use crate::waits::every::{LentBeat, lend_beat, return_beats};
 pub use crate::waits::polled::{Captured, tween, until};

@@ -3,7 +3,8 @@
 use core::{fmt, mem};
 
 use super::locals::Table;
-use crate::{Diagram, Inspector};
+use crate::script::diagram::Diagram;
+use crate::script::inspector::Inspector;
 
 pub trait State: Sized {
     const DIAGRAM: &'static Diagram;

@@ -4,8 +4,11 @@ use core::marker::PhantomData;
 
 use super::Next;
 use super::held::{HeldOverYield, ThisWait};
+use crate::base::wait::Wait;
+use crate::script::cx::Cx;
+use crate::script::inspector::Inspector;
+use crate::script::yieldable::Yieldable;
 use crate::script::yieldable::{Pending, Plain};
-use crate::{Cx, Inspector, Wait, Yieldable};
 
 /// Starts a wait, and splits it into the request to the scheduler and what the machine stores.
 /// The world comes first, so that an operand for another world gets the blame.
@@ -55,7 +58,9 @@ pub fn begin_plain<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
 where
     T::Kept: NeedsNoRoom,
 {
-    operand.begin(world, cx).unwrap_or(crate::next_tick())
+    operand
+        .begin(world, cx)
+        .unwrap_or(crate::base::wait::next_tick())
 }
 
 #[diagnostic::on_unimplemented(

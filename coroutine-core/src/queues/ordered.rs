@@ -123,14 +123,14 @@ impl OrderedQueue {
 
     /// Sorts the newcomers in, and closes the gaps if there are many.
     fn settle(&mut self, load: usize, moved: impl FnMut(Waiter, Position)) {
-        let many_gaps = 16 * self.gaps > self.entries.len();
+        let many_gaps = 8 * self.gaps > self.entries.len();
         let mut from = self.close_gaps(if many_gaps { 0 } else { self.sorted });
         let (settled, newcomers) = self.entries.split_at_mut(self.sorted);
         newcomers.sort_unstable_by_key(|entry| entry.order);
         from = from.min(settled.len());
         let last = settled.iter().rfind(|entry| !entry.is_gap());
         // Reserved even if it is not needed now, since the first merge may come late.
-        slab::reserve(&mut self.scratch, 1, load);
+        slab::reserve(&mut self.scratch, 1, load.min(1024));
         if (last.zip(newcomers.first())).is_some_and(|(last, first)| last.order > first.order) {
             from = from.min(self.merge(load));
         }
@@ -185,6 +185,12 @@ impl OrderedQueue {
         self.entries.get(self.next).filter(|_| self.next < self.end)
     }
 
+    /// An entry that the drain will probably come to `distance` turns from now.
+    #[inline(always)]
+    pub(crate) fn ahead(&self, distance: usize) -> Option<&Entry> {
+        self.entries.get(self.next + distance)
+    }
+
     /// Goes past the next entry if `take` says so. That may give it a new order, later than all.
     #[inline(always)]
     pub(crate) fn next_if<T>(&mut self, take: impl FnOnce(&mut Entry) -> Option<T>) -> Option<T> {
@@ -195,6 +201,12 @@ impl OrderedQueue {
         )?;
         self.next += 1;
         Some(taken)
+    }
+
+    /// The drain can then no longer [reorder](Self::reorder_current) the entry before them.
+    #[inline(always)]
+    pub(crate) fn skip_gaps(&mut self) {
+        while self.next_if(|entry| entry.is_gap().then_some(())).is_some() {}
     }
 
     /// Gives a new order to the entry that the drain has just gone past. It must be the latest.

@@ -13,7 +13,7 @@ use crate::base::clock::Unit;
 use crate::base::slab::{self, Id, Linked, NONE, Slab, id};
 
 const BUCKETS: u64 = 256;
-const CHUNK: u32 = 16;
+const CHUNK: u32 = 8;
 /// Marks a position as an index into the heap.
 const FAR: u32 = 1 << 31;
 

@@ -105,9 +105,10 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             owner_check: self.owner_check,
             ending: Ending::Completed,
         };
+        let mut streak = 0;
         loop {
             if let Some(machine) = next {
-                match self.run_batch::<HOOKS>(machine, world, &mut turns) {
+                match self.run_batch::<HOOKS>(machine, world, &mut turns, &mut streak) {
                     Some(wait) => self.cx.kernel_mut().suspend(wait),
                     None => self.end_current(core::mem::take(&mut turns.ending)),
                 }
@@ -116,6 +117,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             if self.cx.kernel().next_cleanup().is_some() {
                 self.clean_up(world);
             }
+            self.pools.prefetch(self.cx.kernel().upcoming_due());
             next = self.cx.kernel_mut().next_turn();
             if next.is_none() {
                 return;
@@ -130,23 +132,25 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         mut machine: MachineId,
         world: &mut W,
         turns: &mut Turns<W>,
+        streak: &mut u32,
     ) -> Option<Wait> {
         /// After this many of one type, more are likely, and the pool's own loop is faster.
         const STREAK: u32 = 8;
 
-        let mut streak = 0;
         while turns.check_owner(world, &self.cx) {
             let wait = if HOOKS {
                 self.resume_with_hooks(machine, world, turns)
-            } else if streak < STREAK {
+            } else if *streak < STREAK {
                 self.pools[machine.pool].resume(machine.slot, world, &mut self.cx, turns)
             } else {
                 self.pools[machine.pool].resume_run(machine, world, &mut self.cx, turns)
             }?;
+            self.pools
+                .prefetch(self.cx.kernel_mut().upcoming_poll(wait));
             let Some(next) = self.cx.kernel_mut().run_on(wait, None) else {
                 return Some(wait);
             };
-            streak = select_unpredictable(next.pool == machine.pool, streak + 1, 0);
+            *streak = select_unpredictable(next.pool == machine.pool, *streak + 1, 0);
             machine = next;
         }
         None

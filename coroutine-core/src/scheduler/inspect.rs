@@ -178,12 +178,23 @@ impl Display for TaskInfo {
         if self.fast_forwarding {
             f.write_str(" (fast-forwarding)")?;
         }
-        for (nth, wait) in self.waits.iter().enumerate() {
+        let mut runs = self
+            .waits
+            .chunk_by(WaitInfo::reads_like)
+            .enumerate()
+            .peekable();
+        while let Some((nth, run)) = runs.next() {
             f.write_str(if nth == 0 { " waits for " } else { ", " })?;
+            run[0].write_goal(f)?;
+            if run.len() > 1 {
+                write!(f, " ({} parts)", run.len())?;
+            }
             // Neighbours that share a point name it once, after the last of them.
-            match self.waits.get(nth + 1) {
-                Some(next) if next.point == wait.point => wait.write_goal(f)?,
-                _ => write!(f, "{wait}")?,
+            if runs
+                .peek()
+                .is_none_or(|(_, next)| next[0].point != run[0].point)
+            {
+                write!(f, " at {:?}", run[0].point)?;
             }
         }
         let mut depth = None;
@@ -200,6 +211,15 @@ impl Display for TaskInfo {
 }
 
 impl WaitInfo {
+    fn reads_like(&self, other: &Self) -> bool {
+        let are_signals = matches!(
+            (self.until, other.until),
+            (WaitingFor::Signal(_), WaitingFor::Signal(_))
+        );
+        (self.until == other.until || are_signals && self.source.is_some())
+            && (self.point, self.source) == (other.point, other.source)
+    }
+
     /// Where the scheduler knows only a number or nothing, the script's own words say more.
     fn write_goal(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(source) = self.source else {

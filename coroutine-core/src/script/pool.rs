@@ -16,6 +16,7 @@ use super::inspector::Inspector;
 use super::output::TaskOutput;
 use super::output::sealed::{AnyError, IntoError};
 use crate::base::id::{MachineId, Owner};
+use crate::base::prefetch::prefetch;
 use crate::base::slab;
 use crate::base::step::Step;
 use crate::base::wait::Wait;
@@ -163,6 +164,14 @@ unsafe fn resume<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
     }
 }
 
+/// Asks for both ends of a slot, which may straddle two cache lines.
+#[inline(always)]
+fn prefetch_slot(slots: *const u8, size: usize, slot: u32) {
+    let start = slots.addr().wrapping_add(size.wrapping_mul(slot as usize));
+    prefetch(start);
+    prefetch(start.wrapping_add(size).wrapping_sub(1));
+}
+
 #[cold]
 fn no_machine() -> ! {
     unreachable!("a live coroutine has a machine")
@@ -196,6 +205,9 @@ unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
                 turns,
             )
         }?;
+        if let Some(upcoming) = cx.kernel_mut().upcoming_poll(wait) {
+            prefetch_slot(slots, size_of::<Option<C>>(), upcoming.slot);
+        }
         match cx.kernel_mut().run_on(wait, Some(pool)) {
             Some(next) => slot = next.slot,
             None => return Some(wait),
@@ -414,6 +426,11 @@ impl<W: ?Sized> Pool<W> {
     ) -> Option<Wait> {
         // SAFETY: the first `len` slots are valid, and the pool is borrowed for the whole call.
         unsafe { (self.kind.resume_run)(self.slots.as_ptr(), self.len, machine, world, cx, turns) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, slot: u32) {
+        prefetch_slot(self.slots.as_ptr(), self.kind.layout.size(), slot);
     }
 
     /// Drops a slot's machine, if it still has one.

@@ -66,6 +66,16 @@ impl<W: ?Sized> Pools<W> {
         pool
     }
 
+    /// Any id is harmless.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, machine: Option<MachineId>) {
+        if let Some(MachineId { pool, slot }) = machine
+            && let Some(pool) = self.pools.get(usize::from(pool.0))
+        {
+            pool.prefetch(slot);
+        }
+    }
+
     pub(crate) fn name(&self, machine: MachineId) -> &'static str {
         self[machine.pool].name(machine.slot)
     }

@@ -163,26 +163,27 @@ impl<C, F> Polled<Tweening<C>, F> {
 /// The share of `length` that has passed, below one, or `None` once it is over.
 #[inline(always)]
 fn progress(elapsed: u64, length: u64, unit: Unit) -> Option<f32> {
-    /// Below this, both convert as signed numbers, and the tolerance is less than a part in 2¹⁹.
-    const USUAL: u64 = 1 << 63;
+    /// An `f64` of this size counts in whole numbers.
+    const WHOLE: u64 = 1 << 52;
 
-    let share = if length < USUAL && elapsed < length - (length >> 19) {
-        elapsed as i64 as f64 / length as i64 as f64
-    } else if length == NEVER {
-        0.0
-    } else if elapsed
-        < if unit == Unit::Ticks {
-            length
-        } else {
-            apply_tolerance(length)
-        }
-    {
-        elapsed as f64 / length as f64
-    } else {
-        return None;
+    // The same as a cast. On x86 that waits for the register's last value, which is the last tween's.
+    let exactly = |n: u64| f64::from_bits((WHOLE as f64).to_bits() | n) - WHOLE as f64;
+    // The tolerance is less than this margin, which also keeps the share from rounding up to one.
+    match length < WHOLE && elapsed < length - (length >> 19) {
+        true => Some((exactly(elapsed) / exactly(length)) as f32),
+        false => progress_near_the_end(elapsed, length, unit),
+    }
+}
+
+#[cold]
+fn progress_near_the_end(elapsed: u64, length: u64, unit: Unit) -> Option<f32> {
+    let end = match (length, unit) {
+        (NEVER, _) => return Some(0.0),
+        (_, Unit::Ticks) => length,
+        _ => apply_tolerance(length),
     };
-    let (share, most) = (share as f32, 1.0_f32.next_down());
-    Some(if share < most { share } else { most })
+    let share = (elapsed as f64 / length as f64) as f32;
+    (elapsed < end).then_some(share.min(1.0_f32.next_down()))
 }
 
 #[diagnostic::do_not_recommend]
@@ -209,7 +210,7 @@ where
         self.0.captures.show(inspector);
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, ()> {
         let unit = self.0.at.unit;
         let elapsed = (cx.kernel().reading(cx.point(), unit)).saturating_sub(self.0.began);

@@ -110,7 +110,7 @@ macro_rules! race_tuple {
 
             visit_parts!([$($nth)+], ($($K,)+));
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
                 let (begun, leaves) = (self.parts.0.has_begun(), |nth: usize| [$(self.parts.$nth.leaves()),+][nth]);
                 let cursor = cx.kernel_mut().enter_branch([$($nth),+].len(), begun, true, leaves);
@@ -258,7 +258,7 @@ impl<W: ?Sized, A: Yieldable<W, K>, K> Yieldable<W, AsCombinator<(K, AsWait)>> f
         Whole(self, core::marker::PhantomData)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
         match Yieldable::<W, AsCombinator<(K, AsWait)>>::proceed(&mut self.0, world, cx) {
             Step::Yielded(wait) => Step::Yielded(wait),
