@@ -81,6 +81,10 @@ impl<W: ?Sized, C: Coroutine<W>> Spawned<W> for C {
     }
 }
 
+/// Takes the first slot and their number.
+type ResumeRun<W> =
+    unsafe fn(*mut u8, usize, MachineId, &mut W, &mut Cx<W>, &mut Turns<W>) -> Option<Wait>;
+
 /// All that a pool knows of its type `C`. Each pointer that it is given is to an `Option<C>`.
 pub(crate) struct Kind<W: ?Sized> {
     id: TypeId,
@@ -89,9 +93,7 @@ pub(crate) struct Kind<W: ?Sized> {
     can_clone: bool,
     type_name: &'static str,
     resume: unsafe fn(*mut u8, &mut W, &mut Cx<W>, &mut Turns<W>) -> Option<Wait>,
-    /// Takes the first slot and their number.
-    resume_run:
-        unsafe fn(*mut u8, usize, MachineId, &mut W, &mut Cx<W>, &mut Turns<W>) -> Option<Wait>,
+    resume_run: ResumeRun<W>,
     view: unsafe fn(*mut u8) -> Option<*mut dyn Spawned<W>>,
     view_shared: unsafe fn(*const u8) -> Option<*const dyn Spawned<W>>,
     empty: unsafe fn(*mut u8),
