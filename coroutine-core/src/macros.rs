@@ -203,7 +203,8 @@ macro_rules! wait_while {
     };
 }
 
-/// A condition as a value to yield, for `.at(..)` and combinators.
+/// A condition as a value to yield, for `.at(..)` and combinators. `until!(test => value)` gives a
+/// value, as in [`wait_until!`].
 ///
 /// It may use the world and `cx`, and holds read-only clones of the locals that it names.
 ///
@@ -222,7 +223,9 @@ macro_rules! until {
     };
 }
 
-/// A value to yield that runs a step once a tick for a duration, with `t` rising to exactly `1.0`.
+/// A value to yield that runs a step once a tick, with `t` rising to exactly `1.0`.
+///
+/// Its length is a duration, `seconds(x)`, `unscaled_seconds(x)` or `ticks(n)`, and counts on that clock.
 ///
 /// It may use the world and `cx`, and holds read-only clones of the locals that it names.
 ///

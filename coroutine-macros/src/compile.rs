@@ -17,7 +17,7 @@ use crate::resolve::Spelling;
 use crate::signature::{Function, Signature, parse_body};
 use crate::syntax::names::Names;
 use crate::syntax::{build, patterns, tokens};
-use crate::{analyse, emit, fingerprint, lifetimes, lower, rebuild, resolve};
+use crate::{analyse, emit, fingerprint, lifetimes, lower, rebuild, resolve, stand_in};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -48,11 +48,10 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         .body
         .as_ref()
         .map_or_else(Span::call_site, syn::spanned::Spanned::span);
-    let parsed = function.body.map(|tokens| {
-        let parsed = shallow.then(|| prepare(tokens, &mut function.attrs, &signature));
-        parsed
-            .and_then(|parsed| parsed.map_err(|error| errors.push(error)).ok())
-            .unwrap_or_else(stand_in)
+    let written = function.body.clone().filter(|_| shallow);
+    let prepared = written.clone().and_then(|tokens| {
+        let prepared = prepare(tokens, &mut function.attrs, &signature);
+        prepared.map_err(|error| errors.push(error)).ok()
     });
     if args.name.is_some() {
         // The body moves to an `impl`, so an `expect` could not be met in both places.
@@ -60,29 +59,53 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
             *attr = levels::as_allow(attr).unwrap_or_else(|| attr.clone());
         }
     }
-    let body = parsed.as_ref();
+    let body = prepared.as_ref();
     let mut context = Context {
         returns: Returns::choose(body, &signature.output, args.yielded()),
-        fingerprint: body.map(fingerprint::of).unwrap_or_default(),
+        fingerprint: body
+            .map(|body| {
+                fingerprint::of(
+                    body,
+                    signature
+                        .receiver
+                        .as_ref()
+                        .zip(signature.receiver_field.as_deref()),
+                )
+            })
+            .unwrap_or_default(),
         attrs: function.attrs,
         vis: function.vis,
         args,
         derives,
         signature,
         braces,
+        stand_in: None,
     };
-    let Some(body) = parsed else {
+    if function.body.is_none() {
         let declaration = emit::declaration(&context);
         return quote!(#errors #declaration);
-    };
-    let machine = compile(body, &mut context, &names, &mut errors);
-    if errors.is_empty() {
+    }
+    let (is_rust, is_for_an_editor) = (prepared.is_some(), stand_in::is_for_an_editor());
+    let machine = prepared.map(|body| compile(body, &mut context, &names, &mut errors));
+    if let Some(machine) = machine.filter(|_| errors.is_empty() && !is_for_an_editor) {
         return machine;
     }
-    // One mistake should cost one error, so callers still get a function of the right type.
+    context.stand_in = match written {
+        Some(body) if is_for_an_editor => Some(stand_in::for_an_editor(body, &context)),
+        Some(body) if is_rust && stand_in::draws_no_second_error(&body) => Some(
+            stand_in::after_errors(body, &context, &std::mem::take(&mut errors)),
+        ),
+        _ => None,
+    };
     context.attrs.push(build::allow(code!(unused)));
-    let stand_in = compile(stand_in(), &mut context, &names, &mut Errors::default());
-    quote!(#errors #stand_in)
+    let empty = compile(
+        stand_in::empty_body(),
+        &mut context,
+        &names,
+        &mut Errors::default(),
+    );
+    // An editor completes by comparing two expansions, of which one may have an error more.
+    quote!(#empty #errors)
 }
 
 fn prepare(
@@ -117,7 +140,9 @@ fn compile(
     let (mut lowered, borrows) = lower::lower(body, context, &sites, &mut names, errors);
     rebuild::apply(&mut lowered, borrows, context);
     let plan = analyse::plan(context, &lowered, errors);
-    lifetimes::unify(context, &lowered, &plan, &mut names);
+    if !stand_in::is_for_an_editor() {
+        lifetimes::unify(context, &lowered, &plan, &mut names);
+    }
     let machine = emit::machine(context, &lowered, &sites, &plan, errors);
     sites.spell(machine, &|site| match &site.name {
         name if plan.read_only.contains(&site.id) => {
@@ -136,14 +161,6 @@ fn parameter_names(signature: &Signature) -> Vec<syn::Ident> {
     lent.filter_map(|lent| lent.name.clone())
         .chain(bound.map(|binding| binding.ident))
         .collect()
-}
-
-/// A body that fits any signature.
-fn stand_in() -> Block {
-    build::block_of(
-        syn::Expr::Verbatim(code!(__co::only_for_types())),
-        Span::call_site(),
-    )
 }
 
 fn not_a_function(flavor: Flavor, item: &TokenStream, error: syn::Error) -> TokenStream {

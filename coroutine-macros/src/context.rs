@@ -17,6 +17,8 @@ pub struct Context {
     pub fingerprint: String,
     /// Those around the body.
     pub braces: Span,
+    /// Statements that go before the machine, if that is only a [stand-in](crate::stand_in).
+    pub stand_in: Option<proc_macro2::TokenStream>,
 }
 
 impl Context {

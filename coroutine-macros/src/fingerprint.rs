@@ -4,23 +4,24 @@
 //! have shifted. That makes it part of the save format: the same function must always give the same
 //! hash, whatever the version of this crate or of the compiler.
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Item, Macro};
 
 use crate::syntax::macros::{self, Arguments, Known};
 use crate::syntax::tokens::is_punct;
 
-pub fn of(body: &Block) -> String {
-    let mut outline = Outline(String::new());
+/// `receiver` is what the body calls `self`, and what that counts as.
+pub fn of(body: &Block, receiver: Option<(&Ident, &str)>) -> String {
+    let mut outline = Outline(String::new(), receiver);
     outline.visit_block(body);
     let fnv1a = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
     format!("{:08x}", outline.0.bytes().fold(0x811c_9dc5, fnv1a))
 }
 
-struct Outline(String);
+struct Outline<'r>(String, Option<(&'r Ident, &'r str)>);
 
-impl Outline {
+impl Outline<'_> {
     /// Writes `kind(..)` around what `inside` writes, if that is anything.
     fn around(&mut self, kind: &str, inside: impl FnOnce(&mut Self)) {
         let start = self.0.len();
@@ -46,7 +47,10 @@ impl Outline {
                 TokenTree::Literal(number) if is_field => self.0.push_str(&number.to_string()),
                 TokenTree::Literal(_) => self.0.push('#'),
                 TokenTree::Ident(word) if word == "true" || word == "false" => self.0.push('#'),
-                TokenTree::Ident(word) => self.0.extend([word.to_string().as_str(), " "]),
+                TokenTree::Ident(word) => match self.1 {
+                    Some((receiver, saved)) if word == receiver => self.0.extend([saved, " "]),
+                    _ => self.0.extend([word.to_string().as_str(), " "]),
+                },
                 TokenTree::Punct(comma) if comma.as_char() == ',' && after.is_none() => {}
                 TokenTree::Punct(_) if is_sign(before, token, after) => {}
                 TokenTree::Punct(punct) => self.0.push(punct.as_char()),
@@ -72,7 +76,7 @@ fn list(tokens: TokenStream) -> Vec<TokenTree> {
     tokens.into_iter().collect()
 }
 
-impl Visit<'_> for Outline {
+impl Visit<'_> for Outline<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         match expr {
             Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => {
@@ -140,7 +144,7 @@ impl Visit<'_> for Outline {
 #[cfg(test)]
 mod tests {
     fn of(body: &str) -> String {
-        super::of(&syn::parse_str(&format!("{{ {body} }}")).unwrap())
+        super::of(&syn::parse_str(&format!("{{ {body} }}")).unwrap(), None)
     }
 
     #[test]

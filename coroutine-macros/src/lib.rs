@@ -33,6 +33,7 @@ mod rebuild;
 mod resolve;
 mod runtime;
 mod signature;
+mod stand_in;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -13,7 +13,7 @@ use syn::{Lifetime, Type};
 use crate::analyse::Plan;
 use crate::context::Context;
 use crate::ir::{Block, Body, Code, Form, Kind, Passing, Usage};
-use crate::locals::{LocalId, Shape};
+use crate::locals::{FirstValue, LocalId, Shape};
 use crate::syntax::names::Names;
 use crate::syntax::types;
 
@@ -143,7 +143,8 @@ impl Spread<'_> {
                 && !matches!(it.usage, Usage::Move | Usage::Take | Usage::Borrow)
         });
         for local in changed.map(|it| it.local).chain(binds.iter().copied()) {
-            if locals[local].shape != Shape::Scalar || locals[local].starts_as_text {
+            if locals[local].shape != Shape::Scalar || locals[local].first_value == FirstValue::Text
+            {
                 let sources = self.sources.entry(local).or_default();
                 self.grew |= !used.is_subset(sources);
                 sources.extend(&used);

@@ -10,6 +10,7 @@ use crate::ir::{Code, Mention, StmtId, Usage};
 use crate::resolve::Binding;
 use crate::syntax::names::text;
 use crate::syntax::place::{Projection, without_derefs};
+use crate::syntax::types;
 
 /// Locals are numbered in the order of their declarations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,10 +33,7 @@ pub struct Local {
     pub borrows: BTreeSet<LocalId>,
     /// What it borrows from, where syntax leaves no doubt.
     pub lender: Option<LocalId>,
-    /// Whether its first value shows it to be a string or a standard collection.
-    pub is_collection: bool,
-    /// Whether its first value is a string literal, which a borrowed string could replace.
-    pub starts_as_text: bool,
+    pub first_value: FirstValue,
     /// Whether it is a borrow that may yet be rebuilt, and if so whether it is `&mut`.
     pub offered: Option<bool>,
     /// The first local of the pattern that binds it.
@@ -124,6 +122,22 @@ pub enum Shape {
     Unknown,
 }
 
+/// What its `let` shows a local to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FirstValue {
+    /// One of [`COLLECTIONS`].
+    Collection,
+    Array,
+    Range,
+    /// A string literal, which a borrowed string could replace.
+    Text,
+    Other,
+}
+
+pub const COLLECTIONS: [&str; 7] = [
+    "String", "Vec", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet",
+];
+
 impl Local {
     /// One of which nothing is known yet, and which the statements from `first` on can see.
     pub fn new(id: LocalId, ident: Ident, origin: Origin, first: StmtId) -> Self {
@@ -140,8 +154,7 @@ impl Local {
             declared_with: id,
             lender: None,
             offered: None,
-            starts_as_text: false,
-            is_collection: false,
+            first_value: FirstValue::Other,
             shadowed_by: Vec::new(),
             deferred: false,
             has_attributes: false,
@@ -199,6 +212,23 @@ impl Local {
     /// Whether it is a borrow that is rebuilt, or will be if something needs it after a yield.
     pub fn may_be_rebuilt(&self) -> bool {
         self.offered.is_some() || matches!(self.origin, Origin::Borrow(_) | Origin::Item(_))
+    }
+
+    /// Whether it is surely a string or a standard collection.
+    pub fn is_collection(&self) -> bool {
+        self.ty
+            .as_ref()
+            .map_or(self.first_value == FirstValue::Collection, |ty| {
+                types::last_name(ty).is_some_and(|name| COLLECTIONS.contains(&name.as_str()))
+            })
+    }
+
+    pub fn is_array(&self) -> bool {
+        self.ty
+            .as_ref()
+            .map_or(self.first_value == FirstValue::Array, |ty| {
+                matches!(types::bare(ty), Type::Array(_))
+            })
     }
 
     /// Whether a state holds it as it is.

@@ -15,6 +15,7 @@ pub mod probe;
 #[cfg(feature = "serde")]
 pub mod saved;
 mod slot;
+pub mod stand_in;
 mod state;
 mod suspend;
 #[cfg(feature = "__testing")]

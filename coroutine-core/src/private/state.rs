@@ -45,9 +45,26 @@ pub fn take<S: State>(state: &mut S) -> S {
 }
 
 /// Moves the locals back in. The old value is `Done`, so no drop code is needed for it.
+///
+/// rustc quotes the line of the bound, comment and all, in an error about a borrow that the state
+/// would hold. That is the only way to give advice there.
 #[inline]
-pub fn store<S>(state: &mut S, suspended: S) {
-    mem::forget(mem::replace(state, suspended));
+pub fn store<S, Locals>(state: &mut S, suspended: Locals)
+where
+    Locals: HeldOverAYield<S>, // No borrow lasts over a yield: hold an index, a key or a clone.
+{
+    mem::forget(mem::replace(state, suspended.into_state()));
+}
+
+pub trait HeldOverAYield<S> {
+    fn into_state(self) -> S;
+}
+
+impl<S> HeldOverAYield<S> for S {
+    #[inline(always)]
+    fn into_state(self) -> S {
+        self
+    }
 }
 
 #[cold]

@@ -6,7 +6,7 @@ use super::Plan;
 use super::carry::Facts;
 use super::contents::Content;
 use super::graph::{Effect, NodeId};
-use crate::errors::Errors;
+use crate::errors::{Errors, HeldBorrow};
 use crate::ir::{Body, Usage};
 use crate::locals::Origin;
 
@@ -53,37 +53,19 @@ fn held_borrows(body: &Body, plan: &Plan<'_>, errors: &mut Errors) {
     let mut reported = BTreeSet::new();
     for (id, carry) in &plan.yields {
         for &held in &carry.held {
-            let (local, source) = (&body.locals[held], &body.yields[id.0].source);
+            let local = &body.locals[held];
             let Some(lender) = local.lender.filter(|_| reported.insert(held)) else {
                 continue;
             };
-            let name = &local.ident;
-            let (what, advice) = match local.origin {
-                Origin::User => (
-                    format!("`{name}`"),
-                    format!("hold an index, a key or a clone, and borrow `{name}` after the yield"),
-                ),
-                _ if local.is_cursor() => (
-                    "this loop".into(),
-                    "loop over indices, or collect the items into a `Vec` first".into(),
-                ),
-                _ => (
-                    "this".into(),
-                    "bind the yield's value first, and borrow after that".into(),
-                ),
-            };
-            let (lender, reason) = if body.locals.is_lent(lender) {
-                (
-                    "the world".into(),
-                    "the world is lent only up to the next yield, and may change before the next resume",
-                )
-            } else {
-                (
-                    format!("`{}`", body.locals[lender].ident),
-                    "a suspended function is plain data that can be moved, so it cannot point into itself",
-                )
-            };
-            errors.at(name.span(), format!("{what} borrows from {lender}, and is still in use after `{source}`\nnote: {reason}\nhelp: {advice}"));
+            let HeldBorrow {
+                message,
+                reason,
+                advice,
+            } = HeldBorrow::new(body, held, lender, &body.yields[id.0], false);
+            errors.at(
+                local.ident.span(),
+                format!("{message}\nnote: {reason}\nhelp: {advice}"),
+            );
         }
     }
 }

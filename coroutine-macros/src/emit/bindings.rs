@@ -230,7 +230,8 @@ impl<'w> Writer<'w> {
         let local = &self.machine.body.locals[id];
         let (name, mutability) = (
             &local.ident,
-            local.mutable.then(|| code_at!(local.ident.span()=> mut)),
+            // With a `mut` of ours, rustc's errors would call the local a temporary value.
+            local.mutable.then(|| syn::Token![mut](local.ident.span())),
         );
         code!(#mutability #name)
     }

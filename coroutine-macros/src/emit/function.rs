@@ -120,6 +120,7 @@ pub fn write(machine: Machine<'_>) -> TokenStream {
 
 /// Lints and tools take an item for generated unless it ends in a token of the user's.
 pub fn with_users_braces(context: &Context, body: TokenStream) -> TokenStream {
+    let body = crate::stand_in::before(context, body);
     let mut braces = proc_macro2::Group::new(proc_macro2::Delimiter::Brace, body);
     braces.set_span(context.braces);
     quote!(#braces)

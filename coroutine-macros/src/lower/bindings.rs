@@ -8,9 +8,9 @@ use syn::spanned::Spanned;
 use syn::{Expr, Pat, PatIdent, Token, Type};
 
 use super::fragment::Dest;
-use super::{Lowerer, lenders, shapes};
+use super::{Lowerer, shapes};
 use crate::ir::{Arm, Branch, Code, Form, Kind, Stmt};
-use crate::locals::{Borrow, Borrowed, LocalId, Origin, Shape};
+use crate::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
 use crate::syntax::macros::Known;
 use crate::syntax::place::{Place, bare, is_projection};
 use crate::syntax::search::Search;
@@ -23,7 +23,9 @@ impl Lowerer<'_> {
             .env
             .scopes
             .declare(binding.ident.clone(), Origin::User, self.next);
+        let signature = &self.env.context.signature;
         let local = &mut self.locals()[id];
+        local.field = signature.saved_name(&local.ident);
         local.mutable = binding.mutability.is_some() && binding.by_ref.is_none();
         local.ty = patterns::annotation(pat)
             .and_then(|ty| patterns::type_of(&|name| *name == binding.ident, pat, ty))
@@ -143,11 +145,11 @@ impl Lowerer<'_> {
             .init
             .as_ref()
             .and_then(|init| self.lender(&pat, &init.expr));
-        let is_collection = value.is_some_and(lenders::makes_collection);
-        let is_text = value
-            .is_some_and(|it| matches!(it, Expr::Lit(it) if matches!(it.lit, syn::Lit::Str(_))));
+        let first_value = value.map_or(FirstValue::Other, shapes::first_value);
         let borrowed = value.and_then(|value| self.borrowed_place(value));
 
+        let init = local.init.as_ref();
+        let suspicion = init.and_then(|init| self.suspicion(&pat, &init.expr));
         let statement = self.reserve();
         let mut stmt = syn::Stmt::Local(local);
         let code = self.code(&mut stmt);
@@ -170,9 +172,9 @@ impl Lowerer<'_> {
             .iter()
             .for_each(|&id| self.locals()[id].has_attributes = has_attributes);
         if let [id] = binds[..] {
+            self.suspect(id, suspicion);
             let local = &mut self.locals()[id];
-            (local.lender, local.is_collection, local.offered) = (lender, is_collection, offered);
-            local.starts_as_text = is_text;
+            (local.lender, local.first_value, local.offered) = (lender, first_value, offered);
             if patterns::annotation(&pat).is_none() && patterns::single_name(&pat).is_some() {
                 (local.shape, local.ty) = (shape, ty);
             }

@@ -59,7 +59,7 @@ impl Lowerer<'_> {
         } else {
             return None;
         };
-        self.candidates.push(Candidate { stmt, form });
+        self.offers.candidates.push(Candidate { stmt, form });
         Some(mutable)
     }
 
@@ -257,7 +257,8 @@ impl Lowerer<'_> {
             return self.with_iterator(items, field, &build::wildcard(), run);
         };
 
-        let (stmt, lender) = (self.reserve(), self.lender_of_items(&items));
+        let suspicion = self.loop_suspicion(&items, true);
+        let stmt = self.reserve();
         let mut code = self.env.expression(&mut items);
         let Some(recipe) = self.recipe(&items) else {
             return;
@@ -270,7 +271,7 @@ impl Lowerer<'_> {
         let walk = self.declare_walk(recipe, roots, written, field, span);
         let (local, source, written) = (walk.cursor, walk.source, &walk.written);
         let locals = &mut self.env.scopes.locals;
-        (locals[local].borrows, locals[local].lender) = (locals.borrowed_by(&code), lender);
+        locals[local].borrows = locals.borrowed_by(&code);
         let (cursor, data, again) = (
             &locals[local].ident,
             &locals[source].ident,
@@ -282,10 +283,11 @@ impl Lowerer<'_> {
             id: stmt,
             kind: Kind::Code(code, vec![local, source]),
         });
-        self.candidates.push(Candidate {
+        self.offers.candidates.push(Candidate {
             stmt,
             form: Form::Walk(walk),
         });
+        self.suspect(local, suspicion);
         run(
             self,
             Cursor {

@@ -78,6 +78,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn plain_if(&mut self, cond: Expr, then: Fill<'_, 'a>, otherwise: Fill<'_, 'a>) {
+        let mut suspicion = match &cond {
+            Expr::Let(test) => self.suspicion(&test.pat, &test.expr),
+            _ => None,
+        };
         let id = self.reserve();
         let pats: Vec<_> = let_patterns(&cond).into_iter().cloned().collect();
         let lender = if let Expr::Let(test) = &cond {
@@ -94,9 +98,10 @@ impl<'a> Lowerer<'a> {
         let then = self.scoped(|lowerer| {
             for pat in &pats {
                 let binds = lowerer.declare_all(&patterns::bindings(pat), pat, &borrows);
-                binds
-                    .iter()
-                    .for_each(|&id| lowerer.locals()[id].lender = lender);
+                for &id in &binds {
+                    lowerer.locals()[id].lender = lender;
+                    lowerer.suspect(id, suspicion.take());
+                }
                 lowerer.block.binds.extend(binds);
             }
             lowerer.note_tested(&head);

@@ -11,7 +11,7 @@ use super::Lowerer;
 use super::borrows::borrowing_part;
 use super::branches::Case;
 use super::hoist::Role;
-use crate::locals::{Borrow, Borrowed, Item, LocalId, Origin, Shape};
+use crate::locals::{Borrow, Borrowed, Item, Local, LocalId, Origin, Shape};
 use crate::rebuild::recipe::Parts;
 use crate::syntax::place::{Place, Projection, bare, bare_mut, single_name};
 use crate::syntax::tokens::contains_word;
@@ -56,7 +56,9 @@ impl Lowerer<'_> {
                 )
             });
         if let Some(list) = self.list_loop(&mut items) {
+            let suspicion = self.loop_suspicion(&items, true);
             let cursor = self.list_cursor(items, list, &field, span);
+            self.suspect(cursor.local, suspicion);
             return run(self, cursor);
         }
         if self.is_walk(&items) {
@@ -96,12 +98,14 @@ impl Lowerer<'_> {
         };
         let has_temporaries = shape != Shape::Scalar && single_name(&items).is_none();
         let lender = self.lender_of_items(&items);
+        let suspicion = self.loop_suspicion(&items, false);
         let iterator = self.iterator(items);
 
         let name = self.fresh_name(&field, span);
         let pat = build::binding(name.clone(), Some(Token![mut](generated_at(span))));
         let fill = |lowerer: &mut Self| {
             let id = LocalId(lowerer.locals().count() - 1);
+            lowerer.suspect(id, suspicion);
             let local = &mut lowerer.locals()[id];
             (local.origin, local.field, local.ty, local.shape) =
                 (Origin::Temporary, field, ty, shape);
@@ -242,7 +246,7 @@ impl Lowerer<'_> {
                 || (locals[root].shape == Shape::UniqueRef && hands_out));
         let usable = !locals.is_lent(root) && !outlives_machine && !place.is_indexed();
         // `iter()` looks through the list's own place, if that holds a reference.
-        let looks_through = adapted && self.collection(list).is_none();
+        let looks_through = adapted && !self.local_named(list).is_some_and(Local::is_collection);
         let steps = place
             .steps
             .into_iter()
@@ -284,7 +288,14 @@ impl Lowerer<'_> {
             .as_ref()
             .map(|_| Type::Verbatim(code!(#private::cursor::Index)));
         let borrow = self.declare_temporary(source.clone(), "list");
-        let rebuild = code_at!(span=> let mut #source = #cursor.source(|| #iterator););
+        let rebuild = code_at! {span=>
+            let mut #source = if #cursor.rebuilds() {
+                #cursor.assume_rebuilt();
+                __co::cursor::Source::of(#iterator)
+            } else {
+                __co::cursor::Source::NONE
+            };
+        };
         let ListLoop {
             root,
             steps,
@@ -302,6 +313,13 @@ impl Lowerer<'_> {
             id: statement,
             kind: crate::ir::Kind::Code(code, vec![local, borrow]),
         });
+        // With a save in view, the root stays in the state, as the first release had it.
+        let lender = &self.env.scopes.locals[root];
+        let may_be_unique = lender.shape == Shape::UniqueRef
+            || (lender.shape == Shape::Unknown && !lender.borrows.is_empty() && !lender.mutable);
+        if may_be_unique && !self.env.context.needs_own_cursors() {
+            self.offers.list_loops.push(borrow);
+        }
         let items = if copies {
             ItemKind::Owned {
                 shape: Shape::Unknown,

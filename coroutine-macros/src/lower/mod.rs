@@ -37,7 +37,7 @@ use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::{Block, Body, Code, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield};
 use crate::locals::{LocalId, Locals, Origin, Shape};
-use crate::rebuild::Candidate;
+use crate::rebuild::Offers;
 use crate::resolve::Sites;
 use crate::syntax::names::Names;
 use crate::syntax::{build, generated_at, search, types};
@@ -48,7 +48,7 @@ pub fn lower(
     sites: &Sites,
     names: &mut Names,
     errors: &mut Errors,
-) -> (Body, Vec<Candidate>) {
+) -> (Body, Offers) {
     let env = Env {
         context,
         errors,
@@ -63,7 +63,7 @@ pub fn lower(
         block: Block::default(),
         next: StmtId(0),
         yields: Vec::new(),
-        candidates: Vec::new(),
+        offers: Offers::default(),
         items: Items::new(&body),
     };
     let (mut parameters, mut first_argument) = (Vec::new(), None);
@@ -75,7 +75,7 @@ pub fn lower(
         env,
         yields,
         items,
-        candidates,
+        offers,
         ..
     } = lowerer;
     let Env { scopes, labels, .. } = env;
@@ -89,7 +89,7 @@ pub fn lower(
         items: items.hoisted,
         parked: Default::default(),
     };
-    (body, candidates)
+    (body, offers)
 }
 
 struct Lowerer<'a> {
@@ -99,7 +99,7 @@ struct Lowerer<'a> {
     next: StmtId,
     yields: Vec<Yield>,
     items: Items,
-    candidates: Vec<Candidate>,
+    offers: Offers,
 }
 
 impl Lowerer<'_> {

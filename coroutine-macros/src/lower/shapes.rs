@@ -4,7 +4,7 @@ use proc_macro2::Ident;
 use syn::{Expr, Lit, Type, UnOp};
 
 use super::Lowerer;
-use crate::locals::{Local, Shape};
+use crate::locals::{COLLECTIONS, FirstValue, Local, Shape};
 use crate::syntax::macros::{self, Known};
 use crate::syntax::names::is_capitalised;
 use crate::syntax::place::{Operator, Place, bare, single_name};
@@ -18,6 +18,27 @@ pub fn of_type(ty: &Type) -> Shape {
         Type::Infer(_) | Type::Macro(_) | Type::Verbatim(_) => Shape::Unknown,
         other if types::is_plain_data(other) => Shape::Scalar,
         _ => Shape::Owned,
+    }
+}
+
+pub fn first_value(value: &Expr) -> FirstValue {
+    match bare(value) {
+        Expr::Lit(it) if matches!(it.lit, Lit::Str(_)) => FirstValue::Text,
+        Expr::Range(_) => FirstValue::Range,
+        Expr::Array(_) | Expr::Repeat(_) => FirstValue::Array,
+        Expr::Macro(call) if matches!(&*macros::name(&call.mac), "vec" | "format") => {
+            FirstValue::Collection
+        }
+        Expr::Call(call) if is_named(&call.func, &["new", "from", "with_capacity"]) => {
+            let is_standard = matches!(&*call.func, Expr::Path(it) if it.path.segments.len() == 2
+                && COLLECTIONS.iter().any(|name| it.path.segments[0].ident == name));
+            if is_standard {
+                FirstValue::Collection
+            } else {
+                FirstValue::Other
+            }
+        }
+        _ => FirstValue::Other,
     }
 }
 

@@ -63,7 +63,7 @@ impl VisitMut for Normalise<'_> {
 
 impl Normalise<'_> {
     /// Only the first string of a macro call can be its format string.
-    fn tokens(&self, tokens: TokenStream, mut may_format: bool) -> TokenStream {
+    pub fn tokens(&self, tokens: TokenStream, mut may_format: bool) -> TokenStream {
         let tokens: Vec<_> = tokens.into_iter().collect();
         let rewrite = |(index, token): (usize, &TokenTree)| match (token, self.receiver) {
             (TokenTree::Group(group), _) => {

@@ -1,13 +1,14 @@
 //! What the body does to the roots of a borrow while that is in use.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::Walk;
 use crate::analyse::graph::{Effect, Graph, NodeId};
 use crate::analyse::liveness::{Liveness, step_back};
 use crate::context::Context;
-use crate::ir::{Body, Mention, Role, StmtId, Usage};
-use crate::locals::LocalId;
+use crate::ir::{Body, Mention, Role, StmtId, Usage, YieldId};
+use crate::locals::{Borrowed, LocalId};
 
 pub struct Facts {
     graph: Graph,
@@ -38,6 +39,35 @@ impl Facts {
         nodes.filter_map(|&id| Some((self.graph.nodes[id.0].suspends?, self.liveness.at(id))))
     }
 
+    /// The yields after which `local` is used, and all that is used after each.
+    pub fn yields_holding(
+        &self,
+        local: LocalId,
+    ) -> impl Iterator<Item = (YieldId, &BTreeSet<LocalId>)> {
+        let yields = self.graph.yields.iter();
+        let yields = yields.map(|(&id, &node)| (id, self.liveness.at(node)));
+        yields.filter(move |(_, live)| live.contains(&local))
+    }
+
+    fn mentions(&self, local: LocalId) -> impl Iterator<Item = &Mention> {
+        let effects = self.graph.nodes.iter().flat_map(|node| &node.effects);
+        effects.filter_map(move |effect| match effect {
+            Effect::Mention(mention) if mention.local == local => Some(mention),
+            _ => None,
+        })
+    }
+
+    /// Whether the body assigns to a place on the way to `place`. A `&mut` that is replaced leaves what
+    /// it had lent to the borrower.
+    pub fn is_redirected(&self, place: &Borrowed) -> bool {
+        let mut mentions = self.mentions(place.root);
+        mentions.any(|it| it.role == Role::Assignee && place.leads_through(it))
+    }
+
+    pub fn is_assigned(&self, local: LocalId) -> bool {
+        self.mentions(local).any(|it| it.usage == Usage::Assign)
+    }
+
     /// A local that is never used lives to the end of its scope.
     pub fn crosses_a_yield(&self, body: &Body, id: LocalId) -> bool {
         let local = &body.locals[id];
@@ -48,10 +78,9 @@ impl Facts {
 
     /// Whether the body would notice if `name` borrowed from the machine, rather than from a constant.
     pub fn may_need_static(&self, body: &Body, name: LocalId, context: &Context) -> bool {
-        let mut effects = self.graph.nodes.iter().flat_map(|node| &node.effects);
-        let is_passed_on = |effect: &Effect| matches!(effect, Effect::Mention(it) if it.local == name && matches!(it.usage, Usage::Move | Usage::Borrow));
+        let is_passed_on = |it: &Mention| matches!(it.usage, Usage::Move | Usage::Borrow);
         body.locals[name].mentioned
-            && (context.derives.iter().next().is_some() || effects.any(is_passed_on))
+            && (context.derives.iter().next().is_some() || self.mentions(name).any(is_passed_on))
     }
 
     /// One for each of the walk's places, unless the body surely changes the way to one of them.
@@ -61,7 +90,7 @@ impl Facts {
             let Some(root) = *root else {
                 return Some(Way::default());
             };
-            let borrowed = crate::locals::Borrowed::new(root, place.projections());
+            let borrowed = Borrowed::new(root, place.projections());
             let mut yields = self.yields().zip(written.yields());
             let mut way = Way {
                 is_given_up: !yields.any(|((_, linked), (_, live))| {
@@ -105,22 +134,15 @@ impl Facts {
         mentions
     }
 
-    /// The roots that only the walk keeps alive, with each statement at which that is so.
-    pub fn needed_only_by<'a>(
-        &'a self,
-        written: &'a Self,
-        body: &'a Body,
-        walk: &'a Walk,
-    ) -> impl Iterator<Item = (StmtId, LocalId)> {
-        let scope = body.locals[walk.source].scope.clone();
-        let nodes = self.graph.statements.range(scope);
-        let roots = walk.roots.iter().flatten().copied();
-        let roots = roots.filter(|&root| body.locals[root].is_plain());
-        nodes
-            .filter(|(_, node)| self.liveness.at(**node).contains(&walk.source))
-            .flat_map(move |(&stmt, &node)| {
-                let unused = move |root: &LocalId| !written.liveness.at(node).contains(root);
-                roots.clone().filter(unused).map(move |root| (stmt, root))
-            })
+    pub fn is_live(&self, stmt: StmtId, local: LocalId) -> bool {
+        self.liveness
+            .at(self.graph.statements[&stmt])
+            .contains(&local)
+    }
+
+    /// The statements in `scope` from which `local` may be used.
+    pub fn live_in(&self, scope: Range<StmtId>, local: LocalId) -> impl Iterator<Item = StmtId> {
+        let statements = self.graph.statements.range(scope).map(|(&stmt, _)| stmt);
+        statements.filter(move |&stmt| self.is_live(stmt, local))
     }
 }

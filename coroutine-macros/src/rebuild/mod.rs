@@ -7,6 +7,7 @@
 mod code;
 mod facts;
 pub mod recipe;
+pub mod refusal;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,15 @@ use self::recipe::Recipe;
 use crate::context::Context;
 use crate::ir::{Block, Body, Kind, StmtId};
 use crate::locals::{Borrow, Borrowed, Item, LocalId, Origin};
+
+/// The borrows that lowering has found.
+#[derive(Default)]
+pub struct Offers {
+    pub candidates: Vec<Candidate>,
+    pub suspicions: Vec<refusal::Suspicion>,
+    /// The sources of loops over a whole list, whose roots may be a `&mut` that the loop can keep.
+    pub list_loops: Vec<LocalId>,
+}
 
 /// A statement that takes a borrow.
 pub struct Candidate {
@@ -75,11 +85,23 @@ impl Walk {
     }
 }
 
-pub fn apply(body: &mut Body, candidates: Vec<Candidate>, context: &Context) {
-    if candidates.is_empty() {
+pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
+    let Offers {
+        candidates,
+        suspicions,
+        list_loops,
+    } = offers;
+    if candidates.is_empty() && suspicions.is_empty() && list_loops.is_empty() {
         return;
     }
+    let places: Vec<_> = list_loops
+        .iter()
+        .map(|&source| set_places(body, source, Vec::new()))
+        .collect();
     let written = Facts::of(body);
+    for (&source, places) in list_loops.iter().zip(places) {
+        set_places(body, source, places);
+    }
     // A borrow of a borrow puts the outer one to use.
     let mut borrowed = BTreeSet::<LocalId>::new();
     let (mut statements, mut walks) = (BTreeMap::new(), Vec::new());
@@ -128,24 +150,55 @@ pub fn apply(body: &mut Body, candidates: Vec<Candidate>, context: &Context) {
             source.statement = rewritten.again;
         }
         body.locals[walk.cursor].ty = rewritten.cursor_type;
-        body.locals[walk.cursor].lender = None;
-        if let Some((name, _)) = walk.binding {
-            body.locals[name].lender = None;
-        }
         if context.args.name.is_none() {
-            let parked = linked.needed_only_by(&written, body, &walk);
-            body.parked
-                .extend(parked.map(|key| (key, walk.cursor)).collect::<Vec<_>>());
+            park(body, walk.source, &written, &linked);
         }
+    }
+    for source in list_loops {
+        park(body, source, &written, &linked);
+    }
+    for suspicion in suspicions {
+        let check = refusal::check(&suspicion, &written, body);
+        statements.extend(check.map(|check| (suspicion.stmt, (check, Vec::new()))));
     }
     replace(&mut body.block, &mut statements);
 }
 
+/// Says what `source` is rebuilt from, and returns what that was.
+fn set_places(body: &mut Body, source: LocalId, places: Vec<Borrowed>) -> Vec<Borrowed> {
+    match &mut body.locals[source].origin {
+        Origin::Borrow(borrow) => mem::replace(&mut borrow.places, places),
+        _ => places,
+    }
+}
+
+/// Notes where nothing but `source` needs its roots.
+fn park(body: &mut Body, source: LocalId, written: &Facts, linked: &Facts) {
+    let Origin::Borrow(Borrow {
+        places,
+        cursor: Some(cursor),
+        ..
+    }) = &body.locals[source].origin
+    else {
+        return;
+    };
+    for root in places
+        .iter()
+        .map(|it| it.root)
+        .filter(|&it| body.locals[it].is_plain())
+    {
+        let scope = body.locals[source].scope.clone();
+        let unused = linked
+            .live_in(scope, source)
+            .filter(|&stmt| !written.is_live(stmt, root));
+        body.parked
+            .extend(unused.map(|stmt| ((stmt, root), *cursor)));
+    }
+}
+
 /// Makes the walk's variables depend on its roots. Returns what the variable of a `let` was before.
 fn link(body: &mut Body, walk: &Walk) -> Option<Origin> {
-    if let Origin::Borrow(source) = &mut body.locals[walk.source].origin {
-        source.places = walk.places();
-    }
+    set_places(body, walk.source, walk.places());
     let (name, _) = walk.binding.as_ref()?;
     let ident = &body.locals[*name].ident;
     let item = Origin::Item(Item {
@@ -158,9 +211,7 @@ fn link(body: &mut Body, walk: &Walk) -> Option<Origin> {
 }
 
 fn unlink(body: &mut Body, walk: &Walk, unlinked: Option<Origin>) {
-    if let Origin::Borrow(source) = &mut body.locals[walk.source].origin {
-        source.places.clear();
-    }
+    set_places(body, walk.source, Vec::new());
     if let (Some((name, _)), Some(origin)) = (&walk.binding, unlinked) {
         body.locals[*name].origin = origin;
     }
@@ -168,6 +219,10 @@ fn unlink(body: &mut Body, walk: &Walk, unlinked: Option<Origin>) {
 
 /// Gives statements new tokens and bindings. What they use stays the same.
 fn replace(block: &mut Block, new: &mut BTreeMap<StmtId, (TokenStream, Vec<LocalId>)>) {
+    // A check that was not needed leaves no trace.
+    block.stmts.retain(|stmt| {
+        !matches!(&stmt.kind, Kind::Code(code, _) if code.tokens.is_empty() && code.flow.is_empty() && !new.contains_key(&stmt.id))
+    });
     for stmt in &mut block.stmts {
         match &mut stmt.kind {
             Kind::Code(code, binds) => {

@@ -150,7 +150,8 @@ fn position(before: &[TokenTree], after: &[TokenTree]) -> Option<Position> {
     let behind = |distance, symbol| is_punct(before.iter().rev().nth(distance), symbol);
     let ahead = |distance, symbol| is_punct(after.get(distance), symbol);
     let is_member = behind(0, '.') && !behind(1, '.');
-    let in_path = (behind(0, ':') && behind(1, ':')) || (ahead(0, ':') && ahead(1, ':'));
+    let in_path =
+        (behind(0, ':') && behind(1, ':')) || (ahead(0, ':') && ahead(1, ':') && !behind(0, '#'));
     if is_member || in_path || behind(0, '$') || behind(0, '\'') {
         None
     } else if ahead(0, '!') && matches!(after.get(1), Some(TokenTree::Group(_))) {

@@ -93,6 +93,8 @@ pub struct Signature {
     pub output: Type,
     /// What the body calls `self`, which a closure cannot bind.
     pub receiver: Option<Ident>,
+    /// What a save calls it.
+    pub receiver_field: Option<String>,
 }
 
 impl Signature {
@@ -120,6 +122,7 @@ impl Signature {
             any_world: false,
             output,
             receiver: None,
+            receiver_field: None,
         };
         signature.check_qualifiers(args, errors);
         for (position, input) in std::mem::take(&mut signature.item.inputs)
@@ -135,6 +138,15 @@ impl Signature {
             signature.outlive_the_box();
         }
         signature
+    }
+
+    /// What a save calls the local `name`.
+    pub fn saved_name(&self, name: &Ident) -> String {
+        let receiver = self
+            .receiver_field
+            .clone()
+            .filter(|_| self.receiver.as_ref() == Some(name));
+        receiver.unwrap_or_else(|| crate::syntax::names::text(name))
     }
 
     fn check_qualifiers(&mut self, args: &Args, errors: &mut Errors) {
@@ -223,7 +235,8 @@ impl Signature {
         match input {
             FnArg::Receiver(mut receiver) => {
                 let span = receiver.self_token.span;
-                let name = Ident::new(&names.fresh("self_"), span);
+                let name = Ident::new(&names.fresh("this"), span);
+                self.receiver_field = Some(names.fresh("self_"));
                 self.receiver = Some(name.clone());
                 let this = build::path_type(Ident::new("Self", span));
                 let ty = match &receiver.kind {

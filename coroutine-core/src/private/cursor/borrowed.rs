@@ -8,6 +8,7 @@ use alloc::collections::vec_deque;
 use core::{iter, slice};
 
 use super::Cloned;
+use super::rebuilt::kind;
 use crate::__private::Probe;
 
 /// Iterators that skip in constant time, and give the same items each time they are made.
@@ -25,7 +26,7 @@ impl<I: Indexing> Indexing for Cloned<I> where Self: Iterator {}
 pub trait ListBorrow<I> {
     #[inline(always)]
     fn split(&self, iter: I) -> (Index, Source<I>) {
-        (Index(0), Source::new(Some(iter)))
+        (Index(0), Source::of(iter))
     }
 }
 
@@ -34,7 +35,7 @@ impl<I: Indexing> ListBorrow<I> for &Probe<I> {}
 pub trait AnyBorrow<I> {
     #[inline(always)]
     fn split(&self, iter: I) -> (Held<I>, Source<I>) {
-        (Held(iter), Source::new(None))
+        (Held(iter), Source::NONE)
     }
 }
 
@@ -47,9 +48,17 @@ pub struct Source<I> {
 }
 
 impl<I> Source<I> {
+    pub const NONE: Self = Self {
+        iter: None,
+        taken: 0,
+    };
+
     #[inline(always)]
-    fn new(iter: Option<I>) -> Self {
-        Self { iter, taken: 0 }
+    pub fn of(iter: I) -> Self {
+        Self {
+            iter: Some(iter),
+            taken: 0,
+        }
     }
 }
 
@@ -77,10 +86,7 @@ pub struct Index(usize);
 pub struct Rebuilt;
 
 impl Index {
-    #[inline(always)]
-    pub fn source<I>(&self, borrow: impl FnOnce() -> I) -> Source<I> {
-        Source::new(Some(borrow()))
-    }
+    kind!(rebuilds);
 
     #[inline]
     pub fn advance<I: Iterator>(&mut self, source: &mut Source<I>) -> Option<I::Item> {
@@ -92,17 +98,6 @@ impl Index {
     #[inline]
     pub fn current<I: Iterator>(&self, source: &mut Source<I>) -> Option<I::Item> {
         source.get(self.0.checked_sub(1)?)
-    }
-
-    #[inline(always)]
-    pub fn park<T>(&self, _item: T) -> Rebuilt {
-        Rebuilt
-    }
-
-    #[cold]
-    #[track_caller]
-    pub fn unpark<T>(&self, _: Rebuilt) -> T {
-        panic!("the item that this loop stood at is no longer in its list")
     }
 }
 
@@ -116,10 +111,7 @@ impl Index {
 pub struct Held<I>(I);
 
 impl<I: Iterator> Held<I> {
-    #[inline(always)]
-    pub fn source(&self, _borrow: impl FnOnce() -> I) -> Source<I> {
-        Source::new(None)
-    }
+    kind!(holds);
 
     #[inline]
     pub fn advance(&mut self, _: &mut Source<I>) -> Option<I::Item> {
@@ -129,15 +121,5 @@ impl<I: Iterator> Held<I> {
     #[inline(always)]
     pub fn current(&self, _: &mut Source<I>) -> Option<I::Item> {
         None
-    }
-
-    #[inline(always)]
-    pub fn park<T>(&self, item: T) -> T {
-        item
-    }
-
-    #[inline(always)]
-    pub fn unpark<T>(&self, item: T) -> T {
-        item
     }
 }

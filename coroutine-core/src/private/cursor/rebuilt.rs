@@ -10,14 +10,95 @@ use core::fmt;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 
+use super::held;
 use super::verdict::{May, Must, Never, Verdict};
 use super::walk::{Again, End, Fetch, First, Walk};
-use super::{Rebuilt, held};
 
 #[cold]
-fn other_branch() -> ! {
+pub(super) fn other_branch() -> ! {
     unreachable!("a borrow's types chose the other branch")
 }
+
+/// The methods by which generated code tells the two kinds of cursor apart.
+macro_rules! kind {
+    (rebuilds) => {
+        #[inline(always)]
+        pub fn rebuilds(&self) -> bool {
+            true
+        }
+
+        #[inline(always)]
+        pub fn assume_rebuilt(&self) {}
+
+        pub fn assume_held(&self) -> core::convert::Infallible {
+            super::rebuilt::other_branch()
+        }
+
+        #[inline(always)]
+        pub fn park<T>(&self, _item: T) -> super::Rebuilt {
+            super::Rebuilt
+        }
+
+        #[cold]
+        #[track_caller]
+        pub fn unpark<T>(&self, _: super::Rebuilt) -> T {
+            panic!("the item that this loop stood at is no longer in its list")
+        }
+
+        /// What a state holds for a local that nothing but this cursor needs.
+        #[inline(always)]
+        pub fn keep<T>(&self, root: T) -> T {
+            root
+        }
+
+        pub fn leave_out<T>(&self) -> T {
+            super::rebuilt::other_branch()
+        }
+
+        #[inline(always)]
+        pub fn kept<T>(&self, root: T) -> T {
+            root
+        }
+    };
+    (holds) => {
+        #[inline(always)]
+        pub fn rebuilds(&self) -> bool {
+            false
+        }
+
+        pub fn assume_rebuilt(&self) -> core::convert::Infallible {
+            super::rebuilt::other_branch()
+        }
+
+        #[inline(always)]
+        pub fn assume_held(&self) {}
+
+        #[inline(always)]
+        pub fn park<T>(&self, item: T) -> T {
+            item
+        }
+
+        #[inline(always)]
+        pub fn unpark<T>(&self, item: T) -> T {
+            item
+        }
+
+        pub fn keep<T>(&self, _: T) -> super::Absent<T> {
+            super::rebuilt::other_branch()
+        }
+
+        #[inline(always)]
+        pub fn leave_out<T>(&self) -> super::Absent<T> {
+            super::Absent::default()
+        }
+
+        pub fn kept<T>(&self, _: super::Absent<T>) -> T {
+            super::rebuilt::other_branch()
+        }
+    };
+}
+
+pub(super) use kind;
 
 pub trait Outcome {
     const REBUILDS: bool;
@@ -147,17 +228,7 @@ pub fn hold<I>(items: I) -> Holding<I, Absent<()>> {
 }
 
 impl<A: Clone, W> Rebuilding<A, W> {
-    #[inline(always)]
-    pub fn rebuilds(&self) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    pub fn assume_rebuilt(&self) {}
-
-    pub fn assume_held(&self) -> Infallible {
-        other_branch()
-    }
+    kind!(rebuilds);
 
     #[inline(always)]
     pub fn arguments(&self) -> A {
@@ -183,46 +254,10 @@ impl<A: Clone, W> Rebuilding<A, W> {
     {
         self.walk.item(data.as_mut()?, End::Front)
     }
-
-    #[inline(always)]
-    pub fn park<T>(&self, _item: T) -> Rebuilt {
-        Rebuilt
-    }
-
-    #[cold]
-    #[track_caller]
-    pub fn unpark<T>(&self, _: Rebuilt) -> T {
-        panic!("the item that this loop stood at is no longer in its list")
-    }
-
-    /// What a state holds for a local that nothing but this cursor needs.
-    #[inline(always)]
-    pub fn keep<T>(&self, root: T) -> T {
-        root
-    }
-
-    pub fn leave_out<T>(&self) -> T {
-        other_branch()
-    }
-
-    #[inline(always)]
-    pub fn kept<T>(&self, root: T) -> T {
-        root
-    }
 }
 
 impl<I: Iterator, A> Holding<I, Absent<A>> {
-    #[inline(always)]
-    pub fn rebuilds(&self) -> bool {
-        false
-    }
-
-    pub fn assume_rebuilt(&self) -> Infallible {
-        other_branch()
-    }
-
-    #[inline(always)]
-    pub fn assume_held(&self) {}
+    kind!(holds);
 
     pub fn arguments(&self) -> A {
         other_branch()
@@ -236,29 +271,6 @@ impl<I: Iterator, A> Holding<I, Absent<A>> {
     #[inline(always)]
     pub fn current<D>(&self, _: &mut Option<D>) -> Option<I::Item> {
         None
-    }
-
-    #[inline(always)]
-    pub fn park<T>(&self, item: T) -> T {
-        item
-    }
-
-    #[inline(always)]
-    pub fn unpark<T>(&self, item: T) -> T {
-        item
-    }
-
-    pub fn keep<T>(&self, _: T) -> Absent<T> {
-        other_branch()
-    }
-
-    #[inline(always)]
-    pub fn leave_out<T>(&self) -> Absent<T> {
-        Absent::default()
-    }
-
-    pub fn kept<T>(&self, _: Absent<T>) -> T {
-        other_branch()
     }
 }
 

@@ -10,7 +10,7 @@
 
 use alloc::borrow::{Cow, ToOwned};
 use alloc::boxed::Box;
-use alloc::collections::VecDeque;
+use alloc::collections::{self, VecDeque};
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -54,6 +54,12 @@ impl Answer for Never {
 
 /// The answer so far.
 pub struct Verdict<A>(PhantomData<A>);
+
+/// The verdict on a borrow that a state may be able to hold as it is.
+pub trait LeadsOut {}
+
+impl LeadsOut for Verdict<May> {}
+impl LeadsOut for Verdict<Never> {}
 
 pub fn rebuild() -> Verdict<Must> {
     Verdict(PhantomData)
@@ -128,6 +134,19 @@ questions! {
         [] str,
         [] String,
     }
+    is_collection: Collection {
+        [T] [T],
+        [T, const N: usize] [T; N],
+        [T] Vec<T>,
+        [T] VecDeque<T>,
+        [T: smallvec::Array] smallvec::SmallVec<T>,
+        [] str,
+        [] String,
+        [K, V] collections::BTreeMap<K, V>,
+        [T] collections::BTreeSet<T>,
+        [T] collections::BinaryHeap<T>,
+        [T] collections::LinkedList<T>,
+    }
     is_text: Text { [] str, [] String }
     is_index: Index {
         [] usize,
@@ -164,10 +183,16 @@ macro_rules! through_pointers {
     )*};
 }
 
-through_pointers!(Shared, Reference, List, Text);
+through_pointers!(Shared, Reference, List, Collection, Text);
 
 impl<T: Is<List> + ?Sized> Is<List> for &T {}
 impl<T: Is<Text> + ?Sized> Is<Text> for &T {}
 impl<T: Is<List> + ?Sized> Is<List> for &mut T {}
 impl<T: Is<Text> + ?Sized> Is<Text> for &mut T {}
 impl<T: Is<Shared> + ?Sized> Is<Shared> for &mut T {}
+impl<T: Is<Collection> + ?Sized> Is<Collection> for &mut T {}
+impl<T: Is<Collection> + ?Sized> Is<Collection> for &T {}
+#[cfg(feature = "std")]
+impl<K, V, S> Is<Collection> for std::collections::HashMap<K, V, S> {}
+#[cfg(feature = "std")]
+impl<T, S> Is<Collection> for std::collections::HashSet<T, S> {}

@@ -13,7 +13,7 @@ use crate::prepare::returns::dummy;
 use crate::resolve::Position;
 use crate::syntax::macros::{self, Arguments, Known};
 use crate::syntax::search::find_call;
-use crate::syntax::tokens::{contains_word, for_each_ident};
+use crate::syntax::tokens::{contains_word, for_each_ident, is_one_word};
 use crate::syntax::{build, types};
 
 impl Walker<'_, '_> {
@@ -156,6 +156,13 @@ impl Walker<'_, '_> {
                 .on(&inner, in_unknown_macro(&inner.to_string(), &name));
         }
         self.local_macro(mac.path.get_ident());
+        // Like `Token![break]`, it is more likely to want the word than the jump.
+        if matches!(mac.delimiter, MacroDelimiter::Bracket(_))
+            && is_one_word(&mac.tokens)
+            && self.env.scopes.sites.within(mac.tokens.clone()).is_empty()
+        {
+            return;
+        }
         let outer = self.opaque.replace(name);
         self.maybe(|walker| match Arguments::parse(mac.tokens.clone()) {
             Ok(mut arguments) => {

@@ -12,8 +12,8 @@ use super::walk::{Closure, Walker};
 use crate::derives::Derive;
 use crate::ir::Usage;
 use crate::resolve::{Site, Spelling};
+use crate::signature::Signature;
 use crate::syntax::macros::{self, Arguments, Known, Suspension};
-use crate::syntax::names::text;
 use crate::syntax::{build, generated_at, place};
 
 /// The parts of a call.
@@ -131,7 +131,7 @@ impl Walker<'_, '_> {
     }
 
     fn captures(&mut self, body: TokenStream, span: Span) -> Captures {
-        let sites = self.env.scopes.sites;
+        let (sites, signature) = (self.env.scopes.sites, &self.env.context.signature);
         // Saves have the fields in the order of their names.
         let (mut cloned, mut lent) = (BTreeMap::new(), BTreeMap::new());
         for site in sites.free_in(body.clone()) {
@@ -141,21 +141,21 @@ impl Walker<'_, '_> {
                 Some(local) => _ = lent.insert(site.binding, local.rebind().cloned()),
                 None => {
                     _ = cloned
-                        .entry((text(&site.name), site.binding))
+                        .entry((signature.saved_name(&site.name), site.binding))
                         .or_insert(site)
                 }
             }
         }
         let body = sites.spell(body, &|site| {
             let (name, span) = (&site.name, site.name.span());
-            match cloned.contains_key(&(text(name), site.binding)) {
+            match cloned.contains_key(&(signature.saved_name(name), site.binding)) {
                 true => Spelling::Expression(code_at!(span=> (*#name))),
                 false => Spelling::Name,
             }
         });
 
         let cloned: Vec<_> = cloned.into_values().collect();
-        let (fields, lent) = (field_names(&cloned), lent.values());
+        let (fields, lent) = (field_names(&cloned, signature), lent.values());
         let types: Vec<_> = (0..cloned.len()).map(|n| format_ident!("T{n}")).collect();
         let names = cloned.iter().map(|site| &site.name);
         let values = cloned.iter().map(|Site { tag, .. }| {
@@ -192,10 +192,15 @@ impl Walker<'_, '_> {
 }
 
 /// A macro's local and its caller's may share a name, so repeats are numbered.
-fn field_names(sites: &[&Site]) -> Vec<Ident> {
+fn field_names(sites: &[&Site], signature: &Signature) -> Vec<Ident> {
     let mut fields: Vec<Ident> = Vec::new();
     for site in sites {
-        let mut field = site.name.clone();
+        let mut field = match signature.receiver.as_ref() {
+            Some(receiver) if *receiver == site.name => {
+                format_ident!("{}", signature.saved_name(receiver))
+            }
+            _ => site.name.clone(),
+        };
         for number in 2_usize.. {
             let is_own = number == 2 || sites.iter().all(|other| other.name != field);
             if is_own && !fields.contains(&field) {

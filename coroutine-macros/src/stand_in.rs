@@ -1,0 +1,221 @@
+//! The user's statements as a plain function would have them, in code that never runs.
+//!
+//! They go before a machine that does nothing, which gives callers the right type. That is the output
+//! after an error, so that one mistake costs one error and hides no other. It is also all that
+//! rust-analyzer is given: a machine binds each local once per arm, and has no form for half-typed
+//! code, so renaming and completion would fail there. This works on tokens alone for the same reason.
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use syn::{Block, Pat};
+
+use crate::context::Context;
+use crate::errors::Errors;
+use crate::prepare::normalise::Normalise;
+use crate::syntax::macros::Known;
+use crate::syntax::tokens::{contains_word, is_punct, refill, respan};
+use crate::syntax::{build, types};
+
+/// Whether rust-analyzer is expanding the macro, rather than a compiler.
+pub fn is_for_an_editor() -> bool {
+    let program = std::env::current_exe().unwrap_or_default();
+    let name = program.file_name().unwrap_or_default();
+    name.to_string_lossy().starts_with("rust-analyzer")
+}
+
+/// A body that fits any signature.
+pub fn empty_body() -> Block {
+    let never = syn::Expr::Verbatim(code!(__co::only_for_types()));
+    build::block_of(never, Span::call_site())
+}
+
+/// The statements that make the `machine`, after the user's if it is a stand-in.
+pub fn before(context: &Context, machine: TokenStream) -> TokenStream {
+    match &context.stand_in {
+        None => machine,
+        // An editor would take the machine's copies of the parameters' names for the user's.
+        Some(statements) if is_for_an_editor() => {
+            let machine = respan(machine, Span::call_site());
+            code!(#statements { #machine })
+        }
+        Some(statements) => code!(#statements { #machine }),
+    }
+}
+
+/// `body` for an editor, with each yield as a call of the same type.
+pub fn for_an_editor(body: TokenStream, context: &Context) -> TokenStream {
+    let writer = Writer {
+        context,
+        has_types: true,
+    };
+    writer.function(body, &TokenStream::new())
+}
+
+/// rustc has errors of its own for these words, beside ours.
+pub fn draws_no_second_error(body: &TokenStream) -> bool {
+    !["await", "yield"]
+        .iter()
+        .any(|word| contains_word(body.clone(), word))
+}
+
+/// `body` for rustc, with the `errors` inside it. A yield has the type of an error, which fits
+/// everything and silences the borrow checker.
+pub fn after_errors(body: TokenStream, context: &Context, errors: &Errors) -> TokenStream {
+    let writer = Writer {
+        context,
+        has_types: false,
+    };
+    let errors = errors.each();
+    let unknown = code! {
+        fn __unknown() -> (#(#errors,)*) { __co::only_for_types() }
+        __unknown();
+    };
+    writer.function(body, &unknown)
+}
+
+struct Writer<'c> {
+    context: &'c Context,
+    has_types: bool,
+}
+
+impl Writer<'_> {
+    fn function(&self, mut body: TokenStream, first: &TokenStream) -> TokenStream {
+        let (signature, private) = (&self.context.signature, &self.context.args.private);
+        let mut parameters = TokenStream::new();
+        let mut has_self = false;
+        for stored in &signature.stored {
+            let (pat, argument) = (&stored.pat, &stored.argument);
+            match pat {
+                Pat::Ident(plain)
+                    if plain.mutability.is_none()
+                        && plain.by_ref.is_none()
+                        && plain.subpat.is_none() =>
+                {
+                    has_self |= argument == "self";
+                }
+                _ => parameters.extend(code!(let #pat = #argument;)),
+            }
+        }
+        for lent in signature.world.iter().chain(&signature.cx) {
+            let (name, mutability) = (lent.name.iter(), lent.mutable.then(|| code!(mut)));
+            let ty = match types::bare(&lent.pointee) {
+                syn::Type::ImplTrait(_) => signature.world_type.clone(),
+                ty if types::is_complete(ty) || !signature.any_world => {
+                    types::with_impl_inferred(ty)
+                }
+                _ => syn::Type::Verbatim(code!(__co::Cx<__World>)),
+            };
+            parameters.extend(code!(#(let #name: &#mutability #ty = __co::only_for_types();)*));
+        }
+        if let Some((pat, ty)) = &signature.resume {
+            let ty = types::with_impl_inferred(ty);
+            parameters.extend(code!(let #pat: #ty = __co::only_for_types();));
+        }
+        if !has_self {
+            let receiver = signature.receiver.as_ref();
+            body = Normalise { receiver }.tokens(body, false);
+        }
+        let (body, output) = (self.tokens(body), self.context.returns.output());
+        code! {
+            #[allow(unused, clippy::all)]
+            if false {
+                use #private as __co;
+                #first
+                #parameters
+                let _ = move || -> #output #body;
+                __co::only_for_types();
+            }
+        }
+    }
+
+    fn tokens(&self, tokens: TokenStream) -> TokenStream {
+        let mut output: Vec<TokenTree> = Vec::new();
+        for token in tokens {
+            let TokenTree::Group(group) = token else {
+                output.push(token);
+                continue;
+            };
+            let inside = self.tokens(group.stream());
+            let known = match &output[..] {
+                [.., TokenTree::Ident(name), bang] if is_punct(Some(bang), '!') => Known::own(name),
+                _ => None,
+            };
+            let Some(known) = known else {
+                output.push(refill(&group, inside));
+                continue;
+            };
+            output.truncate(output.len() - 2);
+            while let [.., first, second] = &output[..]
+                && is_punct(Some(first), ':')
+                && is_punct(Some(second), ':')
+            {
+                output.truncate(output.len() - 2);
+                output.pop_if(
+                    |it| matches!(it, TokenTree::Ident(word) if word != "return" && word != "in"),
+                );
+            }
+            output.extend(self.call(known, inside));
+            if known == Known::Defer && group.delimiter() == Delimiter::Brace {
+                output.extend(code!(;));
+            }
+        }
+        output.into_iter().collect()
+    }
+
+    fn call(&self, known: Known, arguments: TokenStream) -> TokenStream {
+        let (args, world) = (&self.context.args, &self.context.signature.world_type);
+        let (yields, resume) = (
+            types::with_impl_inferred(&args.yields),
+            types::with_impl_inferred(&args.resume),
+        );
+        let mut tokens: Vec<_> = arguments.into_iter().collect();
+        if is_punct(tokens.first(), '\'') && known != Known::Defer {
+            let name = if is_punct(tokens.get(2), ':') { 3 } else { 2 };
+            tokens.drain(..name.min(tokens.len()));
+        }
+        tokens.pop_if(|last| is_punct(Some(last), ','));
+        let arguments: TokenStream = tokens.iter().cloned().collect();
+        match known {
+            Known::Defer => code!({ #arguments }),
+            Known::WaitUntil | Known::WaitWhile | Known::Until if !self.has_types => {
+                let condition = condition(&tokens);
+                code!((#condition, __unknown().0).1)
+            }
+            _ if !self.has_types && known != Known::Tween => code!(((#arguments), __unknown().0).1),
+            Known::Tween if !self.has_types && !contains_closure(&tokens) => code!(__unknown().0),
+            Known::Tween => code!(__co::stand_in::tween(#arguments)),
+            Known::WaitUntil | Known::WaitWhile => condition(&tokens),
+            Known::Until => {
+                let condition = condition(&tokens);
+                code!(__co::stand_in::polled(#condition))
+            }
+            Known::YieldFrom => code!(__co::stand_in::delegate::<#resume, _>((#arguments,).0)),
+            _ if tokens.is_empty() && args.is_coroutine() => code!(__co::identity(())),
+            _ if tokens.is_empty() => code!(__co::stand_in::hand_out::<_, #resume>(())),
+            _ if !args.is_coroutine() => {
+                code!(__co::stand_in::hand_out::<#yields, #resume>(#arguments))
+            }
+            _ if is_punct(tokens.first(), '&') => code!(__co::stand_in::beat(#arguments)),
+            _ => code!(__co::stand_in::wait::<#world, _, _>(#arguments)),
+        }
+    }
+}
+
+fn contains_closure(tokens: &[TokenTree]) -> bool {
+    tokens
+        .windows(2)
+        .any(|it| is_punct(it.first(), ',') && is_punct(it.last(), '|'))
+}
+
+/// An expression for the value of `test` or `test => value`.
+fn condition(tokens: &[TokenTree]) -> TokenStream {
+    let arrow = tokens
+        .windows(2)
+        .position(|it| is_punct(it.first(), '=') && is_punct(it.last(), '>'));
+    let (test, value) = arrow.map_or((tokens, &[][..]), |at| (&tokens[..at], &tokens[at + 2..]));
+    let test: TokenStream = test.iter().cloned().collect();
+    if arrow.is_none() && !contains_word(test.clone(), "let") {
+        return code!(__co::stand_in::test((#test)));
+    }
+    let value = Group::new(Delimiter::Parenthesis, value.iter().cloned().collect());
+    code!(__co::identity(if #test { #value } else { __co::only_for_types() }))
+}
