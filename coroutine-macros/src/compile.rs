@@ -92,9 +92,9 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
     }
     context.stand_in = match written {
         Some(body) if is_for_an_editor => Some(stand_in::for_an_editor(body, &context)),
-        Some(body) if is_rust && stand_in::draws_no_second_error(&body) => Some(
-            stand_in::after_errors(body, &context, &std::mem::take(&mut errors)),
-        ),
+        Some(body) if is_rust && stand_in::draws_no_second_error(&body) => {
+            Some(stand_in::after_errors(body, &context, &errors))
+        }
         _ => None,
     };
     context.attrs.push(build::allow(code!(unused)));

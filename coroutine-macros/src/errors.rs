@@ -29,9 +29,9 @@ impl Errors {
         }
     }
 
-    /// Each as one call of `compile_error!`.
-    pub fn each(&self) -> impl Iterator<Item = TokenStream> {
-        self.0.iter().flatten().map(syn::Error::into_compile_error)
+    /// As one call of `compile_error!`.
+    pub fn first(&self) -> Option<TokenStream> {
+        Some(self.0.iter().flatten().next()?.into_compile_error())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -6,12 +6,12 @@
 //! code, so renaming and completion would fail there. This works on tokens alone for the same reason.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use syn::{Block, Pat};
+use syn::{Block, Expr, Pat};
 
 use crate::context::Context;
 use crate::errors::Errors;
 use crate::prepare::normalise::Normalise;
-use crate::syntax::macros::Known;
+use crate::syntax::macros::{Known, Suspension};
 use crate::syntax::tokens::{contains_word, is_punct, refill, respan};
 use crate::syntax::{build, types};
 
@@ -24,7 +24,7 @@ pub fn is_for_an_editor() -> bool {
 
 /// A body that fits any signature.
 pub fn empty_body() -> Block {
-    let never = syn::Expr::Verbatim(code!(__co::only_for_types()));
+    let never = Expr::Verbatim(code!(__co::only_for_types()));
     build::block_of(never, Span::call_site())
 }
 
@@ -43,11 +43,11 @@ pub fn before(context: &Context, machine: TokenStream) -> TokenStream {
 
 /// `body` for an editor, with each yield as a call of the same type.
 pub fn for_an_editor(body: TokenStream, context: &Context) -> TokenStream {
-    let writer = Writer {
+    Writer {
         context,
-        has_types: true,
-    };
-    writer.function(body, &TokenStream::new())
+        error: None,
+    }
+    .function(body)
 }
 
 /// rustc has errors of its own for these words, beside ours.
@@ -57,28 +57,20 @@ pub fn draws_no_second_error(body: &TokenStream) -> bool {
         .any(|word| contains_word(body.clone(), word))
 }
 
-/// `body` for rustc, with the `errors` inside it. A yield has the type of an error, which fits
-/// everything and silences the borrow checker.
+/// `body` for rustc, with each yield as a repeat of the first error. rustc shows that once, and gives
+/// it a type which fits everything and silences the borrow checker.
 pub fn after_errors(body: TokenStream, context: &Context, errors: &Errors) -> TokenStream {
-    let writer = Writer {
-        context,
-        has_types: false,
-    };
-    let errors = errors.each();
-    let unknown = code! {
-        fn __unknown() -> (#(#errors,)*) { __co::only_for_types() }
-        __unknown();
-    };
-    writer.function(body, &unknown)
+    let error = errors.first();
+    Writer { context, error }.function(body)
 }
 
 struct Writer<'c> {
     context: &'c Context,
-    has_types: bool,
+    error: Option<TokenStream>,
 }
 
 impl Writer<'_> {
-    fn function(&self, mut body: TokenStream, first: &TokenStream) -> TokenStream {
+    fn function(&self, mut body: TokenStream) -> TokenStream {
         let (signature, private) = (&self.context.signature, &self.context.args.private);
         let mut parameters = TokenStream::new();
         let mut has_self = false;
@@ -114,12 +106,13 @@ impl Writer<'_> {
             let receiver = signature.receiver.as_ref();
             body = Normalise { receiver }.tokens(body, false);
         }
+        let error = self.error.iter();
         let (body, output) = (self.tokens(body), self.context.returns.output());
         code! {
             #[allow(unused, clippy::all)]
             if false {
                 use #private as __co;
-                #first
+                #(let _ = #error;)*
                 #parameters
                 let _ = move || -> #output #body;
                 __co::only_for_types();
@@ -176,12 +169,10 @@ impl Writer<'_> {
         let arguments: TokenStream = tokens.iter().cloned().collect();
         match known {
             Known::Defer => code!({ #arguments }),
-            Known::WaitUntil | Known::WaitWhile | Known::Until if !self.has_types => {
-                let condition = condition(&tokens);
-                code!((#condition, __unknown().0).1)
+            _ if self.error.is_some() => {
+                let (error, kept) = (&self.error, checked_after_an_error(known, &tokens));
+                code!(__co::identity((#kept, #error).1))
             }
-            _ if !self.has_types && known != Known::Tween => code!(((#arguments), __unknown().0).1),
-            Known::Tween if !self.has_types && !contains_closure(&tokens) => code!(__unknown().0),
             Known::Tween => code!(__co::stand_in::tween(#arguments)),
             Known::WaitUntil | Known::WaitWhile => condition(&tokens),
             Known::Until => {
@@ -200,10 +191,19 @@ impl Writer<'_> {
     }
 }
 
-fn contains_closure(tokens: &[TokenTree]) -> bool {
-    tokens
-        .windows(2)
-        .any(|it| is_punct(it.first(), ',') && is_punct(it.last(), '|'))
+/// What rustc can check of a call's arguments without repeating an error of ours.
+fn checked_after_an_error(known: Known, tokens: &[TokenTree]) -> TokenStream {
+    let arguments: TokenStream = tokens.iter().cloned().collect();
+    let call: syn::Result<syn::Macro> = syn::parse2(code!(call!(#arguments)));
+    let parsed = call.and_then(|call| Suspension::parse(&call));
+    match (known, parsed.as_ref().map(|it| &it.operands[..])) {
+        (Known::Tween, Ok([_, Expr::Closure(step)])) if step.inputs.len() == 1 => {
+            code!(__co::stand_in::tween(#arguments))
+        }
+        (Known::Until | Known::WaitUntil | Known::WaitWhile, Ok([_])) => condition(tokens),
+        (Known::Yield | Known::YieldFrom, Ok(operands)) => code!((#(#operands,)*)),
+        _ => code!(()),
+    }
 }
 
 /// An expression for the value of `test` or `test => value`.

@@ -21,6 +21,17 @@ impl<T> Probe<T> {
 
     #[inline(always)]
     pub fn is_type_of(&self, _: &T) {}
+
+    /// `T` is a closure that borrows a name from before a macro's call, and the same name from after it.
+    #[inline(always)]
+    pub fn borrows_one_local(&self) {
+        const {
+            assert!(
+                size_of::<T>() <= size_of::<usize>(),
+                "a macro declares a local with the name of an outer one, in a block that yields; give one of them another name"
+            );
+        }
+    }
 }
 
 // The closures of a body may share a probe, and are copied.

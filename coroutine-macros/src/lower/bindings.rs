@@ -71,6 +71,10 @@ impl Lowerer<'_> {
                     lowerer.plain_let(build::let_statement(local.pat, rest));
                 });
             }
+            if init.diverge.is_none() && leaves_a_part(&local.pat, &init.expr) {
+                let value = build::take(&mut init.expr);
+                return self.partial_let(local, value);
+            }
             *init.expr = self.initialiser(build::take(&mut init.expr), &local.pat);
         }
         match init
@@ -80,6 +84,30 @@ impl Lowerer<'_> {
             Some((_, otherwise)) => self.let_else(local, *otherwise),
             None => _ = self.plain_let(local),
         }
+    }
+
+    /// `let (a, _) = value;`. What the pattern leaves is dropped before the statement's temporaries,
+    /// so only the bindings wait in a slot.
+    fn partial_let(&mut self, mut local: syn::Local, value: Expr) {
+        let (span, bindings) = (local.pat.span(), patterns::bindings(&local.pat));
+        let names = bindings.iter().map(|it| build::name(it.ident.clone()));
+        let parts = syn::Stmt::Expr(build::tuple(names, span), None);
+        let whole = build::tuple_pattern(bindings.iter().cloned().map(Pat::Ident), span);
+        let pat = patterns::without_mut(std::mem::replace(&mut local.pat, whole));
+        let slot = self.slot("value", None, span);
+        self.nested(None, |lowerer| {
+            let rest = lowerer.value(value);
+            let taken_apart = syn::Stmt::Local(build::let_statement(pat, rest));
+            let block = build::block_expr(build::block(vec![taken_apart, parts], span));
+            lowerer.store(&Dest::Local(slot.clone()), block);
+        });
+        if let Some(init) = &mut local.init {
+            *init.expr = build::paren(
+                build::block_expr(build::block_of(build::name(slot), span)),
+                span,
+            );
+        }
+        self.plain_let(local);
     }
 
     /// `let x;`
@@ -246,6 +274,18 @@ impl Lowerer<'_> {
             kind: Kind::Branch(branch),
         });
     }
+}
+
+/// Whether `pat` ignores a part of a value that is made from operands.
+fn leaves_a_part(pat: &Pat, value: &Expr) -> bool {
+    let is_plain = |it: &PatIdent| it.by_ref.is_none() && it.subpat.is_none();
+    matches!(
+        bare(value),
+        Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::MethodCall(_)
+    ) && !extends_temporaries(value)
+        && patterns::annotation(pat).is_none()
+        && patterns::ignores_a_part(pat)
+        && patterns::bindings(pat).iter().all(is_plain)
 }
 
 /// Whether a `let` of it keeps a borrowed temporary alive.

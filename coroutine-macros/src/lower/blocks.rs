@@ -136,6 +136,10 @@ impl Lowerer<'_> {
                 self.put(&Dest::Unit, expr)
             }
             Stmt::Expr(expr, _) if expr.needs_lowering() => self.discard(expr),
+            Stmt::Expr(Expr::Macro(ref call), _) if Known::of(&call.mac).is_none() => {
+                let named = self.outer_locals_named_by(&call.mac);
+                self.watch_for_redeclarations(named, stmt);
+            }
             other => self.plain(other),
         }
     }

@@ -3,17 +3,19 @@
 //! Imports and constants of an inner block are repeated wherever it is entered again. Everything
 //! else must exist once, so it moves to the top of the function.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::spanned::Spanned;
 use syn::{Block, Expr, Item, Stmt};
 
 use super::Lowerer;
-use crate::ir::{self, Kind};
-use crate::locals::Origin;
+use crate::ir::{self, Code, Kind};
+use crate::locals::{LocalId, Origin};
+use crate::rebuild::redeclared::MacroCall;
 use crate::syntax::macros;
-use crate::syntax::tokens::for_each_ident;
+use crate::syntax::tokens::{for_each_ident, is_punct};
 
 pub struct Items {
     pub hoisted: Vec<Item>,
@@ -119,6 +121,44 @@ impl Lowerer<'_> {
     fn hoist(&mut self, item: Item) {
         self.env.check_item(&item);
         self.items.hoisted.push(item);
+    }
+
+    /// The locals of outer blocks whose bare names are arguments of `call`, which could declare them again.
+    pub(super) fn outer_locals_named_by(&self, call: &syn::Macro) -> Vec<LocalId> {
+        let (scopes, tokens) = (&self.env.scopes, Vec::from_iter(call.tokens.clone()));
+        let is_message = matches!(tokens.first(), Some(TokenTree::Literal(_)));
+        let bare = tokens
+            .iter()
+            .enumerate()
+            .filter_map(|(at, token)| match token {
+                TokenTree::Ident(name) if !is_message && !is_punct(tokens.get(at + 1), '.') => {
+                    scopes.find(name)
+                }
+                _ => None,
+            });
+        let outer =
+            bare.filter(|id| id.0 < self.block.locals.start && scopes.locals[*id].is_plain());
+        Vec::from_iter(BTreeSet::from_iter(outer))
+    }
+
+    /// Pushes the macro call `stmt`, between places for a check that each of `named` is the same local
+    /// after it. If not, the next yield would store the macro's local in place of the outer one.
+    pub(super) fn watch_for_redeclarations(&mut self, named: Vec<LocalId>, stmt: Stmt) {
+        if named.is_empty() {
+            return self.plain(stmt);
+        }
+        let (span, before) = (stmt.span(), self.next);
+        self.push(Kind::Code(Code::default(), Vec::new()));
+        self.plain(stmt);
+        let after = self.next;
+        self.push(Kind::Code(Code::default(), Vec::new()));
+        let call = MacroCall {
+            before,
+            after,
+            named,
+            span,
+        };
+        self.offers.macro_calls.push(call);
     }
 
     /// A macro can name the locals before it, so it stays among them.

@@ -171,6 +171,7 @@ impl Lowerer<'_> {
     fn scoped(&mut self, fill: impl FnOnce(&mut Self)) -> Block {
         let first = self.locals().count();
         let outer = mem::take(&mut self.block);
+        self.block.locals = first..first;
         fill(self);
         self.env.scopes.close(first, self.next);
         self.block.locals = first..self.locals().count();

@@ -34,7 +34,7 @@ impl Facts {
         Self { graph, liveness }
     }
 
-    fn yields(&self) -> impl Iterator<Item = (StmtId, &BTreeSet<LocalId>)> {
+    pub fn yields(&self) -> impl Iterator<Item = (StmtId, &BTreeSet<LocalId>)> {
         let nodes = self.graph.yields.values();
         nodes.filter_map(|&id| Some((self.graph.nodes[id.0].suspends?, self.liveness.at(id))))
     }

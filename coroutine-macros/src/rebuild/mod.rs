@@ -7,6 +7,7 @@
 mod code;
 mod facts;
 pub mod recipe;
+pub mod redeclared;
 pub mod refusal;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,7 @@ pub struct Offers {
     pub suspicions: Vec<refusal::Suspicion>,
     /// The sources of loops over a whole list, whose roots may be a `&mut` that the loop can keep.
     pub list_loops: Vec<LocalId>,
+    pub macro_calls: Vec<redeclared::MacroCall>,
 }
 
 /// A statement that takes a borrow.
@@ -90,8 +92,13 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
         candidates,
         suspicions,
         list_loops,
+        macro_calls,
     } = offers;
-    if candidates.is_empty() && suspicions.is_empty() && list_loops.is_empty() {
+    if candidates.is_empty()
+        && suspicions.is_empty()
+        && list_loops.is_empty()
+        && macro_calls.is_empty()
+    {
         return;
     }
     let places: Vec<_> = list_loops
@@ -160,6 +167,12 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
     for suspicion in suspicions {
         let check = refusal::check(&suspicion, &written, body);
         statements.extend(check.map(|check| (suspicion.stmt, (check, Vec::new()))));
+    }
+    for call in macro_calls {
+        let checks = redeclared::check(&call, &linked, body)
+            .into_iter()
+            .flatten();
+        statements.extend(checks.map(|(stmt, tokens)| (stmt, (tokens, Vec::new()))));
     }
     replace(&mut body.block, &mut statements);
 }

@@ -40,10 +40,22 @@ pub fn wildcard() -> Pat {
 }
 
 pub fn unit(span: Span) -> Expr {
+    tuple(std::iter::empty(), span)
+}
+
+pub fn tuple(parts: impl Iterator<Item = Expr>, span: Span) -> Expr {
     Expr::Tuple(syn::ExprTuple {
         attrs: Vec::new(),
         paren_token: token::Paren(generated_at(span)),
-        elems: Punctuated::new(),
+        elems: parts.collect(),
+    })
+}
+
+pub fn tuple_pattern(parts: impl Iterator<Item = Pat>, span: Span) -> Pat {
+    Pat::Tuple(syn::PatTuple {
+        attrs: Vec::new(),
+        paren_token: token::Paren(generated_at(span)),
+        elems: parts.collect(),
     })
 }
 

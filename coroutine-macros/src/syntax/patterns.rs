@@ -83,6 +83,38 @@ pub fn type_of<'a>(
     }
 }
 
+/// Whether it has a `_` or a `..`.
+pub fn ignores_a_part(pat: &Pat) -> bool {
+    struct Find(bool);
+
+    impl Visit<'_> for Find {
+        fn visit_pat_wild(&mut self, _: &syn::PatWild) {
+            self.0 = true;
+        }
+
+        fn visit_pat_rest(&mut self, _: &syn::PatRest) {
+            self.0 = true;
+        }
+    }
+
+    let mut find = Find(false);
+    find.visit_pat(pat);
+    find.0
+}
+
+pub fn without_mut(mut pat: Pat) -> Pat {
+    struct Strip;
+
+    impl syn::visit_mut::VisitMut for Strip {
+        fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
+            binding.mutability = None;
+        }
+    }
+
+    syn::visit_mut::VisitMut::visit_pat_mut(&mut Strip, &mut pat);
+    pat
+}
+
 /// An arm's pattern apart from its guard.
 pub fn split_guard(pat: &mut Pat) -> (&mut Pat, Option<&mut Expr>) {
     match pat {
