@@ -47,8 +47,9 @@ fn totals(
                             else { __co::bug() };
                             {
                                 let mut item_loop = item_loop_2;
-                                let mut list2 = item_loop
-                                    .source(|| __co::IntoIterator::into_iter(&list));
+                                let mut list2 = __co::cursor::Source::of(
+                                    __co::IntoIterator::into_iter(&list),
+                                );
                                 'exit: {
                                     match item_loop.advance(&mut list2) {
                                         __co::Some(item) => {
@@ -90,8 +91,9 @@ fn totals(
                                 item: item_4,
                             } = __co::take(state) else { __co::bug() };
                             let mut item_loop = item_loop_2;
-                            let mut list2 = item_loop
-                                .source(|| __co::IntoIterator::into_iter(&list));
+                            let mut list2 = __co::cursor::Source::of(
+                                __co::IntoIterator::into_iter(&list),
+                            );
                             {
                                 #[allow(unused)]
                                 let (item,) = match item_loop.current(&mut list2) {

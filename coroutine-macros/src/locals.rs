@@ -125,8 +125,10 @@ pub enum Shape {
 /// What its `let` shows a local to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FirstValue {
-    /// One of [`COLLECTIONS`].
-    Collection,
+    /// A `Vec`, a `VecDeque` or a `String`.
+    List,
+    /// A standard map or set.
+    Map,
     Array,
     Range,
     /// A string literal, which a borrowed string could replace.
@@ -134,9 +136,16 @@ pub enum FirstValue {
     Other,
 }
 
-pub const COLLECTIONS: [&str; 7] = [
-    "String", "Vec", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet",
-];
+impl FirstValue {
+    /// What a value of the type `name` is.
+    pub fn of_type(name: &str) -> Self {
+        match name {
+            "String" | "Vec" | "VecDeque" => Self::List,
+            "HashMap" | "HashSet" | "BTreeMap" | "BTreeSet" => Self::Map,
+            _ => Self::Other,
+        }
+    }
+}
 
 impl Local {
     /// One of which nothing is known yet, and which the statements from `first` on can see.
@@ -214,21 +223,26 @@ impl Local {
         self.offered.is_some() || matches!(self.origin, Origin::Borrow(_) | Origin::Item(_))
     }
 
+    /// What its type or else its first value shows it to be.
+    fn kind(&self) -> FirstValue {
+        match self.ty.as_ref().map(types::bare) {
+            Some(Type::Array(_)) => FirstValue::Array,
+            Some(ty) => FirstValue::of_type(&types::last_name(ty).unwrap_or_default()),
+            None => self.first_value,
+        }
+    }
+
     /// Whether it is surely a string or a standard collection.
     pub fn is_collection(&self) -> bool {
-        self.ty
-            .as_ref()
-            .map_or(self.first_value == FirstValue::Collection, |ty| {
-                types::last_name(ty).is_some_and(|name| COLLECTIONS.contains(&name.as_str()))
-            })
+        matches!(self.kind(), FirstValue::List | FirstValue::Map)
     }
 
     pub fn is_array(&self) -> bool {
-        self.ty
-            .as_ref()
-            .map_or(self.first_value == FirstValue::Array, |ty| {
-                matches!(types::bare(ty), Type::Array(_))
-            })
+        self.kind() == FirstValue::Array
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.kind(), FirstValue::List | FirstValue::Array)
     }
 
     /// Whether a state holds it as it is.

@@ -6,7 +6,7 @@ use super::Plan;
 use super::carry::Facts;
 use super::contents::Content;
 use super::graph::{Effect, NodeId};
-use crate::errors::{Errors, HeldBorrow};
+use crate::errors::Errors;
 use crate::ir::{Body, Usage};
 use crate::locals::Origin;
 
@@ -57,15 +57,32 @@ fn held_borrows(body: &Body, plan: &Plan<'_>, errors: &mut Errors) {
             let Some(lender) = local.lender.filter(|_| reported.insert(held)) else {
                 continue;
             };
-            let HeldBorrow {
-                message,
-                reason,
-                advice,
-            } = HeldBorrow::new(body, held, lender, &body.yields[id.0], false);
-            errors.at(
-                local.ident.span(),
-                format!("{message}\nnote: {reason}\nhelp: {advice}"),
-            );
+            let (name, source) = (&local.ident, &body.yields[id.0].source);
+            let (what, advice) = match local.origin {
+                Origin::User => (
+                    format!("`{name}`"),
+                    format!("hold an index, a key or a clone, and borrow `{name}` after the yield"),
+                ),
+                _ if local.is_cursor() => (
+                    "this loop".into(),
+                    "loop over indices or keys, or collect owned items into a `Vec` first".into(),
+                ),
+                _ => (
+                    "this".into(),
+                    "bind the yield's value first, and borrow after that".into(),
+                ),
+            };
+            let inside = "a suspended function is plain data that can be moved, so it cannot point into itself";
+            let (lender, reason) = match &body.locals[lender] {
+                _ if body.locals.is_lent(lender) => (
+                    "the world".into(),
+                    "the world is lent only up to the next yield, and may change before the next resume",
+                ),
+                lender if lender.is_generated() => ("a value that is made here".into(), inside),
+                lender if lender.field == "self_" => ("`self`".into(), inside),
+                lender => (format!("`{}`", lender.ident), inside),
+            };
+            errors.at(name.span(), format!("{what} borrows from {lender}, and is still in use after `{source}`\nnote: {reason}\nhelp: {advice}"));
         }
     }
 }

@@ -68,7 +68,7 @@ fn may_be_large(local: &Local, starts_as_long_array: bool) -> bool {
                     .any(|ty| has_long_array(ty.to_token_stream()))
         }
         Shape::Owned | Shape::Unknown => {
-            !local.is_collection && !local.ty.as_ref().is_some_and(is_small)
+            !local.is_collection() && !local.ty.as_ref().is_some_and(is_small)
         }
     }
 }

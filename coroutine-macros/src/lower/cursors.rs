@@ -288,14 +288,22 @@ impl Lowerer<'_> {
             .as_ref()
             .map(|_| Type::Verbatim(code!(#private::cursor::Index)));
         let borrow = self.declare_temporary(source.clone(), "list");
-        let rebuild = code_at! {span=>
-            let mut #source = if #cursor.rebuilds() {
-                #cursor.assume_rebuilt();
-                __co::cursor::Source::of(#iterator)
-            } else {
-                __co::cursor::Source::NONE
-            };
+        let again = code_at!(span=> __co::cursor::Source::of(#iterator));
+        let is_list = self.locals()[list.root].is_list() && list.steps.is_empty();
+        // If the iterator is held after all, the borrow checker must not see a second one.
+        let again = if is_list {
+            again
+        } else {
+            code_at! {span=>
+                if #cursor.rebuilds() {
+                    #cursor.assume_rebuilt();
+                    #again
+                } else {
+                    __co::cursor::Source::NONE
+                }
+            }
         };
+        let rebuild = code_at!(span=> let mut #source = #again;);
         let ListLoop {
             root,
             steps,

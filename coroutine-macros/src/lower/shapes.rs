@@ -4,7 +4,7 @@ use proc_macro2::Ident;
 use syn::{Expr, Lit, Type, UnOp};
 
 use super::Lowerer;
-use crate::locals::{COLLECTIONS, FirstValue, Local, Shape};
+use crate::locals::{FirstValue, Local, Shape};
 use crate::syntax::macros::{self, Known};
 use crate::syntax::names::is_capitalised;
 use crate::syntax::place::{Operator, Place, bare, single_name};
@@ -27,15 +27,14 @@ pub fn first_value(value: &Expr) -> FirstValue {
         Expr::Range(_) => FirstValue::Range,
         Expr::Array(_) | Expr::Repeat(_) => FirstValue::Array,
         Expr::Macro(call) if matches!(&*macros::name(&call.mac), "vec" | "format") => {
-            FirstValue::Collection
+            FirstValue::List
         }
         Expr::Call(call) if is_named(&call.func, &["new", "from", "with_capacity"]) => {
-            let is_standard = matches!(&*call.func, Expr::Path(it) if it.path.segments.len() == 2
-                && COLLECTIONS.iter().any(|name| it.path.segments[0].ident == name));
-            if is_standard {
-                FirstValue::Collection
-            } else {
-                FirstValue::Other
+            match &*call.func {
+                Expr::Path(it) if it.path.segments.len() == 2 => {
+                    FirstValue::of_type(&it.path.segments[0].ident.to_string())
+                }
+                _ => FirstValue::Other,
             }
         }
         _ => FirstValue::Other,

@@ -19,6 +19,7 @@ use proc_macro2::TokenStream;
 
 use self::facts::Facts;
 use self::recipe::Recipe;
+use self::refusal::Outcome;
 use crate::context::Context;
 use crate::ir::{Block, Body, Kind, StmtId};
 use crate::locals::{Borrow, Borrowed, Item, LocalId, Origin};
@@ -165,8 +166,13 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
         park(body, source, &written, &linked);
     }
     for suspicion in suspicions {
-        let check = refusal::check(&suspicion, &written, body);
-        statements.extend(check.map(|check| (suspicion.stmt, (check, Vec::new()))));
+        match refusal::check(&suspicion, &written, body) {
+            Some(Outcome::Refused(lender)) => body.locals[suspicion.holder].lender = Some(lender),
+            Some(Outcome::Check(check)) => {
+                _ = statements.insert(suspicion.stmt, (check, Vec::new()))
+            }
+            None => {}
+        }
     }
     for call in macro_calls {
         let checks = redeclared::check(&call, &linked, body)

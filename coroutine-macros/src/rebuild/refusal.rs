@@ -3,14 +3,14 @@
 //! rustc would refuse it too, in several errors that say neither why nor what to do. A check that
 //! fails as a trait bound can have a message of ours, and keeps those errors from being made.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
 
 use super::facts::Facts;
 use super::recipe::{Place, Step};
-use crate::errors::HeldBorrow;
 use crate::ir::{Body, StmtId};
 use crate::locals::{Borrowed, FirstValue, LocalId, Shape};
+use crate::syntax::generated_at;
 
 /// A local that cannot be held if one of its lenders is what it may be.
 pub struct Suspicion {
@@ -37,52 +37,61 @@ pub enum Owner {
     Captured,
 }
 
-/// The checks, if the holder is in use over a yield.
-pub fn check(suspicion: &Suspicion, facts: &Facts, body: &Body) -> Option<TokenStream> {
+pub enum Outcome {
+    /// The source shows this local to be a standard collection.
+    Refused(LocalId),
+    Check(TokenStream),
+}
+
+/// There is none unless the holder is in use over a yield.
+pub fn check(suspicion: &Suspicion, facts: &Facts, body: &Body) -> Option<Outcome> {
     let (locals, holder) = (&body.locals, suspicion.holder);
     if !locals[holder].is_plain() || locals[holder].lender.is_some() || facts.is_assigned(holder) {
         return None;
     }
     let check = |lender: &Lender| {
-        let (root, is_lent) = (lender.root, locals.is_lent(lender.root));
+        let (root, is_lent) = (&locals[lender.root], locals.is_lent(lender.root));
         let holding = facts.yields_holding(holder);
-        let (id, live) = holding.min_by_key(|(_, live)| !live.contains(&root))?;
-        let is_held = live.contains(&root);
-        let is_copy =
-            locals[root].shape == Shape::Scalar && locals[root].first_value != FirstValue::Range;
-        // A closure may have moved what nothing else uses.
-        if lender.owner == Owner::Captured && !(is_lent || is_held || is_copy) {
-            return None;
+        let (id, live) = holding.min_by_key(|(_, live)| !live.contains(&lender.root))?;
+        let (is_held, is_whole) = (live.contains(&lender.root), lender.place.steps.is_empty());
+        let is_copy = root.shape == Shape::Scalar && root.first_value != FirstValue::Range;
+        match lender.owner {
+            Owner::Map if is_whole && root.is_list() => return None,
+            Owner::Map | Owner::Collection if is_whole && root.is_collection() => {
+                return Some(Outcome::Refused(lender.root));
+            }
+            // A closure may have moved what nothing else uses.
+            Owner::Captured if !(is_lent || is_held || is_copy) => return None,
+            _ => {}
         }
-        let verdict = verdict(
-            lender,
-            is_lent,
-            is_held && !facts.is_redirected(&Borrowed::new(root, lender.place.projections())),
+        let place = Borrowed::new(lender.root, lender.place.projections());
+        let verdict = verdict(lender, is_lent, is_held && !facts.is_redirected(&place));
+        let check = match lender.owner {
+            Owner::Captured => "CapturesNoLocal",
+            _ if is_lent => "BorrowsNoWorld",
+            _ if root.field == "self_" => "BorrowsNoSelf",
+            _ => "BorrowsNoLocal",
+        };
+        // rustc underlines the argument, and the call at the yield.
+        let (at_yield, at_holder) = (body.yields[id.0].span, locals[holder].ident.span());
+        let check = Ident::new(check, generated_at(at_yield));
+        let (value, mut name) = (
+            Ident::new("verdict", generated_at(at_holder)),
+            root.ident.clone(),
         );
-        let is_closure = lender.owner == Owner::Captured;
-        let HeldBorrow {
-            message,
-            reason,
-            advice,
-        } = HeldBorrow::new(body, holder, root, &body.yields[id.0], is_closure);
-        let [message, advice] =
-            [message, advice].map(|it| it.replace('{', "{{").replace('}', "}}"));
-        let span = locals[holder].ident.span();
-        // At the user's own span, the error has no note about macros.
-        let span = span.resolved_at(proc_macro2::Span::call_site());
-        let name = proc_macro2::Ident::new("__verdict", span);
-        let check = quote::quote_spanned!(span=> __CanBeHeld::check(#name););
-        Some(code! {
+        name.set_span(Span::mixed_site());
+        let call = code_at!(at_yield=> __co::cursor::refusal::#check::<#name>::check(#value));
+        Some(Outcome::Check(code! {
             if false {
                 __co::only_for_types();
-                #[diagnostic::on_unimplemented(message = #message, label = #advice, note = #reason)]
-                trait __CanBeHeld: __co::Sized { fn check(self) {} }
-                #[diagnostic::do_not_recommend]
-                impl<T: __co::cursor::LeadsOut> __CanBeHeld for T {}
-                let #name = __co::cursor::rebuild() #verdict;
-                #check
+                let #value = __co::cursor::rebuild() #verdict;
+                {
+                    #[allow(non_camel_case_types)]
+                    enum #name {}
+                    #call;
+                }
             }
-        })
+        }))
     };
     suspicion.lenders.iter().find_map(check)
 }

@@ -10,6 +10,7 @@ mod adapters;
 mod borrowed;
 mod owned;
 mod rebuilt;
+pub mod refusal;
 mod verdict;
 pub mod walk;
 
@@ -17,7 +18,7 @@ pub use self::adapters::{Cloned, Enumerate, Rev, StepBy, cloned, enumerate, rev,
 pub use self::borrowed::{AnyBorrow, Index, ListBorrow, Rebuilt, Source};
 pub use self::owned::{AnyIterator, ArrayItems, Inclusive, Items, KnownIterator, Range, VecItems};
 pub use self::rebuilt::{Absent, Choice, Rebuilding, hold, is_absent, one};
-pub use self::verdict::{LeadsOut, rebuild};
+pub use self::verdict::rebuild;
 
 /// Gives the closure its parameter's type, while temporaries of the first argument stay alive.
 #[inline(always)]

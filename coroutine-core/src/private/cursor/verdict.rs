@@ -55,12 +55,6 @@ impl Answer for Never {
 /// The answer so far.
 pub struct Verdict<A>(PhantomData<A>);
 
-/// The verdict on a borrow that a state may be able to hold as it is.
-pub trait LeadsOut {}
-
-impl LeadsOut for Verdict<May> {}
-impl LeadsOut for Verdict<Never> {}
-
 pub fn rebuild() -> Verdict<Must> {
     Verdict(PhantomData)
 }
