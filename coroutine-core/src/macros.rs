@@ -32,12 +32,14 @@ pub mod co {
 /// | parameter | meaning |
 /// |---|---|
 /// | `#[world] name: &mut W`, `&W` or `&mut self` | Left out of the call, and lent on every resume. Without one, it runs in any world. |
+/// | `#[world(lent)] name: &mut Frame<'_>` | The same for a world that borrows, and derives `Lend`. |
 /// | `#[cx] name: &mut Cx<W>` | Left out of the call: the scheduler's services. |
 /// | any other | Passed in the call, and stored. |
 ///
 /// | argument | meaning |
 /// |---|---|
 /// | `name = Door` | Returns a new struct `Door`, not an `impl Coroutine`. All that is held over a yield needs a type annotation. |
+/// | `boxed` | The machine is on the heap, so the function can nest itself. |
 /// | `local` | The machine need not be `Send`, so no scheduler takes it. |
 /// | `crate = path` | Where this crate is, if it has been renamed or re-exported. |
 ///
@@ -89,7 +91,7 @@ pub use coroutine_macros::coroutines;
 /// ```
 ///
 /// The first resume's argument goes to the parameter marked `#[resume]`, if there is one. `name =`,
-/// `crate =` and derives work as for [`macro@coroutine`].
+/// `boxed`, `crate =` and derives work as for [`macro@coroutine`]. A boxed one is `Send` unless it is `local`.
 pub use coroutine_macros::generator;
 
 #[doc(hidden)]

@@ -50,9 +50,9 @@ pub fn for_an_editor(body: TokenStream, context: &Context) -> TokenStream {
     .function(body)
 }
 
-/// rustc has errors of its own for these words, beside ours.
+/// With these words rustc could repeat an error of ours, or add its own for the same mistake.
 pub fn draws_no_second_error(body: &TokenStream) -> bool {
-    !["await", "yield"]
+    !["await", "macro_rules", "yield"]
         .iter()
         .any(|word| contains_word(body.clone(), word))
 }

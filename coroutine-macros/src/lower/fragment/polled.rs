@@ -165,7 +165,7 @@ impl Walker<'_, '_> {
         let values: Vec<_> = values.collect();
         let derives = self.env.context.derives.attributes(&code!(__co));
         let shown = if self.env.context.derives.has(Derive::Debug) {
-            let labels = cloned.iter().map(|site| text(&site.name));
+            let labels = cloned.iter().map(|site| signature.saved_name(&site.name));
             let labels = labels.map(|name| if name == "self_" { "self".into() } else { name });
             code! {
                 impl<#(#types: __co::Debug),*> __co::Captured for __Captured<#(#types),*> {
