@@ -1,9 +1,5 @@
 //! Pins the text of each compile error. `TRYBUILD=overwrite` writes the `.stderr` files anew.
 
-use std::path::Path;
-use std::process::Command;
-use std::{env, fs};
-
 #[rustversion::stable(1.95)]
 #[test]
 fn errors_read_as_recorded() {
@@ -11,12 +7,13 @@ fn errors_read_as_recorded() {
 }
 
 /// rustc's own wording differs between versions, but the line that it blames first should not.
+#[rustversion::not(stable(1.95))]
 #[test]
-#[rustversion::attr(
-    stable(1.95),
-    ignore = "this is the compiler that the whole text is recorded with"
-)]
 fn each_case_is_refused_at_a_recorded_line() {
+    use std::fs;
+    use std::path::Path;
+    use std::process::Command;
+
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("ui");
     let mut manifest = format!(

@@ -9,10 +9,48 @@ pub enum Flavor {
     Coroutine,
 }
 
-/// A body whose parameters are `mut n: i64`, `_held: Loud` and `mut p: Loud`.
+/// The kind of type that the function returns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Opaque,
+    Named,
+    Boxed,
+}
+
+/// A parameter that the body never uses, and its argument.
+pub type Unused = (&'static str, &'static str);
+
+pub const UNUSED: [Unused; 6] = [
+    ("_held: Loud", "guard(0)"),
+    ("_: Loud", "guard(0)"),
+    ("(_, _held): (Loud, Loud)", "(guard(0), guard(1))"),
+    (
+        "(_held, ..): (Loud, Loud, Loud)",
+        "(guard(0), guard(1), guard(2))",
+    ),
+    ("[_, _held]: [Loud; 2]", "[guard(0), guard(1)]"),
+    (
+        "Record { n: _n, .. }: Record",
+        "Record { n: 0, loud: guard(0), inner: inner(0) }",
+    ),
+];
+
+/// Macros of the user's. Most have the names of standard ones.
+const MACROS: &str = "
+    macro_rules! line { ($value:expr) => { show(&$value) } }
+    macro_rules! env { ($value:expr) => { show(&$value) } }
+    macro_rules! todo { ($value:expr) => { show(&$value) } }
+    macro_rules! println { ($_:expr, $text:literal) => { show(&format!($text)) } }
+    macro_rules! same { ($value:expr) => { $value } }
+    macro_rules! attempt { ($value:expr) => { (|| Ok::<_, i64>($value))().unwrap_or(-1) } }
+";
+
+/// A body whose parameters are `mut n: i64`, `_first: Loud`, an unused one and `mut p: Loud`.
 pub struct Case {
     pub name: String,
     pub flavor: Flavor,
+    pub form: Form,
+    pub unused: Unused,
     /// Whether the machine is cloned, saved and loaded before each resume.
     pub saved: bool,
     pub output: &'static str,
@@ -20,17 +58,23 @@ pub struct Case {
     pub body: String,
 }
 
-const PARAMETERS: &str = "mut n: i64, _held: Loud, mut p: Loud";
-const ARGUMENTS: &str = "n, guard(0), loud(1)";
-
 impl Case {
+    fn parameters(&self) -> String {
+        format!("mut n: i64, _first: Loud, {}, mut p: Loud", self.unused.0)
+    }
+
+    fn arguments(&self) -> String {
+        format!("n, guard(0), {}, loud(1)", self.unused.1)
+    }
+
     pub fn plain(&self) -> String {
+        let (parameters, arguments) = (self.parameters(), self.arguments());
         let (output, body) = (self.output, self.body.replace(['‹', '›'], ""));
         format!(
-            "use support::plain::*;\n\
-             fn body(w: &mut World, {PARAMETERS}) -> {output} {{\n{body}\n}}\n\
+            "use support::plain::*;{MACROS}\
+             fn body(w: &mut World, {parameters}) -> {output} {{\n{body}\n}}\n\
              pub fn run(w: &mut World, n: i64) -> Box<dyn std::fmt::Debug> {{\n\
-             Box::new(body(w, {ARGUMENTS}))\n}}\n"
+             Box::new(body(w, {arguments}))\n}}\n"
         )
     }
 
@@ -39,11 +83,12 @@ impl Case {
             Flavor::Generator => "AsGenerator",
             Flavor::Coroutine => "AsCoroutine",
         };
+        let arguments = self.arguments();
         let between = if self.saved { "reload" } else { "keep" };
         format!(
-            "{}use support::machine::*;\n\
+            "{MACROS}{}use support::machine::*;\n\
              pub fn start(n: i64) -> Box<dyn drive::Machine> {{\n\
-             Box::new(drive::{wrapper}(body({ARGUMENTS}), drive::{between}))\n}}\n",
+             Box::new(drive::{wrapper}(body({arguments}), drive::{between}))\n}}\n",
             self.function()
         )
     }
@@ -51,17 +96,22 @@ impl Case {
     /// The function that the macro is given.
     pub fn function(&self) -> String {
         let (attribute, world) = match self.flavor {
-            Flavor::Generator => ("generator(yields = i64, resume = i64)", ""),
-            Flavor::Coroutine => ("coroutine", "#[world] w: &mut World, "),
+            Flavor::Generator => ("generator(yields = i64, resume = i64, ", ""),
+            Flavor::Coroutine => ("coroutine(", "#[world] w: &mut World, "),
         };
-        let mut text = format!("#[co::{attribute}]\n");
+        let form = match self.form {
+            Form::Opaque => "",
+            Form::Named => "name = Named",
+            Form::Boxed => "boxed",
+        };
+        let mut text = format!("#[co::{attribute}{form})]\n");
         if self.saved {
             text += "#[derive(Clone, Serialize, Deserialize)]\n";
         }
         let body = without_marks(&self.body);
-        let output = self.output;
+        let (output, parameters) = (self.output, self.parameters());
         text + &indented(&format!(
-            "fn body({world}{PARAMETERS}) -> {output} {{\n{body}\n}}"
+            "fn body({world}{parameters}) -> {output} {{\n{body}\n}}"
         ))
     }
 }

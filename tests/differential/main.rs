@@ -1,5 +1,5 @@
 //! Compiles random bodies both with the macro and as plain functions in which a yield is a blocking
-//! call, and compares what the two do: values, side effects and drops, in order. Each is also
+//! call, and compares what the two do: values, waits, side effects and drops, in order. Each is also
 //! stopped at its yields, where dropping or cancelling the machine has to equal unwinding.
 //!
 //! ```text

@@ -1,6 +1,6 @@
 //! Bodies that the compiler once got wrong, cut down from random ones.
 
-use crate::case::{Case, Flavor};
+use crate::case::{Case, Flavor, Form, UNUSED};
 use crate::harness;
 
 const GENERATORS: &[(&str, &str)] = &[
@@ -93,6 +93,8 @@ fn bodies_that_once_failed_do_what_plain_functions_do() {
         cases.extend(bodies.iter().map(|&(name, body)| Case {
             name: name.into(),
             flavor,
+            form: Form::Opaque,
+            unused: UNUSED[0],
             saved: false,
             output: "i64",
             body: body.into(),

@@ -20,7 +20,7 @@ pub struct Target {
 }
 
 /// The body of a loop. If it yields, a value that the next pass only overwrites may go between passes.
-fn pass(block: String) -> String {
+pub fn pass(block: String) -> String {
     if yields(&block) {
         block.replacen('{', "{‹near();›", 1)
     } else {
@@ -144,7 +144,7 @@ impl Writer {
         })
     }
 
-    fn target(
+    pub fn target(
         &mut self,
         is_loop: bool,
         value: Value,
@@ -292,7 +292,7 @@ impl Writer {
     }
 
     pub fn for_loop(&mut self) -> Option<String> {
-        if self.one_in(3) {
+        if self.one_in(2) {
             return self.borrowing_loop();
         }
         let (items, ty) = match self.random.u8(..8) {
@@ -322,45 +322,7 @@ impl Writer {
         Some(self.for_body(&items, |this| this.binding(ty)))
     }
 
-    fn borrowing_loop(&mut self) -> Option<String> {
-        let mutable = self.one_in(2);
-        let (access, limit) = if mutable {
-            (Access::Write, Access::None)
-        } else {
-            (Access::Read, Access::Read)
-        };
-        let (ty, (index, list)) = match self.variable(Type::Louds, access) {
-            Some(place) => (Type::LoudRef, place),
-            None => (Type::IntRef, self.list_place(access)?),
-        };
-        let (sign, method) = if mutable {
-            ("&mut ", "iter_mut")
-        } else {
-            ("&", "iter")
-        };
-        let name = self.unique_name("item");
-        let (items, pattern, ty) = match self.random.u8(..5) {
-            0 => (format!("{list}.{method}()"), name.clone(), ty),
-            1 => (format!("{list}.{method}().rev()"), name.clone(), ty),
-            2 => (
-                format!("{list}.{method}().enumerate()"),
-                format!("(_, {name})"),
-                ty,
-            ),
-            3 if !mutable && ty == Type::IntRef => {
-                (format!("{list}.iter().copied()"), name.clone(), Type::Int)
-            }
-            _ => (format!("{sign}{list}"), name.clone(), ty),
-        };
-        Some(self.borrowing(index, limit, |this| {
-            this.for_body(&items, |this| {
-                this.declare(&name, ty, mutable);
-                pattern
-            })
-        }))
-    }
-
-    fn for_body(&mut self, items: &str, pattern: impl FnOnce(&mut Self) -> String) -> String {
+    pub fn for_body(&mut self, items: &str, pattern: impl FnOnce(&mut Self) -> String) -> String {
         self.target(true, Value::Unit, |this| {
             this.repeated(|this| {
                 let pattern = pattern(this);

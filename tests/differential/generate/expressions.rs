@@ -67,7 +67,7 @@ impl Writer {
     }
 
     fn compound_int(&mut self) -> Option<String> {
-        Some(match self.random.u8(..26) {
+        Some(match self.random.u8(..29) {
             0..3 => {
                 let operator = self.pick(&["+", "-", "*", "^"]);
                 format!("({} {operator} {})", self.operand(), self.operand())
@@ -109,6 +109,12 @@ impl Writer {
                 let (index, place) = self.int_place(Access::Write)?;
                 let value = self.borrowing(index, Access::Write, Self::int);
                 format!("{{ {place} += {value}; {place} }}")
+            }
+            26 => self.question_in_a_macro(),
+            27 if self.flavor == Flavor::Coroutine && !self.sealed => self.polled_int(),
+            28 => {
+                let big = self.variable(Type::Big, Access::Move)?;
+                format!("{}.total()", self.take(big))
             }
             24 => {
                 let (_, cell) = self.variable(Type::Cell, Access::Read)?;

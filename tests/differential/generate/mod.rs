@@ -2,14 +2,17 @@
 //!
 //! Text is made in the order in which it runs, so that moves can be tracked on the way.
 
+mod borrows;
 mod control;
 mod expressions;
+mod named;
 mod scope;
 mod statements;
+mod traps;
 
 use self::control::Target;
 use self::scope::{Type, Variable};
-use crate::case::{Case, Flavor};
+use crate::case::{Case, Flavor, Form, UNUSED};
 
 const FALLIBLE: &str = "Result<Loud, i64>";
 
@@ -35,9 +38,18 @@ struct Writer {
 pub fn case(seed: u64) -> Case {
     let mut random = fastrand::Rng::with_seed(seed);
     let flavor = [Flavor::Generator, Flavor::Generator, Flavor::Coroutine][random.usize(..3)];
-    let (saved, output) = (random.u8(..8) == 0, ["i64", FALLIBLE][random.usize(..2)]);
+    let (saved, output) = (random.u8(..5) == 0, ["i64", FALLIBLE][random.usize(..2)]);
     // Most are small: they compile quickly, and are easy to read when they fail.
     let size = if random.u8(..10) == 0 { 24 } else { 9 };
+    let form = [Form::Named, Form::Boxed].get(random.usize(..10));
+    let form = form.copied().unwrap_or(Form::Opaque);
+    // Only the parts of a tuple have types that the source spells, or are saved if they are ignored.
+    let kinds = if saved || form == Form::Named {
+        3
+    } else {
+        UNUSED.len()
+    };
+    let unused = UNUSED[random.usize(..kinds)];
     loop {
         let mut writer = Writer {
             budget: random.u32(2..=size),
@@ -53,11 +65,13 @@ pub fn case(seed: u64) -> Case {
             depth: 0,
             names: 0,
         };
-        let body = writer.body();
+        let body = writer.body(form);
         if yields(&body) {
             return Case {
                 name: format!("seed {seed}"),
                 flavor,
+                form,
+                unused,
                 saved,
                 output,
                 body,
@@ -94,13 +108,24 @@ fn tail(text: String) -> String {
 }
 
 impl Writer {
-    fn body(&mut self) -> String {
+    fn body(&mut self, form: Form) -> String {
         if self.flavor == Flavor::Coroutine {
             self.declare("w", Type::World, true);
         }
         self.declare("n", Type::Int, true);
         self.declare("p", Type::Loud, true);
         let mut text = String::new();
+        if form == Form::Named {
+            while self.budget > 0 {
+                text += &self.spelt_statement();
+            }
+            self.sealed = true;
+        } else if self.one_in(3) {
+            // Otherwise few bodies would have anything to loop over.
+            text += "let mut list0 = list(n);\nlet text0 = text(n);\n";
+            self.declare("list0", Type::List, true);
+            self.declare("text0", Type::Text, false);
+        }
         while self.budget > 0 {
             text += &self.statement();
         }

@@ -16,6 +16,14 @@ pub enum Type {
     World,
     Cell,
     Closure,
+    /// Large enough for a machine to use it in place.
+    Big,
+    Array,
+    Text,
+    /// A reference to some `i64`s, at least one.
+    Slice,
+    Letter,
+    Word,
 }
 
 /// Each allows those before it.
@@ -107,6 +115,11 @@ impl Writer {
             (Type::Record, "_.n"),
             (Type::Record, "_.inner.n"),
             (Type::World, "_.n"),
+            (Type::Big, "_.cells[7][31]"),
+            (Type::Array, "_[199]"),
+            (Type::Slice, "_[0]"),
+            (Type::Letter, "(_ as i64)"),
+            (Type::Word, "(_.len() as i64)"),
         ];
         self.find(&forms, access)
     }
@@ -116,12 +129,17 @@ impl Writer {
             (Type::Record, "_.n"),
             (Type::Record, "_.inner.n"),
             (Type::World, "_.inner.n"),
+            (Type::Big, "_.n"),
         ];
         self.find(&forms, access)
     }
 
     pub fn loud_place(&mut self, access: Access) -> Option<Place> {
-        let forms = [(Type::Loud, "_"), (Type::Record, "_.loud")];
+        let forms = [
+            (Type::Loud, "_"),
+            (Type::Record, "_.loud"),
+            (Type::Big, "_.loud"),
+        ];
         self.find(&forms, access)
     }
 

@@ -12,11 +12,8 @@ impl Writer {
             let flavor = self.flavor;
             let text = match flavor {
                 _ if !self.wants_yield() => format!("say({});", self.int()),
-                Flavor::Coroutine if self.one_in(4) => {
-                    let condition = self.sealed(|_| Access::Write, Self::condition);
-                    format!("wait_until!({condition} || !fuel());")
-                }
-                Flavor::Coroutine => "yield_!();".into(),
+                Flavor::Coroutine if self.one_in(4) => format!("say({});", self.polled_int()),
+                Flavor::Coroutine => self.plain_wait(),
                 Flavor::Generator => {
                     let operand = self.int();
                     self.suspension(&operand) + ";"
@@ -27,7 +24,7 @@ impl Writer {
     }
 
     fn compound_statement(&mut self) -> Option<String> {
-        Some(match self.random.u8(..36) {
+        Some(match self.random.u8(..43) {
             0..8 => line(self.declaration()?),
             8..10 => line(format!(
                 "let {} = guard({});",
@@ -48,7 +45,10 @@ impl Writer {
             }
             26 | 27 if !self.sealed => self.defer(),
             28 => self.late_initialisation(),
-            29 | 30 => self.field_borrow()?,
+            29 | 30 | 36 => self.borrow()?,
+            37..40 => line(self.borrowing_loop()?),
+            40 | 41 => line(self.own_macro()?),
+            42 if !self.saved => self.coercion_after_a_loop(),
             31 => self.held_statements()?,
             32 => self.observe(),
             _ => line(self.effect()?),
@@ -59,7 +59,8 @@ impl Writer {
     pub fn observe(&mut self) -> String {
         let mut text = String::new();
         for index in 0..self.variables.len() {
-            let is_shown = self.variables[index].ty != Type::Closure && self.one_in(2);
+            let is_shown =
+                !matches!(self.variables[index].ty, Type::Closure | Type::Array) && self.one_in(2);
             if is_shown && self.allows(index, Access::Read) {
                 text += &format!("show(&{});\n", self.variables[index].name);
             }
@@ -68,7 +69,7 @@ impl Writer {
     }
 
     fn declaration(&mut self) -> Option<String> {
-        let (value, ty, spelt) = match self.random.u8(..15) {
+        let (value, ty, spelt) = match self.random.u8(..20) {
             0..3 => (self.int(), Type::Int, "i64"),
             3..6 => (self.loud(), Type::Loud, "Loud"),
             6 => (self.maybe(), Type::Maybe, "Option<Loud>"),
@@ -81,14 +82,12 @@ impl Writer {
                 "RefCell<i64>",
             ),
             13 if !self.saved => (self.moving_closure(), Type::Closure, "_"),
+            15 | 16 => (format!("big({})", self.int()), Type::Big, "Big"),
+            17 if !self.saved => (format!("[{}; 200]", self.int()), Type::Array, "[i64; 200]"),
+            18 => (format!("text({})", self.int()), Type::Text, "String"),
             _ => {
-                // A machine drops what `_` leaves after the statement's temporaries, not before.
                 let discards = self.one_in(3);
-                let value = if discards && !self.sealed {
-                    format!("(loud(0), guard(2), {})", self.suspension("3i64"))
-                } else {
-                    format!("({}, guard(2), {})", self.loud(), self.int())
-                };
+                let value = format!("({}, guard(2), {})", self.loud(), self.int());
                 let (guard, number) = (self.unique_name("_g"), self.unique_name("v"));
                 self.declare(&number, Type::Int, false);
                 let first = if discards {
@@ -243,39 +242,6 @@ impl Writer {
             ))
         };
         format!("let {name};\n{before}{assignment}")
-    }
-
-    fn field_borrow(&mut self) -> Option<String> {
-        let mutable = self.one_in(2);
-        let (access, limit, sign) = if mutable {
-            (Access::Write, Access::None, "&mut ")
-        } else {
-            (Access::Read, Access::Read, "&")
-        };
-        let (ty, (root, place)) = match self.field(access) {
-            Some(place) => (Type::IntRef, place),
-            None => (Type::LoudRef, self.loud_place(access)?),
-        };
-        let name = self.unique_name("r");
-        let index = self.declare(&name, ty, mutable);
-        let statements = self.lending(root, limit, Self::statements);
-        let last = self
-            .allows(index, Access::Read)
-            .then(|| format!("show(&*{name});\n"));
-        self.variables[index].has_value = false;
-        Some(format!(
-            "let {name} = {sign}{place};\n{statements}{}",
-            last.unwrap_or_default()
-        ))
-    }
-
-    /// As `borrowing`, for statements of the open block: a `defer!` among them keeps its borrow.
-    fn lending(&mut self, index: usize, limit: Access, write: fn(&mut Self) -> String) -> String {
-        let text = self.borrowing(index, limit, write);
-        if text.contains("defer!") {
-            self.variables[index].limit = self.variables[index].limit.min(Access::Read);
-        }
-        text
     }
 
     /// Statements with something set up before them that is ended after them.

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::plain::{CANCELS, Stop};
-use crate::{RUN, Run, World, YIELDS_LEFT, answer, inner, log};
+use crate::{RUN, Run, World, YIELDS_LEFT, answer, code, inner, log};
 
 const MOST_YIELDS: u32 = 40;
 
@@ -38,7 +38,7 @@ impl<C: Coroutine<World, Output: Debug + 'static>> Machine for AsCoroutine<C> {
     fn resume(&mut self, world: &mut World, _: bool) -> Step<i64, Output> {
         self.1(&mut self.0);
         match self.0.resume(world, &mut Cx::detached()) {
-            Step::Yielded(_) => Step::Yielded(0),
+            Step::Yielded(wait) => Step::Yielded(code_of(wait)),
             Step::Complete(output) => Step::Complete(Box::new(output)),
         }
     }
@@ -46,6 +46,22 @@ impl<C: Coroutine<World, Output: Debug + 'static>> Machine for AsCoroutine<C> {
     fn cancel(&mut self, world: &mut World) {
         self.0.cancel(world, &mut Cx::detached());
     }
+}
+
+fn code_of(wait: Wait) -> i64 {
+    use coroutine_core::__private::{begin_polling, polled};
+
+    let known = [
+        (next_tick(), code::NEXT_TICK),
+        (ticks(2), code::TICKS + 2),
+        (ticks(3), code::TICKS + 3),
+        (seconds(0.25), code::SECONDS + 1),
+        (seconds(0.5), code::SECONDS + 2),
+        (begin_polling(), code::FIRST_POLL),
+        (polled(), code::LATER_POLL),
+    ];
+    let found = known.into_iter().find(|(known, _)| *known == wait);
+    found.map_or(code::OTHER, |(_, code)| code)
 }
 
 pub fn keep<M>(_: &mut M) {}

@@ -201,3 +201,79 @@ pub struct World {
     pub n: i64,
     pub inner: Inner,
 }
+
+pub fn list(first: i64) -> Vec<i64> {
+    vec![first, 1, 2, 3, 4]
+}
+
+pub fn text(value: i64) -> String {
+    format!(" é{value}\n\nb c")
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Big {
+    pub n: i64,
+    pub loud: Loud,
+    pub cells: [[i64; 32]; 8],
+}
+
+pub fn big(n: i64) -> Big {
+    let (loud, cells) = (loud(n), [[n; 32]; 8]);
+    Big { n, loud, cells }
+}
+
+impl Big {
+    pub fn total(self) -> i64 {
+        self.n + self.loud.get() + self.cells[7][31]
+    }
+}
+
+impl fmt::Debug for Big {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.n, &self.loud, self.cells[7][31]).fmt(out)
+    }
+}
+
+pub struct Enemy;
+
+/// Coerces to an [`Enemy`], which has another method of the same name.
+pub struct Boss;
+
+impl std::ops::Deref for Boss {
+    type Target = Enemy;
+
+    fn deref(&self) -> &Enemy {
+        &Enemy
+    }
+}
+
+impl Enemy {
+    pub fn reward(&self) {
+        say(1);
+    }
+}
+
+impl Boss {
+    pub fn reward(&self) {
+        say(100);
+    }
+}
+
+pub fn boss() -> &'static Boss {
+    &Boss
+}
+
+pub fn announce(_: &Enemy) {}
+
+/// What a trace shows for each of a coroutine's waits.
+pub mod code {
+    pub const NEXT_TICK: i64 = 0;
+    /// Plus their number.
+    pub const TICKS: i64 = 100;
+    /// Plus the number of quarters.
+    pub const SECONDS: i64 = 200;
+    pub const FIRST_POLL: i64 = 300;
+    /// It keeps the first one's place in the order.
+    pub const LATER_POLL: i64 = 301;
+    pub const OTHER: i64 = -1;
+}

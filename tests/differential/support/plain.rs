@@ -3,7 +3,7 @@
 pub use std::cell::RefCell;
 
 pub use crate::{
-    plain_defer as defer, plain_wait_until as wait_until, plain_yield as yield_,
+    plain_defer as defer, plain_tween as tween, plain_until as until, plain_wait_until as wait_until, plain_yield as yield_,
     plain_yield_from as yield_from, *,
 };
 
@@ -15,14 +15,14 @@ thread_local! {
 /// What unwinds the function from the yield at which the machine is stopped.
 pub(crate) struct Stop;
 
-fn suspend(value: i64) {
+pub fn suspend(value: i64) {
     if !drive::yielded(value) {
         std::panic::resume_unwind(Box::new(Stop));
     }
 }
 
 /// The result of a nested coroutine, which has run by the time it is yielded.
-pub struct Nested(i64);
+pub struct Nested(pub i64);
 
 pub trait Operand {
     fn block(self) -> i64;
@@ -41,8 +41,24 @@ impl Operand for Nested {
     }
 }
 
+impl Operand for f64 {
+    fn block(self) -> i64 {
+        suspend(code::SECONDS + (self * 4.0) as i64);
+        0
+    }
+}
+
+pub fn seconds(length: f64) -> f64 {
+    length
+}
+
+pub fn ticks(count: u32) -> Nested {
+    suspend(code::TICKS + i64::from(count));
+    Nested(0)
+}
+
 pub fn tick() {
-    suspend(0);
+    suspend(code::NEXT_TICK);
 }
 
 #[macro_export]
@@ -64,14 +80,42 @@ macro_rules! plain_yield_from {
 
 #[macro_export]
 macro_rules! plain_wait_until {
-    ($condition:expr) => {
+    (let $pattern:pat = $test:expr => $value:expr) => {{
+        suspend(code::FIRST_POLL);
         loop {
-            tick();
-            if $condition {
-                break;
+            if let $pattern = $test {
+                break $value;
             }
+            suspend(code::LATER_POLL);
         }
+    }};
+    ($test:expr => $value:expr) => {
+        wait_until!(let true = { $test } => $value)
     };
+    ($test:expr) => {
+        wait_until!($test => ())
+    };
+}
+
+#[macro_export]
+macro_rules! plain_until {
+    ($test:expr => $value:expr) => {
+        Nested(wait_until!($test => $value))
+    };
+    ($test:expr) => {
+        until!($test => 0)
+    };
+}
+
+/// With no clock, a tween is over at its first step.
+#[macro_export]
+macro_rules! plain_tween {
+    ($length:literal, |$progress:ident| $step:expr) => {{
+        suspend(code::FIRST_POLL);
+        let $progress = 1.0_f32;
+        $step;
+        Nested(0)
+    }};
 }
 
 pub struct Deferred<F: FnMut()>(pub F);

@@ -1,0 +1,155 @@
+//! Borrows that a machine takes again after each resume.
+
+use super::Writer;
+use super::scope::{Access, Type};
+
+/// What a borrow needs of its variable, what it leaves of it, and how it is written.
+fn kind(mutable: bool) -> (Access, Access, &'static str) {
+    match mutable {
+        true => (Access::Write, Access::None, "&mut "),
+        false => (Access::Read, Access::Read, "&"),
+    }
+}
+
+impl Writer {
+    /// `let r = &..;`, and statements during which it lasts.
+    pub fn borrow(&mut self) -> Option<String> {
+        let mutable = self.one_in(2);
+        let (access, limit, sign) = kind(mutable);
+        let (ty, root, place) = match self.random.u8(..6) {
+            0 => (Type::LoudRef, None, format!("loud({})", self.int())),
+            1 | 2 => {
+                let (root, list) = self.list_place(access)?;
+                let index = self.borrowing(root, Access::None, Self::int);
+                match self.one_in(2) {
+                    true => (Type::IntRef, Some(root), format!("{list}[at({index})]")),
+                    false => (Type::Slice, Some(root), format!("{list}[at({index})..]")),
+                }
+            }
+            _ => match self.field(access) {
+                Some((root, place)) => (Type::IntRef, Some(root), place),
+                None => {
+                    let (root, place) = self.loud_place(access)?;
+                    (Type::LoudRef, Some(root), place)
+                }
+            },
+        };
+        let name = self.unique_name("r");
+        let index = self.declare(&name, ty, mutable);
+        let statements = match root {
+            Some(root) => self.lending(root, limit, Self::statements),
+            None => self.statements(),
+        };
+        let last = self.allows(index, Access::Read);
+        let last = last.then(|| format!("show(&&*{name});\n"));
+        self.variables[index].has_value = false;
+        let first = super::line(format!("let {name} = {sign}{place};"));
+        Some(first + &statements + &last.unwrap_or_default())
+    }
+
+    /// As `borrowing`, for statements of the open block: a `defer!` among them keeps its borrow.
+    fn lending(&mut self, index: usize, limit: Access, write: fn(&mut Self) -> String) -> String {
+        let text = self.borrowing(index, limit, write);
+        if text.contains("defer!") {
+            self.variables[index].limit = self.variables[index].limit.min(Access::Read);
+        }
+        text
+    }
+
+    pub fn borrowing_loop(&mut self) -> Option<String> {
+        let mutable = self.one_in(2);
+        let (access, limit, _) = kind(mutable);
+        let (index, (mut items, mut ty, is_counted)) = match self.random.u8(..4) {
+            0 => {
+                let (index, text) = self.variable(Type::Text, Access::Read)?;
+                (index, self.pieces(&text))
+            }
+            1 => {
+                let (index, list) = self.variable(Type::Louds, access)?;
+                (index, (self.elements(&list, mutable), Type::LoudRef, true))
+            }
+            _ => {
+                let (index, list) = self.list_place(access)?;
+                (
+                    index,
+                    self.borrowing(index, limit, |it| it.numbers(list, mutable)),
+                )
+            }
+        };
+        let mutable = mutable && matches!(ty, Type::IntRef | Type::LoudRef | Type::Slice);
+        let name = self.unique_name("item");
+        let mut pattern = name.clone();
+        Some(self.borrowing(index, limit, |this| {
+            if ty == Type::IntRef && !mutable && !items.starts_with('&') && this.one_in(3) {
+                (items, ty) = (items + this.pick(&[".copied()", ".cloned()"]), Type::Int);
+            }
+            for _ in 0..this.pick(&[0, 0, 1, 1, 2, 3]) {
+                if !items.starts_with('&') {
+                    this.adapt(&mut items, &mut pattern, is_counted);
+                }
+            }
+            this.for_body(&items, |this| {
+                this.declare(&name, ty, mutable);
+                pattern
+            })
+        }))
+    }
+
+    /// An index, in code that neither yields nor moves.
+    fn count(&mut self) -> String {
+        format!("at({})", self.sealed(|_| Access::Read, Self::int))
+    }
+
+    fn elements(&mut self, list: &str, mutable: bool) -> String {
+        match (self.one_in(4), mutable) {
+            (true, _) => format!("{}{list}", kind(mutable).2),
+            (false, true) => format!("{list}.iter_mut()"),
+            (false, false) => format!("{list}.iter()"),
+        }
+    }
+
+    /// The iterator, the type of its items, and whether it knows its length.
+    fn numbers(&mut self, mut list: String, mutable: bool) -> (String, Type, bool) {
+        if self.one_in(4) {
+            list += &format!("[{}..]", self.count());
+        }
+        if !self.one_in(3) {
+            return (self.elements(&list, mutable), Type::IntRef, true);
+        }
+        let method = match mutable {
+            true => "chunks_mut",
+            false => self.pick(&["chunks", "chunks_exact", "windows"]),
+        };
+        let items = format!("{list}.{method}(1 + {})", self.count());
+        (items, Type::Slice, true)
+    }
+
+    fn pieces(&mut self, text: &str) -> (String, Type, bool) {
+        let (method, ty) = self.pick(&[
+            ("chars()", Type::Letter),
+            ("chars().rev()", Type::Letter),
+            ("chars().chain('x'..='y')", Type::Letter),
+            ("bytes()", Type::Letter),
+            ("lines()", Type::Word),
+            ("trim().split_whitespace()", Type::Word),
+        ]);
+        (format!("{text}.{method}"), ty, method == "bytes()")
+    }
+
+    fn adapt(&mut self, items: &mut String, pattern: &mut String, is_counted: bool) {
+        *items += &match self.random.u8(..6) {
+            0 if is_counted => ".rev()".into(),
+            0 | 1 => format!(".skip({})", self.count()),
+            2 => format!(".take(1 + {})", self.count()),
+            3 => format!(".step_by(1 + {})", self.count()),
+            4 => {
+                *pattern = format!("({pattern}, _)");
+                format!(".zip({}..3)", self.count())
+            }
+            _ => {
+                *pattern = format!("(_, {pattern})");
+                ".enumerate()".into()
+            }
+        };
+    }
+}
