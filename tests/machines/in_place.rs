@@ -111,7 +111,7 @@ fn moved_and_put_back() -> String {
         let name = brain.name;
         brain.name = name + "!";
         yield_!();
-        note(format!("{}", brain.name));
+        note(format!("<{}>", brain.name));
         yield_!();
         let old = brain;
         brain = Brain {
@@ -125,7 +125,7 @@ fn moved_and_put_back() -> String {
 #[test]
 fn an_arm_that_moves_it_takes_it_out() {
     assert_eq!(run(moved_and_put_back()).1, "Ada!! 2");
-    assert_eq!(notes(), "Ada! Ada!!");
+    assert_eq!(notes(), "<Ada!> <Ada!!>");
 }
 
 fn all<T>(list: &mut [T]) -> &mut [T] {
