@@ -11,6 +11,10 @@ mod pace;
 mod plugin;
 pub mod prelude;
 
+#[doc(hidden)]
+#[path = "parameters.rs"]
+pub mod __parameters;
+
 /// The whole of the core, for what the prelude leaves out.
 pub use coroutine_core;
 // Generated code finds these here in a game that does not depend on `coroutine-core`.
