@@ -109,3 +109,21 @@ fn children_stand_under_their_parent() {
         (Some(tasks[1].handle), 2)
     );
 }
+
+#[test]
+fn it_shows_a_large_local_that_stays_in_place() {
+    #[co::coroutine]
+    #[derive(Debug)]
+    fn tally() {
+        let mut counts = [0_u8; 64];
+        loop {
+            counts[0] += 1;
+            yield_!();
+        }
+    }
+    let mut scene = Scene::new();
+    scene.start(tally());
+    scene.run(2);
+    let line = &lines(&scene)[0];
+    assert!(line.contains("counts: [3, 0, "), "{line}");
+}
