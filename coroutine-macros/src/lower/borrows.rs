@@ -16,6 +16,9 @@ use crate::syntax::macros::Known;
 use crate::syntax::place::{bare, bare_mut, single_name};
 use crate::syntax::{build, generated_at, names, patterns, types};
 
+/// Pushes a loop, given its cursor.
+type Run<'r, L> = Box<dyn FnOnce(&mut L, Cursor) + 'r>;
+
 impl Lowerer<'_> {
     /// Offers `let name = &..;`, whose name is declared next. Says whether it is a `&mut`.
     pub(super) fn offer_let(&mut self, stmt: StmtId, local: &syn::Local) -> Option<bool> {
@@ -228,12 +231,7 @@ impl Lowerer<'_> {
     }
 
     /// Gives `run` the cursor of a loop that [`Self::is_walk`].
-    pub(super) fn with_walk(
-        &mut self,
-        mut items: Expr,
-        field: &str,
-        run: Box<dyn FnOnce(&mut Self, Cursor) + '_>,
-    ) {
+    pub(super) fn with_walk(&mut self, mut items: Expr, field: &str, run: Run<'_, Self>) {
         let span = items.span();
         let recipe = self.recipe(&items);
         let is_mutable = recipe.as_ref().is_some_and(Recipe::is_mutable);

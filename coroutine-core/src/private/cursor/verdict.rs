@@ -108,6 +108,7 @@ macro_rules! questions {
         $(impl<$($generics)*> Is<$kind> for $ty {})*
 
         impl<A> Verdict<A> {
+            #[allow(clippy::wrong_self_convention, reason = "it asks about its argument")]
             pub fn $name<T: ?Sized>(self, _: &T) -> Question<A, $kind, T> {
                 Question(No(PhantomData), PhantomData)
             }
