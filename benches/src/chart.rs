@@ -10,12 +10,11 @@ const BAR: f64 = 16.0;
 const GAP: f64 = 14.0;
 const TOP: f64 = 54.0;
 /// Where a ratio of one is, and the width of a factor of ten.
-const ONE: f64 = 440.0;
-const DECADE: f64 = 108.0;
+const ONE: f64 = 460.0;
+const DECADE: f64 = 104.0;
 
 const TEXT: &str = "#767e88";
 const OURS: &str = "#2f81f7";
-const TARGET: &str = "#d9640d";
 
 fn x_of(ratio: f64) -> f64 {
     ONE + DECADE * ratio.log10().clamp(-2.2, 3.0)
@@ -32,24 +31,20 @@ fn upright(x: f64, top: f64, bottom: f64, attributes: &str) -> String {
 fn bar(row: &Row, figure: &Figure, y: f64, is_ours: bool) -> String {
     let (ratio, line) = (row.ratio(figure), y + 12.0);
     let (left, right) = (x_of(ratio).min(ONE), x_of(ratio).max(ONE));
-    let (style, opacity, clear_of) = match is_ours {
-        true => (
-            format!("fill='{OURS}' font-weight='bold'"),
-            1.0,
-            x_of(row.workload.target),
-        ),
-        false => (String::new(), 0.55, ONE),
+    let (style, opacity) = match is_ours {
+        true => (format!("fill='{OURS}' font-weight='bold'"), 1.0),
+        false => (String::new(), 0.55),
     };
     let (top, width, height) = (y + 2.0, right - left, BAR - 4.0);
     let place = format!("x='{left:.1}' y='{top}' width='{width:.1}' height='{height}'");
     format!("<rect {place} opacity='{opacity}' {style}/>\n")
         + &text(
-            185.0,
+            215.0,
             line,
             &format!("text-anchor='end' {style}"),
             figure.name,
         )
-        + &text(right.max(clear_of) + 6.0, line, &style, &times(ratio))
+        + &text(right + 6.0, line, &style, &times(ratio))
 }
 
 pub fn draw(rows: &[Row]) -> String {
@@ -58,17 +53,14 @@ pub fn draw(rows: &[Row]) -> String {
         let heading = "font-size='14' font-weight='bold'";
         body += &text(4.0, y + 12.0, heading, row.workload.name);
         body += &bar(row, &row.ours, y, true);
-        let mark = format!("stroke='{TARGET}' stroke-width='2.5'");
-        body += &upright(x_of(row.workload.target), y - 2.0, y + BAR + 2.0, &mark);
         for peer in &row.peers {
             y += BAR;
             body += &bar(row, peer, y, false);
         }
         y += BAR + GAP;
     }
-    let title = "Time as a multiple of hand-written code. Further left is faster.";
+    let title = "Time as a multiple of the baseline. Further left is faster.";
     let mut axes = text(4.0, 16.0, "font-size='14'", title);
-    axes += &text(740.0, 16.0, &format!("fill='{TARGET}'"), "| target");
     for ratio in [0.01, 0.1, 1.0, 10.0, 100.0, 1000.0] {
         let opacity = if ratio == 1.0 { 1.0 } else { 0.25 };
         let stroke = format!("stroke='{TEXT}' stroke-opacity='{opacity}'");

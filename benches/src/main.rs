@@ -1,13 +1,16 @@
 //! Measures coroutines against hand-written code and other crates. See `docs/performance.md`.
 
 mod allocations;
+#[cfg(feature = "bevy")]
+mod bevy;
 mod build_time;
 mod chart;
 mod frames;
+mod join_all;
 mod measure;
 mod resume;
-mod rollback;
 mod scaling;
+mod scene;
 mod table;
 mod workload;
 
@@ -21,7 +24,7 @@ usage: cargo run --release -p coroutine-benches -- [COMMAND]
 
   [WORKLOAD..] [--no-peers] [--chart FILE]   the table, or some of its rows
   scaling                                    costs from 10,000 to 1,000,000 coroutines
-  build-time                                 debug builds, beside diapause's
+  build-time                                 rustc's time for 100 scripts, beside `async fn`s
   check                                      small loads, only to see that all results are equal";
 
 fn main() -> ExitCode {
@@ -46,10 +49,13 @@ fn main() -> ExitCode {
 }
 
 fn workloads() -> impl Iterator<Item = Workload> {
-    let resume = resume::workloads().into_iter();
-    resume
+    let all = scene::workloads()
         .chain(frames::workloads())
-        .chain([rollback::workload()])
+        .chain([join_all::workload()])
+        .chain(resume::workloads());
+    #[cfg(feature = "bevy")]
+    let all = all.chain(bevy::workloads());
+    all
 }
 
 fn check() -> Result<(), String> {

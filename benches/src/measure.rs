@@ -28,6 +28,7 @@ pub struct Figure {
     pub nanos: f64,
     /// For one frame, on average over all samples.
     pub allocations: f64,
+    pub bytes: Option<usize>,
 }
 
 pub struct Row {
@@ -54,6 +55,7 @@ pub fn measure(workload: Workload, effort: Effort) -> Row {
         name,
         nanos: f64::INFINITY,
         allocations: 0.0,
+        bytes: None,
     };
     let mut figures: Vec<_> = builds.iter().map(unmeasured).collect();
     let timed_frames = f64::from(effort.setups * effort.samples * workload.sample);
@@ -71,6 +73,7 @@ pub fn measure(workload: Workload, effort: Effort) -> Row {
                 let before = allocations::count();
                 figure.nanos = figure.nanos.min(run(&mut **subject, workload.sample));
                 figure.allocations += (allocations::count() - before) as f64 / timed_frames;
+                figure.bytes = subject.bytes();
             }
         }
         let results: Vec<_> = subjects.iter_mut().map(|one| one.result()).collect();

@@ -4,10 +4,10 @@ use coroutine_core::prelude::*;
 
 use crate::frames::by_hand::VecLoop;
 use crate::frames::ours::{Ours, sleeper, ticker};
-use crate::frames::{self, period_of};
+use crate::frames::{self, Cells, runner};
 use crate::measure::{run, time};
 use crate::table::rounded;
-use crate::workload::{Subject, scramble};
+use crate::workload::{Subject, period_of, scramble};
 
 const BELL: Signal = Signal::named("bell");
 
@@ -54,10 +54,10 @@ pub fn print(counts: [u32; 3], repeats: u32) {
 }
 
 #[co::coroutine]
-fn listener(#[world] sum: &mut u64) {
+fn listener(#[world] cells: &mut Cells) {
     loop {
         yield_!(BELL);
-        *sum += 1;
+        cells[0] += 1;
     }
 }
 
@@ -73,9 +73,9 @@ fn fastest_frame(mut subject: Box<dyn Subject>) -> f64 {
 /// A scheduler whose coroutines all wait, and their handles.
 fn waiting(
     count: u32,
-    spawn: fn(&mut Scheduler<u64>, u32) -> TaskHandle,
+    spawn: fn(&mut Scheduler<Cells>, u32) -> TaskHandle,
 ) -> (Ours, Vec<TaskHandle>) {
-    let mut ours = Ours::default();
+    let mut ours = runner::<Ours>(count);
     let handles = (0..count).map(|id| spawn(&mut ours.scheduler, id));
     let handles = handles.collect();
     run(&mut ours, 2);
@@ -89,7 +89,7 @@ fn shuffled(count: u32) -> Vec<u32> {
 }
 
 /// In random order, with the frame that cleans up.
-fn cancel_each(count: u32, spawn: fn(&mut Scheduler<u64>, u32) -> TaskHandle) -> f64 {
+fn cancel_each(count: u32, spawn: fn(&mut Scheduler<Cells>, u32) -> TaskHandle) -> f64 {
     let ((mut ours, handles), ids) = (waiting(count, spawn), shuffled(count));
     let handles: Vec<_> = ids.iter().map(|&id| handles[id as usize]).collect();
     time(|| {
@@ -121,6 +121,6 @@ fn one_signal(count: u32) -> f64 {
         ours.scheduler.notify(BELL);
         ours.frame();
     });
-    assert_eq!(ours.sum, u64::from(count));
+    assert_eq!(ours.cells[0], count);
     nanos
 }

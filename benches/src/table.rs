@@ -3,29 +3,32 @@
 use crate::measure::{Figure, Row};
 
 pub fn print_head() {
-    println!("| workload | baseline, a frame | ours | target | allocations a frame | peers |");
+    println!("| workload | baseline | ours | ratio | our allocations | peers |");
     println!("|---|---|---|---|---|---|");
 }
 
 pub fn print_row(row: &Row) {
-    let (workload, ours) = (&row.workload, row.ratio(&row.ours));
-    let verdict = match (ours / workload.target - 1.0) * 100.0 {
-        ..=0.0 => "holds".to_owned(),
-        excess => format!("missed by {}%", excess.ceil()),
-    };
     let peer = |peer: &Figure| format!("{} {}", peer.name, times(row.ratio(peer)));
     let peers: Vec<_> = row.peers.iter().map(peer).collect();
     println!(
-        "| **{}**: {} | {}, {} µs | **{}** | {}x, {verdict} | {} | {} |",
-        workload.name,
-        workload.description,
+        "| **{}**: {} | {}, {} | {} | **{}** | {} | {} |",
+        row.workload.name,
+        row.workload.description,
         row.baseline.name,
-        rounded(row.baseline.nanos / 1e3),
-        times(ours),
-        workload.target,
+        cost(&row.baseline),
+        cost(&row.ours),
+        times(row.ratio(&row.ours)),
         rounded(row.ours.allocations),
         peers.join(", "),
     );
+}
+
+fn cost(figure: &Figure) -> String {
+    let time = format!("{} µs", rounded(figure.nanos / 1e3));
+    match figure.bytes {
+        Some(bytes) => format!("{time}, {} kB", rounded(bytes as f64 / 1e3)),
+        None => time,
+    }
 }
 
 pub fn times(ratio: f64) -> String {

@@ -1,10 +1,25 @@
-//! What a row of the table is made of.
+//! What a row of the table is made of, and what several rows share.
+
+use std::time::Duration;
+
+/// The length of a frame, in milliseconds and as a `Duration`.
+pub const FRAME_MS: u32 = 16;
+pub const FRAME: Duration = ms(FRAME_MS);
+
+pub const fn ms(length: u32) -> Duration {
+    Duration::from_millis(length as u64)
+}
 
 /// One implementation of a workload, set up and ready to run.
 pub trait Subject {
+    /// Does the work that is timed, once. In most workloads that is a frame of a game.
     fn frame(&mut self);
     /// A checksum of all the work so far, the same in every implementation.
     fn result(&mut self) -> u64;
+    /// The size of what it wrote, if it writes anything.
+    fn bytes(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// Sets up a subject with that many coroutines.
@@ -19,8 +34,6 @@ pub struct Workload {
     pub warm_up: u32,
     /// The frames that are timed together.
     pub sample: u32,
-    /// The most that ours should take, as a multiple of the baseline.
-    pub target: f64,
     pub baseline: (&'static str, Build),
     pub ours: Build,
     pub peers: Vec<(&'static str, Build)>,
@@ -34,4 +47,16 @@ pub fn scramble(number: u32) -> u32 {
         bits ^= bits >> 32;
     }
     bits as u32
+}
+
+/// The frames that a looping timer waits: 6 to 120.
+pub fn period_of(id: u32) -> u32 {
+    6 + scramble(id) % 115
+}
+
+/// Depends on each value and on its place. It is zero if they all are, so idle subjects show.
+pub fn checksum(values: impl IntoIterator<Item = u32>) -> u64 {
+    values.into_iter().fold(0, |sum, value| {
+        (sum ^ u64::from(value)).wrapping_mul(0x100_0000_01b3)
+    })
 }

@@ -12,11 +12,11 @@ impl Game {
 }
 ";
 
-/// Five yields, two loops and a branch, annotated as diapause needs.
+/// Five waits, two loops and a branch.
 const BODY: &str = "{
-    let mut hits: u32 = @;
+    let mut hits = 0;
     yield_!(0.5);
-    for round in 0u32..3u32 {
+    for round in 0..3u32 {
         game.act(me, round);
         if game.sees(me) {
             hits += 1;
@@ -40,9 +40,67 @@ fn repeat(template: &str, count: u32) -> String {
     copies.collect()
 }
 
+/// The least that an `async fn` needs to wait, with no executor.
+const FUTURES: &str = "
+use std::{pin::Pin, task::*};
+
+struct Wait(f32, bool);
+
+impl Future for Wait {
+    type Output = ();
+    fn poll(mut self: Pin<&mut Self>, _: &mut Context) -> Poll<()> {
+        if self.1 && self.0 >= 0.0 { Poll::Ready(()) } else { self.1 = true; Poll::Pending }
+    }
+}
+
+macro_rules! yield_ { ($seconds:expr) => { Wait($seconds, false).await } }
+";
+
+/// They are boxed, and polled once.
+pub fn async_functions(count: u32) -> String {
+    let function = format!("async fn script_@(game: &'static Game, me: u32) {BODY}");
+    let functions = repeat(&function, count);
+    let spawns = repeat("all.push(Box::pin(script_@(game, 1)));\n", count);
+    format!(
+        "{GAME} {FUTURES} {functions}
+        fn main() {{
+            let game: &'static Game = Box::leak(Box::default());
+            let mut all: Vec<Pin<Box<dyn Future<Output = ()>>>> = Vec::new();
+            {spawns}
+            for one in &mut all {{
+                _ = one.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            }}
+        }}"
+    )
+}
+
+pub fn plain(count: u32) -> String {
+    on_a_scheduler(count, "", BODY, "")
+}
+
+/// They derive what rollback and saves need, and are registered, saved and loaded.
+pub fn saved(count: u32) -> String {
+    let entries = repeat("let registry = registry.with(script_@);\n", count);
+    let saving = format!(
+        "let registry = Registry::new();
+        {entries}
+        scheduler.load(&registry, &scheduler.save(&registry).unwrap()).unwrap();"
+    );
+    let derives = "#[derive(Clone, Serialize, Deserialize)]";
+    on_a_scheduler(count, derives, BODY, &saving)
+}
+
+/// One function with that many yields.
+pub fn long(yields: u32) -> String {
+    let steps = repeat("hits += 1; game.act(me, hits); yield_!(0.5);\n", yields);
+    on_a_scheduler(1, "", &format!("{{ let mut hits = 0; {steps} }}"), "")
+}
+
 /// Spawns each function, so that the scheduler's code for its type is built too.
-fn on_a_scheduler(functions: &str, count: u32) -> String {
-    let spawns = repeat("scheduler.spawn(script_@(@));\n", count);
+fn on_a_scheduler(count: u32, derives: &str, body: &str, ending: &str) -> String {
+    let head = "fn script_@(#[world] game: &mut Game, me: u32)";
+    let functions = repeat(&format!("#[co::coroutine] {derives} {head} {body}"), count);
+    let spawns = repeat("scheduler.spawn(script_@(1));\n", count);
     format!(
         "use coroutine_core::prelude::*;
         {GAME} {functions}
@@ -50,37 +108,7 @@ fn on_a_scheduler(functions: &str, count: u32) -> String {
             let mut scheduler = Scheduler::new();
             {spawns}
             scheduler.run_frame(std::time::Duration::ZERO, &mut Game::default());
+            {ending}
         }}"
     )
-}
-
-const HEAD: &str = "#[co::coroutine] fn script_@(#[world] game: &mut Game, me: u32)";
-
-pub fn typical(count: u32) -> String {
-    on_a_scheduler(&repeat(&format!("{HEAD} {BODY}"), count), count)
-}
-
-/// diapause has no scheduler, so its machines go in a list of boxes.
-pub fn typical_in_diapause(count: u32) -> String {
-    let head = "#[diapause::coroutine(yield = f32)] fn script_@(game: &'static Game, me: u32)";
-    let functions = repeat(&format!("{head} {BODY}"), count);
-    let spawns = repeat("scripts.push(Box::new(script_@(game, @)));\n", count);
-    format!(
-        "use diapause::Coroutine;
-        {GAME} {functions}
-        fn main() {{
-            let game: &'static Game = Box::leak(Box::default());
-            let mut scripts: Vec<Box<dyn Coroutine<Yield = f32, Return = ()>>> = Vec::new();
-            {spawns}
-            for script in &mut scripts {{
-                _ = (script.start(), script.resume(()));
-            }}
-        }}"
-    )
-}
-
-pub fn long(yields: u32) -> String {
-    let steps = "hits += @; game.act(me, hits); yield_!(0.5);\n";
-    let (head, steps) = (repeat(HEAD, 1), repeat(steps, yields));
-    on_a_scheduler(&format!("{head} {{ let mut hits = 0; {steps} }}"), 1)
 }

@@ -1,97 +1,85 @@
-//! The baseline: a `Vec` of states for each script, and a loop that compares deadlines.
+//! The baseline: a `Vec` for each script, of only what that script needs.
 
-use super::{LIFE, Runner, work};
-use crate::workload::Subject;
+use super::{Cells, LIFE, Runner, add, work};
+use crate::workload::{Subject, checksum};
 
-#[derive(Default)]
 pub struct VecLoop {
-    now: u64,
-    sum: u64,
+    now: u32,
+    cells: Cells,
     tickers: Vec<Ticker>,
     sleepers: Vec<Sleeper>,
-    brief: Vec<Ticker>,
+    brief: Vec<Brief>,
 }
 
-#[derive(Clone, Copy)]
 struct Ticker {
-    deadline: u64,
     id: u32,
     count: u32,
 }
 
 struct Sleeper {
-    deadline: u64,
+    deadline: u32,
     id: u32,
-    count: u32,
     period: u32,
 }
 
-impl Ticker {
-    fn new(id: u32) -> Self {
-        let (deadline, count) = (0, 0);
-        Self {
-            deadline,
-            id,
-            count,
-        }
-    }
+struct Brief {
+    deadline: u32,
+    id: u32,
 }
 
 impl Runner for VecLoop {
+    fn new(cells: Cells) -> Self {
+        Self {
+            now: 0,
+            cells,
+            tickers: Vec::new(),
+            sleepers: Vec::new(),
+            brief: Vec::new(),
+        }
+    }
+
     fn ticker<const KIND: u32>(&mut self, id: u32) {
         assert_eq!(KIND, 0, "the loop has one type of ticker");
-        self.tickers.push(Ticker::new(id));
+        self.tickers.push(Ticker { id, count: 0 });
     }
 
     fn sleeper(&mut self, id: u32, period: u32) {
         self.sleepers.push(Sleeper {
             deadline: 0,
             id,
-            count: 0,
             period,
         });
     }
 
     fn brief(&mut self, id: u32) {
-        self.brief.push(Ticker::new(id));
+        let deadline = self.now + 1 + LIFE;
+        self.brief.push(Brief { deadline, id });
     }
 }
 
 impl Subject for VecLoop {
     fn frame(&mut self) {
         self.now += 1;
-        let (now, mut sum) = (self.now, self.sum);
+        let (now, cells) = (self.now, &mut self.cells[..]);
         for ticker in &mut self.tickers {
-            if ticker.deadline <= now {
-                sum += work::<0>(ticker.id, &mut ticker.count);
-                ticker.deadline = now + 1;
-            }
+            add(cells, ticker.id, work::<0>(&mut ticker.count));
         }
         for sleeper in &mut self.sleepers {
             if sleeper.deadline <= now {
-                sum += work::<0>(sleeper.id, &mut sleeper.count);
-                sleeper.deadline = now + u64::from(sleeper.period);
+                add(cells, sleeper.id, sleeper.period);
+                sleeper.deadline = now + sleeper.period;
             }
         }
-        // Several times faster than `retain_mut`, which copies an element just after writing it.
-        let (all, mut kept) = (&mut self.brief[..], 0);
-        for index in 0..all.len() {
-            let mut brief = all[index];
-            if brief.deadline <= now {
-                if brief.count == LIFE {
-                    continue;
-                }
-                sum += work::<0>(brief.id, &mut brief.count);
-                brief.deadline = now + 1;
+        self.brief.retain(|brief| {
+            let over = brief.deadline <= now;
+            if over {
+                add(cells, brief.id, 1);
             }
-            all[kept] = brief;
-            kept += 1;
-        }
-        self.brief.truncate(kept);
-        self.sum = sum;
+            !over
+        });
     }
 
     fn result(&mut self) -> u64 {
-        self.sum
+        checksum(self.cells.iter().copied())
     }
 }

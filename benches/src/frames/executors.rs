@@ -1,52 +1,52 @@
 //! The scripts as futures, on two executors that are made for games.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::{LIFE, Runner, work};
-use crate::workload::Subject;
+use super::{Cells, LIFE, Runner, add, work};
+use crate::workload::{Subject, checksum};
 
 pub struct Koryto {
     executor: koryto::Koryto,
-    sum: Rc<Cell<u64>>,
+    cells: Rc<RefCell<Cells>>,
 }
 
-impl Default for Koryto {
-    fn default() -> Self {
-        let (executor, sum) = (koryto::Koryto::new(), Rc::default());
-        Self { executor, sum }
-    }
+/// A frame is one second here, and koryto counts the one in which the wait begins.
+pub fn koryto_frames(frames: u32) -> koryto::TimeDelayFuture {
+    koryto::wait_seconds((frames + 1) as f32)
 }
 
 impl Runner for Koryto {
+    fn new(cells: Cells) -> Self {
+        let (executor, cells) = (koryto::Koryto::new(), Rc::new(cells.into()));
+        Self { executor, cells }
+    }
+
     fn ticker<const KIND: u32>(&mut self, id: u32) {
-        let (sum, mut count) = (self.sum.clone(), 0);
+        let (cells, mut count) = (self.cells.clone(), 0);
         self.executor.start(async move {
             loop {
-                sum.set(sum.get() + work::<KIND>(id, &mut count));
+                add(&mut cells.borrow_mut(), id, work::<KIND>(&mut count));
                 koryto::yield_frame().await;
             }
         });
     }
 
     fn sleeper(&mut self, id: u32, period: u32) {
-        let (sum, mut count) = (self.sum.clone(), 0);
+        let cells = self.cells.clone();
         self.executor.start(async move {
             loop {
-                sum.set(sum.get() + work::<0>(id, &mut count));
-                // A frame is one second here, and koryto counts the one in which the wait begins.
-                koryto::wait_seconds((period + 1) as f32).await;
+                add(&mut cells.borrow_mut(), id, period);
+                koryto_frames(period).await;
             }
         });
     }
 
     fn brief(&mut self, id: u32) {
-        let (sum, mut count) = (self.sum.clone(), 0);
+        let cells = self.cells.clone();
         self.executor.start(async move {
-            while count < LIFE {
-                sum.set(sum.get() + work::<0>(id, &mut count));
-                koryto::yield_frame().await;
-            }
+            koryto_frames(LIFE).await;
+            add(&mut cells.borrow_mut(), id, 1);
         });
     }
 }
@@ -57,54 +57,54 @@ impl Subject for Koryto {
     }
 
     fn result(&mut self) -> u64 {
-        self.sum.get()
+        checksum(self.cells.borrow().iter().copied())
     }
 }
 
-#[derive(Default)]
 pub struct Cosync {
-    executor: cosync::Cosync<u64>,
-    sum: u64,
+    executor: cosync::Cosync<Cells>,
+    cells: Cells,
 }
 
 impl Runner for Cosync {
+    fn new(cells: Cells) -> Self {
+        let executor = cosync::Cosync::new();
+        Self { executor, cells }
+    }
+
     fn ticker<const KIND: u32>(&mut self, id: u32) {
-        self.executor.queue(move |mut sum| async move {
+        self.executor.queue(move |mut cells| async move {
             let mut count = 0;
             loop {
-                *sum.get() += work::<KIND>(id, &mut count);
+                add(&mut cells.get(), id, work::<KIND>(&mut count));
                 cosync::sleep_ticks(1).await;
             }
         });
     }
 
     fn sleeper(&mut self, id: u32, period: u32) {
-        self.executor.queue(move |mut sum| async move {
-            let mut count = 0;
+        self.executor.queue(move |mut cells| async move {
             loop {
-                *sum.get() += work::<0>(id, &mut count);
+                add(&mut cells.get(), id, period);
                 cosync::sleep_ticks(period as usize).await;
             }
         });
     }
 
     fn brief(&mut self, id: u32) {
-        self.executor.queue(move |mut sum| async move {
-            let mut count = 0;
-            while count < LIFE {
-                *sum.get() += work::<0>(id, &mut count);
-                cosync::sleep_ticks(1).await;
-            }
+        self.executor.queue(move |mut cells| async move {
+            cosync::sleep_ticks(LIFE as usize).await;
+            add(&mut cells.get(), id, 1);
         });
     }
 }
 
 impl Subject for Cosync {
     fn frame(&mut self) {
-        self.executor.run(&mut self.sum);
+        self.executor.run(&mut self.cells);
     }
 
     fn result(&mut self) -> u64 {
-        self.sum
+        checksum(self.cells.iter().copied())
     }
 }

@@ -8,22 +8,22 @@ use std::task::{Poll, Waker};
 
 use futures_task::LocalSpawn;
 
-use super::{LIFE, Runner, work};
-use crate::workload::Subject;
+use super::{Cells, LIFE, Runner, add, work};
+use crate::workload::{Subject, checksum};
 
 const RING: u64 = 128;
 
 struct World {
     now: Cell<u64>,
-    sum: Cell<u64>,
+    cells: RefCell<Cells>,
     next: RefCell<Vec<Waker>>,
     near: RefCell<Vec<Vec<Waker>>>,
     far: RefCell<BTreeMap<u64, Vec<Waker>>>,
 }
 
 impl World {
-    fn add(&self, value: u64) {
-        self.sum.set(self.sum.get() + value);
+    fn add(&self, id: u32, amount: u32) {
+        add(&mut self.cells.borrow_mut(), id, amount);
     }
 
     fn wait(&self, frames: u32) -> impl Future<Output = ()> {
@@ -61,12 +61,12 @@ pub struct LocalPool {
     world: Rc<World>,
 }
 
-impl Default for LocalPool {
-    fn default() -> Self {
+impl Runner for LocalPool {
+    fn new(cells: Cells) -> Self {
         let pool = futures_executor::LocalPool::new();
         let world = Rc::new(World {
             now: Cell::new(0),
-            sum: Cell::new(0),
+            cells: cells.into(),
             next: RefCell::default(),
             near: RefCell::new(vec![Vec::new(); RING as usize]),
             far: RefCell::default(),
@@ -77,44 +77,40 @@ impl Default for LocalPool {
             world,
         }
     }
-}
 
-impl LocalPool {
-    fn spawn(&self, script: impl Future<Output = ()> + 'static) {
-        let spawned = self.spawner.spawn_local_obj(Box::new(script).into());
-        spawned.expect("the pool is alive");
-    }
-}
-
-impl Runner for LocalPool {
     fn ticker<const KIND: u32>(&mut self, id: u32) {
         let (world, mut count) = (self.world.clone(), 0);
         self.spawn(async move {
             loop {
-                world.add(work::<KIND>(id, &mut count));
+                world.add(id, work::<KIND>(&mut count));
                 world.wait(1).await;
             }
         });
     }
 
     fn sleeper(&mut self, id: u32, period: u32) {
-        let (world, mut count) = (self.world.clone(), 0);
+        let world = self.world.clone();
         self.spawn(async move {
             loop {
-                world.add(work::<0>(id, &mut count));
+                world.add(id, period);
                 world.wait(period).await;
             }
         });
     }
 
     fn brief(&mut self, id: u32) {
-        let (world, mut count) = (self.world.clone(), 0);
+        let world = self.world.clone();
         self.spawn(async move {
-            while count < LIFE {
-                world.add(work::<0>(id, &mut count));
-                world.wait(1).await;
-            }
+            world.wait(LIFE).await;
+            world.add(id, 1);
         });
+    }
+}
+
+impl LocalPool {
+    fn spawn(&self, script: impl Future<Output = ()> + 'static) {
+        let spawned = self.spawner.spawn_local_obj(Box::new(script).into());
+        spawned.expect("the pool is alive");
     }
 }
 
@@ -125,6 +121,6 @@ impl Subject for LocalPool {
     }
 
     fn result(&mut self) -> u64 {
-        self.world.sum.get()
+        checksum(self.world.cells.borrow().iter().copied())
     }
 }

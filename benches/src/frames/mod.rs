@@ -2,7 +2,7 @@
 
 mod boxed;
 pub mod by_hand;
-mod executors;
+pub mod executors;
 mod local_pool;
 pub mod ours;
 
@@ -11,28 +11,42 @@ use self::by_hand::VecLoop;
 use self::executors::{Cosync, Koryto};
 use self::local_pool::LocalPool;
 use self::ours::Ours;
-use crate::workload::{Build, Subject, Workload, scramble};
+use crate::workload::{Build, Subject, Workload, period_of, scramble};
 
-/// How many frames a [`Runner::brief`] script works in.
+/// How many frames a [`Runner::brief`] script waits.
 const LIFE: u32 = 10;
 
-/// Runs scripts, each of which counts its wakes and adds [`work`] to a sum on each one.
+/// The world: a number for each script.
+pub type Cells = Vec<u32>;
+
+/// Runs scripts, each of which adds to the cell at its `id`.
 ///
 /// A script first wakes in the frame after it is spawned.
-pub trait Runner: Subject + Default + 'static {
-    /// Spawns one that wakes every frame. Each `KIND` is a type of its own.
+pub trait Runner: Subject + 'static {
+    fn new(cells: Cells) -> Self;
+    /// Spawns one that adds its [`work`] in every frame. Each `KIND` is a type of its own.
     fn ticker<const KIND: u32>(&mut self, id: u32);
-    /// Spawns one that wakes every `period` frames.
+    /// Spawns one that adds `period` every `period` frames.
     fn sleeper(&mut self, id: u32, period: u32);
-    /// Spawns one that wakes every frame, and ends [`LIFE`] frames after its first.
+    /// Spawns one that waits [`LIFE`] frames, adds one and ends.
     fn brief(&mut self, id: u32);
+}
+
+#[inline(always)]
+fn add(cells: &mut [u32], id: u32, amount: u32) {
+    let cell = &mut cells[id as usize];
+    *cell = cell.wrapping_add(amount);
 }
 
 /// Little, so that the cost of scheduling shows.
 #[inline(always)]
-fn work<const KIND: u32>(id: u32, count: &mut u32) -> u64 {
+fn work<const KIND: u32>(count: &mut u32) -> u32 {
     *count += 1;
-    (id ^ *count).rotate_left(KIND).into()
+    count.rotate_left(KIND)
+}
+
+pub fn runner<R: Runner>(count: u32) -> R {
+    R::new(vec![0; count as usize])
 }
 
 /// A set-up function as each runner has it.
@@ -50,14 +64,13 @@ macro_rules! for_each_runner {
 }
 
 pub fn workloads() -> [Workload; 5] {
-    let workload = |name, description, target, builds: [Build; 6]| Workload {
+    let workload = |name, description, baseline, builds: [Build; 6]| Workload {
         name,
         description,
         count: 100_000,
         warm_up: 3 * LIFE,
         sample: 8,
-        target,
-        baseline: ("`Vec` loop", builds[0]),
+        baseline: (baseline, builds[0]),
         ours: builds[1],
         peers: ["boxed closures", "koryto", "cosync", "LocalPool"]
             .into_iter()
@@ -65,36 +78,38 @@ pub fn workloads() -> [Workload; 5] {
             .collect(),
     };
     let about = "100,000 of one type wake every frame";
-    let tick = workload("tick", about, 2.0, for_each_runner!(tick));
+    let tick = workload("tick", about, "`Vec` loop", for_each_runner!(tick));
 
-    let about = "the same, 8 types in random order";
-    let mut mixed = workload("mixed", about, 1.0, for_each_runner!(mixed));
+    let about = "the same, of 8 types in random order";
+    let mut types = workload("types", about, "", for_each_runner!(types));
     // One `Vec` for each type would not keep the order.
-    mixed.baseline = mixed.peers.remove(0);
+    types.baseline = types.peers.remove(0);
 
-    let about = "100,000 asleep and 100 ticking";
-    let mut sleep = workload("sleep", about, 0.02, for_each_runner!(sleep));
-    sleep.sample = 60;
-
-    let about = "100,000 looping on waits of 6 to 120 frames";
-    let mut timers = workload("timers", about, 1.0, for_each_runner!(timers));
+    let scan = "scan of 12-byte records";
+    let about = "100,000 loop on `Duration` timers of 6 to 120 frames";
+    let mut timers = workload("timers", about, scan, for_each_runner!(timers));
     // The load differs from frame to frame, so a sample spans the longest wait.
     (timers.warm_up, timers.sample) = (240, 120);
 
-    let about = "10,000 spawned a frame, each living 10 frames";
-    let churn = workload("churn", about, 5.0, for_each_runner!(churn));
+    let about = "100,000 sleep and 100 tick";
+    let mut sleep = workload("sleep", about, scan, for_each_runner!(sleep));
+    sleep.sample = 30;
 
-    [tick, mixed, sleep, timers, churn]
+    let about = "10,000 are spawned a frame, wait 10 frames and end";
+    let retain = "`retain` on deadlines";
+    let churn = workload("churn", about, retain, for_each_runner!(churn));
+
+    [tick, types, timers, sleep, churn]
 }
 
 pub fn tick<R: Runner>(count: u32) -> Box<dyn Subject> {
-    let mut runner = R::default();
+    let mut runner = runner::<R>(count);
     (0..count).for_each(|id| runner.ticker::<0>(id));
     Box::new(runner)
 }
 
-fn mixed<R: Runner>(count: u32) -> Box<dyn Subject> {
-    let mut runner = R::default();
+fn types<R: Runner>(count: u32) -> Box<dyn Subject> {
+    let mut runner = runner::<R>(count);
     for id in 0..count {
         match scramble(id) % 8 {
             0 => runner.ticker::<0>(id),
@@ -111,7 +126,7 @@ fn mixed<R: Runner>(count: u32) -> Box<dyn Subject> {
 }
 
 fn sleep<R: Runner>(count: u32) -> Box<dyn Subject> {
-    let mut runner = R::default();
+    let mut runner = runner::<R>(count);
     for id in 0..count {
         runner.sleeper(id, 1_000_000);
         if id % 1000 == 0 {
@@ -121,19 +136,15 @@ fn sleep<R: Runner>(count: u32) -> Box<dyn Subject> {
     Box::new(runner)
 }
 
-pub fn period_of(id: u32) -> u32 {
-    6 + scramble(id) % 115
-}
-
 fn timers<R: Runner>(count: u32) -> Box<dyn Subject> {
-    let mut runner = R::default();
+    let mut runner = runner::<R>(count);
     (0..count).for_each(|id| runner.sleeper(id, period_of(id)));
     Box::new(runner)
 }
 
 fn churn<R: Runner>(count: u32) -> Box<dyn Subject> {
     Box::new(Churn {
-        runner: R::default(),
+        runner: runner::<R>(count),
         each_frame: count / LIFE,
     })
 }

@@ -1,50 +1,47 @@
 //! The scripts as coroutines. A frame is a whole `run_frame`, with all four points.
 
-use std::time::Duration;
-
 use coroutine_core::prelude::*;
 
-use super::{LIFE, Runner, work};
-use crate::workload::Subject;
+use super::{Cells, LIFE, Runner, add, work};
+use crate::workload::{FRAME, FRAME_MS, Subject, checksum, ms};
 
-pub const FRAME: Duration = Duration::from_nanos(16_666_667);
-
-#[derive(Default)]
 pub struct Ours {
-    pub scheduler: Scheduler<u64>,
-    pub sum: u64,
+    pub scheduler: Scheduler<Cells>,
+    pub cells: Cells,
 }
 
 #[co::coroutine]
 #[derive(Clone)]
-pub fn ticker<const KIND: u32>(#[world] sum: &mut u64, id: u32) {
+pub fn ticker<const KIND: u32>(#[world] cells: &mut Cells, id: u32) {
     let mut count = 0;
     loop {
-        *sum += work::<KIND>(id, &mut count);
+        add(cells, id, work::<KIND>(&mut count));
         yield_!();
     }
 }
 
 #[co::coroutine]
 #[derive(Clone)]
-pub fn sleeper(#[world] sum: &mut u64, id: u32, period: u32) {
-    let mut count = 0;
+pub fn sleeper(#[world] cells: &mut Cells, id: u32, period: u32) {
     loop {
-        *sum += work::<0>(id, &mut count);
-        yield_!(ticks(period));
+        add(cells, id, period);
+        yield_!(ms(period * FRAME_MS));
     }
 }
 
 #[co::coroutine]
-fn brief(#[world] sum: &mut u64, id: u32) {
-    let mut count = 0;
-    while count < LIFE {
-        *sum += work::<0>(id, &mut count);
-        yield_!();
-    }
+#[derive(Clone)]
+fn brief(#[world] cells: &mut Cells, id: u32) {
+    yield_!(ticks(LIFE));
+    add(cells, id, 1);
 }
 
 impl Runner for Ours {
+    fn new(cells: Cells) -> Self {
+        let scheduler = Scheduler::new();
+        Self { scheduler, cells }
+    }
+
     fn ticker<const KIND: u32>(&mut self, id: u32) {
         self.scheduler.spawn(ticker::<KIND>(id));
     }
@@ -60,10 +57,10 @@ impl Runner for Ours {
 
 impl Subject for Ours {
     fn frame(&mut self) {
-        self.scheduler.run_frame(FRAME, &mut self.sum);
+        self.scheduler.run_frame(FRAME, &mut self.cells);
     }
 
     fn result(&mut self) -> u64 {
-        self.sum
+        checksum(self.cells.iter().copied())
     }
 }

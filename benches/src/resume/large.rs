@@ -4,14 +4,15 @@ use corosensei::Yielder;
 use coroutine_core::prelude::*;
 use genawaiter::rc::Co;
 
-use super::{machines, mix, with_corosensei, with_diapause, with_genawaiter, with_ours};
+use super::{
+    heads, machines, mix, rounds, with_corosensei, with_diapause, with_genawaiter, with_ours,
+};
 use crate::workload::Workload;
 
 pub fn workload() -> Workload {
     super::workload(
         "large",
         "the same, holding a 1 KiB array",
-        1.2,
         [
             |count| machines(count, ByHand::new, ByHand::resume),
             |count| with_ours(count, ours),
@@ -34,12 +35,14 @@ fn ours(mut x: u32) {
     loop {
         x = trade(&mut table, mix(x));
         yield_!(x);
-        for i in 0..3 {
+        for i in 0..rounds(x) {
             x = x.wrapping_add(i);
             yield_!(x);
         }
-        x = x.rotate_left(5);
-        yield_!(x);
+        if heads(x) {
+            x = x.rotate_left(5);
+            yield_!(x);
+        }
     }
 }
 
@@ -51,7 +54,7 @@ struct ByHand {
 
 enum Phase {
     Top,
-    Counting(u32),
+    Counting { i: u32, end: u32 },
 }
 
 impl ByHand {
@@ -63,17 +66,18 @@ impl ByHand {
     #[inline]
     fn resume(&mut self) -> u32 {
         match &mut self.phase {
-            Phase::Top => {
-                self.x = trade(&mut self.table, mix(self.x));
-                self.phase = Phase::Counting(0);
-            }
-            Phase::Counting(i) if *i < 3 => {
+            Phase::Counting { i, end } if *i < *end => {
                 self.x = self.x.wrapping_add(*i);
                 *i += 1;
             }
-            Phase::Counting(_) => {
+            Phase::Counting { .. } if heads(self.x) => {
                 self.x = self.x.rotate_left(5);
                 self.phase = Phase::Top;
+            }
+            _ => {
+                self.x = trade(&mut self.table, mix(self.x));
+                let (i, end) = (0, rounds(self.x));
+                self.phase = Phase::Counting { i, end };
             }
         }
         self.x
@@ -87,12 +91,15 @@ fn in_diapause(seed: u32) {
     loop {
         x = trade(&mut table, mix(x));
         yield_!(x);
-        for i in 0u32..3u32 {
+        let end: u32 = rounds(x);
+        for i in 0u32..end {
             x = x.wrapping_add(i);
             yield_!(x);
         }
-        x = x.rotate_left(5);
-        yield_!(x);
+        if heads(x) {
+            x = x.rotate_left(5);
+            yield_!(x);
+        }
     }
 }
 
@@ -101,12 +108,14 @@ async fn in_genawaiter(co: Co<u32>, mut x: u32) {
     loop {
         x = trade(&mut table, mix(x));
         co.yield_(x).await;
-        for i in 0..3 {
+        for i in 0..rounds(x) {
             x = x.wrapping_add(i);
             co.yield_(x).await;
         }
-        x = x.rotate_left(5);
-        co.yield_(x).await;
+        if heads(x) {
+            x = x.rotate_left(5);
+            co.yield_(x).await;
+        }
     }
 }
 
@@ -115,11 +124,13 @@ fn in_corosensei(yielder: &Yielder<(), u32>, mut x: u32) {
     loop {
         x = trade(&mut table, mix(x));
         yielder.suspend(x);
-        for i in 0..3 {
+        for i in 0..rounds(x) {
             x = x.wrapping_add(i);
             yielder.suspend(x);
         }
-        x = x.rotate_left(5);
-        yielder.suspend(x);
+        if heads(x) {
+            x = x.rotate_left(5);
+            yielder.suspend(x);
+        }
     }
 }

@@ -22,7 +22,6 @@ pub fn workloads() -> [Workload; 3] {
 fn workload(
     name: &'static str,
     description: &'static str,
-    target: f64,
     [by_hand, ours, diapause, genawaiter, corosensei]: [Build; 5],
 ) -> Workload {
     Workload {
@@ -30,9 +29,7 @@ fn workload(
         description,
         count: 10_000,
         warm_up: 20,
-        // A whole number of rounds of each body.
-        sample: 30,
-        target,
+        sample: 10,
         baseline: ("hand-written enum", by_hand),
         ours,
         peers: vec![
@@ -47,6 +44,18 @@ fn workload(
 #[inline(always)]
 fn mix(x: u32) -> u32 {
     x.wrapping_mul(1_664_525).wrapping_add(1_013_904_223)
+}
+
+/// How often a loop goes round: 0 to 3 times, in no pattern that a processor can learn.
+#[inline(always)]
+fn rounds(x: u32) -> u32 {
+    x >> 30
+}
+
+/// As hard to predict.
+#[inline(always)]
+fn heads(x: u32) -> bool {
+    x & (1 << 20) != 0
 }
 
 struct Machines<M, F> {

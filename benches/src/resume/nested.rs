@@ -4,14 +4,13 @@ use corosensei::Yielder;
 use coroutine_core::prelude::*;
 use genawaiter::rc::Co;
 
-use super::{machines, mix, with_corosensei, with_diapause, with_genawaiter, with_ours};
+use super::{machines, mix, rounds, with_corosensei, with_diapause, with_genawaiter, with_ours};
 use crate::workload::Workload;
 
 pub fn workload() -> Workload {
     super::workload(
         "nested",
-        "the same, nested three deep",
-        1.5,
+        "small generators, nested three deep",
         [
             |count| machines(count, Outer::Top, Outer::resume),
             |count| with_ours(count, outer),
@@ -40,7 +39,7 @@ fn middle(mut x: u32) -> u32 {
 
 #[co::generator(yields = u32)]
 fn inner(mut x: u32) -> u32 {
-    for i in 0..3 {
+    for i in 0..rounds(x) {
         x = x.wrapping_add(i);
         yield_!(x);
     }
@@ -60,6 +59,7 @@ enum Middle {
 struct Inner {
     x: u32,
     i: u32,
+    end: u32,
 }
 
 impl Outer {
@@ -87,7 +87,8 @@ impl Middle {
         match self {
             Self::Start(x) => {
                 let x = mix(*x);
-                *self = Self::Inside(Inner { x, i: 0 });
+                let (i, end) = (0, rounds(x));
+                *self = Self::Inside(Inner { x, i, end });
                 Step::Yielded(x)
             }
             Self::Inside(inner) => inner.resume(),
@@ -98,7 +99,7 @@ impl Middle {
 impl Inner {
     #[inline]
     fn resume(&mut self) -> Step<u32, u32> {
-        if self.i == 3 {
+        if self.i == self.end {
             return Step::Complete(self.x);
         }
         self.x = self.x.wrapping_add(self.i);
@@ -127,7 +128,8 @@ fn diapause_middle(seed: u32) -> u32 {
 #[diapause::coroutine(yield = u32)]
 fn diapause_inner(seed: u32) -> u32 {
     let mut x: u32 = seed;
-    for i in 0u32..3u32 {
+    let end: u32 = rounds(x);
+    for i in 0u32..end {
         x = x.wrapping_add(i);
         yield_!(x);
     }
@@ -148,7 +150,7 @@ async fn genawaiter_middle(co: &Co<u32>, mut x: u32) -> u32 {
 }
 
 async fn genawaiter_inner(co: &Co<u32>, mut x: u32) -> u32 {
-    for i in 0..3 {
+    for i in 0..rounds(x) {
         x = x.wrapping_add(i);
         co.yield_(x).await;
     }
@@ -169,7 +171,7 @@ fn corosensei_middle(yielder: &Yielder<(), u32>, mut x: u32) -> u32 {
 }
 
 fn corosensei_inner(yielder: &Yielder<(), u32>, mut x: u32) -> u32 {
-    for i in 0..3 {
+    for i in 0..rounds(x) {
         x = x.wrapping_add(i);
         yielder.suspend(x);
     }
