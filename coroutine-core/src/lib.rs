@@ -45,7 +45,7 @@ pub use crate::macros::{co, coroutine, coroutines, generator};
 #[cfg(feature = "serde")]
 pub use crate::save::{
     LoadError, LoadErrorKind, LoadReport, OnStale, Registry, Save, SaveError, SaveErrorKind,
-    SkippedCoroutine,
+    SkippedCoroutine, Stale,
 };
 pub use crate::scheduler::Scheduler;
 pub use crate::scheduler::fault::Fault;

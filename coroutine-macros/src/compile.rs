@@ -14,10 +14,13 @@ use crate::prepare::normalise::{self, Normalise};
 use crate::prepare::returns::Returns;
 use crate::prepare::{conditional, levels, nesting};
 use crate::resolve::Spelling;
+use crate::save::fingerprint;
+use crate::save::hints::Hints;
+use crate::save::outline::Outline;
 use crate::signature::{Function, Signature, parse_body};
 use crate::syntax::names::Names;
 use crate::syntax::{build, patterns, tokens};
-use crate::{analyse, emit, fingerprint, lifetimes, lower, rebuild, resolve, stand_in};
+use crate::{analyse, emit, lifetimes, lower, rebuild, resolve, stand_in};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -38,6 +41,7 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
     let mut names = Names::beside(item);
     let derives = Derives::extract(&mut function.attrs, &args, &mut errors);
     conditional::Strip.visit_signature_mut(&mut function.sig);
+    let hints = Hints::extract(&mut function.attrs, &mut function.sig, &mut errors);
     let mut signature = Signature::parse(function.sig, &args, &mut names, &mut errors);
     if let Some(body) = &function.body {
         signature.allow_boxing(body);
@@ -73,6 +77,8 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
                 )
             })
             .unwrap_or_default(),
+        outline: Outline::default(),
+        hints,
         attrs: function.attrs,
         vis: function.vis,
         args,
@@ -98,6 +104,7 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         _ => None,
     };
     context.attrs.push(build::allow(code!(unused)));
+    context.hints = Hints::default();
     let empty = compile(
         stand_in::empty_body(),
         &mut context,
@@ -136,7 +143,12 @@ fn compile(
     errors: &mut Errors,
 ) -> TokenStream {
     let mut names = names.clone();
-    let sites = resolve::resolve(&mut body, parameter_names(&context.signature), &mut names);
+    let parameters = parameter_names(&context.signature);
+    let sites = resolve::resolve(&mut body, parameters.clone(), &mut names);
+    context.hints.gather(&mut body, &parameters, &sites, errors);
+    if context.derives.has_serde() {
+        context.outline = Outline::of(&body, &sites);
+    }
     let (mut lowered, borrows) = lower::lower(body, context, &sites, &mut names, errors);
     rebuild::apply(&mut lowered, borrows, context);
     let plan = analyse::plan(context, &lowered, errors);

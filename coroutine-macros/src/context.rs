@@ -5,6 +5,8 @@ use proc_macro2::Span;
 use crate::args::Args;
 use crate::derives::Derives;
 use crate::prepare::returns::Returns;
+use crate::save::hints::Hints;
+use crate::save::outline::Outline;
 use crate::signature::Signature;
 
 pub struct Context {
@@ -15,6 +17,9 @@ pub struct Context {
     pub signature: Signature,
     pub returns: Returns,
     pub fingerprint: String,
+    /// Empty unless a serde trait is derived.
+    pub outline: Outline,
+    pub hints: Hints,
     /// Those around the body.
     pub braces: Span,
     /// Statements that go before the machine, if that is only a [stand-in](crate::stand_in).

@@ -97,6 +97,8 @@ pub struct Yield {
     pub span: Span,
     /// As written, on one line.
     pub source: String,
+    /// As written, whole.
+    pub call: syn::Macro,
     pub operand: Operand,
     pub protocol: Protocol,
     /// Takes what the yield evaluates to.

@@ -127,6 +127,10 @@ impl Writer<'_> {
                 output.push(token);
                 continue;
             };
+            let is_hint = matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(word)) if word == "save");
+            if is_hint && output.pop_if(|it| is_punct(Some(it), '#')).is_some() {
+                continue;
+            }
             let inside = self.tokens(group.stream());
             let known = match &output[..] {
                 [.., TokenTree::Ident(name), bang] if is_punct(Some(bang), '!') => Known::own(name),

@@ -162,7 +162,7 @@ fn an_error_deep_inside_names_its_cause() {
         .unwrap_err()
         .to_string();
     assert!(
-        error.contains("`floor`") && error.contains("no longer holds `air`"),
+        error.contains("`floor`") && error.contains("now holds `oxygen`"),
         "{error}"
     );
 }

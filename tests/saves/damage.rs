@@ -4,6 +4,7 @@ use coroutine_core::prelude::*;
 use serde_json::{Value, json};
 
 use crate::formats::{FORMATS, Format};
+use crate::golden;
 use crate::scene::{Log, busy, play, registry, sleeper};
 
 fn document() -> Value {
@@ -67,6 +68,7 @@ fn other_files_are_refused() {
         "[]",
         "{}",
         r#"{"version": 1}"#,
+        r#"{"version": 2}"#,
         r#"{"version": 0}"#,
     ] {
         let error = refusal(Format::Json, text.as_bytes(), OnStale::Skip);
@@ -76,37 +78,41 @@ fn other_files_are_refused() {
 
 #[test]
 fn a_newer_version_is_named_whatever_else_it_holds() {
-    let mut binary = Format::Postcard.save(&busy(), &registry());
-    binary[0] = 2;
-    let saves = [
-        (Format::Json, edited("/version", json!(2))),
-        (
-            Format::Json,
-            br#"{"running": 5, "new": [], "version": 2}"#.into(),
-        ),
-        (Format::Ron, br#"{"version": 2}"#.into()),
-        (Format::Postcard, binary),
-    ];
-    for (format, bytes) in saves {
+    let newer: Save = serde_json::from_str(r#"{"running": 5, "new": [], "version": 3}"#).unwrap();
+    let saves = FORMATS.map(|format| (format, format.write(&newer)));
+    for (format, bytes) in saves
+        .into_iter()
+        .chain([(Format::Json, edited("/version", json!(3)))])
+    {
         let error = refusal(format, &bytes, OnStale::Skip);
         assert_eq!(error.kind, LoadErrorKind::NewerVersion);
-        assert!(error.to_string().contains("version 2"), "{error}");
+        assert!(error.to_string().contains("version 3"), "{error}");
+    }
+}
+
+#[test]
+fn every_flipped_bit_of_a_binary_save_is_damage() {
+    let (registry, mut scheduler) = (registry(), Scheduler::new());
+    scheduler.start(sleeper(1.0), &mut Log::new());
+    for format in &FORMATS[2..] {
+        let mut bytes = format.save(&scheduler, &registry);
+        for bit in 0..8 * bytes.len() {
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            let loaded = format.load_into(&mut scheduler, &registry, &bytes, OnStale::Skip);
+            let kind = loaded.map_err(|error| error.kind);
+            assert_eq!(kind, Err(LoadErrorKind::Damaged), "bit {bit} of {format:?}");
+            bytes[bit / 8] ^= 1 << (bit % 8);
+        }
     }
 }
 
 #[test]
 fn handles_must_be_consistent() {
     let first = &document()["running"][0]["handle"];
-    damaged("/running/1/handle", first.clone(), "two handles");
-    damaged(
-        "/cancelled/0/handle/serial",
-        first["serial"].clone(),
-        "repeated",
-    );
-    damaged("/handles/free_rows", json!([first["row"]]), "two handles");
-    damaged("/running/0/handle/row", json!(u32::MAX), "rows are listed");
-    damaged("/running/0/handle/serial", json!(0), "never issued");
-    damaged("/handles/spawned", json!(3), "never issued");
+    damaged("/running/1/handle", first.clone(), "repeated");
+    damaged("/cancelled/0/handle", first.clone(), "repeated");
+    damaged("/running/0/handle", json!(0), "never issued");
+    damaged("/spawned", json!(3), "never issued");
 }
 
 #[test]
@@ -114,18 +120,80 @@ fn a_wait_must_be_for_something() {
     let goal = running_with(r#""name":"watcher""#) + "/waits/0/for";
     let cancelled = &document()["cancelled"][0]["handle"];
     damaged(&goal, json!({ "Coroutine": cancelled }), "`watcher`");
-    damaged(
-        &goal,
-        json!({"Coroutine": {"serial": 1, "row": 99999}}),
-        "not running",
-    );
+    damaged(&goal, json!({"Coroutine": 99999}), "not running");
     damaged(&goal, json!("Godot"), "unknown variant");
     damaged("/running/0/waits", json!([]), "waits for nothing");
-    damaged(
-        "/cancelled/0/waits",
-        json!([{"at": "Update", "for": "Tick"}]),
-        "cancelled",
-    );
+    let tick = json!([{"at": "Update", "for": "Tick"}]);
+    damaged("/cancelled/0/waits", tick, "cancelled");
+}
+
+#[test]
+fn families_and_owners_must_be_trees() {
+    let with_parent = |pointer: &str, parent: &Value| {
+        let mut edited = document().pointer(pointer).unwrap().clone();
+        edited["parent"] = parent.clone();
+        edited
+    };
+    let document = document();
+    for parent in [&document["running"][0], &document["cancelled"][0]] {
+        let child = with_parent("/running/0", &parent["handle"]);
+        damaged("/running/0", child, "its parent");
+    }
+    let child = with_parent("/cancelled/0", &document["running"][0]["handle"]);
+    damaged("/cancelled/0", child, "cancelled");
+
+    let link =
+        |owner, parent| json!({"owner": owner, "parent": parent, "paused": false, "time_scale": 1});
+    damaged("/owners", json!([link(1, 1)]), "its own ancestor");
+    let ring = (0..5000).map(|owner| link(owner, (owner + 1) % 5000));
+    damaged("/owners", ring.collect(), "its own ancestor");
+}
+
+#[test]
+fn format_1_must_agree_with_itself() {
+    let document: Value = serde_json::from_slice(&golden::bytes(1, Format::Json)).unwrap();
+    let mut running = document["running"].as_array().unwrap().iter();
+    let paced = running
+        .position(|it| it["clocks"]["stopped"] == true)
+        .unwrap();
+    let first = &document["running"][0]["handle"];
+    let mut with_parent = document["running"][1].clone();
+    with_parent["parent"] = first.clone();
+    let wait = json!([{"at": "Update", "for": {"Coroutine": {"serial": 1, "row": 99999}}}]);
+    for (pointer, value, cause) in [
+        ("/running/1/handle", first.clone(), "two handles"),
+        (
+            "/cancelled/0/handle/serial",
+            first["serial"].clone(),
+            "repeated",
+        ),
+        ("/handles/free_rows", json!([first["row"]]), "two handles"),
+        ("/running/0/handle/row", json!(u32::MAX), "rows are listed"),
+        ("/running/0/handle/serial", json!(0), "never issued"),
+        ("/handles/spawned", json!(3), "never issued"),
+        ("/running/0/waits", wait, "not running"),
+        (
+            &format!("/running/{paced}/clocks/stopped"),
+            json!(false),
+            "disagree",
+        ),
+        ("/running/1", with_parent, "unknown field `parent`"),
+    ] {
+        let mut document = document.clone();
+        *document.pointer_mut(pointer).unwrap() = value;
+        let error = refusal(Format::Json, document.to_string().as_bytes(), OnStale::Skip);
+        assert_eq!(error.kind, LoadErrorKind::Damaged, "{error}");
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_broken_state_in_format_1_is_not_called_stale() {
+    let mut bytes = golden::bytes(1, Format::Postcard);
+    let name = bytes.windows(7).position(|it| it == b"waiting").unwrap();
+    bytes[name] ^= 0x80;
+    let error = refusal(Format::Postcard, &bytes, OnStale::Skip);
+    assert_eq!(error.kind, LoadErrorKind::Damaged, "{error}");
 }
 
 #[test]
@@ -137,7 +205,7 @@ fn counters_at_their_maximum_are_refused() {
             &format!("`{name}`"),
         );
     }
-    damaged("/handles/spawned", json!(u64::MAX), "`spawned`");
+    damaged("/spawned", json!(u64::MAX), "`spawned`");
 }
 
 #[test]
@@ -149,7 +217,6 @@ fn settings_and_paces_must_be_possible() {
     damaged("/settings/time_scale", json!(-1.0), "time scale");
     damaged("/owners/0/time_scale", json!({"$f32": "inf"}), "time scale");
     damaged("/owners/1/owner", json!(1), "owner 1 is repeated");
-    damaged(&format!("{paced}/clocks/stopped"), json!(false), "disagree");
     damaged(&format!("{paced}/clocks/since/frame"), json!(99), "ahead");
 }
 
@@ -164,26 +231,41 @@ fn escapes_must_be_well_formed() {
     damaged(state, json!({"$what": 1}), "unknown escape");
 }
 
-#[test]
-fn a_finished_machine_is_refused_wherever_it_would_be_resumed() {
-    let finish = |from: &str, within: &str| {
-        let pointer = running_with(from) + "/state";
-        let mut state = document().pointer(&pointer).unwrap().clone();
-        let locals = state.as_object_mut().unwrap().values_mut().next().unwrap();
-        *locals.pointer_mut(within).expect(within) = json!("Done");
-        edited(&pointer, state)
+/// The pointer to the locals of the first running coroutine that has `text` in its JSON.
+fn locals_with(text: &str) -> String {
+    let document = document();
+    let only_key = |pointer: String| {
+        let map = document.pointer(&pointer).unwrap().as_object().unwrap();
+        format!("{pointer}/{}", map.keys().next().unwrap())
     };
-    for bytes in [
-        edited("/running/0/state", json!("Done")),
-        finish(r#""waiting":{"nap""#, "/waiting/nap"),
-        finish(
-            r#"[{"stage":{"Waiting":1},"work":{"Held":{"nap""#,
-            "/waiting/parts/0/work/Held/nap",
-        ),
+    only_key(only_key(running_with(text) + "/state"))
+}
+
+#[test]
+fn what_has_finished_is_refused_wherever_it_would_be_resumed() {
+    let nesting = locals_with(r#""waiting":{"nap""#);
+    let (root, _) = nesting.rsplit_once('/').unwrap();
+    let parts = locals_with(r#"[{"stage":{"Waiting":1},"work":{"Held":{"nap""#) + "/waiting/parts";
+    for machine in [
+        root,
+        &format!("{nesting}/waiting/nap"),
+        &format!("{parts}/0/work/Held/nap"),
     ] {
-        let error = refusal(Format::Json, &bytes, OnStale::Fail);
-        assert!(error.to_string().contains("finished"), "{error}");
+        damaged(machine, json!("Done"), "finished");
     }
+    let count = document()
+        .pointer(&parts)
+        .unwrap()
+        .as_array()
+        .unwrap()
+        .len();
+    let over = vec![json!({"stage": "Over", "work": "Dropped"}); count];
+    damaged(&parts, json!(over), "has ended");
+    damaged(
+        &format!("{parts}/0/work"),
+        json!("Dropped"),
+        "nothing to run",
+    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Saves of format version 1, which every later release must open.
+//! A busy scheduler in each version of the format, which every later release must open.
 //!
 //! The files are never written again: a new version of the format gets new ones beside them.
 
@@ -10,28 +10,68 @@ use crate::scene::{busy, play, registry};
 
 const FRAMES: usize = 20;
 
-fn path(extension: &str) -> PathBuf {
+fn path(version: u64, extension: &str) -> PathBuf {
     let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/saves/golden");
-    folder.join("v1").with_extension(extension)
+    folder.join(format!("v{version}.{}", extension.to_lowercase()))
 }
 
-fn save_path(format: Format) -> PathBuf {
-    path(&format!("{format:?}").to_lowercase())
+/// Those that `version` was recorded in.
+pub fn formats(version: u64) -> &'static [Format] {
+    if version == 1 {
+        &FORMATS[..3]
+    } else {
+        &FORMATS
+    }
+}
+
+pub fn bytes(version: u64, format: Format) -> Vec<u8> {
+    fs::read(path(version, &format!("{format:?}"))).unwrap()
 }
 
 #[test]
-fn version_1_loads_and_goes_on_as_it_did() {
-    let expected = fs::read_to_string(path("log")).unwrap();
+fn each_version_loads_and_goes_on_as_it_did() {
+    let expected = fs::read_to_string(path(1, "log")).unwrap();
     // Which row a later handle gets is not promised.
     let mut pieces = expected.split(" in row ");
     let first = pieces.next().unwrap().to_owned();
     let expected = pieces.fold(first, |log, rest| {
         log + rest.trim_start_matches(char::is_numeric)
     });
+    for version in [1, 2] {
+        for &format in formats(version) {
+            let loaded = format.load(&registry(), &bytes(version, format));
+            let log = play(&mut loaded.unwrap(), FRAMES);
+            assert_eq!(
+                log,
+                expected.lines().collect::<Vec<_>>(),
+                "{version} {format:?}"
+            );
+        }
+    }
+}
+
+/// If they differed, an update of this crate would look to a save like a patch of every script.
+#[test]
+fn the_same_source_has_the_outlines_that_were_recorded() {
+    let functions = |json: &[u8]| {
+        serde_json::from_slice::<serde_json::Value>(json).unwrap()["functions"].clone()
+    };
+    let recorded = functions(&bytes(2, Format::Json));
+    assert!(recorded.as_object().unwrap().len() > 5);
+    assert_eq!(
+        functions(&Format::Json.save(&busy(), &registry())),
+        recorded
+    );
+}
+
+#[test]
+fn format_1_stays_format_1_inside_a_file_that_is_written_again() {
+    let save: coroutine_core::Save = serde_json::from_slice(&bytes(1, Format::Json)).unwrap();
+    let original = Format::Json.load(&registry(), &bytes(1, Format::Json));
+    let expected = play(&mut original.unwrap(), FRAMES);
     for format in FORMATS {
-        let bytes = fs::read(save_path(format)).unwrap();
-        let log = play(&mut format.load(&registry(), &bytes).unwrap(), FRAMES);
-        assert_eq!(log, expected.lines().collect::<Vec<_>>(), "{format:?}");
+        let loaded = format.load(&registry(), &format.write(&save));
+        assert_eq!(play(&mut loaded.unwrap(), FRAMES), expected);
     }
 }
 
@@ -39,22 +79,15 @@ fn version_1_loads_and_goes_on_as_it_did() {
 #[ignore = "writes the files that are missing"]
 fn write_golden_files() {
     let save = busy().save(&registry()).unwrap();
-    let files = [
-        (path("json"), serde_json::to_vec_pretty(&save).unwrap()),
-        (path("ron"), Format::Ron.save(&busy(), &registry())),
-        (
-            path("postcard"),
-            Format::Postcard.save(&busy(), &registry()),
-        ),
-        (
-            path("log"),
-            (play(&mut busy(), FRAMES).join("\n") + "\n").into(),
-        ),
-    ];
-    for (path, bytes) in files {
+    let version = Format::Postcard.write(&save)[0].into();
+    for format in FORMATS {
+        let path = path(version, &format!("{format:?}"));
+        let bytes = match format {
+            Format::Json => serde_json::to_vec_pretty(&save).unwrap(),
+            _ => format.write(&save),
+        };
         if !path.exists() {
             fs::write(path, bytes).unwrap();
         }
     }
-    version_1_loads_and_goes_on_as_it_did();
 }

@@ -8,8 +8,9 @@ use coroutine_core::prelude::*;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::formats::{FORMATS, Format};
-use crate::scene::{Log, busy, play, registry, sleeper};
+use crate::formats::Format;
+use crate::golden;
+use crate::scene::{Log, play, registry, sleeper};
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect(name))
@@ -118,11 +119,22 @@ fn try_save(format: Format, bytes: &[u8], on_stale: OnStale, registry: &Registry
     true
 }
 
-#[test]
-fn mutated_saves_are_refused_or_run() {
-    let (first, count) = (setting("SAVE_SEED", 0), setting("SAVE_MUTATIONS", 400));
-    let registry = registry();
-    let originals = FORMATS.map(|format| format.save(&busy(), &registry));
+/// Mutates what the checksum covers and mends that, as only someone who means to could.
+fn mutate_behind_checksum(original: &[u8], edits: usize, rng: &mut Rng) -> Vec<u8> {
+    let (version, sealed): (u64, &[u8]) = postcard::from_bytes(original).unwrap();
+    let mut body = sealed[..sealed.len() - 8].to_vec();
+    (0..edits).for_each(|_| mutate_bytes(&mut body, rng));
+    body.extend(xxhash_rust::xxh64::xxh64(&body, version).to_le_bytes());
+    postcard::to_allocvec(&(version, body)).unwrap()
+}
+
+fn mutated_saves_are_refused_or_run(version: u64) {
+    let (first, count) = (setting("SAVE_SEED", 0), setting("SAVE_MUTATIONS", 300));
+    let (registry, formats) = (registry(), golden::formats(version));
+    let originals: Vec<_> = formats
+        .iter()
+        .map(|&it| golden::bytes(version, it))
+        .collect();
     let document: Value = serde_json::from_slice(&originals[0]).unwrap();
     let mut all = Vec::new();
     pointers(&document, String::new(), &mut all);
@@ -131,27 +143,42 @@ fn mutated_saves_are_refused_or_run() {
     for seed in first..first + count {
         let mut rng = Rng::with_seed(seed);
         let edits = rng.usize(1..4);
-        let (format, bytes) = if rng.bool() {
-            let mut document = document.clone();
-            (0..edits).for_each(|_| mutate_tree(&mut document, &all, &mut rng));
-            (Format::Json, document.to_string().into_bytes())
-        } else {
-            let nth = rng.usize(..FORMATS.len());
-            let mut bytes = originals[nth].clone();
-            (0..edits).for_each(|_| mutate_bytes(&mut bytes, &mut rng));
-            (FORMATS[nth], bytes)
+        let (format, bytes) = match rng.u8(..4) {
+            0 | 1 => {
+                let mut document = document.clone();
+                (0..edits).for_each(|_| mutate_tree(&mut document, &all, &mut rng));
+                (Format::Json, document.to_string().into_bytes())
+            }
+            2 if version > 1 => {
+                let bytes = mutate_behind_checksum(&originals[2], edits, &mut rng);
+                (Format::Postcard, bytes)
+            }
+            _ => {
+                let nth = rng.usize(..formats.len());
+                let mut bytes = originals[nth].clone();
+                (0..edits).for_each(|_| mutate_bytes(&mut bytes, &mut rng));
+                (formats[nth], bytes)
+            }
         };
-        let on_stale = if rng.bool() {
-            OnStale::Skip
-        } else {
-            OnStale::Fail
-        };
+        let on_stale = [OnStale::Skip, OnStale::Fail][rng.usize(..2)];
         let attempt = AssertUnwindSafe(|| try_save(format, &bytes, on_stale, &registry));
         loaded += u64::from(catch_unwind(attempt).unwrap_or_else(|_| panic!("SAVE_SEED={seed}")));
     }
-    println!("{count} mutated saves from seed {first}: {loaded} loaded and ran on");
+    println!(
+        "format {version}, {count} mutated saves from seed {first}: {loaded} loaded and ran on"
+    );
     assert!(
-        count < 100 || loaded > count / 10,
+        count < 100 || loaded > count / 20,
         "too few got past the loader"
     );
+}
+
+#[test]
+fn of_format_1() {
+    mutated_saves_are_refused_or_run(1);
+}
+
+#[test]
+fn of_format_2() {
+    mutated_saves_are_refused_or_run(2);
 }

@@ -7,10 +7,10 @@ use crate::scene::{Log, play};
 
 /// Each function is a release of the same script.
 macro_rules! scripts {
-    ($(fn $name:ident $parameters:tt $body:block)*) => {$(
+    ($($script:item)*) => {$(
         #[co::coroutine]
         #[derive(Serialize, Deserialize)]
-        fn $name $parameters $body
+        $script
     )*};
 }
 
@@ -111,14 +111,16 @@ macro_rules! saved {
     ($function:ident $arguments:tt) => {{
         let mut scheduler = Scheduler::new();
         scheduler.start($function $arguments, &mut Log::new());
-        FORMATS.map(|format| (format, format.save(&scheduler, &as_hero!($function))))
+        $crate::formats::FORMATS.map(|format| (format, format.save(&scheduler, &as_hero!($function))))
     }};
 }
 
-type Saves = [(Format, Vec<u8>); 3];
+pub(crate) use {as_hero, saved, scripts};
+
+pub type Saves = [(Format, Vec<u8>); FORMATS.len()];
 
 #[track_caller]
-fn goes_on(saves: &Saves, patched: &Registry<Log>, expected: &str) {
+pub fn goes_on(saves: &Saves, patched: &Registry<Log>, expected: &str) {
     for (format, bytes) in saves {
         let mut scheduler = format.load(patched, bytes).unwrap();
         assert_eq!(play(&mut scheduler, 2), [expected], "{format:?}");
@@ -126,7 +128,7 @@ fn goes_on(saves: &Saves, patched: &Registry<Log>, expected: &str) {
 }
 
 #[track_caller]
-fn refused(saves: &Saves, patched: &Registry<Log>, cause: &str) {
+pub fn refused(saves: &Saves, patched: &Registry<Log>, cause: &str) {
     for (format, bytes) in saves {
         let error = format.load(patched, bytes).err().unwrap();
         assert_eq!(error.kind, LoadErrorKind::Stale);
@@ -153,10 +155,10 @@ fn an_unnamed_state_outlives_new_literals_and_code() {
 }
 
 #[test]
-fn an_unnamed_state_is_refused_once_the_yields_change() {
+fn an_unnamed_state_is_refused_once_its_place_cannot_be_told() {
     let saves = saved!(unnamed(300));
-    refused(&saves, &as_hero!(one_more_yield), "yields have changed");
-    refused(&saves, &as_hero!(yield_in_a_loop), "yields have changed");
+    goes_on(&saves, &as_hero!(one_more_yield), "new 300");
+    goes_on(&saves, &as_hero!(yield_in_a_loop), "new 300");
     refused(&saves, &as_hero!(other_operand), "yields have changed");
 }
 
@@ -168,20 +170,24 @@ fn a_named_state_is_found_wherever_it_has_moved() {
 }
 
 #[test]
-fn a_state_must_hold_the_same_locals() {
+fn a_state_must_have_a_value_for_each_local() {
     let saves = saved!(named(300, None));
-    refused(&saves, &as_hero!(local_removed), "no longer holds `rival`");
+    goes_on(&saves, &as_hero!(local_removed), "new 300");
     refused(&saves, &as_hero!(option_added), "now holds `ally`");
     refused(&saves, &as_hero!(local_narrowed), "`gold` in state");
-    refused(&saves, &as_hero!(now_nests), "`waiting`");
+    refused(
+        &saves,
+        &as_hero!(now_nests),
+        "now waits for a nested function",
+    );
 }
 
 #[test]
-fn a_condition_must_hold_the_same_locals() {
+fn a_condition_must_have_a_value_for_each_clone() {
     refused(
         &saved!(lurker(false)),
         &as_hero!(wary_lurker),
-        "now holds `prey`",
+        "`prey` in its `until!` or `tween!`: the save lacks it",
     );
 }
 
@@ -220,7 +226,7 @@ fn before_the_patch(format: Format) -> (Vec<u8>, [TaskHandle; 2]) {
 }
 
 fn after_the_patch() -> Registry<Log> {
-    as_hero!(one_more_yield).with(named).with(mourner)
+    as_hero!(other_operand).with(named).with(mourner)
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn json_shows_the_coroutine_its_state_and_its_locals_by_name() {
     let json = serde_json::to_value(scheduler.save(&registry()).unwrap()).unwrap();
     assert_eq!(
         json["running"][1]["state"],
-        serde_json::json!({"Start": {"length": 0.1}})
+        serde_json::json!({"sleeper": {"Start": {"length": 0.1}}})
     );
 }
 

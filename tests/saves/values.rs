@@ -52,7 +52,7 @@ fn load<T: Data>(format: Format, bytes: &[u8]) -> Result<T, LoadError> {
     Ok(world.unwrap())
 }
 
-fn copies<T: Data>(value: &T) -> [T; 3] {
+fn copies<T: Data>(value: &T) -> [T; FORMATS.len()] {
     FORMATS.map(|format| load(format, &save(format, value.clone())).unwrap())
 }
 

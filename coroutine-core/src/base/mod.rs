@@ -6,6 +6,8 @@ pub(crate) mod id;
 pub(crate) mod index;
 pub(crate) mod length;
 pub(crate) mod lists;
+#[cfg(feature = "serde")]
+pub(crate) mod literals;
 pub(crate) mod marked;
 pub(crate) mod options;
 pub(crate) mod own_clocks;

@@ -13,7 +13,7 @@ use super::{State, bug};
 use crate::base::step::Step;
 use crate::base::wait::Wait;
 #[cfg(feature = "serde")]
-use crate::save::{BoxError, Packed};
+use crate::save::value::{ValueError, ValueSerializer};
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::Cx;
 use crate::script::diagram::Diagram;
@@ -39,7 +39,7 @@ pub trait Erased {
     fn is_done(&self) -> bool;
     fn debug(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result;
     #[cfg(feature = "serde")]
-    fn pack(&self) -> Result<Packed, BoxError>;
+    fn pack(&self, to: ValueSerializer<'_>) -> Result<(), ValueError>;
 }
 
 impl<S: State, B> Erased for Machine<S, B> {
@@ -52,8 +52,8 @@ impl<S: State, B> Erased for Machine<S, B> {
     }
 
     #[cfg(feature = "serde")]
-    fn pack(&self) -> Result<Packed, BoxError> {
-        S::PACK.unwrap_or_else(|| bug())(&self.state)
+    fn pack(&self, to: ValueSerializer<'_>) -> Result<(), ValueError> {
+        S::PACK.unwrap_or_else(|| bug())(&self.state, to)
     }
 }
 

@@ -113,7 +113,7 @@ checks! {
         "the function derives `Serialize`, and `{Self}` does not implement it",
         "the function derives `Serialize`, and what it waits for here does not implement it";
     #[cfg(feature = "serde")]
-    must_be_deserialize: serde::de::DeserializeOwned, HasDeserialize, WaitHasDeserialize,
+    must_be_deserialize: serde::Deserialize<'static>, HasDeserialize, WaitHasDeserialize,
         "the function derives `Deserialize`, and `{Self}` does not implement it",
         "the function derives `Deserialize`, and what it waits for here does not implement it";
 }

@@ -12,7 +12,7 @@ use super::cursor::is_absent;
 use super::{Plain, State};
 use crate::script::inspector::Inspector;
 
-/// What the states of one function are called, and what each holds.
+/// What each state of one function holds.
 pub struct Table {
     /// For the start and each yield.
     pub held: &'static [Held],
@@ -21,10 +21,6 @@ pub struct Table {
     pub shorter: &'static [(usize, Held)],
     /// The numbers of the locals that are the compiler's own, which the inspector leaves out.
     pub hidden: &'static [usize],
-    /// The name of each state in a save, the end included, and after those the aliases.
-    pub saved_as: &'static [&'static str],
-    /// The state that each alias stands for. A named state also answers to its position.
-    pub aliases: &'static [usize],
 }
 
 impl Table {
@@ -32,8 +28,6 @@ impl Table {
         held: &[],
         shorter: &[],
         hidden: &[],
-        saved_as: &[],
-        aliases: &[],
     };
 
     /// What a save has for the state at `index`, given a way to count its absent locals.

@@ -3,6 +3,7 @@
 use core::fmt::{self, Debug};
 use core::hash::{Hash, Hasher};
 use core::iter::FusedIterator;
+use core::marker::PhantomData;
 
 use super::body::{Body, Next, generate};
 use super::locals::{Locals, Showing, debug};
@@ -18,17 +19,24 @@ use crate::script::inspector::Inspector;
 /// Exactly as big as its state, since the closures of its body hold nothing.
 #[must_use = "a machine does nothing until it is spawned, yielded or resumed"]
 #[derive(Clone, Copy)]
-pub struct Machine<S, B> {
+pub struct Machine<S, B, D = ()> {
     pub(super) state: S,
     pub(super) body: B,
+    /// What gives the locals that a save lacks their values.
+    pub(super) defaults: PhantomData<D>,
 }
 
 #[inline]
 pub fn machine<S, B>(state: S, body: B) -> Machine<S, B> {
-    Machine { state, body }
+    let defaults = PhantomData;
+    Machine {
+        state,
+        body,
+        defaults,
+    }
 }
 
-impl<W: ?Sized, S: State, B: Body<S, W> + Copy> Coroutine<W> for Machine<S, B> {
+impl<W: ?Sized, S: State, B: Body<S, W> + Copy, D> Coroutine<W> for Machine<S, B, D> {
     type Output = B::Output;
 
     #[inline(always)]
@@ -61,7 +69,11 @@ impl<W: ?Sized, S: State, B: Body<S, W> + Copy> Coroutine<W> for Machine<S, B> {
         const {
             match S::CLONE {
                 Some(_) => Some(|this| match S::CLONE {
-                    Some(clone) => machine(clone(&this.state), this.body),
+                    Some(clone) => Self {
+                        state: clone(&this.state),
+                        body: this.body,
+                        defaults: PhantomData,
+                    },
                     None => super::bug(),
                 }),
                 None => None,
@@ -70,7 +82,7 @@ impl<W: ?Sized, S: State, B: Body<S, W> + Copy> Coroutine<W> for Machine<S, B> {
     }
 }
 
-impl<A, Y, R, S: State, F: Fn(&mut S, A) -> Next<Y, R, A>> Generator<A> for Machine<S, F> {
+impl<A, Y, R, S: State, F: Fn(&mut S, A) -> Next<Y, R, A>, D> Generator<A> for Machine<S, F, D> {
     type Yield = Y;
     type Return = R;
 
@@ -84,7 +96,7 @@ impl<A, Y, R, S: State, F: Fn(&mut S, A) -> Next<Y, R, A>> Generator<A> for Mach
     }
 }
 
-impl<Y, S: State, F: Fn(&mut S, ()) -> Next<Y, ()>> Iterator for Machine<S, F> {
+impl<Y, S: State, F: Fn(&mut S, ()) -> Next<Y, ()>, D> Iterator for Machine<S, F, D> {
     type Item = Y;
 
     #[inline]
@@ -96,23 +108,23 @@ impl<Y, S: State, F: Fn(&mut S, ()) -> Next<Y, ()>> Iterator for Machine<S, F> {
     }
 }
 
-impl<S, B> FusedIterator for Machine<S, B> where Self: Iterator {}
+impl<S, B, D> FusedIterator for Machine<S, B, D> where Self: Iterator {}
 
-impl<S: State + Locals<Showing>, B> Debug for Machine<S, B> {
+impl<S: State + Locals<Showing>, B, D> Debug for Machine<S, B, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         debug(&self.state, f)
     }
 }
 
-impl<S: PartialEq, B> PartialEq for Machine<S, B> {
+impl<S: PartialEq, B, D> PartialEq for Machine<S, B, D> {
     fn eq(&self, other: &Self) -> bool {
         self.state == other.state
     }
 }
 
-impl<S: Eq, B> Eq for Machine<S, B> {}
+impl<S: Eq, B, D> Eq for Machine<S, B, D> {}
 
-impl<S: Hash, B> Hash for Machine<S, B> {
+impl<S: Hash, B, D> Hash for Machine<S, B, D> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.state.hash(hasher);
     }

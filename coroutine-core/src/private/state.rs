@@ -10,6 +10,9 @@ pub trait State: Sized {
     const DIAGRAM: &'static Diagram;
     /// The names of its locals, if it derives `Debug` or a serde trait.
     const TABLE: &'static Table = &Table::EMPTY;
+    /// What a save says of it, if it derives a serde trait.
+    #[cfg(feature = "serde")]
+    const FUNCTION: &'static super::saved::Function = &super::saved::Function::UNSAVED;
     const CLONE: Cloner<Self> = None;
     /// These two are for `boxed`, which cannot ask for the traits.
     const DEBUG: Debugger<Self> = None;

@@ -1,130 +1,78 @@
-//! From an image to a document.
+//! From an image, and the machines that it names, to a save.
 
-use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::document::{
-    Document, Goal, Handles, OwnerPace, Readings, SavedClocks, SavedCoroutine, SavedTime,
-    SavedWait, Settings,
-};
+use super::contents::{Contents, SavedMachine};
 use super::envelope::VERSION;
-use super::{Registry, SaveError};
-use crate::base::clock::{Clock, Time, Unit};
-use crate::base::id::{SavedHandle, Signal};
-use crate::kernel::goal::{self, Awaited};
-use crate::kernel::image::{Image, TaskImage};
+use super::format2::binary;
+use super::registry::Write;
+use super::value::{Output, Raw, ValueSerializer};
+use super::{Registry, Save, SaveError, check};
+use crate::kernel::goal::Goal;
+use crate::kernel::image::Image;
 use crate::script::pools::Pools;
 
-pub(super) fn capture<'a, W: ?Sized + 'static>(
-    image: &Image,
+pub(super) fn capture<W: ?Sized + 'static>(
+    mut image: Image,
     pools: &Pools<W>,
-    registry: &'a Registry<W>,
-) -> Result<Document<'a>, SaveError> {
-    let coroutine = |task, row| coroutine(image, task, row as u32, pools, registry);
-    let mut running: Vec<_> = image.running.iter().enumerate().collect();
-    running.sort_unstable_by_key(|(_, task)| task.order);
-    let cancelled = image.cancelled.iter().zip(running.len()..);
-    let owners = image.owners.iter().map(|image| OwnerPace {
-        owner: image.owner,
-        parent: image.parent,
-        paused: image.rate.paused,
-        time_scale: image.rate.scale,
-    });
-    Ok(Document {
-        version: VERSION,
-        settings: settings(&image.time),
-        time: time(&image.time),
-        handles: Handles {
-            spawned: image.spawned,
-            free_rows: Vec::new(),
-        },
-        owners: owners.collect(),
-        running: running
-            .into_iter()
-            .map(|(row, task)| coroutine(task, row))
-            .collect::<Result<_, _>>()?,
-        cancelled: cancelled
-            .map(|(task, row)| coroutine(task, row))
-            .collect::<Result<_, _>>()?,
-    })
-}
-
-fn settings(time: &Time) -> Settings {
-    Settings {
-        home: time.home,
-        time_scale: time.scale,
-        fixed_step: time.fixed_step,
-        max_steps_per_frame: time.max_steps,
+    registry: &Registry<W>,
+) -> Result<Save, SaveError> {
+    rank_orders(&mut image);
+    let count = image.running.len() + image.cancelled.len();
+    let (mut out, mut names) = (Output::new(true), Vec::new());
+    out.bytes.0.reserve(32 * count);
+    let mut writers: Vec<Option<(usize, Write<W>)>> = pools.iter().map(|_| None).collect();
+    let mut ends = Vec::with_capacity(count);
+    for task in image.running.iter().chain(&image.cancelled) {
+        let (pool, slot) = (&pools[task.machine.pool], task.machine.slot);
+        let (name, write) = match &mut writers[usize::from(task.machine.pool.0)] {
+            Some(known) => *known,
+            unknown => {
+                let (name, write) = registry.writer(pool, slot)?;
+                names.push(name);
+                *unknown.insert((names.len() - 1, write))
+            }
+        };
+        write(pool, slot, ValueSerializer::root(&mut out))
+            .map_err(|error| SaveError::unsavable(Some(names[name]), error))?;
+        // A waker would not outlive the process.
+        if image
+            .waits_of(task)
+            .iter()
+            .any(|it| it.goal == Goal::Future)
+        {
+            let cause = "it waits for a future";
+            return Err(SaveError::unsavable(Some(names[name]), cause));
+        }
+        ends.push((name, out.bytes.0.len()));
     }
-}
 
-fn time(time: &Time) -> SavedTime {
-    SavedTime {
-        frame: time.read(Clock::Frames),
-        step: time.read(Clock::Steps),
-        delta: time.delta,
-        elapsed: time.read(Clock::FrameTime),
-        unscaled_delta: time.real_delta,
-        unscaled_elapsed: time.real_elapsed,
-        step_delta: time.step_delta,
-        step_elapsed: time.read(Clock::StepTime),
-        carry: time.carry,
+    let unsavable = |error| SaveError::unsavable(None, error);
+    let (mut machines, mut start) = (Vec::with_capacity(count), 0);
+    for (name, end) in ends {
+        let state = Raw::whole(&out.bytes.0[start..end]).map_err(unsavable)?;
+        machines.push(SavedMachine { name, state });
+        start = end;
     }
-}
-
-fn coroutine<'a, W: ?Sized + 'static>(
-    image: &Image,
-    task: &TaskImage,
-    row: u32,
-    pools: &Pools<W>,
-    registry: &'a Registry<W>,
-) -> Result<SavedCoroutine<'a>, SaveError> {
-    let (name, machine) = registry.write(&pools[task.machine.pool], task.machine.slot)?;
-    let waits: Option<_> = (image.waits_of(task).iter())
-        .map(|awaited| wait(image, awaited))
-        .collect();
-    let clocks = task.clocks.map(|clocks| SavedClocks {
-        stopped: clocks.rate.paused,
-        time_scale: clocks.rate.scale,
-        own: Readings::of(clocks.own),
-        since: Readings::of(clocks.since),
-    });
-    let serial = task.handle.serial;
-    Ok(SavedCoroutine {
-        name: name.into(),
-        handle: SavedHandle { serial, row },
-        parent: task.parent,
-        fast_forward: task.switches.fast_forward,
-        owner: task.owner,
-        paused: task.switches.paused,
-        clocks: clocks.map(Box::new),
-        waits: waits.ok_or_else(|| SaveError::unsavable(Some(name), "it waits for a future"))?,
-        state: machine,
-    })
-}
-
-/// `None` for a future, whose waker would not outlive the process.
-fn wait(image: &Image, awaited: &Awaited) -> Option<SavedWait> {
-    let goal = match awaited.goal {
-        goal::Goal::Drain => Goal::Drain,
-        goal::Goal::Tick => Goal::Tick,
-        goal::Goal::Poll => Goal::Condition,
-        goal::Goal::Timer(Unit::Ticks) => Goal::Ticks(awaited.value),
-        goal::Goal::Timer(Unit::Scaled) => Goal::Scaled(awaited.value),
-        goal::Goal::Timer(Unit::Unscaled) => Goal::Unscaled(awaited.value),
-        goal::Goal::Signal => Goal::Signal(Signal::new(awaited.value)),
-        goal::Goal::Task => Goal::Coroutine(SavedHandle {
-            serial: awaited.value,
-            row: image
-                .running
-                .partition_point(|task| task.handle.serial < awaited.value) as u32,
-        }),
-        goal::Goal::Ended(ended) => Goal::Ended(ended),
-        goal::Goal::Future => return None,
+    let contents = Contents {
+        image,
+        names,
+        machines,
     };
-    Some(SavedWait {
-        at: awaited.point,
-        goal,
-        owes_tick: awaited.owes_tick,
-    })
+    check::check(&contents).map_err(SaveError::unloadable)?;
+    let mut shapes = Default::default();
+    out.names.write(&mut shapes).map_err(unsavable)?;
+    let bytes = binary::write(&contents, &shapes.0, &out.names.functions());
+    Ok(Save::seal(VERSION, bytes))
+}
+
+/// Numbers the orders from zero, since the kernel's own tell of its past.
+fn rank_orders(image: &mut Image) {
+    let tasks = image.running.iter().zip(0_u32..);
+    let keys = tasks.map(|(task, nth)| u64::from(task.order) << 32 | u64::from(nth));
+    let mut keys: Vec<_> = keys.collect();
+    keys.sort_unstable();
+    for (key, rank) in keys.into_iter().zip(0..) {
+        image.running[key as u32 as usize].order = rank;
+    }
 }

@@ -1,47 +1,53 @@
-//! Whether a document describes a state that a scheduler can be in.
+//! Whether the contents of a save describe a state that a scheduler can be in.
 
+use alloc::vec;
 use alloc::vec::Vec;
-use alloc::{format, vec};
 
 use super::LoadError;
-use super::document::{Document, Goal, OwnerPace, Readings, SavedClocks, SavedCoroutine};
-use crate::base::clock::LATEST;
-use crate::base::id::{SavedHandle, TaskHandle};
+use super::contents::Contents;
+use super::document::SavedTime;
+use crate::base::clock::{LATEST, Time};
+use crate::base::id::TaskHandle;
+use crate::base::own_clocks::OwnClocks;
 use crate::base::point::ResumePoint;
+use crate::kernel::goal::Goal;
+use crate::kernel::image::{Image, OwnerImage, TaskImage};
 
 /// For frames, steps and spawns. No game gets near it, and none that starts from it overflows.
 const MAX_COUNT: u64 = 5_000_000_000_000_000_000;
 
-/// For rows and for waits, well within what the scheduler can index.
+/// For coroutines and for waits, well within what the scheduler can index.
 const MAX_ITEMS: usize = 1 << 28;
 
 macro_rules! require {
     ($holds:expr, $($message:tt)+) => {
         let holds: bool = $holds;
         if !holds {
-            return Err(LoadError::damaged(format!($($message)+)));
+            return Err(LoadError::damaged(format_args!($($message)+)));
         }
     };
 }
 
-pub(super) fn check(document: &Document<'_>) -> Result<(), LoadError> {
-    check_settings(document)?;
-    check_time(document)?;
-    let rows = check_handles(document)?;
-    let owners = check_owners(document)?;
-    let now = document.time.readings(document.settings.home);
-    for coroutine in &document.running {
-        check_waits(coroutine, &rows)
-            .and_then(|()| check_pace(coroutine, &owners))
-            .map_err(|error| error.of(&coroutine.name))?;
-    }
-    for coroutine in &document.cancelled {
-        check_cancelled(coroutine).map_err(|error| error.of(&coroutine.name))?;
-    }
-    for coroutine in document.coroutines() {
-        if let Some(clocks) = &coroutine.clocks {
-            check_clocks(clocks, now).map_err(|error| error.of(&coroutine.name))?;
-        }
+pub(super) use require;
+
+pub(super) fn check(contents: &Contents<'_>) -> Result<(), LoadError> {
+    let image = &contents.image;
+    require!(
+        contents.machines.len().max(image.waits.len()) <= MAX_ITEMS,
+        "it has more than {MAX_ITEMS} coroutines or waits"
+    );
+    check_settings(&image.time)?;
+    check_time(image)?;
+    check_owners(&image.owners)?;
+    let mut cancelled: Vec<_> = image.cancelled.iter().map(|task| task.handle).collect();
+    cancelled.sort_unstable();
+    let mut ranks = vec![false; image.running.len()];
+    for (nth, (task, machine)) in contents.tasks().enumerate() {
+        let checked = check_task(task, image).and_then(|()| match nth < image.running.len() {
+            true => check_running(nth, image, &mut ranks),
+            false => check_cancelled(task, image, &cancelled),
+        });
+        checked.map_err(|error| error.of(contents.names[machine.name]))?;
     }
     Ok(())
 }
@@ -54,8 +60,8 @@ fn check_scale(scale: f32) -> Result<(), LoadError> {
     Ok(())
 }
 
-fn check_settings(Document { settings, .. }: &Document<'_>) -> Result<(), LoadError> {
-    let (home, fixed_step) = (settings.home, settings.fixed_step);
+fn check_settings(time: &Time) -> Result<(), LoadError> {
+    let (home, fixed_step) = (time.home, time.fixed_step);
     require!(
         matches!(home, ResumePoint::Update | ResumePoint::FixedStep),
         "`{home:?}` cannot be a scheduler's home point"
@@ -64,15 +70,16 @@ fn check_settings(Document { settings, .. }: &Document<'_>) -> Result<(), LoadEr
         (1..=LATEST).contains(&fixed_step),
         "`fixed_step` cannot be {fixed_step} nanoseconds"
     );
-    check_scale(settings.time_scale)
+    check_scale(time.scale)
 }
 
-fn check_time(Document { time, handles, .. }: &Document<'_>) -> Result<(), LoadError> {
+fn check_time(image: &Image) -> Result<(), LoadError> {
+    let time = SavedTime::of(&image.time);
     // A part of a clock's reading cannot be more than the whole.
     let limits = [
         ("frame", time.frame, MAX_COUNT),
         ("step", time.step, MAX_COUNT),
-        ("spawned", handles.spawned, MAX_COUNT),
+        ("spawned", image.spawned, MAX_COUNT),
         ("elapsed", time.elapsed, LATEST),
         ("unscaled_elapsed", time.unscaled_elapsed, LATEST),
         ("step_elapsed", time.step_elapsed, LATEST),
@@ -90,134 +97,100 @@ fn check_time(Document { time, handles, .. }: &Document<'_>) -> Result<(), LoadE
     Ok(())
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Row {
-    Unlisted,
-    /// With this serial number.
-    Running(u64),
-    Other,
-}
-
-/// Every row is listed exactly once, so the table is no larger than the input.
-fn check_handles(document: &Document<'_>) -> Result<Vec<Row>, LoadError> {
-    let waits: usize = document.running.iter().map(|one| one.waits.len()).sum();
-    require!(
-        document.rows().max(waits) <= MAX_ITEMS,
-        "it has more than {MAX_ITEMS} coroutines or waits"
-    );
-    let mut rows = vec![Row::Unlisted; document.rows()];
-    let mut claim = |row: u32, claimant| match rows.get_mut(row as usize) {
-        Some(place @ Row::Unlisted) => {
-            *place = claimant;
-            Ok(())
+fn check_owners(owners: &[OwnerImage]) -> Result<(), LoadError> {
+    for pair in owners.windows(2) {
+        let id = pair[1].owner.id();
+        require!(pair[0].owner < pair[1].owner, "owner {id} is repeated");
+    }
+    // Each owner is passed once, by the first walk towards a root that reaches it.
+    let mut passed_by = vec![None; owners.len()];
+    for (walk, owner) in owners.iter().enumerate() {
+        check_scale(owner.rate.scale)?;
+        let mut next = Some(walk);
+        while let Some(nth) = next {
+            if let Some(earlier) = passed_by[nth] {
+                let id = owners[nth].owner.id();
+                require!(earlier != walk, "owner {id} is its own ancestor");
+                break;
+            }
+            passed_by[nth] = Some(walk);
+            let find = |parent| owners.binary_search_by_key(&parent, |it| it.owner).ok();
+            next = owners[nth].parent.and_then(find);
         }
-        Some(_) => Err(LoadError::damaged(format!("two handles have row {row}"))),
-        None => Err(LoadError::damaged(format!(
-            "a handle has row {row}, but only {} rows are listed",
-            document.rows()
-        ))),
-    };
-    for (nth, coroutine) in document.coroutines().enumerate() {
-        let SavedHandle { serial, row } = coroutine.handle;
-        let claimant = match nth < document.running.len() {
-            true => Row::Running(serial),
-            false => Row::Other,
-        };
-        claim(row, claimant).map_err(|error| error.of(&coroutine.name))?;
     }
-    for &row in &document.handles.free_rows {
-        claim(row, Row::Other)?;
-    }
-
-    let mut by_serial: Vec<_> = document.coroutines().collect();
-    by_serial.sort_unstable_by_key(|coroutine| coroutine.handle.serial);
-    let mut previous = 0;
-    for SavedCoroutine { name, handle, .. } in by_serial {
-        check_serial((*handle).into(), previous, document.handles.spawned)
-            .map_err(|error| error.of(name))?;
-        previous = handle.serial;
-    }
-    Ok(rows)
+    Ok(())
 }
 
-fn check_serial(handle: TaskHandle, previous: u64, spawned: u64) -> Result<(), LoadError> {
-    let serial = handle.serial;
+fn is_running(handle: TaskHandle, among: &[TaskImage]) -> bool {
+    (among.binary_search_by_key(&handle, |task| task.handle)).is_ok()
+}
+
+#[inline]
+fn check_task(task: &TaskImage, image: &Image) -> Result<(), LoadError> {
+    let handle = task.handle;
     require!(
-        (1..=spawned).contains(&serial),
+        (1..=image.spawned).contains(&handle.serial),
         "its handle {handle} was never issued"
     );
-    require!(serial != previous, "its handle {handle} is repeated");
-    Ok(())
+    (task.clocks.as_ref()).map_or(Ok(()), |clocks| check_clocks(clocks, &image.time))
 }
 
-/// Returns them sorted.
-fn check_owners<'a>(document: &'a Document<'_>) -> Result<Vec<&'a OwnerPace>, LoadError> {
-    let mut owners: Vec<_> = document.owners.iter().collect();
-    owners.sort_unstable_by_key(|pace| pace.owner);
-    let mut previous = None;
-    for pace in &owners {
+#[inline]
+fn check_running(nth: usize, image: &Image, ranks: &mut [bool]) -> Result<(), LoadError> {
+    let (task, earlier) = (&image.running[nth], &image.running[..nth]);
+    let handle = task.handle;
+    require!(
+        earlier.last().is_none_or(|last| last.handle < handle),
+        "its handle {handle} is repeated"
+    );
+    let rank = ranks.get_mut(task.order as usize);
+    require!(
+        rank.is_some_and(|taken| !core::mem::replace(taken, true)),
+        "its place in the order is not its own"
+    );
+    if let Some(parent) = task.parent {
         require!(
-            previous != Some(pace.owner),
-            "owner {} is repeated",
-            pace.owner.id()
+            is_running(parent, earlier),
+            "its parent {parent} is not running, or was spawned after it"
         );
-        check_scale(pace.time_scale)?;
-        previous = Some(pace.owner);
     }
-    Ok(owners)
-}
-
-fn check_waits(coroutine: &SavedCoroutine<'_>, rows: &[Row]) -> Result<(), LoadError> {
-    require!(!coroutine.waits.is_empty(), "it waits for nothing");
-    for wait in &coroutine.waits {
-        if let Goal::Coroutine(handle) = wait.goal {
-            require!(
-                rows.get(handle.row as usize) == Some(&Row::Running(handle.serial)),
-                "it waits for the handle {}, which is not running",
-                TaskHandle::from(handle)
-            );
-        }
+    require!(!task.waits.is_empty(), "it waits for nothing");
+    for wait in image.waits_of(task) {
+        let other = TaskHandle::lasting(wait.value);
+        require!(
+            wait.goal != Goal::Task || is_running(other, &image.running),
+            "it waits for the handle {other}, which is not running"
+        );
     }
     Ok(())
 }
 
-fn check_cancelled(coroutine: &SavedCoroutine<'_>) -> Result<(), LoadError> {
+fn check_cancelled(task: &TaskImage, image: &Image, all: &[TaskHandle]) -> Result<(), LoadError> {
+    let handle = task.handle;
+    let next = all.get(all.partition_point(|&other| other < handle) + 1);
     require!(
-        coroutine.waits.is_empty() && !coroutine.paused,
-        "it is cancelled, and so can neither wait nor be paused"
+        next != Some(&handle) && !is_running(handle, &image.running),
+        "its handle {handle} is repeated"
+    );
+    require!(
+        task.waits.is_empty() && !task.switches.paused && task.parent.is_none(),
+        "it is cancelled, and so cannot wait, be paused or have a parent"
     );
     Ok(())
 }
 
-fn check_pace(coroutine: &SavedCoroutine<'_>, owners: &[&OwnerPace]) -> Result<(), LoadError> {
-    // What a tree hands down is worked out again by the load.
-    if coroutine.parent.is_some() || owners.iter().any(|pace| pace.parent.is_some()) {
-        return Ok(());
-    }
-    let find = |owner| owners.binary_search_by_key(&owner, |pace| pace.owner).ok();
-    let expected = match coroutine.owner.and_then(find).map(|nth| owners[nth]) {
-        Some(owner) => (coroutine.paused || owner.paused, owner.time_scale),
-        None => (coroutine.paused, 1.0),
+fn check_clocks(clocks: &OwnClocks, time: &Time) -> Result<(), LoadError> {
+    // A time scale or fast-forward can take its own readings past the scheduler's.
+    let furthest = [MAX_COUNT, MAX_COUNT, LATEST, LATEST, LATEST];
+    let within = |readings: [u64; 5], limits| {
+        readings
+            .into_iter()
+            .zip(limits)
+            .all(|(it, limit)| it <= limit)
     };
-    let clocks = coroutine.clocks.as_ref();
     require!(
-        clocks.map_or((false, 1.0), |clocks| (clocks.stopped, clocks.time_scale)) == expected,
-        "its clocks disagree with its pause, or with its owner's pause or time scale"
-    );
-    Ok(())
-}
-
-fn check_clocks(clocks: &SavedClocks, now: Readings) -> Result<(), LoadError> {
-    let (own, since) = (clocks.own, clocks.since);
-    let within = |readings: Readings, limits: Readings| {
-        let mut pairs = readings.by_clock().into_iter().zip(limits.by_clock());
-        pairs.all(|(reading, limit)| reading <= limit)
-    };
-    // A fast-forward winds each of its own past the scheduler's.
-    let furthest = Readings::of([MAX_COUNT, MAX_COUNT, LATEST, LATEST, LATEST]);
-    require!(
-        within(since, now) && within(own, furthest),
+        within(clocks.since, time.readings) && within(clocks.own, furthest),
         "its clocks are ahead of the scheduler's"
     );
-    check_scale(clocks.time_scale)
+    check_scale(clocks.rate.scale)
 }

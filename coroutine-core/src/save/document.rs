@@ -1,42 +1,14 @@
-//! Format version 1: what decides a scheduler's future, and nothing of how it is laid out.
+//! The pieces of a readable save that formats 1 and 2 have in common.
 //!
-//! Every name here is in players' files. A change takes a new version, and this one must still load.
-
-use alloc::borrow::Cow;
-use alloc::boxed::Box;
-use alloc::vec::Vec;
+//! Every name here is in players' files. A change takes a new version, and these must still load.
 
 use serde::{Deserialize, Serialize};
 
-use super::value::Value;
-use crate::base::id::{Ended, Owner, SavedHandle, Signal, TaskHandle};
+use crate::base::clock::{Clock, Time, Unit};
+use crate::base::id::{Ended, Signal};
+use crate::base::own_clocks::{ClockRate, OwnClocks};
 use crate::base::point::ResumePoint;
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a save")]
-pub(super) struct Document<'a> {
-    pub(super) version: u64,
-    pub(super) settings: Settings,
-    pub(super) time: SavedTime,
-    pub(super) handles: Handles,
-    /// Those that are paused or scaled, by id.
-    pub(super) owners: Vec<OwnerPace>,
-    /// In the order that their waits were made.
-    pub(super) running: Vec<SavedCoroutine<'a>>,
-    /// In the order that they will clean up.
-    pub(super) cancelled: Vec<SavedCoroutine<'a>>,
-}
-
-impl<'a> Document<'a> {
-    pub(super) fn coroutines(&self) -> impl Iterator<Item = &SavedCoroutine<'a>> {
-        self.running.iter().chain(&self.cancelled)
-    }
-
-    /// The size of the table that handles point into.
-    pub(super) fn rows(&self) -> usize {
-        self.running.len() + self.cancelled.len() + self.handles.free_rows.len()
-    }
-}
+use crate::kernel::goal::{self, Awaited};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "the settings")]
@@ -63,48 +35,6 @@ pub(super) struct SavedTime {
     pub(super) carry: u64,
 }
 
-/// What decides the handles to come.
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "the state of the handles")]
-pub(super) struct Handles {
-    /// The latest serial number.
-    pub(super) spawned: u64,
-    /// In the order that they will be used.
-    pub(super) free_rows: Vec<u32>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an owner")]
-pub(super) struct OwnerPace {
-    pub(super) owner: Owner,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) parent: Option<Owner>,
-    pub(super) paused: bool,
-    pub(super) time_scale: f32,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a coroutine")]
-pub(super) struct SavedCoroutine<'a> {
-    pub(super) name: Cow<'a, str>,
-    pub(super) handle: SavedHandle,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) parent: Option<TaskHandle>,
-    #[serde(default, skip_serializing_if = "is_false")]
-    pub(super) fast_forward: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) owner: Option<Owner>,
-    /// By its handle.
-    #[serde(default, skip_serializing_if = "is_false")]
-    pub(super) paused: bool,
-    /// Once it has been paused or scaled. Until then it reads the scheduler's.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) clocks: Option<Box<SavedClocks>>,
-    /// A combinator has several, in argument order, and a cancelled coroutine has none.
-    pub(super) waits: Vec<SavedWait>,
-    pub(super) state: Value,
-}
-
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a coroutine's clocks")]
 pub(super) struct SavedClocks {
@@ -128,7 +58,7 @@ pub(super) struct Readings {
 }
 
 impl Readings {
-    /// From the order of [`Clock`](crate::base::clock::Clock).
+    /// From the order of [`Clock`].
     pub(super) fn of([frame, step, elapsed, step_elapsed, unscaled]: [u64; 5]) -> Self {
         Self {
             frame,
@@ -150,8 +80,70 @@ impl Readings {
     }
 }
 
+impl SavedClocks {
+    pub(super) fn of(clocks: &OwnClocks) -> Self {
+        Self {
+            stopped: clocks.rate.paused,
+            time_scale: clocks.rate.scale,
+            own: Readings::of(clocks.own),
+            since: Readings::of(clocks.since),
+        }
+    }
+
+    pub(super) fn clocks(&self) -> OwnClocks {
+        OwnClocks {
+            own: self.own.by_clock(),
+            since: self.since.by_clock(),
+            rate: ClockRate {
+                paused: self.stopped,
+                scale: self.time_scale,
+            },
+        }
+    }
+}
+
+impl Settings {
+    pub(super) fn of(time: &Time) -> Self {
+        Self {
+            home: time.home,
+            time_scale: time.scale,
+            fixed_step: time.fixed_step,
+            max_steps_per_frame: time.max_steps,
+        }
+    }
+}
+
 impl SavedTime {
-    pub(super) fn readings(&self, home: ResumePoint) -> Readings {
+    pub(super) fn of(time: &Time) -> Self {
+        Self {
+            frame: time.read(Clock::Frames),
+            step: time.read(Clock::Steps),
+            delta: time.delta,
+            elapsed: time.read(Clock::FrameTime),
+            unscaled_delta: time.real_delta,
+            unscaled_elapsed: time.real_elapsed,
+            step_delta: time.step_delta,
+            step_elapsed: time.read(Clock::StepTime),
+            carry: time.carry,
+        }
+    }
+
+    pub(super) fn time(&self, settings: &Settings) -> Time {
+        Time {
+            home: settings.home,
+            readings: self.readings(settings.home).by_clock(),
+            real_elapsed: self.unscaled_elapsed,
+            real_delta: self.unscaled_delta,
+            delta: self.delta,
+            step_delta: self.step_delta,
+            scale: settings.time_scale,
+            fixed_step: settings.fixed_step,
+            max_steps: settings.max_steps_per_frame,
+            carry: self.carry,
+        }
+    }
+
+    fn readings(&self, home: ResumePoint) -> Readings {
         Readings {
             frame: self.frame,
             step: self.step,
@@ -167,19 +159,20 @@ impl SavedTime {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a wait")]
-pub(super) struct SavedWait {
+pub(super) struct SavedWait<H> {
     pub(super) at: ResumePoint,
     #[serde(rename = "for")]
-    pub(super) goal: Goal,
+    pub(super) goal: Goal<H>,
     /// Whether it must also see a new tick of its point.
     #[serde(default, skip_serializing_if = "is_false")]
     pub(super) owes_tick: bool,
 }
 
-/// What a wait still needs. A timer holds what is left of it, and `u64::MAX` means never.
+/// What a wait still needs, where `H` is a handle.
+/// A timer holds what is left of it, and `u64::MAX` means never.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) enum Goal {
-    /// The first resume after a spawn.
+pub(super) enum Goal<H> {
+    /// The first resume after a spawn, or the first poll of a future.
     Drain,
     Tick,
     Condition,
@@ -187,11 +180,55 @@ pub(super) enum Goal {
     Scaled(u64),
     Unscaled(u64),
     Signal(Signal),
-    Coroutine(SavedHandle),
+    Coroutine(H),
     /// The coroutine that it waited for has ended, in this way.
     Ended(Ended),
 }
 
-fn is_false(flag: &bool) -> bool {
+impl SavedWait<u64> {
+    /// A future has been refused before.
+    pub(super) fn of(awaited: &Awaited) -> Self {
+        let goal = match awaited.goal {
+            goal::Goal::Drain | goal::Goal::Future => Goal::Drain,
+            goal::Goal::Tick => Goal::Tick,
+            goal::Goal::Poll => Goal::Condition,
+            goal::Goal::Timer(Unit::Ticks) => Goal::Ticks(awaited.value),
+            goal::Goal::Timer(Unit::Scaled) => Goal::Scaled(awaited.value),
+            goal::Goal::Timer(Unit::Unscaled) => Goal::Unscaled(awaited.value),
+            goal::Goal::Signal => Goal::Signal(Signal::new(awaited.value)),
+            goal::Goal::Task => Goal::Coroutine(awaited.value),
+            goal::Goal::Ended(ended) => Goal::Ended(ended),
+        };
+        Self {
+            at: awaited.point,
+            goal,
+            owes_tick: awaited.owes_tick,
+        }
+    }
+}
+
+impl<H: Copy> SavedWait<H> {
+    pub(super) fn awaited(&self, serial: impl Fn(H) -> u64) -> Awaited {
+        let (goal, value) = match self.goal {
+            Goal::Drain => (goal::Goal::Drain, 0),
+            Goal::Tick => (goal::Goal::Tick, 0),
+            Goal::Condition => (goal::Goal::Poll, 0),
+            Goal::Ticks(left) => (goal::Goal::Timer(Unit::Ticks), left),
+            Goal::Scaled(left) => (goal::Goal::Timer(Unit::Scaled), left),
+            Goal::Unscaled(left) => (goal::Goal::Timer(Unit::Unscaled), left),
+            Goal::Signal(signal) => (goal::Goal::Signal, signal.id()),
+            Goal::Coroutine(handle) => (goal::Goal::Task, serial(handle)),
+            Goal::Ended(ended) => (goal::Goal::Ended(ended), 0),
+        };
+        Awaited {
+            point: self.at,
+            goal,
+            value,
+            owes_tick: self.owes_tick,
+        }
+    }
+}
+
+pub(super) fn is_false(flag: &bool) -> bool {
     !flag
 }

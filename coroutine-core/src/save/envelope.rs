@@ -1,16 +1,22 @@
 //! The outside of a save, which is the same in every version of the format.
 
+use alloc::vec::Vec;
 use core::{fmt, iter};
 
 use serde::de::value::{self, MapAccessDeserializer};
-use serde::de::{DeserializeOwned, DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+use xxhash_rust::xxh64::xxh64;
 
 use super::error::{LoadError, LoadErrorKind};
-use super::value::{Bytes, BytesVisitor, Value, ValueError};
+use super::format2::{binary, text};
+use super::patch::Load;
+use super::value::text::{read as read_text, write as write_text};
+use super::value::{Bytes, BytesVisitor, Raw, Shapes, ValueError, Writer, decode, digest};
+use super::{contents::Contents, format1};
 
 /// The version of the format that is written.
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 
 /// A scheduler's state, ready to be written in any serde format.
 ///
@@ -37,7 +43,8 @@ pub(super) const VERSION: u64 = 1;
 #[derive(Clone)]
 pub struct Save {
     version: u64,
-    body: Value,
+    /// As a binary format has them.
+    bytes: Vec<u8>,
 }
 
 /// The one field that every version has.
@@ -48,32 +55,91 @@ struct Header {
 }
 
 impl Save {
-    pub(super) fn seal(document: &impl Serialize) -> Result<Self, ValueError> {
-        Ok(Self {
-            version: VERSION,
-            body: Value::of(document)?,
-        })
+    /// Adds the checksum that every version from 2 on ends with.
+    pub(super) fn seal(version: u64, mut bytes: Vec<u8>) -> Self {
+        if version >= 2 {
+            bytes.extend(xxh64(&bytes, version).to_le_bytes());
+        }
+        Self { version, bytes }
     }
 
-    /// Errors are raised here rather than in `deserialize`, since some formats drop their text.
-    pub(super) fn open<T: DeserializeOwned>(&self) -> Result<T, LoadError> {
-        check_version(self.version)?;
-        let header: Header = self.body.read().map_err(LoadError::damaged)?;
-        check_version(header.version)?;
-        self.body.read().map_err(LoadError::damaged)
+    fn of_text(document: Vec<u8>) -> Result<Self, ValueError> {
+        let version = decode(&document, |from| Header::deserialize(from))?.version;
+        match version {
+            VERSION => Ok(Self::seal(VERSION, text::to_binary(&document)?)),
+            _ => Ok(Self::seal(version, document)),
+        }
     }
-}
 
-fn check_version(version: u64) -> Result<(), LoadError> {
-    match version {
-        0 => Err(LoadError::damaged("there is no format version 0")),
-        1..=VERSION => Ok(()),
-        _ => Err(LoadError::new(
-            LoadErrorKind::NewerVersion,
-            format_args!(
-                "it has format version {version}, and this release reads up to version {VERSION}"
-            ),
-        )),
+    /// What the checksum vouches for.
+    fn body(&self) -> Result<&[u8], LoadError> {
+        match (self.version, self.bytes.split_last_chunk()) {
+            (0, _) => Err(LoadError::damaged("there is no format version 0")),
+            (1, _) => Ok(&self.bytes),
+            (_, Some((body, &sum))) if xxh64(body, self.version).to_le_bytes() == sum => Ok(body),
+            _ => Err(LoadError::damaged("its checksum does not match")),
+        }
+    }
+
+    /// Lets `load` have what it holds. Errors are raised here rather than in `deserialize`, since
+    /// some formats drop their text.
+    pub(super) fn open<T>(
+        &self,
+        load: impl FnOnce(Contents<'_>, &Load<'_>) -> Result<T, LoadError>,
+    ) -> Result<T, LoadError> {
+        match (self.body()?, self.version) {
+            (body, 1) => format1::open(body, load),
+            (body, VERSION) => {
+                let (contents, shared) = binary::read(body).map_err(LoadError::damaged)?;
+                load(contents, &shared)
+            }
+            (_, version) => Err(LoadError::new(
+                LoadErrorKind::NewerVersion,
+                format_args!(
+                    "it has format version {version}, and this release reads up to version {VERSION}"
+                ),
+            )),
+        }
+    }
+
+    /// Lets `read` have the value that its readable form is written from.
+    fn document<T>(&self, read: impl FnOnce(&[u8], &Shapes<'_>) -> T) -> Result<T, LoadError> {
+        let body = self.body()?;
+        if self.version != VERSION {
+            return Ok(read(body, &Shapes::default()));
+        }
+        let (contents, shared) = binary::read(body).map_err(LoadError::damaged)?;
+        let document = text::document(&contents, &shared).map_err(LoadError::damaged)?;
+        Ok(read(&document, &shared.shapes))
+    }
+
+    /// A number that is the same for equal runs of the same source, to find out whether two peers
+    /// have drifted apart.
+    ///
+    /// It is the same on every platform, whatever the order of any map's entries, and whichever
+    /// format the save has been through. It is worked out on each call, and is not cryptographic.
+    ///
+    /// ```
+    /// use coroutine_core::prelude::*;
+    /// use std::time::Duration;
+    ///
+    /// let registry = Registry::new();
+    /// let (mut here, there) = (Scheduler::<()>::new(), Scheduler::<()>::new());
+    /// assert_eq!(here.save(&registry)?.checksum(), there.save(&registry)?.checksum());
+    /// here.run_frame(Duration::ZERO, &mut ());
+    /// assert_ne!(here.save(&registry)?.checksum(), there.save(&registry)?.checksum());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn checksum(&self) -> u64 {
+        let sum = self.document(|document, shapes| {
+            let node = Raw::whole(document)?.node(shapes)?;
+            digest(node, shapes, 0, &mut Writer::default())
+        });
+        match sum {
+            Ok(Ok(sum)) => sum,
+            // A damaged one is equal only to its copies.
+            _ => xxh64(&self.bytes, self.version),
+        }
     }
 }
 
@@ -88,9 +154,10 @@ impl fmt::Debug for Save {
 impl Serialize for Save {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
-            self.body.write_text(serializer)
+            self.document(|document, shapes| write_text(document, shapes, serializer))
+                .map_err(ser::Error::custom)?
         } else {
-            (self.version, Bytes(self.body.as_bytes())).serialize(serializer)
+            (self.version, Bytes(&self.bytes[..])).serialize(serializer)
         }
     }
 }
@@ -116,17 +183,19 @@ impl<'de> Visitor<'de> for SaveVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Save, A::Error> {
-        let body = Value::read_text(MapAccessDeserializer::new(map))?;
-        let Header { version } = body.read().map_err(Error::custom)?;
-        Ok(Save { version, body })
+        Save::of_text(read_text(MapAccessDeserializer::new(map))?).map_err(Error::custom)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Save, A::Error> {
         let missing = |length| Error::invalid_length(length, &self);
         let version = seq.next_element()?.ok_or_else(|| missing(0))?;
         let bytes = seq.next_element_seed(BytesVisitor)?;
-        let body = Value::from_bytes(bytes.ok_or_else(|| missing(1))?);
-        Ok(Save { version, body })
+        let bytes = bytes.ok_or_else(|| missing(1))?;
+        // A format may leave it to us to see that the length of the pair is damaged.
+        match seq.next_element::<IgnoredAny>()? {
+            Some(_) => Err(missing(3)),
+            None => Ok(Save { version, bytes }),
+        }
     }
 }
 
@@ -137,7 +206,7 @@ impl<'de> Deserializer<'de> for &Save {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, value::Error> {
         visitor.visit_seq(Parts {
             version: iter::once(self.version),
-            body: iter::once(self.body.as_bytes()),
+            body: iter::once(&self.bytes[..]),
         })
     }
 

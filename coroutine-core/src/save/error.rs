@@ -27,13 +27,18 @@ pub enum SaveErrorKind {
 }
 
 impl SaveError {
-    pub(super) fn unregistered(coroutine: &str) -> Self {
+    pub(super) fn unregistered(coroutine: &str, is_boxed: bool) -> Self {
+        let cause = if is_boxed {
+            "`.boxed()` or `.boxed_clone()` has hidden its type from the registry; spawn it without \
+             that, or write `#[co::coroutine(boxed)]` on its function"
+        } else {
+            "it is not in the registry; add it with `Registry::with`, or spawn it with \
+             `SpawnOptions::new().transient()` to leave it out"
+        };
         Self {
             kind: SaveErrorKind::Unregistered,
             coroutine: Some(coroutine.into()),
-            cause: "it is not in the registry; add it with `Registry::with`, or spawn it with \
-                    `SpawnOptions::new().transient()` to leave it out"
-                .into(),
+            cause: cause.into(),
         }
     }
 

@@ -1,23 +1,29 @@
-//! Saving a scheduler in any serde format, and loading it again.
+//! Saving a scheduler in a serde format, and loading it again.
 //!
 //! ```text
-//!            capture             Save::seal          Serialize
-//! Scheduler ---------> Document ------------> Save -----------> JSON, RON, postcard, ..
-//!           <---------          <------------      <-----------
-//!            rebuild             Save::open          Deserialize
+//!            capture                 format2::binary          Serialize
+//! Scheduler ---------> Contents ------------------------> Save -----------> postcard, JSON, ..
+//!           <---------          <------------------------      <-----------
+//!            rebuild             format1, format2::binary      Deserialize
 //! ```
 //!
-//! A [`document`] passes [`check`] in both directions, so what is saved can be loaded, and
-//! [`rebuild`] may trust what it is given. `docs/saves-format.md` describes the format.
+//! [`contents`] pass [`check`] in both directions, so what is saved can be loaded, and [`rebuild`]
+//! may trust what it is given. Each coroutine's state in them is a [`value`], which [`patch`] fits
+//! to the present code. `docs/saves-format.md` describes the formats.
 
 mod capture;
 mod check;
+mod contents;
 mod document;
 mod envelope;
 mod error;
+mod format1;
+mod format2;
+pub(crate) mod patch;
 mod rebuild;
 mod registry;
-mod value;
+mod stale;
+pub(crate) mod value;
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -27,7 +33,7 @@ use serde::{Deserialize, Deserializer};
 pub use self::envelope::Save;
 pub use self::error::{LoadError, LoadErrorKind, SaveError, SaveErrorKind};
 pub use self::registry::Registry;
-pub(crate) use self::value::{BoxError, Packed, Unpacking};
+pub use self::stale::Stale;
 use crate::base::id::{Owner, TaskHandle};
 use crate::kernel::image::Transients;
 use crate::scheduler::Scheduler;
@@ -52,15 +58,17 @@ pub struct LoadReport {
     pub loaded: usize,
     /// Those that [`OnStale::Skip`] left out, in spawn order.
     pub skipped: Vec<SkippedCoroutine>,
+    /// Those whose places [`Registry::on_stale`] gave to others, in spawn order. They count as loaded.
+    pub replaced: Vec<SkippedCoroutine>,
 }
 
-/// A saved coroutine that [`OnStale::Skip`] left out.
+/// A saved coroutine that no longer fits, and was left out or replaced.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SkippedCoroutine {
     /// The name that it was saved under.
     pub name: String,
-    /// Its handle, which is no longer running.
+    /// Its handle, which is running only if it was replaced.
     pub handle: TaskHandle,
     /// Its owner, for the game to start it afresh.
     pub owner: Option<Owner>,
@@ -70,7 +78,7 @@ pub struct SkippedCoroutine {
 
 impl<W: ?Sized + 'static> Scheduler<W> {
     /// Captures the clocks, settings, coroutines, waits, owners and pending clean-ups, to be
-    /// written in any serde format. Equal runs save to equal bytes.
+    /// written in a serde format. Equal runs save to equal bytes.
     ///
     /// [Transient](crate::SpawnOptions::transient) coroutines are left out, as if cancelled. Queued
     /// [`Remote`](crate::Remote) calls, the fault handler and the owner check are not part of it.
@@ -107,9 +115,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     pub fn save(&self, registry: &Registry<W>) -> Result<Save, SaveError> {
         self.assert_whole();
         let image = self.cx.kernel().image(Transients::Leave);
-        let document = capture::capture(&image, &self.pools, registry)?;
-        check::check(&document).map_err(SaveError::unloadable)?;
-        Save::seal(&document).map_err(|error| SaveError::unsavable(None, error))
+        capture::capture(image, &self.pools, registry)
     }
 
     /// Goes on from a save, just as the scheduler that made it did.
@@ -170,12 +176,13 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         on_stale: OnStale,
     ) -> Result<LoadReport, LoadError> {
         self.assert_whole();
-        let document = save.open()?;
-        check::check(&document)?;
         let mut pools = Pools::new();
-        let (image, skipped) = rebuild::rebuild(&document, registry, on_stale, &mut pools)?;
+        let (image, mut report) = save.open(|contents, load| {
+            check::check(&contents)?;
+            rebuild::rebuild(contents, load, registry, on_stale, &mut pools)
+        })?;
         self.replace(&image, pools);
-        let loaded = self.running_count();
-        Ok(LoadReport { loaded, skipped })
+        report.loaded = self.running_count();
+        Ok(report)
     }
 }

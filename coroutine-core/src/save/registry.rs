@@ -1,15 +1,21 @@
 //! The names that coroutines are saved under, and the way from a name back to a type.
 
 use alloc::collections::BTreeMap;
+use alloc::format;
 use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::any::TypeId;
+use core::cell::OnceCell;
 use core::fmt;
+use core::panic::{RefUnwindSafe, UnwindSafe};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::value::{Value, ValueError};
-use super::{LoadError, LoadErrorKind, SaveError};
+use super::patch::{Load, Rules, Scope};
+use super::value::{Raw, ValueDeserializer, ValueError, ValueSerializer};
+use super::{LoadError, LoadErrorKind, SaveError, Stale};
 use crate::base::id::MachineId;
 use crate::script::coroutine::Coroutine;
 use crate::script::output::TaskOutput;
@@ -17,10 +23,19 @@ use crate::script::pool::{Kind, Pool};
 use crate::script::pools::Pools;
 
 /// Writes the machine in a slot of a pool.
-type Write<W> = fn(&Pool<W>, u32) -> Result<Value, ValueError>;
+pub(super) type Write<W> = fn(&Pool<W>, u32, ValueSerializer<'_>) -> Result<(), ValueError>;
 
 /// Reads a machine into a pool.
-type Read<W> = fn(&Value, &mut Pools<W>) -> Result<MachineId, ValueError>;
+pub(super) type Read<W> = fn(ValueDeserializer<'_>, &mut Pools<W>) -> Result<MachineId, ValueError>;
+
+/// Puts the machine that replaces a stale one in its pool.
+type Recover<W> = Arc<dyn Fn(&Stale<'_>, &mut Pools<W>) -> Option<MachineId> + Send + Sync>;
+
+/// The registered coroutines that say, with `#[save(was = ..)]`, that they once had each name.
+type Claims<W> = BTreeMap<&'static str, Vec<(String, Read<W>)>>;
+
+/// Worked out once in a load, and only if it meets an unknown name.
+pub(super) type FormerNames<W> = OnceCell<Claims<W>>;
 
 /// The coroutines that can be saved and loaded, by name.
 ///
@@ -42,6 +57,7 @@ type Read<W> = fn(&Value, &mut Pools<W>) -> Result<MachineId, ValueError>;
 pub struct Registry<W: ?Sized> {
     writers: BTreeMap<TypeId, (String, Write<W>)>,
     readers: BTreeMap<String, Read<W>>,
+    recoveries: BTreeMap<String, Recover<W>>,
 }
 
 /// A function that returns a `C`. It is never called: it stands for a type that has no name.
@@ -74,6 +90,7 @@ impl<W: ?Sized + 'static> Registry<W> {
         Self {
             writers: BTreeMap::new(),
             readers: BTreeMap::new(),
+            recoveries: BTreeMap::new(),
         }
     }
 
@@ -124,50 +141,161 @@ impl<W: ?Sized + 'static> Registry<W> {
         self.writers.entry(machine).or_insert((name.into(), write));
     }
 
-    /// The name and the state of the machine in `slot`.
-    pub(super) fn write(&self, pool: &Pool<W>, slot: u32) -> Result<(&str, Value), SaveError> {
-        let Some((name, write)) = self.writers.get(&pool.kind().id()) else {
-            return Err(SaveError::unregistered(pool.name(slot)));
-        };
-        match write(pool, slot) {
-            Ok(state) => Ok((name, state)),
-            Err(error) => Err(SaveError::unsavable(Some(name), error)),
+    /// Gives a way back for a running coroutine that was saved as `name`, and that no longer fits
+    /// its function or is no longer registered.
+    ///
+    /// What `recover` returns takes over the handle, owner, pause, parent and children. It starts as
+    /// if it had been spawned after the load, at the point of the first saved wait. The old `defer!`
+    /// blocks do not run, and those who wait for the handle wait on. With `None`,
+    /// [`OnStale`](crate::OnStale) decides. To be saved in its turn, it must be registered too.
+    ///
+    /// ```
+    /// use coroutine_core::Stale;
+    /// use coroutine_core::prelude::*;
+    ///
+    /// #[co::coroutine]
+    /// #[derive(Serialize, Deserialize)]
+    /// fn haggle(#[world] gold: &mut u32, stake: u32) {
+    ///     yield_!(60.0);
+    ///     *gold += 2 * stake;
+    /// }
+    ///
+    /// #[co::coroutine]
+    /// fn refund(#[world] gold: &mut u32, stake: u32) {
+    ///     *gold += stake;
+    /// }
+    ///
+    /// let (mut scheduler, mut gold) = (Scheduler::new(), 0);
+    /// scheduler.start(haggle(30), &mut gold);
+    /// let save = scheduler.save(&Registry::new().with(haggle))?;
+    ///
+    /// // The next release has no haggling.
+    /// let registry = Registry::new()
+    ///     .on_stale("haggle", |stale: &Stale| Some(refund(stale.local("stake")?)));
+    /// assert_eq!(scheduler.load(&registry, &save)?.replaced.len(), 1);
+    /// scheduler.run_frame(std::time::Duration::ZERO, &mut gold);
+    /// assert_eq!(gold, 30);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `name` has one already.
+    #[must_use]
+    #[track_caller]
+    pub fn on_stale<C>(
+        mut self,
+        name: &str,
+        recover: impl Fn(&Stale<'_>) -> Option<C> + Send + Sync + 'static,
+    ) -> Self
+    where
+        C: Coroutine<W, Output: TaskOutput> + Send + 'static,
+    {
+        let recover: Recover<W> =
+            Arc::new(move |stale, pools| Some(insert(recover(stale)?, pools)));
+        assert!(
+            self.recoveries.insert(name.into(), recover).is_none(),
+            "`on_stale` is given the name `{name}` twice"
+        );
+        self
+    }
+
+    /// The name of the machines in `pool`, of which `slot` holds one, and the way to write them.
+    pub(super) fn writer(&self, pool: &Pool<W>, slot: u32) -> Result<(&str, Write<W>), SaveError> {
+        match self.writers.get(&pool.kind().id()) {
+            Some((name, write)) => Ok((name, *write)),
+            None => Err(SaveError::unregistered(
+                pool.name(slot),
+                pool.kind().is_boxed(),
+            )),
         }
     }
 
-    /// Puts a machine in its pool.
-    pub(super) fn read(
+    /// The way to read what was saved as `name`.
+    pub(super) fn reader(&self, name: &str, former: &FormerNames<W>) -> Result<Read<W>, LoadError> {
+        if let Some(&read) = self.readers.get(name) {
+            return Ok(read);
+        }
+        let claims = former.get_or_init(|| self.former_names()).get(name);
+        let cause = match claims.map_or(&[][..], Vec::as_slice) {
+            [(_, read)] => return Ok(*read),
+            [] => String::from(
+                "the registry has no coroutine of that name; add it with `Registry::with`, write \
+                 `#[save(was = \"..\")]` on what it has become, or replace it with \
+                 `Registry::on_stale`",
+            ),
+            [(first, _), (second, _), ..] => format!(
+                "both `{first}` and `{second}` say that they once had that name; choose one with \
+                 `Registry::with_name`"
+            ),
+        };
+        Err(LoadError::new(LoadErrorKind::Unregistered, cause).of(name))
+    }
+
+    /// A machine tells its function only to a load, so each is asked to load from nothing.
+    fn former_names(&self) -> Claims<W> {
+        let (load, mut claims) = (Load::bare(Rules::Format2), Claims::new());
+        for (name, _) in self.writers.values() {
+            let read = self.readers[name];
+            _ = read(
+                ValueDeserializer::root(Raw::MISSING, &Scope::of(&load)),
+                &mut Pools::new(),
+            );
+            for former in load.root.take().iter().flat_map(|it| it.former_names(0)) {
+                claims.entry(former).or_default().push((name.clone(), read));
+            }
+        }
+        claims
+            .values_mut()
+            .for_each(|all| all.sort_by(|a, b| a.0.cmp(&b.0)));
+        claims
+    }
+
+    pub(super) fn recover(
         &self,
         name: &str,
-        state: &Value,
+        stale: &Stale<'_>,
         pools: &mut Pools<W>,
-    ) -> Result<MachineId, LoadError> {
-        let Some(read) = self.readers.get(name) else {
-            let cause = "the registry has no coroutine of that name";
-            return Err(LoadError::new(LoadErrorKind::Unregistered, cause).of(name));
-        };
-        read(state, pools).map_err(|error| LoadError::new(LoadErrorKind::Stale, error).of(name))
+    ) -> Option<MachineId> {
+        self.recoveries.get(name)?(stale, pools)
     }
 }
 
 fn write<W: ?Sized, C: Serialize + 'static>(
     pool: &Pool<W>,
     slot: u32,
-) -> Result<Value, ValueError> {
-    let machine = pool.get::<C>(slot);
-    Value::of(machine.expect("between drains, every row in use has its machine"))
+    to: ValueSerializer<'_>,
+) -> Result<(), ValueError> {
+    match pool.get::<C>(slot) {
+        Some(machine) => machine.serialize(to),
+        None => unreachable!("between drains, every slot in use has its machine"),
+    }
 }
 
-fn read<W, C>(state: &Value, pools: &mut Pools<W>) -> Result<MachineId, ValueError>
+fn read<W, C>(from: ValueDeserializer<'_>, pools: &mut Pools<W>) -> Result<MachineId, ValueError>
 where
     W: ?Sized + 'static,
     C: Coroutine<W, Output: TaskOutput> + DeserializeOwned + Send + 'static,
 {
-    let machine: C = state.read()?;
+    match C::deserialize(from) {
+        Ok(machine) => Ok(insert(machine, pools)),
+        Err(error) => Err(error),
+    }
+}
+
+fn insert<W, C>(machine: C, pools: &mut Pools<W>) -> MachineId
+where
+    W: ?Sized + 'static,
+    C: Coroutine<W, Output: TaskOutput> + Send + 'static,
+{
     let pool = pools.pool_of(TypeId::of::<C>(), Kind::of::<C> as fn() -> _);
     let slot = pools[pool].insert(machine);
-    Ok(MachineId { pool, slot })
+    MachineId { pool, slot }
 }
+
+// A load only calls the functions of `on_stale`, so a panic leaves nothing here half changed.
+impl<W: ?Sized> UnwindSafe for Registry<W> {}
+impl<W: ?Sized> RefUnwindSafe for Registry<W> {}
 
 impl<W: ?Sized + 'static> Default for Registry<W> {
     fn default() -> Self {
@@ -180,6 +308,7 @@ impl<W: ?Sized> Clone for Registry<W> {
         Self {
             writers: self.writers.clone(),
             readers: self.readers.clone(),
+            recoveries: self.recoveries.clone(),
         }
     }
 }

@@ -242,7 +242,8 @@ impl fmt::Display for SnapshotError {
         write!(
             f,
             "a snapshot cannot copy `{}`: add `#[derive(Clone)]` to each (and `cloner` to one \
-             written by hand), or spawn it as transient",
+             written by hand), write `.boxed_clone()` for a `.boxed()`, which hides that, or spawn \
+             it as transient",
             names.join("`, `")
         )
     }

@@ -138,6 +138,12 @@ impl<W: ?Sized> Kind<W> {
     pub(crate) fn id(&self) -> TypeId {
         self.id
     }
+
+    /// Whether it is what `.boxed()` or `.boxed_clone()` returns. Those go by the name of the box.
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_boxed(&self) -> bool {
+        matches!(self.type_name, "Box" | "BoxedCloneCoroutine")
+    }
 }
 
 /// # Safety

@@ -68,9 +68,9 @@ pub(super) fn check_over<E: serde::de::Error>(
     let first = over.next();
     match over.all(|other| Some(other) == first) {
         true => Ok(()),
-        false => Err(E::custom(
-            "a combinator that has ended in some parts, and goes on in others",
-        )),
+        false => Err(E::custom(super::Impossible(
+            "it has ended in some parts, and goes on in others",
+        ))),
     }
 }
 
@@ -89,7 +89,7 @@ pub(super) fn read_parts<'de, D, A, O>(
 where
     D: serde::Deserializer<'de>,
     A: serde::Deserialize<'de>,
-    O: serde::Deserialize<'de>,
+    O: serde::Deserialize<'static>,
 {
     let parts: alloc::vec::Vec<_> = serde::Deserialize::deserialize(deserializer)?;
     check_over(parts.iter().map(super::part::Part::is_over))?;

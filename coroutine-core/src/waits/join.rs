@@ -147,7 +147,7 @@ pub struct JoinAll<A, O> {
         feature = "serde",
         serde(
             deserialize_with = "super::combinator::read_parts",
-            bound(deserialize = "A: serde::Deserialize<'de>, O: serde::Deserialize<'de>")
+            bound(deserialize = "A: serde::Deserialize<'de>, O: serde::Deserialize<'static>")
         )
     )]
     parts: SmallVec<[Part<A, O>; INLINE_PARTS]>,

@@ -15,7 +15,10 @@ use crate::script::yieldable::Yieldable;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(try_from = "Unchecked<A, O>")
+    serde(
+        try_from = "Unchecked<A, O>",
+        bound(deserialize = "A: serde::Deserialize<'de>, O: serde::Deserialize<'static>")
+    )
 )]
 pub struct Part<A, O> {
     stage: Stage<O>,
@@ -200,19 +203,21 @@ fn resumed_after_end() -> ! {
 #[cfg(feature = "serde")]
 #[derive(serde::Deserialize)]
 #[serde(rename = "Part", deny_unknown_fields)]
+#[serde(bound = "A: serde::Deserialize<'de>, O: serde::Deserialize<'static>")]
 struct Unchecked<A, O> {
+    #[serde(deserialize_with = "crate::base::literals::read")]
     stage: Stage<O>,
     work: Work<A>,
 }
 
 #[cfg(feature = "serde")]
 impl<A, O> TryFrom<Unchecked<A, O>> for Part<A, O> {
-    type Error = &'static str;
+    type Error = super::Impossible;
 
     fn try_from(Unchecked { stage, work }: Unchecked<A, O>) -> Result<Self, Self::Error> {
         match (&stage, &work) {
             (Stage::Fresh | Stage::Waiting(_), Work::Dropped) => {
-                Err("an unfinished part of a combinator with nothing to run")
+                Err(super::Impossible("an unfinished part with nothing to run"))
             }
             _ => Ok(Self { stage, work }),
         }

@@ -32,8 +32,19 @@ pub struct Polled<S, F>(
 impl_by_first_field!(Polled);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
 pub struct Condition<C> {
+    #[cfg_attr(
+        feature = "serde",
+        serde(
+            deserialize_with = "crate::base::literals::read",
+            bound(deserialize = "C: serde::Deserialize<'static>")
+        )
+    )]
     captures: C,
     at: Option<ResumePoint>,
 }
@@ -123,6 +134,13 @@ where
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tweening<C> {
+    #[cfg_attr(
+        feature = "serde",
+        serde(
+            deserialize_with = "crate::base::literals::read",
+            bound(deserialize = "C: serde::Deserialize<'static>")
+        )
+    )]
     captures: C,
     /// In ticks or nanoseconds.
     length: u64,

@@ -159,7 +159,9 @@ where
 {
     let parts = super::combinator::read_parts(deserializer)?;
     if parts.is_empty() {
-        return Err(serde::de::Error::custom("a race with no parts"));
+        return Err(serde::de::Error::custom(super::Impossible(
+            "a race with no parts",
+        )));
     }
     Ok(parts)
 }

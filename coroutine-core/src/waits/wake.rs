@@ -4,12 +4,12 @@ use crate::base::id::{Ended, Signal, TaskHandle, TaskHandleAt};
 use crate::base::step::Step;
 use crate::base::wait::Wait;
 use crate::script::cx::Cx;
-use crate::script::yieldable::{AsToolkit, Pending, Plain, Yieldable};
+use crate::script::yieldable::{AsToolkit, Pending, Yieldable};
 
 #[diagnostic::do_not_recommend]
 impl<W: ?Sized> Yieldable<W, AsToolkit> for Signal {
     type Output = ();
-    type Kept = Plain;
+    type Kept = Signalled;
 
     #[inline]
     fn begin(&mut self, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
@@ -17,11 +17,29 @@ impl<W: ?Sized> Yieldable<W, AsToolkit> for Signal {
     }
 
     #[inline]
-    fn keep(self) -> Plain {
-        Plain
+    fn keep(self) -> Signalled {
+        Signalled
     }
 
     #[inline]
+    fn proceed(&mut self, _: &mut W, _: &mut Cx<W>) -> Step<Wait, ()> {
+        Step::Complete(())
+    }
+}
+
+/// A wait for a signal. It is saved as a timer is, and a load tells them apart by this type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename = "Plain")
+)]
+pub struct Signalled;
+
+impl<W: ?Sized> Pending<W> for Signalled {
+    type Output = ();
+
+    #[inline(always)]
     fn proceed(&mut self, _: &mut W, _: &mut Cx<W>) -> Step<Wait, ()> {
         Step::Complete(())
     }

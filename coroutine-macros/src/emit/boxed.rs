@@ -30,9 +30,10 @@ impl Machine<'_> {
             let position = Literal::usize_unsuffixed(position);
             code_at!(argument.span()=> arguments.#position)
         });
+        let defaults = self.any_defaults();
         code! {
             let boxed = __co::saved::loadable((#(#arguments,)*), |origin| {
-                let start = origin.state(|arguments| #start)?;
+                let start = origin.state(|arguments| #start, #defaults)?;
                 #rest
                 __co::Ok(#boxed)
             });

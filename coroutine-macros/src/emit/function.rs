@@ -111,7 +111,11 @@ pub fn write(machine: Machine<'_>) -> TokenStream {
         machine.boxed(code, &impls)
     } else {
         let start = machine.start_state(&|_, argument| quote!(#argument));
-        code!(let start = #start; #code #impls __co::machine(start, body))
+        let mut made = code!(__co::machine(start, body));
+        if let Some(defaults) = machine.defaults() {
+            made = code!(__co::saved::with_defaults(#made, #defaults));
+        }
+        code!(let start = #start; #code #impls #made)
     };
     let body = code!(#allowed use #private as __co; #advice #state_enum #made);
     let body = with_users_braces(context, body);

@@ -15,6 +15,7 @@ mod lints;
 mod named;
 mod print;
 mod rehearsal;
+mod saved;
 mod segment;
 mod slots;
 mod state;

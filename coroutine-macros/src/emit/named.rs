@@ -106,7 +106,7 @@ pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenSt
     let derived = context
         .derives
         .iter()
-        .map(|derive| derived(derive, &this, &generics));
+        .map(|derive| derived(machine, derive, &this, &state, &generics));
     let (head, start) = (
         function::head(context, &this, false),
         machine.start_state(&|_, argument| quote!(#argument)),
@@ -272,7 +272,13 @@ fn generator(
 }
 
 /// Passes a derived trait on to the state. Bounds on the fields would make recursion a cycle.
-fn derived(derive: Derive, this: &TokenStream, generics: &Generics) -> TokenStream {
+fn derived(
+    machine: Machine<'_>,
+    derive: Derive,
+    this: &TokenStream,
+    state: &TokenStream,
+    generics: &Generics,
+) -> TokenStream {
     let (parameters, _, clause) = generics.split_for_impl();
     let items = match derive {
         Derive::Clone => code!(
@@ -305,11 +311,11 @@ fn derived(derive: Derive, this: &TokenStream, generics: &Generics) -> TokenStre
             }
         },
         Derive::Deserialize => {
-            let each = generics.params.iter();
+            let (each, defaults) = (generics.params.iter(), machine.any_defaults());
             return code! {
                 impl<'__de, #(#each),*> __co::Deserialize<'__de> for #this #clause {
                     fn deserialize<__D: __co::serde::Deserializer<'__de>>(from: __D) -> __co::Result<Self, __D::Error> {
-                        __co::saved::deserialize(from).map(|state| Self { state, generics: __co::PhantomData })
+                        __co::saved::deserialize::<#state, _>(from, #defaults).map(|state| Self { state, generics: __co::PhantomData })
                     }
                 }
             };

@@ -71,11 +71,13 @@ impl Machine<'_> {
         );
         let bounds: Vec<_> = hooked.map(|derive| derive.bound(&code!(__co))).collect();
         let bounds = (!bounds.is_empty()).then(|| code!(: #(#bounds)+*));
+        let (function, waits) = (self.function(), self.function_bounds());
         let (visit, load) = (self.visit_impl(), self.load_impl());
         code! {
-            impl<#(#parameters #bounds),*> __co::State for #holder<#(#parameters),*> {
+            impl<#(#parameters #bounds),*> __co::State for #holder<#(#parameters),*> #waits {
                 const DIAGRAM: &'static __co::Diagram = &#diagram;
                 #table
+                #function
                 #clone
                 #boxed
                 fn done() -> Self { #finished }

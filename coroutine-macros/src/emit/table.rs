@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::{Literal, TokenStream};
+use quote::ToTokens;
 
 use super::Machine;
 use super::layout::{Content, Field, Layout, Variant};
@@ -12,7 +13,7 @@ use crate::derives::Derive;
 use crate::locals::Origin;
 use crate::lower::IGNORED_PARTS;
 use crate::syntax::names::text;
-use crate::syntax::patterns;
+use crate::syntax::{patterns, tokens, types};
 
 /// The longest tuple of parts that the runtime knows.
 const WIDEST_TUPLE: usize = 8;
@@ -59,17 +60,11 @@ impl Machine<'_> {
             .iter()
             .filter(|(content, _)| derives.has(Derive::Debug) && !self.is_users(**content))
             .map(|(_, number)| number);
-        let (saved_as, aliases) = derives
-            .has_serde()
-            .then(|| self.saved_names())
-            .unwrap_or_default();
         Some(code! {
             const TABLE: &'static __co::Table = &__co::Table {
                 held: &[#(#held),*],
                 shorter: &[#(#shorter),*],
                 hidden: &[#(#hidden),*],
-                saved_as: &[#(#saved_as),*],
-                aliases: &[#(#aliases),*],
             };
         })
     }
@@ -94,24 +89,6 @@ impl Machine<'_> {
             .any(|(&id, stored)| id == local && patterns::single_name(&stored.pat).is_some());
         let local = &self.body.locals[local];
         is_named || matches!(local.origin, Origin::User) || local.is_cursor()
-    }
-
-    /// The names of the states and then the aliases, and the state that each alias stands for.
-    fn saved_names(&self) -> (Vec<String>, Vec<Literal>) {
-        let (mut names, mut aliases, mut meant) = (vec!["Start".into()], Vec::new(), Vec::new());
-        for (&id, variant) in &self.layout.yields {
-            let by_position = format!("Yield{}_{}", id.0 + 1, self.context.fingerprint);
-            if self.body.yields[id.0].name.is_some() {
-                // Naming a state leaves its position as it was, so saves from before still find it.
-                names.push(text(&variant.name));
-                aliases.push(by_position);
-                meant.push(Literal::usize_unsuffixed(self.layout.yield_index(id)));
-            } else {
-                names.push(by_position);
-            }
-        }
-        names.push("Done".into());
-        ([names, aliases].concat(), meant)
     }
 
     pub(super) fn visit_impl(&self) -> Option<TokenStream> {
@@ -146,19 +123,34 @@ impl Machine<'_> {
         })
     }
 
+    /// Reading a literal wraps the deserializer. A machine with a name may hold itself, and would do
+    /// so without end, so there the type must show a reference or a lifetime.
+    fn may_hold_literals(&self, content: Content) -> bool {
+        let Some(local) = content.local().map(|local| &self.body.locals[local]) else {
+            return false;
+        };
+        let mut borrows = self.context.args.name.is_none();
+        tokens::for_each(local.ty.to_token_stream(), &mut |token, _| {
+            borrows |= tokens::is_punct(Some(token), '&') || tokens::is_punct(Some(token), '\'');
+        });
+        borrows && !local.ty.as_ref().is_some_and(types::is_primitive)
+    }
+
     pub(super) fn load_impl(&self) -> Option<TokenStream> {
         if !self.context.derives.has(Derive::Deserialize) {
             return None;
         }
         let layout = self.layout;
         let (state, parameters) = (&layout.holder, self.state_parameters());
-        let types = nested(
-            parameters
-                .iter()
-                .map(|name| code!(__co::Option<#name>))
-                .collect(),
-        );
         let contents = Layout::contents(layout.states());
+        let part = |&content: &Content| {
+            let name = layout.parameter(content);
+            match self.may_hold_literals(content) {
+                true => code!(__co::saved::Lasting<#name>),
+                false => code!(__co::Option<#name>),
+            }
+        };
+        let types = nested(contents.iter().map(part).collect());
         let places: BTreeMap<_, _> = (contents.iter().enumerate())
             .map(|(index, &content)| (content, place(index, contents.len())))
             .collect();
@@ -184,7 +176,7 @@ impl Machine<'_> {
         let unsaved = unsaved.map(|&content| layout.parameter(content));
         let indices = (0..).map(Literal::usize_unsuffixed);
         Some(code! {
-            impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State #(, #parked: __co::DeserializeOwned)* #(, #unsaved: __co::Default)* {
+            impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State #(, #parked: __co::Deserialize<'static>)* #(, #unsaved: __co::Default)* {
                 type Parts = #types;
                 fn assemble(index: usize, parts: &mut Self::Parts) -> Self {
                     match index { #(#indices => #states,)* _ => __co::State::done() }
@@ -212,7 +204,7 @@ fn nested(parts: Vec<TokenStream>) -> TokenStream {
 }
 
 /// The fields that lead to the part at `index` in what [`nested`] makes of `count` parts.
-fn place(index: usize, count: usize) -> TokenStream {
+pub(super) fn place(index: usize, count: usize) -> TokenStream {
     let field = Literal::usize_unsuffixed(index % WIDEST_TUPLE);
     let outer =
         (count > WIDEST_TUPLE).then(|| place(index / WIDEST_TUPLE, count.div_ceil(WIDEST_TUPLE)));

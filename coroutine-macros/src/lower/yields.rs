@@ -22,6 +22,7 @@ struct Site {
     name: Option<Ident>,
     span: Span,
     source: String,
+    call: Macro,
 }
 
 impl Lowerer<'_> {
@@ -36,6 +37,10 @@ impl Lowerer<'_> {
             name: name.map(|name| self.state_name(name)),
             span: mac.path.span(),
             source: source(mac, self.env.scopes.sites),
+            call: Macro {
+                tokens: self.env.scopes.sites.restore(mac.tokens.clone()),
+                ..mac.clone()
+            },
         };
         let (span, word) = (site.span, macros::name(mac));
         let fail = |message: &str| Err(syn::Error::new_spanned(mac, message));
@@ -123,7 +128,12 @@ impl Lowerer<'_> {
     }
 
     fn suspend(&mut self, site: Site, operand: Operand, protocol: Protocol) -> Expr {
-        let Site { name, span, source } = site;
+        let Site {
+            name,
+            span,
+            source,
+            call,
+        } = site;
         let args = &self.env.context.args;
         let on_cancel = args
             .is_coroutine()
@@ -144,6 +154,7 @@ impl Lowerer<'_> {
             name,
             span,
             source,
+            call,
             operand,
             protocol,
             result,

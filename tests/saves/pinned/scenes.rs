@@ -10,7 +10,7 @@ use super::{FORMATS, Golden, assert_same_lines, ended, loops, names, waits};
 use crate::formats::Format;
 
 /// The versions of the format that have been recorded.
-const VERSIONS: [u64; 1] = [1];
+const VERSIONS: [u64; 2] = [1, 2];
 
 const FRAME: Duration = Duration::from_millis(100);
 const STEP: Duration = Duration::from_millis(35);

@@ -6,43 +6,38 @@
 use alloc::boxed::Box;
 use core::marker::PhantomData;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::super::State;
 use super::super::boxed::{Boxed, Erased};
-use super::super::locals::Locals;
-use super::parts::{Load, Parts};
-use super::write::{Saving, Variant};
-use super::{WRAPPER, read};
-use crate::save::{BoxError, Packed, Unpacking};
+use super::alone::wrapped;
+use super::parts::{Defaults, Load, Parts, WithWait};
+use super::read::fill_from_save;
+use crate::save::patch::WRAPPER;
+use crate::save::value::{Packed, ValueDeserializer, ValueError, own};
 use crate::script::stateless::Stateless;
 
-pub fn pack<S: State + Locals<Saving>>(state: &S) -> Result<Packed, BoxError> {
-    Packed::of(&Variant(state))
-}
-
 /// What a machine is made from: the arguments `A` of a call, or a save.
-pub enum Origin<A> {
+pub enum Origin<'s, A> {
     Call(A),
-    Save(Unpacking),
+    Save(ValueDeserializer<'s>),
 }
 
-impl<A> Origin<A> {
+impl<A> Origin<'_, A> {
     #[inline]
-    pub fn state<S: Load<Parts: Parts>>(self, start: impl FnOnce(A) -> S) -> Result<S, BoxError> {
+    pub fn state<S: Load<Parts: Parts>>(
+        self,
+        start: impl FnOnce(A) -> S,
+        defaults: Defaults<S::Parts>,
+    ) -> Result<S, ValueError> {
         match self {
             Self::Call(arguments) => Ok(start(arguments)),
-            Self::Save(saved) => saved.read().map(|Bare(state)| state),
+            Self::Save(from) => {
+                let mut parts = WithWait::<S::Parts>::EMPTY;
+                let index = fill_from_save(from, S::FUNCTION, S::TABLE, &mut parts, defaults)?;
+                Ok(S::assemble(index, &mut parts.1))
+            }
         }
-    }
-}
-
-/// A state without the wrapper that names its function.
-struct Bare<S>(S);
-
-impl<'de, S: Load<Parts: Parts>> Deserialize<'de> for Bare<S> {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        read::bare(from).map(Self)
     }
 }
 
@@ -50,7 +45,7 @@ impl<'de, S: Load<Parts: Parts>> Deserialize<'de> for Bare<S> {
 #[inline]
 pub fn loadable<D: ?Sized, K, A, F>(arguments: A, make: F) -> Boxed<D, K, (A, F)>
 where
-    F: Fn(Origin<A>) -> Result<Boxed<D, K>, BoxError> + Copy,
+    F: Fn(Origin<'_, A>) -> Result<Boxed<D, K>, ValueError> + Copy,
 {
     let made = make(Origin::Call(arguments));
     remembering(made.unwrap_or_else(|_| super::super::bug()).machine)
@@ -62,35 +57,30 @@ fn remembering<D: ?Sized, K, L>(machine: Box<D>) -> Boxed<D, K, L> {
 }
 
 impl<D: Erased + ?Sized, K: State, L> Serialize for Boxed<D, K, L> {
-    fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
-        let packed = self.machine.pack().map_err(ser::Error::custom)?;
+    fn serialize<T: Serializer>(&self, mut to: T) -> Result<T::Ok, T::Error> {
+        if let Some(save) = own::writer(&mut to) {
+            let outcome = self.machine.pack(save);
+            return own::written(to, outcome);
+        }
+        let packed = Packed::of(|to| self.machine.pack(to)).map_err(ser::Error::custom)?;
         to.serialize_newtype_variant(WRAPPER, 0, K::DIAGRAM.name, &packed)
     }
 }
 
 impl<'de, D: ?Sized, K: State, A, F> Deserialize<'de> for Boxed<D, K, (A, F)>
 where
-    F: Fn(Origin<A>) -> Result<Boxed<D, K>, BoxError> + Copy + Send + Sync,
+    F: Fn(Origin<'_, A>) -> Result<Boxed<D, K>, ValueError> + Copy + Send + Sync,
 {
     fn deserialize<T: Deserializer<'de>>(from: T) -> Result<Self, T::Error> {
-        read::wrapped(from, &K::DIAGRAM.name, Unpack::<Self>(PhantomData))
-    }
-}
-
-/// Loads inside the wrapper, so that an error there names the function.
-struct Unpack<B>(PhantomData<B>);
-
-impl<'de, D: ?Sized, K, A, F> de::DeserializeSeed<'de> for Unpack<Boxed<D, K, (A, F)>>
-where
-    F: Fn(Origin<A>) -> Result<Boxed<D, K>, BoxError> + Copy + Send + Sync,
-{
-    type Value = Boxed<D, K, (A, F)>;
-
-    fn deserialize<T: Deserializer<'de>>(self, from: T) -> Result<Self::Value, T::Error> {
         let make = Stateless::<F>::again().get();
-        match make(Origin::Save(Unpacking::deserialize(from)?)) {
+        let made = match own::reader(&from) {
+            Some(save) => make(Origin::Save(save)),
+            None => wrapped(from, &K::DIAGRAM.name, PhantomData::<Packed>)?
+                .read(|save| make(Origin::Save(save))),
+        };
+        match made {
             Ok(made) => Ok(remembering(made.machine)),
-            Err(error) => Err(de::Error::custom(error)),
+            Err(error) => Err(own::refused(error)),
         }
     }
 }

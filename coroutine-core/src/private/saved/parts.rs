@@ -1,28 +1,95 @@
 //! Where the locals of a state wait while it is being read, since they may come in any order.
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::de::value::UnitDeserializer;
 
-use super::super::State;
+use super::super::cursor::is_absent;
+use super::super::locals::{Held, Table};
+use super::super::{Plain, State, bug};
+use crate::base::literals::WithLiterals;
 
 /// A state that can be put together from its locals.
 pub trait Load: State {
-    /// An `Option` for each local of the function, by number, in tuples of at most eight.
+    /// A [`Part`] for each local of the function, by number, in tuples of at most eight.
     type Parts;
 
     /// The state at `index`, whose locals have all been read.
     fn assemble(index: usize, parts: &mut Self::Parts) -> Self;
 }
 
+/// Number 0 is the wait that a machine does not store.
+pub(super) type WithWait<P> = (Option<Plain>, P);
+
+/// Fills in the local with a number, which a save lacks, and says whether it has a value for that.
+pub(super) type Defaults<P> = fn(usize, &mut P) -> bool;
+
+/// The part of a local that may hold literals.
+///
+/// A nested machine has a plain `Option`, or each level would wrap the deserializer once more.
+pub struct Lasting<T>(Option<WithLiterals<T>>);
+
+/// The place of one local.
+pub trait Part {
+    type Local;
+    fn take(&mut self) -> Option<Self::Local>;
+    fn put(&mut self, value: Self::Local);
+}
+
+impl<T> Part for Option<T> {
+    type Local = T;
+
+    #[inline]
+    fn take(&mut self) -> Option<T> {
+        Option::take(self)
+    }
+
+    fn put(&mut self, value: T) {
+        *self = Some(value);
+    }
+}
+
+impl<T> Part for Lasting<T> {
+    type Local = T;
+
+    #[inline]
+    fn take(&mut self) -> Option<T> {
+        Some(Option::take(&mut self.0)?.0)
+    }
+
+    fn put(&mut self, value: T) {
+        self.0 = Some(WithLiterals(value));
+    }
+}
+
 #[inline]
-pub fn loaded<T>(part: &mut Option<T>) -> T {
-    part.take().unwrap_or_else(|| super::super::bug())
+pub fn loaded<P: Part>(part: &mut P) -> P::Local {
+    match part.take() {
+        Some(local) => local,
+        None => bug(),
+    }
 }
 
 /// The same for a local that may be absent, and then need not have been read.
-pub fn loaded_unless_absent<T: DeserializeOwned>(part: &mut Option<T>) -> T {
-    let nothing = serde::de::value::UnitDeserializer::<serde::de::value::Error>::new();
-    let part = part.take().or_else(|| T::deserialize(nothing).ok());
-    part.unwrap_or_else(|| super::super::bug())
+pub fn loaded_unless_absent<P: Part<Local: Deserialize<'static>>>(part: &mut P) -> P::Local {
+    let nothing = UnitDeserializer::<serde::de::value::Error>::new();
+    let part = part.take().or_else(|| P::Local::deserialize(nothing).ok());
+    part.unwrap_or_else(|| bug())
+}
+
+pub fn fill_in<P: Part>(part: &mut P, value: P::Local) -> bool {
+    part.put(value);
+    true
+}
+
+/// What a save has for the state at `index`.
+pub(super) fn held(
+    table: &'static Table,
+    index: usize,
+    is_absent: fn(usize) -> bool,
+) -> Option<&'static Held> {
+    let absent = |held: &Held| held.1.iter().filter(|&&number| is_absent(number)).count();
+    table.saved(index, absent)
 }
 
 /// Gives one local its value.
@@ -34,6 +101,7 @@ pub trait Source {
 pub trait Parts {
     const COUNT: usize;
     const EMPTY: Self;
+    fn is_absent(number: usize) -> bool;
     fn fill<A: Source>(&mut self, number: usize, from: &mut A) -> Result<(), A::Error>;
 }
 
@@ -41,9 +109,27 @@ impl<T: DeserializeOwned> Parts for Option<T> {
     const COUNT: usize = 1;
     const EMPTY: Self = None;
 
+    fn is_absent(_: usize) -> bool {
+        is_absent::<T>()
+    }
+
     #[inline]
     fn fill<A: Source>(&mut self, _: usize, from: &mut A) -> Result<(), A::Error> {
         from.fill(self)
+    }
+}
+
+impl<T: Deserialize<'static>> Parts for Lasting<T> {
+    const COUNT: usize = 1;
+    const EMPTY: Self = Self(None);
+
+    fn is_absent(_: usize) -> bool {
+        is_absent::<T>()
+    }
+
+    #[inline]
+    fn fill<A: Source>(&mut self, _: usize, from: &mut A) -> Result<(), A::Error> {
+        from.fill(&mut self.0)
     }
 }
 
@@ -52,6 +138,17 @@ macro_rules! tuples {
         impl<$($part: Parts),*> Parts for ($($part,)*) {
             const COUNT: usize = 0 $(+ $part::COUNT)*;
             const EMPTY: Self = ($($part::EMPTY,)*);
+
+            #[allow(unused, reason = "the last part and the empty tuple leave some over")]
+            fn is_absent(mut number: usize) -> bool {
+                $(
+                    if number < $part::COUNT {
+                        return $part::is_absent(number);
+                    }
+                    number -= $part::COUNT;
+                )*
+                false
+            }
 
             #[inline]
             #[allow(unused, reason = "the last part and the empty tuple leave some over")]
@@ -62,7 +159,7 @@ macro_rules! tuples {
                     }
                     number -= $part::COUNT;
                 )*
-                super::super::bug()
+                bug()
             }
         }
     )*};

@@ -1,327 +1,135 @@
 //! Reads a state. The work is generic over the types of the locals, not over the function.
 
-use core::fmt;
 use core::marker::PhantomData;
 
-use serde::de::{
-    self, DeserializeOwned, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess,
-    Visitor,
-};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use super::super::Plain;
-use super::super::cursor::is_absent;
 use super::super::locals::{Held, Table};
 use super::super::machine::Machine;
-use super::parts::{Load, Parts, Source};
-use super::{STATE, WRAPPER};
+use super::alone;
+use super::parts::{Defaults, Load, Parts, Source, WithWait, held};
+use crate::save::patch::{Function, Slots};
+use crate::save::value::{ValueDeserializer, ValueError, own};
 use crate::script::stateless::Stateless;
 
 pub fn deserialize<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
     from: D,
+    defaults: Defaults<S::Parts>,
 ) -> Result<S, D::Error> {
-    let mut parts = <(Option<Plain>, S::Parts)>::EMPTY;
-    let state = AnyState {
-        table: S::TABLE,
-        parts: &mut parts,
-    };
-    match wrapped(from, &S::DIAGRAM.name, state) {
+    let mut parts = WithWait::<S::Parts>::EMPTY;
+    match fill(from, S::FUNCTION, S::TABLE, &mut parts, defaults) {
         Ok(index) => Ok(S::assemble(index, &mut parts.1)),
         Err(error) => Err(error),
     }
 }
 
-/// The same without the wrapper.
-pub(super) fn bare<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
-    from: D,
-) -> Result<S, D::Error> {
-    let mut parts = <(Option<Plain>, S::Parts)>::EMPTY;
-    let state = AnyState {
-        table: S::TABLE,
-        parts: &mut parts,
-    };
-    let index = state.deserialize(from)?;
-    Ok(S::assemble(index, &mut parts.1))
-}
-
-/// Reads `state` from inside the wrapper that names `function`.
-pub(super) fn wrapped<'de, D: Deserializer<'de>, T: DeserializeSeed<'de>>(
-    from: D,
-    function: &'static &'static str,
-    state: T,
-) -> Result<T::Value, D::Error> {
-    from.deserialize_enum(
-        WRAPPER,
-        core::slice::from_ref(function),
-        Wrapped { function, state },
-    )
-}
-
-impl<'de, S: Load<Parts: Parts>, B: Copy + Send + Sync> Deserialize<'de> for Machine<S, B> {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Ok(Self {
-            state: deserialize(from)?,
-            body: Stateless::again().get(),
-        })
-    }
-}
-
-struct Wrapped<T> {
-    function: &'static str,
-    state: T,
-}
-
-impl<'de, T: DeserializeSeed<'de>> Visitor<'de> for Wrapped<T> {
-    type Value = T::Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the state of `{}`", self.function)
-    }
-
-    fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<T::Value, A::Error> {
-        let ((), variant) = data.variant_seed(FunctionName(self.function))?;
-        variant.newtype_variant_seed(self.state)
-    }
-}
-
-/// Accepts one name, so that the state of one function never loads into another.
-struct FunctionName(&'static str);
-
-impl<'de> DeserializeSeed<'de> for FunctionName {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        from.deserialize_identifier(self)
-    }
-}
-
-impl Visitor<'_> for FunctionName {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the name `{}`", self.0)
-    }
-
-    fn visit_u64<E: de::Error>(self, index: u64) -> Result<(), E> {
-        match index {
-            0 => Ok(()),
-            _ => Err(E::invalid_value(de::Unexpected::Unsigned(index), &self)),
-        }
-    }
-
-    fn visit_str<E: de::Error>(self, name: &str) -> Result<(), E> {
-        if name == self.0 {
-            return Ok(());
-        }
-        let expected = self.0;
-        Err(E::custom(format_args!(
-            "the save holds `{name}` where the code runs `{expected}`"
-        )))
-    }
-
-    fn visit_bytes<E: de::Error>(self, name: &[u8]) -> Result<(), E> {
-        self.visit_str(&alloc::string::String::from_utf8_lossy(name))
-    }
-}
-
 /// Reads the locals of whichever state was saved, and gives its index.
-struct AnyState<'p, P> {
+fn fill<'de, P: Parts, D: Deserializer<'de>>(
+    from: D,
+    function: &'static Function,
     table: &'static Table,
-    parts: &'p mut P,
-}
-
-impl<'de, P: Parts> DeserializeSeed<'de> for AnyState<'_, P> {
-    type Value = usize;
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<usize, D::Error> {
-        from.deserialize_enum(STATE, self.table.saved_as, self)
+    parts: &mut WithWait<P>,
+    defaults: Defaults<P>,
+) -> Result<usize, D::Error> {
+    match own::reader(&from) {
+        Some(save) => match fill_from_save(save, function, table, parts, defaults) {
+            Ok(index) => Ok(index),
+            Err(error) => Err(own::refused(error)),
+        },
+        None => alone::fill(from, function, table, parts),
     }
 }
 
-impl<'de, P: Parts> Visitor<'de> for AnyState<'_, P> {
-    type Value = usize;
+pub(super) fn fill_from_save<P: Parts>(
+    from: ValueDeserializer<'_>,
+    function: &'static Function,
+    table: &'static Table,
+    parts: &mut WithWait<P>,
+    defaults: Defaults<P>,
+) -> Result<usize, ValueError> {
+    let mut slots = Filling {
+        table,
+        parts,
+        defaults,
+    };
+    from.machine(function, &mut slots)
+}
 
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a state of a function")
+struct Filling<'p, P> {
+    table: &'static Table,
+    parts: &'p mut WithWait<P>,
+    defaults: Defaults<P>,
+}
+
+impl<P: Parts> Slots for Filling<'_, P> {
+    fn held(&self, index: usize) -> Option<(&'static [&'static str], &'static [usize])> {
+        match held(self.table, index, WithWait::<P>::is_absent) {
+            Some(&Held(names, numbers)) => Some((names, numbers)),
+            None => None,
+        }
     }
 
-    fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<usize, A::Error> {
-        let Self { table, parts } = self;
-        let (index, variant) = data.variant_seed(Name::State(table))?;
-        let absent = |held: &Held| {
-            let mut found = FindAbsent(0);
-            for &number in held.1 {
-                let Ok(()) = parts.fill(number, &mut found);
-            }
-            found.0
-        };
-        match table.saved(index, absent) {
-            Some(held) => variant.struct_variant(held.0, OneState { held, parts })?,
-            None => variant.unit_variant()?,
-        }
-        Ok(index)
+    fn fill(&mut self, number: usize, mut from: ValueDeserializer<'_>) -> Result<(), ValueError> {
+        self.parts.fill(number, &mut from)
+    }
+
+    fn fill_in(&mut self, number: usize) -> bool {
+        WithWait::<P>::is_absent(number) || (self.defaults)(number, &mut self.parts.1)
     }
 }
 
-/// Finds a state or a local, by its name or its position.
-#[derive(Clone, Copy)]
-enum Name {
-    State(&'static Table),
-    Local(&'static Held),
-}
+impl Source for ValueDeserializer<'_> {
+    type Error = ValueError;
 
-impl<'de> DeserializeSeed<'de> for Name {
-    type Value = usize;
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<usize, D::Error> {
-        from.deserialize_identifier(self)
-    }
-}
-
-impl Visitor<'_> for Name {
-    type Value = usize;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::State(table) => write!(f, "one of {} states", table.held.len() + 1),
-            Self::Local(held) => write!(f, "one of {} locals", held.0.len()),
-        }
-    }
-
-    fn visit_u64<E: de::Error>(self, position: u64) -> Result<usize, E> {
-        let count = match self {
-            Self::State(table) => table.held.len() + 1,
-            Self::Local(held) => held.0.len(),
-        };
-        match usize::try_from(position) {
-            Ok(position) if position < count => Ok(position),
-            _ => Err(E::invalid_value(de::Unexpected::Unsigned(position), &self)),
-        }
-    }
-
-    fn visit_str<E: de::Error>(self, name: &str) -> Result<usize, E> {
-        let among = |names: &[&str]| names.iter().position(|known| *known == name);
-        match self {
-            Self::State(table) => match among(table.saved_as) {
-                Some(index) if index <= table.held.len() => Ok(index),
-                Some(alias) => Ok(table.aliases[alias - table.held.len() - 1]),
-                None => Err(E::unknown_variant(name, table.saved_as)),
-            },
-            Self::Local(held) => among(held.0).ok_or_else(|| E::unknown_field(name, held.0)),
-        }
-    }
-
-    fn visit_bytes<E: de::Error>(self, name: &[u8]) -> Result<usize, E> {
-        self.visit_str(&alloc::string::String::from_utf8_lossy(name))
-    }
-}
-
-/// Fills the part of each local that one state holds.
-struct OneState<'p, P> {
-    held: &'static Held,
-    parts: &'p mut P,
-}
-
-impl<'de, P: Parts> Visitor<'de> for OneState<'_, P> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the locals of a state")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let Held(names, numbers) = *self.held;
-        for (name, &number) in names.iter().zip(numbers) {
-            let mut source = InList(&mut list, name, PhantomData);
-            self.parts.fill(number, &mut source)?;
-        }
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let Held(names, numbers) = *self.held;
-        let mut count = 0;
-        while let Some(position) = map.next_key_seed(Name::Local(self.held))? {
-            let mut source = InMap(&mut map, names[position], PhantomData);
-            self.parts.fill(numbers[position], &mut source)?;
-            count += 1;
-        }
-        if count < names.len() {
-            for (name, &number) in names.iter().zip(numbers) {
-                self.parts.fill(number, &mut Missing(name, PhantomData))?;
-            }
-        }
+    #[inline]
+    fn fill<T: DeserializeOwned>(&mut self, part: &mut Option<T>) -> Result<(), ValueError> {
+        *part = Some(T::deserialize(*self)?);
         Ok(())
     }
 }
 
-/// Counts the locals that are absent.
-struct FindAbsent(usize);
+/// How a machine's type remembers its [`Defaults`].
+pub trait HasDefaults<P> {
+    const DEFAULTS: Defaults<P>;
+}
 
-impl Source for FindAbsent {
-    type Error = core::convert::Infallible;
+impl<P> HasDefaults<P> for () {
+    const DEFAULTS: Defaults<P> = |_, _| false;
+}
 
-    fn fill<T: DeserializeOwned>(&mut self, _: &mut Option<T>) -> Result<(), Self::Error> {
-        self.0 += usize::from(is_absent::<T>());
-        Ok(())
+impl<P, F: Fn(usize, &mut P) -> bool + Copy + Send + Sync> HasDefaults<P> for Stateless<F> {
+    const DEFAULTS: Defaults<P> = |number, parts| Self::again().get()(number, parts);
+}
+
+/// Only the function knows the types of its locals, so their defaults stand in a closure there.
+#[inline]
+pub fn with_defaults<S: Load, B, F: Fn(usize, &mut S::Parts) -> bool + Copy + Send + Sync>(
+    Machine { state, body, .. }: Machine<S, B>,
+    _defaults: F,
+) -> Machine<S, B, Stateless<F>> {
+    let defaults = PhantomData;
+    Machine {
+        state,
+        body,
+        defaults,
     }
 }
 
-struct InList<'a, 'de, A>(&'a mut A, &'static str, PhantomData<&'de ()>);
-
-impl<'de, A: SeqAccess<'de>> Source for InList<'_, 'de, A> {
-    type Error = A::Error;
-
-    fn fill<T: DeserializeOwned>(&mut self, part: &mut Option<T>) -> Result<(), A::Error> {
-        *part = self.0.next_element()?;
-        match part {
-            Some(_) => Ok(()),
-            None => Err(de::Error::missing_field(self.1)),
+impl<'de, S, B, F> Deserialize<'de> for Machine<S, B, F>
+where
+    S: Load<Parts: Parts>,
+    B: Copy + Send + Sync,
+    F: HasDefaults<S::Parts>,
+{
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        match deserialize(from, F::DEFAULTS) {
+            Ok(state) => Ok(Self {
+                state,
+                body: Stateless::again().get(),
+                defaults: PhantomData,
+            }),
+            Err(error) => Err(error),
         }
-    }
-}
-
-struct InMap<'a, 'de, A>(&'a mut A, &'static str, PhantomData<&'de ()>);
-
-impl<'de, A: MapAccess<'de>> Source for InMap<'_, 'de, A> {
-    type Error = A::Error;
-
-    fn fill<T: DeserializeOwned>(&mut self, part: &mut Option<T>) -> Result<(), A::Error> {
-        if part.is_some() {
-            return Err(de::Error::duplicate_field(self.1));
-        }
-        *part = Some(self.0.next_value()?);
-        Ok(())
-    }
-}
-
-/// A local that was not written. Some formats leave out a `None`, so only an `Option` may be.
-struct Missing<E>(&'static str, PhantomData<E>);
-
-impl<E: de::Error> Source for Missing<E> {
-    type Error = E;
-
-    fn fill<T: DeserializeOwned>(&mut self, part: &mut Option<T>) -> Result<(), E> {
-        if part.is_none() {
-            *part = Some(T::deserialize(Self(self.0, PhantomData))?);
-        }
-        Ok(())
-    }
-}
-
-impl<'de, E: de::Error> Deserializer<'de> for Missing<E> {
-    type Error = E;
-
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, E> {
-        Err(E::missing_field(self.0))
-    }
-
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, E> {
-        visitor.visit_none()
-    }
-
-    serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
-        unit_struct newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
     }
 }

@@ -7,7 +7,8 @@ use super::super::cursor::is_absent;
 use super::super::locals::{Local, Locals, Visitor};
 use super::super::machine::Machine;
 use super::super::{Plain, State};
-use super::{STATE, WRAPPER};
+use crate::save::patch::{STATE, WRAPPER};
+use crate::save::value::{ValueError, ValueSerializer, own};
 
 pub enum Saving {}
 
@@ -18,20 +19,37 @@ impl<T: Serialize> Local<Saving> for T {
     }
 }
 
-pub fn serialize<S, T>(state: &S, to: T) -> Result<T::Ok, T::Error>
+pub fn serialize<S, T>(state: &S, mut to: T) -> Result<T::Ok, T::Error>
 where
     S: State + Locals<Saving>,
     T: Serializer,
 {
-    to.serialize_newtype_variant(WRAPPER, 0, S::DIAGRAM.name, &Variant(state))
+    match own::writer(&mut to) {
+        Some(save) => {
+            let outcome = pack(state, save);
+            own::written(to, outcome)
+        }
+        None => to.serialize_newtype_variant(WRAPPER, 0, S::DIAGRAM.name, &Variant(state)),
+    }
 }
 
-pub(super) struct Variant<'s, S>(pub &'s S);
+/// Writes a state to a save.
+pub fn pack<S: State + Locals<Saving>>(
+    state: &S,
+    mut to: ValueSerializer<'_>,
+) -> Result<(), ValueError> {
+    let (inside, wrapper) = to.open_machine(S::FUNCTION)?;
+    Variant(state).serialize(inside)?;
+    to.close_machine(wrapper);
+    Ok(())
+}
+
+struct Variant<'s, S>(&'s S);
 
 impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
     fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
         let index = self.0.index();
-        let name = S::TABLE.saved_as[index];
+        let name = S::FUNCTION.states[index];
         let mut absent = CountAbsent(0);
         let count = |_: &_| {
             self.0.visit(&mut absent);
@@ -89,7 +107,7 @@ impl<T: SerializeStructVariant> Visitor for Fields<T> {
     }
 }
 
-impl<S: State + Locals<Saving>, B> Serialize for Machine<S, B> {
+impl<S: State + Locals<Saving>, B, F> Serialize for Machine<S, B, F> {
     fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
         serialize(&self.state, to)
     }

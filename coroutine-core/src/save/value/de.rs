@@ -1,95 +1,137 @@
 //! Reads any `Deserialize` type from a value, and refuses a value of another kind or range.
 
-use serde::de::value::BorrowedStrDeserializer;
-use serde::de::{
-    DeserializeSeed, Deserializer, EnumAccess, Error, Expected, MapAccess, SeqAccess, Unexpected,
-    VariantAccess, Visitor,
-};
+use serde::de::{Deserializer, Error, Expected, Unexpected, Visitor};
 
-use super::boxed::{self, BOXED};
-use super::encoding::{Items, Node, Writer};
-use super::{MAX_DEPTH, VERBATIM, ValueError, float, machine};
+use super::access::{List, Map, Variant};
+use super::encoding::{Entries, Node, Raw, Shapes};
+use super::{MAX_DEPTH, ValueError, float};
+use crate::save::patch::{CAPTURES, PART, Scope};
 
-type Read<T> = Result<T, ValueError>;
+pub(in crate::save) type Read<T> = Result<T, ValueError>;
 
+/// The deserializer of a save.
 #[derive(Clone, Copy)]
-pub(super) struct ValueDeserializer<'de> {
-    node: Node<'de>,
-    depth: u16,
+pub struct ValueDeserializer<'de> {
+    pub(in crate::save) raw: Raw<'de>,
+    pub(in crate::save) scope: &'de Scope<'de>,
+    pub(in crate::save) depth: u16,
     /// Whether a machine found right here is going to be resumed.
-    resumed: bool,
+    pub(in crate::save) resumed: bool,
 }
 
 impl<'de> ValueDeserializer<'de> {
-    pub(super) fn root(node: Node<'de>) -> Self {
+    pub(in crate::save) fn root(raw: Raw<'de>, scope: &'de Scope<'de>) -> Self {
         Self {
-            node,
+            raw,
+            scope,
             depth: 0,
             resumed: true,
         }
     }
 
-    pub(super) fn at(node: Node<'de>, depth: u16, resumed: bool) -> Self {
-        Self {
-            node,
-            depth,
-            resumed,
+    #[inline]
+    pub(in crate::save) fn shapes(&self) -> &'de Shapes<'de> {
+        &self.scope.load.shapes
+    }
+
+    #[inline]
+    fn node(&self) -> Read<Node<'de>> {
+        self.raw.node(self.shapes())
+    }
+
+    /// The same a level down. Options and newtypes count, though they may take up no input: a
+    /// recursive type could otherwise descend for ever on the spot.
+    #[inline]
+    pub(in crate::save) fn below(self) -> Read<Self> {
+        match self.depth {
+            MAX_DEPTH => Err(ValueError::too_deep()),
+            depth => Ok(Self {
+                depth: depth + 1,
+                resumed: false,
+                ..self
+            }),
         }
     }
 
-    fn part(node: Node<'de>, depth: u16) -> Self {
-        Self {
-            node,
-            depth,
-            resumed: false,
-        }
+    /// Another value at the same depth.
+    #[inline]
+    pub(in crate::save) fn at(self, raw: Raw<'de>) -> Self {
+        Self { raw, ..self }
     }
 
-    /// The depth of this value's parts. Options and newtypes count, though they may take up no
-    /// input: a recursive type could otherwise descend for ever on the spot.
-    fn below(&self) -> Read<u16> {
-        if self.depth == MAX_DEPTH {
-            return Err(ValueError::too_deep());
-        }
-        Ok(self.depth + 1)
-    }
-
-    fn mismatch(&self, expected: &dyn Expected) -> ValueError {
-        let found = match self.node {
-            Node::Null => Unexpected::Other("nothing"),
-            Node::Bool(value) => Unexpected::Bool(value),
-            Node::Unsigned(number) => {
+    #[cold]
+    pub(in crate::save) fn mismatch(&self, expected: &dyn Expected) -> ValueError {
+        let found = match self.node() {
+            Err(error) => return error,
+            Ok(Node::Null) => Unexpected::Other("nothing"),
+            Ok(Node::Bool(value)) => Unexpected::Bool(value),
+            Ok(Node::Unsigned(number)) => {
                 u64::try_from(number).map_or(Unexpected::Other("integer"), Unexpected::Unsigned)
             }
-            Node::Negative(number) => {
+            Ok(Node::Negative(number)) => {
                 i64::try_from(number).map_or(Unexpected::Other("integer"), Unexpected::Signed)
             }
-            Node::F32(number) => Unexpected::Float(float::widen(number)),
-            Node::F64(number) => Unexpected::Float(number),
-            Node::Char(character) => Unexpected::Char(character),
-            Node::String(text) => Unexpected::Str(text),
-            Node::Bytes(bytes) => Unexpected::Bytes(bytes),
-            Node::Some(_) => Unexpected::Option,
-            Node::List(_) => Unexpected::Seq,
-            Node::Map(_) => Unexpected::Map,
+            Ok(Node::F32(number)) => Unexpected::Float(float::widen(number)),
+            Ok(Node::F64(number)) => Unexpected::Float(number),
+            Ok(Node::Char(character)) => Unexpected::Char(character),
+            Ok(Node::String(text)) => Unexpected::Str(text),
+            Ok(Node::Bytes(bytes)) => Unexpected::Bytes(bytes),
+            Ok(Node::Some(_)) => Unexpected::Option,
+            Ok(Node::List(_)) => Unexpected::Seq,
+            Ok(Node::Map(_)) => Unexpected::Map,
         };
         ValueError::custom(format_args!(
             "expected {expected}, but the save has {found}"
         ))
     }
 
+    #[inline]
+    pub(in crate::save) fn entries(&self, expected: &dyn Expected) -> Read<Entries<'de>> {
+        (self.raw.entries(self.shapes())?).ok_or_else(|| self.mismatch(expected))
+    }
+
+    #[inline]
+    pub(in crate::save) fn variant(
+        &self,
+        expected: &dyn Expected,
+    ) -> Read<(&'de str, Option<Raw<'de>>)> {
+        (self.raw.variant(self.shapes())?).ok_or_else(|| self.mismatch(expected))
+    }
+
     /// A whole number that a float of so many `digits` holds exactly. Tools write `1.0` as `1`.
-    fn exact_float(&self, digits: u32) -> Option<f64> {
-        match self.node {
+    fn exact_float(node: Node<'_>, digits: u32) -> Option<f64> {
+        match node {
             Node::Unsigned(number) if number <= 1 << digits => Some(number as f64),
             Node::Negative(number) if number >= -1 << digits => Some(number as f64),
             _ => None,
         }
     }
 
+    fn single(&self, expected: &dyn Expected) -> Read<f32> {
+        let number = match self.node()? {
+            Node::F32(number) => Some(number),
+            Node::F64(number) => float::narrow(number),
+            other => Self::exact_float(other, f32::MANTISSA_DIGITS).and_then(float::narrow),
+        };
+        number.ok_or_else(|| self.mismatch(expected))
+    }
+
+    fn double(&self, expected: &dyn Expected) -> Read<f64> {
+        let number = match self.node()? {
+            Node::F32(number) => Some(float::widen(number)),
+            Node::F64(number) => Some(number),
+            other => Self::exact_float(other, f64::MANTISSA_DIGITS),
+        };
+        number.ok_or_else(|| self.mismatch(expected))
+    }
+
+    #[inline]
     fn integer<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        if let Some(small) = self.raw.small_unsigned() {
+            return visitor.visit_u64(small);
+        }
         // Most visitors know nothing of 128 bits.
-        match self.node {
+        match self.node()? {
             Node::Unsigned(number) => match u64::try_from(number) {
                 Ok(small) => visitor.visit_u64(small),
                 Err(_) => visitor.visit_u128(number),
@@ -102,14 +144,12 @@ impl<'de> ValueDeserializer<'de> {
         }
     }
 
-    fn list<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        let Node::List(items) = self.node else {
+    pub(super) fn list<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        let Node::List(items) = self.node()? else {
             return Err(self.mismatch(&visitor));
         };
-        let mut list = List {
-            items,
-            depth: self.below()?,
-        };
+        let item = self.below()?;
+        let mut list = List { items, item };
         let read = visitor.visit_seq(&mut list);
         if read.is_ok() && !list.items.is_empty() {
             return Err(ValueError::invalid_length(items.count()?, &"fewer items"));
@@ -117,54 +157,26 @@ impl<'de> ValueDeserializer<'de> {
         read
     }
 
-    fn map<V: Visitor<'de>>(self, keys: Keys<'de>, visitor: V) -> Read<V::Value> {
-        let Node::Map(items) = self.node else {
-            return Err(self.mismatch(&visitor));
-        };
+    pub(super) fn map<V: Visitor<'de>>(self, is_struct: bool, visitor: V) -> Read<V::Value> {
+        let entries = self.entries(&visitor)?;
         let mut map = Map {
-            items,
-            depth: self.below()?,
-            keys,
+            entries,
+            value: self.below()?,
+            is_struct,
             name: "",
         };
         let read = visitor.visit_map(&mut map);
-        if read.is_ok() && !map.items.is_empty() {
-            let entries = items.count()? / 2;
-            return Err(ValueError::invalid_length(entries, &"fewer entries"));
+        if read.is_ok() && !map.entries.is_empty() {
+            let count = entries.count()?;
+            return Err(ValueError::invalid_length(count, &"fewer entries"));
         }
         read
-    }
-
-    fn variant(
-        self,
-        enum_name: &str,
-        known: &[&str],
-        expected: &dyn Expected,
-    ) -> Read<Variant<'de>> {
-        let (name, payload) = match self.node {
-            Node::String(name) => (name, None),
-            Node::Map(mut items) => match items.next_entry()? {
-                Some((Node::String(name), node)) if items.is_empty() => {
-                    (name, Some(Self { node, ..self }))
-                }
-                _ => return Err(self.mismatch(expected)),
-            },
-            _ => return Err(self.mismatch(expected)),
-        };
-        let of = match enum_name {
-            machine::WRAPPER => Enum::Wrapper,
-            machine::STATE => {
-                machine::check_state(name, known, self.resumed).map(|()| Enum::State)?
-            }
-            machine::PART => Enum::Part,
-            _ => Enum::Other,
-        };
-        Ok(Variant { of, name, payload })
     }
 }
 
 macro_rules! forward {
     ($target:ident: $($method:ident)*) => {$(
+        #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
             self.$target(visitor)
         }
@@ -182,7 +194,7 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
     forward!(deserialize_any: deserialize_identifier);
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node {
+        match self.node()? {
             Node::Null => visitor.visit_unit(),
             Node::Bool(value) => visitor.visit_bool(value),
             Node::Unsigned(_) | Node::Negative(_) => self.integer(visitor),
@@ -193,26 +205,26 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
             Node::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
             Node::Some(_) => self.deserialize_option(visitor),
             Node::List(_) => self.list(visitor),
-            Node::Map(_) => self.map(Keys::Any, visitor),
+            Node::Map(_) => self.map(false, visitor),
         }
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node {
+        match self.node()? {
             Node::Bool(value) => visitor.visit_bool(value),
             _ => Err(self.mismatch(&visitor)),
         }
     }
 
     fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node {
+        match self.node()? {
             Node::Unsigned(number) => visitor.visit_u128(number),
             _ => Err(self.mismatch(&visitor)),
         }
     }
 
     fn deserialize_i128<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node {
+        match self.node()? {
             Node::Negative(number) => visitor.visit_i128(number),
             Node::Unsigned(number) if number.cast_signed() >= 0 => {
                 visitor.visit_i128(number.cast_signed())
@@ -222,40 +234,24 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
     }
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        let number = match self.node {
-            Node::F32(number) => Some(number),
-            Node::F64(number) => float::narrow(number),
-            _ => self
-                .exact_float(f32::MANTISSA_DIGITS)
-                .and_then(float::narrow),
-        };
-        match number {
-            Some(number) => visitor.visit_f32(number),
-            None => Err(self.mismatch(&visitor)),
-        }
+        let number = self.single(&visitor)?;
+        visitor.visit_f32(number)
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        let number = match self.node {
-            Node::F32(number) => Some(float::widen(number)),
-            Node::F64(number) => Some(number),
-            _ => self.exact_float(f64::MANTISSA_DIGITS),
-        };
-        match number {
-            Some(number) => visitor.visit_f64(number),
-            None => Err(self.mismatch(&visitor)),
-        }
+        let number = self.double(&visitor)?;
+        visitor.visit_f64(number)
     }
 
     fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node {
+        match self.node()? {
             Node::Char(character) => visitor.visit_char(character),
             _ => Err(self.mismatch(&visitor)),
         }
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node {
+        match self.node()? {
             Node::String(text) => visitor.visit_borrowed_str(text),
             _ => Err(self.mismatch(&visitor)),
         }
@@ -263,42 +259,36 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
         // Some types ask for bytes whichever of these they wrote, since JSON has no bytes.
-        match self.node {
+        match self.node()? {
             Node::Bytes(_) | Node::String(_) | Node::List(_) => self.deserialize_any(visitor),
             _ => Err(self.mismatch(&visitor)),
         }
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        let node = match self.node {
+        let held = match self.node()? {
             Node::Null => return visitor.visit_none(),
-            Node::Some(bytes) => Node::whole(bytes)?,
-            other => other,
+            Node::Some(held) => held,
+            _ => self.raw,
         };
-        visitor.visit_some(Self::part(node, self.below()?))
+        visitor.visit_some(self.below()?.at(held))
     }
 
+    #[inline]
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node {
-            Node::Null => visitor.visit_unit(),
-            _ => Err(self.mismatch(&"nothing")),
+        if self.raw.bytes() != Raw::NULL.bytes() {
+            return Err(self.mismatch(&"nothing"));
         }
+        visitor.visit_unit()
     }
 
+    #[inline]
     fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Read<V::Value> {
         self.deserialize_unit(visitor)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Read<V::Value> {
-        if name == BOXED {
-            return visitor.visit_byte_buf(boxed::hand_over(self.node, self.depth, self.resumed));
-        }
-        if name == VERBATIM {
-            let mut writer = Writer::default();
-            writer.push(self.node);
-            return visitor.visit_byte_buf(writer.finish());
-        }
-        visitor.visit_newtype_struct(Self::part(self.node, self.below()?))
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Read<V::Value> {
+        visitor.visit_newtype_struct(self.below()?)
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Read<V::Value> {
@@ -315,175 +305,38 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        self.map(Keys::Any, visitor)
+        self.map(false, visitor)
     }
 
+    #[inline]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         name: &str,
-        fields: &[&str],
+        fields: &'static [&'static str],
         visitor: V,
     ) -> Read<V::Value> {
-        if let (machine::CAPTURES, Node::Map(locals)) = (name, self.node) {
-            machine::check_locals("its `until!` or `tween!`", locals, fields)?;
+        if name == CAPTURES {
+            return visitor.visit_seq(self.clones(fields)?);
         }
-        self.map(Keys::Fields, visitor)
+        self.map(true, visitor)
     }
 
+    #[inline]
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        name: &str,
-        variants: &[&'static str],
+        enum_name: &str,
+        _: &[&str],
         visitor: V,
     ) -> Read<V::Value> {
-        let variant = match variants {
-            // At the root it is the registry that names a machine.
-            [function] if self.depth == 0 && name == machine::WRAPPER => Variant {
-                of: Enum::Root,
-                name: function,
-                payload: Some(self),
-            },
-            _ => self.variant(name, variants, &visitor)?,
-        };
-        visitor.visit_enum(variant)
+        let (name, payload) = self.variant(&visitor)?;
+        visitor.visit_enum(Variant {
+            name,
+            payload: payload.map(|raw| self.at(raw)),
+            is_part: enum_name == PART,
+        })
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
         visitor.visit_unit()
-    }
-}
-
-struct List<'de> {
-    items: Items<'de>,
-    depth: u16,
-}
-
-impl<'de> SeqAccess<'de> for List<'de> {
-    type Error = ValueError;
-
-    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Read<Option<T::Value>> {
-        let Some(node) = self.items.next()? else {
-            return Ok(None);
-        };
-        seed.deserialize(ValueDeserializer::part(node, self.depth))
-            .map(Some)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Keys<'de> {
-    Any,
-    /// Names only, since a derive would take a number for a field's position.
-    Fields,
-    LocalsOf(&'de str),
-}
-
-struct Map<'de> {
-    items: Items<'de>,
-    depth: u16,
-    keys: Keys<'de>,
-    /// The last key that was a string.
-    name: &'de str,
-}
-
-impl<'de> MapAccess<'de> for Map<'de> {
-    type Error = ValueError;
-
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Read<Option<K::Value>> {
-        let Some(node) = self.items.next()? else {
-            return Ok(None);
-        };
-        let key = ValueDeserializer::part(node, self.depth);
-        match node {
-            Node::String(name) => self.name = name,
-            _ if self.keys == Keys::Any => {}
-            _ => return Err(key.mismatch(&"the name of a field")),
-        }
-        seed.deserialize(key).map(Some)
-    }
-
-    fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Read<T::Value> {
-        let mut value = ValueDeserializer::part(self.items.node()?, self.depth);
-        value.resumed = matches!(self.keys, Keys::LocalsOf(_)) && self.name == machine::WAITING;
-        seed.deserialize(value).map_err(|error| match self.keys {
-            Keys::Any => error,
-            Keys::Fields => error.in_field(self.name),
-            Keys::LocalsOf(state) => error.in_local(state, self.name),
-        })
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Enum {
-    /// The wrapper of the outermost machine, which is not in the value.
-    Root,
-    Wrapper,
-    State,
-    Part,
-    Other,
-}
-
-struct Variant<'de> {
-    of: Enum,
-    name: &'de str,
-    /// At the enum's own depth.
-    payload: Option<ValueDeserializer<'de>>,
-}
-
-impl<'de> Variant<'de> {
-    fn payload(&self) -> Read<ValueDeserializer<'de>> {
-        self.payload.ok_or_else(|| {
-            ValueError::custom(format_args!("the save lacks what `{}` holds", self.name))
-        })
-    }
-}
-
-impl<'de> EnumAccess<'de> for Variant<'de> {
-    type Error = ValueError;
-    type Variant = Self;
-
-    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Read<(V::Value, Self)> {
-        let name = BorrowedStrDeserializer::<ValueError>::new(self.name);
-        Ok((seed.deserialize(name)?, self))
-    }
-}
-
-impl<'de> VariantAccess<'de> for Variant<'de> {
-    type Error = ValueError;
-
-    fn unit_variant(self) -> Read<()> {
-        match self.payload {
-            None => Ok(()),
-            Some(payload) => Err(payload.mismatch(&"a variant that holds nothing")),
-        }
-    }
-
-    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Read<T::Value> {
-        let mut payload = self.payload()?;
-        if self.of != Enum::Root {
-            payload.depth = payload.below()?;
-            payload.resumed =
-                self.of == Enum::Part || (self.of == Enum::Wrapper && payload.resumed);
-        }
-        seed.deserialize(payload).map_err(|error| match self.of {
-            Enum::Wrapper => error.in_nested(self.name),
-            _ => error,
-        })
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Read<V::Value> {
-        self.payload()?.list(visitor)
-    }
-
-    fn struct_variant<V: Visitor<'de>>(self, fields: &[&str], visitor: V) -> Read<V::Value> {
-        let payload = self.payload()?;
-        let keys = match (self.of, payload.node) {
-            (Enum::State, Node::Map(locals)) => {
-                machine::check_locals(format_args!("state `{}`", self.name), locals, fields)?;
-                Keys::LocalsOf(self.name)
-            }
-            _ => Keys::Fields,
-        };
-        payload.map(keys, visitor)
     }
 }

@@ -1,4 +1,4 @@
-//! The bytes of a value. They are part of format version 1, and may never change.
+//! The bytes of a value. They are part of the formats, and may never change.
 //!
 //! A value is a tag and then its payload. Whatever has no fixed size is led by its length in bytes,
 //! so it can be skipped unread, and no length can claim more than the input holds.
@@ -7,23 +7,76 @@ use alloc::vec::Vec;
 
 use super::ValueError;
 
-const NULL: u8 = 0;
-const FALSE: u8 = 1;
-const TRUE: u8 = 2;
-const UNSIGNED: u8 = 3;
-const NEGATIVE: u8 = 4;
-const F32: u8 = 5;
-const F64: u8 = 6;
-const CHAR: u8 = 7;
-const STRING: u8 = 8;
-const BYTES: u8 = 9;
-const SOME: u8 = 10;
-const LIST: u8 = 11;
-const MAP: u8 = 12;
+pub(super) const NULL: u8 = 0;
+pub(super) const FALSE: u8 = 1;
+pub(super) const TRUE: u8 = 2;
+pub(super) const UNSIGNED: u8 = 3;
+pub(super) const NEGATIVE: u8 = 4;
+pub(super) const F32: u8 = 5;
+pub(super) const F64: u8 = 6;
+pub(super) const CHAR: u8 = 7;
+pub(super) const STRING: u8 = 8;
+pub(super) const BYTES: u8 = 9;
+pub(super) const SOME: u8 = 10;
+pub(super) const LIST: u8 = 11;
+pub(super) const MAP: u8 = 12;
+/// From format 2 on: a string that is the one name of a shape.
+pub(super) const NAME: u8 = 13;
+/// A map whose keys are the names of a shape.
+pub(super) const RECORD: u8 = 14;
+/// This tag and those above it are records of the shapes from 0 on.
+pub(super) const FIRST_SHAPE: u8 = 15;
+
+/// A name is written once and may be used any number of times, so a long one could swell a save.
+pub(super) const MAX_NAME: usize = 1024;
+
+type Read<T> = Result<T, ValueError>;
+
+/// The lists of names that a save's records share.
+#[derive(Default)]
+pub(in crate::save) struct Shapes<'a>(Vec<Vec<&'a str>>);
+
+impl<'a> Shapes<'a> {
+    /// The written form of no names and no shapes.
+    pub(in crate::save) const NONE: &'static [u8] = &[0, 0];
+
+    pub(in crate::save) fn read(from: &mut Items<'a>) -> Read<Self> {
+        let names = from.list(|from| match from.text()? {
+            name if name.len() <= MAX_NAME => Ok(name),
+            _ => Err(malformed("a name is too long")),
+        })?;
+        let name = |from: &mut Items<'a>| {
+            let name = names.get(from.number::<usize>()?).copied();
+            name.ok_or_else(|| malformed("a name is not listed"))
+        };
+        from.list(|from| from.list(name)).map(Self)
+    }
+
+    #[inline]
+    fn get(&self, number: usize) -> Read<&[&'a str]> {
+        match self.0.get(number) {
+            Some(names) => Ok(names),
+            None => Err(malformed("a shape is not listed")),
+        }
+    }
+
+    /// The one name of a shape.
+    #[inline]
+    fn name(&self, number: usize) -> Read<&'a str> {
+        match self.get(number)? {
+            &[name] => Ok(name),
+            _ => Err(malformed("a shape is used as a name")),
+        }
+    }
+}
+
+/// The bytes of exactly one value, of which only the extent has been checked.
+#[derive(Clone, Copy)]
+pub(in crate::save) struct Raw<'a>(&'a [u8]);
 
 /// The outermost layer of a value.
 #[derive(Clone, Copy)]
-pub(super) enum Node<'a> {
+pub(in crate::save) enum Node<'a> {
     /// `None`, `()` or a unit struct.
     Null,
     Bool(bool),
@@ -36,53 +89,181 @@ pub(super) enum Node<'a> {
     String(&'a str),
     Bytes(&'a [u8]),
     /// A `Some` of a `Null` or of another of these. Any other `Some` is just what it holds.
-    Some(&'a [u8]),
+    Some(Raw<'a>),
     List(Items<'a>),
-    /// Keys and values in turn. Also a struct, and a variant with its name as the only key.
-    Map(Items<'a>),
+    /// Also a struct, and a variant with its name as the only key.
+    Map(Entries<'a>),
 }
 
-impl<'a> Node<'a> {
+impl Node<'_> {
     pub(super) fn signed(number: i128) -> Self {
         u128::try_from(number).map_or(Self::Negative(number), Self::Unsigned)
     }
+}
 
-    /// Reads bytes that hold exactly one value.
-    pub(super) fn whole(bytes: &'a [u8]) -> Result<Self, ValueError> {
+impl<'a> Raw<'a> {
+    /// Stands for a value that a save lacks. It fits no type.
+    pub(in crate::save) const MISSING: Self = Self(&[]);
+    pub(in crate::save) const NULL: Self = Self(&[NULL]);
+
+    /// `{"captures": {}, "at": null}`: an `until!` with no clones.
+    pub(in crate::save) const CONDITION: Self = Self(b"\x0c\x11\x08\x08captures\x0c\0\x08\x02at\0");
+
+    pub(in crate::save) fn whole(bytes: &'a [u8]) -> Read<Self> {
         let mut items = Items(bytes);
-        let node = items.node()?;
-        if items.is_empty() {
-            Ok(node)
-        } else {
-            Err(malformed("there are bytes after its end"))
+        let value = items.value()?;
+        items.end().map(|()| value)
+    }
+
+    pub(in crate::save) fn bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    pub(in crate::save) fn is_missing(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The short way for the commonest value.
+    #[inline]
+    pub(super) fn small_unsigned(self) -> Option<u64> {
+        match self.0 {
+            [UNSIGNED, digits @ ..] if digits.len() < 10 => {
+                Some((digits.iter().rev()).fold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Its entries, if it is a map.
+    #[inline]
+    pub(in crate::save) fn entries(self, shapes: &'a Shapes<'a>) -> Read<Option<Entries<'a>>> {
+        match *self.0 {
+            [tag @ FIRST_SHAPE..=u8::MAX, ..0x80, ref values @ ..] => Ok(Some(Entries {
+                names: shapes.get((tag - FIRST_SHAPE).into())?,
+                items: Items(values),
+            })),
+            _ => match self.node(shapes)? {
+                Node::Map(entries) => Ok(Some(entries)),
+                _ => Ok(None),
+            },
+        }
+    }
+
+    /// Its name and what it holds, if it has the form of a variant.
+    #[inline]
+    pub(in crate::save) fn variant(
+        self,
+        shapes: &'a Shapes<'a>,
+    ) -> Read<Option<(&'a str, Option<Self>)>> {
+        let Some(mut entries) = self.entries(shapes)? else {
+            return match self.node(shapes)? {
+                Node::String(name) => Ok(Some((name, None))),
+                _ => Ok(None),
+            };
+        };
+        Ok(match entries.next()? {
+            Some((key, value)) if entries.is_empty() => {
+                key.name(shapes)?.map(|name| (name, Some(value)))
+            }
+            _ => None,
+        })
+    }
+
+    /// The value under the key `name`, if it is a map that has one.
+    pub(in crate::save) fn field(self, name: &str, shapes: &'a Shapes<'a>) -> Read<Option<Self>> {
+        match self.entries(shapes)? {
+            Some(entries) => entries.find(name, shapes),
+            None => Ok(None),
+        }
+    }
+
+    pub(in crate::save) fn node(self, shapes: &'a Shapes<'a>) -> Read<Node<'a>> {
+        if self.is_missing() {
+            return Err(ValueError::missing());
+        }
+        let mut from = Items(self.0);
+        let [tag] = from.array()?;
+        let record = |names, mut from: Items<'a>| {
+            let items = Items(from.delimited()?);
+            Ok(Node::Map(Entries { names, items }))
+        };
+        Ok(match tag {
+            NULL => Node::Null,
+            FALSE => Node::Bool(false),
+            TRUE => Node::Bool(true),
+            UNSIGNED => Node::Unsigned(from.wide()?),
+            NEGATIVE => Node::Negative(!i128::try_from(from.wide()?).map_err(|_| too_large())?),
+            F32 => Node::F32(f32::from_le_bytes(from.array()?)),
+            F64 => Node::F64(f64::from_le_bytes(from.array()?)),
+            CHAR => Node::Char(
+                char::from_u32(from.number()?).ok_or_else(|| malformed("a `char` is invalid"))?,
+            ),
+            STRING => Node::String(from.text()?),
+            BYTES => Node::Bytes(from.delimited()?),
+            SOME => Node::Some(Self::whole(from.delimited()?)?),
+            LIST => Node::List(Items(from.delimited()?)),
+            MAP => return record(&[], from),
+            NAME => Node::String(shapes.name(from.number()?)?),
+            RECORD => return record(shapes.get(from.number()?)?, from),
+            FIRST_SHAPE.. => return record(shapes.get((tag - FIRST_SHAPE).into())?, from),
+        })
+    }
+}
+
+/// The key of an entry.
+#[derive(Clone, Copy)]
+pub(in crate::save) enum Key<'a> {
+    Field(&'a str),
+    Value(Raw<'a>),
+}
+
+impl<'a> Key<'a> {
+    pub(in crate::save) fn node(self, shapes: &'a Shapes<'a>) -> Read<Node<'a>> {
+        match self {
+            Self::Field(name) => Ok(Node::String(name)),
+            Self::Value(raw) => raw.node(shapes),
+        }
+    }
+
+    #[inline]
+    pub(in crate::save) fn name(self, shapes: &'a Shapes<'a>) -> Read<Option<&'a str>> {
+        match self {
+            Self::Field(name) => Ok(Some(name)),
+            Self::Value(raw) => match raw.node(shapes)? {
+                Node::String(name) => Ok(Some(name)),
+                _ => Ok(None),
+            },
         }
     }
 }
 
-/// The values of a list or map that are yet to be read.
-#[derive(Clone, Copy)]
-pub(super) struct Items<'a>(&'a [u8]);
+/// The entries of a map that are yet to be read: a value for each name, then keys and values in turn.
+#[derive(Clone, Copy, Default)]
+pub(in crate::save) struct Entries<'a> {
+    names: &'a [&'a str],
+    items: Items<'a>,
+}
 
-impl<'a> Items<'a> {
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+impl<'a> Entries<'a> {
+    #[inline]
+    pub(in crate::save) fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.items.is_empty()
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Node<'a>>, ValueError> {
-        if self.is_empty() {
-            return Ok(None);
-        }
-        self.node().map(Some)
+    #[inline]
+    pub(in crate::save) fn next(&mut self) -> Read<Option<(Key<'a>, Raw<'a>)>> {
+        let key = match self.names {
+            [name, rest @ ..] => {
+                self.names = rest;
+                Key::Field(name)
+            }
+            [] if self.items.is_empty() => return Ok(None),
+            [] => Key::Value(self.items.value()?),
+        };
+        Ok(Some((key, self.items.value()?)))
     }
 
-    pub(super) fn next_entry(&mut self) -> Result<Option<(Node<'a>, Node<'a>)>, ValueError> {
-        if self.is_empty() {
-            return Ok(None);
-        }
-        Ok(Some((self.node()?, self.node()?)))
-    }
-
-    pub(super) fn count(mut self) -> Result<usize, ValueError> {
+    pub(super) fn count(mut self) -> Read<usize> {
         let mut count = 0;
         while self.next()?.is_some() {
             count += 1;
@@ -90,49 +271,146 @@ impl<'a> Items<'a> {
         Ok(count)
     }
 
-    /// Reads a value that must be there.
-    pub(super) fn node(&mut self) -> Result<Node<'a>, ValueError> {
-        let [tag] = self.array()?;
-        Ok(match tag {
-            NULL => Node::Null,
-            FALSE => Node::Bool(false),
-            TRUE => Node::Bool(true),
-            UNSIGNED => Node::Unsigned(self.varint()?),
-            NEGATIVE => Node::Negative(!self.varint::<i128>()?),
-            F32 => Node::F32(f32::from_le_bytes(self.array()?)),
-            F64 => Node::F64(f64::from_le_bytes(self.array()?)),
-            CHAR => Node::Char(
-                char::from_u32(self.varint()?).ok_or_else(|| malformed("a `char` is invalid"))?,
-            ),
-            STRING => Node::String(
-                str::from_utf8(self.delimited()?)
-                    .map_err(|_| malformed("a string is not UTF-8"))?,
-            ),
-            BYTES => Node::Bytes(self.delimited()?),
-            SOME => Node::Some(self.delimited()?),
-            LIST => Node::List(Items(self.delimited()?)),
-            MAP => Node::Map(Items(self.delimited()?)),
-            _ => return Err(malformed("a value is of no known kind")),
-        })
+    /// Whether its keys are just `names`, in that order.
+    #[inline]
+    pub(in crate::save) fn has_keys(
+        mut self,
+        names: &[&str],
+        shapes: &'a Shapes<'a>,
+    ) -> Read<bool> {
+        if !self.names.is_empty() {
+            return Ok(self.names == names);
+        }
+        for name in names {
+            match self.next()? {
+                Some((key, _)) if key.name(shapes)? == Some(name) => {}
+                _ => return Ok(false),
+            }
+        }
+        Ok(self.is_empty())
     }
 
-    fn array<const N: usize>(&mut self) -> Result<[u8; N], ValueError> {
-        let (head, rest) = self.0.split_first_chunk().ok_or_else(cut_short)?;
-        self.0 = rest;
-        Ok(*head)
+    pub(in crate::save) fn find(
+        mut self,
+        name: &str,
+        shapes: &'a Shapes<'a>,
+    ) -> Read<Option<Raw<'a>>> {
+        while let Some((key, value)) = self.next()? {
+            if key.name(shapes)? == Some(name) {
+                return Ok(Some(value));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Bytes that are yet to be read: the values of a list, or the body of a save.
+#[derive(Clone, Copy, Default)]
+pub(in crate::save) struct Items<'a>(pub(in crate::save) &'a [u8]);
+
+impl<'a> Items<'a> {
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
-    fn delimited(&mut self) -> Result<&'a [u8], ValueError> {
-        let length = self.varint()?;
+    pub(in crate::save) fn end(self) -> Read<()> {
+        match self.0 {
+            [] => Ok(()),
+            _ => Err(malformed("there are bytes after its end")),
+        }
+    }
+
+    #[inline]
+    pub(in crate::save) fn next(&mut self) -> Read<Option<Raw<'a>>> {
+        if self.is_empty() {
+            return Ok(None);
+        }
+        self.value().map(Some)
+    }
+
+    pub(super) fn count(mut self) -> Read<usize> {
+        let mut count = 0;
+        while self.next()?.is_some() {
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    /// Splits off a value that must be there.
+    pub(in crate::save) fn value(&mut self) -> Read<Raw<'a>> {
+        let length = match *self.0 {
+            [STRING..=MAP | FIRST_SHAPE..=u8::MAX, short @ ..0x80, ..] => 2 + usize::from(short),
+            [NULL | FALSE | TRUE, ..] => 1,
+            [UNSIGNED | NEGATIVE | CHAR | NAME, ref digits @ ..] => {
+                let last = digits.iter().position(|&byte| byte < 0x80);
+                2 + last.ok_or_else(cut_short)?
+            }
+            [F32, ..] => 5,
+            [F64, ..] => 9,
+            _ => self.long_extent()?,
+        };
+        self.take(length).map(Raw)
+    }
+
+    #[cold]
+    fn long_extent(&self) -> Read<usize> {
+        let mut rest = *self;
+        if rest.array()? == [RECORD] {
+            rest.number::<usize>()?;
+        }
+        rest.delimited()?;
+        Ok(self.0.len() - rest.0.len())
+    }
+
+    #[inline]
+    fn take(&mut self, length: usize) -> Read<&'a [u8]> {
         let (head, rest) = self.0.split_at_checked(length).ok_or_else(cut_short)?;
         self.0 = rest;
         Ok(head)
     }
 
-    fn varint<T: TryFrom<u128>>(&mut self) -> Result<T, ValueError> {
-        let too_large = || malformed("a number or length is too large");
+    #[inline]
+    pub(in crate::save) fn array<const N: usize>(&mut self) -> Read<[u8; N]> {
+        let (head, rest) = self.0.split_first_chunk().ok_or_else(cut_short)?;
+        self.0 = rest;
+        Ok(*head)
+    }
+
+    fn delimited(&mut self) -> Read<&'a [u8]> {
+        let length = self.number()?;
+        self.take(length)
+    }
+
+    pub(in crate::save) fn text(&mut self) -> Read<&'a str> {
+        str::from_utf8(self.delimited()?).map_err(|_| malformed("a string is not UTF-8"))
+    }
+
+    /// A count and so many items, each of which takes a byte or more.
+    pub(in crate::save) fn list<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Read<T>,
+    ) -> Read<Vec<T>> {
+        (0..self.number::<usize>()?).map(|_| item(self)).collect()
+    }
+
+    /// An unsigned LEB128 number.
+    #[inline]
+    pub(in crate::save) fn number<T: TryFrom<u64>>(&mut self) -> Read<T> {
         let mut number = 0;
-        let mut shift = 0;
+        for (nth, &byte) in self.0.iter().take(9).enumerate() {
+            number |= u64::from(byte & 0x7f) << (7 * nth);
+            if byte < 0x80 {
+                self.0 = &self.0[nth + 1..];
+                return T::try_from(number).map_err(|_| too_large());
+            }
+        }
+        let number = u64::try_from(self.wide()?).map_err(|_| too_large())?;
+        T::try_from(number).map_err(|_| too_large())
+    }
+
+    fn wide(&mut self) -> Read<u128> {
+        let (mut number, mut shift) = (0, 0);
         loop {
             let [byte] = self.array()?;
             let bits = u128::from(byte & 0x7f);
@@ -141,135 +419,24 @@ impl<'a> Items<'a> {
             }
             number |= bits << shift;
             if byte < 0x80 {
-                return T::try_from(number).map_err(|_| too_large());
+                return Ok(number);
             }
             shift += 7;
         }
     }
 }
 
+#[cold]
+fn too_large() -> ValueError {
+    malformed("a number or length is too large")
+}
+
+#[cold]
 fn cut_short() -> ValueError {
     malformed("a value is cut short")
 }
 
-fn malformed(why: &str) -> ValueError {
-    ValueError::new(format_args!("the encoding is broken: {why}"))
-}
-
-/// Appends values. A container's contents are written first, and then given their header.
-#[derive(Default)]
-pub(super) struct Writer(Vec<u8>, u16);
-
-impl Writer {
-    /// Notes that something is written at `depth`.
-    pub(super) fn reach(&mut self, depth: u16) {
-        self.1 = self.1.max(depth);
-    }
-
-    pub(super) fn deepest(&self) -> u16 {
-        self.1
-    }
-
-    /// Takes a number off the end.
-    pub(super) fn pop_u16(&mut self) -> Option<u16> {
-        let (high, low) = (self.0.pop()?, self.0.pop()?);
-        Some(u16::from_le_bytes([low, high]))
-    }
-
-    pub(super) fn finish(self) -> Vec<u8> {
-        self.0
-    }
-
-    /// Where the next value will start.
-    pub(super) fn position(&self) -> usize {
-        self.0.len()
-    }
-
-    pub(super) fn push(&mut self, node: Node<'_>) {
-        match node {
-            Node::Null => self.0.push(NULL),
-            Node::Bool(value) => self.0.push(if value { TRUE } else { FALSE }),
-            Node::Unsigned(number) => self.header(UNSIGNED, number),
-            Node::Negative(number) => self.header(NEGATIVE, (!number).cast_unsigned()),
-            Node::F32(number) => self.fixed(F32, &number.to_le_bytes()),
-            Node::F64(number) => self.fixed(F64, &number.to_le_bytes()),
-            Node::Char(character) => self.header(CHAR, character.into()),
-            Node::String(text) => self.delimited(STRING, text.as_bytes()),
-            Node::Bytes(bytes) => self.delimited(BYTES, bytes),
-            Node::Some(bytes) => self.delimited(SOME, bytes),
-            Node::List(items) => self.delimited(LIST, items.0),
-            Node::Map(items) => self.delimited(MAP, items.0),
-        }
-    }
-
-    /// Makes a list of the values from `start` on.
-    pub(super) fn close_list(&mut self, start: usize) {
-        self.enclose(LIST, start);
-    }
-
-    /// Makes a map of the keys and values from `start` on.
-    pub(super) fn close_map(&mut self, start: usize) {
-        self.enclose(MAP, start);
-    }
-
-    /// Makes a `Some` of the value at `start`.
-    pub(super) fn close_some(&mut self, start: usize) {
-        if matches!(self.0.get(start), Some(&(NULL | SOME))) {
-            self.enclose(SOME, start);
-        }
-    }
-
-    /// Replaces the byte string at `start` with the value that it encodes.
-    pub(super) fn unwrap_bytes(&mut self, start: usize) -> Result<(), ValueError> {
-        if let Node::Bytes(bytes) = Node::whole(&self.0[start..])? {
-            let header = start..self.0.len() - bytes.len();
-            self.0.drain(header);
-        }
-        Ok(())
-    }
-
-    /// Sorts what was written from `start` on, in groups of `width` values, by its bytes.
-    pub(super) fn sort(&mut self, start: usize, width: usize) -> Result<(), ValueError> {
-        let written = self.0.split_off(start);
-        let mut items = Items(&written);
-        let mut groups = Vec::new();
-        while !items.is_empty() {
-            let before = items.0;
-            for _ in 0..width {
-                items.node()?;
-            }
-            groups.push(&before[..before.len() - items.0.len()]);
-        }
-        groups.sort_unstable();
-        for group in groups {
-            self.0.extend_from_slice(group);
-        }
-        Ok(())
-    }
-
-    fn enclose(&mut self, tag: u8, start: usize) {
-        let end = self.0.len();
-        self.header(tag, (end - start) as u128);
-        let header = self.0.len() - end;
-        self.0[start..].rotate_right(header);
-    }
-
-    fn fixed(&mut self, tag: u8, bytes: &[u8]) {
-        self.0.push(tag);
-        self.0.extend_from_slice(bytes);
-    }
-
-    fn delimited(&mut self, tag: u8, bytes: &[u8]) {
-        self.header(tag, bytes.len() as u128);
-        self.0.extend_from_slice(bytes);
-    }
-
-    fn header(&mut self, tag: u8, mut number: u128) {
-        self.0.push(tag);
-        while number >= 0x80 {
-            self.0.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.0.push(number as u8);
-    }
+#[cold]
+pub(in crate::save) fn malformed(why: &str) -> ValueError {
+    ValueError::damage(format_args!("the encoding is broken: {why}"))
 }

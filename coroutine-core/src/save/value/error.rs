@@ -7,19 +7,17 @@ use core::fmt::{self, Display, Write};
 use super::MAX_DEPTH;
 
 /// Messages quote the input, which may be of any length.
-const MAX_MESSAGE: usize = 600;
-
-const NESTED: &str = "in nested `";
-const IN_STATE: &str = "` in state `";
+const MAX_MESSAGE: usize = 700;
 
 /// Boxed, since every frame of a deep read holds several.
 #[derive(Debug)]
-pub(in crate::save) struct ValueError(Box<Details>);
+pub struct ValueError(Box<Details>);
 
 #[derive(Debug)]
 struct Details {
     message: String,
     located: Located,
+    is_damage: bool,
 }
 
 /// How much of the way to the fault a message names. Only the innermost of each kind is named, so
@@ -28,47 +26,84 @@ struct Details {
 enum Located {
     Nowhere,
     Field,
+    Clone,
     Local,
-    Coroutine,
+    Function,
 }
 
 impl ValueError {
+    #[cold]
     pub(in crate::save) fn new(message: impl Display) -> Self {
+        Self::of(format_args!("{message}"))
+    }
+
+    fn of(message: fmt::Arguments<'_>) -> Self {
         let mut text = Clipped(String::new());
-        if write!(text, "{message}").is_err() {
+        if text.write_fmt(message).is_err() {
             text.0.push_str("...");
         }
         Self(Box::new(Details {
             message: text.0,
             located: Located::Nowhere,
+            is_damage: false,
         }))
     }
 
+    /// Something that no version of the code could have saved.
+    #[cold]
+    pub(in crate::save) fn damage(message: impl Display) -> Self {
+        let mut error = Self::new(message);
+        error.0.is_damage = true;
+        error
+    }
+
+    pub(in crate::save) fn is_damage(&self) -> bool {
+        self.0.is_damage || self.0.message.contains(crate::waits::IMPOSSIBLE)
+    }
+
+    #[cold]
     pub(super) fn too_deep() -> Self {
         Self::new(format_args!(
             "it is nested too deep: the limit is {MAX_DEPTH} levels, and a nested coroutine takes two"
         ))
     }
 
+    #[cold]
+    pub(crate) fn missing() -> Self {
+        Self::new(
+            "the save lacks it; give it a value with `#[save(default)]` or `#[save(default = ..)]`, \
+             or its old name with `#[save(was = \"..\")]`",
+        )
+    }
+
+    #[cold]
     pub(super) fn in_field(self, field: &str) -> Self {
         self.locate(Located::Field, format_args!("field `{field}`"))
     }
 
-    pub(super) fn in_local(self, state: &str, local: &str) -> Self {
-        self.locate(Located::Local, format_args!("`{local}{IN_STATE}{state}`"))
+    #[cold]
+    pub(in crate::save) fn in_clone(self, local: &str) -> Self {
+        let place = format_args!("`{local}` in its `until!` or `tween!`");
+        self.locate(Located::Clone, place)
     }
 
-    pub(super) fn in_nested(self, name: &str) -> Self {
-        self.locate(Located::Coroutine, format_args!("{NESTED}{name}`"))
+    #[cold]
+    pub(in crate::save) fn in_local(self, state: &str, local: &str) -> Self {
+        self.locate(Located::Local, format_args!("`{local}` in state `{state}`"))
     }
 
-    fn locate(self, kind: Located, place: fmt::Arguments<'_>) -> Self {
-        if self.0.located >= kind {
-            return self;
+    #[cold]
+    pub(in crate::save) fn in_function(self, name: &str, is_nested: bool) -> Self {
+        let nested = if is_nested { "nested " } else { "" };
+        self.locate(Located::Function, format_args!("in {nested}`{name}`"))
+    }
+
+    fn locate(mut self, kind: Located, place: fmt::Arguments<'_>) -> Self {
+        if self.0.located < kind {
+            self.0.message = Self::of(format_args!("{place}: {self}")).0.message;
+            self.0.located = kind;
         }
-        let mut error = Self::new(format_args!("{place}: {self}"));
-        error.0.located = kind;
-        error
+        self
     }
 }
 
@@ -101,14 +136,7 @@ impl serde::ser::Error for ValueError {
 }
 
 impl serde::de::Error for ValueError {
-    /// An error comes out of a boxed machine as text, and must not be given its place again.
     fn custom<T: Display>(message: T) -> Self {
-        let mut error = Self::new(message);
-        if error.0.message.starts_with(NESTED) {
-            error.0.located = Located::Coroutine;
-        } else if error.0.message.contains(IN_STATE) {
-            error.0.located = Located::Local;
-        }
-        error
+        Self::new(message)
     }
 }

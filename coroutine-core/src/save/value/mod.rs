@@ -1,82 +1,99 @@
-//! A self-describing, delimited value, which all of a save is made of.
+//! A self-describing, delimited value, which the state of each coroutine is.
 //!
 //! A registry cannot hold a function that is generic over formats, and a positional format can
-//! neither skip a machine that it does not know nor tell one local from another. So a save is first
+//! neither skip a machine that it does not know nor tell one local from another. So a state is first
 //! written ([`ser`]) as a value, and read ([`de`]) from one. Binary formats carry the value's own
 //! [`encoding`], and readable ones a [`text`] form of it.
 
+mod access;
 mod boxed;
 mod de;
+mod digest;
 mod encoding;
 mod error;
 mod float;
-mod machine;
+mod names;
+pub(crate) mod own;
 mod ser;
-mod text;
+pub(super) mod text;
+mod writer;
 
 use alloc::vec::Vec;
 use core::fmt;
 
-use serde::de::{DeserializeOwned, Visitor};
+use serde::de::{DeserializeSeed, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-pub use self::boxed::{BoxError, Packed, Unpacking};
-use self::encoding::{Node, Writer};
-pub(super) use self::error::ValueError;
+pub(crate) use self::boxed::Packed;
+pub(super) use self::de::Read;
+pub use self::de::ValueDeserializer;
+pub(super) use self::digest::digest;
+pub(super) use self::encoding::{Entries, Items, Node, Raw, Shapes, malformed};
+pub use self::error::ValueError;
+pub(super) use self::ser::Output;
+pub use self::ser::ValueSerializer;
+pub(super) use self::writer::Writer;
+use super::patch::{Load, Rules, Scope};
 
 /// How many structs, enums, options and collections may enclose one another. A debug build then
 /// stays within the 1 MB stack of a main thread on Windows.
 const MAX_DEPTH: u16 = 256;
 
-/// The name under which a [`Value`] passes through [`ser`] and [`de`] as it is.
-const VERBATIM: &str = "__CoroutineValue";
+/// For a walk that knows no types. A variant is two nodes in one level, and a document adds a few.
+pub(super) fn deeper(depth: u16) -> Read<u16> {
+    if depth > 2 * MAX_DEPTH + 8 {
+        return Err(ValueError::damage(ValueError::too_deep()));
+    }
+    Ok(depth + 1)
+}
 
-/// One encoded value. It may come from a damaged file, so every read of it is checked.
-#[derive(Clone)]
-pub(super) struct Value(Vec<u8>);
+/// The encoding of a document, with its names spelt out.
+pub(super) fn encode(document: &impl Serialize) -> Read<Vec<u8>> {
+    let mut out = Output::new(false);
+    document.serialize(ValueSerializer::root(&mut out))?;
+    Ok(out.bytes.0)
+}
 
-impl Value {
-    pub(super) fn of<T: Serialize>(value: &T) -> Result<Self, ValueError> {
-        let mut writer = Writer::default();
-        value.serialize(ser::ValueSerializer::root(&mut writer))?;
-        Ok(Self(writer.finish()))
+/// Lets `read` read a document, which may borrow from `bytes`.
+pub(super) fn decode<T>(
+    bytes: &[u8],
+    read: impl FnOnce(ValueDeserializer<'_>) -> Read<T>,
+) -> Read<T> {
+    let load = Load::bare(Rules::Alone);
+    read(ValueDeserializer::root(
+        Raw::whole(bytes)?,
+        &Scope::of(&load),
+    ))
+}
+
+/// A state inside a document, which passes through [`encode`] and [`decode`] as it is.
+pub(super) struct Verbatim(Vec<u8>);
+
+impl Verbatim {
+    pub(super) fn of(raw: Raw<'_>) -> Self {
+        Self(raw.bytes().to_vec())
     }
 
-    pub(super) fn read<T: DeserializeOwned>(&self) -> Result<T, ValueError> {
-        T::deserialize(de::ValueDeserializer::root(Node::whole(&self.0)?))
-    }
-
-    pub(super) fn from_bytes(bytes: Vec<u8>) -> Self {
-        Self(bytes)
-    }
-
-    pub(super) fn as_bytes(&self) -> &[u8] {
-        &self.0
-    }
-
-    /// Writes the form for JSON, RON and their like.
-    pub(super) fn write_text<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        text::write(&self.0, serializer)
-    }
-
-    /// Reads what [`Value::write_text`] wrote.
-    pub(super) fn read_text<'de, D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        text::read(source).map(Self)
+    pub(super) fn raw(&self) -> Raw<'_> {
+        Raw::whole(&self.0).unwrap_or(Raw::MISSING)
     }
 }
 
-/// Only for a value inside another one.
-impl Serialize for Value {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_newtype_struct(VERBATIM, &Bytes(&self.0))
+impl Serialize for Verbatim {
+    fn serialize<S: Serializer>(&self, mut to: S) -> Result<S::Ok, S::Error> {
+        let own = own::writer(&mut to).expect("only `encode` writes a document");
+        own.out.bytes.0.extend_from_slice(&self.0);
+        own::written(to, Ok(()))
     }
 }
 
-impl<'de> Deserialize<'de> for Value {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer
-            .deserialize_newtype_struct(VERBATIM, BytesVisitor)
-            .map(Self)
+impl<'de> Deserialize<'de> for Verbatim {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        match own::reader(&from) {
+            Some(own) => Ok(Self::of(own.raw)),
+            // How serde asks whether a missing field may be left out.
+            None => <()>::deserialize(from).map(|()| Self::of(Raw::NULL)),
+        }
     }
 }
 
@@ -107,17 +124,12 @@ impl<'de> Visitor<'de> for BytesVisitor {
         Ok(bytes)
     }
 
-    fn visit_seq<A: serde::de::SeqAccess<'de>>(self, mut seq: A) -> Result<Vec<u8>, A::Error> {
-        // The length that the input claims is not trusted.
-        let mut bytes = Vec::new();
-        while let Some(byte) = seq.next_element()? {
-            bytes.push(byte);
-        }
-        Ok(bytes)
+    fn visit_seq<A: SeqAccess<'de>>(self, seq: A) -> Result<Vec<u8>, A::Error> {
+        crate::base::literals::listed_bytes(seq)
     }
 }
 
-impl<'de> serde::de::DeserializeSeed<'de> for BytesVisitor {
+impl<'de> DeserializeSeed<'de> for BytesVisitor {
     type Value = Vec<u8>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<u8>, D::Error> {

@@ -1,111 +1,207 @@
 //! Writes any `Serialize` type as a value.
 
+use core::any::type_name;
+
 use serde::ser::{self, Serialize, Serializer};
 
-use super::boxed::BOXED;
-use super::encoding::{Node, Writer};
-use super::{MAX_DEPTH, VERBATIM, ValueError, machine};
+use super::encoding::{LIST, MAP, Node};
+use super::names::{Names, Path, ROOT};
+use super::{MAX_DEPTH, ValueError, Writer};
+use crate::save::patch::{FINISHED, Function, STATE, finished};
 
 type Written = Result<(), ValueError>;
 
-pub(super) struct ValueSerializer<'a> {
-    out: &'a mut Writer,
+/// The name of a unit struct that stands for a value which is already in the output.
+pub(super) const ALREADY_WRITTEN: &str = "__CoroutineWritten";
+
+/// The values of one save, or of one boxed machine on its own.
+pub(in crate::save) struct Output {
+    pub(in crate::save) bytes: Writer,
+    pub(in crate::save) names: Names,
+    /// Whether this is a save, with outlines.
+    is_save: bool,
+    /// Whether names are written in place. What is sorted by its bytes cannot number them.
+    spells_names: bool,
+}
+
+impl Output {
+    pub(in crate::save) fn new(is_save: bool) -> Self {
+        Self {
+            bytes: Writer::default(),
+            names: Names::new(),
+            is_save,
+            spells_names: !is_save,
+        }
+    }
+
+    /// Begins a field of the struct whose earlier ones lead to `path`.
+    #[inline]
+    fn field(&mut self, path: Path, name: &'static str) -> Path {
+        if self.spells_names {
+            self.bytes.push(Node::String(name));
+            return ROOT;
+        }
+        self.names.step(path, name)
+    }
+
+    fn close_struct(&mut self, path: Path, start: usize) {
+        if self.spells_names {
+            self.bytes.close(MAP, start);
+        } else {
+            self.bytes.close_record(self.names.shape(path), start);
+        }
+    }
+}
+
+/// The serializer of a save.
+pub struct ValueSerializer<'a> {
+    pub(super) out: &'a mut Output,
     /// Counted just as on reading, so that what is written can be read.
-    depth: u16,
-    /// Only a boxed state is asked for its bytes.
-    is_readable: bool,
+    pub(super) depth: u16,
 }
 
 impl<'a> ValueSerializer<'a> {
-    pub(super) fn root(out: &'a mut Writer) -> Self {
-        Self::at(out, 0)
+    pub(in crate::save) fn root(out: &'a mut Output) -> Self {
+        Self { out, depth: 0 }
     }
 
-    pub(super) fn at(out: &'a mut Writer, depth: u16) -> Self {
-        Self {
-            out,
-            depth,
-            is_readable: true,
-        }
-    }
-
-    /// Writes a boxed state as if it had no box.
-    fn boxed<T: Serialize + ?Sized>(self, packed: &T) -> Written {
-        let (start, out) = (self.out.position(), self.out);
-        let mut bytes = ValueSerializer::at(out, self.depth);
-        bytes.is_readable = false;
-        packed.serialize(bytes)?;
-        out.unwrap_bytes(start)?;
-        match out
-            .pop_u16()
-            .map(|height| self.depth.saturating_add(height))
-        {
-            Some(deepest) if deepest <= MAX_DEPTH => {
-                out.reach(deepest);
-                Ok(())
+    /// Begins a machine of `function`, and gives the place for its state.
+    pub(crate) fn open_machine(
+        &mut self,
+        function: &'static Function,
+    ) -> Result<(ValueSerializer<'_>, Wrapper), ValueError> {
+        // The outermost takes no level, and outside a save the format has its wrapper.
+        let depth = if self.depth == 0 { 0 } else { self.below()? };
+        let out = &mut *self.out;
+        let wrapper = (depth > 0 || out.is_save).then(|| {
+            let (key, start) = (out.names.function(function), out.bytes.open());
+            if out.spells_names {
+                out.bytes.push(Node::String(out.names.last_name(key)));
             }
-            _ => Err(ValueError::too_deep()),
+            (key, start)
+        });
+        Ok((ValueSerializer { out, depth }, Wrapper(wrapper)))
+    }
+
+    pub(crate) fn close_machine(self, wrapper: Wrapper) {
+        if let Some((key, start)) = wrapper.0 {
+            self.out.close_struct(key, start);
         }
     }
 
+    #[inline(always)]
     fn leaf(self, node: Node<'_>) -> Written {
-        self.out.push(node);
+        self.out.bytes.push(node);
         Ok(())
+    }
+
+    #[inline]
+    fn below(&self) -> Result<u16, ValueError> {
+        match self.depth {
+            MAX_DEPTH => Err(ValueError::too_deep()),
+            depth => Ok(depth + 1),
+        }
     }
 
     /// Goes a level down, into a variant if one is named.
+    #[inline]
     fn open(self, variant: Option<&'static str>) -> Result<Compound<'a>, ValueError> {
-        if self.depth == MAX_DEPTH {
-            return Err(ValueError::too_deep());
-        }
-        self.out.reach(self.depth + 1);
-        let variant_start = variant.map(|name| {
-            let start = self.out.position();
-            self.out.push(Node::String(name));
-            start
-        });
+        let depth = self.below()?;
+        let variant = variant.map(|name| (self.out.bytes.open(), self.out.field(ROOT, name)));
         Ok(Compound {
-            start: self.out.position(),
+            start: self.out.bytes.open(),
             out: self.out,
-            depth: self.depth + 1,
-            variant_start,
+            depth,
+            path: ROOT,
+            variant,
         })
+    }
+
+    /// Writes a list or map, whose entries `write` writes, and sorts those of a hashed `I`.
+    fn collect<I>(self, tag: u8, write: impl FnOnce(&mut Compound<'_>) -> Written) -> Written {
+        let mut all = self.open(None)?;
+        let (sorts, spelt) = (is_hashed(type_name::<I>()), all.out.spells_names);
+        all.out.spells_names |= sorts;
+        write(&mut all)?;
+        all.out.spells_names = spelt;
+        if sorts {
+            let width = if tag == MAP { 2 } else { 1 };
+            all.out.bytes.sort(all.start, width)?;
+        }
+        all.close(tag)
     }
 }
 
+/// The key and the start of a machine that is being written.
+pub(crate) struct Wrapper(Option<(Path, usize)>);
+
 /// A value with parts, which are being written.
-pub(super) struct Compound<'a> {
-    out: &'a mut Writer,
+pub struct Compound<'a> {
+    out: &'a mut Output,
     depth: u16,
     start: usize,
-    variant_start: Option<usize>,
+    /// The names of its fields so far.
+    path: Path,
+    /// The start and the name of the variant around it.
+    variant: Option<(usize, Path)>,
 }
 
 impl Compound<'_> {
+    #[inline]
     fn part<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
-        value.serialize(ValueSerializer::at(self.out, self.depth))
+        let (out, depth) = (&mut *self.out, self.depth);
+        value.serialize(ValueSerializer { out, depth })
     }
 
-    fn close(self, enclose: fn(&mut Writer, usize)) -> Written {
-        enclose(self.out, self.start);
-        if let Some(start) = self.variant_start {
-            self.out.close_map(start);
+    #[inline]
+    fn close(self, tag: u8) -> Written {
+        self.out.bytes.close(tag, self.start);
+        self.close_variant()
+    }
+
+    #[inline]
+    fn close_struct(self) -> Written {
+        self.out.close_struct(self.path, self.start);
+        self.close_variant()
+    }
+
+    #[inline]
+    fn close_variant(self) -> Written {
+        if let Some((start, name)) = self.variant {
+            self.out.close_struct(name, start);
         }
         Ok(())
     }
 }
 
-/// Whether `T` is a hash map or set, whose order differs between equal runs and so must be sorted
-/// away. Other collections may mean something by their order. Serde tells them apart in no other way.
-fn is_hashed<T>() -> bool {
-    let name = core::any::type_name::<T>().trim_start_matches('&');
-    name.starts_with("std::collections::hash") || name.starts_with("hashbrown::")
+/// Whether this is the name of a whole hash map or set, whose order differs between equal runs and
+/// so must be sorted away. Serde tells them apart in no other way. A map's keys or values alone are
+/// left as they are, since each list means something only in the order of the other.
+fn is_hashed(name: &str) -> bool {
+    let name = name.trim_start_matches('&');
+    if !name.starts_with("std::collections::hash") && !name.starts_with("hashbrown::") {
+        return false;
+    }
+    let path = name.split('<').next().unwrap_or(name);
+    let wholes = ["::HashMap", "::HashSet", "map::Iter", "set::Iter"];
+    wholes.iter().any(|whole| path.ends_with(whole))
 }
 
 macro_rules! leaves {
     ($($method:ident($type:ty) => $node:path,)*) => {$(
+        #[inline]
         fn $method(self, value: $type) -> Written {
             self.leaf($node(value.into()))
+        }
+    )*};
+}
+
+macro_rules! unsigned {
+    ($($method:ident($type:ty))*) => {$(
+        #[inline]
+        fn $method(self, value: $type) -> Written {
+            self.out.bytes.unsigned(value.into());
+            Ok(())
         }
     )*};
 }
@@ -121,6 +217,8 @@ impl<'a> Serializer for ValueSerializer<'a> {
     type SerializeStruct = Compound<'a>;
     type SerializeStructVariant = Compound<'a>;
 
+    unsigned!(serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64));
+
     leaves! {
         serialize_bool(bool) => Node::Bool,
         serialize_i8(i8) => Node::signed,
@@ -128,10 +226,6 @@ impl<'a> Serializer for ValueSerializer<'a> {
         serialize_i32(i32) => Node::signed,
         serialize_i64(i64) => Node::signed,
         serialize_i128(i128) => Node::signed,
-        serialize_u8(u8) => Node::Unsigned,
-        serialize_u16(u16) => Node::Unsigned,
-        serialize_u32(u32) => Node::Unsigned,
-        serialize_u64(u64) => Node::Unsigned,
         serialize_u128(u128) => Node::Unsigned,
         serialize_f32(f32) => Node::F32,
         serialize_f64(f64) => Node::F64,
@@ -140,79 +234,82 @@ impl<'a> Serializer for ValueSerializer<'a> {
         serialize_bytes(&[u8]) => Node::Bytes,
     }
 
-    fn is_human_readable(&self) -> bool {
-        self.is_readable
-    }
-
+    #[inline]
     fn serialize_none(self) -> Written {
         self.leaf(Node::Null)
     }
 
+    #[inline]
     fn serialize_unit(self) -> Written {
         self.leaf(Node::Null)
     }
 
-    fn serialize_unit_struct(self, _: &'static str) -> Written {
+    #[inline]
+    fn serialize_unit_struct(self, name: &'static str) -> Written {
+        if name == ALREADY_WRITTEN {
+            return Ok(());
+        }
         self.leaf(Node::Null)
     }
 
     fn serialize_unit_variant(self, name: &'static str, _: u32, variant: &'static str) -> Written {
-        if self.depth == 0 && name == machine::STATE {
-            machine::check_state(variant, &[variant], true)?;
+        if self.depth == 0 && self.out.is_save && name == STATE && variant == FINISHED {
+            return Err(finished());
         }
-        self.leaf(Node::String(variant))
+        if self.out.spells_names {
+            return self.leaf(Node::String(variant));
+        }
+        let name = self.out.names.step(ROOT, variant);
+        self.out.bytes.name(self.out.names.shape(name));
+        Ok(())
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        let mut some = self.open(None)?;
-        some.part(value)?;
-        some.close(Writer::close_some)
+        let (depth, out) = (self.below()?, self.out);
+        let start = out.bytes.position();
+        value.serialize(ValueSerializer { out, depth })?;
+        out.bytes.close_some(start);
+        Ok(())
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
-        name: &'static str,
+        _: &'static str,
         value: &T,
     ) -> Written {
-        if name == BOXED {
-            return self.boxed(value);
-        }
-        let mut newtype = self.open(None)?;
-        newtype.part(value)?;
-        if name == VERBATIM {
-            newtype.out.unwrap_bytes(newtype.start)?;
-        }
-        Ok(())
+        let (depth, out) = (self.below()?, self.out);
+        value.serialize(ValueSerializer { out, depth })
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
-        name: &'static str,
+        _: &'static str,
         _: u32,
         variant: &'static str,
         value: &T,
     ) -> Written {
-        // At the root it is the registry that names a machine.
-        if self.depth == 0 && name == machine::WRAPPER {
-            return value.serialize(self);
-        }
-        let mut newtype = self.open(Some(variant))?;
+        let mut newtype = self.open(None)?;
+        newtype.path = newtype.out.field(ROOT, variant);
         newtype.part(value)?;
-        newtype.close(|_, _| {})
+        newtype.close_struct()
     }
 
+    #[inline]
     fn serialize_seq(self, _: Option<usize>) -> Result<Compound<'a>, ValueError> {
         self.open(None)
     }
 
+    #[inline]
     fn serialize_tuple(self, _: usize) -> Result<Compound<'a>, ValueError> {
         self.open(None)
     }
 
+    #[inline]
     fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Compound<'a>, ValueError> {
         self.open(None)
     }
 
+    #[inline]
     fn serialize_tuple_variant(
         self,
         _: &'static str,
@@ -223,14 +320,17 @@ impl<'a> Serializer for ValueSerializer<'a> {
         self.open(Some(variant))
     }
 
+    #[inline]
     fn serialize_map(self, _: Option<usize>) -> Result<Compound<'a>, ValueError> {
         self.open(None)
     }
 
+    #[inline]
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<Compound<'a>, ValueError> {
         self.open(None)
     }
 
+    #[inline]
     fn serialize_struct_variant(
         self,
         _: &'static str,
@@ -242,29 +342,21 @@ impl<'a> Serializer for ValueSerializer<'a> {
     }
 
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Written {
-        let mut list = self.open(None)?;
-        for item in items {
-            list.part(&item)?;
-        }
-        if is_hashed::<I>() {
-            list.out.sort(list.start, 1)?;
-        }
-        list.close(Writer::close_list)
+        self.collect::<I>(LIST, |list| {
+            items.into_iter().try_for_each(|item| list.part(&item))
+        })
     }
 
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
         self,
         entries: I,
     ) -> Written {
-        let mut map = self.open(None)?;
-        for (key, value) in entries {
-            map.part(&key)?;
-            map.part(&value)?;
-        }
-        if is_hashed::<I>() {
-            map.out.sort(map.start, 2)?;
-        }
-        map.close(Writer::close_map)
+        self.collect::<I>(MAP, |map| {
+            entries.into_iter().try_for_each(|(key, value)| {
+                map.part(&key)?;
+                map.part(&value)
+            })
+        })
     }
 }
 
@@ -274,12 +366,14 @@ macro_rules! lists {
             type Ok = ();
             type Error = ValueError;
 
+            #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
                 self.part(value)
             }
 
+            #[inline]
             fn end(self) -> Written {
-                self.close(Writer::close_list)
+                self.close(LIST)
             }
         }
     )*};
@@ -298,17 +392,19 @@ macro_rules! structs {
             type Ok = ();
             type Error = ValueError;
 
+            #[inline]
             fn serialize_field<T: Serialize + ?Sized>(
                 &mut self,
                 name: &'static str,
                 value: &T,
             ) -> Written {
-                self.out.push(Node::String(name));
+                self.path = self.out.field(self.path, name);
                 self.part(value)
             }
 
+            #[inline]
             fn end(self) -> Written {
-                self.close(Writer::close_map)
+                self.close_struct()
             }
         }
     )*};
@@ -329,6 +425,6 @@ impl ser::SerializeMap for Compound<'_> {
     }
 
     fn end(self) -> Written {
-        self.close(Writer::close_map)
+        self.close(MAP)
     }
 }

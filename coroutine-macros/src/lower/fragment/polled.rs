@@ -158,9 +158,16 @@ impl Walker<'_, '_> {
         let (fields, lent) = (field_names(&cloned, signature), lent.values());
         let types: Vec<_> = (0..cloned.len()).map(|n| format_ident!("T{n}")).collect();
         let names = cloned.iter().map(|site| &site.name);
-        let values = cloned.iter().map(|Site { tag, .. }| {
+        let context = self.env.context;
+        let hint = |site: &Site| {
+            let loads = context.derives.has(Derive::Deserialize);
+            context.hints.locals.get(&site.binding).filter(|_| loads)
+        };
+        let unwrapped = cloned.iter().map(|site| hint(site).map(|_| code!(.0)));
+        let values = cloned.iter().map(|site @ Site { tag, .. }| {
             self.note(tag, Vec::new(), Usage::Read);
-            code_at!(tag.span()=> __co::Clone::clone(&#tag))
+            let clone = code_at!(tag.span()=> __co::Clone::clone(&#tag));
+            hint(site).map_or(clone.clone(), |hint| hint.around(&clone))
         });
         let values: Vec<_> = values.collect();
         let derives = self.env.context.derives.attributes(&code!(__co));
@@ -186,7 +193,7 @@ impl Walker<'_, '_> {
                 .env
                 .context
                 .signature
-                .with_world(code!(#(let #names = &captured.#fields;)* #(#lent)* #body)),
+                .with_world(code!(#(let #names = &captured.#fields #unwrapped;)* #(#lent)* #body)),
         }
     }
 }

@@ -6,8 +6,8 @@
 mod read;
 mod write;
 
-pub(super) use self::read::read;
-pub(super) use self::write::write;
+pub(in crate::save) use self::read::read;
+pub(in crate::save) use self::write::write;
 
 const INTEGER: &str = "$int";
 const F32: &str = "$f32";

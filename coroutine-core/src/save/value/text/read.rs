@@ -7,8 +7,7 @@ use core::fmt;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::{BYTES, CHAR, F32, F64, INTEGER, MAP, NAN, PACKED, SOME};
-use crate::save::value::ValueError;
-use crate::save::value::encoding::{Node, Writer};
+use crate::save::value::{Node, Raw, ValueError, Writer};
 
 /// Far more than is ever written. Not every format has a limit of its own to spare the stack.
 const MAX_TEXT_DEPTH: usize = 100;
@@ -16,16 +15,14 @@ const MAX_TEXT_DEPTH: usize = 100;
 /// How `serde_json` hands over a number once any crate has turned on its `arbitrary_precision`.
 const JSON_NUMBER: &str = "$serde_json::private::Number";
 
-pub(in crate::save::value) fn read<'de, D: Deserializer<'de>>(
-    source: D,
-) -> Result<Vec<u8>, D::Error> {
+pub(in crate::save) fn read<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<u8>, D::Error> {
     let mut out = Writer::default();
     Text {
         out: &mut out,
         depth: 0,
     }
     .deserialize(source)?;
-    Ok(out.finish())
+    Ok(out.0)
 }
 
 /// Appends one value.
@@ -109,7 +106,7 @@ fn parse(key: &str, text: &str, out: &mut Writer) -> Option<()> {
         (F64, None) => out.push(Node::F64(text.parse().ok()?)),
         (CHAR, _) => out.push(Node::Char(text.parse().ok()?)),
         (BYTES, _) => out.push(Node::Bytes(&from_hex(text)?)),
-        _ => out.push(Node::whole(&from_hex(text)?).ok()?),
+        _ => out.0.extend(Raw::whole(&from_hex(text)?).ok()?.bytes()),
     }
     Some(())
 }

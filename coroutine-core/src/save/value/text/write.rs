@@ -1,13 +1,13 @@
 //! Writes the readable form of a value.
 
 use alloc::format;
+use alloc::vec::Vec;
 use core::fmt::{self, Display};
 
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 
 use super::{BYTES, CHAR, F32, F64, INTEGER, MAP, NAN, PACKED, SOME};
-use crate::save::value::encoding::{Items, Node, Writer};
-use crate::save::value::float;
+use crate::save::value::{Entries, Items, Node, Raw, Read, Shapes, Writer, float};
 
 /// Deeper parts are packed into a string, since formats have limits of their own: 128 levels in
 /// `serde_json`, and about 64 in `ron`. It leaves room for the game's own file around the save.
@@ -16,20 +16,22 @@ const READABLE_DEPTH: usize = 48;
 /// Tools that hold numbers as `f64` keep whole ones up to this size.
 const SAFE_INTEGER: i64 = 1 << f64::MANTISSA_DIGITS;
 
-pub(in crate::save::value) fn write<S: Serializer>(
+pub(in crate::save) fn write<S: Serializer>(
     bytes: &[u8],
+    shapes: &Shapes<'_>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    let node = Node::whole(bytes).map_err(S::Error::custom)?;
-    Text(node, 0).serialize(serializer)
+    let node = Raw::whole(bytes).and_then(|raw| raw.node(shapes));
+    Text(node.map_err(S::Error::custom)?, shapes, 0).serialize(serializer)
 }
 
-/// A value and its depth.
-struct Text<'a>(Node<'a>, usize);
+/// A value, the shapes that it may use, and its depth.
+#[derive(Clone, Copy)]
+struct Text<'a>(Node<'a>, &'a Shapes<'a>, usize);
 
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let Self(node, depth) = *self;
+        let Self(node, shapes, depth) = *self;
         match node {
             Node::Null => out.serialize_unit(),
             Node::Bool(value) => out.serialize_bool(value),
@@ -58,15 +60,12 @@ impl Serialize for Text<'_> {
             Node::Bytes(bytes) => escape(out, BYTES, &format_args!("{}", Hex(bytes))),
             _ if depth >= READABLE_DEPTH => {
                 let mut writer = Writer::default();
-                writer.push(node);
-                escape(out, PACKED, &format_args!("{}", Hex(&writer.finish())))
+                writer.expand(node, shapes, 0).map_err(S::Error::custom)?;
+                escape(out, PACKED, &format_args!("{}", Hex(&writer.0)))
             }
-            Node::Some(bytes) => {
-                let held = Node::whole(bytes).map_err(S::Error::custom)?;
-                escape(out, SOME, &Text(held, depth + 1))
-            }
-            Node::List(items) => List(items, depth).serialize(out),
-            Node::Map(items) => map(items, depth, out),
+            Node::Some(held) => escape(out, SOME, &self.part(held.node(shapes))?),
+            Node::List(items) => self.list(items, out),
+            Node::Map(entries) => self.map(entries, out),
         }
     }
 }
@@ -77,37 +76,39 @@ fn escape<S: Serializer>(out: S, key: &str, value: &impl Serialize) -> Result<S:
     map.end()
 }
 
-fn map<S: Serializer>(items: Items<'_>, depth: usize, out: S) -> Result<S::Ok, S::Error> {
-    let mut entries = items;
-    let mut count = 0;
-    while let Some((key, _)) = entries.next_entry().map_err(S::Error::custom)? {
-        if !matches!(key, Node::String(_)) {
-            return escape(out, MAP, &List(items, depth + 1));
-        }
-        count += 1;
+impl<'a> Text<'a> {
+    fn part<E: Error>(self, node: Read<Node<'a>>) -> Result<Self, E> {
+        Ok(Self(node.map_err(E::custom)?, self.1, self.2 + 1))
     }
-    let mut map = out.serialize_map(Some(count))?;
-    entries = items;
-    while let Some((Node::String(key), value)) = entries.next_entry().map_err(S::Error::custom)? {
-        if key.starts_with('$') {
-            map.serialize_key(&format!("${key}"))?;
-        } else {
-            map.serialize_key(key)?;
+
+    fn map<S: Serializer>(self, mut entries: Entries<'a>, out: S) -> Result<S::Ok, S::Error> {
+        let mut pairs = Vec::new();
+        while let Some((key, value)) = entries.next().map_err(S::Error::custom)? {
+            pairs.push([self.part(key.node(self.1))?, self.part(value.node(self.1))?]);
         }
-        map.serialize_value(&Text(value, depth + 1))?;
+        if !pairs
+            .iter()
+            .all(|[key, _]| matches!(key.0, Node::String(_)))
+        {
+            let parts = pairs.as_flattened_mut();
+            parts.iter_mut().for_each(|part| part.2 += 1);
+            return escape(out, MAP, &parts);
+        }
+        let mut map = out.serialize_map(Some(pairs.len()))?;
+        for [key, value] in pairs {
+            match key.0 {
+                Node::String(key) if key.starts_with('$') => map.serialize_key(&format!("${key}")),
+                _ => map.serialize_key(&key),
+            }?;
+            map.serialize_value(&value)?;
+        }
+        map.end()
     }
-    map.end()
-}
 
-/// Items and the depth of the list that they make.
-struct List<'a>(Items<'a>, usize);
-
-impl Serialize for List<'_> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let Self(mut items, depth) = *self;
+    fn list<S: Serializer>(self, mut items: Items<'a>, out: S) -> Result<S::Ok, S::Error> {
         let mut list = out.serialize_seq(Some(items.count().map_err(S::Error::custom)?))?;
         while let Some(item) = items.next().map_err(S::Error::custom)? {
-            list.serialize_element(&Text(item, depth + 1))?;
+            list.serialize_element(&self.part(item.node(self.1))?)?;
         }
         list.end()
     }

@@ -1,27 +1,27 @@
 //! A hash of a function's yields: their number, nesting and operands, literals and names aside.
 //!
 //! It is part of the saved name of each unnamed state, so that a save is refused once positions may
-//! have shifted. That makes it part of the save format: the same function must always give the same
-//! hash, whatever the version of this crate or of the compiler.
+//! have shifted, unless the outlines tell where it has gone.
 
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Item, Macro};
 
+use super::words::is_sign;
 use crate::syntax::macros::{self, Arguments, Known};
 use crate::syntax::tokens::is_punct;
 
 /// `receiver` is what the body calls `self`, and what that counts as.
 pub fn of(body: &Block, receiver: Option<(&Ident, &str)>) -> String {
-    let mut outline = Outline(String::new(), receiver);
-    outline.visit_block(body);
+    let mut sketch = Sketch(String::new(), receiver);
+    sketch.visit_block(body);
     let fnv1a = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-    format!("{:08x}", outline.0.bytes().fold(0x811c_9dc5, fnv1a))
+    format!("{:08x}", sketch.0.bytes().fold(0x811c_9dc5, fnv1a))
 }
 
-struct Outline<'r>(String, Option<(&'r Ident, &'r str)>);
+struct Sketch<'r>(String, Option<(&'r Ident, &'r str)>);
 
-impl Outline<'_> {
+impl Sketch<'_> {
     /// Writes `kind(..)` around what `inside` writes, if that is anything.
     fn around(&mut self, kind: &str, inside: impl FnOnce(&mut Self)) {
         let start = self.0.len();
@@ -65,31 +65,24 @@ impl Outline<'_> {
     }
 }
 
-/// The minus of a negative literal.
-fn is_sign(before: Option<&TokenTree>, token: &TokenTree, after: Option<&TokenTree>) -> bool {
-    is_punct(Some(token), '-')
-        && matches!(after, Some(TokenTree::Literal(_)))
-        && matches!(before, None | Some(TokenTree::Punct(_)))
-}
-
 fn list(tokens: TokenStream) -> Vec<TokenTree> {
     tokens.into_iter().collect()
 }
 
-impl Visit<'_> for Outline<'_> {
+impl Visit<'_> for Sketch<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         match expr {
             Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => {
-                self.around("loop", |outline| visit::visit_expr(outline, expr))
+                self.around("loop", |sketch| visit::visit_expr(sketch, expr))
             }
             Expr::If(branch) => {
                 self.visit_expr(&branch.cond);
-                self.around("if", |outline| outline.visit_block(&branch.then_branch));
-                self.around("else", |outline| {
+                self.around("if", |sketch| sketch.visit_block(&branch.then_branch));
+                self.around("else", |sketch| {
                     branch
                         .else_branch
                         .iter()
-                        .for_each(|(_, other)| outline.visit_expr(other))
+                        .for_each(|(_, other)| sketch.visit_expr(other))
                 });
             }
             _ => visit::visit_expr(self, expr),
@@ -97,15 +90,15 @@ impl Visit<'_> for Outline<'_> {
     }
 
     fn visit_arm(&mut self, arm: &syn::Arm) {
-        self.around("arm", |outline| visit::visit_arm(outline, arm));
+        self.around("arm", |sketch| visit::visit_arm(sketch, arm));
     }
 
     fn visit_local_init(&mut self, init: &syn::LocalInit) {
         self.visit_expr(&init.expr);
-        self.around("else", |outline| {
+        self.around("else", |sketch| {
             init.diverge
                 .iter()
-                .for_each(|(_, other)| outline.visit_expr(other))
+                .for_each(|(_, other)| sketch.visit_expr(other))
         });
     }
 

@@ -1,0 +1,56 @@
+//! The kind of wait that each stored type stands for.
+
+use crate::base::beat::Every;
+use crate::save::patch::kind;
+use crate::script::instruction::AsInstruction;
+use crate::script::yieldable::{AsCoroutine, AsToolkit, Plain, Whole};
+use crate::waits::combinator::AsCombinator;
+use crate::waits::every::LentBeat;
+use crate::waits::future::FutureWait;
+use crate::waits::join::{Join, JoinAll};
+use crate::waits::polled::{Condition, Polled, Tweening};
+use crate::waits::race::{Race, RaceAll, Timeout};
+use crate::waits::wake::{Ending, Signalled};
+
+/// What a machine keeps of a yield.
+pub trait Waited {
+    const KIND: u8;
+    /// The kind of `operand.at(..)`, where the operand is not written as a timer.
+    const PLACED: u8 = Self::KIND;
+}
+
+impl Waited for Plain {
+    const KIND: u8 = kind::TIMER;
+    const PLACED: u8 = kind::SIGNAL;
+}
+
+macro_rules! kinds {
+    ($([$($free:ident),*] $type:ty => $kind:ident,)*) => {$(
+        impl<$($free),*> Waited for $type {
+            const KIND: u8 = kind::$kind;
+        }
+    )*};
+}
+
+kinds! {
+    [] Signalled => SIGNAL,
+    [] Ending => HANDLE,
+    [] Whole<Every, AsToolkit> => BEAT,
+    [] Whole<LentBeat, AsToolkit> => BEAT,
+    [C, F] Whole<Polled<Condition<C>, F>, AsToolkit> => CONDITION,
+    [C, F] Whole<Polled<Tweening<C>, F>, AsToolkit> => TWEEN,
+    [I] Whole<I, AsInstruction> => INSTRUCTION,
+    [C] Whole<C, AsCoroutine> => NESTED,
+    [P, K] Whole<Join<P>, AsCombinator<K>> => JOIN,
+    [A, O, K] Whole<JoinAll<A, O>, AsCombinator<K>> => JOIN_ALL,
+    [P, K] Whole<Race<P>, AsCombinator<K>> => RACE,
+    [A, K] Whole<RaceAll<A>, AsCombinator<K>> => RACE_ALL,
+    [A, K] Whole<Timeout<A>, AsCombinator<K>> => TIMEOUT,
+    // A `boxed` machine's type has this for each thing that it holds.
+    [] () => STORED,
+}
+
+/// It cannot be saved, and that is to be the one error.
+impl<F: Future> Waited for Whole<FutureWait<F>, AsToolkit> {
+    const KIND: u8 = kind::STORED;
+}

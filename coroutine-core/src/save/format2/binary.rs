@@ -1,0 +1,290 @@
+//! The binary form of format 2. Its bytes are in players' files, and may never change.
+
+use alloc::vec::Vec;
+
+use crate::base::clock::{Time, Unit};
+use crate::base::id::{Ended, MachineId, Owner, TaskHandle};
+use crate::base::own_clocks::{ClockRate, OwnClocks};
+use crate::base::point::ResumePoint;
+use crate::kernel::goal::{Awaited, Goal};
+use crate::kernel::image::{Image, OwnerImage, Switches, TaskImage};
+use crate::save::contents::{Contents, SavedMachine};
+use crate::save::document::{SavedTime, Settings};
+use crate::save::patch::{Load, Rules, SavedFunction};
+use crate::save::value::{Items, Read, Shapes, Writer, malformed};
+
+/// The flags of a coroutine.
+const OWNER: u8 = 1;
+const PARENT: u8 = 2;
+const PAUSED: u8 = 4;
+const FAST_FORWARD: u8 = 8;
+const CLOCKS: u8 = 16;
+/// It has another number of waits than one.
+const COUNT: u8 = 32;
+
+const POINTS: [ResumePoint; 4] = [
+    ResumePoint::Update,
+    ResumePoint::LateUpdate,
+    ResumePoint::FixedStep,
+    ResumePoint::EndOfFrame,
+];
+
+/// A wait is a byte: its goal times 8, plus 4 if it owes a tick, plus its point.
+const GOALS: [Goal; 12] = [
+    Goal::Timer(Unit::Scaled),
+    Goal::Timer(Unit::Unscaled),
+    Goal::Timer(Unit::Ticks),
+    Goal::Signal,
+    Goal::Task,
+    Goal::Tick,
+    Goal::Poll,
+    Goal::Drain,
+    Goal::Ended(Ended::Completed),
+    Goal::Ended(Ended::Cancelled),
+    Goal::Ended(Ended::Failed),
+    Goal::Ended(Ended::Unknown),
+];
+
+/// So many goals, from the first on, are followed by a number.
+const GOALS_WITH_VALUES: u8 = 5;
+
+#[inline]
+fn code<T: PartialEq>(value: T, among: &[T]) -> u8 {
+    let position = among.iter().position(|it| *it == value);
+    position.expect("a future is refused before") as u8
+}
+
+/// `shapes` are in their written form, and `functions` sorted.
+pub(in crate::save) fn write(
+    contents: &Contents<'_>,
+    shapes: &[u8],
+    functions: &[[&str; 3]],
+) -> Vec<u8> {
+    let image = &contents.image;
+    let mut out = Writer(Vec::with_capacity(1024 + 48 * contents.machines.len()));
+    out.0.extend_from_slice(shapes);
+    out.number(functions.len() as u64);
+    functions.iter().flatten().for_each(|text| out.text(text));
+    out.number(contents.names.len() as u64);
+    contents.names.iter().for_each(|name| out.text(name));
+    write_time(&image.time, &mut out);
+    out.number(image.spawned);
+    out.number(image.owners.len() as u64);
+    for owner in &image.owners {
+        out.number(owner.owner.id());
+        write_rate(owner.rate, &mut out);
+        out.0.push(owner.parent.is_some().into());
+        owner.parent.inspect(|parent| out.number(parent.id()));
+    }
+    out.number(image.running.len() as u64);
+    out.number(image.cancelled.len() as u64);
+    let mut previous = 0;
+    for (nth, (task, machine)) in contents.tasks().enumerate() {
+        out.number(machine.name as u64);
+        if nth < image.running.len() {
+            out.number(task.handle.serial - previous);
+            out.number(task.order.into());
+            previous = task.handle.serial;
+        } else {
+            out.number(task.handle.serial);
+        }
+        write_task(task, image.waits_of(task), &mut out);
+        out.0.extend_from_slice(machine.state.bytes());
+    }
+    out.0
+}
+
+fn write_time(time: &Time, out: &mut Writer) {
+    out.0.push(code(time.home, &POINTS));
+    out.0.extend(time.scale.to_le_bytes());
+    let it = SavedTime::of(time);
+    let settings = [time.fixed_step, time.max_steps.into(), it.frame, it.step];
+    let frames = [it.delta, it.elapsed, it.unscaled_delta, it.unscaled_elapsed];
+    let steps = [it.step_delta, it.step_elapsed, it.carry];
+    for number in settings.into_iter().chain(frames).chain(steps) {
+        out.number(number);
+    }
+}
+
+fn write_rate(rate: ClockRate, out: &mut Writer) {
+    out.0.push(rate.paused.into());
+    out.0.extend(rate.scale.to_le_bytes());
+}
+
+#[inline]
+fn write_task(task: &TaskImage, waits: &[Awaited], out: &mut Writer) {
+    let flag = |holds: bool, flag: u8| if holds { flag } else { 0 };
+    out.0.push(
+        flag(task.owner.is_some(), OWNER)
+            | flag(task.parent.is_some(), PARENT)
+            | flag(task.switches.paused, PAUSED)
+            | flag(task.switches.fast_forward, FAST_FORWARD)
+            | flag(task.clocks.is_some(), CLOCKS)
+            | flag(waits.len() != 1, COUNT),
+    );
+    task.owner.inspect(|owner| out.number(owner.id()));
+    task.parent.inspect(|parent| out.number(parent.serial));
+    if let Some(clocks) = &task.clocks {
+        write_rate(clocks.rate, out);
+        (clocks.own.iter().chain(&clocks.since)).for_each(|&reading| out.number(reading));
+    }
+    if waits.len() != 1 {
+        out.number(waits.len() as u64);
+    }
+    for wait in waits {
+        let goal = code(wait.goal, &GOALS);
+        (out.0).push(goal << 3 | flag(wait.owes_tick, 4) | code(wait.point, &POINTS));
+        if goal < GOALS_WITH_VALUES {
+            out.number(wait.value);
+        }
+    }
+}
+
+pub(in crate::save) fn read(bytes: &[u8]) -> Read<(Contents<'_>, Load<'_>)> {
+    let from = &mut Items(bytes);
+    let mut load = Load::bare(Rules::Format2);
+    load.shapes = Shapes::read(from)?;
+    load.functions = from.list(|from| {
+        Ok(SavedFunction::new([
+            from.text()?,
+            from.text()?,
+            from.text()?,
+        ]))
+    })?;
+    if !load.functions.is_sorted_by(|a, b| a.key < b.key) {
+        return Err(malformed("the functions are out of order"));
+    }
+    let names = from.list(Items::text)?;
+    let time = read_time(from)?;
+    let mut image = Image::new(time.home);
+    (image.time, image.spawned) = (time, from.number()?);
+    image.owners = from.list(|from| {
+        Ok(OwnerImage {
+            owner: Owner::new(from.number()?),
+            rate: read_rate(from)?,
+            parent: read_flag(from)?
+                .then(|| from.number().map(Owner::new))
+                .transpose()?,
+        })
+    })?;
+
+    let (running, cancelled): (usize, usize) = (from.number()?, from.number()?);
+    // A coroutine takes five bytes or more, so a count cannot reserve much more than the input.
+    let count = running.saturating_add(cancelled);
+    if count > from.0.len() / 5 {
+        return Err(malformed("the coroutines are cut short"));
+    }
+    let mut machines = Vec::with_capacity(count);
+    image.running.reserve(running);
+    image.waits.reserve(running);
+    let mut previous = 0_u64;
+    for nth in 0..count {
+        let (name, serial): (usize, u64) = (from.number()?, from.number()?);
+        if name >= names.len() {
+            return Err(malformed("a name is not listed"));
+        }
+        if nth < running {
+            previous = previous.saturating_add(serial);
+            let task = read_task(previous, from.number()?, from, &mut image.waits)?;
+            image.running.push(task);
+        } else {
+            let task = read_task(serial, 0, from, &mut image.waits)?;
+            image.cancelled.push(task);
+        }
+        let state = from.value()?;
+        machines.push(SavedMachine { name, state });
+    }
+    from.end()?;
+    let contents = Contents {
+        image,
+        names,
+        machines,
+    };
+    Ok((contents, load))
+}
+
+fn read_time(from: &mut Items<'_>) -> Read<Time> {
+    let home = POINTS.get(from.number::<usize>()?);
+    let settings = Settings {
+        home: *home.ok_or_else(|| malformed("a point is of no known kind"))?,
+        time_scale: f32::from_le_bytes(from.array()?),
+        fixed_step: from.number()?,
+        max_steps_per_frame: from.number()?,
+    };
+    let time = SavedTime {
+        frame: from.number()?,
+        step: from.number()?,
+        delta: from.number()?,
+        elapsed: from.number()?,
+        unscaled_delta: from.number()?,
+        unscaled_elapsed: from.number()?,
+        step_delta: from.number()?,
+        step_elapsed: from.number()?,
+        carry: from.number()?,
+    };
+    Ok(time.time(&settings))
+}
+
+fn read_flag(from: &mut Items<'_>) -> Read<bool> {
+    match from.array()? {
+        [flag @ (0 | 1)] => Ok(flag == 1),
+        _ => Err(malformed("a flag is neither set nor clear")),
+    }
+}
+
+fn read_rate(from: &mut Items<'_>) -> Read<ClockRate> {
+    Ok(ClockRate {
+        paused: read_flag(from)?,
+        scale: f32::from_le_bytes(from.array()?),
+    })
+}
+
+fn read_clocks(from: &mut Items<'_>) -> Read<OwnClocks> {
+    let mut clocks = OwnClocks::IN_STEP;
+    clocks.rate = read_rate(from)?;
+    for reading in clocks.own.iter_mut().chain(&mut clocks.since) {
+        *reading = from.number()?;
+    }
+    Ok(clocks)
+}
+
+#[inline(always)]
+fn read_task(
+    serial: u64,
+    order: u32,
+    from: &mut Items<'_>,
+    waits: &mut Vec<Awaited>,
+) -> Read<TaskImage> {
+    let [flags @ ..64] = from.array()? else {
+        return Err(malformed("a coroutine has an unknown flag"));
+    };
+    let has = |flag: u8| flags & flag != 0;
+    let owner = has(OWNER).then(|| from.number()).transpose()?;
+    let parent = has(PARENT).then(|| from.number()).transpose()?;
+    let clocks = has(CLOCKS).then(|| read_clocks(from)).transpose()?;
+    let start = waits.len();
+    for _ in 0..if has(COUNT) { from.number()? } else { 1_u64 } {
+        let [byte] = from.array()?;
+        let goal = GOALS.get(usize::from(byte >> 3));
+        let has_value = byte >> 3 < GOALS_WITH_VALUES;
+        waits.push(Awaited {
+            point: POINTS[usize::from(byte & 3)],
+            goal: *goal.ok_or_else(|| malformed("a wait is of no known kind"))?,
+            value: if has_value { from.number()? } else { 0 },
+            owes_tick: byte & 4 != 0,
+        });
+    }
+    Ok(TaskImage {
+        handle: TaskHandle::lasting(serial),
+        machine: MachineId::NONE,
+        owner: owner.map(Owner::new),
+        parent: parent.map(TaskHandle::lasting),
+        switches: Switches {
+            paused: has(PAUSED),
+            fast_forward: has(FAST_FORWARD),
+        },
+        clocks,
+        order,
+        waits: start..waits.len(),
+    })
+}

@@ -1,0 +1,193 @@
+//! Appends values in the [encoding](super::encoding).
+
+use alloc::vec::Vec;
+
+use super::encoding::{
+    BYTES, CHAR, F32, F64, FALSE, FIRST_SHAPE, Items, LIST, MAP, NAME, NEGATIVE, NULL, Node,
+    RECORD, SOME, STRING, Shapes, TRUE, UNSIGNED,
+};
+use super::{ValueError, deeper};
+
+#[derive(Default)]
+pub(in crate::save) struct Writer(pub(in crate::save) Vec<u8>);
+
+impl Writer {
+    /// Where the next value will start.
+    #[inline]
+    pub(super) fn position(&self) -> usize {
+        self.0.len()
+    }
+
+    /// An unsigned LEB128 number.
+    #[inline]
+    pub(in crate::save) fn number(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.0.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.0.push(number as u8);
+    }
+
+    pub(in crate::save) fn text(&mut self, text: &str) {
+        self.number(text.len() as u64);
+        self.0.extend_from_slice(text.as_bytes());
+    }
+
+    #[inline]
+    pub(super) fn unsigned(&mut self, number: u64) {
+        self.0.push(UNSIGNED);
+        self.number(number);
+    }
+
+    #[inline]
+    pub(super) fn name(&mut self, shape: u32) {
+        self.0.push(NAME);
+        self.number(shape.into());
+    }
+
+    /// Appends a value that has no parts.
+    #[inline(always)]
+    pub(super) fn push(&mut self, node: Node<'_>) {
+        match node {
+            Node::Null => self.0.push(NULL),
+            Node::Bool(value) => self.0.push(if value { TRUE } else { FALSE }),
+            Node::Unsigned(number) => self.wide(UNSIGNED, number),
+            Node::Negative(number) => self.wide(NEGATIVE, (!number).cast_unsigned()),
+            Node::F32(number) => self.fixed(F32, &number.to_le_bytes()),
+            Node::F64(number) => self.fixed(F64, &number.to_le_bytes()),
+            Node::Char(character) => self.wide(CHAR, character.into()),
+            Node::String(text) => self.delimited(STRING, text.as_bytes()),
+            Node::Bytes(bytes) => self.delimited(BYTES, bytes),
+            Node::Some(_) | Node::List(_) | Node::Map(_) => unreachable!("it has parts"),
+        }
+    }
+
+    /// Appends any value with its names spelt out, and so checks all of its encoding.
+    pub(in crate::save) fn expand<'a>(
+        &mut self,
+        node: Node<'a>,
+        shapes: &'a Shapes<'a>,
+        depth: u16,
+    ) -> Result<(), ValueError> {
+        let start = self.position();
+        match node {
+            Node::Some(held) => {
+                self.expand(held.node(shapes)?, shapes, deeper(depth)?)?;
+                self.enclose(SOME, start);
+            }
+            Node::List(mut items) => {
+                while let Some(item) = items.next()? {
+                    self.expand(item.node(shapes)?, shapes, deeper(depth)?)?;
+                }
+                self.close_list(start);
+            }
+            Node::Map(mut entries) => {
+                while let Some((key, value)) = entries.next()? {
+                    self.expand(key.node(shapes)?, shapes, deeper(depth)?)?;
+                    self.expand(value.node(shapes)?, shapes, deeper(depth)?)?;
+                }
+                self.close_map(start);
+            }
+            leaf => self.push(leaf),
+        }
+        Ok(())
+    }
+
+    /// Leaves room for the usual header of a container, and says where its contents start.
+    #[inline]
+    pub(super) fn open(&mut self) -> usize {
+        self.0.extend_from_slice(&[0, 0]);
+        self.position()
+    }
+
+    /// Writes the header that [`open`](Self::open) left room for.
+    #[inline]
+    pub(super) fn close(&mut self, tag: u8, start: usize) {
+        match self.0.len() - start {
+            length @ ..0x80 => self.0[start - 2..start].copy_from_slice(&[tag, length as u8]),
+            _ => self.close_long(tag, None, start),
+        }
+    }
+
+    #[inline]
+    pub(super) fn close_record(&mut self, shape: u32, start: usize) {
+        match u8::try_from(shape + u32::from(FIRST_SHAPE)) {
+            Ok(tag) => self.close(tag, start),
+            Err(_) => self.close_long(RECORD, Some(shape), start),
+        }
+    }
+
+    #[cold]
+    fn close_long(&mut self, tag: u8, shape: Option<u32>, start: usize) {
+        let mut header = Self(alloc::vec![tag]);
+        shape.inspect(|&shape| header.number(shape.into()));
+        header.number((self.0.len() - start) as u64);
+        self.0.splice(start - 2..start, header.0);
+    }
+
+    /// Makes a list of the values from `start` on, where no room was left.
+    pub(super) fn close_list(&mut self, start: usize) {
+        self.enclose(LIST, start);
+    }
+
+    /// The same for a map.
+    pub(super) fn close_map(&mut self, start: usize) {
+        self.enclose(MAP, start);
+    }
+
+    /// Makes a `Some` of the value at `start`.
+    #[inline]
+    pub(super) fn close_some(&mut self, start: usize) {
+        if matches!(self.0.get(start), Some(&(NULL | SOME))) {
+            self.enclose(SOME, start);
+        }
+    }
+
+    /// Sorts what was written from `start` on, in groups of `width` values, by its bytes.
+    pub(super) fn sort(&mut self, start: usize, width: usize) -> Result<(), ValueError> {
+        let written = self.0.split_off(start);
+        let mut items = Items(&written);
+        let mut groups = Vec::new();
+        while !items.is_empty() {
+            let before = items.0;
+            for _ in 0..width {
+                items.value()?;
+            }
+            groups.push(&before[..before.len() - items.0.len()]);
+        }
+        groups.sort_unstable();
+        for group in groups {
+            self.0.extend_from_slice(group);
+        }
+        Ok(())
+    }
+
+    fn enclose(&mut self, tag: u8, start: usize) {
+        let end = self.0.len();
+        self.0.push(tag);
+        self.number((end - start) as u64);
+        let header = self.0.len() - end;
+        self.0[start..].rotate_right(header);
+    }
+
+    #[inline]
+    fn fixed(&mut self, tag: u8, bytes: &[u8]) {
+        self.0.push(tag);
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn delimited(&mut self, tag: u8, bytes: &[u8]) {
+        self.0.push(tag);
+        self.number(bytes.len() as u64);
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn wide(&mut self, tag: u8, mut number: u128) {
+        self.0.push(tag);
+        while number >= 0x80 {
+            self.0.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.0.push(number as u8);
+    }
+}

@@ -1,0 +1,230 @@
+//! `#[save(..)]`, which says what a load does about a name that a save lacks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{Ident, TokenStream};
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Block, Expr, FnArg, Item, Lit, LitStr, Pat, Token, UnOp};
+
+use crate::errors::Errors;
+use crate::resolve::{Binding, Sites};
+use crate::syntax::names::text;
+use crate::syntax::patterns;
+use crate::syntax::place::{self, bare};
+
+const USAGE: &str = "`#[save]` takes `was = \"old_name\"`, `default` or `default = value`";
+
+#[derive(Clone, Default)]
+pub struct Hint {
+    /// Former names, in the order that they are tried.
+    pub was: Vec<String>,
+    pub default: Option<TokenStream>,
+}
+
+#[derive(Default)]
+pub struct Hints {
+    pub function: Hint,
+    /// By name.
+    pub parameters: BTreeMap<String, Hint>,
+    pub locals: BTreeMap<Binding, Hint>,
+}
+
+impl Hints {
+    /// Takes those of the function and its parameters out of its head.
+    pub fn extract(
+        attrs: &mut Vec<Attribute>,
+        sig: &mut syn::Signature,
+        errors: &mut Errors,
+    ) -> Self {
+        let mut hints = Self {
+            function: Hint::take(attrs, errors).unwrap_or_default(),
+            ..Self::default()
+        };
+        if let Some(default) = &hints.function.default {
+            errors.on(
+                default,
+                "a function has no default; its `#[save]` takes only `was = \"old_name\"`",
+            );
+        }
+        for input in &mut sig.inputs {
+            let (attrs, name) = match input {
+                FnArg::Receiver(receiver) => (&mut receiver.attrs, Some("self_".into())),
+                FnArg::Typed(typed) => {
+                    let name = patterns::single_name(&typed.pat).map(|it| text(&it.ident));
+                    (&mut typed.attrs, name)
+                }
+            };
+            let is_role =
+                |attr: &Attribute| ["world", "cx"].iter().any(|it| attr.path().is_ident(it));
+            match (Hint::take(attrs, errors), name) {
+                (None, _) => {}
+                (Some(_), _) if attrs.iter().any(is_role) => {
+                    errors.on(
+                        &*input,
+                        "the world and `cx` are not saved; remove `#[save]`",
+                    );
+                }
+                (Some(hint), Some(name)) => _ = hints.parameters.insert(name, hint),
+                (Some(_), None) => {
+                    errors.on(&*input, "`#[save]` goes on a parameter that is one name")
+                }
+            }
+        }
+        hints
+    }
+
+    /// Takes those of the `let`s out of a resolved body.
+    pub fn gather(
+        &mut self,
+        body: &mut Block,
+        parameters: &[Ident],
+        sites: &Sites,
+        errors: &mut Errors,
+    ) {
+        let mut names: BTreeSet<_> = parameters.iter().map(text).collect();
+        names.insert("self".into());
+        let mut gatherer = Gatherer {
+            locals: BTreeMap::new(),
+            names,
+            sites,
+            errors,
+        };
+        gatherer.visit_block_mut(body);
+        let Gatherer {
+            mut locals, names, ..
+        } = gatherer;
+        for name in parameters {
+            locals.extend(
+                sites
+                    .binding(name)
+                    .zip(self.parameters.get(&text(name)).cloned()),
+            );
+        }
+        let defaults = locals.values().filter_map(|hint| hint.default.clone());
+        for value in defaults.filter_map(|tokens| syn::parse2::<Expr>(tokens).ok()) {
+            let mut uses = Uses::default();
+            uses.visit_expr(&value);
+            let is_local =
+                |name: &&Ident| names.contains(&text(name)) && !uses.bound.contains(&text(name));
+            if let Some(name) = uses.named.iter().find(is_local) {
+                errors.on(name, format!("a default is worked out during a load, where there is no `{name}`; it can name no local, nor the world or `cx`"));
+            }
+        }
+        self.locals = locals;
+    }
+}
+
+impl Hint {
+    /// The `clone` of its local in an `until!` or a `tween!`, in a tuple struct that knows of it.
+    pub fn around(&self, clone: &TokenStream) -> TokenStream {
+        let was = &self.was;
+        let default = match &self.default {
+            Some(value) => code!(__co::Some(#value)),
+            None => code!(__co::None),
+        };
+        code!(__co::saved::hinted(#clone, || (&[#(#was),*], #default)))
+    }
+
+    fn take(attrs: &mut Vec<Attribute>, errors: &mut Errors) -> Option<Self> {
+        let mut found = None;
+        for attr in attrs.extract_if(.., |attr| attr.path().is_ident("save")) {
+            let hint: &mut Self = found.get_or_insert_default();
+            if !matches!(&attr.meta, syn::Meta::List(list) if !list.tokens.is_empty()) {
+                errors.on(&attr, USAGE);
+            } else if let Err(error) = attr.parse_nested_meta(|meta| hint.add(&meta)) {
+                errors.push(error);
+            }
+        }
+        found
+    }
+
+    fn add(&mut self, meta: &syn::meta::ParseNestedMeta<'_>) -> syn::Result<()> {
+        if meta.path.is_ident("was") {
+            let name: LitStr = meta.value()?.parse()?;
+            self.was.push(name.value().trim_start_matches("r#").into());
+        } else if !meta.path.is_ident("default") {
+            return Err(meta.error(USAGE));
+        } else if self.default.is_some() {
+            return Err(meta.error("there is a `default` already"));
+        } else if meta.input.peek(Token![=]) {
+            self.default = Some(meta.value()?.parse::<Expr>()?.into_token_stream());
+        } else {
+            self.default = Some(code_at!(meta.path.span()=> __co::Default::default()));
+        }
+        Ok(())
+    }
+}
+
+struct Gatherer<'g> {
+    locals: BTreeMap<Binding, Hint>,
+    /// Of all the function's variables.
+    names: BTreeSet<String>,
+    sites: &'g Sites,
+    errors: &'g mut Errors,
+}
+
+impl VisitMut for Gatherer<'_> {
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        let written = Hint::take(&mut local.attrs, self.errors);
+        let name = patterns::single_name(&local.pat);
+        let is_constant = name.is_some_and(|name| name.mutability.is_none());
+        let value = local.init.as_ref().map(|init| &*init.expr);
+        let literal = value.filter(|value| is_constant && is_literal(value));
+        match name.and_then(|name| self.sites.binding(&name.ident)) {
+            Some(binding) if written.is_some() || literal.is_some() => {
+                let mut hint = written.unwrap_or_default();
+                hint.default = hint.default.or(literal.map(ToTokens::to_token_stream));
+                self.locals.insert(binding, hint);
+            }
+            None if written.is_some() => {
+                let pat = self.sites.restore(local.pat.to_token_stream());
+                self.errors.on(pat, "`#[save]` goes on a `let` of one name");
+            }
+            _ => {}
+        }
+        visit_mut::visit_local_mut(self, local);
+    }
+
+    fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
+        self.names
+            .extend(self.sites.get(&binding.ident).map(|site| text(&site.name)));
+        visit_mut::visit_pat_ident_mut(self, binding);
+    }
+
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+}
+
+fn is_literal(value: &Expr) -> bool {
+    match bare(value) {
+        Expr::Lit(it) => !matches!(it.lit, Lit::ByteStr(_) | Lit::CStr(_)),
+        Expr::Unary(it) => matches!((it.op, bare(&it.expr)), (UnOp::Neg(_), Expr::Lit(_))),
+        _ => false,
+    }
+}
+
+/// The variables that an expression names, and those that it binds itself.
+#[derive(Default)]
+struct Uses {
+    named: Vec<Ident>,
+    bound: BTreeSet<String>,
+}
+
+impl Visit<'_> for Uses {
+    fn visit_expr(&mut self, expr: &Expr) {
+        self.named.extend(place::single_name(expr).cloned());
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_pat(&mut self, pat: &Pat) {
+        let bindings = patterns::bindings(pat);
+        self.bound.extend(bindings.iter().map(|it| text(&it.ident)));
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        let arguments = crate::syntax::macros::Arguments::parse(call.tokens.clone());
+        (arguments.iter().flat_map(|it| &it.list)).for_each(|it| self.visit_expr(it));
+    }
+}

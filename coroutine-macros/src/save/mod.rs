@@ -1,0 +1,10 @@
+//! What lets a save of a function outlive a patch to it.
+//!
+//! The hashes made here are in players' files. The same function must always give the same ones,
+//! whatever the version of this crate or of the compiler.
+
+pub mod fingerprint;
+pub mod hints;
+pub mod outline;
+pub mod waits;
+mod words;

@@ -1,0 +1,132 @@
+//! What the text of a yield tells of its wait.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::{Expr, Lit, Macro, Type};
+
+use super::words::Words;
+use crate::syntax::macros::{self, Arguments, Known, Suspension};
+use crate::syntax::place::bare;
+use crate::syntax::{tokens, types};
+
+/// A kind of wait: the name of its constant in the runtime, and its letter in an outline.
+pub type Kind = (&'static str, char);
+
+pub const TIMER: Kind = ("TIMER", 't');
+pub const CONDITION: Kind = ("CONDITION", 'c');
+pub const NESTED: Kind = ("NESTED", 'n');
+pub const VALUE: Kind = ("VALUE", 'v');
+const SIGNAL: Kind = ("SIGNAL", 's');
+
+/// By the name of a function, a macro or a type.
+fn kind_called(name: &str) -> Option<Kind> {
+    Some(match name {
+        "next_tick" | "ticks" | "seconds" | "unscaled_seconds" | "Duration" => TIMER,
+        "Every" | "LentBeat" => ("BEAT", 'b'),
+        "until" => CONDITION,
+        "tween" => ("TWEEN", 'w'),
+        "Signal" => SIGNAL,
+        "TaskHandle" | "TaskHandleAt" => ("HANDLE", 'h'),
+        "join" | "Join" => ("JOIN", 'j'),
+        "join_all" | "JoinAll" => ("JOIN_ALL", 'J'),
+        "race" | "Race" => ("RACE", 'r'),
+        "race_all" | "RaceAll" => ("RACE_ALL", 'R'),
+        "timeout" | "Timeout" => ("TIMEOUT", 'o'),
+        _ => return None,
+    })
+}
+
+/// What is yielded, if that is one thing.
+pub struct Operand(Option<Expr>);
+
+impl Operand {
+    pub fn of(call: &Macro) -> Self {
+        let inside = Suspension::parse(call).ok();
+        let inside = inside.filter(|_| Known::of(call) == Some(Known::Yield));
+        Self(inside.and_then(|mut it| it.operands.pop()))
+    }
+
+    /// Whether it is `x.at(..)`, where `x` is not written as a timer. A signal then has a timer's type.
+    pub fn is_placed(&self) -> bool {
+        (self.0.as_ref()).is_some_and(|it| {
+            receiver_of_at(it).is_some() && written_kind(it).is_none_or(|kind| kind != TIMER)
+        })
+    }
+
+    /// Under `name =` the type of a wait that is not stored is lost, so a constant counts as a signal.
+    pub fn plain_kind(&self) -> Kind {
+        let is_signal = |operand: &Expr| match bare(operand) {
+            Expr::Path(path) => {
+                (path.path.segments.last())
+                    .is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
+                    && !tokens::contains_word(path.to_token_stream(), "Duration")
+            }
+            other => written_kind(other) == Some(SIGNAL),
+        };
+        match self.is_placed() || self.0.as_ref().is_some_and(is_signal) {
+            true => SIGNAL,
+            false => TIMER,
+        }
+    }
+
+    /// `path=kind=text` for each part of the combinators that are written in it.
+    pub fn parts(&self, restore: &dyn Fn(TokenStream) -> TokenStream) -> String {
+        let (mut open, mut listed) = (Vec::new(), Vec::new());
+        open.extend(self.0.clone().map(|whole| (String::new(), whole)));
+        while let Some((path, whole)) = open.pop() {
+            for (nth, part) in parts(&whole).into_iter().enumerate() {
+                let path = format!("{path}{}{nth}", if path.is_empty() { "" } else { "." });
+                let kind: String = written_kind(&part).iter().map(|kind| kind.1).collect();
+                let text = Words::of(restore(part.to_token_stream())).numbers_aside();
+                listed.push(format!("{path}={kind}={text}"));
+                open.push((path, part));
+            }
+        }
+        listed.join(",")
+    }
+}
+
+/// That of an operand which a machine with a name stores whole.
+pub fn kind_of_type(ty: Option<&Type>) -> Kind {
+    let name = ty.and_then(|ty| match ty {
+        // The compiler spells the type of a lent beat itself.
+        Type::Verbatim(path) => Some(path.clone().into_iter().last()?.to_string()),
+        written => types::last_name(written),
+    });
+    (name.as_deref().and_then(kind_called)).unwrap_or(("STORED", 'x'))
+}
+
+fn receiver_of_at(operand: &Expr) -> Option<&Expr> {
+    match bare(operand) {
+        Expr::MethodCall(call) if call.method == "at" => Some(&call.receiver),
+        _ => None,
+    }
+}
+
+fn written_kind(operand: &Expr) -> Option<Kind> {
+    match bare(operand) {
+        Expr::Lit(it) if matches!(it.lit, Lit::Float(_) | Lit::Int(_)) => Some(TIMER),
+        Expr::Macro(call) => kind_called(&macros::name(&call.mac)),
+        Expr::Call(call) => match &*call.func {
+            Expr::Path(path) => (path.path.segments.iter().rev().take(2))
+                .find_map(|segment| kind_called(&segment.ident.to_string())),
+            _ => None,
+        },
+        other => written_kind(receiver_of_at(other)?),
+    }
+}
+
+fn parts(operand: &Expr) -> Vec<Expr> {
+    let (Expr::Call(call), Some((_, letter))) = (bare(operand), written_kind(operand)) else {
+        return Vec::new();
+    };
+    match (letter, call.args.first().map(bare)) {
+        ('o', _) => call.args.iter().cloned().collect(),
+        ('j' | 'r', Some(Expr::Tuple(all))) => all.elems.iter().cloned().collect(),
+        ('J' | 'R', Some(Expr::Array(all))) => all.elems.iter().cloned().collect(),
+        ('J' | 'R', Some(Expr::Macro(all))) if all.mac.path.is_ident("vec") => {
+            Arguments::parse(all.mac.tokens.clone()).map_or(Vec::new(), |it| it.list)
+        }
+        _ => Vec::new(),
+    }
+}
