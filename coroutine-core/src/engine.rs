@@ -41,17 +41,29 @@
 //! assert_eq!(scheduler.running_count(), 0);
 //! ```
 //!
-//! Code that must work both inside a drain and outside one takes a [`Control`](crate::Control).
+//! Code that must work both inside a drain and outside one takes a [`Control`].
+//!
+//! | the engine | the plugin uses |
+//! |---|---|
+//! | tracks changes for each of its systems | [`Hooks::around_resume`] |
+//! | has waits that are tied to the world | [`Hooks::restoring`] |
+//! | gives entities new ids in a load or a rollback | [`map_owners`], [`MapOwners`] and the feature `map-owners` |
+//! | has names for its entities | [`set_owner_names`] |
 
+use alloc::boxed::Box;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::base::id::{Owner, TaskHandle};
 use crate::base::options::SpawnOptions;
 use crate::scheduler::Scheduler;
+use crate::script::control::Control;
+use crate::script::control::sealed::Sealed;
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::{Cx, Kinship};
-pub use crate::script::hooks::Hooks;
+pub use crate::script::hooks::{Hooks, Resume};
 use crate::script::output::TaskOutput;
+pub use crate::script::owners::{HeldValues, Holds, MapOwners, OwnerMap};
 
 /// Replaces the scheduler's hooks.
 pub fn set_hooks<W: ?Sized>(scheduler: &mut Scheduler<W>, hooks: Hooks<W>) {
@@ -80,10 +92,55 @@ pub fn owners<W: ?Sized>(scheduler: &Scheduler<W>) -> Vec<Owner> {
     owners
 }
 
+/// The owner of a coroutine that is running.
+pub fn owner_of<W: ?Sized>(
+    control: &(impl Control<W> + ?Sized),
+    handle: TaskHandle,
+) -> Option<Owner> {
+    let kernel = control.cx(Sealed(())).kernel();
+    kernel.owner_of(kernel.find(handle)?)
+}
+
+/// The owner, name and handle of each running coroutine that has an owner, sorted in that order.
+///
+/// It costs much less than [`Scheduler::tasks`].
+pub fn owned<W: ?Sized>(scheduler: &Scheduler<W>) -> Vec<(Owner, &'static str, TaskHandle)> {
+    let kernel = scheduler.cx.kernel();
+    let describe = |task| {
+        let handle = kernel.handle(task);
+        let owner = kernel.owner_of(kernel.find(handle)?)?;
+        Some((owner, scheduler.pools.name(kernel.machine(task)), handle))
+    };
+    let mut owned: Vec<_> = kernel.all_tasks().filter_map(describe).collect();
+    owned.sort_unstable();
+    owned
+}
+
+/// Sets what [`Scheduler::tasks`] calls each owner. With `None` it shows the id.
+pub fn set_owner_names<W: ?Sized>(
+    scheduler: &mut Scheduler<W>,
+    name: impl Fn(Owner) -> Option<String> + Send + 'static,
+) {
+    scheduler.owner_names = Some(Box::new(name));
+}
+
 /// Renames every owner at once, for a world whose entities have come back under new ids.
 ///
 /// Each keeps its coroutines, pause, time scale and links. `map` may be asked about an owner more
-/// than once, and should give no two the same id. Owners that coroutines hold as locals are not changed.
+/// than once, and should give no two the same id.
+///
+/// Each coroutine is [asked](Coroutine::map_owners) to rename what it holds. With the feature
+/// `map-owners`, which a plugin turns on, those that the macro makes do: each `Owner`, and each value
+/// that a plugin [knows](MapOwners), at any depth of nesting, combinators, loops, `until!` and `tween!`.
 pub fn map_owners<W: ?Sized>(scheduler: &mut Scheduler<W>, mut map: impl FnMut(Owner) -> Owner) {
     scheduler.cx.kernel_mut().map_owners(&mut map);
+    let kernel = scheduler.cx.kernel();
+    // In spawn order, since a map may make up ids as it is asked.
+    let mut tasks: Vec<_> = kernel.all_tasks().collect();
+    tasks.sort_unstable_by_key(|&task| kernel.handle(task));
+    for machine in tasks.into_iter().map(|task| kernel.machine(task)) {
+        if let Some(machine) = scheduler.pools[machine.pool].machine_mut(machine.slot) {
+            machine.map_owners(&mut map);
+        }
+    }
 }

@@ -3,11 +3,15 @@
 use proc_macro2::Span;
 
 use crate::args::Args;
-use crate::derives::Derives;
+use crate::derives::{Derive, Derives};
 use crate::prepare::returns::Returns;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
 use crate::signature::Signature;
+
+/// Whether machines get the code that renames entities. The recorded expansions are those without
+/// it, even where a plugin is built alongside.
+pub const MAPS_OWNERS: bool = cfg!(all(feature = "map-owners", not(test)));
 
 pub struct Context {
     pub attrs: Vec<syn::Attribute>,
@@ -27,8 +31,10 @@ pub struct Context {
 }
 
 impl Context {
-    /// Whether a loop's place has to be plain data, since it is saved, compared or given a type's name.
+    /// Whether a loop's place has to be plain data, since it is saved, compared, given a type's name,
+    /// or has its entities renamed after a rollback.
     pub fn needs_own_cursors(&self) -> bool {
-        self.derives.needs_own_cursors() || self.args.name.is_some()
+        let is_mapped = MAPS_OWNERS && self.derives.has(Derive::Clone);
+        is_mapped || self.derives.needs_own_cursors() || self.args.name.is_some()
     }
 }

@@ -5,6 +5,7 @@ use crate::base::step::Step;
 use crate::base::wait::Wait;
 use crate::script::cx::Cx;
 use crate::script::inspector::Inspector;
+use crate::script::owners::OwnerMap;
 
 /// How one run of the resume closure ends.
 pub enum Next<Y, R, A = ()> {
@@ -20,6 +21,7 @@ pub trait Body<S, W: ?Sized> {
     fn resume(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
     fn cancel(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>);
     fn inspect(&self, state: &S, inspector: &mut Inspector);
+    fn map_owners(&self, _state: &mut S, _map: &mut OwnerMap<'_>) {}
 }
 
 #[derive(Clone, Copy)]

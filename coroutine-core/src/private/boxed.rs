@@ -19,6 +19,7 @@ use crate::script::cx::Cx;
 use crate::script::diagram::Diagram;
 use crate::script::generator::Generator;
 use crate::script::inspector::Inspector;
+use crate::script::owners::OwnerMap;
 
 /// Holds the trait object `D`. `K` is the state enum with `()` for each local, which has the
 /// constants of the real one, and `L` is what it takes to load it.
@@ -116,6 +117,10 @@ where
         D::cancel(&mut self.machine, world, cx);
     }
 
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        D::map_owners(&mut self.machine, map);
+    }
+
     fn name(&self) -> &'static str {
         K::DIAGRAM.name
     }
@@ -144,6 +149,10 @@ impl<A, D: Generator<A> + ?Sized, K: State, L> Generator<A> for Boxed<D, K, L> {
     #[inline]
     fn resume(&mut self, arg: A) -> Step<D::Yield, D::Return> {
         D::resume(&mut self.machine, arg)
+    }
+
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        D::map_owners(&mut self.machine, map);
     }
 
     fn diagram(&self) -> Option<&'static Diagram> {

@@ -15,6 +15,7 @@ use crate::script::cx::Cx;
 use crate::script::diagram::Diagram;
 use crate::script::generator::Generator;
 use crate::script::inspector::Inspector;
+use crate::script::owners::OwnerMap;
 
 /// Exactly as big as its state, since the closures of its body hold nothing.
 #[must_use = "a machine does nothing until it is spawned, yielded or resumed"]
@@ -46,6 +47,10 @@ impl<W: ?Sized, S: State, B: Body<S, W> + Copy, D> Coroutine<W> for Machine<S, B
 
     fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
         self.body.cancel(&mut self.state, world, cx);
+    }
+
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        self.body.map_owners(&mut self.state, map);
     }
 
     fn name(&self) -> &'static str {

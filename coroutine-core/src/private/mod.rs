@@ -11,6 +11,8 @@ mod held;
 pub mod ignored;
 mod locals;
 mod machine;
+#[cfg(feature = "map-owners")]
+pub mod owners;
 pub mod probe;
 #[cfg(feature = "serde")]
 pub mod saved;

@@ -56,7 +56,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         if tracing::span_enabled!(target: "coroutine", tracing::Level::INFO) {
             return true;
         }
-        self.cx.hooks().before_resume.is_some() || self.cx.hooks().after_resume.is_some()
+        self.cx.hooks().around_resume.is_some() || self.cx.hooks().after_resume.is_some()
     }
 
     /// Gives its extra frames to each family that is fast-forwarded, in spawn order.
@@ -171,10 +171,10 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             handle = %self.cx.handle(),
         )
         .entered();
-        self.cx.before_resume(world);
-        let wait = self.pools[machine.pool].resume(machine.slot, world, &mut self.cx, turns);
-        self.cx.after_resume(world);
-        wait
+        let pool = &mut self.pools[machine.pool];
+        (self.cx).with_hooks(world, |world, cx| {
+            pool.resume(machine.slot, world, cx, turns)
+        })
     }
 
     #[inline(never)]
@@ -209,9 +209,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             let machine = self.cx.kernel().machine(task);
             self.cx.kernel_mut().begin_cleanup(task);
             if let Some(machine) = self.pools[machine.pool].machine_mut(machine.slot) {
-                self.cx.before_resume(world);
-                machine.cancel(world, &mut self.cx);
-                self.cx.after_resume(world);
+                self.cx
+                    .with_hooks(world, |world, cx| machine.cancel(world, cx));
             }
             self.pools.remove(machine);
             self.cx.kernel_mut().finish_cleanup(task);

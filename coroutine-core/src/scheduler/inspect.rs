@@ -1,6 +1,7 @@
 //! A view of what is running. It is built only when asked for.
 
 use alloc::collections::BTreeMap;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::{self, Display};
 use core::time::Duration;
@@ -23,6 +24,8 @@ pub struct TaskInfo {
     pub handle: TaskHandle,
     /// Its owner.
     pub owner: Option<Owner>,
+    /// What an engine's plugin [calls](crate::engine::set_owner_names) that owner.
+    pub owner_name: Option<String>,
     /// The coroutine whose [child](crate::Cx::spawn_child) it is.
     pub parent: Option<TaskHandle>,
     /// How many ancestors it has. Its line is indented by that.
@@ -132,6 +135,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             name: machine.name(),
             handle: task.handle,
             owner: task.owner,
+            owner_name: (task.owner).and_then(|owner| self.owner_names.as_ref()?(owner)),
             parent: task.parent,
             depth,
             point: waits.first()?.point,
@@ -169,7 +173,9 @@ impl Display for TaskInfo {
             self.name,
             indent = 2 * self.depth.min(40)
         )?;
-        if let Some(owner) = self.owner {
+        if let Some(name) = &self.owner_name {
+            write!(f, " of {name}")?;
+        } else if let Some(owner) = self.owner {
             write!(f, " of owner {}", owner.id())?;
         }
         if self.paused {

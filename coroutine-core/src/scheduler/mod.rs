@@ -9,6 +9,7 @@ pub(crate) mod snapshot;
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
+use alloc::string::String;
 use alloc::sync::Arc;
 use core::any::{Any, TypeId};
 use core::fmt;
@@ -17,7 +18,7 @@ use core::time::Duration;
 use self::fault::Fault;
 use self::remote::{Call, Remote};
 use crate::base::clock::LATEST;
-use crate::base::id::{MachineId, PoolId, TaskHandle};
+use crate::base::id::{MachineId, Owner, PoolId, TaskHandle};
 use crate::base::length::sealed::Nanos;
 use crate::base::options::SpawnOptions;
 use crate::base::own_clocks::Ratio;
@@ -29,6 +30,8 @@ use crate::script::cx::Cx;
 use crate::script::output::TaskOutput;
 use crate::script::pool::{Kind, OwnerCheck};
 use crate::script::pools::Pools;
+
+type OwnerNames = Box<dyn Fn(Owner) -> Option<String> + Send>;
 
 /// Resumes coroutines that run in a world `W`, in a fixed order and with no allocation once warm.
 ///
@@ -69,6 +72,7 @@ pub struct Scheduler<W: ?Sized> {
     /// Empty between calls. A `restore` clones into these, so that a panic there changes nothing.
     spare_pools: Pools<W>,
     owner_check: OwnerCheck<W>,
+    pub(crate) owner_names: Option<OwnerNames>,
     inbox: Arc<Inbox<Call<W>>>,
     fault_handler: Option<Box<dyn FnMut(Fault) + Send>>,
     faults: VecDeque<Fault>,
@@ -93,6 +97,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             pools: Pools::new(),
             spare_pools: Pools::new(),
             owner_check: None,
+            owner_names: None,
             inbox: Arc::new(Inbox::new()),
             fault_handler: None,
             faults: VecDeque::new(),

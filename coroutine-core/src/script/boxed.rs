@@ -7,6 +7,7 @@ use super::coroutine::Coroutine;
 use super::cx::Cx;
 use super::diagram::Diagram;
 use super::inspector::Inspector;
+use super::owners::OwnerMap;
 use crate::base::step::Step;
 use crate::base::wait::Wait;
 
@@ -62,6 +63,10 @@ macro_rules! forward_hooks {
 
         fn cancel(&mut $this, world: &mut W, cx: &mut Cx<W>) {
             $inner.cancel(world, cx);
+        }
+
+        fn map_owners(&mut $this, map: &mut OwnerMap<'_>) {
+            $inner.map_owners(map);
         }
 
         fn name(&$this) -> &'static str {

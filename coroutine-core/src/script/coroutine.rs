@@ -6,6 +6,7 @@ use super::boxed::{BoxedCloneCoroutine, BoxedCoroutine};
 use super::cx::Cx;
 use super::diagram::Diagram;
 use super::inspector::Inspector;
+use super::owners::OwnerMap;
 use crate::base::step::Step;
 use crate::base::wait::Wait;
 
@@ -71,6 +72,11 @@ pub trait Coroutine<W: ?Sized> {
     /// Its states and transitions, if the macro made it.
     fn diagram(&self) -> Option<&'static Diagram> {
         None
+    }
+
+    /// Renames the entities that it holds, for [`engine::map_owners`](crate::engine::map_owners).
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        let _ = map;
     }
 
     /// How a snapshot copies it: `Some(Self::clone)`, or `None` if it cannot be copied.

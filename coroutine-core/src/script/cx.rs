@@ -245,11 +245,26 @@ impl<W: ?Sized> Cx<W> {
         self.spawns.deliver(pools, &mut self.kernel);
     }
 
+    /// Runs the user's code between the hooks.
     #[inline(always)]
-    pub(crate) fn before_resume(&mut self, world: &mut W) {
-        if let Some(hook) = self.hooks.before_resume {
-            hook(world, self);
-        }
+    pub(crate) fn with_hooks<R>(
+        &mut self,
+        world: &mut W,
+        mut run: impl FnMut(&mut W, &mut Self) -> R,
+    ) -> R {
+        let result = match self.hooks.around_resume {
+            None => run(world, self),
+            Some(hook) => {
+                let mut result = None;
+                hook(world, self, &mut |world, cx| {
+                    assert!(result.is_none(), "`around_resume` must resume only once");
+                    result = Some(run(world, cx));
+                });
+                result.expect("`around_resume` must resume the coroutine")
+            }
+        };
+        self.after_resume(world);
+        result
     }
 
     /// Follows each run of the user's code, within its turn and before its wait is filed.

@@ -4,6 +4,11 @@ use core::fmt;
 
 use super::cx::Cx;
 
+/// One run of a coroutine, for [`Hooks::around_resume`] to call.
+pub type Resume<'a, W> = &'a mut dyn FnMut(&mut W, &mut Cx<W>);
+
+type AroundResume<W> = fn(&mut W, &mut Cx<W>, Resume<'_, W>);
+
 /// Functions that keep a scheduler in step with an engine's world. Like the owner check, they are
 /// no part of a snapshot or a save.
 ///
@@ -11,8 +16,9 @@ use super::cx::Cx;
 /// [`set_hooks`](crate::engine::set_hooks).
 #[non_exhaustive]
 pub struct Hooks<W: ?Sized> {
-    /// Runs before each resume, poll and clean-up of a spawned coroutine, as if it were its first line.
-    pub before_resume: Option<fn(&mut W, &mut Cx<W>)>,
+    /// Is given each resume, poll and clean-up of a spawned coroutine, and must call it once. So it
+    /// can set the world up for that coroutine, whose handle `cx` has.
+    pub around_resume: Option<AroundResume<W>>,
     /// Runs after each of those and after each part of a combinator, as if it were its last line,
     /// even if it panicked. So calls that the world has queued reach the scheduler before any other
     /// coroutine runs.
@@ -25,7 +31,7 @@ pub struct Hooks<W: ?Sized> {
 impl<W: ?Sized> Default for Hooks<W> {
     fn default() -> Self {
         Self {
-            before_resume: None,
+            around_resume: None,
             after_resume: None,
             restoring: None,
         }

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use core::task::Poll;
 
 use super::cx::Cx;
+use super::owners::{OwnerMap, holds_field};
 use super::yieldable::{AsToolkit, Whole, Yieldable};
 use crate::base::marked::impl_by_first_field;
 use crate::base::point::ResumePoint;
@@ -58,6 +59,13 @@ pub trait Instruction<W: ?Sized> {
         let _ = (world, cx);
     }
 
+    /// Renames the entities that it holds, for [`engine::map_owners`](crate::engine::map_owners).
+    ///
+    /// Leave it out if a plugin already maps this type, or the entities are renamed twice.
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        let _ = map;
+    }
+
     /// Polls it at `point`, and comes back there.
     fn at(self, point: ResumePoint) -> InstructionAt<Self, W>
     where
@@ -81,6 +89,10 @@ impl<W: ?Sized, I: Instruction<W> + ?Sized> Instruction<W> for Box<I> {
 
     fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
         (**self).cancel(world, cx);
+    }
+
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        (**self).map_owners(map);
     }
 }
 
@@ -113,6 +125,10 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsInstruction> for I {
     fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
         self.cancel(world, cx);
     }
+
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        Instruction::map_owners(self, map);
+    }
 }
 
 /// An instruction with the point that it is polled at, made by [`Instruction::at`].
@@ -131,6 +147,7 @@ pub struct Placed<T, W: ?Sized>(
 );
 
 impl_by_first_field!(Placed, ?Sized);
+holds_field!([T, W: ?Sized] Placed<T, W> => 0: T);
 
 #[diagnostic::do_not_recommend]
 impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsToolkit> for InstructionAt<I, W> {
@@ -156,5 +173,9 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsToolkit> for InstructionAt<I, 
 
     fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
         self.0.0.cancel(world, cx);
+    }
+
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        Instruction::map_owners(&mut self.0.0, map);
     }
 }

@@ -14,6 +14,7 @@ pub(crate) mod inspector;
 pub(crate) mod instruction;
 pub(crate) mod lent;
 pub(crate) mod output;
+pub(crate) mod owners;
 pub(crate) mod pool;
 pub(crate) mod pools;
 pub(crate) mod stateless;

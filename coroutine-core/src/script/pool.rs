@@ -15,6 +15,7 @@ use super::cx::Cx;
 use super::inspector::Inspector;
 use super::output::TaskOutput;
 use super::output::sealed::{AnyError, IntoError};
+use super::owners::OwnerMap;
 use crate::base::id::{MachineId, Owner};
 use crate::base::prefetch::prefetch;
 use crate::base::slab;
@@ -63,6 +64,7 @@ impl<W: ?Sized> Turns<W> {
 /// What a scheduler asks of a machine, other than to resume.
 pub(crate) trait Spawned<W: ?Sized> {
     fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>);
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>);
     fn name(&self) -> &'static str;
     fn inspect(&self, inspector: &mut Inspector);
 }
@@ -70,6 +72,10 @@ pub(crate) trait Spawned<W: ?Sized> {
 impl<W: ?Sized, C: Coroutine<W>> Spawned<W> for C {
     fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
         Coroutine::cancel(self, world, cx);
+    }
+
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        Coroutine::map_owners(self, map);
     }
 
     fn name(&self) -> &'static str {

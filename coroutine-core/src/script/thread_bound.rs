@@ -8,6 +8,7 @@ use super::coroutine::Coroutine;
 use super::cx::Cx;
 use super::diagram::Diagram;
 use super::inspector::Inspector;
+use super::owners::OwnerMap;
 use crate::base::step::Step;
 use crate::base::wait::Wait;
 
@@ -93,6 +94,12 @@ impl<W: ?Sized, C: Coroutine<W>> Coroutine<W> for ThreadBound<C> {
     fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
         if let Some(coroutine) = self.get_mut() {
             coroutine.cancel(world, cx);
+        }
+    }
+
+    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        if let Some(coroutine) = self.get_mut() {
+            coroutine.map_owners(map);
         }
     }
 

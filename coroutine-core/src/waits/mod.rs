@@ -5,7 +5,7 @@ pub(crate) mod either;
 pub(crate) mod every;
 pub(crate) mod future;
 pub(crate) mod join;
-mod part;
+pub(crate) mod part;
 pub(crate) mod polled;
 pub(crate) mod race;
 pub(crate) mod wake;

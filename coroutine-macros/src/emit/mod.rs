@@ -13,6 +13,7 @@ mod function;
 mod layout;
 mod lints;
 mod named;
+mod owners;
 mod print;
 mod rehearsal;
 mod saved;

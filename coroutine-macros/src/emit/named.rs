@@ -7,7 +7,6 @@ use syn::{GenericParam, Generics};
 use super::layout::{Content, Layout};
 use super::{Machine, body, bounds, function, lints};
 use crate::args::Args;
-use crate::context::Context;
 use crate::derives::Derive;
 use crate::errors::Errors;
 use crate::ir::Operand;
@@ -98,9 +97,9 @@ pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenSt
     );
     let state = code!(#state<#(#types),*>);
     let (body_type, main) = if context.args.is_coroutine() {
-        coroutine(context, &this, &state, &with_world)
+        coroutine(machine, &this, &state, &with_world)
     } else {
-        generator(context, &this, &state, &generics)
+        generator(machine, &this, &state, &generics)
     };
     let body_function = body_function(machine, &this, &with_world, &body_type, &closures.code);
     let derived = context
@@ -187,11 +186,12 @@ fn body_of_self(generics: &Generics) -> TokenStream {
 
 /// The trait of the body, and the implementation that passes everything on to it.
 fn coroutine(
-    context: &Context,
+    machine: Machine<'_>,
     this: &TokenStream,
     state: &TokenStream,
     generics: &Generics,
 ) -> (TokenStream, TokenStream) {
+    let (context, map_owners) = (machine.context, machine.owner_method());
     let (world, output) = (&context.signature.world_type, &context.signature.output);
     let (parameters, _, clause) = generics.split_for_impl();
     let (name, body) = (text(&context.signature.item.ident), body_of_self(generics));
@@ -221,17 +221,19 @@ fn coroutine(
             fn type_name() -> &'static str { #name }
             fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
             #cloner
+            #map_owners
         }
     };
     (code!(__co::Body<#state, #world, Output = #output>), main)
 }
 
 fn generator(
-    context: &Context,
+    machine: Machine<'_>,
     this: &TokenStream,
     state: &TokenStream,
     generics: &Generics,
 ) -> (TokenStream, TokenStream) {
+    let (context, map_owners) = (machine.context, machine.owner_method());
     let (yields, argument) = (&context.args.yields, &context.args.resume);
     let (output, body) = (&context.signature.output, body_of_self(generics));
     let (parameters, _, clause) = generics.split_for_impl();
@@ -263,6 +265,7 @@ fn generator(
             }
 
             fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
+            #map_owners
         }
 
         #iterator

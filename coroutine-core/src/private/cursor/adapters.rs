@@ -189,3 +189,7 @@ impl<'a, T: Clone + 'a, I: DoubleEndedIterator<Item = &'a T>> DoubleEndedIterato
 }
 
 impl<'a, T: Clone + 'a, I: ExactSizeIterator<Item = &'a T>> ExactSizeIterator for Cloned<I> {}
+
+crate::script::owners::holds_field!([I] Rev<I> => reversed: I);
+crate::script::owners::holds_field!([I] Enumerate<I> => items: I);
+crate::script::owners::holds_field!([I] StepBy<I> => items: I);

@@ -110,6 +110,8 @@ impl Index {
 )]
 pub struct Held<I>(I);
 
+crate::script::owners::holds_field!([I] Held<I> => 0: I);
+
 impl<I: Iterator> Held<I> {
     kind!(holds);
 

@@ -15,9 +15,9 @@ mod verdict;
 pub mod walk;
 
 pub use self::adapters::{Cloned, Enumerate, Rev, StepBy, cloned, enumerate, rev, step_by};
-pub use self::borrowed::{AnyBorrow, Index, ListBorrow, Rebuilt, Source};
+pub use self::borrowed::{AnyBorrow, Held, Index, ListBorrow, Rebuilt, Source};
 pub use self::owned::{AnyIterator, ArrayItems, Inclusive, Items, KnownIterator, Range, VecItems};
-pub use self::rebuilt::{Absent, Choice, Rebuilding, hold, is_absent, one};
+pub use self::rebuilt::{Absent, Choice, Holding, Rebuilding, hold, is_absent, one};
 pub use self::verdict::rebuild;
 
 /// Gives the closure its parameter's type, while temporaries of the first argument stay alive.

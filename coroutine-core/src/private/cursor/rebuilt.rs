@@ -221,6 +221,8 @@ held! {
     pub struct One<T>(Option<T>);
 }
 
+crate::script::owners::holds_field!([I, A] Holding<I, A> => items: I);
+
 /// The cursor of a borrow that is held whatever its types.
 #[inline(always)]
 pub fn hold<I>(items: I) -> Holding<I, Absent<()>> {
