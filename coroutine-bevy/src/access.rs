@@ -1,4 +1,4 @@
-//! Taking the scheduler out of the world, so that both can be borrowed, and putting it back.
+//! Taking a scheduler out of the world, so that both can be borrowed, and putting it back.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -7,17 +7,20 @@ use bevy_time::prelude::*;
 use coroutine_core::engine::{self, Hooks};
 use coroutine_core::{Cx, ResumePoint, Scheduler};
 
-use crate::calls::{self, Host};
-use crate::faults::Faults;
-use crate::listen::{self, revive};
-use crate::owner;
+use crate::faults::{self, Faults};
+use crate::host::{Host, LaneId, Loan};
+use crate::names::Names;
 use crate::pace::{self, ScaleWatcher};
+use crate::{changes, listen, owner, scope, script};
 
-/// The scheduler, and what is used only along with it.
+/// A scheduler, and what is used only along with it.
 pub(crate) struct Runner {
     pub(crate) scheduler: Scheduler<World>,
     faults: Faults,
     scales: ScaleWatcher,
+    names: Names,
+    /// The speed of `Time<Virtual>` that the scheduler is known to agree with.
+    speed: f32,
     /// Whether the game has had the scheduler since the last drain, and may have given it owners.
     touched: bool,
 }
@@ -32,21 +35,24 @@ impl Runner {
     }
 }
 
-pub(crate) fn install(world: &mut World) {
-    let mut scheduler = Scheduler::new();
+pub(crate) fn install(world: &mut World, id: LaneId, mut scheduler: Scheduler<World>) {
     scheduler.set_owner_check(owner::is_alive);
     let mut hooks = Hooks::default();
+    hooks.around_resume = Some(changes::around_resume);
     hooks.after_resume = Some(after_resume);
-    hooks.restoring = Some(revive::set_restoring);
+    hooks.restoring = Some(scope::set_restoring);
     engine::set_hooks(&mut scheduler, hooks);
     pace::adopt_pauses(&mut scheduler, world);
     let runner = Runner {
         faults: Faults::of(&mut scheduler),
+        names: Names::of(&mut scheduler, world),
         scheduler,
         scales: ScaleWatcher::new(world),
+        speed: 1.0,
         touched: false,
     };
-    world.insert_resource(Host::new(runner));
+    world.init_resource::<Host>();
+    Host::of(world).expect("it was just added").add(id, runner);
 }
 
 /// Lands what a coroutine did through the world, before the next one runs.
@@ -56,13 +62,16 @@ fn after_resume(world: &mut World, cx: &mut Cx<World>) {
     if let Some(owner) = cx.owner() {
         owner::watch(world, owner);
     }
-    calls::apply_queued(world, cx);
+    if let Some(lane) = Host::of(world).and_then(|lanes| lanes.innermost()) {
+        lane.apply_queued(cx);
+    }
 }
 
 /// Lends the scheduler itself, for handles, the inspector, snapshots and saves.
 ///
-/// Returns `None`, without calling `work`, during a drain, inside another `with_scheduler`, or if
-/// the app has no [`CoroutinePlugin`](crate::CoroutinePlugin). A coroutine has its `cx` instead.
+/// Returns `None`, without calling `work`, during its drain, inside another `with_scheduler`, or if
+/// the app has no [`CoroutinePlugin`](crate::CoroutinePlugin). A coroutine has its `cx` instead, and
+/// [`after_drain`].
 ///
 /// Calls that `work` makes through the world, such as `spawn_coroutine`, reach the scheduler once
 /// it returns. Leave the frames, steps and drains, and the owner check, to the plugin.
@@ -87,42 +96,113 @@ pub fn with_scheduler<R>(
     world: &mut World,
     work: impl FnOnce(&mut Scheduler<World>, &mut World) -> R,
 ) -> Option<R> {
-    lend(world, |runner, world| {
+    lend_to_game(world, LaneId::Main, work)
+}
+
+/// As [`with_scheduler`], for the scheduler of the [lane](crate::LanePlugin) `L`.
+///
+/// A `restore` here leaves the speed of `Time<Virtual>` alone, since more than the lane runs by it.
+pub fn with_lane<L: SystemSet, R>(
+    world: &mut World,
+    work: impl FnOnce(&mut Scheduler<World>, &mut World) -> R,
+) -> Option<R> {
+    lend_to_game(world, LaneId::of::<L>(), work)
+}
+
+/// Lends the scheduler that is being drained to `work`, as soon as that drain has ended. So a script
+/// can ask for a checkpoint, which finds it at its next yield.
+///
+/// Inside [`with_scheduler`] or [`with_lane`], `work` gets that scheduler when the call ends.
+/// Anywhere else it runs at once, on the main one.
+///
+/// # Panics
+///
+/// If it needs the main scheduler, and the app has no [`CoroutinePlugin`](crate::CoroutinePlugin).
+///
+/// ```
+/// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};
+/// use coroutine_bevy::after_drain;
+/// use coroutine_bevy::prelude::*;
+///
+/// #[derive(Resource)]
+/// struct Checkpoint(Snapshot<World>);
+///
+/// #[co::coroutine]
+/// #[derive(Clone)]
+/// fn shrine(#[world] world: &mut World) {
+///     after_drain(world, |scheduler, world| {
+///         world.insert_resource(Checkpoint(scheduler.snapshot().unwrap()));
+///     });
+///     yield_!(1.0);
+/// }
+///
+/// let mut app = App::new();
+/// app.add_plugins((TimePlugin, CoroutinePlugin));
+/// app.world_mut().spawn_coroutine(shrine());
+/// app.update();
+/// assert!(app.world().contains_resource::<Checkpoint>());
+/// ```
+#[track_caller]
+pub fn after_drain(
+    world: &mut World,
+    work: impl FnOnce(&mut Scheduler<World>, &mut World) + Send + 'static,
+) {
+    match Host::of(world).and_then(|lanes| lanes.present()) {
+        Some(lane) => lane.after_drain.push(Box::new(work)),
+        None => with_scheduler(world, work)
+            .expect("add `CoroutinePlugin` to the app before calling `after_drain`"),
+    }
+}
+
+fn lend_to_game<R>(
+    world: &mut World,
+    id: LaneId,
+    work: impl FnOnce(&mut Scheduler<World>, &mut World) -> R,
+) -> Option<R> {
+    lend(world, id, Loan::Other, |runner, world| {
         runner.touched = true;
+        runner.names.refresh(world);
         // A snapshot must hold the messages that have arrived since the last poll.
         listen::tend(world);
-        revive::scope(world, |world| work(&mut runner.scheduler, world))
+        let (result, done) = scope::enter(world, |world| work(&mut runner.scheduler, world));
+        if done.mapped {
+            script::find_again(&runner.scheduler, id, world);
+        }
+        if done.restored && id != LaneId::Main {
+            runner.speed = runner.scheduler.time_scale();
+        }
+        result
     })
 }
 
-/// Brings the scheduler up to date with the world, runs `work`, and does the reverse.
+/// Brings a scheduler up to date with the world, runs `work`, and does the reverse.
 pub(crate) fn lend<R>(
     world: &mut World,
+    id: LaneId,
+    loan: Loan,
     work: impl FnOnce(&mut Runner, &mut World) -> R,
 ) -> Option<R> {
-    let mut runner = Host::take(world)?;
+    let mut runner = Host::of(world)?.take(id, loan)?;
     let speed = world.get_resource::<Time<Virtual>>();
-    let speed = speed.map_or(1.0, |time| time.relative_speed().min(f32::MAX));
-    runner.scheduler.set_time_scale(speed);
-    let refused = runner.scales.apply(&mut runner.scheduler, world);
+    runner.speed = speed.map_or(1.0, |time| time.relative_speed().min(f32::MAX));
+    runner.scheduler.set_time_scale(runner.speed);
+    let mut reports = runner.scales.apply(&mut runner.scheduler, world);
 
     // Bevy lets a game survive a system's panic, so the scheduler must go back even then.
     let result = catch_unwind(AssertUnwindSafe(|| work(&mut runner, world)));
 
     // Only a change is written back, which leaves a speed that was set through the world alone.
     let wanted = runner.scheduler.time_scale();
-    if wanted != speed
+    if wanted != runner.speed
         && let Some(mut time) = world.get_resource_mut::<Time<Virtual>>()
     {
         time.set_relative_speed(wanted);
     }
-    let faults = runner.faults.take();
-    Host::put_back(world, runner);
-
-    // The handler may panic as well.
-    let handler = world.fallback_error_handler();
-    for (error, context) in refused.into_iter().chain(faults) {
-        handler(error, context);
+    reports.extend(runner.faults.take(world));
+    let lane = Host::of(world).and_then(|lanes| lanes.put_back(runner));
+    for work in lane.map_or(Vec::new(), |lane| std::mem::take(&mut lane.after_drain)) {
+        lend_to_game::<()>(world, id, work);
     }
+    faults::hand_over(reports, world);
     Some(result.unwrap_or_else(|payload| resume_unwind(payload)))
 }

@@ -3,7 +3,8 @@
 use bevy_ecs::prelude::*;
 use coroutine_core::{Coroutine, Owner, Signal, SpawnOptions, TaskOutput};
 
-use crate::calls::{Call, Host};
+use self::sealed::{Sealed, Target};
+use crate::host::{Call, Host, LaneId};
 use crate::owner::{self, EntityOwnerExt};
 
 /// Spawns and wakes coroutines from a [`World`] or [`Commands`].
@@ -31,7 +32,7 @@ use crate::owner::{self, EntityOwnerExt};
 /// app.update();
 /// assert_eq!(app.world_mut().query::<&Name>().iter(app.world()).count(), 1);
 /// ```
-pub trait CoroutinesExt: sealed::Sealed {
+pub trait CoroutinesExt: Sealed {
     /// Spawns a coroutine with no owner, which first runs in the next drain of `Update`.
     ///
     /// # Panics
@@ -46,11 +47,38 @@ pub trait CoroutinesExt: sealed::Sealed {
     }
 
     /// As [`spawn_coroutine`](Self::spawn_coroutine), with options.
+    #[track_caller]
     fn spawn_coroutine_with<C>(&mut self, options: SpawnOptions, coroutine: C)
     where
-        C: Coroutine<World, Output: TaskOutput> + Send + 'static;
+        C: Coroutine<World, Output: TaskOutput> + Send + 'static,
+    {
+        self.spawn_in(Target(LaneId::Main, options), coroutine);
+    }
 
-    /// Wakes the coroutines that are waiting for `signal`.
+    /// As [`spawn_coroutine`](Self::spawn_coroutine), in the [lane](crate::LanePlugin) `L`.
+    ///
+    /// # Panics
+    ///
+    /// If that lane has not been added.
+    #[track_caller]
+    fn spawn_coroutine_in<L: SystemSet>(
+        &mut self,
+        coroutine: impl Coroutine<World, Output: TaskOutput> + Send + 'static,
+    ) {
+        self.spawn_coroutine_in_with::<L>(SpawnOptions::new(), coroutine);
+    }
+
+    /// As [`spawn_coroutine_in`](Self::spawn_coroutine_in), with options.
+    #[track_caller]
+    fn spawn_coroutine_in_with<L: SystemSet>(
+        &mut self,
+        options: SpawnOptions,
+        coroutine: impl Coroutine<World, Output: TaskOutput> + Send + 'static,
+    ) {
+        self.spawn_in(Target(LaneId::of::<L>(), options), coroutine);
+    }
+
+    /// Wakes the coroutines that are waiting for `signal`, in every lane.
     fn notify(&mut self, signal: Signal);
 }
 
@@ -72,7 +100,7 @@ pub trait CoroutinesExt: sealed::Sealed {
 ///     commands.entity(guard).cancel_coroutines().spawn_coroutine(flee());
 /// }
 /// ```
-pub trait EntityCoroutinesExt: sealed::Sealed {
+pub trait EntityCoroutinesExt: Sealed {
     /// Spawns a coroutine that this entity owns, which first runs in the next drain of `Update`.
     ///
     /// # Panics
@@ -88,82 +116,121 @@ pub trait EntityCoroutinesExt: sealed::Sealed {
 
     /// As [`spawn_coroutine`](Self::spawn_coroutine), with options. The entity is the owner,
     /// whatever they say.
+    #[track_caller]
     fn spawn_coroutine_with<C>(&mut self, options: SpawnOptions, coroutine: C) -> &mut Self
     where
-        C: Coroutine<World, Output: TaskOutput> + Send + 'static;
+        C: Coroutine<World, Output: TaskOutput> + Send + 'static,
+    {
+        self.spawn_in(Target(LaneId::Main, options), coroutine);
+        self
+    }
 
-    /// Cancels the entity's coroutines. Its pause and its time scale stay.
+    /// As [`spawn_coroutine`](Self::spawn_coroutine), in the [lane](crate::LanePlugin) `L`.
+    ///
+    /// # Panics
+    ///
+    /// If that lane has not been added.
+    #[track_caller]
+    fn spawn_coroutine_in<L: SystemSet>(
+        &mut self,
+        coroutine: impl Coroutine<World, Output: TaskOutput> + Send + 'static,
+    ) -> &mut Self {
+        self.spawn_coroutine_in_with::<L>(SpawnOptions::new(), coroutine)
+    }
+
+    /// As [`spawn_coroutine_in`](Self::spawn_coroutine_in), with options.
+    #[track_caller]
+    fn spawn_coroutine_in_with<L: SystemSet>(
+        &mut self,
+        options: SpawnOptions,
+        coroutine: impl Coroutine<World, Output: TaskOutput> + Send + 'static,
+    ) -> &mut Self {
+        self.spawn_in(Target(LaneId::of::<L>(), options), coroutine);
+        self
+    }
+
+    /// Cancels the entity's coroutines, in every lane. Its pause and its time scale stay.
     fn cancel_coroutines(&mut self) -> &mut Self;
 }
 
 mod sealed {
-    use super::{Commands, EntityCommands, EntityWorldMut, World};
+    use super::{Coroutine, LaneId, SpawnOptions, TaskOutput, World};
 
-    pub trait Sealed {}
-    impl Sealed for World {}
-    impl Sealed for Commands<'_, '_> {}
-    impl Sealed for EntityWorldMut<'_> {}
-    impl Sealed for EntityCommands<'_> {}
+    /// Where and how to spawn. Only this crate can make one.
+    pub struct Target(pub(super) LaneId, pub(super) SpawnOptions);
+
+    pub trait Sealed {
+        fn spawn_in<C>(&mut self, target: Target, coroutine: C)
+        where
+            C: Coroutine<World, Output: TaskOutput> + Send + 'static;
+    }
 }
 
-impl CoroutinesExt for World {
+impl Sealed for World {
     #[track_caller]
-    fn spawn_coroutine_with<C>(&mut self, options: SpawnOptions, coroutine: C)
+    fn spawn_in<C>(&mut self, Target(id, options): Target, coroutine: C)
     where
         C: Coroutine<World, Output: TaskOutput> + Send + 'static,
     {
-        self.get_resource_mut::<Host>()
-            .expect("add `CoroutinePlugin` to the app before spawning a coroutine")
-            .spawn(options, coroutine);
+        match Host::of(self).and_then(|lanes| lanes.get(id)) {
+            Some(lane) => lane.submit(move |access| _ = access.spawn(options, coroutine)),
+            None => id.missing(),
+        }
     }
+}
 
+impl Sealed for Commands<'_, '_> {
+    fn spawn_in<C>(&mut self, target: Target, coroutine: C)
+    where
+        C: Coroutine<World, Output: TaskOutput> + Send + 'static,
+    {
+        self.queue(move |world: &mut World| world.spawn_in(target, coroutine));
+    }
+}
+
+impl Sealed for EntityWorldMut<'_> {
+    fn spawn_in<C>(&mut self, Target(id, options): Target, coroutine: C)
+    where
+        C: Coroutine<World, Output: TaskOutput> + Send + 'static,
+    {
+        let owner = Owner::from_entity(self.id());
+        self.world_scope(|world| {
+            world.spawn_in(Target(id, options.owner(owner)), coroutine);
+            owner::watch(world, owner);
+        });
+    }
+}
+
+impl Sealed for EntityCommands<'_> {
+    fn spawn_in<C>(&mut self, target: Target, coroutine: C)
+    where
+        C: Coroutine<World, Output: TaskOutput> + Send + 'static,
+    {
+        self.queue_silenced(move |mut entity: EntityWorldMut| entity.spawn_in(target, coroutine));
+    }
+}
+
+impl CoroutinesExt for World {
     fn notify(&mut self, signal: Signal) {
-        Call::Notify(signal).submit(self.get_resource_mut());
+        Call::Notify(signal).submit(self);
     }
 }
 
 impl CoroutinesExt for Commands<'_, '_> {
-    fn spawn_coroutine_with<C>(&mut self, options: SpawnOptions, coroutine: C)
-    where
-        C: Coroutine<World, Output: TaskOutput> + Send + 'static,
-    {
-        self.queue(move |world: &mut World| world.spawn_coroutine_with(options, coroutine));
-    }
-
     fn notify(&mut self, signal: Signal) {
         self.queue(move |world: &mut World| world.notify(signal));
     }
 }
 
 impl EntityCoroutinesExt for EntityWorldMut<'_> {
-    fn spawn_coroutine_with<C>(&mut self, options: SpawnOptions, coroutine: C) -> &mut Self
-    where
-        C: Coroutine<World, Output: TaskOutput> + Send + 'static,
-    {
-        let owner = Owner::from_entity(self.id());
-        self.world_scope(|world| {
-            world.spawn_coroutine_with(options.owner(owner), coroutine);
-            owner::watch(world, owner);
-        });
-        self
-    }
-
     fn cancel_coroutines(&mut self) -> &mut Self {
-        Call::Cancel(Owner::from_entity(self.id())).submit(self.get_resource_mut());
+        let call = Call::Cancel(Owner::from_entity(self.id()));
+        self.world_scope(|world| call.submit(world));
         self
     }
 }
 
 impl EntityCoroutinesExt for EntityCommands<'_> {
-    fn spawn_coroutine_with<C>(&mut self, options: SpawnOptions, coroutine: C) -> &mut Self
-    where
-        C: Coroutine<World, Output: TaskOutput> + Send + 'static,
-    {
-        self.queue_silenced(move |mut entity: EntityWorldMut| {
-            entity.spawn_coroutine_with(options, coroutine);
-        })
-    }
-
     fn cancel_coroutines(&mut self) -> &mut Self {
         self.queue_silenced(|mut entity: EntityWorldMut| {
             entity.cancel_coroutines();

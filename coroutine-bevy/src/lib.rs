@@ -2,14 +2,22 @@
 #![forbid(unsafe_code)]
 
 mod access;
-mod calls;
+mod changes;
 mod extensions;
 mod faults;
+mod group;
+mod host;
+mod lane;
 mod listen;
+mod mapping;
+mod names;
 mod owner;
 mod pace;
+mod params;
 mod plugin;
 pub mod prelude;
+mod scope;
+mod script;
 
 #[doc(hidden)]
 #[path = "parameters.rs"]
@@ -22,13 +30,21 @@ pub use coroutine_core;
 pub use coroutine_core::__private;
 pub use coroutine_core::{coroutine, generator};
 
-pub use crate::access::with_scheduler;
+pub use crate::access::{after_drain, with_lane, with_scheduler};
 pub use crate::extensions::{CoroutinesExt, EntityCoroutinesExt};
-pub use crate::listen::event::{NextEntityEvent, entity_event};
-pub use crate::listen::message::{NextMessage, message};
+pub use crate::group::CoroutineGroup;
+pub use crate::lane::LanePlugin;
+pub use crate::listen::despawn::{Despawned, despawned};
+pub use crate::listen::event::{
+    NextEntityEvent, NextEntityEvents, NextEvent, entity_event, entity_events, event,
+};
+pub use crate::listen::message::{NextMessage, NextMessages, message, messages};
+pub use crate::mapping::SchedulerEntitiesExt;
 pub use crate::owner::EntityOwnerExt;
 pub use crate::pace::{CoroutineTimeScale, CoroutinesPaused};
-pub use crate::plugin::{CoroutinePlugin, CoroutineSystems};
+pub use crate::params::{ParamsFn, WorldParamsExt};
+pub use crate::plugin::{CoroutineClockSystems, CoroutinePlugin, CoroutineSystems};
+pub use crate::script::Script;
 
 // A link to the manual's page, so that a packaged crate has it too.
 #[cfg(all(doctest, feature = "serde"))]

@@ -6,7 +6,8 @@ use bevy_ecs::world::DeferredWorld;
 use coroutine_core::engine;
 use coroutine_core::{Owner, Scheduler};
 
-use crate::calls::Call;
+use crate::group;
+use crate::host::Call;
 
 /// Converts between an [`Owner`] and the [`Entity`] that it stands for.
 ///
@@ -57,8 +58,8 @@ impl EntityOwnerExt for Owner {
 #[component(storage = "SparseSet", on_despawn = remove_owner, on_remove = keep_watching)]
 pub(crate) struct OwnsCoroutines;
 
-fn remove_owner(mut world: DeferredWorld, context: HookContext) {
-    Call::Remove(Owner::from_entity(context.entity)).submit(world.get_resource_mut());
+fn remove_owner(world: DeferredWorld, context: HookContext) {
+    Call::Remove(Owner::from_entity(context.entity)).submit(world);
 }
 
 /// `clear` and `retain` strip the marker from an entity that lives on.
@@ -79,21 +80,28 @@ fn is_watched(world: &World, owner: Owner) -> bool {
     entity.is_none_or(|entity| world.get::<OwnsCoroutines>(entity).is_some())
 }
 
-/// Makes sure that the scheduler hears of the owner's despawn.
+/// Makes sure that the scheduler hears of the owner's despawn, and knows its group.
 pub(crate) fn watch(world: &mut World, owner: Owner) {
     if !is_watched(world, owner)
         && let Some(entity) = owner.entity()
-        && let Ok(mut entity) = world.get_entity_mut(entity)
+        && let Ok(mut owning) = world.get_entity_mut(entity)
     {
-        entity.insert(OwnsCoroutines);
+        owning.insert(OwnsCoroutines);
+        group::link(world, entity);
     }
 }
 
 /// Watches the owners that came with a snapshot or a save, and removes those that are gone.
 pub(crate) fn reconcile(scheduler: &mut Scheduler<World>, world: &mut World) {
-    let mut unwatched = engine::owners(scheduler);
-    unwatched.retain(|&owner| !is_watched(world, owner));
-    for owner in unwatched {
+    let owners = engine::owners(scheduler);
+    // First, so that a group that is gone takes no living entity's coroutines with it.
+    for &owner in owners.iter().filter(|&&owner| is_alive(world, owner)) {
+        if (scheduler.owner_parent(owner)).is_some_and(|parent| !is_alive(world, parent)) {
+            scheduler.set_owner_parent(owner, None);
+        }
+    }
+    group::reconcile(scheduler, world, &owners);
+    for owner in owners {
         if is_alive(world, owner) {
             watch(world, owner);
         } else {

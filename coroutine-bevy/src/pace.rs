@@ -5,16 +5,18 @@ use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemState;
 use bevy_ecs::world::DeferredWorld;
+#[cfg(feature = "reflect")]
+use bevy_reflect::std_traits::ReflectDefault;
 use coroutine_core::{Owner, Scheduler};
 
 use crate::EntityOwnerExt;
-use crate::calls::Call;
-use crate::faults::{Report, report};
+use crate::faults::Report;
+use crate::host::Call;
 
 /// Pauses the entity's coroutines, and those that it gets later, for as long as it is there.
 ///
 /// They do not run, and none of their clocks advance. A signal, message or event that they were
-/// waiting for is kept for them.
+/// waiting for is kept for them. With a [`CoroutineGroup`](crate::CoroutineGroup) it reaches descendants.
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;
@@ -31,6 +33,11 @@ use crate::faults::{Report, report};
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(on_add = pause, on_remove = unpause)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "reflect",
+    derive(bevy_reflect::Reflect),
+    reflect(no_auto_register, Component, Clone, Debug, Default, PartialEq)
+)]
 pub struct CoroutinesPaused;
 
 /// Multiplies scaled time and `cx.delta()` for the entity's coroutines, in waits under way and in
@@ -49,6 +56,11 @@ pub struct CoroutinesPaused;
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(on_insert = set_scale, on_remove = reset_scale)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "reflect",
+    derive(bevy_reflect::Reflect),
+    reflect(no_auto_register, Component, Clone, Debug, Default, PartialEq)
+)]
 pub struct CoroutineTimeScale(pub f32);
 
 impl Default for CoroutineTimeScale {
@@ -63,25 +75,25 @@ impl CoroutineTimeScale {
     }
 }
 
-fn pause(mut world: DeferredWorld, context: HookContext) {
-    Call::Pause(Owner::from_entity(context.entity)).submit(world.get_resource_mut());
+fn pause(world: DeferredWorld, context: HookContext) {
+    Call::Pause(Owner::from_entity(context.entity)).submit(world);
 }
 
-fn unpause(mut world: DeferredWorld, context: HookContext) {
-    Call::Unpause(Owner::from_entity(context.entity)).submit(world.get_resource_mut());
+fn unpause(world: DeferredWorld, context: HookContext) {
+    Call::Unpause(Owner::from_entity(context.entity)).submit(world);
 }
 
 /// The watcher sees the insertion too, and reports a scale that is not valid.
-fn set_scale(mut world: DeferredWorld, context: HookContext) {
+fn set_scale(world: DeferredWorld, context: HookContext) {
     if let Some(&scale) = world.get::<CoroutineTimeScale>(context.entity)
         && scale.is_valid()
     {
-        Call::Scale(Owner::from_entity(context.entity), scale.0).submit(world.get_resource_mut());
+        Call::Scale(Owner::from_entity(context.entity), scale.0).submit(world);
     }
 }
 
-fn reset_scale(mut world: DeferredWorld, context: HookContext) {
-    Call::Scale(Owner::from_entity(context.entity), 1.0).submit(world.get_resource_mut());
+fn reset_scale(world: DeferredWorld, context: HookContext) {
+    Call::Scale(Owner::from_entity(context.entity), 1.0).submit(world);
 }
 
 /// Takes over the pauses that were inserted before the plugin was added.
@@ -116,7 +128,7 @@ impl ScaleWatcher {
                 scheduler.set_owner_time_scale(Owner::from_entity(entity), scale.0);
             } else {
                 let error = format!("{scale:?} on entity {entity} must be finite and not negative");
-                refused.push(report("CoroutineTimeScale", error.into()));
+                refused.push(Report::new("CoroutineTimeScale", error.into()));
             }
         }
         refused

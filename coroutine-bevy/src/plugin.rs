@@ -1,12 +1,14 @@
 //! Where the scheduler stands in Bevy's frame.
 
 use bevy_app::prelude::*;
+use bevy_ecs::message::MessageUpdateSystems;
 use bevy_ecs::prelude::*;
 use bevy_time::TimeSystems;
 use bevy_time::prelude::*;
-use coroutine_core::ResumePoint;
+use coroutine_core::{ResumePoint, Scheduler};
 
 use crate::access::{self, lend};
+use crate::host::{Host, LaneId, Loan};
 use crate::listen;
 
 /// Runs coroutines in the app's [`World`].
@@ -46,22 +48,53 @@ pub struct CoroutinePlugin;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CoroutineSystems(pub ResumePoint);
 
+/// The system set that advances the main scheduler's clocks: in [`First`], after Bevy's own, and in
+/// [`FixedFirst`].
+///
+/// A run condition on it, in both, stops seconds and ticks alike.
+#[derive(SystemSet, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct CoroutineClockSystems;
+
 impl Plugin for CoroutinePlugin {
     fn build(&self, app: &mut App) {
-        access::install(app.world_mut());
+        add_scheduler(app, LaneId::Main, Scheduler::new());
         let drain = |point| {
             let system = move |world: &mut World| {
-                lend(world, |runner, world| runner.drain(point, world));
+                lend(world, LaneId::Main, Loan::Drain, |runner, world| {
+                    runner.drain(point, world)
+                });
             };
             system.in_set(CoroutineSystems(point))
         };
-        app.add_systems(First, begin_frame.after(TimeSystems))
-            .add_systems(FixedFirst, begin_step)
-            .add_systems(FixedUpdate, drain(ResumePoint::FixedStep))
-            .add_systems(Update, drain(ResumePoint::Update))
-            .add_systems(PostUpdate, drain(ResumePoint::LateUpdate))
-            .add_systems(Last, drain(ResumePoint::EndOfFrame));
+        app.add_systems(
+            First,
+            begin_frame.in_set(CoroutineClockSystems).after(TimeSystems),
+        )
+        .add_systems(FixedFirst, begin_step.in_set(CoroutineClockSystems))
+        .add_systems(FixedUpdate, drain(ResumePoint::FixedStep))
+        .add_systems(Update, drain(ResumePoint::Update))
+        .add_systems(PostUpdate, drain(ResumePoint::LateUpdate))
+        .add_systems(Last, drain(ResumePoint::EndOfFrame));
     }
+}
+
+/// Adds a scheduler, and with the first one what they all share.
+pub(crate) fn add_scheduler(app: &mut App, id: LaneId, scheduler: Scheduler<World>) {
+    if !app.world().contains_resource::<Host>() {
+        // It has no run condition, since messages must be kept for scripts that stand still.
+        app.add_systems(
+            First,
+            listen::tend
+                .before(TimeSystems)
+                .before(MessageUpdateSystems),
+        );
+        #[cfg(feature = "reflect")]
+        app.register_type::<crate::CoroutinesPaused>()
+            .register_type::<crate::CoroutineTimeScale>()
+            .register_type::<crate::CoroutineGroup>()
+            .register_type::<crate::Script>();
+    }
+    access::install(app.world_mut(), id, scheduler);
 }
 
 fn begin_frame(world: &mut World) {
@@ -69,18 +102,19 @@ fn begin_frame(world: &mut World) {
         clock::<Real>(world).delta(),
         clock::<Virtual>(world).delta(),
     );
-    listen::tend(world);
-    lend(world, |runner, _| {
+    lend(world, LaneId::Main, Loan::Other, |runner, _| {
         runner.scheduler.begin_frame_scaled(real, scaled);
     });
 }
 
 fn begin_step(world: &mut World) {
     let step = clock::<Fixed>(world).delta();
-    lend(world, |runner, _| runner.scheduler.begin_step(step));
+    lend(world, LaneId::Main, Loan::Other, |runner, _| {
+        runner.scheduler.begin_step(step)
+    });
 }
 
-fn clock<T: Default + Send + Sync + 'static>(world: &World) -> &Time<T> {
+pub(crate) fn clock<T: Default + Send + Sync + 'static>(world: &World) -> &Time<T> {
     let clock = world.get_resource();
     clock.expect("`CoroutinePlugin` takes its clocks from Bevy's `TimePlugin`: add that too")
 }

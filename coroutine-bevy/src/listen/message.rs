@@ -1,20 +1,18 @@
-//! Waiting for a message.
+//! Waiting for messages.
 
 use std::any::type_name;
-use std::fmt;
 use std::marker::PhantomData;
-use std::task::Poll;
 
 use bevy_ecs::prelude::*;
-use coroutine_core::{Cx, Instruction};
 
-use super::{Listener, Mailbox, Source, Stage, Tap};
+use super::listener::{All, First, Listener, listening};
+use super::{Source, Tap};
 
 /// Waits for the first message of type `M` that is written after the yield, and evaluates to a
 /// clone of it.
 ///
 /// It is polled once a tick from the next on. Messages that follow the first before the coroutine
-/// resumes are not seen, so use a system with a [`MessageReader`] to handle every one.
+/// resumes are not seen: [`messages`] loses none.
 ///
 /// # Panics
 ///
@@ -43,45 +41,32 @@ use super::{Listener, Mailbox, Source, Stage, Tap};
 /// assert_eq!(names.single(app.world()).unwrap().as_str(), "Ada");
 /// ```
 pub fn message<M: Message + Clone>() -> NextMessage<M> {
-    NextMessage(Listener::new(Buffer(PhantomData), Stage::Idle))
+    NextMessage(Listener::idle(Buffer(PhantomData)))
 }
 
-/// The instruction that [`message`] makes. It can be part of a snapshot, and of a save if `M` can.
-#[derive(Clone)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(transparent)
-)]
-#[must_use = "a wait does nothing until it is yielded"]
-pub struct NextMessage<M: Message + Clone>(Listener<Buffer<M>>);
-
-impl<M: Message + Clone> Instruction<World> for NextMessage<M> {
-    type Output = M;
-
-    fn start(&mut self, world: &mut World, _: &mut Cx<World>) {
-        assert!(
-            world.contains_resource::<Messages<M>>(),
-            "no message can ever come: call `app.add_message::<{}>()`",
-            type_name::<M>()
-        );
-        self.0.start(world);
-    }
-
-    fn poll(&mut self, world: &mut World, _: &mut Cx<World>) -> Poll<M> {
-        self.0.poll(world)
-    }
-
-    fn cancel(&mut self, world: &mut World, _: &mut Cx<World>) {
-        self.0.stop(world);
-    }
+/// As [`message`], but it evaluates to all that have been written since the yield, in order. That is
+/// never none. A loop with no other yield loses none, but those that its own body writes.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// use coroutine_bevy::messages;
+/// use coroutine_bevy::prelude::*;
+///
+/// #[derive(Message, Clone)]
+/// struct Died(Entity);
+///
+/// #[co::coroutine]
+/// fn bounty(#[world] world: &mut World, boss: Entity) {
+///     while !yield_!(messages::<Died>()).iter().any(|died| died.0 == boss) {}
+///     world.spawn(Name::new("reward"));
+/// }
+/// ```
+pub fn messages<M: Message + Clone>() -> NextMessages<M> {
+    NextMessages(Listener::idle(Buffer(PhantomData)))
 }
 
-impl<M: Message + Clone> fmt::Debug for NextMessage<M> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "message::<{}>()", type_name::<M>())
-    }
-}
+listening!(message: NextMessage<Message> -> T, from Buffer, keeps First);
+listening!(messages: NextMessages<Message> -> Vec<T>, from Buffer, keeps All);
 
 /// The world's `Messages<M>`.
 #[derive(Clone)]
@@ -93,14 +78,20 @@ impl<M: Clone> Copy for Buffer<M> {}
 impl<M: Message + Clone> Source for Buffer<M> {
     type Item = M;
 
-    fn open(self, world: &mut World, mailbox: Mailbox<M>) -> Tap {
+    fn check(self, world: &World) {
+        assert!(
+            world.contains_resource::<Messages<M>>(),
+            "no message can ever come: call `app.add_message::<{}>()`",
+            type_name::<M>()
+        );
+    }
+
+    fn open(self, world: &mut World, deliver: impl Fn(&M) + Send + Sync + 'static) -> Tap {
         let cursor = world.get_resource().map(Messages::<M>::get_cursor_current);
         let mut cursor = cursor.unwrap_or_default();
         Tap::Pump(Box::new(move |world| {
-            if let Some(messages) = world.get_resource()
-                && let Some(message) = cursor.read(messages).next()
-            {
-                mailbox.deliver(message);
+            if let Some(messages) = world.get_resource() {
+                cursor.read(messages).for_each(&deliver);
             }
         }))
     }

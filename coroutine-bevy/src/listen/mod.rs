@@ -1,44 +1,40 @@
-//! Waiting for the first message or event after a yield.
+//! Waiting for the messages and events that come after a yield.
 //!
-//! The world fills a waiter's mailbox through a tap, whether or not the waiter is being polled. So
-//! nothing is lost on a paused coroutine, and the mailbox is all that a snapshot or a save needs.
+//! The world fills a listener's mailbox through a tap, whether or not it is being polled. So nothing
+//! is lost on a paused coroutine, and the mailbox is all that a snapshot or a save needs.
 
+pub(crate) mod despawn;
 pub(crate) mod event;
+mod listener;
 pub(crate) mod message;
-pub(crate) mod revive;
 
+use std::any::type_name;
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::task::Poll;
 
+use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
+use bevy_ecs::world::DeferredWorld;
+use coroutine_core::engine::OwnerMap;
 
 /// Somewhere that items come from.
-trait Source: Copy + Send + 'static {
+trait Source: Copy + Send + Sync + 'static {
     type Item: Clone + Send + 'static;
 
-    /// Has the items that come from now on delivered to `mailbox`.
-    fn open(self, world: &mut World, mailbox: Mailbox<Self::Item>) -> Tap;
-}
+    /// Panics if the game has not set it up.
+    fn check(self, _world: &World) {}
 
-/// Not an `Option`, since JSON cannot tell `None` from `Some` of a unit struct.
-#[derive(Clone)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-enum Stage<T> {
-    Idle,
-    Listening,
-    Heard(T),
-}
+    /// Has the items that come from now on passed to `deliver`.
+    fn open(self, world: &mut World, deliver: impl Fn(&Self::Item) + Send + Sync + 'static) -> Tap;
 
-#[derive(Clone)]
-struct Mailbox<T>(Arc<Mutex<Stage<T>>>);
+    /// The same place, if its entity has a new id.
+    fn remapped(self, _map: &mut OwnerMap<'_>) -> Option<Self> {
+        None
+    }
 
-impl<T: Clone> Mailbox<T> {
-    /// Keeps the first item only.
-    fn deliver(&self, item: &T) {
-        let mut stage = lock(&self.0);
-        if let Stage::Listening = *stage {
-            *stage = Stage::Heard(item.clone());
-        }
+    /// Writes what follows the function's name in the call that asked for it.
+    fn write_arguments(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "::<{}>()", type_name::<Self::Item>())
     }
 }
 
@@ -67,15 +63,58 @@ type SharedTap = Arc<Mutex<Tap>>;
 struct Taps(Vec<SharedTap>);
 
 /// Nothing is left half done under these locks, so poison means nothing.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn open<S: Source>(tap: &SharedTap, source: S, mailbox: &Mailbox<S::Item>, world: &mut World) {
+/// Opens a tap, unless that has been done.
+fn open<S: Source>(
+    tap: &SharedTap,
+    source: S,
+    deliver: impl Fn(&S::Item) + Clone + Send + Sync + 'static,
+    world: &mut World,
+) {
     if matches!(*lock(tap), Tap::Unopened) {
-        let opened = source.open(world, mailbox.clone());
-        *lock(tap) = opened;
+        connect(tap, source, deliver, world);
         world.get_resource_or_init::<Taps>().0.push(tap.clone());
+    }
+}
+
+fn connect<S: Source>(
+    tap: &SharedTap,
+    source: S,
+    deliver: impl Fn(&S::Item) + Clone + Send + Sync + 'static,
+    world: &mut World,
+) {
+    let opened = source.open(world, deliver.clone());
+    if let Tap::Observer(observer) = opened {
+        let tap = Arc::downgrade(tap);
+        let again = move |world: &mut World| {
+            if let Some(tap) = tap.upgrade()
+                && matches!(*lock(&tap), Tap::Observer(_))
+            {
+                connect(&tap, source, deliver, world);
+            }
+        };
+        world
+            .entity_mut(observer)
+            .insert(Reconnect(Some(Box::new(again))));
+    }
+    *lock(tap) = opened;
+}
+
+/// Replaces an observer that is despawned while its tap is open. Bevy does that when `clear` or
+/// `retain` strips an entity that lives on.
+#[derive(Component)]
+#[component(on_despawn = reconnect)]
+struct Reconnect(Option<Command>);
+
+type Command = Box<dyn FnOnce(&mut World) + Send + Sync>;
+
+fn reconnect(mut world: DeferredWorld, context: HookContext) {
+    let component = world.get_mut::<Reconnect>(context.entity);
+    if let Some(again) = component.and_then(|mut it| it.0.take()) {
+        world.commands().queue(again);
     }
 }
 
@@ -101,88 +140,5 @@ pub(crate) fn tend(world: &mut World) {
     }
     for tap in &world.resource::<Taps>().0 {
         lock(tap).pump(world);
-    }
-}
-
-struct Listener<S: Source> {
-    source: S,
-    mailbox: Mailbox<S::Item>,
-    tap: SharedTap,
-}
-
-impl<S: Source> Listener<S> {
-    fn new(source: S, stage: Stage<S::Item>) -> Self {
-        Self {
-            source,
-            mailbox: Mailbox(Arc::new(Mutex::new(stage))),
-            tap: Arc::new(Mutex::new(Tap::Unopened)),
-        }
-    }
-
-    fn start(&mut self, world: &mut World) {
-        *self = Self::new(self.source, Stage::Listening);
-        open(&self.tap, self.source, &self.mailbox, world);
-    }
-
-    fn poll(&mut self, world: &mut World) -> Poll<S::Item> {
-        // A copy that no `restore` or `load` has revived listens from its first poll.
-        open(&self.tap, self.source, &self.mailbox, world);
-        lock(&self.tap).pump(world);
-        let stage = std::mem::replace(&mut *lock(&self.mailbox.0), Stage::Listening);
-        let Stage::Heard(item) = stage else {
-            return Poll::Pending;
-        };
-        self.stop(world);
-        Poll::Ready(item)
-    }
-
-    fn stop(&mut self, world: &mut World) {
-        close(&self.tap, world);
-    }
-
-    /// Has a copy listen again, once the game has given the world back.
-    fn revive(&self) {
-        if matches!(*lock(&self.mailbox.0), Stage::Listening) {
-            let (tap, source) = (Arc::downgrade(&self.tap), self.source);
-            let mailbox = self.mailbox.clone();
-            revive::later(move |world| {
-                if let Some(tap) = tap.upgrade() {
-                    open(&tap, source, &mailbox, world);
-                }
-            });
-        }
-    }
-}
-
-/// The copy in a snapshot must hear nothing more, and the copy that `restore` makes of that must.
-impl<S: Source> Clone for Listener<S> {
-    fn clone(&self) -> Self {
-        let copy = Self::new(self.source, lock(&self.mailbox.0).clone());
-        if revive::is_restoring() {
-            copy.revive();
-        }
-        copy
-    }
-}
-
-#[cfg(feature = "serde")]
-mod saved {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    use super::{Listener, Source, lock};
-
-    impl<S: Source<Item: Serialize> + Serialize> Serialize for Listener<S> {
-        fn serialize<T: Serializer>(&self, serializer: T) -> Result<T::Ok, T::Error> {
-            (self.source, &*lock(&self.mailbox.0)).serialize(serializer)
-        }
-    }
-
-    impl<'de, S: Source<Item: Deserialize<'de>> + Deserialize<'de>> Deserialize<'de> for Listener<S> {
-        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-            let (source, stage) = Deserialize::deserialize(deserializer)?;
-            let listener = Self::new(source, stage);
-            listener.revive();
-            Ok(listener)
-        }
     }
 }

@@ -105,3 +105,49 @@ fn a_panic_while_the_scheduler_is_lent_gives_it_back() {
     assert!(catch_unwind(AssertUnwindSafe(lend)).is_err());
     assert_eq!(app.frame(), ["a"]);
 }
+
+#[test]
+fn a_fault_names_its_entity() {
+    let mut app = app();
+    record_errors(&mut app);
+    let entity = app
+        .world_mut()
+        .spawn(Name::new("bomb"))
+        .spawn_coroutine(explode())
+        .id();
+    (0..2).for_each(|_| app.update());
+    let expected = format!("coroutine `explode` #1 of \"bomb\" (entity {entity}) panicked: boom");
+    assert!(take_errors()[0].to_string().starts_with(&expected));
+}
+
+/// The payload stays the script's own, so the name has to be printed.
+#[test]
+fn a_panic_that_reaches_the_default_handler_still_names_its_coroutine() {
+    let test = "the_default_handler_panics_with_the_scheduler_back_in_place";
+    let mut this_program = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = this_program.args([test, "--nocapture"]).output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        printed.contains("coroutine `explode` #1 panicked: boom"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn an_error_that_reaches_the_default_handler_names_its_coroutine() {
+    #[co::coroutine]
+    fn parse() -> Result {
+        "x".parse::<u32>()?;
+        Ok(())
+    }
+
+    let mut app = app();
+    app.world_mut().spawn_coroutine(parse());
+    let panic = catch_unwind(AssertUnwindSafe(|| app.update())).unwrap_err();
+    assert!(
+        panic
+            .downcast_ref::<String>()
+            .unwrap()
+            .contains("coroutine `parse` #1 failed")
+    );
+}

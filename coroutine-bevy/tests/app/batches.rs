@@ -1,0 +1,145 @@
+//! `messages`, `entity_events`, `event` and `despawned`.
+
+use coroutine_bevy::{despawned, entity_events, event, messages};
+
+use crate::listening::{Hit, Score, send};
+use crate::support::*;
+
+#[co::coroutine]
+#[derive(Clone)]
+fn scores(#[world] world: &mut World) {
+    loop {
+        let all = yield_!(messages::<Score>());
+        log(
+            world,
+            format!("scores {:?}", Vec::from_iter(all.iter().map(|it| it.0))),
+        );
+    }
+}
+
+#[co::coroutine]
+#[derive(Clone)]
+fn hits(#[world] world: &mut World, me: Entity) {
+    loop {
+        let all = yield_!(entity_events::<Hit>(me));
+        log(
+            world,
+            format!("hits {:?}", Vec::from_iter(all.iter().map(|it| it.damage))),
+        );
+    }
+}
+
+fn listening() -> (App, Entity) {
+    let mut app = app();
+    let entity = app.add_message::<Score>().entity();
+    app.world_mut()
+        .entity_mut(entity)
+        .spawn_coroutine(scores())
+        .spawn_coroutine(hits(entity));
+    app.frame();
+    (app, entity)
+}
+
+#[test]
+fn two_in_one_frame_both_reach_a_loop_and_so_does_one_later_in_its_drain() {
+    let (mut app, entity) = listening();
+    app.world_mut()
+        .spawn_coroutine(next_frame(move |world| send(world, entity, 3)));
+    assert_eq!(app.frame(), NOTHING);
+    send(app.world_mut(), entity, 1);
+    send(app.world_mut(), entity, 2);
+    assert_eq!(app.frame(), ["scores [1, 2]", "hits [1, 2]"]);
+    assert_eq!(app.frame(), ["scores [3]", "hits [3]"]);
+    assert_eq!(app.frame(), NOTHING);
+}
+
+#[test]
+fn a_restored_batch_goes_on_from_what_it_had() {
+    let (mut app, entity) = listening();
+    send(app.world_mut(), entity, 1);
+    let snapshot = app.scheduler(|scheduler| scheduler.snapshot().unwrap());
+    send(app.world_mut(), entity, 2);
+    app.scheduler(|scheduler| scheduler.restore(&snapshot));
+    send(app.world_mut(), entity, 3);
+    assert_eq!(app.frame(), ["scores [1, 3]", "hits [1, 3]"]);
+}
+
+#[test]
+fn a_listener_outlives_clear_and_retain() {
+    let (mut app, entity) = listening();
+    let observers = app.observers();
+    app.world_mut().entity_mut(entity).clear();
+    send(app.world_mut(), entity, 1);
+    app.world_mut().entity_mut(entity).retain::<Name>();
+    send(app.world_mut(), entity, 2);
+    assert_eq!(app.frame(), ["scores [1, 2]", "hits [1, 2]"]);
+    assert_eq!(app.observers(), observers);
+    app.world_mut().despawn(entity);
+    assert_eq!(app.observers(), observers - 1);
+}
+
+#[test]
+fn the_first_global_event_after_the_yield() {
+    #[derive(Event, Clone)]
+    struct Bell(u32);
+
+    #[co::coroutine]
+    fn hear(#[world] world: &mut World) {
+        let Bell(strokes) = yield_!(event::<Bell>());
+        log(world, strokes);
+    }
+
+    let mut app = app();
+    let observers = app.observers();
+    app.world_mut().spawn_coroutine(hear());
+    app.world_mut().trigger(Bell(1));
+    assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+    (2..4).for_each(|strokes| app.world_mut().trigger(Bell(strokes)));
+    assert_eq!(
+        (app.frame(), app.observers()),
+        (vec!["2".into()], observers)
+    );
+}
+
+#[test]
+fn an_entitys_end_and_one_that_is_already_gone() {
+    #[co::coroutine]
+    fn mourn(#[world] world: &mut World, friend: Entity) {
+        for line in ["gone", "still gone"] {
+            yield_!(despawned(friend));
+            log(world, line);
+        }
+    }
+
+    let mut app = app();
+    let friend = app.entity();
+    app.world_mut().spawn_coroutine(mourn(friend));
+    app.frame();
+    app.world_mut().entity_mut(friend).clear();
+    assert_eq!(app.frame(), NOTHING);
+    app.world_mut().despawn(friend);
+    assert_eq!([app.frame(), app.frame()], [["gone"], ["still gone"]]);
+}
+
+#[test]
+fn the_inspector_shows_entities_and_message_types_by_name() {
+    let (mut app, entity) = listening();
+    let lines =
+        |app: &mut App| app.scheduler(|it| Vec::from_iter(it.tasks().map(|it| it.to_string())));
+    let line = &lines(&mut app)[0];
+    assert!(
+        line.starts_with(&format!("#1 scores of entity {entity} waits")),
+        "{line}"
+    );
+    assert!(line.contains("messages::<Score>()"), "{line}");
+    app.world_mut()
+        .entity_mut(entity)
+        .insert(Name::new("goblin"));
+    let line = &lines(&mut app)[1];
+    assert!(
+        line.starts_with(&format!("#2 hits of \"goblin\" (entity {entity})")),
+        "{line}"
+    );
+    app.world_mut().entity_mut(entity).remove::<Name>();
+    assert!(!lines(&mut app)[1].contains("goblin"));
+}

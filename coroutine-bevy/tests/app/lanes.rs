@@ -1,0 +1,169 @@
+//! A lane as the gameplay behind a pause menu, and all else in a lane.
+
+use coroutine_bevy::{LanePlugin, after_drain, messages, with_lane};
+
+use crate::listening::Score;
+use crate::support::*;
+
+#[derive(SystemSet, Clone, Debug, Default, PartialEq, Eq, Hash)]
+struct Gameplay;
+
+#[derive(Resource)]
+struct MenuOpen;
+
+fn game() -> App {
+    let mut app = app();
+    app.add_plugins(LanePlugin::<Gameplay>::new(Update))
+        .add_message::<Score>()
+        .configure_sets(
+            Update,
+            (Gameplay.run_if(not(resource_exists::<MenuOpen>)))
+                .after(CoroutineSystems(ResumePoint::Update)),
+        );
+    app
+}
+
+fn lane<R>(app: &mut App, work: impl FnOnce(&mut Scheduler<World>) -> R) -> R {
+    with_lane::<Gameplay, _>(app.world_mut(), |lane, _| work(lane)).unwrap()
+}
+
+#[test]
+fn a_pause_menu_stops_timers_and_ticks_runs_its_tween_and_nothing_fires_early() {
+    #[co::coroutine]
+    fn fade(#[world] world: &mut World) {
+        yield_!(tween!(0.2, |t| log(world, format!("fade {t}"))));
+    }
+
+    let mut app = game();
+    let world = app.world_mut();
+    world.spawn_coroutine_in::<Gameplay>(say_after(seconds(0.5), "boom"));
+    world.spawn_coroutine_in::<Gameplay>(say_after(ticks(3), "poison"));
+    assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+
+    app.insert_resource(MenuOpen)
+        .world_mut()
+        .spawn_coroutine(fade());
+    let paused: Vec<_> = (0..50).flat_map(|_| app.frame()).collect();
+    assert_eq!(paused, ["fade 0.5", "fade 1"]);
+
+    app.world_mut().remove_resource::<MenuOpen>();
+    assert_eq!(
+        [(); 4].map(|()| app.frame().concat()),
+        ["", "poison", "", "boom"]
+    );
+}
+
+#[test]
+fn messages_are_kept_while_the_lane_stands_still() {
+    #[co::coroutine]
+    fn count(#[world] world: &mut World) {
+        let all = yield_!(messages::<Score>());
+        log(world, all.len());
+    }
+
+    let mut app = game();
+    app.world_mut().spawn_coroutine_in::<Gameplay>(count());
+    app.frame();
+    app.insert_resource(MenuOpen);
+    for number in 0..9 {
+        app.world_mut().write_message(Score(number));
+        assert_eq!(app.frame(), NOTHING);
+    }
+    app.world_mut().remove_resource::<MenuOpen>();
+    assert_eq!(app.frame(), ["9"]);
+}
+
+#[test]
+fn an_entitys_pause_cancel_and_despawn_reach_every_lane_in_the_same_drain() {
+    let mut app = game();
+    let (victim, world) = (app.entity(), app.world_mut());
+    world.spawn_coroutine_in::<Gameplay>(next_frame(move |world| _ = world.despawn(victim)));
+    let mut commands = world.commands();
+    commands
+        .entity(victim)
+        .spawn_coroutine(sleeper("main"))
+        .spawn_coroutine_in::<Gameplay>(ticker("lane"));
+    world.flush();
+    assert_eq!(
+        [app.frame(), app.frame()].concat(),
+        ["lane", "lane ends", "main ends"]
+    );
+
+    let mut other = app.world_mut().spawn(CoroutinesPaused);
+    let other = other.spawn_coroutine_in::<Gameplay>(ticker("other")).id();
+    assert_eq!(app.frame(), NOTHING);
+    app.world_mut()
+        .entity_mut(other)
+        .remove::<CoroutinesPaused>();
+    assert_eq!(app.frame(), ["other"]);
+    app.world_mut().entity_mut(other).cancel_coroutines();
+    assert_eq!(app.frame(), ["other ends"]);
+}
+
+#[test]
+fn signals_other_points_and_faults_work_in_a_lane() {
+    #[co::coroutine]
+    fn tour(#[world] world: &mut World) -> Result<(), &'static str> {
+        yield_!(BELL);
+        log(world, "bell");
+        yield_!(seconds(0.1).at(ResumePoint::LateUpdate));
+        Err("late")
+    }
+
+    let mut app = game();
+    record_errors(&mut app);
+    app.world_mut().spawn_coroutine_in::<Gameplay>(tour());
+    app.world_mut()
+        .spawn_coroutine(next_frame(|world| world.notify(BELL)));
+    assert_eq!([app.frame(), app.frame(), app.frame()].concat(), ["bell"]);
+    assert!(
+        take_errors()[0]
+            .to_string()
+            .contains("`tour` #1 failed: late")
+    );
+}
+
+#[test]
+fn after_drain_gets_the_lane_that_was_running() {
+    let mut app = game();
+    app.world_mut().spawn_coroutine_in::<Gameplay>(sleeper("a"));
+    app.world_mut()
+        .spawn_coroutine_in::<Gameplay>(next_frame(|world| {
+            assert!(with_lane::<Gameplay, _>(world, |_, _| ()).is_none());
+            after_drain(world, |lane, world| log(world, lane.running_count()));
+        }));
+    assert_eq!([app.frame(), app.frame()].concat(), ["1"]);
+    after_drain(app.world_mut(), |main, world| {
+        log(world, main.running_count())
+    });
+    assert_eq!(app.world().resource::<Log>().0, ["0"]);
+}
+
+#[test]
+fn a_restore_of_a_lane_leaves_the_speed_of_time_alone() {
+    let mut app = game();
+    let snapshot = lane(&mut app, |lane| lane.snapshot().unwrap());
+    lane(&mut app, |lane| lane.set_time_scale(0.5));
+    lane(&mut app, |lane| lane.restore(&snapshot));
+    assert_eq!(
+        app.world().resource::<Time<Virtual>>().relative_speed(),
+        0.5
+    );
+}
+
+#[test]
+fn a_lane_needs_no_main_scheduler() {
+    let mut app = App::new();
+    app.add_plugins((bevy_time::TimePlugin, LanePlugin::<Gameplay>::new(Update)))
+        .init_resource::<Log>();
+    app.world_mut().spawn_coroutine_in::<Gameplay>(say("alone"));
+    assert_eq!(app.frame(), ["alone"]);
+}
+
+#[test]
+#[should_panic = "add `LanePlugin::<app::lanes::Gameplay>`"]
+fn a_lane_that_was_never_added_names_the_fix() {
+    app()
+        .world_mut()
+        .spawn_coroutine_in::<Gameplay>(say("lost"));
+}

@@ -1,0 +1,154 @@
+//! `with_params`, and change detection.
+
+use crate::support::*;
+
+#[derive(Component)]
+struct Player;
+
+#[derive(Component)]
+struct Health(u32);
+
+#[derive(Resource, Default)]
+struct Gold(u32);
+
+#[derive(Message)]
+struct Damage(Entity);
+
+#[co::coroutine]
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
+fn enemy(#[world] world: &mut World, me: Entity) -> Result {
+    let mut swings = 0;
+    while swings < 3 {
+        let health = world.with_params(
+            |player: Single<Entity, With<Player>>,
+             healths: Query<&Health>,
+             gold: Res<Gold>,
+             mut hits: MessageWriter<Damage>,
+             mut commands: Commands| {
+                hits.write(Damage(*player));
+                swings += 1;
+                commands
+                    .entity(me)
+                    .insert(Name::new(format!("swing {swings}")));
+                healths.get(*player).unwrap().0 + gold.0
+            },
+        )?;
+        log(
+            world,
+            format!("{} at {health}", world.get::<Name>(me).unwrap()),
+        );
+        yield_!();
+    }
+    Ok(())
+}
+
+fn arena() -> App {
+    let mut app = app();
+    let hurt = |mut hits: MessageReader<Damage>, mut healths: Query<&mut Health>| {
+        hits.read()
+            .for_each(|hit| healths.get_mut(hit.0).unwrap().0 -= 1);
+    };
+    app.add_message::<Damage>()
+        .init_resource::<Gold>()
+        .add_systems(PostUpdate, hurt);
+    let me = app.entity();
+    app.world_mut().spawn_coroutine(enemy(me));
+    app
+}
+
+#[test]
+fn an_enemy_uses_system_parameters_and_can_be_cloned_and_saved() {
+    let mut app = arena();
+    app.world_mut().spawn((Player, Health(9)));
+    assert_eq!(app.frame(), ["swing 1 at 9"]);
+    let snapshot = app.scheduler(|scheduler| scheduler.snapshot().unwrap());
+    assert_eq!(
+        [app.frame(), app.frame()].concat(),
+        ["swing 2 at 8", "swing 3 at 7"]
+    );
+    app.scheduler(|scheduler| scheduler.restore(&snapshot));
+    assert_eq!(app.frame(), ["swing 2 at 6"]);
+    #[cfg(feature = "serde")]
+    app.scheduler(|scheduler| {
+        let registry = Registry::new().with(enemy);
+        let save = serde_json::to_string(&scheduler.save(&registry).unwrap()).unwrap();
+        scheduler.restore(&snapshot);
+        let mut save = serde_json::Deserializer::from_str(&save);
+        scheduler.load(&registry, &mut save).unwrap();
+    });
+    assert_eq!(app.frame(), ["swing 3 at 5"]);
+}
+
+#[test]
+fn a_parameter_that_cannot_be_had_is_an_error() {
+    let mut app = arena();
+    record_errors(&mut app);
+    assert_eq!(app.frame(), NOTHING);
+    let error = take_errors()[0].to_string();
+    assert!(
+        error.contains("`enemy`") && error.contains("No matching entities"),
+        "{error}"
+    );
+    assert_eq!(app.world_mut().with_params(|| 7).unwrap(), 7);
+}
+
+/// Counts the changes that it sees, both through the world and through a query.
+#[co::coroutine]
+fn watch(#[world] world: &mut World, frames: u32) {
+    loop {
+        yield_!(ticks(frames));
+        let hurt = world.with_params(|all: Query<(), Changed<Health>>| all.count());
+        if world.is_resource_changed::<Gold>() {
+            log(world, "gold");
+        }
+        (0..hurt.unwrap()).for_each(|_| log(world, "health"));
+    }
+}
+
+#[test]
+fn each_script_sees_each_change_once_whatever_the_order_of_the_drain() {
+    for (watchers_first, frames) in [(true, 1), (false, 1), (true, 4), (false, 4)] {
+        let mut app = app();
+        let hero = app
+            .init_resource::<Gold>()
+            .world_mut()
+            .spawn(Health(1))
+            .id();
+        let world = app.world_mut();
+        let watchers =
+            |world: &mut World| (0..2).for_each(|_| world.spawn_coroutine(watch(frames)));
+        if watchers_first {
+            watchers(world);
+        }
+        world.spawn_coroutine(next_frame(move |world| {
+            world.resource_mut::<Gold>().0 += 1;
+            world.get_mut::<Health>(hero).unwrap().0 += 1;
+        }));
+        if !watchers_first {
+            watchers(world);
+        }
+        let seen: Vec<_> = (0..12).flat_map(|_| app.frame()).collect();
+        assert_eq!(seen, ["gold", "health", "gold", "health"]);
+    }
+}
+
+#[test]
+fn a_condition_sees_a_systems_change_and_not_the_scripts_own() {
+    #[co::coroutine]
+    fn tax(#[world] world: &mut World) {
+        loop {
+            wait_until!(world.is_resource_changed::<Gold>());
+            world.resource_mut::<Gold>().0 += 1;
+            log(world, "taxed");
+        }
+    }
+
+    let mut app = app();
+    app.init_resource::<Gold>()
+        .world_mut()
+        .spawn_coroutine(tax());
+    assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+    app.world_mut().resource_mut::<Gold>().0 = 5;
+    assert_eq!([(); 3].map(|()| app.frame().concat()), ["taxed", "", ""]);
+}
