@@ -13,14 +13,14 @@ mod mapping;
 mod names;
 mod owner;
 mod pace;
-mod params;
 mod plugin;
 pub mod prelude;
 mod scope;
 mod script;
+mod with_params;
 
 #[doc(hidden)]
-#[path = "parameters.rs"]
+#[path = "advice.rs"]
 pub mod __parameters;
 
 /// The whole of the core, for what the prelude leaves out.
@@ -42,9 +42,9 @@ pub use crate::listen::message::{NextMessage, NextMessages, message, messages};
 pub use crate::mapping::SchedulerEntitiesExt;
 pub use crate::owner::EntityOwnerExt;
 pub use crate::pace::{CoroutineTimeScale, CoroutinesPaused};
-pub use crate::params::{ParamsFn, WorldParamsExt};
 pub use crate::plugin::{CoroutineClockSystems, CoroutinePlugin, CoroutineSystems};
 pub use crate::script::Script;
+pub use crate::with_params::{ParamsFn, WorldParamsExt};
 
 // A link to the manual's page, so that a packaged crate has it too.
 #[cfg(all(doctest, feature = "serde"))]

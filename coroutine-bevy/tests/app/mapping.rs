@@ -90,6 +90,21 @@ fn locals_of_every_type_that_maps_and_no_others() {
 }
 
 #[test]
+fn a_large_local_that_stays_in_place() {
+    #[co::coroutine]
+    fn crowd(#[world] world: &mut World, me: Entity) {
+        let mut many = [me; 200];
+        for index in 0..2 {
+            many.swap(0, 1);
+            yield_!();
+            see(world, many[index]);
+        }
+    }
+
+    assert_eq!(after_mapping(1, crowd), ["new"; 2]);
+}
+
+#[test]
 fn a_type_parameter_by_its_bounds() {
     #[co::coroutine]
     fn carry<A: MapEntities, B>(known: A, unknown: B) -> (A, B) {

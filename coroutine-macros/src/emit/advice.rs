@@ -102,7 +102,7 @@ pub fn on_parameters(context: &Context) -> TokenStream {
         let name = types::last_name(&stored.ty)?;
         SYSTEM_PARAMETERS.split(' ').find(|known| *known == name)?;
         let bevy = crate::runtime::bevy_path()?;
-        let check = quote_spanned!(span=> #bevy::__parameters::Stored::of(&#argument).check(););
+        let check = quote_spanned!(span=> let #argument = #bevy::__parameters::Stored::of(&#argument).check(#argument););
         Some(check)
     };
     context.signature.stored.iter().filter_map(each).collect()
