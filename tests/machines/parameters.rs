@@ -12,6 +12,11 @@ struct Booking {
 
 struct Pair(Loud, Loud);
 
+struct Stall<'a> {
+    at: &'a (u8, u8),
+    _lock: Loud,
+}
+
 struct Ticket {
     seat: u8,
     _holder: Loud,
@@ -61,6 +66,9 @@ twins! {
     a_tuple_struct(Pair(_, _b): Pair) = (Pair(Loud('a'), Loud('b')));
     no_binding_at_all(Loud(_): Loud, Pair(..): Pair) = (Loud('a'), Pair(Loud('b'), Loud('c')));
     the_rest_of_a_struct(Booking { seats: _seats, .. }: Booking) = (Booking { seats: 1, lock: Loud('a') });
+    a_field_of_a_struct_with_a_destructor(Ticket { seat: _seat, _holder: _ }: Ticket) = (Ticket { seat: 1, _holder: Loud('a') });
+    such_a_struct_in_a_tuple((Ticket { seat: _seat, _holder: _ }, _n): (Ticket, u8)) = ((Ticket { seat: 1, _holder: Loud('a') }, 2));
+    a_pattern_through_a_reference(Stall { at: (_x, _y), .. }: Stall<'_>) = (Stall { at: &(1, 2), _lock: Loud('a') });
     a_struct_with_a_destructor(Ticket { seat: _seat, .. }: Ticket) = (Ticket { seat: 1, _holder: Loud('a') });
 }
 

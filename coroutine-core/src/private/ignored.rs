@@ -48,23 +48,36 @@ impl<'de, T, P> serde::Deserialize<'de> for Ignored<T, P> {
     }
 }
 
-/// `(&Probe::of(part)).copy(part)` is a copy if the type is known to be `Copy`.
-pub trait IsCopy<T> {
-    fn copy(&self, part: &T) -> Option<T>;
-}
-
-impl<T: Copy> IsCopy<T> for Probe<T> {
+/// What `(&probe)` answers if its type is known to be `Copy`.
+pub trait IsCopy {
     #[inline]
-    fn copy(&self, part: &T) -> Option<T> {
-        Some(*part)
+    fn is_copy(&self) -> bool {
+        true
+    }
+
+    #[inline]
+    fn only_if_copy(&self) {}
+
+    fn only_if_not_copy(&self) -> ! {
+        super::bug()
     }
 }
 
-pub trait IsNotCopy<T> {
+impl<T: Copy> IsCopy for Probe<T> {}
+
+/// What it answers otherwise.
+pub trait IsNotCopy {
     #[inline]
-    fn copy(&self, _: &T) -> Option<T> {
-        None
+    fn is_copy(&self) -> bool {
+        false
     }
+
+    fn only_if_copy(&self) -> ! {
+        super::bug()
+    }
+
+    #[inline]
+    fn only_if_not_copy(&self) {}
 }
 
-impl<T> IsNotCopy<T> for &Probe<T> {}
+impl<T> IsNotCopy for &Probe<T> {}

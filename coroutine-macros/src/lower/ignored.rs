@@ -14,10 +14,9 @@ pub struct Completed {
     parts: Vec<Ident>,
     /// The types of those parts, where the signature spells them.
     types: Vec<Option<Type>>,
-    /// Whether a `..` is left, whose fields cannot be listed.
-    has_rest: bool,
-    /// Whether a shared reference to the argument matches too, and then binds references.
-    matches_a_reference: bool,
+    /// Whether all of the argument is held if it can be: the fields of a `..` cannot be listed, and
+    /// those of a struct with a destructor cannot be moved.
+    may_stay_whole: bool,
 }
 
 impl Completed {
@@ -36,8 +35,7 @@ impl Completed {
             pat: pat.clone(),
             parts: Vec::new(),
             types: Vec::new(),
-            has_rest: false,
-            matches_a_reference: !survey.has_reference && !is_kept,
+            may_stay_whole: false,
         };
         let mut pat = pat.clone();
         match (&mut pat, types::bare(ty)) {
@@ -50,9 +48,10 @@ impl Completed {
             (pat, _) => completed.complete(pat, Some(ty)),
         }
         completed.pat = pat;
-        completed.has_rest &= completed.matches_a_reference;
+        completed.may_stay_whole &= !is_kept;
         let can_be_held = !is_named || completed.types.iter().all(Option::is_some);
-        (can_be_held && (completed.has_rest || !completed.parts.is_empty())).then_some(completed)
+        (can_be_held && (completed.may_stay_whole || !completed.parts.is_empty()))
+            .then_some(completed)
     }
 
     /// The type of the ignored parts of an argument of type `whole`, if it is known.
@@ -62,7 +61,7 @@ impl Completed {
             .iter()
             .map(Option::as_ref)
             .collect::<Option<Vec<_>>>()?;
-        let whole = if self.has_rest {
+        let whole = if self.may_stay_whole {
             code!(#whole)
         } else {
             code!(())
@@ -84,7 +83,7 @@ impl Completed {
         let ty = ty.map(types::bare);
         let is_rest = |pat: &Pat| matches!(pat, Pat::Rest(_));
         match pat {
-            Pat::Rest(_) => self.has_rest = true,
+            Pat::Rest(_) => self.may_stay_whole = true,
             _ if ty
                 .is_some_and(|ty| types::is_plain_data(ty) || matches!(ty, Type::Reference(_))) => {
             }
@@ -119,19 +118,19 @@ impl Completed {
                     }
                 }
             }
-            Pat::TupleStruct(fields) => fields
-                .elems
-                .iter_mut()
-                .for_each(|part| self.complete(part, None)),
+            Pat::TupleStruct(fields) => self.complete_fields(fields.elems.iter_mut()),
             Pat::Struct(fields) => {
-                self.has_rest |= fields.rest.is_some();
-                fields
-                    .fields
-                    .iter_mut()
-                    .for_each(|field| self.complete(&mut field.pat, None));
+                self.may_stay_whole |= fields.rest.is_some();
+                self.complete_fields(fields.fields.iter_mut().map(|field| &mut *field.pat));
             }
             _ => {}
         }
+    }
+
+    fn complete_fields<'p>(&mut self, fields: impl Iterator<Item = &'p mut Pat>) {
+        let before = self.parts.len();
+        fields.for_each(|field| self.complete(field, None));
+        self.may_stay_whole |= self.parts.len() > before;
     }
 
     /// An expression for the ignored parts of `argument`, and a tuple of what `pat` binds.
@@ -143,21 +142,34 @@ impl Completed {
         let (mut pat, mut completed, parts) = (pat.clone(), self.pat.clone(), &self.parts);
         Immutable.visit_pat_mut(&mut pat);
         Immutable.visit_pat_mut(&mut completed);
-        let whole = (!self.has_rest).then(|| code!(::<(), _>));
-        let moved = code!({
+        let whole = (!self.may_stay_whole).then(|| code!(::<(), _>));
+        let bound = code!((#(#names,)*));
+        let moved = code! {
             let #completed = #argument;
-            (__co::Ignored #whole::Parts((#(#parts,)*)), (#(#names,)*))
-        });
-        if !self.has_rest {
-            return moved;
+            (__co::Ignored #whole::Parts((#(#parts,)*)), #bound)
+        };
+        if !self.may_stay_whole {
+            return code!({ #moved });
         }
-        // All of it can be held if the bindings are only copies, which their types decide.
+        // All of it can be held if the bindings are only copies, which their types decide. The way
+        // that they rule out starts with a call that never returns, so its moves are not checked.
+        let probe = Ident::new("bound", proc_macro2::Span::mixed_site());
         code!({
             use __co::ignored::{IsCopy as _, IsNotCopy as _};
-            let #pat = &#argument;
-            match (#((&__co::Probe::of(#names)).copy(#names),)*) {
-                (#(__co::Some(#names),)*) => (__co::Ignored::Whole(#argument), (#(#names,)*)),
-                _ => #moved,
+            let #probe = if true {
+                __co::Probe::UNKNOWN
+            } else {
+                __co::bug();
+                let #pat = #argument;
+                __co::Probe::of(&#bound)
+            };
+            if (&#probe).is_copy() {
+                (&#probe).only_if_copy();
+                let #pat = #argument;
+                (__co::Ignored::Whole(#argument), #bound)
+            } else {
+                (&#probe).only_if_not_copy();
+                #moved
             }
         })
     }
@@ -167,7 +179,6 @@ impl Completed {
 struct Survey {
     /// It borrows from the argument, binds a part twice, or has a choice or a macro.
     is_unusual: bool,
-    has_reference: bool,
 }
 
 impl VisitMut for Survey {
@@ -179,7 +190,6 @@ impl VisitMut for Survey {
                     binding.by_ref.is_some() || !binding.subpat.as_ref().is_none_or(is_rest);
             }
             Pat::Or(_) | Pat::Macro(_) | Pat::Verbatim(_) => self.is_unusual = true,
-            Pat::Reference(_) => self.has_reference = true,
             _ => {}
         }
         visit_mut::visit_pat_mut(self, pat);
