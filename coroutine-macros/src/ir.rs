@@ -187,6 +187,8 @@ pub struct Mention {
     /// Whether only its name will do here, and no other expression for it: it is in a `move` closure,
     /// a format string, or a macro that may read its tokens.
     pub indirect: bool,
+    /// Whether a later use fails to show that nothing is moved here. See `lower::fragment::moves`.
+    pub may_hide_a_move: bool,
     pub passing: Passing,
 }
 
@@ -201,6 +203,7 @@ impl Mention {
             site: None,
             role: Role::Other,
             indirect: false,
+            may_hide_a_move: false,
             passing: Passing::Maybe,
         }
     }

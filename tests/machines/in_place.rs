@@ -265,3 +265,69 @@ fn the_stack_of_a_debug_build_does_not_grow_with_the_yields() {
     let thread = std::thread::Builder::new().stack_size(1 << 20);
     assert_eq!(thread.spawn(|| run(erode()).1).unwrap().join().unwrap(), 29);
 }
+
+fn game_over(name: String) -> ! {
+    panic!("{name} is out")
+}
+
+macro_rules! give_up {
+    ($score:expr) => {
+        return Some($score)
+    };
+}
+
+/// Each way moves from a local on a path that ends, while the other paths go on to hold it.
+#[co::generator(yields = ())]
+fn leaver(way: u8) -> Option<u64> {
+    let mut brain = Brain::new();
+    let mut prize = (way == 3).then(Brain::new);
+    loop {
+        yield_!();
+        brain.mood += 1;
+        if way == 0 {
+            game_over(brain.name);
+        }
+        yield_!();
+        if way == 1 {
+            let score = brain.finish();
+            give_up!(score);
+        }
+        yield_!();
+        if way == 2 {
+            yield_!();
+            game_over(brain.name)
+        }
+        yield_!();
+        match prize {
+            Some(won) if won.mood == 0 => return Some(won.finish() + 1),
+            _ => {}
+        }
+        yield_!();
+        if let Some(won) = prize {
+            yield_!();
+            return Some(won.finish() + 2);
+        }
+        yield_!();
+        match prize {
+            None => yield_!(),
+            Some(won) => return Some(won.finish() + 3),
+        }
+        let Some(won) = prize else {
+            yield_!();
+            if brain.mood == 2 {
+                prize = Some(Brain::new());
+            }
+            continue;
+        };
+        return Some(won.finish() + 4);
+    }
+}
+
+#[test]
+fn a_path_that_ends_may_move_from_a_local_that_others_hold() {
+    assert_eq!([1, 3, 4].map(|way| run(leaver(way)).1), [1, 2, 2].map(Some));
+    for way in [0, 2] {
+        let panic = std::panic::catch_unwind(|| run(leaver(way))).unwrap_err();
+        assert_eq!(panic.downcast_ref::<String>().unwrap(), "Ada is out");
+    }
+}

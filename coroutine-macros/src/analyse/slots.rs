@@ -305,7 +305,9 @@ impl<'s> Study<'s> {
                 Usage::BorrowMut => local.mutable && is_short(),
                 Usage::Assign | Usage::Change => local.mutable,
                 Usage::Move => local.shape == Shape::Scalar,
-                Usage::Take | Usage::Unknown => self.reference_will_do() && is_not_moved(),
+                Usage::Take | Usage::Unknown => {
+                    self.reference_will_do() && !mention.may_hide_a_move && is_not_moved()
+                }
             }
     }
 

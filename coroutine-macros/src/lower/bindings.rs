@@ -7,7 +7,7 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, PatIdent, Token, Type};
 
-use super::fragment::Dest;
+use super::fragment::{Dest, moves};
 use super::{Lowerer, shapes};
 use crate::ir::{Arm, Branch, Code, Form, Kind, Stmt};
 use crate::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
@@ -249,7 +249,11 @@ impl Lowerer<'_> {
     fn let_else(&mut self, local: syn::Local, otherwise: Expr) {
         let pat = local.pat.clone();
         let statement = self.reserve();
+        let takes = (local.init.iter()).any(|init| moves::takes_from(&init.expr, &pat));
         let mut head = self.code(&mut syn::Stmt::Local(local));
+        if takes {
+            moves::suspect(&mut head.flow);
+        }
         let mut tokens: Vec<_> = head.tokens.into_token_stream().into_iter().collect();
         tokens.pop();
         head.tokens = tokens.into_iter().collect();

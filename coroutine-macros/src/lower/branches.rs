@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Pat};
 
 use super::Lowerer;
-use super::fragment::Dest;
+use super::fragment::{Dest, moves};
 use super::hoist::Role;
 use crate::ir::{Arm, Branch, Code, Event, Form, Kind, LabelId, Mention, Stmt, Usage};
 use crate::resolve::Position;
@@ -30,12 +30,24 @@ impl<'a> Lowerer<'a> {
             .map_or_else(|| build::unit(span), |(_, otherwise)| *otherwise);
         self.conditional(
             *branch.cond,
-            Box::new(|lowerer| lowerer.block_contents(branch.then_branch, dest)),
-            Box::new(|lowerer| match otherwise {
-                Expr::Block(inner) => lowerer.block_contents(inner.block, dest),
-                other => lowerer.put(dest, other),
-            }),
+            Box::new(|lowerer| lowerer.arm(build::block_expr(branch.then_branch), dest)),
+            Box::new(|lowerer| lowerer.arm(otherwise, dest)),
         );
+    }
+
+    /// Fills the open block with the body of an arm.
+    fn arm(&mut self, body: Expr, dest: &Dest) {
+        let may_end = moves::may_not_return(&body);
+        match body {
+            Expr::Block(syn::ExprBlock {
+                label: None, block, ..
+            }) => self.block_contents(block, dest),
+            other => self.put(dest, other),
+        }
+        let last = self.block.stmts.last_mut().filter(|_| may_end);
+        if let Some(Kind::Code(code, _)) = last.map(|stmt| &mut stmt.kind) {
+            moves::suspect(&mut code.flow);
+        }
     }
 
     pub(super) fn conditional(&mut self, cond: Expr, then: Fill<'_, 'a>, otherwise: Fill<'_, 'a>) {
@@ -162,7 +174,13 @@ impl<'a> Lowerer<'a> {
         may_borrow: bool,
     ) {
         let id = self.reserve();
-        let head = self.env.scrutinee(scrutinee);
+        let takes = cases
+            .iter()
+            .any(|case| moves::takes_from(&scrutinee, &case.pat));
+        let mut head = self.env.scrutinee(scrutinee);
+        if takes {
+            moves::suspect(&mut head.flow);
+        }
         let borrows = if may_borrow {
             self.locals().borrowed_by(&head)
         } else {
@@ -243,12 +261,7 @@ impl<'a> Lowerer<'a> {
 }
 
 fn case<'f, 'a>(arm: syn::Arm, dest: &'f Dest) -> Case<'f, 'a> {
-    let fill: Fill<'f, 'a> = Box::new(move |lowerer| match *arm.body {
-        Expr::Block(syn::ExprBlock {
-            label: None, block, ..
-        }) => lowerer.block_contents(block, dest),
-        other => lowerer.put(dest, other),
-    });
+    let fill: Fill<'f, 'a> = Box::new(move |lowerer| lowerer.arm(*arm.body, dest));
     Case {
         attrs: arm.attrs,
         pat: arm.pat,

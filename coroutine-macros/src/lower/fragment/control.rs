@@ -4,7 +4,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Label};
 
 use super::walk::Walker;
-use super::{Dest, Target};
+use super::{Dest, Target, moves};
 use crate::ir::Event;
 
 impl Walker<'_, '_> {
@@ -46,18 +46,26 @@ impl Walker<'_, '_> {
         match expr {
             Expr::If(branch) => {
                 self.visit_expr_mut(&mut branch.cond);
-                let then = self.apart(|walker| walker.visit_block_mut(&mut branch.then_branch));
-                let otherwise = branch
-                    .else_branch
-                    .as_mut()
-                    .map(|(_, otherwise)| self.apart(|walker| walker.visit_expr_mut(otherwise)));
+                let may_end = moves::block_may_not_return(&branch.then_branch);
+                let then = self.suspecting(may_end, |walker| {
+                    walker.visit_block_mut(&mut branch.then_branch)
+                });
+                let otherwise = branch.else_branch.as_mut().map(|(_, otherwise)| {
+                    self.suspecting(moves::may_not_return(otherwise), |walker| {
+                        walker.visit_expr_mut(otherwise)
+                    })
+                });
                 self.flow
                     .push(Event::Either(vec![then, otherwise.unwrap_or_default()]));
             }
             Expr::Match(choice) => {
-                self.scrutinee(&mut choice.expr, None);
+                let takes =
+                    (choice.arms.iter()).any(|arm| moves::takes_from(&choice.expr, &arm.pat));
+                let head =
+                    self.suspecting(takes, |walker| walker.scrutinee(&mut choice.expr, None));
+                self.flow.extend(head);
                 let walk_arm = |arm: &mut syn::Arm| {
-                    self.apart(|walker| {
+                    self.suspecting(moves::may_not_return(&arm.body), |walker| {
                         walker.arm_pattern(&mut arm.pat);
                         walker.visit_expr_mut(&mut arm.body);
                     })

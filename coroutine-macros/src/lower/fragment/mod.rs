@@ -7,6 +7,7 @@
 mod calls;
 mod control;
 mod jumps;
+pub mod moves;
 mod polled;
 mod walk;
 

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Lit, Pat, Stmt, UnOp};
 
-use super::{Env, Target};
+use super::{Env, Target, moves};
 use crate::ir::{Code, Event, Flow, Mention, Passing, Role, Usage};
 use crate::lower::shapes::is_constructor;
 use crate::resolve::Position;
@@ -113,6 +113,7 @@ impl<'r, 'a> Walker<'r, 'a> {
                     _ => self.passing,
                 },
                 indirect: site.is_some_and(|site| site.position == Position::Token),
+                may_hide_a_move: false,
             });
         }
     }
@@ -208,6 +209,23 @@ impl<'r, 'a> Walker<'r, 'a> {
         mem::replace(&mut self.flow, outer)
     }
 
+    /// The same, for code whose uses may hide a move.
+    pub fn suspecting(&mut self, is_suspect: bool, walk: impl FnOnce(&mut Self)) -> Flow {
+        let mut flow = self.apart(walk);
+        if is_suspect {
+            moves::suspect(&mut flow);
+        }
+        flow
+    }
+
+    /// What is matched against a pattern that may fail.
+    fn tested(&mut self, expr: &mut Expr, pat: &Pat) {
+        let binding = Some(pat).filter(|pat| !patterns::bindings(pat).is_empty());
+        let takes = moves::takes_from(expr, pat);
+        let flow = self.suspecting(takes, |walker| walker.scrutinee(expr, binding));
+        self.flow.extend(flow);
+    }
+
     /// Walks code that may or may not run.
     pub fn maybe(&mut self, walk: impl FnOnce(&mut Self)) {
         let way = self.apart(walk);
@@ -278,7 +296,10 @@ impl Walker<'_, '_> {
             return visit_mut::visit_stmt_mut(self, stmt);
         };
         if let Some(init) = &mut local.init {
-            self.scrutinee(&mut init.expr, Some(&local.pat));
+            let takes = init.diverge.is_some() && moves::takes_from(&init.expr, &local.pat);
+            let value = |walker: &mut Self| walker.scrutinee(&mut init.expr, Some(&local.pat));
+            let flow = self.suspecting(takes, value);
+            self.flow.extend(flow);
             if let Some((_, otherwise)) = &mut init.diverge {
                 self.maybe(|walker| {
                     walker.visit_expr_mut(otherwise);
@@ -339,14 +360,7 @@ impl Walker<'_, '_> {
                     .iter_mut()
                     .for_each(|base| self.place(base, Usage::Take));
             }
-            Expr::Let(test) => {
-                self.scrutinee(
-                    &mut test.expr,
-                    Some(&test.pat)
-                        .filter(|pat| !patterns::bindings(pat).is_empty())
-                        .map(|pat| &**pat),
-                );
-            }
+            Expr::Let(test) => self.tested(&mut test.expr, &test.pat),
             Expr::Closure(closure) => {
                 self.closure(
                     Closure {
