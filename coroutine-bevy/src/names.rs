@@ -17,10 +17,12 @@ pub(crate) fn label(entity: Entity, name: Option<&Name>) -> String {
     }
 }
 
+type Owners = (With<OwnsCoroutines>, Allow<Disabled>);
+
 /// A copy of the owners' names, since the inspector cannot reach the world.
 pub(crate) struct Names {
     copy: Arc<Mutex<EntityHashMap<Name>>>,
-    named: QueryState<(Entity, &'static Name), (With<OwnsCoroutines>, Allow<Disabled>)>,
+    named: QueryState<(Entity, &'static Name), Owners>,
 }
 
 impl Names {
