@@ -331,3 +331,23 @@ fn a_path_that_ends_may_move_from_a_local_that_others_hold() {
         assert_eq!(panic.downcast_ref::<String>().unwrap(), "Ada is out");
     }
 }
+
+#[co::generator(yields = String)]
+fn roll_call() {
+    let mut brain = Brain::new();
+    loop {
+        yield_!(String::new());
+        brain.mood += 1;
+        let mut names: Vec<&str> = Vec::with_capacity(1);
+        names.push(&brain.name);
+        if brain.mood == 2 {
+            yield_!(format!("{names:?} {}", brain.mood) + &format!("{brain:.0?}")[..5]);
+            return;
+        }
+    }
+}
+
+#[test]
+fn a_last_use_may_meet_a_borrow_that_another_local_was_given() {
+    assert_eq!(run(roll_call()).0, ["", "", r#"["Ada"] 2Brain"#]);
+}

@@ -10,7 +10,7 @@ use super::carry::{Carry, Facts};
 use super::graph::{Effect, Graph, NodeId};
 use super::{Entry, Plan, Segment, sizes};
 use crate::ir::{Block, Body, Kind, Mention, Role, StmtId, Usage};
-use crate::locals::{Local, LocalId, Origin, Shape};
+use crate::locals::{FirstValue, Local, LocalId, Origin, Shape};
 use crate::syntax::place::{Projection, without_derefs};
 
 #[derive(Default)]
@@ -232,6 +232,7 @@ impl<'s> Study<'s> {
         }
 
         let mut visit = Visit::default();
+        let mut uses: BTreeMap<StmtId, Vec<NodeId>> = BTreeMap::new();
         let (mut stays, mut must_be_known) = (false, false);
         let (mut seen, mut open) = (BTreeSet::new(), vec![(first, segment.starts_at())]);
         while let Some((id, within)) = open.pop() {
@@ -249,6 +250,7 @@ impl<'s> Study<'s> {
                 visit.exits.insert(at);
                 stays |= self.will_be_held[id.0];
             } else if seen.insert(id) {
+                uses.entry(within).or_default().push(id);
                 for (index, mention) in self.mentions(id) {
                     must_be_known |= mention.usage == Usage::Assign;
                     if !self.works_in_place(mention, id, index) {
@@ -263,7 +265,17 @@ impl<'s> Study<'s> {
             }
         }
         // Where some paths have taken it out and others have not, nothing may use it.
-        let can_take_out = |&stmt: &StmtId| !must_be_known && self.is_last_use(stmt);
+        let in_place = uses
+            .iter()
+            .filter(|(stmt, _)| !visit.taken_out_at.contains(stmt));
+        let keepers: Vec<_> = in_place
+            .flat_map(|(_, nodes)| self.keepers(nodes))
+            .collect();
+        let can_take_out = |&stmt: &StmtId| {
+            !must_be_known
+                && self.is_last_use(stmt)
+                && !keepers.iter().any(|it| it.in_scope_at(stmt))
+        };
         (stays && visit.taken_out_at.iter().all(can_take_out)).then_some(visit)
     }
 
@@ -273,6 +285,29 @@ impl<'s> Study<'s> {
             Effect::Mention(mention) if mention.local == self.local => Some((index, mention)),
             _ => None,
         })
+    }
+
+    /// The locals in which one statement may leave a borrow of it, as in `names.push(&hero.name)`.
+    fn keepers(&self, statement: &[NodeId]) -> Vec<&'s Local> {
+        let mut own = statement.iter().flat_map(|&node| self.mentions(node));
+        if !own.any(|(_, it)| matches!(it.usage, Usage::Borrow | Usage::BorrowMut | Usage::Unknown))
+        {
+            return Vec::new();
+        }
+        let effects = statement
+            .iter()
+            .flat_map(|node| &self.facts.graph.nodes[node.0].effects);
+        let changed = effects.filter_map(|effect| match effect {
+            Effect::Mention(it) if it.local != self.local && it.usage != Usage::Read => {
+                Some(&self.body.locals[it.local])
+            }
+            _ => None,
+        });
+        changed
+            .filter(|it| {
+                !it.is_lent() && (it.shape != Shape::Scalar || it.first_value == FirstValue::Text)
+            })
+            .collect()
     }
 
     /// Whether `(*reference)` can stand for the name in this mention, the effect `index` of `node`.
