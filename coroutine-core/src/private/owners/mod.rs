@@ -1,7 +1,7 @@
 //! How a machine renames the entities that it holds, under the feature `map-owners`.
 //!
 //! Only the function's own body can ask what a local's type implements. So a machine has one more
-//! closure, with a [`search`] for each thing that it stores.
+//! closure, with a `search` for each thing that it stores.
 
 mod containers;
 mod search;
