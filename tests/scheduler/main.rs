@@ -1,6 +1,7 @@
 //! The scheduler and its toolkit, stepped by hand and compared by whole logs.
 
 mod beats;
+mod by_hand;
 mod cancelling;
 mod combinators;
 mod crowds;

@@ -238,3 +238,24 @@ fn a_transient_handle_is_never_issued_again_and_changes_no_other() {
         serde_json::json!(TaskHandle::default())
     );
 }
+
+#[test]
+fn a_panic_in_one_drop_does_not_spare_the_other_machines() {
+    #[co::coroutine]
+    fn holder<const KIND: u8>(_bomb: Bomb) {
+        yield_!(60.0);
+    }
+    for restores in [false, true] {
+        let (mut scene, trigger) = (Scene::new(), Arc::new(Mutex::new("drop")));
+        scene.start(holder::<0, _>(Bomb(trigger.clone())));
+        scene.start(holder::<0, _>(Bomb(trigger.clone())));
+        scene.start(holder::<1, _>(Bomb(trigger.clone())));
+        let mut scheduler = Some(scene.scheduler);
+        let drop_all = || match restores {
+            true => scheduler.as_mut().unwrap().restore(&Snapshot::default()),
+            false => scheduler = None,
+        };
+        assert!(catch_unwind(AssertUnwindSafe(drop_all)).is_err());
+        assert_eq!(Arc::strong_count(&trigger), 1);
+    }
+}

@@ -17,4 +17,5 @@ pub(crate) mod slab;
 pub(crate) mod step;
 pub(crate) mod sync;
 pub(crate) mod timing;
+pub(crate) mod unwind;
 pub(crate) mod wait;

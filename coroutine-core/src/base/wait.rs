@@ -94,7 +94,7 @@ pub(crate) enum WaitKind {
     /// The waker whose token is `value`.
     Future,
     FutureAgain,
-    /// Any of the waits that a combinator has just armed.
+    /// Any of the waits that a combinator has just armed. `value` tells it from others of that turn.
     Parts,
     PartsAgain,
 }

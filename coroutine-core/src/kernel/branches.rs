@@ -67,6 +67,9 @@ impl Kernel {
         begun: bool,
         leaves_of: impl Fn(usize) -> u32,
     ) -> (NodeId, bool) {
+        if self.is_node_taken() {
+            self.set_aside();
+        }
         let node =
             (self.nodes.get(self.current.node)).filter(|node| begun && node.state == State::Branch);
         match node.and_then(Node::branch) {
@@ -238,13 +241,12 @@ impl Kernel {
         if branch == NodeId::NONE {
             return NonZeroU32::MIN;
         }
-        let mut has = NonZeroU32::MIN;
-        if self.current.has_branch_at(child, wait) {
-            has = NonZeroU32::new(self.nodes[child].leaves()).unwrap_or(has);
-        } else {
+        let has = self.keep_parts(child, wait).unwrap_or_else(|| {
             self.vacate(child);
             self.add_leaf(child, &self.meaning(wait));
-        }
+            1
+        });
+        let has = NonZeroU32::new(has).unwrap_or(NonZeroU32::MIN);
         self.recount(branch, had, has.get());
         has
     }
@@ -276,8 +278,8 @@ impl Kernel {
         (self.current.node, self.current.suspended) = (cursor.node, cursor.node);
         self.current.in_race = cursor.was_in_race;
         match cursor.begun {
-            true => Wait::new(WaitKind::PartsAgain, 0),
-            false => Wait::new(WaitKind::Parts, 0),
+            true => Wait::new(WaitKind::PartsAgain, self.asides.ticket()),
+            false => Wait::new(WaitKind::Parts, self.asides.ticket()),
         }
     }
 

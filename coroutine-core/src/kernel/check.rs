@@ -37,7 +37,7 @@ impl Kernel {
             let expected = owner.rate.under(self.owners.inherited_rate(owner.parent));
             assert_eq!(self.owners.inherited_rate(Some(owner.owner)), expected);
         }
-        assert!((self.families.fast_forwarded.iter()).all(|&handle| self.find(handle).is_some()));
+        assert!(self.families.fast_forwarded.is_sorted());
 
         let mut queued = 0;
         for point in ResumePoint::ALL {
@@ -67,10 +67,7 @@ impl Kernel {
             status.inherited.fast_forward,
             own.fast_forward || above.fast_forward
         );
-        assert_eq!(
-            own.fast_forward,
-            self.families.fast_forwarded.contains(&self.handle(task))
-        );
+        assert!(!own.fast_forward || self.families.fast_forwarded.contains(&self.handle(task)));
         assert!(!status.skipping);
         assert_eq!(self.clocks.rate(task), self.due_rate(task));
     }

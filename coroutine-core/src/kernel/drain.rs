@@ -7,6 +7,7 @@
 use alloc::vec::Vec;
 
 use super::Kernel;
+use super::due::{self, Due};
 use super::goal::Goal;
 use super::nodes::{NodeId, Nodes, SolePart};
 use super::tasks::TaskId;
@@ -24,32 +25,12 @@ pub(super) const RENUMBER_AT: Order = 1 << 31;
 /// How many turns pass while a machine comes from memory.
 const LOOK_AHEAD: usize = 6;
 
-/// A task and its order, in one number that sorts by the order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Due(u64);
-
-impl Due {
-    #[inline(always)]
-    fn new(order: Order, task: TaskId) -> Self {
-        Self(u64::from(order) << 32 | u64::from(task.index()))
-    }
-
-    #[inline(always)]
-    fn order(self) -> Order {
-        (self.0 >> 32) as Order
-    }
-
-    #[inline(always)]
-    fn task(self) -> TaskId {
-        TaskId::new(self.0 as u32)
-    }
-}
-
 pub(super) struct Drain {
     /// False for the drains of an extra frame, which have only a due list.
     is_open: bool,
     due: Vec<Due>,
     next_due: usize,
+    merging: Vec<Due>,
     /// The timers that are expiring.
     expired: Vec<Waiter>,
     /// The source of the batch: a queue, or else the due list.
@@ -64,6 +45,7 @@ impl Drain {
             is_open: false,
             due: Vec::new(),
             next_due: 0,
+            merging: Vec::new(),
             expired: Vec::new(),
             source: None,
             limit: 0,
@@ -157,13 +139,12 @@ impl Current {
         *next_order += 1;
     }
 
-    /// Whether `wait` stands for the branch at `node`. A coroutine written by hand may return a
-    /// combinator's wait in a later turn, when it means nothing.
+    /// Whether `wait` is `head`. A coroutine written by hand may return a combinator's wait in a later
+    /// turn, when it means nothing.
     #[inline(always)]
-    pub(super) fn has_branch_at(&self, node: NodeId, wait: Wait) -> bool {
-        matches!(wait.fields().kind, WaitKind::Parts | WaitKind::PartsAgain)
-            && self.suspended == node
-            && node != NodeId::NONE
+    fn has_yielded(&self, wait: Wait, head: Head) -> bool {
+        wait.head() == head
+            && (head != Head::of(WaitKind::PartsAgain) || self.suspended == self.node)
     }
 }
 
@@ -234,7 +215,12 @@ impl Kernel {
             |waiter| _ = slab::push(&mut expired, waiter, load),
             tracker(&mut self.tasks, &mut self.nodes),
         );
-        for waiter in expired.drain(..) {
+        for (index, &waiter) in expired.iter().enumerate() {
+            if let Some(Who::Task(later)) =
+                expired.get(index + 2 * LOOK_AHEAD).copied().map(Who::of)
+            {
+                self.tasks.prefetch(later);
+            }
             match Who::of(waiter) {
                 Who::Task(task) => {
                     self.tasks[task].location = Location::DueTimer;
@@ -243,6 +229,7 @@ impl Kernel {
                 Who::Leaf(leaf) => self.refile_as(leaf, Goal::Tick),
             }
         }
+        expired.clear();
         self.drain.expired = expired;
     }
 
@@ -270,7 +257,13 @@ impl Kernel {
     }
 
     pub(super) fn sort_due(&mut self) {
-        self.drain.due.sort_unstable();
+        if self.drain.due.len() > 1 {
+            due::sort(
+                &mut self.drain.due,
+                &mut self.drain.merging,
+                self.tasks.peak(),
+            );
+        }
     }
 
     /// Ends a drain or a `start`.
@@ -380,7 +373,7 @@ impl Kernel {
         let accepts = |entry: &Entry| {
             pool.map_or(!entry.is_gap(), |pool| entry.machine.pool == pool) && entry.order <= limit
         };
-        if wait.head() != current.runs_on {
+        if !current.has_yielded(wait, current.runs_on) {
             None
         } else if wait.head() == Head::of(WaitKind::NextTick) {
             self.queues.front(Cadence::Ticks).next_if(|entry| {
@@ -430,7 +423,7 @@ impl Kernel {
         if wait.fields().point == Some(self.current.point) {
             wait = wait.at_chosen(None);
         }
-        if wait.head() != self.current.stays {
+        if !self.current.has_yielded(wait, self.current.stays) {
             self.replace_wait(self.current.task, wait);
         } else if wait.head() == Head::of(WaitKind::NextTick) {
             // What it has spawned comes before it.
@@ -442,6 +435,7 @@ impl Kernel {
 
     #[inline(always)]
     pub(crate) fn end_turn(&mut self) {
+        self.asides.clear();
         self.current = Current {
             tick: self.current.tick,
             ..Current::new(self.current.point)

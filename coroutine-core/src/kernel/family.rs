@@ -29,7 +29,7 @@ pub(super) struct Families {
     /// The live children of each live task, newest first.
     children: Groups<TaskId>,
     status: Column<TaskId, Status>,
-    /// The live tasks whose own fast-forward is on, in spawn order.
+    /// In spawn order, the live tasks whose own fast-forward is on, and some for which it was.
     pub(super) fast_forwarded: Vec<TaskHandle>,
     /// The task whose family is being given extra frames.
     pub(super) skip_root: Option<TaskId>,
@@ -115,19 +115,28 @@ impl Kernel {
     #[inline]
     pub(super) fn leave_family(&mut self, task: TaskId) {
         self.families.children.leave(task);
-        if self.families.status(task).own.fast_forward {
-            self.list_fast_forward(task, false);
-            self.families.skip_root.take_if(|root| *root == task);
+        self.families.skip_root.take_if(|root| *root == task);
+    }
+
+    fn list_fast_forward(&mut self, handle: TaskHandle) {
+        if self.families.fast_forwarded.len() > 2 * self.running_count() {
+            self.prune_fast_forwarded();
+        }
+        if let Err(place) = self.families.fast_forwarded.binary_search(&handle) {
+            self.families.fast_forwarded.insert(place, handle);
         }
     }
 
-    fn list_fast_forward(&mut self, task: TaskId, on: bool) {
-        let (handle, list) = (self.handle(task), &mut self.families.fast_forwarded);
-        match (list.binary_search(&handle), on) {
-            (Err(place), true) => list.insert(place, handle),
-            (Ok(place), false) => _ = list.remove(place),
-            _ => {}
-        }
+    /// The task, if it is live and its own fast-forward is on.
+    pub(super) fn fast_forwarded(&self, handle: TaskHandle) -> Option<TaskId> {
+        (self.find(handle)).filter(|&task| self.families.status(task).own.fast_forward)
+    }
+
+    #[inline]
+    pub(super) fn prune_fast_forwarded(&mut self) {
+        let mut handles = core::mem::take(&mut self.families.fast_forwarded);
+        handles.retain(|&handle| self.fast_forwarded(handle).is_some());
+        self.families.fast_forwarded = handles;
     }
 
     /// Those that are on for the task or for an ancestor.
@@ -145,7 +154,9 @@ impl Kernel {
         if status != self.families.status(task) {
             let fast_forward = status.own.fast_forward;
             self.families.status.set(task, status, self.tasks.peak());
-            self.list_fast_forward(task, fast_forward);
+            if fast_forward {
+                self.list_fast_forward(handle);
+            }
             self.families
                 .skip_root
                 .take_if(|root| *root == task && !fast_forward);

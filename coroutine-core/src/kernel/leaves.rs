@@ -13,7 +13,13 @@ use crate::base::slab::{self, Id};
 impl Kernel {
     /// Makes nodes for the waits of a task that waits nowhere. There is at least one.
     pub(super) fn arm(&mut self, task: TaskId, waits: &[Awaited]) {
-        let mut first = self.add_root(task);
+        let root = self.add_root(task);
+        self.arm_node(root, waits);
+    }
+
+    /// The same at a node that is vacant.
+    pub(super) fn arm_node(&mut self, node: NodeId, waits: &[Awaited]) {
+        let mut first = node;
         if waits.len() > 1 {
             first = self
                 .add_branch(first, waits.len() as u32, State::Flat)

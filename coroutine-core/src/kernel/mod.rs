@@ -20,16 +20,18 @@
 //! | `tasks` | The task table: admitting, cancelling and releasing. |
 //! | `waits` | Files a task's wait in a queue, and takes it out. |
 //! | `nodes`, `leaves` | The general form of a wait, and its filing. |
-//! | `branches` | A combinator's way through its nodes. |
-//! | `drain` | Whose turn is next. |
+//! | `branches`, `asides` | A combinator's way through its nodes. |
+//! | `drain`, `due` | Whose turn is next. |
 //! | `owners`, `family`, `rates` | The two trees, and the pauses and scales that flow down them. |
 //! | `skip` | The extra frames of a fast-forward. |
 //! | `image` | The logical form of all this, out and in. |
 
+mod asides;
 mod branches;
 #[cfg(feature = "__testing")]
 mod check;
 mod drain;
+mod due;
 mod family;
 pub(crate) mod goal;
 pub(crate) mod image;
@@ -43,6 +45,7 @@ mod waits;
 
 use alloc::vec::Vec;
 
+use self::asides::Asides;
 pub(crate) use self::branches::BranchCursor;
 use self::drain::{Current, Drain};
 use self::family::Families;
@@ -70,6 +73,7 @@ pub(crate) struct Kernel {
     // These hold nothing between calls.
     drain: Drain,
     current: Current,
+    asides: Asides,
     scratch: Vec<TaskId>,
 }
 
@@ -87,6 +91,7 @@ impl Kernel {
             next_order: 0,
             drain: Drain::new(),
             current: Current::new(home),
+            asides: Asides::default(),
             scratch: Vec::new(),
         }
     }

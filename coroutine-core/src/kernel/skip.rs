@@ -13,9 +13,12 @@ use crate::base::id::TaskHandle;
 use crate::base::point::ResumePoint;
 
 impl Kernel {
-    /// A handle that comes after that of every task so far, and before all that are to come.
-    pub(crate) fn latest_handle(&self) -> TaskHandle {
-        self.tasks.latest
+    /// Comes before the skips of a drain. Gives the last handle that may have one, if any may.
+    #[inline]
+    pub(crate) fn prepare_skips(&mut self) -> Option<TaskHandle> {
+        self.families.fast_forwarded.first()?;
+        self.prune_fast_forwarded();
+        Some(self.tasks.latest)
     }
 
     /// Begins the skip of the first family after `previous`, up to `last`, that is fast-forwarded.
@@ -32,7 +35,7 @@ impl Kernel {
         };
         let candidates = later.take_while(|&&handle| handle <= last);
         let root = candidates
-            .filter_map(|&handle| self.find(handle))
+            .filter_map(|&handle| self.fast_forwarded(handle))
             .find(is_root)?;
         self.families.skip_root = Some(root);
         self.spread_status(root);

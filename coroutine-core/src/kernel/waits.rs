@@ -13,7 +13,7 @@ use crate::base::clock::{Clock, Unit};
 use crate::base::id::Ended;
 use crate::base::point::ResumePoint;
 use crate::base::slab::Id;
-use crate::base::wait::{Wait, WaitKind};
+use crate::base::wait::{Fields, Wait, WaitKind};
 use crate::queues::{Entry, Order, OrderedQueue, Position, ReadyList, TimerWheel, Waiter};
 
 /// What holds a task's wait.
@@ -206,12 +206,35 @@ impl Kernel {
     }
 
     /// Files the wait that the running task has yielded, in place of the one that it came from.
-    #[inline(never)]
+    #[inline]
     pub(super) fn replace_wait(&mut self, task: TaskId, wait: Wait) {
+        // From a timer or a spawn to a timer is common enough to earn a short way.
+        let Fields {
+            kind, value, point, ..
+        } = wait.fields();
+        let unit = match kind {
+            WaitKind::Scaled => Unit::Scaled,
+            WaitKind::Ticks => Unit::Ticks,
+            _ => return self.replace_any_wait(task, wait),
+        };
+        let has_left_its_queue = matches!(
+            self.tasks[task].location,
+            Location::DueTimer | Location::DueFirst
+        );
+        if !has_left_its_queue || value == 0 || self.clocks.get(task).is_some() {
+            return self.replace_any_wait(task, wait);
+        }
+        self.tasks[task].order = self.take_order();
+        self.enqueue_timer(task, point.unwrap_or(self.current.point), unit, value);
+    }
+
+    #[inline(never)]
+    fn replace_any_wait(&mut self, task: TaskId, wait: Wait) {
         if !self.tasks[task].is_live() {
             return self.dequeue(task);
         }
-        let has_branch = self.current.has_branch_at(self.current.node, wait);
+        let has_branch =
+            (self.root_of(task)).is_some_and(|root| self.keep_parts(root, wait).is_some());
         if !has_branch {
             self.dequeue(task);
         }
@@ -242,14 +265,7 @@ impl Kernel {
                 if (unit != Unit::Scaled || rate.scale == 1.0)
                     && self.time.moves_with_ticks(point, unit) =>
             {
-                let now = self.time.read(Clock::of(point, unit));
-                self.locate(task, Location::Timers(unit), point, Position(0));
-                self.push_timer(
-                    Who::Task(task),
-                    point,
-                    unit,
-                    now.saturating_add(awaited.value),
-                );
+                self.enqueue_timer(task, point, unit, awaited.value);
             }
             Goal::Drain => {
                 let position = self.push_ready(Who::Task(task), point);
@@ -265,6 +281,17 @@ impl Kernel {
             }
             _ => self.arm(task, &[awaited]),
         }
+    }
+
+    /// `length` is not zero, and the task's clock for it runs as the scheduler's does.
+    #[inline(always)]
+    fn enqueue_timer(&mut self, task: TaskId, point: ResumePoint, unit: Unit, length: u64) {
+        let deadline = self
+            .time
+            .read(Clock::of(point, unit))
+            .saturating_add(length);
+        self.locate(task, Location::Timers(unit), point, Position(0));
+        self.push_timer(Who::Task(task), point, unit, deadline);
     }
 
     #[inline(always)]

@@ -54,6 +54,7 @@ pub(crate) struct OrderedQueue {
 }
 
 impl OrderedQueue {
+    #[cfg(feature = "__testing")]
     pub(crate) fn len(&self) -> usize {
         self.entries.len() - self.gaps
     }

@@ -61,7 +61,10 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// Gives its extra frames to each family that is fast-forwarded, in spawn order.
     fn fast_forward(&mut self, world: &mut W) {
-        let (mut previous, last) = (TaskHandle::default(), self.cx.kernel().latest_handle());
+        let Some(last) = self.cx.kernel_mut().prepare_skips() else {
+            return;
+        };
+        let mut previous = TaskHandle::default();
         while let Some(root) = self.cx.kernel_mut().begin_skip(previous, last) {
             let mut left = EXTRA_FRAMES;
             while let Some(frames) = self.cx.kernel_mut().begin_extra_frame(left) {

@@ -69,7 +69,7 @@ pub struct Scheduler<W: ?Sized> {
     /// Apart from the pools, so that a machine in a pool can borrow it.
     pub(crate) cx: Cx<W>,
     pub(crate) pools: Pools<W>,
-    /// Empty between calls. A `restore` clones into these, so that a panic there changes nothing.
+    /// A `restore` clones into these and then swaps, so that a panic in a `clone` changes nothing.
     spare_pools: Pools<W>,
     owner_check: OwnerCheck<W>,
     pub(crate) owner_names: Option<OwnerNames>,

@@ -112,6 +112,8 @@ macro_rules! shared_methods {
         /// is switched off, or each of them has ended, is paused, or waits only for signals,
         /// handles or futures. [`time`](Self::time), [`frame`](Self::frame) and
         /// [`step`](Self::step) do not count them.
+        ///
+        /// An extra frame in which any of them runs also looks at the waits of all the others.
         $($visibility)? fn set_fast_forward(&mut self, handle: TaskHandle, on: bool) {
             self.cx_mut(Sealed(())).kernel_mut().edit_handle(handle, |switches| switches.fast_forward = on);
         }

@@ -20,6 +20,7 @@ use crate::base::id::{MachineId, Owner};
 use crate::base::prefetch::prefetch;
 use crate::base::slab;
 use crate::base::step::Step;
+use crate::base::unwind::for_each_despite_panic;
 use crate::base::wait::Wait;
 
 /// Why a turn has given no wait. The machine is still in its slot.
@@ -460,13 +461,15 @@ impl<W: ?Sized> Pool<W> {
         slab::push(&mut self.free, slot, self.len);
     }
 
-    /// Drops every machine. After a panic, another call drops the rest.
+    /// Drops every machine, even if one panics.
     pub(crate) fn clear(&mut self) {
-        if self.kind.needs_drop {
-            (0..self.len as u32).for_each(|slot| self.empty(slot));
-        }
+        let to_drop = if self.kind.needs_drop { self.len } else { 0 };
         self.len = 0;
         self.free.clear();
+        // SAFETY: those slots were valid, and the pool owns them no more.
+        for_each_despite_panic(0..to_drop, |slot| unsafe {
+            (self.kind.empty)(self.address(slot))
+        });
     }
 
     /// Becomes a copy of a pool of the same type. What cannot be cloned leaves an empty slot.
@@ -499,11 +502,15 @@ impl<W: ?Sized> Pool<W> {
 
 impl<W: ?Sized> Drop for Pool<W> {
     fn drop(&mut self) {
-        self.clear();
-        let layout = self.layout(self.capacity);
-        if layout.size() > 0 {
-            // SAFETY: it was allocated with this layout, and holds nothing now.
-            unsafe { dealloc(self.slots.as_ptr(), layout) };
-        }
+        // The memory is given back even if a machine panics.
+        for_each_despite_panic([false, true], |is_clear| {
+            let layout = self.layout(self.capacity);
+            if !is_clear {
+                self.clear();
+            } else if layout.size() > 0 {
+                // SAFETY: it was allocated with this layout, and holds nothing now.
+                unsafe { dealloc(self.slots.as_ptr(), layout) };
+            }
+        });
     }
 }

@@ -7,6 +7,7 @@ use core::ops::{Index, IndexMut};
 
 use super::pool::{Kind, Pool};
 use crate::base::id::{MachineId, PoolId};
+use crate::base::unwind::for_each_despite_panic;
 use crate::kernel::{Kernel, TaskId};
 
 pub(crate) struct Pools<W: ?Sized> {
@@ -88,7 +89,7 @@ impl<W: ?Sized> Pools<W> {
     }
 
     pub(crate) fn clear(&mut self) {
-        self.pools.iter_mut().for_each(Pool::clear);
+        for_each_despite_panic(&mut self.pools, Pool::clear);
     }
 
     /// Empties the pools, and gives the types of `other` the numbers that they have there.
