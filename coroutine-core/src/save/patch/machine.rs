@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::locals::{Names, Source};
-use super::{FINISHED, Function, Rules, SavedState, Scope, finished, kind, states};
+use super::{FINISHED, Function, Load, OVER, Rules, SavedState, Scope, finished, kind, states};
 use crate::save::value::{Node, Raw, Read, Shapes, ValueDeserializer, ValueError};
 
 /// Where the locals of a machine are put while it is read. Each has a number in its function.
@@ -58,12 +58,10 @@ impl<'de> ValueDeserializer<'de> {
     ) -> Read<usize> {
         let load = self.scope.load;
         let (name, fields) = self.variant(&"a state of a function")?;
-        let saved = key.and_then(|key| load.function(key));
-        let index = match (name, saved) {
-            (FINISHED, _) if self.resumed => return Err(finished()),
-            (FINISHED | "Start", _) | (_, None) => states::by_name(name, function)?,
-            (_, Some(saved)) => saved.find(name, function)?,
-        };
+        if self.resumed && name == FINISHED {
+            return Err(finished());
+        }
+        let Found { index, saved, .. } = find(key, name, function, load)?;
         match (slots.held(index), fields) {
             (None, None) => {}
             (Some(held), Some(fields)) => {
@@ -72,7 +70,7 @@ impl<'de> ValueDeserializer<'de> {
                     name,
                     function,
                     kind: kind.filter(|&kind| kind != kind::VALUE),
-                    outline: saved.map(|saved| saved.outline),
+                    outline: saved.map(|saved| load.functions[saved].outline),
                 };
                 state.fill(self.at(fields), held, slots)?;
             }
@@ -80,6 +78,49 @@ impl<'de> ValueDeserializer<'de> {
         }
         Ok(index)
     }
+}
+
+pub(super) const RECENT: usize = 64;
+
+/// Where a saved state has gone.
+#[derive(Clone, Copy)]
+pub(super) struct Found {
+    /// Of the key, the state's name and the function. A binary save has each name in one place.
+    addresses: [usize; 3],
+    index: usize,
+    /// That of the function's entry in the save.
+    saved: Option<usize>,
+}
+
+#[inline]
+fn find(
+    key: Option<&str>,
+    state: &str,
+    function: &'static Function,
+    load: &Load<'_>,
+) -> Read<Found> {
+    let addresses = [
+        key.map_or(0, |key| key.as_ptr().addr()),
+        state.as_ptr().addr(),
+        core::ptr::from_ref(function).addr(),
+    ];
+    let mixed = ((addresses[0] << 12 ^ addresses[1]) as u32).wrapping_mul(0x9e37_79b9);
+    let recent = &load.recent[(mixed >> (u32::BITS - RECENT.ilog2())) as usize];
+    if let Some(found) = recent.get().filter(|found| found.addresses == addresses) {
+        return Ok(found);
+    }
+    let saved = key.and_then(|key| load.function(key));
+    let index = match (state, saved) {
+        (FINISHED | "Start", _) | (_, None) => states::by_name(state, function)?,
+        (_, Some(saved)) => load.functions[saved].find(state, function)?,
+    };
+    let found = Found {
+        addresses,
+        index,
+        saved,
+    };
+    recent.set(Some(found));
+    Ok(found)
 }
 
 #[cold]
@@ -193,7 +234,10 @@ impl Fitting<'_> {
         let mut from: ValueDeserializer<'_> = from;
         (from.scope, from.resumed) = (&scope, true);
         slots.fill(number, from)?;
-        match kind::has_parts(kind) && has_ended(from.raw, &load.shapes)? {
+        match load.has_ended_part.get()
+            && kind::has_parts(kind)
+            && has_ended(from.raw, &load.shapes)?
+        {
             true => Err(ValueError::damage(
                 "a combinator that has ended cannot be resumed",
             )),
@@ -224,7 +268,7 @@ fn has_ended<'a>(combinator: Raw<'a>, shapes: &'a Shapes<'a>) -> Read<bool> {
             return Ok(false);
         };
         match (stage.variant(shapes)?, work.variant(shapes)?) {
-            (Some(("Over", _)), _) => return Ok(true),
+            (Some((OVER, _)), _) => return Ok(true),
             (Some(("Done", _)), _) => {}
             (_, Some((_, Some(held)))) if has_ended(held, shapes)? => return Ok(true),
             _ => {}

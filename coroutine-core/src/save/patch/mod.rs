@@ -33,6 +33,9 @@ pub(super) const CAPTURES: &str = "__Captured";
 /// The enum in which a combinator holds a part that has not ended.
 pub(super) const PART: &str = "__CoroutinePart";
 
+/// The stage of each part of a combinator that has ended.
+pub(super) const OVER: &str = "Over";
+
 /// The field of a state that holds what it waits for.
 const WAITING: &str = "waiting";
 
@@ -109,13 +112,16 @@ pub(super) struct Load<'a> {
     pub(super) functions: Vec<SavedFunction<'a>>,
     /// That of the latest outermost machine to be read.
     pub(super) root: Cell<Option<&'static Function>>,
+    /// Whether anything read so far is [`OVER`]. Until then, no combinator need be searched for that.
+    pub(super) has_ended_part: Cell<bool>,
+    /// Spares the search for a state that has been met before.
+    recent: [Cell<Option<machine::Found>>; machine::RECENT],
 }
 
-impl<'a> Load<'a> {
-    #[inline]
-    fn function(&self, key: &str) -> Option<&SavedFunction<'a>> {
-        let found = self.functions.binary_search_by(|it| it.key.cmp(key));
-        Some(&self.functions[found.ok()?])
+impl Load<'_> {
+    /// Its index among the functions.
+    fn function(&self, key: &str) -> Option<usize> {
+        (self.functions.binary_search_by(|it| it.key.cmp(key))).ok()
     }
 
     pub(super) fn bare(rules: Rules) -> Self {
@@ -124,6 +130,8 @@ impl<'a> Load<'a> {
             shapes: Shapes::default(),
             functions: Vec::new(),
             root: Cell::new(None),
+            has_ended_part: Cell::new(false),
+            recent: [const { Cell::new(None) }; machine::RECENT],
         }
     }
 }

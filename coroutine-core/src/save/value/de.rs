@@ -5,7 +5,7 @@ use serde::de::{Deserializer, Error, Expected, Unexpected, Visitor};
 use super::access::{List, Map, Variant};
 use super::encoding::{Entries, Node, Raw, Shapes};
 use super::{MAX_DEPTH, ValueError, float};
-use crate::save::patch::{CAPTURES, PART, Scope};
+use crate::save::patch::{CAPTURES, OVER, PART, Scope};
 
 pub(in crate::save) type Read<T> = Result<T, ValueError>;
 
@@ -85,12 +85,12 @@ impl<'de> ValueDeserializer<'de> {
         ))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::save) fn entries(&self, expected: &dyn Expected) -> Read<Entries<'de>> {
         (self.raw.entries(self.shapes())?).ok_or_else(|| self.mismatch(expected))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::save) fn variant(
         &self,
         expected: &dyn Expected,
@@ -329,6 +329,9 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
         visitor: V,
     ) -> Read<V::Value> {
         let (name, payload) = self.variant(&visitor)?;
+        if name == OVER {
+            self.scope.load.has_ended_part.set(true);
+        }
         visitor.visit_enum(Variant {
             name,
             payload: payload.map(|raw| self.at(raw)),

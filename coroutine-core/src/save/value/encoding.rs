@@ -135,7 +135,7 @@ impl<'a> Raw<'a> {
     }
 
     /// Its entries, if it is a map.
-    #[inline]
+    #[inline(always)]
     pub(in crate::save) fn entries(self, shapes: &'a Shapes<'a>) -> Read<Option<Entries<'a>>> {
         match *self.0 {
             [tag @ FIRST_SHAPE..=u8::MAX, ..0x80, ref values @ ..] => Ok(Some(Entries {
@@ -150,11 +150,21 @@ impl<'a> Raw<'a> {
     }
 
     /// Its name and what it holds, if it has the form of a variant.
-    #[inline]
+    #[inline(always)]
     pub(in crate::save) fn variant(
         self,
         shapes: &'a Shapes<'a>,
     ) -> Read<Option<(&'a str, Option<Self>)>> {
+        if let [tag @ FIRST_SHAPE..=u8::MAX, ..0x80, ref held @ ..] = *self.0
+            && let &[name] = shapes.get((tag - FIRST_SHAPE).into())?
+            && Items(held).value()?.0.len() == held.len()
+        {
+            return Ok(Some((name, Some(Self(held)))));
+        }
+        self.other_variant(shapes)
+    }
+
+    fn other_variant(self, shapes: &'a Shapes<'a>) -> Read<Option<(&'a str, Option<Self>)>> {
         let Some(mut entries) = self.entries(shapes)? else {
             return match self.node(shapes)? {
                 Node::String(name) => Ok(Some((name, None))),
@@ -250,7 +260,7 @@ impl<'a> Entries<'a> {
         self.names.is_empty() && self.items.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::save) fn next(&mut self) -> Read<Option<(Key<'a>, Raw<'a>)>> {
         let key = match self.names {
             [name, rest @ ..] => {
@@ -338,9 +348,21 @@ impl<'a> Items<'a> {
     }
 
     /// Splits off a value that must be there.
+    #[inline(always)]
     pub(in crate::save) fn value(&mut self) -> Read<Raw<'a>> {
         let length = match *self.0 {
-            [STRING..=MAP | FIRST_SHAPE..=u8::MAX, short @ ..0x80, ..] => 2 + usize::from(short),
+            [FIRST_SHAPE..=u8::MAX, short @ ..0x80, ..] => 2 + usize::from(short),
+            [UNSIGNED, ..0x80, ..] => 2,
+            [UNSIGNED, _, ..0x80, ..] => 3,
+            [NULL, ..] => 1,
+            _ => self.extent()?,
+        };
+        self.take(length).map(Raw)
+    }
+
+    fn extent(self) -> Read<usize> {
+        Ok(match *self.0 {
+            [STRING..=MAP, short @ ..0x80, ..] => 2 + usize::from(short),
             [NULL | FALSE | TRUE, ..] => 1,
             [UNSIGNED | NEGATIVE | CHAR | NAME, ref digits @ ..] => {
                 let last = digits.iter().position(|&byte| byte < 0x80);
@@ -349,8 +371,7 @@ impl<'a> Items<'a> {
             [F32, ..] => 5,
             [F64, ..] => 9,
             _ => self.long_extent()?,
-        };
-        self.take(length).map(Raw)
+        })
     }
 
     #[cold]
@@ -395,18 +416,29 @@ impl<'a> Items<'a> {
     }
 
     /// An unsigned LEB128 number.
-    #[inline]
+    #[inline(always)]
     pub(in crate::save) fn number<T: TryFrom<u64>>(&mut self) -> Read<T> {
+        let number;
+        (number, self.0) = match self.0 {
+            [low @ ..0x80, rest @ ..] => (u64::from(*low), rest),
+            [low, high @ ..0x80, rest @ ..] => {
+                (u64::from(low & 0x7f) | u64::from(*high) << 7, rest)
+            }
+            _ => self.long_number()?,
+        };
+        T::try_from(number).map_err(|_| too_large())
+    }
+
+    fn long_number(mut self) -> Read<(u64, &'a [u8])> {
         let mut number = 0;
-        for (nth, &byte) in self.0.iter().take(9).enumerate() {
+        for (nth, &byte) in self.0.first_chunk::<9>().into_iter().flatten().enumerate() {
             number |= u64::from(byte & 0x7f) << (7 * nth);
             if byte < 0x80 {
-                self.0 = &self.0[nth + 1..];
-                return T::try_from(number).map_err(|_| too_large());
+                return Ok((number, &self.0[nth + 1..]));
             }
         }
         let number = u64::try_from(self.wide()?).map_err(|_| too_large())?;
-        T::try_from(number).map_err(|_| too_large())
+        Ok((number, self.0))
     }
 
     fn wide(&mut self) -> Read<u128> {

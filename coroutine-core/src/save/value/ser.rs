@@ -44,6 +44,7 @@ impl Output {
         self.names.step(path, name)
     }
 
+    #[inline(always)]
     fn close_struct(&mut self, path: Path, start: usize) {
         if self.spells_names {
             self.bytes.close(MAP, start);
