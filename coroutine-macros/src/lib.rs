@@ -14,6 +14,10 @@ macro_rules! code_at {
     };
 }
 
+// For the part of the runtime that `save::truth` includes.
+#[cfg(test)]
+extern crate alloc;
+
 mod analyse;
 mod args;
 mod compile;

@@ -6,5 +6,7 @@
 pub mod fingerprint;
 pub mod hints;
 pub mod outline;
+#[cfg(test)]
+mod truth;
 pub mod waits;
 mod words;
