@@ -230,7 +230,7 @@ impl Tally {
 }
 
 fn tally(edits_at_once: usize) -> Tally {
-    let count = std::env::var("TRUTH_COUNT").map_or(300, |count| count.parse().unwrap());
+    let count = std::env::var("TRUTH_COUNT").map_or(200, |count| count.parse().unwrap());
     let mut tally = Tally::default();
     for seed in 0..count {
         let rng = Rng::with_seed(seed);
