@@ -71,6 +71,7 @@ where
 pub trait NeedsNoRoom {}
 
 impl NeedsNoRoom for Plain {}
+#[diagnostic::do_not_recommend]
 impl NeedsNoRoom for crate::waits::wake::Signalled {}
 
 /// Gives the closure of an `until!` its parameter types.
