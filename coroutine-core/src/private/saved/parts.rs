@@ -11,7 +11,7 @@ use crate::base::literals::WithLiterals;
 
 /// A state that can be put together from its locals.
 pub trait Load: State {
-    /// A [`Part`] for each local of the function, by number, in tuples of at most eight.
+    /// A `Part` for each local of the function, by number, in tuples of at most eight.
     type Parts;
 
     /// The state at `index`, whose locals have all been read.

@@ -56,7 +56,7 @@ pub struct Function {
     pub aliases: &'static [usize],
     /// The [`kind`] of each yield.
     pub waits: &'static [u8],
-    /// Its yields, statements and block heads, as [`places`] reads them.
+    /// Its yields, statements and block heads, as `places` reads them.
     pub outline: &'static str,
     /// What `#[save(was = ..)]` says of the local with each number. Number 0 is the function.
     pub was: &'static [(usize, &'static str)],
