@@ -1,70 +1,87 @@
 //! Taking a scheduler out of the world, so that both can be borrowed, and putting it back.
 
+use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use bevy_ecs::prelude::*;
 use bevy_time::prelude::*;
-use coroutine_core::engine::{self, Hooks};
-use coroutine_core::{Cx, ResumePoint, Scheduler};
+use coroutine_core::{ResumePoint, Scheduler, engine};
 
 use crate::faults::{self, Faults};
-use crate::host::{Host, LaneId, Loan};
+use crate::host::{Access, HasQueued, Host, LaneId, Loan};
+use crate::listen::revive::Scope;
 use crate::names::Names;
 use crate::pace::{self, ScaleWatcher};
-use crate::{changes, listen, owner, scope, script};
+use crate::{listen, owner, script, turn};
 
 /// A scheduler, and what is used only along with it.
 pub(crate) struct Runner {
     pub(crate) scheduler: Scheduler<World>,
+    id: LaneId,
     faults: Faults,
     scales: ScaleWatcher,
     names: Names,
     /// The speed of `Time<Virtual>` that the scheduler is known to agree with.
     speed: f32,
-    /// Whether the game has had the scheduler since the last drain, and may have given it owners.
-    touched: bool,
+    /// Whether it has been restored, loaded or mapped since the last drain.
+    is_upheaved: bool,
 }
 
 impl Runner {
     pub(crate) fn drain(&mut self, point: ResumePoint, world: &mut World) {
+        world.flush();
         // Not earlier, since a game may load the scheduler first and its entities after.
-        if std::mem::take(&mut self.touched) {
+        if Host::lane(world, self.id).is_some_and(|lane| take(&mut lane.has_strangers)) {
             owner::reconcile(&mut self.scheduler, world);
         }
+        if take(&mut self.is_upheaved) {
+            script::follow(&self.scheduler, self.id, world);
+        }
+        if let Some(lane) = Host::lane(world, self.id) {
+            lane.apply_queued(Access::Outside(&mut self.scheduler));
+        }
         self.scheduler.drain(point, world);
+    }
+
+    /// Brings the world up to date with whatever the game has done to the scheduler.
+    fn take_back(&mut self, scope: Scope, world: &mut World) {
+        let upheavals = engine::take_upheavals(&mut self.scheduler);
+        let is_upheaved = upheavals != Default::default();
+        scope.leave(is_upheaved, world);
+        if upheavals.restored && self.id != LaneId::Main {
+            self.speed = self.scheduler.time_scale();
+        }
+        let Some(lane) = Host::lane(world, self.id) else {
+            return;
+        };
+        lane.has_strangers = true;
+        if upheavals.restored || upheavals.loaded {
+            lane.spare_scripts(&self.scheduler);
+        }
+        if is_upheaved {
+            self.is_upheaved = true;
+            lane.apply_queued(Access::Outside(&mut self.scheduler));
+            script::follow(&self.scheduler, self.id, world);
+        }
     }
 }
 
 pub(crate) fn install(world: &mut World, id: LaneId, mut scheduler: Scheduler<World>) {
+    let has_queued = HasQueued::default();
     scheduler.set_owner_check(owner::is_alive);
-    let mut hooks = Hooks::default();
-    hooks.around_resume = Some(changes::around_resume);
-    hooks.after_resume = Some(after_resume);
-    hooks.restoring = Some(scope::set_restoring);
-    engine::set_hooks(&mut scheduler, hooks);
+    turn::install(&mut scheduler, id, has_queued.clone());
     pace::adopt_pauses(&mut scheduler, world);
     let runner = Runner {
         faults: Faults::of(&mut scheduler),
         names: Names::of(&mut scheduler, world),
         scheduler,
+        id,
         scales: ScaleWatcher::new(world),
         speed: 1.0,
-        touched: false,
+        is_upheaved: false,
     };
     world.init_resource::<Host>();
-    Host::of(world).expect("it was just added").add(id, runner);
-}
-
-/// Lands what a coroutine did through the world, before the next one runs.
-fn after_resume(world: &mut World, cx: &mut Cx<World>) {
-    world.flush();
-    // `cx.spawn_with` can name any entity, without the plugin's knowledge.
-    if let Some(owner) = cx.owner() {
-        owner::watch(world, owner);
-    }
-    if let Some(lane) = Host::of(world).and_then(|lanes| lanes.innermost()) {
-        lane.apply_queued(cx);
-    }
+    (Host::of(world).expect("it was just added")).add(id, runner, has_queued);
 }
 
 /// Lends the scheduler itself, for handles, the inspector, snapshots and saves.
@@ -160,18 +177,13 @@ fn lend_to_game<R>(
     work: impl FnOnce(&mut Scheduler<World>, &mut World) -> R,
 ) -> Option<R> {
     lend(world, id, Loan::Other, |runner, world| {
-        runner.touched = true;
         runner.names.refresh(world);
         // A snapshot must hold the messages that have arrived since the last poll.
         listen::tend(world);
-        let (result, done) = scope::enter(world, |world| work(&mut runner.scheduler, world));
-        if done.mapped {
-            script::find_again(&runner.scheduler, id, world);
-        }
-        if done.restored && id != LaneId::Main {
-            runner.speed = runner.scheduler.time_scale();
-        }
-        result
+        let scope = Scope::enter();
+        let result = catch_unwind(AssertUnwindSafe(|| work(&mut runner.scheduler, world)));
+        runner.take_back(scope, world);
+        result.unwrap_or_else(|payload| resume_unwind(payload))
     })
 }
 
@@ -200,7 +212,7 @@ pub(crate) fn lend<R>(
     }
     reports.extend(runner.faults.take(world));
     let lane = Host::of(world).and_then(|lanes| lanes.put_back(runner));
-    for work in lane.map_or(Vec::new(), |lane| std::mem::take(&mut lane.after_drain)) {
+    for work in lane.map_or(Vec::new(), |lane| take(&mut lane.after_drain)) {
         lend_to_game::<()>(world, id, work);
     }
     faults::hand_over(reports, world);

@@ -1,7 +1,7 @@
 //! The methods that the plugin adds to Bevy's world, commands and entities.
 
 use bevy_ecs::prelude::*;
-use coroutine_core::{Coroutine, Owner, Signal, SpawnOptions, TaskOutput};
+use coroutine_core::{Coroutine, Owner, Signal, SpawnOptions, TaskOutput, engine};
 
 use self::sealed::{Sealed, Target};
 use crate::host::{Call, Host, LaneId};
@@ -172,9 +172,12 @@ impl Sealed for World {
     where
         C: Coroutine<World, Output: TaskOutput> + Send + 'static,
     {
-        match Host::of(self).and_then(|lanes| lanes.get(id)) {
+        match Host::lane(self, id) {
             Some(lane) => lane.submit(move |access| _ = access.spawn(options, coroutine)),
             None => id.missing(),
+        }
+        if let Some(owner) = engine::owner_in(options) {
+            owner::watch(self, owner);
         }
     }
 }
@@ -193,11 +196,8 @@ impl Sealed for EntityWorldMut<'_> {
     where
         C: Coroutine<World, Output: TaskOutput> + Send + 'static,
     {
-        let owner = Owner::from_entity(self.id());
-        self.world_scope(|world| {
-            world.spawn_in(Target(id, options.owner(owner)), coroutine);
-            owner::watch(world, owner);
-        });
+        let target = Target(id, options.owner(Owner::from_entity(self.id())));
+        self.world_scope(|world| world.spawn_in(target, coroutine));
     }
 }
 

@@ -8,10 +8,10 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
 #[cfg(feature = "reflect")]
 use bevy_reflect::std_traits::ReflectDefault;
-use coroutine_core::{Owner, Scheduler};
+use coroutine_core::Owner;
 
 use crate::host::Call;
-use crate::owner::{self, EntityOwnerExt, OwnsCoroutines};
+use crate::owner::{self, EntityOwnerExt};
 
 /// Makes this entity's [`CoroutinesPaused`](crate::CoroutinesPaused) and
 /// [`CoroutineTimeScale`](crate::CoroutineTimeScale) reach its descendants, by [`ChildOf`].
@@ -98,57 +98,40 @@ fn group_above(world: &World, entity: Entity) -> Option<Entity> {
         .find(|&it| is_group(world, it))
 }
 
-/// What puts `entity` in the group that it belongs to, or else takes it out of the `former` one.
-fn membership(world: &World, entity: Entity, former: Option<Entity>) -> Option<Call> {
-    let member = Owner::from_entity(entity);
-    match group_above(world, entity).map(Owner::from_entity) {
-        Some(group) => Some(Call::Join { member, group }),
-        None => former
-            .map(Owner::from_entity)
-            .map(|group| Call::Leave { member, group }),
-    }
-}
-
 /// Links the owners among `open` and their descendants, down to the next group.
 fn relink(world: &mut World, mut open: Vec<Entity>, former: Option<Entity>) {
     for _ in 0..most_entities(world) {
         let Some(entity) = open.pop() else { return };
-        if world.get::<OwnsCoroutines>(entity).is_some()
-            && let Some(call) = membership(world, entity, former)
-        {
-            call.submit(&mut *world);
-        }
+        link(world, entity, former);
         if !is_group(world, entity) {
             open.extend(children(world, entity));
         }
     }
 }
 
-/// Links an entity that has just become an owner.
-pub(crate) fn link(world: &mut World, entity: Entity) {
-    if world.contains_resource::<FollowsHierarchy>()
-        && let Some(call) = membership(world, entity, None)
-    {
-        call.submit(world);
-    }
-}
-
-/// Makes the links that came with a snapshot or a save agree with the hierarchy.
-pub(crate) fn reconcile(scheduler: &mut Scheduler<World>, world: &World, owners: &[Owner]) {
+/// Puts `entity` in its group, or else takes it out of the `former` one. The groups above are linked
+/// too, since a scheduler may never have heard of them.
+pub(crate) fn link(world: &mut World, mut entity: Entity, former: Option<Entity>) {
     if !world.contains_resource::<FollowsHierarchy>() {
         return;
     }
-    for entity in owners.iter().filter_map(|owner| owner.entity()) {
-        // The scheduler may never have heard of the groups above.
-        let upwards = std::iter::successors(Some(entity), |&it| group_above(world, it));
-        for entity in upwards.take(most_entities(world)) {
-            let parent = scheduler.owner_parent(Owner::from_entity(entity));
-            let former = parent
-                .and_then(Owner::entity)
-                .filter(|&it| is_group(world, it));
-            if let Some(call) = membership(world, entity, former) {
-                call.make(scheduler);
-            }
-        }
+    if let (Some(former), None) = (former, group_above(world, entity)) {
+        let [member, group] = [entity, former].map(Owner::from_entity);
+        Call::Leave { member, group }.submit(&mut *world);
     }
+    for _ in 0..most_entities(world) {
+        let Some(above) = group_above(world, entity) else {
+            return;
+        };
+        let [member, group] = [entity, above].map(Owner::from_entity);
+        Call::Join { member, group }.submit(&mut *world);
+        entity = above;
+    }
+}
+
+/// Whether `parent` is a group, and `member` an entity that does not belong to it.
+pub(crate) fn has_left(world: &World, member: Owner, parent: Owner) -> bool {
+    let entities = member.entity().zip(parent.entity());
+    entities
+        .is_some_and(|(it, group)| is_group(world, group) && group_above(world, it) != Some(group))
 }

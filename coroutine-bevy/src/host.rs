@@ -1,7 +1,8 @@
 //! The world's schedulers, and the calls on them: made at once, or queued while one is lent out.
 
 use std::any::{TypeId, type_name};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
@@ -11,7 +12,6 @@ use coroutine_core::{
 };
 
 use crate::access::Runner;
-use crate::changes::LastRuns;
 
 /// Names a scheduler: the main one, or a lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,15 +43,32 @@ pub(crate) struct Lane {
     /// `None` while it is lent out.
     runner: Option<Box<Runner>>,
     queued: Vec<Queued>,
+    has_queued: HasQueued,
     pub(crate) after_drain: Vec<AfterDrain>,
-    pub(crate) last_runs: LastRuns,
+    /// Whether it may have owners that nothing watches, or that are gone.
+    pub(crate) has_strangers: bool,
+}
+
+/// Tells a scheduler's hooks of queued calls, which is much cheaper than finding the [`Host`].
+#[derive(Clone, Default)]
+pub(crate) struct HasQueued(Arc<AtomicBool>);
+
+// Each side has the world to itself, which orders them.
+impl HasQueued {
+    pub(crate) fn get(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    fn set(&self, value: bool) {
+        self.0.store(value, Ordering::Relaxed);
+    }
 }
 
 pub(crate) type AfterDrain = Box<dyn FnOnce(&mut Scheduler<World>, &mut World) + Send>;
 
 enum Queued {
     Call(Call),
-    Work(Box<dyn FnOnce(Access<'_>) + Send>),
+    Work(Box<dyn FnOnce(&mut Access<'_>) + Send>),
 }
 
 /// A call that every scheduler gets, and that can be queued without an allocation.
@@ -60,10 +77,13 @@ pub(crate) enum Call {
     Notify(Signal),
     Cancel(Owner),
     Remove(Owner),
+    /// Ends the coroutine of its `Script`.
+    EndScript(Owner),
     Pause(Owner),
     Unpause(Owner),
     /// The scale has been checked.
     Scale(Owner, f32),
+    /// Only for a member that the scheduler knows, so that no lane's state depends on another's scripts.
     Join {
         member: Owner,
         group: Owner,
@@ -88,7 +108,7 @@ impl Access<'_> {
         }
     }
 
-    pub(crate) fn spawn<C>(self, options: SpawnOptions, coroutine: C) -> TaskHandle
+    pub(crate) fn spawn<C>(&mut self, options: SpawnOptions, coroutine: C) -> TaskHandle
     where
         C: Coroutine<World, Output: TaskOutput> + Send + 'static,
     {
@@ -123,16 +143,21 @@ impl Host {
     pub(crate) fn of(world: &mut World) -> Option<&mut Lanes> {
         Self::lanes(world.get_resource_mut())
     }
+
+    pub(crate) fn lane(world: &mut World, id: LaneId) -> Option<&mut Lane> {
+        Self::of(world)?.get(id)
+    }
 }
 
 impl Lanes {
-    pub(crate) fn add(&mut self, id: LaneId, runner: Runner) {
+    pub(crate) fn add(&mut self, id: LaneId, runner: Runner, has_queued: HasQueued) {
         self.all.push(Lane {
             id,
             runner: Some(Box::new(runner)),
             queued: Vec::new(),
             after_drain: Vec::new(),
-            last_runs: LastRuns::default(),
+            has_queued,
+            has_strangers: false,
         });
     }
 
@@ -140,9 +165,8 @@ impl Lanes {
         self.all.iter_mut().find(|lane| lane.id == id)
     }
 
-    /// The one whose coroutines are running, if any are.
-    pub(crate) fn innermost(&mut self) -> Option<&mut Lane> {
-        self.all.get_mut(self.lent.last()?.0)
+    pub(crate) fn expect_strangers(&mut self) {
+        (self.all.iter_mut()).for_each(|lane| lane.has_strangers = true);
     }
 
     /// The one that is being drained, or else the innermost that is lent out.
@@ -159,56 +183,69 @@ impl Lanes {
     }
 
     /// Returns the latest that was taken, and makes the calls that are still queued for it.
-    pub(crate) fn put_back(&mut self, runner: Box<Runner>) -> Option<&mut Lane> {
+    pub(crate) fn put_back(&mut self, mut runner: Box<Runner>) -> Option<&mut Lane> {
         let lane = self.all.get_mut(self.lent.pop()?.0)?;
-        let scheduler = &mut lane.runner.insert(runner).scheduler;
-        for queued in lane.queued.drain(..) {
-            queued.make(Access::Outside(scheduler));
-        }
-        lane.last_runs.forget_ended(scheduler);
+        lane.apply_queued(Access::Outside(&mut runner.scheduler));
+        lane.runner = Some(runner);
         Some(lane)
     }
 }
 
 impl Lane {
     /// Does `work` now, or as soon as the scheduler can be reached.
-    pub(crate) fn submit(&mut self, work: impl FnOnce(Access<'_>) + Send + 'static) {
+    pub(crate) fn submit(&mut self, work: impl FnOnce(&mut Access<'_>) + Send + 'static) {
         match &mut self.runner {
-            Some(runner) => work(Access::Outside(&mut runner.scheduler)),
-            None => self.queued.push(Queued::Work(Box::new(work))),
+            Some(runner) => work(&mut Access::Outside(&mut runner.scheduler)),
+            None => self.queue(Queued::Work(Box::new(work))),
         }
     }
 
-    /// Makes the queued calls in the middle of a drain.
-    pub(crate) fn apply_queued(&mut self, cx: &mut Cx<World>) {
+    fn queue(&mut self, queued: Queued) {
+        self.queued.push(queued);
+        self.has_queued.set(true);
+    }
+
+    pub(crate) fn apply_queued(&mut self, mut access: Access<'_>) {
+        self.has_queued.set(false);
         for queued in self.queued.drain(..) {
-            queued.make(Access::Inside(cx));
+            match queued {
+                Queued::Call(call) => call.make(access.control()),
+                Queued::Work(work) => work(&mut access),
+            }
         }
     }
-}
 
-impl Queued {
-    fn make(self, mut access: Access<'_>) {
-        match self {
-            Self::Call(call) => call.make(access.control()),
-            Self::Work(work) => work(access),
-        }
+    /// Drops the queued ends of the `Script`s that a restore or a load has just brought back.
+    pub(crate) fn spare_scripts(&mut self, scheduler: &Scheduler<World>) {
+        self.queued.retain(|queued| match *queued {
+            Queued::Call(Call::EndScript(owner)) => engine::lead(scheduler, owner).is_none(),
+            _ => true,
+        });
     }
 }
 
 impl Call {
-    pub(crate) fn make(self, control: &mut dyn Control<World>) {
+    fn make(self, control: &mut dyn Control<World>) {
         match self {
             Self::Notify(signal) => _ = control.notify(signal),
             Self::Cancel(owner) => _ = control.cancel_owner(owner),
             Self::Remove(owner) => _ = control.remove_owner(owner),
+            Self::EndScript(owner) => {
+                if let Some(handle) = engine::lead(control, owner) {
+                    control.cancel(handle);
+                    engine::set_lead(control, owner, None);
+                }
+            }
             Self::Pause(owner) => control.pause_owner(owner),
             Self::Unpause(owner) => control.unpause_owner(owner),
             Self::Scale(owner, scale) => control.set_owner_time_scale(owner, scale),
             Self::Join { member, group } => {
                 // The game may have linked the two the other way round.
                 let mut above = std::iter::successors(Some(group), |&it| control.owner_parent(it));
-                if control.owner_parent(member) != Some(group) && !above.any(|it| it == member) {
+                if engine::knows_owner(control, member)
+                    && control.owner_parent(member) != Some(group)
+                    && !above.any(|it| it == member)
+                {
                     control.set_owner_parent(member, Some(group));
                 }
             }
@@ -229,7 +266,7 @@ impl Call {
         for lane in &mut lanes.all {
             match &mut lane.runner {
                 Some(runner) => self.make(&mut runner.scheduler),
-                None => lane.queued.push(Queued::Call(self)),
+                None => lane.queue(Queued::Call(self)),
             }
         }
     }

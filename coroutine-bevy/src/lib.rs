@@ -2,7 +2,6 @@
 #![forbid(unsafe_code)]
 
 mod access;
-mod changes;
 mod extensions;
 mod faults;
 mod group;
@@ -15,8 +14,8 @@ mod owner;
 mod pace;
 mod plugin;
 pub mod prelude;
-mod scope;
 mod script;
+mod turn;
 mod with_params;
 
 #[doc(hidden)]

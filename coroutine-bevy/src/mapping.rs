@@ -6,7 +6,6 @@ use coroutine_core::engine::{self, HeldValues, MapOwners, OwnerMap};
 use coroutine_core::{Owner, Scheduler};
 
 use crate::owner::EntityOwnerExt;
-use crate::scope;
 
 /// Maps a scheduler's entities, as [`MapEntities`] does for a component. It is in the prelude.
 pub trait SchedulerEntitiesExt: sealed::Sealed {
@@ -54,7 +53,6 @@ impl SchedulerEntitiesExt for Scheduler<World> {
             }
             None => owner,
         });
-        scope::set_mapped();
     }
 }
 

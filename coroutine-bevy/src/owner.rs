@@ -7,7 +7,7 @@ use coroutine_core::engine;
 use coroutine_core::{Owner, Scheduler};
 
 use crate::group;
-use crate::host::Call;
+use crate::host::{Call, Host};
 
 /// Converts between an [`Owner`] and the [`Entity`] that it stands for.
 ///
@@ -64,10 +64,8 @@ fn remove_owner(world: DeferredWorld, context: HookContext) {
 
 /// `clear` and `retain` strip the marker from an entity that lives on.
 fn keep_watching(mut world: DeferredWorld, context: HookContext) {
-    let owner = Owner::from_entity(context.entity);
-    world
-        .commands()
-        .queue(move |world: &mut World| watch(world, owner));
+    let mut commands = world.commands();
+    commands.entity(context.entity).try_insert(OwnsCoroutines);
 }
 
 pub(crate) fn is_alive(world: &World, owner: Owner) -> bool {
@@ -75,37 +73,36 @@ pub(crate) fn is_alive(world: &World, owner: Owner) -> bool {
     entity.is_none_or(|entity| world.entities().contains_spawned(entity))
 }
 
-fn is_watched(world: &World, owner: Owner) -> bool {
-    let entity = owner.entity();
-    entity.is_none_or(|entity| world.get::<OwnsCoroutines>(entity).is_some())
-}
-
-/// Makes sure that the scheduler hears of the owner's despawn, and knows its group.
+/// Follows each spawn that names an owner: the scheduler must hear of its despawn, and know its group.
 pub(crate) fn watch(world: &mut World, owner: Owner) {
-    if !is_watched(world, owner)
-        && let Some(entity) = owner.entity()
-        && let Ok(mut owning) = world.get_entity_mut(entity)
-    {
-        owning.insert(OwnsCoroutines);
-        group::link(world, entity);
+    let Some(entity) = owner.entity() else {
+        return;
+    };
+    if let Ok(mut owning) = world.get_entity_mut(entity) {
+        if !owning.contains::<OwnsCoroutines>() {
+            owning.insert(OwnsCoroutines);
+        }
+        group::link(world, entity, None);
+    } else if let Some(lanes) = Host::of(world) {
+        // It is gone, or a command has yet to spawn it.
+        lanes.expect_strangers();
     }
 }
 
-/// Watches the owners that came with a snapshot or a save, and removes those that are gone.
+/// Watches the owners that came with a snapshot, a save or the game's own calls, and removes those
+/// that are gone.
 pub(crate) fn reconcile(scheduler: &mut Scheduler<World>, world: &mut World) {
-    let owners = engine::owners(scheduler);
-    // First, so that a group that is gone takes no living entity's coroutines with it.
-    for &owner in owners.iter().filter(|&&owner| is_alive(world, owner)) {
-        if (scheduler.owner_parent(owner)).is_some_and(|parent| !is_alive(world, parent)) {
+    let owners = engine::owners(scheduler).into_iter();
+    let (alive, gone): (Vec<_>, Vec<_>) = owners.partition(|&owner| is_alive(world, owner));
+    for owner in alive {
+        // A group that is gone takes no living entity's coroutines with it.
+        let is_lost = |parent| !is_alive(world, parent) || group::has_left(world, owner, parent);
+        if scheduler.owner_parent(owner).is_some_and(is_lost) {
             scheduler.set_owner_parent(owner, None);
         }
+        watch(world, owner);
     }
-    group::reconcile(scheduler, world, &owners);
-    for owner in owners {
-        if is_alive(world, owner) {
-            watch(world, owner);
-        } else {
-            scheduler.remove_owner(owner);
-        }
+    for owner in gone {
+        scheduler.remove_owner(owner);
     }
 }

@@ -1,7 +1,10 @@
 //! A coroutine as a component.
+//!
+//! The scheduler says which coroutine is a `Script`'s: it is the [lead](engine::lead) of the entity's
+//! owner. So that goes back with a snapshot or a save, and the component only has to [`follow`].
 
-use std::borrow::Cow;
 use std::fmt;
+use std::mem::take;
 use std::sync::{Arc, Mutex};
 
 use bevy_ecs::entity_disabling::Disabled;
@@ -10,15 +13,17 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
 use coroutine_core::{Coroutine, Owner, Scheduler, SpawnOptions, TaskHandle, TaskOutput, engine};
 
-use crate::host::{Host, Lane, LaneId};
+use crate::host::{Call, Host, Lane, LaneId};
 use crate::listen::lock;
 use crate::owner::{self, EntityOwnerExt};
 
 /// Spawns a coroutine that its entity owns, and cancels it when it is removed or replaced.
 ///
-/// It starts once: one that is taken off an entity does not run on another. With the feature
-/// `reflect`, a serialised world has only the coroutine's name. Such a `Script` starts nothing, and
-/// [`map_entities`](crate::SchedulerEntitiesExt::map_entities) ties it to the coroutine that was loaded.
+/// It starts once: one that is taken off an entity does not run on another.
+///
+/// It is rolled back and saved with its scheduler. After a `restore` or a `load`, an entity has a
+/// `Script` if it had one then, and that stands for the coroutine that came back. So an entity may be
+/// spawned again with a new `Script`, with one that `reflect` has saved, or with none.
 ///
 /// ```
 /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};
@@ -51,8 +56,6 @@ use crate::owner::{self, EntityOwnerExt};
     reflect(no_auto_register, Component, Debug)
 )]
 pub struct Script {
-    /// That of the coroutine, once it has been made.
-    name: Cow<'static, str>,
     #[cfg_attr(feature = "reflect", reflect(ignore))]
     run: Run,
 }
@@ -68,8 +71,8 @@ struct Run {
 /// Shared with the spawn, which waits in a queue during a drain.
 type SharedHandle = Arc<Mutex<Option<TaskHandle>>>;
 
-/// Makes the coroutine, spawns it, and returns its name.
-type Start = Box<dyn FnOnce(Entity, &mut Lane, SharedHandle) -> &'static str + Send>;
+/// Makes the coroutine and spawns it.
+type Start = Box<dyn FnOnce(Entity, &mut Lane, SharedHandle) + Send>;
 
 impl Script {
     /// One that calls `make` with its entity when it is inserted. The coroutine first runs in the
@@ -81,19 +84,21 @@ impl Script {
         C: Coroutine<World, Output: TaskOutput> + Send + 'static,
     {
         let start: Start = Box::new(|entity, lane, handle| {
-            let coroutine = make(entity);
-            let name = coroutine.name();
-            let options = SpawnOptions::new().owner(Owner::from_entity(entity));
-            lane.submit(move |access| *lock(&handle) = Some(access.spawn(options, coroutine)));
-            name
+            let (coroutine, owner) = (make(entity), Owner::from_entity(entity));
+            lane.submit(move |access| {
+                // An earlier `Script` has been discarded by now, so a lead came with a snapshot or a save.
+                let lead = engine::lead(access.control(), owner)
+                    .or_else(|| Some(access.spawn(SpawnOptions::new().owner(owner), coroutine)));
+                engine::set_lead(access.control(), owner, lead);
+                *lock(&handle) = lead;
+            });
         });
         let run = Run {
             lane: Some(LaneId::Main),
             start: Mutex::new(Some(start)),
             handle: SharedHandle::default(),
         };
-        let name = Cow::Borrowed("");
-        Self { name, run }
+        Self { run }
     }
 
     /// Runs it in the [lane](crate::LanePlugin) `L`, and not in the main scheduler.
@@ -112,7 +117,6 @@ impl Script {
 impl fmt::Debug for Script {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Script")
-            .field("name", &self.name)
             .field("handle", &self.handle())
             .finish_non_exhaustive()
     }
@@ -127,52 +131,54 @@ fn start(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     };
     let handle = run.handle.clone();
     let lane = Host::lanes(world.get_resource_mut()).and_then(|lanes| lanes.get(id));
-    let name = start(entity, lane.unwrap_or_else(|| id.missing()), handle);
-    if let Some(mut script) = world.get_mut::<Script>(entity) {
-        script.name = name.into();
-    }
+    start(entity, lane.unwrap_or_else(|| id.missing()), handle);
     let watch = move |world: &mut World| owner::watch(world, Owner::from_entity(entity));
     world.commands().queue(watch);
 }
 
 fn cancel(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    let Some(Script { run, .. }) = world.get(entity) else {
-        return;
-    };
-    let (id, handle) = (run.lane, run.handle.clone());
-    let lanes = Host::lanes(world.get_resource_mut());
-    let Some(lane) = lanes.and_then(|lanes| lanes.get(id?)) else {
-        return;
-    };
-    lane.submit(move |mut access| {
-        // After a `restore` or a `load` the handle may be that of another entity's coroutine.
-        let control = access.control();
-        if let Some(handle) = lock(&handle).take()
-            && engine::owner_of(control, handle) == Some(Owner::from_entity(entity))
-        {
-            control.cancel(handle);
-        }
-    });
+    let run = world
+        .get_mut::<Script>(entity)
+        .map(|mut it| take(&mut it.run));
+    if run.is_some_and(|run| run.lane.is_some()) {
+        Call::EndScript(Owner::from_entity(entity)).submit(world);
+    }
 }
 
-/// Ties each `Script` to its coroutine, in a world whose entities have been made anew.
-pub(crate) fn find_again(scheduler: &Scheduler<World>, id: LaneId, world: &mut World) {
-    let owned = engine::owned(scheduler);
+/// Makes the `Script`s of a lane those that its scheduler has, after a restore, a load or a mapping.
+pub(crate) fn follow(scheduler: &Scheduler<World>, id: LaneId, world: &mut World) {
+    let mut lost = Vec::new();
     let mut scripts = world.query_filtered::<(Entity, &mut Script), Allow<Disabled>>();
     for (entity, mut script) in scripts.iter_mut(world) {
-        let key = (Owner::from_entity(entity), &*script.name);
-        let first = owned.partition_point(|&(owner, name, _)| (owner, name) < key);
-        let namesakes = owned[first..]
-            .iter()
-            .take_while(|&&(owner, name, _)| (owner, name) == key);
-        let mut handles = namesakes.map(|&(_, _, handle)| handle);
-        let present = script
-            .handle()
-            .filter(|&it| handles.clone().any(|other| other == it));
-        let found = present.or(handles.next());
-        if script.run.lane == Some(id) || script.run.lane.is_none() && found.is_some() {
-            let run = &mut script.bypass_change_detection().run;
-            (run.lane, *lock(&run.handle)) = (Some(id), found);
+        let run = &mut script.bypass_change_detection().run;
+        match engine::lead(scheduler, Owner::from_entity(entity)) {
+            lead @ Some(_) if run.lane.is_none_or(|lane| lane == id) => {
+                (run.lane, *lock(&run.handle)) = (Some(id), lead);
+            }
+            None if run.lane == Some(id) => {
+                // Its removal then ends nothing, in this lane or another.
+                run.lane = None;
+                lost.push(entity);
+            }
+            _ => {}
+        }
+    }
+    for entity in lost {
+        if let Ok(mut entity) = world.get_entity_mut(entity) {
+            entity.remove::<Script>();
+        }
+    }
+    for owner in engine::owners(scheduler) {
+        if let lead @ Some(_) = engine::lead(scheduler, owner)
+            && let Some(Ok(mut entity)) = owner.entity().map(|it| world.get_entity_mut(it))
+            && !entity.contains::<Script>()
+        {
+            let run = Run {
+                lane: Some(id),
+                start: Mutex::default(),
+                handle: Arc::new(Mutex::new(lead)),
+            };
+            entity.insert(Script { run });
         }
     }
 }

@@ -45,7 +45,10 @@
 //!
 //! | the engine | the plugin uses |
 //! |---|---|
-//! | tracks changes for each of its systems | [`Hooks::around_resume`] |
+//! | runs several schedulers | [`set_hook_data`] |
+//! | tracks changes for each of its systems | [`Hooks::around_resume`] and [`stamp`] |
+//! | must hear of the entities that get a coroutine | [`named_owners`], [`owners`] and [`take_upheavals`] |
+//! | has a component that stands for a coroutine | [`lead`] |
 //! | has waits that are tied to the world | [`Hooks::restoring`] |
 //! | gives entities new ids in a load or a rollback | [`map_owners`], [`MapOwners`] and the feature `map-owners` |
 //! | has names for its entities | [`set_owner_names`] |
@@ -53,10 +56,13 @@
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::any::Any;
+use core::num::NonZeroU64;
 
 use crate::base::id::{Owner, TaskHandle};
 use crate::base::options::SpawnOptions;
 use crate::scheduler::Scheduler;
+pub use crate::scheduler::snapshot::Upheavals;
 use crate::script::control::Control;
 use crate::script::control::sealed::Sealed;
 use crate::script::coroutine::Coroutine;
@@ -68,6 +74,49 @@ pub use crate::script::owners::{HeldValues, Holds, MapOwners, OwnerMap};
 /// Replaces the scheduler's hooks.
 pub fn set_hooks<W: ?Sized>(scheduler: &mut Scheduler<W>, hooks: Hooks<W>) {
     scheduler.cx.set_hooks(hooks);
+}
+
+/// Keeps a value for the hooks, which find it with [`hook_data`]. It is no part of a snapshot or a save.
+pub fn set_hook_data<W: ?Sized>(scheduler: &mut Scheduler<W>, data: impl Any + Send) {
+    scheduler.cx.hook_data = Some(Box::new(data));
+}
+
+/// What [`set_hook_data`] has kept, if it is a `T`.
+#[inline]
+pub fn hook_data<T: Any, W: ?Sized>(cx: &mut Cx<W>) -> Option<&mut T> {
+    cx.hook_data.as_mut()?.downcast_mut()
+}
+
+/// A number of the plugin's own for the coroutine that is running, zero until it is [set](set_stamp).
+///
+/// A snapshot holds it, and a save does not.
+#[inline]
+pub fn stamp<W: ?Sized>(cx: &Cx<W>) -> u64 {
+    (cx.kernel().current_task()).map_or(0, |task| cx.kernel().stamp(task))
+}
+
+/// Sets the [`stamp`] of the coroutine that is running.
+#[inline]
+pub fn set_stamp<W: ?Sized>(cx: &mut Cx<W>, stamp: u64) {
+    if let Some(task) = cx.kernel().current_task() {
+        cx.kernel_mut().set_stamp(task, stamp);
+    }
+}
+
+/// For [`Hooks::after_resume`]: the owners that spawns on `cx` have named since it last ran.
+#[inline]
+pub fn named_owners<W: ?Sized>(cx: &Cx<W>) -> &[Owner] {
+    &cx.named_owners
+}
+
+/// The owner that `options` name.
+pub fn owner_in(options: SpawnOptions) -> Option<Owner> {
+    options.owner
+}
+
+/// What has happened to the scheduler since the last call.
+pub fn take_upheavals<W: ?Sized>(scheduler: &mut Scheduler<W>) -> Upheavals {
+    core::mem::take(&mut scheduler.upheavals)
 }
 
 /// Spawns as the scheduler itself would, inheriting nothing from the coroutine that is running.
@@ -82,7 +131,12 @@ where
     cx.spawn_as(Kinship::Unrelated, options, coroutine)
 }
 
-/// The owners that have a coroutine, a pause, a time scale, a parent or a child, by id.
+/// Whether the owner has a coroutine, a pause, a time scale, a parent, a child or a [`lead`].
+pub fn knows_owner<W: ?Sized>(control: &(impl Control<W> + ?Sized), owner: Owner) -> bool {
+    control.cx(Sealed(())).kernel().knows_owner(owner)
+}
+
+/// The owners that the scheduler [knows](knows_owner), by id.
 ///
 /// After a `restore` or a `load`, a plugin can remove those whose entities are gone.
 pub fn owners<W: ?Sized>(scheduler: &Scheduler<W>) -> Vec<Owner> {
@@ -92,28 +146,23 @@ pub fn owners<W: ?Sized>(scheduler: &Scheduler<W>) -> Vec<Owner> {
     owners
 }
 
-/// The owner of a coroutine that is running.
-pub fn owner_of<W: ?Sized>(
-    control: &(impl Control<W> + ?Sized),
-    handle: TaskHandle,
-) -> Option<Owner> {
-    let kernel = control.cx(Sealed(())).kernel();
-    kernel.owner_of(kernel.find(handle)?)
+/// The coroutine that the plugin has [singled out](set_lead) for an owner. It may have ended.
+///
+/// It is part of snapshots and saves, and `remove_owner` forgets it.
+pub fn lead<W: ?Sized>(control: &(impl Control<W> + ?Sized), owner: Owner) -> Option<TaskHandle> {
+    control.cx(Sealed(())).kernel().owner(owner).lead()
 }
 
-/// The owner, name and handle of each running coroutine that has an owner, sorted in that order.
-///
-/// It costs much less than [`Scheduler::tasks`].
-pub fn owned<W: ?Sized>(scheduler: &Scheduler<W>) -> Vec<(Owner, &'static str, TaskHandle)> {
-    let kernel = scheduler.cx.kernel();
-    let describe = |task| {
-        let handle = kernel.handle(task);
-        let owner = kernel.owner_of(kernel.find(handle)?)?;
-        Some((owner, scheduler.pools.name(kernel.machine(task)), handle))
-    };
-    let mut owned: Vec<_> = kernel.all_tasks().filter_map(describe).collect();
-    owned.sort_unstable();
-    owned
+/// Sets an owner's [`lead`]. The handle of a transient coroutine counts as `None`.
+pub fn set_lead<W: ?Sized>(
+    control: &mut (impl Control<W> + ?Sized),
+    owner: Owner,
+    lead: Option<TaskHandle>,
+) {
+    let lasting = lead.filter(|handle| !handle.is_transient());
+    let lead = lasting.and_then(|handle| NonZeroU64::new(handle.serial));
+    let kernel = control.cx_mut(Sealed(())).kernel_mut();
+    kernel.edit_owner(owner, |image| image.lead = lead);
 }
 
 /// Sets what [`Scheduler::tasks`] calls each owner. With `None` it shows the id.
@@ -126,7 +175,7 @@ pub fn set_owner_names<W: ?Sized>(
 
 /// Renames every owner at once, for a world whose entities have come back under new ids.
 ///
-/// Each keeps its coroutines, pause, time scale and links. `map` may be asked about an owner more
+/// Each keeps its coroutines, pause, time scale, links and lead. `map` may be asked about an owner more
 /// than once, and should give no two the same id.
 ///
 /// Each coroutine is [asked](Coroutine::map_owners) to rename what it holds. With the feature
@@ -134,6 +183,7 @@ pub fn set_owner_names<W: ?Sized>(
 /// that a plugin [knows](MapOwners), at any depth of nesting, combinators, loops, `until!` and `tween!`.
 pub fn map_owners<W: ?Sized>(scheduler: &mut Scheduler<W>, mut map: impl FnMut(Owner) -> Owner) {
     scheduler.cx.kernel_mut().map_owners(&mut map);
+    scheduler.upheavals.mapped = true;
     let kernel = scheduler.cx.kernel();
     // In spawn order, since a map may make up ids as it is asked.
     let mut tasks: Vec<_> = kernel.all_tasks().collect();

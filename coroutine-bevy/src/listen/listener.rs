@@ -7,8 +7,7 @@ use std::task::Poll;
 use bevy_ecs::prelude::*;
 use coroutine_core::engine::OwnerMap;
 
-use super::{SharedTap, Source, Tap, close, lock, open};
-use crate::scope;
+use super::{SharedTap, Source, Tap, close, lock, open, revive};
 
 /// Not an `Option`, since JSON cannot tell `None` from `Some` of a unit struct.
 #[derive(Clone)]
@@ -97,9 +96,11 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
     }
 
     pub(super) fn poll(&mut self, world: &mut World) -> Poll<K::Kept> {
-        // A copy that no `restore` or `load` has revived listens from its first poll.
-        open(&self.tap, self.source, self.deliverer(), world);
-        lock(&self.tap).pump(world);
+        let is_open = lock(&self.tap).pump(world);
+        if !is_open {
+            // A copy that no `restore` or `load` has revived listens from its first poll.
+            open(&self.tap, self.source, self.deliverer(), world);
+        }
         let stage = std::mem::replace(&mut *lock(&self.mailbox), Stage::Listening);
         let Stage::Heard(kept) = stage else {
             return Poll::Pending;
@@ -136,11 +137,11 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
     fn revive(&self) {
         if !matches!(*lock(&self.mailbox), Stage::Idle) {
             let (tap, source, deliver) = (Arc::downgrade(&self.tap), self.source, self.deliverer());
-            scope::later(move |world| {
+            revive::later(Box::new(move |world| {
                 if let Some(tap) = tap.upgrade() {
                     open(&tap, source, deliver, world);
                 }
-            });
+            }));
         }
     }
 }
@@ -149,7 +150,7 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
 impl<S: Source, K: Keep<S::Item>> Clone for Listener<S, K> {
     fn clone(&self) -> Self {
         let copy = Self::new(self.source, lock(&self.mailbox).clone());
-        if scope::is_restoring() {
+        if revive::is_restoring() {
             copy.revive();
         }
         copy

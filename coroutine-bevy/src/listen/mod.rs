@@ -7,6 +7,7 @@ pub(crate) mod despawn;
 pub(crate) mod event;
 mod listener;
 pub(crate) mod message;
+pub(crate) mod revive;
 
 use std::any::type_name;
 use std::fmt;
@@ -48,10 +49,12 @@ enum Tap {
 }
 
 impl Tap {
-    fn pump(&mut self, world: &World) {
+    /// Says whether it has been opened.
+    fn pump(&mut self, world: &World) -> bool {
         if let Self::Pump(pump) = self {
             pump(world);
         }
+        !matches!(self, Self::Unopened)
     }
 }
 

@@ -57,9 +57,9 @@ fn two_in_one_frame_both_reach_a_loop_and_so_does_one_later_in_its_drain() {
 fn a_restored_batch_goes_on_from_what_it_had() {
     let (mut app, entity) = listening();
     send(app.world_mut(), entity, 1);
-    let snapshot = app.scheduler(|scheduler| scheduler.snapshot().unwrap());
+    let snapshot = app.snapshot();
     send(app.world_mut(), entity, 2);
-    app.scheduler(|scheduler| scheduler.restore(&snapshot));
+    app.restore(&snapshot);
     send(app.world_mut(), entity, 3);
     assert_eq!(app.frame(), ["scores [1, 3]", "hits [1, 3]"]);
 }

@@ -167,3 +167,18 @@ fn a_lane_that_was_never_added_names_the_fix() {
         .world_mut()
         .spawn_coroutine_in::<Gameplay>(say("lost"));
 }
+
+#[test]
+fn a_script_that_starts_inside_another_schedulers_loan_calls_its_own() {
+    #[co::coroutine]
+    fn order(#[world] world: &mut World) {
+        world.spawn_coroutine_in::<Gameplay>(sleeper("lane"));
+    }
+
+    let mut app = game();
+    with_scheduler(app.world_mut(), |main, world| {
+        with_lane::<Gameplay, _>(world, |_, world| main.start(order(), world))
+    });
+    let in_lane = lane(&mut app, |lane| lane.running_count());
+    assert_eq!((app.running(), in_lane), (0, 1));
+}

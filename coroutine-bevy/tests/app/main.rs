@@ -18,6 +18,7 @@ mod params;
 mod rollback;
 #[cfg(feature = "serde")]
 mod saves;
+mod script_timelines;
 mod scripts;
 mod spawning;
 mod support;

@@ -1,5 +1,5 @@
 //! A `ggrs` sync test drives a lane from a schedule of its own, and despawned entities come back
-//! under new ids.
+//! under new ids. Scripts are replaced, entities are born and a group is paused on the way.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -7,13 +7,15 @@ use std::sync::Arc;
 
 use bevy_ecs::entity::{EntityHashMap, MapEntities};
 use bevy_ecs::schedule::ScheduleLabel;
-use coroutine_bevy::{LanePlugin, Script, despawned, entity_events, with_lane};
+use coroutine_bevy::{
+    CoroutineGroup, LanePlugin, Script, despawned, entity_events, messages, with_lane,
+};
 use ggrs::{GgrsRequest, SessionBuilder, SyncTestSession};
 
 use crate::support::*;
 
 const STEP: Duration = Duration::from_millis(100);
-const FRAMES: u32 = 30;
+const FRAMES: u32 = 35;
 
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 struct Advance;
@@ -41,6 +43,13 @@ struct Hit {
     damage: u32,
 }
 
+#[derive(Message, Clone, MapEntities)]
+struct Burst(#[entities] Entity);
+
+/// The group of all barrels.
+#[derive(Resource)]
+struct Cellar(Entity);
+
 fn record(world: &mut World, what: String) {
     let mut game = world.resource_mut::<Game>();
     let frame = game.frame;
@@ -57,7 +66,18 @@ fn barrel(#[world] world: &mut World, me: Entity) {
             damage += hit.damage;
         }
     }
-    yield_!(0.2);
+    world
+        .entity_mut(me)
+        .insert(Script::new(burn).in_lane::<Netcode>());
+    yield_!();
+    unreachable!("it has been replaced");
+}
+
+#[co::coroutine]
+#[derive(Clone)]
+fn burn(#[world] world: &mut World, me: Entity) {
+    yield_!(0.1);
+    world.write_message(Burst(me));
     record(
         world,
         format!("{} bursts", world.get::<NetId>(me).unwrap().0),
@@ -74,6 +94,18 @@ fn referee(#[world] world: &mut World, barrels: Vec<Entity>) {
     }
 }
 
+/// Stops the cellar for a while after the first burst, and brings another barrel.
+#[co::coroutine]
+#[derive(Clone)]
+fn keeper(#[world] world: &mut World) {
+    let (cellar, first) = (world.resource::<Cellar>().0, yield_!(messages::<Burst>()));
+    world.entity_mut(cellar).insert(CoroutinesPaused);
+    yield_!(ticks(4));
+    world.entity_mut(cellar).remove::<CoroutinesPaused>();
+    assert!(world.get_entity(first[0].0).is_err());
+    spawn_barrel(world, 3);
+}
+
 /// After the lane, so that each snapshot has events that nobody has been given yet.
 fn shoot(game: Res<Game>, barrels: Query<(Entity, &NetId)>, mut commands: Commands) {
     for (entity, &NetId(id)) in barrels {
@@ -85,8 +117,9 @@ fn shoot(game: Res<Game>, barrels: Query<(Entity, &NetId)>, mut commands: Comman
 }
 
 fn spawn_barrel(world: &mut World, id: u32) -> Entity {
+    let (cellar, script) = (world.resource::<Cellar>().0, Script::new(barrel));
     world
-        .spawn((NetId(id), Script::new(barrel).in_lane::<Netcode>()))
+        .spawn((NetId(id), ChildOf(cellar), script.in_lane::<Netcode>()))
         .id()
 }
 
@@ -94,6 +127,7 @@ fn spawn_barrel(world: &mut World, id: u32) -> Entity {
 struct State {
     game: Game,
     entities: BTreeMap<u32, Entity>,
+    is_cellar_paused: bool,
     scripts: Arc<Snapshot<World>>,
 }
 
@@ -126,6 +160,9 @@ fn save(world: &mut World) -> (State, u128) {
         State {
             game,
             entities,
+            is_cellar_paused: world
+                .entity(world.resource::<Cellar>().0)
+                .contains::<CoroutinesPaused>(),
             scripts,
         },
         hasher.finish().into(),
@@ -133,14 +170,21 @@ fn save(world: &mut World) -> (State, u128) {
 }
 
 fn load(world: &mut World, state: State) {
-    let (live, mut map) = (entities(world), EntityHashMap::default());
+    let (mut live, mut map) = (entities(world), EntityHashMap::default());
     for (id, old) in state.entities {
-        let new = live.get(&id).copied().unwrap_or_else(|| {
+        let new = live.remove(&id).unwrap_or_else(|| {
             world.resource_mut::<Respawns>().0 += 1;
             spawn_barrel(world, id)
         });
         map.insert(old, new);
     }
+    live.into_values()
+        .for_each(|unborn| _ = world.despawn(unborn));
+    let mut cellar = world.entity_mut(world.resource::<Cellar>().0);
+    match state.is_cellar_paused {
+        true => cellar.insert(CoroutinesPaused),
+        false => cellar.remove::<CoroutinesPaused>(),
+    };
     world.insert_resource(state.game);
     with_lane::<Netcode, _>(world, |lane, _| {
         lane.restore(&state.scripts);
@@ -183,6 +227,7 @@ fn play(render_millis: u64, rollback: usize) -> App {
         .unwrap();
     let mut app = app();
     app.add_plugins(LanePlugin::<Netcode>::new(Advance))
+        .add_message::<Burst>()
         .init_resource::<Game>()
         .init_resource::<Respawns>()
         .add_systems(Advance, shoot.after(Netcode))
@@ -191,6 +236,9 @@ fn play(render_millis: u64, rollback: usize) -> App {
         })
         .set_frame_millis(render_millis);
     let world = app.world_mut();
+    let cellar = world.spawn(CoroutineGroup).id();
+    world.insert_resource(Cellar(cellar));
+    world.spawn_coroutine_in::<Netcode>(keeper());
     let barrels = Vec::from_iter((0..3).map(|id| spawn_barrel(world, id)));
     world.spawn_coroutine_in::<Netcode>(referee(barrels));
 
@@ -216,11 +264,16 @@ fn no_mismatch_at_any_render_rate_and_the_interface_is_not_rewound() {
         .iter()
         .map(|(frame, it)| format!("{frame}: {it}"))
         .collect();
-    assert_eq!(
-        history[..3],
-        ["9: 0 bursts", "10: one down", "12: 1 bursts"]
-    );
-    assert_eq!(history.len(), 6);
+    let bursts = [
+        "9: 0 bursts",
+        "10: one down",
+        "17: 1 bursts",
+        "17: 2 bursts",
+        "18: one down",
+        "19: one down",
+        "28: 3 bursts",
+    ];
+    assert_eq!(history, bursts);
     for (render_millis, rollback) in [(100, 2), (16, 3), (37, 7), (250, 4)] {
         let app = play(render_millis, rollback);
         assert_eq!(app.world().resource::<Game>(), expected);

@@ -62,12 +62,12 @@ fn an_enemy_uses_system_parameters_and_can_be_cloned_and_saved() {
     let mut app = arena();
     app.world_mut().spawn((Player, Health(9)));
     assert_eq!(app.frame(), ["swing 1 at 9"]);
-    let snapshot = app.scheduler(|scheduler| scheduler.snapshot().unwrap());
+    let snapshot = app.snapshot();
     assert_eq!(
         [app.frame(), app.frame()].concat(),
         ["swing 2 at 8", "swing 3 at 7"]
     );
-    app.scheduler(|scheduler| scheduler.restore(&snapshot));
+    app.restore(&snapshot);
     assert_eq!(app.frame(), ["swing 2 at 6"]);
     #[cfg(feature = "serde")]
     app.scheduler(|scheduler| {
@@ -95,6 +95,7 @@ fn a_parameter_that_cannot_be_had_is_an_error() {
 
 /// Counts the changes that it sees, both through the world and through a query.
 #[co::coroutine]
+#[derive(Clone)]
 fn watch(#[world] world: &mut World, frames: u32) {
     loop {
         yield_!(ticks(frames));
@@ -151,4 +152,88 @@ fn a_condition_sees_a_systems_change_and_not_the_scripts_own() {
     assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
     app.world_mut().resource_mut::<Gold>().0 = 5;
     assert_eq!([(); 3].map(|()| app.frame().concat()), ["taxed", "", ""]);
+}
+
+#[test]
+fn a_restored_script_sees_what_it_had_not_seen_then() {
+    // After a peak, a snapshot is taken in another way.
+    for peak in [0, 2000] {
+        let mut app = app();
+        let world = app.init_resource::<Gold>().world_mut();
+        (0..peak).for_each(|_| world.spawn_coroutine(next_frame(|_| {})));
+        world.spawn_coroutine(watch(4));
+        assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+        app.world_mut().resource_mut::<Gold>().0 += 1;
+        app.frame();
+        let snapshot = app.snapshot();
+        for _ in 0..2 {
+            assert_eq!([(); 6].map(|()| app.frame()).concat(), ["gold"]);
+            app.restore(&snapshot);
+        }
+    }
+}
+
+#[test]
+fn a_first_run_inherits_nothing_from_one_that_had_its_handle_or_its_place() {
+    #[co::coroutine]
+    fn glance(#[world] world: &mut World) {
+        log(world, world.is_resource_changed::<Gold>());
+    }
+
+    for rolls_back in [true, false] {
+        let mut app = app();
+        let snapshot = app.init_resource::<Gold>().snapshot();
+        app.world_mut().spawn_coroutine(say("earlier"));
+        app.frame();
+        app.world_mut().resource_mut::<Gold>().0 += 1;
+        app.frame();
+        if rolls_back {
+            app.restore(&snapshot);
+        }
+        app.world_mut().spawn_coroutine(glance());
+        assert_eq!(app.frame(), ["false"]);
+    }
+}
+
+#[test]
+fn closures_share_no_changes_and_a_later_script_sees_an_earlier_ones_commands() {
+    #[co::coroutine]
+    fn greet(#[world] world: &mut World) -> Result {
+        loop {
+            let new = world.with_params(|new: Query<&Health, Added<Health>>| {
+                Vec::from_iter(new.iter().map(|health| health.0))
+            })?;
+            new.into_iter().for_each(|health| log(world, health));
+            yield_!();
+        }
+    }
+
+    let mut app = app();
+    let world = app.world_mut();
+    world.spawn_coroutine(greet());
+    world.spawn_coroutine(next_frame(|world| {
+        let spawn = |mut commands: Commands| _ = commands.spawn(Health(7));
+        world.with_params(spawn).unwrap();
+    }));
+    world.spawn_coroutine(greet());
+    assert_eq!([(); 4].map(|()| app.frame().concat()), ["", "7", "7", ""]);
+}
+
+#[test]
+fn a_closure_that_panics_ends_its_script_alone_and_its_commands_are_dropped() {
+    let mut app = app();
+    record_errors(&mut app);
+    for health in [0, 1] {
+        app.world_mut().spawn_coroutine(next_frame(move |world| {
+            let spawn = |mut commands: Commands| {
+                commands.spawn(Health(health));
+                assert!(health > 0);
+            };
+            world.with_params(spawn).unwrap();
+        }));
+    }
+    (0..2).for_each(|_| app.update());
+    let healths = |all: Query<&Health>| Vec::from_iter(all.iter().map(|health| health.0));
+    assert_eq!(app.world_mut().with_params(healths).unwrap(), [1]);
+    assert_eq!(take_errors().len(), 1);
 }

@@ -3,14 +3,6 @@
 use crate::listening::{listeners, send};
 use crate::support::*;
 
-fn snapshot(app: &mut App) -> Snapshot<World> {
-    app.scheduler(|scheduler| scheduler.snapshot().unwrap())
-}
-
-fn restore(app: &mut App, snapshot: &Snapshot<World>) {
-    app.scheduler(|scheduler| scheduler.restore(snapshot));
-}
-
 #[test]
 fn a_restored_run_goes_on_as_the_original_did() {
     let mut app = app();
@@ -19,11 +11,11 @@ fn a_restored_run_goes_on_as_the_original_did() {
     app.world_mut()
         .spawn_coroutine(say_after(ticks(3).at(ResumePoint::FixedStep), "steps"));
     (0..2).for_each(|_| app.update());
-    let snapshot = snapshot(&mut app);
+    let snapshot = app.snapshot();
     for _ in 0..3 {
         let frames = [app.frame(), app.frame(), app.frame()].map(|lines| lines.concat());
         assert_eq!(frames, ["", "steps", "slow"]);
-        restore(&mut app, &snapshot);
+        app.restore(&snapshot);
     }
 }
 
@@ -33,11 +25,11 @@ fn a_restore_brings_back_the_speed_of_virtual_time() {
     app.world_mut()
         .resource_mut::<Time<Virtual>>()
         .set_relative_speed(0.5);
-    let snapshot = snapshot(&mut app);
+    let snapshot = app.snapshot();
     app.world_mut()
         .resource_mut::<Time<Virtual>>()
         .set_relative_speed(3.0);
-    restore(&mut app, &snapshot);
+    app.restore(&snapshot);
     assert_eq!(
         app.world().resource::<Time<Virtual>>().relative_speed(),
         0.5
@@ -53,10 +45,10 @@ fn restored_scripts_of_an_entity_that_stays_gone_are_cancelled() {
         .spawn_coroutine(sleeper("a"))
         .id();
     app.update();
-    let snapshot = snapshot(&mut app);
+    let snapshot = app.snapshot();
     app.world_mut().despawn(entity);
     assert_eq!(app.frame(), ["a ends"]);
-    restore(&mut app, &snapshot);
+    app.restore(&snapshot);
     assert_eq!(app.frame(), ["a ends"]);
     assert_eq!(app.running(), 0);
 }
@@ -75,10 +67,10 @@ fn restored_listeners_hear_the_new_timeline_from_its_start_and_not_the_old() {
         );
         assert_eq!(app.observers(), observers);
         send(app.world_mut(), entity, 99);
-        restore(&mut app, &snapshot);
+        app.restore(&snapshot);
     }
     // Those that a restore drops leave no observer.
-    restore(&mut app, &snapshot);
+    app.restore(&snapshot);
     assert_eq!(app.frame(), NOTHING);
     assert_eq!(app.observers(), observers + 1);
 }
@@ -87,12 +79,24 @@ fn restored_listeners_hear_the_new_timeline_from_its_start_and_not_the_old() {
 fn a_snapshot_holds_what_has_arrived_since_the_last_poll() {
     let (mut app, entity) = listeners();
     app.update();
-    let before = snapshot(&mut app);
-    restore(&mut app, &before);
+    let before = app.snapshot();
+    app.restore(&before);
     send(app.world_mut(), entity, 1);
-    let after = snapshot(&mut app);
+    let after = app.snapshot();
     assert_eq!(app.frame(), ["score 1", "hit 1"]);
-    restore(&mut app, &after);
+    app.restore(&after);
     send(app.world_mut(), entity, 2);
+    assert_eq!(app.frame(), ["score 1", "hit 1"]);
+}
+
+#[test]
+fn restored_listeners_listen_in_their_own_world_when_two_are_lent() {
+    let (mut app, entity) = listeners();
+    app.update();
+    let (snapshot, mut other) = (app.snapshot(), crate::support::app());
+    with_scheduler(app.world_mut(), |scheduler, _| {
+        other.scheduler(|_| scheduler.restore(&snapshot));
+    });
+    send(app.world_mut(), entity, 1);
     assert_eq!(app.frame(), ["score 1", "hit 1"]);
 }

@@ -6,7 +6,7 @@ use coroutine_bevy::{Script, after_drain};
 
 use crate::support::*;
 
-fn script(name: &'static str) -> Script {
+pub fn script(name: &'static str) -> Script {
     Script::new(move |_| ticker(name))
 }
 
@@ -68,9 +68,9 @@ fn a_script_can_insert_and_remove_one_in_a_single_turn() {
 #[test]
 fn a_handle_from_a_lost_timeline_cancels_no_stranger() {
     let mut app = app();
-    let snapshot = app.scheduler(|scheduler| scheduler.snapshot().unwrap());
+    let snapshot = app.snapshot();
     let entity = app.world_mut().spawn(script("lost")).id();
-    app.scheduler(|scheduler| scheduler.restore(&snapshot));
+    app.restore(&snapshot);
     app.world_mut().spawn_coroutine(ticker("stranger"));
     app.world_mut().despawn(entity);
     assert_eq!(app.frame(), ["stranger"]);

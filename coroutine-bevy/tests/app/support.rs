@@ -39,6 +39,8 @@ pub trait Harness {
     fn frames_until_logged(&mut self) -> usize;
     fn entity(&mut self) -> Entity;
     fn scheduler<R>(&mut self, work: impl FnOnce(&mut Scheduler<World>) -> R) -> R;
+    fn snapshot(&mut self) -> Snapshot<World>;
+    fn restore(&mut self, snapshot: &Snapshot<World>);
     fn running(&mut self) -> usize;
     fn observers(&mut self) -> usize;
 }
@@ -65,6 +67,14 @@ impl Harness for App {
 
     fn scheduler<R>(&mut self, work: impl FnOnce(&mut Scheduler<World>) -> R) -> R {
         with_scheduler(self.world_mut(), |scheduler, _| work(scheduler)).unwrap()
+    }
+
+    fn snapshot(&mut self) -> Snapshot<World> {
+        self.scheduler(|scheduler| scheduler.snapshot().unwrap())
+    }
+
+    fn restore(&mut self, snapshot: &Snapshot<World>) {
+        self.scheduler(|scheduler| scheduler.restore(snapshot));
     }
 
     fn running(&mut self) -> usize {

@@ -21,7 +21,7 @@ pub(crate) struct Image {
     pub(crate) time: Time,
     /// The serial number of the latest handle. No task has a greater one.
     pub(crate) spawned: u64,
-    /// Those that have a parent, a pause or a time scale, by id. They form no cycle.
+    /// Those that have been told something, by id. They form no cycle.
     pub(crate) owners: Vec<OwnerImage>,
     /// In spawn order.
     pub(crate) running: Vec<TaskImage>,
@@ -45,6 +45,8 @@ pub(crate) struct TaskImage {
     pub(crate) order: Order,
     /// Its part of [`Image::waits`], in argument order. One or more, if it is running.
     pub(crate) waits: Range<usize>,
+    /// A plugin's, which no save holds.
+    pub(crate) stamp: u64,
 }
 
 /// Whether an image holds the transient tasks, or leaves them out as if they had been cancelled.
@@ -141,6 +143,7 @@ impl Kernel {
             clocks: self.clocks.get(task).copied(),
             order: self.order_of(task),
             waits: 0..0,
+            stamp: self.stamp(task),
         }
     }
 
@@ -209,6 +212,9 @@ impl Kernel {
         let task = self.tasks.insert(saved.handle, saved.machine, saved.order);
         if let Some(owner) = saved.owner {
             self.join_owner(task, owner);
+        }
+        if saved.stamp != 0 {
+            self.set_stamp(task, saved.stamp);
         }
         if saved.switches != Switches::default() {
             self.edit_handle(saved.handle, |switches| *switches = saved.switches);

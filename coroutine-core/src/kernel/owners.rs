@@ -1,10 +1,11 @@
 //! Owners: their tasks, their tree, and the pause and time scale of each.
 
 use alloc::vec::Vec;
+use core::num::NonZeroU64;
 
 use super::Kernel;
 use super::tasks::TaskId;
-use crate::base::id::Owner;
+use crate::base::id::{Owner, TaskHandle};
 use crate::base::index::{Index, Keyed};
 use crate::base::lists::Groups;
 use crate::base::own_clocks::ClockRate;
@@ -12,7 +13,7 @@ use crate::base::slab::{self, Id, Linked, Slab, id};
 
 id!(struct RecordId);
 
-/// Kept only for an owner that has a parent, a pause or a time scale.
+/// Kept only for an owner that has been [told](OwnerImage) something.
 #[derive(Clone, Copy)]
 struct Record {
     owner: Owner,
@@ -20,6 +21,7 @@ struct Record {
     own: ClockRate,
     /// With its ancestors' applied.
     inherited: ClockRate,
+    lead: Option<NonZeroU64>,
 }
 
 impl Linked for Record {
@@ -56,6 +58,24 @@ pub(crate) struct OwnerImage {
     pub(crate) owner: Owner,
     pub(crate) parent: Option<Owner>,
     pub(crate) rate: ClockRate,
+    /// The serial number of the task that a plugin has singled out, which may have ended.
+    pub(crate) lead: Option<NonZeroU64>,
+}
+
+impl OwnerImage {
+    /// One that has been told nothing.
+    pub(crate) const fn blank(owner: Owner) -> Self {
+        Self {
+            owner,
+            parent: None,
+            rate: ClockRate::NORMAL,
+            lead: None,
+        }
+    }
+
+    pub(crate) fn lead(&self) -> Option<TaskHandle> {
+        self.lead.map(|serial| TaskHandle::lasting(serial.get()))
+    }
 }
 
 impl Owners {
@@ -79,12 +99,13 @@ impl Owners {
     }
 
     pub(super) fn get(&self, owner: Owner) -> OwnerImage {
-        let record = self.find(owner);
-        OwnerImage {
+        let image = |record| OwnerImage {
             owner,
-            parent: record.and_then(|record| self.children.group_of(record).map(Owner::new)),
-            rate: record.map_or(ClockRate::NORMAL, |record| self.records[record].own),
-        }
+            parent: self.children.group_of(record).map(Owner::new),
+            rate: self.records[record].own,
+            lead: self.records[record].lead,
+        };
+        self.find(owner).map_or(OwnerImage::blank(owner), image)
     }
 
     /// Those that have a record, in an order on which nothing may depend.
@@ -106,7 +127,7 @@ impl Owners {
             self.index.remove(self.records.items_mut(), record.index());
             self.records.remove(record);
         }
-        if image.parent.is_none() && image.rate == ClockRate::NORMAL {
+        if image == OwnerImage::blank(image.owner) {
             return;
         }
         let record = Record {
@@ -114,6 +135,7 @@ impl Owners {
             link: 0,
             own: image.rate,
             inherited: image.rate,
+            lead: image.lead,
         };
         let record = self.records.insert(record, load);
         self.index
@@ -146,8 +168,14 @@ impl Kernel {
         self.owners.get(owner)
     }
 
-    /// The owners that have a task, a pause, a time scale, a parent or a child, in no order. Some
-    /// may come more than once.
+    /// Whether it has a task, a record or a child.
+    pub(crate) fn knows_owner(&self, owner: Owner) -> bool {
+        self.owners.tasks.first(owner.id()).is_some()
+            || self.owners.has_record(owner)
+            || self.owners.children.first(owner.id()).is_some()
+    }
+
+    /// The owners that it [knows](Self::knows_owner), in no order. Some may come more than once.
     pub(crate) fn known_owners(&self) -> impl Iterator<Item = Owner> {
         let groups = self
             .owners
@@ -204,7 +232,7 @@ impl Kernel {
         });
     }
 
-    /// Changes an owner's parent, pause or time scale. It must not make a cycle.
+    /// Changes what an owner has been told. It must not make a cycle.
     pub(crate) fn edit_owner(&mut self, owner: Owner, edit: impl FnOnce(&mut OwnerImage)) {
         let before = self.owner(owner);
         let mut after = before;
@@ -248,15 +276,7 @@ impl Kernel {
     pub(crate) fn remove_owner(&mut self, root: Owner) -> usize {
         let count = self.cancel_owner(root);
         self.for_each_owner_below(root, |kernel, owner| {
-            let (parent, rate) = (None, ClockRate::NORMAL);
-            kernel.owners.set(
-                OwnerImage {
-                    owner,
-                    parent,
-                    rate,
-                },
-                0,
-            );
+            kernel.owners.set(OwnerImage::blank(owner), 0);
         });
         count
     }
@@ -279,7 +299,9 @@ impl Kernel {
 
         self.owners = Owners::default();
         for image in images {
-            self.edit_owner(image.owner, |new| new.rate = image.rate);
+            self.edit_owner(image.owner, |new| {
+                (new.rate, new.lead) = (image.rate, image.lead);
+            });
             self.set_owner_parent(image.owner, image.parent);
         }
         for (task, owner) in tasks.into_iter().zip(owners) {

@@ -85,6 +85,8 @@ pub(super) struct Tasks {
     /// How many rows are transient, and the serial numbers of their handles.
     transients: usize,
     transient_serials: Column<TaskId, u64>,
+    /// What a plugin has noted of each.
+    pub(super) stamps: Column<TaskId, u64>,
 }
 
 impl Index<TaskId> for Tasks {
@@ -199,6 +201,7 @@ impl Tasks {
         };
         (self.cleaned, self.transients) = (other.cleaned, other.transients);
         (self.transient_serials).copy_from(&other.transient_serials, load);
+        self.stamps.copy_from(&other.stamps, load);
     }
 }
 
@@ -224,6 +227,16 @@ impl Kernel {
     pub(crate) fn set_machine(&mut self, task: TaskId, machine: MachineId) {
         let task = &mut self.tasks[task];
         (task.pool, task.slot) = (machine.pool, machine.slot);
+    }
+
+    #[inline]
+    pub(crate) fn stamp(&self, task: TaskId) -> u64 {
+        self.tasks.stamps.get(task)
+    }
+
+    #[inline]
+    pub(crate) fn set_stamp(&mut self, task: TaskId, stamp: u64) {
+        self.tasks.stamps.set(task, stamp, self.tasks.peak());
     }
 
     pub(crate) fn running_count(&self) -> usize {
@@ -346,6 +359,7 @@ impl Kernel {
         self.leave_owner(task);
         self.families.forget(task);
         self.clocks.forget(task);
+        self.tasks.stamps.take(task);
         self.tasks.transients -= usize::from(self.handle(task).is_transient());
         self.tasks.rows.remove(task);
     }

@@ -80,12 +80,11 @@ pub(super) fn open<T>(
         document.cancelled.iter().map(Coroutine::listed).collect(),
     );
     let owners = document.owners.iter().map(|pace| OwnerImage {
-        owner: pace.owner,
-        parent: None,
         rate: ClockRate {
             paused: pace.paused,
             scale: pace.time_scale,
         },
+        ..OwnerImage::blank(pace.owner)
     });
     contents.image.owners.extend(owners);
     load(contents, &Load::bare(Rules::Format1))
@@ -157,6 +156,7 @@ impl Coroutine {
                 clocks: self.clocks.as_ref().map(SavedClocks::clocks),
                 order: 0,
                 waits: 0..0,
+                stamp: 0,
             },
             waits: waits.map(|wait| wait.awaited(|it| it.serial)).collect(),
         }

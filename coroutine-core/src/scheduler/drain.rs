@@ -37,6 +37,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     pub(super) fn drain_point(&mut self, point: ResumePoint, world: &mut W) {
         for call in self.inbox.take() {
             call(&mut self.cx);
+            self.cx.after_resume(world);
         }
         self.cx.deliver(&mut self.pools);
         for token in self.cx.wakers().take_woken() {

@@ -17,6 +17,7 @@ use core::time::Duration;
 
 use self::fault::Fault;
 use self::remote::{Call, Remote};
+use self::snapshot::Upheavals;
 use crate::base::clock::LATEST;
 use crate::base::id::{MachineId, Owner, PoolId, TaskHandle};
 use crate::base::length::sealed::Nanos;
@@ -73,6 +74,7 @@ pub struct Scheduler<W: ?Sized> {
     spare_pools: Pools<W>,
     owner_check: OwnerCheck<W>,
     pub(crate) owner_names: Option<OwnerNames>,
+    pub(crate) upheavals: Upheavals,
     inbox: Arc<Inbox<Call<W>>>,
     fault_handler: Option<Box<dyn FnMut(Fault) + Send>>,
     faults: VecDeque<Fault>,
@@ -98,6 +100,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             spare_pools: Pools::new(),
             owner_check: None,
             owner_names: None,
+            upheavals: Upheavals::default(),
             inbox: Arc::new(Inbox::new()),
             fault_handler: None,
             faults: VecDeque::new(),

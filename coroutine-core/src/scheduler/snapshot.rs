@@ -58,6 +58,18 @@ pub struct SnapshotError {
     pub not_clone: Vec<(&'static str, TaskHandle)>,
 }
 
+/// What has made a scheduler's coroutines or owners other than those that a plugin knew.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Upheavals {
+    /// It has gone back to a snapshot.
+    pub restored: bool,
+    /// It has loaded a save.
+    pub loaded: bool,
+    /// Its owners have been [renamed](crate::engine::map_owners).
+    pub mapped: bool,
+}
+
 impl<W: ?Sized + 'static> Scheduler<W> {
     /// Copies the clocks, settings, coroutines, waits, owners and pending clean-ups.
     ///
@@ -139,6 +151,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         }
         core::mem::swap(&mut self.pools, &mut self.spare_pools);
         self.cx.kernel_mut().copy_from(&snapshot.kernel);
+        self.upheavals.restored = true;
         self.spare_pools.clear();
     }
 
@@ -146,6 +159,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     #[cfg(feature = "serde")]
     pub(crate) fn replace(&mut self, image: &Image, pools: Pools<W>) {
         self.cx.kernel_mut().rebuild(image);
+        self.upheavals.loaded = true;
         // The old machines are dropped last, so that a panic in a `Drop` finds this one whole.
         drop(core::mem::replace(&mut self.pools, pools));
     }

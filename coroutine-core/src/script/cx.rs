@@ -1,6 +1,8 @@
 //! The scheduler's services.
 
-use core::any::TypeId;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::{Any, TypeId};
 use core::fmt;
 use core::time::Duration;
 
@@ -46,6 +48,9 @@ pub struct Cx<W: ?Sized> {
     spawns: PendingSpawns<W>,
     wakers: Wakers,
     hooks: Hooks<W>,
+    pub(crate) hook_data: Option<Box<dyn Any + Send>>,
+    /// Those that spawns have named since `after_resume` last ran, if there is such a hook.
+    pub(crate) named_owners: Vec<Owner>,
 }
 
 /// What a spawn takes over from the coroutine that is running.
@@ -174,6 +179,8 @@ impl<W: ?Sized> Cx<W> {
             spawns: PendingSpawns::new(),
             wakers: Wakers::default(),
             hooks: Hooks::default(),
+            hook_data: None,
+            named_owners: Vec::new(),
         }
     }
 
@@ -229,6 +236,9 @@ impl<W: ?Sized> Cx<W> {
         let parent = (self.kernel.current_task()).filter(|_| kinship == Kinship::Child);
         let transient = options.transient || parent.is_some() && self.handle().is_transient();
         let (point, owner) = (options.point.unwrap_or(point), options.owner.or(owner));
+        if self.hooks.after_resume.is_some() {
+            self.named_owners.extend(options.owner);
+        }
         let task = self.kernel.admit(MachineId::NONE, point, owner, transient);
         if let Some(parent) = parent {
             self.kernel.adopt(parent, task);
@@ -272,6 +282,7 @@ impl<W: ?Sized> Cx<W> {
     pub(crate) fn after_resume(&mut self, world: &mut W) {
         if let Some(hook) = self.hooks.after_resume {
             hook(world, self);
+            self.named_owners.clear();
         }
     }
 

@@ -1,6 +1,7 @@
 //! The binary form of format 2. Its bytes are in players' files, and may never change.
 
 use alloc::vec::Vec;
+use core::num::NonZeroU64;
 
 use crate::base::clock::{Time, Unit};
 use crate::base::id::{Ended, MachineId, Owner, TaskHandle};
@@ -21,6 +22,10 @@ const FAST_FORWARD: u8 = 8;
 const CLOCKS: u8 = 16;
 /// It has another number of waits than one.
 const COUNT: u8 = 32;
+
+/// The flags of an owner.
+const OWNER_PARENT: u8 = 1;
+const OWNER_LEAD: u8 = 2;
 
 const POINTS: [ResumePoint; 4] = [
     ResumePoint::Update,
@@ -54,6 +59,11 @@ fn code<T: PartialEq>(value: T, among: &[T]) -> u8 {
     position.expect("a future is refused before") as u8
 }
 
+#[inline]
+fn flag(holds: bool, flag: u8) -> u8 {
+    if holds { flag } else { 0 }
+}
+
 /// `shapes` are in their written form, and `functions` sorted.
 pub(in crate::save) fn write(
     contents: &Contents<'_>,
@@ -73,8 +83,11 @@ pub(in crate::save) fn write(
     for owner in &image.owners {
         out.number(owner.owner.id());
         write_rate(owner.rate, &mut out);
-        out.0.push(owner.parent.is_some().into());
+        (out.0).push(
+            flag(owner.parent.is_some(), OWNER_PARENT) | flag(owner.lead.is_some(), OWNER_LEAD),
+        );
         owner.parent.inspect(|parent| out.number(parent.id()));
+        owner.lead.inspect(|lead| out.number(lead.get()));
     }
     out.number(image.running.len() as u64);
     out.number(image.cancelled.len() as u64);
@@ -113,7 +126,6 @@ fn write_rate(rate: ClockRate, out: &mut Writer) {
 
 #[inline]
 fn write_task(task: &TaskImage, waits: &[Awaited], out: &mut Writer) {
-    let flag = |holds: bool, flag: u8| if holds { flag } else { 0 };
     out.0.push(
         flag(task.owner.is_some(), OWNER)
             | flag(task.parent.is_some(), PARENT)
@@ -158,15 +170,7 @@ pub(in crate::save) fn read(bytes: &[u8]) -> Read<(Contents<'_>, Load<'_>)> {
     let time = read_time(from)?;
     let mut image = Image::new(time.home);
     (image.time, image.spawned) = (time, from.number()?);
-    image.owners = from.list(|from| {
-        Ok(OwnerImage {
-            owner: Owner::new(from.number()?),
-            rate: read_rate(from)?,
-            parent: read_flag(from)?
-                .then(|| from.number().map(Owner::new))
-                .transpose()?,
-        })
-    })?;
+    image.owners = from.list(read_owner)?;
 
     let (running, cancelled): (usize, usize) = (from.number()?, from.number()?);
     // A coroutine takes five bytes or more, so a count cannot reserve much more than the input.
@@ -239,6 +243,20 @@ fn read_rate(from: &mut Items<'_>) -> Read<ClockRate> {
     })
 }
 
+fn read_owner(from: &mut Items<'_>) -> Read<OwnerImage> {
+    let (owner, rate) = (Owner::new(from.number()?), read_rate(from)?);
+    let [flags @ ..4] = from.array()? else {
+        return Err(malformed("an owner has an unknown flag"));
+    };
+    let mut number_if = |flag| (flags & flag != 0).then(|| from.number()).transpose();
+    Ok(OwnerImage {
+        owner,
+        rate,
+        parent: number_if(OWNER_PARENT)?.map(Owner::new),
+        lead: number_if(OWNER_LEAD)?.and_then(NonZeroU64::new),
+    })
+}
+
 fn read_clocks(from: &mut Items<'_>) -> Read<OwnClocks> {
     let mut clocks = OwnClocks::IN_STEP;
     clocks.rate = read_rate(from)?;
@@ -286,5 +304,6 @@ fn read_task(
         clocks,
         order,
         waits: start..waits.len(),
+        stamp: 0,
     })
 }

@@ -5,6 +5,7 @@
 use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +42,8 @@ struct SavedOwner {
     parent: Option<Owner>,
     paused: bool,
     time_scale: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lead: Option<NonZeroU64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,6 +97,7 @@ pub(in crate::save) fn document(contents: &Contents<'_>, load: &Load<'_>) -> Rea
         parent: image.parent,
         paused: image.rate.paused,
         time_scale: image.rate.scale,
+        lead: image.lead,
     });
     let functions = load.functions.iter().map(|function| {
         let (waits, outline) = (function.waits.into(), function.outline.into());
@@ -124,6 +128,7 @@ pub(in crate::save) fn to_binary(document: &[u8]) -> Read<Vec<u8>> {
     let owners = document.owners.iter().map(|saved| OwnerImage {
         owner: saved.owner,
         parent: saved.parent,
+        lead: saved.lead,
         rate: ClockRate {
             paused: saved.paused,
             scale: saved.time_scale,
@@ -154,6 +159,7 @@ impl Coroutine {
                 clocks: self.clocks.as_ref().map(SavedClocks::clocks),
                 order: 0,
                 waits: 0..0,
+                stamp: 0,
             },
             waits: waits.map(|wait| wait.awaited(|serial| serial)).collect(),
         }
