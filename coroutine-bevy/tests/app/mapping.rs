@@ -361,3 +361,68 @@ fn an_owner_that_did_not_come_back_hands_nothing_to_the_entity_that_has_its_id()
     });
     assert_eq!(app.frame(), ["lost ends", "kept"]);
 }
+
+#[test]
+fn a_type_that_is_several_things_at_once_is_mapped_once() {
+    use coroutine_bevy::coroutine_core::engine::OwnerMap;
+
+    /// The flags say whether it is a coroutine, an instruction and a generator.
+    struct Hybrid<const C: bool, const I: bool, const G: bool>(Owner);
+
+    impl<const I: bool, const G: bool> Coroutine<World> for Hybrid<true, I, G> {
+        type Output = ();
+
+        fn resume(&mut self, _: &mut World, _: &mut Cx<World>) -> Step<Wait, ()> {
+            Step::Complete(())
+        }
+
+        fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+            self.0 = map(self.0);
+        }
+    }
+
+    impl<const C: bool, const G: bool> Instruction<World> for Hybrid<C, true, G> {
+        type Output = ();
+
+        fn poll(&mut self, _: &mut World, _: &mut Cx<World>) -> Poll<()> {
+            Poll::Ready(())
+        }
+
+        fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+            self.0 = map(self.0);
+        }
+    }
+
+    impl<const C: bool, const I: bool> Generator for Hybrid<C, I, true> {
+        type Yield = ();
+        type Return = ();
+
+        fn resume(&mut self, (): ()) -> Step<(), ()> {
+            Step::Complete(())
+        }
+
+        fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+            self.0 = map(self.0);
+        }
+    }
+
+    #[co::coroutine]
+    fn hold(#[world] world: &mut World, me: Entity) {
+        let owner = Owner::from_entity(me);
+        let (a, b) = (
+            Hybrid::<true, true, false>(owner),
+            Hybrid::<true, false, true>(owner),
+        );
+        let (c, d) = (
+            Hybrid::<false, true, true>(owner),
+            vec![Hybrid::<true, true, true>(owner)],
+        );
+        yield_!(Hybrid::<true, false, true>(owner));
+        yield_!(Hybrid::<false, true, true>(owner));
+        for held in [&a.0, &b.0, &c.0, &d[0].0] {
+            see(world, held.entity().unwrap());
+        }
+    }
+
+    assert_eq!(after_mapping(1, hold), ["new"; 4]);
+}

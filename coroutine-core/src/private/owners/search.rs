@@ -8,8 +8,10 @@
 //! What is nested maps itself, at any depth, and takes no steps.
 
 use core::marker::PhantomData;
+use core::ops::Deref;
 
 use super::containers::{List, Open};
+use crate::script::coroutine::Coroutine;
 use crate::script::generator::Generator;
 use crate::script::owners::{HeldValues, Holds, HoldsNth, MapOwners, OwnerMap};
 use crate::script::yieldable::{Pending, Yieldable};
@@ -80,43 +82,57 @@ where
 }
 
 /// What maps itself, in a world `W` or resumed with an `A`. `Kind` keeps the implementations apart.
-pub trait Nested<W: ?Sized, A, Kind> {
+///
+/// A game's type may be a coroutine, an instruction and a generator at once, so each has a `RANK` of
+/// its own, and the first counts.
+pub trait Nested<W: ?Sized, A, const RANK: u8, Kind> {
     fn map_nested(&mut self, map: &mut OwnerMap<'_>);
 }
 
 pub struct AsYieldable<Kind>(PhantomData<Kind>);
 pub enum AsPending {}
-pub enum AsGenerator {}
 pub struct AsList<Kind>(PhantomData<Kind>);
 
-impl<W: ?Sized, A, Kind, T: Yieldable<W, Kind>> Nested<W, A, AsYieldable<Kind>> for T {
+impl<W: ?Sized, A, T: Coroutine<W>> Nested<W, A, 0, ()> for T {
     fn map_nested(&mut self, map: &mut OwnerMap<'_>) {
-        Yieldable::map_owners(self, map);
+        Coroutine::map_owners(self, map);
     }
 }
 
-impl<W: ?Sized, A, T: Pending<W>> Nested<W, A, AsPending> for T {
+impl<W: ?Sized, A, T: Pending<W>> Nested<W, A, 0, AsPending> for T {
     fn map_nested(&mut self, map: &mut OwnerMap<'_>) {
         Pending::map_owners(self, map);
     }
 }
 
-impl<W: ?Sized, A, T: Generator<A>> Nested<W, A, AsGenerator> for T {
+impl<W: ?Sized, A, Kind, T: Yieldable<W, Kind>> Nested<W, A, 1, AsYieldable<Kind>> for T {
+    fn map_nested(&mut self, map: &mut OwnerMap<'_>) {
+        Yieldable::map_owners(self, map);
+    }
+}
+
+impl<W: ?Sized, A, T: Generator<A>> Nested<W, A, 2, ()> for T {
     fn map_nested(&mut self, map: &mut OwnerMap<'_>) {
         Generator::map_owners(self, map);
     }
 }
 
-impl<W: ?Sized, A, Kind, T: List<Value: Nested<W, A, Kind>>> Nested<W, A, AsList<Kind>> for T {
+impl<W: ?Sized, A, const RANK: u8, Kind, T> Nested<W, A, RANK, AsList<Kind>> for T
+where
+    T: List<Value: Nested<W, A, RANK, Kind>>,
+{
     fn map_nested(&mut self, map: &mut OwnerMap<'_>) {
         self.each_value(&mut |value| value.map_nested(map));
     }
 }
 
 /// The stored value, which maps itself.
-pub struct Itself<W: ?Sized, A, Kind>(PhantomData<(A, Kind, W)>);
+pub struct Itself<W: ?Sized, A, const RANK: u8, Kind>(PhantomData<(A, Kind, W)>);
 
-impl<W: ?Sized, A, Kind, T: Nested<W, A, Kind>> Found<T> for Itself<W, A, Kind> {
+impl<W: ?Sized, A, const RANK: u8, Kind, T> Found<T> for Itself<W, A, RANK, Kind>
+where
+    T: Nested<W, A, RANK, Kind>,
+{
     fn map(root: &mut T, map: &mut OwnerMap<'_>) {
         root.map_nested(map);
     }
@@ -124,6 +140,24 @@ impl<W: ?Sized, A, Kind, T: Nested<W, A, Kind>> Found<T> for Itself<W, A, Kind> 
 
 /// A search that has not begun.
 pub struct Start<W: ?Sized, A, T>(PhantomData<(T, A, W)>);
+
+/// The same, for a value of no rank.
+pub struct Data<T>(PhantomData<T>);
+
+impl<W: ?Sized, A, T> Deref for Start<W, A, T> {
+    type Target = Data<T>;
+
+    fn deref(&self) -> &Data<T> {
+        &Data(PhantomData)
+    }
+}
+
+impl<T> Data<T> {
+    #[inline(always)]
+    pub fn begin(&self) -> Search<(Here<T>, ()), ()> {
+        Search::NEW
+    }
+}
 
 #[inline(always)]
 pub fn search<W: ?Sized, A, T>(_: &T) -> Start<W, A, T> {
@@ -154,32 +188,29 @@ impl<F> Search<(), F> {
 
 /// The methods of a search. Those that take `self` are tried first, then `&self`, then `&mut self`.
 pub mod probes {
-    use super::{HeldValues, Here, Itself, MapOwners, Mapped, Nested, Open, Path, Search, Start};
+    use super::*;
 
-    pub trait IsNested<Kind>: Sized {
-        type Next;
-        fn begin(self) -> Self::Next;
+    macro_rules! ranks {
+        ($($probe:ident: $rank:literal by $receiver:ty;)*) => {$(
+            pub trait $probe<Kind>: Sized {
+                type Next;
+                fn begin(self: $receiver) -> Self::Next;
+            }
+
+            impl<W: ?Sized, A, Kind, T: Nested<W, A, $rank, Kind>> $probe<Kind> for Start<W, A, T> {
+                type Next = Search<(Here<T>, ()), Itself<W, A, $rank, Kind>>;
+
+                fn begin(self: $receiver) -> Self::Next {
+                    Search::NEW
+                }
+            }
+        )*};
     }
 
-    impl<W: ?Sized, A, Kind, T: Nested<W, A, Kind>> IsNested<Kind> for Start<W, A, T> {
-        type Next = Search<(Here<T>, ()), Itself<W, A, Kind>>;
-
-        fn begin(self) -> Self::Next {
-            Search::NEW
-        }
-    }
-
-    pub trait IsData {
-        type Next;
-        fn begin(&self) -> Self::Next;
-    }
-
-    impl<W: ?Sized, A, T> IsData for Start<W, A, T> {
-        type Next = Search<(Here<T>, ()), ()>;
-
-        fn begin(&self) -> Self::Next {
-            Search::NEW
-        }
+    ranks! {
+        IsCoroutine: 0 by Self;
+        IsYieldable: 1 by &Self;
+        IsGenerator: 2 by &mut Self;
     }
 
     pub trait IsMapped<Plugin>: Sized {
