@@ -20,9 +20,9 @@ fn blink(
         #[inline(always)]
         |state, world: &mut bool, cx| -> __co::Next<__co::Wait, u32> {
             match state {
-                __State::Start { .. } => {
+                _ if __co::is_at_an_end(state) => {
                     let __State::Start { times } = __co::take(state) else {
-                        __co::bug()
+                        __co::resumed_after_end("blink")
                     };
                     let lamp = &mut *world;
                     let mut flashes = 0;
@@ -56,7 +56,7 @@ fn blink(
                     }
                     return __co::Return(flashes);
                 }
-                __State::Done => __co::resumed_after_end("blink"),
+                _ => __co::bug(),
             }
         },
     );

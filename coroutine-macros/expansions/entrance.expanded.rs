@@ -21,8 +21,10 @@ fn entrance(
         #[inline(always)]
         |state, world: &mut Game, cx| -> __co::Next<__co::Wait, ()> {
             match state {
-                __State::Start { .. } => {
-                    let __State::Start { me } = __co::take(state) else { __co::bug() };
+                _ if __co::is_at_an_end(state) => {
+                    let __State::Start { me } = __co::take(state) else {
+                        __co::resumed_after_end("entrance")
+                    };
                     __co::store(state, __State::Yield1 { me });
                     return __co::Yield(__co::begin_polling());
                 }
@@ -54,7 +56,7 @@ fn entrance(
                     game.controls = true;
                     return __co::Return(());
                 }
-                __State::Done => __co::resumed_after_end("entrance"),
+                _ => __co::bug(),
             }
         },
     );

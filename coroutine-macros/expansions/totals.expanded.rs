@@ -14,18 +14,19 @@ fn totals(
         &start,
         #[inline(always)]
         |state, argument: i64| -> __co::Next<i64, i64, i64> {
+            let is_at_an_end = __co::is_at_an_end(state);
             enum __Goto<__Argument, List, Total, ItemLoop> {
                 State(__Argument),
                 Loop1 { item_loop: ItemLoop, total: Total, list: List },
             }
-            let mut goto = __Goto::State(argument);
+            let (mut has_jumped, mut goto) = (false, __Goto::State(argument));
             loop {
                 goto = 'dispatch: {
-                    match (goto, &mut *state) {
-                        (__Goto::State(argument), __State::Start { .. }) => {
+                    match (has_jumped, goto, &mut *state) {
+                        (false, __Goto::State(argument), _) if is_at_an_end => {
                             #[allow(unused)]
                             let __State::Start { list } = __co::take(state) else {
-                                __co::bug()
+                                __co::resumed_after_end("totals")
                             };
                             let mut total = 0;
                             let _ = &mut total;
@@ -41,7 +42,7 @@ fn totals(
                                 list,
                             };
                         }
-                        (goto @ __Goto::Loop1 { .. }, _) => {
+                        (_, goto @ __Goto::Loop1 { .. }, _) => {
                             #[allow(unused)]
                             let __Goto::Loop1 { list, total, item_loop: item_loop_2 } = goto
                             else { __co::bug() };
@@ -83,7 +84,7 @@ fn totals(
                             }
                             return __co::Return(total);
                         }
-                        (__Goto::State(argument), __State::Yield1 { .. }) => {
+                        (false, __Goto::State(argument), __State::Yield1 { .. }) => {
                             let __State::Yield1 {
                                 list,
                                 mut total,
@@ -110,11 +111,10 @@ fn totals(
                                 list,
                             };
                         }
-                        (__Goto::State(argument), __State::Done) => {
-                            __co::resumed_after_end("totals")
-                        }
+                        _ => __co::bug(),
                     }
                 };
+                has_jumped = true;
             }
         },
     );

@@ -13,7 +13,6 @@ use crate::errors::Errors;
 use crate::prepare::normalise::{self, Normalise};
 use crate::prepare::returns::Returns;
 use crate::prepare::{conditional, levels, nesting};
-use crate::resolve::Spelling;
 use crate::save::fingerprint;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
@@ -156,12 +155,9 @@ fn compile(
         lifetimes::unify(context, &lowered, &plan, &mut names);
     }
     let machine = emit::machine(context, &lowered, &sites, &plan, errors);
-    sites.spell(machine, &|site| match &site.name {
-        name if plan.read_only.contains(&site.id) => {
-            Spelling::Expression(code_at!(name.span()=> (*&#name)))
-        }
-        _ => Spelling::Name,
-    })
+    #[cfg(test)]
+    assert!(sites.within(machine.clone()).is_empty(), "a tag is left");
+    machine
 }
 
 fn parameter_names(signature: &Signature) -> Vec<syn::Ident> {

@@ -41,6 +41,12 @@ pub fn diagram_of<S: State>(_: &S) -> Option<&'static Diagram> {
 pub type Debugger<S> = Option<fn(&S, &mut fmt::Formatter<'_>) -> fmt::Result>;
 pub type Cloner<S> = Option<fn(&S) -> S>;
 
+/// Whether it has not started, or has finished. One comparison, which LLVM keeps out of a `match`.
+#[inline(always)]
+pub fn is_at_an_end<S: State>(state: &S) -> bool {
+    state.index().wrapping_sub(1) >= const { S::DIAGRAM.end() - 1 }
+}
+
 /// Moves the locals out. If the body then panics, the machine counts as finished.
 #[inline]
 pub fn take<S: State>(state: &mut S) -> S {

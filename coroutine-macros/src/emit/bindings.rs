@@ -298,11 +298,8 @@ impl<'w> Writer<'w> {
                 let excuse = lints::excuse(self.machine, id, self.used.contains(&id));
                 let excuse = excuse.filter(|_| is_original);
                 nodes.extend(excuse.map(|tokens| Node::text(tokens, Declares::Nothing)));
-                let reference = (!has_name).then(|| self.reference(id));
-                nodes.push(Node::Bound(Bound {
-                    local: id,
-                    reference,
-                }));
+                let in_slot = (!has_name).then(|| self.place_in_slot(id));
+                nodes.push(Node::Bound(Bound { local: id, in_slot }));
             }
             self.used.remove(&id);
             self.declared.remove(&id);

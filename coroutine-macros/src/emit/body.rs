@@ -1,18 +1,16 @@
-//! The closures that run the function: a `match` on the state, with an arm for each segment.
+//! The closures that resume, cancel and inspect a machine.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::Type;
 
+use super::arms::{self, Arm};
 use super::layout::Variant;
-use super::print::print;
-use super::segment::{self, Notes, Written};
+use super::segment::{self, Notes};
 use super::tidy::tidy;
 use super::{Machine, bindings, lints, tree};
-use crate::analyse::{Entry, Segment};
 use crate::ir::{Protocol, Yield, YieldId};
-use crate::syntax::names::text;
 use crate::syntax::{generated_at, tokens, types};
 
 pub struct Closures {
@@ -22,29 +20,26 @@ pub struct Closures {
     pub successors: BTreeMap<usize, BTreeSet<usize>>,
 }
 
-/// A segment that is ready to be printed.
-type Arm<'a> = (&'a Segment<'a>, Written);
-
 /// `start` is a reference to a state, from which rustc learns the types of the parameters.
 pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let mut notes = Notes::default();
     let write = |segment| (segment, segment::write(machine, segment, &mut notes));
-    let mut arms: Vec<Arm<'_>> = machine.plan.segments.iter().map(write).collect();
+    let mut written: Vec<_> = machine.plan.segments.iter().map(write).collect();
 
     let probes = lints::Probes::new(machine, &notes);
-    for (segment, written) in &mut arms {
+    for (segment, written) in &mut written {
         let needs = |bound: &tree::Bound| {
             let mut tokens = probes.tie(bound, segment.cancels);
-            if bound.reference.is_none() && notes.hidden.contains(&bound.local) {
+            if bound.in_slot.is_none() && notes.hidden.contains(&bound.local) {
                 tokens.extend(bindings::accessor(machine, bound.local));
             }
             tokens
         };
         tree::complete_bindings(&mut written.body, &needs);
         tidy(&mut written.body);
+        tree::rewrite(&mut written.body, &|tokens| machine.untagged(tokens));
     }
-    let (cancel_arms, resume_arms): (Vec<_>, Vec<_>) =
-        arms.into_iter().partition(|(segment, _)| segment.cancels);
+    let (cancel_arms, resume_arms) = arms::gather(machine, written);
 
     let shared = probes.declare_shared();
     let capture = (!shared.is_empty()).then(|| code!(move));
@@ -65,7 +60,8 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
         #(let body = body.on_cancel(#capture #cancel)#inspect;)*
     };
     if !items.is_empty() {
-        code = code!(let body = { #(#items)* #code body };);
+        let items = machine.untagged(code!(#(#items)*));
+        code = code!(let body = { #items #code body };);
     }
     Closures {
         code,
@@ -83,23 +79,18 @@ fn may_hide_lifetime(ty: &Type) -> bool {
 }
 
 impl Machine<'_> {
-    fn resume_closure(&self, arms: &[Arm<'_>], probes: &lints::Probes<'_>) -> TokenStream {
+    fn resume_closure(&self, arms: &[Arm], probes: &lints::Probes<'_>) -> TokenStream {
         let context = self.context;
-        let function = &context.signature.item.ident;
-        let (name, state) = (text(function), &self.layout.state);
-        let done = self.arm_head(arms, &code!(#state::Done));
-        let finished = code_at!(function.span()=> #done => __co::resumed_after_end(#name),);
-        let dispatch = self.dispatch(arms, &finished);
+        let (before, dispatch) = self.resume_dispatch(arms);
         // The probes are asked last, when the types are known.
         let dispatch = match probes.early_drops() {
             Some(early_drops) => code!(#dispatch; #early_drops),
             None => dispatch,
         };
         let (unused, probes) = (lints::unused(*self), probes.declare_own());
-        let slots = self.layout.open_slots();
         let code = context
             .returns
-            .wrap(code!(#slots #unused #probes #dispatch));
+            .wrap(code!(#before #unused #probes #dispatch));
 
         let (yields, output) = (context.args.yielded(), context.returns.output());
         let input = self.input_type();
@@ -127,26 +118,12 @@ impl Machine<'_> {
     }
 
     /// There is one if the machine can be at a stored wait, or under a `defer!`.
-    fn cancel_closure(&self, arms: &[Arm<'_>]) -> Option<TokenStream> {
-        let without_defer = self
-            .stored_waits()
-            .filter(|(id, _)| self.body.yields[id.0].on_cancel.is_none());
-        let (state, abandon) = (&self.layout.state, self.abandon());
-        let end = self.joins_of(arms).next().map(|_| code!(return;));
-        let only_abandon = without_defer.map(|(_, variant)| {
-            let head = self.arm_head(arms, &variant.peek(state));
-            code!(#head => { #abandon #end })
-        });
-        let only_abandon: TokenStream = only_abandon.collect();
-        if arms.is_empty() && only_abandon.is_empty() {
-            return None;
-        }
-        let (slots, dispatch) = (
-            self.layout.open_slots(),
-            self.dispatch(arms, &code!(#only_abandon _ => { #end })),
-        );
-        let code = code!(#slots #dispatch);
-        let (parameters, code) = (self.parameters(), self.context.signature.with_world(code));
+    fn cancel_closure(&self, arms: &[Arm]) -> Option<TokenStream> {
+        let code = self
+            .context
+            .signature
+            .with_world(self.cancel_dispatch(arms)?);
+        let parameters = self.parameters();
         Some(code!(|#parameters, cx| { #code }))
     }
 
@@ -168,7 +145,7 @@ impl Machine<'_> {
     }
 
     /// The yields at which a coroutine holds what it waits for.
-    fn stored_waits(&self) -> impl Iterator<Item = (YieldId, &Variant)> {
+    pub(super) fn stored_waits(&self) -> impl Iterator<Item = (YieldId, &Variant)> {
         let is_stored = |id: YieldId| self.body.yields[id.0].protocol == Protocol::Stored;
         let all = self
             .layout
@@ -199,99 +176,8 @@ impl Machine<'_> {
         code!(#state, #world)
     }
 
-    fn joins_of(&self, arms: &[Arm<'_>]) -> impl Iterator<Item = &Variant> {
-        arms.iter().filter_map(|(segment, _)| match segment.entry {
-            Entry::Join(stmt) => Some(&self.layout.joins[&stmt]),
-            _ => None,
-        })
-    }
-
-    /// Leads to the arm of the present state. It is both an expression and a pattern.
-    fn first_goto(&self) -> TokenStream {
-        let argument = (!self.context.args.is_coroutine()).then(|| code!((argument)));
-        code!(__Goto::State #argument)
-    }
-
-    /// The pattern for a run that starts in `state`.
-    fn arm_head(&self, arms: &[Arm<'_>], state: &TokenStream) -> TokenStream {
-        let first = self.first_goto();
-        match self.joins_of(arms).next() {
-            Some(_) => code!((#first, #state)),
-            None => state.clone(),
-        }
-    }
-
-    /// The `match`, in a loop if its arms lead to one another.
-    fn dispatch(&self, arms: &[Arm<'_>], others: &TokenStream) -> TokenStream {
-        let has_joins = self.joins_of(arms).next().is_some();
-        let printed = arms.iter().map(|arm| self.arm(arm, has_joins));
-        if !has_joins {
-            return code!(match state { #(#printed)* #others });
-        }
-        let joins = self
-            .joins_of(arms)
-            .map(|variant| self.layout.declare(variant));
-        let parameters = self.layout.enum_parameters(self.joins_of(arms));
-        let argument = (!self.context.args.is_coroutine()).then(|| code!(__Argument));
-        let (field, argument, first) = (argument.iter(), argument.iter(), self.first_goto());
-        code! {
-            enum __Goto<#(#argument,)* #(#parameters),*> { State #((#field))*, #(#joins),* }
-
-            let mut goto = #first;
-            loop {
-                goto = 'dispatch: {
-                    match (goto, &mut *state) { #(#printed)* #others }
-                };
-            }
-        }
-    }
-
-    fn arm(&self, (segment, written): &Arm<'_>, has_joins: bool) -> TokenStream {
-        let Self { layout, body, .. } = self;
-        let (state, pattern) = (&layout.state, &written.pattern);
-        let allow = pattern.may_draw_lints.then(|| code!(#[allow(unused)]));
-        let mut code = pattern.from_slots.clone();
-        code.extend(print(&written.body));
-        code.extend((segment.cancels && has_joins).then(|| code!(return;)));
-        let mut fields = pattern.fields.clone();
-        let (variant, before) = match segment.entry {
-            Entry::Join(stmt) => {
-                let name = &layout.joins[&stmt].name;
-                return code!((goto @ __Goto::#name { .. }, _) => {
-                    #allow let __Goto::#name { #(#fields),* } = goto else { __co::bug() };
-                    #code
-                });
-            }
-            Entry::Start => (&layout.start, None),
-            Entry::Cancel(id) => {
-                let variant = &layout.yields[&id];
-                (variant, variant.waiting().map(|_| self.abandon()))
-            }
-            Entry::Resume(id) => {
-                let (variant, this) = (&layout.yields[&id], &body.yields[id.0]);
-                let finished = variant.waiting().filter(|_| this.returns_beats);
-                fields.splice(..0, finished.map(|field| field.with(code!(waiting))));
-                (variant, variant.waiting().map(|_| self.finish_wait(this)))
-            }
-        };
-        let (name, take) = (&variant.name, layout.take());
-        let take = if fields.is_empty() {
-            code!(#take;)
-        } else {
-            fields.extend((fields.len() < variant.own().count()).then(|| code!(..)));
-            code!(#allow let #state::#name { #(#fields),* } = #take else { __co::bug() };)
-        };
-        let mut head = variant.peek(state);
-        if has_joins {
-            let first = self.first_goto();
-            head = code!((#first, #head));
-        }
-        // rustc says that a borrowed local is dropped at these braces.
-        code_at!(self.suspect=> #head => { #before #take #code })
-    }
-
     /// Passes the resume on to what the yield waits for, in place, and goes on once that has ended.
-    fn finish_wait(&self, this: &Yield) -> TokenStream {
+    pub(super) fn finish_wait(&self, this: &Yield) -> TokenStream {
         let step = self.proceed(this, &code_at!(this.span=> waiting), &code!(argument));
         let pass_on = self
             .context
@@ -338,7 +224,7 @@ impl Machine<'_> {
         }
     }
 
-    fn abandon(&self) -> TokenStream {
+    pub(super) fn abandon(&self) -> TokenStream {
         let span = Span::mixed_site();
         let (protocol, world) = (
             self.protocol(span),

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::format_ident;
 
 use crate::analyse::{Carry, Plan};
@@ -32,6 +32,7 @@ impl Content {
     }
 }
 
+#[derive(PartialEq)]
 pub struct Field {
     pub name: Ident,
     pub content: Content,
@@ -247,10 +248,13 @@ impl Field {
     /// `name: value`, in shorthand where that means the same.
     pub fn with(&self, value: TokenStream) -> TokenStream {
         let name = &self.name;
-        if name == value.to_string().trim_start_matches("mut ") {
-            value
-        } else {
-            code!(#name: #value)
+        let tokens: Vec<_> = value.clone().into_iter().collect();
+        match &tokens[..] {
+            [TokenTree::Ident(word)] if word == name => value,
+            [TokenTree::Ident(first), TokenTree::Ident(word)] if word == name && first == "mut" => {
+                value
+            }
+            _ => code!(#name: #value),
         }
     }
 }
@@ -340,9 +344,7 @@ fn identifier(name: &str) -> Ident {
     match name {
         "_" | "self" | "Self" | "super" | "crate" => Ident::new(&format!("{name}_"), span),
         "gen" => Ident::new_raw(name, span),
-        _ if syn::parse2::<Ident>(proc_macro2::TokenTree::from(Ident::new(name, span)).into())
-            .is_err() =>
-        {
+        _ if syn::parse2::<Ident>(TokenTree::from(Ident::new(name, span)).into()).is_err() => {
             Ident::new_raw(name, span)
         }
         _ => Ident::new(name, span),

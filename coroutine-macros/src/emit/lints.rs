@@ -140,10 +140,7 @@ impl<'m> Probes<'m> {
             return TokenStream::new();
         }
         let (probe, name) = (self.name(id), &self.machine.body.locals[id].ident);
-        let place = bound
-            .reference
-            .as_ref()
-            .map_or_else(|| code!(#name), |reference| code!(*#reference));
+        let place = bound.in_slot.clone().unwrap_or_else(|| code!(#name));
         code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(&#place); })
     }
 

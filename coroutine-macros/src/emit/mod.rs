@@ -1,9 +1,11 @@
 //! Writes the machine: a state enum, the code that resumes it, and the function that makes it.
 //!
 //! Each segment is built as a `tree` (by `segment`, `bindings`, `exits`, `slots` and `rehearsal`), which
-//! `tidy` cleans up and `print` turns into an arm of the `body`. The rest writes the items around it.
+//! `tidy` cleans up and `print` turns into one of the `arms` of the `body`. The rest writes the items
+//! around it.
 
 mod advice;
+mod arms;
 mod bindings;
 mod body;
 mod bounds;
@@ -33,7 +35,7 @@ use crate::analyse::{Carry, Plan};
 use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::Body;
-use crate::resolve::Sites;
+use crate::resolve::{Sites, Spelling};
 
 /// All that the earlier stages have found.
 #[derive(Clone, Copy)]
@@ -45,6 +47,19 @@ struct Machine<'m> {
     layout: &'m Layout,
     /// The yield to underline if a borrow is held.
     suspect: Span,
+}
+
+impl Machine<'_> {
+    /// The user's `tokens`, with a name for each tag. Only they are searched, since a walk over all
+    /// of the output would be a quarter of the macro's time.
+    fn untagged(&self, tokens: TokenStream) -> TokenStream {
+        self.sites.spell(tokens, &|site| match &site.name {
+            name if self.plan.read_only.contains(&site.id) => {
+                Spelling::Expression(code_at!(name.span()=> (*&#name)))
+            }
+            _ => Spelling::Name,
+        })
+    }
 }
 
 pub fn machine(

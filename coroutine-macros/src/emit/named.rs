@@ -46,7 +46,7 @@ impl Machine<'_> {
         let name = &local.ident;
         let advice = match (&local.origin, local.ty.as_ref().filter(|ty| types::is_complete(ty))) {
             (Origin::Item(_), _) => return quote!(#private::cursor::Rebuilt),
-            (_, Some(ty)) => return ty.to_token_stream(),
+            (_, Some(ty)) => return self.untagged(ty.to_token_stream()),
             (Origin::User, None) => format!("`{name}` is held over a yield, so its type must be spelt out, as in `let {name}: Type = ..`"),
             _ if is_operand => "this is stored while it runs, so its type must be spelt out; bind it first, as in `let inner: Type = ..;`".into(),
             _ if local.is_cursor() => {

@@ -153,7 +153,7 @@ impl Machine<'_> {
             let hint = self
                 .hint(content)
                 .filter(|_| matches!(content, Content::Local(_)));
-            let value = hint?.default.as_ref()?;
+            let value = self.untagged(hint?.default.clone()?);
             let (number, place) = (
                 Literal::usize_unsuffixed(index + 1),
                 place(index, contents.len()),

@@ -39,6 +39,8 @@ pub struct Notes {
 pub struct Written {
     pub pattern: Pattern,
     pub body: Vec<Node>,
+    /// The statements that it has, in order.
+    pub statements: Vec<StmtId>,
 }
 
 /// A statement of a block whose later statements are not all known yet.
@@ -101,6 +103,7 @@ pub struct Writer<'w> {
     pub branches: Vec<(StmtId, &'w Branch)>,
     pub catches: BTreeMap<Barrier, Vec<Catch>>,
     pub labels: usize,
+    statements: Vec<StmtId>,
 }
 
 pub fn write<'w>(machine: Machine<'w>, segment: &'w Segment<'w>, notes: &'w mut Notes) -> Written {
@@ -125,15 +128,20 @@ pub fn write<'w>(machine: Machine<'w>, segment: &'w Segment<'w>, notes: &'w mut 
         branches,
         catches,
         labels: 0,
+        statements: Vec::new(),
     };
-    writer.write()
+    let mut pattern = Pattern::default();
+    Written {
+        body: writer.write(&mut pattern),
+        pattern,
+        statements: writer.statements,
+    }
 }
 
 impl<'w> Writer<'w> {
     /// Works outwards, from the block in which the segment starts.
-    fn write(&mut self) -> Written {
+    fn write(&mut self, pattern: &mut Pattern) -> Vec<Node> {
         let mut output = self.first_statements();
-        let mut pattern = Pattern::default();
         let mut inner_locals = usize::MAX;
         for (depth, &(block, index)) in self.segment.path.iter().enumerate().rev() {
             let is_innermost = depth + 1 == self.segment.path.len();
@@ -146,20 +154,18 @@ impl<'w> Writer<'w> {
                 self.statements(&block.stmts[index + usize::from(started)..], &mut output);
             }
             let own = block.locals.start..block.locals.end.min(inner_locals);
-            let mut pieces = self.bind_again(own, (depth == 0).then_some(&mut pattern));
+            let mut pieces = self.bind_again(own, (depth == 0).then_some(&mut *pattern));
             inner_locals = block.locals.start;
             pieces.append(&mut output.pieces);
             output.pieces = pieces;
             if depth == 0 {
-                let body = self.contents(block, output);
-                return Written { pattern, body };
+                return self.contents(block, output);
             }
             let (node, ended) = self.close(block, output);
             output = Output::default();
             output.push(node, ended);
         }
-        let body = Vec::new();
-        Written { pattern, body }
+        Vec::new()
     }
 
     /// What is left to do of the statement at which the segment starts.
@@ -247,6 +253,7 @@ impl<'w> Writer<'w> {
     }
 
     pub fn statement(&mut self, stmt: &'w Stmt, output: &mut Output) {
+        self.statements.push(stmt.id);
         let style = self.machine.plan.loops.get(&stmt.id);
         let by_name = self.take_out_before(stmt.id, output);
         match &stmt.kind {

@@ -132,9 +132,10 @@ impl Writer<'_> {
         code!(#guard)
     }
 
-    pub(super) fn reference(&self, id: LocalId) -> Ident {
-        let [_, reference] = self.names_in_place(id);
-        reference
+    /// A local that is in place, for code that is only type-checked.
+    pub(super) fn place_in_slot(&self, id: LocalId) -> TokenStream {
+        let ((_, pattern), guard) = (self.machine.layout.slot(id, &code!(value)), self.guard(id));
+        code!(*match &*#guard.0 { #pattern => value, _ => __co::bug() })
     }
 
     /// Stands where the local would be bound again. Its own name is declared for a last use.
@@ -145,11 +146,10 @@ impl Writer<'_> {
         let binding = self.binding(id);
         let own = (!self.segment.in_place[&id].is_empty())
             .then(|| lints::allowing_unused(&code!(let #binding;)));
-        code! {
-            #own
-            let #guard = __co::Occupied(&mut *#slot);
-            let #pattern = &#mutability *#guard.0 else { __co::bug() };
-        }
+        // An arm that only passes it on does not touch its memory.
+        let reference = (self.used.contains(&id))
+            .then(|| code!(let #pattern = &#mutability *#guard.0 else { __co::bug() };));
+        code!(#own let #guard = __co::Occupied(&mut *#slot); #reference)
     }
 
     /// Moves a local out of its slot, into `name`.
@@ -211,8 +211,8 @@ impl Writer<'_> {
                 .any(|&other| locals[other].in_scope_at(stmt))
         };
         let statements = self.in_place.iter().filter(is_seen).map(|&id| {
-            let ([_, reference], binding) = (self.names_in_place(id), self.binding(id));
-            code!(let #binding = __co::same_type(&*#reference);)
+            let (place, binding) = (self.place_in_slot(id), self.binding(id));
+            code!(let #binding = __co::same_type(&#place);)
         });
         let statements: TokenStream = statements.collect();
         (!statements.is_empty()).then(|| Node::text(statements, Declares::Locals))

@@ -36,7 +36,8 @@ impl Machine<'_> {
                 self.state_parameters(),
                 layout.declare_slots(private),
             );
-            code!(#derives struct #holder<#(#all),*> { state: #state<#(#parameters),*>, #slots })
+            // The order keeps the state's tag and the first slot's in one cache line.
+            code!(#derives #[repr(C)] struct #holder<#(#all),*> { state: #state<#(#parameters),*>, #slots })
         });
         code! {
             #derives

@@ -44,8 +44,8 @@ pub enum Node {
 
 pub struct Bound {
     pub local: LocalId,
-    /// The reference to it, if it stays in its slot and has no name.
-    pub reference: Option<Ident>,
+    /// The way to it, if it stays in its slot and has no name.
+    pub in_slot: Option<TokenStream>,
 }
 
 /// Tokens that the tree does not look into.
@@ -148,18 +148,35 @@ impl Node {
         }
     }
 
+    /// Its own texts, without those of the statements inside it.
+    fn texts(&mut self) -> Vec<&mut Text> {
+        match self {
+            Self::Text(head) | Self::If { head, .. } | Self::LetElse { head, .. } => vec![head],
+            Self::Match { head, arms, .. } => {
+                let patterns = arms.iter_mut().map(|(pattern, _)| pattern);
+                patterns.chain([head]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether it, or anything inside it, names `label`.
     pub fn names(&mut self, label: &Lifetime) -> bool {
-        let in_text = |text: &Text| text.jumps.contains(label);
-        let itself = match self {
-            Self::Break(target) => target == label,
-            Self::Text(head) | Self::If { head, .. } | Self::LetElse { head, .. } => in_text(head),
-            Self::Match { head, arms, .. } => {
-                in_text(head) || arms.iter().any(|(pattern, _)| in_text(pattern))
-            }
-            _ => false,
-        };
-        itself || (self.bodies().into_iter().flatten()).any(|inner| inner.names(label))
+        matches!(self, Self::Break(target) if target == label)
+            || self.texts().iter().any(|text| text.jumps.contains(label))
+            || (self.bodies().into_iter().flatten()).any(|inner| inner.names(label))
+    }
+}
+
+/// Replaces the tokens of every [`Text`].
+pub fn rewrite(nodes: &mut [Node], new: &dyn Fn(TokenStream) -> TokenStream) {
+    for node in nodes {
+        for text in node.texts() {
+            text.tokens = new(std::mem::take(&mut text.tokens));
+        }
+        for body in node.bodies() {
+            rewrite(body, new);
+        }
     }
 }
 

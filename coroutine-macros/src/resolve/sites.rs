@@ -173,6 +173,9 @@ impl Sites {
     }
 
     fn template(&self, literal: &Literal, choose: &dyn Fn(&Site) -> Spelling) -> Literal {
+        if self.templates.is_empty() {
+            return literal.clone();
+        }
         let stays = |id: &SiteId| matches!(choose(&self.sites[id.0]), Spelling::Tag);
         let known = match Lit::new(literal.clone()) {
             Lit::Str(tag) => self.templates.get(&tag.value()),
