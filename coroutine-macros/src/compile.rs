@@ -148,11 +148,12 @@ fn compile(
     if context.derives.has_serde() {
         context.outline = Outline::of(&body, &sites);
     }
+    let spread = lifetimes::Spread::of(&body, &sites, context);
     let (mut lowered, borrows) = lower::lower(body, context, &sites, &mut names, errors);
     rebuild::apply(&mut lowered, borrows, context);
     let plan = analyse::plan(context, &lowered, errors);
     if !stand_in::is_for_an_editor() {
-        lifetimes::unify(context, &lowered, &plan, &mut names);
+        lifetimes::unify(&spread, context, &lowered, &plan, &mut names);
     }
     let machine = emit::machine(context, &lowered, &sites, &plan, errors);
     #[cfg(test)]

@@ -189,7 +189,6 @@ pub struct Mention {
     pub indirect: bool,
     /// Whether a later use fails to show that nothing is moved here. See `lower::fragment::moves`.
     pub may_hide_a_move: bool,
-    pub passing: Passing,
 }
 
 impl Mention {
@@ -204,19 +203,8 @@ impl Mention {
             role: Role::Other,
             indirect: false,
             may_hide_a_move: false,
-            passing: Passing::Maybe,
         }
     }
-}
-
-/// Whether a reference that is mentioned ends up in the value of the statement around it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Passing {
-    /// It is an operand of an operator, say.
-    No,
-    /// It is given to a function, or a field of it is read.
-    Maybe,
-    Surely,
 }
 
 /// Where a mention stands, for the cases that its [`Usage`] does not tell apart.

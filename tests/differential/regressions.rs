@@ -5,6 +5,22 @@ use crate::harness;
 
 const GENERATORS: &[(&str, &str)] = &[
     (
+        "a loop borrows a list in the arguments of its own method",
+        "let mut numbers = list(n);
+        numbers.push({
+            for pair in numbers[1..].chunks(2) {
+                yield_!(pair[0]);
+            }
+            n
+        });
+        show(&numbers)",
+    ),
+    (
+        "a macro keeps a question mark inside a deferred block",
+        "defer! { ‹[]› say(attempt!(check(4i64)?)); }
+        yield_!(n)",
+    ),
+    (
         "a local that another path dropped early outlives a deferred block",
         "defer! { ‹[]› say(1); }
         if odd(n) {
@@ -72,16 +88,26 @@ const GENERATORS: &[(&str, &str)] = &[
     ),
 ];
 
-const COROUTINES: &[(&str, &str)] = &[(
-    "cancelling drops what is held after the deferred block",
-    "defer! { ‹[]› say(1); }
+const COROUTINES: &[(&str, &str)] = &[
+    (
+        "a cancelled yield holds a borrowed slice",
+        "let mut numbers = list(n);
+        defer! { ‹[]› say(1); }
+        let rest = &mut numbers[1..];
+        yield_!();
+        show(&&*rest)",
+    ),
+    (
+        "cancelling drops what is held after the deferred block",
+        "defer! { ‹[]› say(1); }
     if odd(p.get()) {
         yield_!();
         p.get();
     }
     yield_!();
     n",
-)];
+    ),
+];
 
 #[test]
 fn bodies_that_once_failed_do_what_plain_functions_do() {

@@ -323,6 +323,40 @@ fn leaver(way: u8) -> Option<u64> {
     }
 }
 
+struct Referee;
+
+impl Referee {
+    fn quit(&self) -> ! {
+        panic!("{} quits", notes())
+    }
+}
+
+#[co::generator(yields = usize)]
+fn quitter(way: u8) {
+    let mut brain = Brain::new();
+    loop {
+        yield_!(brain.think());
+        if way == 0 {
+            note(brain.name);
+            Referee.quit();
+        }
+        yield_!(0);
+        if way == 1 {
+            yield_!(0);
+            note(brain.finish());
+            Referee.quit()
+        }
+    }
+}
+
+#[test]
+fn a_path_may_end_in_a_method_that_never_returns() {
+    for (way, last_words) in [(0, "Ada quits"), (1, "1 quits")] {
+        let panic = std::panic::catch_unwind(|| run(quitter(way))).unwrap_err();
+        assert_eq!(panic.downcast_ref::<String>().unwrap(), last_words);
+    }
+}
+
 #[test]
 fn a_path_that_ends_may_move_from_a_local_that_others_hold() {
     assert_eq!([1, 3, 4].map(|way| run(leaver(way)).1), [1, 2, 2].map(Some));

@@ -5,6 +5,8 @@ mod in_place;
 mod lent;
 mod namesakes;
 mod order;
+mod own_iterators;
 mod parameters;
+mod references;
 mod support;
 mod written;

@@ -62,6 +62,10 @@ impl<'w> Writer<'w> {
             _ if is_first => self.received.contains(id),
             _ => locals[*id].in_scope_at(start),
         };
+        // An item is bound from its list, even if the segment only passes it on.
+        for need in (self.received.range(range.clone())).flat_map(|&id| locals[id].needs()) {
+            locals.add_with_needs(&mut self.used, need);
+        }
         let wanted: BTreeSet<_> = self
             .used
             .range(range.clone())
@@ -69,13 +73,6 @@ impl<'w> Writer<'w> {
             .copied()
             .filter(is_earlier)
             .collect();
-        // An item is bound from its list, even if the segment only passes it on.
-        wanted.iter().for_each(|&id| {
-            locals[id]
-                .needs()
-                .into_iter()
-                .for_each(|need| locals.add_with_needs(&mut self.used, need))
-        });
 
         let (mut pieces, mut direct) = (Vec::new(), BTreeMap::new());
         // The items of one pattern are bound together.
@@ -86,8 +83,6 @@ impl<'w> Writer<'w> {
             }
         }
         let carry = self.machine.plan.carried_to(self.segment.entry);
-        let parked = &self.machine.body.parked;
-        let parked_by = |id| parked.get(&(carry?.at, id)).copied();
         let mut is_direct = pattern.is_some();
         for id in wanted {
             let local = &locals[id];
@@ -100,7 +95,10 @@ impl<'w> Writer<'w> {
                         .rebind()
                         .map(|statement| self.through_references(statement, &[]))
                         .unwrap_or_default();
-                    if (local.is_lent() && self.segment.rehearses_to.is_none())
+                    if let Some(cursor) = self.parked_by(id) {
+                        is_direct = false;
+                        self.if_rebuilt(cursor, &[id], &statement)
+                    } else if (local.is_lent() && self.segment.rehearses_to.is_none())
                         || local.is_generated()
                     {
                         statement
@@ -118,23 +116,14 @@ impl<'w> Writer<'w> {
                     pieces.extend(items.map(|items| (self.items_again(&items), items)));
                     continue;
                 }
-                _ if self.received.contains(&id) && parked_by(id).is_some() => {
+                _ if self.received.contains(&id) && self.parked_by(id).is_some() => {
                     is_direct = false;
-                    let (name, kept) = (&local.ident, self.in_transit(id));
-                    let (binding, cursor) = (
-                        self.binding(id),
-                        parked_by(id).map(|it| self.in_transit(it)),
-                    );
-                    lints::allowing_unused(&code! {
-                        let #binding;
-                        #[allow(unused)]
-                        if #cursor.rebuilds() {
-                            #cursor.assume_rebuilt();
-                            #name = #cursor.kept(#kept);
-                        } else {
-                            #cursor.assume_held();
-                        }
-                    })
+                    let (name, kept) = (&local.ident, self.kept(id));
+                    let statement = code!(let #name = #kept;);
+                    (self
+                        .parked_by(id)
+                        .map(|cursor| self.if_rebuilt(cursor, &[id], &statement)))
+                    .unwrap_or_default()
                 }
                 Origin::Macro(..) => {
                     is_direct = false;
@@ -265,13 +254,75 @@ impl<'w> Writer<'w> {
             &locals[item.source].ident,
             &item.pattern,
         );
-        let names: Vec<_> = items.iter().map(|&id| &locals[id].ident).collect();
-        let parked = items.iter().map(|&id| self.in_transit(id));
-        lints::allowing_unused(&code_at! {cursor.span()=>
-            let (#(#names,)*) = match #cursor.current(&mut #source) {
-                #pattern => (#(#names,)*),
-                _ => (#(#cursor.unpark(#parked),)*),
+        let (mut names, mut found, mut held) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut parked, mut rest) = (Vec::new(), TokenStream::new());
+        for &id in items {
+            let (name, kept) = (&locals[id].ident, self.kept(id));
+            let unparked = code_at!(cursor.span()=> #cursor.unpark(#kept));
+            let Some(user) = self.parked_by(id) else {
+                names.push(name.clone());
+                found.push(code!(#name));
+                held.push(unparked);
+                continue;
             };
+            let maybe = format_ident!("found_{}", id.0, span = Span::mixed_site());
+            let statement =
+                code!(let #name = match #maybe { __co::Some(it) => it, _ => #unparked };);
+            names.push(maybe);
+            found.push(code!(__co::Some(#name)));
+            held.push(code!(__co::None));
+            parked.push(id);
+            rest.extend(match self.parked_by(item.cursor) {
+                Some(_) => statement,
+                None => self.if_rebuilt(user, &[id], &statement),
+            });
+        }
+        let all = lints::allowing_unused(&code_at! {cursor.span()=>
+            let (#(#names,)*) = match #cursor.current(&mut #source) {
+                #pattern => (#(#found,)*),
+                _ => (#(#held,)*),
+            };
+        });
+        match self.parked_by(item.cursor) {
+            Some(user) => self.if_rebuilt(user, &parked, &code!(#all #rest)),
+            None => code!(#all #rest),
+        }
+    }
+
+    /// The cursor that alone needs `id` at the start of the segment.
+    fn parked_by(&self, id: LocalId) -> Option<LocalId> {
+        let carry = self.machine.plan.carried_to(self.segment.entry)?;
+        self.machine.body.parked.get(&(carry.at, id)).copied()
+    }
+
+    /// What the segment has received for `id`.
+    fn kept(&self, id: LocalId) -> TokenStream {
+        let value = self.in_transit(id);
+        match self.parked_by(id).map(|cursor| self.in_transit(cursor)) {
+            Some(cursor) => code!(#cursor.kept(#value)),
+            None => code!(#value),
+        }
+    }
+
+    /// Declares locals that only `cursor` needs. If its types say so, `statements` bind them.
+    fn if_rebuilt(
+        &self,
+        cursor: LocalId,
+        ids: &[LocalId],
+        statements: &TokenStream,
+    ) -> TokenStream {
+        let (cursor, locals) = (self.in_transit(cursor), &self.machine.body.locals);
+        let bindings = ids.iter().map(|&id| self.binding(id));
+        let names: Vec<_> = ids.iter().map(|&id| &locals[id].ident).collect();
+        lints::allowing_unused(&code! {
+            let (#(#bindings,)*);
+            #[allow(unused)]
+            if #cursor.rebuilds() {
+                #cursor.assume_rebuilt();
+                (#(#names,)*) = { #statements (#(#names,)*) };
+            } else {
+                #cursor.assume_held();
+            }
         })
     }
 

@@ -5,6 +5,7 @@
 //! along the locals declared inside.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use proc_macro2::{Span, TokenStream};
 use quote::format_ident;
@@ -176,12 +177,15 @@ impl Writer<'_> {
         let uses_world =
             this.is_some_and(|this| matches!(this.protocol, Protocol::Plain | Protocol::Stored));
         let barriers = self.barriers(carry, &moved, uses_world);
-        let mut breaks = Vec::new();
+        let (mut breaks, mut outside) = (Vec::new(), LocalId(usize::MAX));
         for (inside_from, barrier) in barriers.into_iter().rev() {
-            breaks.push((barrier, self.break_out(inside_from, &mut values)));
+            let parks = self.park_roots(carry, inside_from..outside, &mut values);
+            let (jump, label, pattern) = self.break_out(inside_from, &mut values);
+            breaks.push((barrier, (code!(#parks #jump), label, pattern)));
+            outside = outside.min(inside_from);
         }
         // Each break goes on with the one further out, and the outermost with the exit itself.
-        let mut then = self.park_roots(carry, &mut values);
+        let mut then = self.park_roots(carry, LocalId(0)..outside, &mut values);
         then.extend(last(self, &values));
         for (barrier, (jump, label, pattern)) in breaks.into_iter().rev() {
             let catch = Catch {
@@ -197,20 +201,25 @@ impl Writer<'_> {
 
     /// Ends the borrows that the next segment takes again, innermost first.
     fn end_borrows(&mut self, carry: &Carry, values: &mut Values) -> TokenStream {
-        let locals = &self.machine.body.locals;
+        let (locals, parked) = (&self.machine.body.locals, &self.machine.body.parked);
         let mut code = TokenStream::new();
         let all: BTreeSet<_> = carry.held.union(&carry.rebuilt).copied().collect();
         for id in all.into_iter().rev() {
-            let span = locals[id].ident.span();
+            let (span, user) = (locals[id].ident.span(), parked.get(&(carry.at, id)));
             match &locals[id].origin {
-                Origin::Borrow(_) => {
+                // One that only a cursor needs lasts as long as that cursor's own.
+                Origin::Borrow(_) if user.is_none() => {
                     let borrow = self.access(id, carry.at, span);
                     code.extend(code_at!(span=> __co::still_borrowed(&#borrow);));
                 }
                 Origin::Item(item) => {
                     let (cursor, parked) = (&locals[item.cursor].ident, self.carried_name(id));
                     let value = values.insert(id, parked.clone());
-                    code.extend(code_at!(span=> let #parked = #cursor.park(#value);));
+                    let mut value = code_at!(span=> #cursor.park(#value));
+                    if let Some(user) = user {
+                        value = kept_if_rebuilt(&values[user], &value);
+                    }
+                    code.extend(code_at!(span=> let #parked = #value;));
                 }
                 _ => {}
             }
@@ -219,20 +228,18 @@ impl Writer<'_> {
     }
 
     /// Keeps each local that only a cursor needs, if that cursor's types say so.
-    fn park_roots(&self, carry: &Carry, values: &mut Values) -> TokenStream {
+    fn park_roots(&self, carry: &Carry, ids: Range<LocalId>, values: &mut Values) -> TokenStream {
         let mut code = TokenStream::new();
-        for &id in &carry.held {
-            if let Some(cursor) = self.machine.body.parked.get(&(carry.at, id)) {
-                let (cursor, parked) = (values[cursor].clone(), self.carried_name(id));
-                let value = values.insert(id, parked.clone());
-                code.extend(code! {
-                    let #parked = if #cursor.rebuilds() {
-                        #cursor.assume_rebuilt();
-                        #cursor.keep(#value)
-                    } else {
-                        #cursor.leave_out()
-                    };
-                });
+        for &id in carry.held.iter().filter(|id| ids.contains(id)) {
+            let body = self.machine.body;
+            let cursor = body.parked.get(&(carry.at, id));
+            if let Some(cursor) = cursor.filter(|_| body.locals[id].is_plain()) {
+                let (value, parked) = (
+                    kept_if_rebuilt(&values[cursor], &values[&id]),
+                    self.carried_name(id),
+                );
+                code.extend(code!(let #parked = #value;));
+                values.insert(id, parked);
             }
         }
         code
@@ -347,4 +354,16 @@ fn local_value(values: &Values, content: Content) -> TokenStream {
         .local()
         .map(|local| values[&local].clone())
         .unwrap_or_default()
+}
+
+/// What a state holds for a `value` that only `cursor` needs.
+fn kept_if_rebuilt(cursor: &TokenStream, value: &TokenStream) -> TokenStream {
+    code! {
+        if #cursor.rebuilds() {
+            #cursor.assume_rebuilt();
+            #cursor.keep(#value)
+        } else {
+            #cursor.leave_out()
+        }
+    }
 }

@@ -37,16 +37,19 @@ impl<'a> Lowerer<'a> {
 
     /// Fills the open block with the body of an arm.
     fn arm(&mut self, body: Expr, dest: &Dest) {
-        let may_end = moves::may_not_return(&body);
+        let ending = moves::Ending::of(&body, self.env.scopes.sites);
         match body {
             Expr::Block(syn::ExprBlock {
                 label: None, block, ..
             }) => self.block_contents(block, dest),
             other => self.put(dest, other),
         }
-        let last = self.block.stmts.last_mut().filter(|_| may_end);
-        if let Some(Kind::Code(code, _)) = last.map(|stmt| &mut stmt.kind) {
-            moves::suspect(&mut code.flow);
+        for stmt in self.block.stmts.iter_mut().rev() {
+            match &mut stmt.kind {
+                Kind::Code(code, _) => ending.suspect(&mut code.flow),
+                Kind::Declare(_) => {}
+                _ => break,
+            }
         }
     }
 

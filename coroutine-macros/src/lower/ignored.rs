@@ -6,12 +6,16 @@ use quote::format_ident;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Pat, Type};
 
+use crate::context::Context;
 use crate::syntax::{build, generated_at, patterns, types};
 
 /// A pattern that binds the parts which it used to ignore.
 pub struct Completed {
     pat: Pat,
     parts: Vec<Ident>,
+    /// The parts that are structs, whose patterns are matched in a second step. Such a struct may have
+    /// a destructor, and then has to stay whole although other parts are moved.
+    inner: Vec<(Ident, Pat, Completed)>,
     /// The types of those parts, where the signature spells them.
     types: Vec<Option<Type>>,
     /// Whether all of the argument is held if it can be: the fields of a `..` cannot be listed, and
@@ -20,9 +24,8 @@ pub struct Completed {
 }
 
 impl Completed {
-    /// There is none if nothing that could have a destructor is ignored. `is_kept` says that `pat`
-    /// is a tuple whose own `_` are held apart, and `is_named` that all types have to be spelt.
-    pub fn of(pat: &Pat, ty: &Type, is_kept: bool, is_named: bool) -> Option<Self> {
+    /// There is none if nothing that could have a destructor is ignored.
+    pub fn of(pat: &Pat, ty: &Type, context: &Context) -> Option<Self> {
         let mut survey = Survey::default();
         survey.visit_pat_mut(&mut pat.clone());
         if survey.is_unusual
@@ -32,24 +35,18 @@ impl Completed {
             return None;
         }
         let mut completed = Self {
-            pat: pat.clone(),
+            pat: Pat::Verbatim(TokenStream::new()),
             parts: Vec::new(),
+            inner: Vec::new(),
             types: Vec::new(),
             may_stay_whole: false,
         };
         let mut pat = pat.clone();
-        match (&mut pat, types::bare(ty)) {
-            (Pat::Tuple(tuple), Type::Tuple(types)) if is_kept => {
-                let parts = tuple.elems.iter_mut().zip(&types.elems);
-                for (part, ty) in parts.filter(|(part, _)| !matches!(part, Pat::Wild(_))) {
-                    completed.complete(part, Some(ty));
-                }
-            }
-            (pat, _) => completed.complete(pat, Some(ty)),
-        }
+        completed.complete(&mut pat, Some(ty), context);
         completed.pat = pat;
-        completed.may_stay_whole &= !is_kept;
-        let can_be_held = !is_named || completed.types.iter().all(Option::is_some);
+        // Under `name =`, all types have to be spelt.
+        let can_be_held =
+            context.args.name.is_none() || completed.types.iter().all(Option::is_some);
         (can_be_held && (completed.may_stay_whole || !completed.parts.is_empty()))
             .then_some(completed)
     }
@@ -79,7 +76,21 @@ impl Completed {
         name
     }
 
-    fn complete(&mut self, pat: &mut Pat, ty: Option<&Type>) {
+    fn complete_part(&mut self, pat: &mut Pat, ty: Option<&Type>, context: &Context) {
+        let is_struct = matches!(pat, Pat::Struct(_) | Pat::TupleStruct(_));
+        if !is_struct || patterns::let_bindings(pat).is_empty() {
+            return self.complete(pat, ty, context);
+        }
+        let inner = Self::of(pat, ty.unwrap_or(&Type::Verbatim(code!(_))), context);
+        if let Some(inner) = inner.filter(|_| ty.is_some() || context.args.name.is_none()) {
+            let spelt = ty.and_then(|ty| inner.spelt_type(ty, &context.args.private));
+            let name = self.bind(pat, spelt.as_ref());
+            let written = std::mem::replace(pat, build::binding(name.clone(), None));
+            self.inner.push((name, written, inner));
+        }
+    }
+
+    fn complete(&mut self, pat: &mut Pat, ty: Option<&Type>, context: &Context) {
         let ty = ty.map(types::bare);
         let is_rest = |pat: &Pat| matches!(pat, Pat::Rest(_));
         match pat {
@@ -91,7 +102,7 @@ impl Completed {
             _ if patterns::let_bindings(pat).is_empty() => {
                 *pat = build::binding(self.bind(pat, ty), None)
             }
-            Pat::Paren(paren) => self.complete(&mut paren.pat, ty),
+            Pat::Paren(paren) => self.complete_part(&mut paren.pat, ty, context),
             Pat::Tuple(tuple) => {
                 let types = match ty {
                     Some(Type::Tuple(types)) => types.elems.iter().collect(),
@@ -103,7 +114,7 @@ impl Completed {
                     parts.splice(rest..=rest, vec![build::wildcard(); count]);
                 }
                 for (index, mut part) in parts.into_iter().enumerate() {
-                    self.complete(&mut part, types.get(index).copied());
+                    self.complete_part(&mut part, types.get(index).copied(), context);
                     tuple.elems.push_value(part);
                     tuple.elems.push_punct(Default::default());
                 }
@@ -114,38 +125,44 @@ impl Completed {
                         let name = self.bind(part, None);
                         *part = Pat::Verbatim(code!(#name @ ..));
                     } else {
-                        self.complete(part, None);
+                        self.complete_part(part, None, context);
                     }
                 }
             }
-            Pat::TupleStruct(fields) => self.complete_fields(fields.elems.iter_mut()),
+            Pat::TupleStruct(fields) => self.complete_fields(fields.elems.iter_mut(), context),
             Pat::Struct(fields) => {
                 self.may_stay_whole |= fields.rest.is_some();
-                self.complete_fields(fields.fields.iter_mut().map(|field| &mut *field.pat));
+                self.complete_fields(
+                    fields.fields.iter_mut().map(|field| &mut *field.pat),
+                    context,
+                );
             }
             _ => {}
         }
     }
 
-    fn complete_fields<'p>(&mut self, fields: impl Iterator<Item = &'p mut Pat>) {
+    fn complete_fields<'p>(
+        &mut self,
+        fields: impl Iterator<Item = &'p mut Pat>,
+        context: &Context,
+    ) {
         let before = self.parts.len();
-        fields.for_each(|field| self.complete(field, None));
+        fields.for_each(|field| self.complete_part(field, None, context));
         self.may_stay_whole |= self.parts.len() > before;
     }
 
     /// An expression for the ignored parts of `argument`, and a tuple of what `pat` binds.
-    pub fn split(&self, argument: &Ident, pat: &Pat) -> TokenStream {
-        let names: Vec<_> = patterns::let_bindings(pat)
-            .into_iter()
-            .map(|it| it.ident)
-            .collect();
-        let (mut pat, mut completed, parts) = (pat.clone(), self.pat.clone(), &self.parts);
-        Immutable.visit_pat_mut(&mut pat);
-        Immutable.visit_pat_mut(&mut completed);
+    pub fn split(&self, argument: &TokenStream, pat: &Pat) -> TokenStream {
+        let (bound, parts) = (bound_by(pat), &self.parts);
+        let [pat, completed] = [pat, &self.pat].map(|it| patterns::without_mut(it.clone()));
         let whole = (!self.may_stay_whole).then(|| code!(::<(), _>));
-        let bound = code!((#(#names,)*));
+        let inner = self.inner.iter().map(|(part, pat, inner)| {
+            let (bound, split) = (bound_by(pat), inner.split(&code!(#part), pat));
+            code!(let (#part, #bound) = #split;)
+        });
         let moved = code! {
             let #completed = #argument;
+            #(#inner)*
             (__co::Ignored #whole::Parts((#(#parts,)*)), #bound)
         };
         if !self.may_stay_whole {
@@ -196,10 +213,8 @@ impl VisitMut for Survey {
     }
 }
 
-struct Immutable;
-
-impl VisitMut for Immutable {
-    fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
-        binding.mutability = None;
-    }
+/// A tuple of the names that `pat` binds.
+fn bound_by(pat: &Pat) -> TokenStream {
+    let names = patterns::let_bindings(pat).into_iter().map(|it| it.ident);
+    code!((#(#names,)*))
 }

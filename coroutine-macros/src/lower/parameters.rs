@@ -6,7 +6,7 @@ use syn::{Expr, Pat, Type};
 
 use super::ignored::Completed;
 use super::{Lowerer, shapes};
-use crate::ir::Kind;
+use crate::ir::{Code, Event, Kind, Mention, Usage};
 use crate::locals::{LocalId, Origin, Shape};
 use crate::signature::Lent;
 use crate::syntax::names::text;
@@ -54,7 +54,7 @@ impl Lowerer<'_> {
                     let (local, whole) = self.argument(&field, pat, ty);
                     if !matches!(pat, Pat::Wild(_)) {
                         follows_pattern = true;
-                        self.take_apart(whole, pat, ty);
+                        self.take_apart((local, whole), pat, ty);
                     } else if follows_pattern {
                         let again = self.temporary(&field, Some(ty), build::name(whole)).0;
                         self.locals()[again].ty = Some(ty.clone());
@@ -86,49 +86,40 @@ impl Lowerer<'_> {
     }
 
     /// Binds `pat`. What that leaves of the argument lives to the end, like any unused parameter.
-    fn take_apart(&mut self, whole: Ident, pat: &Pat, ty: &Type) {
-        let is_kept = self.keep_ignored_elements(&whole, pat, ty);
-        let Some(completed) = Completed::of(pat, ty, is_kept, self.env.context.args.name.is_some())
-        else {
-            self.bind_argument(pat, ty, build::name(whole));
-            return;
-        };
-        // The locals are those of the plain `let`, but a statement that also keeps the rest binds them.
-        let name = self.fresh_name(IGNORED_PARTS, pat.span());
-        let ignored = self.declare_temporary(name.clone(), IGNORED_PARTS);
-        self.locals()[ignored].ty = completed.spelt_type(ty, &self.env.context.args.private);
-        let statement = self.block.stmts.len();
-        self.bind_argument(pat, ty, build::name(whole.clone()));
-        if let Some(Kind::Code(code, binds)) =
-            self.block.stmts.get_mut(statement).map(|it| &mut it.kind)
-        {
-            let bindings = patterns::let_bindings(pat).into_iter().map(|binding| {
-                let (mutability, name) = (binding.mutability, binding.ident);
-                code!(#mutability #name)
-            });
-            let split = completed.split(&whole, pat);
-            code.tokens = code!(let (#name, (#(#bindings,)*)) = #split;);
-            binds.insert(0, ignored);
-        }
-    }
-
-    /// Holds each `_` of a tuple as a local of its own, which saves have. Says whether there was one.
-    fn keep_ignored_elements(&mut self, whole: &Ident, pat: &Pat, ty: &Type) -> bool {
-        let (Pat::Tuple(parts), Type::Tuple(types)) = (pat, types::bare(ty)) else {
-            return false;
-        };
-        let mut found = false;
-        for (index, (part, ty)) in parts.elems.iter().zip(&types.elems).enumerate().rev() {
-            if matches!(part, Pat::Wild(_)) && parts.elems.len() == types.elems.len() {
-                self.temporary(
-                    "ignored",
-                    Some(ty),
-                    build::field(build::name(whole.clone()), index),
-                );
-                found = true;
+    fn take_apart(&mut self, (id, whole): (LocalId, Ident), pat: &Pat, ty: &Type) {
+        let context = self.env.context;
+        let (mut lets, mut keeps_a_rest) = (Vec::new(), false);
+        for (pat, ty, place) in parts(pat, ty, &whole).into_iter().rev() {
+            if matches!(pat, Pat::Wild(_)) {
+                self.temporary("ignored", Some(ty), place);
+            } else if let Some(completed) = Completed::of(pat, ty, context) {
+                let [rest, bound] =
+                    [IGNORED_PARTS, "bound"].map(|it| self.fresh_name(it, pat.span()));
+                let split = completed.split(&code!(#place), pat);
+                let taken = Event::Mention(Mention::generated(id, Usage::Take, pat.span()));
+                let code = Code::generated(code!(let (#rest, #bound) = #split;), taken);
+                self.push(Kind::Code(
+                    code,
+                    vec![LocalId(self.env.scopes.locals.count())],
+                ));
+                let rest = self.declare_temporary(rest, IGNORED_PARTS);
+                self.locals()[rest].ty = completed.spelt_type(ty, &context.args.private);
+                let bindings = patterns::let_bindings(pat).into_iter().map(|binding| {
+                    let (mutability, name) = (binding.mutability, binding.ident);
+                    code!(#mutability #name)
+                });
+                lets.push(code!(let (#(#bindings,)*) = #bound;));
+                keeps_a_rest = true;
+            } else {
+                lets.push(code!(let #pat = #place;));
             }
         }
-        found
+        // The locals are those of the plain `let`, whichever statements bind them.
+        self.bind_argument(pat, ty, build::name(whole));
+        let last = self.block.stmts.last_mut().filter(|_| keeps_a_rest);
+        if let Some(Kind::Code(code, _)) = last.map(|it| &mut it.kind) {
+            code.tokens = lets.into_iter().rev().collect();
+        }
     }
 
     fn lent(&mut self, parameter: Option<&Lent>, source: &TokenStream) {
@@ -153,5 +144,25 @@ impl Lowerer<'_> {
         } else {
             Shape::SharedRef
         };
+    }
+}
+
+/// The pattern of the argument `whole`, with its type and place. Saves have each `_` of a tuple as a
+/// local of its own, so such a tuple is taken element by element.
+fn parts<'p>(pat: &'p Pat, ty: &'p Type, whole: &Ident) -> Vec<(&'p Pat, &'p Type, Expr)> {
+    let whole = build::name(whole.clone());
+    match (pat, types::bare(ty)) {
+        (Pat::Tuple(pats), Type::Tuple(types))
+            if pats.elems.len() == types.elems.len()
+                && pats.elems.iter().any(|it| matches!(it, Pat::Wild(_))) =>
+        {
+            let elements = pats.elems.iter().zip(&types.elems).enumerate();
+            let part = |(index, (pat, ty))| match pat {
+                &Pat::Rest(_) => None,
+                pat => Some((pat, ty, build::field(whole.clone(), index))),
+            };
+            elements.filter_map(part).collect()
+        }
+        _ => vec![(pat, ty, whole)],
     }
 }

@@ -238,12 +238,14 @@ impl Writer<'_> {
             if !is_short_lived {
                 verdict.extend(self.about_references(&path, root, way, depth));
             }
-            is_short_lived = matches!(step, Some(Step::View(_)));
+            is_short_lived = matches!(step, Some(Step::View(_)))
+                || (is_short_lived && matches!(step, Some(Step::ReadOnly)));
             depth += usize::from(matches!(step, Some(Step::Field(_) | Step::Index(_))));
             path = match step {
                 None => break,
                 Some(Step::Field(member)) => code_at!(span=> #path.#member),
                 Some(Step::Deref) => code_at!(span=> (*#path)),
+                Some(Step::ReadOnly) => code_at!(span=> (*&#path)),
                 Some(Step::View(method)) if method.to_string().ends_with("slice") => {
                     verdict.extend(code!(.is_list(&#path).required()));
                     code_at!(span=> (*#path.#method()))

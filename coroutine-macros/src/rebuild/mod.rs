@@ -145,6 +145,7 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
 
     // Now a borrow is live for as long as anything that is rebuilt from it.
     let linked = Facts::of(body);
+    let mut sources = Vec::new();
     for (stmt, unlinked, walk) in walks {
         let Some(ways) = linked.ways(&written, body, &walk) else {
             unlink(body, &walk, unlinked);
@@ -158,12 +159,10 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
             source.statement = rewritten.again;
         }
         body.locals[walk.cursor].ty = rewritten.cursor_type;
-        if context.args.name.is_none() {
-            park(body, walk.source, &written, &linked);
-        }
+        sources.extend(context.args.name.is_none().then_some(walk.source));
     }
-    for source in list_loops {
-        park(body, source, &written, &linked);
+    for source in sources.into_iter().chain(list_loops) {
+        park(body, source, &written, &linked, context);
     }
     for suspicion in suspicions {
         match refusal::check(&suspicion, &written, body) {
@@ -191,8 +190,8 @@ fn set_places(body: &mut Body, source: LocalId, places: Vec<Borrowed>) -> Vec<Bo
     }
 }
 
-/// Notes where nothing but `source` needs its roots.
-fn park(body: &mut Body, source: LocalId, written: &Facts, linked: &Facts) {
+/// Notes where nothing but `source` needs its roots, and what those are rebuilt from.
+fn park(body: &mut Body, source: LocalId, written: &Facts, linked: &Facts, context: &Context) {
     let Origin::Borrow(Borrow {
         places,
         cursor: Some(cursor),
@@ -201,17 +200,19 @@ fn park(body: &mut Body, source: LocalId, written: &Facts, linked: &Facts) {
     else {
         return;
     };
-    for root in places
-        .iter()
-        .map(|it| it.root)
-        .filter(|&it| body.locals[it].is_plain())
-    {
-        let scope = body.locals[source].scope.clone();
-        let unused = linked
-            .live_in(scope, source)
-            .filter(|&stmt| !written.is_live(stmt, root));
-        body.parked
-            .extend(unused.map(|stmt| ((stmt, root), *cursor)));
+    for stmt in linked.live_in(body.locals[source].scope.clone(), source) {
+        if body.parked.contains_key(&(stmt, source)) {
+            continue;
+        }
+        let mut open: Vec<_> = places.iter().map(|it| it.root).collect();
+        while let Some(id) = open.pop() {
+            // An item's own cursor may hold it without its root. One that is saved never does.
+            let is_item = matches!(body.locals[id].origin, Origin::Item(_));
+            if !written.is_live(stmt, id) && (!is_item || context.derives.has_serde()) {
+                body.parked.insert((stmt, id), *cursor);
+                open.extend(body.locals[id].needs());
+            }
+        }
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Place {
 pub enum Step {
     Field(Member),
     Deref,
+    /// `*&`, which is how lowering makes a use read-only.
+    ReadOnly,
     Index(Box<Expr>),
     /// One of [`VIEWS`].
     View(Ident),
@@ -242,7 +244,12 @@ impl Place {
         let (base, step) = match bare(expr) {
             Expr::Field(field) => (&field.base, Step::Field(field.member.clone())),
             Expr::Index(index) => (&index.expr, Step::Index(index.index.clone())),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => (&unary.expr, Step::Deref),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => match bare(&unary.expr) {
+                Expr::Reference(borrow) if borrow.mutability.is_none() => {
+                    (&borrow.expr, Step::ReadOnly)
+                }
+                _ => (&unary.expr, Step::Deref),
+            },
             Expr::MethodCall(call) if is_view(call) => {
                 (&call.receiver, Step::View(call.method.clone()))
             }
@@ -258,11 +265,12 @@ impl Place {
 
     pub fn projections(&self) -> Vec<Projection> {
         let projection = |step: &Step| match step {
-            Step::Field(member) => Projection::Field(member.clone()),
-            Step::Index(_) => Projection::Index,
-            Step::Deref | Step::View(_) => Projection::Deref,
+            Step::Field(member) => Some(Projection::Field(member.clone())),
+            Step::Index(_) => Some(Projection::Index),
+            Step::Deref | Step::View(_) => Some(Projection::Deref),
+            Step::ReadOnly => None,
         };
-        self.steps.iter().map(projection).collect()
+        self.steps.iter().filter_map(projection).collect()
     }
 }
 
@@ -272,19 +280,23 @@ fn is_view(call: &syn::ExprMethodCall) -> bool {
 
 /// What [`Place::of`] takes for the base.
 pub fn base_mut(place: &mut Expr) -> &mut Expr {
-    let is_base = Place::of(place).steps.is_empty();
-    match (bare_mut(place), is_base) {
-        (Expr::Field(syn::ExprField { base: inner, .. }), false)
-        | (Expr::Index(syn::ExprIndex { expr: inner, .. }), false)
-        | (Expr::Unary(syn::ExprUnary { expr: inner, .. }), false)
-        | (
-            Expr::MethodCall(syn::ExprMethodCall {
-                receiver: inner, ..
-            }),
-            false,
-        ) => base_mut(inner),
-        (base, _) => base,
+    fn inside(expr: &mut Expr) -> &mut Expr {
+        match bare_mut(expr) {
+            Expr::Field(syn::ExprField { base: inner, .. })
+            | Expr::Index(syn::ExprIndex { expr: inner, .. })
+            | Expr::Reference(syn::ExprReference { expr: inner, .. })
+            | Expr::Unary(syn::ExprUnary { expr: inner, .. }) => inner,
+            Expr::MethodCall(call) => &mut call.receiver,
+            other => other,
+        }
     }
+
+    let steps = Place::of(place).steps;
+    let outermost_first = steps.iter().rev();
+    bare_mut(outermost_first.fold(place, |place, step| match step {
+        Step::ReadOnly => inside(inside(place)),
+        _ => inside(place),
+    }))
 }
 
 /// The bases of the places of a head that is a [`Recipe`], in their order.

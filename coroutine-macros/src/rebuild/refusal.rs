@@ -111,7 +111,7 @@ fn verdict(lender: &Lender, is_lent: bool, is_held: bool) -> TokenStream {
             _ => code!(.is_reference(&#path).may_hold()),
         });
         is_short_lived = matches!(step, Some(Step::View(_)))
-            || (is_short_lived && matches!(step, Some(Step::Deref)));
+            || (is_short_lived && matches!(step, Some(Step::Deref | Step::ReadOnly)));
         if matches!(step, Some(Step::View(_) | Step::Index(_))) {
             verdict.extend(code!(.is_collection(&#path).required()));
         }
@@ -119,6 +119,7 @@ fn verdict(lender: &Lender, is_lent: bool, is_held: bool) -> TokenStream {
             None => break,
             Some(Step::Field(member)) => code!(#path.#member),
             Some(Step::Deref) => code!((*#path)),
+            Some(Step::ReadOnly) => path,
             Some(Step::Index(index)) => code!(#path[#index]),
             Some(Step::View(method)) => code!((*#path.#method())),
         };

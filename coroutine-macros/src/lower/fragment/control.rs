@@ -3,9 +3,10 @@
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Label};
 
+use super::moves::{self, Ending};
 use super::walk::Walker;
-use super::{Dest, Target, moves};
-use crate::ir::Event;
+use super::{Dest, Target};
+use crate::ir::{Event, Flow};
 
 impl Walker<'_, '_> {
     fn target(&mut self, label: Option<&Label>, is_loop: bool) -> Target {
@@ -42,16 +43,22 @@ impl Walker<'_, '_> {
             .push(Event::Labelled(target.exit, vec![Event::Repeat(pass)]));
     }
 
+    fn arm(&mut self, ending: Ending, walk: impl FnOnce(&mut Self)) -> Flow {
+        let mut flow = self.apart(walk);
+        ending.suspect(&mut flow);
+        flow
+    }
+
     pub fn control(&mut self, expr: &mut Expr) {
+        let sites = self.env.scopes.sites;
         match expr {
             Expr::If(branch) => {
                 self.visit_expr_mut(&mut branch.cond);
-                let may_end = moves::block_may_not_return(&branch.then_branch);
-                let then = self.suspecting(may_end, |walker| {
+                let then = self.arm(Ending::of_block(&branch.then_branch, sites), |walker| {
                     walker.visit_block_mut(&mut branch.then_branch)
                 });
                 let otherwise = branch.else_branch.as_mut().map(|(_, otherwise)| {
-                    self.suspecting(moves::may_not_return(otherwise), |walker| {
+                    self.arm(Ending::of(otherwise, sites), |walker| {
                         walker.visit_expr_mut(otherwise)
                     })
                 });
@@ -65,7 +72,7 @@ impl Walker<'_, '_> {
                     self.suspecting(takes, |walker| walker.scrutinee(&mut choice.expr, None));
                 self.flow.extend(head);
                 let walk_arm = |arm: &mut syn::Arm| {
-                    self.suspecting(moves::may_not_return(&arm.body), |walker| {
+                    self.arm(Ending::of(&arm.body, sites), |walker| {
                         walker.arm_pattern(&mut arm.pat);
                         walker.visit_expr_mut(&mut arm.body);
                     })

@@ -122,11 +122,12 @@ impl Env<'_> {
         direct
     }
 
+    fn leaves_a_defer(&self, depth: usize) -> bool {
+        (self.frames[depth..].iter()).any(|frame| matches!(frame, Frame::Deferred))
+    }
+
     fn check_may_leave(&mut self, depth: usize, span: Span, what: &str) {
-        if self.frames[depth..]
-            .iter()
-            .any(|frame| matches!(frame, Frame::Deferred))
-        {
+        if self.leaves_a_defer(depth) {
             self.errors.at(
                 span,
                 format!("{what} cannot leave a `defer!` block; use `if` to skip the rest of it"),
@@ -247,7 +248,8 @@ impl Walker<'_, '_> {
         let Expr::Try(question) = expr else { return };
         let span = question.question_token.span();
         self.visit_expr_mut(&mut question.expr);
-        if self.in_closure() {
+        // A macro may put it in a closure of its own. If not, leaving a `defer!` is a type error.
+        if self.in_closure() || (self.opaque.is_some() && self.env.leaves_a_defer(0)) {
             return;
         }
         if self.env.context.returns.keeps_question_mark() && self.env.route(Goal::Return).is_none()

@@ -3,21 +3,32 @@
 //! A pattern moves only in the arm that is taken, which may be one that leaves. And an arm that ends
 //! in a call may never return. A local cannot be moved from its slot, so these are not used in place.
 
-use syn::{Expr, Pat, Stmt};
+use syn::{Block, Expr, Pat, Stmt};
 
 use crate::ir::{Event, Flow};
 use crate::lower::shapes::is_constructor;
+use crate::resolve::{SiteId, Sites};
 use crate::syntax::macros::Known;
 use crate::syntax::patterns;
 use crate::syntax::place::{Place, bare};
 
+/// Standard methods, which return.
+const RETURNING: &str = "clear extend insert pop pop_back pop_front push push_back push_front \
+    push_str remove retain sort swap truncate";
+
 /// Says of each use in `flow` that it may hide a move.
 pub fn suspect(flow: &mut Flow) {
+    suspect_but(flow, &[]);
+}
+
+fn suspect_but(flow: &mut Flow, spared: &[SiteId]) {
     for event in flow {
         match event {
-            Event::Mention(mention) => mention.may_hide_a_move = true,
-            Event::Either(ways) => ways.iter_mut().for_each(suspect),
-            Event::Repeat(inner) | Event::Labelled(_, inner) => suspect(inner),
+            Event::Mention(it) => {
+                it.may_hide_a_move |= !it.site.is_some_and(|it| spared.contains(&it))
+            }
+            Event::Either(ways) => ways.iter_mut().for_each(|way| suspect_but(way, spared)),
+            Event::Repeat(inner) | Event::Labelled(_, inner) => suspect_but(inner, spared),
             Event::Jump(_) | Event::Return | Event::Panic => {}
         }
     }
@@ -29,16 +40,59 @@ pub fn takes_from(scrutinee: &Expr, pat: &Pat) -> bool {
         && patterns::bindings(pat).iter().any(|it| it.by_ref.is_none())
 }
 
-/// Whether `arm` ends in a function or a macro of the user's, as in `game_over(hero.name)`.
-pub fn may_not_return(arm: &Expr) -> bool {
-    match bare(arm) {
-        Expr::Call(call) => !is_constructor(&call.func),
-        Expr::Macro(call) => Known::of(&call.mac).is_none(),
-        Expr::Block(inner) => block_may_not_return(&inner.block),
-        _ => false,
-    }
+/// The calls of the user's in which an arm ends, as in `game_over(hero.name)` or `game.quit()`.
+#[derive(Default)]
+pub struct Ending {
+    may_not_return: bool,
+    /// Their receivers. Otherwise `if awake { brain.think() }` would keep `brain` from staying in place.
+    receivers: Vec<SiteId>,
 }
 
-pub fn block_may_not_return(arm: &syn::Block) -> bool {
-    matches!(arm.stmts.last(), Some(Stmt::Expr(last, _)) if may_not_return(last))
+impl Ending {
+    pub fn of(arm: &Expr, sites: &Sites) -> Self {
+        let mut ending = Self::default();
+        ending.add(arm, sites);
+        ending
+    }
+
+    pub fn of_block(arm: &Block, sites: &Sites) -> Self {
+        let mut ending = Self::default();
+        ending.add_block(arm, sites);
+        ending
+    }
+
+    /// `flow` is what the arm does, or a part of that.
+    pub fn suspect(&self, flow: &mut Flow) {
+        if self.may_not_return {
+            suspect_but(flow, &self.receivers);
+        }
+    }
+
+    fn add(&mut self, last: &Expr, sites: &Sites) {
+        match bare(last) {
+            Expr::Call(call) => self.may_not_return |= !is_constructor(&call.func),
+            Expr::Macro(call) => self.may_not_return |= Known::of(&call.mac).is_none(),
+            Expr::MethodCall(call) => {
+                self.may_not_return |= !RETURNING.split(' ').any(|name| call.method == name);
+                let receiver = Place::of(&call.receiver).and_then(|it| sites.get(it.root));
+                self.receivers.extend(receiver.map(|site| site.id));
+            }
+            Expr::Block(syn::ExprBlock { block, .. })
+            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => self.add_block(block, sites),
+            Expr::If(branch) => {
+                if let Some((_, otherwise)) = &branch.else_branch {
+                    self.add_block(&branch.then_branch, sites);
+                    self.add(otherwise, sites);
+                }
+            }
+            Expr::Match(choice) => choice.arms.iter().for_each(|it| self.add(&it.body, sites)),
+            _ => {}
+        }
+    }
+
+    fn add_block(&mut self, block: &Block, sites: &Sites) {
+        if let Some(Stmt::Expr(last, _)) = block.stmts.last() {
+            self.add(last, sites);
+        }
+    }
 }

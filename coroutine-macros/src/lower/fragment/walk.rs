@@ -7,8 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Lit, Pat, Stmt, UnOp};
 
 use super::{Env, Target, moves};
-use crate::ir::{Code, Event, Flow, Mention, Passing, Role, Usage};
-use crate::lower::shapes::is_constructor;
+use crate::ir::{Code, Event, Flow, Mention, Role, Usage};
 use crate::resolve::Position;
 use crate::syntax::patterns;
 use crate::syntax::place::{Operator, Place, Projection, bare, bare_mut, is_projection};
@@ -45,7 +44,6 @@ pub struct Walker<'r, 'a> {
     pub panics: bool,
     /// The unknown macro whose arguments are being walked.
     pub opaque: Option<String>,
-    passing: Passing,
     pub rewrites: Rewrites,
     pub unique: bool,
 }
@@ -61,7 +59,6 @@ impl<'r, 'a> Walker<'r, 'a> {
             is_polled: false,
             is_quoted: false,
             panics: false,
-            passing: Passing::Surely,
             opaque: None,
             rewrites: Rewrites::default(),
             unique: false,
@@ -107,11 +104,6 @@ impl<'r, 'a> Walker<'r, 'a> {
                 span: name.span(),
                 site: site.map(|site| site.id),
                 role,
-                passing: match usage {
-                    Usage::Read | Usage::Assign | Usage::Change => Passing::No,
-                    Usage::Take | Usage::Unknown => self.passing.min(Passing::Maybe),
-                    _ => self.passing,
-                },
                 indirect: site.is_some_and(|site| site.position == Position::Token),
                 may_hide_a_move: false,
             });
@@ -278,20 +270,8 @@ impl<'r, 'a> Walker<'r, 'a> {
     }
 }
 
-/// What `expr` does with the references among its operands.
-fn passing(expr: &Expr) -> Passing {
-    const KEEPERS: [&str; 6] = ["chain", "insert", "or", "push", "push_back", "unwrap_or"];
-    match expr {
-        Expr::Binary(_) | Expr::Unary(_) | Expr::Range(_) => Passing::No,
-        Expr::Call(call) if is_constructor(&call.func) => Passing::Surely,
-        Expr::MethodCall(call) if KEEPERS.iter().any(|it| call.method == it) => Passing::Surely,
-        Expr::Call(_) | Expr::MethodCall(_) | Expr::ForLoop(_) | Expr::Closure(_) => Passing::Maybe,
-        _ => Passing::Surely,
-    }
-}
-
-impl Walker<'_, '_> {
-    fn statement(&mut self, stmt: &mut Stmt) {
+impl VisitMut for Walker<'_, '_> {
+    fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
         let Stmt::Local(local) = stmt else {
             return visit_mut::visit_stmt_mut(self, stmt);
         };
@@ -309,7 +289,7 @@ impl Walker<'_, '_> {
         }
     }
 
-    fn expression(&mut self, expr: &mut Expr) {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if is_projection(expr) || matches!(bare(expr), Expr::Path(_)) {
             return self.place(expr, Usage::Move);
         }
@@ -402,23 +382,6 @@ impl Walker<'_, '_> {
             Expr::Verbatim(tokens) => self.generated(tokens.clone()),
             _ => self.control(expr),
         }
-    }
-}
-
-impl VisitMut for Walker<'_, '_> {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let outer = self.passing;
-        if !is_projection(expr) {
-            self.passing = outer.min(passing(expr));
-        }
-        self.expression(expr);
-        self.passing = outer;
-    }
-
-    fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
-        let outer = mem::replace(&mut self.passing, Passing::Surely);
-        self.statement(stmt);
-        self.passing = outer;
     }
 
     fn visit_item_mut(&mut self, item: &mut Item) {

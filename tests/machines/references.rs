@@ -1,0 +1,71 @@
+//! Reference parameters get one lifetime where they meet, and otherwise still match a trait.
+
+use coroutine_core::prelude::*;
+
+use crate::support::run;
+
+trait Herald {
+    fn joined(first: &str, second: &str) -> impl Generator<Yield = (), Return = String>;
+    fn paired(&self, first: &str, second: &str) -> impl Generator<Yield = (), Return = usize>;
+}
+
+impl Herald for () {
+    #[co::generator(yields = ())]
+    fn joined(first: &str, second: &str) -> String {
+        let line = [first, second].concat();
+        yield_!();
+        line
+    }
+
+    #[co::generator(yields = ())]
+    fn paired(&self, first: &str, second: &str) -> usize {
+        let (both, mut left, mut right) = ((first, second), "", "");
+        for _ in 0..2 {
+            (left, right) = both;
+        }
+        let mut titles = std::collections::BTreeMap::new();
+        titles.insert(first, second);
+        yield_!();
+        both.0.len() + left.len() + right.len() + titles.len()
+    }
+}
+
+#[test]
+fn an_implementation_keeps_the_signature_of_its_trait() {
+    assert_eq!(run(<()>::joined("a", "bc")).1, "abc");
+    assert_eq!(run(().paired("a", "bc")).1, 5);
+}
+
+struct Crier;
+
+impl Crier {
+    #[co::generator(yields = usize)]
+    fn sorted(&self, first: &str, second: &str, others: &[u8], more: &[u8]) {
+        let (short, long) = match first.len() < second.len() {
+            true => (first, second),
+            false => (second, first),
+        };
+        for &number in others.iter().chain(more) {
+            yield_!(number.into());
+        }
+        yield_!(short.len());
+        yield_!(long.len());
+    }
+}
+
+fn longer<'a>(first: &'a str, second: &'a str) -> &'a str {
+    std::cmp::max_by_key(first, second, |it| it.len())
+}
+
+#[co::generator(yields = ())]
+fn through_a_call(first: &str, second: &str) -> usize {
+    let line = longer(first, second);
+    yield_!();
+    line.len()
+}
+
+#[test]
+fn references_meet_in_a_held_local() {
+    assert_eq!(run(Crier.sorted("ab", "c", &[7], &[8])).0, [7, 8, 1, 2]);
+    assert_eq!(run(through_a_call("a", "bc")).1, 2);
+}
