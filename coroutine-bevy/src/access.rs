@@ -87,11 +87,11 @@ pub(crate) fn install(world: &mut World, id: LaneId, mut scheduler: Scheduler<Wo
 /// Lends the scheduler itself, for handles, the inspector, snapshots and saves.
 ///
 /// Returns `None`, without calling `work`, during its drain, inside another `with_scheduler`, or if
-/// the app has no [`CoroutinePlugin`](crate::CoroutinePlugin). A coroutine has its `cx` instead, and
-/// [`after_drain`].
+/// the app has no [`CoroutinePlugin`](crate::CoroutinePlugin). Its own coroutines have their `cx`
+/// instead, and [`after_drain`].
 ///
 /// Calls that `work` makes through the world, such as `spawn_coroutine`, reach the scheduler once
-/// it returns. Leave the frames, steps and drains, and the owner check, to the plugin.
+/// it returns. Leave the frames, steps, drains, hooks and owner check to the plugin.
 /// A handler set with `on_fault` takes the place of Bevy's.
 ///
 /// ```
@@ -127,10 +127,11 @@ pub fn with_lane<L: SystemSet, R>(
 }
 
 /// Lends the scheduler that is being drained to `work`, as soon as that drain has ended. So a script
-/// can ask for a checkpoint, which finds it at its next yield.
+/// can ask for a checkpoint, which finds it at its next yield. A [lane](crate::LanePlugin)'s whole
+/// step counts as one drain.
 ///
-/// Inside [`with_scheduler`] or [`with_lane`], `work` gets that scheduler when the call ends.
-/// Anywhere else it runs at once, on the main one.
+/// Outside a drain it runs at once, on the main scheduler. The exception is inside [`with_scheduler`]
+/// or [`with_lane`], where `work` gets that scheduler when the call ends.
 ///
 /// # Panics
 ///

@@ -17,8 +17,14 @@ use crate::plugin::{self, clock};
 /// that stops its clock too. So a lane can be paused, or rolled back, while the main scheduler goes on.
 ///
 /// [`spawn_coroutine_in`](crate::CoroutinesExt::spawn_coroutine_in) and [`with_lane`](crate::with_lane)
-/// reach it, and all else works as in the main scheduler. Its coroutines begin at `FixedStep`. Each
-/// step counts as a frame too, and visits the four points.
+/// reach it. Its coroutines begin at `FixedStep`, and each step counts as a frame too and visits the
+/// four points. It differs from the main scheduler in these ways:
+///
+/// - It has one clock, so `unscaled_seconds` follows the schedule's `Time` too.
+/// - `world.spawn_coroutine` and [`Script::new`](crate::Script::new) in its scripts still mean the main
+///   scheduler. `cx.spawn` stays in the lane.
+/// - `cx.set_time_scale` sets the speed of `Time<Virtual>`, which reaches the lane only if its
+///   schedule's `Time` follows that. A `restore` of the lane leaves the speed alone.
 ///
 /// ```
 /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};

@@ -1,7 +1,7 @@
 //! System parameters inside a script.
 
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::{SystemParam, SystemParamItem, SystemState};
@@ -90,18 +90,25 @@ impl_params_fn!(
 
 /// A `SystemState` for each tuple of parameters. One that is in use has been taken out.
 #[derive(Resource, Default)]
-struct States(HashMap<TypeId, Box<dyn Any + Send + Sync>>);
+struct States(BTreeMap<TypeId, Option<Box<dyn Any + Send + Sync>>>);
+
+fn cached(world: &mut World, key: TypeId) -> &mut Option<Box<dyn Any + Send + Sync>> {
+    let states = world.resource_mut::<States>().into_inner();
+    states.0.entry(key).or_default()
+}
 
 impl WorldParamsExt for World {
     fn with_params<P: SystemParam + 'static, R>(&mut self, work: impl ParamsFn<P, R>) -> Result<R> {
+        if !self.contains_resource::<States>() {
+            self.init_resource::<States>();
+        }
         let key = TypeId::of::<P>();
-        let cached = self.get_resource_or_init::<States>().0.remove(&key);
-        let cached = cached.and_then(|state| state.downcast().ok());
-        let mut state = cached.unwrap_or_else(|| Box::new(SystemState::<P>::new(self)));
+        let state = cached(self, key).take().and_then(|it| it.downcast().ok());
+        let mut state = state.unwrap_or_else(|| Box::new(SystemState::<P>::new(self)));
         state.meta_mut().set_last_run(self.last_change_tick());
         let result = state.get_mut(self).map(|params| work.call(params));
         state.apply(self);
-        self.get_resource_or_init::<States>().0.insert(key, state);
+        *cached(self, key) = Some(state);
         Ok(result?)
     }
 }

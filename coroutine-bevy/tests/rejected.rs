@@ -34,6 +34,21 @@ mod mistakes {
         commands.entity(me).despawn();
         world.flush();
     }
+
+    #[derive(Resource)]
+    struct Gold(u32);
+
+    #[co::coroutine]
+    fn count(gold: Res<Gold>) -> u32 { // error
+        yield_!(1.0);
+        gold.0
+    }
+
+    #[co::coroutine]
+    fn greet(name: Single<&Name>) -> usize { // error
+        yield_!(1.0);
+        name.len()
+    }
 }
 
 #[test]

@@ -115,8 +115,13 @@ impl<E: EntityEvent + Clone> Source for Target<E> {
     type Item = E;
 
     fn open(self, world: &mut World, deliver: impl Fn(&E) + Send + Sync + 'static) -> Tap {
-        if !world.entities().contains_spawned(self.0) {
-            return Tap::Closed;
+        let exists = |world: &World| world.entities().contains_spawned(self.0);
+        if !exists(world) {
+            // The script may have spawned it by a command.
+            world.flush();
+            if !exists(world) {
+                return Tap::Closed;
+            }
         }
         let observer = Observer::new(move |event: On<E>| deliver(event.event()));
         Tap::Observer(world.spawn(observer.with_entity(self.0)).id())

@@ -143,3 +143,21 @@ fn the_inspector_shows_entities_and_message_types_by_name() {
     app.world_mut().entity_mut(entity).remove::<Name>();
     assert!(!lines(&mut app)[1].contains("goblin"));
 }
+
+#[test]
+fn a_script_listens_to_an_entity_that_it_has_just_spawned_by_a_command() {
+    #[co::coroutine]
+    fn summon(#[world] world: &mut World) {
+        let imp = world.commands().spawn(Name::new("imp")).id();
+        yield_!(hits(imp));
+    }
+
+    let mut app = app();
+    let world = app.add_message::<Score>().world_mut();
+    world.spawn_coroutine(summon());
+    world.spawn_coroutine(next_frame(|world| {
+        let imp = world.with_params(|imp: Single<Entity, With<Name>>| *imp);
+        send(world, imp.unwrap(), 1);
+    }));
+    assert_eq!([(); 3].map(|()| app.frame()).concat(), ["hits [1]"]);
+}

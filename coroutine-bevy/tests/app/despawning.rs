@@ -149,3 +149,13 @@ fn small_owner_ids_are_the_games_own() {
         assert_eq!(app.frame(), ["a ends"]);
     }
 }
+
+#[test]
+fn a_despawn_is_heard_of_an_owner_that_a_later_command_spawned() {
+    let mut app = app();
+    let entity = app.world_mut().commands().spawn_empty().id();
+    (app.world_mut()).spawn_coroutine_with(owned_by(entity), sleeper("a"));
+    assert_eq!(app.frame(), NOTHING);
+    app.world_mut().despawn(entity);
+    assert_eq!(app.frame(), ["a ends"]);
+}

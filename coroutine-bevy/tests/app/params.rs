@@ -237,3 +237,34 @@ fn a_closure_that_panics_ends_its_script_alone_and_its_commands_are_dropped() {
     assert_eq!(app.world_mut().with_params(healths).unwrap(), [1]);
     assert_eq!(take_errors().len(), 1);
 }
+
+#[test]
+fn a_derived_parameter_and_an_optional_one() {
+    #[derive(bevy_ecs::system::SystemParam)]
+    struct Party<'w, 's> {
+        healths: Query<'w, 's, &'static mut Health>,
+        gold: ResMut<'w, Gold>,
+    }
+
+    #[co::coroutine]
+    fn inn(#[world] world: &mut World, price: u32) -> Result {
+        let rest = |mut party: Party, player: Option<Single<&Player>>| {
+            party.gold.0 -= price;
+            party.healths.iter_mut().for_each(|mut it| it.0 += 1);
+            (party.gold.0, player.is_some())
+        };
+        let (gold, has_player) = world.with_params(rest)?;
+        log(world, format!("{gold} {has_player}"));
+        Ok(())
+    }
+
+    let mut app = app();
+    let guest = app
+        .insert_resource(Gold(9))
+        .world_mut()
+        .spawn(Health(1))
+        .id();
+    app.world_mut().spawn_coroutine(inn(2));
+    assert_eq!(app.frame(), ["7 false"]);
+    assert_eq!(app.world().get::<Health>(guest).unwrap().0, 2);
+}
