@@ -62,12 +62,18 @@ impl Clock {
 
     #[inline(always)]
     pub(crate) fn of(point: ResumePoint, unit: Unit) -> Self {
+        Self::all_of(point)[unit as usize]
+    }
+
+    /// By unit.
+    #[inline(always)]
+    pub(crate) fn all_of(point: ResumePoint) -> &'static [Self; 3] {
         const BY_FRAME: [Clock; 3] = [Clock::Frames, Clock::FrameTime, Clock::Unscaled];
         const BY_STEP: [Clock; 3] = [Clock::Steps, Clock::StepTime, Clock::Unscaled];
         // By the discriminants of the points.
         const CLOCKS: &[[Clock; 3]; 4] = &[BY_FRAME, BY_FRAME, BY_STEP, BY_FRAME];
 
-        CLOCKS[point as usize][unit as usize]
+        &CLOCKS[point as usize]
     }
 }
 

@@ -50,11 +50,12 @@ impl Head {
     /// No wait has it.
     pub(crate) const NONE: Self = Self(u16::MAX);
 
-    /// That of a wait with no point of its own.
-    #[inline(always)]
-    pub(crate) const fn of(kind: WaitKind) -> Self {
-        Self(kind as u16)
-    }
+    // Those of waits with no point of their own.
+    pub(crate) const NEXT_TICK: Self = Self(WaitKind::NextTick as u16);
+    pub(crate) const TICKS: Self = Self(WaitKind::Ticks as u16);
+    pub(crate) const SCALED: Self = Self(WaitKind::Scaled as u16);
+    pub(crate) const POLL_AGAIN: Self = Self(WaitKind::PollAgain as u16);
+    pub(crate) const PARTS_AGAIN: Self = Self(WaitKind::PartsAgain as u16);
 }
 
 impl From<Wait> for Fields {

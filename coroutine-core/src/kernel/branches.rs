@@ -224,8 +224,8 @@ impl Kernel {
         wait: Wait,
     ) -> NonZeroU32 {
         let child = cursor.first.plus(part as u32);
-        let polls_again = wait.head() == Head::of(WaitKind::PollAgain);
-        if (polls_again || wait.head() == Head::of(WaitKind::NextTick))
+        let polls_again = wait.head() == Head::POLL_AGAIN;
+        if (polls_again || wait.head() == Head::NEXT_TICK)
             && had == 1
             && let Some(leaf) = self.nodes.get_mut(child)
             && leaf.state == State::Polls

@@ -1,4 +1,4 @@
-//! The order of one drain, and the turn of one task.
+//! The order of one drain.
 //!
 //! Opening a drain fixes who is due. It then merges three sorted sources by order: the point's tick
 //! queue, its poll queue, and the *due list* of what has left its ready list and its timer wheels.
@@ -7,16 +7,17 @@
 use alloc::vec::Vec;
 
 use super::Kernel;
+use super::current::Current;
 use super::due::{self, Due};
 use super::goal::Goal;
-use super::nodes::{NodeId, Nodes, SolePart};
+use super::nodes::NodeId;
 use super::tasks::TaskId;
 use super::waits::{Cadence, Location, Who, tracker};
 use crate::base::clock::{Clock, Unit};
 use crate::base::id::{MachineId, PoolId};
 use crate::base::point::ResumePoint;
 use crate::base::slab::{self, Id, NONE};
-use crate::base::wait::{Head, Wait, WaitKind};
+use crate::base::wait::{Head, Wait};
 use crate::queues::{Entry, Order, Waiter};
 
 /// Orders are given out afresh from here, which leaves a drain more than it can use.
@@ -25,127 +26,25 @@ pub(super) const RENUMBER_AT: Order = 1 << 31;
 /// How many turns pass while a machine comes from memory.
 const LOOK_AHEAD: usize = 6;
 
+/// Where the turns of a batch come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    Due,
+    Ticks,
+    Polls,
+}
+
+#[derive(Default)]
 pub(super) struct Drain {
     /// False for the drains of an extra frame, which have only a due list.
-    is_open: bool,
+    pub(super) is_open: bool,
     due: Vec<Due>,
     next_due: usize,
     merging: Vec<Due>,
     /// The timers that are expiring.
     expired: Vec<Waiter>,
-    /// The source of the batch: a queue, or else the due list.
-    source: Option<Cadence>,
     /// The latest order that the batch may take.
     limit: Order,
-}
-
-impl Drain {
-    pub(super) fn new() -> Self {
-        Self {
-            is_open: false,
-            due: Vec::new(),
-            next_due: 0,
-            merging: Vec::new(),
-            expired: Vec::new(),
-            source: None,
-            limit: 0,
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn is_open(&self) -> bool {
-        self.is_open
-    }
-}
-
-/// The task that is running or cleaning up.
-pub(super) struct Current {
-    task: TaskId,
-    /// The home point, outside a drain or a `start`.
-    pub(super) point: ResumePoint,
-    /// The low bits of the tick of `point`, in a drain.
-    pub(super) tick: u32,
-    /// See [`branches`](super::branches). `NONE` while it has no nodes.
-    pub(super) node: NodeId,
-    /// The branch of the combinator that suspended last in this turn.
-    pub(super) suspended: NodeId,
-    /// The leaf that the turn came from, until a combinator takes it, if it is a sole part.
-    pub(super) sole_part: SolePart,
-    pub(super) sole_leaf: NodeId,
-    pub(super) in_race: bool,
-    /// The wait with which it stays where it is in its queue, if it came from one.
-    stays: Head,
-    /// The same, unless the scheduler has work to do before the next turn.
-    runs_on: Head,
-}
-
-impl Current {
-    #[inline(always)]
-    pub(super) fn new(point: ResumePoint) -> Self {
-        Self {
-            task: TaskId::new(NONE),
-            point,
-            tick: 0,
-            node: NodeId::NONE,
-            suspended: NodeId::NONE,
-            sole_part: SolePart::NONE,
-            sole_leaf: NodeId::NONE,
-            in_race: false,
-            stays: Head::NONE,
-            runs_on: Head::NONE,
-        }
-    }
-
-    /// The scheduler has work to do before the next turn.
-    #[inline(always)]
-    pub(super) fn end_run(&mut self) {
-        self.runs_on = Head::NONE;
-    }
-
-    /// The wait that it came from has left its queue.
-    #[inline]
-    pub(super) fn lose_wait(&mut self) {
-        self.sole_part = SolePart::NONE;
-        self.stay_with(Head::NONE);
-    }
-
-    #[inline(always)]
-    fn stay_with(&mut self, wait: Head) {
-        (self.stays, self.runs_on) = (wait, wait);
-    }
-
-    /// Begins the turn of an entry of the poll queue, unless its task has had that for another leaf.
-    #[inline(always)]
-    fn enter_poll(&mut self, waiter: Waiter, nodes: &Nodes) -> Option<()> {
-        match Who::of(waiter) {
-            Who::Task(task) => {
-                (self.task, self.node, self.sole_part) = (task, NodeId::NONE, SolePart::NONE);
-                self.stay_with(Head::of(WaitKind::PollAgain));
-            }
-            Who::Leaf(leaf) if nodes[leaf].made == self.tick => return None,
-            Who::Leaf(leaf) => {
-                (self.node, self.sole_part) = nodes.root_and_sole_part(leaf);
-                (self.task, self.sole_leaf) = (nodes[leaf].task, leaf);
-                self.stay_with(Head::of(WaitKind::PartsAgain));
-            }
-        }
-        Some(())
-    }
-
-    /// Begins the turn of an entry of the tick queue. Most will stay, so it gets its next order now.
-    #[inline(always)]
-    fn enter_tick(&mut self, entry: &mut Entry, next_order: &mut Order) {
-        (entry.order, self.task) = (*next_order, TaskId::new(entry.waiter.0));
-        *next_order += 1;
-    }
-
-    /// Whether `wait` is `head`. A coroutine written by hand may return a combinator's wait in a later
-    /// turn, when it means nothing.
-    #[inline(always)]
-    fn has_yielded(&self, wait: Wait, head: Head) -> bool {
-        wait.head() == head
-            && (head != Head::of(WaitKind::PartsAgain) || self.suspended == self.node)
-    }
 }
 
 impl Kernel {
@@ -157,12 +56,6 @@ impl Kernel {
     #[inline(always)]
     pub(super) fn is_current(&self, task: TaskId) -> bool {
         self.current.task == task
-    }
-
-    /// The running task, or an id that no table has anything for.
-    #[inline(always)]
-    pub(super) fn current_or_nobody(&self) -> TaskId {
-        self.current.task
     }
 
     #[inline(always)]
@@ -205,7 +98,8 @@ impl Kernel {
         if self.next_order >= RENUMBER_AT {
             self.renumber();
         }
-        (self.current.point, self.current.tick) = (point, self.tick(point));
+        self.current = Current::new(point);
+        self.current.tick = self.tick(point);
     }
 
     fn collect_timers(&mut self, point: ResumePoint, unit: Unit) {
@@ -215,39 +109,36 @@ impl Kernel {
             |waiter| _ = slab::push(&mut expired, waiter, load),
             tracker(&mut self.tasks, &mut self.nodes),
         );
-        for (index, &waiter) in expired.iter().enumerate() {
-            if let Some(Who::Task(later)) =
-                expired.get(index + 2 * LOOK_AHEAD).copied().map(Who::of)
-            {
-                self.tasks.prefetch(later);
-            }
-            match Who::of(waiter) {
-                Who::Task(task) => {
-                    self.tasks[task].location = Location::DueTimer;
-                    self.push_due(task);
-                }
-                Who::Leaf(leaf) => self.refile_as(leaf, Goal::Tick),
-            }
-        }
+        self.collect(&expired, Location::DueTimer, |kernel, leaf| {
+            kernel.refile_as(leaf, Goal::Tick);
+        });
         expired.clear();
         self.drain.expired = expired;
     }
 
     fn collect_ready(&mut self, point: ResumePoint) {
         let mut ready = core::mem::take(self.queues.ready_mut(point));
-        for waiter in ready.drain() {
+        self.collect(ready.waiters(), Location::DueFirst, |kernel, leaf| {
+            kernel.mark_due(leaf);
+            kernel.push_due(kernel.nodes[leaf].task);
+        });
+        ready.clear();
+        *self.queues.ready_mut(point) = ready;
+    }
+
+    /// Puts the tasks among `waiters` on the due list, and hands over the leaves.
+    fn collect(&mut self, waiters: &[Waiter], due: Location, leaf: fn(&mut Self, NodeId)) {
+        let load = self.tasks.peak();
+        for &waiter in waiters {
             match Who::of(waiter) {
                 Who::Task(task) => {
-                    self.tasks[task].location = Location::DueFirst;
-                    self.push_due(task);
+                    let row = &mut self.tasks[task];
+                    row.location = due;
+                    slab::push(&mut self.drain.due, Due::new(row.order, task), load);
                 }
-                Who::Leaf(leaf) => {
-                    self.mark_due(leaf);
-                    self.push_due(self.nodes[leaf].task);
-                }
+                Who::Leaf(node) => leaf(self, node),
             }
         }
-        *self.queues.ready_mut(point) = ready;
     }
 
     #[inline(always)]
@@ -273,43 +164,56 @@ impl Kernel {
         }
         self.drain.due.clear();
         (self.drain.is_open, self.drain.next_due) = (false, 0);
-        (self.drain.source, self.drain.limit) = (None, 0);
-        self.current.point = self.time.home;
+        self.current = Current::new(self.time.home);
     }
 
-    /// Begins the turn of whoever is next in the drain.
+    /// Chooses the source with the earliest order, unless all are spent.
+    #[inline]
+    pub(crate) fn begin_batch(&mut self) -> Option<Source> {
+        self.current.end_turn();
+        let mut head =
+            |cadence| (self.queues.front(cadence).peek()).map_or(Order::MAX, |entry| entry.order);
+        let (ticks, polls) = (head(Cadence::Ticks), head(Cadence::Polls));
+        let drain = &mut self.drain;
+        let due = (drain.due.get(drain.next_due)).map_or(Order::MAX, |due| due.order());
+        let source;
+        (source, drain.limit) = if due <= ticks.min(polls) {
+            (Source::Due, ticks.min(polls))
+        } else if polls <= ticks {
+            // A task that is on the due list too has its turn from there.
+            (Source::Polls, (due - 1).min(ticks))
+        } else {
+            (Source::Ticks, due.min(polls))
+        };
+        (due.min(ticks).min(polls) != Order::MAX).then_some(source)
+    }
+
+    /// Begins the next turn of the batch. The one before has ended, or [runs on](Self::runs_on).
     #[inline(always)]
-    pub(crate) fn next_turn(&mut self) -> Option<MachineId> {
+    pub(crate) fn next_turn(&mut self, source: Source) -> Option<MachineId> {
         loop {
-            let limit = self.drain.limit;
-            let turn = if let Some(cadence) = self.drain.source {
-                let (current, nodes) = (&mut self.current, &self.nodes);
-                let turn = self.queues.front(cadence).next_if(|entry| {
+            let (limit, current) = (self.drain.limit, &mut self.current);
+            let turn = match source {
+                Source::Due => {
+                    let due = *self.drain.due.get(self.drain.next_due)?;
+                    (due.order() <= limit).then(|| self.drain.next_due += 1)?;
+                    self.turn_of_due(due.task())
+                }
+                Source::Ticks => self.queues.front(Cadence::Ticks).next_if(|entry| {
                     (entry.order <= limit).then(|| {
-                        match cadence {
-                            _ if entry.is_gap() => return None,
-                            Cadence::Polls => current.enter_poll(entry.waiter, nodes)?,
-                            Cadence::Ticks => {
-                                current.enter_tick(entry, &mut self.next_order);
-                                current.stay_with(Head::of(WaitKind::NextTick));
-                            }
-                        }
+                        (!entry.is_gap())
+                            .then(|| current.enter_tick(entry, &mut self.next_order))?;
+                        current.stay_with(Head::NEXT_TICK);
                         Some(entry.machine)
                     })
-                });
-                let Some(turn) = turn else {
-                    self.begin_batch()?;
-                    continue;
-                };
-                turn
-            } else {
-                let due = self.drain.due.get(self.drain.next_due);
-                let Some(&due) = due.filter(|due| due.order() <= limit) else {
-                    self.begin_batch()?;
-                    continue;
-                };
-                self.drain.next_due += 1;
-                self.turn_of_due(due.task())
+                })?,
+                Source::Polls => self.queues.front(Cadence::Polls).next_if(|entry| {
+                    (entry.order <= limit).then(|| {
+                        (!entry.is_gap())
+                            .then(|| current.enter_poll(entry.waiter, &self.nodes))??;
+                        Some(entry.machine)
+                    })
+                })?,
             };
             if turn.is_some() {
                 return turn;
@@ -317,36 +221,15 @@ impl Kernel {
         }
     }
 
-    /// Chooses the source with the earliest order, unless all are spent.
-    #[inline]
-    fn begin_batch(&mut self) -> Option<()> {
-        let mut head =
-            |cadence| (self.queues.front(cadence).peek()).map_or(Order::MAX, |entry| entry.order);
-        let (ticks, polls) = (head(Cadence::Ticks), head(Cadence::Polls));
-        let drain = &mut self.drain;
-        let due = (drain.due.get(drain.next_due)).map_or(Order::MAX, |due| due.order());
-        (drain.source, drain.limit) = if due <= ticks.min(polls) {
-            (None, ticks.min(polls))
-        } else if polls <= ticks {
-            // A task that is on the due list too has its turn from there.
-            (Some(Cadence::Polls), (due - 1).min(ticks))
-        } else {
-            (Some(Cadence::Ticks), due.min(polls))
-        };
-        (due.min(ticks).min(polls) != Order::MAX).then_some(())
-    }
-
     /// It may have had its turn or been cancelled or paused since, and its row may have a new tenant.
     #[inline(always)]
     fn turn_of_due(&mut self, task: TaskId) -> Option<MachineId> {
-        if !matches!(
-            self.tasks[task].location,
-            Location::DueFirst | Location::DueTimer
-        ) {
+        let machine = self.machine(task);
+        if !self.tasks[task].location.is_due() {
             self.current.node = self.root_of(task).filter(|&root| self.has_due_leaf(root))?;
         }
         self.current.task = task;
-        Some(self.machine(task))
+        Some(machine)
     }
 
     /// Begins the first turn of a task that has just been admitted, unless it is paused.
@@ -365,81 +248,111 @@ impl Kernel {
         self.current.task = task;
     }
 
-    /// Ends the running task's turn and begins the next in one step, if it has yielded the wait that
-    /// it came from, the batch goes on, and the next machine is in `pool`, or in any for `None`.
+    /// Whether the running task has yielded the wait that it came from, and has left no other work.
+    /// Then its turn needs no ending.
+    #[inline(always)]
+    pub(crate) fn runs_on(&self, wait: Wait) -> bool {
+        self.current.runs_on(wait.head())
+    }
+
+    /// Begins the next turn of the batch and gives its slot, if this one [runs on](Self::runs_on),
+    /// and that has the same kind of wait and a machine in `pool`. `prefetch` gets a later slot.
+    ///
+    /// Each kind has an arm, so that a script's loop keeps only those that the script can yield.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn run_on(&mut self, wait: Wait, pool: Option<PoolId>) -> Option<MachineId> {
-        let (current, limit) = (&mut self.current, self.drain.limit);
-        let accepts = |entry: &Entry| {
-            pool.map_or(!entry.is_gap(), |pool| entry.machine.pool == pool) && entry.order <= limit
+    pub(crate) fn next_in_run(
+        &mut self,
+        wait: Wait,
+        pool: PoolId,
+        prefetch: impl FnOnce(u32),
+    ) -> Option<u32> {
+        let (current, nodes, limit) = (&mut self.current, &self.nodes, self.drain.limit);
+        let slot_of = |entry: &Entry| {
+            (entry.machine.pool == pool && entry.order <= limit).then_some(entry.machine.slot)
         };
-        if !current.has_yielded(wait, current.runs_on) {
-            None
-        } else if wait.head() == Head::of(WaitKind::NextTick) {
-            self.queues.front(Cadence::Ticks).next_if(|entry| {
-                accepts(entry).then(|| current.enter_tick(entry, &mut self.next_order))?;
-                Some(entry.machine)
-            })
-        } else {
-            if pool.is_none() {
-                self.queues.front(Cadence::Polls).skip_gaps();
+        match wait.head() {
+            Head::NEXT_TICK if current.runs_on(Head::NEXT_TICK) => {
+                self.queues.front(Cadence::Ticks).next_if(|entry| {
+                    let slot = slot_of(entry)?;
+                    current.enter_tick(entry, &mut self.next_order);
+                    Some(slot)
+                })
             }
-            self.queues.front(Cadence::Polls).next_if(|entry| {
-                match accepts(entry).then_some(Who::of(entry.waiter))? {
-                    // The rest is as it was for the turn before.
-                    Who::Task(task) if wait.head() == Head::of(WaitKind::PollAgain) => {
-                        current.task = task
-                    }
-                    _ => current.enter_poll(entry.waiter, &self.nodes)?,
+            Head::POLL_AGAIN if current.runs_on(Head::POLL_AGAIN) => {
+                let polls = self.queues.front(Cadence::Polls);
+                if let Some(later) = polls.ahead(LOOK_AHEAD) {
+                    prefetch(later.machine.slot);
                 }
-                Some(entry.machine)
-            })
+                polls.next_if(|entry| {
+                    let slot = slot_of(entry)?;
+                    current.task = Who::of(entry.waiter).task()?;
+                    Some(slot)
+                })
+            }
+            Head::PARTS_AGAIN if current.runs_on(Head::PARTS_AGAIN) => {
+                let polls = self.queues.front(Cadence::Polls);
+                if let Some(later) = polls.ahead(LOOK_AHEAD) {
+                    prefetch(later.machine.slot);
+                    Who::of(later.waiter)
+                        .leaf()
+                        .inspect(|&leaf| nodes.prefetch(leaf));
+                }
+                polls.next_if(|entry| {
+                    let slot = slot_of(entry)?;
+                    current.enter_leaf(Who::of(entry.waiter).leaf()?, nodes)?;
+                    Some(slot)
+                })
+            }
+            _ => None,
         }
     }
 
-    /// The machine of a turn that will soon come, if `wait` goes on with a batch of polls.
+    /// The machine of a turn that will soon come from `source`, unless those lie in order.
     #[inline(always)]
-    pub(crate) fn upcoming_poll(&mut self, wait: Wait) -> Option<MachineId> {
-        if wait.head() == Head::of(WaitKind::NextTick) {
-            return None;
+    pub(crate) fn upcoming(&mut self, source: Source) -> Option<MachineId> {
+        match source {
+            Source::Ticks => None,
+            Source::Polls => Some(self.queues.front(Cadence::Polls).ahead(LOOK_AHEAD)?.machine),
+            Source::Due => {
+                let due = self.drain.due.get(self.drain.next_due + LOOK_AHEAD)?;
+                Some(self.machine(due.task()))
+            }
         }
-        let entry = *self.queues.front(Cadence::Polls).ahead(LOOK_AHEAD)?;
-        if let Who::Leaf(leaf) = Who::of(entry.waiter) {
-            self.nodes.prefetch(leaf);
-        }
-        Some(entry.machine)
-    }
-
-    /// The machine of a turn that will soon come from the due list.
-    #[inline(always)]
-    pub(crate) fn upcoming_due(&self) -> Option<MachineId> {
-        let due = self.drain.due.get(self.drain.next_due + LOOK_AHEAD)?;
-        Some(self.machine(due.task()))
     }
 
     /// Ends the turn of the running task, which has yielded `wait`.
     #[inline(always)]
-    pub(crate) fn suspend(&mut self, mut wait: Wait) {
+    pub(crate) fn suspend(&mut self, wait: Wait) {
+        // From a timer or a spawn to a timer is common enough to earn a short way.
+        let is_filed = match wait.head() {
+            Head::SCALED => self.sleep_again(Unit::Scaled, wait.fields().value),
+            Head::TICKS => self.sleep_again(Unit::Ticks, wait.fields().value),
+            _ => false,
+        };
+        if !is_filed {
+            self.file_wait(wait);
+        }
+        self.end_turn();
+    }
+
+    #[inline(never)]
+    fn file_wait(&mut self, mut wait: Wait) {
         if wait.fields().point == Some(self.current.point) {
             wait = wait.at_chosen(None);
         }
-        if !self.current.has_yielded(wait, self.current.stays) {
+        if !self.current.stays(wait) {
             self.replace_wait(self.current.task, wait);
-        } else if wait.head() == Head::of(WaitKind::NextTick) {
+        } else if wait.head() == Head::NEXT_TICK {
             // What it has spawned comes before it.
             let order = self.take_order();
             self.queues.front(Cadence::Ticks).reorder_current(order);
         }
-        self.end_turn();
     }
 
     #[inline(always)]
     pub(crate) fn end_turn(&mut self) {
         self.asides.clear();
-        self.current = Current {
-            tick: self.current.tick,
-            ..Current::new(self.current.point)
-        };
+        self.current.end_turn();
     }
 
     /// Replaces each order by its rank. Two thousand million waits pass between calls.

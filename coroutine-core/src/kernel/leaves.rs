@@ -118,7 +118,9 @@ impl Kernel {
             }
             Goal::Timer(unit) => match self.clocks.when(task, Clock::of(point, unit), value) {
                 Some(deadline) if value != NEVER => {
-                    self.push_timer(who, point, unit, deadline);
+                    let now = self.time.read(Clock::of(point, unit));
+                    let position = self.push_timer(who, point, unit, now, deadline);
+                    self.nodes[node].set_position(position);
                     State::Timers
                 }
                 _ => State::Unfiled,

@@ -21,7 +21,7 @@
 //! | `waits` | Files a task's wait in a queue, and takes it out. |
 //! | `nodes`, `leaves` | The general form of a wait, and its filing. |
 //! | `branches`, `asides` | A combinator's way through its nodes. |
-//! | `drain`, `due` | Whose turn is next. |
+//! | `drain`, `due`, `current` | Whose turn is next, and the turn under way. |
 //! | `owners`, `family`, `rates` | The two trees, and the pauses and scales that flow down them. |
 //! | `skip` | The extra frames of a fast-forward. |
 //! | `image` | The logical form of all this, out and in. |
@@ -30,6 +30,7 @@ mod asides;
 mod branches;
 #[cfg(feature = "__testing")]
 mod check;
+mod current;
 mod drain;
 mod due;
 mod family;
@@ -47,7 +48,9 @@ use alloc::vec::Vec;
 
 use self::asides::Asides;
 pub(crate) use self::branches::BranchCursor;
-use self::drain::{Current, Drain};
+use self::current::Current;
+use self::drain::Drain;
+pub(crate) use self::drain::Source;
 use self::family::Families;
 use self::nodes::Nodes;
 use self::owners::Owners;
@@ -89,7 +92,7 @@ impl Kernel {
             queues: Queues::new(),
             nodes: Nodes::default(),
             next_order: 0,
-            drain: Drain::new(),
+            drain: Drain::default(),
             current: Current::new(home),
             asides: Asides::default(),
             scratch: Vec::new(),

@@ -161,7 +161,7 @@ impl Kernel {
 
     #[inline(always)]
     pub(crate) fn current_owner(&self) -> Option<Owner> {
-        self.owner_of(self.current_or_nobody())
+        self.owner_of(self.current.task)
     }
 
     pub(crate) fn owner(&self, owner: Owner) -> OwnerImage {

@@ -86,7 +86,13 @@ impl Kernel {
     /// The running task's own clock for waits that come back at `point`.
     #[inline(always)]
     pub(crate) fn reading(&self, point: ResumePoint, unit: Unit) -> u64 {
-        self.own_reading(self.current_or_nobody(), Clock::of(point, unit))
+        self.own_reading(self.current.task, Clock::of(point, unit))
+    }
+
+    /// The same for the point that it is running at.
+    #[inline(always)]
+    pub(crate) fn reading_here(&self, unit: Unit) -> u64 {
+        self.own_reading(self.current.task, self.current.clock(unit))
     }
 
     /// The length of this tick for the running task, in nanoseconds.
@@ -96,7 +102,7 @@ impl Kernel {
             ResumePoint::FixedStep => self.time.step_delta,
             _ => self.time.delta,
         };
-        let task = self.current_or_nobody();
+        let task = self.current.task;
         match self.clocks.get(task) {
             None => nanos,
             Some(_) if self.families.status(task).skipping => self.time.fixed_step,

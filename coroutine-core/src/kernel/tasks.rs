@@ -9,7 +9,6 @@ use super::waits::Location;
 use crate::base::id::{Ended, MachineId, Owner, PoolId, TaskHandle};
 use crate::base::index::{self, Keyed};
 use crate::base::point::ResumePoint;
-use crate::base::prefetch::prefetch;
 use crate::base::slab::{self, Column, Id, Linked, Slab, id};
 use crate::queues::{Order, Position};
 
@@ -110,13 +109,6 @@ impl Tasks {
     #[inline(always)]
     pub(super) fn peak(&self) -> usize {
         self.rows.peak()
-    }
-
-    #[inline(always)]
-    pub(super) fn prefetch(&self, task: TaskId) {
-        let row = self.rows.items().as_ptr().wrapping_add(task.0 as usize);
-        prefetch(row.addr());
-        prefetch(row.wrapping_add(1).addr() - 1);
     }
 
     /// How many rows are in use and not transient.

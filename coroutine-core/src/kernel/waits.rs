@@ -13,7 +13,7 @@ use crate::base::clock::{Clock, Unit};
 use crate::base::id::Ended;
 use crate::base::point::ResumePoint;
 use crate::base::slab::Id;
-use crate::base::wait::{Fields, Wait, WaitKind};
+use crate::base::wait::{Wait, WaitKind};
 use crate::queues::{Entry, Order, OrderedQueue, Position, ReadyList, TimerWheel, Waiter};
 
 /// What holds a task's wait.
@@ -32,6 +32,13 @@ pub(super) enum Location {
     Timers(Unit),
     /// Its position is its root node.
     Nodes,
+}
+
+impl Location {
+    #[inline(always)]
+    pub(super) fn is_due(self) -> bool {
+        matches!(self, Self::DueFirst | Self::DueTimer)
+    }
 }
 
 /// Which of a point's two [`OrderedQueue`]s.
@@ -62,6 +69,22 @@ impl Who {
         match number & LEAF {
             0 => Self::Task(TaskId::new(number)),
             _ => Self::Leaf(NodeId::new(number & !LEAF)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn task(self) -> Option<TaskId> {
+        match self {
+            Self::Task(task) => Some(task),
+            Self::Leaf(_) => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn leaf(self) -> Option<NodeId> {
+        match self {
+            Self::Task(_) => None,
+            Self::Leaf(leaf) => Some(leaf),
         }
     }
 
@@ -205,31 +228,21 @@ impl Kernel {
         }
     }
 
-    /// Files the wait that the running task has yielded, in place of the one that it came from.
-    #[inline]
-    pub(super) fn replace_wait(&mut self, task: TaskId, wait: Wait) {
-        // From a timer or a spawn to a timer is common enough to earn a short way.
-        let Fields {
-            kind, value, point, ..
-        } = wait.fields();
-        let unit = match kind {
-            WaitKind::Scaled => Unit::Scaled,
-            WaitKind::Ticks => Unit::Ticks,
-            _ => return self.replace_any_wait(task, wait),
-        };
-        let has_left_its_queue = matches!(
-            self.tasks[task].location,
-            Location::DueTimer | Location::DueFirst
-        );
-        if !has_left_its_queue || value == 0 || self.clocks.get(task).is_some() {
-            return self.replace_any_wait(task, wait);
+    /// Files the running task's timer and says so, if it came from the due list and its clocks are
+    /// the scheduler's.
+    #[inline(always)]
+    pub(super) fn sleep_again(&mut self, unit: Unit, length: u64) -> bool {
+        let task = self.current.task;
+        let is_plain = self.tasks[task].location.is_due() && self.clocks.get(task).is_none();
+        if is_plain && length > 0 {
+            let (order, now) = (self.take_order(), self.time.read(self.current.clock(unit)));
+            self.enqueue_timer(task, order, self.current.point, unit, now, length);
         }
-        self.tasks[task].order = self.take_order();
-        self.enqueue_timer(task, point.unwrap_or(self.current.point), unit, value);
+        is_plain && length > 0
     }
 
-    #[inline(never)]
-    fn replace_any_wait(&mut self, task: TaskId, wait: Wait) {
+    /// Files the wait that the running task has yielded, in place of the one that it came from.
+    pub(super) fn replace_wait(&mut self, task: TaskId, wait: Wait) {
         if !self.tasks[task].is_live() {
             return self.dequeue(task);
         }
@@ -250,7 +263,7 @@ impl Kernel {
         match has_branch {
             true => {}
             // A queue tells an old order's tick by whether a real drain has opened it.
-            false if keeps_order && !self.drain.is_open() => self.arm(task, &[awaited]),
+            false if keeps_order && !self.drain.is_open => self.arm(task, &[awaited]),
             false => self.enqueue(task, awaited),
         }
     }
@@ -265,7 +278,11 @@ impl Kernel {
                 if (unit != Unit::Scaled || rate.scale == 1.0)
                     && self.time.moves_with_ticks(point, unit) =>
             {
-                self.enqueue_timer(task, point, unit, awaited.value);
+                let (order, now) = (
+                    self.tasks[task].order,
+                    self.time.read(Clock::of(point, unit)),
+                );
+                self.enqueue_timer(task, order, point, unit, now, awaited.value);
             }
             Goal::Drain => {
                 let position = self.push_ready(Who::Task(task), point);
@@ -285,13 +302,25 @@ impl Kernel {
 
     /// `length` is not zero, and the task's clock for it runs as the scheduler's does.
     #[inline(always)]
-    fn enqueue_timer(&mut self, task: TaskId, point: ResumePoint, unit: Unit, length: u64) {
-        let deadline = self
-            .time
-            .read(Clock::of(point, unit))
-            .saturating_add(length);
-        self.locate(task, Location::Timers(unit), point, Position(0));
-        self.push_timer(Who::Task(task), point, unit, deadline);
+    fn enqueue_timer(
+        &mut self,
+        task: TaskId,
+        order: Order,
+        point: ResumePoint,
+        unit: Unit,
+        now: u64,
+        length: u64,
+    ) {
+        let position = self.push_timer(
+            Who::Task(task),
+            point,
+            unit,
+            now,
+            now.saturating_add(length),
+        );
+        let row = &mut self.tasks[task];
+        (row.location, row.point, row.position, row.order) =
+            (Location::Timers(unit), point, position, order);
     }
 
     #[inline(always)]
@@ -325,12 +354,21 @@ impl Kernel {
         (self.queues.ordered_mut(point, cadence)).push(entry, load, moved)
     }
 
-    /// Sets a timer for a reading of the scheduler's clock, and records its position.
+    /// Sets a timer for a reading of the scheduler's clock, which reads `now`.
     #[inline(always)]
-    pub(super) fn push_timer(&mut self, who: Who, point: ResumePoint, unit: Unit, deadline: u64) {
-        let (now, load) = (self.time.read(Clock::of(point, unit)), self.tasks.peak());
-        let moved = tracker(&mut self.tasks, &mut self.nodes);
-        (self.queues.timers_mut(point, unit)).insert(who.waiter(), deadline, now, load, moved);
+    pub(super) fn push_timer(
+        &mut self,
+        who: Who,
+        point: ResumePoint,
+        unit: Unit,
+        now: u64,
+        deadline: u64,
+    ) -> Position {
+        let (wheel, load) = (self.queues.timers_mut(point, unit), self.tasks.peak());
+        (wheel.insert_near(who.waiter(), deadline, now, load)).unwrap_or_else(|| {
+            let moved = tracker(&mut self.tasks, &mut self.nodes);
+            wheel.insert_far(who.waiter(), deadline, load, moved)
+        })
     }
 
     /// Takes a task's wait out of every queue. It keeps its order.
@@ -338,10 +376,7 @@ impl Kernel {
     pub(super) fn dequeue(&mut self, task: TaskId) {
         let location = core::mem::replace(&mut self.tasks[task].location, Location::Nowhere);
         // A drain sees that a due task is no longer there.
-        if !matches!(
-            location,
-            Location::Nowhere | Location::DueFirst | Location::DueTimer
-        ) {
+        if location != Location::Nowhere && !location.is_due() {
             self.remove_from(location, task);
         }
     }

@@ -204,12 +204,6 @@ impl OrderedQueue {
         Some(taken)
     }
 
-    /// The drain can then no longer [reorder](Self::reorder_current) the entry before them.
-    #[inline(always)]
-    pub(crate) fn skip_gaps(&mut self) {
-        while self.next_if(|entry| entry.is_gap().then_some(())).is_some() {}
-    }
-
     /// Gives a new order to the entry that the drain has just gone past. It must be the latest.
     #[inline(always)]
     pub(crate) fn reorder_current(&mut self, order: Order) {

@@ -30,8 +30,8 @@ impl ReadyList {
     }
 
     #[inline]
-    pub(crate) fn drain(&mut self) -> impl Iterator<Item = Waiter> {
-        self.waiters.drain(..)
+    pub(crate) fn clear(&mut self) {
+        self.waiters.clear();
     }
 
     pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {

@@ -120,29 +120,39 @@ impl TimerWheel {
         }
     }
 
-    /// Adds a timer whose deadline is after `now`.
+    /// Adds a timer whose deadline is after `now`, unless that is beyond the ring.
     #[inline(always)]
-    pub(crate) fn insert(
+    pub(crate) fn insert_near(
         &mut self,
         waiter: Waiter,
         deadline: u64,
         now: u64,
         load: usize,
-        mut moved: impl FnMut(Waiter, Position),
-    ) {
-        let timer = Timer { deadline, waiter };
+    ) -> Option<Position> {
         if self.in_ring == 0 {
             self.expired_to = now;
         }
-        if (timer.deadline >> self.shift) - (self.expired_to >> self.shift) >= BUCKETS {
-            let index = slab::push(&mut self.heap, timer, load);
-            return self.sift(index as usize, &mut moved);
+        if (deadline >> self.shift) - (self.expired_to >> self.shift) >= BUCKETS {
+            return None;
         }
         self.in_ring += 1;
         if self.in_ring > self.room {
             self.make_room(load);
         }
-        moved(timer.waiter, self.push(timer));
+        Some(self.push(Timer { deadline, waiter }))
+    }
+
+    /// Adds one that is.
+    #[inline(never)]
+    pub(crate) fn insert_far(
+        &mut self,
+        waiter: Waiter,
+        deadline: u64,
+        load: usize,
+        mut moved: impl FnMut(Waiter, Position),
+    ) -> Position {
+        let index = slab::push(&mut self.heap, Timer { deadline, waiter }, load);
+        self.sift(index as usize, &mut moved)
     }
 
     /// Reserves for the worst spread over the buckets, since the spread shifts from frame to frame.
@@ -269,13 +279,14 @@ impl TimerWheel {
 
     fn remove_far(&mut self, index: usize, moved: &mut impl FnMut(Waiter, Position)) {
         self.heap.swap_remove(index);
-        if index < self.heap.len() {
-            self.sift(index, moved);
+        if let Some(&Timer { waiter, .. }) = self.heap.get(index) {
+            let position = self.sift(index, moved);
+            moved(waiter, position);
         }
     }
 
-    /// Moves a timer up or down to its place in the heap.
-    fn sift(&mut self, mut hole: usize, moved: &mut impl FnMut(Waiter, Position)) {
+    /// Moves a timer up or down to its place in the heap, which it returns.
+    fn sift(&mut self, mut hole: usize, moved: &mut impl FnMut(Waiter, Position)) -> Position {
         let heap = &mut self.heap[..];
         let timer = heap[hole];
         loop {
@@ -295,7 +306,7 @@ impl TimerWheel {
             hole = next;
         }
         heap[hole] = timer;
-        moved(timer.waiter, Position(FAR | hole as u32));
+        Position(FAR | hole as u32)
     }
 
     pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {

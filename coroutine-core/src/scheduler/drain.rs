@@ -9,7 +9,7 @@ use super::fault::{Cause, Fault};
 use crate::base::id::{Ended, MachineId, TaskHandle};
 use crate::base::point::ResumePoint;
 use crate::base::wait::Wait;
-use crate::kernel::TaskId;
+use crate::kernel::{Source, TaskId};
 use crate::script::pool::{Ending, Turns};
 
 /// The most frames that one drain gives a coroutine that is fast-forwarded.
@@ -104,60 +104,96 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         }
     }
 
-    fn take_turns<const HOOKS: bool>(&mut self, mut next: Option<MachineId>, world: &mut W) {
-        let mut turns = Turns {
+    fn take_turns<const HOOKS: bool>(&mut self, begun: Option<MachineId>, world: &mut W) {
+        let turns = &mut Turns {
             owner_check: self.owner_check,
             ending: Ending::Completed,
         };
-        let mut streak = 0;
-        loop {
-            if let Some(machine) = next {
-                match self.run_batch::<HOOKS>(machine, world, &mut turns, &mut streak) {
-                    Some(wait) => self.cx.kernel_mut().suspend(wait),
-                    None => self.end_current(core::mem::take(&mut turns.ending)),
-                }
+        match begun {
+            Some(machine) => {
+                let wait = self.resume::<HOOKS>(machine, false, world, turns);
+                self.end_turn_apart(wait, world, turns);
             }
-            self.cx.deliver(&mut self.pools);
-            if self.cx.kernel().next_cleanup().is_some() {
-                self.clean_up(world);
-            }
-            self.pools.prefetch(self.cx.kernel().upcoming_due());
-            next = self.cx.kernel_mut().next_turn();
-            if next.is_none() {
-                return;
+            None => self.follow_up(world),
+        }
+        while let Some(source) = self.cx.kernel_mut().begin_batch() {
+            // Each source gets a loop of its own.
+            match source {
+                _ if HOOKS => self.run_batch::<HOOKS>(source, world, turns),
+                Source::Due => self.run_batch::<HOOKS>(Source::Due, world, turns),
+                Source::Ticks => self.run_batch::<HOOKS>(Source::Ticks, world, turns),
+                Source::Polls => self.run_batch::<HOOKS>(Source::Polls, world, turns),
             }
         }
     }
 
-    /// Runs the turn that has begun, and the next ones for as long as each stays where it is.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn run_batch<const HOOKS: bool>(
         &mut self,
-        mut machine: MachineId,
+        source: Source,
         world: &mut W,
         turns: &mut Turns<W>,
-        streak: &mut u32,
-    ) -> Option<Wait> {
+    ) {
         /// After this many of one type, more are likely, and the pool's own loop is faster.
         const STREAK: u32 = 8;
 
-        while turns.check_owner(world, &self.cx) {
-            let wait = if HOOKS {
-                self.resume_with_hooks(machine, world, turns)
-            } else if *streak < STREAK {
-                self.pools[machine.pool].resume(machine.slot, world, &mut self.cx, turns)
-            } else {
-                self.pools[machine.pool].resume_run(machine, world, &mut self.cx, turns)
-            }?;
-            self.pools
-                .prefetch(self.cx.kernel_mut().upcoming_poll(wait));
-            let Some(next) = self.cx.kernel_mut().run_on(wait, None) else {
-                return Some(wait);
-            };
-            *streak = select_unpredictable(next.pool == machine.pool, *streak + 1, 0);
-            machine = next;
+        let (mut pool, mut streak) = (MachineId::NONE.pool, 0);
+        while let Some(machine) = self.cx.kernel_mut().next_turn(source) {
+            self.pools.prefetch(self.cx.kernel_mut().upcoming(source));
+            streak = select_unpredictable(machine.pool == pool, streak + 1, 0);
+            pool = machine.pool;
+            let as_run = source != Source::Due && streak >= STREAK;
+            match self.resume::<HOOKS>(machine, as_run, world, turns) {
+                wait if source == Source::Due => self.end_turn(wait, world, turns),
+                Some(wait) if self.cx.kernel().runs_on(wait) => {}
+                wait => self.end_turn_apart(wait, world, turns),
+            }
         }
-        None
+    }
+
+    /// Runs the turn that has begun, and `as_run` those that its pool can go on with.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn resume<const HOOKS: bool>(
+        &mut self,
+        machine: MachineId,
+        as_run: bool,
+        world: &mut W,
+        turns: &mut Turns<W>,
+    ) -> Option<Wait> {
+        if !turns.check_owner(world, &self.cx) {
+            None
+        } else if HOOKS {
+            self.resume_with_hooks(machine, world, turns)
+        } else if as_run {
+            self.pools[machine.pool].resume_run(machine, world, &mut self.cx, turns)
+        } else {
+            self.pools[machine.pool].resume(machine.slot, world, &mut self.cx, turns)
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn end_turn(&mut self, wait: Option<Wait>, world: &mut W, turns: &mut Turns<W>) {
+        match wait {
+            Some(wait) => self.cx.kernel_mut().suspend(wait),
+            None if matches!(turns.ending, Ending::Completed) => self.complete_current(),
+            None => self.end_current(core::mem::take(&mut turns.ending)),
+        }
+        self.follow_up(world);
+    }
+
+    /// The same where it is rare, so that the loop stays small.
+    #[inline(never)]
+    fn end_turn_apart(&mut self, wait: Option<Wait>, world: &mut W, turns: &mut Turns<W>) {
+        self.end_turn(wait, world, turns);
+    }
+
+    /// Does what spawns and cancels have left to do.
+    #[inline(always)]
+    fn follow_up(&mut self, world: &mut W) {
+        self.cx.deliver(&mut self.pools);
+        if self.cx.kernel().next_cleanup().is_some() {
+            self.clean_up(world);
+        }
     }
 
     #[inline(always)]
@@ -181,19 +217,26 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         })
     }
 
+    fn current_task(&self) -> TaskId {
+        (self.cx.kernel().current_task()).expect("a coroutine is running")
+    }
+
     #[inline(never)]
+    fn complete_current(&mut self) {
+        let task = self.current_task();
+        let machine = self.cx.kernel().machine(task);
+        self.pools[machine.pool].empty(machine.slot);
+        self.finish(task, machine, Ended::Completed);
+    }
+
+    #[cold]
     fn end_current(&mut self, ending: Ending) {
-        let task = (self.cx.kernel().current_task()).expect("a coroutine is running");
         match ending {
-            Ending::Failed(error) => self.fail(task, Cause::Error(error)),
+            Ending::Completed => self.complete_current(),
+            Ending::Failed(error) => self.fail(self.current_task(), Cause::Error(error)),
             Ending::Disowned(owner) => {
                 self.cx.remove_owner(owner);
                 self.cx.kernel_mut().end_turn();
-            }
-            Ending::Completed => {
-                let machine = self.cx.kernel().machine(task);
-                self.pools[machine.pool].empty(machine.slot);
-                self.finish(task, machine, Ended::Completed);
             }
         }
     }

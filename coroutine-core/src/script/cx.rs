@@ -92,7 +92,7 @@ impl<W: ?Sized> Cx<W> {
     /// two of one coroutine's readings of the same clock has a meaning.
     #[inline]
     pub fn elapsed(&self) -> Duration {
-        Duration::from_nanos(self.kernel.reading(self.point(), Unit::Scaled))
+        Duration::from_nanos(self.kernel.reading_here(Unit::Scaled))
     }
 
     /// The point that the coroutine is running at.

@@ -198,7 +198,7 @@ fn no_machine() -> ! {
 ///
 /// The caller has the `len` slots at `slots` to itself.
 ///
-/// [runs on]: crate::kernel::Kernel::run_on
+/// [runs on]: crate::kernel::Kernel::next_in_run
 unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
     slots: *mut u8,
     len: usize,
@@ -220,11 +220,9 @@ unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
                 turns,
             )
         }?;
-        if let Some(upcoming) = cx.kernel_mut().upcoming_poll(wait) {
-            prefetch_slot(slots, size_of::<Option<C>>(), upcoming.slot);
-        }
-        match cx.kernel_mut().run_on(wait, Some(pool)) {
-            Some(next) => slot = next.slot,
+        let prefetch = |later| prefetch_slot(slots, size_of::<Option<C>>(), later);
+        match cx.kernel_mut().next_in_run(wait, pool, prefetch) {
+            Some(next) => slot = next,
             None => return Some(wait),
         }
         if !turns.check_owner(world, cx) {

@@ -181,18 +181,21 @@ impl<C, F> Polled<Tweening<C>, F> {
     }
 }
 
-/// The share of `length` that has passed, below one, or `None` once it is over.
+/// The share of `length` that has passed since `began`, below one, or `None` once it is over.
 #[inline(always)]
-fn progress(elapsed: u64, length: u64, unit: Unit) -> Option<f32> {
+fn progress(now: u64, began: u64, length: u64, unit: Unit) -> Option<f32> {
     /// An `f64` of this size counts in whole numbers.
     const WHOLE: u64 = 1 << 52;
+    /// It leaves more than the tolerance.
+    const NEAR_THE_END: f32 = 0.9999;
 
     // The same as a cast. On x86 that waits for the register's last value, which is the last tween's.
     let exactly = |n: u64| f64::from_bits((WHOLE as f64).to_bits() | n) - WHOLE as f64;
-    // The tolerance is less than this margin, which also keeps the share from rounding up to one.
-    match length < WHOLE && elapsed < length - (length >> 19) {
-        true => Some((exactly(elapsed) / exactly(length)) as f32),
-        false => progress_near_the_end(elapsed, length, unit),
+    let elapsed = now.wrapping_sub(began);
+    let share = (exactly(elapsed) / exactly(length)) as f32;
+    match (elapsed | length) < WHOLE && share < NEAR_THE_END {
+        true => Some(share),
+        false => progress_near_the_end(now.saturating_sub(began), length, unit),
     }
 }
 
@@ -233,10 +236,12 @@ where
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, ()> {
-        let unit = self.0.at.unit;
-        let elapsed = (cx.kernel().reading(cx.point(), unit)).saturating_sub(self.0.began);
+        let Tweening {
+            began, length, at, ..
+        } = self.0;
+        let share = progress(cx.kernel().reading_here(at.unit), began, length, at.unit);
         // Driven by hand there is no clock, and any timed wait is over at the next resume.
-        let share = progress(elapsed, self.0.length, unit).filter(|_| !cx.is_detached());
+        let share = share.filter(|_| !cx.is_detached());
         self.1.get()(&self.0.captures, world, cx, share.unwrap_or(1.0));
         match share {
             Some(_) => Step::Yielded(polled()),

@@ -1,0 +1,137 @@
+//! The turn that is under way.
+
+use super::nodes::{NodeId, Nodes, SolePart};
+use super::tasks::TaskId;
+use super::waits::Who;
+use crate::base::clock::{Clock, Unit};
+use crate::base::point::ResumePoint;
+use crate::base::slab::{Id, NONE};
+use crate::base::wait::{Head, Wait};
+use crate::queues::{Entry, Order, Waiter};
+
+/// The task that is running or cleaning up.
+pub(super) struct Current {
+    /// The home point, outside a drain or a `start`.
+    pub(super) point: ResumePoint,
+    /// The low bits of the tick of `point`, in a drain.
+    pub(super) tick: u32,
+    /// Those of `point`, by unit.
+    clocks: [Clock; 3],
+
+    /// No table has anything for it between turns.
+    pub(super) task: TaskId,
+    /// See [`branches`](super::branches). `NONE` while it has no nodes.
+    pub(super) node: NodeId,
+    /// The branch of the combinator that suspended last in this turn.
+    pub(super) suspended: NodeId,
+    /// The leaf that the turn came from, until a combinator takes it, if it is a sole part.
+    pub(super) sole_part: SolePart,
+    pub(super) sole_leaf: NodeId,
+    pub(super) in_race: bool,
+    /// The wait with which it stays where it is in its queue, if it came from one.
+    stays: Head,
+    /// The same, unless the scheduler has work to do before the next turn.
+    runs_on: Head,
+}
+
+impl Current {
+    /// Nobody is running.
+    #[inline(always)]
+    pub(super) fn new(point: ResumePoint) -> Self {
+        Self {
+            point,
+            tick: 0,
+            clocks: *Clock::all_of(point),
+            task: TaskId::new(NONE),
+            node: NodeId::NONE,
+            suspended: NodeId::NONE,
+            sole_part: SolePart::NONE,
+            sole_leaf: NodeId::NONE,
+            in_race: false,
+            stays: Head::NONE,
+            runs_on: Head::NONE,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn end_turn(&mut self) {
+        *self = Self {
+            tick: self.tick,
+            clocks: self.clocks,
+            ..Self::new(self.point)
+        };
+    }
+
+    #[inline(always)]
+    pub(super) fn clock(&self, unit: Unit) -> Clock {
+        self.clocks[unit as usize]
+    }
+
+    /// The scheduler has work to do before the next turn.
+    #[inline(always)]
+    pub(super) fn end_run(&mut self) {
+        self.runs_on = Head::NONE;
+    }
+
+    /// The wait that it came from has left its queue.
+    #[inline]
+    pub(super) fn lose_wait(&mut self) {
+        self.sole_part = SolePart::NONE;
+        self.stay_with(Head::NONE);
+    }
+
+    #[inline(always)]
+    pub(super) fn stay_with(&mut self, wait: Head) {
+        (self.stays, self.runs_on) = (wait, wait);
+    }
+
+    /// Whether `wait` leaves it where it is in its queue.
+    #[inline(always)]
+    pub(super) fn stays(&self, wait: Wait) -> bool {
+        self.has_yielded(wait.head(), self.stays)
+    }
+
+    /// Whether a wait with this head does, and the next turn can follow at once.
+    #[inline(always)]
+    pub(super) fn runs_on(&self, head: Head) -> bool {
+        self.has_yielded(head, self.runs_on)
+    }
+
+    /// A coroutine written by hand may return a combinator's wait in a later turn, when it means
+    /// nothing.
+    #[inline(always)]
+    fn has_yielded(&self, head: Head, expected: Head) -> bool {
+        head == expected && (head != Head::PARTS_AGAIN || self.suspended == self.node)
+    }
+
+    /// Begins the turn of an entry of the tick queue. Most will stay, so it gets its next order now.
+    #[inline(always)]
+    pub(super) fn enter_tick(&mut self, entry: &mut Entry, next_order: &mut Order) {
+        (entry.order, self.task) = (*next_order, TaskId::new(entry.waiter.0));
+        *next_order += 1;
+    }
+
+    /// Begins the turn of an entry of the poll queue, unless its task has had that for another leaf.
+    #[inline(always)]
+    pub(super) fn enter_poll(&mut self, waiter: Waiter, nodes: &Nodes) -> Option<()> {
+        match Who::of(waiter) {
+            Who::Task(task) => {
+                (self.task, self.node, self.sole_part) = (task, NodeId::NONE, SolePart::NONE);
+                self.stay_with(Head::POLL_AGAIN);
+            }
+            Who::Leaf(leaf) => {
+                self.enter_leaf(leaf, nodes)?;
+                self.stay_with(Head::PARTS_AGAIN);
+            }
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    pub(super) fn enter_leaf(&mut self, leaf: NodeId, nodes: &Nodes) -> Option<()> {
+        (nodes[leaf].made != self.tick).then(|| {
+            (self.task, self.sole_leaf) = (nodes[leaf].task, leaf);
+            (self.node, self.sole_part) = nodes.root_and_sole_part(leaf);
+        })
+    }
+}
