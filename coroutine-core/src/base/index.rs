@@ -23,15 +23,15 @@ pub(crate) struct Index {
 
 const FEWEST_BUCKETS: usize = 8;
 
-/// It differs from run to run, so that no file can be made of keys that collide.
+/// The keys that differ only within `mask`, such as serial numbers, go to different buckets, and stay
+/// neighbours. Where they begin differs from run to run, so that no file can be made to collide.
 #[inline]
-fn hash(key: u64) -> usize {
+fn hash(key: u64, mask: usize) -> usize {
     static SEED: u8 = 0;
 
-    let block = (key >> 6) ^ (&raw const SEED).addr() as u64;
+    let block = (key | mask as u64) ^ (&raw const SEED).addr() as u64;
     let mixed = u128::from(block) * 0x9e37_79b9_7f4a_7c15;
-    // Neighbouring keys, such as serial numbers, stay neighbours in memory.
-    key.wrapping_add((mixed >> 64) as u64 ^ mixed as u64) as usize
+    key.wrapping_add((mixed >> 64) as u64 ^ mixed as u64) as usize & mask
 }
 
 impl Index {
@@ -42,14 +42,17 @@ impl Index {
 
     #[inline]
     fn bucket_of(&self, key: u64) -> usize {
-        hash(key) & self.buckets.len().wrapping_sub(1)
+        hash(key, self.buckets.len().wrapping_sub(1))
     }
 
     #[inline]
     pub(crate) fn find<T: Keyed>(&self, items: &[T], key: u64) -> Option<u32> {
-        if self.len == 0 {
-            return None;
-        }
+        (self.len > 0).then(|| self.search(items, key))?
+    }
+
+    /// Apart, since many an index is always empty.
+    #[inline(never)]
+    fn search<T: Keyed>(&self, items: &[T], key: u64) -> Option<u32> {
         chain(items, self.buckets[self.bucket_of(key)]).find(|&at| items[at as usize].key() == key)
     }
 
@@ -73,7 +76,7 @@ impl Index {
         items[item as usize].set_link(core::mem::replace(&mut self.buckets[bucket], item));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove<T: Keyed>(&mut self, items: &mut [T], item: u32) {
         let bucket = self.bucket_of(items[item as usize].key());
         let (mut before, after) = (self.buckets[bucket], items[item as usize].link());

@@ -182,9 +182,14 @@ impl<I: Id> Groups<I> {
     #[inline]
     pub(crate) fn leave(&mut self, id: I) {
         if self.group_of(id).is_some() {
-            self.lists.remove(self.members.values_mut(), id.index());
-            self.members.take(id);
+            self.remove(id);
         }
+    }
+
+    #[inline(never)]
+    fn remove(&mut self, id: I) {
+        self.lists.remove(self.members.values_mut(), id.index());
+        self.members.take(id);
     }
 
     pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {

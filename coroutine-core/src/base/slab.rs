@@ -48,19 +48,25 @@ pub(crate) fn room_to_grow(needed: usize, size: usize, load: usize) -> usize {
 }
 
 /// `clone_from`, with room to spare.
+#[inline]
 pub(crate) fn copy<T: Copy>(list: &mut Vec<T>, from: &Vec<T>, load: usize) {
     list.clear();
-    list.reserve_exact(room_to_copy(
-        list.capacity(),
-        from.len(),
-        from.capacity(),
-        load,
-    ));
-    list.extend_from_slice(from);
+    if list.capacity() < from.capacity() {
+        list.reserve_exact(room_to_copy(
+            list.capacity(),
+            from.len(),
+            from.capacity(),
+            load,
+        ));
+    }
+    if !from.is_empty() {
+        list.extend_from_slice(from);
+    }
 }
 
 /// The capacity that a copy needs so that later copies fit too. It follows the present load, and
 /// not a peak that the original once had.
+#[inline]
 pub(crate) fn room_to_copy(has: usize, len: usize, capacity: usize, load: usize) -> usize {
     let likely = len.max(load);
     match has < capacity.min(likely) {

@@ -104,11 +104,16 @@ impl Kernel {
     #[inline]
     pub(super) fn cancel_children(&mut self, parent: TaskId) {
         if self.families.newest_child(parent).is_some() {
-            for child in self.families.children.members(parent.index().into()) {
-                slab::push(&mut self.scratch, child, self.tasks.peak());
-            }
-            self.cancel_gathered();
+            self.cancel_each_child(parent);
         }
+    }
+
+    #[inline(never)]
+    fn cancel_each_child(&mut self, parent: TaskId) {
+        for child in self.families.children.members(parent.index().into()) {
+            slab::push(&mut self.scratch, child, self.tasks.peak());
+        }
+        self.cancel_gathered();
     }
 
     /// For a task that is no longer live.

@@ -199,7 +199,14 @@ impl Kernel {
     /// Turns the waits for `goal` with this value into waits for `then`.
     #[inline]
     pub(super) fn wake(&mut self, goal: Goal, value: u64, then: Goal) {
-        let mut next = self.nodes.take_waiters(goal, value);
+        if let Some(first) = self.nodes.take_waiters(goal, value) {
+            self.wake_from(first, then);
+        }
+    }
+
+    #[inline(never)]
+    fn wake_from(&mut self, first: NodeId, then: Goal) {
+        let mut next = Some(first);
         while let Some(leaf) = next {
             next = self.nodes.next_waiter(leaf);
             self.refile_as(leaf, then);

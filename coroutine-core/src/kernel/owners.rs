@@ -185,7 +185,7 @@ impl Kernel {
         (groups.map(Owner::new)).chain(self.owners.all().map(|image| image.owner))
     }
 
-    /// For a task that has no owner yet, and waits nowhere.
+    /// For a task that has no owner yet.
     pub(super) fn join_owner(&mut self, task: TaskId, owner: Owner) {
         self.owners.tasks.join(task, owner.id(), self.tasks.peak());
         if self.owners.inherited_rate(Some(owner)) != ClockRate::NORMAL {

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
 use super::Kernel;
-use super::goal::{Awaited, Goal};
+use super::goal::Goal;
 use super::waits::Location;
 use crate::base::id::{Ended, MachineId, Owner, PoolId, TaskHandle};
 use crate::base::index::{self, Keyed};
@@ -143,7 +143,7 @@ impl Tasks {
     }
 
     /// Adds a live task that waits nowhere.
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(
         &mut self,
         handle: TaskHandle,
@@ -169,7 +169,7 @@ impl Tasks {
         task
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlist(&mut self, task: TaskId) {
         self.live.remove(self.rows.items_mut(), task.index());
         self[task].link = CANCELLED;
@@ -241,14 +241,14 @@ impl Kernel {
     }
 
     /// Adds a task that waits for the next drain of `point`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn admit(
         &mut self,
         machine: MachineId,
         point: ResumePoint,
         owner: Option<Owner>,
         transient: bool,
-    ) -> TaskId {
+    ) -> (TaskId, TaskHandle) {
         let latest = &mut self.tasks.latest;
         let handle = if transient {
             latest.transient += 1;
@@ -259,13 +259,13 @@ impl Kernel {
         };
         let order = self.take_order();
         let task = self.tasks.insert(handle, machine, order);
+        self.enqueue_ready(task, point);
         if let Some(owner) = owner {
             self.join_owner(task, owner);
         }
-        self.enqueue(task, Awaited::plain(point, Goal::Drain, false));
         // Its machine must reach its pool before the next turn.
         self.current.end_run();
-        task
+        (task, handle)
     }
 
     /// Cancels a live task and its descendants, and counts them.
@@ -302,7 +302,7 @@ impl Kernel {
     }
 
     /// Follows the moment when a task stops being live.
-    #[inline]
+    #[inline(always)]
     fn end(&mut self, task: TaskId, ended: Ended) {
         // A combinator that is running goes on with its nodes until it suspends.
         match self.is_current(task) && self.tasks[task].location == Location::Nodes {
@@ -315,7 +315,7 @@ impl Kernel {
 
     /// Ends the turn of a task whose machine has been dropped, and says whether it is gone. One that
     /// was cancelled has ended already, and its clean-up will release it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn finish(&mut self, task: TaskId, ended: Ended) -> bool {
         self.end_turn();
         let is_live = self.tasks[task].is_live();
@@ -337,6 +337,7 @@ impl Kernel {
     /// Ends the turn of [that task](Self::next_cleanup), whose machine has been dropped.
     pub(crate) fn finish_cleanup(&mut self, task: TaskId) {
         self.end_turn();
+        self.dequeue(task);
         self.tasks.cleaned += 1;
         if self.tasks.cancelled().is_empty() {
             self.tasks.cancelled.clear();
@@ -345,14 +346,14 @@ impl Kernel {
         self.release(task);
     }
 
-    #[inline]
+    /// It waits nowhere.
+    #[inline(always)]
     fn release(&mut self, task: TaskId) {
-        self.dequeue(task);
         self.leave_owner(task);
         self.families.forget(task);
         self.clocks.forget(task);
         self.tasks.stamps.take(task);
-        self.tasks.transients -= usize::from(self.handle(task).is_transient());
+        self.tasks.transients -= usize::from(self.tasks[task].key >= TaskHandle::TRANSIENT);
         self.tasks.rows.remove(task);
     }
 

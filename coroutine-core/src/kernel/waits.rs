@@ -284,10 +284,7 @@ impl Kernel {
                 );
                 self.enqueue_timer(task, order, point, unit, now, awaited.value);
             }
-            Goal::Drain => {
-                let position = self.push_ready(Who::Task(task), point);
-                self.locate(task, Location::Ready, point, position);
-            }
+            Goal::Drain => self.enqueue_ready(task, point),
             Goal::Tick => {
                 let position = self.push_ordered(Who::Task(task), point, Cadence::Ticks);
                 self.locate(task, Location::Ticks, point, position);
@@ -298,6 +295,12 @@ impl Kernel {
             }
             _ => self.arm(task, &[awaited]),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn enqueue_ready(&mut self, task: TaskId, point: ResumePoint) {
+        let position = self.push_ready(Who::Task(task), point);
+        self.locate(task, Location::Ready, point, position);
     }
 
     /// `length` is not zero, and the task's clock for it runs as the scheduler's does.
@@ -376,13 +379,13 @@ impl Kernel {
     pub(super) fn dequeue(&mut self, task: TaskId) {
         let location = core::mem::replace(&mut self.tasks[task].location, Location::Nowhere);
         // A drain sees that a due task is no longer there.
-        if location != Location::Nowhere && !location.is_due() {
+        if !location.is_due() {
             self.remove_from(location, task);
         }
     }
 
     fn remove_from(&mut self, location: Location, task: TaskId) {
-        if self.is_current(task) {
+        if self.is_current(task) && location != Location::Nowhere {
             self.current.lose_wait();
             self.current.node = NodeId::NONE;
         }

@@ -242,7 +242,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     }
 
     /// Ends the turn of a task whose machine has been dropped.
-    #[inline]
+    #[inline(always)]
     fn finish(&mut self, task: TaskId, machine: MachineId, ended: Ended) {
         if self.cx.kernel_mut().finish(task, ended) {
             self.pools[machine.pool].release(machine.slot);

@@ -269,8 +269,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     fn admit(&mut self, machine: MachineId, options: SpawnOptions) -> (TaskId, TaskHandle) {
         let kernel = self.cx.kernel_mut();
         let point = options.point.unwrap_or(kernel.time().home);
-        let task = kernel.admit(machine, point, options.owner, options.transient);
-        (task, kernel.handle(task))
+        kernel.admit(machine, point, options.owner, options.transient)
     }
 
     #[track_caller]

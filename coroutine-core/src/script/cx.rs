@@ -239,14 +239,11 @@ impl<W: ?Sized> Cx<W> {
         if self.hooks.after_resume.is_some() {
             self.named_owners.extend(options.owner);
         }
-        let task = self.kernel.admit(MachineId::NONE, point, owner, transient);
+        let (task, handle) = self.kernel.admit(MachineId::NONE, point, owner, transient);
         if let Some(parent) = parent {
             self.kernel.adopt(parent, task);
         }
-        (
-            self.kernel.handle(task),
-            self.spawns.pool_for(task, id, kind),
-        )
+        (handle, self.spawns.pool_for(task, id, kind))
     }
 
     /// Moves the machines that have been spawned here to their pools.

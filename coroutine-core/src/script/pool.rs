@@ -241,6 +241,7 @@ unsafe fn clone<W: ?Sized, C: Coroutine<W>>(
     len: &mut usize,
 ) {
     let (from, to, mut index) = (from as *const Option<C>, to as *mut Option<C>, 0);
+    let before = *len;
     while index < count {
         // SAFETY: `index` is below `count`. Asking for the cloner here lets it be inlined.
         unsafe {
@@ -250,8 +251,12 @@ unsafe fn clone<W: ?Sized, C: Coroutine<W>>(
             });
         }
         index += 1;
-        *len += 1;
+        // Only a panic needs to find the count up to date, and only to drop them.
+        if const { core::mem::needs_drop::<C>() } {
+            *len += 1;
+        }
     }
+    *len = before + count;
 }
 
 /// No behaviour depends on which slot a machine gets.

@@ -49,10 +49,15 @@ impl<W: ?Sized> Pools<W> {
     /// The number of the pool for the type `id`, which is made on first use.
     #[inline]
     pub(crate) fn pool_of(&mut self, id: TypeId, kind: impl FnOnce() -> Kind<W>) -> PoolId {
-        let pool = match self.latest {
-            Some((latest, pool)) if latest == id => return pool,
-            _ => self.numbers.get(&id).copied(),
-        };
+        match self.latest {
+            Some((latest, pool)) if latest == id => pool,
+            _ => self.look_up(id, kind),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, id: TypeId, kind: impl FnOnce() -> Kind<W>) -> PoolId {
+        let pool = self.numbers.get(&id).copied();
         let pool = pool.unwrap_or_else(|| self.add(kind()));
         self.latest = Some((id, pool));
         pool
