@@ -35,6 +35,7 @@ impl NodeId {
 
 /// One flat record for all three shapes, so that one test of `state` tells a part's turn.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 pub(super) struct Node {
     pub(super) state: State,
     pub(super) task: TaskId,

@@ -187,14 +187,14 @@ fn progress(now: u64, began: u64, length: u64, unit: Unit) -> Option<f32> {
     /// An `f64` of this size counts in whole numbers.
     const WHOLE: u64 = 1 << 52;
     /// It leaves more than the tolerance.
-    const NEAR_THE_END: f32 = 0.9999;
+    const NEAR_THE_END: f64 = 0.9999;
 
-    // The same as a cast. On x86 that waits for the register's last value, which is the last tween's.
-    let exactly = |n: u64| f64::from_bits((WHOLE as f64).to_bits() | n) - WHOLE as f64;
     let elapsed = now.wrapping_sub(began);
-    let share = (exactly(elapsed) / exactly(length)) as f32;
+    // The same as a cast. On x86 that waits for the register's last value, which is the last tween's.
+    let exactly = f64::from_bits((WHOLE as f64).to_bits() | elapsed) - WHOLE as f64;
+    let share = exactly / length as i64 as f64;
     match (elapsed | length) < WHOLE && share < NEAR_THE_END {
-        true => Some(share),
+        true => Some(share as f32),
         false => progress_near_the_end(now.saturating_sub(began), length, unit),
     }
 }
