@@ -11,6 +11,7 @@ use syn::visit::Visit;
 
 use super::fingerprint;
 use super::outline::{Outline, State};
+use super::words::Words;
 use crate::resolve::Sites;
 
 /// A line of a script, which keeps its `id` through every edit.
@@ -126,8 +127,16 @@ impl Author {
     }
 }
 
-/// The source of a block, and for each of its lines the id and, for a yield, its text.
-fn write(block: &[Line], lines: &mut Vec<(u32, Option<String>)>) -> String {
+/// A line as it is written.
+struct Written {
+    id: u32,
+    text: String,
+    /// Its text, literals aside.
+    shape: String,
+}
+
+/// The source of a block. Its lines are added to `lines`.
+fn write(block: &[Line], lines: &mut Vec<Written>) -> String {
     let line = |line: &Line| {
         let Line { words, number, .. } = line;
         let text = match line.form {
@@ -140,7 +149,11 @@ fn write(block: &[Line], lines: &mut Vec<(u32, Option<String>)>) -> String {
             Form::If => format!("if game.choice{words}"),
             Form::Loop => format!("for _ in 0..{number}"),
         };
-        lines.push((line.id, text.contains('!').then(|| text.clone())));
+        lines.push(Written {
+            id: line.id,
+            text: text.clone(),
+            shape: Words::of(text.parse().unwrap()).literals_aside(),
+        });
         match line.form {
             Form::If | Form::Loop => text + &write(&line.inside, lines),
             _ => text,
@@ -151,8 +164,9 @@ fn write(block: &[Line], lines: &mut Vec<(u32, Option<String>)>) -> String {
 
 struct Version {
     outline: String,
-    /// The id and the text of each yield.
-    yields: Vec<(u32, String)>,
+    lines: Vec<Written>,
+    /// The line of each yield.
+    yields: Vec<usize>,
 }
 
 fn compile(script: &[Line]) -> Version {
@@ -175,51 +189,74 @@ fn compile(script: &[Line]) -> Version {
         saved: Some((index, "Yield1")),
     });
     let (states, fingerprint): (Vec<_>, _) = (states.collect(), fingerprint::of(&body, None));
-    let yields = lines.into_iter().filter_map(|(id, text)| Some((id, text?)));
+    let yields = (0..lines.len()).filter(|&at| lines[at].text.contains('!'));
     Version {
         outline: Outline::of(&body, &Sites::default()).text(&fingerprint, &states),
         yields: yields.collect(),
+        lines,
     }
+}
+
+/// How few lines must be added, removed or given other literals to turn `old` into `new`.
+fn distance(old: &[Written], new: &[Written]) -> usize {
+    let mut row: Vec<_> = (0..=new.len()).collect();
+    for from in old {
+        let mut diagonal = row[0];
+        row[0] += 1;
+        for (at, to) in new.iter().enumerate() {
+            let paired = diagonal + change(from, to);
+            diagonal = row[at + 1];
+            row[at + 1] = paired.min(row[at].min(diagonal) + 1);
+        }
+    }
+    row[new.len()]
+}
+
+fn change(from: &Written, to: &Written) -> usize {
+    usize::from(from.text != to.text) + usize::from(from.shape != to.shape)
 }
 
 #[derive(Default, Debug)]
 struct Tally {
     surviving: u32,
     found: u32,
-    /// Taken to a yield that is written just as it was, or just as it has become.
-    to_a_twin: u32,
-    /// Taken to one that differs only in literals, as if it had been retuned or reworded.
-    to_a_likeness: u32,
-    /// Taken anywhere else.
+    /// Taken to another yield, where a shortest diff of the two texts would do the same.
+    as_a_diff_would: u32,
+    /// Taken to one that differs at most in literals, where no shortest diff would.
+    against_a_diff: u32,
+    /// Taken to one that is written otherwise, or away from a line of dialogue that is still there.
     astray: u32,
 }
 
 impl Tally {
     fn add(&mut self, old: &Version, new: &Version) {
         let [from, to] = [old, new].map(|it| places::Outline::parse(&it.outline).unwrap());
-        let shape = |text: &str| {
-            let tokens = text.parse().unwrap();
-            super::words::Words::of(tokens).literals_aside()
-        };
-        for ((id, text), place) in old.yields.iter().zip(places::places(&from, &to)) {
-            let truth = new.yields.iter().find(|(other, _)| other == id);
-            self.surviving += u32::from(truth.is_some());
-            let Some((other, there)) = place.map(|place| &new.yields[place]) else {
+        for (&from, place) in old.yields.iter().zip(places::places(&from, &to)) {
+            let (old, line) = (&old.lines[..], &old.lines[from]);
+            self.surviving += u32::from(new.lines.iter().any(|it| it.id == line.id));
+            let Some(to) = place.map(|place| new.yields[place]) else {
                 continue;
             };
-            // A line of dialogue that both versions have, once each, can be mistaken for no other.
-            let once = |version: &Version, text: &String| {
-                version.yields.iter().filter(|it| it.1 == *text).count() == 1
+            let (new, there) = (&new.lines[..], &new.lines[to]);
+            let through = || {
+                distance(&old[..from], &new[..to])
+                    + change(line, there)
+                    + distance(&old[from + 1..], &new[to + 1..])
             };
-            let is_known = |text: &String| text.contains('"') && once(old, text) && once(new, text);
-            *if other == id {
+            let is_known = |line: &Written| {
+                let once =
+                    |lines: &[Written]| lines.iter().filter(|it| it.text == line.text).count() == 1;
+                line.text.contains('"') && once(old) && once(new)
+            };
+            let is_other = line.text != there.text && (is_known(line) || is_known(there));
+            *if line.id == there.id {
                 &mut self.found
-            } else if there == text || truth.is_some_and(|(_, now)| now == there) {
-                &mut self.to_a_twin
-            } else if shape(there) == shape(text) && !is_known(text) && !is_known(there) {
-                &mut self.to_a_likeness
-            } else {
+            } else if line.shape != there.shape || is_other {
                 &mut self.astray
+            } else if through() == distance(old, new) {
+                &mut self.as_a_diff_would
+            } else {
+                &mut self.against_a_diff
             } += 1;
         }
     }
@@ -259,13 +296,13 @@ fn without_an_edit_every_state_stays() {
 #[test]
 fn after_one_edit_nearly_all_are_found() {
     let tally = tally(1);
-    assert!(tally.share() >= 0.95 && tally.astray == 0);
-    assert!(100 * (tally.to_a_twin + tally.to_a_likeness) < tally.surviving);
+    assert!(tally.share() >= 0.98 && tally.astray == 0);
+    assert!(200 * (tally.as_a_diff_would + tally.against_a_diff) < tally.surviving);
 }
 
 #[test]
 fn after_three_edits_most_are_found() {
     let tally = tally(3);
-    assert!(tally.share() >= 0.85 && tally.astray == 0);
-    assert!(50 * (tally.to_a_twin + tally.to_a_likeness) < tally.surviving);
+    assert!(tally.share() >= 0.94 && tally.astray == 0);
+    assert!(100 * (tally.as_a_diff_would + tally.against_a_diff) < tally.surviving);
 }
