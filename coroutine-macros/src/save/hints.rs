@@ -12,8 +12,8 @@ use syn::{Attribute, Block, Expr, FnArg, Item, Lit, LitStr, Pat, Token, UnOp};
 use crate::errors::Errors;
 use crate::resolve::{Binding, Sites};
 use crate::syntax::names::text;
-use crate::syntax::patterns;
 use crate::syntax::place::{self, bare};
+use crate::syntax::{format, patterns};
 
 const USAGE: &str = "`#[save]` takes `was = \"old_name\"`, `default` or `default = value`";
 
@@ -194,6 +194,16 @@ impl VisitMut for Gatherer<'_> {
         visit_mut::visit_pat_ident_mut(self, binding);
     }
 
+    /// A `let` has taken its own before.
+    fn visit_attributes_mut(&mut self, attrs: &mut Vec<Attribute>) {
+        for attr in attrs.extract_if(.., |attr| attr.path().is_ident("save")) {
+            self.errors.on(
+                attr,
+                "`#[save]` goes on a `let`, a parameter or the function",
+            );
+        }
+    }
+
     fn visit_item_mut(&mut self, _: &mut Item) {}
 }
 
@@ -225,6 +235,19 @@ impl Visit<'_> for Uses {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         let arguments = crate::syntax::macros::Arguments::parse(call.tokens.clone());
-        (arguments.iter().flat_map(|it| &it.list)).for_each(|it| self.visit_expr(it));
+        for argument in arguments.iter().flat_map(|it| &it.list) {
+            if let Expr::Lit(syn::ExprLit {
+                lit: Lit::Str(template),
+                ..
+            }) = argument
+            {
+                let text = template.value();
+                let names = format::captures(&text).into_iter().map(|name| &text[name]);
+                let names = names
+                    .filter_map(|name| LitStr::new(name, template.span()).parse::<Ident>().ok());
+                self.named.extend(names);
+            }
+            self.visit_expr(argument);
+        }
     }
 }
