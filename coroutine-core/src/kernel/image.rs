@@ -28,6 +28,8 @@ pub(crate) struct Image {
     /// In the order that they will clean up. They have no waits, no parent and no pause.
     pub(crate) cancelled: Vec<TaskImage>,
     pub(crate) waits: Vec<Awaited>,
+    /// Room in which a capture sorts the tasks, before they are large.
+    sorted: Vec<(TaskHandle, TaskId)>,
 }
 
 #[derive(Clone)]
@@ -65,6 +67,7 @@ impl Image {
             running: Vec::new(),
             cancelled: Vec::new(),
             waits: Vec::new(),
+            sorted: Vec::new(),
         }
     }
 
@@ -95,14 +98,23 @@ impl Kernel {
             running,
             cancelled,
             waits,
+            sorted,
             ..
         } = image;
         let is_kept = |key| transients == Transients::Keep || key < TaskHandle::TRANSIENT;
         let kept = |&task: &TaskId| is_kept(self.handle(task).key());
         waits.clear();
         running.clear();
-        running.reserve(self.tasks.lasting());
-        running.extend(self.tasks.live().filter(kept).map(|task| {
+        sorted.clear();
+        sorted.reserve(self.tasks.lasting());
+        sorted.extend(
+            self.tasks
+                .live()
+                .filter(kept)
+                .map(|task| (self.handle(task), task)),
+        );
+        sorted.sort_unstable_by_key(|&(handle, _)| handle);
+        running.extend(sorted.iter().map(|&(_, task)| {
             let start = waits.len();
             self.for_each_wait(task, |awaited| {
                 waits.push(
@@ -123,7 +135,6 @@ impl Kernel {
                 ..self.image_of(task)
             }
         }));
-        running.sort_unstable_by_key(|task| task.handle);
         cancelled.clear();
         let ended = self.tasks.cancelled().iter().copied().filter(kept);
         cancelled.extend(ended.map(|task| self.image_of(task)));
