@@ -77,6 +77,24 @@ fn other_files_are_refused() {
 }
 
 #[test]
+fn a_byte_order_mark_is_named() {
+    let message = |text: String| refusal(Format::Json, text.as_bytes(), OnStale::Skip).to_string();
+    assert!(message(format!("\u{feff}{}", document())).contains("byte order mark"));
+    assert!(!message("{".into()).contains("byte order mark"));
+}
+
+/// A binary save has it once, and the report would have it for each coroutine.
+#[test]
+fn a_name_past_the_limit_is_neither_loaded_nor_saved() {
+    let long = "x".repeat(1025);
+    damaged("/running/0/name", json!(long), "1024 bytes");
+    let mut scheduler = Scheduler::new();
+    scheduler.spawn(sleeper(1.0));
+    let error = scheduler.save(&Registry::new().with_name(&long, sleeper));
+    assert!(error.unwrap_err().to_string().contains("1024 bytes"));
+}
+
+#[test]
 fn a_newer_version_is_named_whatever_else_it_holds() {
     let newer: Save = serde_json::from_str(r#"{"running": 5, "new": [], "version": 3}"#).unwrap();
     let saves = FORMATS.map(|format| (format, format.write(&newer)));

@@ -12,6 +12,17 @@ struct Line {
     bytes: &'static [u8],
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Ask(&'static str);
+
+impl Instruction<Log> for Ask {
+    type Output = &'static str;
+
+    fn poll(&mut self, _: &mut Log, _: &mut Cx<Log>) -> std::task::Poll<&'static str> {
+        self.0.into()
+    }
+}
+
 scripts! {
     fn pick(line: &'static str) -> &'static str {
         yield_!();
@@ -25,6 +36,12 @@ scripts! {
             let said = yield_!(pick(count));
             log.push(said.into());
         }
+        let ask = Ask("who");
+        let who = yield_!(ask);
+        let (why, _) = yield_!(join((timeout(1.0, Ask("why")), pick("how"))));
+        let ask = Ask("when");
+        yield_!(timeout(1.0, ask));
+        log.push(format!("{who} {why:?}"));
         let word = if log.is_empty() { "never" } else { "go" };
         let (first, ..) = yield_!(join((pick("early"), ticks(3), until!(word == "go"))));
         log.push(format!("{first} {pair:?} {maybe:?} {} {:?}", line.who, line.bytes));
@@ -44,7 +61,7 @@ fn literals_come_back_from_every_format_at_every_frame() {
             scheduler.run_frame(std::time::Duration::ZERO, &mut log);
         }
         let last = r#"early ("a\n\"b\"", 1) Some(["é"]) guard [104, 105]"#;
-        assert_eq!(log, ["2", "1", last], "{format:?}");
+        assert_eq!(log, ["2", "1", r#"who Some("why")"#, last], "{format:?}");
     }
     let mut scheduler = Scheduler::new();
     scheduler.spawn(scene());

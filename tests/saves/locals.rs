@@ -94,6 +94,30 @@ scripts! {
         yield_!('watching: watching);
         log.push(format!("{least}"));
     }
+    fn cloned_early_with_more(#[world] log: &mut Log, least: usize) {
+        let spare = 3;
+        let watching = until!(log.len() + spare >= least + 3);
+        yield_!('asked: 0.1);
+        yield_!(watching);
+        log.push("through".into());
+    }
+    fn cloned_early_with_less(#[world] log: &mut Log, least: usize) {
+        let watching = until!(log.len() >= least);
+        yield_!('asked: 0.1);
+        yield_!(watching);
+    }
+    fn watch_in_place(#[world] log: &mut Log, least: usize) {
+        wait_until!('watching: log.len() >= least);
+    }
+    fn cloned_in_a_block(#[world] log: &mut Log, least: usize) {
+        yield_!('watching: { let least = least + 5; until!(log.len() >= least) });
+    }
+
+    fn counting(#[world] _: &mut Log) {
+        for _lap in 0..3 {
+            yield_!('asked: 0.2);
+        }
+    }
 
     fn say(#[world] log: &mut Log, line: &'static str) {
         yield_!(0.2);
@@ -181,6 +205,27 @@ fn a_clone_from_before_the_yield_does_not_stand_for_its_local() {
         &saves,
         &as_hero!(cloned_early_and_used),
         "now holds `least`",
+    );
+}
+
+#[test]
+fn a_clone_of_another_variable_does_not_stand_for_its_namesake() {
+    let saves = saved!(cloned_in_a_block(0));
+    refused(&saves, &as_hero!(watch_in_place), "now holds `least`");
+}
+
+#[test]
+fn a_condition_that_is_held_in_a_local_takes_hints() {
+    let saves = saved!(cloned_early_with_less(0));
+    goes_on(&saves, &as_hero!(cloned_early_with_more), "through");
+}
+
+#[test]
+fn a_loop_is_not_told_to_take_a_hint() {
+    refused(
+        &saved!(toll(60)),
+        &as_hero!(counting),
+        "the place of a `for`",
     );
 }
 

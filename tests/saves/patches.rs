@@ -134,7 +134,9 @@ pub fn refused(saves: &Saves, patched: &Registry<Log>, cause: &str) {
         assert_eq!(error.kind, LoadErrorKind::Stale);
         let message = error.to_string();
         assert!(
-            message.contains("`hero`") && message.contains(cause),
+            ["`hero`", cause, "`Registry::on_stale`"]
+                .iter()
+                .all(|it| message.contains(it)),
             "{format:?}: {message}"
         );
     }
@@ -175,6 +177,11 @@ fn a_state_must_have_a_value_for_each_local() {
     goes_on(&saves, &as_hero!(local_removed), "new 300");
     refused(&saves, &as_hero!(option_added), "now holds `ally`");
     refused(&saves, &as_hero!(local_narrowed), "`gold` in state");
+    refused(
+        &saves,
+        &as_hero!(local_narrowed),
+        "a new name and `#[save(default)]`",
+    );
     refused(
         &saves,
         &as_hero!(now_nests),

@@ -115,6 +115,8 @@ fn a_cancelled_coroutine_is_not_brought_back() {
     let save = old.save(&without_the_shop().with(shop)).unwrap();
     let report = old.load_with(&refunding(), &save, OnStale::Skip).unwrap();
     assert_eq!((report.skipped.len(), report.replaced.len()), (1, 0));
+    let message = report.skipped[0].error.to_string();
+    assert!(message.contains("`OnStale::Skip`"), "{message}");
 }
 
 #[test]

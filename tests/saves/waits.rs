@@ -60,6 +60,9 @@ versions! {
     choice(log) yield_!('here: race((BUY, join((LEAVE, 0.2)))));
     across_levels(log) yield_!('here: race((LEAVE, join((BUY, 0.2)))));
     inner_race(log) yield_!('here: race((BUY, race((LEAVE, 0.2)))));
+    buttons(log) yield_!('here: race((Signal::new(1), Signal::new(2), 0.2, 0.3)));
+    renumbered(log) yield_!('here: race((Signal::new(2), Signal::new(3), 0.3, 0.2)));
+    swapped_buttons(log) yield_!('here: race((Signal::new(2), Signal::new(1), 0.2, 0.3)));
     swapped_all(log) yield_!('here: race_all(vec![LEAVE, BUY]));
     longer_all(log) yield_!('here: race_all([BUY, LEAVE, Signal::new(3)]));
 }
@@ -106,6 +109,12 @@ fn parts_may_be_edited_but_not_moved() {
         "changed places",
     );
     refused(&saved!(choice()), &as_hero!(inner_race), "of other kinds");
+    goes_on(&saved!(buttons()), &as_hero!(renumbered), "over");
+    refused(
+        &saved!(buttons()),
+        &as_hero!(swapped_buttons),
+        "changed places",
+    );
     refused(
         &saved!(racing_all()),
         &as_hero!(swapped_all),

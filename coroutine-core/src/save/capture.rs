@@ -6,7 +6,7 @@ use super::contents::{Contents, SavedMachine};
 use super::envelope::VERSION;
 use super::format2::binary;
 use super::registry::Write;
-use super::value::{Output, Raw, ValueSerializer};
+use super::value::{Items, Output, Raw, ValueSerializer};
 use super::{Registry, Save, SaveError, check};
 use crate::kernel::goal::Goal;
 use crate::kernel::image::Image;
@@ -22,7 +22,7 @@ pub(super) fn capture<W: ?Sized + 'static>(
     let (mut out, mut names) = (Output::new(true), Vec::new());
     out.bytes.0.reserve(32 * count);
     let mut writers: Vec<Option<(usize, Write<W>)>> = pools.iter().map(|_| None).collect();
-    let mut ends = Vec::with_capacity(count);
+    let mut machines = Vec::with_capacity(count);
     for task in image.running.iter().chain(&image.cancelled) {
         let (pool, slot) = (&pools[task.machine.pool], task.machine.slot);
         let (name, write) = match &mut writers[usize::from(task.machine.pool.0)] {
@@ -44,22 +44,21 @@ pub(super) fn capture<W: ?Sized + 'static>(
             let cause = "it waits for a future";
             return Err(SaveError::unsavable(Some(names[name]), cause));
         }
-        ends.push((name, out.bytes.0.len()));
+        let state = Raw::MISSING;
+        machines.push(SavedMachine { name, state });
     }
 
     let unsavable = |error| SaveError::unsavable(None, error);
-    let (mut machines, mut start) = (Vec::with_capacity(count), 0);
-    for (name, end) in ends {
-        let state = Raw::whole(&out.bytes.0[start..end]).map_err(unsavable)?;
-        machines.push(SavedMachine { name, state });
-        start = end;
+    let mut states = Items(&out.bytes.0);
+    for machine in &mut machines {
+        machine.state = states.value().map_err(unsavable)?;
     }
     let contents = Contents {
         image,
         names,
         machines,
     };
-    check::check(&contents).map_err(SaveError::unloadable)?;
+    check::check_limits(&contents).map_err(SaveError::unloadable)?;
     let mut shapes = Default::default();
     out.names.write(&mut shapes).map_err(unsavable)?;
     let bytes = binary::write(&contents, &shapes.0, &out.names.functions());

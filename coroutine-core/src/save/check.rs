@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use super::LoadError;
 use super::contents::Contents;
 use super::document::SavedTime;
+use super::value::short;
 use crate::base::clock::{LATEST, Time};
 use crate::base::id::TaskHandle;
 use crate::base::own_clocks::OwnClocks;
@@ -30,20 +31,35 @@ macro_rules! require {
 
 pub(super) use require;
 
-pub(super) fn check(contents: &Contents<'_>) -> Result<(), LoadError> {
+/// All that a scheduler itself can fail, and so all that is asked before a save is written.
+pub(super) fn check_limits(contents: &Contents<'_>) -> Result<(), LoadError> {
     let image = &contents.image;
     require!(
         contents.machines.len().max(image.waits.len()) <= MAX_ITEMS,
         "it has more than {MAX_ITEMS} coroutines or waits"
     );
+    for name in &contents.names {
+        short(name).map_err(LoadError::damaged)?;
+    }
     check_settings(&image.time)?;
     check_time(image)?;
+    for (task, machine) in contents.tasks() {
+        if let Some(clocks) = &task.clocks {
+            check_clocks(clocks, &image.time).map_err(|it| it.of(contents.names[machine.name]))?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn check(contents: &Contents<'_>) -> Result<(), LoadError> {
+    check_limits(contents)?;
+    let image = &contents.image;
     check_owners(&image.owners)?;
     let mut cancelled: Vec<_> = image.cancelled.iter().map(|task| task.handle).collect();
     cancelled.sort_unstable();
     let mut ranks = vec![false; image.running.len()];
     for (nth, (task, machine)) in contents.tasks().enumerate() {
-        let checked = check_task(task, image).and_then(|()| match nth < image.running.len() {
+        let checked = check_issued(task, image).and_then(|()| match nth < image.running.len() {
             true => check_running(nth, image, &mut ranks),
             false => check_cancelled(task, image, &cancelled),
         });
@@ -126,13 +142,13 @@ fn is_running(handle: TaskHandle, among: &[TaskImage]) -> bool {
 }
 
 #[inline]
-fn check_task(task: &TaskImage, image: &Image) -> Result<(), LoadError> {
+fn check_issued(task: &TaskImage, image: &Image) -> Result<(), LoadError> {
     let handle = task.handle;
     require!(
         (1..=image.spawned).contains(&handle.serial),
         "its handle {handle} was never issued"
     );
-    (task.clocks.as_ref()).map_or(Ok(()), |clocks| check_clocks(clocks, &image.time))
+    Ok(())
 }
 
 #[inline]

@@ -63,6 +63,19 @@ impl Save {
         Self { version, bytes }
     }
 
+    /// Only the format sees its input, and it says little about one that it cannot begin to read.
+    pub(super) fn read<'de, D: Deserializer<'de>>(source: D) -> Result<Self, LoadError> {
+        let (is_text, mut has_begun) = (source.is_human_readable(), false);
+        let read = SaveVisitor(&mut has_begun).deserialize(source);
+        read.map_err(|error| match is_text && !has_begun {
+            true => LoadError::damaged(format_args!(
+                "it does not begin with `{{`, and may be empty, another file, or led by a byte \
+                 order mark: {error}"
+            )),
+            false => LoadError::damaged(error),
+        })
+    }
+
     fn of_text(document: Vec<u8>) -> Result<Self, ValueError> {
         let version = decode(&document, |from| Header::deserialize(from))?.version;
         match version {
@@ -164,18 +177,27 @@ impl Serialize for Save {
 
 impl<'de> Deserialize<'de> for Save {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if deserializer.is_human_readable() {
-            deserializer.deserialize_any(SaveVisitor)
-        } else {
-            deserializer.deserialize_tuple(2, SaveVisitor)
-        }
+        SaveVisitor(&mut false).deserialize(deserializer)
     }
 }
 
 /// Takes either form, since serde's buffer for untagged types calls every format readable.
-struct SaveVisitor;
+/// It notes whether the text of a save has begun.
+struct SaveVisitor<'a>(&'a mut bool);
 
-impl<'de> Visitor<'de> for SaveVisitor {
+impl<'de> DeserializeSeed<'de> for SaveVisitor<'_> {
+    type Value = Save;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Save, D::Error> {
+        if deserializer.is_human_readable() {
+            deserializer.deserialize_any(self)
+        } else {
+            deserializer.deserialize_tuple(2, self)
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for SaveVisitor<'_> {
     type Value = Save;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -183,6 +205,7 @@ impl<'de> Visitor<'de> for SaveVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Save, A::Error> {
+        *self.0 = true;
         Save::of_text(read_text(MapAccessDeserializer::new(map))?).map_err(Error::custom)
     }
 

@@ -3,7 +3,7 @@
 use alloc::string::{String, ToString};
 use core::fmt::{self, Display};
 
-use super::value::ValueError;
+use super::value::{ValueError, clipped};
 
 /// Why [`Scheduler::save`](crate::Scheduler::save) failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,7 +97,7 @@ impl LoadError {
         Self {
             kind,
             coroutine: None,
-            cause: clipped(cause),
+            cause: clipped(&cause),
         }
     }
 
@@ -105,14 +105,31 @@ impl LoadError {
         Self::new(LoadErrorKind::Damaged, cause)
     }
 
-    pub(super) fn of(mut self, coroutine: &str) -> Self {
-        self.coroutine = Some(clipped(coroutine));
+    /// Why a saved machine cannot be read.
+    pub(super) fn of_machine(error: &ValueError) -> Self {
+        Self {
+            kind: match error.is_damage() {
+                true => LoadErrorKind::Damaged,
+                false => LoadErrorKind::Stale,
+            },
+            coroutine: None,
+            cause: error.to_string(),
+        }
+    }
+
+    /// Ends the message with the call that gets past a coroutine which no longer fits.
+    pub(super) fn with_a_way_out(mut self, is_running: bool) -> Self {
+        self.cause += match is_running {
+            true => ". `Registry::on_stale` can start another coroutine in its place",
+            false => ". It has been cancelled, and `OnStale::Skip` does without its clean-up",
+        };
         self
     }
-}
 
-fn clipped(text: impl Display) -> String {
-    ValueError::new(text).to_string()
+    pub(super) fn of(mut self, coroutine: &str) -> Self {
+        self.coroutine = Some(clipped(&coroutine));
+        self
+    }
 }
 
 impl Display for LoadError {

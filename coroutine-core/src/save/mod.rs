@@ -7,8 +7,8 @@
 //!            rebuild             format1, format2::binary      Deserialize
 //! ```
 //!
-//! [`contents`] pass [`check`] in both directions, so what is saved can be loaded, and [`rebuild`]
-//! may trust what it is given. Each coroutine's state in them is a [`value`], which [`patch`] fits
+//! [`contents`] pass [`check`], so that [`rebuild`] may trust them, and are held to the same limits
+//! when they are saved. Each coroutine's state in them is a [`value`], which [`patch`] fits
 //! to the present code. `docs/saves-format.md` describes the formats.
 
 mod capture;
@@ -28,7 +28,7 @@ pub(crate) mod value;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserializer;
 
 pub use self::envelope::Save;
 pub use self::error::{LoadError, LoadErrorKind, SaveError, SaveErrorKind};
@@ -165,7 +165,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         source: impl Deserializer<'de>,
         on_stale: OnStale,
     ) -> Result<LoadReport, LoadError> {
-        let save = Save::deserialize(source).map_err(LoadError::damaged)?;
+        let save = Save::read(source)?;
         self.load_save(registry, &save, on_stale)
     }
 

@@ -30,6 +30,7 @@ pub(super) fn rebuild<W: ?Sized + 'static>(
 
     // All are read first, so that damage is found before the game is asked about any.
     let mut unfit = Vec::new();
+    let running = image.running.len();
     for (nth, (task, saved)) in image.tasks_mut().zip(&machines).enumerate() {
         let name = names[saved.name];
         let error = match &readers[saved.name] {
@@ -38,24 +39,26 @@ pub(super) fn rebuild<W: ?Sized + 'static>(
                     task.machine = machine;
                     continue;
                 }
-                Err(error) if error.is_damage() => return Err(LoadError::damaged(error).of(name)),
-                Err(error) => LoadError::new(LoadErrorKind::Stale, error).of(name),
+                Err(error) => LoadError::of_machine(&error).of(name),
             },
             Err(unregistered) => unregistered.clone(),
         };
+        if error.kind == LoadErrorKind::Damaged {
+            return Err(error);
+        }
         check_encoding(saved.state, load).map_err(|error| LoadError::damaged(error).of(name))?;
         task.machine = MachineId::NONE;
         let coroutine = SkippedCoroutine {
             name: name.into(),
             handle: task.handle,
             owner: task.owner,
-            error,
+            error: error.with_a_way_out(nth < running),
         };
         unfit.push((nth, coroutine));
     }
 
     let (mut skipped, mut replaced) = (Vec::new(), Vec::new());
-    let mut next_order = image.running.len() as u32;
+    let mut next_order = running as u32;
     for (nth, coroutine) in unfit {
         let (error, state) = (&coroutine.error, machines[nth].state);
         let stale = Stale { error, state, load };

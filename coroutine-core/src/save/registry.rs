@@ -220,9 +220,8 @@ impl<W: ?Sized + 'static> Registry<W> {
         let cause = match claims.map_or(&[][..], Vec::as_slice) {
             [(_, read)] => return Ok(*read),
             [] => String::from(
-                "the registry has no coroutine of that name; add it with `Registry::with`, write \
-                 `#[save(was = \"..\")]` on what it has become, or replace it with \
-                 `Registry::on_stale`",
+                "the registry has no coroutine of that name; add it with `Registry::with`, or write \
+                 `#[save(was = \"..\")]` on what it has become",
             ),
             [(first, _), (second, _), ..] => format!(
                 "both `{first}` and `{second}` say that they once had that name; choose one with \

@@ -93,11 +93,7 @@ impl<W: ?Sized> Pending<W> for Plain {
 }
 
 /// An operand that is stored whole.
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(transparent)
-)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(transparent))]
 pub struct Whole<T, Kind>(
     pub(crate) T,
     #[cfg_attr(feature = "serde", serde(skip))] pub(crate) PhantomData<fn() -> Kind>,

@@ -10,8 +10,10 @@ use quote::ToTokens;
 use super::Machine;
 use super::layout::{Content, Field, Layout, Variant};
 use crate::derives::Derive;
+use crate::ir::YieldId;
 use crate::locals::Origin;
 use crate::lower::IGNORED_PARTS;
+use crate::save::waits::Operand;
 use crate::syntax::names::text;
 use crate::syntax::{patterns, tokens, types};
 
@@ -126,10 +128,12 @@ impl Machine<'_> {
     /// Reading a literal wraps the deserializer. A machine with a name may hold itself, and would do
     /// so without end, so there the type must show a reference or a lifetime.
     fn may_hold_literals(&self, content: Content) -> bool {
-        let Some(local) = content.local().map(|local| &self.body.locals[local]) else {
-            return false;
-        };
         let mut borrows = self.context.args.name.is_none();
+        let Some(local) = content.local().map(|local| &self.body.locals[local]) else {
+            let has_instruction =
+                |id: YieldId| Operand::of(&self.body.yields[id.0].call).may_have_instruction();
+            return borrows && matches!(content, Content::Waiting(id) if has_instruction(id));
+        };
         tokens::for_each(local.ty.to_token_stream(), &mut |token, _| {
             borrows |= tokens::is_punct(Some(token), '&') || tokens::is_punct(Some(token), '\'');
         });

@@ -15,7 +15,7 @@ use super::waits::Operand;
 use super::words::Words;
 use crate::resolve::Sites;
 use crate::syntax::macros::{self, Known};
-use crate::syntax::tokens::{is_punct, refill};
+use crate::syntax::tokens::{for_each, is_punct, refill};
 
 /// Stands for a yield in the statement around it.
 const YIELD: &str = "__yield";
@@ -23,7 +23,7 @@ const YIELD: &str = "__yield";
 #[derive(Default)]
 pub struct Outline {
     items: Vec<Item>,
-    /// Whether an `until!` or a `tween!` is made anywhere but in a yield.
+    /// Whether an `until!` or a `tween!` is anything but a yield's operand or a written part of that.
     pub clones_early: bool,
 }
 
@@ -46,10 +46,21 @@ pub struct State<'s> {
 
 impl Outline {
     pub fn of(body: &Block, sites: &Sites) -> Self {
-        let outline = Self::default();
-        let mut cutter = Cutter { outline, sites };
+        let mut cutter = Cutter {
+            items: Vec::new(),
+            polled: 0,
+            sites,
+        };
         cutter.visit_block_mut(&mut body.clone());
-        cutter.outline
+        let (mut polled, mut is_name) = (0, false);
+        for_each(body.to_token_stream(), &mut |token, _| {
+            polled += usize::from(is_name && is_punct(Some(token), '!'));
+            is_name = matches!(token, TokenTree::Ident(name) if name == "until" || name == "tween");
+        });
+        Self {
+            items: cutter.items,
+            clones_early: polled > cutter.polled,
+        }
     }
 
     /// The text of it. Yields that are written alike are lowered in source order, as `states` are.
@@ -94,17 +105,19 @@ fn key(call: &Macro) -> String {
 
 /// Lists each part of a body as it meets it, and cuts it out of what is around it.
 struct Cutter<'s> {
-    outline: Outline,
+    items: Vec<Item>,
+    /// How many times a yield has had an `until!` or a `tween!` as its operand or a part.
+    polled: usize,
     sites: &'s Sites,
 }
 
 impl Cutter<'_> {
     /// Lists what `cut` leaves, ahead of the parts that it has cut out.
     fn item(&mut self, cut: impl FnOnce(&mut Self) -> TokenStream) {
-        let index = self.outline.items.len();
-        self.outline.items.push(Item::Code(Words::default()));
+        let index = self.items.len();
+        self.items.push(Item::Code(Words::default()));
         let rest = cut(self);
-        self.outline.items[index] = Item::Code(Words::of(self.sites.restore(rest)));
+        self.items[index] = Item::Code(Words::of(self.sites.restore(rest)));
     }
 
     fn statement(&mut self, mut expr: Expr) {
@@ -115,7 +128,9 @@ impl Cutter<'_> {
     }
 
     fn suspension(&mut self, call: &Macro) {
-        let parts = Operand::of(call).parts(&|tokens| self.sites.restore(tokens));
+        let operand = Operand::of(call);
+        let parts = operand.parts(&|tokens| self.sites.restore(tokens));
+        self.polled += operand.polled();
         let mut written = call.clone();
         written.tokens = self.sites.restore(written.tokens);
         let tokens: Vec<_> = written.tokens.clone().into_iter().collect();
@@ -123,10 +138,8 @@ impl Cutter<'_> {
         let name = call.path.segments.last().map(|last| &last.ident);
         let operand = tokens.into_iter().skip(label);
         let (key, words) = (key(&written), Words::of(code!(#name #(#operand)*)));
-        self.outline.items.push(Item::Yield { key, words, parts });
-        let clones_early = self.outline.clones_early;
+        self.items.push(Item::Yield { key, words, parts });
         self.tokens(call.tokens.clone());
-        self.outline.clones_early = clones_early;
     }
 
     /// Cuts the yields out of a macro's arguments.
@@ -158,8 +171,7 @@ impl Cutter<'_> {
                 self.suspension(call);
                 return true;
             }
-            Some(Known::Inert) => {}
-            Some(Known::Until | Known::Tween) => self.outline.clones_early = true,
+            Some(Known::Inert | Known::Until | Known::Tween) => {}
             _ => call.tokens = self.tokens(mem::take(&mut call.tokens)),
         }
         false

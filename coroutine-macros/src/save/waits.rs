@@ -16,6 +16,7 @@ pub const TIMER: Kind = ("TIMER", 't');
 pub const CONDITION: Kind = ("CONDITION", 'c');
 pub const NESTED: Kind = ("NESTED", 'n');
 pub const VALUE: Kind = ("VALUE", 'v');
+const TWEEN: Kind = ("TWEEN", 'w');
 const SIGNAL: Kind = ("SIGNAL", 's');
 
 /// By the name of a function, a macro or a type.
@@ -24,7 +25,7 @@ fn kind_called(name: &str) -> Option<Kind> {
         "next_tick" | "ticks" | "seconds" | "unscaled_seconds" | "Duration" => TIMER,
         "Every" | "LentBeat" => ("BEAT", 'b'),
         "until" => CONDITION,
-        "tween" => ("TWEEN", 'w'),
+        "tween" => TWEEN,
         "Signal" => SIGNAL,
         "TaskHandle" | "TaskHandleAt" => ("HANDLE", 'h'),
         "join" | "Join" => ("JOIN", 'j'),
@@ -57,8 +58,7 @@ impl Operand {
     pub fn plain_kind(&self) -> Kind {
         let is_signal = |operand: &Expr| match bare(operand) {
             Expr::Path(path) => {
-                (path.path.segments.last())
-                    .is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
+                is_constant(&path.path)
                     && !tokens::contains_word(path.to_token_stream(), "Duration")
             }
             other => written_kind(other) == Some(SIGNAL),
@@ -69,20 +69,60 @@ impl Operand {
         }
     }
 
-    /// `path=kind=text` for each part of the combinators that are written in it.
-    pub fn parts(&self, restore: &dyn Fn(TokenStream) -> TokenStream) -> String {
+    /// The parts of the combinators that are written in it, each with its path.
+    fn written_parts(&self) -> Vec<(String, Expr)> {
         let (mut open, mut listed) = (Vec::new(), Vec::new());
         open.extend(self.0.clone().map(|whole| (String::new(), whole)));
         while let Some((path, whole)) = open.pop() {
             for (nth, part) in parts(&whole).into_iter().enumerate() {
                 let path = format!("{path}{}{nth}", if path.is_empty() { "" } else { "." });
-                let kind: String = written_kind(&part).iter().map(|kind| kind.1).collect();
-                let text = Words::of(restore(part.to_token_stream())).numbers_aside();
-                listed.push(format!("{path}={kind}={text}"));
+                listed.push((path.clone(), part.clone()));
                 open.push((path, part));
             }
         }
-        listed.join(",")
+        listed
+    }
+
+    /// `path=kind=text=exact` for each of those. The numbers of a timer do not tell which it is.
+    pub fn parts(&self, restore: &dyn Fn(TokenStream) -> TokenStream) -> String {
+        let describe = |(path, part): (String, Expr)| {
+            let (kind, words) = (
+                written_kind(&part),
+                Words::of(restore(part.to_token_stream())),
+            );
+            let mut hashes = vec![words.numbers_aside()];
+            hashes.extend((kind != Some(TIMER)).then(|| words.exact()));
+            hashes.dedup();
+            let kind: String = kind.iter().map(|kind| kind.1).collect();
+            format!("{path}={kind}={}", hashes.join("="))
+        };
+        let parts: Vec<_> = self.written_parts().into_iter().map(describe).collect();
+        parts.join(",")
+    }
+
+    /// How many of it and of those parts are an `until!` or a `tween!`.
+    pub fn polled(&self) -> usize {
+        let parts = self.written_parts();
+        let all = self.0.iter().chain(parts.iter().map(|(_, part)| part));
+        all.filter(|it| matches!(written_kind(it), Some(CONDITION | TWEEN)))
+            .count()
+    }
+
+    /// Whether one of those parts looks like an instruction: a variable, or made by a type's name.
+    pub fn may_have_instruction(&self) -> bool {
+        let parts = self.written_parts();
+        (parts.iter()).any(|(_, part)| written_kind(part).is_none() && is_like_instruction(part))
+    }
+}
+
+fn is_like_instruction(part: &Expr) -> bool {
+    match bare(part) {
+        Expr::Struct(_) => true,
+        Expr::Path(it) => !is_constant(&it.path),
+        Expr::MethodCall(call) => is_like_instruction(&call.receiver),
+        Expr::Call(call) => matches!(&*call.func, Expr::Path(it) if it.path.segments.iter()
+            .any(|segment| segment.ident.to_string().starts_with(char::is_uppercase))),
+        _ => false,
     }
 }
 
@@ -94,6 +134,10 @@ pub fn kind_of_type(ty: Option<&Type>) -> Kind {
         written => types::last_name(written),
     });
     (name.as_deref().and_then(kind_called)).unwrap_or(("STORED", 'x'))
+}
+
+fn is_constant(path: &syn::Path) -> bool {
+    (path.segments.last()).is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
 }
 
 fn receiver_of_at(operand: &Expr) -> Option<&Expr> {

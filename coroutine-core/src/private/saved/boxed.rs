@@ -6,7 +6,7 @@
 use alloc::boxed::Box;
 use core::marker::PhantomData;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::super::State;
 use super::super::boxed::{Boxed, Erased};
@@ -74,13 +74,11 @@ where
     fn deserialize<T: Deserializer<'de>>(from: T) -> Result<Self, T::Error> {
         let make = Stateless::<F>::again().get();
         let made = match own::reader(&from) {
-            Some(save) => make(Origin::Save(save)),
+            Some(save) => make(Origin::Save(save)).map_err(|error| own::refused(from, error)),
             None => wrapped(from, &K::DIAGRAM.name, PhantomData::<Packed>)?
-                .read(|save| make(Origin::Save(save))),
+                .read(|save| make(Origin::Save(save)))
+                .map_err(de::Error::custom),
         };
-        match made {
-            Ok(made) => Ok(remembering(made.machine)),
-            Err(error) => Err(own::refused(error)),
-        }
+        Ok(remembering(made?.machine))
     }
 }

@@ -41,7 +41,7 @@ where
                     Some(save) => literals::read(save),
                     None => default.ok_or_else(ValueError::missing),
                 });
-                read.map_err(own::refused)?
+                read.map_err(|error| own::refused(from, error))?
             }
         };
         Ok(Self(clone, hints))

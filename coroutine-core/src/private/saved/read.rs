@@ -35,7 +35,7 @@ fn fill<'de, P: Parts, D: Deserializer<'de>>(
     match own::reader(&from) {
         Some(save) => match fill_from_save(save, function, table, parts, defaults) {
             Ok(index) => Ok(index),
-            Err(error) => Err(own::refused(error)),
+            Err(error) => Err(own::refused(from, error)),
         },
         None => alone::fill(from, function, table, parts),
     }

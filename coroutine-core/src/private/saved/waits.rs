@@ -1,6 +1,11 @@
-//! The kind of wait that each stored type stands for.
+//! The kind of wait that each stored type stands for, and the way to read it.
+
+use core::marker::PhantomData;
+
+use serde::{Deserialize, Deserializer};
 
 use crate::base::beat::Every;
+use crate::base::literals;
 use crate::save::patch::kind;
 use crate::script::instruction::AsInstruction;
 use crate::script::yieldable::{AsCoroutine, AsToolkit, Plain, Whole};
@@ -53,4 +58,26 @@ kinds! {
 /// It cannot be saved, and that is to be the one error.
 impl<F: Future> Waited for Whole<FutureWait<F>, AsToolkit> {
     const KIND: u8 = kind::STORED;
+}
+
+/// Marks the waits that see to their own literals. To wrap the deserializer for each of those would
+/// do so once more at every level of nesting.
+pub trait ReadAsItIs {}
+
+impl ReadAsItIs for AsToolkit {}
+impl ReadAsItIs for AsCoroutine {}
+impl<K> ReadAsItIs for AsCombinator<K> {}
+
+impl<'de, T: Deserialize<'de>, K: ReadAsItIs> Deserialize<'de> for Whole<T, K> {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        T::deserialize(from).map(|wait| Self(wait, PhantomData))
+    }
+}
+
+impl<'de, I: Deserialize<'static>> Deserialize<'de> for Whole<I, AsInstruction> {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        literals::read(from).map(|instruction| Self(instruction, PhantomData))
+    }
 }

@@ -166,7 +166,7 @@ pub(in crate::save) fn read(bytes: &[u8]) -> Read<(Contents<'_>, Load<'_>)> {
     if !load.functions.is_sorted_by(|a, b| a.key < b.key) {
         return Err(malformed("the functions are out of order"));
     }
-    let names = from.list(Items::text)?;
+    let names = from.list(Items::name)?;
     let time = read_time(from)?;
     let mut image = Image::new(time.home);
     (image.time, image.spawned) = (time, from.number()?);

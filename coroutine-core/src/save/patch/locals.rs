@@ -2,33 +2,32 @@
 //!
 //! The second `x` that a state holds is saved as `x_2`. An outline begins with a word `!x_2` for
 //! each local whose own name looks like that, and with `!` if the function makes an `until!` or a
-//! `tween!` ahead of its yield, whose clones may then be older than the locals.
+//! `tween!` anywhere but in a yield's operand, whose clones then need not equal the locals.
 
 use alloc::collections::{BTreeMap, VecDeque};
 use alloc::vec::Vec;
 
 use serde::de::{DeserializeSeed, SeqAccess};
 
-use super::states::RECOVER;
 use super::{Load, Rules, SavedState, WAITING};
-use crate::save::value::{Entries, Node, Raw, Read, Shapes, ValueDeserializer, ValueError, deeper};
-
-fn has_note(outline: &str, note: &str) -> bool {
-    let mut notes = outline.split(' ').map_while(|word| word.strip_prefix('!'));
-    notes.any(|it| it == note)
-}
+use crate::save::value::{
+    ADD_A_HINT, Entries, Node, Raw, Read, Shapes, ValueDeserializer, ValueError, deeper,
+};
 
 /// The fields of a state, grouped by the name that they have in the source.
 pub(super) struct Names<'a>(BTreeMap<&'a str, Vec<(usize, &'a str)>>);
 
 impl<'a> Names<'a> {
-    pub(super) fn new(fields: impl Iterator<Item = &'a str>, outline: &str) -> Self {
+    pub(super) fn new(
+        fields: impl Iterator<Item = &'a str>,
+        is_own: impl Fn(&str) -> bool,
+    ) -> Self {
         let mut fields: Vec<_> = fields.collect();
         fields.sort_unstable();
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for &field in &fields {
             let repeat = split(field).filter(|(name, _)| fields.binary_search(name).is_ok());
-            let (name, rank) = (repeat.filter(|_| !has_note(outline, field))).unwrap_or((field, 1));
+            let (name, rank) = (repeat.filter(|_| !is_own(field))).unwrap_or((field, 1));
             groups.entry(name).or_default().push((rank, field));
         }
         groups.values_mut().for_each(|group| group.sort_unstable());
@@ -52,6 +51,25 @@ fn split(field: &str) -> Option<(&str, usize)> {
     (rank >= 2).then_some((name, rank))
 }
 
+/// What would mend a local that a save lacks, or else has with a value that does not fit.
+pub(super) fn advice(field: &str, is_saved: bool) -> &'static str {
+    match split(field).map_or(field, |(name, _)| name) {
+        name if name.ends_with("_loop") || name == "loop_" => {
+            "that is the place of a `for`, which must be there already, with the same first \
+             variable and the same kind of list or range"
+        }
+        "operand" | "reply" => {
+            "that is a part of an unfinished expression, and can have `#[save(default)]` once it \
+             is in a `let`"
+        }
+        _ if is_saved => {
+            "a new field needs `#[serde(default)]`, and a local of a new type needs a new name and \
+             `#[save(default)]`"
+        }
+        _ => ADD_A_HINT,
+    }
+}
+
 /// The locals of a saved state.
 pub(super) struct Source<'a> {
     values: BTreeMap<&'a str, Raw<'a>>,
@@ -68,7 +86,7 @@ impl<'a> Source<'a> {
         shapes: &'a Shapes<'a>,
     ) -> Read<Self> {
         let values = by_name(state.fields, shapes)?;
-        let mut names = Names::new(values.keys().copied(), state.outlines[0]);
+        let mut names = Names::new(values.keys().copied(), |field| state.had_note(field));
         let wait = names.0.get_mut(WAITING).filter(|_| has_wait);
         state.wait = wait.and_then(Vec::pop).map(|(_, field)| values[field]);
         let mut clones = BTreeMap::new();
@@ -107,10 +125,10 @@ impl<'a> Source<'a> {
                     .transpose(),
             },
             (saved, count) => Err(ValueError::new(format_args!(
-                "the save has {} of the name `{name}`, and the state now holds {count}; give a new \
-                 local another name and `#[save(default)]`, or {RECOVER}",
+                "the save has {} of the name `{name}`, and the state now holds {count}",
                 saved.len()
-            ))),
+            ))
+            .advise("give a new local another name, and `#[save(default)]`")),
         }
     }
 
@@ -120,17 +138,26 @@ impl<'a> Source<'a> {
             [] => Ok(self.clones.get(name).copied()),
             [(_, field)] => Ok(self.exactly(field)),
             saved => Err(ValueError::new(format_args!(
-                "the save has {} of the name `{name}`, and any could be meant; {RECOVER}",
+                "the save has {} of the name `{name}`, and any could be meant",
                 saved.len()
-            ))),
+            ))
+            .advise("write `#[save(default)]` in place of `was`")),
         }
     }
 }
 
 impl SavedState<'_> {
+    /// A save without outlines borrows the present one.
+    fn had_note(&self, note: &str) -> bool {
+        (self.saved).map_or_else(
+            || self.function.has_note(note),
+            |it| it.notes.contains(note),
+        )
+    }
+
     /// Whether a clone in its wait is the same as the local would have been.
     fn has_fresh_clones(&self) -> bool {
-        !self.outlines.iter().any(|outline| has_note(outline, ""))
+        !self.had_note("") && !self.function.has_note("")
     }
 }
 
@@ -201,7 +228,7 @@ pub(in crate::save) fn outermost<'a>(
     while let Some(inner) = open.pop_front() {
         let (Inner::State(fields) | Inner::Clones(fields)) = inner;
         let values = by_name(fields, shapes)?;
-        let mut names = Names::new(values.keys().copied(), "");
+        let mut names = Names::new(values.keys().copied(), |_| false);
         let wait = names.0.get_mut(WAITING).and_then(Vec::pop);
         if let Some(&value) = values
             .get(name)
@@ -285,7 +312,7 @@ impl<'de> SeqAccess<'de> for Clones<'de> {
             .and_then(|raw| seed.deserialize(self.from.at(raw)))
         {
             Ok(value) => Ok(Some(value)),
-            Err(error) => Err(error.in_clone(name)),
+            Err(error) => Err(error.advise(advice(name, true)).in_clone(name)),
         }
     }
 }

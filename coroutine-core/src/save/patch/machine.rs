@@ -2,9 +2,11 @@
 
 use alloc::vec::Vec;
 
-use super::locals::{Names, Source};
-use super::{FINISHED, Function, Load, OVER, Rules, SavedState, Scope, finished, kind, states};
-use crate::save::value::{Node, Raw, Read, Shapes, ValueDeserializer, ValueError};
+use super::locals::{Names, Source, advice};
+use super::{
+    FINISHED, Function, Load, OVER, Rules, SavedFunction, SavedState, Scope, finished, kind, states,
+};
+use crate::save::value::{Node, Raw, Read, Shapes, ValueDeserializer, ValueError, deeper};
 
 /// Where the locals of a machine are put while it is read. Each has a number in its function.
 pub(crate) trait Slots {
@@ -70,7 +72,7 @@ impl<'de> ValueDeserializer<'de> {
                     name,
                     function,
                     kind: kind.filter(|&kind| kind != kind::VALUE),
-                    outline: saved.map(|saved| load.functions[saved].outline),
+                    saved: saved.map(|saved| &load.functions[saved]),
                 };
                 state.fill(self.at(fields), held, slots)?;
             }
@@ -131,9 +133,10 @@ fn check_former_name(key: &str, function: &Function, rules: Rules) -> Read<()> {
         return Ok(());
     }
     Err(ValueError::new(format_args!(
-        "the save holds `{saved}` where the code runs `{name}`; if that has been renamed, write \
-         `#[save(was = \"{saved}\")]` under its attribute, and otherwise {}",
-        states::RECOVER
+        "the save holds `{saved}` where the code runs `{name}`"
+    ))
+    .advise(format_args!(
+        "if that has been renamed, write `#[save(was = \"{saved}\")]` under its attribute"
     )))
 }
 
@@ -144,8 +147,8 @@ struct Fitting<'a> {
     function: &'static Function,
     /// That of its wait, if it has one.
     kind: Option<u8>,
-    /// The saved one. With it, the kind of the wait has been checked.
-    outline: Option<&'a str>,
+    /// With it, the kind of the wait has been checked.
+    saved: Option<&'a SavedFunction<'a>>,
 }
 
 impl Fitting<'_> {
@@ -155,11 +158,12 @@ impl Fitting<'_> {
         (names, numbers): (&'static [&'static str], &'static [usize]),
         slots: &mut dyn Slots,
     ) -> Read<()> {
-        let (load, present) = (from.scope.load, self.function.outline);
+        let load = from.scope.load;
         let mut state = SavedState {
             fields: from.entries(&"the locals of a state")?,
             wait: None,
-            outlines: [self.outline.unwrap_or(present), present],
+            saved: self.saved,
+            function: self.function,
         };
         let outside = Scope::of(load);
         let mut from = from.below()?;
@@ -180,7 +184,8 @@ impl Fitting<'_> {
                     state.wait = Some(raw);
                     self.wait(kind, number, from.at(raw), state, slots)
                 }
-                (Some(raw), _) => slots.fill(number, from.at(raw)),
+                (Some(raw), _) => (slots.fill(number, from.at(raw)))
+                    .map_err(|error| error.advise(advice(name, true))),
                 (None, _) if slots.fill_in(number) => Ok(()),
                 (None, _) => return Err(self.lacks(name)),
             };
@@ -202,7 +207,8 @@ impl Fitting<'_> {
         let load = from.scope.load;
         let source = Source::new(state, self.kind.is_some(), &load.shapes)?;
         let waits = usize::from(self.kind.is_some());
-        let present = Names::new(names[waits..].iter().copied(), state.outlines[1]);
+        let is_own = |field: &str| self.function.has_note(field);
+        let present = Names::new(names[waits..].iter().copied(), is_own);
         let value = |(nth, (&name, &number)): (usize, (&&'static str, &usize))| match nth < waits {
             true => Ok(state.wait),
             false if load.rules == Rules::Alone => Ok(source.exactly(name)),
@@ -222,7 +228,7 @@ impl Fitting<'_> {
     ) -> Read<()> {
         let load = from.scope.load;
         // A `wait_until!` stores nothing, as a timer does, and an `until!` stores its clones.
-        match (self.outline, kind, number) {
+        match (self.saved, kind, number) {
             (Some(_), _, 0) => return Ok(()),
             (Some(_), kind::CONDITION, _) if from.raw.bytes() == Raw::NULL.bytes() => {
                 from.raw = Raw::CONDITION;
@@ -236,7 +242,7 @@ impl Fitting<'_> {
         slots.fill(number, from)?;
         match load.has_ended_part.get()
             && kind::has_parts(kind)
-            && has_ended(from.raw, &load.shapes)?
+            && has_ended(from.raw, &load.shapes, 0)?
         {
             true => Err(ValueError::damage(
                 "a combinator that has ended cannot be resumed",
@@ -248,16 +254,15 @@ impl Fitting<'_> {
     #[cold]
     fn lacks(&self, local: &str) -> ValueError {
         ValueError::new(format_args!(
-            "state `{}` now holds `{local}`, which the save lacks; on its `let` or parameter, write \
-             `#[save(default)]`, `#[save(default = ..)]` or `#[save(was = \"..\")]`, or {}",
-            self.name,
-            states::RECOVER
+            "state `{}` now holds `{local}`, which the save lacks",
+            self.name
         ))
+        .advise(advice(local, false))
     }
 }
 
 /// Whether a combinator that has been read, or one that is going to run inside it, is over.
-fn has_ended<'a>(combinator: Raw<'a>, shapes: &'a Shapes<'a>) -> Read<bool> {
+fn has_ended<'a>(combinator: Raw<'a>, shapes: &'a Shapes<'a>, depth: u16) -> Read<bool> {
     let parts = combinator.field("parts", shapes)?;
     let Some(Node::List(mut parts)) = parts.map(|it| it.node(shapes)).transpose()? else {
         return Ok(false);
@@ -270,7 +275,9 @@ fn has_ended<'a>(combinator: Raw<'a>, shapes: &'a Shapes<'a>) -> Read<bool> {
         match (stage.variant(shapes)?, work.variant(shapes)?) {
             (Some((OVER, _)), _) => return Ok(true),
             (Some(("Done", _)), _) => {}
-            (_, Some((_, Some(held)))) if has_ended(held, shapes)? => return Ok(true),
+            (_, Some((_, Some(held)))) if has_ended(held, shapes, deeper(depth)?)? => {
+                return Ok(true);
+            }
             _ => {}
         }
     }

@@ -87,6 +87,10 @@ impl Function {
         named.map(|&(_, name)| name)
     }
 
+    fn has_note(&self, note: &str) -> bool {
+        places::notes(self.outline).any(|it| it == note)
+    }
+
     /// Whether one entry in a save serves both.
     #[inline]
     pub(super) fn is_like(&self, other: &Self) -> bool {
@@ -114,6 +118,8 @@ pub(super) struct Load<'a> {
     pub(super) root: Cell<Option<&'static Function>>,
     /// Whether anything read so far is [`OVER`]. Until then, no combinator need be searched for that.
     pub(super) has_ended_part: Cell<bool>,
+    /// An error on its way through serde's generic code.
+    pub(super) refusal: Cell<Option<ValueError>>,
     /// Spares the search for a state that has been met before.
     recent: [Cell<Option<machine::Found>>; machine::RECENT],
 }
@@ -131,6 +137,7 @@ impl Load<'_> {
             functions: Vec::new(),
             root: Cell::new(None),
             has_ended_part: Cell::new(false),
+            refusal: Cell::new(None),
             recent: [const { Cell::new(None) }; machine::RECENT],
         }
     }
@@ -155,6 +162,7 @@ struct SavedState<'a> {
     fields: Entries<'a>,
     /// The one among the fields.
     wait: Option<Raw<'a>>,
-    /// The outlines of then and now. Format 1 has none, and borrows the present one.
-    outlines: [&'a str; 2],
+    /// As it was then, if the save tells.
+    saved: Option<&'a SavedFunction<'a>>,
+    function: &'static Function,
 }

@@ -29,13 +29,18 @@ pub(crate) struct Yield<'a> {
     pub(crate) name: &'a str,
     /// Literals aside.
     text: &'a str,
-    /// Those of a combinator that is written in it: `path=kind=text`, between commas.
+    /// Those of a combinator that is written in it: `path=kind=text=exact`, between commas.
     parts: &'a str,
 }
 
 pub(crate) fn is_unnamed(state: &str) -> bool {
     let rest = state.strip_prefix("Yield");
     rest.is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+}
+
+/// The notes that an outline begins with.
+pub(crate) fn notes(outline: &str) -> impl Iterator<Item = &str> {
+    (outline.split_whitespace()).map_while(|word| word.strip_prefix('!'))
 }
 
 impl<'a> Outline<'a> {
@@ -169,33 +174,62 @@ fn is_label(name: &str) -> bool {
     !name.is_empty() && !is_unnamed(name)
 }
 
+/// A part of a combinator that is written in a yield.
+struct Part<'a> {
+    path: &'a str,
+    /// Empty if its text does not show it.
+    kind: &'a str,
+    /// Numbers aside.
+    text: &'a str,
+    /// Empty unless it has numbers that tell which it is, as in `button(1)`.
+    exact: &'a str,
+}
+
+impl<'a> Yield<'a> {
+    fn parts(&self) -> Vec<Part<'a>> {
+        let part = |written: &'a str| {
+            let mut fields = written.split('=');
+            let [path, kind, text, exact] = [(); 4].map(|()| fields.next().unwrap_or(""));
+            Part {
+                path,
+                kind,
+                text,
+                exact,
+            }
+        };
+        self.parts.split_terminator(',').map(part).collect()
+    }
+}
+
 /// How the parts of a combinator have changed, if a saved one could be taken for another.
 pub(crate) fn changed_parts(old: &Yield<'_>, new: &Yield<'_>) -> Option<&'static str> {
-    fn parts<'a>(written: &Yield<'a>) -> Vec<[&'a str; 3]> {
-        let fields = |part: &'a str| {
-            let mut fields = part.split('=');
-            [(); 3].map(|()| fields.next().unwrap_or(""))
-        };
-        written.parts.split_terminator(',').map(fields).collect()
-    }
-
-    let (old, new) = (parts(old), parts(new));
+    let (old, new) = (old.parts(), new.parts());
     if old.is_empty() || new.is_empty() {
         return None;
     }
-    if old.len() != new.len() || old.iter().zip(&new).any(|(old, new)| old[0] != new[0]) {
+    if !old
+        .iter()
+        .map(|it| it.path)
+        .eq(new.iter().map(|it| it.path))
+    {
         return Some("have changed in number");
     }
-    let before: BTreeSet<_> = old.iter().map(|[.., text]| text).collect();
-    old.iter()
-        .zip(&new)
-        .find_map(|([_, was, old], [_, is, new])| {
-            if old != new && before.contains(new) {
-                Some("have changed places")
-            } else if was != is && !was.is_empty() && !is.is_empty() {
-                Some("are of other kinds")
-            } else {
-                None
-            }
-        })
+    let texts: BTreeSet<_> = old.iter().map(|it| it.text).collect();
+    let [before, after] = [&old, &new].map(|parts| {
+        let numbered = parts.iter().map(|it| it.exact).filter(|it| !it.is_empty());
+        numbered.collect::<BTreeSet<_>>()
+    });
+    old.iter().zip(&new).find_map(|(old, new)| {
+        let has_moved = old.text != new.text && texts.contains(new.text);
+        // One number that takes another's value has been retuned. Two that trade values have not.
+        let has_traded =
+            old.exact != new.exact && before.contains(new.exact) && after.contains(old.exact);
+        if has_moved || has_traded {
+            Some("have changed places")
+        } else if old.kind != new.kind && !old.kind.is_empty() && !new.kind.is_empty() {
+            Some("are of other kinds")
+        } else {
+            None
+        }
+    })
 }

@@ -1,7 +1,6 @@
 //! Which state of the present function a saved one has become.
 
-use alloc::collections::BTreeMap;
-use alloc::format;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::cell::RefCell;
@@ -10,20 +9,18 @@ use super::places::{self, Outline, is_unnamed};
 use super::{Function, kind};
 use crate::save::value::{Read, ValueError};
 
-/// The advice where no attribute can help.
-pub(super) const RECOVER: &str = "`Registry::on_stale` can start another coroutine in its place";
-
 /// A function as a save describes it.
 pub(in crate::save) struct SavedFunction<'a> {
     pub(in crate::save) key: &'a str,
     pub(in crate::save) outline: &'a str,
     pub(in crate::save) waits: &'a str,
+    pub(super) notes: BTreeSet<&'a str>,
     /// For each function that it has been loaded into: `None` if nothing has changed.
     patches: RefCell<Vec<(&'static Function, Option<Patch>)>>,
 }
 
 /// The index that each saved state now has, or why it has none.
-type Patch = BTreeMap<String, Result<usize, String>>;
+type Patch = BTreeMap<String, Read<usize>>;
 
 impl<'a> SavedFunction<'a> {
     pub(in crate::save) fn new([key, outline, waits]: [&'a str; 3]) -> Self {
@@ -31,6 +28,7 @@ impl<'a> SavedFunction<'a> {
             key,
             outline,
             waits,
+            notes: places::notes(outline).collect(),
             patches: RefCell::default(),
         }
     }
@@ -47,7 +45,7 @@ impl<'a> SavedFunction<'a> {
             return by_name(state, function);
         };
         match patch.get(state) {
-            Some(found) => found.clone().map_err(ValueError::new),
+            Some(found) => found.clone(),
             None => Err(ValueError::damage(format_args!(
                 "its outline in the save has no state `{state}`"
             ))),
@@ -76,14 +74,14 @@ impl<'a> SavedFunction<'a> {
                 let is = function.waits[to.state - 1];
                 if !kind::goes_on(was, is) {
                     let [was, is] = [was, is].map(kind::describe);
-                    return Err(format!(
-                        "state `{state}` waited for {was}, and now waits for {is}; {RECOVER}"
-                    ));
+                    return Err(ValueError::new(format_args!(
+                        "state `{state}` waited for {was}, and now waits for {is}"
+                    )));
                 }
                 match places::changed_parts(from, to) {
-                    Some(how) => Err(format!(
-                        "the parts that state `{state}` waits for {how}; {RECOVER}"
-                    )),
+                    Some(how) => Err(ValueError::new(format_args!(
+                        "the parts that state `{state}` waits for {how}"
+                    ))),
                     None => Ok(to.state),
                 }
             });
@@ -96,21 +94,23 @@ impl<'a> SavedFunction<'a> {
 /// The rule of format 1: an unnamed state has its position and a hash of the yields in its name.
 #[inline]
 pub(super) fn by_name(state: &str, function: &Function) -> Read<usize> {
-    (function.state(state)).ok_or_else(|| ValueError::new(lost(state)))
+    (function.state(state)).ok_or_else(|| lost(state))
 }
 
 #[cold]
-fn lost(state: &str) -> String {
+fn lost(state: &str) -> ValueError {
     if is_unnamed(state) {
-        format!(
+        ValueError::new(format_args!(
             "it was saved at the unnamed state `{state}`, and the function's yields have changed so \
-             that its place cannot be told; {RECOVER}, and a named state, as in `yield_!('name: ..)`, \
-             outlives such changes"
-        )
+             that its place cannot be told"
+        ))
+        .advise("a state that has a name when it is saved, as in `yield_!('name: ..)`, outlives that")
     } else {
-        format!(
-            "it was saved in state `{state}`, and the function no longer has a state of that name; \
-             write `yield_!('{state}: ..)` where it should go on, or {RECOVER}"
-        )
+        ValueError::new(format_args!(
+            "it was saved in state `{state}`, and the function no longer has a state of that name"
+        ))
+        .advise(format_args!(
+            "write `yield_!('{state}: ..)` where it should go on"
+        ))
     }
 }

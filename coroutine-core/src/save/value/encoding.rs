@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use super::ValueError;
+use super::{Read, ValueError};
 
 pub(super) const NULL: u8 = 0;
 pub(super) const FALSE: u8 = 1;
@@ -28,9 +28,16 @@ pub(super) const RECORD: u8 = 14;
 pub(super) const FIRST_SHAPE: u8 = 15;
 
 /// A name is written once and may be used any number of times, so a long one could swell a save.
-pub(super) const MAX_NAME: usize = 1024;
+const MAX_NAME: usize = 1024;
 
-type Read<T> = Result<T, ValueError>;
+pub(in crate::save) fn short(name: &str) -> Read<&str> {
+    match name.len() {
+        ..=MAX_NAME => Ok(name),
+        _ => Err(ValueError::damage(format_args!(
+            "a name has over {MAX_NAME} bytes: `{name}`"
+        ))),
+    }
+}
 
 /// The lists of names that a save's records share.
 #[derive(Default)]
@@ -41,10 +48,7 @@ impl<'a> Shapes<'a> {
     pub(in crate::save) const NONE: &'static [u8] = &[0, 0];
 
     pub(in crate::save) fn read(from: &mut Items<'a>) -> Read<Self> {
-        let names = from.list(|from| match from.text()? {
-            name if name.len() <= MAX_NAME => Ok(name),
-            _ => Err(malformed("a name is too long")),
-        })?;
+        let names = from.list(Items::name)?;
         let name = |from: &mut Items<'a>| {
             let name = names.get(from.number::<usize>()?).copied();
             name.ok_or_else(|| malformed("a name is not listed"))
@@ -405,6 +409,10 @@ impl<'a> Items<'a> {
 
     pub(in crate::save) fn text(&mut self) -> Read<&'a str> {
         str::from_utf8(self.delimited()?).map_err(|_| malformed("a string is not UTF-8"))
+    }
+
+    pub(in crate::save) fn name(&mut self) -> Read<&'a str> {
+        short(self.text()?)
     }
 
     /// A count and so many items, each of which takes a byte or more.

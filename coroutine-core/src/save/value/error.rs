@@ -9,13 +9,19 @@ use super::MAX_DEPTH;
 /// Messages quote the input, which may be of any length.
 const MAX_MESSAGE: usize = 700;
 
+/// The advice for a local that a save lacks.
+pub(in crate::save) const ADD_A_HINT: &str = "on its `let` or parameter, write `#[save(default)]`, \
+    `#[save(default = ..)]` or `#[save(was = \"..\")]`";
+
 /// Boxed, since every frame of a deep read holds several.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ValueError(Box<Details>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Details {
     message: String,
+    /// The change to a script that would let it load, if one is known.
+    advice: Option<String>,
     located: Located,
     is_damage: bool,
 }
@@ -34,16 +40,9 @@ enum Located {
 impl ValueError {
     #[cold]
     pub(in crate::save) fn new(message: impl Display) -> Self {
-        Self::of(format_args!("{message}"))
-    }
-
-    fn of(message: fmt::Arguments<'_>) -> Self {
-        let mut text = Clipped(String::new());
-        if text.write_fmt(message).is_err() {
-            text.0.push_str("...");
-        }
         Self(Box::new(Details {
-            message: text.0,
+            message: clipped(&message),
+            advice: None,
             located: Located::Nowhere,
             is_damage: false,
         }))
@@ -55,6 +54,15 @@ impl ValueError {
         let mut error = Self::new(message);
         error.0.is_damage = true;
         error
+    }
+
+    /// Says what would mend it, unless that has been said, or it lies in another function.
+    #[cold]
+    pub(in crate::save) fn advise(mut self, advice: impl Display) -> Self {
+        if self.0.located < Located::Function && !self.is_damage() {
+            self.0.advice.get_or_insert_with(|| clipped(&advice));
+        }
+        self
     }
 
     pub(in crate::save) fn is_damage(&self) -> bool {
@@ -70,10 +78,7 @@ impl ValueError {
 
     #[cold]
     pub(crate) fn missing() -> Self {
-        Self::new(
-            "the save lacks it; give it a value with `#[save(default)]` or `#[save(default = ..)]`, \
-             or its old name with `#[save(was = \"..\")]`",
-        )
+        Self::new("the save lacks it").advise(ADD_A_HINT)
     }
 
     #[cold]
@@ -100,11 +105,19 @@ impl ValueError {
 
     fn locate(mut self, kind: Located, place: fmt::Arguments<'_>) -> Self {
         if self.0.located < kind {
-            self.0.message = Self::of(format_args!("{place}: {self}")).0.message;
+            self.0.message = clipped(&format_args!("{place}: {}", self.0.message));
             self.0.located = kind;
         }
         self
     }
+}
+
+pub(in crate::save) fn clipped(message: &dyn Display) -> String {
+    let mut text = Clipped(String::new());
+    if write!(text, "{message}").is_err() {
+        text.0.push_str("...");
+    }
+    text.0
 }
 
 struct Clipped(String);
@@ -123,7 +136,8 @@ impl Write for Clipped {
 
 impl Display for ValueError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)
+        f.write_str(&self.0.message)?;
+        (self.0.advice.iter()).try_for_each(|advice| write!(f, "; {advice}"))
     }
 }
 

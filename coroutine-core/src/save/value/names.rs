@@ -8,7 +8,7 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
-use super::encoding::MAX_NAME;
+use super::encoding::short;
 use super::{ValueError, Writer};
 use crate::save::patch::Function;
 
@@ -18,7 +18,7 @@ pub(super) type Path = u32;
 /// The list with no names.
 pub(super) const ROOT: Path = 0;
 
-const RECENT: usize = 512;
+const SETS: usize = 128;
 
 struct Step {
     from: Path,
@@ -31,8 +31,8 @@ struct Step {
 pub(in crate::save) struct Names {
     steps: Vec<Step>,
     by_name: BTreeMap<(Path, Cow<'static, str>), Path>,
-    /// Finds most steps by the address of their name.
-    recent: Vec<(Path, &'static str, Path)>,
+    /// Finds most steps by the address of their name, among the latest few that hash alike.
+    recent: Vec<[(Path, &'static str, Path); 4]>,
     shapes: Vec<Path>,
 }
 
@@ -47,7 +47,7 @@ impl Names {
         Self {
             steps: vec![root],
             by_name: BTreeMap::new(),
-            recent: vec![(Path::MAX, "", ROOT); RECENT],
+            recent: vec![[(Path::MAX, "", ROOT); 4]; SETS],
             shapes: Vec::new(),
         }
     }
@@ -55,15 +55,20 @@ impl Names {
     #[inline]
     pub(super) fn step(&mut self, from: Path, name: &'static str) -> Path {
         let mixed = (name.as_ptr().addr() as u32 ^ from << 20).wrapping_mul(0x9e37_79b9);
-        let slot = (mixed >> (u32::BITS - RECENT.ilog2())) as usize;
-        match self.recent[slot] {
-            (before, known, to) if before == from && core::ptr::eq(known, name) => to,
-            _ => {
-                let to = self.find(from, name.into());
-                self.recent[slot] = (from, name, to);
-                to
-            }
+        let set = (mixed >> (u32::BITS - SETS.ilog2())) as usize;
+        let is_it = |it: &&(Path, &str, Path)| it.0 == from && core::ptr::eq(it.1, name);
+        match self.recent[set].iter().find(is_it) {
+            Some(&(.., to)) => to,
+            None => self.remember(set, from, name),
         }
+    }
+
+    #[cold]
+    fn remember(&mut self, set: usize, from: Path, name: &'static str) -> Path {
+        let to = self.find(from, name.into());
+        self.recent[set].rotate_right(1);
+        self.recent[set][0] = (from, name, to);
+        to
     }
 
     #[cold]
@@ -136,13 +141,10 @@ impl Names {
                 }));
             }
         }
-        if let Some(long) = names.iter().find(|name| name.len() > MAX_NAME) {
-            return Err(ValueError::new(format_args!(
-                "a field or variant has a name of over {MAX_NAME} bytes: `{long}`"
-            )));
-        }
         out.number(names.len() as u64);
-        names.iter().for_each(|name| out.text(name));
+        for name in names {
+            out.text(short(name)?);
+        }
         out.0.append(&mut shapes.0);
         Ok(())
     }

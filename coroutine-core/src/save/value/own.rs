@@ -1,12 +1,12 @@
 //! Tells a save's own serializer and deserializer from those of any other format.
 //!
 //! A machine is reached only through serde's traits, which are generic. On its own it must be
-//! written as it was released, and in a save it must hand over its outline, which serde has no word
-//! for. Safe Rust can only downcast a type that has no lifetime, so the casts are made here.
+//! written as it was released. In a save it must hand over its outline, which serde has no word for,
+//! and a `boxed` one must pass the serializer through a `dyn`. Safe Rust can only downcast a type
+//! that has no lifetime, so two casts are made here.
 
-use core::mem::ManuallyDrop;
-
-use serde::{Deserializer, Serializer};
+use serde::de::IgnoredAny;
+use serde::{Deserializer, Serializer, ser};
 
 use super::ser::ALREADY_WRITTEN;
 use super::{ValueDeserializer, ValueError, ValueSerializer};
@@ -21,12 +21,15 @@ fn same<A, B>() -> bool {
 /// The value that `from` stands at, if it reads a save.
 #[inline]
 pub(crate) fn reader<'a, 'de, D: Deserializer<'de>>(from: &'a D) -> Option<ValueDeserializer<'a>> {
-    if !same::<D, ValueDeserializer<'_>>() && !same::<D, Keep<'_, ValueDeserializer<'_>>>() {
-        return None;
-    }
-    // SAFETY: it is one, or a transparent wrapper of one. Its lifetime outlives the borrow of it,
-    // and it is covariant in that, as `shorten` proves.
-    Some(unsafe { *core::ptr::from_ref(from).cast::<ValueDeserializer<'a>>() })
+    // It is wrapped for a local, again for a clone or an output in that, and again for a hint.
+    type Kept<D = ValueDeserializer<'static>> = Keep<'static, D>;
+    let is_own = same::<D, ValueDeserializer<'_>>()
+        || same::<D, Kept>()
+        || same::<D, Kept<Kept>>()
+        || same::<D, Kept<Kept<Kept>>>();
+    // SAFETY: `D` is a `ValueDeserializer<'x>`, or `repr(transparent)` wrappers around one. `&'a D`
+    // implies that `'x` outlives `'a`, and the type is `Copy` and, as `shorten` proves, covariant.
+    is_own.then(|| unsafe { *core::ptr::from_ref(from).cast::<ValueDeserializer<'a>>() })
 }
 
 const _: () = {
@@ -36,13 +39,23 @@ const _: () = {
     }
 };
 
+/// The error of a read through [`reader`], as that of `from`. More than its text must get through.
+#[cold]
+pub(crate) fn refused<'de, D: Deserializer<'de>>(from: D, error: ValueError) -> D::Error {
+    let own = reader(&from).expect("it has read a save");
+    own.scope.load.refusal.set(Some(error));
+    from.deserialize_ignored_any(IgnoredAny)
+        .expect_err("it returns the refusal")
+}
+
 /// Where `to` is about to write, if that is in a save. [`written`] must follow.
 #[inline]
 pub(crate) fn writer<S: Serializer>(to: &mut S) -> Option<ValueSerializer<'_>> {
     if !same::<S, ValueSerializer<'_>>() {
         return None;
     }
-    // SAFETY: it is one. Its only lifetime is that of `out`, which is borrowed again for less.
+    // SAFETY: `S` is a `ValueSerializer<'x>`, and `'x` outlives the borrow of `to`. Nothing is stored
+    // through `own`: its `out`, which points to a type with no lifetime, is only borrowed again.
     let own = unsafe { &mut *core::ptr::from_mut(to).cast::<ValueSerializer<'_>>() };
     let (out, depth) = (&mut *own.out, own.depth);
     Some(ValueSerializer { out, depth })
@@ -55,19 +68,6 @@ pub(crate) fn written<S: Serializer>(
 ) -> Result<S::Ok, S::Error> {
     match outcome {
         Ok(()) => to.serialize_unit_struct(ALREADY_WRITTEN),
-        Err(error) => Err(cast(error).unwrap_or_else(serde::ser::Error::custom)),
+        Err(error) => Err(ser::Error::custom(error)),
     }
-}
-
-/// The error of a read, as that of the deserializer around it.
-pub(crate) fn refused<E: serde::de::Error>(error: ValueError) -> E {
-    cast(error).unwrap_or_else(E::custom)
-}
-
-fn cast<E>(error: ValueError) -> Result<E, ValueError> {
-    if !same::<E, ValueError>() {
-        return Err(error);
-    }
-    // SAFETY: `ValueError` has no lifetime, so `E` is that very type. The original is not dropped.
-    Ok(unsafe { core::mem::transmute_copy(&ManuallyDrop::new(error)) })
 }
