@@ -8,8 +8,6 @@
 //! again from the flat list of waits in an [image](super::image). A part whose leaves are missing
 //! counts as due, which is how a machine that is driven by hand goes on.
 
-use core::num::NonZeroU32;
-
 use super::Kernel;
 use super::goal::Goal;
 use super::nodes::{Branch, Node, NodeId, SolePart, State};
@@ -212,7 +210,8 @@ impl Kernel {
         }
     }
 
-    /// Files the wait that a part with `had` leaves has yielded, and says how many it has now.
+    /// Files the wait that a part with `had` leaves has yielded, and says how many it has now:
+    /// never 0 or `u32::MAX`.
     ///
     /// It is filed at once, so that a later part can wake it in the same turn.
     #[inline(always)]
@@ -222,7 +221,7 @@ impl Kernel {
         part: usize,
         had: u32,
         wait: Wait,
-    ) -> NonZeroU32 {
+    ) -> u32 {
         let child = cursor.first.plus(part as u32);
         let polls_again = wait.head() == Head::POLL_AGAIN;
         if (polls_again || wait.head() == Head::NEXT_TICK)
@@ -232,22 +231,23 @@ impl Kernel {
         {
             leaf.goal = if polls_again { Goal::Poll } else { Goal::Tick };
             leaf.made = self.current.tick;
-            return NonZeroU32::MIN;
+            return 1;
         }
         self.replace_part(cursor.node, child, had, wait)
     }
 
-    fn replace_part(&mut self, branch: NodeId, child: NodeId, had: u32, wait: Wait) -> NonZeroU32 {
+    fn replace_part(&mut self, branch: NodeId, child: NodeId, had: u32, wait: Wait) -> u32 {
         if branch == NodeId::NONE {
-            return NonZeroU32::MIN;
+            return 1;
         }
         let has = self.keep_parts(child, wait).unwrap_or_else(|| {
             self.vacate(child);
             self.add_leaf(child, &self.meaning(wait));
             1
         });
-        let has = NonZeroU32::new(has).unwrap_or(NonZeroU32::MIN);
-        self.recount(branch, had, has.get());
+        // A file can claim any counts for the parts of an inner combinator.
+        let has = has.clamp(1, u32::MAX - 1);
+        self.recount(branch, had, has);
         has
     }
 

@@ -1,7 +1,6 @@
 //! One part of a combinator.
 
 use core::mem;
-use core::num::NonZeroU32;
 
 use crate::base::beat::Every;
 use crate::base::step::Step;
@@ -17,7 +16,7 @@ use crate::script::yieldable::Yieldable;
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
     serde(
-        try_from = "Unchecked<A, O>",
+        try_from = "saved::Part<A, O>",
         bound(deserialize = "A: serde::Deserialize<'de>, O: serde::Deserialize<'static>")
     )
 )]
@@ -27,16 +26,22 @@ pub struct Part<A, O> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 enum Stage<O> {
-    Fresh,
-    /// The scheduler holds this many waits for it.
-    Waiting(NonZeroU32),
+    /// How many waits the scheduler holds for it, or [`FRESH`] or [`OVER`]. One number is quicker to
+    /// test and to clone than three variants.
+    Waits(u32),
     Done(O),
-    /// It has been abandoned, or its output has been taken. A save holds this only in a combinator
-    /// that has ended and is kept for its beats.
-    Over,
 }
+
+/// It has not begun.
+const FRESH: u32 = 0;
+
+/// The most waits that it can have.
+const MOST: u32 = OVER - 1;
+
+/// It has been abandoned, or its output has been taken. A save holds this only in a combinator that
+/// has ended and is kept for its beats.
+const OVER: u32 = u32::MAX;
 
 /// Not an `Option`, since JSON cannot tell `None` from `Some` of a unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,26 +62,26 @@ impl<A, O> Part<A, O> {
     #[inline]
     pub(super) fn new(work: A) -> Self {
         Self {
-            stage: Stage::Fresh,
+            stage: Stage::Waits(FRESH),
             work: Work::Held(work),
         }
     }
 
     #[inline]
     pub(super) fn has_begun(&self) -> bool {
-        !matches!(self.stage, Stage::Fresh)
+        !matches!(self.stage, Stage::Waits(FRESH))
     }
 
     #[cfg(feature = "serde")]
     pub(super) fn is_over(&self) -> bool {
-        matches!(self.stage, Stage::Over)
+        matches!(self.stage, Stage::Waits(OVER))
     }
 
     /// How many waits the scheduler holds for it.
     #[inline]
     pub(super) fn leaves(&self) -> u32 {
         match self.stage {
-            Stage::Waiting(leaves) => leaves.get(),
+            Stage::Waits(leaves @ ..=MOST) => leaves,
             _ => 0,
         }
     }
@@ -97,11 +102,10 @@ impl<A, O> Part<A, O> {
             return None;
         }
         let (work, had) = match (&mut self.work, &self.stage) {
-            (Work::Held(work), Stage::Fresh) => (work, 0),
-            (Work::Held(work), Stage::Waiting(leaves)) => (work, leaves.get()),
+            (Work::Held(work), &Stage::Waits(leaves @ ..=MOST)) => (work, leaves),
             _ => resumed_after_end(),
         };
-        let first_wait = if had == 0 {
+        let first_wait = if had == FRESH {
             work.begin(world, cx)
         } else {
             None
@@ -113,7 +117,7 @@ impl<A, O> Part<A, O> {
         cx.after_resume(world);
         match step {
             Step::Yielded(wait) => {
-                self.stage = Stage::Waiting(cx.kernel_mut().suspend_part(cursor, nth, had, wait));
+                self.stage = Stage::Waits(cx.kernel_mut().suspend_part(cursor, nth, had, wait));
                 None
             }
             Step::Complete(output) => {
@@ -128,7 +132,7 @@ impl<A, O> Part<A, O> {
     where
         A: Yieldable<W, K>,
     {
-        self.stage = Stage::Over;
+        self.stage = Stage::Waits(OVER);
         if !A::HOLDS_BEATS {
             self.work = Work::Dropped;
         }
@@ -157,7 +161,7 @@ impl<A, O> Part<A, O> {
 
     #[inline]
     pub(super) fn take_output(&mut self) -> O {
-        match mem::replace(&mut self.stage, Stage::Over) {
+        match mem::replace(&mut self.stage, Stage::Waits(OVER)) {
             Stage::Done(output) => output,
             _ => resumed_after_end(),
         }
@@ -169,8 +173,8 @@ impl<A, O> Part<A, O> {
         A: Yieldable<W, K>,
     {
         match (&mut self.work, &self.stage) {
-            (Work::Held(work), Stage::Fresh) => work.withdraw(world, cx),
-            (Work::Held(work), Stage::Waiting(_)) => work.abandon(world, cx),
+            (Work::Held(work), Stage::Waits(FRESH)) => work.withdraw(world, cx),
+            (Work::Held(work), Stage::Waits(..=MOST)) => work.abandon(world, cx),
             _ => return,
         }
         self.close::<W, K>();
@@ -180,7 +184,7 @@ impl<A, O> Part<A, O> {
     where
         A: Yieldable<W, K>,
     {
-        if let (Work::Held(work), Stage::Fresh | Stage::Waiting(_)) = (&self.work, &self.stage) {
+        if let (Work::Held(work), Stage::Waits(..=MOST)) = (&self.work, &self.stage) {
             inspector.branch(|inspector| work.describe(inspector));
         }
     }
@@ -229,25 +233,56 @@ fn resumed_after_end() -> ! {
 
 /// A part as a save has it.
 #[cfg(feature = "serde")]
-#[derive(serde::Deserialize)]
-#[serde(rename = "Part", deny_unknown_fields)]
-#[serde(bound = "A: serde::Deserialize<'de>, O: serde::Deserialize<'static>")]
-struct Unchecked<A, O> {
-    #[serde(deserialize_with = "crate::base::literals::read")]
-    stage: Stage<O>,
-    work: Work<A>,
-}
+mod saved {
+    use core::num::NonZeroU32;
 
-#[cfg(feature = "serde")]
-impl<A, O> TryFrom<Unchecked<A, O>> for Part<A, O> {
-    type Error = super::Impossible;
+    use serde::{Deserialize, Serialize, Serializer};
 
-    fn try_from(Unchecked { stage, work }: Unchecked<A, O>) -> Result<Self, Self::Error> {
-        match (&stage, &work) {
-            (Stage::Fresh | Stage::Waiting(_), Work::Dropped) => {
-                Err(super::Impossible("an unfinished part with nothing to run"))
+    use super::super::Impossible;
+    use super::{FRESH, MOST, OVER, Work};
+
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    #[serde(bound = "A: Deserialize<'de>, O: Deserialize<'static>")]
+    pub(super) struct Part<A, O> {
+        #[serde(deserialize_with = "crate::base::literals::read")]
+        stage: Stage<O>,
+        work: Work<A>,
+    }
+
+    #[derive(Serialize, Deserialize)]
+    enum Stage<O> {
+        Fresh,
+        Waiting(NonZeroU32),
+        Done(O),
+        Over,
+    }
+
+    impl<O: Serialize> Serialize for super::Stage<O> {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            match self {
+                Self::Waits(OVER) => Stage::Over,
+                Self::Waits(count) => NonZeroU32::new(*count).map_or(Stage::Fresh, Stage::Waiting),
+                Self::Done(output) => Stage::Done(output),
             }
-            _ => Ok(Self { stage, work }),
+            .serialize(serializer)
+        }
+    }
+
+    impl<A, O> TryFrom<Part<A, O>> for super::Part<A, O> {
+        type Error = Impossible;
+
+        fn try_from(Part { stage, work }: Part<A, O>) -> Result<Self, Impossible> {
+            let stage = match (stage, &work) {
+                (Stage::Fresh | Stage::Waiting(_), Work::Dropped) => {
+                    return Err(Impossible("an unfinished part with nothing to run"));
+                }
+                (Stage::Fresh, _) => super::Stage::Waits(FRESH),
+                (Stage::Waiting(count), _) => super::Stage::Waits(count.get().min(MOST)),
+                (Stage::Done(output), _) => super::Stage::Done(output),
+                (Stage::Over, _) => super::Stage::Waits(OVER),
+            };
+            Ok(Self { stage, work })
         }
     }
 }
