@@ -56,7 +56,7 @@ impl Lists {
     }
 
     /// Forgets a whole list, and returns its first item. The rest still follow it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take<T: Listed>(&mut self, items: &mut [T], key: u64) -> Option<u32> {
         let first = self.first(items, key)?;
         self.firsts.remove(items, first);

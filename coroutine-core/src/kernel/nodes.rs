@@ -390,7 +390,7 @@ impl Nodes {
     }
 
     /// Forgets all that wait for `goal` with this value, and returns the first.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_waiters(&mut self, goal: Goal, value: u64) -> Option<NodeId> {
         (self.waiters[list_of(goal)].take(&mut self.nodes, value)).map(NodeId)
     }
