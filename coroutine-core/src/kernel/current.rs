@@ -1,8 +1,8 @@
 //! The turn that is under way.
 
 use super::nodes::{NodeId, Nodes, SolePart};
+use super::points::Who;
 use super::tasks::TaskId;
-use super::waits::Who;
 use crate::base::clock::{Clock, Unit};
 use crate::base::point::ResumePoint;
 use crate::base::slab::{Id, NONE};

@@ -3,8 +3,8 @@
 use super::Kernel;
 use super::goal::{Awaited, Goal};
 use super::nodes::{Branch, Node, NodeId, State};
+use super::points::{Cadence, Who, tracker};
 use super::tasks::TaskId;
-use super::waits::{Cadence, Who, tracker};
 use crate::base::clock::{Clock, NEVER};
 use crate::base::id::Signal;
 use crate::base::point::ResumePoint;
@@ -118,8 +118,7 @@ impl Kernel {
             }
             Goal::Timer(unit) => match self.clocks.when(task, Clock::of(point, unit), value) {
                 Some(deadline) if value != NEVER => {
-                    let now = self.time.read(Clock::of(point, unit));
-                    let position = self.push_timer(who, point, unit, now, deadline);
+                    let position = self.push_timer(who, point, unit, deadline);
                     self.nodes[node].set_position(position);
                     State::Timers
                 }

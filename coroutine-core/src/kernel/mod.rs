@@ -18,7 +18,7 @@
 //! | file | job |
 //! |---|---|
 //! | `tasks` | The task table: admitting, cancelling and releasing. |
-//! | `waits` | Files a task's wait in a queue, and takes it out. |
+//! | `points`, `waits` | The queues of each point, and filing a task's wait in one. |
 //! | `nodes`, `leaves` | The general form of a wait, and its filing. |
 //! | `branches`, `asides` | A combinator's way through its nodes. |
 //! | `drain`, `due`, `current` | Whose turn is next, and the turn under way. |
@@ -39,6 +39,7 @@ pub(crate) mod image;
 mod leaves;
 mod nodes;
 mod owners;
+mod points;
 mod rates;
 mod skip;
 mod tasks;
@@ -54,10 +55,10 @@ pub(crate) use self::drain::Source;
 use self::family::Families;
 use self::nodes::Nodes;
 use self::owners::Owners;
+use self::points::{Cadence, Queues};
 use self::rates::Clocks;
 pub(crate) use self::tasks::TaskId;
 use self::tasks::Tasks;
-use self::waits::{Cadence, Queues};
 use crate::base::clock::{Clock, Time, Unit};
 use crate::base::point::ResumePoint;
 use crate::queues::Order;

@@ -18,8 +18,9 @@ use super::value::{Raw, ValueDeserializer, ValueError, ValueSerializer};
 use super::{LoadError, LoadErrorKind, SaveError, Stale};
 use crate::base::id::MachineId;
 use crate::script::coroutine::Coroutine;
+use crate::script::kind::Kind;
 use crate::script::output::TaskOutput;
-use crate::script::pool::{Kind, Pool};
+use crate::script::pool::Pool;
 use crate::script::pools::Pools;
 
 /// Writes the machine in a slot of a pool.

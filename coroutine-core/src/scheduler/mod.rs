@@ -28,9 +28,10 @@ use crate::base::sync::Inbox;
 use crate::kernel::TaskId;
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::Cx;
+use crate::script::kind::Kind;
 use crate::script::output::TaskOutput;
-use crate::script::pool::{Kind, OwnerCheck};
 use crate::script::pools::Pools;
+use crate::script::turns::OwnerCheck;
 
 type OwnerNames = Box<dyn Fn(Owner) -> Option<String> + Send>;
 

@@ -8,8 +8,9 @@ use core::time::Duration;
 
 use super::coroutine::Coroutine;
 use super::hooks::Hooks;
+use super::kind::Kind;
 use super::output::TaskOutput;
-use super::pool::{Kind, Pool};
+use super::pool::Pool;
 use super::pools::{PendingSpawns, Pools};
 use super::wakers::Wakers;
 use crate::base::clock::Unit;

@@ -12,6 +12,7 @@ pub(crate) mod generator;
 pub(crate) mod hooks;
 pub(crate) mod inspector;
 pub(crate) mod instruction;
+pub(crate) mod kind;
 pub(crate) mod lent;
 pub(crate) mod output;
 pub(crate) mod owners;
@@ -20,5 +21,6 @@ pub(crate) mod pools;
 pub(crate) mod stateless;
 #[cfg(feature = "std")]
 pub(crate) mod thread_bound;
+pub(crate) mod turns;
 pub(crate) mod wakers;
 pub(crate) mod yieldable;

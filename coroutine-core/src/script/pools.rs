@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::ops::{Index, IndexMut};
 
-use super::pool::{Kind, Pool};
+use super::kind::Kind;
+use super::pool::Pool;
 use crate::base::id::{MachineId, PoolId};
 use crate::base::unwind::for_each_despite_panic;
 use crate::kernel::{Kernel, TaskId};

@@ -1,0 +1,46 @@
+//! What the scheduler and a pool pass each other for a turn.
+
+use alloc::boxed::Box;
+
+use super::cx::Cx;
+use super::output::sealed::AnyError;
+use crate::base::id::Owner;
+
+/// Why a turn has given no wait. The machine is still in its slot.
+#[derive(Default)]
+pub(crate) enum Ending {
+    #[default]
+    Completed,
+    Failed(Box<dyn AnyError>),
+    /// The owner check has said no, and it has not run.
+    Disowned(Owner),
+}
+
+/// What stays the same over the turns of a drain.
+pub(crate) struct Turns<W: ?Sized> {
+    pub(crate) owner_check: OwnerCheck<W>,
+    /// It comes back this way so that a wait, which is far commoner, can come in registers.
+    pub(crate) ending: Ending,
+}
+
+pub(crate) type OwnerCheck<W> = Option<fn(&W, Owner) -> bool>;
+
+impl<W: ?Sized> Turns<W> {
+    /// Whether the running coroutine may have its turn.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn check_owner(&mut self, world: &W, cx: &Cx<W>) -> bool {
+        if let Some(is_alive) = self.owner_check
+            && let Some(owner) = cx.owner()
+            && !is_alive(world, owner)
+        {
+            self.end(Ending::Disowned(owner));
+            return false;
+        }
+        true
+    }
+
+    #[cold]
+    pub(super) fn end(&mut self, ending: Ending) {
+        self.ending = ending;
+    }
+}
