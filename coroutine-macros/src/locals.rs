@@ -33,6 +33,8 @@ pub struct Local {
     pub borrows: BTreeSet<LocalId>,
     /// What it borrows from, where syntax leaves no doubt.
     pub lender: Option<LocalId>,
+    /// Whether its value looks like a borrow of those, and cannot be rebuilt.
+    pub looks_borrowed: bool,
     pub first_value: FirstValue,
     /// Whether it is a borrow that may yet be rebuilt, and if so whether it is `&mut`.
     pub offered: Option<bool>,
@@ -162,6 +164,7 @@ impl Local {
             borrows: BTreeSet::new(),
             declared_with: id,
             lender: None,
+            looks_borrowed: false,
             offered: None,
             first_value: FirstValue::Other,
             shadowed_by: Vec::new(),

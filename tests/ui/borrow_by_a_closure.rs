@@ -7,4 +7,12 @@ fn spawn_all(width: u32) {
     yield_!(column(2));
 }
 
+#[co::generator(yields = usize)]
+fn count_all(names: Vec<String>) {
+    let count = || names.len();
+    for _ in 0..2 {
+        yield_!(count());
+    }
+}
+
 fn main() {}

@@ -257,6 +257,14 @@ impl<'s> Study<'s> {
                         visit.taken_out_at.insert(within);
                     }
                 }
+                // rustc's errors for a borrow of it that is held have to name it, and not its slot.
+                if node
+                    .effects
+                    .iter()
+                    .any(|effect| self.may_hold_a_borrow(effect))
+                {
+                    return None;
+                }
                 // Past a new binding it is another value, which is not in the slot.
                 let is_bound = |effect: &Effect| matches!(effect, Effect::Bind(it) | Effect::Declare(it) if *it == self.local);
                 if id == NodeId(0) || !node.effects.iter().any(is_bound) {
@@ -277,6 +285,17 @@ impl<'s> Study<'s> {
                 && !keepers.iter().any(|it| it.in_scope_at(stmt))
         };
         (stays && visit.taken_out_at.iter().all(can_take_out)).then_some(visit)
+    }
+
+    /// Whether `effect` binds a local that a yield holds, and that seems to borrow this one.
+    fn may_hold_a_borrow(&self, effect: &Effect) -> bool {
+        let &Effect::Bind(id) = effect else {
+            return false;
+        };
+        let bound = &self.body.locals[id];
+        bound.looks_borrowed
+            && bound.borrows.contains(&self.local)
+            && self.plan.yields.values().any(|it| it.held.contains(&id))
     }
 
     fn mentions(&self, node: NodeId) -> impl Iterator<Item = (usize, &'s Mention)> {

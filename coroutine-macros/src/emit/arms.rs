@@ -84,10 +84,9 @@ impl Machine<'_> {
     /// The statements that the resume closure starts with, and its `match`.
     pub(super) fn resume_dispatch(&self, arms: &[Arm]) -> (TokenStream, TokenStream) {
         let (mut dispatch, mut before) = (Dispatch::new(*self, arms, false), TokenStream::new());
-        let slots = self.layout.open_slots();
-        if slots.is_some() || !dispatch.joins.is_empty() {
+        if !self.layout.slots.is_empty() || !dispatch.joins.is_empty() {
             let test = std::mem::replace(&mut dispatch.is_at_an_end, code!(is_at_an_end));
-            before = code!(let is_at_an_end = #test; #slots);
+            before = code!(let is_at_an_end = #test;);
         }
         (before, dispatch.write(arms, &code!(_ => __co::bug(),)))
     }
@@ -106,9 +105,7 @@ impl Machine<'_> {
         if arms.is_empty() && only_abandon.is_empty() {
             return None;
         }
-        let slots = self.layout.open_slots();
-        let code = dispatch.write(arms, &code!(#only_abandon _ => { #end }));
-        Some(code!(#slots #code))
+        Some(dispatch.write(arms, &code!(#only_abandon _ => { #end })))
     }
 }
 
@@ -151,8 +148,9 @@ impl<'m> Dispatch<'m> {
             context, layout, ..
         } = self.machine;
         let arms = arms.iter().map(|arm| self.arm(arm));
+        let data = layout.enum_mut();
         if self.joins.is_empty() {
-            return code!(match state { #(#arms)* #others });
+            return code!(match #data { #(#arms)* #others });
         }
         let joins = self.joins.iter().map(|variant| layout.declare(variant));
         let parameters = layout.enum_parameters(self.joins.iter().copied());
@@ -165,7 +163,7 @@ impl<'m> Dispatch<'m> {
             let (mut has_jumped, mut goto) = (false, #first);
             loop {
                 goto = 'dispatch: {
-                    match (has_jumped, goto, &mut *state) { #(#arms)* #others }
+                    match (has_jumped, goto, &mut *#data) { #(#arms)* #others }
                 };
                 has_jumped = true;
             }

@@ -94,7 +94,8 @@ impl Writer<'_> {
             .rev()
             .map(|&local| &locals[local])
             .find(|local| !local.borrows.is_empty());
-        let store = code_at!(borrower.map_or(span, |local| local.ident.span())=> __co::store(state, #state::#suspended););
+        let data = self.machine.layout.enum_mut();
+        let store = code_at!(borrower.map_or(span, |local| local.ident.span())=> __co::store(#data, #state::#suspended););
         let (start, next) = match this.protocol {
             Protocol::Direct => (code!(), code!(__co::Yield(#operand))),
             Protocol::Plain => {
@@ -139,7 +140,7 @@ impl Writer<'_> {
                 value = bounds::checked(machine.context, value, local.ident.span());
             }
             let (slot, filled) = machine.layout.slot(id, &value);
-            code_at!(local.ident.span()=> __co::store(#slot, #filled);)
+            code_at!(local.ident.span()=> __co::store(&mut state.#slot, #filled);)
         };
         variant.in_slots().map(fill).collect()
     }

@@ -92,10 +92,14 @@ impl Layout {
         code!(#holder { state: #state::#inside, #(#slots),* })
     }
 
-    /// What a closure starts with, to have the enum as `state` and each slot under its name.
-    pub fn open_slots(&self) -> Option<TokenStream> {
-        let (holder, names) = (&self.holder, self.slot_names());
-        (!self.slots.is_empty()).then(|| code!(let #holder { state, #(#names),* } = state;))
+    /// A `&mut` to the enum, inside a closure. With a local for it or for a slot, rustc would blame
+    /// that local for a borrow that is held, and leave out the advice in `store`.
+    pub fn enum_mut(&self) -> TokenStream {
+        if self.slots.is_empty() {
+            code!(state)
+        } else {
+            code!(&mut state.state)
+        }
     }
 
     /// The enum, given a reference to all of the data.
@@ -113,7 +117,7 @@ impl Layout {
         if self.slots.is_empty() {
             code!(__co::take(state))
         } else {
-            code!(__co::replace(state, #state::Done))
+            code!(__co::replace(&mut state.state, #state::Done))
         }
     }
 }
@@ -149,13 +153,13 @@ impl Writer<'_> {
         // An arm that only passes it on does not touch its memory.
         let reference = (self.used.contains(&id))
             .then(|| code!(let #pattern = &#mutability *#guard.0 else { __co::bug() };));
-        code!(#own let #guard = __co::Occupied(&mut *#slot); #reference)
+        code!(#own let #guard = __co::Occupied(&mut state.#slot); #reference)
     }
 
     /// Moves a local out of its slot, into `name`.
     pub(super) fn take_from_slot(&self, id: LocalId, name: &Ident) -> TokenStream {
         let (slot, pattern) = self.machine.layout.slot(id, &code!(#name));
-        code!(let #pattern = #slot.take() else { __co::bug() };)
+        code!(let #pattern = state.#slot.take() else { __co::bug() };)
     }
 
     /// The value of a local that has been used in place so far.

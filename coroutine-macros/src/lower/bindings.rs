@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Pat, PatIdent, Token, Type};
 
 use super::fragment::{Dest, moves};
-use super::{Lowerer, shapes};
+use super::{Lowerer, lenders, shapes};
 use crate::ir::{Arm, Branch, Code, Form, Kind, Stmt};
 use crate::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
 use crate::syntax::macros::Known;
@@ -173,6 +173,7 @@ impl Lowerer<'_> {
             .init
             .as_ref()
             .and_then(|init| self.lender(&pat, &init.expr));
+        let looks_borrowed = value.is_some_and(lenders::looks_borrowed);
         let first_value = value.map_or(FirstValue::Other, shapes::first_value);
         let borrowed = value.and_then(|value| self.borrowed_place(value));
 
@@ -203,6 +204,7 @@ impl Lowerer<'_> {
             self.suspect(id, suspicion);
             let local = &mut self.locals()[id];
             (local.lender, local.first_value, local.offered) = (lender, first_value, offered);
+            local.looks_borrowed = looks_borrowed;
             if patterns::annotation(&pat).is_none() && patterns::single_name(&pat).is_some() {
                 (local.shape, local.ty) = (shape, ty);
             }

@@ -109,7 +109,7 @@ impl Lowerer<'_> {
             let local = &mut lowerer.locals()[id];
             (local.origin, local.field, local.ty, local.shape) =
                 (Origin::Temporary, field, ty, shape);
-            local.lender = lender;
+            (local.lender, local.looks_borrowed) = (lender, true);
             if shape == Shape::Scalar {
                 local.borrows.clear();
             }

@@ -54,6 +54,19 @@ fn collection(value: &Expr) -> Option<(&Expr, bool)> {
     }
 }
 
+/// Whether it is a closure, or a call whose name says by convention that it lends.
+pub fn looks_borrowed(value: &Expr) -> bool {
+    match bare(value) {
+        Expr::Closure(closure) => closure.capture.is_none(),
+        Expr::MethodCall(call) if collection(value).is_none() => {
+            let name = call.method.to_string();
+            name.starts_with("as_") || name.ends_with("_mut") || name.ends_with("_ref")
+        }
+        Expr::Reference(_) => false,
+        other => collection(other).is_some(),
+    }
+}
+
 /// The one name that takes all of a value, or all that is in a `Some`.
 fn whole_binding(pat: &Pat) -> Option<&syn::PatIdent> {
     match patterns::untyped(pat) {

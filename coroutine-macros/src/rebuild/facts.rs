@@ -68,6 +68,17 @@ impl Facts {
         self.mentions(local).any(|it| it.usage == Usage::Assign)
     }
 
+    /// Whether `local` is called or passed by value, and is still in use after that.
+    pub fn is_used_twice(&self, body: &Body, local: LocalId) -> bool {
+        let mentions = self.mentions_while_live(body, local);
+        mentions.iter().any(|it| {
+            it.local == local
+                && it.role == Role::Other
+                && !it.may_hide_a_move
+                && matches!(it.usage, Usage::Move | Usage::Unknown)
+        })
+    }
+
     /// A local that is never used lives to the end of its scope.
     pub fn crosses_a_yield(&self, body: &Body, id: LocalId) -> bool {
         let local = &body.locals[id];

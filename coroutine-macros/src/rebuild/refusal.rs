@@ -60,8 +60,12 @@ pub fn check(suspicion: &Suspicion, facts: &Facts, body: &Body) -> Option<Outcom
             Owner::Map | Owner::Collection if is_whole && root.is_collection() => {
                 return Some(Outcome::Refused(lender.root));
             }
-            // A closure may have moved what nothing else uses.
-            Owner::Captured if !(is_lent || is_held || is_copy) => return None,
+            // A closure may have moved what nothing else uses, unless it is called again and again.
+            Owner::Captured
+                if !(is_lent || is_held || is_copy || facts.is_used_twice(body, holder)) =>
+            {
+                return None;
+            }
             _ => {}
         }
         let place = Borrowed::new(lender.root, lender.place.projections());
