@@ -118,12 +118,11 @@ impl LoadError {
     }
 
     /// Ends the message with the call that gets past a coroutine which no longer fits.
-    pub(super) fn with_a_way_out(mut self, is_running: bool) -> Self {
+    pub(super) fn add_way_out(&mut self, is_running: bool) {
         self.cause += match is_running {
             true => ". `Registry::on_stale` can start another coroutine in its place",
             false => ". It has been cancelled, and `OnStale::Skip` does without its clean-up",
         };
-        self
     }
 
     pub(super) fn of(mut self, coroutine: &str) -> Self {

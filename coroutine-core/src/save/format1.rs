@@ -10,13 +10,12 @@ use serde::Deserialize;
 
 use super::LoadError;
 use super::check::require;
-use super::contents::{Contents, Listed};
+use super::contents::Contents;
 use super::document::{Goal, SavedClocks, SavedTime, SavedWait, Settings};
+use super::format2::text;
 use super::patch::{Load, Rules};
 use super::value::{Verbatim, decode};
-use crate::base::id::{MachineId, Owner, SavedHandle, TaskHandle};
-use crate::base::own_clocks::ClockRate;
-use crate::kernel::image::{OwnerImage, Switches, TaskImage};
+use crate::base::id::{Owner, SavedHandle, TaskHandle};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a save")]
@@ -73,24 +72,30 @@ pub(super) fn open<T>(
         (coroutine.check(&rows, &document.owners)).map_err(|error| error.of(&coroutine.name))?;
     }
 
-    let mut contents = Contents::of_lists(
-        document.time.time(&document.settings),
-        document.handles.spawned,
-        document.running.iter().map(Coroutine::listed).collect(),
-        document.cancelled.iter().map(Coroutine::listed).collect(),
-    );
-    let owners = document.owners.iter().map(|pace| OwnerImage {
-        rate: ClockRate {
-            paused: pace.paused,
-            scale: pace.time_scale,
-        },
-        ..OwnerImage::blank(pace.owner)
-    });
-    contents.image.owners.extend(owners);
-    load(contents, &Load::bare(Rules::Format1))
+    load(document.migrate().contents(), &Load::bare(Rules::Format1))
 }
 
 impl Document {
+    fn migrate(self) -> text::Document {
+        let owners = self.owners.iter().map(|pace| text::SavedOwner {
+            owner: pace.owner,
+            parent: None,
+            paused: pace.paused,
+            time_scale: pace.time_scale,
+            lead: None,
+        });
+        text::Document {
+            version: self.version,
+            settings: self.settings,
+            time: self.time,
+            spawned: self.handles.spawned,
+            owners: owners.collect(),
+            running: self.running.into_iter().map(Coroutine::migrate).collect(),
+            cancelled: self.cancelled.into_iter().map(Coroutine::migrate).collect(),
+            functions: Default::default(),
+        }
+    }
+
     /// The serial number that runs in each row, or zero. Every row is listed exactly once.
     fn rows(&self) -> Result<Vec<Option<u64>>, LoadError> {
         let count = self.running.len() + self.cancelled.len() + self.handles.free_rows.len();
@@ -139,26 +144,18 @@ impl Coroutine {
         Ok(())
     }
 
-    fn listed(&self) -> Listed<'_> {
-        let waits = self.waits.iter();
-        Listed {
-            name: &self.name,
-            state: self.state.raw(),
-            task: TaskImage {
-                handle: self.handle.into(),
-                machine: MachineId::NONE,
-                owner: self.owner,
-                parent: None,
-                switches: Switches {
-                    paused: self.paused,
-                    fast_forward: false,
-                },
-                clocks: self.clocks.as_ref().map(SavedClocks::clocks),
-                order: 0,
-                waits: 0..0,
-                stamp: 0,
-            },
-            waits: waits.map(|wait| wait.awaited(|it| it.serial)).collect(),
+    fn migrate(self) -> text::Coroutine {
+        let waits = self.waits.iter().map(|wait| wait.awaited(|it| it.serial));
+        text::Coroutine {
+            name: self.name,
+            handle: self.handle.serial,
+            parent: None,
+            owner: self.owner,
+            paused: self.paused,
+            fast_forward: false,
+            clocks: self.clocks,
+            waits: waits.map(|wait| SavedWait::of(&wait)).collect(),
+            state: self.state,
         }
     }
 }

@@ -30,7 +30,6 @@ pub(super) fn rebuild<W: ?Sized + 'static>(
 
     // All are read first, so that damage is found before the game is asked about any.
     let mut unfit = Vec::new();
-    let running = image.running.len();
     for (nth, (task, saved)) in image.tasks_mut().zip(&machines).enumerate() {
         let name = names[saved.name];
         let error = match &readers[saved.name] {
@@ -52,27 +51,30 @@ pub(super) fn rebuild<W: ?Sized + 'static>(
             name: name.into(),
             handle: task.handle,
             owner: task.owner,
-            error: error.with_a_way_out(nth < running),
+            error,
         };
         unfit.push((nth, coroutine));
     }
 
     let (mut skipped, mut replaced) = (Vec::new(), Vec::new());
+    let running = image.running.len();
     let mut next_order = running as u32;
-    for (nth, coroutine) in unfit {
+    for (nth, mut coroutine) in unfit {
         let (error, state) = (&coroutine.error, machines[nth].state);
         let stale = Stale { error, state, load };
         let recover = |task| Some((task, registry.recover(&coroutine.name, &stale, pools)?));
-        match (image.running.get_mut(nth).and_then(recover), on_stale) {
-            (Some((task, machine)), _) => {
-                let first = task.waits.start;
-                image.waits[first] = Awaited::plain(image.waits[first].point, Goal::Drain, false);
-                (task.machine, task.order, task.waits) = (machine, next_order, first..first + 1);
-                next_order += 1;
-                replaced.push(coroutine);
-            }
-            (None, OnStale::Skip) => skipped.push(coroutine),
-            (None, OnStale::Fail) => return Err(coroutine.error),
+        if let Some((task, machine)) = image.running.get_mut(nth).and_then(recover) {
+            let first = task.waits.start;
+            image.waits[first] = Awaited::plain(image.waits[first].point, Goal::Drain, false);
+            (task.machine, task.order, task.waits) = (machine, next_order, first..first + 1);
+            next_order += 1;
+            replaced.push(coroutine);
+            continue;
+        }
+        coroutine.error.add_way_out(nth < running);
+        match on_stale {
+            OnStale::Skip => skipped.push(coroutine),
+            OnStale::Fail => return Err(coroutine.error),
         }
     }
     if !skipped.is_empty() {

@@ -12,62 +12,63 @@ use serde::{Deserialize, Serialize};
 use super::binary;
 use crate::base::id::{MachineId, Owner, TaskHandle};
 use crate::base::own_clocks::ClockRate;
-use crate::kernel::image::{OwnerImage, Switches, TaskImage};
-use crate::save::contents::{Contents, Listed};
+use crate::kernel::goal::Awaited;
+use crate::kernel::image::{Image, OwnerImage, Switches, TaskImage};
+use crate::save::contents::{Contents, SavedMachine};
 use crate::save::document::{SavedClocks, SavedTime, SavedWait, Settings, is_false};
 use crate::save::patch::Load;
 use crate::save::value::{Read, Shapes, Verbatim, decode, encode};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a save")]
-struct Document {
-    version: u64,
-    settings: Settings,
-    time: SavedTime,
+pub(in crate::save) struct Document {
+    pub version: u64,
+    pub settings: Settings,
+    pub time: SavedTime,
     /// The latest serial number.
-    spawned: u64,
-    owners: Vec<SavedOwner>,
+    pub spawned: u64,
+    pub owners: Vec<SavedOwner>,
     /// In the order that their waits were made.
-    running: Vec<Coroutine>,
+    pub running: Vec<Coroutine>,
     /// In the order that they will clean up.
-    cancelled: Vec<Coroutine>,
-    functions: BTreeMap<String, Function>,
+    pub cancelled: Vec<Coroutine>,
+    pub functions: BTreeMap<String, Function>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an owner")]
-struct SavedOwner {
-    owner: Owner,
+pub(in crate::save) struct SavedOwner {
+    pub owner: Owner,
     #[serde(skip_serializing_if = "Option::is_none")]
-    parent: Option<Owner>,
-    paused: bool,
-    time_scale: f32,
+    pub parent: Option<Owner>,
+    pub paused: bool,
+    pub time_scale: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    lead: Option<NonZeroU64>,
+    pub lead: Option<NonZeroU64>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a coroutine")]
-struct Coroutine {
-    name: String,
-    handle: u64,
+pub(in crate::save) struct Coroutine {
+    pub name: String,
+    pub handle: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    parent: Option<u64>,
+    pub parent: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    owner: Option<Owner>,
+    pub owner: Option<Owner>,
     #[serde(default, skip_serializing_if = "is_false")]
-    paused: bool,
+    pub paused: bool,
     #[serde(default, skip_serializing_if = "is_false")]
-    fast_forward: bool,
+    pub fast_forward: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    clocks: Option<SavedClocks>,
-    waits: Vec<SavedWait<u64>>,
-    state: Verbatim,
+    pub clocks: Option<SavedClocks>,
+    pub waits: Vec<SavedWait<u64>>,
+    pub state: Verbatim,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a function")]
-struct Function {
+pub(in crate::save) struct Function {
     waits: String,
     outline: String,
 }
@@ -117,51 +118,82 @@ pub(in crate::save) fn document(contents: &Contents<'_>, load: &Load<'_>) -> Rea
 
 /// The binary form of a document that was read from text. It has no shapes.
 pub(in crate::save) fn to_binary(document: &[u8]) -> Read<Vec<u8>> {
-    let mut document = decode(document, |from| Document::deserialize(from))?;
-    document.owners.sort_by_key(|saved| saved.owner);
-    let mut contents = Contents::of_lists(
-        document.time.time(&document.settings),
-        document.spawned,
-        document.running.iter().map(Coroutine::listed).collect(),
-        document.cancelled.iter().map(Coroutine::listed).collect(),
-    );
-    let owners = document.owners.iter().map(|saved| OwnerImage {
-        owner: saved.owner,
-        parent: saved.parent,
-        lead: saved.lead,
-        rate: ClockRate {
-            paused: saved.paused,
-            scale: saved.time_scale,
-        },
-    });
-    contents.image.owners.extend(owners);
+    let document = decode(document, |from| Document::deserialize(from))?;
     let functions = document.functions.iter();
     let functions = functions.map(|(key, it)| [key.as_str(), &it.outline, &it.waits]);
     let functions: Vec<_> = functions.collect();
-    Ok(binary::write(&contents, Shapes::NONE, &functions))
+    Ok(binary::write(
+        &document.contents(),
+        Shapes::NONE,
+        &functions,
+    ))
+}
+
+impl Document {
+    pub(in crate::save) fn contents(&self) -> Contents<'_> {
+        let mut image = Image::new(self.settings.home);
+        (image.time, image.spawned) = (self.time.time(&self.settings), self.spawned);
+        image.owners = self.owners.iter().map(SavedOwner::image).collect();
+        image.owners.sort_by_key(|it| it.owner);
+
+        let mut running: Vec<_> = self.running.iter().zip(0..).collect();
+        running.sort_by_key(|(it, _)| it.handle);
+        let tasks = running
+            .iter()
+            .map(|(it, order)| it.task(*order, &mut image.waits));
+        image.running = tasks.collect();
+        let tasks = self.cancelled.iter().map(|it| it.task(0, &mut image.waits));
+        image.cancelled = tasks.collect();
+
+        let (mut names, mut numbers) = (Vec::new(), BTreeMap::new());
+        let all = running.into_iter().map(|(it, _)| it).chain(&self.cancelled);
+        let machines = all.map(|it| SavedMachine {
+            name: *numbers.entry(&it.name).or_insert_with(|| {
+                names.push(it.name.as_str());
+                names.len() - 1
+            }),
+            state: it.state.raw(),
+        });
+        Contents {
+            image,
+            machines: machines.collect(),
+            names,
+        }
+    }
+}
+
+impl SavedOwner {
+    fn image(&self) -> OwnerImage {
+        OwnerImage {
+            owner: self.owner,
+            parent: self.parent,
+            lead: self.lead,
+            rate: ClockRate {
+                paused: self.paused,
+                scale: self.time_scale,
+            },
+        }
+    }
 }
 
 impl Coroutine {
-    fn listed(&self) -> Listed<'_> {
-        let waits = self.waits.iter();
-        Listed {
-            name: &self.name,
-            state: self.state.raw(),
-            task: TaskImage {
-                handle: TaskHandle::lasting(self.handle),
-                machine: MachineId::NONE,
-                owner: self.owner,
-                parent: self.parent.map(TaskHandle::lasting),
-                switches: Switches {
-                    paused: self.paused,
-                    fast_forward: self.fast_forward,
-                },
-                clocks: self.clocks.as_ref().map(SavedClocks::clocks),
-                order: 0,
-                waits: 0..0,
-                stamp: 0,
+    /// Its own waits are added to `waits`.
+    fn task(&self, order: u32, waits: &mut Vec<Awaited>) -> TaskImage {
+        let start = waits.len();
+        waits.extend(self.waits.iter().map(|wait| wait.awaited(|serial| serial)));
+        TaskImage {
+            handle: TaskHandle::lasting(self.handle),
+            machine: MachineId::NONE,
+            owner: self.owner,
+            parent: self.parent.map(TaskHandle::lasting),
+            switches: Switches {
+                paused: self.paused,
+                fast_forward: self.fast_forward,
             },
-            waits: waits.map(|wait| wait.awaited(|serial| serial)).collect(),
+            clocks: self.clocks.as_ref().map(SavedClocks::clocks),
+            order,
+            waits: start..waits.len(),
+            stamp: 0,
         }
     }
 }

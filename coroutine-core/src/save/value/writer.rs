@@ -79,14 +79,14 @@ impl Writer {
                 while let Some(item) = items.next()? {
                     self.expand(item.node(shapes)?, shapes, deeper(depth)?)?;
                 }
-                self.close_list(start);
+                self.enclose(LIST, start);
             }
             Node::Map(mut entries) => {
                 while let Some((key, value)) = entries.next()? {
                     self.expand(key.node(shapes)?, shapes, deeper(depth)?)?;
                     self.expand(value.node(shapes)?, shapes, deeper(depth)?)?;
                 }
-                self.close_map(start);
+                self.enclose(MAP, start);
             }
             leaf => self.push(leaf),
         }
@@ -125,16 +125,6 @@ impl Writer {
         self.0.splice(start - 2..start, header.0);
     }
 
-    /// Makes a list of the values from `start` on, where no room was left.
-    pub(super) fn close_list(&mut self, start: usize) {
-        self.enclose(LIST, start);
-    }
-
-    /// The same for a map.
-    pub(super) fn close_map(&mut self, start: usize) {
-        self.enclose(MAP, start);
-    }
-
     /// Makes a `Some` of the value at `start`.
     #[inline]
     pub(super) fn close_some(&mut self, start: usize) {
@@ -162,7 +152,8 @@ impl Writer {
         Ok(())
     }
 
-    fn enclose(&mut self, tag: u8, start: usize) {
+    /// Puts a header before the values from `start` on, where no room was left.
+    pub(super) fn enclose(&mut self, tag: u8, start: usize) {
         let end = self.0.len();
         self.0.push(tag);
         self.number((end - start) as u64);

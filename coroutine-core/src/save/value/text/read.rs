@@ -7,7 +7,7 @@ use core::fmt;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::{BYTES, CHAR, F32, F64, INTEGER, MAP, NAN, PACKED, SOME};
-use crate::save::value::{Node, Raw, ValueError, Writer};
+use crate::save::value::{Node, Raw, ValueError, Writer, encoding};
 
 /// Far more than is ever written. Not every format has a limit of its own to spare the stack.
 const MAX_TEXT_DEPTH: usize = 100;
@@ -61,7 +61,7 @@ impl Text<'_> {
             }
             MAP => {
                 map.next_value_seed(Entries(self.part()))?;
-                self.out.close_map(start);
+                self.out.enclose(encoding::MAP, start);
             }
             INTEGER | F32 | F64 | CHAR | BYTES | PACKED | JSON_NUMBER => {
                 let text: String = map.next_value()?;
@@ -176,7 +176,7 @@ impl<'de> Visitor<'de> for Text<'_> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, seq: A) -> Result<(), A::Error> {
         let start = self.out.position();
         self.items(seq)?;
-        self.out.close_list(start);
+        self.out.enclose(encoding::LIST, start);
         Ok(())
     }
 
@@ -189,7 +189,7 @@ impl<'de> Visitor<'de> for Text<'_> {
                 Some(key) => return Err(not_alone(&key)),
             }
         }
-        self.out.close_map(start);
+        self.out.enclose(encoding::MAP, start);
         Ok(())
     }
 }
