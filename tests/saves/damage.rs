@@ -164,6 +164,8 @@ fn families_and_owners_must_be_trees() {
         |owner, parent| json!({"owner": owner, "parent": parent, "paused": false, "time_scale": 1});
     damaged("/owners", json!([link(1, 1)]), "its own ancestor");
     let ring = (0..5000).map(|owner| link(owner, (owner + 1) % 5000));
+    let led = json!([{"owner": 1, "lead": u64::MAX, "paused": false, "time_scale": 1}]);
+    damaged("/owners", led, "is no handle");
     damaged("/owners", ring.collect(), "its own ancestor");
 }
 

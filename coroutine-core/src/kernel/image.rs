@@ -28,6 +28,8 @@ pub(crate) struct Image {
     /// In the order that they will clean up. They have no waits, no parent and no pause.
     pub(crate) cancelled: Vec<TaskImage>,
     pub(crate) waits: Vec<Awaited>,
+    /// Kept apart, since few tasks have any and they would double the size of each.
+    pub(crate) clocks: Vec<OwnClocks>,
     /// Room in which a capture sorts the tasks, before they are large.
     sorted: Vec<(TaskHandle, TaskId)>,
 }
@@ -41,8 +43,9 @@ pub(crate) struct TaskImage {
     pub(crate) parent: Option<TaskHandle>,
     /// Those of its own handle.
     pub(crate) switches: Switches,
-    /// Once it has been paused or scaled. Their rate is what its owner and its family make it.
-    pub(crate) clocks: Option<OwnClocks>,
+    /// Its index in [`Image::clocks`], once it has been paused or scaled. Their rate is what its
+    /// owner and its family make it.
+    pub(crate) clocks: Option<u32>,
     /// Its rank in a drain: no other task's, and below 2³¹ unless the kernel gave it.
     pub(crate) order: Order,
     /// Its part of [`Image::waits`], in argument order. One or more, if it is running.
@@ -67,12 +70,24 @@ impl Image {
             running: Vec::new(),
             cancelled: Vec::new(),
             waits: Vec::new(),
+            clocks: Vec::new(),
             sorted: Vec::new(),
         }
     }
 
     pub(crate) fn waits_of(&self, task: &TaskImage) -> &[Awaited] {
         &self.waits[task.waits.clone()]
+    }
+
+    #[inline]
+    pub(crate) fn clocks_of(&self, task: &TaskImage) -> Option<&OwnClocks> {
+        task.clocks.map(|nth| &self.clocks[nth as usize])
+    }
+
+    /// Gives their index.
+    pub(crate) fn add_clocks(&mut self, clocks: OwnClocks) -> u32 {
+        self.clocks.push(clocks);
+        self.clocks.len() as u32 - 1
     }
 
     pub(crate) fn tasks_mut(&mut self) -> impl Iterator<Item = &mut TaskImage> {
@@ -94,30 +109,22 @@ impl Kernel {
         image.owners.extend(self.owners.all());
         image.owners.sort_unstable_by_key(|image| image.owner);
 
-        let Image {
-            running,
-            cancelled,
-            waits,
-            sorted,
-            ..
-        } = image;
         let is_kept = |key| transients == Transients::Keep || key < TaskHandle::TRANSIENT;
         let kept = |&task: &TaskId| is_kept(self.handle(task).key());
-        waits.clear();
-        running.clear();
-        sorted.clear();
-        sorted.reserve(self.tasks.lasting());
-        sorted.extend(
-            self.tasks
-                .live()
-                .filter(kept)
-                .map(|task| (self.handle(task), task)),
-        );
-        sorted.sort_unstable_by_key(|&(handle, _)| handle);
-        running.extend(sorted.iter().map(|&(_, task)| {
-            let start = waits.len();
+        image.sorted.clear();
+        image.sorted.reserve(self.tasks.lasting());
+        let live = self.tasks.live().filter(kept);
+        (image.sorted).extend(live.map(|task| (self.handle(task), task)));
+        image.sorted.sort_unstable_by_key(|&(handle, _)| handle);
+
+        image.waits.clear();
+        image.clocks.clear();
+        image.running.clear();
+        image.running.reserve(image.sorted.len());
+        for nth in 0..image.sorted.len() {
+            let (task, start) = (image.sorted[nth].1, image.waits.len());
             self.for_each_wait(task, |awaited| {
-                waits.push(
+                image.waits.push(
                     match awaited.goal == Goal::Task && !is_kept(awaited.value) {
                         true => Awaited::plain(
                             awaited.point,
@@ -128,20 +135,24 @@ impl Kernel {
                     },
                 );
             });
-            TaskImage {
+            let running = TaskImage {
                 parent: self.families.parent(task).map(|parent| self.handle(parent)),
                 switches: self.families.status(task).own,
-                waits: start..waits.len(),
-                ..self.image_of(task)
-            }
-        }));
-        cancelled.clear();
-        let ended = self.tasks.cancelled().iter().copied().filter(kept);
-        cancelled.extend(ended.map(|task| self.image_of(task)));
+                waits: start..image.waits.len(),
+                ..self.image_of(task, image)
+            };
+            image.running.push(running);
+        }
+        image.cancelled.clear();
+        for task in self.tasks.cancelled().iter().copied().filter(kept) {
+            let cancelled = self.image_of(task, image);
+            image.cancelled.push(cancelled);
+        }
     }
 
     /// What a cancelled task has.
-    fn image_of(&self, task: TaskId) -> TaskImage {
+    #[inline]
+    fn image_of(&self, task: TaskId, image: &mut Image) -> TaskImage {
         TaskImage {
             handle: self.handle(task),
             machine: self.machine(task),
@@ -151,7 +162,7 @@ impl Kernel {
                 paused: false,
                 fast_forward: self.switches(task).fast_forward,
             },
-            clocks: self.clocks.get(task).copied(),
+            clocks: (self.clocks.get(task)).map(|&clocks| image.add_clocks(clocks)),
             order: self.order_of(task),
             waits: 0..0,
             stamp: self.stamp(task),
@@ -197,7 +208,7 @@ impl Kernel {
         for saved in &image.cancelled {
             let task = self.insert_image(saved);
             self.cancel(task);
-            self.restore_clocks(task, saved);
+            self.restore_clocks(task, image.clocks_of(saved));
         }
         let mut orphans = Vec::new();
         for saved in &image.running {
@@ -210,7 +221,7 @@ impl Kernel {
         }
         for saved in &image.running {
             let task = self.find(saved.handle).expect("it has just been inserted");
-            self.restore_clocks(task, saved);
+            self.restore_clocks(task, image.clocks_of(saved));
             self.restore_waits(task, image.waits_of(saved));
             self.update_rate(task);
         }
@@ -234,9 +245,9 @@ impl Kernel {
     }
 
     /// Replaces whatever clocks its owner and its family have given it.
-    fn restore_clocks(&mut self, task: TaskId, saved: &TaskImage) {
-        match saved.clocks {
-            Some(clocks) => self.clocks.set(task, clocks, self.tasks.peak()),
+    fn restore_clocks(&mut self, task: TaskId, saved: Option<&OwnClocks>) {
+        match saved {
+            Some(&clocks) => self.clocks.set(task, clocks, self.tasks.peak()),
             None => self.clocks.forget(task),
         }
     }

@@ -44,7 +44,7 @@ pub(super) fn check_limits(contents: &Contents<'_>) -> Result<(), LoadError> {
     check_settings(&image.time)?;
     check_time(image)?;
     for (task, machine) in contents.tasks() {
-        if let Some(clocks) = &task.clocks {
+        if let Some(clocks) = image.clocks_of(task) {
             check_clocks(clocks, &image.time).map_err(|it| it.of(contents.names[machine.name]))?;
         }
     }
@@ -122,6 +122,11 @@ fn check_owners(owners: &[OwnerImage]) -> Result<(), LoadError> {
     let mut passed_by = vec![None; owners.len()];
     for (walk, owner) in owners.iter().enumerate() {
         check_scale(owner.rate.scale)?;
+        require!(
+            owner.lead.is_none_or(|lead| lead.get() <= MAX_COUNT),
+            "the lead of owner {} is no handle",
+            owner.owner.id()
+        );
         let mut next = Some(walk);
         while let Some(nth) = next {
             if let Some(earlier) = passed_by[nth] {

@@ -25,7 +25,9 @@ pub(super) fn rebuild<W: ?Sized + 'static>(
         machines,
     } = contents;
     let (scope, former) = (Scope::of(load), FormerNames::new());
-    let readers = names.iter().map(|name| registry.reader(name, &former));
+    let readers = names
+        .iter()
+        .map(|name| registry.reader(name, &former, pools));
     let readers: Vec<_> = readers.collect();
 
     // All are read first, so that damage is found before the game is asked about any.
@@ -33,9 +35,12 @@ pub(super) fn rebuild<W: ?Sized + 'static>(
     for (nth, (task, saved)) in image.tasks_mut().zip(&machines).enumerate() {
         let name = names[saved.name];
         let error = match &readers[saved.name] {
-            Ok(read) => match read(ValueDeserializer::root(saved.state, &scope), pools) {
-                Ok(machine) => {
-                    task.machine = machine;
+            &Ok((read, pool)) => match read(
+                ValueDeserializer::root(saved.state, &scope),
+                &mut pools[pool],
+            ) {
+                Ok(slot) => {
+                    task.machine = MachineId { pool, slot };
                     continue;
                 }
                 Err(error) => LoadError::of_machine(&error).of(name),

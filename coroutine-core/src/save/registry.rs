@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use super::patch::{Load, Rules, Scope};
 use super::value::{Raw, ValueDeserializer, ValueError, ValueSerializer};
 use super::{LoadError, LoadErrorKind, SaveError, Stale};
-use crate::base::id::MachineId;
+use crate::base::id::{MachineId, PoolId};
 use crate::script::coroutine::Coroutine;
 use crate::script::kind::Kind;
 use crate::script::output::TaskOutput;
@@ -26,14 +26,17 @@ use crate::script::pools::Pools;
 /// Writes the machine in a slot of a pool.
 pub(super) type Write<W> = fn(&Pool<W>, u32, ValueSerializer<'_>) -> Result<(), ValueError>;
 
-/// Reads a machine into a pool.
-pub(super) type Read<W> = fn(ValueDeserializer<'_>, &mut Pools<W>) -> Result<MachineId, ValueError>;
+/// Reads a machine into its pool, and gives its slot.
+pub(super) type Read<W> = fn(ValueDeserializer<'_>, &mut Pool<W>) -> Result<u32, ValueError>;
+
+/// A type of machine, and the way to read it.
+type Reader<W> = (fn() -> Kind<W>, Read<W>);
 
 /// Puts the machine that replaces a stale one in its pool.
 type Recover<W> = Arc<dyn Fn(&Stale<'_>, &mut Pools<W>) -> Option<MachineId> + Send + Sync>;
 
 /// The registered coroutines that say, with `#[save(was = ..)]`, that they once had each name.
-type Claims<W> = BTreeMap<&'static str, Vec<(String, Read<W>)>>;
+type Claims<W> = BTreeMap<&'static str, Vec<(String, Reader<W>)>>;
 
 /// Worked out once in a load, and only if it meets an unknown name.
 pub(super) type FormerNames<W> = OnceCell<Claims<W>>;
@@ -57,7 +60,7 @@ pub(super) type FormerNames<W> = OnceCell<Claims<W>>;
 /// ```
 pub struct Registry<W: ?Sized> {
     writers: BTreeMap<TypeId, (String, Write<W>)>,
-    readers: BTreeMap<String, Read<W>>,
+    readers: BTreeMap<String, Reader<W>>,
     recoveries: BTreeMap<String, Recover<W>>,
 }
 
@@ -129,16 +132,17 @@ impl<W: ?Sized + 'static> Registry<W> {
     where
         C: Coroutine<W, Output: TaskOutput> + Serialize + DeserializeOwned + Send + 'static,
     {
-        self.add(name, TypeId::of::<C>(), write::<W, C>, read::<W, C>);
+        self.add(name, write::<W, C>, (Kind::of::<C>, read::<W, C>));
         self
     }
 
     #[track_caller]
-    fn add(&mut self, name: &str, machine: TypeId, write: Write<W>, read: Read<W>) {
+    fn add(&mut self, name: &str, write: Write<W>, reader: Reader<W>) {
         assert!(
-            self.readers.insert(name.into(), read).is_none(),
+            self.readers.insert(name.into(), reader).is_none(),
             "the name `{name}` is registered twice: give one of them another with `with_name`"
         );
+        let machine = reader.0().id();
         self.writers.entry(machine).or_insert((name.into(), write));
     }
 
@@ -212,14 +216,20 @@ impl<W: ?Sized + 'static> Registry<W> {
         }
     }
 
-    /// The way to read what was saved as `name`.
-    pub(super) fn reader(&self, name: &str, former: &FormerNames<W>) -> Result<Read<W>, LoadError> {
-        if let Some(&read) = self.readers.get(name) {
-            return Ok(read);
+    /// The way to read what was saved as `name`, and the pool that it goes to.
+    pub(super) fn reader(
+        &self,
+        name: &str,
+        former: &FormerNames<W>,
+        pools: &mut Pools<W>,
+    ) -> Result<(Read<W>, PoolId), LoadError> {
+        let mut found = |&(kind, read): &Reader<W>| Ok((read, pools.pool_of(kind().id(), kind)));
+        if let Some(reader) = self.readers.get(name) {
+            return found(reader);
         }
         let claims = former.get_or_init(|| self.former_names()).get(name);
         let cause = match claims.map_or(&[][..], Vec::as_slice) {
-            [(_, read)] => return Ok(*read),
+            [(_, reader)] => return found(reader),
             [] => String::from(
                 "the registry has no coroutine of that name; add it with `Registry::with`, or write \
                  `#[save(was = \"..\")]` on what it has become",
@@ -236,13 +246,16 @@ impl<W: ?Sized + 'static> Registry<W> {
     fn former_names(&self) -> Claims<W> {
         let (load, mut claims) = (Load::bare(Rules::Format2), Claims::new());
         for (name, _) in self.writers.values() {
-            let read = self.readers[name];
+            let (kind, read) = self.readers[name];
             _ = read(
                 ValueDeserializer::root(Raw::MISSING, &Scope::of(&load)),
-                &mut Pools::new(),
+                &mut Pool::new(kind()),
             );
             for former in load.root.take().iter().flat_map(|it| it.former_names(0)) {
-                claims.entry(former).or_default().push((name.clone(), read));
+                claims
+                    .entry(former)
+                    .or_default()
+                    .push((name.clone(), (kind, read)));
             }
         }
         claims
@@ -272,13 +285,13 @@ fn write<W: ?Sized, C: Serialize + 'static>(
     }
 }
 
-fn read<W, C>(from: ValueDeserializer<'_>, pools: &mut Pools<W>) -> Result<MachineId, ValueError>
+fn read<W, C>(from: ValueDeserializer<'_>, pool: &mut Pool<W>) -> Result<u32, ValueError>
 where
     W: ?Sized + 'static,
     C: Coroutine<W, Output: TaskOutput> + DeserializeOwned + Send + 'static,
 {
     match C::deserialize(from) {
-        Ok(machine) => Ok(insert(machine, pools)),
+        Ok(machine) => Ok(pool.insert(machine)),
         Err(error) => Err(error),
     }
 }

@@ -101,7 +101,7 @@ pub(in crate::save) fn write(
         } else {
             out.number(task.handle.serial);
         }
-        write_task(task, image.waits_of(task), &mut out);
+        write_task(task, image, &mut out);
         out.0.extend_from_slice(machine.state.bytes());
     }
     out.0
@@ -125,7 +125,8 @@ fn write_rate(rate: ClockRate, out: &mut Writer) {
 }
 
 #[inline]
-fn write_task(task: &TaskImage, waits: &[Awaited], out: &mut Writer) {
+fn write_task(task: &TaskImage, image: &Image, out: &mut Writer) {
+    let waits = image.waits_of(task);
     out.0.push(
         flag(task.owner.is_some(), OWNER)
             | flag(task.parent.is_some(), PARENT)
@@ -136,7 +137,7 @@ fn write_task(task: &TaskImage, waits: &[Awaited], out: &mut Writer) {
     );
     task.owner.inspect(|owner| out.number(owner.id()));
     task.parent.inspect(|parent| out.number(parent.serial));
-    if let Some(clocks) = &task.clocks {
+    if let Some(clocks) = image.clocks_of(task) {
         write_rate(clocks.rate, out);
         (clocks.own.iter().chain(&clocks.since)).for_each(|&reading| out.number(reading));
     }
@@ -189,10 +190,10 @@ pub(in crate::save) fn read(bytes: &[u8]) -> Read<(Contents<'_>, Load<'_>)> {
         }
         if nth < running {
             previous = previous.saturating_add(serial);
-            let task = read_task(previous, from.number()?, from, &mut image.waits)?;
+            let task = read_task(previous, from.number()?, from, &mut image)?;
             image.running.push(task);
         } else {
-            let task = read_task(serial, 0, from, &mut image.waits)?;
+            let task = read_task(serial, 0, from, &mut image)?;
             image.cancelled.push(task);
         }
         let state = from.value()?;
@@ -267,20 +268,18 @@ fn read_clocks(from: &mut Items<'_>) -> Read<OwnClocks> {
 }
 
 #[inline(always)]
-fn read_task(
-    serial: u64,
-    order: u32,
-    from: &mut Items<'_>,
-    waits: &mut Vec<Awaited>,
-) -> Read<TaskImage> {
+fn read_task(serial: u64, order: u32, from: &mut Items<'_>, image: &mut Image) -> Read<TaskImage> {
     let [flags @ ..64] = from.array()? else {
         return Err(malformed("a coroutine has an unknown flag"));
     };
     let has = |flag: u8| flags & flag != 0;
     let owner = has(OWNER).then(|| from.number()).transpose()?;
     let parent = has(PARENT).then(|| from.number()).transpose()?;
-    let clocks = has(CLOCKS).then(|| read_clocks(from)).transpose()?;
-    let start = waits.len();
+    let clocks = match has(CLOCKS) {
+        true => Some(image.add_clocks(read_clocks(from)?)),
+        false => None,
+    };
+    let (start, waits) = (image.waits.len(), &mut image.waits);
     for _ in 0..if has(COUNT) { from.number()? } else { 1_u64 } {
         let [byte] = from.array()?;
         let goal = GOALS.get(usize::from(byte >> 3));

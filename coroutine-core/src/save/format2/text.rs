@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use super::binary;
 use crate::base::id::{MachineId, Owner, TaskHandle};
 use crate::base::own_clocks::ClockRate;
-use crate::kernel::goal::Awaited;
 use crate::kernel::image::{Image, OwnerImage, Switches, TaskImage};
 use crate::save::contents::{Contents, SavedMachine};
 use crate::save::document::{SavedClocks, SavedTime, SavedWait, Settings, is_false};
@@ -84,7 +83,7 @@ pub(in crate::save) fn document(contents: &Contents<'_>, load: &Load<'_>) -> Rea
             owner: task.owner,
             paused: task.switches.paused,
             fast_forward: task.switches.fast_forward,
-            clocks: task.clocks.as_ref().map(SavedClocks::of),
+            clocks: image.clocks_of(task).map(SavedClocks::of),
             waits: image.waits_of(task).iter().map(SavedWait::of).collect(),
             state: Verbatim::of(machine.state),
         };
@@ -140,9 +139,9 @@ impl Document {
         running.sort_by_key(|(it, _)| it.handle);
         let tasks = running
             .iter()
-            .map(|(it, order)| it.task(*order, &mut image.waits));
+            .map(|(it, order)| it.task(*order, &mut image));
         image.running = tasks.collect();
-        let tasks = self.cancelled.iter().map(|it| it.task(0, &mut image.waits));
+        let tasks = self.cancelled.iter().map(|it| it.task(0, &mut image));
         image.cancelled = tasks.collect();
 
         let (mut names, mut numbers) = (Vec::new(), BTreeMap::new());
@@ -177,10 +176,12 @@ impl SavedOwner {
 }
 
 impl Coroutine {
-    /// Its own waits are added to `waits`.
-    fn task(&self, order: u32, waits: &mut Vec<Awaited>) -> TaskImage {
-        let start = waits.len();
-        waits.extend(self.waits.iter().map(|wait| wait.awaited(|serial| serial)));
+    /// Its waits and clocks are added to `image`.
+    fn task(&self, order: u32, image: &mut Image) -> TaskImage {
+        let start = image.waits.len();
+        image
+            .waits
+            .extend(self.waits.iter().map(|wait| wait.awaited(|serial| serial)));
         TaskImage {
             handle: TaskHandle::lasting(self.handle),
             machine: MachineId::NONE,
@@ -190,9 +191,9 @@ impl Coroutine {
                 paused: self.paused,
                 fast_forward: self.fast_forward,
             },
-            clocks: self.clocks.as_ref().map(SavedClocks::clocks),
+            clocks: (self.clocks.as_ref()).map(|it| image.add_clocks(it.clocks())),
             order,
-            waits: start..waits.len(),
+            waits: start..image.waits.len(),
             stamp: 0,
         }
     }
