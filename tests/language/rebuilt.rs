@@ -232,6 +232,36 @@ same_as_plain! {
     }
     with (&mut Terrain(1), &mut [("wren".into(), 30)].into());
 
+    fn a_part_of_a_temporary(text: String, index: usize) -> usize {
+        let rest = &text.to_uppercase()[index..];
+        yield_!(1);
+        say(rest).len()
+    }
+    with ("wren".into(), 1);
+
+    fn a_loop_over_a_view(text: String, mut numbers: Vec<i64>) -> Vec<i64> {
+        for byte in text.as_bytes() {
+            for number in numbers.as_mut_slice() {
+                *number += yield_!(1) + i64::from(*byte);
+            }
+        }
+        numbers
+    }
+    with ("ab".into(), vec![1, 2]);
+
+    fn a_list_beside_a_constant_array(numbers: Vec<u8>) -> u8 {
+        let mut last: &'static str = "";
+        for (number, factor) in numbers.iter().zip(&[4, 5]) {
+            yield_!(i64::from(number * factor));
+        }
+        for (name, _) in ["a", "bc"].iter().zip(&numbers) {
+            yield_!(1);
+            last = name;
+        }
+        last.len() as u8
+    }
+    with (vec![1, 2, 3]);
+
     fn either_of_two_references(greeting: &str, insult: &str, words: &[&str]) -> usize {
         let line = if say(true) { greeting } else { insult };
         let mut longest = "";

@@ -82,7 +82,10 @@ impl Lowerer<'_> {
             .take_if(|(_, otherwise)| otherwise.needs_lowering())
         {
             Some((_, otherwise)) => self.let_else(local, *otherwise),
-            None => _ = self.plain_let(local),
+            None => {
+                self.name_indexed_temporary(&mut local);
+                self.plain_let(local);
+            }
         }
     }
 

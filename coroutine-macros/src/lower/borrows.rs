@@ -1,6 +1,6 @@
 //! Offers borrows to the stage that rebuilds them, and declares the locals that it would need.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, Token};
@@ -64,6 +64,35 @@ impl Lowerer<'_> {
         };
         self.offers.candidates.push(Candidate { stmt, form });
         Some(mutable)
+    }
+
+    /// Gives the `make()` of `let name = &make()[index];` a local, so that it can be a root.
+    pub(super) fn name_indexed_temporary(&mut self, local: &mut syn::Local) {
+        let init = local.init.as_mut().filter(|init| init.diverge.is_none());
+        let Some(Expr::Reference(borrow)) = init.map(|init| bare_mut(&mut init.expr)) else {
+            return;
+        };
+        let place = Place::of(&borrow.expr);
+        let is_made = match &place.base {
+            Expr::Call(call) => !shapes::is_constructor(&call.func),
+            base => matches!(base, Expr::MethodCall(_) | Expr::Macro(_)),
+        };
+        // The temporaries inside it now end before the indices are read, which must not show.
+        let is_quiet = |step: &Step| match step {
+            Step::Index(index) => !has_group(index.to_token_stream()),
+            step => matches!(step, Step::Field(_)),
+        };
+        // Under `name =`, the local would need a spelt type.
+        if is_made
+            && self.env.context.args.name.is_none()
+            && self.is_temporary(&place.base, true)
+            && place.steps.iter().all(is_quiet)
+            && place.steps.iter().any(|it| matches!(it, Step::Index(_)))
+            && patterns::single_name(&local.pat).is_some()
+        {
+            let base = recipe::base_mut(&mut borrow.expr);
+            *base = build::name(self.temporary("list", None, build::take(base)).1);
+        }
     }
 
     fn owned_borrow(
@@ -214,20 +243,25 @@ impl Lowerer<'_> {
         let mut roots = places
             .iter()
             .filter_map(|it| scopes.find(single_name(&it.base)?));
-        let mut movable = places.iter().take(self.movable_places(&recipe));
+        let needs_a_name = |(index, place): (usize, &&Place)| {
+            self.value_to_name(&recipe, index, &place.base).is_some()
+        };
         !roots.any(|root| scopes.locals.is_lent(root))
-            && (movable.any(|it| self.is_temporary(&it.base, recipe.is_mutable()))
-                || self.roots(&recipe).is_some())
+            && (places.iter().enumerate().any(needs_a_name) || self.roots(&recipe).is_some())
     }
 
-    /// How many of the places could be evaluated before all the rest, to the same effect.
-    fn movable_places(&self, recipe: &Recipe) -> usize {
+    /// What to evaluate ahead of the loop for `base`, that of the recipe's place number `index`.
+    fn value_to_name(&self, recipe: &Recipe, index: usize, base: &Expr) -> Option<Expr> {
         let is_plain =
             |it: &&Expr| self.is_constant(it) || self.local_named(it).is_some_and(|it| !it.mutable);
-        match recipe.arguments().iter().all(is_plain) {
-            true => usize::MAX,
-            false => usize::from(recipe.starts_with_a_place()),
+        let may_come_first =
+            recipe.arguments().iter().all(is_plain) || (index == 0 && recipe.starts_with_a_place());
+        if self.is_temporary(base, recipe.is_mutable()) {
+            return may_come_first.then(|| base.clone());
         }
+        // A copy of `[1, 2]` in each arm could get another type, and this may have to stay `'static`.
+        (matches!(base, Expr::Array(_)) && recipe.places().len() > 1)
+            .then(|| build::reference(base.clone(), false, base.span()))
     }
 
     /// Gives `run` the cursor of a loop that [`Self::is_walk`].
@@ -235,12 +269,17 @@ impl Lowerer<'_> {
         let span = items.span();
         let recipe = self.recipe(&items);
         let is_mutable = recipe.as_ref().is_some_and(Recipe::is_mutable);
-        let movable = recipe.as_ref().map_or(0, |it| self.movable_places(it));
-        let mut bases = recipe::bases_mut(&mut items).into_iter().take(movable);
-        if let Some(base) = bases.find(|base| self.is_temporary(base, is_mutable)) {
+        let mut bases = recipe::bases_mut(&mut items).into_iter().enumerate();
+        let unnamed = bases.find_map(|(index, base)| {
+            Some((self.value_to_name(recipe.as_ref()?, index, base)?, base))
+        });
+        if let Some((value, base)) = unnamed {
             // As in rustc's own lowering, a `match` keeps the temporaries of that value alive too.
             let name = self.fresh_name("list", base.span());
-            let value = std::mem::replace(base, build::name(name.clone()));
+            *base = match value {
+                Expr::Reference(_) => build::deref(build::name(name.clone()), span),
+                _ => build::name(name.clone()),
+            };
             let fill = Box::new(|lowerer: &mut Self| {
                 let id = LocalId(lowerer.locals().count() - 1);
                 let local = &mut lowerer.locals()[id];
@@ -317,4 +356,11 @@ pub fn borrowing_part(pat: &Pat, parts: &recipe::Parts) -> Pat {
         _ if parts.contain(&Borrowed) && !parts.contain(&Cloned) => pat.clone(),
         _ => build::wildcard(),
     }
+}
+
+/// Without brackets, an expression calls nothing by name.
+fn has_group(tokens: TokenStream) -> bool {
+    tokens
+        .into_iter()
+        .any(|it| matches!(it, TokenTree::Group(_)))
 }

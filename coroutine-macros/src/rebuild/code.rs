@@ -190,6 +190,9 @@ impl Writer<'_> {
                 code_at!(span=> __co::IntoIterator::into_iter(#borrow))
             }
             Access::Iter(method) | Access::Cut(method, _) => code_at!(span=> #place.#method()),
+            Access::Slice(method) => {
+                code_at!(span=> __co::IntoIterator::into_iter(#place.#method()))
+            }
             Access::Counted(method, size) => {
                 let size = size.as_deref().map(|size| self.keep(size));
                 code_at!(span=> #place.#method(#size))
@@ -199,6 +202,9 @@ impl Writer<'_> {
             Access::Whole { .. } => TokenStream::new(),
             Access::Elements { .. } | Access::Iter(_) => {
                 code!(.is_list_iterator(&#items).required())
+            }
+            Access::Slice(_) => {
+                code!(.is_list(&#place).required().is_list_iterator(&#items).required())
             }
             Access::Counted(..) => {
                 code!(.is_list(&#place).required().is_standard_iterator(&#items).required())

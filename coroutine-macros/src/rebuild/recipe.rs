@@ -40,6 +40,8 @@ pub enum Access {
     Elements { mutable: bool },
     /// `iter` or `iter_mut`.
     Iter(Ident),
+    /// `as_slice` or the like, as something to loop over.
+    Slice(Ident),
     /// `bytes`, or one of [`SLICING`] and its size.
     Counted(Ident, Option<Box<Expr>>),
     /// One of [`CUTTING`], and the runtime's name for it.
@@ -139,6 +141,7 @@ impl Recipe {
             ("zip", [other]) => return Some(Self::Zip(inner(&call.receiver)?, inner(other)?)),
             ("chain", [other]) => return Some(Self::Chain(inner(&call.receiver)?, inner(other)?)),
             ("iter" | "iter_mut", []) => return source(Access::Iter(method)),
+            ("as_bytes" | "as_mut_slice" | "as_slice", []) => return source(Access::Slice(method)),
             ("bytes", []) => return source(Access::Counted(method, None)),
             (name, &[size]) if SLICING.contains(&name) => {
                 return source(Access::Counted(method, Some(Box::new(size.clone()))));
@@ -208,8 +211,8 @@ impl Recipe {
     pub fn is_mutable(&self) -> bool {
         self.sources().iter().any(|(_, access)| match access {
             Access::Whole { mutable, .. } | Access::Elements { mutable } => *mutable,
-            Access::Iter(method) | Access::Counted(method, _) => {
-                method.to_string().ends_with("_mut")
+            Access::Iter(method) | Access::Slice(method) | Access::Counted(method, _) => {
+                method.to_string().contains("_mut")
             }
             Access::Cut(..) => false,
         })
