@@ -18,7 +18,7 @@ use crate::save::hints::Hints;
 use crate::save::outline::Outline;
 use crate::signature::{Function, Signature, parse_body};
 use crate::syntax::names::Names;
-use crate::syntax::{build, patterns, tokens};
+use crate::syntax::{build, patterns};
 use crate::{analyse, emit, lifetimes, lower, rebuild, resolve, stand_in};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -27,7 +27,8 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
     let shallow = nesting::check_tokens(item.clone())
         .map_err(|error| errors.push(error))
         .is_ok();
-    if let Some(copies) = shallow
+    let mut names = Names::beside(item.clone());
+    if let Some(copies) = (shallow && names.has("cfg"))
         .then(|| conditional::split(&args.attribute(&arguments), &item))
         .flatten()
     {
@@ -37,12 +38,13 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         Ok(function) => function,
         Err(error) => return not_a_function(flavor, &item, error),
     };
-    let mut names = Names::beside(item);
     let derives = Derives::extract(&mut function.attrs, &args, &mut errors);
     conditional::Strip.visit_signature_mut(&mut function.sig);
     let hints = Hints::extract(&mut function.attrs, &mut function.sig, &mut errors);
     let mut signature = Signature::parse(function.sig, &args, &mut names, &mut errors);
-    if let Some(body) = &function.body {
+    if let Some(body) = &function.body
+        && (names.has("boxed") || names.has("boxed_clone"))
+    {
         signature.allow_boxing(body);
     }
     emit::check_name(&mut args, &signature, function.body.is_some(), &mut errors);
@@ -53,7 +55,7 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         .map_or_else(Span::call_site, syn::spanned::Spanned::span);
     let written = function.body.clone().filter(|_| shallow);
     let prepared = written.clone().and_then(|tokens| {
-        let prepared = prepare(tokens, &mut function.attrs, &signature);
+        let prepared = prepare(tokens, &mut function.attrs, &signature, &names);
         prepared.map_err(|error| errors.push(error)).ok()
     });
     if args.name.is_some() {
@@ -118,18 +120,19 @@ fn prepare(
     tokens: TokenStream,
     attrs: &mut Vec<syn::Attribute>,
     signature: &Signature,
+    names: &Names,
 ) -> syn::Result<Block> {
-    let mut body = (|input: ParseStream<'_>| parse_body(input, attrs))
-        .parse2(normalise::open_lets(tokens.clone()))?;
+    let mut body =
+        (|input: ParseStream<'_>| parse_body(input, attrs)).parse2(normalise::open_lets(tokens))?;
     nesting::check_syntax(&body)?;
-    if tokens::contains_word(tokens.clone(), "cfg") {
+    if names.has("cfg") {
         conditional::Strip.visit_block_mut(&mut body);
     }
     Normalise {
         receiver: signature.receiver.as_ref(),
     }
     .visit_block_mut(&mut body);
-    if tokens::contains_word(tokens.clone(), "allow") || tokens::contains_word(tokens, "expect") {
+    if names.has("allow") || names.has("expect") {
         attrs.extend(levels::of_yielding_statements(&body));
     }
     Ok(body)

@@ -8,66 +8,70 @@ use super::Machine;
 use super::bindings::Pattern;
 use super::layout::Variant;
 use super::print::print;
-use super::segment::Written;
+use super::segment::{self, Notes, is_let_else};
+use super::tree::Node;
 use crate::analyse::{Entry, Segment};
-use crate::ir::{StmtId, YieldId};
+use crate::ir::{Kind, StmtId, YieldId};
 use crate::syntax::names::text;
 
 pub struct Arm {
     entry: Entry,
+    pub cancels: bool,
     /// Later yields that go on in just the same way, as those that end both sides of an `if` do.
     twins: Vec<YieldId>,
     pattern: Pattern,
-    code: TokenStream,
+    pub body: Vec<Node>,
 }
 
-/// The arms for cancelling, and those for resuming.
-pub fn gather(machine: Machine<'_>, written: Vec<(&Segment<'_>, Written)>) -> (Vec<Arm>, Vec<Arm>) {
-    let mut arms = [Vec::<Arm>::new(), Vec::new()];
-    // The arms that a twin could share, by their closure and their statements.
-    let mut shareable = BTreeMap::<(bool, Vec<StmtId>), usize>::new();
-    for (segment, written) in written {
-        let arms = &mut arms[usize::from(segment.cancels)];
-        let arm = Arm {
-            entry: segment.entry,
-            twins: Vec::new(),
-            pattern: written.pattern,
-            code: print(&written.body),
-        };
-        if let Some((id, variant)) = arm.after_plain_yield(machine) {
-            let key = (segment.cancels, written.statements);
-            let is_twin = |earlier: &&mut Arm| {
-                let fields = earlier.after_plain_yield(machine).map(|(_, it)| &it.fields);
-                fields == Some(&variant.fields) && earlier.text() == arm.text()
+/// An arm for each segment, or for several if they are twins.
+pub fn write(machine: Machine<'_>, notes: &mut Notes) -> Vec<Arm> {
+    let (layout, plan) = (machine.layout, machine.plan);
+    let mut arms = Vec::<Arm>::new();
+    // The latest yield that goes on after each statement, with its segment and its arm.
+    let mut latest = BTreeMap::<StmtId, (YieldId, &Segment<'_>, usize)>::new();
+    for segment in &plan.segments {
+        if let Some((id, ended)) = ends_statement(machine, segment) {
+            let is_twin = |&&(first, other, _): &&(YieldId, &Segment<'_>, usize)| {
+                layout.yields[&first].fields == layout.yields[&id].fields
+                    && plan.yields[&first].rebuilt == plan.yields[&id].rebuilt
+                    && other.in_place == segment.in_place
             };
-            let earlier = shareable.get(&key).map(|&index| &mut arms[index]);
-            if let Some(earlier) = earlier.filter(is_twin) {
-                earlier.twins.push(id);
-                earlier.pattern.may_draw_lints |= arm.pattern.may_draw_lints;
+            if let Some(&(first, _, arm)) = latest.get(&ended).filter(is_twin) {
+                let next = notes.successors.get(&layout.yield_index(first)).cloned();
+                (notes.successors).extend(next.map(|next| (layout.yield_index(id), next)));
+                arms[arm].twins.push(id);
                 continue;
             }
-            shareable.insert(key, arms.len());
+            latest.insert(ended, (id, segment, arms.len()));
         }
-        arms.push(arm);
+        let (pattern, body) = segment::write(machine, segment, notes);
+        arms.push(Arm {
+            entry: segment.entry,
+            cancels: segment.cancels,
+            twins: Vec::new(),
+            pattern,
+            body,
+        });
     }
-    let [resuming, cancelling] = arms;
-    (cancelling, resuming)
+    arms
 }
 
-impl Arm {
-    /// The yield at which it starts, unless that stores what it waits for.
-    fn after_plain_yield<'m>(&self, machine: Machine<'m>) -> Option<(YieldId, &'m Variant)> {
-        let (Entry::Resume(id) | Entry::Cancel(id)) = self.entry else {
-            return None;
-        };
-        Some((id, &machine.layout.yields[&id])).filter(|(_, variant)| variant.waiting().is_none())
+/// The yield that `segment` follows, if nothing comes of it, and the outermost statement that ends
+/// with it. For a loop, that is one pass.
+fn ends_statement(machine: Machine<'_>, segment: &Segment<'_>) -> Option<(YieldId, StmtId)> {
+    let (Entry::Resume(id), None) = (segment.entry, segment.rehearses_to) else {
+        return None;
+    };
+    let this = &machine.body.yields[id.0];
+    if this.stores_operand() || this.result.is_some() {
+        return None;
     }
-
-    fn text(&self) -> String {
-        let (fields, from_slots, code) =
-            (&self.pattern.fields, &self.pattern.from_slots, &self.code);
-        code!(#(#fields),* #from_slots #code).to_string()
-    }
+    let mut outwards = segment.path.iter().rev();
+    let &(block, index) = outwards.find(|&&(block, index)| {
+        let stmt = &block.stmts[index];
+        index + 1 < block.stmts.len() || matches!(stmt.kind, Kind::Loop(_)) || is_let_else(stmt)
+    })?;
+    Some((id, block.stmts[index].id))
 }
 
 /// What all arms of one `match` have in common.
@@ -173,7 +177,7 @@ impl<'m> Dispatch<'m> {
     fn arm(&self, arm: &Arm) -> TokenStream {
         let machine = &self.machine;
         let (layout, pattern, end) = (machine.layout, &arm.pattern, self.end());
-        let (state, from_slots, code) = (&layout.state, &pattern.from_slots, &arm.code);
+        let (state, from_slots, code) = (&layout.state, &pattern.from_slots, print(&arm.body));
         let allow = pattern.may_draw_lints.then(|| code!(#[allow(unused)]));
         let mut fields = pattern.fields.clone();
         let (variant, before) = match arm.entry {

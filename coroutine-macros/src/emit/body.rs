@@ -7,7 +7,7 @@ use syn::Type;
 
 use super::arms::{self, Arm};
 use super::layout::Variant;
-use super::segment::{self, Notes};
+use super::segment::Notes;
 use super::tidy::tidy;
 use super::{Machine, bindings, lints, tree};
 use crate::ir::{Protocol, Yield, YieldId};
@@ -23,23 +23,23 @@ pub struct Closures {
 /// `start` is a reference to a state, from which rustc learns the types of the parameters.
 pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let mut notes = Notes::default();
-    let write = |segment| (segment, segment::write(machine, segment, &mut notes));
-    let mut written: Vec<_> = machine.plan.segments.iter().map(write).collect();
+    let mut arms = arms::write(machine, &mut notes);
 
     let probes = lints::Probes::new(machine, &notes);
-    for (segment, written) in &mut written {
+    for arm in &mut arms {
         let needs = |bound: &tree::Bound| {
-            let mut tokens = probes.tie(bound, segment.cancels);
+            let mut tokens = probes.tie(bound, arm.cancels);
             if bound.in_slot.is_none() && notes.hidden.contains(&bound.local) {
                 tokens.extend(bindings::accessor(machine, bound.local));
             }
             tokens
         };
-        tree::complete_bindings(&mut written.body, &needs);
-        tidy(&mut written.body);
-        tree::rewrite(&mut written.body, &|tokens| machine.untagged(tokens));
+        tree::complete_bindings(&mut arm.body, &needs);
+        tidy(&mut arm.body);
+        tree::rewrite(&mut arm.body, &|tokens| machine.untagged(tokens));
     }
-    let (cancel_arms, resume_arms) = arms::gather(machine, written);
+    let (cancel_arms, resume_arms): (Vec<_>, Vec<_>) =
+        arms.into_iter().partition(|arm| arm.cancels);
 
     let shared = probes.declare_shared();
     let capture = (!shared.is_empty()).then(|| code!(move));

@@ -63,7 +63,7 @@ impl Writer<'_> {
         let (context, locals) = (self.machine.context, &self.machine.body.locals);
         let (state, span) = (&self.machine.layout.state, this.span);
         let (operand, operand_span) = match &this.operand {
-            Operand::Constant(tokens) => (self.machine.untagged(tokens.clone()), span),
+            Operand::Constant(tokens) => (tokens.clone(), span),
             Operand::Polled if self.pass == Pass::Repeat => (code!(__co::polled()), span),
             Operand::Polled => (code!(__co::begin_polling()), span),
             Operand::Local(local) => {

@@ -35,14 +35,6 @@ pub struct Notes {
     pub successors: BTreeMap<usize, BTreeSet<usize>>,
 }
 
-/// A segment's code, and the pattern that gives it its locals.
-pub struct Written {
-    pub pattern: Pattern,
-    pub body: Vec<Node>,
-    /// The statements that it has, in order.
-    pub statements: Vec<StmtId>,
-}
-
 /// A statement of a block whose later statements are not all known yet.
 pub enum Piece {
     /// With the locals that it binds.
@@ -103,10 +95,14 @@ pub struct Writer<'w> {
     pub branches: Vec<(StmtId, &'w Branch)>,
     pub catches: BTreeMap<Barrier, Vec<Catch>>,
     pub labels: usize,
-    statements: Vec<StmtId>,
 }
 
-pub fn write<'w>(machine: Machine<'w>, segment: &'w Segment<'w>, notes: &'w mut Notes) -> Written {
+/// The pattern that gives the segment its locals, and its code.
+pub fn write<'w>(
+    machine: Machine<'w>,
+    segment: &'w Segment<'w>,
+    notes: &'w mut Notes,
+) -> (Pattern, Vec<Node>) {
     let received = match machine.plan.carried_to(segment.entry) {
         Some(carry) => carry.held.clone(),
         None => machine.body.parameters.iter().copied().collect(),
@@ -128,14 +124,10 @@ pub fn write<'w>(machine: Machine<'w>, segment: &'w Segment<'w>, notes: &'w mut 
         branches,
         catches,
         labels: 0,
-        statements: Vec::new(),
     };
     let mut pattern = Pattern::default();
-    Written {
-        body: writer.write(&mut pattern),
-        pattern,
-        statements: writer.statements,
-    }
+    let body = writer.write(&mut pattern);
+    (pattern, body)
 }
 
 impl<'w> Writer<'w> {
@@ -253,7 +245,6 @@ impl<'w> Writer<'w> {
     }
 
     pub fn statement(&mut self, stmt: &'w Stmt, output: &mut Output) {
-        self.statements.push(stmt.id);
         let style = self.machine.plan.loops.get(&stmt.id);
         let by_name = self.take_out_before(stmt.id, output);
         match &stmt.kind {

@@ -26,6 +26,11 @@ impl Names {
         }
     }
 
+    /// Whether the function has this word anywhere, or it has been handed out.
+    pub fn has(&self, word: &str) -> bool {
+        self.taken.contains(word)
+    }
+
     pub fn fresh(&mut self, base: &str) -> String {
         let number = self.last_number.entry(base.into()).or_insert(1);
         let mut name = base.to_string();
