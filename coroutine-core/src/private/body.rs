@@ -99,7 +99,7 @@ where
 {
     type Output = R;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn resume(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, R> {
         loop {
             match (self.resume)(state, world, cx) {
@@ -123,7 +123,7 @@ where
 }
 
 /// Runs a generator's body to its next yield.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn generate<S, A, Y, R>(
     body: &impl Fn(&mut S, A) -> Next<Y, R, A>,
     state: &mut S,

@@ -40,7 +40,7 @@ pub fn machine<S, B>(state: S, body: B) -> Machine<S, B> {
 impl<W: ?Sized, S: State, B: Body<S, W> + Copy, D> Coroutine<W> for Machine<S, B, D> {
     type Output = B::Output;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, B::Output> {
         self.body.resume(&mut self.state, world, cx)
     }
@@ -91,7 +91,7 @@ impl<A, Y, R, S: State, F: Fn(&mut S, A) -> Next<Y, R, A>, D> Generator<A> for M
     type Yield = Y;
     type Return = R;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn resume(&mut self, arg: A) -> Step<Y, R> {
         generate(&self.body, &mut self.state, arg)
     }

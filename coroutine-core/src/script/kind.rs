@@ -3,6 +3,7 @@
 use alloc::alloc::Layout;
 use core::any::TypeId;
 
+use super::boxed::BoxedCoroutine;
 use super::coroutine::Coroutine;
 use super::cx::Cx;
 use super::inspector::Inspector;
@@ -42,8 +43,14 @@ impl<W: ?Sized, C: Coroutine<W>> Spawned<W> for C {
 }
 
 /// Takes the first slot and their number.
-type ResumeRun<W> =
-    unsafe fn(*mut u8, usize, MachineId, &mut W, &mut Cx<W>, &mut Turns<W>) -> Option<Wait>;
+type ResumeRun<W> = unsafe fn(
+    &Kind<W>,
+    (*mut u8, usize),
+    MachineId,
+    &mut W,
+    &mut Cx<W>,
+    &mut Turns<W>,
+) -> Option<Wait>;
 
 /// All that a pool knows of its type `C`. Each pointer that it is given is to an `Option<C>`.
 pub(crate) struct Kind<W: ?Sized> {
@@ -78,19 +85,14 @@ impl<W: ?Sized> Kind<W> {
             can_clone: C::cloner().is_some(),
             type_name: C::type_name(),
             resume: resume::<W, C>,
-            resume_run: resume_run::<W, C>,
-            // SAFETY: the caller has the slot to itself.
-            view: |slot| match unsafe { &mut *(slot as *mut Option<C>) } {
-                Some(machine) => Some(machine as *mut C as *mut dyn Spawned<W>),
-                None => None,
+            resume_run: if const { SHARES_A_LOOP } {
+                resume_run::<W, BoxedCoroutine<'_, W, ()>>
+            } else {
+                resume_run::<W, C>
             },
-            // SAFETY: the caller may read the slot.
-            view_shared: |slot| match unsafe { &*(slot as *const Option<C>) } {
-                Some(machine) => Some(machine as *const C as *const dyn Spawned<W>),
-                None => None,
-            },
-            // SAFETY: the caller has the slot to itself. It holds `None` even if the drop panics.
-            empty: |slot| unsafe { *(slot as *mut Option<C>) = None },
+            view: view::<W, C>,
+            view_shared: view_shared::<W, C>,
+            empty: empty::<C>,
             clone: clone::<W, C>,
         }
     }
@@ -104,6 +106,30 @@ impl<W: ?Sized> Kind<W> {
     pub(crate) fn is_boxed(&self) -> bool {
         matches!(self.type_name, "Box" | "BoxedCloneCoroutine")
     }
+}
+
+// Closures would do for these three, but each would add a shim to compile for every type.
+unsafe fn view<W: ?Sized, C: Coroutine<W> + 'static>(slot: *mut u8) -> Option<*mut dyn Spawned<W>> {
+    // SAFETY: the caller has the slot to itself.
+    match unsafe { &mut *(slot as *mut Option<C>) } {
+        Some(machine) => Some(machine as *mut C),
+        None => None,
+    }
+}
+
+unsafe fn view_shared<W: ?Sized, C: Coroutine<W> + 'static>(
+    slot: *const u8,
+) -> Option<*const dyn Spawned<W>> {
+    // SAFETY: the caller may read the slot.
+    match unsafe { &*(slot as *const Option<C>) } {
+        Some(machine) => Some(machine as *const C),
+        None => None,
+    }
+}
+
+unsafe fn empty<C>(slot: *mut u8) {
+    // SAFETY: the caller has the slot to itself. It holds `None` even if the drop panics.
+    unsafe { *(slot as *mut Option<C>) = None }
 }
 
 /// # Safety
@@ -145,35 +171,44 @@ fn no_machine() -> ! {
     unreachable!("a live coroutine has a machine")
 }
 
+/// A debug build inlines nothing, so a loop for each type would only be slow to compile. There
+/// [`resume_run`] goes by the kind alone, and every kind has that of one type.
+const SHARES_A_LOOP: bool = cfg!(debug_assertions);
+
 /// Resumes `machine`, and then its neighbours for as long as the kernel [runs on] among them.
 ///
 /// # Safety
 ///
-/// The caller has the `len` slots at `slots` to itself.
+/// The caller has the `len` slots at `slots` to itself, and they are of this `kind`.
 ///
 /// [runs on]: crate::kernel::Kernel::next_in_run
 unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
-    slots: *mut u8,
-    len: usize,
+    kind: &Kind<W>,
+    (slots, len): (*mut u8, usize),
     MachineId { pool, mut slot }: MachineId,
     world: &mut W,
     cx: &mut Cx<W>,
     turns: &mut Turns<W>,
 ) -> Option<Wait> {
+    let size = if const { SHARES_A_LOOP } {
+        kind.layout.size()
+    } else {
+        size_of::<Option<C>>()
+    };
     loop {
         if slot as usize >= len {
             no_machine();
         }
         // SAFETY: the slot is one of those that the caller has to itself.
         let wait = unsafe {
-            resume::<W, C>(
-                (slots as *mut Option<C>).add(slot as usize) as _,
-                world,
-                cx,
-                turns,
-            )
+            let place = slots.add(slot as usize * size);
+            if const { SHARES_A_LOOP } {
+                (kind.resume)(place, world, cx, turns)
+            } else {
+                resume::<W, C>(place, world, cx, turns)
+            }
         }?;
-        let prefetch = |later| prefetch_slot(slots, size_of::<Option<C>>(), later);
+        let prefetch = |later| prefetch_slot(slots, size, later);
         match cx.kernel_mut().next_in_run(wait, pool, prefetch) {
             Some(next) => slot = next,
             None => return Some(wait),

@@ -200,8 +200,9 @@ impl<W: ?Sized> Pool<W> {
         cx: &mut Cx<W>,
         turns: &mut Turns<W>,
     ) -> Option<Wait> {
+        let slots = (self.slots.as_ptr(), self.len);
         // SAFETY: the first `len` slots are valid, and the pool is borrowed for the whole call.
-        unsafe { (self.kind.resume_run)(self.slots.as_ptr(), self.len, machine, world, cx, turns) }
+        unsafe { (self.kind.resume_run)(&self.kind, slots, machine, world, cx, turns) }
     }
 
     #[inline(always)]

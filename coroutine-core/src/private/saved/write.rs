@@ -51,7 +51,7 @@ impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
         let index = self.0.index();
         let name = S::FUNCTION.states[index];
         let mut absent = CountAbsent(0);
-        let count = |_: &_| {
+        let count = &mut |_: &_| {
             self.0.visit(&mut absent);
             absent.0
         };
