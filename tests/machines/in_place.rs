@@ -385,3 +385,26 @@ fn roll_call() {
 fn a_last_use_may_meet_a_borrow_that_another_local_was_given() {
     assert_eq!(run(roll_call()).0, ["", "", r#"["Ada"] 2Brain"#]);
 }
+
+#[co::generator(yields = usize)]
+fn diarist() -> (Vec<u64>, u64) {
+    let mut moods = Vec::new();
+    let mut brain = Brain::new();
+    while moods.len() < 4 {
+        let address = brain.think();
+        yield_!(address);
+        brain.mood += 1;
+        moods.push(brain.mood + brain.name.len() as u64);
+        if moods.len() == 2 {
+            note(brain.mood);
+        }
+    }
+    (moods, brain.finish())
+}
+
+#[test]
+fn copies_of_its_parts_leave_it_in_place() {
+    assert!(is_used_in_place(diarist(), 3));
+    assert_eq!(run(diarist()).1, (vec![4, 5, 6, 7], 7));
+    assert_eq!(notes(), "2 2");
+}

@@ -9,4 +9,5 @@ mod own_iterators;
 mod parameters;
 mod references;
 mod support;
+mod twins;
 mod written;

@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::carry::{Carry, Facts};
+use super::contents::Content;
 use super::graph::{Effect, Graph, NodeId};
 use super::{Entry, Plan, Segment, sizes};
 use crate::ir::{Block, Body, Kind, Mention, Role, StmtId, Usage};
@@ -151,6 +152,8 @@ struct Study<'s> {
     will_be_held: Vec<bool>,
     /// The parts of it that are assigned to, which may have been moved away before.
     refilled: Vec<&'s [Projection]>,
+    /// The parts of it that some use shows to be `Copy`.
+    copied: Vec<&'s [Projection]>,
     /// Whether it may be, or contain, a `&mut`.
     may_hold_unique: bool,
 }
@@ -176,7 +179,7 @@ impl<'s> Study<'s> {
             .yields
             .iter()
             .filter(|(_, carry)| carry.held.contains(&id));
-        Self {
+        let mut study = Self {
             local: id,
             body,
             facts: *facts,
@@ -187,12 +190,28 @@ impl<'s> Study<'s> {
                 facts.graph,
             ),
             refilled: refilled.collect(),
+            copied: Vec::new(),
             may_hold_unique: match local.shape {
                 Shape::Scalar => false,
                 Shape::Owned => may_hold_unique,
                 _ => true,
             },
+        };
+        for node in (0..facts.graph.nodes.len()).map(NodeId) {
+            // A `&mut` is used again without being `Copy`.
+            let is_copy = |&(index, it): &(usize, &Mention)| {
+                it.usage == Usage::Take
+                    && !may_hold_unique
+                    && !it.indirect
+                    && !it.may_hide_a_move
+                    && study.is_not_moved(it, node, index)
+            };
+            let parts: Vec<_> = study.mentions(node).filter(is_copy).collect();
+            study
+                .copied
+                .extend(parts.iter().map(|(_, it)| &it.steps[..]));
         }
+        study
     }
 
     /// The joins at which it stays in its slot.
@@ -233,7 +252,7 @@ impl<'s> Study<'s> {
 
         let mut visit = Visit::default();
         let mut uses: BTreeMap<StmtId, Vec<NodeId>> = BTreeMap::new();
-        let (mut stays, mut must_be_known) = (false, false);
+        let (mut stays, mut must_be_known, mut bound) = (false, false, BTreeSet::new());
         let (mut seen, mut open) = (BTreeSet::new(), vec![(first, segment.starts_at())]);
         while let Some((id, within)) = open.pop() {
             let node = &graph.nodes[id.0];
@@ -251,6 +270,10 @@ impl<'s> Study<'s> {
                 stays |= self.will_be_held[id.0];
             } else if seen.insert(id) {
                 uses.entry(within).or_default().push(id);
+                bound.extend(node.effects.iter().filter_map(|effect| match effect {
+                    Effect::Bind(it) | Effect::Declare(it) => Some(*it),
+                    Effect::Mention(_) => None,
+                }));
                 for (index, mention) in self.mentions(id) {
                     must_be_known |= mention.usage == Usage::Assign;
                     if !self.works_in_place(mention, id, index) {
@@ -276,13 +299,18 @@ impl<'s> Study<'s> {
         let in_place = uses
             .iter()
             .filter(|(stmt, _)| !visit.taken_out_at.contains(stmt));
-        let keepers: Vec<_> = in_place
-            .flat_map(|(_, nodes)| self.keepers(nodes))
-            .collect();
+        // What comes from a state and goes back to one has a type that can take no such borrow.
+        let is_stored_again = |id: &LocalId| {
+            let mut yields = self.plan.yields.values();
+            !bound.contains(id)
+                && yields.any(|it| visit.exits.contains(&it.at) && it.held.contains(id))
+        };
+        let keepers = in_place.flat_map(|(_, nodes)| self.keepers(nodes));
+        let keepers: Vec<_> = keepers.filter(|id| !is_stored_again(id)).collect();
         let can_take_out = |&stmt: &StmtId| {
             !must_be_known
                 && self.is_last_use(stmt)
-                && !keepers.iter().any(|it| it.in_scope_at(stmt))
+                && !keepers.iter().any(|&it| locals[it].in_scope_at(stmt))
         };
         (stays && visit.taken_out_at.iter().all(can_take_out)).then_some(visit)
     }
@@ -307,7 +335,7 @@ impl<'s> Study<'s> {
     }
 
     /// The locals in which one statement may leave a borrow of it, as in `names.push(&hero.name)`.
-    fn keepers(&self, statement: &[NodeId]) -> Vec<&'s Local> {
+    fn keepers(&self, statement: &[NodeId]) -> Vec<LocalId> {
         let mut own = statement.iter().flat_map(|&node| self.mentions(node));
         if !own.any(|(_, it)| matches!(it.usage, Usage::Borrow | Usage::BorrowMut | Usage::Unknown))
         {
@@ -318,36 +346,37 @@ impl<'s> Study<'s> {
             .flat_map(|node| &self.facts.graph.nodes[node.0].effects);
         let changed = effects.filter_map(|effect| match effect {
             Effect::Mention(it) if it.local != self.local && it.usage != Usage::Read => {
-                Some(&self.body.locals[it.local])
+                Some(it.local)
             }
             _ => None,
         });
         changed
-            .filter(|it| {
+            .filter(|&id| {
+                let it = &self.body.locals[id];
                 !it.is_lent() && (it.shape != Shape::Scalar || it.first_value == FirstValue::Text)
             })
             .collect()
     }
 
-    /// Whether `(*reference)` can stand for the name in this mention, the effect `index` of `node`.
-    fn works_in_place(&self, mention: &Mention, node: NodeId, index: usize) -> bool {
+    /// Whether a later yield holds what this mention, the effect `index` of `node`, has used. Had
+    /// that been moved it could not, unless the part is put back.
+    fn is_not_moved(&self, mention: &Mention, node: NodeId, index: usize) -> bool {
         let node = &self.facts.graph.nodes[node.0];
-        let is_held_later = || {
-            node.next.iter().any(|next| self.will_be_held[next.0])
-                && !node.effects[index..]
-                    .iter()
-                    .any(|effect| renews(effect, self.local))
+        let used = without_derefs(&mention.steps);
+        let puts_back = |part: &&[Projection]| {
+            let part = without_derefs(part);
+            used.starts_with(&part) || (mention.role != Role::Receiver && part.starts_with(&used))
         };
-        // Had it been moved, the yield could not hold it, unless the part is put back.
-        let is_not_moved = || {
-            let used = without_derefs(&mention.steps);
-            let puts_back = |part: &&[Projection]| {
-                let part = without_derefs(part);
-                used.starts_with(&part)
-                    || (mention.role != Role::Receiver && part.starts_with(&used))
-            };
-            is_held_later() && !self.refilled.iter().any(puts_back)
-        };
+        node.next.iter().any(|next| self.will_be_held[next.0])
+            && !node.effects[index..]
+                .iter()
+                .any(|effect| renews(effect, self.local))
+            && !self.refilled.iter().any(puts_back)
+    }
+
+    /// Whether `(*reference)` can stand for the name in that mention.
+    fn works_in_place(&self, mention: &Mention, node: NodeId, index: usize) -> bool {
+        let is_not_moved = || self.is_not_moved(mention, node, index);
         // A last borrow through a `&mut` inside may outlive the local, as in `rest = &mut rest[1..]`.
         let is_short = || !self.may_hold_unique || is_not_moved();
         let local = &self.body.locals[self.local];
@@ -360,7 +389,9 @@ impl<'s> Study<'s> {
                 Usage::Assign | Usage::Change => local.mutable,
                 Usage::Move => local.shape == Shape::Scalar,
                 Usage::Take | Usage::Unknown => {
-                    self.reference_will_do() && !mention.may_hide_a_move && is_not_moved()
+                    let is_copied = |part: &&[Projection]| mention.steps.starts_with(part);
+                    (mention.usage == Usage::Take && self.copied.iter().any(is_copied))
+                        || (self.reference_will_do() && !mention.may_hide_a_move && is_not_moved())
                 }
             }
     }
@@ -374,8 +405,12 @@ impl<'s> Study<'s> {
     /// Whether nothing uses or holds it after `stmt`, or may still borrow it when that starts.
     fn is_last_use(&self, stmt: StmtId) -> bool {
         let (graph, locals) = (self.facts.graph, self.facts.locals);
-        let is_borrower = |(_, other): (LocalId, &Local)| {
+        let contents = self.facts.contents.at(graph.statements[&stmt]);
+        let is_borrower = |(id, other): (LocalId, &Local)| {
+            let is_gone =
+                other.is_plain() && contents.is_some_and(|it| it.get(id) == Content::DROPPED);
             other.in_scope_at(stmt)
+                && !is_gone
                 && (other.borrows.contains(&self.local) || other.needs().contains(&self.local))
         };
         if locals.iter().any(is_borrower) || is_lent_to_branch(&self.body.block, stmt, self.local) {

@@ -153,6 +153,31 @@ fn an_arm_takes_it_out_for_a_use_that_may_move_it() {
 }
 
 #[test]
+fn a_part_that_is_copied_elsewhere_may_be_given_to_a_call_that_never_returns() {
+    let arm = |before: &str| {
+        let body =
+            format!("let mut x = make(); loop {{ yield_!(); {before}; if f() {{ g(x.a); }} }}");
+        plan(&body).segments.pop().unwrap()
+    };
+    assert_eq!(arm("h(x.a)"), "resume &x");
+    assert_eq!(arm("h(x.b)"), "resume");
+}
+
+#[test]
+fn a_list_that_is_held_too_keeps_no_borrow_of_it() {
+    let arm = |outside: &str, inside: &str| {
+        let pass = format!(
+            "{inside} yield_!(); list.push(x.step()); if f() {{ yield_!(); }} else {{ return x.finish(); }}"
+        );
+        plan(&format!("{outside} let mut x = make(); loop {{ {pass} }}"))
+            .segments
+            .remove(1)
+    };
+    assert_eq!(arm("let mut list = Vec::new();", ""), "resume &x!");
+    assert_eq!(arm("", "let mut list = Vec::new();"), "resume");
+}
+
+#[test]
 fn slots_are_shared_and_keep_the_order_of_drops() {
     let phase = |name: &str| {
         format!("{{ let mut {name} = make(); while f() {{ yield_!(); {name}.step(); }} }}")
