@@ -271,29 +271,6 @@ impl Code {
         });
         mentions
     }
-
-    /// Whether control can reach its end. The labels that it can jump to are added to `jumps`.
-    pub fn exits(&self, jumps: &mut BTreeSet<LabelId>) -> bool {
-        Self::falls_through(&self.flow, jumps)
-    }
-
-    pub fn falls_through(flow: &Flow, jumps: &mut BTreeSet<LabelId>) -> bool {
-        let falls_through = Self::falls_through;
-        flow.iter().all(|event| match event {
-            Event::Mention(_) => true,
-            Event::Either(ways) => ways.iter().filter(|way| falls_through(way, jumps)).count() > 0,
-            Event::Labelled(label, inner) => falls_through(inner, jumps) | jumps.remove(label),
-            Event::Repeat(inner) => {
-                falls_through(inner, jumps);
-                false
-            }
-            Event::Jump(label) => {
-                jumps.insert(*label);
-                false
-            }
-            Event::Return | Event::Panic => false,
-        })
-    }
 }
 
 impl Stmt {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::contents::{Content, Contents};
 use super::graph::{Graph, NodeId};
 use super::liveness::Liveness;
-use crate::ir::{StmtId, YieldId};
+use crate::ir::{Mention, StmtId, YieldId};
 use crate::locals::{Local, LocalId, Locals};
 
 pub struct Carry {
@@ -27,6 +27,13 @@ pub struct Facts<'f> {
 }
 
 impl Facts<'_> {
+    /// Visits each use of a local, with the locals that are live just after it.
+    pub fn for_each_use(&self, visit: impl FnMut(&Mention, &BTreeSet<LocalId>)) {
+        let all = 0..self.graph.nodes.len();
+        self.liveness
+            .for_each_use(self.graph, self.locals, all, visit);
+    }
+
     /// There is none for a yield that cannot be reached.
     pub fn at_yield(&self, id: YieldId) -> Option<Carry> {
         let node = self.graph.yields[&id];

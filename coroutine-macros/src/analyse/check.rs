@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::carry::Facts;
-use super::{Entry, Plan};
+use super::{Entry, Plan, graph};
 use crate::ir::{Block, Body, Event, Kind, LabelId, StmtId};
 
 pub fn invariants(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>) {
@@ -72,7 +72,7 @@ impl Walk<'_> {
             );
             let mut jumps = BTreeSet::new();
             for code in stmt.code() {
-                code.exits(&mut jumps);
+                graph::goes_on(&code.flow, &mut jumps);
                 code.for_each_event(&mut |event| {
                     if let Event::Mention(mention) = event {
                         let local = &self.body.locals[mention.local];

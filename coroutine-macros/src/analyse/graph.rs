@@ -1,10 +1,13 @@
 //! The control-flow graph of a body, down to the branches inside statements that have no yield.
+//!
+//! Its edges alone say where control can go. Every other stage that needs to know asks here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::ir::{
-    Block, Body, Branch, Event, Flow, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage, YieldId,
+    Block, Body, Branch, Event, Flow, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage, Yield,
+    YieldId,
 };
 use crate::locals::LocalId;
 
@@ -18,7 +21,7 @@ pub struct Node {
     pub next: Vec<NodeId>,
     /// The statement that starts here.
     pub starts: Option<StmtId>,
-    /// The yield that this node stands for. Such a node has no effects.
+    /// The yield that this node stands for. It has no effects, and a resume goes on in its first `next`.
     pub suspends: Option<StmtId>,
 }
 
@@ -39,13 +42,7 @@ pub struct Graph {
 
 impl Graph {
     pub fn of(body: &Body) -> Self {
-        let mut builder = Builder {
-            body,
-            graph: Self::default(),
-            current: NodeId(0),
-            jumps: BTreeMap::new(),
-        };
-        builder.start([]);
+        let mut builder = Builder::new(&body.yields);
         builder.block(&body.block);
         builder.graph
     }
@@ -76,15 +73,42 @@ impl Graph {
     }
 }
 
+/// Whether control can get to the end of `flow`. The labels that it can leave by are added to `jumps`.
+pub fn goes_on(flow: &Flow, jumps: &mut BTreeSet<LabelId>) -> bool {
+    if flow.iter().all(|event| matches!(event, Event::Mention(_))) {
+        return true;
+    }
+    let mut builder = Builder::new(&[]);
+    builder.flow(flow);
+    let (graph, start) = (&builder.graph, NodeId(0));
+    let mut reached = BTreeSet::from_iter(graph.reachable([start], &(0..graph.nodes.len())));
+    reached.insert(start);
+    let taken =
+        (builder.jumps.iter()).filter(|(_, from)| from.iter().any(|it| reached.contains(it)));
+    jumps.extend(taken.map(|(&label, _)| label));
+    reached.contains(&builder.current)
+}
+
 struct Builder<'b> {
-    body: &'b Body,
+    yields: &'b [Yield],
     graph: Graph,
     current: NodeId,
     /// The nodes that jump to each label that is still open.
     jumps: BTreeMap<LabelId, Vec<NodeId>>,
 }
 
-impl Builder<'_> {
+impl<'b> Builder<'b> {
+    fn new(yields: &'b [Yield]) -> Self {
+        let mut graph = Graph::default();
+        graph.nodes.push(Node::default());
+        Self {
+            yields,
+            graph,
+            current: NodeId(0),
+            jumps: BTreeMap::new(),
+        }
+    }
+
     /// Goes on in a new node, which follows `after`.
     fn start(&mut self, after: impl IntoIterator<Item = NodeId>) -> NodeId {
         self.current = NodeId(self.graph.nodes.len());
@@ -146,7 +170,7 @@ impl Builder<'_> {
     }
 
     fn suspend(&mut self, stmt: StmtId, id: YieldId) {
-        let this = &self.body.yields[id.0];
+        let this = &self.yields[id.0];
         for local in this.inputs() {
             self.effect(Effect::Mention(Mention::generated(
                 local,

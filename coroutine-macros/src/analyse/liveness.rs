@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::graph::{Effect, Graph, NodeId};
-use crate::ir::Usage;
+use crate::ir::{Mention, Usage};
 use crate::locals::{LocalId, Locals};
 
 pub struct Liveness(Vec<BTreeSet<LocalId>>);
@@ -30,7 +30,26 @@ impl Liveness {
         &self.0[node.0]
     }
 
-    pub fn after(&self, graph: &Graph, node: NodeId) -> BTreeSet<LocalId> {
+    /// Visits each use of a local in `nodes`, with the locals that are live just after it.
+    pub fn for_each_use<'g>(
+        &self,
+        graph: &'g Graph,
+        locals: &Locals,
+        nodes: impl Iterator<Item = usize>,
+        mut visit: impl FnMut(&'g Mention, &BTreeSet<LocalId>),
+    ) {
+        for index in nodes.filter(|&index| !graph.nodes[index].effects.is_empty()) {
+            let mut live = self.after(graph, NodeId(index));
+            for effect in graph.nodes[index].effects.iter().rev() {
+                if let Effect::Mention(mention) = effect {
+                    visit(mention, &live);
+                }
+                step_back(&mut live, effect, locals);
+            }
+        }
+    }
+
+    fn after(&self, graph: &Graph, node: NodeId) -> BTreeSet<LocalId> {
         match graph.nodes[node.0].next[..] {
             [only] => self.at(only).clone(),
             ref several => several
@@ -43,7 +62,7 @@ impl Liveness {
 }
 
 /// Turns what is live after `effect` into what is live before it.
-pub fn step_back(live: &mut BTreeSet<LocalId>, effect: &Effect, locals: &Locals) {
+fn step_back(live: &mut BTreeSet<LocalId>, effect: &Effect, locals: &Locals) {
     match effect {
         Effect::Bind(local) | Effect::Declare(local) => _ = live.remove(local),
         Effect::Mention(mention) => {

@@ -8,8 +8,6 @@ use std::collections::BTreeSet;
 
 use super::Plan;
 use super::carry::Facts;
-use super::graph::{Effect, NodeId};
-use super::liveness::step_back;
 use crate::errors::Errors;
 use crate::ir::{Mention, Usage};
 use crate::locals::{Borrowed, Origin, Shape};
@@ -21,18 +19,12 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
     let carries = plan.yields.values().chain(plan.joins.values());
     let rebuilt: BTreeSet<_> = carries.flat_map(|carry| &carry.rebuilt).copied().collect();
     let mut doubtful = BTreeSet::new();
-    for (index, node) in facts
-        .graph
-        .nodes
-        .iter()
-        .enumerate()
-        .filter(|_| !rebuilt.is_empty())
-    {
-        let mut live = facts.liveness.after(facts.graph, NodeId(index));
-        for effect in node.effects.iter().rev() {
+    if rebuilt.is_empty() {
+        return doubtful;
+    }
+    facts.for_each_use(|mention, live| {
             for local in live.intersection(&rebuilt).map(|&id| &facts.locals[id]) {
-                let (Effect::Mention(mention), Origin::Borrow(borrow)) = (effect, &local.origin)
-                else {
+                let Origin::Borrow(borrow) = &local.origin else {
                     continue;
                 };
                 let ([place], false) = (&borrow.places[..], borrow.checks_its_way) else {
@@ -61,9 +53,7 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
                     doubtful.extend(mention.site);
                 }
             }
-            step_back(&mut live, effect, facts.locals);
-        }
-    }
+    });
     doubtful
 }
 

@@ -14,9 +14,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::carry::{Carry, Facts};
-use super::graph::NodeId;
+use super::graph::{self, NodeId};
 use super::{InPlace, Plan};
-use crate::ir::{Block, Body, Code, Form, Kind, LabelId, Stmt, StmtId, Usage, YieldId};
+use crate::ir::{Block, Body, Code, Kind, Stmt, StmtId, Usage, YieldId};
 use crate::locals::LocalId;
 use crate::syntax::tokens::for_each;
 
@@ -114,8 +114,7 @@ pub fn split<'b>(body: &'b Body, facts: &Facts<'_>, yields: BTreeMap<YieldId, Ca
             slots: Default::default(),
             read_only: BTreeSet::new(),
         },
-        path: vec![(&body.block, 0)],
-        jumps: BTreeMap::new(),
+        places: BTreeMap::new(),
         copied: BTreeSet::new(),
         deferring: body
             .yields
@@ -123,10 +122,17 @@ pub fn split<'b>(body: &'b Body, facts: &Facts<'_>, yields: BTreeMap<YieldId, Ca
             .filter(|this| this.on_cancel.is_some())
             .count(),
     };
-    let start = splitter.begin(Entry::Start, false);
-    splitter.path.clear();
-    splitter.block(&body.block, start);
+    splitter.locate(&body.block, None);
+    splitter.follow_graph();
     splitter.plan
+}
+
+/// Where a statement stands.
+#[derive(Clone, Copy)]
+struct Place<'b> {
+    block: &'b Block,
+    index: usize,
+    within: Option<StmtId>,
 }
 
 struct Splitter<'b, 'f> {
@@ -135,8 +141,7 @@ struct Splitter<'b, 'f> {
     plan: Plan<'b>,
     /// The locals whose types become part of the state.
     stored: BTreeSet<LocalId>,
-    path: Vec<(&'b Block, usize)>,
-    jumps: BTreeMap<LabelId, Reach>,
+    places: BTreeMap<StmtId, Place<'b>>,
     /// Statements that are copied, however many segments reach them.
     copied: BTreeSet<StmtId>,
     /// How many yields have a `defer!` pending.
@@ -144,10 +149,63 @@ struct Splitter<'b, 'f> {
 }
 
 impl<'b> Splitter<'b, '_> {
-    fn begin(&mut self, entry: Entry, cancels: bool) -> Reach {
+    fn locate(&mut self, block: &'b Block, within: Option<StmtId>) {
+        for (index, stmt) in block.stmts.iter().enumerate() {
+            self.places.insert(
+                stmt.id,
+                Place {
+                    block,
+                    index,
+                    within,
+                },
+            );
+            for inner in stmt.blocks() {
+                self.locate(inner, Some(stmt.id));
+            }
+        }
+    }
+
+    /// Passes on which segments reach each node. An edge that leads back adds nothing, since the style
+    /// of its loop has allowed for it.
+    fn follow_graph(&mut self) {
+        let nodes = &self.facts.graph.nodes;
+        let mut reaches = vec![Reach::None; nodes.len()];
+        reaches[0] = self.begin(Entry::Start, None, false);
+        for (index, node) in nodes.iter().enumerate() {
+            let mut reach = reaches[index];
+            if reach == Reach::None {
+                continue;
+            }
+            if let Some(stmt) = node.starts {
+                reach = self.enter(self.statement(stmt), reach);
+            }
+            for (way, next) in node.next.iter().enumerate().filter(|it| it.1.0 > index) {
+                let at = node.suspends;
+                let from = match at.map(|stmt| &self.statement(stmt).kind) {
+                    Some(&Kind::Yield(id)) if way == 0 => self.begin(Entry::Resume(id), at, false),
+                    Some(&Kind::Yield(id)) => self.begin(Entry::Cancel(id), at, true),
+                    _ => reach,
+                };
+                reaches[next.0] = reaches[next.0].or(from);
+            }
+        }
+    }
+
+    fn statement(&self, id: StmtId) -> &'b Stmt {
+        let place = self.places[&id];
+        &place.block.stmts[place.index]
+    }
+
+    /// Starts a segment at a statement, or else at the top.
+    fn begin(&mut self, entry: Entry, at: Option<StmtId>, cancels: bool) -> Reach {
+        let outwards = std::iter::successors(at, |stmt| self.places[stmt].within);
+        let places = outwards.map(|stmt| self.places[&stmt]);
+        let mut path: Vec<_> = places.map(|it| (it.block, it.index)).collect();
+        path.extend(at.is_none().then_some((&self.body.block, 0)));
+        path.reverse();
         self.plan.segments.push(Segment {
             entry,
-            path: self.path.clone(),
+            path,
             cancels,
             rehearses_to: None,
             in_place: InPlace::new(),
@@ -166,36 +224,11 @@ impl<'b> Splitter<'b, '_> {
             return Reach::None;
         };
         self.plan.joins.insert(stmt, carry);
-        self.begin(Entry::Join(stmt), self.cancels(reach))
+        self.begin(Entry::Join(stmt), Some(stmt), self.cancels(reach))
     }
 
-    fn jump(&mut self, label: LabelId, reach: Reach) {
-        let known = self.jumps.entry(label).or_default();
-        *known = known.or(reach);
-    }
-
-    fn block(&mut self, block: &'b Block, mut reach: Reach) -> Reach {
-        for (index, stmt) in block.stmts.iter().enumerate() {
-            if reach != Reach::None {
-                self.path.push((block, index));
-                reach = self.statement(stmt, reach);
-                self.path.pop();
-            }
-        }
-        reach.or(block
-            .label
-            .and_then(|label| self.jumps.remove(&label))
-            .unwrap_or_default())
-    }
-
-    fn code(&mut self, code: &Code, reach: Reach) -> Reach {
-        let mut jumps = BTreeSet::new();
-        let falls_through = code.exits(&mut jumps);
-        jumps.into_iter().for_each(|label| self.jump(label, reach));
-        if falls_through { reach } else { Reach::None }
-    }
-
-    fn statement(&mut self, stmt: &'b Stmt, mut reach: Reach) -> Reach {
+    /// Which segments run `stmt`, given those that get to it.
+    fn enter(&mut self, stmt: &Stmt, mut reach: Reach) -> Reach {
         let style = matches!(stmt.kind, Kind::Loop(_)).then(|| self.loop_style(stmt));
         self.plan.loops.extend(style.map(|style| (stmt.id, style)));
         reach = match style {
@@ -209,35 +242,7 @@ impl<'b> Splitter<'b, '_> {
         self.plan
             .first_copies
             .extend(reach.first().map(|first| (stmt.id, first)));
-        match &stmt.kind {
-            Kind::Code(code, _) => self.code(code, reach),
-            Kind::Declare(_) => reach,
-            Kind::Block(block) => self.block(block, reach),
-            Kind::Loop(body) => {
-                self.block(body, reach);
-                Reach::None
-            }
-            Kind::Branch(branch) => {
-                let reach = self.code(&branch.head, reach);
-                let ends = branch.arms.iter().fold(Reach::None, |ends, arm| {
-                    let entered = self.code(&arm.pattern, reach);
-                    ends.or(self.block(&arm.block, entered))
-                });
-                if matches!(branch.form, Form::LetElse(_)) {
-                    reach
-                } else {
-                    ends
-                }
-            }
-            Kind::Yield(id) => {
-                let resumed = self.begin(Entry::Resume(*id), false);
-                if let Some(label) = self.body.yields[id.0].on_cancel {
-                    let cancelled = self.begin(Entry::Cancel(*id), true);
-                    self.jump(label, cancelled);
-                }
-                resumed
-            }
-        }
+        reach
     }
 
     fn is_copied(&mut self, stmt: &Stmt, reach: Reach) -> bool {
@@ -245,7 +250,9 @@ impl<'b> Splitter<'b, '_> {
             _ if self.copied.contains(&stmt.id) => return true,
             Kind::Block(_) | Kind::Declare(_) | Kind::Yield(_) => return true,
             Kind::Code(code, _)
-                if !code.unique && !code.exits(&mut BTreeSet::new()) && size(code) <= JUMP_SIZE =>
+                if !code.unique
+                    && !graph::goes_on(&code.flow, &mut BTreeSet::new())
+                    && size(code) <= JUMP_SIZE =>
             {
                 return true;
             }
@@ -259,7 +266,9 @@ impl<'b> Splitter<'b, '_> {
             _ => {}
         }
         let copied = !stmt.suspends()
-            && self.facts.join_drops_early(stmt.id, self.follows_yield())
+            && self
+                .facts
+                .join_drops_early(stmt.id, self.follows_yield(stmt))
             && !stmt.any(&|stmt| self.stores_unique_type(stmt));
         if copied {
             self.copy_all(stmt);
@@ -267,15 +276,12 @@ impl<'b> Splitter<'b, '_> {
         copied
     }
 
-    /// Whether the statement before the current one, in the same block, yields.
-    fn follows_yield(&self) -> bool {
-        self.path
-            .last()
-            .and_then(|&(block, index)| {
-                block.stmts[..index]
-                    .iter()
-                    .rfind(|stmt| !matches!(stmt.kind, Kind::Declare(_)))
-            })
+    /// Whether the statement before `stmt`, in the same block, yields.
+    fn follows_yield(&self, stmt: &Stmt) -> bool {
+        let Place { block, index, .. } = self.places[&stmt.id];
+        let mut before = block.stmts[..index].iter();
+        before
+            .rfind(|it| !matches!(it.kind, Kind::Declare(_)))
             .is_some_and(Stmt::suspends)
     }
 

@@ -9,8 +9,6 @@ use syn::Type;
 
 use super::Plan;
 use super::carry::Facts;
-use super::graph::{Effect, NodeId};
-use super::liveness::step_back;
 use crate::ir::{Block, Body, Kind, StmtId, Usage};
 use crate::locals::{Local, LocalId, Origin, Shape};
 use crate::syntax::tokens::{for_each, is_punct};
@@ -121,17 +119,12 @@ fn has_long_array(tokens: TokenStream) -> bool {
 
 /// What is passed by value and used again is `Copy`, and people do not pass large things so.
 fn remove_copied(facts: &Facts<'_>, chosen: &mut BTreeSet<LocalId>) {
-    for (index, node) in facts.graph.nodes.iter().enumerate() {
-        let mut live = facts.liveness.after(facts.graph, NodeId(index));
-        for effect in node.effects.iter().rev() {
-            if let Effect::Mention(mention) = effect
-                && mention.usage == Usage::Move
-                && live.contains(&mention.local)
-                && facts.locals[mention.local].shape != Shape::Scalar
-            {
-                chosen.remove(&mention.local);
-            }
-            step_back(&mut live, effect, facts.locals);
+    facts.for_each_use(|mention, live| {
+        if mention.usage == Usage::Move
+            && live.contains(&mention.local)
+            && facts.locals[mention.local].shape != Shape::Scalar
+        {
+            chosen.remove(&mention.local);
         }
-    }
+    });
 }

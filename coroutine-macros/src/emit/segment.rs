@@ -14,7 +14,7 @@ use super::bindings::Pattern;
 use super::exits::{Barrier, Catch};
 use super::layout::Content;
 use super::tree::{self, Declares, Node, Text};
-use crate::analyse::{Entry, LoopStyle, Segment};
+use crate::analyse::{Entry, LoopStyle, Segment, graph};
 use crate::ir::{Block, Branch, Code, Event, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage};
 use crate::locals::LocalId;
 use crate::syntax::{tokens, types};
@@ -294,7 +294,7 @@ impl<'w> Writer<'w> {
         };
         (
             text,
-            self.pass == Pass::Rehearsal || code.exits(&mut self.jumps),
+            self.pass == Pass::Rehearsal || graph::goes_on(&code.flow, &mut self.jumps),
         )
     }
 

@@ -9,7 +9,7 @@ use syn::{Expr, Pat, PatIdent, Token, Type};
 
 use super::fragment::{Dest, moves};
 use super::{Lowerer, lenders, shapes};
-use crate::ir::{Arm, Branch, Code, Form, Kind, Stmt};
+use crate::ir::{Arm, Branch, Code, Form, Kind};
 use crate::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
 use crate::syntax::macros::Known;
 use crate::syntax::place::{Place, bare, is_projection};
@@ -119,10 +119,7 @@ impl Lowerer<'_> {
             let statement = self.reserve();
             let id = self.declare(&binding, pat);
             self.locals()[id].deferred = true;
-            self.block.stmts.push(Stmt {
-                id: statement,
-                kind: Kind::Declare(id),
-            });
+            self.push_at(statement, Kind::Declare(id));
         }
     }
 
@@ -215,10 +212,7 @@ impl Lowerer<'_> {
                 local.origin = Origin::Borrow(Borrow::of(code.tokens.clone(), place));
             }
         }
-        self.block.stmts.push(Stmt {
-            id: statement,
-            kind: Kind::Code(code, binds.clone()),
-        });
+        self.push_at(statement, Kind::Code(code, binds.clone()));
         binds
     }
 
@@ -278,10 +272,7 @@ impl Lowerer<'_> {
             arms,
             borrows: BTreeSet::new(),
         };
-        self.block.stmts.push(Stmt {
-            id: statement,
-            kind: Kind::Branch(branch),
-        });
+        self.push_at(statement, Kind::Branch(branch));
     }
 }
 

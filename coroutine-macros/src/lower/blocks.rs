@@ -8,7 +8,7 @@ use syn::{Expr, Macro, Stmt};
 
 use super::Lowerer;
 use super::fragment::{Dest, Frame, Goal, Target};
-use crate::ir::{self, Block, Code, Event, Kind};
+use crate::ir::{Block, Code, Event, Kind};
 use crate::syntax::macros::{self, Known};
 use crate::syntax::search::{Search, find_call};
 use crate::syntax::{build, generated_at};
@@ -196,10 +196,7 @@ impl Lowerer<'_> {
             let first = inner.locals.start;
             let wrapper = self.scoped(|lowerer| {
                 let id = lowerer.reserve();
-                lowerer.block.stmts.push(ir::Stmt {
-                    id,
-                    kind: Kind::Block(mem::take(&mut inner)),
-                });
+                lowerer.push_at(id, Kind::Block(mem::take(&mut inner)));
                 lowerer.env.frames.push(Frame::Deferred);
                 lowerer.nested(None, |lowerer| {
                     lowerer.block_contents(deferred.clone(), &Dest::Unit)

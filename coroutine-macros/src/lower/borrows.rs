@@ -8,7 +8,7 @@ use syn::{Expr, Pat, Token};
 use super::branches::Case;
 use super::cursors::{Cursor, ItemKind};
 use super::{Lowerer, shapes};
-use crate::ir::{Kind, Stmt, StmtId};
+use crate::ir::{Kind, StmtId};
 use crate::locals::{Borrow, Borrowed, LocalId, Origin, Shape};
 use crate::rebuild::recipe::{self, Access, Place, Recipe, Step};
 use crate::rebuild::{Candidate, Form, Walk};
@@ -287,8 +287,7 @@ impl Lowerer<'_> {
                 lowerer.with_walk(items, field, run);
             });
             let pat = build::binding(name, Some(Token![mut](generated_at(span))));
-            let attrs = Vec::new();
-            return self.plain_match(value, vec![Case { attrs, pat, fill }], true);
+            return self.plain_match(value, vec![Case::new(pat, fill)], true);
         }
         let Some(roots) = recipe.and_then(|it| self.roots(&it)) else {
             return self.with_iterator(items, field, &build::wildcard(), run);
@@ -316,10 +315,7 @@ impl Lowerer<'_> {
         );
         code.tokens = code_at!(span=> let mut #cursor = __co::cursor::hold(#written); #again);
         let advance = Expr::Verbatim(code_at!(span=> #cursor.advance(&mut #data)));
-        self.block.stmts.push(Stmt {
-            id: stmt,
-            kind: Kind::Code(code, vec![local, source]),
-        });
+        self.push_at(stmt, Kind::Code(code, vec![local, source]));
         self.offers.candidates.push(Candidate {
             stmt,
             form: Form::Walk(walk),

@@ -8,7 +8,7 @@ use syn::{BinOp, Expr, Pat};
 use super::Lowerer;
 use super::fragment::{Dest, moves};
 use super::hoist::Role;
-use crate::ir::{Arm, Branch, Code, Event, Form, Kind, LabelId, Mention, Stmt, Usage};
+use crate::ir::{Arm, Branch, Code, Event, Form, Kind, LabelId, Mention, Usage};
 use crate::resolve::Position;
 use crate::syntax::search::Search;
 use crate::syntax::{build, patterns};
@@ -20,6 +20,13 @@ pub struct Case<'f, 'a> {
     pub attrs: Vec<syn::Attribute>,
     pub pat: Pat,
     pub fill: Fill<'f, 'a>,
+}
+
+impl<'f, 'a> Case<'f, 'a> {
+    pub fn new(pat: Pat, fill: Fill<'f, 'a>) -> Self {
+        let attrs = Vec::new();
+        Self { attrs, pat, fill }
+    }
 }
 
 impl<'a> Lowerer<'a> {
@@ -128,15 +135,15 @@ impl<'a> Lowerer<'a> {
                 block,
             })
             .into();
-        self.block.stmts.push(Stmt {
+        self.push_at(
             id,
-            kind: Kind::Branch(Branch {
+            Kind::Branch(Branch {
                 form: Form::If,
                 head,
                 arms,
                 borrows,
             }),
-        });
+        );
     }
 
     /// Notes that a guard or a later link of a chain has used some of the open block's bindings.
@@ -207,15 +214,15 @@ impl<'a> Lowerer<'a> {
             Arm { pattern, block }
         };
         let arms = cases.into_iter().map(lower_case).collect();
-        self.block.stmts.push(Stmt {
+        self.push_at(
             id,
-            kind: Kind::Branch(Branch {
+            Kind::Branch(Branch {
                 form: Form::Match,
                 head,
                 arms,
                 borrows,
             }),
-        });
+        );
     }
 
     /// Ends the `match` at each guard that yields, and starts another on the same place if it fails.

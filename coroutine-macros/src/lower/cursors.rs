@@ -11,6 +11,7 @@ use super::Lowerer;
 use super::borrows::borrowing_part;
 use super::branches::Case;
 use super::hoist::Role;
+use crate::ir::Kind;
 use crate::locals::{Borrow, Borrowed, Item, Local, LocalId, Origin, Shape};
 use crate::rebuild::recipe::Parts;
 use crate::syntax::place::{Place, Projection, bare, bare_mut, single_name};
@@ -133,15 +134,7 @@ impl Lowerer<'_> {
         };
         if has_temporaries {
             // As in rustc's own lowering, a `match` keeps them alive for the loop.
-            self.plain_match(
-                iterator,
-                vec![Case {
-                    attrs: Vec::new(),
-                    pat,
-                    fill: Box::new(fill),
-                }],
-                true,
-            );
+            self.plain_match(iterator, vec![Case::new(pat, Box::new(fill))], true);
         } else {
             self.plain_let(build::let_statement(pat, iterator));
             fill(self);
@@ -317,10 +310,7 @@ impl Lowerer<'_> {
             checks_its_way: false,
         });
         self.locals()[borrow].borrows = BTreeSet::from([root]);
-        self.block.stmts.push(crate::ir::Stmt {
-            id: statement,
-            kind: crate::ir::Kind::Code(code, vec![local, borrow]),
-        });
+        self.push_at(statement, Kind::Code(code, vec![local, borrow]));
         // With a save in view, the root stays in the state, as the first release had it.
         let lender = &self.env.scopes.locals[root];
         let may_be_unique = lender.shape == Shape::UniqueRef

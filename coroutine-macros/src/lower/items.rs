@@ -11,7 +11,7 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, Item, Stmt};
 
 use super::Lowerer;
-use crate::ir::{self, Code, Kind};
+use crate::ir::{Code, Kind};
 use crate::locals::{LocalId, Origin};
 use crate::rebuild::redeclared::MacroCall;
 use crate::syntax::macros;
@@ -175,10 +175,7 @@ impl Lowerer<'_> {
             Origin::Macro(definition.into_token_stream(), named),
             self.next,
         );
-        self.block.stmts.push(ir::Stmt {
-            id: statement,
-            kind: Kind::Declare(id),
-        });
+        self.push_at(statement, Kind::Declare(id));
     }
 }
 

@@ -8,7 +8,7 @@ use super::Lowerer;
 use super::branches::Case;
 use super::cursors::Cursor;
 use super::fragment::{Dest, Frame, Target};
-use crate::ir::{Block, Kind, LabelId, Stmt};
+use crate::ir::{Block, Kind, LabelId};
 use crate::syntax::build;
 
 impl Lowerer<'_> {
@@ -36,10 +36,7 @@ impl Lowerer<'_> {
                 label: Some(next_pass),
                 ..lowerer.scoped(|lowerer| pass(lowerer, exit))
             };
-            lowerer.block.stmts.push(Stmt {
-                id,
-                kind: Kind::Loop(body),
-            });
+            lowerer.push_at(id, Kind::Loop(body));
         });
         self.env.frames.truncate(frames);
     }
@@ -91,24 +88,19 @@ impl Lowerer<'_> {
             elems: [pat].into_iter().collect(),
         });
         let pattern = some.clone();
-        let item = Case {
-            attrs: Vec::new(),
-            pat: some,
-            fill: Box::new(|lowerer| {
+        let item = Case::new(
+            some,
+            Box::new(|lowerer| {
                 lowerer.describe_items(cursor, pattern);
                 lowerer.block_contents(body, &Dest::Unit);
             }),
-        };
+        );
         let none = Pat::Path(syn::PatPath {
             attrs: Vec::new(),
             qself: None,
             path: runtime_path("None", Span::mixed_site()),
         });
-        let end = Case {
-            attrs: Vec::new(),
-            pat: none,
-            fill: Box::new(|lowerer| lowerer.jump(exit)),
-        };
+        let end = Case::new(none, Box::new(|lowerer| lowerer.jump(exit)));
         self.plain_match(cursor.advance.clone(), vec![item, end], false);
     }
 }

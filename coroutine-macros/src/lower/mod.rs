@@ -132,6 +132,11 @@ impl Lowerer<'_> {
 
     fn push(&mut self, kind: Kind) {
         let id = self.reserve();
+        self.push_at(id, kind);
+    }
+
+    /// Pushes the statement for which `id` was reserved.
+    fn push_at(&mut self, id: StmtId, kind: Kind) {
         self.block.stmts.push(Stmt { id, kind });
     }
 
@@ -185,10 +190,7 @@ impl Lowerer<'_> {
             label,
             ..self.scoped(fill)
         };
-        self.block.stmts.push(Stmt {
-            id,
-            kind: Kind::Block(block),
-        });
+        self.push_at(id, Kind::Block(block));
     }
 
     fn fresh_name(&mut self, base: &str, span: Span) -> Ident {
@@ -211,10 +213,7 @@ impl Lowerer<'_> {
         let local = &mut self.locals()[id];
         (local.deferred, local.ty) = (true, ty.cloned());
         local.shape = ty.map_or(Shape::Unknown, shapes::of_type);
-        self.block.stmts.push(Stmt {
-            id: statement,
-            kind: Kind::Declare(id),
-        });
+        self.push_at(statement, Kind::Declare(id));
         name
     }
 }

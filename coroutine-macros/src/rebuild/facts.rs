@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Walk;
-use crate::analyse::graph::{Effect, Graph, NodeId};
-use crate::analyse::liveness::{Liveness, step_back};
+use crate::analyse::graph::{Effect, Graph};
+use crate::analyse::liveness::Liveness;
 use crate::context::Context;
 use crate::ir::{Body, Mention, Role, StmtId, Usage, YieldId};
 use crate::locals::{Borrowed, LocalId};
@@ -127,21 +127,20 @@ impl Facts {
 
     fn mentions_while_live(&self, body: &Body, local: LocalId) -> Vec<&Mention> {
         let mut mentions = Vec::new();
-        let scope = &body.locals[local].scope;
-        let mut in_scope = false;
-        for (index, node) in self.graph.nodes.iter().enumerate() {
-            in_scope = node.starts.map_or(in_scope, |stmt| scope.contains(&stmt));
-            if !in_scope {
-                continue;
-            }
-            let mut live = self.liveness.after(&self.graph, NodeId(index));
-            for effect in node.effects.iter().rev() {
-                if let (Effect::Mention(mention), true) = (effect, live.contains(&local)) {
-                    mentions.push(mention);
-                }
-                step_back(&mut live, effect, &body.locals);
-            }
-        }
+        let (scope, mut in_scope) = (&body.locals[local].scope, false);
+        let nodes = self
+            .graph
+            .nodes
+            .iter()
+            .enumerate()
+            .filter_map(|(index, node)| {
+                in_scope = node.starts.map_or(in_scope, |stmt| scope.contains(&stmt));
+                in_scope.then_some(index)
+            });
+        self.liveness
+            .for_each_use(&self.graph, &body.locals, nodes, |mention, live| {
+                mentions.extend(live.contains(&local).then_some(mention));
+            });
         mentions
     }
 

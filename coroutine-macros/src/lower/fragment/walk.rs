@@ -7,6 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Lit, Pat, Stmt, UnOp};
 
 use super::{Env, Target, moves};
+use crate::analyse::graph;
 use crate::ir::{Code, Event, Flow, Mention, Role, Usage};
 use crate::resolve::Position;
 use crate::syntax::patterns;
@@ -81,7 +82,7 @@ impl<'r, 'a> Walker<'r, 'a> {
     pub fn relies_on_panic(&self) -> bool {
         self.panics
             && !matches!(self.flow.last(), Some(Event::Return | Event::Jump(_)))
-            && !Code::falls_through(&self.flow, &mut Default::default())
+            && !graph::goes_on(&self.flow, &mut Default::default())
     }
 
     /// Notes a use of what `name` stands for, if that is declared outside the fragment.
