@@ -157,6 +157,8 @@ pub struct Code {
     /// Whether a copy would mean something else: each closure has its own type, and an unknown
     /// macro may hold one, or a `static`.
     pub unique: bool,
+    /// Whether such a type may also end up in a local.
+    pub leaks_a_type: bool,
 }
 
 pub type Flow = Vec<Event>;
@@ -244,7 +246,7 @@ impl Code {
         Self {
             tokens,
             flow: vec![event],
-            unique: false,
+            ..Self::default()
         }
     }
 

@@ -234,8 +234,10 @@ same_as_plain! {
 
     fn a_part_of_a_temporary(text: String, index: usize) -> usize {
         let rest = &text.to_uppercase()[index..];
+        let counts = &mut [0; 4][..index];
         yield_!(1);
-        say(rest).len()
+        counts[0] += 1;
+        say(rest).len() + counts[0]
     }
     with ("wren".into(), 1);
 

@@ -58,6 +58,12 @@ shapes! {
     a_short_loop(last, pass) {
         for _ in 0..2 { yield_!(); last = Some(&Boss); }
     }
+    a_loop_with_closures(last, pass) {
+        for boss in [&Boss].into_iter().filter(move |_| pass > 0) {
+            yield_!();
+            last = [boss].into_iter().find(|_| pass > 0);
+        }
+    }
     nested_loops(last, pass) {
         for _ in 0..2 { for _ in 0..2 { yield_!(); } last = Some(&Boss); yield_!(); }
     }

@@ -158,7 +158,7 @@ fn looks_into_brackets(tokens: TokenStream) -> bool {
 fn can_be_copied(body: &Body, skipped: &[&Step<'_>]) -> bool {
     let (mut own, mut tainted) = (BTreeSet::new(), BTreeSet::new());
     for step in skipped {
-        let has_closure = step.stmt.code().iter().any(|code| code.unique)
+        let has_closure = step.stmt.code().iter().any(|code| code.leaks_a_type)
             || step.uses.iter().any(|(open, _)| tainted.contains(open));
         let binds = step.binds.iter().map(|&local| Open::Local(local));
         own.extend(binds.clone());

@@ -75,6 +75,7 @@ impl Lowerer<'_> {
         let place = Place::of(&borrow.expr);
         let is_made = match &place.base {
             Expr::Call(call) => !shapes::is_constructor(&call.func),
+            Expr::Array(_) | Expr::Repeat(_) => borrow.mutability.is_some(),
             base => matches!(base, Expr::MethodCall(_) | Expr::Macro(_)),
         };
         // The temporaries inside it now end before the indices are read, which must not show.
@@ -284,6 +285,7 @@ impl Lowerer<'_> {
                 let id = LocalId(lowerer.locals().count() - 1);
                 let local = &mut lowerer.locals()[id];
                 (local.origin, local.field) = (Origin::Temporary, "list".into());
+                local.looks_borrowed = true;
                 lowerer.with_walk(items, field, run);
             });
             let pat = build::binding(name, Some(Token![mut](generated_at(span))));

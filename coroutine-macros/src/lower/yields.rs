@@ -283,7 +283,7 @@ impl Lowerer<'_> {
         };
         code.tokens = code_at!(span=> __co::return_beats::<#world, _>(#kept, #beats););
         // It must stay beside the yield, where `waiting` is in scope.
-        code.unique = true;
+        (code.unique, code.leaks_a_type) = (true, true);
         self.push(Kind::Code(code, Vec::new()));
     }
 }

@@ -24,6 +24,7 @@ impl Walker<'_, '_> {
         match Known::of(mac) {
             Some(Known::Inert) => self.raw_tokens(mac.tokens.clone()),
             Some(known @ (Known::Until | Known::Tween)) => {
+                self.leaks_a_type = true;
                 *expr = self.polled(mac, known).unwrap_or_else(|error| {
                     self.env.errors.push(error);
                     Expr::PLACEHOLDER
@@ -146,7 +147,7 @@ impl Walker<'_, '_> {
             .last()
             .map(|last| self.env.scopes.sites.name(&last.ident));
         let name = name.map(|name| name.to_string()).unwrap_or_default();
-        self.unique = true;
+        (self.unique, self.leaks_a_type) = (true, true);
         if let Some(inner) =
             find_call(mac.tokens.clone(), |known| known.suspends()).filter(|_| !self.in_closure())
         {

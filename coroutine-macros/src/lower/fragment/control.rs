@@ -5,7 +5,7 @@ use syn::{Block, Expr, Label};
 
 use super::moves::{self, Ending};
 use super::walk::Walker;
-use super::{Dest, Target};
+use super::{Dest, Target, chains};
 use crate::ir::{Event, Flow};
 
 impl Walker<'_, '_> {
@@ -86,6 +86,7 @@ impl Walker<'_, '_> {
                 true
             }),
             Expr::ForLoop(repeat) => {
+                self.is_used_up = chains::is_link(&repeat.expr);
                 self.visit_expr_mut(&mut repeat.expr);
                 self.repeat(repeat.label.as_ref(), &mut repeat.body, |_| true);
             }

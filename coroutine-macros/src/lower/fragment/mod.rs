@@ -5,6 +5,7 @@
 //! claims more use than there is, which can lead to a compile error but not to a wrong result.
 
 mod calls;
+mod chains;
 mod control;
 mod jumps;
 pub mod moves;

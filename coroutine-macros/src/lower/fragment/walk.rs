@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Lit, Pat, Stmt, UnOp};
 
-use super::{Env, Target, moves};
+use super::{Env, Target, chains, moves};
 use crate::analyse::graph;
 use crate::ir::{Code, Event, Flow, Mention, Role, Usage};
 use crate::resolve::Position;
@@ -47,6 +47,9 @@ pub struct Walker<'r, 'a> {
     pub opaque: Option<String>,
     pub rewrites: Rewrites,
     pub unique: bool,
+    pub leaks_a_type: bool,
+    /// Whether the expression that comes next is used up by the one around it. See [`super::chains`].
+    pub is_used_up: bool,
 }
 
 impl<'r, 'a> Walker<'r, 'a> {
@@ -63,6 +66,8 @@ impl<'r, 'a> Walker<'r, 'a> {
             opaque: None,
             rewrites: Rewrites::default(),
             unique: false,
+            leaks_a_type: false,
+            is_used_up: false,
         }
     }
 
@@ -71,6 +76,7 @@ impl<'r, 'a> Walker<'r, 'a> {
             tokens,
             flow: self.flow,
             unique: self.unique,
+            leaks_a_type: self.leaks_a_type,
         }
     }
 
@@ -291,13 +297,12 @@ impl VisitMut for Walker<'_, '_> {
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let is_used_up = mem::take(&mut self.is_used_up);
         if is_projection(expr) || matches!(bare(expr), Expr::Path(_)) {
             return self.place(expr, Usage::Move);
         }
-        let role = match expr {
-            Expr::MethodCall(_) => Role::Receiver,
-            _ => Role::Other,
-        };
+        self.leaks_a_type |=
+            matches!(expr, Expr::Async(_)) || (matches!(expr, Expr::Closure(_)) && !is_used_up);
         match expr {
             Expr::Lit(syn::ExprLit {
                 lit: Lit::Str(template),
@@ -319,17 +324,22 @@ impl VisitMut for Walker<'_, '_> {
                 );
             }
             Expr::RawAddr(address) => self.place(&mut address.expr, Usage::Unknown),
-            Expr::Call(syn::ExprCall {
-                func: callee, args, ..
-            })
-            | Expr::MethodCall(syn::ExprMethodCall {
-                receiver: callee,
-                args,
-                ..
-            }) => {
-                self.place_as(callee, Usage::Unknown, role);
-                args.iter_mut()
-                    .for_each(|argument| self.visit_expr_mut(argument));
+            Expr::Call(call) => {
+                self.place(&mut call.func, Usage::Unknown);
+                for argument in &mut call.args {
+                    self.is_used_up =
+                        chains::starts_a_loop(&call.func) && chains::is_link(argument);
+                    self.visit_expr_mut(argument);
+                }
+            }
+            Expr::MethodCall(call) => {
+                let is_used_up = chains::uses_up(&call.method, is_used_up);
+                self.is_used_up = is_used_up && chains::is_link(&call.receiver);
+                self.place_as(&mut call.receiver, Usage::Unknown, Role::Receiver);
+                for argument in &mut call.args {
+                    self.is_used_up = is_used_up && matches!(argument, Expr::Closure(_));
+                    self.visit_expr_mut(argument);
+                }
             }
             Expr::Struct(literal) => {
                 literal
@@ -386,7 +396,9 @@ impl VisitMut for Walker<'_, '_> {
     }
 
     fn visit_item_mut(&mut self, item: &mut Item) {
-        self.unique |= !matches!(item, Item::Use(_) | Item::Const(_));
+        if !matches!(item, Item::Use(_) | Item::Const(_)) {
+            (self.unique, self.leaks_a_type) = (true, true);
+        }
         self.env.check_item(item);
         if let Item::Macro(definition) = item {
             self.raw_tokens(definition.mac.tokens.clone());
