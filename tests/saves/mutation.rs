@@ -174,6 +174,20 @@ fn mutated_saves_are_refused_or_run(version: u64) {
 }
 
 #[test]
+fn a_loop_may_have_counted_to_any_number() {
+    let mut document: Value = serde_json::from_slice(&golden::bytes(2, Format::Json)).unwrap();
+    let mut all = Vec::new();
+    pointers(&document, String::new(), &mut all);
+    all.retain(|pointer| pointer.contains("_loop") && pointer.ends_with("/index"));
+    assert!(!all.is_empty());
+    for pointer in all {
+        *document.pointer_mut(&pointer).unwrap() = json!(usize::MAX);
+    }
+    let bytes = document.to_string().into_bytes();
+    assert!(try_save(Format::Json, &bytes, OnStale::Fail, &registry()));
+}
+
+#[test]
 fn of_format_1() {
     mutated_saves_are_refused_or_run(1);
 }

@@ -55,21 +55,27 @@ pub fn enumerate<I: Iterator>(items: I) -> Enumerate<I> {
     Enumerate { items, index: 0 }
 }
 
+impl<I> Enumerate<I> {
+    /// It wraps, since an edited save may hold any index.
+    #[inline]
+    fn number<T>(&mut self, skipped: usize, item: T) -> (usize, T) {
+        let index = self.index.wrapping_add(skipped);
+        self.index = index.wrapping_add(1);
+        (index, item)
+    }
+}
+
 impl<I: Iterator> Iterator for Enumerate<I> {
     type Item = (usize, I::Item);
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let item = self.items.next()?;
-        self.index += 1;
-        Some((self.index - 1, item))
+        self.items.next().map(|item| self.number(0, item))
     }
 
     #[inline]
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
-        let item = self.items.nth(n)?;
-        self.index += n + 1;
-        Some((self.index - 1, item))
+        self.items.nth(n).map(|item| self.number(n, item))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -81,13 +87,13 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Enumera
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
         let item = self.items.next_back()?;
-        Some((self.index + self.items.len(), item))
+        Some((self.index.wrapping_add(self.items.len()), item))
     }
 
     #[inline]
     fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
         let item = self.items.nth_back(n)?;
-        Some((self.index + self.items.len(), item))
+        Some((self.index.wrapping_add(self.items.len()), item))
     }
 }
 
