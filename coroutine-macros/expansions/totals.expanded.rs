@@ -19,7 +19,8 @@ fn totals(
                 State(__Argument),
                 Loop1 { item_loop: ItemLoop, total: Total, list: List },
             }
-            let (mut has_jumped, mut goto) = (false, __Goto::State(argument));
+            let mut has_jumped = false;
+            let mut goto = __Goto::State(argument);
             loop {
                 goto = 'dispatch: {
                     match (has_jumped, goto, &mut *state) {

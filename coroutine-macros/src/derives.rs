@@ -20,15 +20,16 @@ pub enum Derive {
     Deserialize,
 }
 
-const ALL: [(Derive, &str); 8] = [
-    (Derive::Clone, "Clone"),
-    (Derive::Copy, "Copy"),
-    (Derive::Debug, "Debug"),
-    (Derive::PartialEq, "PartialEq"),
-    (Derive::Eq, "Eq"),
-    (Derive::Hash, "Hash"),
-    (Derive::Serialize, "Serialize"),
-    (Derive::Deserialize, "Deserialize"),
+/// With its name, and the runtime's method that checks a held value for it.
+const ALL: [(Derive, &str, &str); 8] = [
+    (Derive::Clone, "Clone", "must_be_clone"),
+    (Derive::Copy, "Copy", "must_be_copy"),
+    (Derive::Debug, "Debug", "must_be_debug"),
+    (Derive::PartialEq, "PartialEq", "must_be_partial_eq"),
+    (Derive::Eq, "Eq", "must_be_eq"),
+    (Derive::Hash, "Hash", "must_be_hash"),
+    (Derive::Serialize, "Serialize", "must_be_serialize"),
+    (Derive::Deserialize, "Deserialize", "must_be_deserialize"),
 ];
 
 #[derive(Default)]
@@ -63,10 +64,11 @@ impl Derives {
         ) {
             errors.on(name, "a function with `#[target_feature]` cannot derive `Deserialize`: a load would run it with no check of the processor; move the code that needs the feature to a function of its own");
         }
-        for (derive, needed, name) in [
-            (Derive::Copy, Derive::Clone, "Clone"),
-            (Derive::Eq, Derive::PartialEq, "PartialEq"),
+        for (derive, needed) in [
+            (Derive::Copy, Derive::Clone),
+            (Derive::Eq, Derive::PartialEq),
         ] {
+            let name = ALL[needed as usize].1;
             if let (Some(written), None) = (derives.get(derive), derives.get(needed)) {
                 errors.on(
                     written,
@@ -84,12 +86,12 @@ impl Derives {
         let Some(name) = path.segments.last().map(|segment| &segment.ident) else {
             return;
         };
-        match ALL.iter().find(|(_, known)| name == known) {
-            Some(&(derive, _)) if self.has(derive) => errors.on(name, format!("`{name}` is derived twice")),
-            Some((Derive::Serialize | Derive::Deserialize, _)) if !cfg!(feature = "serde") => {
+        match ALL.iter().find(|(_, known, _)| name == known) {
+            Some(&(derive, ..)) if self.has(derive) => errors.on(name, format!("`{name}` is derived twice")),
+            Some((Derive::Serialize | Derive::Deserialize, ..)) if !cfg!(feature = "serde") => {
                 errors.on(name, format!("deriving `{name}` needs the feature `serde` of `coroutine-core`"));
             }
-            Some(&(derive, known)) => self.0.push((derive, Ident::new(known, name.span()))),
+            Some(&(derive, known, _)) => self.0.push((derive, Ident::new(known, name.span()))),
             None => errors.on(
                 path,
                 format!(
@@ -168,6 +170,10 @@ fn enables_features(attr: &Attribute) -> bool {
 }
 
 impl Derive {
+    pub fn check(self) -> &'static str {
+        ALL[self as usize].2
+    }
+
     /// The trait that stands for it in a bound.
     pub fn bound(self, private: &TokenStream) -> TokenStream {
         let name = match self {

@@ -32,12 +32,7 @@ impl Table {
 
     /// What a save has for the state at `index`, given a way to count its absent locals.
     #[cfg(feature = "serde")]
-    #[inline]
-    pub(super) fn saved(
-        &self,
-        index: usize,
-        absent: &mut dyn FnMut(&Held) -> usize,
-    ) -> Option<&Held> {
+    pub(super) fn saved(&self, index: usize, absent: impl FnOnce(&Held) -> usize) -> Option<&Held> {
         let all = self.held.get(index)?;
         match self.shorter.iter().find(|(state, _)| *state == index) {
             Some((_, shorter)) if shorter.0.len() + absent(all) == all.0.len() => Some(shorter),

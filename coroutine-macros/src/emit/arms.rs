@@ -164,7 +164,8 @@ impl<'m> Dispatch<'m> {
         code! {
             enum __Goto<#(#argument,)* #(#parameters),*> { State #((#field))*, #(#joins),* }
 
-            let (mut has_jumped, mut goto) = (false, #first);
+            let mut has_jumped = false;
+            let mut goto = #first;
             loop {
                 goto = 'dispatch: {
                     match (has_jumped, goto, &mut *#data) { #(#arms)* #others }

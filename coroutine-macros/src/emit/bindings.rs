@@ -37,12 +37,9 @@ impl<'w> Writer<'w> {
 
     /// The name under which a received local waits until its block is opened.
     fn in_transit(&self, local: LocalId) -> Ident {
-        format_ident!(
-            "{}_{}",
-            self.machine.body.locals[local].field,
-            local.0,
-            span = Span::mixed_site()
-        )
+        let mut name = self.machine.alias(local, "");
+        name.set_span(Span::mixed_site());
+        name
     }
 
     /// Binds the locals numbered `own` that were declared before the segment's start.

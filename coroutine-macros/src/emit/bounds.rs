@@ -173,16 +173,7 @@ pub fn checked(context: &Context, value: TokenStream, span: Span) -> TokenStream
 /// The calls that make those checks, on a `HeldOverYield`.
 pub fn checks(context: &Context, span: Span) -> TokenStream {
     let threads = context.args.is_send().then_some("must_be_send");
-    let derives = context.derives.iter().map(|derive| match derive {
-        Derive::Clone => "must_be_clone",
-        Derive::Copy => "must_be_copy",
-        Derive::Debug => "must_be_debug",
-        Derive::PartialEq => "must_be_partial_eq",
-        Derive::Eq => "must_be_eq",
-        Derive::Hash => "must_be_hash",
-        Derive::Serialize => "must_be_serialize",
-        Derive::Deserialize => "must_be_deserialize",
-    });
+    let derives = context.derives.iter().map(Derive::check);
     let checks = threads
         .into_iter()
         .chain(derives)

@@ -10,7 +10,7 @@ impl Machine<'_> {
     /// The statements that make the box. `rest` goes from a `start` to its `body`.
     pub(super) fn boxed(&self, rest: &TokenStream, impls: &TokenStream) -> TokenStream {
         let context = self.context;
-        let (state, locals) = (&self.layout.holder, self.state_parameters());
+        let (state, locals) = (&self.layout.holder, self.layout.all_parameters());
         let units = locals.iter().map(|_| code!(()));
         let local = if context.args.local { "local_" } else { "" };
         let erase = format_ident!("{local}{}", context.args.flavor.word());

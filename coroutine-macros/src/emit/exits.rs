@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use proc_macro2::{Span, TokenStream};
-use quote::format_ident;
 use syn::Lifetime;
 
 use super::bounds;
@@ -309,13 +308,7 @@ impl Writer<'_> {
     }
 
     fn carried_name(&self, id: LocalId) -> TokenStream {
-        let local = &self.machine.body.locals[id];
-        let name = format_ident!(
-            "{}_{}",
-            local.field,
-            id.0,
-            span = crate::syntax::generated_at(local.ident.span())
-        );
+        let name = self.machine.alias(id, "");
         code!(#name)
     }
 

@@ -59,6 +59,8 @@ pub struct Layout {
     pub yields: BTreeMap<YieldId, Variant>,
     /// The variants of the enum that takes locals from one segment to another within a resume.
     pub joins: BTreeMap<StmtId, Variant>,
+    /// All that the states hold, in order.
+    pub held: Vec<Content>,
     /// Where each yield stands among the states, and each join after them.
     yield_index: BTreeMap<YieldId, usize>,
     join_index: BTreeMap<StmtId, usize>,
@@ -146,7 +148,13 @@ impl Layout {
         }
         let yield_index = yields.keys().copied().zip(1..).collect();
         let join_index = joins.keys().copied().zip(yields.len() + 2..).collect();
+        let fields = [&start]
+            .into_iter()
+            .chain(yields.values())
+            .flat_map(|it| &it.fields);
+        let held: BTreeSet<_> = fields.map(|field| field.content).collect();
         Self {
+            held: held.into_iter().collect(),
             state,
             holder,
             slots,
@@ -167,12 +175,14 @@ impl Layout {
         &self.parameters[&content]
     }
 
-    /// What `variants` hold, in the order of their enum's type parameters.
-    pub fn contents<'v>(variants: impl Iterator<Item = &'v Variant>) -> BTreeSet<Content> {
-        variants
-            .flat_map(|variant| &variant.fields)
-            .map(|field| field.content)
-            .collect()
+    /// One for each thing that is [held](Self::held).
+    pub fn all_parameters(&self) -> Vec<&Ident> {
+        self.held.iter().map(|&it| self.parameter(it)).collect()
+    }
+
+    /// The number of a thing that is held. Number 0 is a wait that is not stored.
+    pub fn number(&self, content: Content) -> usize {
+        self.held.partition_point(|&other| other <= content)
     }
 
     /// The type parameters of the enum of `variants`, which lacks what is in slots.

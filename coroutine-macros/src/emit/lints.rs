@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
 
 use super::Machine;
 use super::segment::Notes;
@@ -113,13 +113,8 @@ impl<'m> Probes<'m> {
         }
     }
 
-    fn name(&self, id: LocalId) -> Ident {
-        let field = &self.machine.body.locals[id].field;
-        format_ident!("{field}_{}_type", id.0, span = Span::mixed_site())
-    }
-
     fn declare(&self, locals: &BTreeSet<LocalId>) -> TokenStream {
-        let names = locals.iter().map(|&id| self.name(id));
+        let names = locals.iter().map(|&id| self.machine.alias(id, "_type"));
         code!(#(let #names = __co::Probe::UNKNOWN;)*)
     }
 
@@ -139,7 +134,10 @@ impl<'m> Probes<'m> {
         if !known.contains(&id) {
             return TokenStream::new();
         }
-        let (probe, name) = (self.name(id), &self.machine.body.locals[id].ident);
+        let (probe, name) = (
+            self.machine.alias(id, "_type"),
+            &self.machine.body.locals[id].ident,
+        );
         let place = bound.in_slot.clone().unwrap_or_else(|| code!(#name));
         code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(&#place); })
     }
@@ -149,7 +147,10 @@ impl<'m> Probes<'m> {
         self.dropped_early.first()?;
         let checks = self.dropped_early.iter().map(|&id| {
             let span = self.machine.body.locals[id].ident.span();
-            let (probe, method) = (self.name(id), Ident::new("dropped_before_a_yield", span));
+            let (probe, method) = (
+                self.machine.alias(id, "_type"),
+                Ident::new("dropped_before_a_yield", span),
+            );
             code!((&&&#probe).#method();)
         });
         let traits = quote!(__co::probe::{ContainerLocal as _, Local as _, OtherLocal as _});

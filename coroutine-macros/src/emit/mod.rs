@@ -26,7 +26,8 @@ mod table;
 mod tidy;
 mod tree;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::format_ident;
 
 pub use self::function::declaration;
 use self::layout::Layout;
@@ -35,7 +36,9 @@ use crate::analyse::{Carry, Plan};
 use crate::context::Context;
 use crate::errors::Errors;
 use crate::ir::Body;
+use crate::locals::LocalId;
 use crate::resolve::{Sites, Spelling};
+use crate::syntax::generated_at;
 
 /// All that the earlier stages have found.
 #[derive(Clone, Copy)]
@@ -50,6 +53,13 @@ struct Machine<'m> {
 }
 
 impl Machine<'_> {
+    /// A name of our own for a local, or for something that stands for it in a `role`.
+    fn alias(&self, id: LocalId, role: &str) -> Ident {
+        let local = &self.body.locals[id];
+        let span = generated_at(local.ident.span());
+        format_ident!("{}_{}{role}", local.field, id.0, span = span)
+    }
+
     /// The user's `tokens`, with a name for each tag. Only they are searched, since a walk over all
     /// of the output would be a quarter of the macro's time.
     fn untagged(&self, tokens: TokenStream) -> TokenStream {

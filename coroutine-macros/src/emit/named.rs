@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{GenericParam, Generics};
 
-use super::layout::{Content, Layout};
+use super::layout::Content;
 use super::{Machine, body, bounds, function, lints};
 use crate::args::Args;
 use crate::derives::Derive;
@@ -71,10 +71,8 @@ pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenSt
     }
     let (parameters, arguments, clause) = generics.split_for_impl();
     let this = quote!(#name #arguments);
-    let types: Vec<_> = Layout::contents(layout.states())
-        .into_iter()
-        .map(|content| machine.field_type(content, errors))
-        .collect();
+    let types = layout.held.iter().map(|&it| machine.field_type(it, errors));
+    let types: Vec<_> = types.collect();
     let unused = generics
         .params
         .iter()

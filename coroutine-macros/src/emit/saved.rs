@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 
 use super::Machine;
-use super::layout::{Content, Layout};
-use super::table::place;
+use super::layout::Content;
 use crate::derives::Derive;
 use crate::ir::{Operand, Protocol, YieldId};
 use crate::save::hints::Hint;
@@ -26,7 +25,7 @@ impl Machine<'_> {
         let (states, aliases) = self.saved_names();
         let outline = self.outline(&states);
         let waits = self.layout.yields.keys().map(|&id| self.kind(id));
-        let numbered = Layout::contents(self.layout.states()).into_iter().zip(1..);
+        let numbered = self.layout.held.iter().copied().zip(1..);
         let hints = numbered.filter_map(|(content, number)| Some((number, self.hint(content)?)));
         let was = [(0, &context.hints.function)].into_iter().chain(hints);
         let was = was.flat_map(|(number, hint)| {
@@ -124,8 +123,7 @@ impl Machine<'_> {
                 .map(|(_, number)| number.parse::<usize>());
             number.is_some_and(|number| number.is_ok())
         };
-        let held = Layout::contents(layout.states());
-        let held = held.iter().filter_map(|content| content.local());
+        let held = layout.held.iter().filter_map(|content| content.local());
         let own = held.map(|local| self.body.locals[local].field.as_str());
         let mut notes: BTreeSet<_> = own.filter(looks_numbered).collect();
         notes.extend(context.outline.clones_early.then_some(""));
@@ -147,17 +145,14 @@ impl Machine<'_> {
 
     /// The closure that fills in a local which a save lacks, if any has a value for that.
     pub(super) fn defaults(&self) -> Option<TokenStream> {
-        let contents = Layout::contents(self.layout.states());
-        let arms = contents.iter().enumerate().filter_map(|(index, &content)| {
+        let arms = self.layout.held.iter().filter_map(|&content| {
             // One that may be absent has no one type.
             let hint = self
                 .hint(content)
                 .filter(|_| matches!(content, Content::Local(_)));
             let value = self.untagged(hint?.default.clone()?);
-            let (number, place) = (
-                Literal::usize_unsuffixed(index + 1),
-                place(index, contents.len()),
-            );
+            let number = Literal::usize_unsuffixed(self.layout.number(content));
+            let place = self.place(content);
             Some(code!(#number => __co::saved::fill_in(&mut parts #place, #value),))
         });
         let arms: Vec<_> = arms.collect();

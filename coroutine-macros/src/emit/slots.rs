@@ -125,10 +125,7 @@ impl Layout {
 impl Writer<'_> {
     /// The guard of a local that is used in place, and the reference to it.
     fn names_in_place(&self, id: LocalId) -> [Ident; 2] {
-        let local = &self.machine.body.locals[id];
-        let span = crate::syntax::generated_at(local.ident.span());
-        ["slot", "in_place"]
-            .map(|role| format_ident!("{}_{}_{role}", local.field, id.0, span = span))
+        ["_slot", "_in_place"].map(|role| self.machine.alias(id, role))
     }
 
     pub(super) fn guard(&self, id: LocalId) -> TokenStream {

@@ -6,20 +6,12 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote_spanned;
 
 use super::Machine;
-use super::layout::Layout;
 use crate::derives::Derive;
 use crate::syntax::names::text;
 
 type Successors = BTreeMap<usize, BTreeSet<usize>>;
 
 impl Machine<'_> {
-    pub(super) fn state_parameters(&self) -> Vec<&Ident> {
-        Layout::contents(self.layout.states())
-            .into_iter()
-            .map(|content| self.layout.parameter(content))
-            .collect()
-    }
-
     pub(super) fn state_enum(&self, private: &TokenStream) -> TokenStream {
         let Self { body, layout, .. } = self;
         let (state, parameters) = (&layout.state, layout.enum_parameters(layout.states()));
@@ -33,7 +25,7 @@ impl Machine<'_> {
         let holder = (!layout.slots.is_empty()).then(|| {
             let (holder, all, slots) = (
                 &layout.holder,
-                self.state_parameters(),
+                self.layout.all_parameters(),
                 layout.declare_slots(private),
             );
             // The order keeps the state's tag and the first slot's in one cache line.
@@ -48,7 +40,7 @@ impl Machine<'_> {
 
     pub(super) fn state_impls(&self, successors: &Successors) -> TokenStream {
         let (derives, layout) = (&self.context.derives, self.layout);
-        let (holder, parameters) = (&layout.holder, self.state_parameters());
+        let (holder, parameters) = (&layout.holder, self.layout.all_parameters());
         let (state, this, finished) = (
             &layout.state,
             layout.enum_in(&code!(self)),

@@ -2,13 +2,11 @@
 //!
 //! `Debug`, the inspector and both serde traits are written once in the runtime, on top of these.
 
-use std::collections::BTreeMap;
-
 use proc_macro2::{Literal, TokenStream};
 use quote::ToTokens;
 
 use super::Machine;
-use super::layout::{Content, Field, Layout, Variant};
+use super::layout::{Content, Field, Variant};
 use crate::derives::Derive;
 use crate::ir::YieldId;
 use crate::locals::Origin;
@@ -21,19 +19,13 @@ use crate::syntax::{patterns, tokens, types};
 const WIDEST_TUPLE: usize = 8;
 
 impl Machine<'_> {
-    /// The number of each thing that a state holds. Number 0 is a wait that is not stored.
-    fn numbers(&self) -> BTreeMap<Content, Literal> {
-        let contents = Layout::contents(self.layout.states()).into_iter();
-        contents.zip((1..).map(Literal::usize_unsuffixed)).collect()
-    }
-
     /// The constant `State::TABLE`, if anything reads it.
     pub(super) fn table(&self) -> Option<TokenStream> {
         let derives = &self.context.derives;
         if !derives.has(Derive::Debug) && !derives.has_serde() {
             return None;
         }
-        let numbers = self.numbers();
+        let number = |content| Literal::usize_unsuffixed(self.layout.number(content));
         let row = |variant: &Variant, has_parked: bool| {
             let fields = variant
                 .fields
@@ -48,7 +40,7 @@ impl Machine<'_> {
                 names.map(text),
                 variant.plain_wait.as_ref().map(|_| code!(0,)),
             );
-            let numbers = fields.map(|field| &numbers[&field.content]);
+            let numbers = fields.map(|field| number(field.content));
             code!(__co::Held(&[#(#names),*], &[#plain #(#numbers),*]))
         };
         let held = self.layout.states().map(|variant| row(variant, true));
@@ -58,10 +50,14 @@ impl Machine<'_> {
             let row = row(variant, false);
             code!((#index, #row))
         });
-        let hidden = numbers
+        let is_hidden = |content: &Content| derives.has(Derive::Debug) && !self.is_users(*content);
+        let hidden = self
+            .layout
+            .held
             .iter()
-            .filter(|(content, _)| derives.has(Derive::Debug) && !self.is_users(**content))
-            .map(|(_, number)| number);
+            .copied()
+            .filter(is_hidden)
+            .map(number);
         Some(code! {
             const TABLE: &'static __co::Table = &__co::Table {
                 held: &[#(#held),*],
@@ -98,7 +94,7 @@ impl Machine<'_> {
         if !derives.has(Derive::Debug) && !derives.has(Derive::Serialize) {
             return None;
         }
-        let (state, parameters) = (&self.layout.holder, self.state_parameters());
+        let (state, parameters) = (&self.layout.holder, self.layout.all_parameters());
         let arm = |variant: &Variant| {
             let pattern = self.layout.whole(Some(variant), |content| {
                 let name = variant
@@ -140,13 +136,18 @@ impl Machine<'_> {
         borrows && !local.ty.as_ref().is_some_and(types::is_primitive)
     }
 
+    /// The fields that lead to `content` among the parts of a load.
+    pub(super) fn place(&self, content: Content) -> TokenStream {
+        place(self.layout.number(content) - 1, self.layout.held.len())
+    }
+
     pub(super) fn load_impl(&self) -> Option<TokenStream> {
         if !self.context.derives.has(Derive::Deserialize) {
             return None;
         }
         let layout = self.layout;
-        let (state, parameters) = (&layout.holder, self.state_parameters());
-        let contents = Layout::contents(layout.states());
+        let (state, parameters) = (&layout.holder, self.layout.all_parameters());
+        let contents = &layout.held;
         let part = |&content: &Content| {
             let name = layout.parameter(content);
             match self.may_hold_literals(content) {
@@ -155,12 +156,9 @@ impl Machine<'_> {
             }
         };
         let types = nested(contents.iter().map(part).collect());
-        let places: BTreeMap<_, _> = (contents.iter().enumerate())
-            .map(|(index, &content)| (content, place(index, contents.len())))
-            .collect();
         let states = layout.states().map(|variant| {
             layout.whole(Some(variant), |content| {
-                let place = &places[&content];
+                let place = self.place(content);
                 match content {
                     _ if !self.is_visited(content) => code!(__co::Default::default()),
                     Content::Parked(..) => {
@@ -208,7 +206,7 @@ fn nested(parts: Vec<TokenStream>) -> TokenStream {
 }
 
 /// The fields that lead to the part at `index` in what [`nested`] makes of `count` parts.
-pub(super) fn place(index: usize, count: usize) -> TokenStream {
+fn place(index: usize, count: usize) -> TokenStream {
     let field = Literal::usize_unsuffixed(index % WIDEST_TUPLE);
     let outer =
         (count > WIDEST_TUPLE).then(|| place(index / WIDEST_TUPLE, count.div_ceil(WIDEST_TUPLE)));

@@ -40,7 +40,7 @@ where
 impl<S, W: ?Sized, B: Body<S, W>, M: Fn(&mut S, &mut OwnerMap<'_>)> Body<S, W> for Mapping<B, M> {
     type Output = B::Output;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn resume(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, B::Output> {
         self.body.resume(state, world, cx)
     }

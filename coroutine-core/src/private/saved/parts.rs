@@ -88,7 +88,7 @@ pub(super) fn held(
     index: usize,
     is_absent: fn(usize) -> bool,
 ) -> Option<&'static Held> {
-    let absent = &mut |held: &Held| held.1.iter().filter(|&&number| is_absent(number)).count();
+    let absent = |held: &Held| held.1.iter().filter(|&&number| is_absent(number)).count();
     table.saved(index, absent)
 }
 

@@ -1,13 +1,15 @@
 //! Writes a state.
 
+use core::ops::ControlFlow::{self, Break, Continue};
+
 use serde::ser::SerializeStructVariant;
 use serde::{Serialize, Serializer};
 
 use super::super::cursor::is_absent;
-use super::super::locals::{Local, Locals, Visitor};
+use super::super::locals::{Local, Locals, Table, Visitor};
 use super::super::machine::Machine;
 use super::super::{Plain, State};
-use crate::save::patch::{STATE, WRAPPER};
+use crate::save::patch::{Function, STATE, WRAPPER};
 use crate::save::value::{ValueError, ValueSerializer, own};
 
 pub enum Saving {}
@@ -48,28 +50,46 @@ struct Variant<'s, S>(&'s S);
 
 impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
     fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
-        let index = self.0.index();
-        let name = S::FUNCTION.states[index];
         let mut absent = CountAbsent(0);
-        let count = &mut |_: &_| {
+        if const { !S::TABLE.shorter.is_empty() } {
             self.0.visit(&mut absent);
-            absent.0
-        };
-        let Some(held) = S::TABLE.saved(index, count) else {
-            return to.serialize_unit_variant(STATE, index as u32, name);
-        };
-        let mut fields = Fields {
-            to: to.serialize_struct_variant(STATE, index as u32, name, held.0.len())?,
-            names: held.0,
-            skips_absent: held.0.len() < S::TABLE.held[index].0.len(),
-            outcome: Ok(()),
-        };
-        if held.has_plain_wait() {
-            fields.save(&Plain);
         }
-        self.0.visit(&mut fields);
-        fields.end()
+        match open(to, S::FUNCTION, S::TABLE, self.0.index(), absent.0) {
+            Continue(mut fields) => {
+                self.0.visit(&mut fields);
+                fields.end()
+            }
+            Break(outcome) => outcome,
+        }
     }
+}
+
+/// Writes all that comes before the locals. It is compiled once, and not for each function.
+#[inline]
+fn open<T: Serializer>(
+    to: T,
+    function: &Function,
+    table: &'static Table,
+    index: usize,
+    absent: usize,
+) -> ControlFlow<Result<T::Ok, T::Error>, Fields<T::SerializeStructVariant>> {
+    let name = function.states[index];
+    let Some(held) = table.saved(index, |_| absent) else {
+        return Break(to.serialize_unit_variant(STATE, index as u32, name));
+    };
+    let mut fields = Fields {
+        to: match to.serialize_struct_variant(STATE, index as u32, name, held.0.len()) {
+            Ok(to) => to,
+            Err(error) => return Break(Err(error)),
+        },
+        names: held.0,
+        skips_absent: held.0.len() < table.held[index].0.len(),
+        outcome: Ok(()),
+    };
+    if held.has_plain_wait() {
+        fields.save(&Plain);
+    }
+    Continue(fields)
 }
 
 struct CountAbsent(usize);
