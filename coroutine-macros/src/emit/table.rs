@@ -12,6 +12,7 @@ use crate::ir::YieldId;
 use crate::locals::Origin;
 use crate::lower::IGNORED_PARTS;
 use crate::save::waits::Operand;
+use crate::signature::Stored;
 use crate::syntax::names::text;
 use crate::syntax::{patterns, tokens, types};
 
@@ -121,15 +122,21 @@ impl Machine<'_> {
         })
     }
 
-    /// Reading a literal wraps the deserializer. A machine with a name may hold itself, and would do
-    /// so without end, so there the type must show a reference or a lifetime.
+    /// Reading a literal wraps the deserializer, and a machine that holds itself would do so without
+    /// end. So under `name =` the type must show a reference or a lifetime. A combinator, whose parts
+    /// may be machines behind types written by hand, needs a sign of a literal too.
     fn may_hold_literals(&self, content: Content) -> bool {
-        let mut borrows = self.context.args.name.is_none();
+        let (context, is_unnamed) = (self.context, self.context.args.name.is_none());
         let Some(local) = content.local().map(|local| &self.body.locals[local]) else {
-            let has_instruction =
-                |id: YieldId| Operand::of(&self.body.yields[id.0].call).may_have_instruction();
-            return borrows && matches!(content, Content::Waiting(id) if has_instruction(id));
+            let is_static = |it: &Stored| tokens::contains_word(it.ty.to_token_stream(), "static");
+            let is_worded = |id: YieldId| {
+                let has_text =
+                    context.outline.has_text || context.signature.stored.iter().any(is_static);
+                Operand::of(&self.body.yields[id.0].call).may_have_worded_instruction(has_text)
+            };
+            return is_unnamed && matches!(content, Content::Waiting(id) if is_worded(id));
         };
+        let mut borrows = is_unnamed;
         tokens::for_each(local.ty.to_token_stream(), &mut |token, _| {
             borrows |= tokens::is_punct(Some(token), '&') || tokens::is_punct(Some(token), '\'');
         });

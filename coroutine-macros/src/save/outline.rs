@@ -25,6 +25,8 @@ pub struct Outline {
     items: Vec<Item>,
     /// Whether an `until!` or a `tween!` is anything but a yield's operand or a written part of that.
     pub clones_early: bool,
+    /// Whether there is a string literal outside macros.
+    pub has_text: bool,
 }
 
 enum Item {
@@ -49,6 +51,7 @@ impl Outline {
         let mut cutter = Cutter {
             items: Vec::new(),
             polled: 0,
+            has_text: false,
             sites,
         };
         cutter.visit_block_mut(&mut body.clone());
@@ -60,6 +63,7 @@ impl Outline {
         Self {
             items: cutter.items,
             clones_early: polled > cutter.polled,
+            has_text: cutter.has_text,
         }
     }
 
@@ -108,6 +112,7 @@ struct Cutter<'s> {
     items: Vec<Item>,
     /// How many times a yield has had an `until!` or a `tween!` as its operand or a part.
     polled: usize,
+    has_text: bool,
     sites: &'s Sites,
 }
 
@@ -198,6 +203,7 @@ impl VisitMut for Cutter<'_> {
                 }
             }
             Expr::Closure(_) => {}
+            Expr::Lit(it) => self.has_text |= matches!(it.lit, syn::Lit::Str(_)),
             Expr::If(branch) => {
                 self.visit_expr_mut(&mut branch.cond);
                 self.visit_block_mut(&mut branch.then_branch);

@@ -1,6 +1,6 @@
 //! What the text of a yield tells of its wait.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Expr, Lit, Macro, Type};
 
@@ -108,10 +108,20 @@ impl Operand {
             .count()
     }
 
-    /// Whether one of those parts looks like an instruction: a variable, or made by a type's name.
-    pub fn may_have_instruction(&self) -> bool {
-        let parts = self.written_parts();
-        (parts.iter()).any(|(_, part)| written_kind(part).is_none() && is_like_instruction(part))
+    /// Whether one of those parts looks like an instruction (a variable, or made by a type's name),
+    /// and has a string or a constant in it, or could get one since the function `has_text`.
+    pub fn may_have_worded_instruction(&self, has_text: bool) -> bool {
+        self.written_parts().iter().any(|(_, part)| {
+            let mut is_worded = has_text;
+            tokens::for_each(part.to_token_stream(), &mut |token, _| {
+                is_worded |= match token {
+                    TokenTree::Literal(it) => it.to_string().contains('"'),
+                    TokenTree::Ident(word) => is_constant(&word.clone().into()),
+                    _ => false,
+                };
+            });
+            is_worded && written_kind(part).is_none() && is_like_instruction(part)
+        })
     }
 }
 
