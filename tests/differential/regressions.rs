@@ -5,6 +5,26 @@ use crate::harness;
 
 const GENERATORS: &[(&str, &str)] = &[
     (
+        "a chain of lets hides a guard of its own",
+        "if let Some(found) = Some(guard(1)) && let Some(found) = Some(n) {
+            yield_!(found);
+            say(found);
+        }
+        n",
+    ),
+    (
+        "a loop over a string starts at a join",
+        "let words = text(n);
+        for _ in 0..2 {
+            let _kept = guard(1);
+            yield_!(n);
+        }
+        for letter in words.chars().skip(at(attempt!(check(p.get())?))) {
+            yield_!(letter as i64);
+        }
+        show(&words)",
+    ),
+    (
         "a loop borrows a list in the arguments of its own method",
         "let mut numbers = list(n);
         numbers.push({

@@ -61,7 +61,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn conditional(&mut self, cond: Expr, then: Fill<'_, 'a>, otherwise: Fill<'_, 'a>) {
-        if !cond.needs_lowering() {
+        if !cond.needs_lowering() && !self.binds_a_name_twice(&cond) {
             return self.plain_if(cond, then, otherwise);
         }
         if let_patterns(&cond).is_empty() {
@@ -80,6 +80,14 @@ impl<'a> Lowerer<'a> {
             lowerer.nested(None, |lowerer| lowerer.chain(cond, then_leave(then, done)));
             otherwise(lowerer);
         });
+    }
+
+    /// A hidden local can be held only if there is a statement between it and what hides it.
+    fn binds_a_name_twice(&self, cond: &Expr) -> bool {
+        let bindings = let_patterns(cond).into_iter().flat_map(patterns::bindings);
+        let mut seen = BTreeSet::new();
+        let mut names = bindings.map(|it| self.env.scopes.sites.name(&it.ident));
+        names.any(|name| !seen.insert(name))
     }
 
     /// Runs `then` if every link of `a && let P = b && ..` holds.

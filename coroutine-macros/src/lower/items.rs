@@ -11,7 +11,7 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, Item, Stmt};
 
 use super::Lowerer;
-use crate::ir::{Code, Kind};
+use crate::ir::Kind;
 use crate::locals::{LocalId, Origin};
 use crate::rebuild::redeclared::MacroCall;
 use crate::syntax::macros;
@@ -141,24 +141,18 @@ impl Lowerer<'_> {
         Vec::from_iter(BTreeSet::from_iter(outer))
     }
 
-    /// Pushes the macro call `stmt`, between places for a check that each of `named` is the same local
-    /// after it. If not, the next yield would store the macro's local in place of the outer one.
+    /// Pushes the macro call `stmt`, and asks for a check that each of `named` is the same local after
+    /// it. If not, the next yield would store the macro's local in place of the outer one.
     pub(super) fn watch_for_redeclarations(&mut self, named: Vec<LocalId>, stmt: Stmt) {
-        if named.is_empty() {
-            return self.plain(stmt);
-        }
-        let (span, before) = (stmt.span(), self.next);
-        self.push(Kind::Code(Code::default(), Vec::new()));
-        self.plain(stmt);
-        let after = self.next;
-        self.push(Kind::Code(Code::default(), Vec::new()));
         let call = MacroCall {
-            before,
-            after,
+            stmt: self.next,
+            span: stmt.span(),
             named,
-            span,
         };
-        self.offers.macro_calls.push(call);
+        self.plain(stmt);
+        self.offers
+            .macro_calls
+            .extend((!call.named.is_empty()).then_some(call));
     }
 
     /// A macro can name the locals before it, so it stays among them.

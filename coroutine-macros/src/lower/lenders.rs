@@ -8,10 +8,11 @@ use quote::ToTokens;
 use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
-use crate::ir::{Code, Kind, StmtId};
+use crate::ir::{Code, Event, Kind, Mention, StmtId, Usage};
 use crate::locals::{LocalId, Origin, Shape};
 use crate::rebuild::recipe::{self, Step};
 use crate::rebuild::refusal::{Lender, Owner, Suspicion};
+use crate::resolve::Position;
 use crate::syntax::place::{Place, bare, single_name};
 use crate::syntax::tokens::{contains_word, for_each, is_punct};
 use crate::syntax::{patterns, types};
@@ -148,12 +149,28 @@ impl Lowerer<'_> {
 
     /// Says which local would hold the borrow.
     pub(super) fn suspect(&mut self, holder: LocalId, found: Option<(StmtId, Vec<Lender>)>) {
-        let found = found.map(|(stmt, lenders)| Suspicion {
+        let Some((stmt, lenders)) = found else {
+            return;
+        };
+        let scopes = &self.env.scopes;
+        let repeated = lenders.iter().flat_map(|it| it.place.operands());
+        let sites = repeated.flat_map(|it| scopes.sites.within(it.to_token_stream()));
+        let uses = sites.filter_map(|site| {
+            let mention =
+                Mention::generated(scopes.find(&site.tag)?, Usage::Read, site.name.span());
+            Some(Event::Mention(Mention {
+                site: Some(site.id),
+                indirect: site.position == Position::Token,
+                ..mention
+            }))
+        });
+        let uses = uses.collect();
+        self.offers.suspicions.push(Suspicion {
             stmt,
+            uses,
             holder,
             lenders,
         });
-        self.offers.suspicions.extend(found);
     }
 
     fn lender_at(&self, place: &Expr, owner: Owner) -> Option<Lender> {

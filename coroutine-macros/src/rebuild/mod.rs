@@ -21,7 +21,7 @@ use self::facts::Facts;
 use self::recipe::Recipe;
 use self::refusal::Outcome;
 use crate::context::Context;
-use crate::ir::{Block, Body, Kind, StmtId};
+use crate::ir::{Block, Body, Flow, Kind, StmtId};
 use crate::locals::{Borrow, Borrowed, Item, LocalId, Origin};
 
 /// The borrows that lowering has found.
@@ -131,7 +131,7 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
                 }
                 let (ident, again) = (&body.locals[owner].ident, &borrow.statement);
                 let tokens = code!(let mut #ident = #value; #again);
-                statements.insert(candidate.stmt, (tokens, vec![owner, name]));
+                statements.insert(candidate.stmt, Change::Replace(tokens, vec![owner, name]));
                 body.locals[owner].mentioned = body.locals[name].mentioned;
                 body.locals[owner].borrows = body.locals[name].borrows.clone();
                 body.locals[name].origin = Origin::Borrow(borrow);
@@ -154,7 +154,7 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
         let rewritten = code::write(&walk, &ways, &body.locals, context);
         let binds = [walk.cursor, walk.source].into_iter();
         let binds = binds.chain(walk.binding.as_ref().map(|(id, _)| *id));
-        statements.insert(stmt, (rewritten.start, binds.collect()));
+        statements.insert(stmt, Change::Replace(rewritten.start, binds.collect()));
         if let Origin::Borrow(source) = &mut body.locals[walk.source].origin {
             source.statement = rewritten.again;
         }
@@ -168,16 +168,14 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
         match refusal::check(&suspicion, &written, body) {
             Some(Outcome::Refused(lender)) => body.locals[suspicion.holder].lender = Some(lender),
             Some(Outcome::Check(check)) => {
-                _ = statements.insert(suspicion.stmt, (check, Vec::new()))
+                _ = statements.insert(suspicion.stmt, Change::Check(check, suspicion.uses))
             }
             None => {}
         }
     }
     for call in macro_calls {
-        let checks = redeclared::check(&call, &linked, body)
-            .into_iter()
-            .flatten();
-        statements.extend(checks.map(|(stmt, tokens)| (stmt, (tokens, Vec::new()))));
+        let check = redeclared::check(&call, &linked, body);
+        statements.extend(check.map(|around| (call.stmt, Change::Surround(around))));
     }
     replace(&mut body.block, &mut statements);
 }
@@ -237,19 +235,31 @@ fn unlink(body: &mut Body, walk: &Walk, unlinked: Option<Origin>) {
     }
 }
 
-/// Gives statements new tokens and bindings. What they use stays the same.
-fn replace(block: &mut Block, new: &mut BTreeMap<StmtId, (TokenStream, Vec<LocalId>)>) {
+/// What becomes of a statement.
+enum Change {
+    /// It gets new tokens and bindings, and uses what it did before.
+    Replace(TokenStream, Vec<LocalId>),
+    /// It was empty, and becomes a check with these uses.
+    Check(TokenStream, Flow),
+    Surround([TokenStream; 2]),
+}
+
+fn replace(block: &mut Block, new: &mut BTreeMap<StmtId, Change>) {
     // A check that was not needed leaves no trace.
     block.stmts.retain(|stmt| {
         !matches!(&stmt.kind, Kind::Code(code, _) if code.tokens.is_empty() && code.flow.is_empty() && !new.contains_key(&stmt.id))
     });
     for stmt in &mut block.stmts {
         match &mut stmt.kind {
-            Kind::Code(code, binds) => {
-                if let Some(replacement) = new.remove(&stmt.id) {
-                    (code.tokens, *binds) = replacement;
+            Kind::Code(code, binds) => match new.remove(&stmt.id) {
+                Some(Change::Replace(tokens, bound)) => (code.tokens, *binds) = (tokens, bound),
+                Some(Change::Check(tokens, uses)) => (code.tokens, code.flow) = (tokens, uses),
+                Some(Change::Surround([before, after])) => {
+                    let call = &code.tokens;
+                    code.tokens = code!(#before #call #after);
                 }
-            }
+                None => {}
+            },
             Kind::Block(inner) | Kind::Loop(inner) => replace(inner, new),
             Kind::Branch(branch) => {
                 for arm in &mut branch.arms {

@@ -184,10 +184,7 @@ impl Recipe {
     pub fn arguments(&self) -> Vec<&Expr> {
         match self {
             Self::Source(place, access) => {
-                let indices = place.steps.iter().filter_map(|step| match step {
-                    Step::Index(index) => Some(&**index),
-                    _ => None,
-                });
+                let indices = place.operands().skip(1);
                 match access {
                     Access::Counted(_, size) => indices.chain(size.as_deref()).collect(),
                     _ => indices.collect(),
@@ -264,6 +261,15 @@ impl Place {
         let mut place = Self::of(base);
         place.steps.push(step);
         place
+    }
+
+    /// The base, and then the indices.
+    pub fn operands(&self) -> impl Iterator<Item = &Expr> {
+        let indices = self.steps.iter().filter_map(|step| match step {
+            Step::Index(index) => Some(&**index),
+            _ => None,
+        });
+        [&self.base].into_iter().chain(indices)
     }
 
     pub fn projections(&self) -> Vec<Projection> {

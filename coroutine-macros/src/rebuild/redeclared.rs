@@ -10,18 +10,17 @@ use super::facts::Facts;
 use crate::ir::{Block, Body, Kind, StmtId};
 use crate::locals::LocalId;
 
-/// A statement that calls an unknown macro, between two that are empty.
+/// A statement that calls an unknown macro.
 pub struct MacroCall {
-    pub before: StmtId,
-    pub after: StmtId,
+    pub stmt: StmtId,
     /// The locals of outer blocks that it is given.
     pub named: Vec<LocalId>,
     pub span: Span,
 }
 
-/// The code for those two statements, if a yield could mix such locals up.
-pub fn check(call: &MacroCall, facts: &Facts, body: &Body) -> Option<[(StmtId, TokenStream); 2]> {
-    let (end, repeats_from) = surroundings(&body.block, call.after, StmtId(usize::MAX), None)?;
+/// The code to put before and after it, if a yield could mix such locals up.
+pub fn check(call: &MacroCall, facts: &Facts, body: &Body) -> Option<[TokenStream; 2]> {
+    let (end, repeats_from) = surroundings(&body.block, call.stmt, StmtId(usize::MAX), None)?;
     let is_at_risk = |&&id: &&LocalId| {
         let scope = &body.locals[id].scope;
         let mut yields = facts.yields();
@@ -31,17 +30,12 @@ pub fn check(call: &MacroCall, facts: &Facts, body: &Body) -> Option<[(StmtId, T
                 .next()
                 .is_some();
         is_needed_outside
-            && yields.any(|(at, live)| (call.after..end).contains(&at) && live.contains(&id))
+            && yields.any(|(at, live)| (call.stmt..end).contains(&at) && live.contains(&id))
     };
     let (mut before, mut after) = (TokenStream::new(), TokenStream::new());
     for &id in call.named.iter().filter(is_at_risk) {
         let name = &body.locals[id].ident;
-        let outer = format_ident!(
-            "outer_{}_{}",
-            id.0,
-            call.before.0,
-            span = Span::mixed_site()
-        );
+        let outer = format_ident!("outer_{}_{}", id.0, call.stmt.0, span = Span::mixed_site());
         before.extend(code!(macro_rules! #outer { () => { #name }; }));
         after.extend(code_at! {call.span=> {
             let both = __co::Probe::UNKNOWN;
@@ -52,7 +46,7 @@ pub fn check(call: &MacroCall, facts: &Facts, body: &Body) -> Option<[(StmtId, T
             both.borrows_one_local();
         }});
     }
-    (!before.is_empty()).then_some([(call.before, before), (call.after, after)])
+    (!before.is_empty()).then_some([before, after])
 }
 
 /// The end of the block that `wanted` is in, and the innermost loop around that.

@@ -8,7 +8,7 @@ use quote::ToTokens;
 
 use super::facts::Facts;
 use super::recipe::{Place, Step};
-use crate::ir::{Body, StmtId};
+use crate::ir::{Body, Flow, StmtId};
 use crate::locals::{Borrowed, FirstValue, LocalId, Shape};
 use crate::syntax::generated_at;
 
@@ -16,6 +16,8 @@ use crate::syntax::generated_at;
 pub struct Suspicion {
     /// An empty statement, just before the borrow.
     pub stmt: StmtId,
+    /// What a check there would use. Another segment may have the borrow itself.
+    pub uses: Flow,
     pub holder: LocalId,
     pub lenders: Vec<Lender>,
 }
