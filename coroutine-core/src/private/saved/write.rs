@@ -64,6 +64,8 @@ impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
     }
 }
 
+type Written<T> = Result<<T as Serializer>::Ok, <T as Serializer>::Error>;
+
 /// Writes all that comes before the locals. It is compiled once, and not for each function.
 #[inline]
 fn open<T: Serializer>(
@@ -72,7 +74,7 @@ fn open<T: Serializer>(
     table: &'static Table,
     index: usize,
     absent: usize,
-) -> ControlFlow<Result<T::Ok, T::Error>, Fields<T::SerializeStructVariant>> {
+) -> ControlFlow<Written<T>, Fields<T::SerializeStructVariant>> {
     let name = function.states[index];
     let Some(held) = table.saved(index, |_| absent) else {
         return Break(to.serialize_unit_variant(STATE, index as u32, name));
