@@ -339,7 +339,7 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
         })
     }
 
-    /// Also how [`own::refused`](super::own::refused) returns its error.
+    /// Also how `own::refused` returns its error.
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
         (self.scope.load.refusal.take()).map_or_else(|| visitor.visit_unit(), Err)
     }
