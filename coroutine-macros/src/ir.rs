@@ -308,6 +308,13 @@ impl Stmt {
                 .any(|stmt| stmt.any(test))
     }
 
+    /// Visits it, and each statement inside it.
+    pub fn for_each(&self, visit: &mut dyn FnMut(&Self)) {
+        visit(self);
+        let inside = self.blocks().into_iter().flat_map(|block| &block.stmts);
+        inside.for_each(|stmt| stmt.for_each(visit));
+    }
+
     pub fn suspends(&self) -> bool {
         self.any(&|stmt| matches!(stmt.kind, Kind::Yield(_)))
     }

@@ -5,6 +5,14 @@ use crate::harness;
 
 const GENERATORS: &[(&str, &str)] = &[
     (
+        "a borrowed temporary is only used on the way that does not yield",
+        "let first = &loud(4i64);
+        if odd(n) {
+            return yield_!(n);
+        }
+        show(&&*first)",
+    ),
+    (
         "a chain of lets hides a guard of its own",
         "if let Some(found) = Some(guard(1)) && let Some(found) = Some(n) {
             yield_!(found);

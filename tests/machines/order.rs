@@ -35,6 +35,12 @@ impl Boss {
 
 fn announce(_: &Enemy) {}
 
+macro_rules! same {
+    ($value:expr) => {
+        $value
+    };
+}
+
 macro_rules! shapes {
     ($($name:ident($last:ident, $pass:ident) { $($statements:tt)* })*) => {$(
         #[test]
@@ -63,6 +69,16 @@ shapes! {
             yield_!();
             last = [boss].into_iter().find(|_| pass > 0);
         }
+    }
+    a_loop_with_an_unknown_macro(last, pass) {
+        let mut others = Vec::new();
+        for _ in 0..2 {
+            yield_!();
+            let other = same!(|| ());
+            others.push(other);
+            last = Some(&Boss);
+        }
+        others[0]();
     }
     nested_loops(last, pass) {
         for _ in 0..2 { for _ in 0..2 { yield_!(); } last = Some(&Boss); yield_!(); }

@@ -3,7 +3,7 @@
 mod carry;
 #[cfg(test)]
 mod check;
-mod contents;
+pub mod contents;
 pub mod graph;
 pub mod liveness;
 mod order;

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::Plan;
-use crate::ir::{Block, Body, Event, Form, Kind, Stmt, Usage};
+use crate::ir::{Block, Body, Event, Form, Kind, Stmt, StmtId, Usage};
 use crate::locals::{Local, LocalId, Shape};
 use crate::syntax::tokens::is_punct;
 use crate::syntax::types;
@@ -39,8 +39,12 @@ pub fn mark_rehearsals(body: &Body, output_is_open: bool, plan: &mut Plan<'_>) {
     for (index, step) in steps.iter().enumerate() {
         // Most statements come in the latest segment so far.
         latest = latest.max(step.segment);
-        if step.segment < latest && needs_rehearsal(body, plan, step, &steps[..index], &families) {
-            plan.segments[step.segment].rehearses_to = Some(step.stmt.id);
+        if step.segment < latest
+            && let Some(skipped) = to_rehearse(body, plan, step, &steps[..index], &families)
+        {
+            let segment = &mut plan.segments[step.segment];
+            segment.rehearses_to = Some(step.stmt.id);
+            segment.unrehearsed = left_out(body, &skipped);
         }
         let bound = step
             .binds
@@ -51,13 +55,14 @@ pub fn mark_rehearsals(body: &Body, output_is_open: bool, plan: &mut Plan<'_>) {
     }
 }
 
-fn needs_rehearsal(
+/// What the segment of `step` has stepped over, if that may settle a type which `step` depends on.
+fn to_rehearse<'s>(
     body: &Body,
     plan: &Plan<'_>,
     step: &Step<'_>,
-    before: &[Step<'_>],
+    before: &'s [Step<'s>],
     families: &Families,
-) -> bool {
+) -> Option<Vec<&'s Step<'s>>> {
     let needed: BTreeSet<_> = (step.uses.iter())
         .filter(|&&(open, usage)| depends_on_type(body, step, open, usage))
         .map(|&(open, _)| families.of(open))
@@ -72,7 +77,7 @@ fn needs_rehearsal(
         .iter()
         .filter(|earlier| earlier.segment > step.segment);
     let mut settled = comes_later.flat_map(|earlier| &earlier.uses);
-    settled.any(|&(open, _)| needed.contains(&families.of(open))) && can_be_copied(body, &skipped)
+    (settled.any(|&(open, _)| needed.contains(&families.of(open)))).then_some(skipped)
 }
 
 fn collect<'b>(
@@ -154,41 +159,63 @@ fn looks_into_brackets(tokens: TokenStream) -> bool {
     })
 }
 
-/// A copy of a closure has a type of its own, so it must not get into anything outside the copy.
-fn can_be_copied(body: &Body, skipped: &[&Step<'_>]) -> bool {
+/// A copy of a closure has a type of its own, which must not get into anything outside the copy. So
+/// a statement that could put it there is left out, and so is each later one that may rely on that.
+fn left_out(body: &Body, skipped: &[&Step<'_>]) -> BTreeSet<StmtId> {
     let (mut own, mut tainted) = (BTreeSet::new(), BTreeSet::new());
+    let (mut left_out, mut missing) = (BTreeSet::new(), BTreeSet::new());
     for step in skipped {
-        let has_closure = step.stmt.code().iter().any(|code| code.leaks_a_type)
-            || step.uses.iter().any(|(open, _)| tainted.contains(open));
+        let (code, uses) = (step.stmt.code(), step.uses.iter().map(|it| it.0));
         let binds = step.binds.iter().map(|&local| Open::Local(local));
         own.extend(binds.clone());
-        if !has_closure {
-            continue;
-        }
-        tainted.extend(binds);
-        for &(open, usage) in &step.uses {
-            let can_change = match open {
-                Open::Local(local) => {
-                    let local = &body.locals[local];
-                    local.shape != Shape::Scalar
-                        && (local.mutable || local.deferred || local.shape == Shape::UniqueRef)
-                }
-                Open::Output => true,
-            };
-            if can_change
-                && !matches!(
-                    usage,
-                    Usage::Move | Usage::Take | Usage::Read | Usage::Borrow
-                )
-            {
-                if !own.contains(&open) {
-                    return false;
-                }
-                tainted.insert(open);
-            }
+        let has_closure = code.iter().any(|code| code.leaks_a_type)
+            || uses.clone().any(|open| tainted.contains(&open));
+        let changes = step
+            .uses
+            .iter()
+            .filter(|&&(open, usage)| has_closure && may_take_a_type(body, open, usage));
+        let changed: Vec<_> = changes.map(|it| it.0).collect();
+        let inputs = match step.stmt.kind {
+            Kind::Yield(id) => Some(body.yields[id.0].inputs()),
+            _ => None,
+        };
+        let mentioned = code
+            .iter()
+            .flat_map(|code| code.mentions())
+            .map(|it| it.local);
+        let named = mentioned
+            .chain(inputs.into_iter().flatten())
+            .map(Open::Local);
+        if left_out.contains(&step.stmt.id)
+            || changed.iter().any(|open| !own.contains(open))
+            || named
+                .chain(uses.clone())
+                .any(|open| missing.contains(&open))
+        {
+            step.stmt
+                .for_each(&mut |inner| _ = left_out.insert(inner.id));
+            missing.extend(uses.chain(binds));
+        } else if has_closure {
+            tainted.extend(binds.chain(changed));
         }
     }
-    true
+    left_out
+}
+
+fn may_take_a_type(body: &Body, open: Open, usage: Usage) -> bool {
+    let can_change = match open {
+        Open::Local(local) => {
+            let local = &body.locals[local];
+            local.shape != Shape::Scalar
+                && (local.mutable || local.deferred || local.shape == Shape::UniqueRef)
+        }
+        Open::Output => true,
+    };
+    can_change
+        && !matches!(
+            usage,
+            Usage::Move | Usage::Take | Usage::Read | Usage::Borrow
+        )
 }
 
 /// What has been used together may share a part of its type.

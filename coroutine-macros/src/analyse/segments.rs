@@ -42,6 +42,8 @@ pub struct Segment<'b> {
     pub cancels: bool,
     /// What it steps over before this statement is also written as dead code, for its types.
     pub rehearses_to: Option<StmtId>,
+    /// The statements that are left out of that.
+    pub unrehearsed: BTreeSet<StmtId>,
     pub in_place: InPlace,
 }
 
@@ -208,6 +210,7 @@ impl<'b> Splitter<'b, '_> {
             path,
             cancels,
             rehearses_to: None,
+            unrehearsed: BTreeSet::new(),
             in_place: InPlace::new(),
         });
         Reach::One(self.plan.segments.len() - 1)
@@ -271,7 +274,7 @@ impl<'b> Splitter<'b, '_> {
                 .join_drops_early(stmt.id, self.follows_yield(stmt))
             && !stmt.any(&|stmt| self.stores_unique_type(stmt));
         if copied {
-            self.copy_all(stmt);
+            stmt.for_each(&mut |inner| _ = self.copied.insert(inner.id));
         }
         copied
     }
@@ -283,14 +286,6 @@ impl<'b> Splitter<'b, '_> {
         before
             .rfind(|it| !matches!(it.kind, Kind::Declare(_)))
             .is_some_and(Stmt::suspends)
-    }
-
-    fn copy_all(&mut self, stmt: &Stmt) {
-        self.copied.insert(stmt.id);
-        stmt.blocks()
-            .iter()
-            .flat_map(|block| &block.stmts)
-            .for_each(|inner| self.copy_all(inner));
     }
 
     /// Two copies of a closure could not go into one field.

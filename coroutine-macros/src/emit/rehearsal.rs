@@ -54,7 +54,9 @@ impl<'w> Writer<'w> {
 
     pub(super) fn rehearse_each(&mut self, stmts: &'w [Stmt], output: &mut Output) {
         let (body, plan) = (self.machine.body, self.machine.plan);
-        for stmt in stmts.iter().filter(|stmt| plan.runs_on_resume(stmt.id)) {
+        let left_out = &self.segment.unrehearsed;
+        let is_wanted = |stmt: &&Stmt| plan.runs_on_resume(stmt.id) && !left_out.contains(&stmt.id);
+        for stmt in stmts.iter().filter(is_wanted) {
             match stmt.kind {
                 Kind::Yield(id) => self.rehearse_yield(&body.yields[id.0], output),
                 _ => self.statement(stmt, output),

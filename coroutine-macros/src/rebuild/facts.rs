@@ -1,9 +1,11 @@
 //! What the body does to the roots of a borrow while that is in use.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Walk;
+use crate::analyse::contents::Contents;
 use crate::analyse::graph::{Effect, Graph};
 use crate::analyse::liveness::Liveness;
 use crate::context::Context;
@@ -13,6 +15,7 @@ use crate::locals::{Borrowed, LocalId};
 pub struct Facts {
     graph: Graph,
     liveness: Liveness,
+    contents: OnceCell<Contents>,
 }
 
 /// What is known of the way to one borrowed place.
@@ -31,7 +34,12 @@ impl Facts {
     pub fn of(body: &Body) -> Self {
         let graph = Graph::of(body);
         let liveness = Liveness::of(&graph, &body.locals);
-        Self { graph, liveness }
+        let contents = OnceCell::new();
+        Self {
+            graph,
+            liveness,
+            contents,
+        }
     }
 
     pub fn yields(&self) -> impl Iterator<Item = (StmtId, &BTreeSet<LocalId>)> {
@@ -79,12 +87,20 @@ impl Facts {
         })
     }
 
-    /// A local that is never used lives to the end of its scope.
+    /// Whether a yield holds it: because it is used later, or has not been used at all by then.
     pub fn crosses_a_yield(&self, body: &Body, id: LocalId) -> bool {
         let local = &body.locals[id];
-        let is_guard = !local.mentioned && local.drop_matters();
-        self.yields()
-            .any(|(at, live)| local.in_scope_at(at) && (is_guard || live.contains(&id)))
+        self.graph.yields.values().any(|&node| {
+            let is_unused = || {
+                let contents = || Contents::of(&self.graph, &self.liveness, body);
+                let snapshot = self.contents.get_or_init(contents).at(node);
+                snapshot.is_some_and(|it| it.get(id).keeps_unused(local))
+            };
+            self.graph.nodes[node.0]
+                .suspends
+                .is_some_and(|at| local.in_scope_at(at))
+                && (self.liveness.at(node).contains(&id) || (local.drop_matters() && is_unused()))
+        })
     }
 
     /// Whether the body would notice if `name` borrowed from the machine, rather than from a constant.
