@@ -74,8 +74,8 @@ shapes! {
         let mut others = Vec::new();
         for _ in 0..2 {
             yield_!();
-            let other = same!(|| ());
-            others.push(other);
+            let zero = Default::default();
+            others.push(same!(move || -> u8 { zero }));
             last = Some(&Boss);
         }
         others[0]();

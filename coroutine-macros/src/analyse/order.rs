@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::Plan;
-use crate::ir::{Block, Body, Event, Form, Kind, Stmt, StmtId, Usage};
+use crate::ir::{Block, Body, Code, Event, Form, Kind, Stmt, StmtId, Usage};
 use crate::locals::{Local, LocalId, Shape};
 use crate::syntax::tokens::is_punct;
 use crate::syntax::types;
@@ -159,47 +159,65 @@ fn looks_into_brackets(tokens: TokenStream) -> bool {
     })
 }
 
-/// A copy of a closure has a type of its own, which must not get into anything outside the copy. So
-/// a statement that could put it there is left out, and so is each later one that may rely on that.
+/// The statements that cannot be rehearsed: those that leak a type, and those that share a local with
+/// one that is left out, since that one may have settled the local's type.
 fn left_out(body: &Body, skipped: &[&Step<'_>]) -> BTreeSet<StmtId> {
-    let (mut own, mut tainted) = (BTreeSet::new(), BTreeSet::new());
-    let (mut left_out, mut missing) = (BTreeSet::new(), BTreeSet::new());
+    let (mut left_out, mut unsettled) = (BTreeSet::new(), BTreeSet::new());
+    let mut open = leaking(body, skipped);
+    while !open.is_empty() {
+        for stmt in open {
+            stmt.for_each(&mut |inner| _ = left_out.insert(inner.id));
+        }
+        let (gone, kept): (Vec<&Step<'_>>, Vec<_>) =
+            (skipped.iter()).partition(|step| left_out.contains(&step.stmt.id));
+        for step in gone {
+            unsettled.extend(step.uses.iter().map(|it| it.0));
+            unsettled.extend(step.binds.iter().map(|&local| Open::Local(local)));
+        }
+        let shares_one = |step: &&Step<'_>| {
+            let code = step.stmt.code().into_iter();
+            let mut named: Vec<_> = code.flat_map(Code::mentions).map(|it| it.local).collect();
+            // The items of a loop have their type from its cursor.
+            if !named.iter().any(|&it| body.locals[it].is_cursor()) {
+                named.extend(&step.binds);
+            }
+            if let Kind::Yield(id) = step.stmt.kind {
+                named.extend(body.yields[id.0].inputs());
+            }
+            let mut all =
+                (named.into_iter().map(Open::Local)).chain(step.uses.iter().map(|it| it.0));
+            all.any(|open| unsettled.contains(&open))
+        };
+        open = kept
+            .into_iter()
+            .filter(shares_one)
+            .map(|it| it.stmt)
+            .collect();
+    }
+    left_out
+}
+
+/// A copy of a closure has a type of its own. These statements could put it in a local outside the copy.
+fn leaking<'s>(body: &Body, skipped: &[&Step<'s>]) -> Vec<&'s Stmt> {
+    let (mut own, mut tainted, mut leaking) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
     for step in skipped {
-        let (code, uses) = (step.stmt.code(), step.uses.iter().map(|it| it.0));
         let binds = step.binds.iter().map(|&local| Open::Local(local));
         own.extend(binds.clone());
-        let has_closure = code.iter().any(|code| code.leaks_a_type)
-            || uses.clone().any(|open| tainted.contains(&open));
-        let changes = step
-            .uses
-            .iter()
-            .filter(|&&(open, usage)| has_closure && may_take_a_type(body, open, usage));
-        let changed: Vec<_> = changes.map(|it| it.0).collect();
-        let inputs = match step.stmt.kind {
-            Kind::Yield(id) => Some(body.yields[id.0].inputs()),
-            _ => None,
-        };
-        let mentioned = code
-            .iter()
-            .flat_map(|code| code.mentions())
-            .map(|it| it.local);
-        let named = mentioned
-            .chain(inputs.into_iter().flatten())
-            .map(Open::Local);
-        if left_out.contains(&step.stmt.id)
-            || changed.iter().any(|open| !own.contains(open))
-            || named
-                .chain(uses.clone())
-                .any(|open| missing.contains(&open))
+        if step.stmt.code().iter().any(|code| code.leaks_a_type)
+            || step.uses.iter().any(|(open, _)| tainted.contains(open))
         {
-            step.stmt
-                .for_each(&mut |inner| _ = left_out.insert(inner.id));
-            missing.extend(uses.chain(binds));
-        } else if has_closure {
+            let changes = (step.uses.iter()).filter(|it| may_take_a_type(body, it.0, it.1));
+            let changed = changes.map(|it| it.0);
+            leaking.extend(
+                changed
+                    .clone()
+                    .any(|it| !own.contains(&it))
+                    .then_some(step.stmt),
+            );
             tainted.extend(binds.chain(changed));
         }
     }
-    left_out
+    leaking
 }
 
 fn may_take_a_type(body: &Body, open: Open, usage: Usage) -> bool {
