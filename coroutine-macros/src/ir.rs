@@ -308,6 +308,17 @@ impl Stmt {
                 .any(|stmt| stmt.any(test))
     }
 
+    /// The lowest number in it. The blocks around the rest after a `defer!` are numbered after that rest.
+    pub fn first_id(&self) -> StmtId {
+        match &self.kind {
+            Kind::Block(block) => block
+                .stmts
+                .first()
+                .map_or(self.id, |it| self.id.min(it.first_id())),
+            _ => self.id,
+        }
+    }
+
     /// Visits it, and each statement inside it.
     pub fn for_each(&self, visit: &mut dyn FnMut(&Self)) {
         visit(self);

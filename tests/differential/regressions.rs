@@ -5,6 +5,12 @@ use crate::harness;
 
 const GENERATORS: &[(&str, &str)] = &[
     (
+        "a let extends the result of a call, and not its arguments",
+        "let made = &loud(inspect(&temporary(n), yield_!(n)));
+        say(n);
+        show(&&*made)",
+    ),
+    (
         "a borrowed temporary is only used on the way that does not yield",
         "let first = &loud(4i64);
         if odd(n) {

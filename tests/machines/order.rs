@@ -80,6 +80,23 @@ shapes! {
         }
         others[0]();
     }
+    a_loop_after_a_defer_in_a_branch(last, pass) {
+        if pass > 0 {
+            yield_!();
+            if pass > 0 {
+                defer! {}
+                for _ in 0..2 { yield_!(); last = Some(&Boss); }
+            }
+        }
+    }
+    a_defer_straight_after_a_yield(last, pass) {
+        if pass > 0 {
+            yield_!();
+            defer! {}
+            last = Some(&Boss);
+            yield_!();
+        }
+    }
     nested_loops(last, pass) {
         for _ in 0..2 { for _ in 0..2 { yield_!(); } last = Some(&Boss); yield_!(); }
     }

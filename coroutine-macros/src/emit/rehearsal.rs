@@ -11,7 +11,11 @@ use crate::syntax::types;
 impl<'w> Writer<'w> {
     /// Adds `stmts`, the rest of a block that the segment has left, if it has to rehearse them.
     pub(super) fn rehearse(&mut self, stmts: &'w [Stmt], output: &mut Output) {
-        let is_due = |first: &Stmt| self.segment.rehearses_to.is_some_and(|end| first.id < end);
+        let is_due = |first: &Stmt| {
+            self.segment
+                .rehearses_to
+                .is_some_and(|end| first.first_id() < end)
+        };
         if self.pass != Pass::First || !stmts.first().is_some_and(is_due) {
             return;
         }
@@ -20,7 +24,7 @@ impl<'w> Writer<'w> {
         self.rehearse_each(stmts, &mut rehearsed);
         let mut body = self.contents(&Block::default(), rehearsed);
         if !body.is_empty() {
-            body.splice(..0, self.name_for_rehearsal(stmts[0].id));
+            body.splice(..0, self.name_for_rehearsal(stmts[0].first_id()));
         }
         self.pass = Pass::First;
         output.push(Node::Rehearsal(body), output.ended);
@@ -35,7 +39,7 @@ impl<'w> Writer<'w> {
             block
                 .stmts
                 .first()
-                .is_some_and(|first| first.id > self.segment.starts_at())
+                .is_some_and(|first| first.first_id() > self.segment.starts_at())
         };
         let later = branch.arms.iter().map(|arm| &arm.block).filter(is_later);
         let suspends = later.flat_map(|block| &block.stmts).any(Stmt::suspends);
@@ -48,7 +52,7 @@ impl<'w> Writer<'w> {
 
     /// Whether the segment starts in `block` or after it, so that a rehearsal leaves it empty.
     pub(super) fn has_passed(&self, block: &Block) -> bool {
-        let is_passed = |first: &Stmt| first.id <= self.segment.starts_at();
+        let is_passed = |first: &Stmt| first.first_id() <= self.segment.starts_at();
         self.pass == Pass::Rehearsal && block.stmts.first().is_some_and(is_passed)
     }
 

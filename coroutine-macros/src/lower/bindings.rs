@@ -12,7 +12,7 @@ use super::{Lowerer, lenders, shapes};
 use crate::ir::{Arm, Branch, Code, Form, Kind};
 use crate::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
 use crate::syntax::macros::Known;
-use crate::syntax::place::{Place, bare, is_projection};
+use crate::syntax::place::{Place, bare, bare_mut, is_projection};
 use crate::syntax::search::Search;
 use crate::syntax::{build, generated_at, patterns, types};
 
@@ -124,8 +124,17 @@ impl Lowerer<'_> {
     }
 
     /// What to bind `pat` to. Temporaries end with the statement, unless the binding extends them.
-    fn initialiser(&mut self, value: Expr, pat: &Pat) -> Expr {
+    fn initialiser(&mut self, mut value: Expr, pat: &Pat) -> Expr {
         let span = pat.span();
+        // In `&make(..)`, only the result is extended. An annotation may have to reach the call.
+        if let (Expr::Reference(borrow), None) = (bare_mut(&mut value), patterns::annotation(pat))
+            && matches!(*borrow.expr, Expr::Call(_) | Expr::MethodCall(_))
+            && !extends_temporaries(&borrow.expr)
+        {
+            let made = self.finished_value(build::take(&mut borrow.expr), None, span);
+            *borrow.expr = build::block_expr(build::block_of(made, span));
+            return value;
+        }
         let binds_in_place = is_projection(&value) && patterns::single_name(pat).is_none();
         if binds_in_place || extends_temporaries(&value) {
             return self.value(value);
