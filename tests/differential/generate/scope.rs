@@ -215,7 +215,13 @@ impl Writer {
         let was_sealed = std::mem::replace(&mut self.sealed, true);
         let text = self.repeated(|this| {
             for (index, variable) in this.variables.iter_mut().enumerate() {
-                variable.limit = variable.limit.min(sees(index));
+                // Even to assign to a variable, a closure has to borrow it.
+                let most = if variable.has_value {
+                    sees(index)
+                } else {
+                    Access::None
+                };
+                variable.limit = variable.limit.min(most);
             }
             write(this)
         });
