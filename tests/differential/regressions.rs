@@ -5,6 +5,13 @@ use crate::harness;
 
 const GENERATORS: &[(&str, &str)] = &[
     (
+        "a temporary beside a question mark in a macro lives to the end of the statement",
+        "defer! { ‹[]› say(1); }
+        say(same!(check(loud(4).get())?));
+        yield_!(n);
+        Ok(p)",
+    ),
+    (
         "a let extends the result of a call, and not its arguments",
         "let made = &loud(inspect(&temporary(n), yield_!(n)));
         say(n);
@@ -156,7 +163,10 @@ fn bodies_that_once_failed_do_what_plain_functions_do() {
             form: Form::Opaque,
             unused: UNUSED[0],
             saved: false,
-            output: "i64",
+            output: match body.contains("Ok(") {
+                true => "Result<Loud, i64>",
+                false => "i64",
+            },
             body: body.into(),
         }));
     }

@@ -21,7 +21,12 @@ impl Writer {
     pub fn question_in_a_macro(&mut self) -> String {
         let leaves = self.output == FALLIBLE && !self.sealed && self.one_in(2);
         let name = if leaves { "same" } else { "attempt" };
-        format!("{name}!(check({})?)", self.calm_int())
+        let mut argument = self.calm_int();
+        // In a macro's own closure, a `?` beside a temporary is refused.
+        if !leaves && self.output == FALLIBLE && argument.contains(['.', '&', '[', '*']) {
+            argument = "4i64".into();
+        }
+        format!("{name}!(check({argument})?)")
     }
 
     /// A loop settles a local's type, which a coercion after it would settle otherwise.

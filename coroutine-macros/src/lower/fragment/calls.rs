@@ -6,8 +6,8 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Lit, LitStr, Macro, MacroDelimiter};
 
-use super::Goal;
 use super::walk::Walker;
+use super::{Goal, chains};
 use crate::ir::{Event, Mention, Role, Usage};
 use crate::prepare::returns::dummy;
 use crate::resolve::Position;
@@ -17,7 +17,7 @@ use crate::syntax::tokens::{contains_word, for_each_ident, is_one_word};
 use crate::syntax::{build, types};
 
 impl Walker<'_, '_> {
-    pub fn call(&mut self, expr: &mut Expr) {
+    pub fn call(&mut self, expr: &mut Expr, is_used_up: bool) {
         let Expr::Macro(syn::ExprMacro { mac, .. }) = expr else {
             return;
         };
@@ -38,8 +38,7 @@ impl Walker<'_, '_> {
                 let (written, rewrites) = (mac.clone(), self.rewrites);
                 self.unknown(mac);
                 if self.rewrites.exits > rewrites.exits && self.rewrites.others == rewrites.others {
-                    *expr = self
-                        .catch_exits(written)
+                    *expr = (self.catch_exits(written, is_used_up))
                         .unwrap_or_else(|| build::take(expr));
                 }
             }
@@ -236,29 +235,32 @@ impl Walker<'_, '_> {
 
     /// Leaves the `?` and `return` among a macro's arguments as they are, since the macro may put them
     /// in a closure of its own. The call runs in a closure too, and what leaves that is passed on.
-    fn catch_exits(&mut self, call: Macro) -> Option<Expr> {
+    fn catch_exits(&mut self, call: Macro, is_whole_statement: bool) -> Option<Expr> {
         let (returns, span) = (&self.env.context.returns, call.path.span());
         let is_native = returns.completion().is_none();
         let (output, has_return) = (
             returns.output(),
             contains_word(call.tokens.clone(), "return"),
         );
-        if is_native && self.env.route(Goal::Return).is_none() {
+        // No `?` can leave a function that returns a number, a tuple, a reference or nothing at all.
+        let name = types::last_name(output);
+        if !has_return && (name.is_none() || types::is_primitive(output)) {
+            return Some(Expr::Verbatim(code!(#call)));
+        }
+        // In a closure its temporaries would end too soon, unless they end with it anyway.
+        if (is_native && self.env.route(Goal::Return).is_none())
+            || (!is_whole_statement && chains::may_leave_a_temporary(&call))
+        {
             return None;
         }
         let (ty, dummy, returned) = match dummy(output) {
             Some(dummy) => (code!(#output), dummy, code!(returned)),
-            None if has_return => return None,
-            None => match types::last_name(output) {
-                Some(name) if name.ends_with("Result") => (
-                    code!(__co::Result<(), _>),
-                    code!(__co::Ok(())),
-                    code!(__co::exit::failure(returned)),
-                ),
-                Some(_) => return None,
-                // No `?` can leave a function that returns a tuple, a reference or nothing at all.
-                None => return Some(Expr::Verbatim(code!(#call))),
-            },
+            None if !has_return && name.is_some_and(|it| it.ends_with("Result")) => (
+                code!(__co::Result<(), _>),
+                code!(__co::Ok(())),
+                code!(__co::exit::failure(returned)),
+            ),
+            None => return None,
         };
         let mut exit = Expr::PLACEHOLDER;
         let returned = Some(Box::new(Expr::Verbatim(returned)));

@@ -1,10 +1,14 @@
-//! The chains of standard methods that use their closures up, as `list.iter().filter(..).count()` does.
+//! What the names of standard methods tell of the values in a chain of calls.
 //!
-//! The type of such a closure ends up in no local, so its statement can be rehearsed.
+//! `list.iter().filter(..).count()` uses its closure up. That type ends up in no local, so the statement
+//! can be rehearsed. And `text.parse().ok()` leaves no temporary, so it can be moved into a closure.
 
 use proc_macro2::Ident;
-use syn::Expr;
+use syn::visit::{self, Visit};
+use syn::{Expr, Macro, Stmt};
 
+use crate::syntax::macros::Arguments;
+use crate::syntax::place::{bare, is_projection};
 use crate::syntax::tokens::contains_word;
 
 /// Their results hold none of the closures of the chain.
@@ -17,9 +21,15 @@ const ENDS: &str = "all and_modify and_then any binary_search_by binary_search_b
 const LINKS: &str = "cloned copied enumerate filter filter_map flat_map flatten into_iter map \
     map_while rev scan skip skip_while split step_by take take_while";
 
+/// They take `self`, and no closure.
+const UNWRAPPING: &str = "err expect ok ok_or or unwrap unwrap_or unwrap_or_default";
+
+fn is_among(method: &Ident, list: &str) -> bool {
+    list.split(' ').any(|name| method == name)
+}
+
 pub fn uses_up(method: &Ident, is_used_up: bool) -> bool {
-    let is_among = |list: &str| list.split(' ').any(|name| method == name);
-    is_among(ENDS) || (is_used_up && is_among(LINKS))
+    is_among(method, ENDS) || (is_used_up && is_among(method, LINKS))
 }
 
 pub fn is_link(expr: &Expr) -> bool {
@@ -29,4 +39,47 @@ pub fn is_link(expr: &Expr) -> bool {
 /// Whether `function` makes the cursor of a `for` that yields, from which only items come.
 pub fn starts_a_loop(function: &Expr) -> bool {
     matches!(function, Expr::Verbatim(path) if contains_word(path.clone(), "into_iter"))
+}
+
+/// Whether it is `name!(..);` or `let .. = name!(..);`.
+pub fn is_one_macro_call(stmt: &Stmt) -> bool {
+    match stmt {
+        Stmt::Local(local) => (local.init.iter()).any(|it| matches!(*it.expr, Expr::Macro(_))),
+        other => matches!(other, Stmt::Expr(Expr::Macro(_), Some(_))),
+    }
+}
+
+/// Whether an argument borrows a value that it has made, as `cell.borrow().len()` does.
+pub fn may_leave_a_temporary(call: &Macro) -> bool {
+    struct Find(bool);
+
+    impl Visit<'_> for Find {
+        fn visit_expr(&mut self, expr: &Expr) {
+            let takes_self = |it| {
+                [ENDS, LINKS, UNWRAPPING]
+                    .iter()
+                    .any(|list| is_among(it, list))
+            };
+            let borrowed = match expr {
+                Expr::MethodCall(call) if !takes_self(&call.method) => Some(&call.receiver),
+                Expr::Field(syn::ExprField { base: inner, .. })
+                | Expr::Index(syn::ExprIndex { expr: inner, .. })
+                | Expr::Reference(syn::ExprReference { expr: inner, .. })
+                | Expr::Unary(syn::ExprUnary {
+                    expr: inner,
+                    op: syn::UnOp::Deref(_),
+                    ..
+                }) => Some(inner),
+                _ => None,
+            };
+            self.0 |= borrowed.is_some_and(|it| {
+                !is_projection(it) && !matches!(bare(it), Expr::Path(_) | Expr::Lit(_))
+            });
+            visit::visit_expr(self, expr);
+        }
+    }
+
+    let (mut find, arguments) = (Find(false), Arguments::parse(call.tokens.clone()));
+    (arguments.iter().flat_map(|it| &it.list)).for_each(|it| find.visit_expr(it));
+    find.0
 }

@@ -279,6 +279,7 @@ impl<'r, 'a> Walker<'r, 'a> {
 
 impl VisitMut for Walker<'_, '_> {
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
+        self.is_used_up = chains::is_one_macro_call(stmt);
         let Stmt::Local(local) = stmt else {
             return visit_mut::visit_stmt_mut(self, stmt);
         };
@@ -389,7 +390,7 @@ impl VisitMut for Walker<'_, '_> {
                     "`yield` is not stable Rust; write `yield_!(..)`",
                 );
             }
-            Expr::Macro(_) => self.call(expr),
+            Expr::Macro(_) => self.call(expr, is_used_up),
             Expr::Verbatim(tokens) => self.generated(tokens.clone()),
             _ => self.control(expr),
         }
