@@ -84,7 +84,6 @@ fn a_large_array_stays_in_place_and_is_cloned() {
     #[derive(Clone)]
     fn addresses() {
         let mut buffer = [0_u8; 1024];
-        yield_!((0, 0));
         for _ in 0..2 {
             buffer[9] += 1;
             yield_!((buffer.as_ptr().addr(), buffer[9]));
@@ -94,7 +93,7 @@ fn a_large_array_stays_in_place_and_is_cloned() {
 
     let mut machine = addresses();
     let (start, size) = ((&raw const machine).addr(), size_of_val(&machine));
-    let seen: Vec<_> = machine.by_ref().skip(1).take(2).collect();
+    let seen: Vec<_> = machine.by_ref().take(2).collect();
     assert!(
         seen.iter()
             .all(|(address, _)| (start..start + size).contains(address))

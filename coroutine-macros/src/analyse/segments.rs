@@ -14,8 +14,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::carry::{Carry, Facts};
-use super::graph::{self, NodeId};
-use super::{InPlace, Plan};
+use super::graph::{self, Effect, NodeId};
+use super::{InPlace, Plan, sizes};
 use crate::ir::{Block, Body, Code, Kind, Stmt, StmtId, Usage, YieldId};
 use crate::locals::LocalId;
 use crate::syntax::tokens::for_each;
@@ -118,12 +118,15 @@ pub fn split<'b>(body: &'b Body, facts: &Facts<'_>, yields: BTreeMap<YieldId, Ca
         },
         places: BTreeMap::new(),
         copied: BTreeSet::new(),
+        arrays: BTreeSet::new(),
         deferring: body
             .yields
             .iter()
             .filter(|this| this.on_cancel.is_some())
             .count(),
     };
+    splitter.arrays = sizes::worth_a_slot(body, facts, &splitter.plan);
+    splitter.arrays.retain(|&id| body.locals[id].is_array());
     splitter.locate(&body.block, None);
     splitter.follow_graph();
     splitter.plan
@@ -146,6 +149,8 @@ struct Splitter<'b, 'f> {
     places: BTreeMap<StmtId, Place<'b>>,
     /// Statements that are copied, however many segments reach them.
     copied: BTreeSet<StmtId>,
+    /// The arrays that are worth a slot.
+    arrays: BTreeSet<LocalId>,
     /// How many yields have a `defer!` pending.
     deferring: usize,
 }
@@ -237,6 +242,7 @@ impl<'b> Splitter<'b, '_> {
         reach = match style {
             Some(LoopStyle::Dispatched) => self.join(stmt.id, reach),
             Some(LoopStyle::Unrolled) => reach.first().map_or(Reach::None, Reach::Many),
+            None if self.should_store_an_array(stmt) => self.join(stmt.id, reach),
             _ if matches!(reach, Reach::Many(_)) && !self.is_copied(stmt, reach) => {
                 self.join(stmt.id, reach)
             }
@@ -246,6 +252,38 @@ impl<'b> Splitter<'b, '_> {
             .first_copies
             .extend(reach.first().map(|first| (stmt.id, first)));
         reach
+    }
+
+    /// Whether the statement before `stmt` makes an array that has a slot, and is used before a yield
+    /// holds it. A join puts it there at once, so that it has one address all its life.
+    fn should_store_an_array(&self, stmt: &Stmt) -> bool {
+        let (place, graph) = (self.places[&stmt.id], self.facts.graph);
+        let before = &place.block.stmts[..place.index];
+        let Some(Kind::Code(_, binds)) = before.last().map(|it| &it.kind) else {
+            return false;
+        };
+        let is_used_first = |array: LocalId| {
+            let nodes = graph.reachable([graph.statements[&stmt.id]], &(0..graph.nodes.len()));
+            let start = &graph.nodes[graph.statements[&stmt.id].0];
+            let nodes = nodes.iter().map(|node| &graph.nodes[node.0]).chain([start]);
+            let mut effects = nodes.flat_map(|node| &node.effects);
+            effects.any(|it| matches!(it, Effect::Mention(it) if it.local == array))
+        };
+        // A join ends temporaries and the hidden locals of macros, and cannot pass a borrow on.
+        let is_harmless = |carry: Carry| {
+            let is_stored = |id| self.stored.contains(id) || self.body.parameters.contains(id);
+            place.within.is_none()
+                && !before
+                    .iter()
+                    .any(|it| it.code().iter().any(|code| code.unique))
+                && carry.dropped.is_empty()
+                && carry.rebuilt.is_empty()
+                && carry.held.iter().all(is_stored)
+        };
+        matches!(binds[..], [array] if self.arrays.contains(&array) && is_used_first(array))
+            && !matches!(stmt.kind, Kind::Declare(_))
+            && stmt.first_id() == stmt.id
+            && self.facts.at_join(stmt.id).is_some_and(is_harmless)
     }
 
     fn is_copied(&mut self, stmt: &Stmt, reach: Reach) -> bool {
