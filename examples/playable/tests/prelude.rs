@@ -42,6 +42,7 @@ fn the_list_is_the_whole_prelude() {
             path.split([':', '{', '}', ' ', '\n'])
                 .rfind(|it| !it.is_empty())
         })
+        .filter(|name| *name != "_")
         .collect();
     assert_eq!(exported, IMPORTED.iter().copied().collect());
 }
