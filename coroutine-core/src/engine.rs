@@ -104,6 +104,7 @@ pub fn set_stamp<W: ?Sized>(cx: &mut Cx<W>, stamp: u64) {
 }
 
 /// For [`Hooks::after_resume`]: the owners that spawns on `cx` have named since it last ran.
+/// Those that the hook itself names are forgotten when it returns.
 #[inline]
 pub fn named_owners<W: ?Sized>(cx: &Cx<W>) -> &[Owner] {
     &cx.named_owners

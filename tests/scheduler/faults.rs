@@ -177,3 +177,24 @@ fn a_handler_that_panics_costs_no_part_of_the_frame_and_no_fault() {
     assert_eq!(heard.try_iter().collect::<Vec<_>>(), handles);
     assert_eq!(scene.run(1), "step@2 end@2");
 }
+
+#[test]
+fn a_hook_that_panics_after_a_remote_call_loses_none_of_the_others() {
+    #[co::coroutine]
+    fn count(#[world] world: &mut (bool, u32)) {
+        world.1 += 1;
+    }
+
+    let mut hooks = coroutine_core::engine::Hooks::<(bool, u32)>::default();
+    hooks.after_resume = Some(|(armed, _), _| assert!(!std::mem::take(armed), "the hook"));
+    let (mut scheduler, mut world) = (Scheduler::new(), (true, 0));
+    coroutine_core::engine::set_hooks(&mut scheduler, hooks);
+    scheduler.remote().spawn(count());
+    scheduler.remote().spawn(count());
+    let frame = AssertUnwindSafe(|| scheduler.run_frame(std::time::Duration::ZERO, &mut world));
+    assert_eq!(
+        catch_unwind(frame).unwrap_err().downcast_ref(),
+        Some(&"the hook")
+    );
+    assert_eq!(world, (false, 2));
+}

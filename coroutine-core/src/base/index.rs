@@ -24,7 +24,8 @@ pub(crate) struct Index {
 const FEWEST_BUCKETS: usize = 8;
 
 /// The keys that differ only within `mask`, such as serial numbers, go to different buckets, and stay
-/// neighbours. Where they begin differs from run to run, so that no file can be made to collide.
+/// neighbours. Where they begin depends on an address, which makes colliding keys hard to choose
+/// where addresses are randomised.
 #[inline]
 fn hash(key: u64, mask: usize) -> usize {
     static SEED: u8 = 0;

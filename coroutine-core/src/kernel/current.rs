@@ -18,7 +18,7 @@ pub(super) struct Current {
     /// Those of `point`, by unit.
     clocks: [Clock; 3],
 
-    /// No table has anything for it between turns.
+    /// `NONE` between turns, for which every column gives its default.
     pub(super) task: TaskId,
     /// See [`branches`](super::branches). `NONE` while it has no nodes.
     pub(super) node: NodeId,

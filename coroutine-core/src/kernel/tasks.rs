@@ -346,7 +346,7 @@ impl Kernel {
         self.release(task);
     }
 
-    /// It waits nowhere.
+    /// Frees the row of a task that is in no queue.
     #[inline(always)]
     fn release(&mut self, task: TaskId) {
         self.leave_owner(task);

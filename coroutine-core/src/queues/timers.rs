@@ -142,7 +142,7 @@ impl TimerWheel {
         Some(self.push(Timer { deadline, waiter }))
     }
 
-    /// Adds one that is.
+    /// Adds a timer whose deadline is beyond the ring.
     #[inline(never)]
     pub(crate) fn insert_far(
         &mut self,

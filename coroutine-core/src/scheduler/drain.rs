@@ -37,7 +37,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     pub(super) fn drain_point(&mut self, point: ResumePoint, world: &mut W) {
         for call in self.inbox.take() {
             call(&mut self.cx);
-            self.cx.after_resume(world);
+            let panic = catch(|| self.cx.after_resume(world));
+            self.put_off(panic);
         }
         self.cx.deliver(&mut self.pools);
         for token in self.cx.wakers().take_woken() {
@@ -282,20 +283,25 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// The handler runs outside any drain. A panic of its own waits for the end of the call.
     fn hand_over_faults(&mut self) {
-        if let Some(handler) = &mut self.fault_handler {
-            while let Some(fault) = self.faults.pop_front() {
-                let panic = catch(|| handler(fault));
-                self.handler_panic = self.handler_panic.take().or(panic);
-            }
+        while let Some(handler) = &mut self.fault_handler
+            && let Some(fault) = self.faults.pop_front()
+        {
+            let panic = catch(|| handler(fault));
+            self.put_off(panic);
         }
     }
 
-    /// Ends a public call. The first panic of the handler, or else the first fault that no handler
+    /// Keeps the first panic that is no coroutine's for the end of the call.
+    fn put_off(&mut self, panic: Option<Box<dyn Any + Send>>) {
+        self.put_off_panic = self.put_off_panic.take().or(panic);
+    }
+
+    /// Ends a public call. The panic that was put off, or else the first fault that no handler
     /// took, panics out of it.
     #[track_caller]
     pub(super) fn raise_unhandled(&mut self) {
         self.hand_over_faults();
-        if let Some(payload) = self.handler_panic.take() {
+        if let Some(payload) = self.put_off_panic.take() {
             rethrow(payload);
         }
         if let Some(fault) = self.faults.pop_front() {

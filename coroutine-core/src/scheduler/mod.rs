@@ -79,7 +79,7 @@ pub struct Scheduler<W: ?Sized> {
     inbox: Arc<Inbox<Call<W>>>,
     fault_handler: Option<Box<dyn FnMut(Fault) + Send>>,
     faults: VecDeque<Fault>,
-    handler_panic: Option<Box<dyn Any + Send>>,
+    put_off_panic: Option<Box<dyn Any + Send>>,
 }
 
 impl<W: ?Sized + 'static> Scheduler<W> {
@@ -105,7 +105,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             inbox: Arc::new(Inbox::new()),
             fault_handler: None,
             faults: VecDeque::new(),
-            handler_panic: None,
+            put_off_panic: None,
         }
     }
 
