@@ -88,8 +88,10 @@ impl ValueError {
 
     #[cold]
     pub(in crate::save) fn in_clone(self, local: &str) -> Self {
-        let place = format_args!("`{local}` in its `until!` or `tween!`");
-        self.locate(Located::Clone, place)
+        self.locate(
+            Located::Clone,
+            format_args!("`{local}` in its `until!` or `tween!`"),
+        )
     }
 
     #[cold]
