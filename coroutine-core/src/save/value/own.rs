@@ -33,7 +33,7 @@ pub(crate) fn reader<'a, 'de, D: Deserializer<'de>>(from: &'a D) -> Option<Value
 }
 
 const _: () = {
-    #[expect(dead_code, reason = "it only has to compile")]
+    #[allow(dead_code, reason = "it only has to compile")]
     fn shorten<'short, 'long: 'short>(from: ValueDeserializer<'long>) -> ValueDeserializer<'short> {
         from
     }
