@@ -46,7 +46,7 @@ fn mine(#[world(lent)] frame: &mut Frame<'_>, at: f32) {
 }
 
 fn standing_near(entities: &mut hecs::World, at: f32) -> Option<Entity> {
-    let mut all = entities.query_mut::<(Entity, &Position)>().into_iter();
+    let mut all = entities.query_mut::<&Position>().into_iter();
     let (entity, _) = all.find(|(_, position)| (position.0 - at).abs() < 0.5)?;
     Some(entity)
 }
