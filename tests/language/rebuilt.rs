@@ -89,6 +89,34 @@ same_as_plain! {
     }
     with (vec![3, 4]);
 
+    fn a_root_is_free_again_in_each_pass_of_a_loop(mut list: Vec<i64>, mut map: Map) -> (Vec<i64>, Map) {
+        for pass in 0..3 {
+            let first = &list[0];
+            yield_!(1);
+            say(*first);
+            list[0] = yield_!(2);
+            let row = &mut map.exits[0];
+            let exit = &mut row[pass];
+            *exit += yield_!(3);
+            map.exits[0][0] += 1;
+            yield_!(4);
+        }
+        (list, map)
+    }
+    with (vec![3, 4], map());
+
+    fn a_borrow_of_a_borrow_stays_when_a_loop_points_its_root_elsewhere(mut rest: &'static str) -> usize {
+        for _ in 0..2 {
+            let head = &rest[..2];
+            let letter = &head[1..];
+            rest = &rest[1..];
+            yield_!(1);
+            log(letter);
+        }
+        rest.len()
+    }
+    with ("wxyz");
+
     fn temporaries_are_held() -> usize {
         let _guard = &Loud("guard");
         let path: &mut Vec<i64> = &mut say(vec![7]);

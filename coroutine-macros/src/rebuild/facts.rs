@@ -32,7 +32,17 @@ pub struct Way {
 
 impl Facts {
     pub fn of(body: &Body) -> Self {
-        let graph = Graph::of(body);
+        Self::with_sources(body, [])
+    }
+
+    /// As if each statement bound its source already. In a loop, one that nothing binds would seem
+    /// to be in use from one pass to the next.
+    pub fn with_sources(body: &Body, sources: impl IntoIterator<Item = (StmtId, LocalId)>) -> Self {
+        let mut graph = Graph::of(body);
+        for (stmt, source) in sources {
+            let start = &mut graph.nodes[graph.statements[&stmt].0];
+            start.effects.insert(0, Effect::Bind(source));
+        }
         let liveness = Liveness::of(&graph, &body.locals);
         let contents = OnceCell::new();
         Self {

@@ -144,7 +144,8 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
     }
 
     // Now a borrow is live for as long as anything that is rebuilt from it.
-    let linked = Facts::of(body);
+    let starts = walks.iter().map(|(stmt, _, walk)| (*stmt, walk.source));
+    let linked = Facts::with_sources(body, starts);
     let mut sources = Vec::new();
     for (stmt, unlinked, walk) in walks {
         let Some(ways) = linked.ways(&written, body, &walk) else {
