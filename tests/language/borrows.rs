@@ -48,6 +48,18 @@ same_as_plain! {
     }
     with (" ".to_string()), (" abc ".to_string()), ("a".to_string());
 
+    fn a_local_that_only_a_loop_assigns_may_borrow(mut names: Vec<String>) -> Option<String> {
+        let mut name;
+        loop {
+            name = Vec::pop(&mut names);
+            if name.as_ref().is_some_and(String::is_empty) { continue; }
+            if names.is_empty() { break; }
+            yield_!(0);
+        }
+        name
+    }
+    with (["a", "", "b"].map(String::from).to_vec());
+
     fn a_borrow_that_only_a_test_uses(list: Vec<i64>) -> usize {
         if let Some(first) = list.first() && *first > 0 { yield_!(0); }
         match list.last() { Some(last) if *last > 0 => yield_!(1), _ => 0 };

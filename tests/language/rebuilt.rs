@@ -70,6 +70,21 @@ same_as_plain! {
     }
     with (map(), 0);
 
+    fn a_borrow_that_only_a_loop_uses(mut map: Map) -> Map {
+        for room in 0..map.exits.len() {
+            let exits = &mut map.exits[room];
+            for exit in exits.iter_mut() {
+                *exit += yield_!(*exit);
+            }
+        }
+        let spare = &mut vec![say(4), 5];
+        for exit in spare {
+            *exit += yield_!(*exit);
+        }
+        map
+    }
+    with (map());
+
     fn parts_of_strings_and_other_lists(text: String, queue: VecDeque<i64>, small: SmallVec<[i64; 2]>) -> String {
         let (word, first) = (2, 0);
         let tail = &text[word..];
@@ -444,4 +459,68 @@ fn methods_take_several_references() {
     let (name, parser) = (String::from("abab"), Parser { input: "a" });
     assert_eq!(name.speak("ab").resume(()), Step::Yielded(4));
     assert_eq!(parser.longest(&name).collect::<Vec<_>>(), [0, 4]);
+}
+
+/// Its items need not be `'static`.
+struct Shelves<T> {
+    rows: Vec<Vec<T>>,
+    floor: Vec<T>,
+}
+
+#[coroutines]
+impl<T: PartialEq> Shelves<T> {
+    #[generator(yields = ())]
+    fn find_in_row(&mut self, wanted: &T) -> Option<&mut T> {
+        for item in &mut self.rows[0] {
+            if item == wanted {
+                return Some(item);
+            }
+            yield_!(());
+        }
+        None
+    }
+
+    #[generator(yields = ())]
+    fn find_on_floor(&mut self, wanted: &T) -> Option<&mut T> {
+        for item in &mut self.floor {
+            if item == wanted {
+                return Some(item);
+            }
+            yield_!(());
+        }
+        None
+    }
+
+    #[coroutine(local)]
+    fn sweep(&mut self, #[world] hits: &mut u32, wanted: &T) {
+        for item in &mut self.rows[0] {
+            defer! { *hits += u32::from(item == wanted); }
+            yield_!();
+        }
+    }
+}
+
+#[test]
+fn a_loop_keeps_the_borrow_of_one_of_several_references() {
+    let (a, b) = (String::from("a"), String::from("b"));
+    let mut shelves = Shelves {
+        rows: vec![vec![&a, &b]],
+        floor: vec![&b, &a],
+    };
+    let wanted = &b;
+    {
+        let mut search = shelves.find_in_row(&wanted);
+        assert_eq!(search.resume(()), Step::Yielded(()));
+        assert_eq!(search.resume(()), Step::Complete(Some(&mut &b)));
+    }
+    let found = shelves.find_on_floor(&wanted).resume(());
+    assert_eq!(found, Step::Complete(Some(&mut &b)));
+
+    let (mut hits, mut cx) = (0, Cx::detached());
+    let mut sweep = shelves.sweep(&wanted);
+    for _ in 0..2 {
+        assert!(sweep.resume(&mut hits, &mut cx).yielded().is_some());
+    }
+    sweep.cancel(&mut hits, &mut cx);
+    assert_eq!(hits, 1);
 }

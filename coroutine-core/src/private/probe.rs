@@ -9,7 +9,7 @@ use alloc::{rc, vec};
 use core::marker::PhantomData;
 
 /// Stands for a type.
-pub struct Probe<T>(PhantomData<fn() -> T>);
+pub struct Probe<T>(PhantomData<fn(T) -> T>);
 
 impl<T> Probe<T> {
     pub const UNKNOWN: Self = Self(PhantomData);

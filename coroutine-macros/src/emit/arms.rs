@@ -15,7 +15,7 @@ use crate::ir::{Kind, StmtId, YieldId};
 use crate::syntax::names::text;
 
 pub struct Arm {
-    entry: Entry,
+    pub entry: Entry,
     pub cancels: bool,
     /// Later yields that go on in just the same way, as those that end both sides of an `if` do.
     twins: Vec<YieldId>,

@@ -115,6 +115,8 @@ impl<'w> Writer<'w> {
                 }
                 _ if self.received.contains(&id) && self.parked_by(id).is_some() => {
                     is_direct = false;
+                    // The state may hold nothing that shows its type.
+                    self.notes.redeclared.insert(id);
                     let (name, kept) = (&local.ident, self.kept(id));
                     let statement = code!(let #name = #kept;);
                     (self
@@ -335,7 +337,8 @@ impl<'w> Writer<'w> {
                 vec![Node::text(self.declaration(id), Declares::Locals)],
                 vec![id],
             ),
-            Piece::Declare(_) => return Default::default(),
+            // An exit may still break out of its scope.
+            Piece::Declare(id) => return (Vec::new(), vec![id]),
         };
         for &id in &binds {
             if self.pass != Pass::Rehearsal {

@@ -28,7 +28,7 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let probes = lints::Probes::new(machine, &notes);
     for arm in &mut arms {
         let needs = |bound: &tree::Bound| {
-            let mut tokens = probes.tie(bound, arm.cancels);
+            let mut tokens = probes.tie(bound, arm.entry, arm.cancels);
             if bound.in_slot.is_none() && notes.hidden.contains(&bound.local) {
                 tokens.extend(bindings::accessor(machine, bound.local));
             }

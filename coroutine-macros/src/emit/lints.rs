@@ -11,6 +11,7 @@ use quote::{quote, quote_spanned};
 use super::Machine;
 use super::segment::Notes;
 use super::tree::Bound;
+use crate::analyse::Entry;
 use crate::locals::{Local, LocalId, Origin};
 
 /// What the cutting up itself would draw: a jump after a call that never returns, a guard that is
@@ -128,7 +129,7 @@ impl<'m> Probes<'m> {
     }
 
     /// What ties a binding to its probe, if it has one in that closure.
-    pub fn tie(&self, bound: &Bound, cancels: bool) -> TokenStream {
+    pub fn tie(&self, bound: &Bound, entry: Entry, cancels: bool) -> TokenStream {
         let id = bound.local;
         let known = if cancels { &self.shared } else { &self.linked };
         if !known.contains(&id) {
@@ -139,7 +140,14 @@ impl<'m> Probes<'m> {
             &self.machine.body.locals[id].ident,
         );
         let place = bound.in_slot.clone().unwrap_or_else(|| code!(#name));
-        code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(&#place); })
+        let tie = code_at!(name.span()=> #probe.is_type_of(&#place););
+        // A shared probe is part of the machine's type. The borrow checker has to see where its
+        // lifetimes come from, or takes them for `'static`.
+        let is_argument = entry == Entry::Start && self.machine.body.parameters.contains(&id);
+        if is_argument && self.shared.contains(&id) {
+            return tie;
+        }
+        code_at!(name.span()=> if false { __co::only_for_types(); #tie })
     }
 
     /// Calls that resolve to a deprecated method for the types that implement `Drop`.

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use proc_macro2::{Ident, Span};
+use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, Token, Type};
 
@@ -233,7 +234,10 @@ impl Lowerer<'_> {
         let place = Place::of(list)?;
         let root = self.env.scopes.find(place.root)?;
         let locals = &self.env.scopes.locals;
-        let hands_out = mutable && self.hands_out_mut();
+        let context = self.env.context;
+        let may_return_item = contains_word(context.signature.output.to_token_stream(), "mut")
+            && !context.needs_own_cursors();
+        let hands_out = mutable && (self.hands_out_mut() || may_return_item);
         let outlives_machine = matches!(locals[root].origin, Origin::User)
             && (locals[root].shape == Shape::SharedRef
                 || (locals[root].shape == Shape::UniqueRef && hands_out));

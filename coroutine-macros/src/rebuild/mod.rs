@@ -107,11 +107,14 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
         .map(|&source| set_places(body, source, Vec::new()))
         .collect();
     let written = Facts::of(body);
-    for (&source, places) in list_loops.iter().zip(places) {
-        set_places(body, source, places);
-    }
     // A borrow of a borrow puts the outer one to use.
     let mut borrowed = BTreeSet::<LocalId>::new();
+    for (&source, places) in list_loops.iter().zip(places) {
+        if written.crosses_a_yield(body, source) {
+            borrowed.extend(places.iter().map(|it| it.root));
+        }
+        set_places(body, source, places);
+    }
     let (mut statements, mut walks) = (BTreeMap::new(), Vec::new());
     for candidate in candidates.into_iter().rev() {
         let user = candidate.user();

@@ -83,16 +83,18 @@ macro_rules! kind {
             item
         }
 
-        pub fn keep<T>(&self, _: T) -> super::Absent<T> {
+        /// The state must not name `T`: nothing would bound its lifetimes, and rustc would take
+        /// them for `'static`.
+        pub fn keep<T>(&self, _: T) -> super::Absent<()> {
             super::rebuilt::other_branch()
         }
 
         #[inline(always)]
-        pub fn leave_out<T>(&self) -> super::Absent<T> {
+        pub fn leave_out(&self) -> super::Absent<()> {
             super::Absent::default()
         }
 
-        pub fn kept<T>(&self, _: super::Absent<T>) -> T {
+        pub fn kept<T>(&self, _: super::Absent<()>) -> T {
             super::rebuilt::other_branch()
         }
     };
