@@ -85,6 +85,18 @@ same_as_plain! {
     }
     with (map());
 
+    fn parts_of_a_callers_items(pairs: &mut [Option<(i64, i64)>]) -> i64 {
+        let mut sum = 0;
+        for pair in pairs.iter_mut() {
+            if let Some((left, right)) = pair {
+                *left += yield_!(*right);
+                sum += *left * *right;
+            }
+        }
+        sum
+    }
+    with (&mut [Some((1, 2)), None, Some((3, 4))]);
+
     fn parts_of_strings_and_other_lists(text: String, queue: VecDeque<i64>, small: SmallVec<[i64; 2]>) -> String {
         let (word, first) = (2, 0);
         let tail = &text[word..];

@@ -4,7 +4,6 @@
 use std::collections::BTreeSet;
 
 use proc_macro2::{Ident, Span};
-use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, Token, Type};
 
@@ -234,13 +233,13 @@ impl Lowerer<'_> {
         let place = Place::of(list)?;
         let root = self.env.scopes.find(place.root)?;
         let locals = &self.env.scopes.locals;
-        let context = self.env.context;
-        let may_return_item = contains_word(context.signature.output.to_token_stream(), "mut")
-            && !context.needs_own_cursors();
-        let hands_out = mutable && (self.hands_out_mut() || may_return_item);
+        // Where the machine needs no trait of the iterator, that may keep a caller's `&mut`.
+        let (args, derives) = (&self.env.context.args, &self.env.context.derives);
+        let holds_anything = !args.is_send() && args.name.is_none() && derives.iter().count() == 0;
+        let may_keep = mutable && (holds_anything || self.hands_out_mut());
         let outlives_machine = matches!(locals[root].origin, Origin::User)
             && (locals[root].shape == Shape::SharedRef
-                || (locals[root].shape == Shape::UniqueRef && hands_out));
+                || (locals[root].shape == Shape::UniqueRef && may_keep));
         let usable = !locals.is_lent(root) && !outlives_machine && !place.is_indexed();
         // `iter()` looks through the list's own place, if that holds a reference.
         let looks_through = adapted && !self.local_named(list).is_some_and(Local::is_collection);
