@@ -115,7 +115,7 @@ fn totals(
                         _ => __co::bug(),
                     }
                 };
-                has_jumped = true;
+                has_jumped = __co::jumped();
             }
         },
     );

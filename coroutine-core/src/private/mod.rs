@@ -53,7 +53,7 @@ pub use self::machine::machine;
 pub use self::probe::{Probe, only_for_types, still_borrowed};
 pub use self::slot::{Occupied, replace, same_type};
 pub use self::state::{
-    Cloner, Debugger, State, bug, diagram_of, is_at_an_end, resumed_after_end, store, take,
+    Cloner, Debugger, State, bug, diagram_of, is_at_an_end, jumped, resumed_after_end, store, take,
 };
 pub use self::suspend::{begin, begin_plain, begin_whole, begun, describe, tween_body, until_body};
 pub use crate::base::step::Step;

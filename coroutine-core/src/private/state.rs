@@ -1,5 +1,6 @@
 //! What every generated state enum offers, and the moves between its variants.
 
+use core::sync::atomic::{Ordering, compiler_fence};
 use core::{fmt, mem};
 
 use super::locals::Table;
@@ -45,6 +46,16 @@ pub type Cloner<S> = Option<fn(&S) -> S>;
 #[inline(always)]
 pub fn is_at_an_end<S: State>(state: &S) -> bool {
     state.index().wrapping_sub(1) >= const { S::DIAGRAM.end() - 1 }
+}
+
+/// Ends a pass of the loop over a body's joins, and gives `true`.
+///
+/// The state's fields are the same in every pass. Without the fence, which is no instruction, LLVM
+/// would test the conditions of all arms ahead of the loop, and mispredict those that do not apply.
+#[inline(always)]
+pub fn jumped() -> bool {
+    compiler_fence(Ordering::SeqCst);
+    true
 }
 
 /// Moves the locals out. If the body then panics, the machine counts as finished.

@@ -170,7 +170,7 @@ impl<'m> Dispatch<'m> {
                 goto = 'dispatch: {
                     match (has_jumped, goto, &mut *#data) { #(#arms)* #others }
                 };
-                has_jumped = true;
+                has_jumped = __co::jumped();
             }
         }
     }
