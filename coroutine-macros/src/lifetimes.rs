@@ -1,4 +1,4 @@
-//! Gives one lifetime to reference parameters that meet in a held local.
+//! Gives one lifetime to reference parameters that meet in a held local, or in a box.
 //!
 //! A local that holds either of two references has a lifetime shorter than both, which the returned
 //! type could not name. But a function that implements a trait has to keep its signature, and an
@@ -39,7 +39,7 @@ pub struct Spread {
 impl Spread {
     pub fn of(body: &Block, sites: &Sites, context: &Context) -> Self {
         let results = [&context.signature.output, &context.args.yields];
-        let results_borrow = results.into_iter().any(has_elided);
+        let results_borrow = results.into_iter().any(|ty| has_elided(ty, false));
         let mut tracer = Tracer {
             sites,
             spread: Self::default(),
@@ -47,7 +47,9 @@ impl Spread {
         };
         for (position, stored) in context.signature.stored.iter().enumerate() {
             // What is handed out of a method borrows from `self` alone.
-            if has_elided(&stored.ty) && !(results_borrow && stored.argument == "self") {
+            if has_elided(&stored.ty, context.args.boxed)
+                && !(results_borrow && stored.argument == "self")
+            {
                 tracer.spread.parameters.push(position);
                 tracer.bind(&stored.pat, [(Vec::new(), position)].into());
             }
@@ -64,6 +66,9 @@ impl Spread {
 
     /// The positions of the parameters that need one lifetime.
     fn meeting(&self, context: &Context, body: &Body, plan: &Plan<'_>) -> BTreeSet<usize> {
+        if context.args.boxed {
+            return self.parameters.iter().copied().collect();
+        }
         let held = plan.yields.values().flat_map(|it| it.held.iter().copied());
         let may_borrow =
             |id: LocalId| !body.parameters.contains(&id) && !is_a_number(&body.locals[id]);
@@ -106,7 +111,11 @@ pub fn unify(
     let lifetime = Lifetime::new(&format!("'{}", names.fresh("held")), Span::call_site());
     for position in meeting {
         let stored = &mut context.signature.stored[position];
-        Elided(&mut |it| *it = Some(lifetime.clone())).visit_type_mut(&mut stored.ty);
+        let mut elided = Elided {
+            visit: &mut |it| *it = Some(lifetime.clone()),
+            of_any_type: context.args.boxed,
+        };
+        elided.visit_type_mut(&mut stored.ty);
         if let Ok(mut receiver) = syn::parse2::<syn::Receiver>(stored.declaration.clone()) {
             match &mut receiver.kind {
                 syn::ReceiverKind::Reference(_, elided, _) => *elided = Some(lifetime.clone()),
@@ -127,28 +136,45 @@ fn is_a_number(local: &Local) -> bool {
     local.shape == Shape::Scalar && local.first_value != FirstValue::Text
 }
 
-fn has_elided(ty: &Type) -> bool {
+fn has_elided(ty: &Type, of_any_type: bool) -> bool {
     let mut found = false;
-    Elided(&mut |_| found = true).visit_type_mut(&mut ty.clone());
+    let visit = &mut |_: &mut _| found = true;
+    Elided { visit, of_any_type }.visit_type_mut(&mut ty.clone());
     found
 }
 
 /// Visits the elided lifetimes of the references in a type that a caller can surely shorten.
-struct Elided<'v>(&'v mut dyn FnMut(&mut Option<Lifetime>));
+struct Elided<'v> {
+    visit: &'v mut dyn FnMut(&mut Option<Lifetime>),
+    /// Whether to visit a `'_` in any other type too, unless that is behind a reference.
+    of_any_type: bool,
+}
 
 impl VisitMut for Elided<'_> {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        let mut elided = None;
+        if lifetime.ident == "_" {
+            (self.visit)(&mut elided);
+        }
+        *lifetime = elided.unwrap_or_else(|| lifetime.clone());
+    }
+
     fn visit_type_mut(&mut self, ty: &mut Type) {
         let name = types::last_name(ty);
         match ty {
             Type::Reference(reference) => {
                 if reference.lifetime.as_ref().is_none_or(|it| it.ident == "_") {
-                    self.0(&mut reference.lifetime);
+                    (self.visit)(&mut reference.lifetime);
                 }
                 if reference.mutability.is_none() {
+                    let of_any_type = std::mem::take(&mut self.of_any_type);
                     self.visit_type_mut(&mut reference.elem);
+                    self.of_any_type = of_any_type;
                 }
             }
-            Type::Path(_) if !matches!(name.as_deref(), Some("Option" | "Vec" | "Box")) => {}
+            Type::Path(_)
+                if !self.of_any_type
+                    && !matches!(name.as_deref(), Some("Option" | "Vec" | "Box")) => {}
             Type::FnPtr(_) | Type::ImplTrait(_) | Type::Ptr(_) | Type::TraitObject(_) => {}
             _ => visit_mut::visit_type_mut(self, ty),
         }

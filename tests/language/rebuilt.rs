@@ -85,17 +85,20 @@ same_as_plain! {
     }
     with (map());
 
-    fn parts_of_a_callers_items(pairs: &mut [Option<(i64, i64)>]) -> i64 {
-        let mut sum = 0;
-        for pair in pairs.iter_mut() {
-            if let Some((left, right)) = pair {
-                *left += yield_!(*right);
-                sum += *left * *right;
-            }
+    fn a_loop_over_a_map_in_a_callers_list(rooms: &mut [BTreeMap<i64, i64>]) -> () {
+        let (first, rest) = rooms.split_at_mut(1);
+        let room = &mut first[0];
+        for (_, gold) in room {
+            *gold += yield_!(*gold);
+            say(*gold);
         }
-        sum
+        let room = &mut rest[0];
+        for (key, gold) in room.iter_mut() {
+            *gold += yield_!(*key);
+            say(*gold);
+        }
     }
-    with (&mut [Some((1, 2)), None, Some((3, 4))]);
+    with (&mut [[(1, 2), (3, 4)].into(), [(5, 6)].into()]);
 
     fn parts_of_strings_and_other_lists(text: String, queue: VecDeque<i64>, small: SmallVec<[i64; 2]>) -> String {
         let (word, first) = (2, 0);
@@ -476,7 +479,6 @@ fn methods_take_several_references() {
 /// Its items need not be `'static`.
 struct Shelves<T> {
     rows: Vec<Vec<T>>,
-    floor: Vec<T>,
 }
 
 #[coroutines]
@@ -484,17 +486,6 @@ impl<T: PartialEq> Shelves<T> {
     #[generator(yields = ())]
     fn find_in_row(&mut self, wanted: &T) -> Option<&mut T> {
         for item in &mut self.rows[0] {
-            if item == wanted {
-                return Some(item);
-            }
-            yield_!(());
-        }
-        None
-    }
-
-    #[generator(yields = ())]
-    fn find_on_floor(&mut self, wanted: &T) -> Option<&mut T> {
-        for item in &mut self.floor {
             if item == wanted {
                 return Some(item);
             }
@@ -517,7 +508,6 @@ fn a_loop_keeps_the_borrow_of_one_of_several_references() {
     let (a, b) = (String::from("a"), String::from("b"));
     let mut shelves = Shelves {
         rows: vec![vec![&a, &b]],
-        floor: vec![&b, &a],
     };
     let wanted = &b;
     {
@@ -525,8 +515,6 @@ fn a_loop_keeps_the_borrow_of_one_of_several_references() {
         assert_eq!(search.resume(()), Step::Yielded(()));
         assert_eq!(search.resume(()), Step::Complete(Some(&mut &b)));
     }
-    let found = shelves.find_on_floor(&wanted).resume(());
-    assert_eq!(found, Step::Complete(Some(&mut &b)));
 
     let (mut hits, mut cx) = (0, Cx::detached());
     let mut sweep = shelves.sweep(&wanted);
@@ -535,4 +523,25 @@ fn a_loop_keeps_the_borrow_of_one_of_several_references() {
     }
     sweep.cancel(&mut hits, &mut cx);
     assert_eq!(hits, 1);
+}
+
+#[co::generator(yields = i64, name = Middle)]
+#[derive(Serialize, Deserialize)]
+fn middle(list: Vec<i64>, last: usize) {
+    for item in &list[1..] {
+        yield_!(*item);
+    }
+    for item in list[..=last].iter() {
+        yield_!(*item);
+    }
+}
+
+#[test]
+fn a_loop_over_a_range_of_a_list_has_a_name_and_is_saved() {
+    let (mut machine, mut seen) = (middle(vec![1, 2, 3], 1), Vec::new());
+    while let Some(item) = machine.next() {
+        seen.push(item);
+        machine = serde_json::from_value(serde_json::to_value(&machine).unwrap()).unwrap();
+    }
+    assert_eq!(seen, [2, 3, 1, 2]);
 }

@@ -225,3 +225,31 @@ fn one_without_clone_is_named_by_a_snapshot() {
             .contains("dive")
     );
 }
+
+struct Plant {
+    height: usize,
+    kids: Vec<Plant>,
+}
+
+/// A name of one letter, which a type parameter could have too.
+struct B<'a>(&'a str);
+
+#[co::generator(boxed, yields = usize)]
+fn grow(tree: &mut Plant, rain: &str, bonus: B<'_>) {
+    tree.height += rain.len() + bonus.0.len();
+    yield_!(tree.height);
+    let kids = tree.kids.iter_mut();
+    for kid in kids {
+        yield_from!(grow(kid, &rain[1..], B(bonus.0)));
+    }
+}
+
+#[test]
+fn a_box_holds_several_references() {
+    let tree = |height, kids| Plant { height, kids };
+    let mut oak = tree(10, vec![tree(20, vec![tree(30, Vec::new())])]);
+    let rain = String::from("|||");
+    let heights: Vec<_> = grow(&mut oak, &rain, B("+")).collect();
+    assert_eq!(heights, [14, 23, 32]);
+    assert_eq!(oak.kids[0].kids[0].height, 32);
+}

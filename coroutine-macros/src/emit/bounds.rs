@@ -133,11 +133,9 @@ impl VisitMut for Finder<'_> {
             ),
             Type::Path(path)
                 if path.qself.is_none()
-                    && path
-                        .path
-                        .segments
-                        .first()
-                        .is_some_and(|first| self.is_parameter(&first.ident)) =>
+                    && path.path.segments.first().is_some_and(|it| {
+                        it.arguments.is_none() && self.is_parameter(&it.ident)
+                    }) =>
             {
                 let name = path
                     .path

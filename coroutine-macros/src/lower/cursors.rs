@@ -10,7 +10,6 @@ use syn::{Expr, Pat, Token, Type};
 use super::Lowerer;
 use super::borrows::borrowing_part;
 use super::branches::Case;
-use super::hoist::Role;
 use crate::ir::Kind;
 use crate::locals::{Borrow, Borrowed, Item, Local, LocalId, Origin, Shape};
 use crate::rebuild::recipe::Parts;
@@ -227,19 +226,14 @@ impl Lowerer<'_> {
             if !is_constant && self.is_owned_list(list) {
                 *list = build::name(self.temporary("list", None, build::take(list)).1);
             }
-        } else if Place::of(list).is_some_and(|place| place.is_indexed()) {
-            self.settle(list, Role::Borrowed, &mut []);
         }
         let place = Place::of(list)?;
         let root = self.env.scopes.find(place.root)?;
         let locals = &self.env.scopes.locals;
-        // Where the machine needs no trait of the iterator, that may keep a caller's `&mut`.
-        let (args, derives) = (&self.env.context.args, &self.env.context.derives);
-        let holds_anything = !args.is_send() && args.name.is_none() && derives.iter().count() == 0;
-        let may_keep = mutable && (holds_anything || self.hands_out_mut());
+        let hands_out = mutable && self.hands_out_mut();
         let outlives_machine = matches!(locals[root].origin, Origin::User)
             && (locals[root].shape == Shape::SharedRef
-                || (locals[root].shape == Shape::UniqueRef && may_keep));
+                || (locals[root].shape == Shape::UniqueRef && hands_out));
         let usable = !locals.is_lent(root) && !outlives_machine && !place.is_indexed();
         // `iter()` looks through the list's own place, if that holds a reference.
         let looks_through = adapted && !self.local_named(list).is_some_and(Local::is_collection);

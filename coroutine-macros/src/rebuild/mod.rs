@@ -208,10 +208,12 @@ fn park(body: &mut Body, source: LocalId, written: &Facts, linked: &Facts, conte
         }
         let mut open: Vec<_> = places.iter().map(|it| it.root).collect();
         while let Some(id) = open.pop() {
+            if written.is_live(stmt, id) {
+                continue;
+            }
+            body.parked.insert((stmt, id), *cursor);
             // An item's own cursor may hold it without its root. One that is saved never does.
-            let is_item = matches!(body.locals[id].origin, Origin::Item(_));
-            if !written.is_live(stmt, id) && (!is_item || context.derives.has_serde()) {
-                body.parked.insert((stmt, id), *cursor);
+            if !matches!(body.locals[id].origin, Origin::Item(_)) || context.derives.has_serde() {
                 open.extend(body.locals[id].needs());
             }
         }
