@@ -100,6 +100,16 @@ same_as_plain! {
     }
     with (&mut [[(1, 2), (3, 4)].into(), [(5, 6)].into()]);
 
+    fn an_unused_item_is_held_on_the_way_out(text: String) -> i64 {
+        for _word in text.split_whitespace() {
+            if text.len() > 3 {
+                return yield_!(1);
+            }
+        }
+        0
+    }
+    with ("a b".to_string()), ("a b c".to_string());
+
     fn parts_of_strings_and_other_lists(text: String, queue: VecDeque<i64>, small: SmallVec<[i64; 2]>) -> String {
         let (word, first) = (2, 0);
         let tail = &text[word..];

@@ -10,7 +10,7 @@ use crate::analyse::graph::{Effect, Graph};
 use crate::analyse::liveness::Liveness;
 use crate::context::Context;
 use crate::ir::{Body, Mention, Role, StmtId, Usage, YieldId};
-use crate::locals::{Borrowed, LocalId};
+use crate::locals::{Borrowed, LocalId, Origin};
 
 pub struct Facts {
     graph: Graph,
@@ -110,6 +110,15 @@ impl Facts {
                 .suspends
                 .is_some_and(|at| local.in_scope_at(at))
                 && (self.liveness.at(node).contains(&id) || (local.drop_matters() && is_unused()))
+        })
+    }
+
+    /// The same, or for a cursor whether one of its items does. An unused one is held to the end of
+    /// its pass, even if no other pass follows.
+    pub fn crosses_with_items(&self, body: &Body, id: LocalId) -> bool {
+        body.locals.iter().any(|(other, local)| {
+            let is_item = matches!(&local.origin, Origin::Item(item) if item.cursor == id);
+            (other == id || is_item) && self.crosses_a_yield(body, other)
         })
     }
 

@@ -118,7 +118,7 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
     let (mut statements, mut walks) = (BTreeMap::new(), Vec::new());
     for candidate in candidates.into_iter().rev() {
         let user = candidate.user();
-        if !borrowed.contains(&user) && !written.crosses_a_yield(body, user) {
+        if !borrowed.contains(&user) && !written.crosses_with_items(body, user) {
             continue;
         }
         match candidate.form {
