@@ -88,8 +88,8 @@ same_as_plain! {
     fn a_loop_over_a_map_in_a_callers_list(rooms: &mut [BTreeMap<i64, i64>]) -> () {
         let (first, rest) = rooms.split_at_mut(1);
         let room = &mut first[0];
-        for (_, gold) in room {
-            *gold += yield_!(*gold);
+        for (key, gold) in room {
+            *gold += yield_!(*key + *gold);
             say(*gold);
         }
         let room = &mut rest[0];
