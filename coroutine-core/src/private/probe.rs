@@ -8,7 +8,7 @@ use alloc::collections::{BTreeMap, LinkedList, VecDeque, btree_map, vec_deque};
 use alloc::{rc, vec};
 use core::marker::PhantomData;
 
-/// Stands for a type.
+/// Stands for a type. It is invariant, so that `is_type_of` binds the lifetimes in that type too.
 pub struct Probe<T>(PhantomData<fn(T) -> T>);
 
 impl<T> Probe<T> {
