@@ -6,20 +6,21 @@ use syn::Block;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
-use crate::args::{Args, Flavor};
-use crate::context::Context;
-use crate::derives::Derives;
 use crate::errors::Errors;
-use crate::prepare::normalise::{self, Normalise};
-use crate::prepare::returns::Returns;
-use crate::prepare::{conditional, levels, nesting};
+use crate::front::args::{Args, Flavor};
+use crate::front::context::Context;
+use crate::front::derives::Derives;
+use crate::front::lifetimes;
+use crate::front::prepare::normalise::{self, Normalise};
+use crate::front::prepare::returns::Returns;
+use crate::front::prepare::{conditional, levels, nesting};
+use crate::front::signature::{Function, Signature, parse_body};
 use crate::save::fingerprint;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
-use crate::signature::{Function, Signature, parse_body};
 use crate::syntax::names::Names;
 use crate::syntax::{build, patterns};
-use crate::{analyse, emit, lifetimes, lower, rebuild, resolve, stand_in};
+use crate::{analyse, borrows, emit, lower, resolve, stand_in};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -153,7 +154,7 @@ fn compile(
     }
     let spread = lifetimes::Spread::of(&body, &sites, context);
     let (mut lowered, borrows) = lower::lower(body, context, &sites, &mut names, errors);
-    rebuild::apply(&mut lowered, borrows, context);
+    borrows::apply(&mut lowered, borrows, context);
     let plan = analyse::plan(context, &lowered, errors);
     if !stand_in::is_for_an_editor() {
         lifetimes::unify(&spread, context, &lowered, &plan, &mut names);

@@ -19,24 +19,19 @@ macro_rules! code_at {
 extern crate alloc;
 
 mod analyse;
-mod args;
+mod borrows;
 mod compile;
-mod context;
-mod derives;
+mod effects;
 mod emit;
 mod errors;
+mod front;
 mod group;
 mod ir;
 mod lend;
-mod lifetimes;
-mod locals;
 mod lower;
-mod prepare;
-mod rebuild;
 mod resolve;
 mod runtime;
 mod save;
-mod signature;
 mod stand_in;
 mod syntax;
 #[cfg(test)]
@@ -44,7 +39,7 @@ mod tests;
 
 use proc_macro::TokenStream;
 
-use crate::args::Flavor;
+use crate::front::args::Flavor;
 
 /// Compiles a function with `yield_!` points to a machine that a scheduler resumes.
 #[proc_macro_attribute]

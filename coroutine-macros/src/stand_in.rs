@@ -8,9 +8,9 @@
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use syn::{Block, Expr, Pat};
 
-use crate::context::Context;
 use crate::errors::Errors;
-use crate::prepare::normalise::Normalise;
+use crate::front::context::Context;
+use crate::front::prepare::normalise::Normalise;
 use crate::syntax::macros::{Known, Suspension};
 use crate::syntax::tokens::{contains_word, is_punct, refill, respan};
 use crate::syntax::{build, types};

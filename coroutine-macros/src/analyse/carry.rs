@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::contents::{Content, Contents};
 use super::graph::{Graph, NodeId};
 use super::liveness::Liveness;
+use crate::ir::locals::{Local, LocalId, Locals};
 use crate::ir::{Mention, StmtId, YieldId};
-use crate::locals::{Local, LocalId, Locals};
 
 pub struct Carry {
     pub at: StmtId,

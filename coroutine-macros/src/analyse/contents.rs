@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use super::graph::{Effect, Graph, Node, NodeId};
 use super::liveness::Liveness;
+use crate::ir::locals::{Local, LocalId, Locals};
 use crate::ir::{Body, Usage};
-use crate::locals::{Local, LocalId, Locals};
 
 /// A set of possibilities, one for each way of getting here.
 #[derive(Clone, Copy, PartialEq, Eq)]

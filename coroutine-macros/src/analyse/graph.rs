@@ -5,11 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use crate::ir::locals::LocalId;
 use crate::ir::{
     Block, Body, Branch, Event, Flow, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage, Yield,
     YieldId,
 };
-use crate::locals::LocalId;
 
 /// Nodes are numbered in source order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

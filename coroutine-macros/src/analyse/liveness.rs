@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::graph::{Effect, Graph, NodeId};
+use crate::ir::locals::{LocalId, Locals};
 use crate::ir::{Mention, Usage};
-use crate::locals::{LocalId, Locals};
 
 pub struct Liveness(Vec<BTreeSet<LocalId>>);
 

@@ -10,8 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::Plan;
+use crate::ir::locals::{Local, LocalId, Shape};
 use crate::ir::{Block, Body, Code, Event, Form, Kind, Stmt, StmtId, Usage};
-use crate::locals::{Local, LocalId, Shape};
 use crate::syntax::tokens::is_punct;
 use crate::syntax::types;
 

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use super::Plan;
 use super::carry::Facts;
 use crate::errors::Errors;
+use crate::ir::locals::{Borrowed, Origin, Shape};
 use crate::ir::{Mention, Usage};
-use crate::locals::{Borrowed, Origin, Shape};
 use crate::resolve::SiteId;
 use crate::syntax::place::{Projection, without_derefs};
 

@@ -7,8 +7,8 @@ use super::carry::Facts;
 use super::contents::Content;
 use super::graph::{Effect, NodeId};
 use crate::errors::Errors;
+use crate::ir::locals::Origin;
 use crate::ir::{Body, Usage};
-use crate::locals::Origin;
 
 pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
     sometimes_unset(facts, plan, errors);

@@ -16,8 +16,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::carry::{Carry, Facts};
 use super::graph::{self, Effect, NodeId};
 use super::{InPlace, Plan, sizes};
+use crate::ir::locals::LocalId;
 use crate::ir::{Block, Body, Code, Kind, Stmt, StmtId, Usage, YieldId};
-use crate::locals::LocalId;
 use crate::syntax::tokens::for_each;
 
 /// The most tokens in a jump that is copied, and in the head of a loop or all the copies of a

@@ -9,8 +9,8 @@ use syn::Type;
 
 use super::Plan;
 use super::carry::Facts;
+use crate::ir::locals::{Local, LocalId, Origin, Shape};
 use crate::ir::{Block, Body, Kind, StmtId, Usage};
-use crate::locals::{Local, LocalId, Origin, Shape};
 use crate::syntax::tokens::{for_each, is_punct};
 use crate::syntax::types;
 

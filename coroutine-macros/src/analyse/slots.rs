@@ -10,8 +10,8 @@ use super::carry::{Carry, Facts};
 use super::contents::Content;
 use super::graph::{Effect, Graph, NodeId};
 use super::{Entry, Plan, Segment, sizes};
+use crate::ir::locals::{FirstValue, Local, LocalId, Origin, Shape};
 use crate::ir::{Block, Body, Kind, Mention, Role, StmtId, Usage};
-use crate::locals::{FirstValue, Local, LocalId, Origin, Shape};
 use crate::syntax::place::{Projection, without_derefs};
 
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::{Entry, Plan};
 use crate::ir::Body;
-use crate::locals::LocalId;
+use crate::ir::locals::LocalId;
 
 /// A plan, with names for numbers.
 #[derive(Default)]

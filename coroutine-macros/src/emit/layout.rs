@@ -8,9 +8,9 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::format_ident;
 
 use crate::analyse::{Carry, Plan};
-use crate::context::Context;
+use crate::front::context::Context;
+use crate::ir::locals::LocalId;
 use crate::ir::{Body, StmtId, YieldId};
-use crate::locals::LocalId;
 use crate::syntax::names::text;
 
 /// What a field holds.

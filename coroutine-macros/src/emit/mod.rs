@@ -1,42 +1,21 @@
 //! Writes the machine: a state enum, the code that resumes it, and the function that makes it.
-//!
-//! Each segment is built as a `tree` (by `segment`, `bindings`, `exits`, `slots` and `rehearsal`), which
-//! `tidy` cleans up and `print` turns into one of the `arms` of the `body`. The rest writes the items
-//! around it.
 
-mod advice;
 mod arms;
-mod bindings;
-mod body;
-mod bounds;
-mod boxed;
-mod exits;
-mod function;
+mod items;
 mod layout;
-mod lints;
-mod named;
-mod owners;
-mod print;
-mod rehearsal;
-mod saved;
-mod segment;
-mod slots;
-mod state;
-mod table;
-mod tidy;
-mod tree;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
 
-pub use self::function::declaration;
+pub use self::items::function::declaration;
+pub use self::items::named::check_name;
+use self::items::{function, named};
 use self::layout::Layout;
-pub use self::named::check_name;
 use crate::analyse::{Carry, Plan};
-use crate::context::Context;
 use crate::errors::Errors;
+use crate::front::context::Context;
 use crate::ir::Body;
-use crate::locals::LocalId;
+use crate::ir::locals::LocalId;
 use crate::resolve::{Sites, Spelling};
 use crate::syntax::generated_at;
 

@@ -7,10 +7,11 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, PatIdent, Token, Type};
 
-use super::fragment::{Dest, moves};
-use super::{Lowerer, lenders, shapes};
+use super::shapes;
+use super::{Lowerer, lenders};
+use crate::effects::{Dest, moves};
+use crate::ir::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
 use crate::ir::{Arm, Branch, Code, Form, Kind};
-use crate::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
 use crate::syntax::macros::Known;
 use crate::syntax::place::{Place, bare, bare_mut, is_projection};
 use crate::syntax::search::Search;

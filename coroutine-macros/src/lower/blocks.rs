@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Macro, Stmt};
 
 use super::Lowerer;
-use super::fragment::{Dest, Frame, Goal, Target};
+use crate::effects::{Dest, Frame, Goal, Target};
 use crate::ir::{Block, Code, Event, Kind};
 use crate::syntax::macros::{self, Known};
 use crate::syntax::search::{Search, find_call};
@@ -238,7 +238,7 @@ impl Lowerer<'_> {
 
     /// Other macros that return are a type error here, but these two are common enough to explain.
     fn refuse_hidden_returns(&mut self, rest: &syn::Block) {
-        for name in crate::prepare::returns::early_returns(rest) {
+        for name in crate::front::prepare::returns::early_returns(rest) {
             let message = format!(
                 "`{name}!` hides a `return`, which would skip the `defer!` above; write `return Err(..)`"
             );

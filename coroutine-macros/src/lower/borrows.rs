@@ -5,13 +5,14 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, Token};
 
+use super::Lowerer;
 use super::branches::Case;
 use super::cursors::{Cursor, ItemKind};
-use super::{Lowerer, shapes};
+use super::shapes;
+use crate::borrows::recipe::{self, Access, Place, Recipe, Step};
+use crate::borrows::{Candidate, Form, Walk};
+use crate::ir::locals::{Borrow, Borrowed, LocalId, Origin, Shape};
 use crate::ir::{Kind, StmtId};
-use crate::locals::{Borrow, Borrowed, LocalId, Origin, Shape};
-use crate::rebuild::recipe::{self, Access, Place, Recipe, Step};
-use crate::rebuild::{Candidate, Form, Walk};
 use crate::syntax::macros::Known;
 use crate::syntax::place::{bare, bare_mut, single_name};
 use crate::syntax::{build, generated_at, names, patterns, types};

@@ -6,8 +6,8 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Pat};
 
 use super::Lowerer;
-use super::fragment::{Dest, moves};
 use super::hoist::Role;
+use crate::effects::{Dest, moves};
 use crate::ir::{Arm, Branch, Code, Event, Form, Kind, LabelId, Mention, Usage};
 use crate::resolve::Position;
 use crate::syntax::search::Search;

@@ -7,9 +7,10 @@
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, UnOp};
 
+use super::Lowerer;
 use super::conflicts::{self, Conflict};
-use super::{Lowerer, shapes};
-use crate::locals::{LocalId, Origin, Shape};
+use super::shapes;
+use crate::ir::locals::{LocalId, Origin, Shape};
 use crate::syntax::build;
 use crate::syntax::place::{Operator, Place, bare, bare_mut, is_projection};
 use crate::syntax::search::Search;

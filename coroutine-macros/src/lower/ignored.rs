@@ -6,7 +6,7 @@ use quote::format_ident;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Pat, Type};
 
-use crate::context::Context;
+use crate::front::context::Context;
 use crate::syntax::{build, generated_at, patterns, types};
 
 /// A pattern that binds the parts which it used to ignore.

@@ -8,10 +8,10 @@ use quote::ToTokens;
 use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
+use crate::borrows::recipe::{self, Step};
+use crate::borrows::refusal::{Lender, Owner, Suspicion};
+use crate::ir::locals::{LocalId, Origin, Shape};
 use crate::ir::{Code, Event, Kind, Mention, StmtId, Usage};
-use crate::locals::{LocalId, Origin, Shape};
-use crate::rebuild::recipe::{self, Step};
-use crate::rebuild::refusal::{Lender, Owner, Suspicion};
 use crate::resolve::Position;
 use crate::syntax::place::{Place, bare, single_name};
 use crate::syntax::tokens::{contains_word, for_each, is_punct};

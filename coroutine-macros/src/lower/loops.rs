@@ -7,7 +7,7 @@ use syn::{Label, Pat};
 use super::Lowerer;
 use super::branches::Case;
 use super::cursors::Cursor;
-use super::fragment::{Dest, Frame, Target};
+use crate::effects::{Dest, Frame, Target};
 use crate::ir::{Block, Kind, LabelId};
 use crate::syntax::build;
 

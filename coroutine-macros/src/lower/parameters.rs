@@ -4,11 +4,12 @@ use proc_macro2::{Ident, TokenStream};
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, Type};
 
+use super::Lowerer;
 use super::ignored::Completed;
-use super::{Lowerer, shapes};
+use super::shapes;
+use crate::front::signature::Lent;
+use crate::ir::locals::{LocalId, Origin, Shape};
 use crate::ir::{Code, Event, Kind, Mention, Usage};
-use crate::locals::{LocalId, Origin, Shape};
-use crate::signature::Lent;
 use crate::syntax::names::text;
 use crate::syntax::{build, patterns, types};
 

@@ -4,7 +4,7 @@ use proc_macro2::Ident;
 use syn::{Expr, Lit, Type, UnOp};
 
 use super::Lowerer;
-use crate::locals::{FirstValue, Local, Shape};
+use crate::ir::locals::{FirstValue, Local, Shape};
 use crate::syntax::macros::{self, Known};
 use crate::syntax::names::is_capitalised;
 use crate::syntax::place::{Operator, Place, bare, single_name};
@@ -47,12 +47,12 @@ pub fn is_constructor(callee: &Expr) -> bool {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn local_named(&self, expr: &Expr) -> Option<&Local> {
+    pub fn local_named(&self, expr: &Expr) -> Option<&Local> {
         let scopes = &self.env.scopes;
         Some(&scopes.locals[scopes.find(single_name(expr)?)?])
     }
 
-    pub(super) fn shape_of(&self, value: &Expr) -> Shape {
+    pub fn shape_of(&self, value: &Expr) -> Shape {
         let is_scalar = |part: &Expr| self.shape_of(part) == Shape::Scalar;
         let made_of = |scalars: bool| if scalars { Shape::Scalar } else { Shape::Owned };
         match bare(value) {
@@ -108,7 +108,7 @@ impl Lowerer<'_> {
     }
 
     /// The type of `value`, where the source spells it.
-    pub(super) fn spelt_type(&self, value: &Expr) -> Option<Type> {
+    pub fn spelt_type(&self, value: &Expr) -> Option<Type> {
         let named =
             |name: &str, span| (!name.is_empty()).then(|| build::path_type(Ident::new(name, span)));
         match bare(value) {

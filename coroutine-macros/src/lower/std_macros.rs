@@ -5,8 +5,8 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprMacro, Pat, Stmt, Token, UnOp};
 
 use super::Lowerer;
-use super::fragment::Dest;
 use super::hoist::Role;
+use crate::effects::Dest;
 use crate::syntax::macros::{self, Arguments, Known};
 use crate::syntax::search::Search;
 use crate::syntax::{build, generated_at};

@@ -4,10 +4,11 @@ use proc_macro2::{Ident, Span};
 use syn::spanned::Spanned;
 use syn::{Expr, Lit, Macro, Type, UnOp};
 
-use super::fragment::{Dest, Goal};
-use super::{Lowerer, shapes};
+use super::Lowerer;
+use super::shapes;
+use crate::effects::{Dest, Goal};
+use crate::ir::locals::Shape;
 use crate::ir::{Kind, Operand, Protocol, Yield, YieldId};
-use crate::locals::Shape;
 use crate::resolve::Sites;
 use crate::syntax::macros::{self, Known, Suspension};
 use crate::syntax::place::{Place, bare, bare_mut};

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Lifetime, Macro, Pat, Token};
 
-use crate::prepare::fragment;
+use crate::front::prepare::fragment;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Known {

@@ -38,7 +38,12 @@ fn deep_nesting_is_an_error_and_not_a_stack_overflow() {
     };
     let expand_body = |body: &str| {
         let item = format!("fn deep(c: bool) {{ {body} }}").parse().unwrap();
-        crate::compile::expand(crate::args::Flavor::Coroutine, Default::default(), item).to_string()
+        crate::compile::expand(
+            crate::front::args::Flavor::Coroutine,
+            Default::default(),
+            item,
+        )
+        .to_string()
     };
     // As much stack as rustc gives a macro.
     let test = move || {

@@ -1,0 +1,150 @@
+//! Code that contains no yield, and so is not taken apart.
+//!
+//! A fragment of syntax goes in, and [`Code`] comes out: its tokens, with jumps out of it pointed at
+//! generated labels, and a summary of the locals it uses. Where syntax cannot tell, the summary
+//! claims more use than there is, which can lead to a compile error but not to a wrong result.
+
+mod calls;
+mod chains;
+mod control;
+mod jumps;
+pub mod moves;
+mod polled;
+pub mod scopes;
+mod walk;
+
+use proc_macro2::{Ident, TokenStream};
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, Item, Lifetime, Pat, Stmt};
+
+pub use self::jumps::{Dest, Frame, Goal, Target};
+use self::scopes::Scopes;
+use self::walk::Walker;
+use crate::errors::Errors;
+use crate::front::context::Context;
+use crate::ir::locals::LocalId;
+use crate::ir::{Code, LabelId};
+use crate::syntax::macros::Known;
+use crate::syntax::names::Names;
+use crate::syntax::search::find_call;
+
+/// What is in scope at the point that lowering has reached.
+pub struct Env<'a> {
+    pub context: &'a Context,
+    pub errors: &'a mut Errors,
+    pub names: &'a mut Names,
+    pub scopes: Scopes<'a>,
+    /// The constructs around that point that a jump can leave, outermost first.
+    pub frames: Vec<Frame>,
+    pub labels: Vec<Lifetime>,
+    /// Holds the return value while `defer!` blocks run.
+    pub result: Option<Ident>,
+}
+
+impl Env<'_> {
+    pub fn label(&mut self, base: &str) -> LabelId {
+        let name = format!("'{}", self.names.fresh(base));
+        self.labels
+            .push(Lifetime::new(&name, proc_macro2::Span::mixed_site()));
+        LabelId(self.labels.len() - 1)
+    }
+
+    pub fn statement(&mut self, stmt: &mut Stmt) -> Code {
+        let mut walker = Walker::new(self);
+        walker.visit_stmt_mut(stmt);
+        if walker.relies_on_panic() {
+            check_divergence(stmt);
+        }
+        walker.finish(stmt.to_token_stream())
+    }
+
+    pub fn expression(&mut self, value: &mut Expr) -> Code {
+        let mut walker = Walker::new(self);
+        walker.visit_expr_mut(value);
+        walker.finish(value.to_token_stream())
+    }
+
+    /// The condition of an `if`, which may be a chain of `let`s.
+    pub fn condition(&mut self, mut cond: Expr) -> Code {
+        let mut walker = Walker::new(self);
+        walker.visit_expr_mut(&mut cond);
+        walker.finish(head(cond))
+    }
+
+    pub fn scrutinee(&mut self, mut scrutinee: Expr) -> Code {
+        let mut walker = Walker::new(self);
+        walker.scrutinee(&mut scrutinee, None);
+        walker.finish(head(scrutinee))
+    }
+
+    /// The pattern of a `match` arm, with its guard.
+    pub fn pattern(&mut self, attrs: &[syn::Attribute], mut pat: Pat) -> Code {
+        let mut walker = Walker::new(self);
+        walker.arm_pattern(&mut pat);
+        walker.finish(quote::quote!(#(#attrs)* #pat))
+    }
+
+    /// The locals that the definition of a macro names.
+    pub fn named_in(&mut self, tokens: TokenStream) -> Vec<LocalId> {
+        let mut walker = Walker::new(self);
+        walker.raw_tokens(tokens);
+        walker
+            .finish(TokenStream::new())
+            .mentions()
+            .iter()
+            .map(|mention| mention.local)
+            .collect()
+    }
+}
+
+impl Env<'_> {
+    /// Refuses a yield in an item of the body, unless that is compiled to a machine of its own.
+    pub fn check_item(&mut self, item: &Item) {
+        let tokens = item.to_token_stream();
+        let is_machine = ["coroutine", "coroutines", "generator"]
+            .iter()
+            .any(|word| crate::syntax::tokens::contains_word(tokens.clone(), word));
+        let Some(name) = find_call(tokens, Known::suspends).filter(|_| !is_machine) else {
+            return;
+        };
+        let word = self.context.args.flavor.word();
+        let message = match item {
+            Item::Macro(_) => {
+                format!("`{name}!` cannot be hidden in a macro; write it in the {word}'s own body")
+            }
+            _ => format!(
+                "a nested function cannot suspend the {word} around it; make it a `#[co::{word}]` too, and yield that"
+            ),
+        };
+        self.errors.on(name, message);
+    }
+}
+
+/// Makes it a type error if `stmt` can end, as it could if its `panic!` were the user's own macro.
+fn check_divergence(stmt: &mut Stmt) {
+    let value = match stmt {
+        Stmt::Local(syn::Local {
+            init: Some(init), ..
+        }) if matches!(*init.expr, Expr::Macro(_)) => &mut *init.expr,
+        Stmt::Expr(value, semicolon) => {
+            semicolon.get_or_insert_default();
+            value
+        }
+        _ => return,
+    };
+    *value = Expr::Verbatim(code_at!(value.span()=> __co::exit::diverges({ #value; })));
+}
+
+/// Prints an expression that a `{` will follow, with the parentheses that it needs there.
+fn head(expr: Expr) -> TokenStream {
+    let empty = crate::syntax::build::block(Vec::new(), proc_macro2::Span::mixed_site());
+    let mut tokens: Vec<_> = crate::syntax::build::if_else(expr, empty, None)
+        .into_token_stream()
+        .into_iter()
+        .skip(1)
+        .collect();
+    tokens.pop();
+    tokens.into_iter().collect()
+}

@@ -1,0 +1,248 @@
+//! `until!` and `tween!`: a closure that captures nothing, beside clones of the locals it names.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::format_ident;
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, Macro, Pat};
+
+use super::walk::{Closure, Walker};
+use crate::front::context::MAPS_OWNERS;
+use crate::front::derives::Derive;
+use crate::front::signature::Signature;
+use crate::ir::Usage;
+use crate::resolve::{Site, Spelling};
+use crate::syntax::macros::{self, Arguments, Known, Suspension};
+use crate::syntax::{build, generated_at, place};
+
+/// The parts of a call.
+struct Polled {
+    /// A tween's duration, and the pattern for its progress.
+    tween: Option<(Expr, Pat)>,
+    body: Expr,
+}
+
+/// What the closure is given.
+struct Captures {
+    /// The statements that declare `captured`.
+    clones: TokenStream,
+    /// The closure's statements, which bind each name again.
+    body: TokenStream,
+}
+
+impl Polled {
+    fn until(mac: &Macro) -> syn::Result<Self> {
+        let mut inside = Suspension::parse(mac)?;
+        let (None, [test]) = (&inside.name, &mut inside.operands[..]) else {
+            let message = "`until!` takes one condition, as in `until!(game.landed)`";
+            return Err(syn::Error::new_spanned(mac, message));
+        };
+        if let Expr::Closure(closure) = place::bare(test) {
+            let message = "`until!` takes the condition itself; remove the `||`";
+            return Err(syn::Error::new_spanned(closure.inputs_begin, message));
+        }
+        let (test, span) = (build::take(test), mac.path.span());
+        let (holds, fails) = match inside.value {
+            Some(value) => (
+                build::call(code!(__co::Some), [value], span),
+                Expr::Verbatim(code!(__co::None)),
+            ),
+            None if has_let(&test) => (build::boolean(true), build::boolean(false)),
+            None => {
+                let body = build::call(code_at!(span=> __co::identity::<bool>), [test], span);
+                return Ok(Self { tween: None, body });
+            }
+        };
+        let body = build::if_else(test, build::block_of(holds, span), Some(fails));
+        Ok(Self { tween: None, body })
+    }
+
+    fn tween(mac: &Macro) -> syn::Result<Self> {
+        match &mut Arguments::parse(mac.tokens.clone())?.list[..] {
+            [duration, Expr::Closure(step)] if step.inputs.len() == 1 => Ok(Self {
+                tween: Some((build::take(duration), step.inputs[0].clone())),
+                body: build::take(&mut step.body),
+            }),
+            _ => Err(syn::Error::new_spanned(
+                mac,
+                "`tween!` takes a duration and a step, as in `tween!(0.5, |t| game.opacity = t)`",
+            )),
+        }
+    }
+}
+
+fn has_let(test: &Expr) -> bool {
+    match test {
+        Expr::Binary(both) => has_let(&both.left) || has_let(&both.right),
+        other => matches!(other, Expr::Let(_)),
+    }
+}
+
+impl Walker<'_, '_> {
+    pub fn polled(&mut self, mac: &Macro, known: Known) -> syn::Result<Expr> {
+        let (context, span) = (self.env.context, mac.path.span());
+        if !context.args.is_coroutine() {
+            let name = macros::name(mac);
+            let message = format!("`{name}!` needs a scheduler; use `#[co::coroutine]`");
+            return Err(syn::Error::new_spanned(mac, message));
+        }
+        let (
+            Polled {
+                mut tween,
+                mut body,
+            },
+            what,
+        ) = match known {
+            Known::Until => (Polled::until(mac)?, "an `until!`"),
+            _ => (Polled::tween(mac)?, "a `tween!`"),
+        };
+        if let Some((duration, _)) = &mut tween {
+            self.visit_expr_mut(duration);
+        }
+        let outer = std::mem::replace(&mut self.is_polled, true);
+        self.closure(Closure { moves: false, what }, |walker| {
+            walker.visit_expr_mut(&mut body);
+        });
+        self.is_polled = outer;
+
+        let world = &context.signature.world_type;
+        let value = match tween {
+            None => {
+                let Captures { clones, body } = self.captures(code!(#body), span);
+                code_at! {span=> {
+                    #clones
+                    let body = __co::until_body::<#world, _, _, _>(&captured, |captured, world, cx| { #body });
+                    __co::until(captured, __co::stateless::<_, fn(&_, &mut _, &mut _) -> _>(body, body))
+                }}
+            }
+            Some((duration, progress)) => {
+                let step = code_at!(span=> let #progress = progress; #body;);
+                let Captures { clones, body } = self.captures(step, span);
+                code_at! {span=> {
+                    let duration = #duration;
+                    #clones
+                    let body = __co::tween_body::<#world, _, _>(&captured, |captured, world, cx, progress| { #body });
+                    __co::tween(duration, captured, __co::stateless::<_, fn(&_, &mut _, &mut _, f32)>(body, body))
+                }}
+            }
+        };
+        Ok(Expr::Verbatim(build::as_written_at(value, span)))
+    }
+
+    fn captures(&mut self, body: TokenStream, span: Span) -> Captures {
+        let (sites, signature) = (self.env.scopes.sites, &self.env.context.signature);
+        // Saves have the fields in the order of their names.
+        let (mut cloned, mut lent) = (BTreeMap::new(), BTreeMap::new());
+        for site in sites.free_in(body.clone()) {
+            let scopes = &self.env.scopes;
+            let local = scopes.find(&site.tag).map(|id| &scopes.locals[id]);
+            match local.filter(|local| local.is_lent()) {
+                Some(local) => _ = lent.insert(site.binding, local.rebind().cloned()),
+                None => {
+                    _ = cloned
+                        .entry((signature.saved_name(&site.name), site.binding))
+                        .or_insert(site)
+                }
+            }
+        }
+        let body = sites.spell(body, &|site| {
+            let (name, span) = (&site.name, site.name.span());
+            match cloned.contains_key(&(signature.saved_name(name), site.binding)) {
+                true => Spelling::Expression(code_at!(span=> (*#name))),
+                false => Spelling::Name,
+            }
+        });
+
+        let cloned: Vec<_> = cloned.into_values().collect();
+        let (fields, lent) = (field_names(&cloned, signature), lent.values());
+        let types: Vec<_> = (0..cloned.len()).map(|n| format_ident!("T{n}")).collect();
+        let names = cloned.iter().map(|site| &site.name);
+        let context = self.env.context;
+        let hint = |site: &Site| {
+            let loads = context.derives.has(Derive::Deserialize);
+            context.hints.locals.get(&site.binding).filter(|_| loads)
+        };
+        let unwrapped = cloned.iter().map(|site| hint(site).map(|_| code!(.0)));
+        let values = cloned.iter().map(|site @ Site { tag, .. }| {
+            self.note(tag, Vec::new(), Usage::Read);
+            let clone = code_at!(tag.span()=> __co::Clone::clone(&#tag));
+            hint(site).map_or(clone.clone(), |hint| hint.around(&clone))
+        });
+        let values: Vec<_> = values.collect();
+        let derives = self.env.context.derives.attributes(&code!(__co));
+        let shown = if self.env.context.derives.has(Derive::Debug) {
+            let labels = cloned.iter().map(|site| signature.saved_name(&site.name));
+            let labels = labels.map(|name| if name == "self_" { "self".into() } else { name });
+            code! {
+                impl<#(#types: __co::Debug),*> __co::Captured for __Captured<#(#types),*> {
+                    fn show(&self, inspector: &mut __co::Inspector) { #(inspector.local(#labels, &self.#fields);)* }
+                }
+            }
+        } else {
+            code!(impl<#(#types),*> __co::Captured for __Captured<#(#types),*> {})
+        };
+        let searchable = MAPS_OWNERS.then(|| searchable(&fields, &types));
+        Captures {
+            clones: code_at! {span=>
+                #derives
+                struct __Captured<#(#types),*> { #(#fields: #types),* }
+                #shown
+                #searchable
+                let captured = __Captured { #(#fields: #values),* };
+            },
+            body: self
+                .env
+                .context
+                .signature
+                .with_world(code!(#(let #names = &captured.#fields #unwrapped;)* #(#lent)* #body)),
+        }
+    }
+}
+
+/// Lets a search for entities look into `__Captured`. It cannot be made here and now, since rustc
+/// may not know the types of the clones before the end of the function.
+fn searchable(fields: &[Ident], types: &[Ident]) -> TokenStream {
+    let (generics, mut paths) = (code!(<#(#types),*>), code!(Rest));
+    let mut impls = TokenStream::new();
+    for (nth, (field, ty)) in fields.iter().zip(types).enumerate() {
+        paths = code!((__co::owners::Nth<P, #nth>, #paths));
+        impls.extend(code! {
+            impl #generics __co::owners::HoldsNth<#nth> for __Captured #generics {
+                type Value = #ty;
+
+                fn each_nth(&mut self, visit: &mut dyn __co::owners::FnMut(&mut #ty)) {
+                    visit(&mut self.#field);
+                }
+            }
+        });
+    }
+    code! {
+        #impls
+        impl #generics __co::owners::Open for __Captured #generics { type Paths<P, Rest> = #paths; }
+    }
+}
+
+/// A macro's local and its caller's may share a name, so repeats are numbered.
+fn field_names(sites: &[&Site], signature: &Signature) -> Vec<Ident> {
+    let mut fields: Vec<Ident> = Vec::new();
+    for site in sites {
+        let mut field = match signature.receiver.as_ref() {
+            Some(receiver) if *receiver == site.name => {
+                format_ident!("{}", signature.saved_name(receiver))
+            }
+            _ => site.name.clone(),
+        };
+        for number in 2_usize.. {
+            let is_own = number == 2 || sites.iter().all(|other| other.name != field);
+            if is_own && !fields.contains(&field) {
+                break;
+            }
+            field = format_ident!("{}_{number}", site.name);
+        }
+        field.set_span(generated_at(site.name.span()));
+        fields.push(field);
+    }
+    fields
+}

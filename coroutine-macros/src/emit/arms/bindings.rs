@@ -1,0 +1,392 @@
+//! Binds locals again at the start of a segment, and adds what has to follow any binding.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::format_ident;
+
+use super::lints;
+use super::segment::{Pass, Piece, Writer};
+use super::tree::{Bound, Declares, Node};
+use crate::analyse::Entry;
+use crate::emit::Machine;
+use crate::emit::layout::Field;
+use crate::ir::StmtId;
+use crate::ir::locals::{LocalId, Origin, Shape};
+use crate::syntax::types;
+
+/// How a segment takes its locals out of a variant.
+#[derive(Default)]
+pub struct Pattern {
+    pub fields: Vec<TokenStream>,
+    /// Whether it binds a name of the user's in a way that this segment alone makes look needless.
+    pub may_draw_lints: bool,
+    /// The statements that follow it, and take locals out of their slots.
+    pub from_slots: TokenStream,
+}
+
+impl<'w> Writer<'w> {
+    fn fields(&self) -> &'w [Field] {
+        let layout = self.machine.layout;
+        match self.segment.entry {
+            Entry::Start => &layout.start.fields,
+            Entry::Resume(id) | Entry::Cancel(id) => &layout.yields[&id].fields,
+            Entry::Join(stmt) => &layout.joins[&stmt].fields,
+        }
+    }
+
+    /// The name under which a received local waits until its block is opened.
+    fn in_transit(&self, local: LocalId) -> Ident {
+        let mut name = self.machine.alias(local, "");
+        name.set_span(Span::mixed_site());
+        name
+    }
+
+    /// Binds the locals numbered `own` that were declared before the segment's start.
+    ///
+    /// For the outermost block this also writes `pattern`, in which its first locals are bound
+    /// directly: their scope is the whole segment anyway.
+    pub fn bind_again(
+        &mut self,
+        own: Range<usize>,
+        mut pattern: Option<&mut Pattern>,
+    ) -> Vec<Piece> {
+        let locals = &self.machine.body.locals;
+        let range = LocalId(own.start)..LocalId(own.end.max(own.start));
+        let (start, is_first) = (self.segment.starts_at(), self.segment.entry == Entry::Start);
+        let is_earlier = |id: &LocalId| match locals[*id].origin {
+            _ if locals[*id].is_lent() => true,
+            _ if is_first => self.received.contains(id),
+            _ => locals[*id].in_scope_at(start),
+        };
+        // An item is bound from its list, even if the segment only passes it on.
+        for need in (self.received.range(range.clone())).flat_map(|&id| locals[id].needs()) {
+            locals.add_with_needs(&mut self.used, need);
+        }
+        let wanted: BTreeSet<_> = self
+            .used
+            .range(range.clone())
+            .chain(self.received.range(range))
+            .copied()
+            .filter(is_earlier)
+            .collect();
+
+        let (mut pieces, mut direct) = (Vec::new(), BTreeMap::new());
+        // The items of one pattern are bound together.
+        let mut items = BTreeMap::<_, Vec<_>>::new();
+        for &id in wanted.intersection(&self.received) {
+            if let Origin::Item(item) = &locals[id].origin {
+                items.entry(item.cursor).or_default().push(id);
+            }
+        }
+        let carry = self.machine.plan.carried_to(self.segment.entry);
+        let mut is_direct = pattern.is_some();
+        for id in wanted {
+            let local = &locals[id];
+            is_direct &=
+                local.shadowed_by.is_empty() && self.machine.plan.slots.slot_of(id).is_none();
+            let tokens = match &local.origin {
+                // Any other borrow is named only by a rehearsal.
+                _ if local.is_lent() || carry.is_some_and(|carry| carry.rebuilt.contains(&id)) => {
+                    let statement = local
+                        .rebind()
+                        .map(|statement| self.through_references(statement, &[]))
+                        .unwrap_or_default();
+                    if let Some(cursor) = self.parked_by(id) {
+                        is_direct = false;
+                        self.if_rebuilt(cursor, &[id], &statement)
+                    } else if (local.is_lent() && self.segment.rehearses_to.is_none())
+                        || local.is_generated()
+                    {
+                        statement
+                    } else {
+                        lints::allowing_unused(&statement)
+                    }
+                }
+                _ if self.in_place.contains(&id) => {
+                    is_direct = false;
+                    self.bind_in_place(id)
+                }
+                Origin::Item(item) if self.received.contains(&id) => {
+                    is_direct = false;
+                    let items = items.remove(&item.cursor);
+                    pieces.extend(items.map(|items| (self.items_again(&items), items)));
+                    continue;
+                }
+                _ if self.received.contains(&id) && self.parked_by(id).is_some() => {
+                    is_direct = false;
+                    // The state may hold nothing that shows its type.
+                    self.notes.redeclared.insert(id);
+                    let (name, kept) = (&local.ident, self.kept(id));
+                    let statement = code!(let #name = #kept;);
+                    (self
+                        .parked_by(id)
+                        .map(|cursor| self.if_rebuilt(cursor, &[id], &statement)))
+                    .unwrap_or_default()
+                }
+                Origin::Macro(..) => {
+                    is_direct = false;
+                    self.declaration(id)
+                }
+                _ if !self.received.contains(&id) => {
+                    is_direct = false;
+                    self.note_redeclared(id);
+                    self.declaration(id)
+                }
+                _ if is_direct
+                    && (local.borrows.is_empty()
+                        || !matches!(self.segment.entry, Entry::Join(_))) =>
+                {
+                    let (binding, may_draw_lints) = self.direct_binding(id);
+                    direct.insert(id, binding);
+                    if let Some(pattern) = pattern.as_deref_mut() {
+                        pattern.may_draw_lints |= may_draw_lints;
+                    }
+                    TokenStream::new()
+                }
+                _ => {
+                    is_direct = false;
+                    let (binding, value) = (self.binding(id), self.in_transit(id));
+                    let statement = code!(let #binding = #value;);
+                    if self.may_draw_lints(id) {
+                        lints::allowing_unused(&statement)
+                    } else {
+                        statement
+                    }
+                }
+            };
+            pieces.push((tokens, vec![id]));
+        }
+        for field in self.fields().iter().rev() {
+            if let (Some(id), Some(pattern)) = (field.content.local(), pattern.as_deref_mut()) {
+                let transit = self.in_transit(id);
+                if !field.is_in_slot {
+                    pattern
+                        .fields
+                        .push(field.with(direct.remove(&id).unwrap_or_else(|| code!(#transit))));
+                } else if !self.segment.in_place.contains_key(&id) {
+                    pattern.from_slots.extend(self.take_from_slot(id, &transit));
+                }
+            }
+        }
+        let piece = |(tokens, binds): (TokenStream, Vec<LocalId>)| {
+            let nodes = vec![Node::text(tokens, Declares::Locals)];
+            // What is written from here on is outside this block.
+            match binds[..] {
+                [id] if self.in_place.remove(&id) => Piece::InPlace(nodes, id),
+                _ => Piece::Rebound(nodes, binds),
+            }
+        };
+        pieces.into_iter().map(piece).collect()
+    }
+
+    /// The binding of `id` in the arm's own pattern, and whether it may draw a lint there.
+    fn direct_binding(&self, id: LocalId) -> (TokenStream, bool) {
+        let locals = &self.machine.body.locals;
+        let (local, name) = (&locals[id], &locals[id].ident);
+        let is_borrowed = || locals.iter().any(|(_, other)| other.needs().contains(&id));
+        // Only for a number is it plain to see whether the arm needs the `mut`.
+        let (binding, may_be_needless) = match self.changed.get(&id) {
+            _ if local.shape != Shape::Scalar || !local.mutable => {
+                (self.binding(id), local.mutable)
+            }
+            Some(true) => (self.binding(id), false),
+            None if !is_borrowed() => (code!(#name), false),
+            _ => (self.binding(id), true),
+        };
+        let is_needless = may_be_needless || !self.surely_used.contains(&id);
+        (binding, is_needless && self.may_draw_lints(id))
+    }
+
+    /// Whether the name is the user's, which one segment alone could make look unused.
+    fn may_draw_lints(&self, id: LocalId) -> bool {
+        let body = self.machine.body;
+        !body.locals[id].is_generated() || body.parameters.contains(&id)
+    }
+
+    fn note_redeclared(&mut self, id: LocalId) {
+        if !self.machine.body.locals[id]
+            .ty
+            .as_ref()
+            .is_some_and(types::is_complete)
+        {
+            self.notes.redeclared.insert(id);
+        }
+    }
+
+    pub fn binding(&self, id: LocalId) -> TokenStream {
+        let local = &self.machine.body.locals[id];
+        let (name, mutability) = (
+            &local.ident,
+            // With a `mut` of ours, rustc's errors would call the local a temporary value.
+            local.mutable.then(|| syn::Token![mut](local.ident.span())),
+        );
+        code!(#mutability #name)
+    }
+
+    /// `let x;`, or the definition of a macro.
+    fn declaration(&self, id: LocalId) -> TokenStream {
+        let local = &self.machine.body.locals[id];
+        if let Origin::Macro(definition, _) = &local.origin {
+            return definition.clone();
+        }
+        let (binding, ty) = (
+            self.binding(id),
+            local.ty.iter().map(types::with_impl_inferred),
+        );
+        let statement = code!(let #binding #(: #ty)*;);
+        if matches!(local.origin, Origin::User) && local.mentioned {
+            lints::allowing_unused(&statement)
+        } else {
+            statement
+        }
+    }
+
+    /// Matches the loop's pattern against the item that it stands at, unless the items were held.
+    fn items_again(&self, items: &[LocalId]) -> TokenStream {
+        let locals = &self.machine.body.locals;
+        let Some(Origin::Item(item)) = items.first().map(|&id| &locals[id].origin) else {
+            return TokenStream::new();
+        };
+        let (cursor, source, pattern) = (
+            &locals[item.cursor].ident,
+            &locals[item.source].ident,
+            &item.pattern,
+        );
+        let (mut names, mut found, mut held) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut parked, mut rest) = (Vec::new(), TokenStream::new());
+        for &id in items {
+            let (name, kept) = (&locals[id].ident, self.kept(id));
+            let unparked = code_at!(cursor.span()=> #cursor.unpark(#kept));
+            let Some(user) = self.parked_by(id) else {
+                names.push(name.clone());
+                found.push(code!(#name));
+                held.push(unparked);
+                continue;
+            };
+            let maybe = format_ident!("found_{}", id.0, span = Span::mixed_site());
+            let statement =
+                code!(let #name = match #maybe { __co::Some(it) => it, _ => #unparked };);
+            names.push(maybe);
+            found.push(code!(__co::Some(#name)));
+            held.push(code!(__co::None));
+            parked.push(id);
+            rest.extend(match self.parked_by(item.cursor) {
+                Some(_) => statement,
+                None => self.if_rebuilt(user, &[id], &statement),
+            });
+        }
+        let all = lints::allowing_unused(&code_at! {cursor.span()=>
+            let (#(#names,)*) = match #cursor.current(&mut #source) {
+                #pattern => (#(#found,)*),
+                _ => (#(#held,)*),
+            };
+        });
+        match self.parked_by(item.cursor) {
+            Some(user) => self.if_rebuilt(user, &parked, &code!(#all #rest)),
+            None => code!(#all #rest),
+        }
+    }
+
+    /// The cursor that alone needs `id` at the start of the segment.
+    fn parked_by(&self, id: LocalId) -> Option<LocalId> {
+        let carry = self.machine.plan.carried_to(self.segment.entry)?;
+        self.machine.body.parked.get(&(carry.at, id)).copied()
+    }
+
+    /// What the segment has received for `id`.
+    fn kept(&self, id: LocalId) -> TokenStream {
+        let value = self.in_transit(id);
+        match self.parked_by(id).map(|cursor| self.in_transit(cursor)) {
+            Some(cursor) => code!(#cursor.kept(#value)),
+            None => code!(#value),
+        }
+    }
+
+    /// Declares locals that only `cursor` needs. If its types say so, `statements` bind them.
+    fn if_rebuilt(
+        &self,
+        cursor: LocalId,
+        ids: &[LocalId],
+        statements: &TokenStream,
+    ) -> TokenStream {
+        let (cursor, locals) = (self.in_transit(cursor), &self.machine.body.locals);
+        let bindings = ids.iter().map(|&id| self.binding(id));
+        let names: Vec<_> = ids.iter().map(|&id| &locals[id].ident).collect();
+        lints::allowing_unused(&code! {
+            let (#(#bindings,)*);
+            #[allow(unused)]
+            if #cursor.rebuilds() {
+                #cursor.assume_rebuilt();
+                (#(#names,)*) = { #statements (#(#names,)*) };
+            } else {
+                #cursor.assume_held();
+            }
+        })
+    }
+
+    /// The statement, followed by what the locals that it binds need, and those locals.
+    pub fn finish(&mut self, piece: Piece) -> (Vec<Node>, Vec<LocalId>) {
+        let locals = &self.machine.body.locals;
+        let is_original = matches!(piece, Piece::Code(..));
+        let has_name = !matches!(piece, Piece::InPlace(..));
+        let (mut nodes, binds) = match piece {
+            Piece::InPlace(nodes, id) => (nodes, vec![id]),
+            Piece::Code(nodes, binds) | Piece::Rebound(nodes, binds) => (nodes, binds),
+            Piece::Declare(id) if self.used.contains(&id) || lints::is_never_used(&locals[id]) => (
+                vec![Node::text(self.declaration(id), Declares::Locals)],
+                vec![id],
+            ),
+            // An exit may still break out of its scope.
+            Piece::Declare(id) => return (Vec::new(), vec![id]),
+        };
+        for &id in &binds {
+            if self.pass != Pass::Rehearsal {
+                *self.notes.declarations.entry(id).or_default() += 1;
+                self.notes
+                    .in_cancel_code
+                    .extend(self.segment.cancels.then_some(id));
+                let excuse = lints::excuse(self.machine, id, self.used.contains(&id));
+                let excuse = excuse.filter(|_| is_original);
+                nodes.extend(excuse.map(|tokens| Node::text(tokens, Declares::Nothing)));
+                let in_slot = (!has_name).then(|| self.place_in_slot(id));
+                nodes.push(Node::Bound(Bound { local: id, in_slot }));
+            }
+            self.used.remove(&id);
+            self.declared.remove(&id);
+            self.received.remove(&id);
+        }
+        (nodes, binds)
+    }
+
+    /// An expression for `id` at the statement `at`. A macro sees the locals at its definition, so
+    /// one that is defined beside a local reaches it even where it is hidden.
+    pub fn access(&mut self, id: LocalId, at: StmtId, span: Span) -> TokenStream {
+        let locals = &self.machine.body.locals;
+        locals.add_with_needs(&mut self.used, id);
+        self.surely_used.extend((!self.has_called).then_some(id));
+        if locals[id]
+            .shadowed_by
+            .iter()
+            .any(|&other| locals[other].in_scope_at(at))
+        {
+            self.notes.hidden.insert(id);
+            let accessor = accessor_name(id);
+            return code!(#accessor!());
+        }
+        let mut name = locals[id].ident.clone();
+        name.set_span(name.span().located_at(span));
+        code!(#name)
+    }
+}
+
+/// The definition of the macro that reaches a hidden local.
+pub fn accessor(machine: Machine<'_>, id: LocalId) -> TokenStream {
+    let (accessor, name) = (accessor_name(id), &machine.body.locals[id].ident);
+    code!(#[allow(unused_macros)] macro_rules! #accessor { () => { #name }; })
+}
+
+fn accessor_name(id: LocalId) -> Ident {
+    format_ident!("shadowed_{}", id.0, span = Span::mixed_site())
+}

@@ -1,0 +1,459 @@
+//! Builds the tree of one segment.
+//!
+//! The blocks around its start are opened again, each with its locals bound in their old order, and
+//! the user's statements follow as they were. So rustc itself drops each local at the end of its
+//! scope, moved or not, and whatever is still in scope when the segment is left.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use syn::spanned::Spanned;
+
+use super::bindings::Pattern;
+use super::exits::{Barrier, Catch};
+use super::tree::{self, Declares, Node, Text};
+use crate::analyse::{Entry, LoopStyle, Segment, graph};
+use crate::emit::Machine;
+use crate::emit::layout::Content;
+use crate::ir::locals::LocalId;
+use crate::ir::{Block, Branch, Code, Event, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage};
+use crate::syntax::{tokens, types};
+
+/// What building the segments has shown. Much of it is needed where an earlier one binds a local.
+#[derive(Default)]
+pub struct Notes {
+    /// Locals that have to be reached from where another of their name hides them.
+    pub hidden: BTreeSet<LocalId>,
+    /// How often each local is bound or declared, and which are declared again without a value.
+    pub declarations: BTreeMap<LocalId, usize>,
+    pub redeclared: BTreeSet<LocalId>,
+    /// The locals that are bound or declared on cancellation.
+    pub in_cancel_code: BTreeSet<LocalId>,
+    /// What has been checked for the traits that the machine promises.
+    pub checked: BTreeSet<Content>,
+    /// The states and joins that can follow each, by their indices.
+    pub successors: BTreeMap<usize, BTreeSet<usize>>,
+}
+
+/// A statement of a block whose later statements are not all known yet.
+pub enum Piece {
+    /// With the locals that it binds.
+    Code(Vec<Node>, Vec<LocalId>),
+    /// The same for locals that an earlier segment declared.
+    Rebound(Vec<Node>, Vec<LocalId>),
+    /// What stands for a local that stays in its slot.
+    InPlace(Vec<Node>, LocalId),
+    /// Left out unless the segment uses the local.
+    Declare(LocalId),
+}
+
+/// The statements of a block that is being written.
+#[derive(Default)]
+pub struct Output {
+    pub pieces: Vec<Piece>,
+    /// Whether control cannot get past them.
+    pub ended: bool,
+}
+
+impl Output {
+    pub fn push(&mut self, node: Node, ended: bool) {
+        self.pieces.push(Piece::Code(vec![node], Vec::new()));
+        self.ended = ended;
+    }
+}
+
+/// Which copy of a statement is being written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pass {
+    First,
+    /// The head of a loop, after the end of its body.
+    Repeat,
+    /// One that another segment runs, for its types.
+    Rehearsal,
+}
+
+pub struct Writer<'w> {
+    pub machine: Machine<'w>,
+    pub segment: &'w Segment<'w>,
+    pub notes: &'w mut Notes,
+    pub pass: Pass,
+    /// The locals that the segment is given.
+    pub received: BTreeSet<LocalId>,
+    /// The locals that it uses, and those that it has declared itself.
+    pub used: BTreeSet<LocalId>,
+    pub declared: BTreeSet<LocalId>,
+    /// The locals that it may change, and whether it surely does.
+    pub changed: BTreeMap<LocalId, bool>,
+    /// Those that it used before its first call, which may never return.
+    pub surely_used: BTreeSet<LocalId>,
+    pub has_called: bool,
+    /// Those that it uses in their slots, of the blocks that are still open.
+    pub in_place: BTreeSet<LocalId>,
+    /// The labels that it has jumped to, of blocks that are still open.
+    jumps: BTreeSet<LabelId>,
+    /// The branches that are being written.
+    pub branches: Vec<(StmtId, &'w Branch)>,
+    pub catches: BTreeMap<Barrier, Vec<Catch>>,
+    pub labels: usize,
+}
+
+/// The pattern that gives the segment its locals, and its code.
+pub fn write<'w>(
+    machine: Machine<'w>,
+    segment: &'w Segment<'w>,
+    notes: &'w mut Notes,
+) -> (Pattern, Vec<Node>) {
+    let received = match machine.plan.carried_to(segment.entry) {
+        Some(carry) => carry.held.clone(),
+        None => machine.body.parameters.iter().copied().collect(),
+    };
+    let (used, declared, changed, jumps, branches, catches) = Default::default();
+    let mut writer = Writer {
+        machine,
+        segment,
+        notes,
+        pass: Pass::First,
+        received,
+        used,
+        declared,
+        changed,
+        surely_used: BTreeSet::new(),
+        has_called: false,
+        in_place: segment.in_place.keys().copied().collect(),
+        jumps,
+        branches,
+        catches,
+        labels: 0,
+    };
+    let mut pattern = Pattern::default();
+    let body = writer.write(&mut pattern);
+    (pattern, body)
+}
+
+impl<'w> Writer<'w> {
+    /// Works outwards, from the block in which the segment starts.
+    fn write(&mut self, pattern: &mut Pattern) -> Vec<Node> {
+        let mut output = self.first_statements();
+        let mut inner_locals = usize::MAX;
+        for (depth, &(block, index)) in self.segment.path.iter().enumerate().rev() {
+            let is_innermost = depth + 1 == self.segment.path.len();
+            if !is_innermost {
+                self.leave(&block.stmts[index], &mut output);
+                self.rehearse_other_arms(&block.stmts[index..], &mut output);
+            }
+            let started = !(is_innermost && self.segment.entry == Entry::Start);
+            if is_innermost || !is_let_else(&block.stmts[index]) {
+                self.statements(&block.stmts[index + usize::from(started)..], &mut output);
+            }
+            let own = block.locals.start..block.locals.end.min(inner_locals);
+            let mut pieces = self.bind_again(own, (depth == 0).then_some(&mut *pattern));
+            inner_locals = block.locals.start;
+            pieces.append(&mut output.pieces);
+            output.pieces = pieces;
+            if depth == 0 {
+                return self.contents(block, output);
+            }
+            let (node, ended) = self.close(block, output);
+            output = Output::default();
+            output.push(node, ended);
+        }
+        Vec::new()
+    }
+
+    /// What is left to do of the statement at which the segment starts.
+    fn first_statements(&mut self) -> Output {
+        let mut output = Output::default();
+        let Machine { body, context, .. } = self.machine;
+        let argument = Ident::new("argument", Span::mixed_site());
+        match self.segment.entry {
+            Entry::Start => {
+                if let (Some(id), Some((_, ty))) = (body.first_argument, &context.signature.resume)
+                {
+                    let (binding, ty) = (self.binding(id), types::with_impl_inferred(ty));
+                    let typed = code_at!(body.locals[id].ident.span()=> : #ty = argument);
+                    let node = Node::text(code!(let #binding #typed;), Declares::Locals);
+                    self.bind(node, &[id], &mut output);
+                }
+            }
+            Entry::Resume(id) => {
+                let this = &body.yields[id.0];
+                if let Some(result) = this.result {
+                    let name = &body.locals[result].ident;
+                    let value = if this.stores_operand() {
+                        name
+                    } else {
+                        &argument
+                    };
+                    self.bind(
+                        Node::Reply(name.clone(), value.clone()),
+                        &[result],
+                        &mut output,
+                    );
+                }
+            }
+            Entry::Cancel(id) => {
+                if let Some(label) = body.yields[id.0].on_cancel {
+                    self.jumps.insert(label);
+                    output.push(Node::Break(body.labels[label.0].clone()), true);
+                }
+            }
+            Entry::Join(_) => {
+                if let Some(&(block, index)) = self.segment.path.last() {
+                    self.statement(&block.stmts[index], &mut output);
+                }
+            }
+        }
+        output
+    }
+
+    pub fn bind(&mut self, node: Node, binds: &[LocalId], output: &mut Output) {
+        self.declared.extend(binds);
+        output.pieces.push(Piece::Code(vec![node], binds.to_vec()));
+    }
+
+    /// What follows the end of a block of `stmt`, which the segment started in.
+    fn leave(&mut self, stmt: &'w Stmt, output: &mut Output) {
+        let (Kind::Loop(body), false) = (&stmt.kind, output.ended) else {
+            return;
+        };
+        if self.machine.plan.loops.get(&stmt.id) == Some(&LoopStyle::Dispatched) {
+            return output.push(self.go_to(stmt.id), true);
+        }
+        let outer = std::mem::replace(&mut self.pass, Pass::Repeat);
+        output.push(self.block(body).0, true);
+        self.pass = outer;
+    }
+
+    fn statements(&mut self, stmts: &'w [Stmt], output: &mut Output) {
+        if self.pass == Pass::Rehearsal {
+            return self.rehearse_each(stmts, output);
+        }
+        for (index, stmt) in stmts.iter().enumerate() {
+            match stmt.kind {
+                _ if output.ended => {}
+                _ if self.machine.plan.joins.contains_key(&stmt.id) => {
+                    output.push(self.go_to(stmt.id), true);
+                }
+                Kind::Yield(id) => output.push(self.suspend(id), true),
+                _ => {
+                    self.statement(stmt, output);
+                    continue;
+                }
+            }
+            return self.rehearse(&stmts[index..], output);
+        }
+    }
+
+    pub fn statement(&mut self, stmt: &'w Stmt, output: &mut Output) {
+        let style = self.machine.plan.loops.get(&stmt.id);
+        let by_name = self.take_out_before(stmt.id, output);
+        match &stmt.kind {
+            Kind::Code(code, binds) => {
+                let (text, goes_on) = self.code(code, &by_name);
+                self.bind(Node::statement(text), binds, output);
+                output.ended = !goes_on;
+            }
+            Kind::Declare(local) => {
+                self.declared.insert(*local);
+                output.pieces.push(Piece::Declare(*local));
+            }
+            Kind::Block(block) => {
+                let (node, ended) = self.block(block);
+                output.push(node, ended);
+            }
+            Kind::Branch(branch) => self.branch(stmt.id, branch, &by_name, output),
+            Kind::Loop(body)
+                if style == Some(&LoopStyle::Native) || self.pass == Pass::Rehearsal =>
+            {
+                output.push(Node::Loop(vec![self.block(body).0]), true);
+            }
+            Kind::Loop(body) => {
+                let (pass, ended) = self.block(body);
+                output.push(pass, ended);
+                self.leave(stmt, output);
+            }
+            Kind::Yield(id) => output.push(self.suspend(*id), true),
+        }
+    }
+
+    /// Notes what `code` does, and says whether control gets past it.
+    fn code(&mut self, code: &Code, by_name: &[LocalId]) -> (Text, bool) {
+        let Machine { body, layout, .. } = self.machine;
+        let mut jumps = Vec::new();
+        self.has_called = self.has_called || self.pass == Pass::Rehearsal || has_call(&code.tokens);
+        code.for_each_event(&mut |event| match event {
+            Event::Mention(mention) => self.note(mention),
+            Event::Jump(label) => jumps.push(body.labels[label.0].clone()),
+            Event::Return => self.leads_to(layout.done_index()),
+            _ => {}
+        });
+        let text = Text {
+            tokens: self.through_references(&code.tokens, by_name),
+            declares: Declares::Nothing,
+            jumps,
+        };
+        (
+            text,
+            self.pass == Pass::Rehearsal || graph::goes_on(&code.flow, &mut self.jumps),
+        )
+    }
+
+    fn note(&mut self, mention: &Mention) {
+        self.machine
+            .body
+            .locals
+            .add_with_needs(&mut self.used, mention.local);
+        self.surely_used
+            .extend((!self.has_called).then_some(mention.local));
+        if mention.indirect || !matches!(mention.usage, Usage::Read | Usage::Move | Usage::Borrow) {
+            let surely = !self.has_called
+                && !mention.indirect
+                && matches!(mention.usage, Usage::Assign | Usage::Change);
+            *self.changed.entry(mention.local).or_default() |= surely;
+        }
+    }
+
+    pub fn leads_to(&mut self, index: usize) {
+        let layout = self.machine.layout;
+        let from = match self.segment.entry {
+            _ if self.pass == Pass::Rehearsal => return,
+            Entry::Start => 0,
+            Entry::Resume(id) => layout.yield_index(id),
+            Entry::Join(stmt) => layout.join_index(stmt),
+            Entry::Cancel(_) => return,
+        };
+        self.notes.successors.entry(from).or_default().insert(index);
+    }
+
+    fn fill(&mut self, block: &'w Block) -> Output {
+        let mut output = Output::default();
+        output
+            .pieces
+            .push(Piece::Code(Vec::new(), block.binds.clone()));
+        self.statements(&block.stmts, &mut output);
+        output
+    }
+
+    /// A whole block, and whether control cannot get past it.
+    fn block(&mut self, block: &'w Block) -> (Node, bool) {
+        let output = self.fill(block);
+        self.close(block, output)
+    }
+
+    fn close(&mut self, block: &Block, output: Output) -> (Node, bool) {
+        let is_left = self.pass == Pass::Rehearsal
+            || block.label.is_some_and(|label| self.jumps.remove(&label));
+        let ended = output.ended && !is_left;
+        let closed = tree::Block {
+            label: block
+                .label
+                .map(|label| self.machine.body.labels[label.0].clone()),
+            is_unsafe: block.is_unsafe,
+            is_sealed: ended,
+            body: self.contents(block, output),
+        };
+        (Node::Block(closed), ended)
+    }
+
+    /// Goes backwards, since what a binding needs depends on the statements after it.
+    pub fn contents(&mut self, block: &Block, output: Output) -> Vec<Node> {
+        let mut reversed = Vec::new();
+        for piece in output.pieces.into_iter().rev() {
+            let (nodes, binds) = self.finish(piece);
+            reversed.extend(nodes.into_iter().rev());
+            let catches: Vec<_> = binds
+                .iter()
+                .filter_map(|&local| self.catches.remove(&Barrier::Local(local)))
+                .flatten()
+                .collect();
+            if !catches.is_empty() {
+                let region = reversed.drain(..).rev().collect();
+                reversed.push(self.release(region, output.ended, catches));
+            }
+        }
+        let item = |item| code!(#[allow(unused_imports, dead_code)] #item);
+        let items = block.items.iter().map(item);
+        let items = items.map(|tokens| Node::text(tokens, Declares::Items));
+        items.chain(reversed.into_iter().rev()).collect()
+    }
+
+    fn branch(
+        &mut self,
+        stmt: StmtId,
+        branch: &'w Branch,
+        by_name: &[LocalId],
+        output: &mut Output,
+    ) {
+        let (mut head, entered) = self.code(&branch.head, by_name);
+        if !entered {
+            head.tokens = without_arms(&branch.form, &head.tokens);
+            return output.push(Node::statement(head), true);
+        }
+        self.branches.push((stmt, branch));
+        let mut ended = true;
+        let mut arms = Vec::new();
+        for arm in &branch.arms {
+            let (pattern, entered) = self.code(&arm.pattern, by_name);
+            let filled = if entered && !self.has_passed(&arm.block) {
+                self.fill(&arm.block)
+            } else {
+                Output::default()
+            };
+            ended &= filled.ended;
+            arms.push((pattern, self.contents(&arm.block, filled)));
+        }
+        self.branches.pop();
+        let mut last_arm = || arms.pop().map(|(_, body)| body).unwrap_or_default();
+        let node = match &branch.form {
+            Form::LetElse(binds) => {
+                let mut otherwise = last_arm();
+                otherwise.extend((!ended).then(|| Node::Exit(code!(__co::bug();))));
+                return self.bind(Node::LetElse { head, otherwise }, binds, output);
+            }
+            Form::If => Node::If {
+                head,
+                otherwise: last_arm(),
+                then: last_arm(),
+            },
+            Form::Match => Node::Match {
+                span: head.tokens.span(),
+                head,
+                arms,
+            },
+        };
+        let node = match self.catches.remove(&Barrier::Branch(stmt)) {
+            Some(catches) => self.release(vec![node], ended, catches),
+            None => node,
+        };
+        output.push(node, ended);
+    }
+}
+
+/// Nothing that starts in its arm goes on after it.
+pub fn is_let_else(stmt: &Stmt) -> bool {
+    matches!(
+        &stmt.kind,
+        Kind::Branch(Branch {
+            form: Form::LetElse(_),
+            ..
+        })
+    )
+}
+
+fn has_call(code: &TokenStream) -> bool {
+    let mut found = false;
+    tokens::for_each(code.clone(), &mut |token, _| {
+        found |= tokens::is_punct(Some(token), '!')
+            || matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis);
+    });
+    found
+}
+
+/// A branch whose head never ends.
+fn without_arms(form: &Form, head: &TokenStream) -> TokenStream {
+    match form {
+        Form::If => code!(if #head {}),
+        Form::Match => code!(let _ = #head;),
+        Form::LetElse(_) => code!(#head else { loop {} };),
+    }
+}

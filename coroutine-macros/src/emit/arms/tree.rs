@@ -1,0 +1,224 @@
+//! The statements of one arm, as a tree that can be tidied before it is printed.
+
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use syn::Lifetime;
+
+use crate::ir::locals::LocalId;
+use crate::syntax::macros::Known;
+use crate::syntax::tokens::is_punct;
+
+pub enum Node {
+    Text(Text),
+    /// Follows a binding of the local, and stands for whatever other arms turn out to need of it.
+    Bound(Bound),
+    /// Binds what a yield evaluates to, to the value.
+    Reply(Ident, Ident),
+    Break(Lifetime),
+    /// Statements that leave the arm, or a [`Node::Release`] around them.
+    Exit(TokenStream),
+    Block(Block),
+    If {
+        head: Text,
+        then: Vec<Node>,
+        otherwise: Vec<Node>,
+    },
+    Match {
+        head: Text,
+        span: Span,
+        arms: Vec<(Text, Vec<Node>)>,
+    },
+    LetElse {
+        head: Text,
+        otherwise: Vec<Node>,
+    },
+    Loop(Vec<Node>),
+    /// `let pattern = 'label: { body };`
+    Release {
+        pattern: TokenStream,
+        label: Lifetime,
+        body: Vec<Node>,
+    },
+    /// Statements that are only type-checked.
+    Rehearsal(Vec<Node>),
+}
+
+pub struct Bound {
+    pub local: LocalId,
+    /// The way to it, if it stays in its slot and has no name.
+    pub in_slot: Option<TokenStream>,
+}
+
+/// Tokens that the tree does not look into.
+pub struct Text {
+    pub tokens: TokenStream,
+    pub declares: Declares,
+    /// The labels outside it that it names.
+    pub jumps: Vec<Lifetime>,
+}
+
+/// What a statement brings into scope.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Declares {
+    Nothing,
+    /// Which are seen from there on, and dropped at the end of the block.
+    Locals,
+    /// Which are seen in all of the block.
+    Items,
+}
+
+#[derive(Default)]
+pub struct Block {
+    pub label: Option<Lifetime>,
+    pub is_unsafe: bool,
+    /// Whether only code that cannot be reached names the label, which rustc takes for a way out.
+    pub is_sealed: bool,
+    pub body: Vec<Node>,
+}
+
+impl Node {
+    /// Generated statements that name no label.
+    pub fn text(tokens: TokenStream, declares: Declares) -> Self {
+        let jumps = Vec::new();
+        Self::Text(Text {
+            tokens,
+            declares,
+            jumps,
+        })
+    }
+
+    pub fn block(label: Option<Lifetime>, body: Vec<Node>) -> Self {
+        Self::Block(Block {
+            label,
+            body,
+            ..Block::default()
+        })
+    }
+
+    /// A statement of the source. A bare jump, or braces around whole statements, show as such.
+    pub fn statement(mut text: Text) -> Self {
+        let tokens: Vec<_> = text.tokens.clone().into_iter().collect();
+        match &tokens[..] {
+            [TokenTree::Ident(word), _, _, end]
+                if word == "break" && is_punct(Some(end), ';') && text.jumps.len() == 1 =>
+            {
+                Self::Break(text.jumps.remove(0))
+            }
+            [TokenTree::Group(braces)] if braces.delimiter() == Delimiter::Brace => {
+                let inside: Vec<_> = braces.stream().into_iter().collect();
+                if !is_punct(inside.last(), ';') {
+                    return Self::Text(text);
+                }
+                (text.tokens, text.declares) = (braces.stream(), declared_by(&inside));
+                Self::block(None, vec![Self::Text(text)])
+            }
+            _ => {
+                text.declares = text.declares.max(declared_by(&tokens));
+                Self::Text(text)
+            }
+        }
+    }
+
+    pub fn declares(&self) -> Declares {
+        match self {
+            Self::Text(text) => text.declares,
+            Self::Bound(_) | Self::Reply(..) | Self::LetElse { .. } | Self::Release { .. } => {
+                Declares::Locals
+            }
+            _ => Declares::Nothing,
+        }
+    }
+
+    /// The lists of statements directly inside it.
+    pub fn bodies(&mut self) -> Vec<&mut Vec<Node>> {
+        match self {
+            Self::Text(_) | Self::Bound(_) | Self::Reply(..) | Self::Break(_) | Self::Exit(_) => {
+                Vec::new()
+            }
+            Self::If {
+                then, otherwise, ..
+            } => vec![then, otherwise],
+            Self::Match { arms, .. } => arms.iter_mut().map(|(_, body)| body).collect(),
+            Self::Block(Block { body, .. })
+            | Self::LetElse {
+                otherwise: body, ..
+            }
+            | Self::Loop(body)
+            | Self::Release { body, .. }
+            | Self::Rehearsal(body) => vec![body],
+        }
+    }
+
+    /// Its own texts, without those of the statements inside it.
+    fn texts(&mut self) -> Vec<&mut Text> {
+        match self {
+            Self::Text(head) | Self::If { head, .. } | Self::LetElse { head, .. } => vec![head],
+            Self::Match { head, arms, .. } => {
+                let patterns = arms.iter_mut().map(|(pattern, _)| pattern);
+                patterns.chain([head]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it, or anything inside it, names `label`.
+    pub fn names(&mut self, label: &Lifetime) -> bool {
+        matches!(self, Self::Break(target) if target == label)
+            || self.texts().iter().any(|text| text.jumps.contains(label))
+            || (self.bodies().into_iter().flatten()).any(|inner| inner.names(label))
+    }
+}
+
+/// Replaces the tokens of every [`Text`].
+pub fn rewrite(nodes: &mut [Node], new: &dyn Fn(TokenStream) -> TokenStream) {
+    for node in nodes {
+        for text in node.texts() {
+            text.tokens = new(std::mem::take(&mut text.tokens));
+        }
+        for body in node.bodies() {
+            rewrite(body, new);
+        }
+    }
+}
+
+/// Replaces each [`Node::Bound`] with the statements that it stands for, which may be none.
+pub fn complete_bindings(nodes: &mut Vec<Node>, needs: &dyn Fn(&Bound) -> TokenStream) {
+    nodes.retain_mut(|node| {
+        for body in node.bodies() {
+            complete_bindings(body, needs);
+        }
+        let Node::Bound(bound) = node else {
+            return true;
+        };
+        let tokens = needs(bound);
+        let is_needed = !tokens.is_empty();
+        *node = Node::text(tokens, Declares::Locals);
+        is_needed
+    });
+}
+
+/// The most that statements with these tokens at their top level can declare.
+fn declared_by(tokens: &[TokenTree]) -> Declares {
+    const ITEMS: [&str; 12] = [
+        "const", "enum", "extern", "fn", "impl", "mod", "static", "struct", "trait", "type",
+        "union", "use",
+    ];
+    let each = tokens.iter().enumerate().map(|(index, token)| match token {
+        TokenTree::Ident(word) if is_punct(tokens.get(index + 1), '!') => {
+            match Known::named(word) {
+                Some(_) => Declares::Nothing,
+                None if is_punct(tokens.get(index + 2), '=') => Declares::Nothing,
+                None => Declares::Items,
+            }
+        }
+        TokenTree::Ident(word) => match word.to_string().as_str() {
+            "let" => Declares::Locals,
+            word if ITEMS.contains(&word) => Declares::Items,
+            _ => Declares::Nothing,
+        },
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+            declared_by(&group.stream().into_iter().collect::<Vec<_>>())
+        }
+        _ => Declares::Nothing,
+    });
+    each.max().unwrap_or(Declares::Nothing)
+}

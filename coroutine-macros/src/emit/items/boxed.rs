@@ -1,0 +1,56 @@
+//! `boxed`: the same machine, put in a box whose type does not contain it.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::format_ident;
+
+use crate::emit::Machine;
+use crate::front::derives::Derive;
+
+impl Machine<'_> {
+    /// The statements that make the box. `rest` goes from a `start` to its `body`.
+    pub fn boxed(&self, rest: &TokenStream, impls: &TokenStream) -> TokenStream {
+        let context = self.context;
+        let (state, locals) = (&self.layout.holder, self.layout.all_parameters());
+        let units = locals.iter().map(|_| code!(()));
+        let local = if context.args.local { "local_" } else { "" };
+        let erase = format_ident!("{local}{}", context.args.flavor.word());
+        let boxed = code! {
+            __co::boxed::new::<_, #state<#(#units),*>>(__co::boxed::#erase(__co::machine(start, body)))
+        };
+        if !context.derives.has(Derive::Deserialize) {
+            let start = self.start_state(&|_, argument| code!(#argument));
+            return code!(let start = #start; #rest #impls #boxed);
+        }
+        let arguments = context
+            .signature
+            .stored
+            .iter()
+            .map(|stored| &stored.argument);
+        let start = self.start_state(&|position, argument| {
+            let position = Literal::usize_unsuffixed(position);
+            code_at!(argument.span()=> arguments.#position)
+        });
+        let defaults = self.any_defaults();
+        code! {
+            let boxed = __co::saved::loadable((#(#arguments,)*), |origin| {
+                let start = origin.state(|arguments| #start, #defaults)?;
+                #rest
+                __co::Ok(#boxed)
+            });
+            #impls
+            boxed
+        }
+    }
+
+    /// The constants of `State` through which the box reaches what is derived.
+    pub fn boxed_hooks(&self) -> TokenStream {
+        let derives = |derive| self.context.args.boxed && self.context.derives.has(derive);
+        let debug = derives(Derive::Debug).then(|| {
+            code! { const DEBUG: __co::Debugger<Self> = __co::Some(__co::debug); }
+        });
+        let pack = derives(Derive::Serialize).then(|| {
+            code! { const PACK: __co::saved::Packer<Self> = __co::Some(__co::saved::pack); }
+        });
+        code!(#debug #pack)
+    }
+}

@@ -1,0 +1,135 @@
+//! The function that returns a machine of an unnamed type.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::bounds;
+use crate::emit::Machine;
+use crate::emit::arms::{advice, body, lints};
+use crate::emit::layout::Content;
+use crate::front::context::Context;
+use crate::ir::locals::Shape;
+use crate::syntax::types;
+
+/// A trait's method without a body.
+pub fn declaration(context: &Context) -> TokenStream {
+    let head = head(context, &opaque_type(context), true);
+    quote!(#head;)
+}
+
+/// All that comes before the body. `with_world` keeps the type parameter for any world.
+pub fn head(context: &Context, output: &TokenStream, with_world: bool) -> TokenStream {
+    let Context {
+        attrs,
+        vis,
+        signature,
+        ..
+    } = context;
+    let syn::Signature {
+        safety,
+        fn_token,
+        ident,
+        ..
+    } = &signature.item;
+    let (mut generics, parameters) = bounds::bounded(context);
+    if signature.any_world && !with_world {
+        generics.params.pop();
+    }
+    let clause = &generics.where_clause;
+    let parameters = {
+        let mut group = proc_macro2::Group::new(
+            proc_macro2::Delimiter::Parenthesis,
+            quote!(#(#parameters),*),
+        );
+        group.set_span(signature.item.paren_token.span.join());
+        group
+    };
+    quote!(#(#attrs)* #vis #safety #fn_token #ident #generics #parameters -> #output #clause)
+}
+
+pub fn is_iterator(context: &Context) -> bool {
+    !context.args.is_coroutine()
+        && types::is_unit(&context.args.resume)
+        && types::is_unit(&context.signature.output)
+}
+
+fn opaque_type(context: &Context) -> TokenStream {
+    let Context {
+        args, signature, ..
+    } = context;
+    let (private, output, yields, resume, world) = (
+        &args.private,
+        &signature.output,
+        &args.yields,
+        &args.resume,
+        &signature.world_type,
+    );
+    let main = if args.is_coroutine() {
+        quote!(#private::Coroutine<#world, Output = #output>)
+    } else {
+        quote!(#private::Generator<#resume, Yield = #yields, Return = #output>)
+    };
+    let iterator = is_iterator(context).then(|| quote!(#private::FusedIterator<Item = #yields>));
+    let others = iterator.into_iter().chain(bounds::promised(context));
+    quote!(impl #main #(+ #others)*)
+}
+
+impl Machine<'_> {
+    /// The start state, made from the `value` of each argument, which has a position and a name.
+    pub fn start_state(&self, value: &dyn Fn(usize, &Ident) -> TokenStream) -> TokenStream {
+        let Self {
+            context,
+            body,
+            layout,
+            ..
+        } = self;
+        layout.whole(Some(&layout.start), |content| {
+            let mut parameters = body.parameters.iter();
+            let Some(position) = parameters.position(|&local| Content::Local(local) == content)
+            else {
+                return TokenStream::new();
+            };
+            let argument = &context.signature.stored[position].argument;
+            match body.locals[body.parameters[position]].shape {
+                Shape::Scalar => value(position, argument),
+                _ => bounds::checked(context, value(position, argument), argument.span()),
+            }
+        })
+    }
+}
+
+pub fn write(machine: Machine<'_>) -> TokenStream {
+    let context = machine.context;
+    let (opaque, mark) = (opaque_type(context), machine.own_mark());
+    let (output, advice) = (quote!(#opaque #mark), advice::on_parameters(context));
+    let (head, private) = (head(context, &output, true), &context.args.private);
+    let (allowed, state_enum) = (
+        lints::allowed_in_body(machine),
+        machine.state_enum(&code!(__co)),
+    );
+    let closures = body::write(machine, &code!(&start));
+    let (code, owners) = (&closures.code, machine.with_owner_closure());
+    let code = &code!(#code #owners);
+    let impls = machine.state_impls(&closures.successors);
+    let made = if context.args.boxed {
+        machine.boxed(code, &impls)
+    } else {
+        let start = machine.start_state(&|_, argument| quote!(#argument));
+        let mut made = code!(__co::machine(start, body));
+        if let Some(defaults) = machine.defaults() {
+            made = code!(__co::saved::with_defaults(#made, #defaults));
+        }
+        code!(let start = #start; #code #impls #made)
+    };
+    let body = code!(#allowed use #private as __co; #advice #state_enum #made);
+    let body = with_users_braces(context, body);
+    quote!(#head #body)
+}
+
+/// Lints and tools take an item for generated unless it ends in a token of the user's.
+pub fn with_users_braces(context: &Context, body: TokenStream) -> TokenStream {
+    let body = crate::stand_in::before(context, body);
+    let mut braces = proc_macro2::Group::new(proc_macro2::Delimiter::Brace, body);
+    braces.set_span(context.braces);
+    quote!(#braces)
+}

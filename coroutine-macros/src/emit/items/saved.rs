@@ -1,0 +1,167 @@
+//! What a machine tells a save of its function, and the values of locals that a save lacks.
+
+use std::collections::BTreeSet;
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+
+use crate::emit::Machine;
+use crate::emit::layout::Content;
+use crate::front::derives::Derive;
+use crate::ir::{Operand, Protocol, YieldId};
+use crate::save::hints::Hint;
+use crate::save::outline::State;
+use crate::save::waits;
+use crate::syntax::macros::Known;
+use crate::syntax::names::text;
+
+impl Machine<'_> {
+    /// The constant `State::FUNCTION`, if anything reads it.
+    pub fn function(&self) -> Option<TokenStream> {
+        let context = self.context;
+        if !context.derives.has_serde() {
+            return None;
+        }
+        let name = text(&context.signature.item.ident);
+        let (states, aliases) = self.saved_names();
+        let outline = self.outline(&states);
+        let waits = self.layout.yields.keys().map(|&id| self.kind(id));
+        let numbered = self.layout.held.iter().copied().zip(1..);
+        let hints = numbered.filter_map(|(content, number)| Some((number, self.hint(content)?)));
+        let was = [(0, &context.hints.function)].into_iter().chain(hints);
+        let was = was.flat_map(|(number, hint)| {
+            let number = Literal::usize_unsuffixed(number);
+            hint.was.iter().map(move |name| code!((#number, #name)))
+        });
+        Some(code! {
+            const FUNCTION: &'static __co::saved::Function = &__co::saved::Function {
+                name: #name,
+                states: &[#(#states),*],
+                aliases: &[#(#aliases),*],
+                waits: &[#(#waits),*],
+                outline: #outline,
+                was: &[#(#was),*],
+            };
+        })
+    }
+
+    /// What that asks of the type of each stored wait.
+    pub fn function_bounds(&self) -> Option<TokenStream> {
+        let typed = self
+            .layout
+            .yields
+            .keys()
+            .filter_map(|&id| self.wait_type(id));
+        let typed: Vec<_> = typed.collect();
+        (self.context.derives.has_serde() && !typed.is_empty())
+            .then(|| code!(where #(#typed: __co::saved::Waited),*))
+    }
+
+    /// The parameter that tells the kind of a yield, if one does.
+    fn wait_type(&self, id: YieldId) -> Option<&Ident> {
+        (self.body.yields[id.0].protocol == Protocol::Stored && self.context.args.name.is_none())
+            .then(|| self.layout.parameter(Content::Waiting(id)))
+    }
+
+    fn kind(&self, id: YieldId) -> TokenStream {
+        let this = &self.body.yields[id.0];
+        let operand = || waits::Operand::of(&this.call);
+        if let Some(ty) = self.wait_type(id) {
+            let placed = operand().is_placed();
+            return if placed {
+                code!(#ty::PLACED)
+            } else {
+                code!(#ty::KIND)
+            };
+        }
+        let (name, _) = match (this.protocol, &this.operand) {
+            (Protocol::Delegate(_), _) => waits::NESTED,
+            _ if !self.context.args.is_coroutine() => waits::VALUE,
+            _ if Known::of(&this.call) != Some(Known::Yield) => waits::CONDITION,
+            (Protocol::Stored, &Operand::Local(local)) => {
+                waits::kind_of_type(self.body.locals[local].ty.as_ref())
+            }
+            (Protocol::Plain, _) => operand().plain_kind(),
+            _ => waits::TIMER,
+        };
+        let name = Ident::new(name, Span::call_site());
+        code!(__co::saved::kind::#name)
+    }
+
+    /// The names of the states and then the aliases, and the state that each alias stands for.
+    fn saved_names(&self) -> (Vec<String>, Vec<Literal>) {
+        let (mut names, mut aliases, mut meant) = (vec!["Start".into()], Vec::new(), Vec::new());
+        for (&id, variant) in &self.layout.yields {
+            let by_position = format!("Yield{}_{}", id.0 + 1, self.context.fingerprint);
+            if self.body.yields[id.0].name.is_some() {
+                // Naming a state leaves its position as it was, so saves from before still find it.
+                names.push(text(&variant.name));
+                aliases.push(by_position);
+                meant.push(Literal::usize_unsuffixed(self.layout.yield_index(id)));
+            } else {
+                names.push(by_position);
+            }
+        }
+        names.push("Done".into());
+        ([names, aliases].concat(), meant)
+    }
+
+    fn outline(&self, names: &[String]) -> String {
+        let (context, layout) = (self.context, self.layout);
+        let states = self.body.yields.iter().zip(0..).map(|(this, number)| {
+            let id = Some(YieldId(number)).filter(|id| layout.yields.contains_key(id));
+            let index = id.map(|id| layout.yield_index(id));
+            State {
+                call: &this.call,
+                saved: index.map(|index| (index, names[index].as_str())),
+            }
+        });
+        let states: Vec<_> = states.collect();
+        // A load would take these for the second local of a shorter name.
+        let looks_numbered = |name: &&str| {
+            let number = name
+                .rsplit_once('_')
+                .map(|(_, number)| number.parse::<usize>());
+            number.is_some_and(|number| number.is_ok())
+        };
+        let held = layout.held.iter().filter_map(|content| content.local());
+        let own = held.map(|local| self.body.locals[local].field.as_str());
+        let mut notes: BTreeSet<_> = own.filter(looks_numbered).collect();
+        notes.extend(context.outline.clones_early.then_some(""));
+        let notes = notes.into_iter().map(|note| format!("!{note} "));
+        let items = context.outline.text(&context.fingerprint, &states);
+        notes.chain([items]).collect()
+    }
+
+    fn hint(&self, content: Content) -> Option<&Hint> {
+        let (id, hints) = (content.local()?, &self.context.hints);
+        let local = &self.body.locals[id];
+        match local.binding {
+            Some(binding) => hints.locals.get(&binding),
+            // An argument may wait in a temporary of its own name.
+            None if self.body.parameters.contains(&id) => hints.parameters.get(&local.field),
+            None => None,
+        }
+    }
+
+    /// The closure that fills in a local which a save lacks, if any has a value for that.
+    pub fn defaults(&self) -> Option<TokenStream> {
+        let arms = self.layout.held.iter().filter_map(|&content| {
+            // One that may be absent has no one type.
+            let hint = self
+                .hint(content)
+                .filter(|_| matches!(content, Content::Local(_)));
+            let value = self.untagged(hint?.default.clone()?);
+            let number = Literal::usize_unsuffixed(self.layout.number(content));
+            let place = self.place(content);
+            Some(code!(#number => __co::saved::fill_in(&mut parts #place, #value),))
+        });
+        let arms: Vec<_> = arms.collect();
+        (self.context.derives.has(Derive::Deserialize) && !arms.is_empty())
+            .then(|| code!(|number, parts| match number { #(#arms)* _ => false }))
+    }
+
+    /// The same, where one is needed in any case.
+    pub fn any_defaults(&self) -> TokenStream {
+        self.defaults().unwrap_or_else(|| code!(|_, _| false))
+    }
+}

@@ -1,0 +1,124 @@
+//! The state enum, and what it tells the runtime about itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::quote_spanned;
+
+use crate::emit::Machine;
+use crate::front::derives::Derive;
+use crate::syntax::names::text;
+
+type Successors = BTreeMap<usize, BTreeSet<usize>>;
+
+impl Machine<'_> {
+    pub fn state_enum(&self, private: &TokenStream) -> TokenStream {
+        let Self { body, layout, .. } = self;
+        let (state, parameters) = (&layout.state, layout.enum_parameters(layout.states()));
+        let derives = self.context.derives.structural(private);
+        let start = layout.declare(&layout.start);
+        let yields = layout.yields.iter().map(|(id, variant)| {
+            let doc = format!(" At `{}`.", body.yields[id.0].source);
+            let variant = layout.declare(variant);
+            code!(#[doc = #doc] #variant)
+        });
+        let holder = (!layout.slots.is_empty()).then(|| {
+            let (holder, all, slots) = (
+                &layout.holder,
+                self.layout.all_parameters(),
+                layout.declare_slots(private),
+            );
+            // The order keeps the state's tag and the first slot's in one cache line.
+            code!(#derives #[repr(C)] struct #holder<#(#all),*> { state: #state<#(#parameters),*>, #slots })
+        });
+        code! {
+            #derives
+            enum #state<#(#parameters),*> { #start, #(#yields,)* Done }
+            #holder
+        }
+    }
+
+    pub fn state_impls(&self, successors: &Successors) -> TokenStream {
+        let (derives, layout) = (&self.context.derives, self.layout);
+        let (holder, parameters) = (&layout.holder, self.layout.all_parameters());
+        let (state, this, finished) = (
+            &layout.state,
+            layout.enum_in(&code!(self)),
+            layout.whole(None, |_| code!()),
+        );
+        let (diagram, table) = (self.diagram(successors), self.table());
+        let names = layout.states().map(|variant| &variant.name);
+        let indices = (0..).map(Literal::usize_unsuffixed);
+        let done = Literal::usize_unsuffixed(layout.done_index());
+        let clone = derives.has(Derive::Clone).then(|| {
+            code! { const CLONE: __co::Cloner<Self> = __co::Some(__co::Clone::clone); }
+        });
+        let show = derives.has(Derive::Debug).then(|| {
+            code! { fn show(&self, inspector: &mut __co::Inspector) { __co::show(self, inspector); } }
+        });
+        let packs = self.context.args.boxed.then_some(Derive::Serialize);
+        let hooked = [Derive::Clone, Derive::Debug].into_iter().chain(packs);
+        let (hooked, boxed) = (
+            hooked.filter(|&derive| derives.has(derive)),
+            self.boxed_hooks(),
+        );
+        let bounds: Vec<_> = hooked.map(|derive| derive.bound(&code!(__co))).collect();
+        let bounds = (!bounds.is_empty()).then(|| code!(: #(#bounds)+*));
+        let (function, waits) = (self.function(), self.function_bounds());
+        let (visit, load) = (self.visit_impl(), self.load_impl());
+        code! {
+            impl<#(#parameters #bounds),*> __co::State for #holder<#(#parameters),*> #waits {
+                const DIAGRAM: &'static __co::Diagram = &#diagram;
+                #table
+                #function
+                #clone
+                #boxed
+                fn done() -> Self { #finished }
+                fn index(&self) -> usize {
+                    match #this {
+                        #(#state::#names { .. } => #indices,)*
+                        #state::Done => #done,
+                    }
+                }
+                #show
+            }
+            #visit
+            #load
+        }
+    }
+
+    fn diagram(&self, successors: &Successors) -> TokenStream {
+        let layout = self.layout;
+        let next = |index: usize| {
+            let next = successors.get(&index).into_iter().flatten();
+            let next = next.map(|&next| Literal::usize_unsuffixed(next));
+            code!(&[#(#next),*])
+        };
+        let at = |index: usize, name: &Ident, text_of_it: TokenStream, span| {
+            let (name, line, next) = (
+                text(name),
+                quote_spanned!(span=> ::core::line!()),
+                next(index),
+            );
+            code!(__co::At(#name, #text_of_it, #line, #next))
+        };
+        let function = &self.context.signature.item.ident;
+        let file = quote_spanned!(function.span()=> ::core::file!());
+        let start = at(0, function, file, function.span());
+        let yields = layout.yields.iter().map(|(&id, variant)| {
+            let this = &self.body.yields[id.0];
+            let source = &this.source;
+            at(
+                layout.yield_index(id),
+                &variant.name,
+                code!(#source),
+                this.span,
+            )
+        });
+        let junctions = layout
+            .joins
+            .keys()
+            .map(|&stmt| next(layout.join_index(stmt)));
+        code!(__co::diagram(#start, &[#(#yields),*], &[#(#junctions),*]))
+    }
+}

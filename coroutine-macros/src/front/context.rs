@@ -1,0 +1,40 @@
+//! What every stage knows of the function, apart from its statements.
+
+use proc_macro2::Span;
+
+use crate::front::args::Args;
+use crate::front::derives::{Derive, Derives};
+use crate::front::prepare::returns::Returns;
+use crate::front::signature::Signature;
+use crate::save::hints::Hints;
+use crate::save::outline::Outline;
+
+/// Whether machines get the code that renames entities. The recorded expansions are those without
+/// it, even where a plugin is built alongside.
+pub const MAPS_OWNERS: bool = cfg!(all(feature = "map-owners", not(test)));
+
+pub struct Context {
+    pub attrs: Vec<syn::Attribute>,
+    pub vis: syn::Visibility,
+    pub args: Args,
+    pub derives: Derives,
+    pub signature: Signature,
+    pub returns: Returns,
+    pub fingerprint: String,
+    /// Empty unless a serde trait is derived.
+    pub outline: Outline,
+    pub hints: Hints,
+    /// Those around the body.
+    pub braces: Span,
+    /// Statements that go before the machine, if that is only a [stand-in](crate::stand_in).
+    pub stand_in: Option<proc_macro2::TokenStream>,
+}
+
+impl Context {
+    /// Whether a loop's place has to be plain data, since it is saved, compared, given a type's name,
+    /// or has its entities renamed after a rollback.
+    pub fn needs_own_cursors(&self) -> bool {
+        let is_mapped = MAPS_OWNERS && self.derives.has(Derive::Clone);
+        is_mapped || self.derives.needs_own_cursors() || self.args.name.is_some()
+    }
+}

@@ -1,0 +1,208 @@
+//! The type of the world, and what a box asks of it and of the other type parameters.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    GenericArgument, GenericParam, Lifetime, PathArguments, Type, TypeParam, TypeParamBound,
+};
+
+use super::Signature;
+use crate::errors::Errors;
+use crate::front::args::Args;
+use crate::syntax::tokens::{self, contains_word};
+use crate::syntax::{build, types};
+
+impl Signature {
+    pub(super) fn find_world_type(&mut self, args: &Args, errors: &mut Errors) {
+        let private = &args.private;
+        let named_by_cx = self
+            .cx
+            .as_ref()
+            .and_then(|cx| types::first_argument(&cx.pointee));
+        let bounds = match (
+            self.world
+                .as_ref()
+                .map(|world| &world.pointee)
+                .or(named_by_cx),
+            &self.cx,
+        ) {
+            (Some(ty), _) => match types::bare(ty) {
+                Type::ImplTrait(any) => any.bounds.clone(),
+                _ => return self.world_type = self.named_world(ty, args, errors),
+            },
+            (None, cx) => {
+                if let Some(cx) = cx {
+                    errors.on(
+                        &cx.pointee,
+                        "say which world this is for, as in `&mut Cx<Game>`",
+                    );
+                }
+                [syn::TypeParamBound::Verbatim(quote!(?#private::Sized))]
+                    .into_iter()
+                    .collect()
+            }
+        };
+        let ident = format_ident!("__World", span = Span::call_site());
+        self.world_type = build::path_type(ident.clone());
+        self.any_world = true;
+        let mut parameter = TypeParam::from(ident);
+        parameter.bounds = bounds;
+        self.item
+            .generics
+            .params
+            .push(GenericParam::Type(parameter));
+    }
+
+    /// The world that the parameter of type `&mut written` stands for.
+    fn named_world(&self, written: &Type, args: &Args, errors: &mut Errors) -> Type {
+        let (private, mut ty) = (&args.private, written.clone());
+        if self.is_lent() {
+            let family = family(ty, private);
+            return Type::Verbatim(quote!(#private::Lent<#family>));
+        }
+        let mut elided = Elided(None);
+        elided.visit_type_mut(&mut ty);
+        // With a reference among the parameters, it has always meant that one's lifetime.
+        let (Some(lifetime), false) = (elided.0, self.stores_a_borrow()) else {
+            return written.clone();
+        };
+        let name = types::last_name(written).unwrap_or_else(|| "the struct".into());
+        let message = format!(
+            "a world that borrows must be lent: write `#[world(lent)]`, and put `#[derive(coroutine_core::Lend)]` on `{name}`"
+        );
+        errors.on(lifetime, message);
+        ty
+    }
+
+    fn is_lent(&self) -> bool {
+        self.world.as_ref().is_some_and(|world| world.borrows)
+    }
+
+    /// `code`, where `world` is what the user's parameter refers to.
+    pub fn with_world(&self, code: TokenStream) -> TokenStream {
+        self.with_world_returning(code, &code!(_))
+    }
+
+    /// The same for code whose `return`s have to know their type.
+    pub fn with_world_returning(&self, code: TokenStream, output: &TokenStream) -> TokenStream {
+        let Some(world) = self.world.as_ref().filter(|world| world.borrows) else {
+            return code;
+        };
+        // A borrow that is held over a yield is said to come from here.
+        let span = world.name.as_ref().unwrap_or(&self.item.ident).span();
+        code_at!(span=> world.with(#[inline(always)] |world| -> #output { #code }))
+    }
+
+    /// The world as a wait takes it, inside [`Self::with_world`].
+    pub fn world_argument(&self, span: Span) -> TokenStream {
+        if self.is_lent() {
+            code_at!(span=> __co::Lend::lend(world))
+        } else {
+            code_at!(span=> world)
+        }
+    }
+
+    /// Whether an argument could contain a reference, as far as the signature shows.
+    pub fn may_hold_a_borrow(&self) -> bool {
+        let is_opaque = |stored: &super::Stored| {
+            ["impl", "Self"]
+                .iter()
+                .any(|word| contains_word(stored.ty.to_token_stream(), word))
+        };
+        self.stores_a_borrow()
+            || self.stored.iter().any(is_opaque)
+            || self.item.generics.params.len() > usize::from(self.any_world)
+    }
+
+    fn stores_a_borrow(&self) -> bool {
+        let mut found = false;
+        for stored in &self.stored {
+            tokens::for_each(stored.ty.to_token_stream(), &mut |token, _| {
+                found |= ['&', '\'']
+                    .iter()
+                    .any(|&mark| tokens::is_punct(Some(token), mark));
+            });
+        }
+        found
+    }
+
+    /// A machine for any world has that world in its type, so a box of one needs it to be `'static`.
+    pub fn allow_boxing(&mut self, body: &TokenStream) {
+        if ["boxed", "boxed_clone"]
+            .iter()
+            .any(|word| contains_word(body.clone(), word))
+        {
+            self.keep_world_for_ever();
+        }
+    }
+
+    fn keep_world_for_ever(&mut self) {
+        if let (Some(GenericParam::Type(world)), true) =
+            (self.item.generics.params.last_mut(), self.any_world)
+        {
+            world.bounds.push(for_ever());
+        }
+    }
+
+    /// A box lives as long as the borrow that is passed in, and with none, for ever.
+    pub(super) fn outlive_the_box(&mut self) {
+        struct Opaque;
+
+        impl VisitMut for Opaque {
+            fn visit_type_impl_trait_mut(&mut self, any: &mut syn::TypeImplTrait) {
+                any.bounds.push(for_ever());
+            }
+        }
+
+        if self.stores_a_borrow() {
+            return self.keep_world_for_ever();
+        }
+        for parameter in self.item.generics.type_params_mut() {
+            parameter.bounds.push(for_ever());
+        }
+        for stored in &mut self.stored {
+            Opaque.visit_type_mut(&mut stored.ty);
+        }
+    }
+}
+
+/// The struct `ty` with `'static` for its lifetime, whether that is written or not.
+fn family(mut ty: Type, private: &TokenStream) -> TokenStream {
+    let last = match &mut ty {
+        Type::Path(path) if !path.path.is_ident("Self") => path.path.segments.last_mut(),
+        _ => None,
+    };
+    let for_ever = GenericArgument::Lifetime(Lifetime::new("'static", Span::call_site()));
+    match last.map(|last| &mut last.arguments) {
+        Some(PathArguments::AngleBracketed(given)) => match given.args.first_mut() {
+            Some(first @ GenericArgument::Lifetime(_)) => *first = for_ever,
+            _ => given.args.insert(0, for_ever),
+        },
+        Some(_) => return quote!(#ty<'static>),
+        None => return quote!(<#ty as #private::Lend>::For<'static>),
+    }
+    quote!(#ty)
+}
+
+fn for_ever() -> TypeParamBound {
+    TypeParamBound::Verbatim(quote!('static))
+}
+
+/// Finds a `'_` that no function type binds, and puts `'static` in its place.
+struct Elided(Option<Lifetime>);
+
+impl VisitMut for Elided {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if lifetime.ident == "_" {
+            let for_ever = Lifetime::new("'static", lifetime.span());
+            self.0 = Some(std::mem::replace(lifetime, for_ever));
+        }
+    }
+
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        if !matches!(ty, Type::FnPtr(_) | Type::TraitObject(_)) {
+            visit_mut::visit_type_mut(self, ty);
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! A body with its yields brought out to statement level.
+//!
+//! Only what contains a yield or a `defer!` is taken apart. The rest stays as the user wrote it, as
+//! [`Code`] with a summary of its effects. Control is structured: every jump leaves a labelled
+//! block, and a loop is left only by a jump.
+
+pub mod locals;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use syn::Lifetime;
+
+use crate::ir::locals::{LocalId, Locals};
+use crate::resolve::SiteId;
+use crate::syntax::place::Projection;
+
+/// Statements are numbered in source order, so a scope is a range of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct StmtId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LabelId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct YieldId(pub usize);
+
+pub struct Body {
+    pub block: Block,
+    pub locals: Locals,
+    pub labels: Vec<Lifetime>,
+    pub yields: Vec<Yield>,
+    /// The stored parameters, as they arrive in the start state.
+    pub parameters: Vec<LocalId>,
+    /// The value of a generator's first resume, if the body takes it.
+    pub first_argument: Option<LocalId>,
+    /// Items of the body that exist once, for all of it.
+    pub items: Vec<syn::Item>,
+    /// The locals that, at a statement, only a cursor needs, and only if its types let it rebuild its
+    /// borrow. Otherwise they may have been moved, and a state does not hold them.
+    pub parked: BTreeMap<(StmtId, LocalId), LocalId>,
+}
+
+#[derive(Default)]
+pub struct Block {
+    pub label: Option<LabelId>,
+    pub is_unsafe: bool,
+    /// Imports and constants, repeated wherever the block is entered.
+    pub items: Vec<syn::Item>,
+    /// The locals that come into scope with the block: parameters, or those of a pattern.
+    pub binds: Vec<LocalId>,
+    /// Which locals were declared while it was open, in inner blocks too.
+    pub locals: Range<usize>,
+    pub stmts: Vec<Stmt>,
+}
+
+pub struct Stmt {
+    pub id: StmtId,
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    /// A statement as written, with the locals that it binds if it is a `let`.
+    Code(Code, Vec<LocalId>),
+    /// `let x;`, or the definition of a macro.
+    Declare(LocalId),
+    Block(Block),
+    Branch(Branch),
+    Loop(Block),
+    Yield(YieldId),
+}
+
+pub struct Branch {
+    pub form: Form,
+    /// The condition, the scrutinee, or the `let` without its `else`.
+    pub head: Code,
+    pub arms: Vec<Arm>,
+    /// What the temporaries and bindings of the head may borrow while an arm runs.
+    pub borrows: BTreeSet<LocalId>,
+}
+
+pub enum Form {
+    /// Two arms.
+    If,
+    Match,
+    /// One arm, and the locals that are bound if it is not taken.
+    LetElse(Vec<LocalId>),
+}
+
+pub struct Arm {
+    /// With its guard. Only a `match` has one.
+    pub pattern: Code,
+    pub block: Block,
+}
+
+pub struct Yield {
+    pub name: Option<Ident>,
+    pub span: Span,
+    /// As written, on one line.
+    pub source: String,
+    /// As written, whole.
+    pub call: syn::Macro,
+    pub operand: Operand,
+    pub protocol: Protocol,
+    /// Takes what the yield evaluates to.
+    pub result: Option<LocalId>,
+    /// Where cancellation goes on, if a `defer!` is pending.
+    pub on_cancel: Option<LabelId>,
+    /// Whether the next statement takes beats back from the finished wait.
+    pub returns_beats: bool,
+}
+
+pub enum Operand {
+    Constant(TokenStream),
+    /// The wait of `wait_until!`, which keeps its place in the order when it is repeated.
+    Polled,
+    Local(LocalId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Protocol {
+    /// The operand is the value or the `Wait` to return.
+    Direct,
+    /// The operand becomes a `Wait`, and leaves nothing to store.
+    Plain,
+    /// The machine stores the operand and passes resumes on to it.
+    Stored,
+    /// The same for a generator, whose first resume takes this local.
+    Delegate(LocalId),
+}
+
+impl Yield {
+    /// The locals that are used up on suspending.
+    pub fn inputs(&self) -> impl Iterator<Item = LocalId> {
+        let operand = if let Operand::Local(local) = self.operand {
+            Some(local)
+        } else {
+            None
+        };
+        let first = if let Protocol::Delegate(local) = self.protocol {
+            Some(local)
+        } else {
+            None
+        };
+        operand.into_iter().chain(first)
+    }
+
+    pub fn stores_operand(&self) -> bool {
+        matches!(self.protocol, Protocol::Stored | Protocol::Delegate(_))
+    }
+}
+
+/// Tokens that contain no yield, and what they do.
+#[derive(Clone, Default)]
+pub struct Code {
+    pub tokens: TokenStream,
+    pub flow: Flow,
+    /// Whether a copy would mean something else: each closure has its own type, and an unknown
+    /// macro may hold one, or a `static`.
+    pub unique: bool,
+    /// Whether such a type may also end up in a local.
+    pub leaks_a_type: bool,
+}
+
+pub type Flow = Vec<Event>;
+
+#[derive(Clone)]
+pub enum Event {
+    Mention(Mention),
+    /// One of these happens.
+    Either(Vec<Flow>),
+    /// This happens until it jumps out.
+    Repeat(Flow),
+    Labelled(LabelId, Flow),
+    Jump(LabelId),
+    Return,
+    Panic,
+}
+
+#[derive(Clone)]
+pub struct Mention {
+    pub local: LocalId,
+    pub usage: Usage,
+    /// The way from the local to the part that is used.
+    pub steps: Vec<Projection>,
+    pub span: Span,
+    /// Where the user wrote it. There is none for a temporary.
+    pub site: Option<SiteId>,
+    pub role: Role,
+    /// Whether only its name will do here, and no other expression for it: it is in a `move` closure,
+    /// a format string, or a macro that may read its tokens.
+    pub indirect: bool,
+    /// Whether a later use fails to show that nothing is moved here. See `lower::fragment::moves`.
+    pub may_hide_a_move: bool,
+}
+
+impl Mention {
+    /// A use of all of `local` by generated code.
+    pub fn generated(local: LocalId, usage: Usage, span: Span) -> Self {
+        Self {
+            local,
+            usage,
+            steps: Vec::new(),
+            span,
+            site: None,
+            role: Role::Other,
+            indirect: false,
+            may_hide_a_move: false,
+        }
+    }
+}
+
+/// Where a mention stands, for the cases that its [`Usage`] does not tell apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Before `.method(..)`.
+    Receiver,
+    /// Left of `=`.
+    Assignee,
+    /// Among the arguments of an unknown macro.
+    MacroArgument,
+    Other,
+}
+
+/// What an expression does with a local, as far as syntax shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Usage {
+    /// Gives all of it a new value.
+    Assign,
+    /// Moves or copies all of it.
+    Move,
+    /// May move a part of it.
+    Take,
+    /// Reads it, through a borrow that ends at once.
+    Read,
+    /// Changes it, through a borrow that ends at once.
+    Change,
+    Borrow,
+    BorrowMut,
+    /// Any of these: it is a method's receiver, or an argument of an unknown macro.
+    Unknown,
+}
+
+impl Code {
+    /// Generated code that does `event`.
+    pub fn generated(tokens: TokenStream, event: Event) -> Self {
+        Self {
+            tokens,
+            flow: vec![event],
+            ..Self::default()
+        }
+    }
+
+    pub fn for_each_event<'a>(&'a self, visit: &mut dyn FnMut(&'a Event)) {
+        fn walk<'a>(flow: &'a Flow, visit: &mut dyn FnMut(&'a Event)) {
+            for event in flow {
+                visit(event);
+                match event {
+                    Event::Either(ways) => ways.iter().for_each(|way| walk(way, visit)),
+                    Event::Repeat(inner) | Event::Labelled(_, inner) => walk(inner, visit),
+                    _ => {}
+                }
+            }
+        }
+        walk(&self.flow, visit);
+    }
+
+    pub fn mentions(&self) -> Vec<&Mention> {
+        let mut mentions = Vec::new();
+        self.for_each_event(&mut |event| {
+            if let Event::Mention(mention) = event {
+                mentions.push(mention);
+            }
+        });
+        mentions
+    }
+}
+
+impl Stmt {
+    pub fn blocks(&self) -> Vec<&Block> {
+        match &self.kind {
+            Kind::Block(block) | Kind::Loop(block) => vec![block],
+            Kind::Branch(branch) => branch.arms.iter().map(|arm| &arm.block).collect(),
+            Kind::Code(..) | Kind::Declare(_) | Kind::Yield(_) => Vec::new(),
+        }
+    }
+
+    /// Its own code, without that of its blocks.
+    pub fn code(&self) -> Vec<&Code> {
+        match &self.kind {
+            Kind::Code(code, _) => vec![code],
+            Kind::Branch(branch) => branch
+                .arms
+                .iter()
+                .map(|arm| &arm.pattern)
+                .chain([&branch.head])
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it, or a statement inside it, passes `test`.
+    pub fn any(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        test(self)
+            || self
+                .blocks()
+                .iter()
+                .flat_map(|block| &block.stmts)
+                .any(|stmt| stmt.any(test))
+    }
+
+    /// The lowest number in it. The blocks around the rest after a `defer!` are numbered after that rest.
+    pub fn first_id(&self) -> StmtId {
+        match &self.kind {
+            Kind::Block(block) => block
+                .stmts
+                .first()
+                .map_or(self.id, |it| self.id.min(it.first_id())),
+            _ => self.id,
+        }
+    }
+
+    /// Visits it, and each statement inside it.
+    pub fn for_each(&self, visit: &mut dyn FnMut(&Self)) {
+        visit(self);
+        let inside = self.blocks().into_iter().flat_map(|block| &block.stmts);
+        inside.for_each(|stmt| stmt.for_each(visit));
+    }
+
+    pub fn suspends(&self) -> bool {
+        self.any(&|stmt| matches!(stmt.kind, Kind::Yield(_)))
+    }
+}
