@@ -13,12 +13,14 @@ pub use crate::{
 
 // The scheduler.
 pub use crate::{
-    Fault, GameTime, Owner, Remote, Scheduler, Snapshot, SnapshotError, SpawnOptions, TaskHandle,
-    TaskInfo,
+    Control, Fault, GameTime, Owner, Remote, Scheduler, Snapshot, SnapshotError, SpawnOptions,
+    TaskHandle, TaskInfo,
 };
 
-// Traits that came later, by no name, so that they clash with none of a program's own.
-pub use crate::{Control as _, Lend as _};
+// Worlds that borrow, and coroutines that stay on one thread.
+#[cfg(feature = "std")]
+pub use crate::thread_bound;
+pub use crate::{Lend, Lent};
 
 // The attributes, and the macros of a body.
 pub use crate::{co, coroutines, defer, tween, until, wait_until, wait_while, yield_, yield_from};
@@ -26,5 +28,5 @@ pub use crate::{co, coroutines, defer, tween, until, wait_until, wait_while, yie
 // Saves.
 #[cfg(feature = "serde")]
 pub use crate::{
-    LoadError, LoadErrorKind, LoadReport, OnStale, Registry, Save, SaveError, SaveErrorKind,
+    LoadError, LoadErrorKind, LoadReport, OnStale, Registry, Save, SaveError, SaveErrorKind, Stale,
 };

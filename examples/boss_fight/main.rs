@@ -8,6 +8,7 @@ mod tests;
 
 use std::process::ExitCode;
 
+use coroutine_core::Control;
 use fight::arena::{Boss, Entry, Hero};
 use fight::{Fight, autopilot};
 

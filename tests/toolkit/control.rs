@@ -1,4 +1,3 @@
-use coroutine_core::Control;
 use coroutine_core::prelude::*;
 
 use crate::scene::*;

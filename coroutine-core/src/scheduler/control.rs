@@ -1,21 +1,18 @@
 //! Cancelling, pausing, waking and counting a scheduler's coroutines.
 
 use super::Scheduler;
-use crate::base::clock::{GameTime, checked_scale};
-use crate::base::id::{Owner, Signal, TaskHandle};
+use crate::base::id::{Owner, TaskHandle};
 use crate::base::options::SpawnOptions;
 use crate::base::point::ResumePoint;
+use crate::script::control::Control;
 use crate::script::control::sealed::{HasCx, Sealed};
-use crate::script::control::{Control, shared_methods};
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::Cx;
 use crate::script::output::TaskOutput;
 
 impl<W: ?Sized + 'static> Scheduler<W> {
-    shared_methods!(pub);
-
     /// Sets a test that is made before each resume or poll of an owned coroutine. If it says no,
-    /// the owner is [removed](Self::remove_owner) instead. Sleeping coroutines are not tested.
+    /// the owner is [removed](crate::Control::remove_owner) instead. Sleeping coroutines are not tested.
     pub fn set_owner_check(&mut self, alive: fn(&W, Owner) -> bool) {
         self.owner_check = Some(alive);
     }

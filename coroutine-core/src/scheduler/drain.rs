@@ -10,6 +10,7 @@ use crate::base::id::{Ended, MachineId, TaskHandle};
 use crate::base::point::ResumePoint;
 use crate::base::wait::Wait;
 use crate::kernel::{Source, TaskId};
+use crate::script::control::Control;
 use crate::script::turns::{Ending, Turns};
 
 /// The most frames that one drain gives a coroutine that is fast-forwarded.

@@ -34,7 +34,7 @@ pub struct TaskInfo {
     pub point: ResumePoint,
     /// Whether it is paused, by its handle, an ancestor's or its owner.
     pub paused: bool,
-    /// Whether it or an ancestor is being [skipped](Scheduler::set_fast_forward).
+    /// Whether it or an ancestor is being [skipped](crate::Control::set_fast_forward).
     pub fast_forwarding: bool,
     /// What it waits for: one wait, or one for each unfinished part of a combinator.
     pub waits: Vec<WaitInfo>,

@@ -26,6 +26,7 @@ use crate::base::own_clocks::Ratio;
 use crate::base::point::ResumePoint;
 use crate::base::sync::Inbox;
 use crate::kernel::TaskId;
+use crate::script::control::Control;
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::Cx;
 use crate::script::kind::Kind;
@@ -36,6 +37,9 @@ use crate::script::turns::OwnerCheck;
 type OwnerNames = Box<dyn Fn(Owner) -> Option<String> + Send>;
 
 /// Resumes coroutines that run in a world `W`, in a fixed order and with no allocation once warm.
+///
+/// The calls that it shares with a [`Cx`], such as `cancel`, `pause` and `notify`, are those of
+/// [`Control`].
 ///
 /// ```
 /// use coroutine_core::prelude::*;

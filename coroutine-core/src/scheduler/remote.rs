@@ -8,6 +8,7 @@ use crate::base::clock::checked_scale;
 use crate::base::id::{Owner, Signal, TaskHandle};
 use crate::base::options::SpawnOptions;
 use crate::base::sync::Inbox;
+use crate::script::control::Control;
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::Cx;
 use crate::script::output::TaskOutput;
@@ -58,58 +59,58 @@ impl<W: ?Sized + 'static> Remote<W> {
         self.post(move |cx| cx.spawn_with(options, coroutine));
     }
 
-    /// Queues [`Scheduler::notify`](crate::Scheduler::notify).
+    /// Queues [`Control::notify`].
     pub fn notify(&self, signal: Signal) {
         self.post(move |cx| cx.notify(signal));
     }
 
-    /// Queues [`Scheduler::cancel`](crate::Scheduler::cancel).
+    /// Queues [`Control::cancel`].
     pub fn cancel(&self, handle: TaskHandle) {
         self.post(move |cx| cx.cancel(handle));
     }
 
-    /// Queues [`Scheduler::cancel_owner`](crate::Scheduler::cancel_owner).
+    /// Queues [`Control::cancel_owner`].
     pub fn cancel_owner(&self, owner: Owner) {
         self.post(move |cx| cx.cancel_owner(owner));
     }
 
-    /// Queues [`Scheduler::remove_owner`](crate::Scheduler::remove_owner).
+    /// Queues [`Control::remove_owner`].
     pub fn remove_owner(&self, owner: Owner) {
         self.post(move |cx| cx.remove_owner(owner));
     }
 
-    /// Queues [`Scheduler::pause`](crate::Scheduler::pause).
+    /// Queues [`Control::pause`].
     pub fn pause(&self, handle: TaskHandle) {
         self.post(move |cx| cx.pause(handle));
     }
 
-    /// Queues [`Scheduler::unpause`](crate::Scheduler::unpause).
+    /// Queues [`Control::unpause`].
     pub fn unpause(&self, handle: TaskHandle) {
         self.post(move |cx| cx.unpause(handle));
     }
 
-    /// Queues [`Scheduler::pause_owner`](crate::Scheduler::pause_owner).
+    /// Queues [`Control::pause_owner`].
     pub fn pause_owner(&self, owner: Owner) {
         self.post(move |cx| cx.pause_owner(owner));
     }
 
-    /// Queues [`Scheduler::unpause_owner`](crate::Scheduler::unpause_owner).
+    /// Queues [`Control::unpause_owner`].
     pub fn unpause_owner(&self, owner: Owner) {
         self.post(move |cx| cx.unpause_owner(owner));
     }
 
-    /// Queues [`Scheduler::set_fast_forward`](crate::Scheduler::set_fast_forward).
+    /// Queues [`Control::set_fast_forward`].
     pub fn set_fast_forward(&self, handle: TaskHandle, on: bool) {
         self.post(move |cx| cx.set_fast_forward(handle, on));
     }
 
-    /// Queues [`Scheduler::set_owner_parent`](crate::Scheduler::set_owner_parent). One that would
+    /// Queues [`Control::set_owner_parent`]. One that would
     /// make a cycle is ignored.
     pub fn set_owner_parent(&self, owner: Owner, parent: Option<Owner>) {
         self.post(move |cx| cx.kernel_mut().set_owner_parent(owner, parent));
     }
 
-    /// Queues [`Scheduler::set_time_scale`](crate::Scheduler::set_time_scale).
+    /// Queues [`Control::set_time_scale`].
     ///
     /// # Panics
     ///
@@ -120,7 +121,7 @@ impl<W: ?Sized + 'static> Remote<W> {
         self.post(move |cx| cx.set_time_scale(scale));
     }
 
-    /// Queues [`Scheduler::set_owner_time_scale`](crate::Scheduler::set_owner_time_scale).
+    /// Queues [`Control::set_owner_time_scale`].
     ///
     /// # Panics
     ///

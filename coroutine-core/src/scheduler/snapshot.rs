@@ -201,12 +201,12 @@ impl Drop for Restoring {
 }
 
 impl<W: ?Sized> Snapshot<W> {
-    /// The scheduler's [`frame`](Scheduler::frame) at that moment.
+    /// The scheduler's [`frame`](crate::Control::frame) at that moment.
     pub fn frame(&self) -> u64 {
         self.kernel.time().frames()
     }
 
-    /// The scheduler's [`step`](Scheduler::step) at that moment.
+    /// The scheduler's [`step`](crate::Control::step) at that moment.
     pub fn step(&self) -> u64 {
         self.kernel.time().steps()
     }

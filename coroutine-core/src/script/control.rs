@@ -1,4 +1,4 @@
-//! The calls that a [`Scheduler`](crate::Scheduler) and a [`Cx`] share, written once.
+//! The calls that a [`Scheduler`](crate::Scheduler) and a [`Cx`] share.
 
 use super::coroutine::Coroutine;
 use super::cx::Cx;
@@ -6,181 +6,6 @@ use super::output::TaskOutput;
 use crate::base::clock::{GameTime, checked_scale};
 use crate::base::id::{Owner, Signal, TaskHandle};
 use crate::base::options::SpawnOptions;
-
-/// The shared methods, for [`Control`] and for the two types themselves.
-macro_rules! shared_methods {
-    ($($visibility:ident)?) => {
-        /// Whether the coroutine has neither ended nor been cancelled. A paused one is running.
-        #[inline]
-        $($visibility)? fn is_running(&self, handle: TaskHandle) -> bool {
-            self.cx(Sealed(())).kernel().find(handle).is_some()
-        }
-
-        /// Whether the coroutine is running but paused: by its handle, by that of an
-        /// ancestor, or by its owner.
-        #[inline]
-        $($visibility)? fn is_paused(&self, handle: TaskHandle) -> bool {
-            let kernel = self.cx(Sealed(())).kernel();
-            kernel.find(handle).is_some_and(|task| kernel.is_paused(task))
-        }
-
-        /// Whether the owner itself is paused, whatever its ancestors are.
-        #[inline]
-        $($visibility)? fn is_owner_paused(&self, owner: Owner) -> bool {
-            self.cx(Sealed(())).kernel().owner(owner).rate.paused
-        }
-
-        /// The owner's own time scale, or 1.
-        #[inline]
-        $($visibility)? fn owner_time_scale(&self, owner: Owner) -> f32 {
-            self.cx(Sealed(())).kernel().owner(owner).rate.scale
-        }
-
-        /// What [`set_owner_parent`](Self::set_owner_parent) has set.
-        #[inline]
-        $($visibility)? fn owner_parent(&self, owner: Owner) -> Option<Owner> {
-            self.cx(Sealed(())).kernel().owner(owner).parent
-        }
-
-        /// The scale that was set last, or 1. An engine that owns the time scale can read it
-        /// after each drain.
-        #[inline]
-        $($visibility)? fn time_scale(&self) -> f32 {
-            self.cx(Sealed(())).kernel().time().scale
-        }
-
-        /// The readings of the scheduler's clocks.
-        #[inline]
-        $($visibility)? fn time(&self) -> GameTime {
-            self.cx(Sealed(())).kernel().time().game_time()
-        }
-
-        /// How many frames have begun.
-        #[inline]
-        $($visibility)? fn frame(&self) -> u64 {
-            self.cx(Sealed(())).kernel().time().frames()
-        }
-
-        /// How many fixed steps have begun.
-        #[inline]
-        $($visibility)? fn step(&self) -> u64 {
-            self.cx(Sealed(())).kernel().time().steps()
-        }
-
-        /// Cancels a coroutine and its [children](crate::Cx::spawn_child), and says whether
-        /// it was running.
-        ///
-        /// It never resumes again, though one that cancels itself runs on to its next wait.
-        /// Its `defer!` blocks need the world. They run as soon as the running coroutine
-        /// suspends, or else at the start of the next drain of any point or the next `start`.
-        $($visibility)? fn cancel(&mut self, handle: TaskHandle) -> bool {
-            let kernel = self.cx_mut(Sealed(())).kernel_mut();
-            kernel.find(handle).map(|task| kernel.cancel(task)).is_some()
-        }
-
-        /// Cancels the coroutines of the owner and of its descendants in spawn order, and
-        /// counts them. What is spawned afterwards is not touched.
-        $($visibility)? fn cancel_owner(&mut self, owner: Owner) -> usize {
-            self.cx_mut(Sealed(())).kernel_mut().cancel_owner(owner)
-        }
-
-        /// As [`cancel_owner`](Self::cancel_owner), and forgets the pause, time scale and
-        /// parent of the owner and of each descendant.
-        $($visibility)? fn remove_owner(&mut self, owner: Owner) -> usize {
-            self.cx_mut(Sealed(())).kernel_mut().remove_owner(owner)
-        }
-
-        /// Stops a coroutine, its descendants and all their clocks, the count of ticks
-        /// included. A signal or an ending that it waits for is kept for it. One that pauses
-        /// itself runs on to its next wait.
-        $($visibility)? fn pause(&mut self, handle: TaskHandle) {
-            self.cx_mut(Sealed(())).kernel_mut().edit_handle(handle, |switches| switches.paused = true);
-        }
-
-        /// Undoes [`pause`](Self::pause), from the next drain on. The pauses of its owner,
-        /// its ancestors and its descendants are separate.
-        $($visibility)? fn unpause(&mut self, handle: TaskHandle) {
-            self.cx_mut(Sealed(())).kernel_mut().edit_handle(handle, |switches| switches.paused = false);
-        }
-
-        /// Skips a coroutine ahead, so that the world ends up as if it had been watched.
-        ///
-        /// While it is on, each drain of the home point ends by giving the coroutine and its
-        /// [descendants](crate::Cx::spawn_child) up to 10,000 extra frames, as if they were
-        /// alone. Each is one [fixed step](crate::Scheduler::set_fixed_step) long on all their
-        /// clocks, whatever the time scales, and visits the four points. They stop as soon as it
-        /// is switched off, or each of them has ended, is paused, or waits only for signals,
-        /// handles or futures. [`time`](Self::time), [`frame`](Self::frame) and
-        /// [`step`](Self::step) do not count them.
-        ///
-        /// An extra frame in which any of them runs also looks at the waits of all the others.
-        $($visibility)? fn set_fast_forward(&mut self, handle: TaskHandle, on: bool) {
-            self.cx_mut(Sealed(())).kernel_mut().edit_handle(handle, |switches| switches.fast_forward = on);
-        }
-
-        /// [Pauses](Self::pause) the coroutines of the owner and of its descendants, and
-        /// those that they get later.
-        $($visibility)? fn pause_owner(&mut self, owner: Owner) {
-            self.cx_mut(Sealed(())).kernel_mut().edit_owner(owner, |owner| owner.rate.paused = true);
-        }
-
-        /// Undoes [`pause_owner`](Self::pause_owner). The pauses of handles and of other
-        /// owners are separate.
-        $($visibility)? fn unpause_owner(&mut self, owner: Owner) {
-            self.cx_mut(Sealed(())).kernel_mut().edit_owner(owner, |owner| owner.rate.paused = false);
-        }
-
-        /// Multiplies scaled time and [`Cx::delta`](crate::Cx::delta) for the coroutines of
-        /// the owner and of its descendants, in waits under way and in those that they get
-        /// later. Ticks and unscaled time are not affected.
-        ///
-        /// # Panics
-        ///
-        /// If `scale` is negative, infinite or NaN.
-        #[track_caller]
-        $($visibility)? fn set_owner_time_scale(&mut self, owner: Owner, scale: f32) {
-            let scale = checked_scale(scale);
-            self.cx_mut(Sealed(())).kernel_mut().edit_owner(owner, |owner| owner.rate.scale = scale);
-        }
-
-        /// Puts an owner under another, or with `None` detaches it.
-        ///
-        /// Pausing, cancelling or removing an owner reaches all that are under it, and their
-        /// time scales multiply. Each keeps its own pause and scale.
-        ///
-        /// # Panics
-        ///
-        /// If that would make a cycle. Nothing is changed then.
-        #[track_caller]
-        $($visibility)? fn set_owner_parent(&mut self, owner: Owner, parent: Option<Owner>) {
-            assert!(
-                self.cx_mut(Sealed(())).kernel_mut().set_owner_parent(owner, parent),
-                "owner {} cannot go under owner {}: that would make a cycle",
-                owner.id(),
-                parent.unwrap_or(owner).id(),
-            );
-        }
-
-        /// Sets how fast scaled time runs, from the next frame on. Zero stops it, and the
-        /// fixed steps of [`run_frame`](crate::Scheduler::run_frame) with it.
-        ///
-        /// # Panics
-        ///
-        /// If `scale` is negative, infinite or NaN.
-        #[track_caller]
-        $($visibility)? fn set_time_scale(&mut self, scale: f32) {
-            self.cx_mut(Sealed(())).kernel_mut().set_time_scale(checked_scale(scale));
-        }
-
-        /// Wakes the coroutines that are waiting for `signal` now, and counts them. They
-        /// resume in a later drain.
-        $($visibility)? fn notify(&mut self, signal: Signal) -> usize {
-            self.cx_mut(Sealed(())).kernel_mut().notify(signal)
-        }
-    };
-}
-
-pub(crate) use shared_methods;
 
 pub(crate) mod sealed {
     use super::Cx;
@@ -196,11 +21,11 @@ pub(crate) mod sealed {
 
 use self::sealed::{HasCx, Sealed};
 
-/// What a [`Scheduler`](crate::Scheduler) and a [`Cx`] can both do, for code that is called from
-/// outside a drain and from inside one. Each method means what it does on the type itself.
+/// What a [`Scheduler`](crate::Scheduler) and a [`Cx`] can both do: spawn, cancel, pause, notify
+/// and read the clocks. Take it as a bound in code that is called from outside a drain and from
+/// inside one.
 ///
 /// ```
-/// use coroutine_core::Control;
 /// use coroutine_core::prelude::*;
 ///
 /// fn freeze<W>(control: &mut impl Control<W>, victim: Owner) {
@@ -234,7 +59,194 @@ pub trait Control<W: ?Sized>: HasCx<W> {
         C: Coroutine<W, Output: TaskOutput> + Send + 'static,
         Self: Sized;
 
-    shared_methods!();
+    /// Whether the coroutine has neither ended nor been cancelled. A paused one is running.
+    #[inline]
+    fn is_running(&self, handle: TaskHandle) -> bool {
+        self.cx(Sealed(())).kernel().find(handle).is_some()
+    }
+
+    /// Whether the coroutine is running but paused: by its handle, by that of an
+    /// ancestor, or by its owner.
+    #[inline]
+    fn is_paused(&self, handle: TaskHandle) -> bool {
+        let kernel = self.cx(Sealed(())).kernel();
+        kernel
+            .find(handle)
+            .is_some_and(|task| kernel.is_paused(task))
+    }
+
+    /// Whether the owner itself is paused, whatever its ancestors are.
+    #[inline]
+    fn is_owner_paused(&self, owner: Owner) -> bool {
+        self.cx(Sealed(())).kernel().owner(owner).rate.paused
+    }
+
+    /// The owner's own time scale, or 1.
+    #[inline]
+    fn owner_time_scale(&self, owner: Owner) -> f32 {
+        self.cx(Sealed(())).kernel().owner(owner).rate.scale
+    }
+
+    /// What [`set_owner_parent`](Self::set_owner_parent) has set.
+    #[inline]
+    fn owner_parent(&self, owner: Owner) -> Option<Owner> {
+        self.cx(Sealed(())).kernel().owner(owner).parent
+    }
+
+    /// The scale that was set last, or 1. An engine that owns the time scale can read it
+    /// after each drain.
+    #[inline]
+    fn time_scale(&self) -> f32 {
+        self.cx(Sealed(())).kernel().time().scale
+    }
+
+    /// The readings of the scheduler's clocks.
+    #[inline]
+    fn time(&self) -> GameTime {
+        self.cx(Sealed(())).kernel().time().game_time()
+    }
+
+    /// How many frames have begun.
+    #[inline]
+    fn frame(&self) -> u64 {
+        self.cx(Sealed(())).kernel().time().frames()
+    }
+
+    /// How many fixed steps have begun.
+    #[inline]
+    fn step(&self) -> u64 {
+        self.cx(Sealed(())).kernel().time().steps()
+    }
+
+    /// Cancels a coroutine and its [children](crate::Cx::spawn_child), and says whether
+    /// it was running.
+    ///
+    /// It never resumes again, though one that cancels itself runs on to its next wait.
+    /// Its `defer!` blocks need the world. They run as soon as the running coroutine
+    /// suspends, or else at the start of the next drain of any point or the next `start`.
+    fn cancel(&mut self, handle: TaskHandle) -> bool {
+        let kernel = self.cx_mut(Sealed(())).kernel_mut();
+        kernel
+            .find(handle)
+            .map(|task| kernel.cancel(task))
+            .is_some()
+    }
+
+    /// Cancels the coroutines of the owner and of its descendants in spawn order, and
+    /// counts them. What is spawned afterwards is not touched.
+    fn cancel_owner(&mut self, owner: Owner) -> usize {
+        self.cx_mut(Sealed(())).kernel_mut().cancel_owner(owner)
+    }
+
+    /// As [`cancel_owner`](Self::cancel_owner), and forgets the pause, time scale and
+    /// parent of the owner and of each descendant.
+    fn remove_owner(&mut self, owner: Owner) -> usize {
+        self.cx_mut(Sealed(())).kernel_mut().remove_owner(owner)
+    }
+
+    /// Stops a coroutine, its descendants and all their clocks, the count of ticks
+    /// included. A signal or an ending that it waits for is kept for it. One that pauses
+    /// itself runs on to its next wait.
+    fn pause(&mut self, handle: TaskHandle) {
+        self.cx_mut(Sealed(()))
+            .kernel_mut()
+            .edit_handle(handle, |switches| switches.paused = true);
+    }
+
+    /// Undoes [`pause`](Self::pause), from the next drain on. The pauses of its owner,
+    /// its ancestors and its descendants are separate.
+    fn unpause(&mut self, handle: TaskHandle) {
+        self.cx_mut(Sealed(()))
+            .kernel_mut()
+            .edit_handle(handle, |switches| switches.paused = false);
+    }
+
+    /// Skips a coroutine ahead, so that the world ends up as if it had been watched.
+    ///
+    /// While it is on, each drain of the home point ends by giving the coroutine and its
+    /// [descendants](crate::Cx::spawn_child) up to 10,000 extra frames, as if they were
+    /// alone. Each is one [fixed step](crate::Scheduler::set_fixed_step) long on all their
+    /// clocks, whatever the time scales, and visits the four points. They stop as soon as it
+    /// is switched off, or each of them has ended, is paused, or waits only for signals,
+    /// handles or futures. [`time`](Self::time), [`frame`](Self::frame) and
+    /// [`step`](Self::step) do not count them.
+    ///
+    /// An extra frame in which any of them runs also looks at the waits of all the others.
+    fn set_fast_forward(&mut self, handle: TaskHandle, on: bool) {
+        self.cx_mut(Sealed(()))
+            .kernel_mut()
+            .edit_handle(handle, |switches| switches.fast_forward = on);
+    }
+
+    /// [Pauses](Self::pause) the coroutines of the owner and of its descendants, and
+    /// those that they get later.
+    fn pause_owner(&mut self, owner: Owner) {
+        self.cx_mut(Sealed(()))
+            .kernel_mut()
+            .edit_owner(owner, |owner| owner.rate.paused = true);
+    }
+
+    /// Undoes [`pause_owner`](Self::pause_owner). The pauses of handles and of other
+    /// owners are separate.
+    fn unpause_owner(&mut self, owner: Owner) {
+        self.cx_mut(Sealed(()))
+            .kernel_mut()
+            .edit_owner(owner, |owner| owner.rate.paused = false);
+    }
+
+    /// Multiplies scaled time and [`Cx::delta`](crate::Cx::delta) for the coroutines of
+    /// the owner and of its descendants, in waits under way and in those that they get
+    /// later. Ticks and unscaled time are not affected.
+    ///
+    /// # Panics
+    ///
+    /// If `scale` is negative, infinite or NaN.
+    #[track_caller]
+    fn set_owner_time_scale(&mut self, owner: Owner, scale: f32) {
+        let scale = checked_scale(scale);
+        self.cx_mut(Sealed(()))
+            .kernel_mut()
+            .edit_owner(owner, |owner| owner.rate.scale = scale);
+    }
+
+    /// Puts an owner under another, or with `None` detaches it.
+    ///
+    /// Pausing, cancelling or removing an owner reaches all that are under it, and their
+    /// time scales multiply. Each keeps its own pause and scale.
+    ///
+    /// # Panics
+    ///
+    /// If that would make a cycle. Nothing is changed then.
+    #[track_caller]
+    fn set_owner_parent(&mut self, owner: Owner, parent: Option<Owner>) {
+        assert!(
+            self.cx_mut(Sealed(()))
+                .kernel_mut()
+                .set_owner_parent(owner, parent),
+            "owner {} cannot go under owner {}: that would make a cycle",
+            owner.id(),
+            parent.unwrap_or(owner).id(),
+        );
+    }
+
+    /// Sets how fast scaled time runs, from the next frame on. Zero stops it, and the
+    /// fixed steps of [`run_frame`](crate::Scheduler::run_frame) with it.
+    ///
+    /// # Panics
+    ///
+    /// If `scale` is negative, infinite or NaN.
+    #[track_caller]
+    fn set_time_scale(&mut self, scale: f32) {
+        self.cx_mut(Sealed(()))
+            .kernel_mut()
+            .set_time_scale(checked_scale(scale));
+    }
+
+    /// Wakes the coroutines that are waiting for `signal` now, and counts them. They
+    /// resume in a later drain.
+    fn notify(&mut self, signal: Signal) -> usize {
+        self.cx_mut(Sealed(())).kernel_mut().notify(signal)
+    }
 }
 
 impl<W: ?Sized> HasCx<W> for Cx<W> {
@@ -256,8 +268,4 @@ impl<W: ?Sized> Control<W> for Cx<W> {
     {
         self.spawn_with(options, coroutine)
     }
-}
-
-impl<W: ?Sized> Cx<W> {
-    shared_methods!(pub);
 }

@@ -6,6 +6,7 @@ use core::any::{Any, TypeId};
 use core::fmt;
 use core::time::Duration;
 
+use super::control::Control;
 use super::coroutine::Coroutine;
 use super::hooks::Hooks;
 use super::kind::Kind;
@@ -22,7 +23,7 @@ use crate::kernel::Kernel;
 /// The scheduler's services, lent to a coroutine while it runs.
 ///
 /// A coroutine asks for it with a parameter `#[cx] cx: &mut Cx<World>`. What it shares with a
-/// [`Scheduler`](crate::Scheduler) is also the trait [`Control`](crate::Control).
+/// [`Scheduler`](crate::Scheduler) is the trait [`Control`].
 ///
 /// ```
 /// use coroutine_core::prelude::*;
@@ -114,7 +115,7 @@ impl<W: ?Sized> Cx<W> {
         self.kernel.current_owner()
     }
 
-    /// Whether this coroutine, or one that it descends from, is being [skipped](Self::set_fast_forward).
+    /// Whether this coroutine, or one that it descends from, is being [skipped](crate::Control::set_fast_forward).
     /// A line of dialogue can then do without the player's key.
     pub fn is_fast_forwarding(&self) -> bool {
         (self.kernel.current_task()).is_some_and(|task| self.kernel.switches(task).fast_forward)

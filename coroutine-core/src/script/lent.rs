@@ -22,7 +22,7 @@ pub use coroutine_macros::Lend;
 /// use coroutine_core::prelude::*;
 /// use std::time::Duration;
 ///
-/// #[derive(coroutine_core::Lend)]
+/// #[derive(Lend)]
 /// struct Frame<'a> {
 ///     sounds: &'a mut Vec<&'static str>,
 /// }

@@ -32,7 +32,6 @@ unsafe impl<C> Send for ThreadBound<C> {}
 ///
 /// ```
 /// use coroutine_core::prelude::*;
-/// use coroutine_core::thread_bound;
 /// use std::cell::Cell;
 /// use std::rc::Rc;
 ///

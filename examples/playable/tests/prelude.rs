@@ -26,6 +26,7 @@ import! {
     BoxedCloneCoroutine BoxedCoroutine Coroutine Cx Generator Instruction Step Wait next_tick
     Either Either3 Either4 Ended Every ResumePoint Signal
     every future join join_all race race_all seconds ticks timeout unscaled_seconds
+    Control Lend Lent thread_bound Stale
     Fault GameTime Owner Remote Scheduler Snapshot SnapshotError SpawnOptions TaskHandle TaskInfo
     co coroutines defer tween until wait_until wait_while yield_ yield_from
     LoadError LoadErrorKind LoadReport OnStale Registry Save SaveError SaveErrorKind
@@ -42,7 +43,6 @@ fn the_list_is_the_whole_prelude() {
             path.split([':', '{', '}', ' ', '\n'])
                 .rfind(|it| !it.is_empty())
         })
-        .filter(|name| *name != "_")
         .collect();
     assert_eq!(exported, IMPORTED.iter().copied().collect());
 }

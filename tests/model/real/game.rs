@@ -2,7 +2,6 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use coroutine_core::Control;
 use coroutine_core::prelude::*;
 
 use super::script::script;
