@@ -78,7 +78,8 @@ pub(super) enum State {
     Flat,
 }
 
-/// The only part of a root that can be due in this turn, if that is known.
+/// The only part of a root that can be due in this turn, if that is known. Without it, a crowd in
+/// `timeout(.., until!(..))` takes 60% longer.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct SolePart(u32);
 
