@@ -13,11 +13,13 @@ use tracing::{Event, Metadata, Subscriber};
 
 type Log = Arc<Mutex<Vec<String>>>;
 
+/// Its filter goes by all that the manual says of the span.
 struct Recorder(Log);
 
 impl Subscriber for Recorder {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.target() == "coroutine"
+        let has_field = metadata.fields().field("handle").is_some();
+        (metadata.target(), metadata.name()) == ("coroutine", "coroutine") && has_field
     }
 
     fn new_span(&self, span: &Attributes<'_>) -> Id {
