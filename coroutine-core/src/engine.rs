@@ -45,11 +45,11 @@
 //!
 //! | the engine | the plugin uses |
 //! |---|---|
-//! | runs several schedulers | [`set_hook_data`] |
+//! | runs several schedulers | [`set_hook_data`], [`set_handle_range`] and [`begin_step_scaled`] |
 //! | tracks changes for each of its systems | [`Hooks::around_resume`] and [`stamp`] |
-//! | must hear of the entities that get a coroutine | [`named_owners`], [`owners`] and [`take_upheavals`] |
+//! | must hear of the entities that get a coroutine | [`named_owners`], [`note_owners`], [`owners`] and [`take_upheavals`] |
 //! | has a component that stands for a coroutine | [`lead`] |
-//! | has waits that are tied to the world | [`Hooks::restoring`] |
+//! | has waits that are tied to the world | [`wake`] and [`gather`] |
 //! | gives entities new ids in a load or a rollback | [`map_owners`], [`MapOwners`] and the feature `map-owners` |
 //! | has names for its entities | [`set_owner_names`] |
 
@@ -58,8 +58,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::Any;
 use core::num::NonZeroU64;
+use core::time::Duration;
 
 use crate::base::id::{Owner, TaskHandle};
+use crate::base::length::sealed::Nanos;
 use crate::base::options::SpawnOptions;
 use crate::scheduler::Scheduler;
 pub use crate::scheduler::snapshot::Upheavals;
@@ -68,6 +70,7 @@ use crate::script::control::sealed::Sealed;
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::{Cx, Kinship};
 pub use crate::script::hooks::{Hooks, Resume};
+use crate::script::inspector::Inspector;
 use crate::script::output::TaskOutput;
 pub use crate::script::owners::{HeldValues, Holds, MapOwners, OwnerMap};
 
@@ -108,6 +111,67 @@ pub fn set_stamp<W: ?Sized>(cx: &mut Cx<W>, stamp: u64) {
 #[inline]
 pub fn named_owners<W: ?Sized>(cx: &Cx<W>) -> &[Owner] {
     &cx.named_owners
+}
+
+/// Has the scheduler note each owner that gets a coroutine or a setting, until [`take_noted_owners`].
+pub fn note_owners<W: ?Sized>(scheduler: &mut Scheduler<W>) {
+    scheduler.cx.kernel_mut().noted_owners = Some(Vec::new());
+}
+
+/// The owners since [`note_owners`]. Some may come more than once.
+pub fn take_noted_owners<W: ?Sized>(scheduler: &mut Scheduler<W>) -> Vec<Owner> {
+    (scheduler.cx.kernel_mut().noted_owners.take()).unwrap_or_default()
+}
+
+/// Gives the scheduler handles that no other has, unless it has already issued one. A coroutine
+/// that yields a handle of another range panics. At first the range is zero.
+pub fn set_handle_range<W: ?Sized>(scheduler: &mut Scheduler<W>, range: u16) {
+    scheduler.cx.kernel_mut().set_handle_range(range);
+}
+
+/// Whether `handle` lies in the scheduler's [range](set_handle_range).
+pub fn is_in_range<W: ?Sized>(control: &(impl Control<W> + ?Sized), handle: TaskHandle) -> bool {
+    control.cx(Sealed(())).kernel().handle_range() == handle.range()
+}
+
+/// Begins a fixed step that is `scaled` long. Unscaled seconds that follow the steps count `real`.
+pub fn begin_step_scaled<W: ?Sized>(
+    scheduler: &mut Scheduler<W>,
+    real: Duration,
+    scaled: Duration,
+) {
+    (scheduler.cx.kernel_mut()).begin_step_scaled(real.whole_nanos(), scaled.whole_nanos());
+}
+
+/// Has the instructions that [doze on](crate::Instruction::dozes_on) `token` polled again, just
+/// when they would have been if they had never dozed. Those of the running coroutine wait a tick.
+pub fn wake<W: ?Sized>(control: &mut (impl Control<W> + ?Sized), token: u64) {
+    control.cx_mut(Sealed(())).kernel_mut().wake_dozers(token);
+}
+
+/// As [`wake`], for every token. It must follow a `restore`, since a snapshot has them dozing.
+pub fn wake_all<W: ?Sized>(scheduler: &mut Scheduler<W>) {
+    scheduler.cx.kernel_mut().wake_all_dozers();
+}
+
+/// False if a [`wake`] can wait for the next drain, since none that dozes has its turn ahead in this one.
+#[inline]
+pub fn has_dozers_ahead<W: ?Sized>(cx: &Cx<W>) -> bool {
+    cx.kernel().has_dozers_ahead()
+}
+
+/// Shows `gathered` to each wait that is under way, which finds it with [`Inspector::gathering`].
+/// So waits that have come from a snapshot or a save can be tied to the world again.
+pub fn gather<W: ?Sized, T: Any + Send + Sync>(scheduler: &Scheduler<W>, gathered: T) -> T {
+    let (kernel, mut inspector) = (scheduler.cx.kernel(), Inspector::default());
+    inspector.gathered = Some(Box::new(gathered));
+    for machine in kernel.all_tasks().map(|task| kernel.machine(task)) {
+        if let Some(machine) = scheduler.pools[machine.pool].machine(machine.slot) {
+            machine.inspect(&mut inspector);
+        }
+    }
+    let gathered = inspector.gathered.and_then(|it| it.downcast().ok());
+    *gathered.expect("a wait can only borrow it")
 }
 
 /// The owner that `options` name.

@@ -3,6 +3,7 @@
 mod children;
 mod conditions;
 mod control;
+mod engine;
 mod futures;
 mod inspector;
 mod lengths;

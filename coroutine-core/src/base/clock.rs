@@ -142,12 +142,12 @@ impl Time {
         }
     }
 
-    pub(crate) fn begin_step(&mut self, step: u64) {
+    pub(crate) fn begin_step(&mut self, real: u64, step: u64) {
         self.step_delta = step.min(LATEST);
         advance(&mut self.readings[Clock::Steps as usize], 1);
         advance(&mut self.readings[Clock::StepTime as usize], step);
         if self.home == ResumePoint::FixedStep {
-            advance(&mut self.readings[Clock::Unscaled as usize], step);
+            advance(&mut self.readings[Clock::Unscaled as usize], real);
         }
     }
 

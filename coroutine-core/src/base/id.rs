@@ -71,6 +71,14 @@ impl TaskHandle {
         Self { serial, transient }
     }
 
+    /// The bits below a handle's [range](Self::range).
+    pub(crate) const COUNT_BITS: u32 = 40;
+
+    /// Tells apart the handles of schedulers that share a world.
+    pub(crate) const fn range(self) -> u64 {
+        self.serial >> Self::COUNT_BITS
+    }
+
     pub(crate) const fn is_transient(self) -> bool {
         self.transient != 0
     }
@@ -93,15 +101,19 @@ impl TaskHandle {
 
 impl fmt::Debug for TaskHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "TaskHandle({self})")
+        match self.range() {
+            0 => write!(f, "TaskHandle({self})"),
+            range => write!(f, "TaskHandle({self} in range {range})"),
+        }
     }
 }
 
 impl fmt::Display for TaskHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let count = |number: u64| number % (1 << Self::COUNT_BITS);
         match self.transient {
-            0 => write!(f, "#{}", self.serial),
-            nth => write!(f, "#t{nth}"),
+            0 => write!(f, "#{}", count(self.serial)),
+            nth => write!(f, "#t{}", count(nth)),
         }
     }
 }

@@ -98,6 +98,9 @@ pub(crate) enum WaitKind {
     /// Any of the waits that a combinator has just armed. `value` tells it from others of that turn.
     Parts,
     PartsAgain,
+    /// As `Poll`, but its turns are skipped until the token `value` is woken. Zero is never skipped.
+    Doze,
+    DozeAgain,
 }
 
 impl Wait {
@@ -142,7 +145,9 @@ impl Wait {
                 9 => WaitKind::Future,
                 10 => WaitKind::FutureAgain,
                 11 => WaitKind::Parts,
-                _ => WaitKind::PartsAgain,
+                12 => WaitKind::PartsAgain,
+                13 => WaitKind::Doze,
+                _ => WaitKind::DozeAgain,
             },
             value: self.value,
             index: (self.rest.get() >> 32) as u32,
@@ -219,7 +224,9 @@ impl fmt::Debug for Wait {
             WaitKind::Unscaled => write!(f, "unscaled_seconds({length:?})"),
             WaitKind::Signal => write!(f, "Signal({})", self.value),
             WaitKind::Task => write!(f, "TaskHandle(#{})", self.value),
-            WaitKind::Poll | WaitKind::PollAgain => f.write_str("Poll"),
+            WaitKind::Poll | WaitKind::PollAgain | WaitKind::Doze | WaitKind::DozeAgain => {
+                f.write_str("Poll")
+            }
             WaitKind::NextDrain | WaitKind::Future | WaitKind::FutureAgain => f.write_str("Future"),
             WaitKind::Parts | WaitKind::PartsAgain => f.write_str("Combinator"),
         }?;
@@ -283,8 +290,7 @@ mod tests {
 
     #[test]
     fn every_kind_and_point_is_unpacked_as_it_was_packed() {
-        for (kind, point) in (0..=WaitKind::PartsAgain as u64).zip(ResumePoint::ALL.iter().cycle())
-        {
+        for (kind, point) in (0..=WaitKind::DozeAgain as u64).zip(ResumePoint::ALL.iter().cycle()) {
             let fields = Wait::packed(7, kind).with_index(9).at(*point).fields();
             let unpacked = (fields.kind as u64, fields.value, fields.index, fields.point);
             assert_eq!(unpacked, (kind, 7, 9, Some(*point)));

@@ -118,7 +118,7 @@ impl Kernel {
         let stands = self.clocks.rate(task).paused;
         let location = match (leaf.state, leaf.goal) {
             (State::Vacant, _) => return 0,
-            (State::Waiters, Goal::Signal | Goal::Task | Goal::Future) => {
+            (State::Waiters, Goal::Signal | Goal::Task | Goal::Future | Goal::Poll) => {
                 assert!(
                     self.nodes
                         .waiters(leaf.goal, leaf.value)

@@ -45,6 +45,16 @@ pub(super) struct Drain {
     expired: Vec<Waiter>,
     /// The latest order that the batch may take.
     limit: Order,
+    /// The order that the latest turn came from, or `None` before the first.
+    passed: Option<Order>,
+}
+
+impl Drain {
+    /// Whether it is under way, and has yet to come to `order`.
+    #[inline]
+    pub(super) fn is_ahead(&self, order: Order) -> bool {
+        self.is_open && self.passed < Some(order)
+    }
 }
 
 impl Kernel {
@@ -71,7 +81,7 @@ impl Kernel {
     /// Fixes who is due at `point`. Whatever is spawned or woken from now on is not.
     pub(crate) fn open_drain(&mut self, point: ResumePoint) {
         self.enter_point(point);
-        self.drain.is_open = true;
+        (self.drain.is_open, self.drain.passed) = (true, None);
         self.queues.bring_to_front(point);
         for unit in Unit::ALL {
             if self.queues.timers(point, unit).len() > 0 {
@@ -147,6 +157,14 @@ impl Kernel {
         slab::push(&mut self.drain.due, due, self.tasks.peak());
     }
 
+    /// Gives a task a turn in the drain under way, which has not come to its order.
+    pub(super) fn insert_due(&mut self, task: TaskId) {
+        let (drain, due) = (&mut self.drain, Due::new(self.tasks[task].order, task));
+        let place = drain.due[drain.next_due..].partition_point(|&other| other < due);
+        drain.due.insert(drain.next_due + place, due);
+        drain.limit = drain.limit.min(due.order().saturating_sub(1));
+    }
+
     pub(super) fn sort_due(&mut self) {
         self.drain.due.sort_unstable();
     }
@@ -191,10 +209,12 @@ impl Kernel {
                 Source::Due => {
                     let due = *self.drain.due.get(self.drain.next_due)?;
                     (due.order() <= limit).then(|| self.drain.next_due += 1)?;
+                    self.drain.passed = Some(due.order());
                     self.turn_of_due(due.task())
                 }
                 Source::Ticks => self.queues.front(Cadence::Ticks).next_if(|entry| {
                     (entry.order <= limit).then(|| {
+                        self.drain.passed = Some(entry.order);
                         (!entry.is_gap())
                             .then(|| current.enter_tick(entry, &mut self.next_order))?;
                         current.stay_with(Head::NEXT_TICK);
@@ -203,6 +223,7 @@ impl Kernel {
                 })?,
                 Source::Polls => self.queues.front(Cadence::Polls).next_if(|entry| {
                     (entry.order <= limit).then(|| {
+                        self.drain.passed = Some(entry.order);
                         (!entry.is_gap())
                             .then(|| current.enter_poll(entry.waiter, &self.nodes))??;
                         Some(entry.machine)

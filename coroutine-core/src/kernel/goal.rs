@@ -28,7 +28,7 @@ pub(crate) struct Awaited {
     pub(crate) point: ResumePoint,
     pub(crate) goal: Goal,
     /// For a timer, what is left on the task's own clock, or `NEVER`. A signal's id, the key of a
-    /// live task's handle, or a future's token. Else zero.
+    /// live task's handle, or the token of a future or of a dozing poll. Else zero.
     pub(crate) value: u64,
     /// Whether it must see a new tick of `point` first.
     pub(crate) owes_tick: bool,

@@ -92,7 +92,7 @@ impl Kernel {
         let owes_tick = self.owes_tick(node);
         let Goal::Timer(unit) = goal else {
             return Awaited {
-                value,
+                value: if goal == Goal::Poll { 0 } else { value },
                 ..Awaited::plain(point, goal, owes_tick)
             };
         };
@@ -110,6 +110,11 @@ impl Kernel {
         let (task, who) = (self.nodes[node].task, Who::Leaf(node));
         let filed = match goal {
             Goal::Signal | Goal::Task | Goal::Future => {
+                self.nodes.add_waiter(node, self.tasks.peak());
+                State::Waiters
+            }
+            Goal::Poll if value != 0 => {
+                self.dozers.file(self.tasks[task].order);
                 self.nodes.add_waiter(node, self.tasks.peak());
                 State::Waiters
             }

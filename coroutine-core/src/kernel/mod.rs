@@ -31,6 +31,7 @@ mod branches;
 #[cfg(feature = "__testing")]
 mod check;
 mod current;
+mod doze;
 mod drain;
 mod due;
 mod family;
@@ -50,6 +51,7 @@ use alloc::vec::Vec;
 use self::asides::Asides;
 pub(crate) use self::branches::BranchCursor;
 use self::current::Current;
+use self::doze::Dozers;
 use self::drain::Drain;
 pub(crate) use self::drain::Source;
 use self::family::Families;
@@ -60,6 +62,7 @@ use self::rates::Clocks;
 pub(crate) use self::tasks::TaskId;
 use self::tasks::Tasks;
 use crate::base::clock::{Clock, Time, Unit};
+use crate::base::id::Owner;
 use crate::base::point::ResumePoint;
 use crate::queues::Order;
 
@@ -73,6 +76,11 @@ pub(crate) struct Kernel {
     nodes: Nodes,
     /// Greater than the order of every wait.
     next_order: Order,
+
+    // These are for a plugin, and are not copied.
+    dozers: Dozers,
+    /// The owners that have been given a task or a setting, while a plugin asks.
+    pub(crate) noted_owners: Option<Vec<Owner>>,
 
     // These hold nothing between calls.
     drain: Drain,
@@ -93,6 +101,8 @@ impl Kernel {
             queues: Queues::new(),
             nodes: Nodes::default(),
             next_order: 0,
+            dozers: Dozers::default(),
+            noted_owners: None,
             drain: Drain::default(),
             current: Current::new(home),
             asides: Asides::default(),
@@ -130,7 +140,11 @@ impl Kernel {
     }
 
     pub(crate) fn begin_step(&mut self, step: u64) {
-        self.time.begin_step(step);
+        self.begin_step_scaled(step, step);
+    }
+
+    pub(crate) fn begin_step_scaled(&mut self, real: u64, step: u64) {
+        self.time.begin_step(real, step);
         self.begin_tick(ResumePoint::FixedStep);
     }
 

@@ -192,8 +192,8 @@ pub(super) struct Nodes {
     /// A bit for each node: set if a leaf at or below it may be due. A long list of parts skips
     /// the rest 64 at a time, and clears the bits that have outlived their leaves.
     active: Vec<u64>,
-    /// The leaves that wait for each signal, task and future.
-    waiters: [Lists; 3],
+    /// The leaves that wait for each signal, task, future and dozing token.
+    waiters: [Lists; 4],
 }
 
 impl Default for Nodes {
@@ -229,6 +229,7 @@ fn list_of(goal: Goal) -> usize {
     match goal {
         Goal::Signal => 0,
         Goal::Task => 1,
+        Goal::Poll => 3,
         _ => 2,
     }
 }
@@ -394,6 +395,13 @@ impl Nodes {
     #[inline(always)]
     pub(super) fn take_waiters(&mut self, goal: Goal, value: u64) -> Option<NodeId> {
         (self.waiters[list_of(goal)].take(&mut self.nodes, value)).map(NodeId)
+    }
+
+    /// Each may come more than once.
+    pub(super) fn dozing_tokens(&self) -> Vec<u64> {
+        let dozes = |node: &&Node| (node.state, node.goal) == (State::Waiters, Goal::Poll);
+        let dozing = self.nodes.iter().filter(dozes);
+        dozing.map(|node| node.value).collect()
     }
 
     pub(super) fn next_waiter(&self, leaf: NodeId) -> Option<NodeId> {

@@ -187,9 +187,17 @@ impl Kernel {
 
     /// For a task that has no owner yet.
     pub(super) fn join_owner(&mut self, task: TaskId, owner: Owner) {
+        self.note_owner(owner);
         self.owners.tasks.join(task, owner.id(), self.tasks.peak());
         if self.owners.inherited_rate(Some(owner)) != ClockRate::NORMAL {
             self.update_rate(task);
+        }
+    }
+
+    #[inline]
+    fn note_owner(&mut self, owner: Owner) {
+        if let Some(noted) = &mut self.noted_owners {
+            noted.push(owner);
         }
     }
 
@@ -238,6 +246,8 @@ impl Kernel {
         let mut after = before;
         edit(&mut after);
         if after != before {
+            self.note_owner(owner);
+            after.parent.inspect(|&parent| self.note_owner(parent));
             let inherited = self.owners.inherited_rate(Some(owner));
             self.owners.set(after, self.tasks.peak());
             match self.owners.find(owner) {

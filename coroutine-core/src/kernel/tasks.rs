@@ -204,6 +204,23 @@ impl Kernel {
         self.tasks.find(handle.key())
     }
 
+    /// The range of the handles that it issues.
+    #[inline]
+    pub(crate) fn handle_range(&self) -> u64 {
+        self.tasks.latest.range()
+    }
+
+    /// Moves on to `range`, unless it has issued a handle that lasts.
+    pub(crate) fn set_handle_range(&mut self, range: u16) {
+        let (latest, first) = (
+            &mut self.tasks.latest,
+            u64::from(range) << TaskHandle::COUNT_BITS,
+        );
+        if latest.serial == 0 {
+            (latest.serial, latest.transient) = (first, latest.transient.max(first));
+        }
+    }
+
     #[inline]
     pub(crate) fn handle(&self, task: TaskId) -> TaskHandle {
         self.tasks.handle(task)

@@ -52,6 +52,7 @@ impl Kernel {
         let (goal, value) = match wait.kind {
             WaitKind::NextTick | WaitKind::Parts | WaitKind::PartsAgain => (Goal::Tick, 0),
             WaitKind::Poll | WaitKind::PollAgain => (Goal::Poll, 0),
+            WaitKind::Doze | WaitKind::DozeAgain => (Goal::Poll, wait.value),
             WaitKind::Ticks => timer(Unit::Ticks),
             WaitKind::Scaled => timer(Unit::Scaled),
             WaitKind::Unscaled => timer(Unit::Unscaled),
@@ -96,7 +97,10 @@ impl Kernel {
         let awaited = self.meaning(wait);
         let goes_on = matches!(
             wait.fields().kind,
-            WaitKind::PollAgain | WaitKind::FutureAgain | WaitKind::PartsAgain
+            WaitKind::PollAgain
+                | WaitKind::DozeAgain
+                | WaitKind::FutureAgain
+                | WaitKind::PartsAgain
         );
         let keeps_order = goes_on && awaited.point == self.current.point;
         if !keeps_order {
@@ -108,6 +112,7 @@ impl Kernel {
             false if keeps_order && !self.drain.is_open => self.arm(task, &[awaited]),
             false => self.enqueue(task, awaited),
         }
+        self.dozers.settle(self.tasks[task].order);
     }
 
     /// Files a new wait of a task that waits nowhere, and has its order.
@@ -127,7 +132,7 @@ impl Kernel {
                 let position = self.push_ordered(Who::Task(task), point, Cadence::Ticks);
                 self.locate(task, Location::Ticks, point, position);
             }
-            Goal::Poll => {
+            Goal::Poll if awaited.value == 0 => {
                 let position = self.push_ordered(Who::Task(task), point, Cadence::Polls);
                 self.locate(task, Location::Polls, point, position);
             }

@@ -117,7 +117,9 @@ where
 
     fn inspect(&self, state: &S, inspector: &mut Inspector) {
         S::DIAGRAM.describe(state.index(), inspector);
-        state.show(inspector);
+        if !inspector.is_gathering() {
+            state.show(inspector);
+        }
         self.inspect.call(state, inspector);
     }
 }

@@ -1,9 +1,13 @@
 //! How a machine describes itself.
 
+use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::any::Any;
 use core::fmt::{self, Debug, Display};
+
+use crate::base::id::Owner;
 
 /// One coroutine in the stack of a [`TaskInfo`](crate::TaskInfo).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,11 +40,17 @@ pub struct Inspector {
     source: Option<&'static str>,
     /// That of each part of a combinator that waits, in argument order.
     part_sources: Vec<Option<&'static str>>,
+    pub(crate) awaited: Vec<Owner>,
+    /// What a plugin is gathering from the waits. Nothing is described then.
+    pub(crate) gathered: Option<Box<dyn Any + Send + Sync>>,
 }
 
 impl Inspector {
     /// Starts the frame of the coroutine `name`, nested in the one before.
     pub fn frame(&mut self, name: &'static str) {
+        if self.is_gathering() {
+            return;
+        }
         self.frames.push(StackFrame {
             name,
             depth: self.depth,
@@ -80,10 +90,26 @@ impl Inspector {
     pub fn branch(&mut self, describe: impl FnOnce(&mut Self)) {
         let (depth, source, parts) = (self.depth, self.source, self.part_sources.len());
         describe(self);
-        if self.part_sources.len() == parts {
+        if self.part_sources.len() == parts && !self.is_gathering() {
             self.part_sources.push(self.source);
         }
         (self.depth, self.source) = (depth, source);
+    }
+
+    /// Says that a wait depends on `owner`, such as an entity whose event it listens for.
+    pub fn awaits(&mut self, owner: Owner) {
+        if !self.is_gathering() {
+            self.awaited.push(owner);
+        }
+    }
+
+    /// What a plugin is [gathering](crate::engine::gather) from the waits, if it is a `T`.
+    pub fn gathering<T: Any>(&mut self) -> Option<&mut T> {
+        self.gathered.as_mut()?.downcast_mut()
+    }
+
+    pub(crate) fn is_gathering(&self) -> bool {
+        self.gathered.is_some()
     }
 
     /// The frames so far, for looking into a machine that is driven by hand.

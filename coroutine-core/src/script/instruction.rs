@@ -5,12 +5,13 @@ use core::marker::PhantomData;
 use core::task::Poll;
 
 use super::cx::Cx;
+use super::inspector::Inspector;
 use super::owners::{OwnerMap, holds_field};
 use super::yieldable::{AsToolkit, Whole, Yieldable};
 use crate::base::marked::impl_by_first_field;
 use crate::base::point::ResumePoint;
 use crate::base::step::Step;
-use crate::base::wait::{Wait, begin_polling, polled};
+use crate::base::wait::{Wait, WaitKind, begin_polling, polled};
 
 /// A wait of your own, polled once a tick from the next on.
 ///
@@ -59,6 +60,18 @@ pub trait Instruction<W: ?Sized> {
         let _ = (world, cx);
     }
 
+    /// Tells the inspector more than the text of its yield. One that wraps another passes this on.
+    fn inspect(&self, inspector: &mut Inspector) {
+        let _ = inspector;
+    }
+
+    /// Asked after `start` and each pending poll. `Some(token)` promises that every poll would be
+    /// pending until a plugin [wakes](crate::engine::wake) that token, so those may be skipped.
+    fn dozes_on(&self, world: &W) -> Option<u64> {
+        let _ = world;
+        None
+    }
+
     /// Renames the entities that it holds, for [`engine::map_owners`](crate::engine::map_owners).
     ///
     /// Leave it out if a plugin already maps this type, or the entities are renamed twice.
@@ -91,6 +104,14 @@ impl<W: ?Sized, I: Instruction<W> + ?Sized> Instruction<W> for Box<I> {
         (**self).cancel(world, cx);
     }
 
+    fn inspect(&self, inspector: &mut Inspector) {
+        (**self).inspect(inspector);
+    }
+
+    fn dozes_on(&self, world: &W) -> Option<u64> {
+        (**self).dozes_on(world)
+    }
+
     fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
         (**self).map_owners(map);
     }
@@ -106,7 +127,8 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsInstruction> for I {
     #[inline]
     fn begin(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
         self.start(world, cx);
-        Some(begin_polling())
+        let doze = |token| Wait::new(WaitKind::Doze, token);
+        Some(self.dozes_on(world).map_or(begin_polling(), doze))
     }
 
     #[inline]
@@ -118,12 +140,19 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsInstruction> for I {
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, I::Output> {
         match self.poll(world, cx) {
             Poll::Ready(output) => Step::Complete(output),
-            Poll::Pending => Step::Yielded(polled()),
+            Poll::Pending => {
+                let doze = |token| Wait::new(WaitKind::DozeAgain, token);
+                Step::Yielded(self.dozes_on(world).map_or(polled(), doze))
+            }
         }
     }
 
     fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
         self.cancel(world, cx);
+    }
+
+    fn describe(&self, inspector: &mut Inspector) {
+        self.inspect(inspector);
     }
 
     fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
@@ -157,8 +186,8 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsToolkit> for InstructionAt<I, 
     #[inline]
     fn begin(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
         let (instruction, point) = &mut self.0;
-        instruction.start(world, cx);
-        Some(begin_polling().at(*point))
+        let wait = Yieldable::<W, AsInstruction>::begin(instruction, world, cx)?;
+        Some(wait.at(*point))
     }
 
     #[inline]
@@ -173,6 +202,10 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsToolkit> for InstructionAt<I, 
 
     fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
         self.0.0.cancel(world, cx);
+    }
+
+    fn describe(&self, inspector: &mut Inspector) {
+        self.0.0.inspect(inspector);
     }
 
     fn map_owners(&mut self, map: &mut OwnerMap<'_>) {

@@ -58,15 +58,29 @@ impl<W: ?Sized> Pending<W> for Ending {
     }
 }
 
+/// This scheduler would take another's coroutine for ended, and go on too early.
+#[cold]
+fn refuse_unless_default(handle: TaskHandle) {
+    assert!(
+        handle == TaskHandle::default(),
+        "the coroutine {handle} runs in another scheduler, so its handle cannot be waited for \
+         here: have it notify a signal when it ends"
+    );
+}
+
 macro_rules! yield_for_ending {
-    ($type:ty, $this:ident => $wait:expr) => {
+    ($type:ty, $this:ident => $handle:expr, $point:expr) => {
         #[diagnostic::do_not_recommend]
         impl<W: ?Sized> Yieldable<W, AsToolkit> for $type {
             type Output = Ended;
             type Kept = Ending;
 
-            fn begin(&mut $this, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
-                Some($wait)
+            fn begin(&mut $this, _: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
+                let handle: TaskHandle = $handle;
+                if handle.range() != cx.kernel().handle_range() {
+                    refuse_unless_default(handle);
+                }
+                Some(handle.wait().at_chosen($point))
             }
 
             fn keep(self) -> Ending {
@@ -80,5 +94,5 @@ macro_rules! yield_for_ending {
     };
 }
 
-yield_for_ending!(TaskHandle, self => self.wait());
-yield_for_ending!(TaskHandleAt, self => self.handle.wait().at(self.at));
+yield_for_ending!(TaskHandle, self => *self, None);
+yield_for_ending!(TaskHandleAt, self => self.handle, Some(self.at));
