@@ -12,7 +12,7 @@ use super::error::{LoadError, LoadErrorKind};
 use super::format2::{binary, text};
 use super::patch::Load;
 use super::value::text::{read as read_text, write as write_text};
-use super::value::{Bytes, BytesVisitor, Raw, Shapes, ValueError, Writer, decode, digest};
+use super::value::{Bytes, BytesVisitor, Raw, Shapes, ValueError, decode, digest};
 use super::{contents::Contents, format1};
 
 /// The version of the format that is written.
@@ -146,7 +146,7 @@ impl Save {
     pub fn checksum(&self) -> u64 {
         let sum = self.document(|document, shapes| {
             let node = Raw::whole(document)?.node(shapes)?;
-            digest(node, shapes, 0, &mut Writer::default())
+            digest(node, shapes)
         });
         match sum {
             Ok(Ok(sum)) => sum,

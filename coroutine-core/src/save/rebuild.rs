@@ -97,5 +97,5 @@ pub(super) fn rebuild<W: ?Sized + 'static>(
 
 /// A read stops at the first thing that does not fit, and there may be damage beyond that.
 fn check_encoding(state: Raw<'_>, load: &Load<'_>) -> Result<(), ValueError> {
-    Writer::default().expand(state.node(&load.shapes)?, &load.shapes, 0)
+    Writer::default().expand(state.node(&load.shapes)?, &load.shapes)
 }

@@ -240,10 +240,7 @@ impl Fitting<'_> {
         let mut from: ValueDeserializer<'_> = from;
         (from.scope, from.resumed) = (&scope, true);
         slots.fill(number, from)?;
-        match load.has_ended_part.get()
-            && kind::has_parts(kind)
-            && has_ended(from.raw, &load.shapes, 0)?
-        {
+        match kind::has_parts(kind) && has_ended(from.raw, &load.shapes, 0)? {
             true => Err(ValueError::damage(
                 "a combinator that has ended cannot be resumed",
             )),

@@ -5,7 +5,7 @@ use serde::de::{Deserializer, Error, Expected, Unexpected, Visitor};
 use super::access::{List, Map, Variant};
 use super::encoding::{Entries, Node, Raw, Shapes};
 use super::{MAX_DEPTH, ValueError, float};
-use crate::save::patch::{CAPTURES, OVER, PART, Scope};
+use crate::save::patch::{CAPTURES, PART, Scope};
 
 pub(in crate::save) type Read<T> = Result<T, ValueError>;
 
@@ -85,12 +85,12 @@ impl<'de> ValueDeserializer<'de> {
         ))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::save) fn entries(&self, expected: &dyn Expected) -> Read<Entries<'de>> {
         (self.raw.entries(self.shapes())?).ok_or_else(|| self.mismatch(expected))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::save) fn variant(
         &self,
         expected: &dyn Expected,
@@ -127,9 +127,6 @@ impl<'de> ValueDeserializer<'de> {
 
     #[inline]
     fn integer<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        if let Some(small) = self.raw.small_unsigned() {
-            return visitor.visit_u64(small);
-        }
         // Most visitors know nothing of 128 bits.
         match self.node()? {
             Node::Unsigned(number) => match u64::try_from(number) {
@@ -329,9 +326,6 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
         visitor: V,
     ) -> Read<V::Value> {
         let (name, payload) = self.variant(&visitor)?;
-        if name == OVER {
-            self.scope.load.has_ended_part.set(true);
-        }
         visitor.visit_enum(Variant {
             name,
             payload: payload.map(|raw| self.at(raw)),

@@ -127,19 +127,8 @@ impl<'a> Raw<'a> {
         self.0.is_empty()
     }
 
-    /// The short way for the commonest value.
-    #[inline]
-    pub(super) fn small_unsigned(self) -> Option<u64> {
-        match self.0 {
-            [UNSIGNED, digits @ ..] if digits.len() < 10 => {
-                Some((digits.iter().rev()).fold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f)))
-            }
-            _ => None,
-        }
-    }
-
     /// Its entries, if it is a map.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::save) fn entries(self, shapes: &'a Shapes<'a>) -> Read<Option<Entries<'a>>> {
         match *self.0 {
             [tag @ FIRST_SHAPE..=u8::MAX, ..0x80, ref values @ ..] => Ok(Some(Entries {
@@ -154,7 +143,7 @@ impl<'a> Raw<'a> {
     }
 
     /// Its name and what it holds, if it has the form of a variant.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::save) fn variant(
         self,
         shapes: &'a Shapes<'a>,
@@ -264,7 +253,7 @@ impl<'a> Entries<'a> {
         self.names.is_empty() && self.items.is_empty()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::save) fn next(&mut self) -> Read<Option<(Key<'a>, Raw<'a>)>> {
         let key = match self.names {
             [name, rest @ ..] => {
@@ -352,7 +341,7 @@ impl<'a> Items<'a> {
     }
 
     /// Splits off a value that must be there.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::save) fn value(&mut self) -> Read<Raw<'a>> {
         let length = match *self.0 {
             [FIRST_SHAPE..=u8::MAX, short @ ..0x80, ..] => 2 + usize::from(short),
@@ -424,7 +413,7 @@ impl<'a> Items<'a> {
     }
 
     /// An unsigned LEB128 number.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::save) fn number<T: TryFrom<u64>>(&mut self) -> Read<T> {
         let number;
         (number, self.0) = match self.0 {

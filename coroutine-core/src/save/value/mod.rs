@@ -16,6 +16,7 @@ mod names;
 pub(crate) mod own;
 mod ser;
 pub(super) mod text;
+mod walk;
 mod writer;
 
 use alloc::vec::Vec;

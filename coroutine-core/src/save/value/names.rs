@@ -32,6 +32,7 @@ pub(in crate::save) struct Names {
     steps: Vec<Step>,
     by_name: BTreeMap<(Path, Cow<'static, str>), Path>,
     /// Finds most steps by the address of their name, among the latest few that hash alike.
+    /// Without it a save takes twice as long.
     recent: Vec<[(Path, &'static str, Path); 4]>,
     shapes: Vec<Path>,
 }

@@ -44,7 +44,7 @@ impl Output {
         self.names.step(path, name)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn close_struct(&mut self, path: Path, start: usize) {
         if self.spells_names {
             self.bytes.close(MAP, start);
@@ -90,7 +90,7 @@ impl<'a> ValueSerializer<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn leaf(self, node: Node<'_>) -> Written {
         self.out.bytes.push(node);
         Ok(())

@@ -2,11 +2,12 @@
 
 use alloc::vec::Vec;
 
+use super::ValueError;
 use super::encoding::{
-    BYTES, CHAR, F32, F64, FALSE, FIRST_SHAPE, Items, LIST, MAP, NAME, NEGATIVE, NULL, Node,
-    RECORD, SOME, STRING, Shapes, TRUE, UNSIGNED,
+    BYTES, CHAR, F32, F64, FALSE, FIRST_SHAPE, Items, NAME, NEGATIVE, NULL, Node, RECORD, SOME,
+    STRING, Shapes, TRUE, UNSIGNED,
 };
-use super::{ValueError, deeper};
+use super::walk::{Event, walk};
 
 #[derive(Default)]
 pub(in crate::save) struct Writer(pub(in crate::save) Vec<u8>);
@@ -46,7 +47,7 @@ impl Writer {
     }
 
     /// Appends a value that has no parts.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn push(&mut self, node: Node<'_>) {
         match node {
             Node::Null => self.0.push(NULL),
@@ -67,30 +68,13 @@ impl Writer {
         &mut self,
         node: Node<'a>,
         shapes: &'a Shapes<'a>,
-        depth: u16,
     ) -> Result<(), ValueError> {
-        let start = self.position();
-        match node {
-            Node::Some(held) => {
-                self.expand(held.node(shapes)?, shapes, deeper(depth)?)?;
-                self.enclose(SOME, start);
-            }
-            Node::List(mut items) => {
-                while let Some(item) = items.next()? {
-                    self.expand(item.node(shapes)?, shapes, deeper(depth)?)?;
-                }
-                self.enclose(LIST, start);
-            }
-            Node::Map(mut entries) => {
-                while let Some((key, value)) = entries.next()? {
-                    self.expand(key.node(shapes)?, shapes, deeper(depth)?)?;
-                    self.expand(value.node(shapes)?, shapes, deeper(depth)?)?;
-                }
-                self.enclose(MAP, start);
-            }
-            leaf => self.push(leaf),
-        }
-        Ok(())
+        let mut starts = Vec::new();
+        walk(node, shapes, |event| match event {
+            Event::Leaf(leaf) => self.push(leaf),
+            Event::Open => starts.push(self.open()),
+            Event::Close(tag) => self.close(tag, starts.pop().expect("it was opened")),
+        })
     }
 
     /// Leaves room for the usual header of a container, and says where its contents start.

@@ -60,7 +60,7 @@ impl Serialize for Text<'_> {
             Node::Bytes(bytes) => escape(out, BYTES, &format_args!("{}", Hex(bytes))),
             _ if depth >= READABLE_DEPTH => {
                 let mut writer = Writer::default();
-                writer.expand(node, shapes, 0).map_err(S::Error::custom)?;
+                writer.expand(node, shapes).map_err(S::Error::custom)?;
                 escape(out, PACKED, &format_args!("{}", Hex(&writer.0)))
             }
             Node::Some(held) => escape(out, SOME, &self.part(held.node(shapes))?),
