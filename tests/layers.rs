@@ -1,10 +1,10 @@
-//! The runtime's imports run one way, and none hides a circle by going through the crate's root.
+//! The imports of the runtime and of the plugin run one way, and none hides a circle by going through the crate's root.
 
 use std::fs;
 use std::path::Path;
 
 /// Each may name itself and those before it.
-const LAYERS: [&str; 9] = [
+const RUNTIME: [&str; 9] = [
     "base",
     "queues",
     "kernel",
@@ -16,11 +16,15 @@ const LAYERS: [&str; 9] = [
     "private",
 ];
 
-/// These only gather names for users.
-const FRONT: [&str; 3] = ["lib.rs", "prelude.rs", "macros.rs"];
+const PLUGIN: [&str; 7] = [
+    "base", "params", "host", "entities", "waits", "drive", "front",
+];
+
+/// These only gather names for users, or for generated code.
+const FRONT: [&str; 4] = ["lib.rs", "prelude.rs", "macros.rs", "advice.rs"];
 
 /// The paths in `source` that leave its layer the wrong way. `depth` counts modules from the root.
-fn wrong_paths(source: &str, layer: usize, depth: usize) -> Vec<String> {
+fn wrong_paths(source: &str, allowed: &[&str], depth: usize) -> Vec<String> {
     let code = source
         .lines()
         .filter(|line| !line.trim_start().starts_with("//") && !line.contains("#[doc"));
@@ -30,24 +34,24 @@ fn wrong_paths(source: &str, layer: usize, depth: usize) -> Vec<String> {
                 .trim_start_matches('_')
                 .split(|c: char| !c.is_alphanumeric())
                 .next();
-            LAYERS.iter().position(|&layer| Some(layer) == name)
+            name.is_some_and(|name| allowed.contains(&name))
         });
         // An indented line may be in an inline module, which is one deeper.
         let to_root = "super::".repeat(depth + usize::from(line.starts_with(' ')));
-        targets.any(|target| target.is_none_or(|target| target > layer)) || line.contains(&to_root)
+        targets.any(|is_allowed| !is_allowed) || line.contains(&to_root)
     };
     code.filter(is_wrong).map(str::to_owned).collect()
 }
 
-fn check(path: &Path, layer: usize, depth: usize, wrong: &mut Vec<String>) {
+fn check(path: &Path, allowed: &[&str], depth: usize, wrong: &mut Vec<String>) {
     if path.is_dir() {
         for entry in fs::read_dir(path).unwrap() {
             let path = entry.unwrap().path();
             let depth = depth + usize::from(!path.ends_with("mod.rs"));
-            check(&path, layer, depth, wrong);
+            check(&path, allowed, depth, wrong);
         }
     } else {
-        let lines = wrong_paths(&fs::read_to_string(path).unwrap(), layer, depth);
+        let lines = wrong_paths(&fs::read_to_string(path).unwrap(), allowed, depth);
         wrong.extend(
             lines
                 .iter()
@@ -57,15 +61,24 @@ fn check(path: &Path, layer: usize, depth: usize, wrong: &mut Vec<String>) {
 }
 
 #[test]
-fn each_layer_imports_only_those_before_it() {
-    let (source, mut wrong) = (Path::new("coroutine-core/src"), Vec::new());
+fn each_layer_of_the_runtime_imports_only_those_before_it() {
+    check_crate("coroutine-core/src", &RUNTIME);
+}
+
+#[test]
+fn each_layer_of_the_plugin_imports_only_those_before_it() {
+    check_crate("coroutine-bevy/src", &PLUGIN);
+}
+
+fn check_crate(source: &str, layers: &[&str]) {
+    let mut wrong = Vec::new();
     for entry in fs::read_dir(source).unwrap() {
         let path = entry.unwrap().path();
-        match LAYERS
+        match layers
             .iter()
             .position(|&layer| path.file_stem().unwrap() == layer)
         {
-            Some(layer) => check(&path, layer, 1, &mut wrong),
+            Some(layer) => check(&path, &layers[..=layer], 1, &mut wrong),
             None => assert!(
                 FRONT.iter().any(|name| path.ends_with(name)),
                 "{path:?} is in no layer"
@@ -77,7 +90,7 @@ fn each_layer_imports_only_those_before_it() {
 
 #[test]
 fn the_check_sees_each_way_out_of_a_layer() {
-    let kernel = 2;
+    let kernel = &RUNTIME[..=2];
     for line in [
         "use crate::script::cx::Cx;",
         "use crate::Cx;",

@@ -13,7 +13,7 @@ use bevy_state::prelude::*;
 use bevy_time::prelude::*;
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
 use coroutine_bevy::prelude::*;
-use coroutine_bevy::{LanePlugin, Script, after_drain, despawned, entity_events, with_lane};
+
 use serde::{Deserialize, Serialize};
 
 #[derive(States, Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -193,7 +193,7 @@ fn load(world: &mut World, file: SaveFile) -> Result {
             .map(|_| lane.map_entities(&mut map))
     });
     go_to(world, Screen::Playing);
-    Ok(loaded.ok_or("the lane is running")??)
+    Ok(loaded??)
 }
 
 // The app.

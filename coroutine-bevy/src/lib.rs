@@ -1,22 +1,22 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-mod access;
-mod extensions;
-mod faults;
-mod group;
+// The layers, each of which imports only those before it.
+mod base;
+
+mod params;
+
 mod host;
-mod lane;
-mod listen;
-mod mapping;
-mod names;
-mod owner;
-mod pace;
-mod plugin;
+
+mod entities;
+
+mod waits;
+
+mod drive;
+
+mod front;
+
 pub mod prelude;
-mod script;
-mod turn;
-mod with_params;
 
 #[doc(hidden)]
 #[path = "advice.rs"]
@@ -29,21 +29,26 @@ pub use coroutine_core;
 pub use coroutine_core::__private;
 pub use coroutine_core::{coroutine, generator};
 
-pub use crate::access::{after_drain, with_lane, with_scheduler};
-pub use crate::extensions::{CoroutinesExt, EntityCoroutinesExt};
-pub use crate::group::CoroutineGroup;
-pub use crate::lane::LanePlugin;
-pub use crate::listen::despawn::{Despawned, despawned};
-pub use crate::listen::event::{
-    NextEntityEvent, NextEntityEvents, NextEvent, entity_event, entity_events, event,
+pub use crate::base::lane_id::{MainLane, NoScheduler};
+pub use crate::base::owner::EntityOwnerExt;
+pub use crate::entities::group::CoroutineGroup;
+pub use crate::entities::pace::{CoroutineTimeScale, CoroutinesPaused};
+pub use crate::entities::script::Script;
+pub use crate::front::access::{after_drain, with_lane, with_scheduler};
+pub use crate::front::commands::{CoroutinesExt, EntityCoroutinesExt};
+pub use crate::front::lane::LanePlugin;
+pub use crate::front::mapping::SchedulerEntitiesExt;
+pub use crate::front::plugin::{CoroutineClockSystems, CoroutinePlugin, CoroutineSystems};
+pub use crate::params::{ParamsFn, WorldParamsExt};
+#[cfg(feature = "asset")]
+pub use crate::waits::asset::{AssetFailed, AssetLoaded, SavedHandle, loaded};
+pub use crate::waits::despawn::{Despawned, despawned};
+pub use crate::waits::event::{
+    NextEntityEvent, NextEntityEvents, NextEvent, Observed, entity_event, entity_events, event, on,
 };
-pub use crate::listen::message::{NextMessage, NextMessages, message, messages};
-pub use crate::mapping::SchedulerEntitiesExt;
-pub use crate::owner::EntityOwnerExt;
-pub use crate::pace::{CoroutineTimeScale, CoroutinesPaused};
-pub use crate::plugin::{CoroutineClockSystems, CoroutinePlugin, CoroutineSystems};
-pub use crate::script::Script;
-pub use crate::with_params::{ParamsFn, WorldParamsExt};
+pub use crate::waits::message::{NextMessage, NextMessages, message, messages};
+#[cfg(feature = "state")]
+pub use crate::waits::state::{StateIs, state_is};
 
 // A link to the manual's page, so that a packaged crate has it too.
 #[cfg(all(doctest, feature = "serde"))]

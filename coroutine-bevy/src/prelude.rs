@@ -2,10 +2,23 @@
 
 pub use coroutine_core::prelude::*;
 
+// The plugins, and their system sets.
+pub use crate::{CoroutineClockSystems, CoroutinePlugin, CoroutineSystems, LanePlugin, MainLane};
+
+// Components.
+pub use crate::{CoroutineGroup, CoroutineTimeScale, CoroutinesPaused, Script};
+
+// Methods on Bevy's types and the core's.
 pub use crate::{
-    CoroutinePlugin, CoroutineSystems, CoroutineTimeScale, CoroutinesExt, CoroutinesPaused,
-    EntityCoroutinesExt, EntityOwnerExt, entity_event, message, with_scheduler,
+    CoroutinesExt, EntityCoroutinesExt, EntityOwnerExt, SchedulerEntitiesExt, WorldParamsExt,
 };
 
-// Traits that came later, by no name, so that they clash with none of a program's own.
-pub use crate::{SchedulerEntitiesExt as _, WorldParamsExt as _};
+// The scheduler itself.
+pub use crate::{NoScheduler, after_drain, with_lane, with_scheduler};
+
+// Waits.
+#[cfg(feature = "state")]
+pub use crate::state_is;
+#[cfg(feature = "asset")]
+pub use crate::{SavedHandle, loaded};
+pub use crate::{despawned, entity_event, entity_events, event, message, messages, on};

@@ -1,9 +1,8 @@
-//! Every name of the plugin's prelude, and of its root, beside `bevy::prelude`. A name that two globs
+//! Every name of the plugin's prelude beside `bevy::prelude`. A name that two globs
 //! give different meanings cannot be imported or used.
 
 use bevy::prelude::*;
 use coroutine_bevy::prelude::*;
-use coroutine_bevy::*;
 
 #[allow(unused_imports, reason = "the import is the check")]
 mod imported {
@@ -12,12 +11,13 @@ mod imported {
         CoroutinePlugin, CoroutineSystems, CoroutineTimeScale, CoroutinesExt, CoroutinesPaused, Cx,
         Despawned, Either, Either3, Either4, Ended, EntityCoroutinesExt, EntityOwnerExt, Every,
         Fault, GameTime, Generator, Instruction, LanePlugin, LoadError, LoadErrorKind, LoadReport,
-        OnStale, Owner, Registry, Remote, ResumePoint, Save, SaveError, SaveErrorKind, Scheduler,
-        Script, Signal, Snapshot, SnapshotError, SpawnOptions, Step, TaskHandle, TaskInfo, Wait,
-        after_drain, co, coroutines, defer, despawned, entity_event, entity_events, event, every,
-        future, join, join_all, message, messages, next_tick, race, race_all, seconds, ticks,
-        timeout, tween, unscaled_seconds, until, wait_until, wait_while, with_lane, with_scheduler,
-        yield_, yield_from,
+        MainLane, NoScheduler, OnStale, Owner, Registry, Remote, ResumePoint, Save, SaveError,
+        SaveErrorKind, SavedHandle, Scheduler, SchedulerEntitiesExt, Script, Signal, Snapshot,
+        SnapshotError, SpawnOptions, Step, TaskHandle, TaskInfo, Wait, WorldParamsExt, after_drain,
+        co, coroutines, defer, despawned, entity_event, entity_events, event, every, future, join,
+        join_all, loaded, message, messages, next_tick, on, race, race_all, seconds, state_is,
+        ticks, timeout, tween, unscaled_seconds, until, wait_until, wait_while, with_lane,
+        with_scheduler, yield_, yield_from,
     };
 }
 
@@ -48,5 +48,5 @@ pub fn game(app: &mut App) {
     let me = world.spawn(Balloon).cancel_coroutines().id();
     world.commands().spawn_coroutine(rise(me));
     world.notify(Signal::new(1));
-    with_scheduler(world, |scheduler, _| scheduler.map_entities(&mut (me, me)));
+    _ = with_scheduler(world, |scheduler, _| scheduler.map_entities(&mut (me, me)));
 }

@@ -1,7 +1,5 @@
 //! `messages`, `entity_events`, `event` and `despawned`.
 
-use coroutine_bevy::{despawned, entity_events, event, messages};
-
 use crate::listening::{Hit, Score, send};
 use crate::support::*;
 
@@ -67,15 +65,11 @@ fn a_restored_batch_goes_on_from_what_it_had() {
 #[test]
 fn a_listener_outlives_clear_and_retain() {
     let (mut app, entity) = listening();
-    let observers = app.observers();
     app.world_mut().entity_mut(entity).clear();
     send(app.world_mut(), entity, 1);
     app.world_mut().entity_mut(entity).retain::<Name>();
     send(app.world_mut(), entity, 2);
     assert_eq!(app.frame(), ["scores [1, 2]", "hits [1, 2]"]);
-    assert_eq!(app.observers(), observers);
-    app.world_mut().despawn(entity);
-    assert_eq!(app.observers(), observers - 1);
 }
 
 #[test]
@@ -90,15 +84,11 @@ fn the_first_global_event_after_the_yield() {
     }
 
     let mut app = app();
-    let observers = app.observers();
     app.world_mut().spawn_coroutine(hear());
     app.world_mut().trigger(Bell(1));
     assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
     (2..4).for_each(|strokes| app.world_mut().trigger(Bell(strokes)));
-    assert_eq!(
-        (app.frame(), app.observers()),
-        (vec!["2".into()], observers)
-    );
+    assert_eq!(app.frame(), ["2"]);
 }
 
 #[test]
@@ -160,4 +150,56 @@ fn a_script_listens_to_an_entity_that_it_has_just_spawned_by_a_command() {
         send(world, imp.unwrap(), 1);
     }));
     assert_eq!([(); 3].map(|()| app.frame()).concat(), ["hits [1]"]);
+}
+
+#[test]
+fn a_loop_hears_what_its_own_body_sends() {
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn chain(#[world] world: &mut World, me: Entity) {
+        loop {
+            let (scores, hits) = yield_!(join((messages::<Score>(), entity_events::<Hit>(me))));
+            log(world, format!("{} {}", scores[0].0, hits.len()));
+            if scores[0].0 > 1 {
+                send(world, me, scores[0].0 - 1);
+            }
+        }
+    }
+
+    let mut app = app();
+    let me = app.add_message::<Score>().entity();
+    app.world_mut().spawn_coroutine(chain(me));
+    app.update();
+    send(app.world_mut(), me, 3);
+    assert_eq!(app.frame(), ["3 1"]);
+    let snapshot = app.snapshot();
+    app.restore(&snapshot);
+    assert_eq!([(); 3].map(|()| app.frame().concat()), ["2 1", "1 1", ""]);
+}
+
+#[test]
+fn a_loop_around_a_race_keeps_what_its_losing_part_had_heard_but_another_script_gets_none() {
+    #[co::coroutine]
+    fn patrol(#[world] world: &mut World, #[cx] cx: &mut Cx<World>) {
+        for pass in 0..3 {
+            match yield_!(race((
+                ticks(if pass == 0 { 1 } else { 9 }),
+                messages::<Score>()
+            ))) {
+                Either::First(()) => {
+                    world.write_message(Score(2));
+                    cx.spawn(scores());
+                }
+                Either::Second(all) => log(world, all.len()),
+            }
+        }
+    }
+
+    let mut app = app();
+    app.add_message::<Score>()
+        .world_mut()
+        .spawn_coroutine(patrol());
+    app.update();
+    app.world_mut().write_message(Score(1));
+    assert_eq!([(); 4].map(|()| app.frame().concat()), ["", "2", "", ""]);
 }

@@ -142,3 +142,28 @@ fn a_missing_time_plugin_is_named() {
 fn virtual_time(app: &mut App) -> Mut<'_, Time<Virtual>> {
     app.world_mut().resource_mut()
 }
+
+#[test]
+fn a_skipped_script_walks_as_far_as_a_watched_one() {
+    #[derive(SystemSet, Clone, Debug, Default, PartialEq, Eq, Hash)]
+    struct Stepped;
+
+    #[co::coroutine]
+    fn walk(#[world] world: &mut World, #[cx] cx: &mut Cx<World>, skips: bool) {
+        let (mut walked, me) = (Duration::ZERO, cx.handle());
+        cx.set_fast_forward(me, skips);
+        for _ in 0..5 {
+            yield_!(next_tick().at(FixedStep));
+            walked += cx.delta();
+        }
+        log(world, format!("{walked:?}"));
+    }
+
+    for skips in [false, true] {
+        let mut app = app();
+        app.add_plugins(LanePlugin::<Stepped>::new(FixedUpdate));
+        app.world_mut().spawn_coroutine(walk(skips));
+        app.world_mut().spawn_coroutine_in::<Stepped>(walk(skips));
+        assert_eq!([(); 7].map(|()| app.frame()).concat(), ["500ms"; 2]);
+    }
+}

@@ -1,7 +1,6 @@
 //! What the manual says of Bevy's own frame.
 
 use bevy_transform::prelude::*;
-use coroutine_bevy::CoroutineClockSystems;
 
 use crate::support::*;
 

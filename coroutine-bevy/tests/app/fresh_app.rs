@@ -1,7 +1,7 @@
 //! A game that is saved in mid-script, and loaded into an app whose entity ids differ.
 
 use bevy_ecs::entity::{EntityHashMap, MapEntities};
-use coroutine_bevy::{Script, after_drain, entity_events};
+
 use serde::{Deserialize, Serialize};
 
 use crate::support::*;
@@ -108,7 +108,7 @@ fn the_same_through_bevys_serialised_world_and_its_entity_map() {
     use bevy_asset::{AssetPath, LoadFromPath, UntypedHandle};
     use bevy_world_serialization::DynamicWorldBuilder;
     use bevy_world_serialization::serde::WorldDeserializer;
-    use coroutine_bevy::CoroutineGroup;
+
     use serde::de::DeserializeSeed;
 
     struct NoAssets;
@@ -119,13 +119,15 @@ fn the_same_through_bevys_serialised_world_and_its_entity_map() {
         }
     }
 
-    let (mut original, old, save) = saved_game();
+    let (mut original, old, _) = saved_game();
     let pace = (CoroutineGroup, CoroutinesPaused, CoroutineTimeScale(0.5));
     original
         .register_type::<Name>()
         .world_mut()
         .entity_mut(old[1])
         .insert(pace);
+    let save =
+        original.scheduler(|it| serde_json::to_string(&it.save(&registry()).unwrap()).unwrap());
     let types = original.world().resource::<AppTypeRegistry>().read();
     let builder = DynamicWorldBuilder::from_world(original.world(), &types);
     let text = builder

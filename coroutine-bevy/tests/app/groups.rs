@@ -1,7 +1,5 @@
 //! `CoroutineGroup`.
 
-use coroutine_bevy::{CoroutineGroup, LanePlugin, Script, with_lane};
-
 use crate::support::*;
 
 #[derive(SystemSet, Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -176,8 +174,20 @@ fn a_lane_hears_nothing_of_another_schedulers_members() {
     app.world_mut().entity_mut(child).spawn_coroutine(say("a"));
     let parent =
         |lane: &mut Scheduler<World>, _: &mut World| lane.owner_parent(Owner::from_entity(child));
-    assert_eq!(
-        with_lane::<Gameplay, _>(app.world_mut(), parent),
-        Some(None)
-    );
+    assert_eq!(with_lane::<Gameplay, _>(app.world_mut(), parent), Ok(None));
+}
+
+#[test]
+fn groups_follow_the_hierarchy_after_every_entity_has_been_despawned() {
+    let (mut app, ..) = caged();
+    despawn_everything(app.world_mut());
+    let level = app
+        .world_mut()
+        .spawn((CoroutineGroup, CoroutinesPaused))
+        .id();
+    let goblin = ticking(&mut app, "a", ());
+    app.world_mut().entity_mut(goblin).insert(ChildOf(level));
+    assert_eq!(app.frame(), NOTHING);
+    app.world_mut().entity_mut(goblin).remove::<ChildOf>();
+    assert_eq!(app.frame(), ["a"]);
 }

@@ -1,6 +1,4 @@
-//! A lane as the gameplay behind a pause menu, and all else in a lane.
-
-use coroutine_bevy::{LanePlugin, after_drain, messages, with_lane};
+//! Lanes.
 
 use crate::listening::Score;
 use crate::support::*;
@@ -28,7 +26,7 @@ fn lane<R>(app: &mut App, work: impl FnOnce(&mut Scheduler<World>) -> R) -> R {
 }
 
 #[test]
-fn a_pause_menu_stops_timers_and_ticks_runs_its_tween_and_nothing_fires_early() {
+fn a_run_condition_stops_a_lanes_timers_and_ticks_and_nothing_fires_early() {
     #[co::coroutine]
     fn fade(#[world] world: &mut World) {
         yield_!(tween!(0.2, |t| log(world, format!("fade {t}"))));
@@ -129,7 +127,7 @@ fn after_drain_gets_the_lane_that_was_running() {
     app.world_mut().spawn_coroutine_in::<Gameplay>(sleeper("a"));
     app.world_mut()
         .spawn_coroutine_in::<Gameplay>(next_frame(|world| {
-            assert!(with_lane::<Gameplay, _>(world, |_, _| ()).is_none());
+            assert!(with_lane::<Gameplay, _>(world, |_, _| ()).is_err());
             after_drain(world, |lane, world| log(world, lane.running_count()));
         }));
     assert_eq!([app.frame(), app.frame()].concat(), ["1"]);
@@ -140,14 +138,114 @@ fn after_drain_gets_the_lane_that_was_running() {
 }
 
 #[test]
-fn a_restore_of_a_lane_leaves_the_speed_of_time_alone() {
+fn a_lanes_time_scale_is_its_own_and_a_hit_stop_ends() {
+    #[co::coroutine]
+    fn hit_stop(#[cx] cx: &mut Cx<World>) {
+        cx.set_time_scale(0.0);
+        defer! { cx.set_time_scale(1.0); }
+        yield_!(unscaled_seconds(0.3));
+    }
+
     let mut app = game();
-    let snapshot = lane(&mut app, |lane| lane.snapshot().unwrap());
-    lane(&mut app, |lane| lane.set_time_scale(0.5));
-    lane(&mut app, |lane| lane.restore(&snapshot));
+    let world = app.world_mut();
+    world.spawn_coroutine_in::<Gameplay>(hit_stop());
+    world.spawn_coroutine_in::<Gameplay>(say_after(seconds(0.2), "lane"));
+    world.spawn_coroutine(say_after(seconds(0.2), "main"));
     assert_eq!(
-        app.world().resource::<Time<Virtual>>().relative_speed(),
-        0.5
+        [(); 6].map(|()| app.frame().concat()),
+        ["", "", "main", "", "", "lane"]
+    );
+
+    app.world_mut()
+        .resource_mut::<Time<Virtual>>()
+        .set_relative_speed(0.5);
+    assert_eq!(lane(&mut app, |lane| lane.time_scale()), 1.0);
+}
+
+#[test]
+fn what_a_lanes_script_spawns_stays_in_it_unless_it_names_another() {
+    #[derive(Event)]
+    struct Bitten;
+
+    let mut app = game();
+    app.add_observer(|_: On<Bitten>, mut commands: Commands| {
+        commands.spawn_coroutine(sleeper("observer"))
+    });
+    app.world_mut()
+        .spawn_coroutine_in::<Gameplay>(next_frame(|world| {
+            world.spawn_coroutine(sleeper("world"));
+            world
+                .spawn(Script::new(|_| sleeper("script")))
+                .spawn_coroutine(sleeper("entity"));
+            world.trigger(Bitten);
+            world.spawn_coroutine_in::<MainLane>(sleeper("named"));
+            world
+                .commands()
+                .spawn_empty()
+                .spawn_coroutine(sleeper("commands"));
+            after_drain(world, |_, world| {
+                world.spawn_coroutine(sleeper("the game's"))
+            });
+        }));
+    (0..2).for_each(|_| app.update());
+    with_lane::<Gameplay, _>(app.world_mut(), |lane, world| {
+        lane.start(say("started"), world);
+        world.spawn_coroutine(sleeper("the game's"));
+    })
+    .unwrap();
+    assert_eq!(
+        (app.running(), lane(&mut app, |lane| lane.running_count())),
+        (3, 5)
+    );
+}
+
+#[test]
+fn a_handle_of_another_scheduler_is_a_fault_to_yield_and_no_strangers_to_cancel() {
+    #[co::coroutine]
+    fn follow(#[world] world: &mut World, other: TaskHandle) {
+        yield_!(other);
+        log(world, "too early");
+    }
+
+    let mut app = game();
+    record_errors(&mut app);
+    lane(&mut app, |lane| lane.restore(&Snapshot::default()));
+    let in_main = app.scheduler(|main| main.spawn(sleeper("main")));
+    let in_lane = lane(&mut app, |lane| lane.spawn(sleeper("lane")));
+    app.world_mut()
+        .spawn_coroutine_in::<Gameplay>(follow(in_main));
+    assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+    assert!(
+        take_errors()[0]
+            .to_string()
+            .contains("runs in another scheduler")
+    );
+    assert!(!lane(&mut app, |lane| lane.cancel(in_main)));
+    app.world_mut().cancel_coroutine(in_lane);
+    assert_eq!(app.frame(), ["lane ends"]);
+    app.world_mut().commands().cancel_coroutine(in_main);
+    assert_eq!(app.frame(), ["main ends"]);
+}
+
+#[test]
+fn a_lanes_rollback_undoes_its_own_pauses_and_leaves_the_interfaces_alone() {
+    let mut app = game();
+    let [idle, button] = [app.entity(), app.entity()];
+    let snapshot = lane(&mut app, |lane| lane.snapshot().unwrap());
+    let stun = next_frame(move |world| _ = world.entity_mut(idle).insert(CoroutinesPaused));
+    app.world_mut().spawn_coroutine_in::<Gameplay>(stun);
+    app.world_mut().entity_mut(button).insert(CoroutinesPaused);
+    (0..2).for_each(|_| app.update());
+    let is_paused = |it: &mut Scheduler<World>| {
+        [idle, button].map(|entity| it.is_owner_paused(Owner::from_entity(entity)))
+    };
+    assert_eq!(lane(&mut app, is_paused), [true, false]);
+    lane(&mut app, |lane| lane.restore(&snapshot));
+    let has_component =
+        [idle, button].map(|it| app.world().entity(it).contains::<CoroutinesPaused>());
+    assert_eq!(
+        (has_component, app.scheduler(is_paused)),
+        ([false, true], [false, true])
     );
 }
 
@@ -177,8 +275,15 @@ fn a_script_that_starts_inside_another_schedulers_loan_calls_its_own() {
 
     let mut app = game();
     with_scheduler(app.world_mut(), |main, world| {
-        with_lane::<Gameplay, _>(world, |_, world| main.start(order(), world))
-    });
+        with_lane::<Gameplay, _>(world, |_, world| main.start(order(), world)).unwrap()
+    })
+    .unwrap();
     let in_lane = lane(&mut app, |lane| lane.running_count());
     assert_eq!((app.running(), in_lane), (0, 1));
+}
+
+#[test]
+fn with_lane_says_which_lane_is_missing() {
+    let error = with_lane::<Gameplay, _>(app().world_mut(), |_, _| ()).unwrap_err();
+    assert_eq!(error, NoScheduler::NoLane("app::lanes::Gameplay"));
 }

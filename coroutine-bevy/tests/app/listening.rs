@@ -49,13 +49,11 @@ pub fn listeners() -> (App, Entity) {
 #[test]
 fn the_first_after_the_yield_is_the_one() {
     let (mut app, entity) = listeners();
-    let observers = app.observers();
     send(app.world_mut(), entity, 1);
     assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
     send(app.world_mut(), entity, 2);
     send(app.world_mut(), entity, 3);
     assert_eq!(app.frame(), ["score 2", "hit 2"]);
-    assert_eq!(app.observers(), observers);
 }
 
 #[test]
@@ -124,46 +122,140 @@ fn an_event_counts_if_it_reaches_the_entity() {
 #[test]
 fn an_event_outlives_its_entity_and_none_comes_after() {
     let mut app = app();
-    let (entity, observers) = (app.entity(), app.observers());
+    let entity = app.entity();
     app.world_mut().spawn_coroutine(hear_hit(entity));
     app.update();
     app.world_mut().trigger(Hit { entity, damage: 9 });
     app.world_mut().despawn(entity);
     app.world_mut().spawn_coroutine(hear_hit(entity));
-    assert_eq!([app.frame(), app.frame()].concat(), ["hit 9"]);
-    assert_eq!((app.running(), app.observers()), (1, observers));
+    assert_eq!(app.frame(), ["hit 9"]);
+    app.world_mut().trigger(Hit { entity, damage: 1 });
+    assert_eq!((app.frame(), app.running()), (vec![], 1));
 }
 
 #[test]
-fn no_observer_is_left_by_a_cancel_a_timeout_or_a_panic() {
+fn one_observer_serves_all_and_a_listener_is_not_polled_while_it_waits() {
+    let (mut app, _) = listeners();
+    let observers = app.observers();
+    for _ in 0..50 {
+        let target = app.entity();
+        app.world_mut().spawn_coroutine(hear_hit(target));
+        app.world_mut().spawn_coroutine(hear_score());
+        app.world_mut().spawn_coroutine(wait_for(despawned(target)));
+    }
+    app.update();
+    assert_eq!(app.observers(), observers + 1);
+    // Each turn takes a change tick, as each system does.
+    let before = app.world_mut().change_tick().get();
+    app.update();
+    assert!(app.world_mut().change_tick().get() - before < 40);
+}
+
+#[test]
+fn a_listener_whose_turn_is_still_to_come_hears_in_the_same_drain() {
     #[co::coroutine]
-    fn give_up(#[world] _: &mut World, target: Entity) {
-        yield_!(timeout(0.1, entity_event::<Hit>(target)));
+    fn sender(#[world] world: &mut World, entity: Entity) {
+        yield_!(ticks(3));
+        send(world, entity, 1);
+        log(world, "sent");
     }
 
+    let (mut app, entity) = listeners();
+    let world = app.world_mut();
+    world.spawn_coroutine(sender(entity));
+    world.spawn_coroutine(hear_score());
+    world.spawn_coroutine(say_after(ticks(3), "between"));
+    world.spawn_coroutine(hear_hit(entity));
+    (0..3).for_each(|_| app.update());
+    assert_eq!(app.frame(), ["sent", "score 1", "between", "hit 1"]);
+    assert_eq!(app.frame(), ["score 1", "hit 1"]);
+}
+
+#[test]
+fn a_wait_for_one_entity_hears_nothing_of_its_clone() {
+    let (mut app, entity) = listeners();
+    app.update();
+    let mut original = app.world_mut().entity_mut(entity);
+    let entity = original.clone_and_spawn_with_opt_out(|cloner| _ = cloner.add_observers(true));
+    app.world_mut().trigger(Hit { entity, damage: 1 });
+    assert_eq!(app.frame(), NOTHING);
+}
+
+#[test]
+fn listeners_hear_on_after_every_entity_has_been_despawned() {
+    let (mut app, _) = listeners();
+    app.update();
+    despawn_everything(app.world_mut());
+    let entity = app.entity();
+    app.world_mut().spawn_coroutine(hear_hit(entity));
+    app.update();
+    app.world_mut().trigger(Hit { entity, damage: 1 });
+    assert_eq!(app.frame(), ["hit 1"]);
+}
+
+#[test]
+fn an_entity_that_a_command_has_reserved_is_not_gone() {
+    let mut app = app();
+    let entity = app.world().entity_allocator().alloc();
+    let world = app.world_mut();
+    world.spawn_coroutine(hear_hit(entity));
+    world.spawn_coroutine(wait_for(despawned(entity)));
+    world.spawn_coroutine_with(owned_by(entity), sleeper("owned"));
+    world.spawn_coroutine_with(owned_by(entity), say("runs"));
+    assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+    let snapshot = app.snapshot();
+    app.restore(&snapshot);
+    assert_eq!(app.frame(), NOTHING);
+
+    app.world_mut().spawn_at(entity, ()).unwrap();
+    app.world_mut().trigger(Hit { entity, damage: 1 });
+    assert_eq!(app.frame(), ["runs", "hit 1"]);
+    app.world_mut().despawn(entity);
+    assert_eq!(app.frame(), ["owned ends", "over"]);
+}
+
+#[test]
+fn listeners_work_in_a_scheduler_that_is_not_the_plugins() {
+    let (mut app, mut own) = (app(), Scheduler::new());
+    let entity = app.add_message::<Score>().entity();
+    let world = app.world_mut();
+    own.start(hear_score(), world);
+    own.start(hear_hit(entity), world);
+    own.start(wait_for(despawned(entity)), world);
+    send(world, entity, 1);
+    world.despawn(entity);
+    own.run_frame(Duration::ZERO, world);
+    assert_eq!(app.frame(), ["score 1", "hit 1", "over"]);
+}
+
+#[test]
+fn a_lifecycle_event_of_one_component_on_one_entity() {
+    #[derive(Component)]
+    struct Shield;
+
     #[co::coroutine]
-    fn crash(#[world] _: &mut World, target: Entity) {
-        yield_!(join((
-            entity_event::<Hit>(target),
-            next_frame(|_| panic!("boom"))
-        )));
+    #[derive(Clone)]
+    #[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
+    fn watch(#[world] world: &mut World, boss: Entity) {
+        yield_!(on::<Add<Shield>>(boss));
+        log(world, "up");
+        yield_!(on::<Remove<Shield>>(boss));
+        log(world, "down");
     }
 
     let mut app = app();
-    record_errors(&mut app);
-    let (target, owner, observers) = (app.entity(), app.entity(), app.observers());
-    let world = app.world_mut();
-    world.entity_mut(owner).spawn_coroutine(hear_hit(target));
-    world.spawn_coroutine(give_up(target));
-    world.spawn_coroutine(crash(target));
+    let boss = app.entity();
+    app.world_mut().spawn_coroutine(watch(boss));
     app.update();
-    assert_eq!(app.observers(), observers + 3);
-    app.world_mut().entity_mut(owner).cancel_coroutines();
-    app.update();
-    // A panic runs no clean-up, so its observer goes at the start of the next frame.
-    assert_eq!((app.observers(), take_errors().len()), (observers + 1, 1));
-    app.update();
-    assert_eq!(app.observers(), observers);
+    let snapshot = app.snapshot();
+    app.restore(&snapshot);
+    app.world_mut().spawn(Shield);
+    app.world_mut().entity_mut(boss).insert(Name::new("boss"));
+    assert_eq!(app.frame(), NOTHING);
+    app.world_mut().entity_mut(boss).insert(Shield);
+    assert_eq!([app.frame(), app.frame()].concat(), ["up"]);
+    app.world_mut().despawn(boss);
+    assert_eq!(app.frame(), ["down"]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The plugin in a real headless `App`. One binary, since each one links Bevy.
 
+#[cfg(feature = "asset")]
+mod assets;
 mod batches;
 mod clocks;
 mod despawning;
@@ -15,10 +17,14 @@ mod names;
 mod netcode;
 mod pace;
 mod params;
+#[cfg(feature = "serde")]
+mod released_saves;
 mod rollback;
 #[cfg(feature = "serde")]
 mod saves;
 mod script_timelines;
 mod scripts;
 mod spawning;
+#[cfg(feature = "state")]
+mod states;
 mod support;

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::task::Poll;
 
 use bevy_ecs::entity::{EntityHashMap, MapEntities};
-use coroutine_bevy::{despawned, entity_events};
 
 use crate::support::*;
 
@@ -330,7 +329,6 @@ fn a_listener_moves_to_the_new_entity_with_what_it_has_heard() {
 
     let mut app = app();
     let (old, new) = (app.entity(), app.world_mut().spawn(Name::new("new")).id());
-    let observers = app.observers();
     app.world_mut().spawn_coroutine(feel(old));
     app.world_mut().spawn_coroutine(mourn(old));
     app.frame();
@@ -339,7 +337,6 @@ fn a_listener_moves_to_the_new_entity_with_what_it_has_heard() {
     app.world_mut().trigger(Poke(old));
     app.world_mut().trigger(Poke(new));
     assert_eq!(app.frame(), ["new", "new"]);
-    assert_eq!(app.observers(), observers);
     app.world_mut().despawn(new);
     assert_eq!(app.frame(), ["gone"]);
 }

@@ -112,7 +112,8 @@ fn every_name_can_be_used() {
         #[cfg(feature = "serde")]
         save_and_load(scheduler);
         scheduler.on_fault(|fault: Fault| panic!("{fault}"));
-    });
+    })
+    .unwrap();
     (0..20).for_each(|_| app.update());
     assert!(app.world().get_entity(me).is_err());
     assert_eq!(app.running(), 0);

@@ -7,9 +7,7 @@ use std::sync::Arc;
 
 use bevy_ecs::entity::{EntityHashMap, MapEntities};
 use bevy_ecs::schedule::ScheduleLabel;
-use coroutine_bevy::{
-    CoroutineGroup, LanePlugin, Script, despawned, entity_events, messages, with_lane,
-};
+
 use ggrs::{GgrsRequest, SessionBuilder, SyncTestSession};
 
 use crate::support::*;
@@ -189,7 +187,8 @@ fn load(world: &mut World, state: State) {
     with_lane::<Netcode, _>(world, |lane, _| {
         lane.restore(&state.scripts);
         lane.map_entities(&mut map);
-    });
+    })
+    .unwrap();
 }
 
 fn advance(world: &mut World) {

@@ -268,3 +268,39 @@ fn a_derived_parameter_and_an_optional_one() {
     assert_eq!(app.frame(), ["7 false"]);
     assert_eq!(app.world().get::<Health>(guest).unwrap().0, 2);
 }
+
+#[test]
+fn a_reader_and_a_local_are_each_scripts_own() {
+    #[derive(bevy_ecs::system::SystemParam)]
+    struct Count<'s>(Local<'s, u32>);
+
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn guard(#[world] world: &mut World) -> Result {
+        loop {
+            let hits = world.with_params(|mut hits: MessageReader<Damage>| hits.read().count())?;
+            let deaths =
+                world.with_params(|mut gone: RemovedComponents<Health>| gone.read().count())?;
+            let runs = world.with_params(|mut count: Count| {
+                *count.0 += 1;
+                *count.0
+            })?;
+            log(world, format!("{hits} {deaths} {runs}"));
+            yield_!();
+        }
+    }
+
+    let mut app = app();
+    let empty = app.add_message::<Damage>().snapshot();
+    (0..2).for_each(|_| app.world_mut().spawn_coroutine(guard()));
+    assert_eq!(app.frame(), ["0 0 1"; 2]);
+    let hero = app.world_mut().spawn(Health(1)).remove::<Health>().id();
+    app.world_mut().write_message(Damage(hero));
+    assert_eq!(app.frame(), ["1 1 2"; 2]);
+    assert_eq!([(); 3].map(|()| app.frame())[2], ["0 0 5"; 2]);
+
+    // This one gets the handle that the first had.
+    app.restore(&empty);
+    app.world_mut().spawn_coroutine(guard());
+    assert_eq!(app.frame(), ["0 0 1"]);
+}

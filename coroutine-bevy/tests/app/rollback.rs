@@ -56,7 +56,6 @@ fn restored_scripts_of_an_entity_that_stays_gone_are_cancelled() {
 #[test]
 fn restored_listeners_hear_the_new_timeline_from_its_start_and_not_the_old() {
     let (mut app, entity) = listeners();
-    let observers = app.observers();
     app.update();
     let snapshot = app.scheduler(|scheduler| scheduler.snapshot().unwrap().clone());
     for number in 1..4 {
@@ -65,14 +64,10 @@ fn restored_listeners_hear_the_new_timeline_from_its_start_and_not_the_old() {
             app.frame(),
             [format!("score {number}"), format!("hit {number}")]
         );
-        assert_eq!(app.observers(), observers);
         send(app.world_mut(), entity, 99);
         app.restore(&snapshot);
     }
-    // Those that a restore drops leave no observer.
-    app.restore(&snapshot);
     assert_eq!(app.frame(), NOTHING);
-    assert_eq!(app.observers(), observers + 1);
 }
 
 #[test]
@@ -96,7 +91,44 @@ fn restored_listeners_listen_in_their_own_world_when_two_are_lent() {
     let (snapshot, mut other) = (app.snapshot(), crate::support::app());
     with_scheduler(app.world_mut(), |scheduler, _| {
         other.scheduler(|_| scheduler.restore(&snapshot));
-    });
+    })
+    .unwrap();
     send(app.world_mut(), entity, 1);
     assert_eq!(app.frame(), ["score 1", "hit 1"]);
+}
+
+#[test]
+fn the_components_agree_with_the_pauses_and_scales_that_come_back() {
+    let mut app = app();
+    let [stunned, free, slow] = [(); 3].map(|()| app.entity());
+    let world = app.world_mut();
+    world
+        .entity_mut(stunned)
+        .insert(CoroutinesPaused)
+        .spawn_coroutine(say("woken"));
+    world.entity_mut(slow).insert(CoroutineTimeScale(0.5));
+    let snapshot = app.snapshot();
+    let world = app.world_mut();
+    world.entity_mut(stunned).remove::<CoroutinesPaused>();
+    world
+        .entity_mut(free)
+        .insert((CoroutinesPaused, CoroutineTimeScale(2.0)));
+    world.entity_mut(slow).remove::<CoroutineTimeScale>();
+    app.restore(&snapshot);
+    let pace = |entity: Entity| {
+        let entity = app.world().entity(entity);
+        (
+            entity.contains::<CoroutinesPaused>(),
+            entity.get().map(|it: &CoroutineTimeScale| it.0),
+        )
+    };
+    assert_eq!(
+        [stunned, free, slow].map(pace),
+        [(true, None), (false, Some(1.0)), (false, Some(0.5))]
+    );
+    assert_eq!(app.frame(), NOTHING);
+    app.world_mut()
+        .entity_mut(stunned)
+        .remove::<CoroutinesPaused>();
+    assert_eq!(app.frame(), ["woken"]);
 }

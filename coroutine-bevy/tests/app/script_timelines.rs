@@ -1,7 +1,6 @@
 //! A `Script` across a restore or a load.
 
 use bevy_ecs::entity::EntityHashMap;
-use coroutine_bevy::{LanePlugin, Script, with_lane};
 
 use crate::scripts::script;
 use crate::support::*;
@@ -69,7 +68,8 @@ fn a_move_to_another_lane_is_rolled_back_in_either_order() {
             match is_main {
                 true => with_scheduler(world, |it, _| it.restore(&main)),
                 false => with_lane::<Gameplay, _>(world, |it, _| it.restore(&lane)),
-            };
+            }
+            .unwrap();
         }
         assert_eq!(app.frame(), ["a"]);
         app.world_mut().entity_mut(entity).remove::<Script>();
@@ -113,7 +113,8 @@ fn an_entity_may_come_back_at_any_moment_with_any_script_or_none() {
             scheduler.restore(&snapshot);
             respawn(BeforeTheMapping, world, &mut map);
             scheduler.map_entities(&mut map);
-        });
+        })
+        .unwrap();
         if moment == BetweenTwoCalls {
             respawn(BetweenTwoCalls, world, &mut map);
             app.scheduler(|scheduler| scheduler.map_entities(&mut map));
@@ -131,7 +132,8 @@ fn inside_the_call_that_restores_only_a_new_entitys_script_starts() {
         world.entity_mut(entity).clear().insert(script("twin"));
         scheduler.restore(&snapshot);
         world.spawn(script("toast"));
-    });
+    })
+    .unwrap();
     assert_eq!(app.frame(), ["a", "toast"]);
 }
 
@@ -168,7 +170,9 @@ fn a_restore_inside_another_schedulers_loan_counts_for_its_own() {
             main.restore(&snapshot);
             main.map_entities(&mut (old, new));
         })
-    });
+        .unwrap();
+    })
+    .unwrap();
     world.entity_mut(new).remove::<Script>();
     assert_eq!(app.frame(), ["a ends"]);
 }

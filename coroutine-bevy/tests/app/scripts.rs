@@ -2,7 +2,6 @@
 
 use bevy_state::app::StatesPlugin;
 use bevy_state::prelude::*;
-use coroutine_bevy::{Script, after_drain};
 
 use crate::support::*;
 
@@ -113,4 +112,17 @@ fn after_drain_works_from_a_command_and_from_itself() {
         [app.frame(), app.frame()].concat(),
         ["drain", "first", "second"]
     );
+}
+
+#[test]
+fn a_clone_gets_the_script_that_its_components_require_and_no_other() {
+    #[derive(Component, Clone)]
+    #[require(Script = Script::new(|_| say("spark")))]
+    struct Spark;
+
+    let mut app = app();
+    app.world_mut().spawn(Spark).clone_and_spawn();
+    let copy = app.world_mut().spawn(script("original")).clone_and_spawn();
+    assert_eq!(app.frame(), ["spark", "spark", "original"]);
+    assert!(app.world().get::<Script>(copy).is_none());
 }

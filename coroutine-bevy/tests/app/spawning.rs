@@ -158,10 +158,13 @@ fn the_scheduler_is_not_lent_during_a_drain_or_twice() {
         log(world, format!("{lent:?}"));
     }));
     app.update();
-    assert_eq!(app.frame(), ["None"]);
+    assert_eq!(app.frame(), ["Err(Draining)"]);
     let nested = with_scheduler(app.world_mut(), |_, world| with_scheduler(world, |_, _| ()));
-    assert_eq!(nested, Some(None));
-    assert_eq!(with_scheduler(&mut World::new(), |_, _| ()), None);
+    assert_eq!(nested, Ok(Err(NoScheduler::Lent)));
+    assert_eq!(
+        with_scheduler(&mut World::new(), |_, _| ()),
+        Err(NoScheduler::NoPlugin)
+    );
 }
 
 #[test]
@@ -192,4 +195,27 @@ fn entity_commands_do_not_silence_a_missing_plugin() {
     let mut world = World::new();
     world.commands().spawn_empty().spawn_coroutine(say("never"));
     world.flush();
+}
+
+#[test]
+fn an_observer_cancels_by_handle_from_outside_a_drain_and_inside_one() {
+    #[derive(Event)]
+    struct Interrupted;
+
+    for is_inside in [false, true] {
+        let mut app = app();
+        if is_inside {
+            app.world_mut()
+                .spawn_coroutine(next_frame(|world| world.trigger(Interrupted)));
+        }
+        let spell = app.scheduler(|scheduler| scheduler.spawn(ticker("spell")));
+        app.add_observer(move |_: On<Interrupted>, mut commands: Commands| {
+            commands.cancel_coroutine(spell)
+        });
+        assert_eq!(app.frame(), ["spell"]);
+        if !is_inside {
+            app.world_mut().trigger(Interrupted);
+        }
+        assert_eq!(app.frame(), ["spell ends"]);
+    }
 }

@@ -146,3 +146,19 @@ pub fn at(point: ResumePoint) -> SpawnOptions {
 pub fn owned_by(entity: Entity) -> SpawnOptions {
     SpawnOptions::new().owner(Owner::from_entity(entity))
 }
+
+/// Logs "over" when the instruction is.
+#[co::coroutine]
+#[derive(Clone)]
+pub fn wait_for<I: Instruction<World> + Clone>(#[world] world: &mut World, instruction: I) {
+    yield_!(instruction);
+    log(world, "over");
+}
+
+/// As a game does between levels. Observers are entities too.
+pub fn despawn_everything(world: &mut World) {
+    let mut all = world.query_filtered::<Entity, Without<bevy_ecs::resource::IsResource>>();
+    for entity in Vec::from_iter(all.iter(world)) {
+        _ = world.try_despawn(entity);
+    }
+}

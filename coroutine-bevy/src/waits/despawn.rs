@@ -4,16 +4,19 @@ use std::task::Poll;
 
 use bevy_ecs::prelude::*;
 use coroutine_core::engine::OwnerMap;
-use coroutine_core::{Cx, Instruction};
+use coroutine_core::{Cx, Inspector, Instruction, Owner};
 
-use crate::mapping::mapped;
+use crate::base::owner::{EntityOwnerExt, is_or_will_be, mapped};
+use crate::base::running;
+use crate::entities::watch::{Watched, watch};
+use crate::host::Role;
+use crate::host::calls::despawn_token;
 
-/// Waits until `entity` has been despawned. It is polled once a tick from the next on, so for one
-/// that is already gone it ends in the next tick.
+/// Waits until `entity` has been despawned. For one that is already gone it ends in the next tick.
+/// One that a command has yet to spawn is not gone.
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;
-/// use coroutine_bevy::despawned;
 /// use coroutine_bevy::prelude::*;
 ///
 /// #[co::coroutine]
@@ -39,11 +42,24 @@ pub struct Despawned(Entity);
 impl Instruction<World> for Despawned {
     type Output = ();
 
+    fn start(&mut self, world: &mut World, _: &mut Cx<World>) {
+        watch(world, self.0, Role::Awaited);
+    }
+
     fn poll(&mut self, world: &mut World, _: &mut Cx<World>) -> Poll<()> {
-        match world.entities().contains_spawned(self.0) {
+        match watch(world, self.0, Role::Awaited) || is_or_will_be(world, self.0) {
             true => Poll::Pending,
             false => Poll::Ready(()),
         }
+    }
+
+    fn dozes_on(&self, world: &World) -> Option<u64> {
+        running::script(world)?;
+        world.get::<Watched>(self.0).map(|_| despawn_token(self.0))
+    }
+
+    fn inspect(&self, inspector: &mut Inspector) {
+        inspector.awaits(Owner::from_entity(self.0));
     }
 
     fn map_owners(&mut self, map: &mut OwnerMap<'_>) {

@@ -2,17 +2,21 @@
 
 use std::any::type_name;
 use std::marker::PhantomData;
+use std::sync::{Arc, Mutex};
 
+use bevy_ecs::message::MessageCursor;
 use bevy_ecs::prelude::*;
 
-use super::listener::{All, First, Listener, listening};
-use super::{Source, Tap};
+use super::listener::{Listener, listening};
+use super::topics::{All, EVERYWHERE, First, Keep, Source, Topics, token};
+use crate::base::lock;
+use crate::host::calls::Call;
 
 /// Waits for the first message of type `M` that is written after the yield, and evaluates to a
 /// clone of it.
 ///
-/// It is polled once a tick from the next on. Messages that follow the first before the coroutine
-/// resumes are not seen: [`messages`] loses none.
+/// The coroutine sleeps until then, and resumes in the next tick at the soonest. Messages that follow
+/// the first before it resumes are not seen: [`messages`] loses none.
 ///
 /// # Panics
 ///
@@ -44,12 +48,14 @@ pub fn message<M: Message + Clone>() -> NextMessage<M> {
     NextMessage(Listener::idle(Buffer(PhantomData)))
 }
 
-/// As [`message`], but it evaluates to all that have been written since the yield, in order. That is
-/// never none. A loop with no other yield loses none, but those that its own body writes.
+/// As [`message`], but it evaluates to all that have been written since the yield, in order. The
+/// list is never empty.
+///
+/// If the script has just ended such a wait, with no yield since, this one goes on from there. So a
+/// loop around it loses no message, not even one that its own body writes.
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;
-/// use coroutine_bevy::messages;
 /// use coroutine_bevy::prelude::*;
 ///
 /// #[derive(Message, Clone)]
@@ -65,8 +71,8 @@ pub fn messages<M: Message + Clone>() -> NextMessages<M> {
     NextMessages(Listener::idle(Buffer(PhantomData)))
 }
 
-listening!(message: NextMessage<Message> -> T, from Buffer, keeps First);
-listening!(messages: NextMessages<Message> -> Vec<T>, from Buffer, keeps All);
+listening!(message: NextMessage[Message + Clone] -> T, from Buffer, keeps First);
+listening!(messages: NextMessages[Message + Clone] -> Vec<T>, from Buffer, keeps All);
 
 /// The world's `Messages<M>`.
 #[derive(Clone)]
@@ -77,6 +83,7 @@ impl<M: Clone> Copy for Buffer<M> {}
 
 impl<M: Message + Clone> Source for Buffer<M> {
     type Item = M;
+    type Reader = Mutex<MessageCursor<M>>;
 
     fn check(self, world: &World) {
         assert!(
@@ -86,13 +93,35 @@ impl<M: Message + Clone> Source for Buffer<M> {
         );
     }
 
-    fn open(self, world: &mut World, deliver: impl Fn(&M) + Send + Sync + 'static) -> Tap {
-        let cursor = world.get_resource().map(Messages::<M>::get_cursor_current);
-        let mut cursor = cursor.unwrap_or_default();
-        Tap::Pump(Box::new(move |world| {
-            if let Some(messages) = world.get_resource() {
-                cursor.read(messages).for_each(&deliver);
-            }
-        }))
+    fn open<K: Keep<M>>(world: &mut World) {
+        let readers = &mut world.get_resource_or_init::<Readers>().0;
+        *readers = (readers.iter().copied())
+            .chain([Self::catch_up::<K> as fn(&mut World)])
+            .collect();
+    }
+
+    fn catch_up<K: Keep<M>>(world: &mut World) {
+        let (Some(topics), Some(messages)) = (
+            world.get_resource::<Topics<Self, K>>(),
+            world.get_resource(),
+        ) else {
+            return;
+        };
+        let mut cursor = lock(&topics.reader);
+        if !cursor.is_empty(messages) && topics.deliver(EVERYWHERE, cursor.read(messages)) {
+            drop(cursor);
+            Call::Wake(token::<Self>(EVERYWHERE)).submit(world);
+        }
+    }
+}
+
+/// Reads each type of message that has ever been waited for.
+#[derive(Resource, Default)]
+struct Readers(Arc<[fn(&mut World)]>);
+
+/// Delivers the messages that have been written since the last call, and wakes their listeners.
+pub(crate) fn read_messages(world: &mut World) {
+    if let Some(Readers(readers)) = world.get_resource() {
+        readers.clone().iter().for_each(|read| read(world));
     }
 }

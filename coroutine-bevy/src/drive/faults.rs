@@ -1,14 +1,13 @@
 //! Faults as errors for Bevy's handler.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::mpsc::{Receiver, channel};
 
 use bevy_ecs::error::ErrorContext;
 use bevy_ecs::prelude::*;
-use coroutine_core::{Fault, Scheduler};
+use coroutine_core::Fault;
 
-use crate::names::label;
-use crate::owner::EntityOwnerExt;
+use crate::base::owner::EntityOwnerExt;
+use crate::host::names::label;
 
 /// An error on its way to Bevy's handler.
 pub(crate) struct Report {
@@ -16,21 +15,6 @@ pub(crate) struct Report {
     error: BevyError,
     /// What to say if the handler goes on with a script's panic, whose payload names nobody.
     last_words: Option<String>,
-}
-
-/// Keeps faults until the scheduler is back in the world, since the handler may panic.
-pub(crate) struct Faults(Receiver<Fault>);
-
-impl Faults {
-    pub(crate) fn of(scheduler: &mut Scheduler<World>) -> Self {
-        let (sender, receiver) = channel();
-        scheduler.on_fault(move |fault| _ = sender.send(fault));
-        Self(receiver)
-    }
-
-    pub(crate) fn take(&self, world: &World) -> impl Iterator<Item = Report> {
-        self.0.try_iter().map(|fault| Report::of(fault, world))
-    }
 }
 
 impl Report {
@@ -42,7 +26,7 @@ impl Report {
         }
     }
 
-    fn of(fault: Fault, world: &World) -> Self {
+    pub(crate) fn of(fault: Fault, world: &World) -> Self {
         let (name, mut text) = (fault.name, fault.to_string());
         let mut who = format!("coroutine `{name}` {}", fault.handle);
         if let Some(owner) = fault.owner

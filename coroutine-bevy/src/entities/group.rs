@@ -10,8 +10,12 @@ use bevy_ecs::world::DeferredWorld;
 use bevy_reflect::std_traits::ReflectDefault;
 use coroutine_core::Owner;
 
-use crate::host::Call;
-use crate::owner::{self, EntityOwnerExt};
+use super::pace;
+use super::watch::watch;
+use crate::base::observers::add_lasting;
+use crate::base::owner::EntityOwnerExt;
+use crate::host::Role;
+use crate::host::calls::Call;
 
 /// Makes this entity's [`CoroutinesPaused`](crate::CoroutinesPaused) and
 /// [`CoroutineTimeScale`](crate::CoroutineTimeScale) reach its descendants, by [`ChildOf`].
@@ -22,7 +26,6 @@ use crate::owner::{self, EntityOwnerExt};
 /// ```
 /// # use bevy_ecs::prelude::*;
 /// use coroutine_bevy::prelude::*;
-/// use coroutine_bevy::CoroutineGroup;
 ///
 /// let mut world = World::new();
 /// let level = world.spawn(CoroutineGroup).id();
@@ -48,10 +51,10 @@ fn form(mut world: DeferredWorld, context: HookContext) {
     world.commands().queue(move |world: &mut World| {
         if !world.contains_resource::<FollowsHierarchy>() {
             world.insert_resource(FollowsHierarchy);
-            world.add_observer(on_attach);
-            world.add_observer(on_detach);
+            add_lasting(world, || Observer::new(on_attach));
+            add_lasting(world, || Observer::new(on_detach));
         }
-        owner::watch(world, Owner::from_entity(group));
+        watch(world, group, Role::Owner);
         relink(world, children(world, group).to_vec(), None);
     });
 }
@@ -125,6 +128,7 @@ pub(crate) fn link(world: &mut World, mut entity: Entity, former: Option<Entity>
         };
         let [member, group] = [entity, above].map(Owner::from_entity);
         Call::Join { member, group }.submit(&mut *world);
+        pace::catch_up(world, above);
         entity = above;
     }
 }

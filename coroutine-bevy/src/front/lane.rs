@@ -5,37 +5,33 @@ use std::marker::PhantomData;
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
-use coroutine_core::{ResumePoint, Scheduler};
+use coroutine_core::{Control, ResumePoint, Scheduler, engine};
 
-use crate::access::lend;
-use crate::host::{LaneId, Loan};
-use crate::plugin::{self, clock};
+use super::plugin::{add_scheduler, clock};
+use crate::base::lane_id::LaneId;
+use crate::drive::loan::{drain, lend};
+use crate::host::Loan;
 
 /// A further scheduler, named by the type `L`, which takes one step in each run of a schedule.
 ///
-/// The step is as long as `Res<Time>` says there. `L` is also its system set, and a run condition on
-/// that stops its clock too. So a lane can be paused, or rolled back, while the main scheduler goes on.
+/// It is for netcode: a lane can be rolled back while the main scheduler goes on. The step is as long
+/// as `Res<Time>` says in that schedule. `L` is also its system set, and a run condition on that stops
+/// its clock too.
 ///
 /// [`spawn_coroutine_in`](crate::CoroutinesExt::spawn_coroutine_in) and [`with_lane`](crate::with_lane)
 /// reach it. Its coroutines begin at `FixedStep`, and each step counts as a frame too and visits the
-/// four points. It differs from the main scheduler in these ways:
+/// four points. A lane keeps to itself:
 ///
-/// - It has one clock, so `unscaled_seconds` follows the schedule's `Time` too.
-/// - `world.spawn_coroutine` and [`Script::new`](crate::Script::new) in its scripts still mean the main
-///   scheduler. `cx.spawn` stays in the lane.
-/// - `cx.set_time_scale` sets the speed of `Time<Virtual>`, which reaches the lane only if its
-///   schedule's `Time` follows that. A `restore` of the lane leaves the speed alone.
+/// - What its scripts spawn stays in it, unless they name another lane or [`MainLane`](crate::MainLane).
+/// - `cx.set_time_scale` scales its own steps, and `unscaled_seconds` counts them unscaled.
+/// - No other scheduler issues its handles, and a script that yields another's handle panics.
 ///
 /// ```
 /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};
-/// use coroutine_bevy::LanePlugin;
 /// use coroutine_bevy::prelude::*;
 ///
 /// #[derive(SystemSet, Clone, Debug, Default, PartialEq, Eq, Hash)]
-/// struct Gameplay;
-///
-/// #[derive(Resource)]
-/// struct MenuOpen;
+/// struct Netcode;
 ///
 /// #[co::coroutine]
 /// fn poison() {
@@ -43,9 +39,8 @@ use crate::plugin::{self, clock};
 /// }
 ///
 /// let mut app = App::new();
-/// app.add_plugins((TimePlugin, CoroutinePlugin, LanePlugin::<Gameplay>::new(Update)))
-///     .configure_sets(Update, Gameplay.run_if(not(resource_exists::<MenuOpen>)));
-/// app.world_mut().spawn_coroutine_in::<Gameplay>(poison());
+/// app.add_plugins((TimePlugin, CoroutinePlugin, LanePlugin::<Netcode>::new(FixedUpdate)));
+/// app.world_mut().spawn_coroutine_in::<Netcode>(poison());
 /// app.update();
 /// ```
 #[derive(Clone, Debug)]
@@ -66,7 +61,12 @@ impl<L: SystemSet + Default> LanePlugin<L> {
 
 impl<L: SystemSet + Default> Plugin for LanePlugin<L> {
     fn build(&self, app: &mut App) {
-        plugin::add_scheduler(app, LaneId::of::<L>(), Scheduler::fixed_step());
+        let (id, name) = (LaneId::of::<L>(), format!("{:?}", L::default()));
+        assert!(
+            id != LaneId::Main,
+            "the main scheduler comes with `CoroutinePlugin`"
+        );
+        add_scheduler(app, id, name, Scheduler::fixed_step());
         app.add_systems(self.schedule, step::<L>.in_set(L::default()));
     }
 }
@@ -75,11 +75,16 @@ fn step<L: SystemSet>(world: &mut World) {
     use ResumePoint::{EndOfFrame, FixedStep, LateUpdate, Update};
 
     let delta = clock::<()>(world).delta();
-    lend(world, LaneId::of::<L>(), Loan::Drain, |runner, world| {
-        runner.scheduler.begin_frame_scaled(delta, delta);
-        runner.scheduler.begin_step(delta);
+    _ = lend(world, LaneId::of::<L>(), Loan::Drain, |runner, world| {
+        let scheduler = &mut runner.scheduler;
+        scheduler.begin_frame(delta);
+        engine::begin_step_scaled(scheduler, delta, scheduler.time().delta);
+        if !delta.is_zero() {
+            // The length of a skip's extra frames.
+            scheduler.set_fixed_step(delta);
+        }
         for point in [FixedStep, Update, LateUpdate, EndOfFrame] {
-            runner.drain(point, world);
+            drain(runner, point, world);
         }
     });
 }

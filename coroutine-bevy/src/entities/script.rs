@@ -13,13 +13,17 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
 use coroutine_core::{Coroutine, Owner, Scheduler, SpawnOptions, TaskHandle, TaskOutput, engine};
 
-use crate::host::{Call, Host, Lane, LaneId};
-use crate::listen::lock;
-use crate::owner::{self, EntityOwnerExt};
+use super::owners::adopt;
+use crate::base::lane_id::LaneId;
+use crate::base::lock;
+use crate::base::owner::EntityOwnerExt;
+use crate::host::Lane;
+use crate::host::calls::{Call, lane_for_spawn};
 
 /// Spawns a coroutine that its entity owns, and cancels it when it is removed or replaced.
 ///
-/// It starts once: one that is taken off an entity does not run on another.
+/// It starts once: one that is taken off an entity does not run on another, and a clone of the
+/// entity has none but what its components require.
 ///
 /// It is rolled back and saved with its scheduler. After a `restore` or a `load`, an entity has a
 /// `Script` if it had one then, and that stands for the coroutine that came back. So an entity may be
@@ -27,7 +31,6 @@ use crate::owner::{self, EntityOwnerExt};
 ///
 /// ```
 /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};
-/// use coroutine_bevy::Script;
 /// use coroutine_bevy::prelude::*;
 ///
 /// #[derive(Component)]
@@ -49,7 +52,7 @@ use crate::owner::{self, EntityOwnerExt};
 /// assert!(app.world().get_entity(spark).is_err());
 /// ```
 #[derive(Component)]
-#[component(on_insert = start, on_discard = cancel)]
+#[component(on_insert = start, on_discard = cancel, clone_behavior = Ignore)]
 #[cfg_attr(
     feature = "reflect",
     derive(bevy_reflect::Reflect),
@@ -62,8 +65,9 @@ pub struct Script {
 
 #[derive(Default)]
 struct Run {
-    /// Not known of one that was deserialised.
+    /// Before it starts, the lane that it has named. Not known of one that was deserialised.
     lane: Option<LaneId>,
+    options: SpawnOptions,
     start: Mutex<Option<Start>>,
     handle: SharedHandle,
 }
@@ -72,36 +76,35 @@ struct Run {
 type SharedHandle = Arc<Mutex<Option<TaskHandle>>>;
 
 /// Makes the coroutine and spawns it.
-type Start = Box<dyn FnOnce(Entity, &mut Lane, SharedHandle) + Send>;
+type Start = Box<dyn FnOnce(Entity, SpawnOptions, &mut Lane, SharedHandle) + Send>;
 
 impl Script {
     /// One that calls `make` with its entity when it is inserted. The coroutine first runs in the
-    /// next drain of `Update`.
+    /// next drain of `Update`, or in the next step of a lane whose script inserts it.
     ///
     /// Inserting it panics if [`CoroutinePlugin`](crate::CoroutinePlugin) has not been added.
     pub fn new<C>(make: impl FnOnce(Entity) -> C + Send + 'static) -> Self
     where
         C: Coroutine<World, Output: TaskOutput> + Send + 'static,
     {
-        let start: Start = Box::new(|entity, lane, handle| {
+        let start: Start = Box::new(|entity, options, lane, handle| {
             let (coroutine, owner) = (make(entity), Owner::from_entity(entity));
             lane.submit(move |access| {
                 // An earlier `Script` has been discarded by now, so a lead came with a snapshot or a save.
                 let lead = engine::lead(access.control(), owner)
-                    .or_else(|| Some(access.spawn(SpawnOptions::new().owner(owner), coroutine)));
+                    .or_else(|| Some(access.spawn(options.owner(owner), coroutine)));
                 engine::set_lead(access.control(), owner, lead);
                 *lock(&handle) = lead;
             });
         });
         let run = Run {
-            lane: Some(LaneId::Main),
             start: Mutex::new(Some(start)),
-            handle: SharedHandle::default(),
+            ..Run::default()
         };
         Self { run }
     }
 
-    /// Runs it in the [lane](crate::LanePlugin) `L`, and not in the main scheduler.
+    /// Runs it in the [lane](crate::LanePlugin) `L`.
     #[must_use]
     pub fn in_lane<L: SystemSet>(mut self) -> Self {
         self.run.lane = Some(LaneId::of::<L>());
@@ -126,14 +129,18 @@ fn start(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let Some(Script { run, .. }) = world.get(entity) else {
         return;
     };
-    let (Some(start), Some(id)) = (lock(&run.start).take(), run.lane) else {
+    let Some(start) = lock(&run.start).take() else {
         return;
     };
-    let handle = run.handle.clone();
-    let lane = Host::lanes(world.get_resource_mut()).and_then(|lanes| lanes.get(id));
-    start(entity, lane.unwrap_or_else(|| id.missing()), handle);
-    let watch = move |world: &mut World| owner::watch(world, Owner::from_entity(entity));
-    world.commands().queue(watch);
+    let (named, options, handle) = (run.lane, run.options, run.handle.clone());
+    let lane = lane_for_spawn(&mut world, named);
+    let id = lane.id;
+    start(entity, options, lane, handle);
+    if let Some(mut script) = world.get_mut::<Script>(entity) {
+        script.run.lane = Some(id);
+    }
+    let adopt = move |world: &mut World| adopt(world, Owner::from_entity(entity));
+    world.commands().queue(adopt);
 }
 
 fn cancel(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
@@ -146,8 +153,14 @@ fn cancel(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
 }
 
 /// Makes the `Script`s of a lane those that its scheduler has, after a restore, a load or a mapping.
-pub(crate) fn follow(scheduler: &Scheduler<World>, id: LaneId, world: &mut World) {
-    let mut lost = Vec::new();
+/// Says whether one is still in the way that belongs to another lane, which may be restored next.
+pub(crate) fn follow(
+    scheduler: &Scheduler<World>,
+    id: LaneId,
+    owners: &[Owner],
+    world: &mut World,
+) -> bool {
+    let (mut lost, mut is_contested) = (Vec::new(), false);
     let mut scripts = world.query_filtered::<(Entity, &mut Script), Allow<Disabled>>();
     for (entity, mut script) in scripts.iter_mut(world) {
         let run = &mut script.bypass_change_detection().run;
@@ -160,7 +173,7 @@ pub(crate) fn follow(scheduler: &Scheduler<World>, id: LaneId, world: &mut World
                 run.lane = None;
                 lost.push(entity);
             }
-            _ => {}
+            lead => is_contested |= lead.is_some(),
         }
     }
     for entity in lost {
@@ -168,17 +181,18 @@ pub(crate) fn follow(scheduler: &Scheduler<World>, id: LaneId, world: &mut World
             entity.remove::<Script>();
         }
     }
-    for owner in engine::owners(scheduler) {
+    for &owner in owners {
         if let lead @ Some(_) = engine::lead(scheduler, owner)
             && let Some(Ok(mut entity)) = owner.entity().map(|it| world.get_entity_mut(it))
             && !entity.contains::<Script>()
         {
             let run = Run {
                 lane: Some(id),
-                start: Mutex::default(),
                 handle: Arc::new(Mutex::new(lead)),
+                ..Run::default()
             };
             entity.insert(Script { run });
         }
     }
+    is_contested
 }

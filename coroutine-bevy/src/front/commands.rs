@@ -1,16 +1,18 @@
 //! The methods that the plugin adds to Bevy's world, commands and entities.
 
 use bevy_ecs::prelude::*;
-use coroutine_core::{Coroutine, Owner, Signal, SpawnOptions, TaskOutput, engine};
+use coroutine_core::{Coroutine, Owner, Signal, SpawnOptions, TaskHandle, TaskOutput, engine};
 
 use self::sealed::{Sealed, Target};
-use crate::host::{Call, Host, LaneId};
-use crate::owner::{self, EntityOwnerExt};
+use crate::base::lane_id::LaneId;
+use crate::base::owner::EntityOwnerExt;
+use crate::entities::owners::adopt;
+use crate::host::calls::{Call, lane_for_spawn};
 
-/// Spawns and wakes coroutines from a [`World`] or [`Commands`].
+/// Spawns, cancels and wakes coroutines from a [`World`] or [`Commands`].
 ///
 /// Inside a coroutine these take effect as soon as it suspends, before any other runs. Unlike
-/// `cx.spawn`, they inherit neither its owner nor its point.
+/// `cx.spawn`, they inherit neither its owner nor its point, but they stay in its [lane](crate::LanePlugin).
 ///
 /// ```
 /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};
@@ -52,7 +54,7 @@ pub trait CoroutinesExt: Sealed {
     where
         C: Coroutine<World, Output: TaskOutput> + Send + 'static,
     {
-        self.spawn_in(Target(LaneId::Main, options), coroutine);
+        self.spawn_in(Target(None, options), coroutine);
     }
 
     /// As [`spawn_coroutine`](Self::spawn_coroutine), in the [lane](crate::LanePlugin) `L`.
@@ -75,11 +77,14 @@ pub trait CoroutinesExt: Sealed {
         options: SpawnOptions,
         coroutine: impl Coroutine<World, Output: TaskOutput> + Send + 'static,
     ) {
-        self.spawn_in(Target(LaneId::of::<L>(), options), coroutine);
+        self.spawn_in(Target(Some(LaneId::of::<L>()), options), coroutine);
     }
 
     /// Wakes the coroutines that are waiting for `signal`, in every lane.
     fn notify(&mut self, signal: Signal);
+
+    /// Cancels a coroutine, in whichever lane it runs. It does nothing to one that has ended.
+    fn cancel_coroutine(&mut self, handle: TaskHandle);
 }
 
 /// Spawns and cancels the coroutines of one entity, from [`EntityCommands`] or [`EntityWorldMut`].
@@ -121,7 +126,7 @@ pub trait EntityCoroutinesExt: Sealed {
     where
         C: Coroutine<World, Output: TaskOutput> + Send + 'static,
     {
-        self.spawn_in(Target(LaneId::Main, options), coroutine);
+        self.spawn_in(Target(None, options), coroutine);
         self
     }
 
@@ -145,7 +150,7 @@ pub trait EntityCoroutinesExt: Sealed {
         options: SpawnOptions,
         coroutine: impl Coroutine<World, Output: TaskOutput> + Send + 'static,
     ) -> &mut Self {
-        self.spawn_in(Target(LaneId::of::<L>(), options), coroutine);
+        self.spawn_in(Target(Some(LaneId::of::<L>()), options), coroutine);
         self
     }
 
@@ -157,7 +162,7 @@ mod sealed {
     use super::{Coroutine, LaneId, SpawnOptions, TaskOutput, World};
 
     /// Where and how to spawn. Only this crate can make one.
-    pub struct Target(pub(super) LaneId, pub(super) SpawnOptions);
+    pub struct Target(pub(super) Option<LaneId>, pub(super) SpawnOptions);
 
     pub trait Sealed {
         fn spawn_in<C>(&mut self, target: Target, coroutine: C)
@@ -172,12 +177,10 @@ impl Sealed for World {
     where
         C: Coroutine<World, Output: TaskOutput> + Send + 'static,
     {
-        match Host::lane(self, id) {
-            Some(lane) => lane.submit(move |access| _ = access.spawn(options, coroutine)),
-            None => id.missing(),
-        }
+        lane_for_spawn(&mut self.into(), id)
+            .submit(move |access| _ = access.spawn(options, coroutine));
         if let Some(owner) = engine::owner_in(options) {
-            owner::watch(self, owner);
+            adopt(self, owner);
         }
     }
 }
@@ -214,17 +217,25 @@ impl CoroutinesExt for World {
     fn notify(&mut self, signal: Signal) {
         Call::Notify(signal).submit(self);
     }
+
+    fn cancel_coroutine(&mut self, handle: TaskHandle) {
+        Call::Cancel(handle).submit(self);
+    }
 }
 
 impl CoroutinesExt for Commands<'_, '_> {
     fn notify(&mut self, signal: Signal) {
         self.queue(move |world: &mut World| world.notify(signal));
     }
+
+    fn cancel_coroutine(&mut self, handle: TaskHandle) {
+        self.queue(move |world: &mut World| world.cancel_coroutine(handle));
+    }
 }
 
 impl EntityCoroutinesExt for EntityWorldMut<'_> {
     fn cancel_coroutines(&mut self) -> &mut Self {
-        let call = Call::Cancel(Owner::from_entity(self.id()));
+        let call = Call::CancelOwner(Owner::from_entity(self.id()));
         self.world_scope(|world| call.submit(world));
         self
     }

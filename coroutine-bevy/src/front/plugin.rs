@@ -1,15 +1,18 @@
 //! Where the scheduler stands in Bevy's frame.
 
 use bevy_app::prelude::*;
-use bevy_ecs::message::MessageUpdateSystems;
 use bevy_ecs::prelude::*;
 use bevy_time::TimeSystems;
 use bevy_time::prelude::*;
 use coroutine_core::{ResumePoint, Scheduler};
 
-use crate::access::{self, lend};
-use crate::host::{Host, LaneId, Loan};
-use crate::listen;
+use crate::base::lane_id::LaneId;
+use crate::drive::loan::{self, lend};
+use crate::drive::turn::follow_change_tick;
+#[cfg(feature = "reflect")]
+use crate::entities::{group, pace, script};
+use crate::host::{Host, Loan};
+use crate::waits::message::read_messages;
 
 /// Runs coroutines in the app's [`World`].
 ///
@@ -57,15 +60,9 @@ pub struct CoroutineClockSystems;
 
 impl Plugin for CoroutinePlugin {
     fn build(&self, app: &mut App) {
-        add_scheduler(app, LaneId::Main, Scheduler::new());
-        let drain = |point| {
-            let system = move |world: &mut World| {
-                lend(world, LaneId::Main, Loan::Drain, |runner, world| {
-                    runner.drain(point, world)
-                });
-            };
-            system.in_set(CoroutineSystems(point))
-        };
+        add_scheduler(app, LaneId::Main, String::new(), Scheduler::new());
+        let drain =
+            |point| (move |world: &mut World| drain(world, point)).in_set(CoroutineSystems(point));
         app.add_systems(
             First,
             begin_frame.in_set(CoroutineClockSystems).after(TimeSystems),
@@ -79,42 +76,77 @@ impl Plugin for CoroutinePlugin {
 }
 
 /// Adds a scheduler, and with the first one what they all share.
-pub(crate) fn add_scheduler(app: &mut App, id: LaneId, scheduler: Scheduler<World>) {
+pub(super) fn add_scheduler(app: &mut App, id: LaneId, name: String, scheduler: Scheduler<World>) {
     if !app.world().contains_resource::<Host>() {
-        // It has no run condition, since messages must be kept for scripts that stand still.
-        app.add_systems(
-            First,
-            listen::tend
-                .before(TimeSystems)
-                .before(MessageUpdateSystems),
-        );
+        app.add_systems(First, keep_up.before(TimeSystems));
         #[cfg(feature = "reflect")]
-        app.register_type::<crate::CoroutinesPaused>()
-            .register_type::<crate::CoroutineTimeScale>()
-            .register_type::<crate::CoroutineGroup>()
-            .register_type::<crate::Script>();
+        app.register_type::<pace::CoroutinesPaused>()
+            .register_type::<pace::CoroutineTimeScale>()
+            .register_type::<group::CoroutineGroup>()
+            .register_type::<script::Script>();
     }
-    access::install(app.world_mut(), id, scheduler);
+    loan::install(app.world_mut(), id, name, scheduler);
 }
+
+/// Does what must happen in every frame, even for a scheduler that stands still.
+fn keep_up(world: &mut World) {
+    // Bevy keeps a message for two frames.
+    read_messages(world);
+    let tick = world.change_tick();
+    for lane in Host::of(world).into_iter().flat_map(|lanes| &lanes.all) {
+        follow_change_tick(&lane.shared, tick);
+    }
+}
+
+// These do nothing if a script runs their schedule, since the scheduler is then lent.
 
 fn begin_frame(world: &mut World) {
     let (real, scaled) = (
         clock::<Real>(world).delta(),
         clock::<Virtual>(world).delta(),
     );
-    lend(world, LaneId::Main, Loan::Other, |runner, _| {
+    _ = lend(world, LaneId::Main, Loan::Other, |runner, _| {
         runner.scheduler.begin_frame_scaled(real, scaled);
     });
 }
 
 fn begin_step(world: &mut World) {
     let step = clock::<Fixed>(world).delta();
-    lend(world, LaneId::Main, Loan::Other, |runner, _| {
-        runner.scheduler.begin_step(step)
+    _ = lend(world, LaneId::Main, Loan::Other, |runner, _| {
+        runner.scheduler.begin_step(step);
     });
 }
 
-pub(crate) fn clock<T: Default + Send + Sync + 'static>(world: &World) -> &Time<T> {
+fn drain(world: &mut World, point: ResumePoint) {
+    _ = lend(world, LaneId::Main, Loan::Drain, |runner, world| {
+        if point == ResumePoint::Update {
+            // The extra frames of a skip, which run here, are each one fixed step long.
+            (runner.scheduler).set_fixed_step(clock::<Fixed>(world).timestep());
+        }
+        loan::drain(runner, point, world);
+    });
+}
+
+pub(super) fn clock<T: Default + Send + Sync + 'static>(world: &World) -> &Time<T> {
     let clock = world.get_resource();
     clock.expect("`CoroutinePlugin` takes its clocks from Bevy's `TimePlugin`: add that too")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::Ordering::Relaxed;
+
+    use super::*;
+
+    /// A script would otherwise miss changes once all of its scheduler's have slept for 2³² ticks.
+    #[test]
+    fn the_wide_change_tick_follows_the_wrap_though_no_script_runs() {
+        let mut app = App::new();
+        app.add_plugins((bevy_time::TimePlugin, CoroutinePlugin));
+        let shared = Host::of(app.world_mut()).unwrap().all[0].shared.clone();
+        // Bevy's tick cannot be set, so this one is put just short of the wrap instead.
+        shared.now.store((2 << 32) - 1, Relaxed);
+        app.update();
+        assert_eq!(shared.now.load(Relaxed) >> 32, 2);
+    }
 }

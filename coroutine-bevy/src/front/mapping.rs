@@ -5,7 +5,7 @@ use bevy_ecs::prelude::*;
 use coroutine_core::engine::{self, HeldValues, MapOwners, OwnerMap};
 use coroutine_core::{Owner, Scheduler};
 
-use crate::owner::EntityOwnerExt;
+use crate::base::owner::{EntityOwnerExt, mapped};
 
 /// Maps a scheduler's entities, as [`MapEntities`] does for a component. It is in the prelude.
 pub trait SchedulerEntitiesExt: sealed::Sealed {
@@ -85,11 +85,6 @@ impl<T: MapEntities> MapOwners<ByMapEntities, T> for HeldValues {
     fn map_owners(value: &mut T, map: &mut OwnerMap<'_>) {
         value.map_entities(&mut Mapper(map));
     }
-}
-
-pub(crate) fn mapped(entity: Entity, map: &mut OwnerMap<'_>) -> Entity {
-    let owner = map(Owner::from_entity(entity));
-    Entity::try_from_bits(owner.id()).unwrap_or(Entity::PLACEHOLDER)
 }
 
 struct Mapper<'a, 'b>(&'a mut OwnerMap<'b>);

@@ -1,0 +1,6 @@
+//! Running a scheduler along with the world.
+
+mod faults;
+pub(crate) mod loan;
+mod settle;
+pub(crate) mod turn;

@@ -1,0 +1,71 @@
+//! Bringing the world up to date with whatever the game has done to a scheduler.
+
+use std::mem::take;
+
+use bevy_ecs::prelude::*;
+use coroutine_core::engine::{self, Upheavals};
+use coroutine_core::{Control, TaskHandle};
+
+use crate::base::lane_id::LaneId;
+use crate::base::owner::EntityOwnerExt;
+use crate::entities::{owners, pace, script};
+use crate::host::calls::Access;
+use crate::host::{Host, Runner};
+use crate::waits::listener::listen_again;
+
+/// Ends a loan to the game, and says what has happened in it.
+pub(super) fn after_loan(runner: &mut Runner, world: &mut World) -> Upheavals {
+    let named = engine::take_noted_owners(&mut runner.scheduler);
+    let upheavals = engine::take_upheavals(&mut runner.scheduler);
+    if upheavals == Upheavals::default() {
+        if !runner.unsettled.owners {
+            named
+                .into_iter()
+                .for_each(|owner| owners::adopt(world, owner));
+        }
+        return upheavals;
+    }
+    if let Some(lane) = Host::lane(world, runner.id) {
+        if upheavals.restored || upheavals.loaded {
+            lane.spare_scripts(&runner.scheduler);
+        }
+        engine::set_handle_range(&mut runner.scheduler, lane.range);
+        lane.has_main_range = lane.id != LaneId::Main
+            && engine::is_in_range(&runner.scheduler, TaskHandle::default());
+        lane.apply_queued(Access::Outside(&mut runner.scheduler));
+    }
+    follow_components(runner, world);
+    listen_again(&mut runner.scheduler, world);
+    // The rest waits, since a game may load the scheduler first and its entities after.
+    runner.unsettled.owners = true;
+    upheavals
+}
+
+fn follow_components(runner: &mut Runner, world: &mut World) {
+    let owners = engine::owners(&runner.scheduler);
+    let is_contested = script::follow(&runner.scheduler, runner.id, &owners, world);
+    pace::follow(&runner.scheduler, runner.id, &owners, world);
+    let mut entities = owners.into_iter().filter_map(|owner| owner.entity());
+    runner.unsettled.components =
+        is_contested || entities.any(|it| !world.entities().contains_spawned(it));
+}
+
+/// Does what was left for the next drain. `unborn` is sorted.
+pub(super) fn before_drain(runner: &mut Runner, world: &mut World, unborn: &[Entity]) {
+    if runner.unsettled.components {
+        follow_components(runner, world);
+    }
+    if take(&mut runner.unsettled).owners {
+        owners::reconcile(&mut runner.scheduler, world, unborn);
+    }
+}
+
+/// Drops the state that `with_params` keeps for scripts that have ended.
+pub(super) fn sweep_params(runner: &mut Runner) {
+    let upheavals = take(&mut runner.upheavals);
+    // After either, a handle may stand for another script than it did.
+    if upheavals.restored || upheavals.loaded || runner.params.needs_sweep() {
+        let scheduler = &runner.scheduler;
+        (runner.params).sweep(|script| !upheavals.loaded && scheduler.is_running(script));
+    }
+}

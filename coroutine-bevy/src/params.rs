@@ -1,0 +1,259 @@
+//! System parameters inside a script.
+
+use std::any::{Any, TypeId, type_name};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::mem::swap;
+use std::panic::Location;
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::{SystemParam, SystemParamItem, SystemState};
+use bevy_ecs::world::WorldId;
+use coroutine_core::TaskHandle;
+
+use crate::base::running;
+
+/// Lends a script what a system would take.
+pub trait WorldParamsExt: sealed::Sealed {
+    /// Calls a closure of up to 16 system parameters, applies its commands, and returns its value.
+    ///
+    /// The closure may borrow the script's locals. `Changed`, `Added` and `is_changed` see all since
+    /// the script last ran or was polled. A `Local`, or the cursor of a `MessageReader` or a
+    /// `RemovedComponents`, belongs to that call in that script. Like a system's, it is not rolled
+    /// back or saved: a load begins it afresh, and so does each call from outside a script.
+    ///
+    /// # Errors
+    ///
+    /// If a parameter cannot be had, such as a `Single` with no match. The closure is not called then.
+    ///
+    /// ```
+    /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};
+    /// use coroutine_bevy::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// #[co::coroutine]
+    /// fn healing_rain(#[world] world: &mut World, amount: u32) -> Result {
+    ///     loop {
+    ///         world.with_params(|mut all: Query<&mut Health>| {
+    ///             all.iter_mut().for_each(|mut health| health.0 += amount);
+    ///         })?;
+    ///         yield_!(1.0);
+    ///     }
+    /// }
+    ///
+    /// let mut app = App::new();
+    /// app.add_plugins((TimePlugin, CoroutinePlugin));
+    /// let hero = app.world_mut().spawn(Health(1)).id();
+    /// app.world_mut().spawn_coroutine(healing_rain(5));
+    /// app.update();
+    /// assert_eq!(app.world().get::<Health>(hero).unwrap().0, 6);
+    /// ```
+    #[track_caller]
+    fn with_params<P: SystemParam + 'static, R>(&mut self, work: impl ParamsFn<P, R>) -> Result<R>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::World {}
+}
+
+/// A closure that takes the system parameters in the tuple `P`, and returns an `R`.
+#[diagnostic::on_unimplemented(
+    message = "`with_params` takes a closure of up to 16 system parameters",
+    note = "each needs its type, as in `|query: Query<&Name>, mut commands: Commands| ..`",
+    note = "what it returns cannot borrow from them"
+)]
+pub trait ParamsFn<P: SystemParam, R> {
+    #[doc(hidden)]
+    fn call(self, params: SystemParamItem<'_, '_, P>) -> R;
+}
+
+macro_rules! impl_params_fn {
+    ($($P:ident $p:ident)*) => {
+        // The first bound names the parameters, and the second fits them to any lifetime.
+        impl<F, R, $($P: SystemParam),*> ParamsFn<($($P,)*), R> for F
+        where
+            F: FnOnce($($P),*) -> R + FnOnce($(SystemParamItem<'_, '_, $P>),*) -> R,
+        {
+            fn call(self, ($($p,)*): SystemParamItem<'_, '_, ($($P,)*)>) -> R {
+                /// Picks the second bound.
+                #[allow(clippy::too_many_arguments, reason = "they are the closure's")]
+                fn call<R, $($P),*>(work: impl FnOnce($($P),*) -> R, $($p: $P),*) -> R {
+                    work($($p),*)
+                }
+                call(self, $($p),*)
+            }
+        }
+        impl_params_fn!(@fewer $($P $p)*);
+    };
+    (@fewer) => {};
+    (@fewer $First:ident $first:ident $($rest:tt)*) => { impl_params_fn!($($rest)*); };
+}
+
+impl_params_fn!(
+    P0 p0 P1 p1 P2 p2 P3 p3 P4 p4 P5 p5 P6 p6 P7 p7
+    P8 p8 P9 p9 P10 p10 P11 p11 P12 p12 P13 p13 P14 p14 P15 p15
+);
+
+/// A `SystemState`. It is `None` before its first use, and while it is in use.
+type AnyState = Option<Box<dyn Any + Send>>;
+
+/// The states of the parameters that one scheduler's scripts use.
+#[derive(Default)]
+pub(crate) struct Cache {
+    world: Option<WorldId>,
+    /// For each tuple of parameters, sorted by type: its state, if all scripts can share that.
+    tuples: Vec<(TypeId, Sharing)>,
+    /// The place in `tuples` that was last asked for, since scripts of one function run in a row.
+    latest: usize,
+    /// The states of the other tuples.
+    own: HashMap<(TaskHandle, TypeId, &'static Location<'static>), AnyState>,
+    /// How many of those there were after the last sweep.
+    swept: usize,
+}
+
+enum Sharing {
+    Shared(AnyState),
+    Own,
+}
+
+thread_local! {
+    /// The cache of the scheduler that is lent out. A resource would cost two look-ups in each call.
+    static LENT: RefCell<Cache> = RefCell::default();
+}
+
+/// Whether the parameters remember nothing from one call to the next.
+///
+/// Bevy has no way to ask that. But a `Local` is a `SyncCell`, and a derived parameter, which could
+/// hold one, hides its state in a `FetchState`. Of those, two of Bevy's own are known to hold none.
+fn is_shareable<P: SystemParam>() -> bool {
+    let words = type_name::<P::State>().split(['<', '>', '(', ')', ',', ' ']);
+    words.into_iter().all(|path| {
+        let is_known = [
+            "bevy_ecs::system::commands::",
+            "bevy_ecs::message::message_writer::",
+        ]
+        .iter()
+        .any(|module| path.starts_with(module));
+        is_known || !(path.ends_with("::SyncCell") || path.ends_with("::FetchState"))
+    })
+}
+
+impl Cache {
+    pub(crate) fn new(world: &World) -> Self {
+        let world = Some(world.id());
+        Self {
+            world,
+            ..Self::default()
+        }
+    }
+
+    /// Trades places with the thread's cache: once when a loan begins, and again when it ends.
+    pub(crate) fn trade(&mut self) {
+        LENT.with_borrow_mut(|lent| swap(lent, self));
+    }
+
+    /// Drops the states of the scripts that have ended.
+    pub(crate) fn sweep(&mut self, is_running: impl Fn(TaskHandle) -> bool) {
+        self.own.retain(|&(script, ..), _| is_running(script));
+        self.swept = self.own.len();
+    }
+
+    pub(crate) fn needs_sweep(&self) -> bool {
+        self.own.len() > 2 * self.swept
+    }
+
+    #[inline]
+    fn state<P: SystemParam + 'static>(
+        &mut self,
+        world: &World,
+        call: &'static Location<'static>,
+    ) -> Option<&mut AnyState> {
+        let tuple = TypeId::of::<P>();
+        if self.world != Some(world.id()) {
+            return None;
+        }
+        if (self.tuples.get(self.latest)).is_none_or(|(latest, _)| *latest != tuple) {
+            self.find(tuple, is_shareable::<P>);
+        }
+        match &mut self.tuples[self.latest].1 {
+            Sharing::Shared(state) => Some(state),
+            Sharing::Own => {
+                let script = running::script(world)?.handle;
+                Some(self.own.entry((script, tuple, call)).or_default())
+            }
+        }
+    }
+
+    fn find(&mut self, tuple: TypeId, is_shareable: fn() -> bool) {
+        let found = self.tuples.binary_search_by_key(&tuple, |(id, _)| *id);
+        self.latest = found.unwrap_or_else(|place| {
+            let sharing = if is_shareable() {
+                Sharing::Shared(None)
+            } else {
+                Sharing::Own
+            };
+            self.tuples.insert(place, (tuple, sharing));
+            place
+        });
+    }
+}
+
+impl WorldParamsExt for World {
+    #[inline]
+    fn with_params<P: SystemParam + 'static, R>(&mut self, work: impl ParamsFn<P, R>) -> Result<R> {
+        let call = Location::caller();
+        let state = LENT.with_borrow_mut(|cache| cache.state::<P>(self, call)?.take());
+        let state = state.and_then(|state| state.downcast().ok());
+        let mut state = state.unwrap_or_else(|| Box::new(SystemState::<P>::new(self)));
+        state.meta_mut().set_last_run(self.last_change_tick());
+        let result = state.get_mut(self).map(|params| work.call(params));
+        state.apply(self);
+        LENT.with_borrow_mut(|cache| {
+            if let Some(place) = cache.state::<P>(self, call) {
+                *place = Some(state);
+            }
+        });
+        Ok(result?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Component)]
+    struct Health;
+
+    #[derive(Resource)]
+    struct Gold;
+
+    #[derive(Message)]
+    struct Alarm;
+
+    #[derive(SystemParam)]
+    struct Counter<'s> {
+        _count: Local<'s, u32>,
+    }
+
+    /// It goes by the names of Bevy's types, which an upgrade of Bevy or Rust could change.
+    #[test]
+    fn only_parameters_without_a_memory_are_shared() {
+        type Plain<'a> = (
+            Query<'a, 'a, &'a Health>,
+            Res<'a, Gold>,
+            Commands<'a, 'a>,
+            MessageWriter<'a, Alarm>,
+        );
+        assert!(is_shareable::<Plain<'static>>());
+        assert!(!is_shareable::<(Res<Gold>, Local<u32>)>());
+        assert!(!is_shareable::<(Option<MessageReader<Alarm>>,)>());
+        assert!(!is_shareable::<(
+            ParamSet<(MessageMutator<Alarm>, Res<Gold>)>,
+        )>());
+        assert!(!is_shareable::<(RemovedComponents<Health>,)>());
+        assert!(!is_shareable::<(Counter,)>());
+    }
+}
