@@ -95,15 +95,13 @@ pub fn hook_data<T: Any, W: ?Sized>(cx: &mut Cx<W>) -> Option<&mut T> {
 /// A snapshot holds it, and a save does not.
 #[inline]
 pub fn stamp<W: ?Sized>(cx: &Cx<W>) -> u64 {
-    (cx.kernel().current_task()).map_or(0, |task| cx.kernel().stamp(task))
+    cx.kernel().current_stamp()
 }
 
 /// Sets the [`stamp`] of the coroutine that is running.
 #[inline]
 pub fn set_stamp<W: ?Sized>(cx: &mut Cx<W>, stamp: u64) {
-    if let Some(task) = cx.kernel().current_task() {
-        cx.kernel_mut().set_stamp(task, stamp);
-    }
+    cx.kernel_mut().set_current_stamp(stamp);
 }
 
 /// For [`Hooks::after_resume`]: the owners that spawns on `cx` have named since it last ran.

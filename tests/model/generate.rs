@@ -257,6 +257,7 @@ impl Dice {
             script: self.below(self.scripts),
             at: self.at(),
             owner: self.one_in(2).then(|| self.owner()),
+            unowned: self.one_in(8),
             transient: self.transients && self.one_in(3),
         }
     }
@@ -283,12 +284,13 @@ impl Dice {
         if self.futures && self.one_in(5) {
             return Action::Send(self.below(CHANNELS), self.pick(&[0, 1, 1, 2]));
         }
-        match self.choose(32, &[40, 6, 8, 2, 4, 1]) {
+        match self.choose(32, &[40, 6, 8, 3, 4, 1, 3]) {
             0 => Action::Direct(self.command()),
             1 => Action::Remote(self.command()),
             2 => Action::SetFlag(self.below(FLAGS), !self.one_in(3)),
             3 => Action::SetAlive(self.owner(), self.one_in(2)),
             4 => Action::Direct(Command::SpawnChild(self.below(self.scripts))),
+            5 => Action::BreakOwnerCheck,
             _ => Action::Panic,
         }
     }

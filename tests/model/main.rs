@@ -68,6 +68,7 @@ fn scenes_reach_every_kind_of_event() {
         "running: false",
         "Fault",
         "Unhandled",
+        "CheckPanicked",
         "running_count: 30",
         "Received(0)",
         "Won(0, Received(",

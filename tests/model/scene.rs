@@ -111,6 +111,25 @@ pub enum Await {
     Timeout(Length, Box<Await>),
 }
 
+impl Await {
+    /// One part of each kind that is not a coroutine, if that is what `parts` are.
+    pub fn bare_parts(parts: &[Self]) -> Option<(Target, Timer, u64, Chore, Flag)> {
+        let [
+            Self::Task(target, None),
+            Self::Timer(timer),
+            Self::Signal(signal, None),
+            Self::Race(ref last),
+        ] = *parts
+        else {
+            return None;
+        };
+        let [Self::Instruction(chore, None), Self::Flag(flag, None)] = last[..] else {
+            return None;
+        };
+        Some((target, timer, signal, chore, flag))
+    }
+}
+
 /// A condition.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Flag {
@@ -202,6 +221,8 @@ pub enum Action {
     Send(usize, u32),
     /// Sets the owner check's answer.
     SetAlive(u64, bool),
+    /// Has the owner check panic when it is next asked.
+    BreakOwnerCheck,
     /// Does nothing outside a coroutine.
     Panic,
 }
@@ -230,6 +251,7 @@ pub struct Launch {
     pub script: usize,
     pub at: At,
     pub owner: Option<u64>,
+    pub unowned: bool,
     pub transient: bool,
 }
 

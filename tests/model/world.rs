@@ -1,5 +1,6 @@
 //! The game that scripts act on, and its log. The model and the scheduler each get their own.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +18,8 @@ const MAX_SPAWNS: u32 = 40;
 pub struct World<H> {
     pub scripts: Arc<[Script]>,
     pub flags: [bool; FLAGS],
-    pub alive: [bool; OWNERS],
+    alive: [bool; OWNERS],
+    check_is_broken: Cell<bool>,
     /// In the order that they were first seen. The log calls a coroutine by its index here.
     pub handles: Vec<H>,
     pub post: Post,
@@ -37,6 +39,8 @@ pub enum Event {
     Fault(usize, Option<u64>, bool),
     /// A call panicked for want of a handler, and blamed this coroutine.
     Unhandled(usize),
+    /// A call went on with a panic of the owner check.
+    CheckPanicked,
     /// An owner was not put under itself.
     Cycle,
     /// A snapshot or a save was refused.
@@ -133,6 +137,7 @@ impl<H: Copy + Default + PartialEq> World<H> {
             scripts: scene.scripts.as_slice().into(),
             flags: [false; FLAGS],
             alive: [true; OWNERS],
+            check_is_broken: Cell::new(false),
             handles: Vec::new(),
             post: Post::default(),
             log: Vec::new(),
@@ -153,6 +158,11 @@ impl<H: Copy + Default + PartialEq> World<H> {
     pub fn lap(&mut self, me: H, point: ResumePoint, now: Duration) -> Duration {
         let clock = (self.name(me), point == ResumePoint::FixedStep);
         now - self.readings.insert(clock, now).unwrap_or(now)
+    }
+
+    /// The owner check's answer, unless it panics.
+    pub fn is_alive(&self, owner: u64) -> Option<bool> {
+        (!self.check_is_broken.take()).then_some(self.alive[owner as usize])
     }
 
     pub fn holds(&self, flag: Flag, fast_forwarding: bool) -> bool {
@@ -180,6 +190,7 @@ impl<H: Copy + Default + PartialEq> World<H> {
             Action::SetFlag(flag, value) => self.flags[flag] = value,
             Action::Send(channel, count) => self.post.send(channel, count),
             Action::SetAlive(owner, value) => self.alive[owner as usize] = value,
+            Action::BreakOwnerCheck => self.check_is_broken.set(true),
             Action::Nothing | Action::Panic => {}
         }
         None

@@ -74,51 +74,53 @@ fn slow(#[world] _: &mut Log) {
     yield_!(join((after(ticks(2), "two"), after(ticks(4), "four"))));
 }
 
-#[test]
-fn two_joins_side_by_side_both_go_on() {
-    for passes_a_wait_on in [false, true] {
-        let log = log_of(|| {
-            let (mut one, mut other) = (Driven::new(pair('a', 'b')), Driven::new(pair('c', 'd')));
-            move |log, cx| {
-                let wait = one.resume(log, cx).or(other.resume(log, cx))?;
-                Some(if passes_a_wait_on { wait } else { next_tick() })
-            }
-        });
-        assert_eq!(log, "a@1 b@1 c@1 d@1 a@2 b@2 c@2 d@2");
-    }
+/// The message of the fault that ends the script.
+fn fault_of(script: impl FnMut(&mut Log, &mut Cx<Log>) -> Option<Wait> + Send + 'static) -> String {
+    let mut scene = Scene::new();
+    scene.scheduler.spawn(ByHand(script));
+    let payload = catch_unwind(AssertUnwindSafe(|| scene.run(4))).unwrap_err();
+    check_invariants(&scene.scheduler);
+    assert_eq!(scene.scheduler.running_count(), 0);
+    *payload.downcast().unwrap()
 }
 
 #[test]
-fn the_wait_that_is_passed_on_keeps_its_timers() {
-    let log = log_of(|| {
-        let (mut one, mut other) = (Driven::new(slow()), Driven::new(pair('a', 'b')));
-        move |log, cx| one.resume(log, cx).or(other.resume(log, cx))
+fn two_combinators_in_one_turn_are_told_to_use_a_join() {
+    let (mut one, mut other) = (Driven::new(pair('a', 'b')), Driven::new(pair('c', 'd')));
+    let fault = fault_of(move |log, cx| one.resume(log, cx).or(other.resume(log, cx)));
+    assert!(
+        fault.contains("two combinators in one turn: nest a `join`"),
+        "{fault}"
+    );
+}
+
+#[test]
+fn an_old_wait_of_a_combinator_is_refused() {
+    let (mut join, mut last) = (Driven::new(slow()), None);
+    let fault = fault_of(move |log, cx| {
+        if cx.frame() != 3 {
+            last = join.resume(log, cx);
+        }
+        last
     });
-    assert_eq!(log, "two@2 a@2 b@2 four@4 a@4 b@4");
+    assert!(fault.contains("did not resume in this turn"), "{fault}");
 }
 
 #[test]
-fn a_join_that_is_resumed_twice_in_a_turn_goes_on_twice() {
+fn a_combinator_that_is_cancelled_makes_way_for_another_in_the_same_turn() {
     let log = log_of(|| {
-        let mut join = Driven::new(pair('a', 'b'));
-        move |log, cx| join.resume(log, cx).and(join.resume(log, cx))
-    });
-    assert_eq!(log, "a@0 b@0 a@1 b@1");
-}
-
-#[test]
-fn repeating_an_old_wait_of_a_join_gives_one_turn_a_frame() {
-    let log = log_of(|| {
-        let (mut join, mut last) = (Driven::new(pair('a', 'b')), None);
+        let mut script = Driven::new(pair('a', 'b'));
         move |log, cx| {
-            match cx.frame() {
-                2 | 3 => log.note(cx, "stunned"),
-                _ => last = join.resume(log, cx),
+            let wait = script.resume(log, cx);
+            if cx.frame() != 1 {
+                return wait;
             }
-            last
+            script.0.as_mut()?.cancel(log, cx);
+            script = Driven::new(slow());
+            script.resume(log, cx)
         }
     });
-    assert_eq!(log, "a@1 b@1 stunned@2 stunned@3 a@4 b@4");
+    assert_eq!(log, "a@1 b@1 two@3 four@5");
 }
 
 #[test]

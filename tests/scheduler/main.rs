@@ -3,6 +3,7 @@
 mod beats;
 mod by_hand;
 mod cancelling;
+mod cleanup;
 mod combinators;
 mod crowds;
 mod faults;

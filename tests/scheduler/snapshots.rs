@@ -259,3 +259,19 @@ fn a_panic_in_one_drop_does_not_spare_the_other_machines() {
         assert_eq!(Arc::strong_count(&trigger), 1);
     }
 }
+
+#[test]
+fn many_panics_in_drops_come_out_of_a_restore_as_one() {
+    #[co::coroutine]
+    fn holder<const KIND: u8>(_bomb: Bomb) {
+        yield_!(60.0);
+    }
+    let (mut scene, armed) = (Scene::new(), || Bomb(Arc::new(Mutex::new("drop"))));
+    for _ in 0..3 {
+        scene.start(holder::<0, _>(armed()));
+        scene.start(holder::<1, _>(armed()));
+    }
+    let restore = || scene.scheduler.restore(&Snapshot::default());
+    assert!(catch_unwind(AssertUnwindSafe(restore)).is_err());
+    assert_eq!(scene.scheduler.running_count(), 0);
+}

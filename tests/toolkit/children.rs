@@ -100,7 +100,7 @@ fn one_spawned_by_a_cancelled_parent_never_runs() {
     let mut scene = Scene::new();
     let handle = scene.start(late());
     scene.scheduler.cancel(handle);
-    assert_eq!(scene.run(3), "false@1 heir@3 ~heir@3");
+    assert_eq!(scene.run(3), "false@1 heir@2 ~heir@2");
 }
 
 #[test]

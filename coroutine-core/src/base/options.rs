@@ -15,6 +15,8 @@ use super::point::ResumePoint;
 pub struct SpawnOptions {
     pub(crate) point: Option<ResumePoint>,
     pub(crate) owner: Option<Owner>,
+    /// Whether an `owner` of `None` means none, rather than that of the coroutine that spawns it.
+    pub(crate) unowned: bool,
     pub(crate) transient: bool,
 }
 
@@ -24,6 +26,7 @@ impl SpawnOptions {
         Self {
             point: None,
             owner: None,
+            unowned: false,
             transient: false,
         }
     }
@@ -36,7 +39,13 @@ impl SpawnOptions {
 
     /// It belongs to `owner`, along with all that is nested in it.
     pub const fn owner(mut self, owner: Owner) -> Self {
-        self.owner = Some(owner);
+        (self.owner, self.unowned) = (Some(owner), false);
+        self
+    }
+
+    /// It has no owner, not even that of the coroutine that spawns it, and so outlives that owner.
+    pub const fn unowned(mut self) -> Self {
+        (self.owner, self.unowned) = (None, true);
         self
     }
 

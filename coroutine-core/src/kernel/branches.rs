@@ -8,6 +8,8 @@
 //! again from the flat list of waits in an [image](super::image). A part whose leaves are missing
 //! counts as due, which is how a machine that is driven by hand goes on.
 
+use alloc::vec::Vec;
+
 use super::Kernel;
 use super::goal::Goal;
 use super::nodes::{Branch, Node, NodeId, SolePart, State};
@@ -57,6 +59,49 @@ impl Kernel {
         }
     }
 
+    /// Whether a combinator has suspended at the current node in this turn.
+    #[inline]
+    fn is_node_taken(&self) -> bool {
+        let node = self.nodes.get(self.current.suspended);
+        self.current.suspended == self.current.node
+            && node.is_some_and(|node| node.state == State::Branch)
+    }
+
+    /// Lets another combinator have the node of one that has been abandoned.
+    #[inline]
+    pub(crate) fn abandon_branch(&mut self) {
+        self.current.suspended = NodeId::NONE;
+    }
+
+    /// If `wait` is a combinator's, leaves that one's branch at `node` and counts its leaves.
+    #[inline]
+    pub(super) fn keep_parts(&mut self, node: NodeId, wait: Wait) -> Option<u32> {
+        if !matches!(wait.fields().kind, WaitKind::Parts | WaitKind::PartsAgain) {
+            return None;
+        }
+        assert!(
+            self.is_node_taken(),
+            "a coroutine written by hand has passed on the wait of a combinator that it did not \
+             resume in this turn: nest that in a `join` or a `race` instead"
+        );
+        let leaves = self.nodes[self.current.node].leaves();
+        if self.current.node != node {
+            self.hoist_branch(self.current.node, node);
+        }
+        Some(leaves)
+    }
+
+    /// A panic that a coroutine has caught leaves the current node below where it should be. This
+    /// puts the branch that was made there in the place of the one that the panic cut short.
+    #[cold]
+    fn hoist_branch(&mut self, from: NodeId, to: NodeId) {
+        let mut waits = Vec::new();
+        (self.nodes).for_each_leaf(from, &mut |leaf| waits.push(self.awaited(leaf)));
+        self.current.lose_wait();
+        self.vacate(to);
+        self.arm_node(to, &waits);
+    }
+
     /// The first part's node, and whether it has just been made.
     #[inline(never)]
     fn find_branch(
@@ -65,9 +110,11 @@ impl Kernel {
         begun: bool,
         leaves_of: impl Fn(usize) -> u32,
     ) -> (NodeId, bool) {
-        if self.is_node_taken() {
-            self.set_aside();
-        }
+        assert!(
+            !self.is_node_taken(),
+            "a coroutine written by hand has resumed two combinators in one turn: nest a `join` \
+             of the two instead"
+        );
         let node =
             (self.nodes.get(self.current.node)).filter(|node| begun && node.state == State::Branch);
         match node.and_then(Node::branch) {
@@ -148,6 +195,9 @@ impl Kernel {
         start: usize,
         end: usize,
     ) -> Option<usize> {
+        if self.current.wants_interlude {
+            return None;
+        }
         if let Some(part) = cursor.sole_part.get() {
             return Some(part as usize).filter(|part| (start..end).contains(part));
         }
@@ -194,7 +244,7 @@ impl Kernel {
         let runs = match cursor.sole_part.get() {
             Some(sole) => sole as usize == part,
             None if cursor.node == NodeId::NONE => return true,
-            None => self.is_part_due(child),
+            None => !self.current.wants_interlude && self.is_part_due(child),
         };
         if runs {
             self.current.node = child;
@@ -243,6 +293,10 @@ impl Kernel {
         let has = self.keep_parts(child, wait).unwrap_or_else(|| {
             self.vacate(child);
             self.add_leaf(child, &self.meaning(wait));
+            if self.current.wants_interlude {
+                self.unfile(child);
+                self.mark_due(child);
+            }
             1
         });
         // A file can claim any counts for the parts of an inner combinator.
@@ -278,8 +332,8 @@ impl Kernel {
         (self.current.node, self.current.suspended) = (cursor.node, cursor.node);
         self.current.in_race = cursor.was_in_race;
         match cursor.begun {
-            true => Wait::new(WaitKind::PartsAgain, self.asides.ticket()),
-            false => Wait::new(WaitKind::Parts, self.asides.ticket()),
+            true => Wait::new(WaitKind::PartsAgain, 0),
+            false => Wait::new(WaitKind::Parts, 0),
         }
     }
 

@@ -28,6 +28,8 @@ pub(super) struct Current {
     pub(super) sole_part: SolePart,
     pub(super) sole_leaf: NodeId,
     pub(super) in_race: bool,
+    /// See [`interlude`](super::interlude).
+    pub(super) wants_interlude: bool,
     /// The wait with which it stays where it is in its queue, if it came from one.
     stays: Head,
     /// The same, unless the scheduler has work to do before the next turn.
@@ -48,6 +50,7 @@ impl Current {
             sole_part: SolePart::NONE,
             sole_leaf: NodeId::NONE,
             in_race: false,
+            wants_interlude: false,
             stays: Head::NONE,
             runs_on: Head::NONE,
         }
@@ -97,8 +100,7 @@ impl Current {
         self.has_yielded(head, self.runs_on)
     }
 
-    /// A coroutine written by hand may return a combinator's wait in a later turn, when it means
-    /// nothing.
+    /// A coroutine written by hand may return the wait of a combinator that it has not resumed.
     #[inline(always)]
     fn has_yielded(&self, head: Head, expected: Head) -> bool {
         head == expected && (head != Head::PARTS_AGAIN || self.suspended == self.node)

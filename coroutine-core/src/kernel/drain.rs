@@ -39,6 +39,8 @@ pub(crate) enum Source {
 pub(super) struct Drain {
     /// False for the drains of an extra frame, which have only a due list.
     pub(super) is_open: bool,
+    /// The task whose turn is waiting for the end of an interlude.
+    pub(super) interrupted: Option<TaskId>,
     due: Vec<Due>,
     next_due: usize,
     /// The timers that are expiring.
@@ -63,9 +65,10 @@ impl Kernel {
         Some(self.current.task).filter(|task| task.index() != NONE)
     }
 
+    /// Whether its turn has begun and not ended.
     #[inline(always)]
-    pub(super) fn is_current(&self, task: TaskId) -> bool {
-        self.current.task == task
+    pub(crate) fn is_current(&self, task: TaskId) -> bool {
+        self.current.task == task || self.drain.interrupted == Some(task)
     }
 
     #[inline(always)]
@@ -366,7 +369,6 @@ impl Kernel {
 
     #[inline(always)]
     pub(crate) fn end_turn(&mut self) {
-        self.asides.clear();
         self.current.end_turn();
     }
 

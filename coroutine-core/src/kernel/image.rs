@@ -43,6 +43,7 @@ pub(crate) struct TaskImage {
     pub(crate) parent: Option<TaskHandle>,
     /// Those of its own handle.
     pub(crate) switches: Switches,
+    pub(crate) ignores_pause_all: bool,
     /// Its index in [`Image::clocks`], once it has been paused or scaled. Their rate is what its
     /// owner and its family make it.
     pub(crate) clocks: Option<u32>,
@@ -50,8 +51,18 @@ pub(crate) struct TaskImage {
     pub(crate) order: Order,
     /// Its part of [`Image::waits`], in argument order. One or more, if it is running.
     pub(crate) waits: Range<usize>,
+    /// For a cancelled one, what its clean-up hands on. A save that lacks it gives the home point.
+    pub(crate) bequest: Option<Bequest>,
     /// A plugin's, which no save holds.
     pub(crate) stamp: u64,
+}
+
+/// What the spawns of a cancelled task's clean-up inherit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Bequest {
+    pub(crate) point: ResumePoint,
+    /// Its owner has been removed since, so they get none.
+    pub(crate) is_disowned: bool,
 }
 
 /// Whether an image holds the transient tasks, or leaves them out as if they had been cancelled.
@@ -153,6 +164,7 @@ impl Kernel {
     /// What a cancelled task has.
     #[inline]
     fn image_of(&self, task: TaskId, image: &mut Image) -> TaskImage {
+        let row = &self.tasks[task];
         TaskImage {
             handle: self.handle(task),
             machine: self.machine(task),
@@ -165,6 +177,11 @@ impl Kernel {
             clocks: (self.clocks.get(task)).map(|&clocks| image.add_clocks(clocks)),
             order: self.order_of(task),
             waits: 0..0,
+            bequest: (!row.is_live()).then(|| Bequest {
+                point: row.point,
+                is_disowned: row.is_disowned(),
+            }),
+            ignores_pause_all: false,
             stamp: self.stamp(task),
         }
     }
@@ -207,7 +224,11 @@ impl Kernel {
         }
         for saved in &image.cancelled {
             let task = self.insert_image(saved);
+            self.tasks[task].point = saved.bequest.map_or(image.time.home, |it| it.point);
             self.cancel(task);
+            if saved.bequest.is_some_and(|it| it.is_disowned) {
+                self.tasks[task].mark_disowned();
+            }
             self.restore_clocks(task, image.clocks_of(saved));
         }
         let mut orphans = Vec::new();

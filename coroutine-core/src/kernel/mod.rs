@@ -20,13 +20,13 @@
 //! | `tasks` | The task table: admitting, cancelling and releasing. |
 //! | `points`, `waits` | The queues of each point, and filing a task's wait in one. |
 //! | `nodes`, `leaves` | The general form of a wait, and its filing. |
-//! | `branches`, `asides` | A combinator's way through its nodes. |
+//! | `branches` | A combinator's way through its nodes. |
 //! | `drain`, `due`, `current` | Whose turn is next, and the turn under way. |
+//! | `interlude` | The clean-ups that come in the middle of a turn. |
 //! | `owners`, `family`, `rates` | The two trees, and the pauses and scales that flow down them. |
 //! | `skip` | The extra frames of a fast-forward. |
 //! | `image` | The logical form of all this, out and in. |
 
-mod asides;
 mod branches;
 #[cfg(feature = "__testing")]
 mod check;
@@ -37,6 +37,7 @@ mod due;
 mod family;
 pub(crate) mod goal;
 pub(crate) mod image;
+mod interlude;
 mod leaves;
 mod nodes;
 mod owners;
@@ -48,7 +49,6 @@ mod waits;
 
 use alloc::vec::Vec;
 
-use self::asides::Asides;
 pub(crate) use self::branches::BranchCursor;
 use self::current::Current;
 use self::doze::Dozers;
@@ -85,7 +85,6 @@ pub(crate) struct Kernel {
     // These hold nothing between calls.
     drain: Drain,
     current: Current,
-    asides: Asides,
     scratch: Vec<TaskId>,
 }
 
@@ -105,7 +104,6 @@ impl Kernel {
             noted_owners: None,
             drain: Drain::default(),
             current: Current::new(home),
-            asides: Asides::default(),
             scratch: Vec::new(),
         }
     }

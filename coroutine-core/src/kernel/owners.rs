@@ -206,6 +206,12 @@ impl Kernel {
         self.owners.tasks.leave(task);
     }
 
+    /// Takes its owner from a live task.
+    pub(crate) fn disown(&mut self, task: TaskId) {
+        self.leave_owner(task);
+        self.update_rate(task);
+    }
+
     /// Visits `root` and its descendants, each after its parent.
     fn for_each_owner_below(&mut self, root: Owner, mut visit: impl FnMut(&mut Self, Owner)) {
         let mut next = Some(root);
@@ -287,6 +293,9 @@ impl Kernel {
         let count = self.cancel_owner(root);
         self.for_each_owner_below(root, |kernel, owner| {
             kernel.owners.set(OwnerImage::blank(owner), 0);
+            for task in kernel.owners.tasks.members(owner.id()) {
+                kernel.tasks[task].mark_disowned();
+            }
         });
         count
     }

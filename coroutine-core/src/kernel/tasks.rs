@@ -22,7 +22,7 @@ id! {
 pub(super) struct Task {
     /// That of its handle.
     key: u64,
-    /// Chains it in the index, or is [`CANCELLED`].
+    /// Chains it in the index, or is [`CANCELLED`] or [`DISOWNED`].
     link: u32,
     /// That of its wait. While that is in a tick queue, the entry there has it instead.
     pub(super) order: Order,
@@ -31,18 +31,30 @@ pub(super) struct Task {
     slot: u32,
     pool: PoolId,
     pub(super) location: Location,
-    /// Where its wait comes back, unless it has nodes.
+    /// Where its wait comes back, unless it has nodes. Once it is cancelled, where it would have.
     pub(super) point: ResumePoint,
 }
 
 const _: () = assert!(size_of::<Task>() == 28);
 
-const CANCELLED: u32 = u32::MAX;
+const CANCELLED: u32 = u32::MAX - 1;
+
+/// Cancelled, and its owner has been removed.
+const DISOWNED: u32 = u32::MAX;
 
 impl Task {
     #[inline(always)]
     pub(super) fn is_live(&self) -> bool {
-        self.link != CANCELLED
+        self.link < CANCELLED
+    }
+
+    pub(super) fn is_disowned(&self) -> bool {
+        self.link == DISOWNED
+    }
+
+    /// For one that has been cancelled.
+    pub(super) fn mark_disowned(&mut self) {
+        self.link = DISOWNED;
     }
 
     #[inline(always)]
@@ -239,13 +251,26 @@ impl Kernel {
     }
 
     #[inline]
-    pub(crate) fn stamp(&self, task: TaskId) -> u64 {
+    pub(super) fn stamp(&self, task: TaskId) -> u64 {
         self.tasks.stamps.get(task)
     }
 
     #[inline]
-    pub(crate) fn set_stamp(&mut self, task: TaskId, stamp: u64) {
+    pub(super) fn set_stamp(&mut self, task: TaskId, stamp: u64) {
         self.tasks.stamps.set(task, stamp, self.tasks.peak());
+    }
+
+    /// Zero if no task is running.
+    #[inline]
+    pub(crate) fn current_stamp(&self) -> u64 {
+        self.stamp(self.current.task)
+    }
+
+    #[inline]
+    pub(crate) fn set_current_stamp(&mut self, stamp: u64) {
+        if let Some(task) = self.current_task() {
+            self.set_stamp(task, stamp);
+        }
     }
 
     pub(crate) fn running_count(&self) -> usize {
@@ -285,6 +310,17 @@ impl Kernel {
         (task, handle)
     }
 
+    /// The point and the owner that the running task gives to what it, or its clean-up, spawns.
+    pub(crate) fn inheritance(&self, is_cleanup: bool) -> (ResumePoint, Option<Owner>) {
+        match self.current_task().map(|task| &self.tasks[task]) {
+            Some(row) if is_cleanup && !row.is_live() => {
+                let owner = self.current_owner().filter(|_| !row.is_disowned());
+                (row.point, owner)
+            }
+            _ => (self.current.point, self.current_owner()),
+        }
+    }
+
     /// Cancels a live task and its descendants, and counts them.
     pub(crate) fn cancel(&mut self, task: TaskId) -> usize {
         let first = self.tasks.cancelled.len();
@@ -292,7 +328,9 @@ impl Kernel {
         // That went parents first and newest first, which is the reverse of the clean-ups.
         self.tasks.cancelled[first..].reverse();
         for index in first..self.tasks.cancelled.len() {
-            self.end(self.tasks.cancelled[index], Ended::Cancelled);
+            let member = self.tasks.cancelled[index];
+            self.tasks[member].point = self.point_of(member);
+            self.end(member, Ended::Cancelled);
         }
         self.current.end_run();
         self.tasks.cancelled.len() - first
@@ -343,6 +381,13 @@ impl Kernel {
             self.release(task);
         }
         is_live
+    }
+
+    /// Drops the waits of the running task, which has panicked and is about to clean up.
+    pub(crate) fn drop_waits(&mut self, task: TaskId) {
+        self.dequeue(task);
+        self.end_turn();
+        self.current.task = task;
     }
 
     /// The cancelled task whose clean-up is next.

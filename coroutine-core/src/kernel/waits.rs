@@ -89,8 +89,8 @@ impl Kernel {
         if !self.tasks[task].is_live() {
             return self.dequeue(task);
         }
-        let has_branch =
-            (self.root_of(task)).is_some_and(|root| self.keep_parts(root, wait).is_some());
+        let root = self.root_of(task).unwrap_or(NodeId::NONE);
+        let has_branch = self.keep_parts(root, wait).is_some();
         if !has_branch {
             self.dequeue(task);
         }
@@ -256,7 +256,7 @@ impl Kernel {
         self.locate(
             task,
             Location::Nodes,
-            self.time.home,
+            self.tasks[task].point,
             Position(root.index()),
         );
         root
@@ -313,6 +313,17 @@ impl Kernel {
             Some(root) => (self.nodes).for_each_leaf(root, &mut |leaf| visit(self.awaited(leaf))),
             None => self.own_wait(task).into_iter().for_each(visit),
         }
+    }
+
+    /// Where a task is running, or else where its first wait comes back.
+    pub(super) fn point_of(&self, task: TaskId) -> ResumePoint {
+        let mut first = self.is_current(task).then_some(self.current.point);
+        if let (None, Some(root)) = (first, self.root_of(task)) {
+            (self.nodes).for_each_leaf(root, &mut |leaf| {
+                first.get_or_insert(self.nodes[leaf].point);
+            });
+        }
+        first.unwrap_or(self.tasks[task].point)
     }
 
     pub(crate) fn waiting_count(&self, point: ResumePoint) -> usize {

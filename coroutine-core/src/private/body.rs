@@ -113,6 +113,7 @@ where
     fn cancel(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) {
         self.cancel.call(state, world, cx);
         *state = S::done();
+        cx.finish_cleaning_up();
     }
 
     fn inspect(&self, state: &S, inspector: &mut Inspector) {
@@ -150,7 +151,8 @@ impl<S, W: ?Sized> OnCancel<S, W> for Absent {}
 impl<S, W: ?Sized, F: Fn(&mut S, &mut W, &mut Cx<W>)> OnCancel<S, W> for F {
     #[inline]
     fn call(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) {
-        self(state, world, cx);
+        // Each run gets past at least one block, so a panic in one spares the rest.
+        while !cx.clean_up_piece(&mut |cx| self(state, world, cx)) {}
     }
 }
 

@@ -58,6 +58,7 @@ pub use self::state::{
 pub use self::suspend::{begin, begin_plain, begin_whole, begun, describe, tween_body, until_body};
 pub use crate::base::step::Step;
 pub use crate::base::wait::{Wait, next_tick, seconds};
+pub use crate::script::cleanup::deferred;
 pub use crate::script::coroutine::Coroutine;
 pub use crate::script::cx::Cx;
 pub use crate::script::diagram::Diagram;

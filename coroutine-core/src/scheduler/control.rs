@@ -13,8 +13,11 @@ use crate::script::output::TaskOutput;
 impl<W: ?Sized + 'static> Scheduler<W> {
     /// Sets a test that is made before each resume or poll of an owned coroutine. If it says no,
     /// the owner is [removed](crate::Control::remove_owner) instead. Sleeping coroutines are not tested.
+    ///
+    /// If the test panics, the coroutine has its turn, and the panic goes on once the call that
+    /// made the test has done its work.
     pub fn set_owner_check(&mut self, alive: fn(&W, Owner) -> bool) {
-        self.owner_check = Some(alive);
+        self.cx.owner_check = Some(alive);
     }
 
     /// Cancels every coroutine in spawn order and runs the clean-ups now, and then does the same to

@@ -1,37 +1,25 @@
-//! Running coroutines, and keeping the scheduler whole when they panic.
+//! Giving coroutines their turns.
+//!
+//! A turn's result comes back in three ways, so that the common one stays in registers:
+//!
+//! ```text
+//! Pool::resume --+-- Some(wait) --+-- Kernel::runs_on: it stays in its queue, and the next follows
+//!                |                +-- otherwise Kernel::suspend files the wait
+//!                +-- None ----------- Turns::ending says why, and `endings` takes over
+//! ```
 
-use alloc::boxed::Box;
-use core::any::Any;
 use core::hint::select_unpredictable;
 
 use super::Scheduler;
-use super::fault::{Cause, Fault};
-use crate::base::id::{Ended, MachineId, TaskHandle};
+use crate::base::id::{MachineId, TaskHandle};
 use crate::base::point::ResumePoint;
-use crate::base::wait::Wait;
+use crate::base::unwind::{FirstPanic, catch};
+use crate::base::wait::{Wait, WaitKind};
 use crate::kernel::{Source, TaskId};
-use crate::script::control::Control;
 use crate::script::turns::{Ending, Turns};
 
 /// The most frames that one drain gives a coroutine that is fast-forwarded.
 const EXTRA_FRAMES: u64 = 10_000;
-
-#[cfg(feature = "std")]
-fn catch(work: impl FnOnce()) -> Option<Box<dyn Any + Send>> {
-    std::panic::catch_unwind(core::panic::AssertUnwindSafe(work)).err()
-}
-
-#[cfg(not(feature = "std"))]
-fn catch(work: impl FnOnce()) -> Option<Box<dyn Any + Send>> {
-    work();
-    None
-}
-
-/// Goes on with a panic that [`catch`] has stopped.
-fn rethrow(_payload: Box<dyn Any + Send>) {
-    #[cfg(feature = "std")]
-    std::panic::resume_unwind(_payload);
-}
 
 impl<W: ?Sized + 'static> Scheduler<W> {
     /// One drain. Faults go to the handler if there is one, and are otherwise kept.
@@ -39,9 +27,9 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         for call in self.inbox.take() {
             call(&mut self.cx);
             let panic = catch(|| self.cx.after_resume(world));
-            self.put_off(panic);
+            self.cx.stray_panic.keep(panic);
         }
-        self.cx.deliver(&mut self.pools);
+        self.cx.deliver(&mut self.pools, world);
         for token in self.cx.wakers().take_woken() {
             self.cx.kernel_mut().wake_future(token);
         }
@@ -87,34 +75,42 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     ///
     /// All progress is recorded in the kernel, so after a panic the loop simply starts again.
     pub(super) fn run(&mut self, mut begun: Option<TaskId>, world: &mut W) {
-        while let Some(payload) = catch(|| self.run_unguarded(begun.take(), world)) {
+        let turns = &mut Turns {
+            owner_check: self.cx.owner_check,
+            ending: Ending::Completed,
+            check_has_panicked: false,
+        };
+        while let Some(payload) = catch(|| match self.has_hooks() {
+            true => self.take_turns::<true>(begun.take(), world, turns),
+            false => self.take_turns::<false>(begun.take(), world, turns),
+        }) {
             let Some(task) = self.cx.kernel().current_task() else {
                 // No coroutine was running, so this is a bug of ours, and would only repeat.
-                return rethrow(payload);
+                return FirstPanic::from(payload).rethrow();
             };
-            // What it did before the panic stands.
-            catch(|| self.cx.after_resume(world));
-            self.fail(task, Cause::Panic(payload));
+            turns.owner_check = self.cx.owner_check;
+            turns.ending = Ending::Completed;
+            if core::mem::take(&mut turns.check_has_panicked) {
+                self.cx.stray_panic.keep(Some(payload));
+                (begun, turns.owner_check) = (Some(task), None);
+            } else {
+                self.end_in_panic(task, payload, world);
+            }
         }
         self.cx.kernel_mut().close_drain();
     }
 
-    fn run_unguarded(&mut self, begun: Option<TaskId>, world: &mut W) {
-        let first = begun.map(|task| self.cx.kernel().machine(task));
-        match self.has_hooks() {
-            true => self.take_turns::<true>(first, world),
-            false => self.take_turns::<false>(first, world),
-        }
-    }
-
-    fn take_turns<const HOOKS: bool>(&mut self, begun: Option<MachineId>, world: &mut W) {
-        let turns = &mut Turns {
-            owner_check: self.owner_check,
-            ending: Ending::Completed,
-        };
+    fn take_turns<const HOOKS: bool>(
+        &mut self,
+        begun: Option<TaskId>,
+        world: &mut W,
+        turns: &mut Turns<W>,
+    ) {
         match begun {
-            Some(machine) => {
+            Some(task) => {
+                let machine = self.cx.kernel().machine(task);
                 let wait = self.resume::<HOOKS>(machine, false, world, turns);
+                turns.owner_check = self.cx.owner_check;
                 self.end_turn_apart(wait, world, turns);
             }
             None => self.follow_up(world),
@@ -175,13 +171,45 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn end_turn(&mut self, wait: Option<Wait>, world: &mut W, turns: &mut Turns<W>) {
+    fn end_turn(&mut self, mut wait: Option<Wait>, world: &mut W, turns: &mut Turns<W>) {
+        if self.cx.kernel().wants_interlude() {
+            wait = self.go_on_after_interlude(wait, world, turns);
+        }
         match wait {
             Some(wait) => self.cx.kernel_mut().suspend(wait),
             None if matches!(turns.ending, Ending::Completed) => self.complete_current(),
             None => self.end_current(core::mem::take(&mut turns.ending)),
         }
         self.follow_up(world);
+    }
+
+    /// Runs the clean-ups for which the running task has suspended, and then the rest of its turn.
+    #[cold]
+    fn go_on_after_interlude(
+        &mut self,
+        mut wait: Option<Wait>,
+        world: &mut W,
+        turns: &mut Turns<W>,
+    ) -> Option<Wait> {
+        let (task, mut is_new_wait) = (self.current_task(), false);
+        while let Some(kind) = wait.map(|wait| wait.fields().kind)
+            && self.cx.kernel().wants_interlude()
+        {
+            is_new_wait |= kind != WaitKind::PartsAgain;
+            // Neither a clean-up nor the next turn may take it for its own.
+            let postponed = self.cx.take_postponed();
+            self.cx.kernel_mut().begin_interlude();
+            self.follow_up(world);
+            self.cx.kernel_mut().end_interlude(task);
+            self.cx.cleanup.postponed = postponed;
+            wait = self.resume_with_hooks(self.cx.kernel().machine(task), world, turns);
+        }
+        self.cx.cleanup.postponed = None;
+        // A combinator that began before the interlude has not had its place in the order yet.
+        wait.map(|wait| match wait.fields().kind {
+            WaitKind::PartsAgain if is_new_wait => Wait::new(WaitKind::Parts, 0),
+            _ => wait,
+        })
     }
 
     /// The same where it is rare, so that the loop stays small.
@@ -193,7 +221,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// Does what spawns and cancels have left to do.
     #[inline(always)]
     fn follow_up(&mut self, world: &mut W) {
-        self.cx.deliver(&mut self.pools);
+        self.cx.deliver(&mut self.pools, world);
         if self.cx.kernel().next_cleanup().is_some() {
             self.clean_up(world);
         }
@@ -215,109 +243,14 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         )
         .entered();
         let pool = &mut self.pools[machine.pool];
-        (self.cx).with_hooks(world, |world, cx| {
+        let stamp = self.cx.kernel().current_stamp();
+        let wait = (self.cx).with_hooks(world, |world, cx| {
             pool.resume(machine.slot, world, cx, turns)
-        })
-    }
-
-    fn current_task(&self) -> TaskId {
-        (self.cx.kernel().current_task()).expect("a coroutine is running")
-    }
-
-    #[inline(never)]
-    fn complete_current(&mut self) {
-        let task = self.current_task();
-        let machine = self.cx.kernel().machine(task);
-        self.pools[machine.pool].empty(machine.slot);
-        self.finish(task, machine, Ended::Completed);
-    }
-
-    #[cold]
-    fn end_current(&mut self, ending: Ending) {
-        match ending {
-            Ending::Completed => self.complete_current(),
-            Ending::Failed(error) => self.fail(self.current_task(), Cause::Error(error)),
-            Ending::Disowned(owner) => {
-                self.cx.remove_owner(owner);
-                self.cx.kernel_mut().end_turn();
-            }
-        }
-    }
-
-    /// Ends the turn of a task whose machine has been dropped.
-    #[inline(always)]
-    fn finish(&mut self, task: TaskId, machine: MachineId, ended: Ended) {
-        if self.cx.kernel_mut().finish(task, ended) {
-            self.pools[machine.pool].release(machine.slot);
-        }
-    }
-
-    /// A task leaves the queue only after its clean-up, so after a panic it is come to again.
-    #[inline(never)]
-    fn clean_up(&mut self, world: &mut W) {
-        while let Some(task) = self.cx.kernel().next_cleanup() {
-            let machine = self.cx.kernel().machine(task);
-            self.cx.kernel_mut().begin_cleanup(task);
-            if let Some(machine) = self.pools[machine.pool].machine_mut(machine.slot) {
-                self.cx
-                    .with_hooks(world, |world, cx| machine.cancel(world, cx));
-            }
-            self.pools.remove(machine);
-            self.cx.kernel_mut().finish_cleanup(task);
-            self.cx.deliver(&mut self.pools);
-        }
-    }
-
-    #[cold]
-    fn fail(&mut self, task: TaskId, cause: Cause) {
-        let (machine, mut name) = (self.cx.kernel().machine(task), "unknown");
-        // These run the user's code too. The first fault is the one worth reporting.
-        catch(|| name = self.pools.name(machine));
-        catch(|| self.pools[machine.pool].empty(machine.slot));
-        self.faults.push_back(Fault {
-            name,
-            handle: self.cx.handle(),
-            owner: self.cx.owner(),
-            cause,
         });
-        self.finish(task, machine, Ended::Failed);
-    }
-
-    /// The handler runs outside any drain. A panic of its own waits for the end of the call.
-    fn hand_over_faults(&mut self) {
-        while let Some(handler) = &mut self.fault_handler
-            && let Some(fault) = self.faults.pop_front()
-        {
-            let panic = catch(|| handler(fault));
-            self.put_off(panic);
+        if self.cx.kernel().wants_interlude() {
+            // To the plugin, the rest of the turn is part of the same run.
+            self.cx.kernel_mut().set_current_stamp(stamp);
         }
-    }
-
-    /// Keeps the first panic that is no coroutine's for the end of the call.
-    fn put_off(&mut self, panic: Option<Box<dyn Any + Send>>) {
-        self.put_off_panic = self.put_off_panic.take().or(panic);
-    }
-
-    /// Ends a public call. The panic that was put off, or else the first fault that no handler
-    /// took, panics out of it.
-    #[track_caller]
-    pub(super) fn raise_unhandled(&mut self) {
-        self.hand_over_faults();
-        if let Some(payload) = self.put_off_panic.take() {
-            rethrow(payload);
-        }
-        if let Some(fault) = self.faults.pop_front() {
-            self.faults.clear();
-            fault.raise();
-        }
-    }
-
-    /// Without `std` a panic cannot be caught, but a caller that has `std` may catch it.
-    #[track_caller]
-    pub(crate) fn assert_whole(&self) {
-        assert!(
-            self.cx.kernel().is_idle(),
-            "a panic has left this scheduler in mid-drain: enable the `std` feature to survive one"
-        );
+        wait
     }
 }

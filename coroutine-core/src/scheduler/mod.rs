@@ -2,6 +2,7 @@
 
 mod control;
 mod drain;
+mod endings;
 pub(crate) mod fault;
 pub(crate) mod inspect;
 pub(crate) mod remote;
@@ -11,7 +12,7 @@ use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use alloc::string::String;
 use alloc::sync::Arc;
-use core::any::{Any, TypeId};
+use core::any::TypeId;
 use core::fmt;
 use core::time::Duration;
 
@@ -32,7 +33,6 @@ use crate::script::cx::Cx;
 use crate::script::kind::Kind;
 use crate::script::output::TaskOutput;
 use crate::script::pools::Pools;
-use crate::script::turns::OwnerCheck;
 
 type OwnerNames = Box<dyn Fn(Owner) -> Option<String> + Send>;
 
@@ -77,13 +77,11 @@ pub struct Scheduler<W: ?Sized> {
     pub(crate) pools: Pools<W>,
     /// A `restore` clones into these and then swaps, so that a panic in a `clone` changes nothing.
     spare_pools: Pools<W>,
-    owner_check: OwnerCheck<W>,
     pub(crate) owner_names: Option<OwnerNames>,
     pub(crate) upheavals: Upheavals,
     inbox: Arc<Inbox<Call<W>>>,
     fault_handler: Option<Box<dyn FnMut(Fault) + Send>>,
     faults: VecDeque<Fault>,
-    put_off_panic: Option<Box<dyn Any + Send>>,
 }
 
 impl<W: ?Sized + 'static> Scheduler<W> {
@@ -103,13 +101,11 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             cx: Cx::new(home),
             pools: Pools::new(),
             spare_pools: Pools::new(),
-            owner_check: None,
             owner_names: None,
             upheavals: Upheavals::default(),
             inbox: Arc::new(Inbox::new()),
             fault_handler: None,
             faults: VecDeque::new(),
-            put_off_panic: None,
         }
     }
 
@@ -299,7 +295,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// Sets who hears of coroutines that panic or return an `Err`.
     ///
-    /// A fault ends only its own coroutine, and is handed over when the drain has finished. With no
+    /// A fault ends only its own coroutine, whose pending `defer!` blocks run. It is handed over when
+    /// the drain has finished. With no
     /// handler, the first one then panics out of the call that saw it. So does a panic of the
     /// handler itself, once the whole call has done its work. Panics are caught only with the `std`
     /// feature.

@@ -44,9 +44,15 @@ pub trait Coroutine<W: ?Sized> {
     type Output;
 
     /// Runs to the next wait or to the end.
+    ///
+    /// One that is written by hand may resume one nested machine, and should then pass its wait on.
+    /// For several, nest a [`join`](crate::join). If the nested machine has cancelled others, both
+    /// may be resumed again in the same tick, once those have cleaned up.
     fn resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
 
     /// Runs the pending `defer!` blocks. It is not resumed afterwards.
+    ///
+    /// It is called once when the coroutine is cancelled, and also after a panic in `resume`.
     fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
         let _ = (world, cx);
     }

@@ -6,6 +6,7 @@ use core::any::{Any, TypeId};
 use core::fmt;
 use core::time::Duration;
 
+use super::cleanup::Cleanup;
 use super::control::Control;
 use super::coroutine::Coroutine;
 use super::hooks::Hooks;
@@ -13,11 +14,13 @@ use super::kind::Kind;
 use super::output::TaskOutput;
 use super::pool::Pool;
 use super::pools::{PendingSpawns, Pools};
+use super::turns::OwnerCheck;
 use super::wakers::Wakers;
 use crate::base::clock::Unit;
 use crate::base::id::{MachineId, Owner, TaskHandle};
 use crate::base::options::SpawnOptions;
 use crate::base::point::ResumePoint;
+use crate::base::unwind::FirstPanic;
 use crate::kernel::Kernel;
 
 /// The scheduler's services, lent to a coroutine while it runs.
@@ -49,6 +52,10 @@ pub struct Cx<W: ?Sized> {
     kernel: Kernel,
     spawns: PendingSpawns<W>,
     wakers: Wakers,
+    pub(crate) cleanup: Cleanup,
+    pub(crate) owner_check: OwnerCheck<W>,
+    /// A panic that is no coroutine's fault, which waits for the end of the scheduler's call.
+    pub(crate) stray_panic: FirstPanic,
     hooks: Hooks<W>,
     pub(crate) hook_data: Option<Box<dyn Any + Send>>,
     /// Those that spawns have named since `after_resume` last ran, if there is such a hook.
@@ -122,6 +129,10 @@ impl<W: ?Sized> Cx<W> {
     }
 
     /// Spawns a coroutine with this one's owner and point. It first runs in a later drain.
+    ///
+    /// What a `defer!` block spawns gets the point that this coroutine was waiting for, whichever
+    /// drain runs the block. It has no owner if this one's has been removed, or the
+    /// [owner check](crate::Scheduler::set_owner_check) says that it has gone.
     pub fn spawn<C>(&mut self, coroutine: C) -> TaskHandle
     where
         C: Coroutine<W, Output: TaskOutput> + Send + 'static,
@@ -180,6 +191,9 @@ impl<W: ?Sized> Cx<W> {
             kernel: Kernel::new(home),
             spawns: PendingSpawns::new(),
             wakers: Wakers::default(),
+            cleanup: Cleanup::default(),
+            owner_check: None,
+            stray_panic: FirstPanic::default(),
             hooks: Hooks::default(),
             hook_data: None,
             named_owners: Vec::new(),
@@ -231,17 +245,22 @@ impl<W: ?Sized> Cx<W> {
         id: TypeId,
         kind: fn() -> Kind<W>,
     ) -> (TaskHandle, &mut Pool<W>) {
+        let is_cleanup = self.cleanup.is_under_way;
         let (point, owner) = match kinship {
             Kinship::Unrelated => (self.kernel.time().home, None),
-            Kinship::Inherits | Kinship::Child => (self.point(), self.owner()),
+            Kinship::Inherits | Kinship::Child => self.kernel.inheritance(is_cleanup),
         };
+        let inherited = owner.filter(|_| options.owner.is_none() && !options.unowned);
         let parent = (self.kernel.current_task()).filter(|_| kinship == Kinship::Child);
         let transient = options.transient || parent.is_some() && self.handle().is_transient();
-        let (point, owner) = (options.point.unwrap_or(point), options.owner.or(owner));
+        let (point, owner) = (options.point.unwrap_or(point), options.owner.or(inherited));
         if self.hooks.after_resume.is_some() {
             self.named_owners.extend(options.owner);
         }
         let (task, handle) = self.kernel.admit(MachineId::NONE, point, owner, transient);
+        if is_cleanup && inherited.is_some() && self.owner_check.is_some() {
+            self.cleanup.heirs.push(handle);
+        }
         if let Some(parent) = parent {
             self.kernel.adopt(parent, task);
         }
@@ -250,8 +269,11 @@ impl<W: ?Sized> Cx<W> {
 
     /// Moves the machines that have been spawned here to their pools.
     #[inline(always)]
-    pub(crate) fn deliver(&mut self, pools: &mut Pools<W>) {
-        self.spawns.deliver(pools, &mut self.kernel);
+    pub(crate) fn deliver(&mut self, pools: &mut Pools<W>, world: &W) {
+        if !self.spawns.is_empty() {
+            self.spawns.deliver(pools, &mut self.kernel);
+            self.settle_heirs(world);
+        }
     }
 
     /// Runs the user's code between the hooks.
@@ -280,6 +302,8 @@ impl<W: ?Sized> Cx<W> {
     #[inline(always)]
     pub(crate) fn after_resume(&mut self, world: &mut W) {
         if let Some(hook) = self.hooks.after_resume {
+            // The hook may remove the owner, and with it all that the owner has.
+            self.settle_heirs(world);
             hook(world, self);
             self.named_owners.clear();
         }

@@ -21,7 +21,8 @@ pub struct Hooks<W: ?Sized> {
     pub around_resume: Option<AroundResume<W>>,
     /// Runs after each of those and after each part of a combinator, as if it were its last line,
     /// even if it panicked. So calls that the world has queued reach the scheduler before any other
-    /// coroutine runs. It also follows each call that came through a [`Remote`](crate::Remote).
+    /// coroutine runs. It also comes before a yield starts a nested coroutine or an instruction, and
+    /// follows each call that came through a [`Remote`](crate::Remote).
     pub after_resume: Option<fn(&mut W, &mut Cx<W>)>,
     /// Hears `true` before a `restore` clones the machines that will run, and `false` after, even
     /// if a `clone` panicked. A wait that is tied to the world can then tell those clones from a snapshot's.

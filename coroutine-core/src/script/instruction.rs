@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use core::marker::PhantomData;
 use core::task::Poll;
 
+use super::cleanup::Postponed;
 use super::cx::Cx;
 use super::inspector::Inspector;
 use super::owners::{OwnerMap, holds_field};
@@ -55,7 +56,7 @@ pub trait Instruction<W: ?Sized> {
         let _ = (world, cx);
     }
 
-    /// Called if it is abandoned before it is ready.
+    /// Called if it is abandoned before it is ready, which a panic in its script does too.
     fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
         let _ = (world, cx);
     }
@@ -119,6 +120,29 @@ impl<W: ?Sized, I: Instruction<W> + ?Sized> Instruction<W> for Box<I> {
 
 pub enum AsInstruction {}
 
+/// Starts an instruction, or has its first `proceed` do so after an interlude.
+#[inline]
+fn begin<W: ?Sized>(
+    instruction: &mut impl Instruction<W>,
+    at: Option<ResumePoint>,
+    world: &mut W,
+    cx: &mut Cx<W>,
+) -> Wait {
+    (cx.postpone(world, at)).unwrap_or_else(|| start(instruction, at, world, cx))
+}
+
+#[inline]
+fn start<W: ?Sized>(
+    instruction: &mut impl Instruction<W>,
+    at: Option<ResumePoint>,
+    world: &mut W,
+    cx: &mut Cx<W>,
+) -> Wait {
+    instruction.start(world, cx);
+    let doze = |token| Wait::new(WaitKind::Doze, token);
+    (instruction.dozes_on(world).map_or(begin_polling(), doze)).at_chosen(at)
+}
+
 #[diagnostic::do_not_recommend]
 impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsInstruction> for I {
     type Output = I::Output;
@@ -126,9 +150,7 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsInstruction> for I {
 
     #[inline]
     fn begin(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
-        self.start(world, cx);
-        let doze = |token| Wait::new(WaitKind::Doze, token);
-        Some(self.dozes_on(world).map_or(begin_polling(), doze))
+        Some(begin(self, None, world, cx))
     }
 
     #[inline]
@@ -138,6 +160,9 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsInstruction> for I {
 
     #[inline]
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, I::Output> {
+        if let Some(Postponed { at }) = cx.take_postponed() {
+            return Step::Yielded(start(self, at, world, cx));
+        }
         match self.poll(world, cx) {
             Poll::Ready(output) => Step::Complete(output),
             Poll::Pending => {
@@ -148,7 +173,7 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsInstruction> for I {
     }
 
     fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
-        self.cancel(world, cx);
+        cx.clean_up_piece(&mut |cx| self.cancel(world, cx));
     }
 
     fn describe(&self, inspector: &mut Inspector) {
@@ -186,8 +211,7 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsToolkit> for InstructionAt<I, 
     #[inline]
     fn begin(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
         let (instruction, point) = &mut self.0;
-        let wait = Yieldable::<W, AsInstruction>::begin(instruction, world, cx)?;
-        Some(wait.at(*point))
+        Some(begin(instruction, Some(*point), world, cx))
     }
 
     #[inline]
@@ -201,7 +225,7 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsToolkit> for InstructionAt<I, 
     }
 
     fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
-        self.0.0.cancel(world, cx);
+        Yieldable::<W, AsInstruction>::abandon(&mut self.0.0, world, cx);
     }
 
     fn describe(&self, inspector: &mut Inspector) {

@@ -4,6 +4,7 @@
 //! more. That circle is kept within this folder.
 
 pub(crate) mod boxed;
+pub(crate) mod cleanup;
 pub(crate) mod control;
 pub(crate) mod coroutine;
 pub(crate) mod cx;

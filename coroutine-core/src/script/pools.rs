@@ -173,15 +173,13 @@ impl<W: ?Sized> PendingSpawns<W> {
         &mut self.pools[pool]
     }
 
-    /// Moves the machines into `pools`, and tells the kernel where they are.
     #[inline(always)]
-    pub(crate) fn deliver(&mut self, pools: &mut Pools<W>, kernel: &mut Kernel) {
-        if !self.occupied.is_empty() {
-            self.deliver_some(pools, kernel);
-        }
+    pub(crate) fn is_empty(&self) -> bool {
+        self.occupied.is_empty()
     }
 
-    fn deliver_some(&mut self, pools: &mut Pools<W>, kernel: &mut Kernel) {
+    /// Moves the machines into `pools`, and tells the kernel where they are.
+    pub(crate) fn deliver(&mut self, pools: &mut Pools<W>, kernel: &mut Kernel) {
         while let Some(pending) = self.occupied.pop() {
             let from = &mut self.pools[pending];
             let pool = pools.pool_of(from.kind().id(), || *from.kind());

@@ -21,6 +21,8 @@ pub(crate) struct Turns<W: ?Sized> {
     pub(crate) owner_check: OwnerCheck<W>,
     /// It comes back this way so that a wait, which is far commoner, can come in registers.
     pub(crate) ending: Ending,
+    /// The panic that is unwinding is the owner check's, and the coroutine has not run.
+    pub(crate) check_has_panicked: bool,
 }
 
 pub(crate) type OwnerCheck<W> = Option<fn(&W, Owner) -> bool>;
@@ -31,10 +33,14 @@ impl<W: ?Sized> Turns<W> {
     pub(crate) fn check_owner(&mut self, world: &W, cx: &Cx<W>) -> bool {
         if let Some(is_alive) = self.owner_check
             && let Some(owner) = cx.owner()
-            && !is_alive(world, owner)
         {
-            self.end(Ending::Disowned(owner));
-            return false;
+            let asking = Asking(self);
+            let is_alive = is_alive(world, owner);
+            core::mem::forget(asking);
+            if !is_alive {
+                self.end(Ending::Disowned(owner));
+                return false;
+            }
         }
         true
     }
@@ -42,5 +48,14 @@ impl<W: ?Sized> Turns<W> {
     #[cold]
     pub(super) fn end(&mut self, ending: Ending) {
         self.ending = ending;
+    }
+}
+
+/// Is dropped only if the owner check panics, and so costs nothing otherwise.
+struct Asking<'a, W: ?Sized>(&'a mut Turns<W>);
+
+impl<W: ?Sized> Drop for Asking<'_, W> {
+    fn drop(&mut self) {
+        self.0.check_has_panicked = true;
     }
 }

@@ -49,6 +49,7 @@ pub trait Yieldable<W: ?Sized, Kind>: Sized {
     #[doc(hidden)]
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
 
+    /// Cancels the wait. It does not unwind: a panic is kept in `cx` until the rest has cleaned up.
     #[doc(hidden)]
     fn abandon(&mut self, _world: &mut W, _cx: &mut Cx<W>) {}
 
@@ -185,8 +186,8 @@ impl<W: ?Sized, C: Coroutine<W>> Yieldable<W, AsCoroutine> for C {
     type Kept = Whole<C, AsCoroutine>;
 
     #[inline(always)]
-    fn begin(&mut self, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
-        None
+    fn begin(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
+        cx.interlude(world)
     }
 
     #[inline(always)]
@@ -200,11 +201,11 @@ impl<W: ?Sized, C: Coroutine<W>> Yieldable<W, AsCoroutine> for C {
     }
 
     fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
-        self.cancel(world, cx);
+        cx.clean_up_piece(&mut |cx| self.cancel(world, cx));
     }
 
     fn withdraw(&mut self, world: &mut W, cx: &mut Cx<W>) {
-        self.cancel(world, cx);
+        Yieldable::<W, AsCoroutine>::abandon(self, world, cx);
     }
 
     fn describe(&self, inspector: &mut Inspector) {

@@ -66,6 +66,16 @@ impl<F: Future> FutureWait<F> {
         self
     }
 
+    fn first_wait<W: ?Sized>(&mut self, cx: &mut Cx<W>) -> Wait {
+        // An output that was kept until the next drain would be lost if another part won there.
+        let polls_now = !cx.kernel().is_in_race();
+        let wait = match polls_now.then(|| self.poll(cx.wakers())).flatten() {
+            Some(token) => Wait::new(WaitKind::Future, token),
+            None => Wait::new(WaitKind::NextDrain, 0),
+        };
+        wait.at_chosen(self.at)
+    }
+
     /// Leaves the output in `self.output`, or returns the token that a wake-up will carry.
     fn poll(&mut self, wakers: &mut Wakers) -> Option<u64> {
         let future = self.future.as_mut()?;
@@ -87,14 +97,11 @@ impl<W: ?Sized, F: Future> Yieldable<W, AsToolkit> for FutureWait<F> {
     type Output = F::Output;
     type Kept = Whole<Self, AsToolkit>;
 
-    fn begin(&mut self, _: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
-        // An output that was kept until the next drain would be lost if another part won there.
-        let polls_now = !cx.kernel().is_in_race();
-        let wait = match polls_now.then(|| self.poll(cx.wakers())).flatten() {
-            Some(token) => Wait::new(WaitKind::Future, token),
-            None => Wait::new(WaitKind::NextDrain, 0),
-        };
-        Some(wait.at_chosen(self.at))
+    fn begin(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait> {
+        Some(
+            cx.postpone(world, self.at)
+                .unwrap_or_else(|| self.first_wait(cx)),
+        )
     }
 
     fn keep(self) -> Self::Kept {
@@ -102,14 +109,17 @@ impl<W: ?Sized, F: Future> Yieldable<W, AsToolkit> for FutureWait<F> {
     }
 
     fn proceed(&mut self, _: &mut W, cx: &mut Cx<W>) -> Step<Wait, F::Output> {
+        if cx.take_postponed().is_some() {
+            return Step::Yielded(self.first_wait(cx));
+        }
         match self.poll(cx.wakers()) {
             Some(token) => Step::Yielded(Wait::new(WaitKind::FutureAgain, token)),
             None => Step::Complete(self.output.take().expect("the wait has already ended")),
         }
     }
 
-    fn abandon(&mut self, _: &mut W, _: &mut Cx<W>) {
-        self.future = None;
+    fn abandon(&mut self, _: &mut W, cx: &mut Cx<W>) {
+        cx.clean_up_piece(&mut |_| self.future = None);
     }
 }
 

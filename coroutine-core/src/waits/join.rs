@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::combinator::{AsCombinator, INLINE_PARTS, visit_parts};
 #[cfg(feature = "serde")]
 use super::combinator::{SavedParts, check_over};
-use super::part::Part;
+use super::part::{Part, next_active};
 use crate::base::beat::Every;
 use crate::base::step::Step;
 use crate::base::wait::Wait;
@@ -180,7 +180,7 @@ where
         let cursor =
             (cx.kernel_mut()).enter_branch(parts.len(), begun, false, |nth| parts[nth].leaves());
         let mut next = 0;
-        while let Some(nth) = cx.kernel_mut().next_active_part(&cursor, next, parts.len()) {
+        while let Some(nth) = next_active(parts, next, &cursor, cx) {
             parts[nth].join(nth, &cursor, world, cx);
             next = nth + 1;
         }

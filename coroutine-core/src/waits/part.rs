@@ -174,7 +174,10 @@ impl<A, O> Part<A, O> {
     {
         match (&mut self.work, &self.stage) {
             (Work::Held(work), Stage::Waits(FRESH)) => work.withdraw(world, cx),
-            (Work::Held(work), Stage::Waits(..=MOST)) => work.abandon(world, cx),
+            (Work::Held(work), Stage::Waits(..=MOST)) => {
+                cx.kernel_mut().abandon_branch();
+                work.abandon(world, cx);
+            }
             _ => return,
         }
         self.close::<W, K>();
@@ -223,6 +226,21 @@ impl<A, O> HoldsNth<1> for Part<A, O> {
         if let Stage::Done(output) = &mut self.stage {
             visit(output);
         }
+    }
+}
+
+/// The first of a list's parts from `next` on that may be due. An interlude can leave the later
+/// ones fresh, and the scheduler knows nothing of those.
+#[inline]
+pub(super) fn next_active<A, O, W: ?Sized>(
+    parts: &[Part<A, O>],
+    next: usize,
+    cursor: &BranchCursor,
+    cx: &mut Cx<W>,
+) -> Option<usize> {
+    match parts.get(next)?.has_begun() || cx.kernel().wants_interlude() {
+        true => cx.kernel_mut().next_active_part(cursor, next, parts.len()),
+        false => Some(next),
     }
 }
 

@@ -6,7 +6,7 @@ use super::combinator::{AsCombinator, INLINE_PARTS, visit_parts};
 #[cfg(feature = "serde")]
 use super::combinator::{SavedParts, check_over};
 use super::either::{Either, Either3, Either4};
-use super::part::{NoOutput, Part};
+use super::part::{NoOutput, Part, next_active};
 use crate::base::beat::Every;
 use crate::base::step::Step;
 use crate::base::timing::Length;
@@ -124,6 +124,7 @@ macro_rules! race_tuple {
                 };
                 cx.kernel_mut().finish_branch(cursor);
                 $(self.parts.$nth.abandon(world, cx);)+
+                cx.finish_cleaning_up();
                 Step::Complete(winner)
             }
         }
@@ -193,7 +194,7 @@ impl<W: ?Sized, A: Yieldable<W, K>, K> Yieldable<W, AsCombinator<K>> for RaceAll
             (cx.kernel_mut()).enter_branch(parts.len(), begun, true, |nth| parts[nth].leaves());
         let mut next = 0;
         let winner = loop {
-            let Some(nth) = cx.kernel_mut().next_active_part(&cursor, next, parts.len()) else {
+            let Some(nth) = next_active(parts, next, &cursor, cx) else {
                 return Step::Yielded(cx.kernel_mut().suspend_branch(cursor));
             };
             match parts[nth].run(nth, &cursor, world, cx) {
@@ -203,6 +204,7 @@ impl<W: ?Sized, A: Yieldable<W, K>, K> Yieldable<W, AsCombinator<K>> for RaceAll
         };
         cx.kernel_mut().finish_branch(cursor);
         parts.iter_mut().for_each(|part| part.abandon(world, cx));
+        cx.finish_cleaning_up();
         Step::Complete(winner)
     }
 }

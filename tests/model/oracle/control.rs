@@ -2,26 +2,36 @@
 
 use std::mem;
 
-use coroutine_core::Ended;
+use coroutine_core::{Ended, ResumePoint};
 
 use super::script::Activity;
-use super::{Id, Model, NEW_OWNER, NOBODY, Rarity, Task, Until};
+use super::{Id, Model, NEW_OWNER, NOBODY, Rarity, Task, Until, Wait};
 use crate::scene::{Action, Await, Command, Launch, OWNERS};
 use crate::world::{Event, Outcome};
 
 impl Model {
     fn spawn(&mut self, launch: Launch) -> Id {
         let (id, place) = (self.tasks.len(), self.next_number());
+        let maker = &self.tasks[self.current];
+        let inherits = launch.owner.is_none() && !launch.unowned;
+        let (mut inherited, mut point) = (maker.owner.filter(|_| inherits), self.point);
+        if self.cleaning {
+            point = maker.last_point.unwrap_or(point);
+            let lost = inherited.take_if(|_| maker.disowned);
+            self.meet(Rarity::HeirOfRemovedOwner, lost.is_some());
+            self.meet(Rarity::HeirAtAnotherPoint, point != self.point);
+            self.heirs.extend(inherited.map(|_| id));
+        }
         self.tasks.push(Task {
             running: true,
-            owner: launch.owner.or(self.tasks[self.current].owner),
+            owner: launch.owner.or(inherited),
             // Unlike the owner and the point, this is not inherited.
             transient: launch.transient,
             place,
             activity: Some(Activity::New(Await::Script(launch.script, 0))),
             ..Task::default()
         });
-        self.add_wait(id, launch.at, Until::FirstRun(self.drains));
+        self.add_wait(id, launch.at.or(Some(point)), Until::FirstRun(self.drains));
         self.update_standings();
         id
     }
@@ -81,10 +91,21 @@ impl Model {
     fn cancel(&mut self, id: Id) -> bool {
         let was_running = self.tasks[id].running;
         if was_running {
+            self.tasks[id].last_point = Some(self.point_of(id));
             self.end(id, Ended::Cancelled);
             self.cancelled.push_back(id);
         }
         was_running
+    }
+
+    /// Where it is running, or else where its first wait comes back.
+    fn point_of(&self, id: Id) -> ResumePoint {
+        let Some(activity) = &self.tasks[id].activity else {
+            return self.point;
+        };
+        let first = activity.first_wait();
+        let is_it = |wait: &&Wait| wait.task == id && first.is_none_or(|first| wait.id == first);
+        self.waits.iter().find(is_it).expect("it is waiting").point
     }
 
     pub(super) fn fail(&mut self, id: Id, panicked: bool) {
@@ -177,6 +198,9 @@ impl Model {
                 let tree: Vec<_> = all.filter(|&o| self.is_under(Some(o), owner)).collect();
                 for owner in tree {
                     self.owners[owner as usize] = NEW_OWNER;
+                    for task in &mut self.tasks {
+                        task.disowned |= task.owner == Some(owner);
+                    }
                 }
             }
             Command::PauseOwner(owner) => self.owners[owner as usize].paused = true,

@@ -63,6 +63,13 @@ rarities! {
     FutureWokenInVain,
     WideJoin,
     WideRace,
+    PanicWithCleanUpPending,
+    SecondPanic,
+    Interlude,
+    InterludeInCombinator,
+    HeirOfRemovedOwner,
+    HeirOfDeadOwner,
+    HeirAtAnotherPoint,
 }
 
 /// An index of `Model::tasks`, never used twice.
@@ -86,6 +93,10 @@ struct Task {
     place: u64,
     clocks: Clocks,
     activity: Option<Activity>,
+    /// Once it is cancelled, the point that it was running at or first waiting for.
+    last_point: Option<ResumePoint>,
+    /// Whether its owner has been removed since it was spawned.
+    disowned: bool,
 }
 
 const NEW_OWNER: OwnerState = OwnerState {
@@ -131,6 +142,13 @@ struct Model {
     cancelled: VecDeque<Id>,
     remote_calls: Vec<Command<Id>>,
     faults: Vec<(Id, bool)>,
+    check_has_panicked: bool,
+    /// Whether the running code is a `defer!` block or the `cancel` of an instruction.
+    cleaning: bool,
+    /// What such code has spawned with its own owner in this turn.
+    heirs: Vec<Id>,
+    /// The task whose turn goes on after the clean-ups that are under way.
+    interrupted: Id,
     met: BTreeSet<Rarity>,
 
     clocks: Clocks,
@@ -163,6 +181,10 @@ impl Model {
             cancelled: VecDeque::new(),
             remote_calls: Vec::new(),
             faults: Vec::new(),
+            check_has_panicked: false,
+            cleaning: false,
+            heirs: Vec::new(),
+            interrupted: NOBODY,
             met: BTreeSet::new(),
             clocks: Clocks::default(),
             frame_delta: Duration::ZERO,
@@ -214,6 +236,10 @@ impl Model {
 
     /// Logs the faults of a call (F1), and the counts after it.
     fn report(&mut self, call: usize) {
+        // Only one panic can leave a call, and the owner check's comes first.
+        if self.check_has_panicked && !self.setup.fault_handler {
+            self.faults.clear();
+        }
         for (id, panicked) in mem::take(&mut self.faults) {
             let (name, owner) = (self.world.name(id), self.tasks[id].owner);
             if !self.setup.fault_handler {
@@ -221,6 +247,9 @@ impl Model {
                 break;
             }
             self.world.log.push(Event::Fault(name, owner, panicked));
+        }
+        if mem::take(&mut self.check_has_panicked) {
+            self.world.log.push(Event::CheckPanicked);
         }
         let Clocks { frames, steps } = self.clocks;
         let waiting_at = |point| {
@@ -346,14 +375,25 @@ impl Model {
     }
 
     fn take_turn(&mut self, id: Id) {
-        match self.tasks[id].owner {
+        let owner = self.tasks[id].owner;
+        match owner {
             // C5.
-            Some(owner) if self.setup.owner_check && !self.world.alive[owner as usize] => {
+            Some(owner) if self.has_gone(owner) => {
                 self.obey(Command::RemoveOwner(owner));
             }
             _ => self.resume(id),
         }
         self.clean_up();
+    }
+
+    /// Asks the owner check. A panic of its own costs no script anything.
+    fn has_gone(&mut self, owner: u64) -> bool {
+        if !self.setup.owner_check {
+            return false;
+        }
+        let answer = self.world.is_alive(owner);
+        self.check_has_panicked |= answer.is_none();
+        answer == Some(false)
     }
 
     fn resume(&mut self, id: Id) {
@@ -362,6 +402,17 @@ impl Model {
         let mut activity = self.tasks[id].activity.take().expect("it is running");
         (self.current, self.needs_place) = (id, false);
         let result = self.proceed(&mut activity);
+        if result.is_err() {
+            // A panic is a cancellation at the place of the panic, and the only fault.
+            self.waits.retain(|wait| wait.task != id);
+            let logged = self.world.log.len();
+            let second = self.abandon(mem::replace(&mut activity, Activity::Ended(Outcome::Done)));
+            self.meet(
+                Rarity::PanicWithCleanUpPending,
+                self.world.log.len() > logged + 1,
+            );
+            self.meet(Rarity::SecondPanic, second.is_err());
+        }
         self.current = NOBODY;
         match result {
             Ok(None) => {
@@ -379,13 +430,42 @@ impl Model {
 
     /// C2.
     fn clean_up(&mut self) {
-        while let Some(id) = self.cancelled.pop_front() {
+        self.settle_heirs();
+        while let Some(&id) = self.cancelled.front().filter(|&&id| id != self.interrupted) {
+            self.cancelled.pop_front();
             if let Some(activity) = self.tasks[id].activity.take() {
                 self.current = id;
                 if self.abandon(activity).is_err() {
                     self.fail(id, true);
                 }
                 self.current = NOBODY;
+                self.settle_heirs();
+            }
+        }
+    }
+
+    /// Those that have been cancelled clean up before a yield starts anything. Unspecified: the
+    /// running task keeps its place among them if it is one, and so holds up the later ones.
+    fn clean_up_others(&mut self) -> bool {
+        let has_work = self.cancelled.front().is_some_and(|&id| id != self.current);
+        if has_work {
+            self.interrupted = self.current;
+            self.clean_up();
+            self.current = mem::replace(&mut self.interrupted, NOBODY);
+        }
+        has_work
+    }
+
+    /// What clean-up spawns has no owner if its script's has gone. Unspecified: the check is asked
+    /// when the script suspends or ends, and about the latest first.
+    fn settle_heirs(&mut self) {
+        while let Some(heir) = self.heirs.pop() {
+            if let Some(owner) = self.tasks[heir].owner.filter(|_| self.tasks[heir].running)
+                && self.has_gone(owner)
+            {
+                self.meet(Rarity::HeirOfDeadOwner, true);
+                self.tasks[heir].owner = None;
+                self.update_standings();
             }
         }
     }

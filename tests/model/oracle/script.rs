@@ -1,5 +1,7 @@
 //! How the model runs a script: a tree of activities, whose leaves are entries in the list of waits.
 
+use std::mem;
+
 use coroutine_core::{Ended, ResumePoint};
 
 use super::clocks::{Beat, Clocks, scaled};
@@ -16,6 +18,8 @@ type Turn = Result<Option<Outcome>, Panicked>;
 
 pub enum Activity {
     New(Await),
+    /// The same, but the scheduler's interpreter makes this yield in a nested coroutine.
+    Wrapped(Await),
     /// Ends with its wait.
     Asleep(u64),
     /// Has a turn whenever its wait of one tick is due.
@@ -29,6 +33,36 @@ pub enum Activity {
 }
 
 impl Activity {
+    fn line(awaited: Await) -> Self {
+        match &awaited {
+            Await::Timer(_) | Await::Beat => Self::New(awaited),
+            Await::Join(parts) | Await::Race(parts) if matches!(parts[..], [Await::Beat, _]) => {
+                Self::New(awaited)
+            }
+            _ => Self::Wrapped(awaited),
+        }
+    }
+
+    fn parts(parts: Vec<Await>) -> Vec<Self> {
+        let is_bare = Await::bare_parts(&parts).is_some();
+        let part = |part| match part {
+            Await::Beat => Self::New(part),
+            Await::Race(last) if is_bare => Self::Race(last.into_iter().map(Self::New).collect()),
+            _ => Self::Wrapped(part),
+        };
+        parts.into_iter().map(part).collect()
+    }
+
+    /// In argument order. One that has not begun has none.
+    pub fn first_wait(&self) -> Option<u64> {
+        match self {
+            Self::New(_) | Self::Wrapped(_) | Self::Ended(_) => None,
+            Self::Asleep(wait) | Self::Polled(wait, _) | Self::Future(wait, ..) => Some(*wait),
+            Self::Script(frame) => frame.awaited.as_ref()?.first_wait(),
+            Self::Join(parts) | Self::Race(parts) => parts.iter().find_map(Self::first_wait),
+        }
+    }
+
     pub fn holds_future(&self) -> bool {
         match self {
             Self::Future(..) => true,
@@ -53,6 +87,8 @@ pub struct Frame {
     /// Set by the first wait on it.
     beat: Option<Beat>,
     awaited: Option<Activity>,
+    /// Whether its `defer!` block has yet to run.
+    owes_exit: bool,
 }
 
 /// Where an activity stands.
@@ -79,13 +115,22 @@ impl Model {
     }
 
     fn step(&mut self, activity: &mut Activity, scope: &mut Scope) -> Turn {
-        if let Activity::New(awaited) = activity {
+        if let Activity::Wrapped(_) = activity
+            && self.clean_up_others()
+        {
+            self.meet(Rarity::Interlude, true);
+            self.meet(
+                Rarity::InterludeInCombinator,
+                scope.within != Within::Nothing,
+            );
+        }
+        if let Activity::New(awaited) | Activity::Wrapped(awaited) = activity {
             // The parts of a combinator keep the place of its yield.
             self.needs_place |= scope.within == Within::Nothing;
             *activity = self.begin(awaited.clone(), scope)?;
         }
         let outcome = match activity {
-            Activity::New(_) => unreachable!("it has just begun"),
+            Activity::New(_) | Activity::Wrapped(_) => unreachable!("it has just begun"),
             Activity::Asleep(wait) => self
                 .take_if_due(*wait)
                 .map(|wait| self.outcome(wait, scope)),
@@ -120,7 +165,6 @@ impl Model {
 
     fn begin(&mut self, awaited: Await, scope: &mut Scope) -> Result<Activity, Panicked> {
         let now = self.tasks[self.current].clocks;
-        let all_new = |parts: Vec<Await>| parts.into_iter().map(Activity::New).collect();
         Ok(match awaited {
             Await::Timer(timer) => self.sleep(timer.at(), Until::Timer(timer)),
             Await::Beat => {
@@ -166,17 +210,18 @@ impl Model {
                     lines: 0,
                     beat: None,
                     awaited: None,
+                    owes_exit: true,
                 }))
             }
-            Await::Join(parts) => Activity::Join(all_new(parts)),
-            Await::Race(parts) => Activity::Race(all_new(parts)),
+            Await::Join(parts) => Activity::Join(Activity::parts(parts)),
+            Await::Race(parts) => Activity::Race(Activity::parts(parts)),
             Await::Timeout(limit, work) => {
                 self.meet(
                     Rarity::TimeoutInTicks,
                     matches!(limit.timer(), Timer::Ticks(..)),
                 );
                 let limit = Await::Timer(limit.timer());
-                Activity::Race(all_new(vec![*work, limit]))
+                Activity::Race(vec![Activity::Wrapped(*work), Activity::New(limit)])
             }
         })
     }
@@ -200,13 +245,19 @@ impl Model {
                 break Outcome::Done;
             }
             match &script.lines[frame.lines % script.lines.len()] {
-                Line::Do(action) => self.act_inside(*action)?,
-                Line::Yield(awaited) => frame.awaited = Some(Activity::New(awaited.clone())),
+                Line::Do(action) => {
+// The function that panics does not run its own blocks yet.
+frame.owes_exit = false;
+self.act_inside(*action)?;
+frame.owes_exit = true;
+}
+                Line::Yield(awaited) => frame.awaited = Some(Activity::line(awaited.clone())),
                 Line::Fail => break Outcome::ReturnedErr,
             }
             frame.lines += 1;
         };
-        self.perform(What::Exit(frame.script), script.on_exit)?;
+        frame.owes_exit = false;
+        self.clean(What::Exit(frame.script), script.on_exit)?;
         Ok(Some(outcome))
     }
 
@@ -236,7 +287,7 @@ impl Model {
                 self.meet(Rarity::WideRace, parts.len() > 64);
                 // Unspecified: no loser is still waiting when the first cleans up.
                 parts.iter().for_each(|part| self.forget_waits(part));
-                parts.drain(..).try_for_each(|part| self.abandon(part))?;
+                self.abandon(Activity::Race(mem::take(parts)))?;
                 return Ok(Some(Outcome::won(index, outcome)));
             }
         }
@@ -245,7 +296,7 @@ impl Model {
 
     fn forget_waits(&mut self, activity: &Activity) {
         match activity {
-            Activity::New(_) | Activity::Ended(_) => {}
+            Activity::New(_) | Activity::Wrapped(_) | Activity::Ended(_) => {}
             Activity::Asleep(id) | Activity::Polled(id, _) | Activity::Future(id, ..) => {
                 self.waits.retain(|wait| wait.id != *id);
             }
@@ -256,27 +307,38 @@ impl Model {
         }
     }
 
-    /// Cleans up: innermost first, and parts in argument order.
+    /// Cleans up: innermost first, and parts in argument order. A panic in one piece spares the rest.
     pub(super) fn abandon(&mut self, activity: Activity) -> Result<(), Panicked> {
         match activity {
             Activity::Polled(_, Poll::Chore(chore)) => {
-                self.perform(What::ChoreCancelled, chore.on_cancel)?;
+                self.clean(What::ChoreCancelled, chore.on_cancel)
             }
             Activity::New(_)
+            | Activity::Wrapped(_)
             | Activity::Asleep(_)
             | Activity::Polled(..)
             | Activity::Future(..)
-            | Activity::Ended(_) => {}
+            | Activity::Ended(_) => Ok(()),
             Activity::Script(frame) => {
-                self.abandon(frame.awaited.expect("it is suspended"))?;
-                let on_exit = self.world.scripts[frame.script].on_exit;
-                self.perform(What::Exit(frame.script), on_exit)?;
+                let inner = frame.awaited.map_or(Ok(()), |inner| self.abandon(inner));
+                if frame.owes_exit {
+                    let on_exit = self.world.scripts[frame.script].on_exit;
+                    self.clean(What::Exit(frame.script), on_exit)?;
+                }
+                inner
             }
             Activity::Join(parts) | Activity::Race(parts) => {
-                parts.into_iter().try_for_each(|part| self.abandon(part))?;
+                let results: Vec<_> = parts.into_iter().map(|part| self.abandon(part)).collect();
+                results.into_iter().collect()
             }
         }
-        Ok(())
+    }
+
+    fn clean(&mut self, what: What, action: Action) -> Result<(), Panicked> {
+        self.cleaning = true;
+        let result = self.perform(what, action);
+        self.cleaning = false;
+        result
     }
 
     /// Returns whether it is ready.

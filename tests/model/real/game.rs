@@ -18,6 +18,9 @@ pub struct Game {
     pub has_transients: bool,
 }
 
+/// What the owner check panics with.
+pub struct BrokenCheck;
+
 /// Gives a command to a `Control` or a `Remote`, which share these methods but no trait.
 macro_rules! obey {
     ($to:expr, $command:expr, $answer:expr) => {
@@ -26,6 +29,7 @@ macro_rules! obey {
                 script: id,
                 at: None,
                 owner: None,
+                unowned: false,
                 transient: false,
             })
             | Command::SpawnChild(id) => $answer.take($to.spawn(script(id))),
@@ -88,6 +92,11 @@ impl Game {
         Some(command)
     }
 
+    pub fn check_owner(&self, owner: Owner) -> bool {
+        (self.world.is_alive(owner.id()))
+            .unwrap_or_else(|| panic::resume_unwind(Box::new(BrokenCheck)))
+    }
+
     pub fn perform(&mut self, cx: &mut Cx<Self>, what: What, action: Action) {
         self.note(cx, what);
         self.act(cx, action);
@@ -147,6 +156,9 @@ pub fn options(launch: Launch) -> SpawnOptions {
     let mut options = SpawnOptions::new();
     if let Some(point) = launch.at {
         options = options.at(point);
+    }
+    if launch.unowned {
+        options = options.unowned();
     }
     if let Some(owner) = launch.owner {
         options = options.owner(Owner::new(owner));

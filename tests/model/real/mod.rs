@@ -14,7 +14,7 @@ use coroutine_core::__private::testing;
 use coroutine_core::prelude::*;
 
 use self::futures::UNSAVABLE;
-use self::game::{Game, blamed, options};
+use self::game::{BrokenCheck, Game, blamed, options};
 use self::script::script;
 use crate::scene::{Call, Interruption, POINTS, Scene, Setup};
 use crate::world::{Event, OwnerState, Status, World};
@@ -86,7 +86,7 @@ impl Run {
         };
         scheduler.set_fixed_step(setup.fixed_step);
         if setup.owner_check {
-            scheduler.set_owner_check(|game: &Game, owner| game.world.alive[owner.id() as usize]);
+            scheduler.set_owner_check(Game::check_owner);
         }
         let (sender, faults) = mpsc::channel();
         if setup.fault_handler {
@@ -115,10 +115,14 @@ impl Run {
             let owner = fault.owner.map(Owner::id);
             world.log.push(Event::Fault(name, owner, fault.is_panic()));
         }
-        if let Err(payload) = result {
-            let message = crate::message(&*payload);
-            world.log.push(Event::Unhandled(blamed(message)));
-        }
+        world.log.extend(
+            result
+                .err()
+                .map(|payload| match payload.is::<BrokenCheck>() {
+                    true => Event::CheckPanicked,
+                    false => Event::Unhandled(blamed(crate::message(&*payload))),
+                }),
+        );
     }
 
     fn dispatch(&mut self, call: Call) {

@@ -16,7 +16,7 @@ pub fn script(#[world] game: &mut Game, #[cx] cx: &mut Cx<Game>, id: usize) -> R
     game.note(cx, What::Enter(id));
     defer! {
         let on_exit = game.world.scripts[id].on_exit;
-        game.perform(cx, What::Exit(id), on_exit);
+        game.perform(&mut coroutine_core::__private::deferred(cx), What::Exit(id), on_exit);
     }
     let (period, at) = game.world.scripts[id].beat;
     let mut beat = match period {
@@ -235,18 +235,7 @@ struct Bare {
 
 impl Bare {
     fn of(parts: &[Await], game: &Game, cx: &Cx<Game>) -> Option<Self> {
-        let [
-            Await::Task(target, None),
-            Await::Timer(timer),
-            Await::Signal(signal, None),
-            Await::Race(ref last),
-        ] = *parts
-        else {
-            return None;
-        };
-        let [Await::Instruction(chore, None), Await::Flag(flag, None)] = last[..] else {
-            return None;
-        };
+        let (target, timer, signal, chore, flag) = Await::bare_parts(parts)?;
         Some(Self {
             handle: game.world.find(target, cx.handle()),
             timer: wait(timer),

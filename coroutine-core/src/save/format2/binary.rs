@@ -303,6 +303,8 @@ fn read_task(serial: u64, order: u32, from: &mut Items<'_>, image: &mut Image) -
         clocks,
         order,
         waits: start..waits.len(),
+        ignores_pause_all: false,
+        bequest: None,
         stamp: 0,
     })
 }

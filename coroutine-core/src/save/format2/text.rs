@@ -194,6 +194,8 @@ impl Coroutine {
             clocks: (self.clocks.as_ref()).map(|it| image.add_clocks(it.clocks())),
             order,
             waits: start..image.waits.len(),
+            ignores_pause_all: false,
+            bequest: None,
             stamp: 0,
         }
     }

@@ -1,0 +1,134 @@
+//! What a [`Cx`] does around clean-up: `defer!` blocks, and the `cancel` of an instruction or of a
+//! coroutine written by hand.
+//!
+//! - A panic in one piece of clean-up is kept until the others have run.
+//! - What clean-up spawns does not keep an owner that has gone.
+//! - Before a yield starts anything, the coroutines that have been cancelled clean up. Their
+//!   machines are out of a running one's reach, so it suspends for an *interlude*, in which the
+//!   scheduler runs them, and is then resumed in the same turn.
+
+use alloc::vec::Vec;
+use core::mem;
+use core::ops::{Deref, DerefMut};
+
+use super::cx::Cx;
+use crate::base::id::TaskHandle;
+use crate::base::point::ResumePoint;
+use crate::base::unwind::{FirstPanic, catch};
+use crate::base::wait::Wait;
+
+#[derive(Default)]
+pub(crate) struct Cleanup {
+    pub(super) is_under_way: bool,
+    /// The first of the pieces that have been [run](Cx::clean_up_piece) so far.
+    pub(crate) panic: FirstPanic,
+    /// What clean-up has spawned with its own owner, about which the owner check has yet to be asked.
+    pub(super) heirs: Vec<TaskHandle>,
+    pub(crate) postponed: Option<Postponed>,
+}
+
+/// An instruction or a future that is to start after the interlude.
+#[derive(Clone, Copy)]
+pub(crate) struct Postponed {
+    pub(crate) at: Option<ResumePoint>,
+}
+
+/// The `cx` of a `defer!` block.
+pub struct Deferred<'a, W: ?Sized> {
+    cx: &'a mut Cx<W>,
+    was_under_way: bool,
+}
+
+/// Marks what is done through the result as clean-up.
+#[inline]
+pub fn deferred<W: ?Sized>(cx: &mut Cx<W>) -> Deferred<'_, W> {
+    let was_under_way = mem::replace(&mut cx.cleanup.is_under_way, true);
+    Deferred { cx, was_under_way }
+}
+
+impl<W: ?Sized> Deref for Deferred<'_, W> {
+    type Target = Cx<W>;
+
+    #[inline]
+    fn deref(&self) -> &Cx<W> {
+        self.cx
+    }
+}
+
+impl<W: ?Sized> DerefMut for Deferred<'_, W> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Cx<W> {
+        self.cx
+    }
+}
+
+impl<W: ?Sized> Drop for Deferred<'_, W> {
+    #[inline]
+    fn drop(&mut self) {
+        self.cx.cleanup.is_under_way = self.was_under_way;
+    }
+}
+
+impl<W: ?Sized> Cx<W> {
+    /// Runs one piece of clean-up, and says whether it came to its end. If not, its panic is kept
+    /// for [`finish_cleaning_up`](Self::finish_cleaning_up).
+    #[inline(never)]
+    pub(crate) fn clean_up_piece(&mut self, piece: &mut dyn FnMut(&mut Self)) -> bool {
+        // A piece that has pieces of its own finishes those alone.
+        let earlier = self.cleanup.panic.take();
+        let panic = catch(|| piece(&mut deferred(self)));
+        let (has_ended, unfinished) = (panic.is_none(), self.cleanup.panic.take());
+        self.cleanup.panic.keep(earlier.or(unfinished).or(panic));
+        has_ended
+    }
+
+    /// Goes on with the first panic of the pieces that have been run.
+    #[inline]
+    pub(crate) fn finish_cleaning_up(&mut self) {
+        self.cleanup.panic.rethrow();
+    }
+
+    /// Comes before a yield starts any of the user's code. If it gives a wait, the machine must
+    /// suspend with that instead, and start the code when it is resumed.
+    #[inline(always)]
+    pub(crate) fn interlude(&mut self, world: &mut W) -> Option<Wait> {
+        self.after_resume(world);
+        self.kernel_mut().request_interlude()
+    }
+
+    /// The same for a wait that has no state in which to note that it has not started. Its next
+    /// `proceed`, which comes before that of any other, [takes](Self::take_postponed) the note.
+    #[inline(always)]
+    pub(crate) fn postpone(&mut self, world: &mut W, at: Option<ResumePoint>) -> Option<Wait> {
+        (self.interlude(world)).inspect(|_| self.cleanup.postponed = Some(Postponed { at }))
+    }
+
+    #[inline(always)]
+    pub(crate) fn take_postponed(&mut self) -> Option<Postponed> {
+        self.cleanup.postponed.take_if(|_| true)
+    }
+
+    /// Takes their owner from the heirs for whom the owner check says that it has gone.
+    #[inline(always)]
+    pub(crate) fn settle_heirs(&mut self, world: &W) {
+        if !self.cleanup.heirs.is_empty() {
+            self.ask_about_heirs(world);
+        }
+    }
+
+    #[inline(never)]
+    fn ask_about_heirs(&mut self, world: &W) {
+        while let Some(heir) = self.cleanup.heirs.pop() {
+            if let Some(task) = self.kernel().find(heir)
+                && let Some((is_alive, owner)) = self.owner_check.zip(self.kernel().owner_of(task))
+            {
+                let mut has_gone = false;
+                self.stray_panic
+                    .catch(|| has_gone = !is_alive(world, owner));
+                if has_gone {
+                    self.kernel_mut().disown(task);
+                }
+            }
+        }
+    }
+}
