@@ -64,6 +64,7 @@ use crate::base::id::{Owner, TaskHandle};
 use crate::base::length::sealed::Nanos;
 use crate::base::options::SpawnOptions;
 use crate::scheduler::Scheduler;
+use crate::scheduler::calls::Call;
 pub use crate::scheduler::snapshot::Upheavals;
 use crate::script::control::Control;
 use crate::script::control::sealed::Sealed;
@@ -138,7 +139,7 @@ pub fn begin_step_scaled<W: ?Sized>(
     real: Duration,
     scaled: Duration,
 ) {
-    (scheduler.cx.kernel_mut()).begin_step_scaled(real.whole_nanos(), scaled.whole_nanos());
+    (scheduler.cx.kernel_mut()).begin_step(real.whole_nanos(), scaled.whole_nanos());
 }
 
 /// Has the instructions that [doze on](crate::Instruction::dozes_on) `token` polled again, just
@@ -256,4 +257,14 @@ pub fn map_owners<W: ?Sized>(scheduler: &mut Scheduler<W>, mut map: impl FnMut(O
             machine.map_owners(&mut map);
         }
     }
+    scheduler.inbox.lend(|calls| {
+        for call in calls {
+            call.map_owners(&mut map);
+            if let Call::Spawn(_, pool) = call
+                && let Some(machine) = pool.machine_mut(0)
+            {
+                machine.map_owners(&mut map);
+            }
+        }
+    });
 }

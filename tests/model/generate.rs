@@ -23,6 +23,7 @@ pub fn scene(seed: u64) -> Scene {
         transients: rng.u32(..6) == 0,
         futures: rng.u32(..4) == 0,
         wide: rng.u32(..6) == 0 && skips != Skips::Endless,
+        restless: rng.u32(..4) == 0,
         skips,
         rng,
     };
@@ -69,6 +70,8 @@ struct Dice {
     futures: bool,
     /// Whether it has combinators of many parts.
     wide: bool,
+    /// Whether its rates change between most calls.
+    restless: bool,
     skips: Skips,
 }
 
@@ -139,6 +142,12 @@ impl Dice {
             let skip = Command::FastForward(self.target(), true);
             calls.push(Call::Do(Action::Direct(skip)));
         }
+        while self.restless && !self.one_in(3) {
+            calls.push(Call::Do(Action::Direct(self.change_of_rate())));
+        }
+        if setup.owner_check && self.one_in(20) {
+            calls.push(Call::Do(Action::SetAlive(self.owner(), self.one_in(3))));
+        }
         if self.one_in(12) {
             calls.push(Call::Interrupt(self.interruption()));
         }
@@ -193,7 +202,15 @@ impl Dice {
     }
 
     fn long_millis(&mut self) -> u64 {
-        self.pick(&[1_000, 4_300, 70_000, 3_600_000, 86_400_000, 3_000_000_000])
+        self.pick(&[
+            1_000,
+            4_300,
+            70_000,
+            3_600_000,
+            86_400_000,
+            3_000_000_000,
+            90_000_000_000,
+        ])
     }
 
     fn span(&mut self) -> Span {
@@ -241,6 +258,9 @@ impl Dice {
     }
 
     fn scale(&mut self) -> f32 {
+        if self.long && self.one_in(8) {
+            return self.pick(&[20.0, 1e4, 1e9]);
+        }
         self.pick(&[0.0, 0.1, 0.25, 1.0 / 3.0, 0.5, 0.7, 1.0, 1.0, 1.5, 2.0, 3.0])
     }
 
@@ -256,14 +276,15 @@ impl Dice {
         Launch {
             script: self.below(self.scripts),
             at: self.at(),
-            owner: self.one_in(2).then(|| self.owner()),
+            owner: (self.restless || self.one_in(2)).then(|| self.owner()),
             unowned: self.one_in(8),
+            ignores_pause_all: self.one_in(5),
             transient: self.transients && self.one_in(3),
         }
     }
 
     fn command(&mut self) -> Command {
-        match self.choose(16, &[8, 4, 4, 6, 1, 1, 3, 5, 4, 1, 6, 3, 8]) {
+        match self.choose(16, &[8, 4, 4, 6, 1, 1, 3, 5, 4, 1, 6, 3, 8, 5]) {
             0 => Command::Spawn(self.launch()),
             1 => Command::Cancel(self.target()),
             2 => Command::Pause(self.target()),
@@ -276,7 +297,20 @@ impl Dice {
             9 => Command::ScaleTime(self.scale()),
             10 => Command::SetOwnerParent(self.owner(), (!self.one_in(5)).then(|| self.owner())),
             11 if self.skips != Skips::None => Command::FastForward(self.target(), self.one_in(2)),
+            13 => Command::PauseAll(self.one_in(3)),
             _ => Command::Notify(self.signal()),
+        }
+    }
+
+    fn change_of_rate(&mut self) -> Command {
+        match self.below(16) {
+            0 => Command::Pause(self.target()),
+            1 | 2 => Command::Unpause(self.target()),
+            3 | 4 => Command::PauseOwner(self.owner()),
+            5..9 => Command::UnpauseOwner(self.owner()),
+            9 => Command::PauseAll(self.one_in(3)),
+            10 => Command::SetOwnerParent(self.owner(), self.one_in(2).then(|| self.owner())),
+            _ => Command::ScaleOwner(self.owner(), self.scale()),
         }
     }
 
@@ -309,7 +343,10 @@ impl Dice {
             // Nested loops that never wait multiply, so only the outermost is long.
             rounds: self.pick(&[1, 1, 2, if id == 0 { 30 } else { 3 }]),
             beat: (self.length(), self.at()),
-            on_exit: self.rare_action(),
+            on_exit: match self.one_in(6) {
+                true => Action::Direct(Command::Spawn(self.launch())),
+                false => self.rare_action(),
+            },
         }
     }
 

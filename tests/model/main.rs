@@ -48,7 +48,8 @@ fn random_scenes_follow_the_rules() {
 /// A generator whose coroutines all died young or slept for ever would pass the test above.
 #[test]
 fn scenes_reach_every_kind_of_event() {
-    let scenes = (0..SCENES).map(generate::scene);
+    // The model alone is quick, and some of these come only once in a few hundred scenes.
+    let scenes = (0..8 * SCENES).map(generate::scene);
     let (logs, notes): (Vec<_>, Vec<_>) = scenes.map(|scene| oracle::run(&scene)).unzip();
     let text = format!("{logs:?}");
     let mut missing = vec![

@@ -243,6 +243,7 @@ pub enum Command<T = Target> {
     UnpauseOwner(u64),
     ScaleOwner(u64, f32),
     ScaleTime(f32),
+    PauseAll(bool),
     Notify(u64),
 }
 
@@ -253,6 +254,7 @@ pub struct Launch {
     pub owner: Option<u64>,
     pub unowned: bool,
     pub transient: bool,
+    pub ignores_pause_all: bool,
 }
 
 impl Launch {

@@ -217,6 +217,7 @@ impl<H: Copy + Default + PartialEq> World<H> {
             Command::UnpauseOwner(owner) => Command::UnpauseOwner(owner),
             Command::ScaleOwner(owner, scale) => Command::ScaleOwner(owner, scale),
             Command::ScaleTime(scale) => Command::ScaleTime(scale),
+            Command::PauseAll(on) => Command::PauseAll(on),
             Command::Notify(signal) => Command::Notify(signal),
         })
     }

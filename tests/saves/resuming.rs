@@ -177,7 +177,7 @@ fn failing(#[world] _: &mut Log) -> Result<(), String> {
 }
 
 #[test]
-fn a_load_keeps_the_handler_the_owner_check_and_remote_calls() {
+fn a_load_keeps_the_handler_and_the_owner_check_and_drops_later_remote_calls() {
     let registry = registry().with(failing);
     let mut saved = Scheduler::new();
     saved.spawn(failing());
@@ -192,7 +192,7 @@ fn a_load_keeps_the_handler_the_owner_check_and_remote_calls() {
     scheduler
         .load(&registry, &saved.save(&registry).unwrap())
         .unwrap();
-    assert_eq!(play(&mut scheduler, 3), ["remote"]);
+    assert!(play(&mut scheduler, 3).is_empty());
     assert!(faults.try_recv().unwrap().contains("out of mana"));
 }
 

@@ -125,3 +125,80 @@ fn a_scale_that_floats_cannot_hold_costs_no_extra_frame() {
     scene.start_with(OWNED, after(seconds(7.0), "slow"));
     assert_eq!(scene.run(110), "slow@100");
 }
+
+const MENU: SpawnOptions = SpawnOptions::new().ignoring_pause_all();
+
+#[test]
+fn pause_all_holds_all_but_those_that_ignore_it_and_what_they_spawn() {
+    let mut scene = Scene::new();
+    scene.start(after(seconds(0.3), "fuse"));
+    scene.start(ticker("poison"));
+    assert_eq!(scene.run(1), "poison@1");
+    scene.scheduler.pause_all();
+    let late = scene.start(after(ticks(1), "late"));
+    let menu = scene.start_with(
+        MENU,
+        then(ticks(1), |cx| _ = cx.spawn(after(ticks(1), "cursor"))),
+    );
+    assert!(scene.scheduler.is_paused(late) && !scene.scheduler.is_paused(menu));
+    assert_eq!(scene.run(5), "cursor@4");
+    scene
+        .scheduler
+        .restore(&scene.scheduler.snapshot().unwrap());
+    assert!(scene.scheduler.is_all_paused());
+    scene.scheduler.remote().unpause_all();
+    // The tick of frame 7 has begun under the pause.
+    assert_eq!(scene.run(3), "poison@8 late@8 fuse@9 poison@9");
+}
+
+#[test]
+fn pause_all_is_separate_from_other_pauses() {
+    let mut scene = Scene::new();
+    scene.start_with(OWNED, ticker("hero"));
+    scene.start_with(MENU.owner(HERO), ticker("menu"));
+    scene.scheduler.pause_owner(HERO);
+    scene.scheduler.pause_all();
+    scene.scheduler.unpause_all();
+    assert_eq!(scene.run(1), "");
+    scene.scheduler.pause_all();
+    scene.scheduler.unpause_owner(HERO);
+    assert_eq!(scene.run(1), "menu@2");
+}
+
+#[test]
+fn pause_all_in_a_drain_takes_the_turns_that_are_left_and_gives_them_back() {
+    let mut scene = Scene::new();
+    scene.start(ticker("before"));
+    scene.start(then(next_tick(), |cx| cx.pause_all()));
+    scene.start(ticker("after"));
+    scene.start_with(MENU, ticker("menu"));
+    scene.start(after(seconds(0.1), "timer"));
+    assert_eq!(scene.run(1), "before@1 menu@1");
+    scene.scheduler.unpause_all();
+    assert_eq!(scene.drain(ResumePoint::Update), "after@1 timer@1");
+}
+
+#[test]
+fn a_sleeper_is_not_late_when_its_owner_speeds_up_past_all_earlier_scales() {
+    let mut scene = Scene::new();
+    scene.start_with(OWNED, after(seconds(10.0), "over"));
+    for scale in [0.5, 0.25, 1.0] {
+        scene.scheduler.set_owner_time_scale(HERO, scale);
+        scene.run(4);
+    }
+    scene.scheduler.set_owner_time_scale(HERO, 31.0);
+    assert_eq!(scene.run(5), "over@15");
+}
+
+#[test]
+fn a_handle_that_is_paused_under_a_paused_owner_stays_so_when_the_owner_goes_on() {
+    let mut scene = Scene::new();
+    let handle = scene.start_with(OWNED, after(seconds(0.2), "over"));
+    scene.scheduler.set_owner_time_scale(HERO, 2.0);
+    scene.scheduler.pause_owner(HERO);
+    scene.scheduler.pause(handle);
+    scene.scheduler.unpause_owner(HERO);
+    assert_eq!(scene.run(3), "");
+    scene.scheduler.unpause(handle);
+    assert_eq!(scene.run(3), "over@4");
+}

@@ -92,16 +92,6 @@ fn a_transient_one_is_left_out_as_if_cancelled_but_does_not_clean_up() {
     assert_eq!(scene.run(4), "Cancelled@1");
 }
 
-#[test]
-fn queued_remote_calls_outlive_a_restore() {
-    let mut scene = Scene::new();
-    scene.start(after(bell(), "bell"));
-    let snapshot = scene.scheduler.snapshot().unwrap();
-    scene.scheduler.remote().notify(BELL);
-    scene.scheduler.restore(&snapshot);
-    assert_eq!(scene.run(1), "bell@1");
-}
-
 /// Panics once, in the hook that the test has named.
 #[derive(Default)]
 struct Bomb(Arc<Mutex<&'static str>>);
@@ -274,4 +264,35 @@ fn many_panics_in_drops_come_out_of_a_restore_as_one() {
     let restore = || scene.scheduler.restore(&Snapshot::default());
     assert!(catch_unwind(AssertUnwindSafe(restore)).is_err());
     assert_eq!(scene.scheduler.running_count(), 0);
+}
+
+#[test]
+fn queued_calls_are_part_of_a_snapshot_and_later_ones_are_dropped() {
+    let mut scene = Scene::new();
+    let (remote, listener) = (scene.scheduler.remote(), scene.start(after(bell(), "bell")));
+    remote.notify(BELL);
+    remote.spawn(after(ticks(1), "queued"));
+    remote.spawn_with(
+        SpawnOptions::new().transient(),
+        then(ticks(1), |_| panic!()),
+    );
+    let snapshot = scene.scheduler.snapshot().unwrap().clone();
+    for _ in 0..2 {
+        remote.cancel(listener);
+        scene.scheduler.restore(&snapshot);
+        assert_eq!(scene.run(2), "bell@1 queued@2");
+    }
+}
+
+#[test]
+fn a_queued_spawn_that_cannot_be_copied_is_named_and_not_lost() {
+    let mut scene = Scene::new();
+    scene
+        .scheduler
+        .remote()
+        .spawn(then(ticks(1), |cx| _ = cx.notify(BELL)));
+    scene.start(after(bell(), "bell"));
+    let error = scene.scheduler.snapshot().unwrap_err();
+    assert_eq!(error.not_clone, [("then", TaskHandle::default())]);
+    assert_eq!(scene.run(3), "bell@3");
 }

@@ -38,16 +38,16 @@ fn lengths_that_are_no_lengths_take_one_tick() {
 }
 
 #[test]
-fn an_endless_wait_outlasts_a_saturated_clock() {
+fn an_endless_wait_outlasts_the_longest_frames() {
     let mut scene = Scene::new();
     scene.start(after(seconds(f64::INFINITY), "never"));
     scene.start_with(OWNED, after(seconds(Duration::MAX), "never"));
     scene.scheduler.set_owner_time_scale(HERO, 1e30);
     scene.start(after(seconds(1e9), "decades"));
-    for _ in 0..3 {
+    for _ in 0..1000 {
         scene.scheduler.run_frame(Duration::MAX, &mut scene.log);
     }
-    assert_eq!(scene.take(), "decades@1");
+    assert_eq!(scene.take(), "decades@32");
 }
 
 #[test]
@@ -100,4 +100,43 @@ fn an_engine_may_own_the_scale() {
 #[should_panic(expected = "-2.5")]
 fn a_negative_owner_scale_panics_with_its_value() {
     Scene::new().scheduler.set_owner_time_scale(HERO, -2.5);
+}
+
+#[test]
+fn no_run_of_huge_frames_or_time_scales_stops_the_clocks() {
+    let ways: [fn(&mut Scheduler<Log>, f32); 2] = [
+        |scheduler, scale| scheduler.set_time_scale(scale),
+        |scheduler, scale| scheduler.set_owner_time_scale(HERO, scale),
+    ];
+    #[co::coroutine]
+    fn twice(#[world] log: &mut Log) {
+        yield_!(BELL);
+        yield_!(0.2);
+        log.0.push("over".into());
+    }
+    for (set_scale, frame) in ways
+        .into_iter()
+        .flat_map(|way| [(way, FRAME), (way, Duration::MAX)])
+    {
+        let mut scene = Scene::new();
+        scene.scheduler.set_max_steps_per_frame(1);
+        scene.start_with(OWNED, twice());
+        set_scale(&mut scene.scheduler, f32::MAX);
+        // At a day each, these would be more than a clock holds.
+        (0..250_000).for_each(|_| scene.scheduler.begin_frame(frame));
+        set_scale(&mut scene.scheduler, 1.0);
+        scene.scheduler.notify(BELL);
+        assert_eq!(scene.run(2), "");
+        assert_eq!(scene.run(1), "over");
+    }
+}
+
+#[test]
+fn a_frame_counts_for_up_to_a_year() {
+    const YEAR: Duration = Duration::from_secs(365 * 86_400);
+    let mut scheduler = Scheduler::<()>::new();
+    for length in [YEAR, YEAR * 2] {
+        scheduler.begin_frame(length);
+        assert_eq!(scheduler.time().delta, YEAR);
+    }
 }

@@ -10,6 +10,23 @@ pub(crate) const NEVER: u64 = u64::MAX;
 /// Where clocks saturate: short of any deadline that means never.
 pub(crate) const LATEST: u64 = NEVER - 1;
 
+pub(crate) const SECOND: u64 = 1_000_000_000;
+const DAY: u64 = 86_400 * SECOND;
+pub(crate) const YEAR: u64 = 365 * DAY;
+
+/// The most that one tick adds to a clock. A clock holds 584 years, so the limit falls as it fills.
+#[inline]
+pub(crate) fn longest_tick(reading: u64) -> u64 {
+    match reading {
+        _ if reading < 100 * YEAR => YEAR,
+        _ if reading < 500 * YEAR => DAY,
+        _ => SECOND,
+    }
+}
+
+/// By [`Clock`].
+pub(crate) type Readings = [u64; 5];
+
 /// The readings of a scheduler's clocks. No owner's time scale or pause is applied to them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -52,7 +69,7 @@ pub(crate) enum Clock {
 }
 
 impl Clock {
-    pub(super) const ALL: [Self; 5] = [
+    pub(crate) const ALL: [Self; 5] = [
         Self::Frames,
         Self::Steps,
         Self::FrameTime,
@@ -82,7 +99,7 @@ impl Clock {
 pub(crate) struct Time {
     /// `Update` or `FixedStep`.
     pub(crate) home: ResumePoint,
-    pub(crate) readings: [u64; 5],
+    pub(crate) readings: Readings,
     pub(crate) real_elapsed: u64,
     pub(crate) real_delta: u64,
     pub(crate) delta: u64,
@@ -96,8 +113,12 @@ pub(crate) struct Time {
     pub(crate) carry: u64,
 }
 
-pub(super) fn advance(reading: &mut u64, by: u64) {
-    *reading = reading.saturating_add(by).min(LATEST);
+/// Adds a tick of length `by` to a clock, and says how much it counted for.
+#[inline]
+pub(crate) fn advance(reading: &mut u64, by: u64) -> u64 {
+    let by = by.min(longest_tick(*reading)).min(LATEST - *reading);
+    *reading += by;
+    by
 }
 
 impl Time {
@@ -132,26 +153,34 @@ impl Time {
         self.read(Clock::Steps)
     }
 
-    pub(crate) fn begin_frame(&mut self, real: u64, scaled: u64) {
-        (self.real_delta, self.delta) = (real.min(LATEST), scaled.min(LATEST));
-        advance(&mut self.real_elapsed, real);
-        advance(&mut self.readings[Clock::Frames as usize], 1);
-        advance(&mut self.readings[Clock::FrameTime as usize], scaled);
-        if self.home != ResumePoint::FixedStep {
-            advance(&mut self.readings[Clock::Unscaled as usize], real);
-        }
+    /// Says how far each clock has gone, as [`begin_step`](Self::begin_step) does.
+    #[inline]
+    pub(crate) fn begin_frame(&mut self, real: u64, scaled: u64) -> Readings {
+        self.real_delta = advance(&mut self.real_elapsed, real);
+        self.delta = advance(&mut self.readings[Clock::FrameTime as usize], scaled);
+        let unscaled = self.advance_unscaled(ResumePoint::Update, real);
+        self.readings[Clock::Frames as usize] += 1;
+        [1, 0, self.delta, 0, unscaled]
     }
 
-    pub(crate) fn begin_step(&mut self, real: u64, step: u64) {
-        self.step_delta = step.min(LATEST);
-        advance(&mut self.readings[Clock::Steps as usize], 1);
-        advance(&mut self.readings[Clock::StepTime as usize], step);
-        if self.home == ResumePoint::FixedStep {
-            advance(&mut self.readings[Clock::Unscaled as usize], real);
+    #[inline]
+    pub(crate) fn begin_step(&mut self, real: u64, step: u64) -> Readings {
+        self.step_delta = advance(&mut self.readings[Clock::StepTime as usize], step);
+        let unscaled = self.advance_unscaled(ResumePoint::FixedStep, real);
+        self.readings[Clock::Steps as usize] += 1;
+        [0, 1, 0, self.step_delta, unscaled]
+    }
+
+    #[inline]
+    fn advance_unscaled(&mut self, home: ResumePoint, real: u64) -> u64 {
+        match self.home == home {
+            true => advance(&mut self.readings[Clock::Unscaled as usize], real),
+            false => 0,
         }
     }
 
     /// How many steps this frame runs. Whole steps past the limit are dropped.
+    #[inline]
     pub(crate) fn take_steps_owed(&mut self) -> u64 {
         let owed = self.carry.saturating_add(self.delta);
         self.carry = owed % self.fixed_step;

@@ -179,6 +179,15 @@ impl<I: Id> Groups<I> {
         self.lists.push(self.members.values_mut(), id.index(), load);
     }
 
+    /// Moves `id` to `group`, unless it is there.
+    #[inline]
+    pub(crate) fn put(&mut self, id: I, group: Option<u64>, load: usize) {
+        if self.group_of(id) != group {
+            self.leave(id);
+            group.inspect(|&group| self.join(id, group, load));
+        }
+    }
+
     #[inline]
     pub(crate) fn leave(&mut self, id: I) {
         if self.group_of(id).is_some() {

@@ -3,7 +3,7 @@
 use super::id::Owner;
 use super::point::ResumePoint;
 
-/// Where a coroutine first runs, who owns it, and whether snapshots hold it.
+/// Where a coroutine first runs, who owns it, and whether snapshots and `pause_all` hold it.
 ///
 /// ```
 /// use coroutine_core::prelude::*;
@@ -18,6 +18,7 @@ pub struct SpawnOptions {
     /// Whether an `owner` of `None` means none, rather than that of the coroutine that spawns it.
     pub(crate) unowned: bool,
     pub(crate) transient: bool,
+    pub(crate) ignores_pause_all: bool,
 }
 
 impl SpawnOptions {
@@ -28,6 +29,7 @@ impl SpawnOptions {
             owner: None,
             unowned: false,
             transient: false,
+            ignores_pause_all: false,
         }
     }
 
@@ -54,6 +56,13 @@ impl SpawnOptions {
     /// Its [children](crate::Cx::spawn_child) are transient too. Whatever else it spawns is not.
     pub const fn transient(mut self) -> Self {
         self.transient = true;
+        self
+    }
+
+    /// It runs on under [`pause_all`](crate::Control::pause_all), as a pause menu must. So does all
+    /// that it spawns through its `cx`. Other pauses still hold it.
+    pub const fn ignoring_pause_all(mut self) -> Self {
+        self.ignores_pause_all = true;
         self
     }
 }

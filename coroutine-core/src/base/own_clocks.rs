@@ -1,6 +1,6 @@
-//! A coroutine's own view of the clocks, under pauses and time scales.
+//! Clocks that follow others, under a pause or a time scale.
 
-use super::clock::{Clock, LATEST, Time, advance};
+use super::clock::{Clock, LATEST, NEVER, Readings};
 
 /// How fast clocks run.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,9 +34,7 @@ pub(crate) struct Ratio {
 }
 
 impl Ratio {
-    const STOPPED: Self = Self { times: 0, shift: 0 };
-    const NORMAL: Self = Self { times: 1, shift: 0 };
-
+    #[inline]
     pub(crate) fn of(scale: f32) -> Self {
         // The shift that puts all 24 bits of the significand before the point.
         let exponent = scale.to_bits() >> 23 & 0xff;
@@ -45,84 +43,81 @@ impl Ratio {
         Self { times, shift }
     }
 
+    #[inline]
     fn scale_from(self, nanos: u64, bias: u128) -> u64 {
         let scaled = (u128::from(nanos) * u128::from(self.times) + bias) >> self.shift;
         scaled.min(LATEST.into()) as u64
     }
 
+    #[inline]
     fn floor(self, nanos: u64) -> u64 {
         self.scale_from(nanos, 0)
     }
 
+    #[inline]
     pub(crate) fn nearest(self, nanos: u64) -> u64 {
         self.scale_from(nanos, 1 << self.shift >> 1)
     }
 
-    /// The least length whose [`floor`](Self::floor) reaches `scaled`.
+    /// The least length whose [`floor`](Self::floor) reaches `scaled`, or `NEVER`. `None` at a scale of zero.
     fn needed_for(self, scaled: u64) -> Option<u64> {
         if self.times == 0 {
             return None;
         }
-        u64::try_from((u128::from(scaled) << self.shift).div_ceil(self.times.into())).ok()
+        let needed = (u128::from(scaled) << self.shift).div_ceil(self.times.into());
+        Some(u64::try_from(needed).unwrap_or(NEVER))
     }
 }
 
-/// The clocks of a coroutine that has been paused or scaled. Any other reads the scheduler's.
-#[derive(Clone, Copy, Debug)]
+/// Clocks that run at some rate against others, their *base*.
+///
+/// The part of a nanosecond that a scale leaves over is carried until the rate next changes.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct OwnClocks {
-    /// Its readings when its rate last changed.
-    pub(crate) own: [u64; 5],
-    /// The scheduler's readings at that moment.
-    pub(crate) since: [u64; 5],
+    /// Their readings when their rate last changed.
+    pub(crate) own: Readings,
+    /// The base's readings at that moment.
+    pub(crate) since: Readings,
     pub(crate) rate: ClockRate,
 }
 
 impl OwnClocks {
-    /// Reads as the scheduler's clocks do.
+    /// Reads as its base does.
     pub(crate) const IN_STEP: Self = Self {
         own: [0; 5],
         since: [0; 5],
         rate: ClockRate::NORMAL,
     };
 
-    fn ratio(&self, clock: Clock) -> Ratio {
-        match clock {
-            _ if self.rate.paused => Ratio::STOPPED,
-            Clock::FrameTime | Clock::StepTime => Ratio::of(self.rate.scale),
-            _ => Ratio::NORMAL,
-        }
+    #[inline]
+    fn is_scaled(&self, clock: Clock) -> bool {
+        matches!(clock, Clock::FrameTime | Clock::StepTime) && self.rate.scale != 1.0
     }
 
-    pub(crate) fn read(&self, clock: Clock, time: &Time) -> u64 {
-        let passed = time.read(clock).saturating_sub(self.since[clock as usize]);
-        let mut reading = self.own[clock as usize];
-        advance(&mut reading, self.ratio(clock).floor(passed));
-        reading
-    }
-
-    /// The scheduler's reading when this one reaches `deadline`, if it ever does at this rate.
-    pub(crate) fn when(&self, clock: Clock, deadline: u64) -> Option<u64> {
-        let ahead = deadline.saturating_sub(self.own[clock as usize]);
-        self.since[clock as usize].checked_add(self.ratio(clock).needed_for(ahead)?)
-    }
-
-    pub(crate) fn set_rate(&mut self, rate: ClockRate, time: &Time) {
-        *self = Self {
-            own: Clock::ALL.map(|clock| self.read(clock, time)),
-            since: time.readings,
-            rate,
+    /// One of them, when the same of its base reads `base`.
+    #[inline]
+    pub(crate) fn read(&self, clock: Clock, base: u64) -> u64 {
+        let passed = match base.saturating_sub(self.since[clock as usize]) {
+            _ if self.rate.paused => 0,
+            passed if self.is_scaled(clock) => Ratio::of(self.rate.scale).floor(passed),
+            passed => passed,
         };
+        self.own[clock as usize].saturating_add(passed).min(LATEST)
     }
 
-    /// Winds stopped clocks on by `frames` frames, each of one step of `length`.
-    pub(crate) fn wind(&mut self, frames: u64, length: u64) {
-        for clock in Clock::ALL {
-            let by = match clock {
-                Clock::Frames | Clock::Steps => frames,
-                _ => frames.saturating_mul(length),
-            };
-            advance(&mut self.own[clock as usize], by);
-        }
+    #[inline]
+    pub(crate) fn read_all(&self, base: &Readings) -> Readings {
+        core::array::from_fn(|nth| self.read(Clock::ALL[nth], base[nth]))
+    }
+
+    /// The base's reading when this one reaches `deadline`, unless it stands still.
+    pub(crate) fn when(&self, clock: Clock, deadline: u64) -> Option<u64> {
+        let needed = match deadline.saturating_sub(self.own[clock as usize]) {
+            _ if self.rate.paused => return None,
+            ahead if self.is_scaled(clock) => Ratio::of(self.rate.scale).needed_for(ahead)?,
+            ahead => ahead,
+        };
+        Some(self.since[clock as usize].saturating_add(needed))
     }
 }
 

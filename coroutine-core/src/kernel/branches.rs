@@ -177,11 +177,13 @@ impl Kernel {
     }
 
     fn move_leaf(&mut self, from: NodeId, to: NodeId) {
+        let is_due = self.is_due(&self.nodes[from]);
+        self.unfile(from);
         let old = self.nodes[from];
-        self.vacate(from);
+        self.nodes[from].state = State::Vacant;
         let new = &mut self.nodes[to];
-        (new.point, new.goal, new.value, new.made) = (old.point, old.goal, old.value, old.made);
-        match self.is_due(&old) {
+        (new.station, new.goal, new.value, new.made) = (old.station, old.goal, old.value, old.made);
+        match is_due {
             true => self.mark_due(to),
             false => self.file(to),
         }
@@ -280,7 +282,7 @@ impl Kernel {
             && leaf.state == State::Polls
         {
             leaf.goal = if polls_again { Goal::Poll } else { Goal::Tick };
-            leaf.made = self.current.tick;
+            leaf.made = self.queues.stamp(leaf.station);
             return 1;
         }
         self.replace_part(cursor.node, child, had, wait)

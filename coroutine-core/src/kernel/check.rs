@@ -4,10 +4,9 @@ use super::Kernel;
 use super::drain::RENUMBER_AT;
 use super::goal::Goal;
 use super::nodes::{NodeId, State};
-use super::points::{Cadence, Who};
+use super::stations::{Cadence, Station, Track, Who};
 use super::tasks::TaskId;
 use super::waits::Location;
-use crate::base::clock::Unit;
 use crate::base::point::ResumePoint;
 use crate::queues::Position;
 
@@ -35,20 +34,23 @@ impl Kernel {
             assert_eq!(self.tasks[task].location, Location::Nowhere);
         }
         for owner in self.owners.all() {
-            let expected = owner.rate.under(self.owners.inherited_rate(owner.parent));
-            assert_eq!(self.owners.inherited_rate(Some(owner.owner)), expected);
+            let rate_of = |owner| self.clocks.rate_of_pace(self.owners.pace(owner));
+            assert_eq!(
+                rate_of(Some(owner.owner)),
+                owner.rate.under(rate_of(owner.parent))
+            );
         }
+        assert!(self.owners.open.is_empty() && self.owners.spent.is_empty());
         assert!(self.families.fast_forwarded.is_sorted());
 
         let mut queued = 0;
-        for point in ResumePoint::ALL {
-            queued += self.queues.ready(point).waiters().len();
-            for cadence in Cadence::ALL {
-                self.queues.ordered(point, cadence).check();
-                queued += self.queues.ordered(point, cadence).len();
-            }
-            for unit in Unit::ALL {
-                queued += self.queues.timers(point, unit).len();
+        for track in [Track::Pausable, Track::Exempt] {
+            for station in ResumePoint::ALL.map(|point| Station::new(track, point)) {
+                (Cadence::ALL.into_iter()).for_each(|it| self.queues.ordered(station, it).check());
+                assert!(
+                    self.queues.occupied_of(track).has(station) || self.queues.len(station) == 0
+                );
+                queued += self.queues.len(station);
             }
         }
         assert_eq!((queued, self.nodes.in_use()), (tally.queued, tally.nodes));
@@ -70,7 +72,24 @@ impl Kernel {
         );
         assert!(!own.fast_forward || self.families.fast_forwarded.contains(&self.handle(task)));
         assert!(!status.skipping);
-        assert_eq!(self.clocks.rate(task), self.due_rate(task));
+        let pace = self.owners.pace(self.owner_of(task));
+        assert_eq!(self.clocks.pace_of(task), pace);
+        let standing = (self.clocks.track(task), self.clocks.rate(task));
+        assert_eq!(standing, self.due_rate(task, pace));
+        if let Some((is_watched, stands_on_pace)) = self.clocks.ties_to_pace(task) {
+            assert!(is_watched || stands_on_pace && self.sleeps(task));
+        }
+    }
+
+    /// Whether all its waits are leaves in a wheel or in a list of waiters.
+    fn sleeps(&self, task: TaskId) -> bool {
+        self.root_of(task).is_some_and(|root| {
+            let mut sleeps = true;
+            (self.nodes).for_each_leaf(root, &mut |leaf| {
+                sleeps &= matches!(self.nodes[leaf].state, State::Timers | State::Waiters);
+            });
+            sleeps
+        })
     }
 
     fn check_wait(&self, task: TaskId, tally: &mut Tally) {
@@ -82,14 +101,15 @@ impl Kernel {
                 "it waits for nothing"
             );
         }
-        let rate = self.clocks.rate(task);
+        let is_timer = matches!(row.location, Location::Timers(_));
         assert!(
-            !rate.paused && (rate.scale == 1.0 || row.location != Location::Timers(Unit::Scaled))
+            !self.clocks.rate(task).paused && (!is_timer || self.clocks.pace_of(task).is_none())
         );
+        assert_eq!(row.station.track(), self.clocks.track(task));
         self.check_queued(
             Who::Task(task),
             row.location,
-            row.point,
+            row.station,
             row.position,
             tally,
         );
@@ -129,15 +149,16 @@ impl Kernel {
             }
             (State::Unfiled, Goal::Timer(_)) => return 1,
             (State::Unfiled, _) if stands => return 1,
-            (State::Timers, Goal::Timer(unit)) if !stands => Location::Timers(unit),
+            (State::Timers, Goal::Timer(unit)) => Location::Timers(unit),
             (State::Polls, _) if !stands => Location::Polls,
             (State::Ready, _) if !stands && !self.owes_tick(node) => Location::Ready,
             (filed, goal) => panic!("a leaf for {goal:?} is filed as {filed:?}"),
         };
+        assert_eq!(leaf.station.track(), self.clocks.track(task));
         self.check_queued(
             Who::Leaf(node),
             location,
-            leaf.point,
+            leaf.station,
             leaf.position(),
             tally,
         );
@@ -148,15 +169,15 @@ impl Kernel {
         &self,
         who: Who,
         location: Location,
-        point: ResumePoint,
+        station: Station,
         at: Position,
         tally: &mut Tally,
     ) {
         let found = match location {
-            Location::Ready => self.queues.ready(point).waiters()[at.0 as usize],
-            Location::Ticks => self.queues.ordered(point, Cadence::Ticks).get(at).waiter,
-            Location::Polls => self.queues.ordered(point, Cadence::Polls).get(at).waiter,
-            Location::Timers(unit) => self.queues.timers(point, unit).get(at).0,
+            Location::Ready => self.queues.ready(station).waiters()[at.0 as usize],
+            Location::Ticks => self.queues.ordered(station, Cadence::Ticks).get(at).waiter,
+            Location::Polls => self.queues.ordered(station, Cadence::Polls).get(at).waiter,
+            Location::Timers(unit) => self.queues.timers(station, unit).get(at).0,
             _ => panic!("{who:?} is live, but its wait is {location:?}"),
         };
         assert_eq!(Who::of(found), who);

@@ -1,7 +1,7 @@
 //! The turn that is under way.
 
 use super::nodes::{NodeId, Nodes, SolePart};
-use super::points::Who;
+use super::stations::Who;
 use super::tasks::TaskId;
 use crate::base::clock::{Clock, Unit};
 use crate::base::point::ResumePoint;
@@ -13,8 +13,6 @@ use crate::queues::{Entry, Order, Waiter};
 pub(super) struct Current {
     /// The home point, outside a drain or a `start`.
     pub(super) point: ResumePoint,
-    /// The low bits of the tick of `point`, in a drain.
-    pub(super) tick: u32,
     /// Those of `point`, by unit.
     clocks: [Clock; 3],
 
@@ -42,7 +40,6 @@ impl Current {
     pub(super) fn new(point: ResumePoint) -> Self {
         Self {
             point,
-            tick: 0,
             clocks: *Clock::all_of(point),
             task: TaskId::new(NONE),
             node: NodeId::NONE,
@@ -59,7 +56,6 @@ impl Current {
     #[inline(always)]
     pub(super) fn end_turn(&mut self) {
         *self = Self {
-            tick: self.tick,
             clocks: self.clocks,
             ..Self::new(self.point)
         };
@@ -115,14 +111,14 @@ impl Current {
 
     /// Begins the turn of an entry of the poll queue, unless its task has had that for another leaf.
     #[inline(always)]
-    pub(super) fn enter_poll(&mut self, waiter: Waiter, nodes: &Nodes) -> Option<()> {
+    pub(super) fn enter_poll(&mut self, waiter: Waiter, nodes: &Nodes, stamp: u32) -> Option<()> {
         match Who::of(waiter) {
             Who::Task(task) => {
                 (self.task, self.node, self.sole_part) = (task, NodeId::NONE, SolePart::NONE);
                 self.stay_with(Head::POLL_AGAIN);
             }
             Who::Leaf(leaf) => {
-                self.enter_leaf(leaf, nodes)?;
+                self.enter_leaf(leaf, nodes, stamp)?;
                 self.stay_with(Head::PARTS_AGAIN);
             }
         }
@@ -130,8 +126,8 @@ impl Current {
     }
 
     #[inline(always)]
-    pub(super) fn enter_leaf(&mut self, leaf: NodeId, nodes: &Nodes) -> Option<()> {
-        (nodes[leaf].made != self.tick).then(|| {
+    pub(super) fn enter_leaf(&mut self, leaf: NodeId, nodes: &Nodes, stamp: u32) -> Option<()> {
+        (nodes[leaf].made != stamp).then(|| {
             (self.task, self.sole_leaf) = (nodes[leaf].task, leaf);
             (self.node, self.sole_part) = nodes.root_and_sole_part(leaf);
         })

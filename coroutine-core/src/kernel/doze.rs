@@ -58,11 +58,12 @@ impl Kernel {
 
     fn wake_dozer(&mut self, leaf: NodeId) {
         let task = self.nodes[leaf].task;
-        if self.nodes[leaf].point == self.current.point
+        if self.drain.stations.has(self.nodes[leaf].station)
             && !self.owes_tick(leaf)
             && self.has_turn_ahead(task)
         {
             self.nodes[leaf].value = 0;
+            self.clocks.watch(task);
             self.mark_due(leaf);
             self.insert_due(task);
         } else {

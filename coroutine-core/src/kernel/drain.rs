@@ -1,20 +1,20 @@
 //! The order of one drain.
 //!
-//! Opening a drain fixes who is due. It then merges three sorted sources by order: the point's tick
-//! queue, its poll queue, and the *due list* of what has left its ready list and its timer wheels.
-//! It stays with one source for a *batch*, until another has an earlier order.
+//! Opening a drain fixes who is due. It then merges sorted sources by order: the tick queue and the
+//! poll queue of each of its stations, and the *due list* of what has left their ready lists and
+//! timer wheels. It stays with one source for a *batch*, until another has an earlier order.
 
 use alloc::vec::Vec;
 
 use super::Kernel;
 use super::current::Current;
 use super::due::Due;
-use super::goal::Goal;
 use super::nodes::NodeId;
-use super::points::{Cadence, Who, tracker};
+use super::rates::Refile;
+use super::stations::{Cadence, Station, Stations, Track, Who, tracker};
 use super::tasks::TaskId;
 use super::waits::Location;
-use crate::base::clock::{Clock, Unit};
+use crate::base::clock::Unit;
 use crate::base::id::{MachineId, PoolId};
 use crate::base::point::ResumePoint;
 use crate::base::slab::{self, Id, NONE};
@@ -37,8 +37,13 @@ pub(crate) enum Source {
 
 #[derive(Default)]
 pub(super) struct Drain {
-    /// False for the drains of an extra frame, which have only a due list.
-    pub(super) is_open: bool,
+    is_open: bool,
+    /// Those whose waits it takes.
+    pub(super) stations: Stations,
+    /// Those of them that had any when it opened.
+    occupied: Stations,
+    /// That of the batch, unless it comes from the due list.
+    station: Station,
     /// The task whose turn is waiting for the end of an interlude.
     pub(super) interrupted: Option<TaskId>,
     due: Vec<Due>,
@@ -82,61 +87,93 @@ impl Kernel {
     }
 
     /// Fixes who is due at `point`. Whatever is spawned or woken from now on is not.
-    pub(crate) fn open_drain(&mut self, point: ResumePoint) {
+    ///
+    /// Says whether there may be anything to do. If not, the drain is over.
+    #[inline(always)]
+    pub(crate) fn open_drain(&mut self, point: ResumePoint) -> bool {
+        let mut stations = Stations::NONE.with(Station::new(Track::Exempt, point));
+        if !self.tracks.stands(Track::Pausable) {
+            stations = stations.with(Station::new(Track::Pausable, point));
+        }
+        self.open_stations(point, stations)
+    }
+
+    #[inline(always)]
+    pub(super) fn open_stations(&mut self, point: ResumePoint, stations: Stations) -> bool {
+        let (occupied, first_time) = self.queues.open(stations);
+        let has_work = occupied != Stations::NONE || self.next_cleanup().is_some();
+        if has_work {
+            (self.drain.stations, self.drain.occupied) = (stations, occupied);
+            self.collect_due(point, first_time);
+        }
+        has_work
+    }
+
+    fn collect_due(&mut self, point: ResumePoint, first_time: Stations) {
         self.enter_point(point);
         (self.drain.is_open, self.drain.passed) = (true, None);
-        self.queues.bring_to_front(point);
-        for unit in Unit::ALL {
-            if self.queues.timers(point, unit).len() > 0 {
-                self.collect_timers(point, unit);
+        for station in self.drain.occupied {
+            for unit in Unit::ALL {
+                if self.queues.timers(station, unit).len() > 0 {
+                    self.collect_timers(station, unit);
+                }
+            }
+            if !self.queues.ready(station).waiters().is_empty() {
+                self.collect_ready(station);
+            }
+            // Those in the ordered queues have one turn in a tick.
+            if first_time.has(station) {
+                self.open_ordered(station);
             }
         }
-        if !self.queues.ready(point).waiters().is_empty() {
-            self.collect_ready(point);
-        }
-        self.sort_due();
-        for entry in self.queues.front(Cadence::Polls).newcomers() {
+        self.drain.due.sort_unstable();
+    }
+
+    #[inline]
+    fn open_ordered(&mut self, station: Station) {
+        for entry in (self.queues.ordered_mut(station, Cadence::Polls)).newcomers() {
             if let Who::Leaf(leaf) = Who::of(entry.waiter) {
                 entry.order = self.tasks[self.nodes[leaf].task].order;
             }
         }
+        let first_of_tick = self.queues.first_order_of_tick(station);
         for cadence in Cadence::ALL {
             let (load, moved) = (self.tasks.peak(), tracker(&mut self.tasks, &mut self.nodes));
-            self.queues.front(cadence).open(load, moved);
+            (self.queues.ordered_mut(station, cadence)).open(first_of_tick, load, moved);
         }
     }
 
     /// Begins a drain or a `start`.
-    pub(super) fn enter_point(&mut self, point: ResumePoint) {
+    #[inline]
+    fn enter_point(&mut self, point: ResumePoint) {
         if self.next_order >= RENUMBER_AT {
             self.renumber();
         }
         self.current = Current::new(point);
-        self.current.tick = self.tick(point);
     }
 
-    fn collect_timers(&mut self, point: ResumePoint, unit: Unit) {
+    fn collect_timers(&mut self, station: Station, unit: Unit) {
         let (mut expired, load) = (core::mem::take(&mut self.drain.expired), self.tasks.peak());
-        self.queues.timers_mut(point, unit).expire(
-            self.time.read(Clock::of(point, unit)),
+        let now = self.now(station, unit);
+        self.queues.timers_mut(station, unit).expire(
+            now,
             |waiter| _ = slab::push(&mut expired, waiter, load),
             tracker(&mut self.tasks, &mut self.nodes),
         );
-        self.collect(&expired, Location::DueTimer, |kernel, leaf| {
-            kernel.refile_as(leaf, Goal::Tick);
-        });
+        // A leaf's timer may be early, and one that is not goes to the ready list.
+        self.collect(&expired, Location::DueTimer, Self::file);
         expired.clear();
         self.drain.expired = expired;
     }
 
-    fn collect_ready(&mut self, point: ResumePoint) {
-        let mut ready = core::mem::take(self.queues.ready_mut(point));
+    fn collect_ready(&mut self, station: Station) {
+        let mut ready = core::mem::take(self.queues.ready_mut(station));
         self.collect(ready.waiters(), Location::DueFirst, |kernel, leaf| {
             kernel.mark_due(leaf);
             kernel.push_due(kernel.nodes[leaf].task);
         });
         ready.clear();
-        *self.queues.ready_mut(point) = ready;
+        *self.queues.ready_mut(station) = ready;
     }
 
     /// Puts the tasks among `waiters` on the due list, and hands over the leaves.
@@ -155,7 +192,7 @@ impl Kernel {
     }
 
     #[inline(always)]
-    pub(super) fn push_due(&mut self, task: TaskId) {
+    fn push_due(&mut self, task: TaskId) {
         let due = Due::new(self.tasks[task].order, task);
         slab::push(&mut self.drain.due, due, self.tasks.peak());
     }
@@ -168,39 +205,78 @@ impl Kernel {
         drain.limit = drain.limit.min(due.order().saturating_sub(1));
     }
 
-    pub(super) fn sort_due(&mut self) {
-        self.drain.due.sort_unstable();
-    }
-
     /// Ends a drain or a `start`.
+    #[inline]
     pub(crate) fn close_drain(&mut self) {
-        for cadence in Cadence::ALL {
-            self.queues.front(cadence).close();
+        for station in core::mem::take(&mut self.drain.occupied) {
+            self.queues.close(station);
         }
         self.drain.due.clear();
         (self.drain.is_open, self.drain.next_due) = (false, 0);
+        self.drain.stations = Stations::NONE;
         self.current = Current::new(self.time.home);
+    }
+
+    /// Takes their turns from those on the pausable track that the drain has yet to come to.
+    pub(super) fn withhold_turns(&mut self) {
+        let station = Station::new(Track::Pausable, self.current.point);
+        if !self.drain.stations.has(station) {
+            return;
+        }
+        let withhold = |kernel: &mut Self, task| {
+            if kernel.clocks.track(task) == Track::Pausable {
+                kernel.refile(task, Refile::Awake);
+            }
+        };
+        for task in self
+            .current_task()
+            .into_iter()
+            .chain(self.drain.interrupted)
+        {
+            withhold(self, task);
+        }
+        for nth in self.drain.next_due..self.drain.due.len() {
+            withhold(self, self.drain.due[nth].task());
+        }
+        for cadence in Cadence::ALL {
+            let mut nth = 0;
+            while let Some(&entry) = self.queues.ordered(station, cadence).still_to_come(nth) {
+                match Who::of(entry.waiter) {
+                    _ if entry.is_gap() => {}
+                    Who::Task(task) => withhold(self, task),
+                    Who::Leaf(leaf) => withhold(self, self.nodes[leaf].task),
+                }
+                nth += 1;
+            }
+        }
+        self.drain.stations = self.drain.stations.without(station);
     }
 
     /// Chooses the source with the earliest order, unless all are spent.
     #[inline]
     pub(crate) fn begin_batch(&mut self) -> Option<Source> {
         self.current.end_turn();
-        let mut head =
-            |cadence| (self.queues.front(cadence).peek()).map_or(Order::MAX, |entry| entry.order);
-        let (ticks, polls) = (head(Cadence::Ticks), head(Cadence::Polls));
         let drain = &mut self.drain;
         let due = (drain.due.get(drain.next_due)).map_or(Order::MAX, |due| due.order());
-        let source;
-        (source, drain.limit) = if due <= ticks.min(polls) {
-            (Source::Due, ticks.min(polls))
-        } else if polls <= ticks {
-            // A task that is on the due list too has its turn from there.
-            (Source::Polls, (due - 1).min(ticks))
-        } else {
-            (Source::Ticks, due.min(polls))
-        };
-        (due.min(ticks).min(polls) != Order::MAX).then_some(source)
+        let (mut source, mut first, mut limit) = (Source::Due, due, Order::MAX);
+        for station in drain.occupied {
+            for (cadence, other) in [
+                (Cadence::Polls, Source::Polls),
+                (Cadence::Ticks, Source::Ticks),
+            ] {
+                let head = self.queues.ordered(station, cadence).peek();
+                let order = head.map_or(Order::MAX, |entry| entry.order);
+                if order < first {
+                    // A task that is on the due list too has its turn from there.
+                    (limit, first) = (first.min(due - 1), order);
+                    (source, drain.station) = (other, station);
+                } else {
+                    limit = limit.min(order);
+                }
+            }
+        }
+        drain.limit = limit;
+        (first != Order::MAX).then_some(source)
     }
 
     /// Begins the next turn of the batch. The one before has ended, or [runs on](Self::runs_on).
@@ -208,6 +284,7 @@ impl Kernel {
     pub(crate) fn next_turn(&mut self, source: Source) -> Option<MachineId> {
         loop {
             let (limit, current) = (self.drain.limit, &mut self.current);
+            let (station, stamp) = (self.drain.station, self.queues.stamp(self.drain.station));
             let turn = match source {
                 Source::Due => {
                     let due = *self.drain.due.get(self.drain.next_due)?;
@@ -215,23 +292,32 @@ impl Kernel {
                     self.drain.passed = Some(due.order());
                     self.turn_of_due(due.task())
                 }
-                Source::Ticks => self.queues.front(Cadence::Ticks).next_if(|entry| {
-                    (entry.order <= limit).then(|| {
-                        self.drain.passed = Some(entry.order);
-                        (!entry.is_gap())
-                            .then(|| current.enter_tick(entry, &mut self.next_order))?;
-                        current.stay_with(Head::NEXT_TICK);
-                        Some(entry.machine)
-                    })
-                })?,
-                Source::Polls => self.queues.front(Cadence::Polls).next_if(|entry| {
-                    (entry.order <= limit).then(|| {
-                        self.drain.passed = Some(entry.order);
-                        (!entry.is_gap())
-                            .then(|| current.enter_poll(entry.waiter, &self.nodes))??;
-                        Some(entry.machine)
-                    })
-                })?,
+                Source::Ticks => {
+                    self.queues
+                        .ordered_mut(station, Cadence::Ticks)
+                        .next_if(|entry| {
+                            (entry.order <= limit).then(|| {
+                                self.drain.passed = Some(entry.order);
+                                (!entry.is_gap())
+                                    .then(|| current.enter_tick(entry, &mut self.next_order))?;
+                                current.stay_with(Head::NEXT_TICK);
+                                Some(entry.machine)
+                            })
+                        })?
+                }
+                Source::Polls => {
+                    self.queues
+                        .ordered_mut(station, Cadence::Polls)
+                        .next_if(|entry| {
+                            (entry.order <= limit).then(|| {
+                                self.drain.passed = Some(entry.order);
+                                (!entry.is_gap()).then(|| {
+                                    current.enter_poll(entry.waiter, &self.nodes, stamp)
+                                })??;
+                                Some(entry.machine)
+                            })
+                        })?
+                }
             };
             if turn.is_some() {
                 return turn;
@@ -252,9 +338,9 @@ impl Kernel {
 
     /// Begins the first turn of a task that has just been admitted, unless it is paused.
     pub(crate) fn begin_start(&mut self, task: TaskId) -> bool {
-        let is_ready = self.tasks[task].location == Location::Ready;
+        let is_ready = self.tasks[task].location == Location::Ready && !self.is_paused(task);
         if is_ready {
-            self.enter_point(self.tasks[task].point);
+            self.enter_point(self.tasks[task].station.point());
             self.dequeue(task);
             self.current.task = task;
         }
@@ -285,19 +371,21 @@ impl Kernel {
         prefetch: impl FnOnce(u32),
     ) -> Option<u32> {
         let (current, nodes, limit) = (&mut self.current, &self.nodes, self.drain.limit);
+        let (station, stamp) = (self.drain.station, self.queues.stamp(self.drain.station));
         let slot_of = |entry: &Entry| {
             (entry.machine.pool == pool && entry.order <= limit).then_some(entry.machine.slot)
         };
         match wait.head() {
-            Head::NEXT_TICK if current.runs_on(Head::NEXT_TICK) => {
-                self.queues.front(Cadence::Ticks).next_if(|entry| {
+            Head::NEXT_TICK if current.runs_on(Head::NEXT_TICK) => self
+                .queues
+                .ordered_mut(station, Cadence::Ticks)
+                .next_if(|entry| {
                     let slot = slot_of(entry)?;
                     current.enter_tick(entry, &mut self.next_order);
                     Some(slot)
-                })
-            }
+                }),
             Head::POLL_AGAIN if current.runs_on(Head::POLL_AGAIN) => {
-                let polls = self.queues.front(Cadence::Polls);
+                let polls = self.queues.ordered_mut(station, Cadence::Polls);
                 if let Some(later) = polls.ahead(LOOK_AHEAD) {
                     prefetch(later.machine.slot);
                 }
@@ -308,7 +396,7 @@ impl Kernel {
                 })
             }
             Head::PARTS_AGAIN if current.runs_on(Head::PARTS_AGAIN) => {
-                let polls = self.queues.front(Cadence::Polls);
+                let polls = self.queues.ordered_mut(station, Cadence::Polls);
                 if let Some(later) = polls.ahead(LOOK_AHEAD) {
                     prefetch(later.machine.slot);
                     Who::of(later.waiter)
@@ -317,7 +405,7 @@ impl Kernel {
                 }
                 polls.next_if(|entry| {
                     let slot = slot_of(entry)?;
-                    current.enter_leaf(Who::of(entry.waiter).leaf()?, nodes)?;
+                    current.enter_leaf(Who::of(entry.waiter).leaf()?, nodes, stamp)?;
                     Some(slot)
                 })
             }
@@ -327,10 +415,13 @@ impl Kernel {
 
     /// The machine of a turn that will soon come from `source`, unless those lie in order.
     #[inline(always)]
-    pub(crate) fn upcoming(&mut self, source: Source) -> Option<MachineId> {
+    pub(crate) fn upcoming(&self, source: Source) -> Option<MachineId> {
         match source {
             Source::Ticks => None,
-            Source::Polls => Some(self.queues.front(Cadence::Polls).ahead(LOOK_AHEAD)?.machine),
+            Source::Polls => {
+                let polls = self.queues.ordered(self.drain.station, Cadence::Polls);
+                Some(polls.ahead(LOOK_AHEAD)?.machine)
+            }
             Source::Due => {
                 let due = self.drain.due.get(self.drain.next_due + LOOK_AHEAD)?;
                 Some(self.machine(due.task()))
@@ -363,7 +454,7 @@ impl Kernel {
         } else if wait.head() == Head::NEXT_TICK {
             // What it has spawned comes before it.
             let order = self.take_order();
-            self.queues.front(Cadence::Ticks).reorder_current(order);
+            (self.queues.ordered_mut(self.drain.station, Cadence::Ticks)).reorder_current(order);
         }
     }
 
@@ -384,11 +475,7 @@ impl Kernel {
         );
         ranked.sort_unstable();
         let rank = |order| ranked.partition_point(|due| due.order() < order) as Order;
-        for point in ResumePoint::ALL {
-            for cadence in Cadence::ALL {
-                self.queues.ordered_mut(point, cadence).renumber(rank);
-            }
-        }
+        self.queues.renumber(rank);
         self.next_order = 0;
         for due in ranked.drain(..) {
             self.tasks[due.task()].order = self.take_order();

@@ -53,13 +53,20 @@ impl Families {
 
     /// The task after `task` in a walk of the family of `root`: parents first, newest first.
     #[inline]
-    pub(super) fn next_in_family(&self, root: TaskId, mut task: TaskId) -> Option<TaskId> {
-        let mut next = self.newest_child(task);
-        while next.is_none() && task != root {
-            next = self.children.after(task);
+    pub(super) fn next_in_family(&self, root: TaskId, task: TaskId) -> Option<TaskId> {
+        (self.newest_child(task)).or_else(|| self.next_beside(root, task))
+    }
+
+    /// The same, passing over the descendants of `task`.
+    #[inline]
+    fn next_beside(&self, root: TaskId, mut task: TaskId) -> Option<TaskId> {
+        while task != root {
+            if let next @ Some(_) = self.children.after(task) {
+                return next;
+            }
             task = self.parent(task)?;
         }
-        next
+        None
     }
 
     #[inline]
@@ -171,8 +178,9 @@ impl Kernel {
 
     /// Brings what `root` and its descendants inherit up to date.
     pub(super) fn spread_status(&mut self, root: TaskId) {
-        self.for_each_in_family(root, |kernel, task| {
-            let (load, families) = (kernel.tasks.peak(), &mut kernel.families);
+        let mut next = Some(root);
+        while let Some(task) = next {
+            let (load, families) = (self.tasks.peak(), &mut self.families);
             let above = families.parent(task).map(|parent| families.status(parent));
             let (above, own) = (above.unwrap_or_default(), families.status(task).own);
             let status = Status {
@@ -183,10 +191,13 @@ impl Kernel {
                 },
                 skipping: above.skipping || families.skip_root == Some(task),
             };
-            if status != families.status(task) {
+            next = if status == families.status(task) {
+                families.next_beside(root, task)
+            } else {
                 families.status.set(task, status, load);
-                kernel.update_rate(task);
-            }
-        });
+                self.update_rate(task);
+                self.families.next_in_family(root, task)
+            };
+        }
     }
 }

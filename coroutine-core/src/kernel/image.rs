@@ -7,10 +7,15 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::Kernel;
+use super::clocks::Standing;
 pub(crate) use super::family::Switches;
 use super::goal::{Awaited, Goal};
 pub(crate) use super::owners::OwnerImage;
+use super::paces::Stale;
+use super::stations::{Station, Track};
 use super::tasks::TaskId;
+pub(crate) use super::tracks::PauseAll;
+use super::tracks::Tracks;
 use crate::base::clock::Time;
 use crate::base::id::{Ended, MachineId, Owner, TaskHandle};
 use crate::base::own_clocks::OwnClocks;
@@ -19,6 +24,7 @@ use crate::queues::Order;
 
 pub(crate) struct Image {
     pub(crate) time: Time,
+    pub(crate) pause_all: PauseAll,
     /// The serial number of the latest handle. No task has a greater one.
     pub(crate) spawned: u64,
     /// Those that have been told something, by id. They form no cycle.
@@ -45,7 +51,8 @@ pub(crate) struct TaskImage {
     pub(crate) switches: Switches,
     pub(crate) ignores_pause_all: bool,
     /// Its index in [`Image::clocks`], once it has been paused or scaled. Their rate is what its
-    /// owner and its family make it.
+    /// owner and its family make it. Their base is the scheduler's clocks, less what it has missed
+    /// under `pause_all`.
     pub(crate) clocks: Option<u32>,
     /// Its rank in a drain: no other task's, and below 2³¹ unless the kernel gave it.
     pub(crate) order: Order,
@@ -76,6 +83,7 @@ impl Image {
     pub(crate) fn new(home: ResumePoint) -> Self {
         Self {
             time: Time::new(home),
+            pause_all: PauseAll::default(),
             spawned: 0,
             owners: Vec::new(),
             running: Vec::new(),
@@ -116,6 +124,7 @@ impl Kernel {
     /// Overwrites `image`, reusing its memory. Not for a drain.
     pub(crate) fn capture(&self, transients: Transients, image: &mut Image) {
         (image.time, image.spawned) = (self.time, self.tasks.latest.serial);
+        image.pause_all = self.tracks.pause_all();
         image.owners.clear();
         image.owners.extend(self.owners.all());
         image.owners.sort_unstable_by_key(|image| image.owner);
@@ -174,14 +183,17 @@ impl Kernel {
                 paused: false,
                 fast_forward: self.switches(task).fast_forward,
             },
-            clocks: (self.clocks.get(task)).map(|&clocks| image.add_clocks(clocks)),
+            clocks: (!self.clocks.is_plain(task))
+                .then(|| self.clocks.standing(task).clocks)
+                .filter(|clocks| *clocks != OwnClocks::IN_STEP)
+                .map(|clocks| image.add_clocks(clocks)),
             order: self.order_of(task),
             waits: 0..0,
             bequest: (!row.is_live()).then(|| Bequest {
-                point: row.point,
+                point: row.station.point(),
                 is_disowned: row.is_disowned(),
             }),
-            ignores_pause_all: false,
+            ignores_pause_all: self.clocks.ignores_pause_all(task),
             stamp: self.stamp(task),
         }
     }
@@ -206,9 +218,12 @@ impl Kernel {
         (self.time, self.tasks.latest.serial) = (image.time, image.spawned);
         let orders = image.running.iter().map(|task| task.order + 1);
         self.next_order = orders.max().unwrap_or(0);
-        ResumePoint::ALL
-            .into_iter()
-            .for_each(|point| self.begin_tick(point));
+        self.tracks = Tracks::new(image.time.readings, image.pause_all);
+        for track in [Track::Pausable, Track::Exempt] {
+            for point in ResumePoint::ALL {
+                (self.queues).begin_tick(Station::new(track, point), self.next_order);
+            }
+        }
 
         for &owner in &image.owners {
             self.owners.set(owner, image.owners.len());
@@ -217,14 +232,15 @@ impl Kernel {
         for owner in &image.owners {
             if owner
                 .parent
-                .is_none_or(|parent| !self.owners.has_record(parent))
+                .is_none_or(|parent| self.owners.find(parent).is_none())
             {
-                self.spread_owner_rate(owner.owner);
+                self.settle_paces(owner.owner, Stale::All);
             }
         }
         for saved in &image.cancelled {
             let task = self.insert_image(saved);
-            self.tasks[task].point = saved.bequest.map_or(image.time.home, |it| it.point);
+            let point = saved.bequest.map_or(image.time.home, |it| it.point);
+            self.tasks[task].station = self.station_of(task, point);
             self.cancel(task);
             if saved.bequest.is_some_and(|it| it.is_disowned) {
                 self.tasks[task].mark_disowned();
@@ -244,7 +260,6 @@ impl Kernel {
             let task = self.find(saved.handle).expect("it has just been inserted");
             self.restore_clocks(task, image.clocks_of(saved));
             self.restore_waits(task, image.waits_of(saved));
-            self.update_rate(task);
         }
         for orphan in orphans {
             self.cancel(orphan);
@@ -253,6 +268,9 @@ impl Kernel {
 
     fn insert_image(&mut self, saved: &TaskImage) -> TaskId {
         let task = self.tasks.insert(saved.handle, saved.machine, saved.order);
+        if saved.ignores_pause_all {
+            self.exempt(task);
+        }
         if let Some(owner) = saved.owner {
             self.join_owner(task, owner);
         }
@@ -267,9 +285,13 @@ impl Kernel {
 
     /// Replaces whatever clocks its owner and its family have given it.
     fn restore_clocks(&mut self, task: TaskId, saved: Option<&OwnClocks>) {
-        match saved {
-            Some(&clocks) => self.clocks.set(task, clocks, self.tasks.peak()),
-            None => self.clocks.forget(task),
+        if saved.is_some() || !self.clocks.is_plain(task) {
+            let standing = Standing {
+                clocks: *saved.unwrap_or(&OwnClocks::IN_STEP),
+                ..self.clocks.standing(task)
+            };
+            self.clocks.set_standing(task, standing, self.tasks.peak());
+            self.update_rate(task);
         }
     }
 
@@ -279,7 +301,7 @@ impl Kernel {
             [timer]
                 if matches!(timer.goal, Goal::Timer(_)) && timer.value > 0 && !timer.owes_tick =>
             {
-                self.enqueue(task, timer);
+                self.enqueue_new(task, timer);
             }
             _ => self.arm(task, waits),
         }

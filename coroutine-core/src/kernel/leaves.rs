@@ -3,9 +3,9 @@
 use super::Kernel;
 use super::goal::{Awaited, Goal};
 use super::nodes::{Branch, Node, NodeId, State};
-use super::points::{Cadence, Who, tracker};
+use super::stations::{Cadence, Track, Who, tracker};
 use super::tasks::TaskId;
-use crate::base::clock::{Clock, NEVER};
+use crate::base::clock::{Clock, Unit};
 use crate::base::id::Signal;
 use crate::base::point::ResumePoint;
 use crate::base::slab::{self, Id};
@@ -45,9 +45,9 @@ impl Kernel {
             Goal::Timer(unit) => self.own_reading(task, Clock::of(point, unit)),
             _ => 0,
         };
-        let made = (self.leaf_tick(task, point)).wrapping_sub((!awaited.owes_tick).into());
-        let leaf = &mut self.nodes[node];
-        (leaf.point, leaf.goal, leaf.made) = (point, awaited.goal, made);
+        let made = (self.own_tick(task, point)).wrapping_sub((!awaited.owes_tick).into());
+        let (station, leaf) = (self.station_of(task, point), &mut self.nodes[node]);
+        (leaf.station, leaf.goal, leaf.made) = (station, awaited.goal, made);
         leaf.value = awaited.value.saturating_add(now);
         self.file(node);
     }
@@ -59,7 +59,7 @@ impl Kernel {
                 branch.children().for_each(|child| self.vacate(child));
                 self.nodes.remove_block(branch.first, branch.len);
             }
-            None => self.unfile(node),
+            None => self.take_out(node),
         }
         self.nodes[node].state = State::Vacant;
     }
@@ -69,27 +69,31 @@ impl Kernel {
         self.nodes.remove_block(root, 1);
     }
 
-    /// What `Leaf::made` would be for a wait made now.
-    #[inline]
-    fn leaf_tick(&self, task: TaskId, point: ResumePoint) -> u32 {
-        match self.clocks.rate(task).paused {
-            true => 0,
-            false => self.tick(point),
-        }
+    /// What `Node::made` would be for a wait made now.
+    #[inline(always)]
+    fn own_tick(&self, task: TaskId, point: ResumePoint) -> u32 {
+        self.own_reading(task, Clock::of(point, Unit::Ticks)) as u32
     }
 
     /// Whether the tick in which the leaf was made is still going on, and holds it back.
+    #[inline]
     pub(super) fn owes_tick(&self, node: NodeId) -> bool {
         let leaf = &self.nodes[node];
-        !matches!(leaf.goal, Goal::Drain | Goal::Future)
-            && leaf.made == self.leaf_tick(self.nodes[node].task, leaf.point)
+        match (leaf.state, leaf.goal) {
+            (_, Goal::Drain | Goal::Future) => false,
+            (State::Polls, _) => leaf.made == self.queues.stamp(leaf.station),
+            _ => leaf.made == self.own_tick(leaf.task, leaf.station.point()),
+        }
     }
 
     pub(super) fn awaited(&self, node: NodeId) -> Awaited {
         let Node {
-            point, goal, value, ..
+            station,
+            goal,
+            value,
+            ..
         } = self.nodes[node];
-        let owes_tick = self.owes_tick(node);
+        let (point, owes_tick) = (station.point(), self.owes_tick(node));
         let Goal::Timer(unit) = goal else {
             return Awaited {
                 value: if goal == Goal::Poll { 0 } else { value },
@@ -105,43 +109,73 @@ impl Kernel {
     /// Files a leaf that is in no queue. It does not become due in a drain that is under way.
     pub(super) fn file(&mut self, node: NodeId) {
         let Node {
-            point, goal, value, ..
+            task,
+            station,
+            goal,
+            value,
+            ..
         } = self.nodes[node];
-        let (task, who) = (self.nodes[node].task, Who::Leaf(node));
-        let filed = match goal {
-            Goal::Signal | Goal::Task | Goal::Future => {
-                self.nodes.add_waiter(node, self.tasks.peak());
-                State::Waiters
-            }
-            Goal::Poll if value != 0 => {
+        let station = self.station_of(task, station.point());
+        (self.nodes[node].station, self.nodes[node].state) = (station, State::Unfiled);
+        match goal {
+            Goal::Signal | Goal::Task | Goal::Future => self.file_waiter(node),
+            // Extra frames go on for as long as anything is polled, so there a poll stays awake.
+            Goal::Poll if value != 0 && station.track() != Track::Skip => {
                 self.dozers.file(self.tasks[task].order);
-                self.nodes.add_waiter(node, self.tasks.peak());
-                State::Waiters
+                self.file_waiter(node);
             }
-            Goal::Timer(unit) if value <= self.own_reading(task, Clock::of(point, unit)) => {
-                return self.refile_as(node, Goal::Tick);
-            }
-            Goal::Timer(unit) => match self.clocks.when(task, Clock::of(point, unit), value) {
-                Some(deadline) if value != NEVER => {
-                    let position = self.push_timer(who, point, unit, deadline);
-                    self.nodes[node].set_position(position);
-                    State::Timers
-                }
-                _ => State::Unfiled,
-            },
-            _ if self.clocks.rate(task).paused => State::Unfiled,
-            _ if self.owes_tick(node) => {
-                let position = self.push_ordered(who, point, Cadence::Polls);
+            Goal::Timer(unit) => self.file_timer(node, unit),
+            _ => self.file_awake(node),
+        }
+    }
+
+    #[inline]
+    fn file_waiter(&mut self, node: NodeId) {
+        self.nodes.add_waiter(node, self.tasks.peak());
+        self.nodes[node].state = State::Waiters;
+    }
+
+    #[inline]
+    fn file_timer(&mut self, node: NodeId, unit: Unit) {
+        let Node {
+            task,
+            station,
+            value,
+            ..
+        } = self.nodes[node];
+        let clock = Clock::of(station.point(), unit);
+        let own = self.own_reading(task, clock);
+        if value <= own {
+            (self.nodes[node].goal, self.nodes[node].value) = (Goal::Tick, 0);
+            return self.file_awake(node);
+        }
+        match self.clocks.alarm(task, clock, (own, value), &self.tracks) {
+            Some(alarm) => {
+                let position = self.push_timer(Who::Leaf(node), station, unit, alarm);
                 self.nodes[node].set_position(position);
-                return self.nodes.set_polled(node);
+                self.nodes[node].state = State::Timers;
             }
-            _ => {
-                let position = self.push_ready(who, point);
-                self.nodes[node].set_position(position);
-                State::Ready
-            }
-        };
-        self.nodes[node].state = filed;
+            None => self.clocks.watch(task),
+        }
+    }
+
+    /// For a leaf that needs no more than a tick.
+    fn file_awake(&mut self, node: NodeId) {
+        let Node { task, station, .. } = self.nodes[node];
+        self.clocks.watch(task);
+        if self.clocks.rate(task).paused {
+            return;
+        }
+        if self.owes_tick(node) {
+            let position = self.push_ordered(Who::Leaf(node), station, Cadence::Polls);
+            self.nodes[node].set_position(position);
+            self.nodes[node].made = self.queues.stamp(station);
+            self.nodes.set_polled(node);
+        } else {
+            let position = self.push_ready(Who::Leaf(node), station);
+            self.nodes[node].set_position(position);
+            self.nodes[node].state = State::Ready;
+        }
     }
 
     /// Files a leaf that is in no queue and has reached its goal, under what it needs now.
@@ -151,25 +185,36 @@ impl Kernel {
         self.file(node);
     }
 
+    /// Takes a leaf out of its queue, so that it can be filed again.
     pub(super) fn unfile(&mut self, node: NodeId) {
         let leaf = self.nodes[node];
-        let (point, position) = (leaf.point, leaf.position());
+        if leaf.state == State::Polls {
+            let tick = self.own_tick(leaf.task, leaf.station.point());
+            self.nodes[node].made = tick.wrapping_sub((!self.owes_tick(node)).into());
+        }
+        self.take_out(node);
         self.nodes[node].state = State::Unfiled;
+    }
+
+    /// The same, but for its state, which the caller sets.
+    #[inline]
+    fn take_out(&mut self, node: NodeId) {
+        let leaf = self.nodes[node];
+        let (station, position) = (leaf.station, leaf.position());
         match (leaf.state, leaf.goal) {
             (State::Waiters, _) => self.nodes.remove_waiter(node),
             (State::Timers, Goal::Timer(unit)) => {
                 let moved = tracker(&mut self.tasks, &mut self.nodes);
-                self.queues.timers_mut(point, unit).remove(position, moved);
+                self.queues
+                    .timers_mut(station, unit)
+                    .remove(position, moved);
             }
             (State::Polls, _) => {
-                _ = self
-                    .queues
-                    .ordered_mut(point, Cadence::Polls)
-                    .remove(position)
+                (self.queues.ordered_mut(station, Cadence::Polls)).remove(position);
             }
             (State::Ready, _) => {
                 let moved = tracker(&mut self.tasks, &mut self.nodes);
-                self.queues.ready_mut(point).remove(position, moved);
+                self.queues.ready_mut(station).remove(position, moved);
             }
             _ => {}
         }
@@ -186,7 +231,10 @@ impl Kernel {
     #[inline(always)]
     pub(super) fn is_due(&self, leaf: &Node) -> bool {
         match leaf.state {
-            State::Polls => leaf.point == self.current.point && leaf.made != self.current.tick,
+            State::Polls => {
+                self.drain.stations.has(leaf.station)
+                    && leaf.made != self.queues.stamp(leaf.station)
+            }
             filed => filed == State::Due,
         }
     }

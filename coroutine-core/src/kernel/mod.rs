@@ -18,18 +18,21 @@
 //! | file | job |
 //! |---|---|
 //! | `tasks` | The task table: admitting, cancelling and releasing. |
-//! | `points`, `waits` | The queues of each point, and filing a task's wait in one. |
+//! | `tracks`, `stations`, `waits` | The clocks and queues of each track, and filing a task's wait in one. |
 //! | `nodes`, `leaves` | The general form of a wait, and its filing. |
 //! | `branches` | A combinator's way through its nodes. |
 //! | `drain`, `due`, `current` | Whose turn is next, and the turn under way. |
 //! | `interlude` | The clean-ups that come in the middle of a turn. |
-//! | `owners`, `family`, `rates` | The two trees, and the pauses and scales that flow down them. |
+//! | `owners`, `family` | The two trees. |
+//! | `clocks`, `paces`, `rates` | The clocks that pauses and scales change, by owner and by task. |
+//! | `doze` | Polls that are skipped until they are woken. |
 //! | `skip` | The extra frames of a fast-forward. |
 //! | `image` | The logical form of all this, out and in. |
 
 mod branches;
 #[cfg(feature = "__testing")]
 mod check;
+mod clocks;
 mod current;
 mod doze;
 mod drain;
@@ -41,15 +44,18 @@ mod interlude;
 mod leaves;
 mod nodes;
 mod owners;
-mod points;
+mod paces;
 mod rates;
 mod skip;
+mod stations;
 mod tasks;
+mod tracks;
 mod waits;
 
 use alloc::vec::Vec;
 
 pub(crate) use self::branches::BranchCursor;
+use self::clocks::Clocks;
 use self::current::Current;
 use self::doze::Dozers;
 use self::drain::Drain;
@@ -57,17 +63,18 @@ pub(crate) use self::drain::Source;
 use self::family::Families;
 use self::nodes::Nodes;
 use self::owners::Owners;
-use self::points::{Cadence, Queues};
-use self::rates::Clocks;
+use self::stations::Queues;
 pub(crate) use self::tasks::TaskId;
 use self::tasks::Tasks;
-use crate::base::clock::{Clock, Time, Unit};
+use self::tracks::Tracks;
+use crate::base::clock::Time;
 use crate::base::id::Owner;
 use crate::base::point::ResumePoint;
 use crate::queues::Order;
 
 pub(crate) struct Kernel {
     time: Time,
+    tracks: Tracks,
     tasks: Tasks,
     owners: Owners,
     families: Families,
@@ -93,6 +100,7 @@ impl Kernel {
     pub(crate) fn new(home: ResumePoint) -> Self {
         Self {
             time: Time::new(home),
+            tracks: Tracks::default(),
             tasks: Tasks::default(),
             owners: Owners::default(),
             families: Families::default(),
@@ -126,37 +134,9 @@ impl Kernel {
         self.time.max_steps = steps;
     }
 
+    #[inline]
     pub(crate) fn take_steps_owed(&mut self) -> u64 {
         self.time.take_steps_owed()
-    }
-
-    pub(crate) fn begin_frame(&mut self, real: u64, scaled: u64) {
-        self.time.begin_frame(real, scaled);
-        for point in ResumePoint::OF_FRAME {
-            self.begin_tick(point);
-        }
-    }
-
-    pub(crate) fn begin_step(&mut self, step: u64) {
-        self.begin_step_scaled(step, step);
-    }
-
-    pub(crate) fn begin_step_scaled(&mut self, real: u64, step: u64) {
-        self.time.begin_step(real, step);
-        self.begin_tick(ResumePoint::FixedStep);
-    }
-
-    fn begin_tick(&mut self, point: ResumePoint) {
-        for cadence in Cadence::ALL {
-            let queue = self.queues.ordered_mut(point, cadence);
-            queue.begin_tick(self.next_order);
-        }
-    }
-
-    /// The low bits of the tick of `point`, which tell a wait made in this tick from an older one.
-    #[inline]
-    fn tick(&self, point: ResumePoint) -> u32 {
-        self.time.read(Clock::of(point, Unit::Ticks)) as u32
     }
 
     #[inline(always)]
@@ -181,7 +161,7 @@ impl Kernel {
     /// Becomes a copy of `other`, keeping its own memory. Neither is in a drain.
     pub(crate) fn copy_from(&mut self, other: &Self) {
         let load = other.tasks.peak();
-        self.time = other.time;
+        (self.time, self.tracks) = (other.time, other.tracks);
         self.tasks.copy_from(&other.tasks);
         self.owners.copy_from(&other.owners, load);
         self.families.copy_from(&other.families, load);

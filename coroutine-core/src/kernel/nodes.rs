@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use core::ops::{Index, IndexMut, Range};
 
 use super::goal::Goal;
+use super::stations::{Station, Track};
 use super::tasks::TaskId;
 use crate::base::index::Keyed;
 use crate::base::lists::{self, Listed, Lists};
@@ -47,11 +48,11 @@ pub(super) struct Node {
 
     // The rest is for a leaf.
     pub(super) goal: Goal,
-    pub(super) point: ResumePoint,
+    pub(super) station: Station,
     /// As in an `Awaited`, but for a timer it is the deadline, on the task's own clock.
     pub(super) value: u64,
-    /// The low bits of the tick in which it was made. While the task's clocks stand still, that
-    /// less the present tick.
+    /// The low bits of the task's own tick in which it was made. In a poll queue it is the
+    /// station's stamp instead, which a turn can compare without reading the task's clocks.
     pub(super) made: u32,
 }
 
@@ -60,7 +61,7 @@ const _: () = assert!(size_of::<Node>() == 32);
 /// What a node is and, for a leaf, where the kernel will find it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
-    /// A leaf whose clock stands still or never gets there, so that nothing needs to find it.
+    /// A leaf whose clock stands still. It is filed when that runs again.
     Unfiled,
     /// A leaf in the list of those that wait for the same signal, task or future.
     Waiters,
@@ -275,7 +276,7 @@ impl Nodes {
             link: NONE,
             next: NONE,
             goal: Goal::Drain,
-            point: ResumePoint::Update,
+            station: Station::new(Track::Pausable, ResumePoint::Update),
             value: 0,
             made: 0,
         };

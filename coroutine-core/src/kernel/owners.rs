@@ -2,8 +2,11 @@
 
 use alloc::vec::Vec;
 use core::num::NonZeroU64;
+use core::ops;
 
 use super::Kernel;
+use super::clocks::PaceId;
+use super::paces::Stale;
 use super::tasks::TaskId;
 use crate::base::id::{Owner, TaskHandle};
 use crate::base::index::{Index, Keyed};
@@ -11,16 +14,16 @@ use crate::base::lists::Groups;
 use crate::base::own_clocks::ClockRate;
 use crate::base::slab::{self, Id, Linked, Slab, id};
 
-id!(struct RecordId);
+id!(pub(super) struct RecordId);
 
-/// Kept only for an owner that has been [told](OwnerImage) something.
+/// Kept only for an owner that has been [told](OwnerImage) something, or has a pace of its own.
 #[derive(Clone, Copy)]
-struct Record {
+pub(super) struct Record {
     owner: Owner,
     link: u32,
-    own: ClockRate,
-    /// With its ancestors' applied.
-    inherited: ClockRate,
+    pub(super) rate: ClockRate,
+    /// That of its tasks: its own, or else the nearest above it.
+    pub(super) pace: Option<PaceId>,
     lead: Option<NonZeroU64>,
 }
 
@@ -48,8 +51,28 @@ pub(super) struct Owners {
     index: Index,
     /// By parent.
     children: Groups<RecordId>,
+    /// By the nearest pace above.
+    pub(super) inner_paces: Groups<PaceId>,
     /// The owners that a walk down the tree has yet to visit.
-    open: Vec<Owner>,
+    pub(super) open: Vec<Owner>,
+    /// The paces that a walk has taken from their owners, and that tasks may still be on.
+    pub(super) spent: Vec<PaceId>,
+}
+
+impl ops::Index<RecordId> for Owners {
+    type Output = Record;
+
+    #[inline]
+    fn index(&self, record: RecordId) -> &Record {
+        &self.records[record]
+    }
+}
+
+impl ops::IndexMut<RecordId> for Owners {
+    #[inline]
+    fn index_mut(&mut self, record: RecordId) -> &mut Record {
+        &mut self.records[record]
+    }
 }
 
 /// What an owner has been told.
@@ -73,6 +96,10 @@ impl OwnerImage {
         }
     }
 
+    fn is_blank(&self) -> bool {
+        *self == Self::blank(self.owner)
+    }
+
     pub(crate) fn lead(&self) -> Option<TaskHandle> {
         self.lead.map(|serial| TaskHandle::lasting(serial.get()))
     }
@@ -88,61 +115,90 @@ impl Owners {
     }
 
     #[inline]
-    fn find(&self, owner: Owner) -> Option<RecordId> {
+    pub(super) fn find(&self, owner: Owner) -> Option<RecordId> {
         self.index
             .find(self.records.items(), owner.id())
             .map(RecordId)
     }
 
-    pub(super) fn has_record(&self, owner: Owner) -> bool {
-        self.find(owner).is_some()
-    }
-
-    pub(super) fn get(&self, owner: Owner) -> OwnerImage {
-        let image = |record| OwnerImage {
-            owner,
-            parent: self.children.group_of(record).map(Owner::new),
-            rate: self.records[record].own,
-            lead: self.records[record].lead,
-        };
-        self.find(owner).map_or(OwnerImage::blank(owner), image)
-    }
-
-    /// Those that have a record, in an order on which nothing may depend.
-    pub(super) fn all(&self) -> impl Iterator<Item = OwnerImage> {
-        let records = self.index.iter(self.records.items());
-        records.map(|record| self.get(self.records[RecordId(record)].owner))
+    #[inline]
+    pub(super) fn parent(&self, record: RecordId) -> Option<Owner> {
+        self.children.group_of(record).map(Owner::new)
     }
 
     #[inline]
-    pub(super) fn inherited_rate(&self, owner: Option<Owner>) -> ClockRate {
-        let record = owner.and_then(|owner| self.find(owner));
-        record.map_or(ClockRate::NORMAL, |record| self.records[record].inherited)
+    fn image(&self, record: RecordId) -> OwnerImage {
+        let Record {
+            owner, rate, lead, ..
+        } = self.records[record];
+        let parent = self.parent(record);
+        OwnerImage {
+            owner,
+            parent,
+            rate,
+            lead,
+        }
     }
 
-    /// Leaves the inherited rates at and below it out of date.
+    #[inline]
+    pub(super) fn get(&self, owner: Owner) -> OwnerImage {
+        (self.find(owner)).map_or(OwnerImage::blank(owner), |record| self.image(record))
+    }
+
+    /// Those that have been told something, in an order on which nothing may depend.
+    pub(super) fn all(&self) -> impl Iterator<Item = OwnerImage> {
+        let records = self.index.iter(self.records.items());
+        (records.map(|record| self.image(RecordId(record)))).filter(|image| !image.is_blank())
+    }
+
+    /// The pace that the owner's tasks are on.
+    #[inline]
+    pub(super) fn pace(&self, owner: Option<Owner>) -> Option<PaceId> {
+        self.records[self.find(owner?)?].pace
+    }
+
+    /// Leaves the paces at and below it out of date.
     pub(super) fn set(&mut self, image: OwnerImage, load: usize) {
-        if let Some(record) = self.find(image.owner) {
-            self.children.leave(record);
-            self.index.remove(self.records.items_mut(), record.index());
-            self.records.remove(record);
+        let record = self.find(image.owner).unwrap_or_else(|| {
+            let blank = Record {
+                owner: image.owner,
+                link: 0,
+                rate: ClockRate::NORMAL,
+                pace: None,
+                lead: None,
+            };
+            let record = self.records.insert(blank, load);
+            (self.index).insert(self.records.items_mut(), record.index(), load);
+            record
+        });
+        (self[record].rate, self[record].lead) = (image.rate, image.lead);
+        self.children.put(record, image.parent.map(Owner::id), load);
+    }
+
+    fn remove(&mut self, record: RecordId) {
+        self.children.leave(record);
+        self.index.remove(self.records.items_mut(), record.index());
+        self.records.remove(record);
+    }
+
+    pub(super) fn drop_if_blank(&mut self, owner: Owner) {
+        if let Some(record) = self.find(owner)
+            && self[record].pace.is_none()
+            && self.image(record).is_blank()
+        {
+            self.remove(record);
         }
-        if image == OwnerImage::blank(image.owner) {
-            return;
+    }
+
+    pub(super) fn open_children(&mut self, owner: Owner, load: usize) {
+        for child in self.children.members(owner.id()) {
+            slab::push(&mut self.open, self.records[child].owner, load);
         }
-        let record = Record {
-            owner: image.owner,
-            link: 0,
-            own: image.rate,
-            inherited: image.rate,
-            lead: image.lead,
-        };
-        let record = self.records.insert(record, load);
-        self.index
-            .insert(self.records.items_mut(), record.index(), load);
-        if let Some(parent) = image.parent {
-            self.children.join(record, parent.id(), load);
-        }
+    }
+
+    #[inline]
+    pub(super) fn nest_pace(&mut self, pace: PaceId, outer: Option<PaceId>, load: usize) {
+        (self.inner_paces).put(pace, outer.map(|outer| outer.index().into()), load);
     }
 
     pub(super) fn copy_from(&mut self, other: &Self, load: usize) {
@@ -150,6 +206,7 @@ impl Owners {
         self.records.copy_from(&other.records, load);
         self.index.copy_from(&other.index, load);
         self.children.copy_from(&other.children, load);
+        self.inner_paces.copy_from(&other.inner_paces, load);
     }
 }
 
@@ -168,10 +225,10 @@ impl Kernel {
         self.owners.get(owner)
     }
 
-    /// Whether it has a task, a record or a child.
+    /// Whether it has a task, a setting or a child.
     pub(crate) fn knows_owner(&self, owner: Owner) -> bool {
         self.owners.tasks.first(owner.id()).is_some()
-            || self.owners.has_record(owner)
+            || !self.owner(owner).is_blank()
             || self.owners.children.first(owner.id()).is_some()
     }
 
@@ -189,7 +246,7 @@ impl Kernel {
     pub(super) fn join_owner(&mut self, task: TaskId, owner: Owner) {
         self.note_owner(owner);
         self.owners.tasks.join(task, owner.id(), self.tasks.peak());
-        if self.owners.inherited_rate(Some(owner)) != ClockRate::NORMAL {
+        if self.owners.pace(Some(owner)).is_some() {
             self.update_rate(task);
         }
     }
@@ -208,63 +265,61 @@ impl Kernel {
 
     /// Takes its owner from a live task.
     pub(crate) fn disown(&mut self, task: TaskId) {
+        let pace = self.clocks.pace_of(task);
         self.leave_owner(task);
         self.update_rate(task);
+        pace.inspect(|&pace| self.drop_pace_if_spent(pace));
     }
 
-    /// Visits `root` and its descendants, each after its parent.
-    fn for_each_owner_below(&mut self, root: Owner, mut visit: impl FnMut(&mut Self, Owner)) {
-        let mut next = Some(root);
+    /// Visits `root`, and the children of each owner for which `visit` says so.
+    pub(super) fn for_each_owner_below(
+        &mut self,
+        root: Owner,
+        mut visit: impl FnMut(&mut Self, Owner) -> bool,
+    ) {
+        // Another walk may be under way.
+        let (others, mut next) = (self.owners.open.len(), Some(root));
         while let Some(owner) = next {
-            let Owners {
-                children,
-                records,
-                open,
-                ..
-            } = &mut self.owners;
-            for child in children.members(owner.id()) {
-                slab::push(open, records[child].owner, self.tasks.peak());
+            if visit(self, owner) {
+                self.owners.open_children(owner, self.tasks.peak());
             }
-            visit(self, owner);
-            next = self.owners.open.pop();
+            next = (self.owners.open.len() > others)
+                .then(|| self.owners.open.pop())
+                .flatten();
         }
     }
 
-    /// Brings the rates of `root`, its descendants and their tasks up to date.
-    pub(super) fn spread_owner_rate(&mut self, root: Owner) {
-        self.for_each_owner_below(root, |kernel, owner| {
-            let (image, owners) = (kernel.owner(owner), &mut kernel.owners);
-            if let Some(record) = owners.find(owner) {
-                owners.records[record].inherited =
-                    image.rate.under(owners.inherited_rate(image.parent));
-            }
-            let mut next = owners.tasks.first(owner.id());
-            while let Some(task) = next {
-                kernel.update_rate(task);
-                next = kernel.owners.tasks.after(task);
-            }
-        });
+    /// The cancelled ones too. `visit` leaves their owner alone.
+    pub(super) fn for_each_task_of(
+        &mut self,
+        owner: Owner,
+        mut visit: impl FnMut(&mut Self, TaskId),
+    ) {
+        let mut next = self.owners.tasks.first(owner.id());
+        while let Some(task) = next {
+            visit(self, task);
+            next = self.owners.tasks.after(task);
+        }
     }
 
     /// Changes what an owner has been told. It must not make a cycle.
+    #[inline]
     pub(crate) fn edit_owner(&mut self, owner: Owner, edit: impl FnOnce(&mut OwnerImage)) {
         let before = self.owner(owner);
         let mut after = before;
         edit(&mut after);
         if after != before {
-            self.note_owner(owner);
-            after.parent.inspect(|&parent| self.note_owner(parent));
-            let inherited = self.owners.inherited_rate(Some(owner));
-            self.owners.set(after, self.tasks.peak());
-            match self.owners.find(owner) {
-                // Linking a tree from its leaves up must not walk it at each link.
-                Some(record)
-                    if after.rate.under(self.owners.inherited_rate(after.parent)) == inherited =>
-                {
-                    self.owners.records[record].inherited = inherited;
-                }
-                _ => self.spread_owner_rate(owner),
-            }
+            self.set_owner(after, before.parent);
+        }
+    }
+
+    fn set_owner(&mut self, image: OwnerImage, old_parent: Option<Owner>) {
+        self.note_owner(image.owner);
+        image.parent.inspect(|&parent| self.note_owner(parent));
+        self.owners.set(image, self.tasks.peak());
+        self.settle_paces(image.owner, Stale::Root);
+        if let Some(pace) = self.owners.pace(old_parent) {
+            self.drop_pace_if_spent(pace);
         }
     }
 
@@ -285,6 +340,7 @@ impl Kernel {
             for task in kernel.owners.tasks.members(owner.id()) {
                 slab::push(&mut kernel.scratch, task, kernel.tasks.peak());
             }
+            true
         });
         self.cancel_gathered()
     }
@@ -292,11 +348,12 @@ impl Kernel {
     pub(crate) fn remove_owner(&mut self, root: Owner) -> usize {
         let count = self.cancel_owner(root);
         self.for_each_owner_below(root, |kernel, owner| {
-            kernel.owners.set(OwnerImage::blank(owner), 0);
-            for task in kernel.owners.tasks.members(owner.id()) {
-                kernel.tasks[task].mark_disowned();
-            }
+            kernel.for_each_task_of(owner, |kernel, task| kernel.tasks[task].mark_disowned());
+            kernel.drop_pace_of(owner);
+            (kernel.owners.find(owner)).inspect(|&record| kernel.owners.remove(record));
+            true
         });
+        self.remove_spent_paces();
         count
     }
 
@@ -316,6 +373,8 @@ impl Kernel {
             (image.owner, image.parent) = (map(image.owner), image.parent.map(&mut *map));
         }
 
+        (tasks.iter()).for_each(|&task| self.step_off_pace(task, None));
+        self.clocks.remove_all_paces();
         self.owners = Owners::default();
         for image in images {
             self.edit_owner(image.owner, |new| {

@@ -1,86 +1,31 @@
-//! A task's own clocks, and keeping its waits on them when its pause or time scale changes.
+//! Keeping a task's clocks, and the waits on them, in line with its owner and its family.
 
 use super::Kernel;
+use super::clocks::{PaceId, Standing};
 use super::goal::Goal;
 use super::nodes::{NodeId, State};
+use super::stations::{Station, Track};
 use super::tasks::TaskId;
 use super::waits::Location;
-use crate::base::clock::{Clock, Unit};
+use crate::base::clock::{Clock, Readings, Unit, YEAR, longest_tick};
 use crate::base::own_clocks::{ClockRate, OwnClocks, Ratio};
 use crate::base::point::ResumePoint;
-use crate::base::slab::{Column, Linked, Slab, id};
+use crate::base::slab::Id;
 
-id!(struct ClocksId);
-
-#[derive(Clone, Copy)]
-struct Row {
-    clocks: OwnClocks,
-    link: u32,
-}
-
-impl Linked for Row {
-    fn link(&self) -> u32 {
-        self.link
-    }
-
-    fn set_link(&mut self, link: u32) {
-        self.link = link;
-    }
-}
-
-/// The clocks of the tasks that have ever been paused or scaled. The rest read the scheduler's.
-#[derive(Default)]
-pub(super) struct Clocks {
-    of_task: Column<TaskId, Option<ClocksId>>,
-    rows: Slab<ClocksId, Row>,
-}
-
-impl Clocks {
-    #[inline(always)]
-    pub(super) fn get(&self, task: TaskId) -> Option<&OwnClocks> {
-        self.of_task.get(task).map(|row| &self.rows[row].clocks)
-    }
-
-    /// Does not move the waits that are on them.
-    pub(super) fn set(&mut self, task: TaskId, clocks: OwnClocks, load: usize) {
-        self.forget(task);
-        let row = self.rows.insert(Row { clocks, link: 0 }, load);
-        self.of_task.set(task, Some(row), load);
-    }
-
-    #[inline]
-    pub(super) fn forget(&mut self, task: TaskId) {
-        if let Some(row) = self.of_task.take(task) {
-            self.rows.remove(row);
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn rate(&self, task: TaskId) -> ClockRate {
-        self.get(task)
-            .map_or(ClockRate::NORMAL, |clocks| clocks.rate)
-    }
-
-    /// The scheduler's reading when the task's reaches `deadline`, if it ever does at this rate.
-    pub(super) fn when(&self, task: TaskId, clock: Clock, deadline: u64) -> Option<u64> {
-        self.get(task)
-            .map_or(Some(deadline), |own| own.when(clock, deadline))
-    }
-
-    pub(super) fn copy_from(&mut self, other: &Self, load: usize) {
-        self.of_task.copy_from(&other.of_task, load);
-        self.rows.copy_from(&other.rows, load);
-    }
+/// Which of a task's waits are filed again, besides those whose clocks have stopped or moved.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Refile {
+    NoOthers,
+    Timers,
+    /// Those that are awake, which lose their turn in the drain under way.
+    Awake,
 }
 
 impl Kernel {
     /// A clock as the task sees it.
     #[inline(always)]
     pub(super) fn own_reading(&self, task: TaskId, clock: Clock) -> u64 {
-        match self.clocks.get(task) {
-            Some(own) => own.read(clock, &self.time),
-            None => self.time.read(clock),
-        }
+        self.clocks.read(task, clock, &self.tracks)
     }
 
     /// The running task's own clock for waits that come back at `point`.
@@ -102,25 +47,31 @@ impl Kernel {
             ResumePoint::FixedStep => self.time.step_delta,
             _ => self.time.delta,
         };
-        let task = self.current.task;
-        match self.clocks.get(task) {
-            None => nanos,
-            Some(_) if self.families.status(task).skipping => self.time.fixed_step,
-            Some(own) => Ratio::of(own.rate.scale).nearest(nanos),
+        match self.current.task {
+            task if self.clocks.is_plain(task) => nanos,
+            task if self.families.status(task).skipping => self.time.fixed_step.min(YEAR),
+            task => (Ratio::of(self.clocks.rate(task).scale).nearest(nanos)).min(YEAR),
         }
     }
 
-    /// By its handle, an ancestor's, or its owner.
+    /// By its handle, an ancestor's, its owner, or `pause_all`.
+    #[inline]
     pub(crate) fn is_paused(&self, task: TaskId) -> bool {
-        self.switches(task).paused || self.owners.inherited_rate(self.owner_of(task)).paused
+        self.clocks.rate(task).paused || self.tracks.stands(self.clocks.track(task))
     }
 
-    /// How fast a live task's clocks should run. Those of one that is skipping are wound by hand.
-    pub(super) fn due_rate(&self, task: TaskId) -> ClockRate {
-        let status = self.families.status(task);
-        let mut rate = self.owners.inherited_rate(self.owner_of(task));
-        rate.paused |= status.inherited.paused || status.skipping;
-        rate
+    /// The track that a live task should be on, and how fast its clocks should run against that.
+    pub(super) fn due_rate(&self, task: TaskId, pace: Option<PaceId>) -> (Track, ClockRate) {
+        let (status, mut rate) = (self.families.status(task), self.clocks.rate_of_pace(pace));
+        rate.paused |= status.inherited.paused;
+        let track = match self.clocks.ignores_pause_all(task) {
+            true => Track::Exempt,
+            false => Track::Pausable,
+        };
+        match status.skipping && !rate.paused && !self.tracks.stands(track) {
+            true => (Track::Skip, ClockRate::NORMAL),
+            false => (track, rate),
+        }
     }
 
     /// Brings a task's clocks, and the waits on them, into line with its owner and its family.
@@ -128,47 +79,135 @@ impl Kernel {
         if !self.tasks[task].is_live() {
             return;
         }
-        let (before, rate) = (self.clocks.rate(task), self.due_rate(task));
-        // A task that is paused in an extra frame loses its turn, though its clocks stood anyway.
-        let is_held = rate.paused && self.is_paused(task);
-        if rate == before && !is_held {
-            return;
+        let (old, pace) = (
+            self.clocks.standing(task),
+            self.owners.pace(self.owner_of(task)),
+        );
+        let (track, rate) = self.due_rate(task, pace);
+        let mut new = Standing { track, pace, ..old };
+        if (track, rate) != (old.track, old.clocks.rate) {
+            new.clocks = OwnClocks {
+                own: old.clocks.read_all(self.tracks.readings(old.track)),
+                since: *self.tracks.readings(track),
+                rate,
+            };
         }
-        // A new scale alone must not cost a task its turn in the drain under way.
-        let refiles_all = rate.paused != before.paused || is_held;
-        if refiles_all || self.tasks[task].location == Location::Timers(Unit::Scaled) {
-            self.make_node_of_wait(task);
+        // Even the same rate may have another cause now, and so no longer follow the pace.
+        self.clocks.set_standing(task, new, self.tasks.peak());
+        if new != old {
+            self.refile(task, Refile::Timers);
         }
-        if rate != before {
-            let mut clocks = *self.clocks.get(task).unwrap_or(&OwnClocks::IN_STEP);
-            clocks.set_rate(rate, &self.time);
-            self.clocks.set(task, clocks, self.tasks.peak());
-        }
-        let Some(root) = self.root_of(task) else {
-            return;
-        };
-        self.edit_leaves(root, &mut |kernel, leaf| {
-            if refiles_all {
-                kernel.refile_for_pause(leaf, before.paused, rate.paused);
-            } else if kernel.nodes[leaf].goal == Goal::Timer(Unit::Scaled) {
-                kernel.unfile(leaf);
-                kernel.file(leaf);
-            }
-        });
     }
 
-    fn refile_for_pause(&mut self, node: NodeId, stood: bool, stands: bool) {
+    /// Gives a pace a new rate, and says whether the timers of all its members must be set again.
+    pub(super) fn set_rate_of_pace(&mut self, pace: PaceId, rate: ClockRate) -> bool {
+        let now = *self.tracks.readings(Track::Pausable);
+        let mut change = self.clocks.set_rate(pace, rate, &now);
+        while let Some(task) = self.clocks.next_watched(&mut change) {
+            let status = self.families.status(task);
+            let has_own_rate = status.inherited.paused || status.skipping;
+            if has_own_rate || self.clocks.track(task) != Track::Pausable {
+                self.update_rate(task);
+                self.clocks.watch(task);
+            } else if self.clocks.stand_on_pace(task, &now) {
+                self.refile(task, Refile::Timers);
+            } else {
+                self.refile(task, Refile::NoOthers);
+            }
+        }
+        change.breaks_limit
+    }
+
+    /// A cancelled task keeps the rate that it had, whatever becomes of its owner.
+    #[inline(always)]
+    pub(super) fn leave_pace(&mut self, task: TaskId) {
+        if let Some(pace) = self.clocks.pace_of(task) {
+            self.step_off_pace(task, None);
+            self.drop_pace_if_spent(pace);
+        }
+    }
+
+    /// Gives a task's clocks the track for their base, and has it belong to `pace`.
+    pub(super) fn step_off_pace(&mut self, task: TaskId, pace: Option<PaceId>) {
+        let standing = Standing {
+            pace,
+            ..self.clocks.standing(task)
+        };
+        self.clocks.set_standing(task, standing, self.tasks.peak());
+    }
+
+    /// Comes before a track moves on `by` a tick that may be too long for some task's own clocks.
+    #[cold]
+    pub(super) fn cap_own_clocks(&mut self, track: Track, by: Readings) {
+        let then = *self.tracks.readings(track);
+        let now = core::array::from_fn(|nth| then[nth] + by[nth]);
+        for task in (0..self.clocks.task_count()).map(TaskId::new) {
+            if self.clocks.is_plain(task) || self.clocks.track(task) != track {
+                continue;
+            }
+            let mut standing = self.clocks.standing(task);
+            let (before, after) = (
+                standing.clocks.read_all(&then),
+                standing.clocks.read_all(&now),
+            );
+            let own: Readings = core::array::from_fn(|nth| {
+                after[nth].min(before[nth].saturating_add(longest_tick(before[nth])))
+            });
+            if own != after {
+                // A node's timer is filed again when it turns out to be early.
+                self.make_node_of_wait(task);
+                (standing.clocks.own, standing.clocks.since) = (own, now);
+            }
+            self.clocks.set_standing(task, standing, self.tasks.peak());
+        }
+        if track == Track::Pausable {
+            self.clocks.restart_paces(&now);
+        }
+    }
+
+    /// Moves the waits of a task that no longer lie where its clocks say that they should.
+    pub(super) fn refile(&mut self, task: TaskId, which: Refile) {
+        let (track, stands) = (self.clocks.track(task), self.clocks.rate(task).paused);
+        let stays = |station: Station, is_timer| {
+            station.track() == track
+                && match is_timer {
+                    true => which != Refile::Timers,
+                    false => which != Refile::Awake && !stands,
+                }
+        };
+        let row = self.tasks[task];
+        match row.location {
+            Location::Nowhere => {}
+            Location::Nodes => {
+                self.edit_leaves(NodeId::new(row.position.0), &mut |kernel, node| {
+                    let leaf = &mut kernel.nodes[node];
+                    match leaf.state {
+                        State::Waiters if leaf.goal != Goal::Poll || track != Track::Skip => {
+                            leaf.station = Station::new(track, leaf.station.point());
+                        }
+                        State::Timers if stays(leaf.station, true) => {}
+                        State::Polls | State::Ready | State::Due if stays(leaf.station, false) => {
+                            kernel.clocks.watch(task);
+                        }
+                        _ => kernel.refile_leaf(node),
+                    }
+                });
+            }
+            Location::Timers(_) if stays(row.station, true) => {}
+            Location::Timers(_) => self.make_node_of_wait(task),
+            _ if stays(row.station, false) => self.clocks.watch(task),
+            _ => self.make_node_of_wait(task),
+        }
+    }
+
+    fn refile_leaf(&mut self, node: NodeId) {
         let leaf = self.nodes[node];
         // A turn that has begun is finished.
-        let stays_due = self.is_current(self.nodes[node].task) && self.is_due(&leaf);
-        let tick = |stands| if stands { 0 } else { self.tick(leaf.point) };
-        self.nodes[node].made = (leaf.made.wrapping_sub(tick(stood))).wrapping_add(tick(stands));
-        if leaf.state != State::Waiters {
-            self.unfile(node);
-            match stays_due {
-                true => self.mark_due(node),
-                false => self.file(node),
-            }
+        let stays_due = self.is_current(leaf.task) && self.is_due(&leaf);
+        self.unfile(node);
+        match stays_due {
+            true => self.mark_due(node),
+            false => self.file(node),
         }
     }
 }

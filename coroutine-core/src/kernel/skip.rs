@@ -1,14 +1,12 @@
 //! The extra frames of a fast-forward.
 //!
-//! While a family is skipping, its clocks stand still as if it were paused, which takes its waits
-//! out of the queues. Each extra frame winds those clocks on by hand, and each of its drains makes
-//! a due list by looking at the family's leaves. So nobody else sees time pass.
+//! A family that is skipping is moved to a [track](super::tracks) of its own. The extra frames tick
+//! and drain that track alone, so nobody else sees time pass.
 
 use super::Kernel;
-use super::goal::Goal;
-use super::nodes::{NodeId, State};
+use super::stations::{Station, Stations, Track};
 use super::tasks::TaskId;
-use crate::base::clock::Unit;
+use crate::base::clock::{Clock, SECOND, Unit, longest_tick};
 use crate::base::id::TaskHandle;
 use crate::base::point::ResumePoint;
 
@@ -37,6 +35,7 @@ impl Kernel {
         let root = candidates
             .filter_map(|&handle| self.fast_forwarded(handle))
             .find(is_root)?;
+        self.tracks.reset(Track::Skip);
         self.families.skip_root = Some(root);
         self.spread_status(root);
         Some(self.handle(root))
@@ -48,63 +47,57 @@ impl Kernel {
         }
     }
 
-    /// Visits the tasks that are skipping and not paused, with their root nodes.
-    fn for_each_skipping(&mut self, mut visit: impl FnMut(&mut Self, TaskId, NodeId)) {
-        let Some(root) = self.families.skip_root else {
-            return;
-        };
-        self.for_each_in_family(root, |kernel, task| {
-            if let Some(node) = kernel.root_of(task).filter(|_| !kernel.is_paused(task)) {
-                visit(kernel, task, node);
-            }
-        });
+    /// Follows a change to whether some of them are paused.
+    pub(super) fn update_skipping_family(&mut self) {
+        if let Some(root) = self.families.skip_root {
+            self.for_each_in_family(root, Self::update_rate);
+        }
     }
 
     /// Begins the next extra frame in which anything can be due, or the last of the `most` that are
     /// left. Says how many frames that took, or `None` if no number of them would make a difference.
+    #[inline]
     pub(crate) fn begin_extra_frame(&mut self, most: u64) -> Option<u64> {
-        let (step, mut soonest) = (self.time.fixed_step, None::<u64>);
-        self.for_each_skipping(|kernel, task, _| {
-            kernel.for_each_wait(task, |awaited| {
-                let frames = match awaited.goal {
-                    Goal::Signal | Goal::Task | Goal::Future => return,
-                    Goal::Timer(Unit::Ticks) => awaited.value,
-                    Goal::Timer(_) => awaited.value.div_ceil(step),
-                    _ => 1,
-                };
-                soonest = Some(soonest.unwrap_or(most).min(frames));
-            });
+        let so_far = self.tracks.read(Track::Skip, Clock::FrameTime);
+        let step = self.time.fixed_step.min(longest_tick(so_far));
+        let stations = self.queues.occupied_of(Track::Skip);
+        let frames = match { stations }.any(|station| self.queues.awake(station) > 0) {
+            true => 1,
+            false => self.frames_to_first_timer(stations, step)?,
+        };
+        // Steps that may have to be capped are taken one at a time.
+        let frames = frames.min(if step > SECOND { 1 } else { most }).min(most);
+        let time = frames * step;
+        (frames > 0).then(|| {
+            let by = [frames, frames, time, time, time];
+            self.tick_track(Track::Skip, by, step, &ResumePoint::ALL);
+            frames
+        })
+    }
+
+    fn frames_to_first_timer(&self, stations: Stations, step: u64) -> Option<u64> {
+        let wheels = stations.flat_map(|station| Unit::ALL.map(|unit| (station, unit)));
+        let frames = wheels.filter_map(|(station, unit)| {
+            let now = self
+                .tracks
+                .read(Track::Skip, Clock::of(station.point(), unit));
+            let left = self
+                .queues
+                .timers(station, unit)
+                .earliest()?
+                .saturating_sub(now);
+            Some(if unit == Unit::Ticks {
+                left
+            } else {
+                left.div_ceil(step)
+            })
         });
-        let frames = soonest.filter(|&frames| frames > 0)?;
-        self.for_each_skipping(|kernel, task, root| {
-            if let Some(mut clocks) = kernel.clocks.get(task).copied() {
-                clocks.wind(frames, step);
-                kernel.clocks.set(task, clocks, kernel.tasks.peak());
-            }
-            kernel.edit_leaves(root, &mut |kernel, node| {
-                let leaf = &mut kernel.nodes[node];
-                leaf.made = leaf.made.wrapping_sub(frames as u32);
-                if let Goal::Timer(_) = leaf.goal {
-                    kernel.file(node);
-                }
-            });
-        });
-        Some(frames)
+        Some(frames.min()?.max(1))
     }
 
     /// As [`open_drain`](Self::open_drain), for the family that is skipping.
-    pub(crate) fn open_extra_drain(&mut self, point: ResumePoint) {
-        self.enter_point(point);
-        self.for_each_skipping(|kernel, task, root| {
-            kernel.edit_leaves(root, &mut |kernel, node| {
-                let leaf = &kernel.nodes[node];
-                let is_over = leaf.state == State::Unfiled && !matches!(leaf.goal, Goal::Timer(_));
-                if is_over && leaf.point == point && !kernel.owes_tick(node) {
-                    kernel.mark_due(node);
-                    kernel.push_due(task);
-                }
-            });
-        });
-        self.sort_due();
+    #[inline]
+    pub(crate) fn open_extra_drain(&mut self, point: ResumePoint) -> bool {
+        self.open_stations(point, Stations::NONE.with(Station::new(Track::Skip, point)))
     }
 }

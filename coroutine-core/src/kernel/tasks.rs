@@ -4,10 +4,13 @@ use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
 use super::Kernel;
-use super::goal::Goal;
+use super::clocks::Standing;
+use super::goal::{Awaited, Goal};
+use super::stations::{Station, Track};
 use super::waits::Location;
-use crate::base::id::{Ended, MachineId, Owner, PoolId, TaskHandle};
+use crate::base::id::{Ended, MachineId, PoolId, TaskHandle};
 use crate::base::index::{self, Keyed};
+use crate::base::options::SpawnOptions;
 use crate::base::point::ResumePoint;
 use crate::base::slab::{self, Column, Id, Linked, Slab, id};
 use crate::queues::{Order, Position};
@@ -32,7 +35,7 @@ pub(super) struct Task {
     pool: PoolId,
     pub(super) location: Location,
     /// Where its wait comes back, unless it has nodes. Once it is cancelled, where it would have.
-    pub(super) point: ResumePoint,
+    pub(super) station: Station,
 }
 
 const _: () = assert!(size_of::<Task>() == 28);
@@ -170,7 +173,7 @@ impl Tasks {
             slot: machine.slot,
             pool: machine.pool,
             location: Location::Nowhere,
-            point: ResumePoint::Update,
+            station: Station::new(Track::Pausable, ResumePoint::Update),
         };
         let (task, load) = (self.rows.insert(row, 0), self.peak());
         self.live.insert(self.rows.items_mut(), task.index(), load);
@@ -282,17 +285,15 @@ impl Kernel {
         (self.tasks.live()).chain(self.tasks.cancelled().iter().copied())
     }
 
-    /// Adds a task that waits for the next drain of `point`.
+    /// Adds a task that waits for the next drain of its point. `options` leave nothing to inherit.
     #[inline(always)]
     pub(crate) fn admit(
         &mut self,
         machine: MachineId,
-        point: ResumePoint,
-        owner: Option<Owner>,
-        transient: bool,
+        options: SpawnOptions,
     ) -> (TaskId, TaskHandle) {
         let latest = &mut self.tasks.latest;
-        let handle = if transient {
+        let handle = if options.transient {
             latest.transient += 1;
             *latest
         } else {
@@ -301,23 +302,48 @@ impl Kernel {
         };
         let order = self.take_order();
         let task = self.tasks.insert(handle, machine, order);
-        self.enqueue_ready(task, point);
-        if let Some(owner) = owner {
+        if options.ignores_pause_all {
+            self.exempt(task);
+        }
+        if let Some(owner) = options.owner {
             self.join_owner(task, owner);
+        }
+        let point = options.point.unwrap_or(self.time.home);
+        match self.clocks.is_plain(task) {
+            true => self.enqueue_ready(task, Station::new(Track::Pausable, point)),
+            false => self.enqueue_new(task, Awaited::plain(point, Goal::Drain, false)),
         }
         // Its machine must reach its pool before the next turn.
         self.current.end_run();
         (task, handle)
     }
 
-    /// The point and the owner that the running task gives to what it, or its clean-up, spawns.
-    pub(crate) fn inheritance(&self, is_cleanup: bool) -> (ResumePoint, Option<Owner>) {
-        match self.current_task().map(|task| &self.tasks[task]) {
-            Some(row) if is_cleanup && !row.is_live() => {
-                let owner = self.current_owner().filter(|_| !row.is_disowned());
-                (row.point, owner)
-            }
-            _ => (self.current.point, self.current_owner()),
+    /// For a task that has neither clocks nor a wait yet.
+    #[cold]
+    pub(super) fn exempt(&mut self, task: TaskId) {
+        let standing = Standing {
+            track: Track::Exempt,
+            ignores_pause_all: true,
+            ..Standing::PLAIN
+        };
+        self.clocks.set_standing(task, standing, self.tasks.peak());
+    }
+
+    /// What the running task, or its clean-up, gives to what it spawns.
+    #[inline]
+    pub(crate) fn inheritance(&self, is_cleanup: bool) -> SpawnOptions {
+        let (mut point, mut owner) = (self.current.point, self.current_owner());
+        if let Some(task) = self.current_task().filter(|_| is_cleanup)
+            && let row = &self.tasks[task]
+            && !row.is_live()
+        {
+            (point, owner) = (row.station.point(), owner.filter(|_| !row.is_disowned()));
+        }
+        SpawnOptions {
+            point: Some(point),
+            owner,
+            ignores_pause_all: self.clocks.ignores_pause_all(self.current.task),
+            ..SpawnOptions::new()
         }
     }
 
@@ -329,8 +355,9 @@ impl Kernel {
         self.tasks.cancelled[first..].reverse();
         for index in first..self.tasks.cancelled.len() {
             let member = self.tasks.cancelled[index];
-            self.tasks[member].point = self.point_of(member);
+            let point = self.point_of(member);
             self.end(member, Ended::Cancelled);
+            self.tasks[member].station = self.station_of(member, point);
         }
         self.current.end_run();
         self.tasks.cancelled.len() - first
@@ -365,6 +392,7 @@ impl Kernel {
             false => self.dequeue(task),
         }
         self.leave_family(task);
+        self.leave_pace(task);
         self.wake(Goal::Task, self.tasks[task].key(), Goal::Ended(ended));
     }
 

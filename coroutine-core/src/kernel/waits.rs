@@ -6,7 +6,7 @@
 use super::Kernel;
 use super::goal::{Awaited, Goal};
 use super::nodes::NodeId;
-use super::points::{Cadence, Who, tracker};
+use super::stations::{Cadence, Station, Track, Who, tracker};
 use super::tasks::TaskId;
 use crate::base::clock::{Clock, Unit};
 use crate::base::id::Ended;
@@ -71,14 +71,15 @@ impl Kernel {
     }
 
     /// Files the running task's timer and says so, if it came from the due list and its clocks are
-    /// the scheduler's.
+    /// the pausable track's.
     #[inline(always)]
     pub(super) fn sleep_again(&mut self, unit: Unit, length: u64) -> bool {
         let task = self.current.task;
-        let is_plain = self.tasks[task].location.is_due() && self.clocks.get(task).is_none();
+        let is_plain = self.tasks[task].location.is_due() && self.clocks.is_plain(task);
         if is_plain && length > 0 {
             let order = self.take_order();
-            self.enqueue_timer(task, self.current.point, unit, length);
+            let station = Station::new(Track::Pausable, self.current.point);
+            self.enqueue_timer(task, station, unit, length);
             self.tasks[task].order = order;
         }
         is_plain && length > 0
@@ -108,70 +109,93 @@ impl Kernel {
         }
         match has_branch {
             true => {}
-            // A queue tells an old order's tick by whether a real drain has opened it.
-            false if keeps_order && !self.drain.is_open => self.arm(task, &[awaited]),
+            // A queue tells an old order's tick by whether a drain has opened it.
+            false
+                if keeps_order && !self.queues.was_opened(self.station_of(task, awaited.point)) =>
+            {
+                self.arm(task, &[awaited])
+            }
             false => self.enqueue(task, awaited),
         }
         self.dozers.settle(self.tasks[task].order);
     }
 
+    #[inline(always)]
+    pub(super) fn station_of(&self, task: TaskId, point: ResumePoint) -> Station {
+        Station::new(self.clocks.track(task), point)
+    }
+
     /// Files a new wait of a task that waits nowhere, and has its order.
     #[inline(always)]
-    pub(super) fn enqueue(&mut self, task: TaskId, awaited: Awaited) {
-        let (point, rate) = (awaited.point, self.clocks.rate(task));
-        match awaited.goal {
-            _ if rate.paused => self.arm(task, &[awaited]),
+    fn enqueue(&mut self, task: TaskId, awaited: Awaited) {
+        let station = self.station_of(task, awaited.point);
+        let (location, cadence) = match awaited.goal {
+            _ if self.clocks.rate(task).paused => return self.arm(task, &[awaited]),
             Goal::Timer(unit)
-                if (unit != Unit::Scaled || rate.scale == 1.0)
-                    && self.time.moves_with_ticks(point, unit) =>
+                if self.clocks.pace_of(task).is_none()
+                    && self.time.moves_with_ticks(awaited.point, unit) =>
             {
-                self.enqueue_timer(task, point, unit, awaited.value);
+                return self.enqueue_timer(task, station, unit, awaited.value);
             }
-            Goal::Drain => self.enqueue_ready(task, point),
-            Goal::Tick => {
-                let position = self.push_ordered(Who::Task(task), point, Cadence::Ticks);
-                self.locate(task, Location::Ticks, point, position);
+            Goal::Drain => {
+                self.clocks.watch(task);
+                return self.enqueue_ready(task, station);
             }
-            Goal::Poll if awaited.value == 0 => {
-                let position = self.push_ordered(Who::Task(task), point, Cadence::Polls);
-                self.locate(task, Location::Polls, point, position);
-            }
-            _ => self.arm(task, &[awaited]),
-        }
+            Goal::Tick => (Location::Ticks, Cadence::Ticks),
+            Goal::Poll if awaited.value == 0 => (Location::Polls, Cadence::Polls),
+            _ => return self.arm(task, &[awaited]),
+        };
+        self.clocks.watch(task);
+        let position = self.push_ordered(Who::Task(task), station, cadence);
+        self.locate(task, location, station, position);
+    }
+
+    /// The same where it is rare.
+    #[inline(never)]
+    pub(super) fn enqueue_new(&mut self, task: TaskId, awaited: Awaited) {
+        self.enqueue(task, awaited);
     }
 
     #[inline(always)]
-    pub(super) fn enqueue_ready(&mut self, task: TaskId, point: ResumePoint) {
-        let position = self.push_ready(Who::Task(task), point);
-        self.locate(task, Location::Ready, point, position);
+    pub(super) fn enqueue_ready(&mut self, task: TaskId, station: Station) {
+        let position = self.push_ready(Who::Task(task), station);
+        self.locate(task, Location::Ready, station, position);
     }
 
-    /// `length` is not zero, and the task's clock for it runs as the scheduler's does.
+    /// `length` is not zero, and the task's clock for it runs as the track's does.
     #[inline(always)]
-    fn enqueue_timer(&mut self, task: TaskId, point: ResumePoint, unit: Unit, length: u64) {
-        let deadline = (self.time.read(Clock::of(point, unit))).saturating_add(length);
-        let position = self.push_timer(Who::Task(task), point, unit, deadline);
-        self.locate(task, Location::Timers(unit), point, position);
+    fn enqueue_timer(&mut self, task: TaskId, station: Station, unit: Unit, length: u64) {
+        let deadline = self.now(station, unit).saturating_add(length);
+        let position = self.push_timer(Who::Task(task), station, unit, deadline);
+        self.locate(task, Location::Timers(unit), station, position);
+    }
+
+    /// The reading of the clock that one of the station's wheels goes by.
+    #[inline(always)]
+    pub(super) fn now(&self, station: Station, unit: Unit) -> u64 {
+        (self.tracks).read(station.track(), Clock::of(station.point(), unit))
     }
 
     #[inline(always)]
-    fn locate(&mut self, task: TaskId, location: Location, point: ResumePoint, at: Position) {
+    fn locate(&mut self, task: TaskId, location: Location, station: Station, at: Position) {
         let task = &mut self.tasks[task];
-        (task.location, task.point, task.position) = (location, point, at);
+        (task.location, task.station, task.position) = (location, station, at);
     }
 
     #[inline]
-    pub(super) fn push_ready(&mut self, who: Who, point: ResumePoint) -> Position {
-        (self.queues.ready_mut(point)).push(who.waiter(), self.tasks.peak())
+    pub(super) fn push_ready(&mut self, who: Who, station: Station) -> Position {
+        self.queues.occupy(station);
+        (self.queues.ready_mut(station)).push(who.waiter(), self.tasks.peak())
     }
 
     /// A leaf's entry gets its order when the next drain opens, since its task may not have it yet.
     pub(super) fn push_ordered(
         &mut self,
         who: Who,
-        point: ResumePoint,
+        station: Station,
         cadence: Cadence,
     ) -> Position {
+        self.queues.occupy(station);
         let task = match who {
             Who::Task(task) => &self.tasks[task],
             Who::Leaf(leaf) => &self.tasks[self.nodes[leaf].task],
@@ -182,20 +206,21 @@ impl Kernel {
             machine: task.machine(),
         };
         let (load, moved) = (self.tasks.peak(), tracker(&mut self.tasks, &mut self.nodes));
-        (self.queues.ordered_mut(point, cadence)).push(entry, load, moved)
+        (self.queues.ordered_mut(station, cadence)).push(entry, load, moved)
     }
 
-    /// Sets a timer for a reading of the scheduler's clock.
+    /// Sets a timer for a reading of the track's clock.
     #[inline(always)]
     pub(super) fn push_timer(
         &mut self,
         who: Who,
-        point: ResumePoint,
+        station: Station,
         unit: Unit,
         deadline: u64,
     ) -> Position {
-        let now = self.time.read(Clock::of(point, unit));
-        let (wheel, load) = (self.queues.timers_mut(point, unit), self.tasks.peak());
+        self.queues.occupy(station);
+        let now = self.now(station, unit);
+        let (wheel, load) = (self.queues.timers_mut(station, unit), self.tasks.peak());
         (wheel.insert_near(who.waiter(), deadline, now, load)).unwrap_or_else(|| {
             let moved = tracker(&mut self.tasks, &mut self.nodes);
             wheel.insert_far(who.waiter(), deadline, load, moved)
@@ -217,23 +242,26 @@ impl Kernel {
             self.current.lose_wait();
             self.current.node = NodeId::NONE;
         }
-        let (point, position) = (self.tasks[task].point, self.tasks[task].position);
+        let (station, position) = (self.tasks[task].station, self.tasks[task].position);
         let moved = tracker(&mut self.tasks, &mut self.nodes);
         match location {
             Location::Nowhere | Location::DueFirst | Location::DueTimer => {}
-            Location::Ready => self.queues.ready_mut(point).remove(position, moved),
-            Location::Timers(unit) => self.queues.timers_mut(point, unit).remove(position, moved),
+            Location::Ready => self.queues.ready_mut(station).remove(position, moved),
+            Location::Timers(unit) => self
+                .queues
+                .timers_mut(station, unit)
+                .remove(position, moved),
             Location::Polls => {
                 _ = self
                     .queues
-                    .ordered_mut(point, Cadence::Polls)
+                    .ordered_mut(station, Cadence::Polls)
                     .remove(position)
             }
             Location::Ticks => {
                 drop(moved);
                 let entry = self
                     .queues
-                    .ordered_mut(point, Cadence::Ticks)
+                    .ordered_mut(station, Cadence::Ticks)
                     .remove(position);
                 self.tasks[task].order = entry.order;
             }
@@ -256,7 +284,7 @@ impl Kernel {
         self.locate(
             task,
             Location::Nodes,
-            self.tasks[task].point,
+            self.tasks[task].station,
             Position(root.index()),
         );
         root
@@ -276,7 +304,7 @@ impl Kernel {
             Location::Ticks => {
                 (self
                     .queues
-                    .ordered(task.point, Cadence::Ticks)
+                    .ordered(task.station, Cadence::Ticks)
                     .get(task.position))
                 .order
             }
@@ -287,8 +315,8 @@ impl Kernel {
     /// The wait of a task that has no nodes.
     fn own_wait(&self, task: TaskId) -> Option<Awaited> {
         let task = &self.tasks[task];
-        let (point, position) = (task.point, task.position);
-        let owes_tick = |cadence| self.queues.ordered(point, cadence).owes_tick(position);
+        let (station, point, position) = (task.station, task.station.point(), task.position);
+        let owes_tick = |cadence| self.queues.owes_tick(station, cadence, position);
         Some(match task.location {
             Location::Nowhere | Location::Nodes => return None,
             Location::Ready | Location::DueFirst => Awaited::plain(point, Goal::Drain, false),
@@ -296,13 +324,8 @@ impl Kernel {
             Location::Ticks => Awaited::plain(point, Goal::Tick, owes_tick(Cadence::Ticks)),
             Location::Polls => Awaited::plain(point, Goal::Poll, owes_tick(Cadence::Polls)),
             Location::Timers(unit) => {
-                let (_, deadline) = self.queues.timers(point, unit).get(position);
-                Awaited::timer(
-                    point,
-                    unit,
-                    deadline,
-                    self.time.read(Clock::of(point, unit)),
-                )
+                let (_, deadline) = self.queues.timers(station, unit).get(position);
+                Awaited::timer(point, unit, deadline, self.now(station, unit))
             }
         })
     }
@@ -320,10 +343,10 @@ impl Kernel {
         let mut first = self.is_current(task).then_some(self.current.point);
         if let (None, Some(root)) = (first, self.root_of(task)) {
             (self.nodes).for_each_leaf(root, &mut |leaf| {
-                first.get_or_insert(self.nodes[leaf].point);
+                first.get_or_insert(self.nodes[leaf].station.point());
             });
         }
-        first.unwrap_or(self.tasks[task].point)
+        first.unwrap_or(self.tasks[task].station.point())
     }
 
     pub(crate) fn waiting_count(&self, point: ResumePoint) -> usize {

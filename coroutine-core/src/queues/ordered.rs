@@ -45,16 +45,12 @@ pub(crate) struct OrderedQueue {
     /// What the drain has yet to read. Both are zero outside one.
     next: usize,
     end: usize,
-    /// The order of the first wait that was made in this tick.
-    first_of_tick: Order,
-    /// Whether a drain has opened it in this tick.
-    opened: bool,
     /// The newcomers, during a merge.
     scratch: Vec<Entry>,
 }
 
 impl OrderedQueue {
-    #[cfg(feature = "__testing")]
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.entries.len() - self.gaps
     }
@@ -63,17 +59,9 @@ impl OrderedQueue {
         &self.entries[position.0 as usize]
     }
 
-    /// Whether the entry must see a new tick before it is due.
-    pub(crate) fn owes_tick(&self, position: Position) -> bool {
-        match self.opened {
-            true => !(self.next..self.end).contains(&(position.0 as usize)),
-            false => self.get(position).order >= self.first_of_tick,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn begin_tick(&mut self, next_order: Order) {
-        (self.first_of_tick, self.opened) = (next_order, false);
+    /// Whether the drain under way has yet to come to the entry.
+    pub(crate) fn is_ahead(&self, position: Position) -> bool {
+        (self.next..self.end).contains(&(position.0 as usize))
     }
 
     #[inline]
@@ -104,14 +92,19 @@ impl OrderedQueue {
         newcomers.filter(|entry| !entry.is_gap())
     }
 
-    /// Fixes who is due: all that were made before this tick, unless they have had it already.
+    /// Fixes who is due: all whose orders are before that of the first wait made in this tick.
     #[inline]
-    pub(crate) fn open(&mut self, load: usize, moved: impl FnMut(Waiter, Position)) {
-        if core::mem::replace(&mut self.opened, true) || self.entries.is_empty() {
+    pub(crate) fn open(
+        &mut self,
+        first_of_tick: Order,
+        load: usize,
+        moved: impl FnMut(Waiter, Position),
+    ) {
+        if self.entries.is_empty() {
             return;
         }
         self.settle(load, moved);
-        let is_due = |entry: &Entry| !entry.is_gap() && entry.order < self.first_of_tick;
+        let is_due = |entry: &Entry| !entry.is_gap() && entry.order < first_of_tick;
         self.end = self.entries.iter().rposition(is_due).map_or(0, |at| at + 1);
         // Those that stay will get later orders than the rest have.
         self.sorted = self.end;
@@ -186,6 +179,11 @@ impl OrderedQueue {
         self.entries.get(self.next).filter(|_| self.next < self.end)
     }
 
+    /// The drain's entry after `distance` more, which may be a gap.
+    pub(crate) fn still_to_come(&self, distance: usize) -> Option<&Entry> {
+        self.entries[self.next..self.end].get(distance)
+    }
+
     /// An entry that the drain will probably come to `distance` turns from now.
     #[inline(always)]
     pub(crate) fn ahead(&self, distance: usize) -> Option<&Entry> {
@@ -212,7 +210,6 @@ impl OrderedQueue {
 
     /// Replaces each order by another, without changing how they compare.
     pub(crate) fn renumber(&mut self, new: impl Fn(Order) -> Order) {
-        self.first_of_tick = new(self.first_of_tick);
         for entry in &mut self.entries {
             entry.order = new(entry.order);
         }
@@ -221,7 +218,6 @@ impl OrderedQueue {
     pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
         slab::copy(&mut self.entries, &other.entries, load);
         (self.gaps, self.sorted) = (other.gaps, other.sorted);
-        (self.first_of_tick, self.opened) = (other.first_of_tick, other.opened);
     }
 
     #[cfg(feature = "__testing")]

@@ -106,6 +106,19 @@ impl TimerWheel {
         self.in_ring + self.heap.len()
     }
 
+    /// A reading before which no timer is due, if there is any timer.
+    pub(crate) fn earliest(&self) -> Option<u64> {
+        let first = self.expired_to >> self.shift;
+        let near = (first..first + BUCKETS)
+            .take_while(|_| self.in_ring > 0)
+            .find(|index| self.ring[(index % BUCKETS) as usize].len > 0);
+        let far = self.heap.first().map(|timer| timer.deadline);
+        near.map(|index| index << self.shift)
+            .into_iter()
+            .chain(far)
+            .min()
+    }
+
     /// What a copy costs, counted in items of the size of a task.
     pub(crate) fn footprint(&self) -> usize {
         self.timers.len() / 4 + self.heap.len() / 2

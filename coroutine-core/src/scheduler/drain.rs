@@ -23,9 +23,27 @@ const EXTRA_FRAMES: u64 = 10_000;
 
 impl<W: ?Sized + 'static> Scheduler<W> {
     /// One drain. Faults go to the handler if there is one, and are otherwise kept.
+    #[inline]
     pub(super) fn drain_point(&mut self, point: ResumePoint, world: &mut W) {
+        if self.inbox.has_mail() || self.cx.wakers().has_woken() {
+            self.take_mail(world);
+        }
+        if self.cx.kernel_mut().open_drain(point) {
+            self.run(None, world);
+        }
+        if point == self.cx.kernel().time().home {
+            self.fast_forward(world);
+        }
+        if !self.faults.is_empty() {
+            self.hand_over_faults();
+        }
+    }
+
+    /// Makes the calls that remotes have queued, and wakes the tasks of futures.
+    #[inline(never)]
+    fn take_mail(&mut self, world: &mut W) {
         for call in self.inbox.take() {
-            call(&mut self.cx);
+            call.make(&mut self.cx);
             let panic = catch(|| self.cx.after_resume(world));
             self.cx.stray_panic.keep(panic);
         }
@@ -33,12 +51,6 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         for token in self.cx.wakers().take_woken() {
             self.cx.kernel_mut().wake_future(token);
         }
-        self.cx.kernel_mut().open_drain(point);
-        self.run(None, world);
-        if point == self.cx.kernel().time().home {
-            self.fast_forward(world);
-        }
-        self.hand_over_faults();
     }
 
     /// Whether anything but the owner check has to happen around each turn.
@@ -62,8 +74,9 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             while let Some(frames) = self.cx.kernel_mut().begin_extra_frame(left) {
                 left -= frames;
                 for point in ResumePoint::ALL {
-                    self.cx.kernel_mut().open_extra_drain(point);
-                    self.run(None, world);
+                    if self.cx.kernel_mut().open_extra_drain(point) {
+                        self.run(None, world);
+                    }
                 }
             }
             self.cx.kernel_mut().end_skip();
@@ -74,6 +87,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// Runs the turn that has begun, the pending clean-ups, and the rest of the drain, if any.
     ///
     /// All progress is recorded in the kernel, so after a panic the loop simply starts again.
+    #[inline(never)]
     pub(super) fn run(&mut self, mut begun: Option<TaskId>, world: &mut W) {
         let turns = &mut Turns {
             owner_check: self.cx.owner_check,
@@ -138,7 +152,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
         let (mut pool, mut streak) = (MachineId::NONE.pool, 0);
         while let Some(machine) = self.cx.kernel_mut().next_turn(source) {
-            self.pools.prefetch(self.cx.kernel_mut().upcoming(source));
+            self.pools.prefetch(self.cx.kernel().upcoming(source));
             streak = select_unpredictable(machine.pool == pool, streak + 1, 0);
             pool = machine.pool;
             let as_run = source != Source::Due && streak >= STREAK;

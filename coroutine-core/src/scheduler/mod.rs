@@ -1,5 +1,6 @@
 //! The scheduler: its loop, its clocks, and starting coroutines.
 
+pub(crate) mod calls;
 mod control;
 mod drain;
 mod endings;
@@ -16,8 +17,9 @@ use core::any::TypeId;
 use core::fmt;
 use core::time::Duration;
 
+use self::calls::Call;
 use self::fault::Fault;
-use self::remote::{Call, Remote};
+use self::remote::Remote;
 use self::snapshot::Upheavals;
 use crate::base::clock::LATEST;
 use crate::base::id::{MachineId, Owner, PoolId, TaskHandle};
@@ -79,7 +81,7 @@ pub struct Scheduler<W: ?Sized> {
     spare_pools: Pools<W>,
     pub(crate) owner_names: Option<OwnerNames>,
     pub(crate) upheavals: Upheavals,
-    inbox: Arc<Inbox<Call<W>>>,
+    pub(crate) inbox: Arc<Inbox<Call<W>>>,
     fault_handler: Option<Box<dyn FnMut(Fault) + Send>>,
     faults: VecDeque<Fault>,
 }
@@ -110,6 +112,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     }
 
     /// Begins a frame that took `real`. Scaled time advances by that times the time scale.
+    ///
+    /// A frame or a step counts for at most a year, scaled or not, so that no clock runs out.
     pub fn begin_frame(&mut self, real: Duration) {
         let (scale, real) = (Ratio::of(self.time_scale()), real.whole_nanos());
         self.cx.kernel_mut().begin_frame(real, scale.nearest(real));
@@ -124,7 +128,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// Begins a fixed step of this length.
     pub fn begin_step(&mut self, step: Duration) {
-        self.cx.kernel_mut().begin_step(step.whole_nanos());
+        let step = step.whole_nanos();
+        self.cx.kernel_mut().begin_step(step, step);
     }
 
     /// Takes the queued [`Remote`] calls, runs pending clean-ups, and resumes what is ready at
@@ -239,7 +244,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         self.start_with(SpawnOptions::new(), coroutine, world)
     }
 
-    /// As [`start`](Self::start), but a coroutine whose owner is paused is only spawned.
+    /// As [`start`](Self::start), but a coroutine that is paused, by its owner or by `pause_all`, is
+    /// only spawned.
     ///
     /// # Panics
     ///
@@ -268,9 +274,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     }
 
     fn admit(&mut self, machine: MachineId, options: SpawnOptions) -> (TaskId, TaskHandle) {
-        let kernel = self.cx.kernel_mut();
-        let point = options.point.unwrap_or(kernel.time().home);
-        kernel.admit(machine, point, options.owner, options.transient)
+        self.cx.kernel_mut().admit(machine, options)
     }
 
     #[track_caller]

@@ -4,21 +4,25 @@ use alloc::boxed::Box;
 use alloc::sync::Weak;
 use core::fmt;
 
+use super::calls::{Call, Command};
 use crate::base::clock::checked_scale;
 use crate::base::id::{Owner, Signal, TaskHandle};
 use crate::base::options::SpawnOptions;
 use crate::base::sync::Inbox;
+#[cfg(doc)]
 use crate::script::control::Control;
 use crate::script::coroutine::Coroutine;
-use crate::script::cx::Cx;
+use crate::script::kind::Kind;
 use crate::script::output::TaskOutput;
-
-pub(super) type Call<W> = Box<dyn FnOnce(&mut Cx<W>) + Send>;
+use crate::script::pool::Pool;
 
 /// Queues calls for a [`Scheduler`](crate::Scheduler), from any thread or from inside the world.
 ///
 /// The next drain of any point takes them, in order, before it resumes anything, so they take
 /// effect in that drain. Once the scheduler has been dropped they do nothing.
+///
+/// The calls that are still queued are part of a snapshot and of a save, and `restore` and `load`
+/// drop those that have been made since.
 ///
 /// ```
 /// use coroutine_core::prelude::*;
@@ -37,10 +41,14 @@ pub(super) type Call<W> = Box<dyn FnOnce(&mut Cx<W>) + Send>;
 pub struct Remote<W: ?Sized>(pub(crate) Weak<Inbox<Call<W>>>);
 
 impl<W: ?Sized + 'static> Remote<W> {
-    fn post<R>(&self, call: impl FnOnce(&mut Cx<W>) -> R + Send + 'static) {
+    fn post(&self, call: Call<W>) {
         if let Some(inbox) = self.0.upgrade() {
-            inbox.post(Box::new(move |cx| drop(call(cx))));
+            inbox.post(call);
         }
+    }
+
+    fn command(&self, command: Command) {
+        self.post(Call::Command(command));
     }
 
     /// Queues [`Scheduler::spawn`](crate::Scheduler::spawn), at the home point.
@@ -56,58 +64,70 @@ impl<W: ?Sized + 'static> Remote<W> {
     where
         C: Coroutine<W, Output: TaskOutput> + Send + 'static,
     {
-        self.post(move |cx| cx.spawn_with(options, coroutine));
+        let mut machine = Box::new(Pool::new(Kind::of::<C>()));
+        machine.insert(coroutine);
+        self.post(Call::Spawn(options, machine));
     }
 
     /// Queues [`Control::notify`].
     pub fn notify(&self, signal: Signal) {
-        self.post(move |cx| cx.notify(signal));
+        self.command(Command::Notify(signal));
     }
 
     /// Queues [`Control::cancel`].
     pub fn cancel(&self, handle: TaskHandle) {
-        self.post(move |cx| cx.cancel(handle));
+        self.command(Command::Cancel(handle));
     }
 
     /// Queues [`Control::cancel_owner`].
     pub fn cancel_owner(&self, owner: Owner) {
-        self.post(move |cx| cx.cancel_owner(owner));
+        self.command(Command::CancelOwner(owner));
     }
 
     /// Queues [`Control::remove_owner`].
     pub fn remove_owner(&self, owner: Owner) {
-        self.post(move |cx| cx.remove_owner(owner));
+        self.command(Command::RemoveOwner(owner));
     }
 
     /// Queues [`Control::pause`].
     pub fn pause(&self, handle: TaskHandle) {
-        self.post(move |cx| cx.pause(handle));
+        self.command(Command::Pause(handle, true));
     }
 
     /// Queues [`Control::unpause`].
     pub fn unpause(&self, handle: TaskHandle) {
-        self.post(move |cx| cx.unpause(handle));
+        self.command(Command::Pause(handle, false));
     }
 
     /// Queues [`Control::pause_owner`].
     pub fn pause_owner(&self, owner: Owner) {
-        self.post(move |cx| cx.pause_owner(owner));
+        self.command(Command::PauseOwner(owner, true));
     }
 
     /// Queues [`Control::unpause_owner`].
     pub fn unpause_owner(&self, owner: Owner) {
-        self.post(move |cx| cx.unpause_owner(owner));
+        self.command(Command::PauseOwner(owner, false));
+    }
+
+    /// Queues [`Control::pause_all`].
+    pub fn pause_all(&self) {
+        self.command(Command::PauseAll(true));
+    }
+
+    /// Queues [`Control::unpause_all`].
+    pub fn unpause_all(&self) {
+        self.command(Command::PauseAll(false));
     }
 
     /// Queues [`Control::set_fast_forward`].
     pub fn set_fast_forward(&self, handle: TaskHandle, on: bool) {
-        self.post(move |cx| cx.set_fast_forward(handle, on));
+        self.command(Command::FastForward(handle, on));
     }
 
     /// Queues [`Control::set_owner_parent`]. One that would
     /// make a cycle is ignored.
     pub fn set_owner_parent(&self, owner: Owner, parent: Option<Owner>) {
-        self.post(move |cx| cx.kernel_mut().set_owner_parent(owner, parent));
+        self.command(Command::OwnerParent(owner, parent));
     }
 
     /// Queues [`Control::set_time_scale`].
@@ -117,8 +137,7 @@ impl<W: ?Sized + 'static> Remote<W> {
     /// At once, if `scale` is negative, infinite or NaN.
     #[track_caller]
     pub fn set_time_scale(&self, scale: f32) {
-        let scale = checked_scale(scale);
-        self.post(move |cx| cx.set_time_scale(scale));
+        self.command(Command::TimeScale(checked_scale(scale)));
     }
 
     /// Queues [`Control::set_owner_time_scale`].
@@ -128,8 +147,7 @@ impl<W: ?Sized + 'static> Remote<W> {
     /// At once, if `scale` is negative, infinite or NaN.
     #[track_caller]
     pub fn set_owner_time_scale(&self, owner: Owner, scale: f32) {
-        let scale = checked_scale(scale);
-        self.post(move |cx| cx.set_owner_time_scale(owner, scale));
+        self.command(Command::OwnerTimeScale(owner, checked_scale(scale)));
     }
 }
 

@@ -5,9 +5,11 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::Scheduler;
+use super::calls::Call;
 use crate::base::id::TaskHandle;
 use crate::base::point::ResumePoint;
 use crate::base::sync::Lock;
+use crate::base::unwind::{FirstPanic, for_each_despite_panic};
 use crate::kernel::Kernel;
 use crate::kernel::image::{Image, Transients};
 use crate::script::pool::Pool;
@@ -43,11 +45,17 @@ use crate::script::pools::Pools;
 pub struct Snapshot<W: ?Sized> {
     kernel: Box<Kernel>,
     /// Machines need not be `Sync`, so only one thread at a time may clone them.
-    pools: Lock<Pools<W>>,
+    machines: Lock<Machines<W>>,
     /// False while it is being overwritten, and so after a `clone` or a `drop` has panicked in that.
     is_whole: bool,
     /// Kept for its memory, once it has been needed.
     image: Option<Box<Image>>,
+}
+
+struct Machines<W: ?Sized> {
+    pools: Pools<W>,
+    /// Those that remotes had queued.
+    calls: Vec<Call<W>>,
 }
 
 /// Some coroutines cannot be copied, so there is no snapshot.
@@ -55,6 +63,7 @@ pub struct Snapshot<W: ?Sized> {
 #[non_exhaustive]
 pub struct SnapshotError {
     /// Their names and handles, in spawn order. A cancelled one counts until it has cleaned up.
+    /// One whose spawn a [`Remote`](crate::Remote) has only queued comes last, with the default handle.
     pub not_clone: Vec<(&'static str, TaskHandle)>,
 }
 
@@ -71,10 +80,11 @@ pub struct Upheavals {
 }
 
 impl<W: ?Sized + 'static> Scheduler<W> {
-    /// Copies the clocks, settings, coroutines, waits, owners and pending clean-ups.
+    /// Copies the clocks, settings, coroutines, waits, owners, pending clean-ups and queued
+    /// [`Remote`](crate::Remote) calls.
     ///
-    /// [Transient](crate::SpawnOptions::transient) coroutines are left out, as if cancelled. Queued
-    /// [`Remote`](crate::Remote) calls, the fault handler and the owner check are not part of it.
+    /// [Transient](crate::SpawnOptions::transient) coroutines are left out, as if cancelled. The
+    /// fault handler and the owner check are not part of it.
     /// Its cost follows the coroutines that are alive, and not an earlier peak.
     ///
     /// # Errors
@@ -100,9 +110,16 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// the snapshot until it has been taken again.
     pub fn snapshot_into(&self, snapshot: &mut Snapshot<W>) -> Result<(), SnapshotError> {
         self.assert_whole();
-        self.check_cloneable()?;
-        snapshot.is_whole = false;
-        let (kernel, mut pools) = (self.cx.kernel(), snapshot.pools.lock());
+        let Machines { pools, calls } = snapshot.machines.get_mut();
+        self.inbox.lend(|queued| {
+            let lasting = || queued.iter().filter(|call| !call.is_transient());
+            self.check_cloneable(lasting())?;
+            snapshot.is_whole = false;
+            calls.clear();
+            calls.extend(lasting().map(Call::copy));
+            Ok(())
+        })?;
+        let kernel = self.cx.kernel();
         if kernel.is_sparse(self.pools.iter().map(Pool::len).sum()) {
             // One by one is slower for each coroutine, but does not pay for those that have ended.
             let image =
@@ -128,7 +145,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// Goes back to a snapshot, of this scheduler or another, and from there on runs as that did.
     ///
-    /// The present coroutines are dropped, and their `defer!` blocks do not run. Handles that were
+    /// The present coroutines are dropped, and their `defer!` blocks do not run. So are the
+    /// [`Remote`](crate::Remote) calls that have been queued since the snapshot. Handles that were
     /// issued after the snapshot will be issued again, so roll them back along with the world.
     ///
     /// # Panics
@@ -145,14 +163,28 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         // The two sets take turns, so each needs the types and the room that the other has.
         self.spare_pools.clear_like(&self.pools);
         self.spare_pools.reserve_like(&self.pools);
-        {
-            let _restoring = self.cx.hooks().restoring.map(Restoring::begin);
-            self.spare_pools.copy_from(&snapshot.pools.lock());
-        }
+        let calls = {
+            let machines = snapshot.machines.lock();
+            self.spare_pools.copy_from(&machines.pools);
+            machines.calls.iter().map(Call::copy).collect()
+        };
         core::mem::swap(&mut self.pools, &mut self.spare_pools);
         self.cx.kernel_mut().copy_from(&snapshot.kernel);
         self.upheavals.restored = true;
-        self.spare_pools.clear();
+        self.leave_timeline(calls);
+    }
+
+    /// Drops the machines in the spare pools, and replaces the queued calls. This comes last, so
+    /// that a panic in a `Drop` finds the scheduler whole.
+    fn leave_timeline(&mut self, calls: Vec<Call<W>>) {
+        let mut first = FirstPanic::default();
+        first.catch(|| self.spare_pools.clear());
+        // What those drops have queued belongs to the old timeline too, and so on.
+        for _ in 0..2 {
+            first.catch(|| for_each_despite_panic(self.inbox.take(), drop));
+        }
+        self.inbox.put_back(calls);
+        first.rethrow();
     }
 
     /// Becomes what a load has read.
@@ -160,43 +192,30 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     pub(crate) fn replace(&mut self, image: &Image, pools: Pools<W>) {
         self.cx.kernel_mut().rebuild(image);
         self.upheavals.loaded = true;
-        // The old machines are dropped last, so that a panic in a `Drop` finds this one whole.
-        drop(core::mem::replace(&mut self.pools, pools));
+        self.spare_pools = core::mem::replace(&mut self.pools, pools);
+        self.leave_timeline(Vec::new());
     }
 
-    fn check_cloneable(&self) -> Result<(), SnapshotError> {
-        if self.pools.iter().all(Pool::can_copy) {
-            return Ok(());
+    fn check_cloneable<'a>(
+        &self,
+        calls: impl Iterator<Item = &'a Call<W>>,
+    ) -> Result<(), SnapshotError> {
+        let (kernel, mut not_clone) = (self.cx.kernel(), Vec::new());
+        if !self.pools.iter().all(Pool::can_copy) {
+            let tasks =
+                (kernel.all_tasks()).map(|task| (kernel.machine(task), kernel.handle(task)));
+            for (machine, handle) in tasks {
+                if !handle.is_transient() && !self.pools[machine.pool].can_copy() {
+                    not_clone.push((self.pools.name(machine), handle));
+                }
+            }
+            not_clone.sort_unstable_by_key(|&(_, handle)| handle);
         }
-        let kernel = self.cx.kernel();
-        let mut not_clone: Vec<_> = (kernel.all_tasks())
-            .map(|task| (kernel.machine(task), kernel.handle(task)))
-            .filter(|(machine, handle)| {
-                !handle.is_transient() && !self.pools[machine.pool].can_copy()
-            })
-            .map(|(machine, handle)| (self.pools.name(machine), handle))
-            .collect();
-        not_clone.sort_unstable_by_key(|&(_, handle)| handle);
+        not_clone.extend(calls.filter_map(|call| Some((call.not_clone()?, TaskHandle::default()))));
         match not_clone.is_empty() {
             true => Ok(()),
             false => Err(SnapshotError { not_clone }),
         }
-    }
-}
-
-/// Tells a hook that a restore has begun, and later that it is over, even if it panics.
-struct Restoring(fn(bool));
-
-impl Restoring {
-    fn begin(hook: fn(bool)) -> Self {
-        hook(true);
-        Self(hook)
-    }
-}
-
-impl Drop for Restoring {
-    fn drop(&mut self) {
-        self.0(false);
     }
 }
 
@@ -216,7 +235,10 @@ impl<W: ?Sized> Default for Snapshot<W> {
     fn default() -> Self {
         Self {
             kernel: Box::new(Kernel::new(ResumePoint::Update)),
-            pools: Lock::new(Pools::new()),
+            machines: Lock::new(Machines {
+                pools: Pools::new(),
+                calls: Vec::new(),
+            }),
             is_whole: true,
             image: None,
         }
@@ -232,7 +254,9 @@ impl<W: ?Sized> Clone for Snapshot<W> {
 
     fn clone_from(&mut self, source: &Self) {
         self.is_whole = false;
-        self.pools.lock().copy_from(&source.pools.lock());
+        let (to, from) = (self.machines.get_mut(), source.machines.lock());
+        to.pools.copy_from(&from.pools);
+        to.calls = from.calls.iter().map(Call::copy).collect();
         self.kernel.copy_from(&source.kernel);
         self.is_whole = source.is_whole;
     }

@@ -66,7 +66,7 @@ pub trait Control<W: ?Sized>: HasCx<W> {
     }
 
     /// Whether the coroutine is running but paused: by its handle, by that of an
-    /// ancestor, or by its owner.
+    /// ancestor, by its owner, or by [`pause_all`](Self::pause_all).
     #[inline]
     fn is_paused(&self, handle: TaskHandle) -> bool {
         let kernel = self.cx(Sealed(())).kernel();
@@ -79,6 +79,12 @@ pub trait Control<W: ?Sized>: HasCx<W> {
     #[inline]
     fn is_owner_paused(&self, owner: Owner) -> bool {
         self.cx(Sealed(())).kernel().owner(owner).rate.paused
+    }
+
+    /// Whether [`pause_all`](Self::pause_all) is on.
+    #[inline]
+    fn is_all_paused(&self) -> bool {
+        self.cx(Sealed(())).kernel().is_all_paused()
     }
 
     /// The owner's own time scale, or 1.
@@ -161,6 +167,46 @@ pub trait Control<W: ?Sized>: HasCx<W> {
             .edit_handle(handle, |switches| switches.paused = false);
     }
 
+    /// [Pauses](Self::pause) every coroutine, later ones too, but for those that are spawned
+    /// [`ignoring_pause_all`](SpawnOptions::ignoring_pause_all). It is separate from all other
+    /// pauses, and costs the same however many there are.
+    ///
+    /// ```
+    /// use coroutine_core::prelude::*;
+    /// use std::time::Duration;
+    ///
+    /// #[co::coroutine]
+    /// fn poison(#[world] health: &mut u32) {
+    ///     loop {
+    ///         yield_!(1.0);
+    ///         *health -= 1;
+    ///     }
+    /// }
+    ///
+    /// #[co::coroutine]
+    /// fn menu(#[cx] cx: &mut Cx<u32>) {
+    ///     cx.pause_all();
+    ///     defer! { cx.unpause_all(); }
+    ///     yield_!(3.0);
+    /// }
+    ///
+    /// let (mut scheduler, mut health) = (Scheduler::new(), 10);
+    /// scheduler.start(poison(), &mut health);
+    /// scheduler.start_with(SpawnOptions::new().ignoring_pause_all(), menu(), &mut health);
+    /// for _ in 0..5 {
+    ///     scheduler.run_frame(Duration::from_secs(1), &mut health);
+    /// }
+    /// assert_eq!(health, 8);
+    /// ```
+    fn pause_all(&mut self) {
+        self.cx_mut(Sealed(())).kernel_mut().set_all_paused(true);
+    }
+
+    /// Undoes [`pause_all`](Self::pause_all), from the next drain on.
+    fn unpause_all(&mut self) {
+        self.cx_mut(Sealed(())).kernel_mut().set_all_paused(false);
+    }
+
     /// Skips a coroutine ahead, so that the world ends up as if it had been watched.
     ///
     /// While it is on, each drain of the home point ends by giving the coroutine and its
@@ -170,8 +216,6 @@ pub trait Control<W: ?Sized>: HasCx<W> {
     /// is switched off, or each of them has ended, is paused, or waits only for signals,
     /// handles or futures. [`time`](Self::time), [`frame`](Self::frame) and
     /// [`step`](Self::step) do not count them.
-    ///
-    /// An extra frame in which any of them runs also looks at the waits of all the others.
     fn set_fast_forward(&mut self, handle: TaskHandle, on: bool) {
         self.cx_mut(Sealed(()))
             .kernel_mut()

@@ -210,6 +210,7 @@ impl<W: ?Sized> Cx<W> {
         &mut self.kernel
     }
 
+    #[inline(always)]
     pub(crate) fn wakers(&mut self) -> &mut Wakers {
         &mut self.wakers
     }
@@ -232,9 +233,21 @@ impl<W: ?Sized> Cx<W> {
     where
         C: Coroutine<W, Output: TaskOutput> + Send + 'static,
     {
-        let (handle, pool) = self.admit(kinship, options, TypeId::of::<C>(), Kind::of::<C>);
+        let (handle, pool) = self.admit(
+            kinship,
+            options,
+            TypeId::of::<C>(),
+            &(Kind::of::<C> as fn() -> Kind<W>),
+        );
         pool.insert(coroutine);
         handle
+    }
+
+    /// Spawns the one machine of `pool`, inheriting nothing.
+    pub(crate) fn spawn_from(&mut self, options: SpawnOptions, pool: &mut Pool<W>) {
+        let kind = *pool.kind();
+        let (_, pending) = self.admit(Kinship::Unrelated, options, kind.id(), &|| kind);
+        pending.take_from(pool, |_| {});
     }
 
     /// The part of a spawn that is the same for every type. Says where the machine must go.
@@ -243,21 +256,22 @@ impl<W: ?Sized> Cx<W> {
         kinship: Kinship,
         options: SpawnOptions,
         id: TypeId,
-        kind: fn() -> Kind<W>,
+        kind: &dyn Fn() -> Kind<W>,
     ) -> (TaskHandle, &mut Pool<W>) {
         let is_cleanup = self.cleanup.is_under_way;
-        let (point, owner) = match kinship {
-            Kinship::Unrelated => (self.kernel.time().home, None),
+        let mut given = match kinship {
+            Kinship::Unrelated => SpawnOptions::new(),
             Kinship::Inherits | Kinship::Child => self.kernel.inheritance(is_cleanup),
         };
-        let inherited = owner.filter(|_| options.owner.is_none() && !options.unowned);
+        let inherited = (given.owner).filter(|_| options.owner.is_none() && !options.unowned);
         let parent = (self.kernel.current_task()).filter(|_| kinship == Kinship::Child);
-        let transient = options.transient || parent.is_some() && self.handle().is_transient();
-        let (point, owner) = (options.point.unwrap_or(point), options.owner.or(inherited));
+        (given.point, given.owner) = (options.point.or(given.point), options.owner.or(inherited));
+        given.transient = options.transient || parent.is_some() && self.handle().is_transient();
+        given.ignores_pause_all |= options.ignores_pause_all;
         if self.hooks.after_resume.is_some() {
             self.named_owners.extend(options.owner);
         }
-        let (task, handle) = self.kernel.admit(MachineId::NONE, point, owner, transient);
+        let (task, handle) = self.kernel.admit(MachineId::NONE, given);
         if is_cleanup && inherited.is_some() && self.owner_check.is_some() {
             self.cleanup.heirs.push(handle);
         }

@@ -24,9 +24,6 @@ pub struct Hooks<W: ?Sized> {
     /// coroutine runs. It also comes before a yield starts a nested coroutine or an instruction, and
     /// follows each call that came through a [`Remote`](crate::Remote).
     pub after_resume: Option<fn(&mut W, &mut Cx<W>)>,
-    /// Hears `true` before a `restore` clones the machines that will run, and `false` after, even
-    /// if a `clone` panicked. A wait that is tied to the world can then tell those clones from a snapshot's.
-    pub restoring: Option<fn(bool)>,
 }
 
 impl<W: ?Sized> Default for Hooks<W> {
@@ -34,7 +31,6 @@ impl<W: ?Sized> Default for Hooks<W> {
         Self {
             around_resume: None,
             after_resume: None,
-            restoring: None,
         }
     }
 }

@@ -158,7 +158,7 @@ impl<W: ?Sized> PendingSpawns<W> {
         &mut self,
         task: TaskId,
         id: TypeId,
-        kind: fn() -> Kind<W>,
+        kind: &dyn Fn() -> Kind<W>,
     ) -> &mut Pool<W> {
         let pool = self.pools.pool_of(id, kind);
         if self.tasks.len() < self.pools.pools.len() {

@@ -65,6 +65,11 @@ impl Wakers {
         self.inbox.as_ref().map(Arc::as_ptr) == Some(alarm.inbox.as_ptr())
     }
 
+    #[inline(always)]
+    pub(crate) fn has_woken(&self) -> bool {
+        self.inbox.as_deref().is_some_and(Inbox::has_mail)
+    }
+
     /// The tokens of the futures that have been woken.
     pub(crate) fn take_woken(&self) -> Vec<u64> {
         self.inbox.as_deref().map(Inbox::take).unwrap_or_default()

@@ -10,12 +10,28 @@ use crate::scene::{Span, Timer};
 const FINE: u128 = 1 << 48;
 
 fn times(time: Duration, scale: f32) -> u128 {
-    time.as_nanos() * (f64::from(scale) * FINE as f64) as u128
+    (time.as_nanos()).saturating_mul((f64::from(scale) * FINE as f64) as u128)
+}
+
+const DAY: Duration = Duration::from_secs(86_400);
+pub const YEAR: Duration = DAY.saturating_mul(365);
+
+/// T8: what a tick of `length` adds to a clock.
+pub fn capped(length: Duration, reading: Duration) -> Duration {
+    length.min(match reading {
+        _ if reading < YEAR * 100 => YEAR,
+        _ if reading < YEAR * 500 => DAY,
+        _ => Duration::from_secs(1),
+    })
+}
+
+fn whole(fine: u128) -> Duration {
+    Duration::from_nanos(u64::try_from(fine / FINE).unwrap_or(u64::MAX))
 }
 
 /// Unspecified: a delta is rounded to the nearest nanosecond.
 pub fn scaled(time: Duration, scale: f32) -> Duration {
-    Duration::from_nanos(((times(time, scale) + FINE / 2) / FINE) as u64)
+    whole(times(time, scale).saturating_add(FINE / 2))
 }
 
 /// What one kind of tick has added up to.
@@ -29,12 +45,18 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub fn tick(&mut self, unscaled: Duration, scaled: Duration, scale: f32) {
-        let fine = self.carry + times(scaled, scale);
+    /// Says whether any of it was too long to count.
+    pub fn tick(&mut self, unscaled: Duration, scaled: Duration, scale: f32) -> bool {
+        let fine = self.carry.saturating_add(times(scaled, scale));
+        let counted = (
+            capped(whole(fine), self.scaled),
+            capped(unscaled, self.unscaled),
+        );
         self.ticks += 1;
-        self.scaled += Duration::from_nanos((fine / FINE) as u64);
-        self.unscaled += unscaled;
+        self.scaled += counted.0;
+        self.unscaled += counted.1;
         self.carry = fine % FINE;
+        counted != (whole(fine), unscaled)
     }
 }
 

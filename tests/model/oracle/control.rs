@@ -13,6 +13,7 @@ impl Model {
     fn spawn(&mut self, launch: Launch) -> Id {
         let (id, place) = (self.tasks.len(), self.next_number());
         let maker = &self.tasks[self.current];
+        let ignores_pause_all = launch.ignores_pause_all || maker.ignores_pause_all;
         let inherits = launch.owner.is_none() && !launch.unowned;
         let (mut inherited, mut point) = (maker.owner.filter(|_| inherits), self.point);
         if self.cleaning {
@@ -27,6 +28,13 @@ impl Model {
             owner: launch.owner.or(inherited),
             // Unlike the owner and the point, this is not inherited.
             transient: launch.transient,
+            ignores_pause_all,
+            // Unspecified: only the limit on a tick shows where its clocks begin.
+            clocks: if ignores_pause_all {
+                self.clocks
+            } else {
+                self.pausable_clocks
+            },
             place,
             activity: Some(Activity::New(Await::Script(launch.script, 0))),
             ..Task::default()
@@ -79,6 +87,9 @@ impl Model {
         if kept.any(|task| task.activity.as_ref().is_some_and(Activity::holds_future)) {
             return self.world.log.push(Event::Refused);
         }
+        // S6: the other calls that are queued stay.
+        (self.remote_calls).retain(|call| !matches!(call, Command::Spawn(it) if it.transient));
+        self.meet(Rarity::CallsOutliveRestore, !self.remote_calls.is_empty());
         for id in 0..self.tasks.len() {
             if self.tasks[id].transient {
                 self.cancel(id);
@@ -207,6 +218,10 @@ impl Model {
             Command::UnpauseOwner(owner) => self.owners[owner as usize].paused = false,
             Command::ScaleOwner(owner, scale) => self.owners[owner as usize].scale = scale,
             Command::ScaleTime(scale) => self.time_scale = scale,
+            Command::PauseAll(on) => {
+                self.meet(Rarity::PauseAllInDrain, on && self.current != NOBODY);
+                self.all_paused = on;
+            }
             Command::Notify(signal) => {
                 let waits_for_it =
                     |until: &Until| matches!(*until, Until::Signal(s) if s == signal);

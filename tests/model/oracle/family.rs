@@ -9,6 +9,8 @@ use crate::scene::POINTS;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Standing {
     pub paused: bool,
+    /// Whether `pause_all` is all that pauses it.
+    only_by_pause_all: bool,
     pub scale: f32,
     pub fast_forwarding: bool,
     /// Whether the frame under way is an extra one of its own.
@@ -19,6 +21,7 @@ impl Default for Standing {
     fn default() -> Self {
         Self {
             paused: false,
+            only_by_pause_all: false,
             scale: 1.0,
             fast_forwarding: false,
             skipping: false,
@@ -27,8 +30,14 @@ impl Default for Standing {
 }
 
 impl Standing {
+    /// Unspecified: `pause_all` does not count as a change of it.
     fn rate(self) -> (bool, f32) {
-        (self.paused || self.skipping, self.scale)
+        let stands = if self.paused {
+            !self.only_by_pause_all
+        } else {
+            self.skipping
+        };
+        (stands, self.scale)
     }
 }
 
@@ -43,21 +52,40 @@ impl Model {
         iter::successors(owner, |&owner| self.owners[owner as usize].parent)
     }
 
-    /// K3, K4, K5. Unspecified: one that has been cancelled keeps the standing that it had.
+    fn is_held_by_pause_all(&self, id: Id) -> bool {
+        self.all_paused && !self.tasks[id].ignores_pause_all
+    }
+
+    /// K3, K4, K5, K9. Unspecified: one that has been cancelled keeps the standing that it had, but
+    /// for `pause_all`.
     pub(super) fn update_standings(&mut self) {
+        for id in self.cancelled.clone() {
+            let (is_held, standing) = (self.is_held_by_pause_all(id), &mut self.tasks[id].standing);
+            if !standing.paused || standing.only_by_pause_all {
+                (standing.paused, standing.only_by_pause_all) = (is_held, is_held);
+            }
+        }
         for id in self.running() {
             let owners = self.owner_lineage(self.tasks[id].owner);
             let owners: Vec<_> = owners.map(|owner| self.owners[owner as usize]).collect();
+            let paused = self.lineage(id).any(|id| self.tasks[id].paused)
+                || owners.iter().any(|owner| owner.paused);
+            let is_held = self.is_held_by_pause_all(id);
+            self.meet(
+                Rarity::RunsUnderPauseAll,
+                self.all_paused && !paused && !is_held,
+            );
             let standing = Standing {
-                paused: self.lineage(id).any(|id| self.tasks[id].paused)
-                    || owners.iter().any(|owner| owner.paused),
+                paused: paused || is_held,
+                only_by_pause_all: is_held && !paused,
                 // Unspecified: the product is rounded from the root down.
-                scale: owners.iter().rev().map(|owner| owner.scale).product(),
+                scale: (owners.iter().rev())
+                    .fold(1.0, |scale, it| (scale * it.scale).min(f32::MAX)),
                 fast_forwarding: self.lineage(id).any(|id| self.tasks[id].fast_forward),
                 skipping: self.lineage(id).any(|id| Some(id) == self.skip_root),
             };
             let is_child = self.tasks[id].parent.is_some();
-            let by_ancestor = owners.is_empty() && standing.paused && !self.tasks[id].paused;
+            let by_ancestor = owners.is_empty() && paused && !self.tasks[id].paused;
             self.meet(Rarity::PausedByAncestor, by_ancestor);
             self.meet(Rarity::ChildSkips, is_child && standing.skipping);
             if let [own, above, ..] = owners[..] {

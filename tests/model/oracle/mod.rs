@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use coroutine_core::{Ended, ResumePoint};
 
-use self::clocks::{Beat, Clocks, Passed, scaled};
+use self::clocks::{Beat, Clocks, Passed, capped, scaled};
 use self::family::Standing;
 use self::script::{Activity, Panicked};
 use crate::scene::{Call, Command, OWNERS, POINTS, Scene, Setup, Timer};
@@ -63,6 +63,10 @@ rarities! {
     FutureWokenInVain,
     WideJoin,
     WideRace,
+    RunsUnderPauseAll,
+    PauseAllInDrain,
+    CallsOutliveRestore,
+    TickTooLong,
     PanicWithCleanUpPending,
     SecondPanic,
     Interlude,
@@ -84,6 +88,7 @@ struct Task {
     owner: Option<u64>,
     parent: Option<Id>,
     transient: bool,
+    ignores_pause_all: bool,
     paused: bool,
     fast_forward: bool,
     standing: Standing,
@@ -152,9 +157,12 @@ struct Model {
     met: BTreeSet<Rarity>,
 
     clocks: Clocks,
+    /// The same, but for the ticks that began under `pause_all`.
+    pausable_clocks: Clocks,
     frame_delta: Duration,
     step_delta: Duration,
     time_scale: f32,
+    all_paused: bool,
     max_steps: u32,
     unstepped: Duration,
 
@@ -187,9 +195,11 @@ impl Model {
             interrupted: NOBODY,
             met: BTreeSet::new(),
             clocks: Clocks::default(),
+            pausable_clocks: Clocks::default(),
             frame_delta: Duration::ZERO,
             step_delta: Duration::ZERO,
             time_scale: 1.0,
+            all_paused: false,
             max_steps: 8,
             unstepped: Duration::ZERO,
             drains: 0,
@@ -297,21 +307,28 @@ impl Model {
     }
 
     fn begin_frame(&mut self, real: Duration, scaled: Duration) {
+        let so_far = self.clocks.frames;
+        let (real, scaled) = (capped(real, so_far.unscaled), capped(scaled, so_far.scaled));
         self.frame_delta = scaled;
         self.advance(|clocks, scale| clocks.frames.tick(real, scaled, scale));
     }
 
     fn begin_step(&mut self, step: Duration) {
+        let step = capped(step, self.clocks.steps.scaled);
         self.step_delta = step;
         self.advance(|clocks, scale| clocks.steps.tick(step, step, scale));
     }
 
     /// T6.
-    fn advance(&mut self, tick: impl Fn(&mut Clocks, f32)) {
+    fn advance(&mut self, tick: impl Fn(&mut Clocks, f32) -> bool) {
         tick(&mut self.clocks, 1.0);
-        for task in &mut self.tasks {
-            if !task.standing.paused {
-                tick(&mut task.clocks, task.standing.scale);
+        if !self.all_paused {
+            tick(&mut self.pausable_clocks, 1.0);
+        }
+        for task in self.tasks.iter_mut().filter(|task| !task.standing.paused) {
+            if tick(&mut task.clocks, task.standing.scale) {
+                (task.clocks.frames.carry, task.clocks.steps.carry) = (0, 0);
+                self.met.extend(task.running.then_some(Rarity::TickTooLong));
             }
         }
     }

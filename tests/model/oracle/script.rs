@@ -4,7 +4,7 @@ use std::mem;
 
 use coroutine_core::{Ended, ResumePoint};
 
-use super::clocks::{Beat, Clocks, scaled};
+use super::clocks::{Beat, Clocks, YEAR, scaled};
 use super::{Model, Rarity, Until, Wait};
 use crate::scene::{Action, At, Await, Chore, Flag, Line, Promise, Script, Timer};
 use crate::world::{Context, Event, Outcome, Progress, What};
@@ -246,11 +246,11 @@ impl Model {
             }
             match &script.lines[frame.lines % script.lines.len()] {
                 Line::Do(action) => {
-// The function that panics does not run its own blocks yet.
-frame.owes_exit = false;
-self.act_inside(*action)?;
-frame.owes_exit = true;
-}
+                    // The function that panics does not run its own blocks yet.
+                    frame.owes_exit = false;
+                    self.act_inside(*action)?;
+                    frame.owes_exit = true;
+                }
                 Line::Yield(awaited) => frame.awaited = Some(Activity::line(awaited.clone())),
                 Line::Fail => break Outcome::ReturnedErr,
             }
@@ -434,7 +434,7 @@ frame.owes_exit = true;
             delta: if standing.skipping {
                 self.setup.fixed_step
             } else {
-                scaled(delta, standing.scale)
+                scaled(delta, standing.scale).min(YEAR)
             },
             elapsed: self
                 .world

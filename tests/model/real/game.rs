@@ -12,9 +12,7 @@ use crate::world::{Context, Event, What, World};
 pub struct Game {
     pub world: World<TaskHandle>,
     pub remote: Remote<Game>,
-    /// Whether a `Remote` call may still be queued, which no snapshot would hold.
-    pub remote_is_busy: bool,
-    /// Whether a transient coroutine has been spawned, which no snapshot would hold either.
+    /// Whether a transient coroutine has been spawned, which no snapshot would hold.
     pub has_transients: bool,
 }
 
@@ -31,6 +29,7 @@ macro_rules! obey {
                 owner: None,
                 unowned: false,
                 transient: false,
+                ignores_pause_all: false,
             })
             | Command::SpawnChild(id) => $answer.take($to.spawn(script(id))),
             Command::Spawn(launch) => {
@@ -53,6 +52,8 @@ macro_rules! obey {
             Command::UnpauseOwner(owner) => $to.unpause_owner(Owner::new(owner)),
             Command::ScaleOwner(owner, scale) => $to.set_owner_time_scale(Owner::new(owner), scale),
             Command::ScaleTime(scale) => $to.set_time_scale(scale),
+            Command::PauseAll(true) => $to.pause_all(),
+            Command::PauseAll(false) => $to.unpause_all(),
             Command::Notify(signal) => $answer.take($to.notify(Signal::new(signal))),
         }
     };
@@ -85,7 +86,6 @@ impl Game {
         let command = self.world.prepare(action, me)?;
         self.has_transients |= matches!(command, Command::Spawn(launch) if launch.transient);
         if let Action::Remote(_) = action {
-            self.remote_is_busy = true;
             obey!(self.remote, command, self.world);
             return None;
         }
@@ -162,6 +162,9 @@ pub fn options(launch: Launch) -> SpawnOptions {
     }
     if let Some(owner) = launch.owner {
         options = options.owner(Owner::new(owner));
+    }
+    if launch.ignores_pause_all {
+        options = options.ignoring_pause_all();
     }
     if launch.transient {
         options = options.transient();

@@ -19,6 +19,9 @@ use self::script::script;
 use crate::scene::{Call, Interruption, POINTS, Scene, Setup};
 use crate::world::{Event, OwnerState, Status, World};
 
+/// Format 2 lacks `pause_all`, queued calls and what clean-up hands on, so no scene is loaded from it.
+const SAVES_HOLD_ALL: bool = false;
+
 /// All that can be seen of a run.
 pub struct Record {
     pub log: Vec<Event>,
@@ -43,8 +46,7 @@ pub fn run(scene: &Scene, extra: Extra) -> Record {
     let mut saves = Vec::new();
     for (index, &call) in scene.calls.iter().enumerate() {
         if let Call::Interrupt(how) = call {
-            let is_whole = !run.game.remote_is_busy && !run.game.has_transients;
-            if interrupted && is_whole && run.save().is_some() {
+            if interrupted && !run.game.has_transients && run.save().is_some() {
                 run.interrupt(how, scene, &mut snapshot);
             }
             saves.push(run.save_bytes());
@@ -95,7 +97,6 @@ impl Run {
         let game = Game {
             world,
             remote: scheduler.remote(),
-            remote_is_busy: false,
             has_transients: false,
         };
         Self {
@@ -130,9 +131,6 @@ impl Run {
             return self.game.world.log.push(Event::Refused);
         }
         let (scheduler, game) = (&mut self.scheduler, &mut self.game);
-        if let Call::RunFrame(_) | Call::RunStep(_) | Call::Drain(_) = call {
-            game.remote_is_busy = false;
-        }
         match call {
             Call::RunFrame(real) => scheduler.run_frame(real, game),
             Call::RunStep(step) => scheduler.run_step(step, game),
@@ -155,6 +153,9 @@ impl Run {
             }
             Call::Clear => scheduler.clear(game),
             Call::RestoreInPlace => scheduler.restore(&scheduler.snapshot().unwrap()),
+            Call::LoadInPlace if !SAVES_HOLD_ALL => {
+                scheduler.restore(&scheduler.snapshot().unwrap())
+            }
             Call::LoadInPlace => {
                 let save = scheduler.save(&registry()).unwrap();
                 scheduler.load(&registry(), &save).unwrap();
@@ -205,9 +206,6 @@ impl Run {
                     for &call in scene.calls.iter().cycle().skip(from).take(count) {
                         self.call(call);
                     }
-                    while self.game.remote_is_busy {
-                        self.call(Call::Drain(ResumePoint::Update));
-                    }
                     self.scheduler.restore(snapshot);
                     self.game = game.clone();
                 }
@@ -217,6 +215,7 @@ impl Run {
                 *self = Self::new(scene.setup, self.game.world.clone());
                 self.scheduler.restore(&snapshot);
             }
+            _ if !SAVES_HOLD_ALL => testing::rebuild_in_place(&mut self.scheduler),
             Interruption::ReloadJson => {
                 let json = serde_json::to_string(&self.save().unwrap()).unwrap();
                 self.reload(scene, &mut serde_json::Deserializer::from_str(&json));
