@@ -351,6 +351,9 @@ impl Dice {
     }
 
     fn line(&mut self, script: usize) -> Line {
+        if self.skips == Skips::Short && self.one_in(30) {
+            return Line::Do(Action::Direct(Command::FastForward(Target::Me, false)));
+        }
         match self.choose(40, &[30, 24, 5, 2, 2, 7, 4]) {
             0 => Line::Yield(self.awaited(script, 2)),
             1 => Line::Do(self.action()),

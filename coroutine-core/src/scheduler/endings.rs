@@ -27,8 +27,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             Ending::Completed => self.complete_current(),
             Ending::Failed(error) => self.fail(self.current_task(), Cause::Error(error)),
             Ending::Disowned(owner) => {
-                self.cx.remove_owner(owner);
                 self.cx.kernel_mut().end_turn();
+                self.cx.remove_owner(owner);
             }
         }
     }
@@ -123,9 +123,10 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     #[track_caller]
     pub(super) fn raise_unhandled(&mut self) {
         self.hand_over_faults();
+        let first = self.faults.pop_front();
+        self.faults.clear();
         self.cx.stray_panic.rethrow();
-        if let Some(fault) = self.faults.pop_front() {
-            self.faults.clear();
+        if let Some(fault) = first {
             fault.raise();
         }
     }
