@@ -93,7 +93,7 @@ fn script(#[world] count: &mut u32, #[cx] cx: &mut Cx<u32>, limit: Maybe<u32>) -
         return Nothing;
     };
     match rest {
-        0 => wait_until!(::coroutine_core::Control::frame(cx) > 0),
+        0 => wait_until!(cx.elapsed().as_secs() > 0),
         n if n > 5 => yield_!(tween!(1.0, |t| *count += if t < 0.5 { n } else { 0 })),
         1 => {
             let mut beat = every(1.0);

@@ -1,5 +1,6 @@
 //! Checks the fight's story, its clean-up, and that it survives rollbacks and saves.
 
+use coroutine_core::Control;
 use fight::arena::{Arena, Outcome};
 use fight::math::{Point, point};
 use fight::{Fight, autopilot};
