@@ -3,6 +3,7 @@
 mod boxed;
 mod in_place;
 mod lent;
+mod loop_saves;
 mod namesakes;
 mod order;
 mod own_iterators;
