@@ -31,11 +31,19 @@ fn totals(
                             };
                             let mut total = 0;
                             let _ = &mut total;
-                            let (mut item_loop, mut list2) = {
-                                use __co::cursor::{AnyBorrow as _, ListBorrow as _};
-                                let items = __co::IntoIterator::into_iter(&list);
-                                (&&__co::Probe::of(&items)).split(items)
-                            };
+                            let mut item_loop = __co::cursor::rebuild(
+                                __co::cursor::walk::whole(
+                                    __co::cursor::ask(|| __co::cursor::iterates(
+                                            __co::cursor::place(&list),
+                                            __co::IntoIterator::into_iter(&list),
+                                        ))
+                                        .walk(),
+                                ),
+                            );
+                            let mut list2 = item_loop
+                                .again(|()| __co::cursor::walk::source(
+                                    __co::IntoIterator::into_iter(&list),
+                                ));
                             __co::still_borrowed(&list2);
                             break 'dispatch __Goto::Loop1 {
                                 item_loop,
@@ -49,15 +57,16 @@ fn totals(
                             else { __co::bug() };
                             {
                                 let mut item_loop = item_loop_2;
-                                let mut list2 = __co::cursor::Source::of(
-                                    __co::IntoIterator::into_iter(&list),
-                                );
+                                let mut list2 = item_loop
+                                    .again(|()| __co::cursor::walk::source(
+                                        __co::IntoIterator::into_iter(&list),
+                                    ));
                                 'exit: {
                                     match item_loop.advance(&mut list2) {
                                         __co::Some(item) => {
                                             if *item > 0 {
                                                 let mut yielded: i64 = total;
-                                                let item_4 = item_loop.park(item);
+                                                let item_4 = item_loop.put_away(item);
                                                 __co::still_borrowed(&list2);
                                                 __co::store(
                                                     state,
@@ -93,14 +102,15 @@ fn totals(
                                 item: item_4,
                             } = __co::take(state) else { __co::bug() };
                             let mut item_loop = item_loop_2;
-                            let mut list2 = __co::cursor::Source::of(
-                                __co::IntoIterator::into_iter(&list),
-                            );
+                            let mut list2 = item_loop
+                                .again(|()| __co::cursor::walk::source(
+                                    __co::IntoIterator::into_iter(&list),
+                                ));
                             {
                                 #[allow(unused)]
                                 let (item,) = match item_loop.current(&mut list2) {
                                     __co::Some(item) => (item,),
-                                    _ => (item_loop.unpark(item_4),),
+                                    _ => (item_loop.take_back(item_4),),
                                 };
                                 let mut reply = argument;
                                 total += item * reply;

@@ -127,7 +127,7 @@ impl Writer<'_> {
                 output.push(token);
                 continue;
             };
-            let is_hint = matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(word)) if word == "save");
+            let is_hint = matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(word)) if word == "save" || word == "again");
             if is_hint && output.pop_if(|it| is_punct(Some(it), '#')).is_some() {
                 continue;
             }

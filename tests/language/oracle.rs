@@ -63,6 +63,35 @@ pub fn drive<G: Generator<i64, Yield = i64>>(mut machine: G) -> G::Return {
     }
 }
 
+/// What it does if it is cloned, saved and loaded before each resume, and what it does if not.
+pub fn both_ways<G>(machine: G) -> [(G::Return, Vec<String>); 2]
+where
+    G: Generator<i64, Yield = i64> + Clone + serde::Serialize + serde::de::DeserializeOwned,
+{
+    struct Reloading<G>(G);
+
+    impl<G> Generator<i64> for Reloading<G>
+    where
+        G: Generator<i64> + Clone + serde::Serialize + serde::de::DeserializeOwned,
+    {
+        type Yield = G::Yield;
+        type Return = G::Return;
+
+        fn resume(&mut self, argument: i64) -> Step<G::Yield, G::Return> {
+            let text = serde_json::to_string(&self.0.clone()).unwrap();
+            let bytes = postcard::to_allocvec(&serde_json::from_str::<G>(&text).unwrap()).unwrap();
+            self.0 = postcard::from_bytes(&bytes).unwrap();
+            self.0.resume(argument)
+        }
+    }
+
+    take_log();
+    [
+        (drive(Reloading(machine.clone())), take_log()),
+        (drive(machine), take_log()),
+    ]
+}
+
 /// A test for each function, which is called with each list of arguments after it.
 macro_rules! same_as_plain {
     ($(
@@ -88,6 +117,34 @@ macro_rules! same_as_plain {
                 let expected = (format!("{:?}", plain $arguments), take_log());
                 let actual = (format!("{:?}", drive(compiled $arguments)), take_log());
                 assert_eq!(actual, expected, "with {}", stringify!($arguments));
+            )+
+        }
+    )*};
+}
+
+/// The same, for a machine that is also cloned, saved and loaded before each resume.
+macro_rules! saved_as_plain {
+    ($(fn $name:ident $parameters:tt -> $output:ty $body:block with $($arguments:tt),+;)*) => {$(
+        #[test]
+        #[allow(clippy::redundant_closure, reason = "the closures are what is tested")]
+        fn $name() {
+            use $crate::oracle::{both_ways, take_log};
+
+            #[coroutine_core::generator(yields = i64, resume = i64)]
+            #[derive(Clone, Serialize, Deserialize)]
+            fn compiled $parameters -> $output $body
+
+            macro_rules! yield_ {
+                ($value:expr) => { $crate::oracle::reply($value) };
+            }
+            fn plain $parameters -> $output $body
+
+            $(
+                take_log();
+                let expected = (format!("{:?}", plain $arguments), take_log());
+                for (output, log) in both_ways(compiled $arguments) {
+                    assert_eq!((format!("{output:?}"), log), expected, "with {}", stringify!($arguments));
+                }
             )+
         }
     )*};

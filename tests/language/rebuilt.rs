@@ -1,13 +1,12 @@
 //! Borrows of elements, of temporaries and by loops, which are taken again after each resume.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io::{BufRead, Read};
 use std::ops::Index;
 
 use coroutine_core::prelude::*;
 use smallvec::SmallVec;
 
-use crate::oracle::{Loud, drive, log, say, take_log};
+use crate::oracle::{Loud, both_ways, log, say};
 
 #[derive(Debug)]
 struct Map {
@@ -271,23 +270,17 @@ same_as_plain! {
     }
     with (&mut "abc");
 
-    fn methods_of_other_types_run_once(mut terrain: Terrain, text: &'static str) -> i64 {
+    fn methods_of_other_types_run_once(mut terrain: Terrain) -> i64 {
         for (index, chunk) in terrain.chunks(say(3)).skip(say(1)).enumerate() {
             yield_!(chunk + index as i64);
         }
-        for line in terrain.lines() {
+        let lines = terrain.lines();
+        for line in lines {
             yield_!(line);
-        }
-        let reader = std::io::BufReader::new(text.as_bytes());
-        for line in reader.lines() {
-            yield_!(line.unwrap().len() as i64);
-        }
-        for byte in std::io::BufReader::new(text.as_bytes()).bytes().take(2) {
-            yield_!(byte.unwrap().into());
         }
         0
     }
-    with (Terrain(1), "ab\nc");
+    with (Terrain(1));
 
     fn indexing_of_other_types_runs_once(terrain: &mut Terrain, ages: &mut BTreeMap<String, i64>) -> i64 {
         let key = String::from("wren");
@@ -394,35 +387,6 @@ fn named(text: String, list: Vec<i64>, size: usize) -> Vec<i64> {
     vec![*first]
 }
 
-/// What it does if it is cloned, saved and loaded before each resume, and what it does if not.
-fn both_ways<G>(machine: G) -> [(G::Return, Vec<String>); 2]
-where
-    G: Generator<i64, Yield = i64> + Clone + serde::Serialize + serde::de::DeserializeOwned,
-{
-    struct Reloading<G>(G);
-
-    impl<G> Generator<i64> for Reloading<G>
-    where
-        G: Generator<i64> + Clone + serde::Serialize + serde::de::DeserializeOwned,
-    {
-        type Yield = G::Yield;
-        type Return = G::Return;
-
-        fn resume(&mut self, argument: i64) -> Step<G::Yield, G::Return> {
-            let text = serde_json::to_string(&self.0.clone()).unwrap();
-            let bytes = postcard::to_allocvec(&serde_json::from_str::<G>(&text).unwrap()).unwrap();
-            self.0 = postcard::from_bytes(&bytes).unwrap();
-            self.0.resume(argument)
-        }
-    }
-
-    take_log();
-    [
-        (drive(Reloading(machine.clone())), take_log()),
-        (drive(machine), take_log()),
-    ]
-}
-
 #[test]
 fn they_are_cloned_and_saved_at_each_yield() {
     let [reloaded, plain] = both_ways(saved("to be".into(), vec![1, 2, 3], 1));
@@ -431,28 +395,6 @@ fn they_are_cloned_and_saved_at_each_yield() {
     let [reloaded, plain] = both_ways(named("abc".into(), vec![1, 2, 3], 2));
     assert_eq!(reloaded, plain);
     assert_eq!(plain.1, ["yield 98", "say [3]", "yield 0"]);
-}
-
-#[co::generator(yields = i64)]
-#[derive(Serialize, Deserialize)]
-fn own_chunks(mut terrain: Terrain) {
-    for chunk in terrain.chunks(2) {
-        yield_!(chunk);
-    }
-}
-
-#[test]
-fn a_state_holds_no_root_for_a_loop_that_is_not_rebuilt() {
-    let mut machine = own_chunks(Terrain(4));
-    machine.next();
-    let state = serde_json::to_value(&machine).unwrap();
-    let released = r#"{"own_chunks":{"Yield1_2b0de7d9":{"chunk_loop":[5]}}}"#;
-    assert_eq!(state.to_string(), released);
-    machine = serde_json::from_str(released).unwrap();
-    let bytes = postcard::to_allocvec(&machine).unwrap();
-    assert_eq!(bytes, [0, 1, 1, 10]);
-    machine = postcard::from_bytes(&bytes).unwrap();
-    assert_eq!(machine.collect::<Vec<_>>(), [5]);
 }
 
 trait Speaker {

@@ -41,7 +41,7 @@ macro_rules! scripts {
         $(
             #[co::generator(yields = String)]
             #[derive(Clone, Serialize, Deserialize)]
-            #[allow(unused_mut)]
+            #[allow(unused_mut, clippy::needless_borrows_for_generic_args)]
             fn $name($(mut $parameter: $ty),*) $body
         )*
 

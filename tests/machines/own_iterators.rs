@@ -1,5 +1,5 @@
-//! A method of the user's with the name of a standard one is held as its iterator, and what only a
-//! standard one would need is not. The saves here are what the first release wrote.
+//! A method of the user's with the name of a standard one is held as its iterator. The saves here are
+//! what the first release wrote, for loops that did not bind that iterator first.
 
 use coroutine_core::prelude::*;
 
@@ -60,36 +60,48 @@ macro_rules! cases {
 }
 
 cases! {
-    of_a_parameter(deck: Deck = Deck(4)) {
+    of_what_is_held_anyway(deck: Deck = Deck(4)) {
         for card in deck.chunks(2) {
+            yield_!(card);
+        }
+        yield_!(deck.0);
+    } => [4, 5, 4], r#"{"card_loop":{"start":5,"end":6},"deck":4}"#;
+
+    of_a_parameter(deck: Deck = Deck(4)) {
+        let cards = deck.chunks(2);
+        for card in cards {
             yield_!(card);
         }
     } => [4, 5], r#"{"card_loop":{"start":5,"end":6}}"#;
 
     of_a_borrowed_field(hand: Hand = Hand { deck: Deck(4) }) {
         let deck = &hand.deck;
-        for card in deck.chunks(2) {
+        let cards = deck.chunks(2);
+        for card in cards {
             yield_!(card);
         }
     } => [4, 5], r#"{"card_loop":{"start":5,"end":6}}"#;
 
     of_a_borrowed_element(decks: Vec<Deck> = vec![Deck(1), Deck(4)]) {
         let deck = &decks[decks.len() - 1];
-        for card in deck.chunks(2) {
+        let cards = deck.chunks(2);
+        for card in cards {
             yield_!(card);
         }
     } => [4, 5], r#"{"card_loop":{"start":5,"end":6}}"#;
 
     of_a_borrowed_temporary(top: u8 = 4) {
         let deck = &Deck(top);
-        for card in deck.chunks(2) {
+        let cards = deck.chunks(2);
+        for card in cards {
             yield_!(card);
         }
     } => [4, 5], r#"{"card_loop":{"start":5,"end":6}}"#;
 
     of_an_item(decks: Vec<Deck> = vec![Deck(1), Deck(4)]) {
         for (index, deck) in decks.iter().enumerate() {
-            for card in deck.chunks(2) {
+            let cards = deck.chunks(2);
+            for card in cards {
                 yield_!(card + index as u8);
             }
         }
@@ -98,7 +110,8 @@ cases! {
 
     of_an_item_that_it_uses_up(hand: Hand = Hand { deck: Deck(3) }) {
         for deck in hand.iter() {
-            for card in deck.lines() {
+            let cards = deck.lines();
+            for card in cards {
                 yield_!(card);
             }
         }
@@ -107,7 +120,8 @@ cases! {
     under_a_branch_that_borrows(sizes: Vec<u8> = vec![2]) {
         if let Some(size) = sizes.first().copied() {
             let deck = Deck(size);
-            for card in deck.lines() {
+            let cards = deck.lines();
+            for card in cards {
                 yield_!(card);
             }
         }

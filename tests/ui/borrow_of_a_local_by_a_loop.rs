@@ -1,9 +1,9 @@
 use coroutine_core::prelude::*;
 
-#[co::generator(yields = char)]
-fn letters(text: String) {
-    for letter in text.chars().filter(|it| !it.is_whitespace()) {
-        yield_!(letter);
+#[co::generator(yields = usize)]
+fn lengths(text: String) {
+    for word in text.split(',') {
+        yield_!(word.len());
     }
 }
 

@@ -7,8 +7,8 @@ struct Party {
 #[coroutines]
 impl Party {
     #[generator(yields = u32)]
-    fn heal(&mut self) -> usize {
-        for health in self.health.values_mut() {
+    fn heal(mut self) -> usize {
+        for (_, health) in self.health.range_mut(..String::from("m")) {
             *health += 1;
             yield_!(*health);
         }

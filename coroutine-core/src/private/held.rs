@@ -63,7 +63,7 @@ macro_rules! checks {
             message = $of_local,
             label = "held over a yield",
             note = "derive it for that type too, or for the part that lacks it; a generator takes the `#[derive]` under its attribute",
-            note = "or use the value up before the yield, and hold an id, an index or a collected `Vec` in its place"
+            note = "or hold an id, an index or a collected `Vec` in its place; if it is a borrow, put `#[again]` on its `let`"
         )]
         pub trait $local {
             type Unknown;

@@ -8,7 +8,6 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::{self, Debug};
 
-use super::cursor::is_absent;
 use super::{Plain, State};
 use crate::script::inspector::Inspector;
 
@@ -16,9 +15,6 @@ use crate::script::inspector::Inspector;
 pub struct Table {
     /// For the start and each yield.
     pub held: &'static [Held],
-    /// For each state with locals that may be [`Absent`](super::cursor::Absent), what it holds without
-    /// them. That is what a save has if they all are.
-    pub shorter: &'static [(usize, Held)],
     /// The numbers of the locals that are the compiler's own, which the inspector leaves out.
     pub hidden: &'static [usize],
 }
@@ -26,19 +22,8 @@ pub struct Table {
 impl Table {
     pub(super) const EMPTY: Self = Self {
         held: &[],
-        shorter: &[],
         hidden: &[],
     };
-
-    /// What a save has for the state at `index`, given a way to count its absent locals.
-    #[cfg(feature = "serde")]
-    pub(super) fn saved(&self, index: usize, absent: impl FnOnce(&Held) -> usize) -> Option<&Held> {
-        let all = self.held.get(index)?;
-        match self.shorter.iter().find(|(state, _)| *state == index) {
-            Some((_, shorter)) if shorter.0.len() + absent(all) == all.0.len() => Some(shorter),
-            _ => Some(all),
-        }
-    }
 }
 
 /// The names of a state's locals, innermost first, and the number of each in its function.
@@ -68,9 +53,6 @@ pub trait Local<P> {
 pub trait Visitor {
     fn show(&mut self, _value: &dyn Debug) {}
 
-    /// Takes the place of `show` for a local that is absent.
-    fn skip(&mut self) {}
-
     #[cfg(feature = "serde")]
     fn save<T: serde::Serialize>(&mut self, _value: &T) {}
 }
@@ -79,11 +61,7 @@ pub enum Showing {}
 
 impl<T: Debug> Local<Showing> for T {
     fn accept<V: Visitor>(&self, visitor: &mut V) {
-        if is_absent::<T>() {
-            visitor.skip();
-        } else {
-            visitor.show(self);
-        }
+        visitor.show(self);
     }
 }
 
@@ -97,10 +75,6 @@ struct Named<'v> {
 impl Visitor for Named<'_> {
     fn show(&mut self, value: &dyn Debug) {
         (self.each)(self.held.0[self.visited], self.held.1[self.visited], value);
-        self.visited += 1;
-    }
-
-    fn skip(&mut self) {
         self.visited += 1;
     }
 }

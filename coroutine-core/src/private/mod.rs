@@ -4,6 +4,7 @@
 
 pub mod advice;
 mod body;
+pub mod borrowed;
 pub mod boxed;
 pub mod cursor;
 pub mod exit;

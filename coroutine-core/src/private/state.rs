@@ -71,7 +71,7 @@ pub fn take<S: State>(state: &mut S) -> S {
 #[inline]
 pub fn store<S, Locals>(state: &mut S, suspended: Locals)
 where
-    Locals: HeldOverAYield<S>, // No borrow lasts over a yield: hold an index, a key or a clone.
+    Locals: HeldOverAYield<S>, // No borrow lasts over a yield: put `#[again]` on its `let`.
 {
     mem::forget(mem::replace(state, suspended.into_state()));
 }

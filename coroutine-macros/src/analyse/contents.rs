@@ -154,9 +154,7 @@ fn through(
     let live = liveness.at(id);
     snapshot.0.retain(|id, content| {
         let local = &locals[*id];
-        if body.parked.contains_key(&(stmt, *id)) {
-            *content = Content::UNSURE;
-        } else if live.contains(id) && !matches!(*content, Content::UNSET | Content::FRESH) {
+        if live.contains(id) && !matches!(*content, Content::UNSET | Content::FRESH) {
             *content = Content::WHOLE;
         }
         let is_empty = !content.may_have_value() && (local.drop_matters() || local.deferred);

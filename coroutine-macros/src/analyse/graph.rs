@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use crate::ir::locals::LocalId;
 use crate::ir::{
-    Block, Body, Branch, Event, Flow, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage, Yield,
-    YieldId,
+    Block, Body, Branch, Event, Flow, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage, YieldId,
 };
 
 /// Nodes are numbered in source order.
@@ -42,7 +41,7 @@ pub struct Graph {
 
 impl Graph {
     pub fn of(body: &Body) -> Self {
-        let mut builder = Builder::new(&body.yields);
+        let mut builder = Builder::new(Some(body));
         builder.block(&body.block);
         builder.graph
     }
@@ -78,7 +77,7 @@ pub fn goes_on(flow: &Flow, jumps: &mut BTreeSet<LabelId>) -> bool {
     if flow.iter().all(|event| matches!(event, Event::Mention(_))) {
         return true;
     }
-    let mut builder = Builder::new(&[]);
+    let mut builder = Builder::new(None);
     builder.flow(flow);
     let (graph, start) = (&builder.graph, NodeId(0));
     let mut reached = BTreeSet::from_iter(graph.reachable([start], &(0..graph.nodes.len())));
@@ -90,7 +89,8 @@ pub fn goes_on(flow: &Flow, jumps: &mut BTreeSet<LabelId>) -> bool {
 }
 
 struct Builder<'b> {
-    yields: &'b [Yield],
+    /// There is none for a flow on its own.
+    body: Option<&'b Body>,
     graph: Graph,
     current: NodeId,
     /// The nodes that jump to each label that is still open.
@@ -98,11 +98,11 @@ struct Builder<'b> {
 }
 
 impl<'b> Builder<'b> {
-    fn new(yields: &'b [Yield]) -> Self {
+    fn new(body: Option<&'b Body>) -> Self {
         let mut graph = Graph::default();
         graph.nodes.push(Node::default());
         Self {
-            yields,
+            body,
             graph,
             current: NodeId(0),
             jumps: BTreeMap::new(),
@@ -150,6 +150,7 @@ impl<'b> Builder<'b> {
         let entry = self.start([self.current]);
         self.graph.nodes[entry.0].starts = Some(stmt.id);
         self.graph.statements.insert(stmt.id, entry);
+        self.look_up_again(stmt.id);
         match &stmt.kind {
             Kind::Code(code, binds) => {
                 self.flow(&code.flow);
@@ -170,7 +171,9 @@ impl<'b> Builder<'b> {
     }
 
     fn suspend(&mut self, stmt: StmtId, id: YieldId) {
-        let this = &self.yields[id.0];
+        let Some(this) = self.body.map(|body| &body.yields[id.0]) else {
+            return;
+        };
         for local in this.inputs() {
             self.effect(Effect::Mention(Mention::generated(
                 local,
@@ -185,7 +188,16 @@ impl<'b> Builder<'b> {
             self.jumps.entry(label).or_default().push(node);
         }
         self.start([node]);
+        self.look_up_again(stmt);
         self.bind(this.result.as_slice());
+    }
+
+    /// Any statement may turn out to start a segment, which first makes the look-ups that are in use.
+    fn look_up_again(&mut self, stmt: StmtId) {
+        let Some(body) = self.body else { return };
+        for &id in body.looked_up_at.get(&stmt).into_iter().flatten() {
+            (body.locals[id].look_up(id).iter()).for_each(|it| self.flow(&it.code.flow));
+        }
     }
 
     fn branch(&mut self, branch: &Branch) {

@@ -94,6 +94,6 @@ pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<
         tests::observe(body, &plan);
     }
     refusals::check(body, &facts, &plan, errors);
-    plan.read_only = redirects::check(&facts, &plan, errors);
+    plan.read_only = redirects::check(body, &facts, &plan, errors);
     plan
 }

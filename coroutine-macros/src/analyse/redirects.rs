@@ -1,64 +1,113 @@
-//! Keeps a rebuilt borrow pointing at the same place.
+//! Keeps a borrow or a look-up that is made again pointing at the same place.
 //!
 //! If the way to a borrowed place leads through a reference, Rust lets that reference be pointed
-//! elsewhere while the borrow lasts. Taking the borrow again would then find another place. So a
-//! write on that way is refused, and a use that might be one is made read-only.
+//! elsewhere while the borrow lasts, and a look-up's key may change too. So a write on that way is
+//! refused, and a use that might be one is made read-only.
 
 use std::collections::BTreeSet;
 
 use super::Plan;
 use super::carry::Facts;
 use crate::errors::Errors;
-use crate::ir::locals::{Borrowed, Origin, Shape};
-use crate::ir::{Mention, Usage};
+use crate::ir::locals::{Borrowed, Local, Locals, Origin, Shape};
+use crate::ir::{Body, Mention, Usage};
 use crate::resolve::SiteId;
 use crate::syntax::place::{Projection, without_derefs};
 
 /// Returns the uses to make read-only.
-pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSet<SiteId> {
-    let carries = plan.yields.values().chain(plan.joins.values());
+pub fn check(
+    body: &Body,
+    facts: &Facts<'_>,
+    plan: &Plan<'_>,
+    errors: &mut Errors,
+) -> BTreeSet<SiteId> {
+    let (locals, carries) = (
+        facts.locals,
+        plan.yields.values().chain(plan.joins.values()),
+    );
     let rebuilt: BTreeSet<_> = carries.flat_map(|carry| &carry.rebuilt).copied().collect();
     let mut doubtful = BTreeSet::new();
     if rebuilt.is_empty() {
         return doubtful;
     }
+    skipped_defers(body, plan, errors);
+    // The graph has copies of these wherever they are made again.
+    let look_ups = rebuilt.iter().filter_map(|&id| locals[id].look_up(id));
+    let in_look_ups: BTreeSet<_> = look_ups
+        .flat_map(|it| it.code.mentions())
+        .filter_map(|it| it.site)
+        .collect();
     facts.for_each_use(|mention, live| {
-            for local in live.intersection(&rebuilt).map(|&id| &facts.locals[id]) {
-                let Origin::Borrow(borrow) = &local.origin else {
-                    continue;
-                };
-                let ([place], false) = (&borrow.places[..], borrow.checks_its_way) else {
-                    continue;
-                };
-                let root = &facts.locals[place.root];
-                let may_be_unique = matches!(root.shape, Shape::UniqueRef | Shape::Unknown);
-                let is_doubtful = match mention.usage {
-                    _ if !is_on_the_way(mention, place) => false,
-                    Usage::Assign | Usage::Change | Usage::BorrowMut => {
-                        let user = if borrow.cursor.is_some() {
-                            "the loop".into()
-                        } else {
-                            format!("`{}`", local.ident)
-                        };
-                        let root = &root.ident;
-                        errors.at(mention.span, format!("`{root}` cannot be changed here, because {user} borrows from it over a yield; work on a copy"));
-                        false
-                    }
-                    Usage::Unknown => root.mutable || may_be_unique,
-                    Usage::Move | Usage::Take => may_be_unique,
-                    Usage::Read | Usage::Borrow => false,
-                };
-                // A borrow of the world is meant to follow it.
-                if is_doubtful && !facts.locals.is_lent(place.root) {
-                    doubtful.extend(mention.site);
+        let (root, name) = (&locals[mention.local], &locals[mention.local].ident);
+        // A `&mut` or a guard is changed through `*` or a field.
+        let is_set = matches!(mention.usage, Usage::Assign | Usage::Change) && mention.steps.is_empty();
+        if is_set && root.mutable && rebuilt.contains(&mention.local) {
+            errors.at(mention.span, format!("`{name}` is looked up again after each yield, which would undo this; use another local"));
+        }
+        if mention.site.is_some_and(|site| in_look_ups.contains(&site)) {
+            return;
+        }
+        let users = live.intersection(&rebuilt).map(|&id| &locals[id]);
+        for user in users.filter(|user| depends_on(user, mention, locals)) {
+            let may_be_unique = matches!(root.shape, Shape::UniqueRef | Shape::Unknown);
+            let is_doubtful = match mention.usage {
+                Usage::Assign | Usage::Change | Usage::BorrowMut => {
+                    let how = match user.origin {
+                        Origin::LookUp(_) => "is looked up with it again after a yield",
+                        _ => "borrows from it over a yield",
+                    };
+                    errors.at(mention.span, format!("`{name}` cannot be changed here, because `{}` {how}; work on a copy", user.ident));
+                    break;
                 }
-            }
+                Usage::Unknown => root.mutable || may_be_unique,
+                Usage::Move | Usage::Take => may_be_unique,
+                Usage::Read | Usage::Borrow => false,
+            };
+            // A borrow of the world is meant to follow it.
+            doubtful.extend(mention.site.filter(|_| is_doubtful && !locals.is_lent(mention.local)));
+        }
     });
     doubtful
 }
 
-fn is_on_the_way(mention: &Mention, place: &Borrowed) -> bool {
-    let goes_further = without_derefs(&mention.steps).len() < without_derefs(&place.steps).len()
-        || place.steps.last() == Some(&Projection::Deref);
-    place.leads_through(mention) && goes_further
+/// Whether a change at `mention` could make `user` find something else.
+fn depends_on(user: &Local, mention: &Mention, locals: &Locals) -> bool {
+    let used = without_derefs(&mention.steps);
+    match &user.origin {
+        Origin::Borrow(borrow) if borrow.cursor.is_none() => borrow.places.iter().any(|place| {
+            let goes_further = used.len() < without_derefs(&place.steps).len()
+                || place.steps.last() == Some(&Projection::Deref);
+            place.leads_through(mention) && goes_further
+        }),
+        Origin::LookUp(look_up) if !locals.is_lent(mention.local) => {
+            let overlaps = |it: &Borrowed| {
+                without_derefs(&it.steps)
+                    .iter()
+                    .zip(&used)
+                    .all(|(a, b)| a == b)
+            };
+            (look_up.places.iter()).any(|it| it.root == mention.local && overlaps(it))
+        }
+        _ => false,
+    }
+}
+
+/// A look-up that fails leaves from where it stands. That is right only for a `defer!` that needs it.
+fn skipped_defers(body: &Body, plan: &Plan<'_>, errors: &mut Errors) {
+    for defer in &body.defers {
+        let carries = plan.yields.values().chain(plan.joins.values());
+        let mut rebuilt = carries
+            .filter(|it| defer.guards.contains(&it.at))
+            .flat_map(|it| &it.rebuilt);
+        let skips = |&&id: &&_| {
+            let local: &Local = &body.locals[id];
+            local.look_up(id).is_some_and(|it| it.may_fail())
+                && local.scope.start <= defer.guards.start
+                && !defer.needs.contains(&id)
+        };
+        if let Some(&id) = rebuilt.find(skips) {
+            let name = &body.locals[id].ident;
+            errors.at(defer.span, format!("this `defer!` would not run if the look-up of `{name}` failed after a yield; move it above that `#[again]`, or make the look-up below it"));
+        }
+    }
 }

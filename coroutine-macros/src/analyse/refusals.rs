@@ -7,7 +7,7 @@ use super::carry::Facts;
 use super::contents::Content;
 use super::graph::{Effect, NodeId};
 use crate::errors::Errors;
-use crate::ir::locals::Origin;
+use crate::ir::locals::{Lender, Origin};
 use crate::ir::{Body, Usage};
 
 pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
@@ -54,22 +54,27 @@ fn held_borrows(body: &Body, plan: &Plan<'_>, errors: &mut Errors) {
     for (id, carry) in &plan.yields {
         for &held in &carry.held {
             let local = &body.locals[held];
-            let Some(lender) = local.lender.filter(|_| reported.insert(held)) else {
+            let lender = match &local.lender {
+                Some(Lender::Surely(lender)) => Some(lender),
+                Some(Lender::Captured(named)) => named.iter().find(|it| carry.held.contains(it)),
+                _ => None,
+            };
+            let Some(&lender) = lender.filter(|_| reported.insert(held)) else {
                 continue;
             };
             let (name, source) = (&local.ident, &body.yields[id.0].source);
             let (what, advice) = match local.origin {
                 Origin::User => (
                     format!("`{name}`"),
-                    format!("hold an index, a key or a clone, and borrow `{name}` after the yield"),
+                    "put `#[again]` on the `let` to evaluate it again after each yield, or hold an index, a key or a clone",
                 ),
                 _ if local.is_cursor() => (
                     "this loop".into(),
-                    "loop over indices or keys, or collect owned items into a `Vec` first".into(),
+                    "loop over indices or keys, or collect owned items into a `Vec` first",
                 ),
                 _ => (
                     "this".into(),
-                    "bind the yield's value first, and borrow after that".into(),
+                    "bind the yield's value first, and borrow after that",
                 ),
             };
             let inside = "a suspended function is plain data that can be moved, so it cannot point into itself";

@@ -108,9 +108,7 @@ pub fn assign(body: &Body, facts: &Facts<'_>, may_hold_unique: bool, plan: &mut 
 fn outer_locals(local: LocalId, body: &Body, plan: &Plan<'_>) -> Option<BTreeSet<LocalId>> {
     let (mut outer, mut open) = (BTreeSet::new(), vec![local]);
     while let Some(inner) = open.pop() {
-        if matches!(body.locals[inner].origin, Origin::Item(_))
-            || body.parked.keys().any(|&(_, parked)| parked == inner)
-        {
+        if matches!(body.locals[inner].origin, Origin::Item(_)) {
             return None;
         }
         let holding = plan
@@ -321,8 +319,7 @@ impl<'s> Study<'s> {
             return false;
         };
         let bound = &self.body.locals[id];
-        bound.looks_borrowed
-            && bound.borrows.contains(&self.local)
+        bound.borrows.contains(&self.local)
             && self.plan.yields.values().any(|it| it.held.contains(&id))
     }
 

@@ -4,13 +4,13 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident};
 use syn::{Expr, RangeLimits, Type};
 
-use super::Walk;
-use super::facts::Way;
-use super::recipe::{Access, Adapter, Place, Recipe, Step};
+use super::Way;
 use crate::front::context::Context;
-use crate::ir::locals::{Local, Locals};
-use crate::syntax::generated_at;
-use crate::syntax::place::bare;
+use crate::ir::locals::{Local, Locals, Shape};
+use crate::ir::offers::{Style, Walk};
+use crate::syntax::place::{Step, bare, single_name};
+use crate::syntax::recipe::{Access, Gives, Recipe, Source};
+use crate::syntax::{build, generated_at, tokens};
 
 pub struct Rewritten {
     /// Replaces the user's statement.
@@ -29,10 +29,8 @@ struct Part {
 }
 
 struct Writer<'w> {
-    /// The root of each place that is yet to be written, and the way from it.
-    places: Box<dyn Iterator<Item = (Option<&'w Local>, &'w Way)> + 'w>,
-    /// Whether a borrow that could be held is rebuilt anyway, since a derive needs that.
-    insists: bool,
+    /// The root of each source that is yet to be written, and the way from it.
+    roots: Box<dyn Iterator<Item = (Option<&'w Local>, Way)> + 'w>,
     /// The path of the runtime's module, for use outside the function's body.
     module: TokenStream,
     span: Span,
@@ -40,94 +38,87 @@ struct Writer<'w> {
     evaluations: Vec<TokenStream>,
     /// The arguments that it takes to borrow the data.
     kept: Vec<Ident>,
-    verdicts: Vec<TokenStream>,
+    /// Whether the source leaves it open that some type is not a standard one.
+    is_in_doubt: bool,
+    /// Whether the data may be a map.
+    opens: bool,
 }
 
-pub fn write(walk: &Walk, ways: &[Way], locals: &Locals, context: &Context) -> Rewritten {
+/// Unless it `may_hold` the iterator as written, a type that is not a standard one is an error.
+pub fn write(
+    walk: &Walk,
+    ways: &[Way],
+    may_hold: bool,
+    locals: &Locals,
+    context: &Context,
+) -> Option<Rewritten> {
     let (cursor, source) = (&locals[walk.cursor].ident, &locals[walk.source].ident);
     let (span, private) = (cursor.span(), &context.args.private);
     let roots = walk.roots.iter().map(|root| root.map(|id| &locals[id]));
     let mut writer = Writer {
-        places: Box::new(roots.zip(ways)),
-        insists: context.needs_own_cursors(),
+        roots: Box::new(roots.zip(ways.iter().copied())),
         module: code!(#private::cursor),
         span,
         evaluations: Vec::new(),
         kept: Vec::new(),
-        verdicts: Vec::new(),
+        is_in_doubt: false,
+        opens: false,
     };
     let Part {
-        walk: place,
+        walk: inner,
         ty,
         data,
-    } = writer.part(&walk.recipe);
-    let Writer {
-        evaluations,
-        kept,
-        verdicts,
-        module,
-        ..
-    } = writer;
-    let (verdict, others, written) = (&verdicts[0], &verdicts[1..], &walk.written);
-
-    let arguments = (!kept.is_empty()).then(|| code!(let (#(#kept,)*) = #cursor.arguments();));
-    let again = code_at! {span=>
-        let mut #source = if #cursor.rebuilds() {
-            #cursor.assume_rebuilt();
-            #arguments
-            __co::Some(#data)
-        } else {
-            __co::None
-        };
-    };
-    let binding = walk.binding.iter().map(|(_, head)| head);
-    let start = code_at! {span=>
-        let choice = __co::cursor::Choice::UNKNOWN;
-        let mut #cursor = if choice.rebuilds() {
-            choice.assume_rebuilt();
-            #(#evaluations)*
-            if false {
-                __co::only_for_types();
-                choice.is(#verdict #(.beside(#others))*);
-            }
-            choice.rebuilt((#(#kept,)*), #place)
-        } else {
-            choice.assume_held();
-            choice.held(#written)
-        };
-        #again
-        #(#binding = __co::Option::unwrap(#cursor.advance(&mut #source));)*
-    };
+    } = writer.part(&walk.recipe()?);
+    let (evaluations, kept, module) = (&writer.evaluations, &writer.kept, &writer.module);
     let indices = kept.iter().map(|_| code!(usize));
-    let cursor_type = code!(#module::Rebuilding<(#(#indices,)*), #ty>);
-    Rewritten {
-        start,
+    let (first, ty) = match walk.style {
+        Style::Counted => (code_at!(span=> whole(#inner)), code!(Count<#ty>)),
+        _ => (
+            code_at!(span=> with(#inner, (#(#kept,)*))),
+            code!(Rebuilding<(#(#indices,)*), #ty>),
+        ),
+    };
+    let (first, written) = (code_at!(span=> __co::cursor::walk::#first), &walk.written);
+    let start = match writer.is_in_doubt && may_hold {
+        true => code_at! {span=>
+            let choice = __co::cursor::Choice::UNKNOWN;
+            let mut #cursor = if choice.rebuilds() {
+                choice.assume_rebuilt();
+                #(#evaluations)*
+                choice.rebuilt(#first)
+            } else {
+                choice.held(#written)
+            };
+        },
+        false => code_at!(span=> #(#evaluations)* let mut #cursor = __co::cursor::rebuild(#first);),
+    };
+    let data = match writer.opens {
+        true => code_at!(span=> { use __co::cursor::walk::Open as _; #data }),
+        false => data,
+    };
+    let again = code_at!(span=> let mut #source = #cursor.again(|(#(#kept,)*)| #data););
+    let element = match &walk.style {
+        Style::Element(.., head) => {
+            code_at!(span=> #head = __co::Option::unwrap(#cursor.advance(&mut #source));)
+        }
+        _ => TokenStream::new(),
+    };
+    let cursor_type = Type::Verbatim(code!(#module::Cursor<#module::walk::#ty>));
+    Some(Rewritten {
+        start: code!(#start #again #element),
         again,
-        cursor_type: context
-            .args
-            .name
-            .is_some()
-            .then_some(Type::Verbatim(cursor_type)),
-    }
+        cursor_type: context.args.name.as_ref().map(|_| cursor_type),
+    })
 }
 
 impl Writer<'_> {
-    fn part(&mut self, recipe: &Recipe) -> Part {
+    fn part(&mut self, recipe: &Recipe<'_>) -> Part {
         let (module, span) = (self.module.clone(), self.span);
-        let (make, name, parts, count) = match recipe {
-            Recipe::Source(place, access) => return self.source(place, access),
+        let (method, parts, count) = match recipe {
+            Recipe::Source(source) => return self.source(source),
             Recipe::Range(range) => return self.range(range),
-            Recipe::Zip(a, b) => ("Zip", "Zip", vec![a, b], None),
-            Recipe::Chain(a, b) => ("chain", "Chain", vec![a, b], None),
-            Recipe::Adapted(inner, adapter) => match adapter {
-                Adapter::Enumerate => ("enumerate", "Enumerate", vec![inner], None),
-                Adapter::Rev => ("Rev", "Rev", vec![inner], None),
-                Adapter::Copied => ("Copied", "Copied", vec![inner], None),
-                Adapter::Cloned => ("Cloned", "Cloned", vec![inner], None),
-                Adapter::Skip(count) => ("Skip", "Skip", vec![inner], Some(count)),
-                Adapter::Take(count) => ("Take", "Take", vec![inner], Some(count)),
-                Adapter::StepBy(step) => ("step_by", "StepBy", vec![inner], Some(step)),
-            },
+            Recipe::Joined(first, method, second) => (method, vec![first, second], None),
+            Recipe::Adapted(inner, method, count) => (method, vec![inner], *count),
         };
         let parts: Vec<_> = parts.into_iter().map(|it| self.part(it)).collect();
         let count = count.map(|count| self.evaluate(count).into_token_stream());
@@ -136,7 +127,13 @@ impl Writer<'_> {
             parts.iter().map(|it| &it.ty),
             parts.iter().map(|it| &it.data),
         );
-        let (make, name) = (Ident::new(make, span), Ident::new(name, span));
+        let method = method.to_string();
+        let name = Ident::new(&crate::syntax::names::camel_case(&method), span);
+        // Those with a count of their own have a function that starts it.
+        let make = match &*method {
+            "chain" | "enumerate" | "step_by" => Ident::new(&method, span),
+            _ => name.clone(),
+        };
         Part {
             walk: code_at!(span=> __co::cursor::walk::#make(#(#walks),*)),
             ty: code!(#module::walk::#name<#(#types),*>),
@@ -171,134 +168,125 @@ impl Writer<'_> {
         }
     }
 
-    fn source(&mut self, place: &Place, access: &Access) -> Part {
+    fn source(&mut self, source: &Source<'_>) -> Part {
         let (module, span) = (self.module.clone(), self.span);
-        let mut verdict = code_at!(span=> __co::cursor::rebuild());
-        let is_entered = !matches!(access, Access::Whole { .. });
-        let place = self.place(place, is_entered, &mut verdict);
-        let borrow = |mutable: &bool| match mutable {
+        let (root, way) = self.roots.next().unwrap_or_default();
+        let is_near = |step: &Step<'_>| matches!(step, Step::ReadOnly | Step::View(_));
+        let is_list = root.is_some_and(Local::is_list) && source.steps.iter().all(is_near);
+        self.is_in_doubt |= !is_list;
+
+        let (mut claims, mut paths) = (Vec::new(), Vec::new());
+        let place = self.place(source, &mut claims, &mut paths);
+        let borrow = match source.is_mutable() {
             true => code_at!(span=> &mut #place),
             false => code_at!(span=> &#place),
         };
-        let items = match access {
-            Access::Whole { mutable, ty } => {
-                let (borrow, ty) = (borrow(mutable), ty.iter());
+        let (mut asked, mut gives) = (code!(#place), None);
+        let items = match source.access {
+            Access::Once { ty, .. } => {
+                let ty = ty.iter();
                 code_at!(span=> __co::cursor::one #(::<#ty>)* (#borrow))
             }
-            Access::Elements { mutable } => {
-                let borrow = borrow(mutable);
+            Access::Elements { .. } => {
+                gives = Some(Gives::Elements);
                 code_at!(span=> __co::IntoIterator::into_iter(#borrow))
             }
-            Access::Iter(method) | Access::Cut(method, _) => code_at!(span=> #place.#method()),
-            Access::Slice(method) => {
+            Access::Itself => {
+                asked = code!(());
+                code_at!(span=> __co::IntoIterator::into_iter(#place))
+            }
+            Access::Method(method, Gives::Slice, _) => {
+                claims.push(code!(__co::cursor::is_list(&#place)));
                 code_at!(span=> __co::IntoIterator::into_iter(#place.#method()))
             }
-            Access::Counted(method, size) => {
-                let size = size.as_deref().map(|size| self.keep(size));
+            Access::Method(method, what, size) => {
+                gives = Some(what);
+                let size = size.map(|size| self.keep(size));
                 code_at!(span=> #place.#method(#size))
             }
         };
-        verdict.extend(match access {
-            Access::Whole { .. } => TokenStream::new(),
-            Access::Elements { .. } | Access::Iter(_) => {
-                code!(.is_list_iterator(&#items).required())
-            }
-            Access::Slice(_) => {
-                code!(.is_list(&#place).required().is_list_iterator(&#items).required())
-            }
-            Access::Counted(..) => {
-                code!(.is_list(&#place).required().is_standard_iterator(&#items).required())
-            }
-            Access::Cut(..) => {
-                code!(.is_text(&#place).required().is_standard_iterator(&#items).required())
-            }
-        });
-        self.verdicts.push(verdict);
-        let Access::Cut(_, cut) = access else {
-            return Part {
-                walk: code_at!(span=> __co::cursor::walk::list()),
-                ty: code!(#module::walk::List),
-                data: code_at!(span=> __co::cursor::walk::source(#items)),
-            };
-        };
-        let cut = Ident::new(cut, span);
-        Part {
-            walk: code_at!(span=> __co::cursor::walk::text::<__co::cursor::walk::#cut>()),
-            ty: code!(#module::walk::Text<#module::walk::#cut>),
-            data: code_at!(span=> __co::cursor::walk::borrowed(&#place)),
+        let last = code!(__co::cursor::iterates(__co::cursor::place(&#asked), #items));
+        let question = claims
+            .iter()
+            .rfold(last, |rest, claim| code!((#claim, #rest)));
+        let mut walk = code_at!(span=> __co::cursor::ask(|| #question).walk());
+        for claim in paths
+            .iter()
+            .filter_map(|(depth, path)| may_lead_elsewhere(root?, way, *depth, path))
+        {
+            self.is_in_doubt = true;
+            walk = code_at!(span=> __co::cursor::ask(|| #claim).rules_out(#walk));
         }
+
+        let mut ty = code!(#module::walk::List);
+        let data = match (gives, source.access) {
+            (Some(Gives::Pieces(cut)), _) => {
+                let cut = Ident::new(cut, span);
+                ty = code!(#module::walk::Text<#module::walk::#cut>);
+                code_at!(span=> __co::cursor::walk::borrowed(&#place))
+            }
+            (Some(Gives::Elements | Gives::Halves), access) if !is_list => {
+                self.opens = true;
+                let open = Ident::new(
+                    if source.is_mutable() {
+                        "__open_mut"
+                    } else {
+                        "__open"
+                    },
+                    span,
+                );
+                match access {
+                    Access::Method(method, ..) => {
+                        code_at!(span=> #place.#open().source(|it| it.#method()))
+                    }
+                    _ => code_at!(span=> (#borrow).#open().source(__co::IntoIterator::into_iter)),
+                }
+            }
+            _ => code_at!(span=> __co::cursor::walk::source(#items)),
+        };
+        Part { walk, ty, data }
     }
 
-    /// The place with its indices evaluated, and the questions about each step of the way. If it
-    /// `is_entered`, what it points to is borrowed, rather than the place itself.
-    fn place(&mut self, place: &Place, is_entered: bool, verdict: &mut TokenStream) -> TokenStream {
-        let (root, way) = self
-            .places
-            .next()
-            .map_or((None, Way::default()), |(root, way)| (root, *way));
-        let (span, mut path, mut depth) = (self.span, place.base.to_token_stream(), 0);
-        // A borrow that is itself rebuilt cannot be held, and neither can a view.
-        let mut is_short_lived = root.is_some_and(Local::may_be_rebuilt);
-        let steps = place.steps.iter().map(Some);
-        for step in steps.chain(is_entered.then_some(None)) {
-            if !is_short_lived {
-                verdict.extend(self.about_references(&path, root, way, depth));
-            }
-            is_short_lived = matches!(step, Some(Step::View(_)))
-                || (is_short_lived && matches!(step, Some(Step::ReadOnly)));
-            depth += usize::from(matches!(step, Some(Step::Field(_) | Step::Index(_))));
-            path = match step {
-                None => break,
-                Some(Step::Field(member)) => code_at!(span=> #path.#member),
-                Some(Step::Deref) => code_at!(span=> (*#path)),
-                Some(Step::ReadOnly) => code_at!(span=> (*&#path)),
-                Some(Step::View(method)) if method.to_string().ends_with("slice") => {
-                    verdict.extend(code!(.is_list(&#path).required()));
-                    code_at!(span=> (*#path.#method()))
+    /// The place with its indices evaluated. What its types have to be is added to `claims`, and each
+    /// place on the way that may hold a reference to `paths`, with its number of fields and indices.
+    fn place(
+        &mut self,
+        source: &Source<'_>,
+        claims: &mut Vec<TokenStream>,
+        paths: &mut Vec<(usize, TokenStream)>,
+    ) -> TokenStream {
+        let (span, mut path, mut depth) = (self.span, source.base.to_token_stream(), 0);
+        paths.push((0, path.clone()));
+        for step in &source.steps {
+            path = match *step {
+                Step::Field(member) => code_at!(span=> #path.#member),
+                Step::Deref => code_at!(span=> (*#path)),
+                Step::ReadOnly => code_at!(span=> (*&#path)),
+                Step::View(method) => {
+                    claims.push(match method.to_string().ends_with("slice") {
+                        true => code!(__co::cursor::is_list(&#path)),
+                        false => code!(__co::cursor::is_text(&#path)),
+                    });
+                    path = code_at!(span=> (*#path.#method()));
+                    continue;
                 }
-                Some(Step::View(method)) => {
-                    verdict.extend(code!(.is_text(&#path).required()));
-                    code_at!(span=> (*#path.#method()))
-                }
-                Some(Step::Index(index)) => {
-                    verdict.extend(code!(.is_list(&#path).required()));
+                Step::Index(index) => {
                     let index = self.index(index);
                     // Indexing comes first, since it may settle the index's type.
-                    let element = code_at!(span=> #path[#index]);
-                    verdict.extend(code!(.is_index({ let _ = &#element; &(#index) }).required()));
-                    element
+                    claims.push(code!(__co::cursor::is_list(&#path)));
+                    claims
+                        .push(code!({ let _ = &#path[#index]; __co::cursor::is_index(&(#index)) }));
+                    code_at!(span=> #path[#index])
                 }
             };
+            depth += usize::from(matches!(step, Step::Field(_) | Step::Index(_)));
+            paths.push((depth, path.clone()));
+        }
+        // A `let` borrows the last place itself, and not what that points to.
+        if matches!(source.access, Access::Once { .. }) {
+            paths.pop();
         }
         path
-    }
-
-    /// What it means for the borrow if `path`, which is `depth` steps from the root, is a reference.
-    fn about_references(
-        &self,
-        path: &TokenStream,
-        root: Option<&Local>,
-        way: Way,
-        depth: usize,
-    ) -> TokenStream {
-        let is_whole = crate::syntax::tokens::is_one_word(path);
-        let can_change = root.is_some_and(|root| {
-            root.mutable || (!is_whole && root.shape != crate::ir::locals::Shape::SharedRef)
-        });
-        let mut questions = TokenStream::new();
-        if way.touched_from.is_some_and(|from| from <= depth) {
-            questions.extend(match (can_change, way.named_by_macro) {
-                (true, true) => code!(.is_reference(&#path).forbidden()),
-                (true, false) => code!(.is_shared(&#path).forbidden()),
-                (false, _) => code!(.is_shared_behind(&#path).forbidden()),
-            });
-        }
-        questions.extend(match (self.insists, way.is_given_up) {
-            (true, _) => TokenStream::new(),
-            (false, true) => code!(.is_reference(&#path).may_hold()),
-            (false, false) => code!(.is_shared(&#path).may_hold()),
-        });
-        questions
     }
 
     /// A range keeps its bounds, since not every kind of range can be copied and saved.
@@ -318,8 +306,7 @@ impl Writer<'_> {
 
     fn keep(&mut self, argument: &Expr) -> Expr {
         let value = self.evaluate(argument);
-        self.kept
-            .extend(crate::syntax::place::single_name(&value).cloned());
+        self.kept.extend(single_name(&value).cloned());
         value
     }
 
@@ -334,6 +321,25 @@ impl Writer<'_> {
             span = generated_at(self.span)
         );
         self.evaluations.push(code!(let #name = #argument;));
-        crate::syntax::build::name(name)
+        build::name(name)
     }
+}
+
+/// The claim under which the body could point `path` elsewhere, as `parser.skip()` may `parser.input`.
+fn may_lead_elsewhere(
+    root: &Local,
+    way: Way,
+    depth: usize,
+    path: &TokenStream,
+) -> Option<TokenStream> {
+    let is_root = tokens::is_one_word(path);
+    if way.touched_from? > depth || (is_root && (root.is_list() || !root.is_plain())) {
+        return None;
+    }
+    let can_change = root.mutable || (!is_root && root.shape != Shape::SharedRef);
+    Some(match (can_change, way.is_named_by_a_macro) {
+        (true, true) => code!(__co::cursor::is_reference(&#path)),
+        (true, false) => code!(__co::cursor::is_shared(&#path)),
+        (false, _) => code!(__co::cursor::is_shared_behind(&#path)),
+    })
 }

@@ -8,29 +8,19 @@ use quote::format_ident;
 
 use super::facts::Facts;
 use crate::ir::locals::LocalId;
+use crate::ir::offers::MacroCall;
 use crate::ir::{Block, Body, Kind, StmtId};
-
-/// A statement that calls an unknown macro.
-pub struct MacroCall {
-    pub stmt: StmtId,
-    /// The locals of outer blocks that it is given.
-    pub named: Vec<LocalId>,
-    pub span: Span,
-}
 
 /// The code to put before and after it, if a yield could mix such locals up.
 pub fn check(call: &MacroCall, facts: &Facts, body: &Body) -> Option<[TokenStream; 2]> {
     let (end, repeats_from) = surroundings(&body.block, call.stmt, StmtId(usize::MAX), None)?;
     let is_at_risk = |&&id: &&LocalId| {
         let scope = &body.locals[id].scope;
-        let mut yields = facts.yields();
+        let mut later = facts.graph.statements.range(end.min(scope.end)..scope.end);
         let is_needed_outside = repeats_from.is_some_and(|head| scope.contains(&head))
-            || facts
-                .live_in(end.min(scope.end)..scope.end, id)
-                .next()
-                .is_some();
-        is_needed_outside
-            && yields.any(|(at, live)| (call.stmt..end).contains(&at) && live.contains(&id))
+            || later.any(|(_, &node)| facts.is_in_use(node, id));
+        let mut yields = facts.yields(id, &body.locals);
+        is_needed_outside && yields.any(|(at, _)| (call.stmt..end).contains(&at))
     };
     let (mut before, mut after) = (TokenStream::new(), TokenStream::new());
     for &id in call.named.iter().filter(is_at_risk) {

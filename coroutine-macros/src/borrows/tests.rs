@@ -1,7 +1,7 @@
-use super::recipe::{Parts, Recipe};
+use crate::syntax::recipe::{Parts, Recipe};
 
 fn parts(items: &str) -> Option<Parts> {
-    Recipe::of(&syn::parse_str(items).unwrap(), &|_| None).map(|recipe| recipe.parts())
+    Recipe::of(&syn::parse_str(items).unwrap()).map(|recipe| recipe.parts())
 }
 
 /// The expansion of a generator with this body, without spaces.
@@ -25,12 +25,12 @@ fn knows_which_parts_of_an_item_borrow() {
         pair(Parts::Owned, Parts::Cloned)
     );
     assert_eq!(parts("a.iter().map(f)"), None);
-    assert_eq!(parts("a.iter().zip(b)"), None);
+    assert_eq!(parts("a.iter().zip(b())"), None);
 }
 
 #[test]
 fn rewrites_only_a_borrow_that_is_used_after_a_yield() {
-    let is_rebuilt = |body| expanded(body).contains("Choice");
+    let is_rebuilt = |body| expanded(body).contains(".again(");
     assert!(is_rebuilt("let r = &list[0]; yield_!(1); yield_!(*r);"));
     assert!(!is_rebuilt("let r = &list[0]; yield_!(*r); yield_!(1);"));
     assert!(!is_rebuilt("let r = &shared[0]; yield_!(1); yield_!(*r);"));
@@ -40,8 +40,10 @@ fn rewrites_only_a_borrow_that_is_used_after_a_yield() {
 }
 
 #[test]
-fn a_root_that_only_its_loop_needs_is_held_on_condition() {
-    let looped = "for x in list.chunks(2) { yield_!(1); }";
-    assert!(expanded(looped).contains(".keep(list)"));
-    assert!(!expanded(&format!("{looped} drop(list);")).contains(".keep("));
+fn only_a_type_that_the_source_does_not_show_gets_a_second_way() {
+    let has_two_ways = |body| expanded(body).contains("Choice");
+    assert!(!has_two_ways("for x in list.chunks(2) { yield_!(1); }"));
+    assert!(has_two_ways(
+        "let list = make(); for x in list.chunks(2) { yield_!(1); }"
+    ));
 }

@@ -179,6 +179,9 @@ impl Walker<'_, '_> {
                 .flow
                 .push(inner.flatten().map_or(Event::Panic, Event::Jump));
         }
+        if self.env.giving_up.is_some() {
+            return *expr = self.return_value(None, span, "");
+        }
         let found =
             self.env
                 .frames
@@ -231,6 +234,11 @@ impl Walker<'_, '_> {
     pub fn return_value(&mut self, value: Option<Box<Expr>>, span: Span, what: &str) -> Expr {
         self.env.check_may_leave(0, span, what);
         self.rewrites.exits += 1;
+        match self.env.giving_up {
+            Some(Some(label)) => return self.leave(None, label, span),
+            Some(None) => return build::returning(build::unit(span), span),
+            None => {}
+        }
         let mut value = value.map_or_else(|| build::unit(span), |value| *value);
         if let (Some(label), Some(result)) = (self.env.route(Goal::Return), self.env.result.clone())
         {
@@ -252,7 +260,9 @@ impl Walker<'_, '_> {
         if self.in_closure() || (self.opaque.is_some() && self.env.leaves_a_defer(0)) {
             return;
         }
-        if self.env.context.returns.keeps_question_mark() && self.env.route(Goal::Return).is_none()
+        if self.env.context.returns.keeps_question_mark()
+            && self.env.giving_up.is_none()
+            && self.env.route(Goal::Return).is_none()
         {
             self.env.check_may_leave(0, span, "`?`");
             return self

@@ -41,6 +41,13 @@ pub struct Env<'a> {
     pub labels: Vec<Lifetime>,
     /// Holds the return value while `defer!` blocks run.
     pub result: Option<Ident>,
+    /// While this is set, each way out of a fragment goes on with cancelling: at the label, if any.
+    pub giving_up: Option<Option<LabelId>>,
+}
+
+/// Whether it is `#[again]`.
+pub fn look_up_mark(attribute: &syn::Attribute) -> bool {
+    matches!(&attribute.meta, syn::Meta::Path(path) if path.is_ident("again"))
 }
 
 impl Env<'_> {

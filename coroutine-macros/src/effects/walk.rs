@@ -283,6 +283,7 @@ impl VisitMut for Walker<'_, '_> {
         let Stmt::Local(local) = stmt else {
             return visit_mut::visit_stmt_mut(self, stmt);
         };
+        local.attrs.retain(|it| !super::look_up_mark(it));
         if let Some(init) = &mut local.init {
             let takes = init.diverge.is_some() && moves::takes_from(&init.expr, &local.pat);
             let value = |walker: &mut Self| walker.scrutinee(&mut init.expr, Some(&local.pat));

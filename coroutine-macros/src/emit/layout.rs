@@ -11,14 +11,12 @@ use crate::analyse::{Carry, Plan};
 use crate::front::context::Context;
 use crate::ir::locals::LocalId;
 use crate::ir::{Body, StmtId, YieldId};
-use crate::syntax::names::text;
+use crate::syntax::names::{camel_case, text};
 
 /// What a field holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Content {
     Local(LocalId),
-    /// A local that only this cursor needs: itself if the cursor rebuilds its borrow, and else nothing.
-    Parked(LocalId, LocalId),
     /// What a yield waits for.
     Waiting(YieldId),
 }
@@ -26,7 +24,7 @@ pub enum Content {
 impl Content {
     pub fn local(self) -> Option<LocalId> {
         match self {
-            Self::Local(local) | Self::Parked(local, _) => Some(local),
+            Self::Local(local) => Some(local),
             Self::Waiting(_) => None,
         }
     }
@@ -82,8 +80,11 @@ impl Layout {
         let start = variant(
             format_ident!("Start"),
             body,
-            body.parameters.iter().copied().map(Content::Local),
-            None,
+            body.parameters
+                .iter()
+                .copied()
+                .map(Content::Local)
+                .collect(),
             &|local| plan.slots.slot_of(local).is_some(),
         );
         let yield_variant = |id: YieldId, carry: &Carry| {
@@ -95,8 +96,7 @@ impl Layout {
             let mut variant = variant(
                 identifier(&name),
                 body,
-                contents(body, carry),
-                Some(id),
+                contents(body, carry, Some(id)),
                 &|local| plan.slots.holds(carry, local),
             );
             if !this.stores_operand() {
@@ -126,8 +126,7 @@ impl Layout {
                     variant(
                         format_ident!("{kind}{number}"),
                         body,
-                        contents(body, carry),
-                        None,
+                        contents(body, carry, None),
                         &|local| plan.slots.holds(carry, local),
                     ),
                 )
@@ -269,27 +268,24 @@ impl Field {
     }
 }
 
-fn contents(body: &Body, carry: &Carry) -> impl Iterator<Item = Content> {
-    carry
-        .held
-        .iter()
-        .map(|&local| match body.parked.get(&(carry.at, local)) {
-            Some(&cursor) => Content::Parked(local, cursor),
-            None => Content::Local(local),
-        })
+/// In the order in which repeats of a name are numbered, which is part of saves.
+fn contents(body: &Body, carry: &Carry, waiting: Option<YieldId>) -> Vec<Content> {
+    let is_early = |&&id: &&LocalId| !body.held_for_walks.contains(&(carry.at, id));
+    let (early, late): (Vec<_>, Vec<_>) = carry.held.iter().partition(is_early);
+    let [early, late] = [early, late].map(|it| it.into_iter().map(Content::Local));
+    early
+        .chain(waiting.map(Content::Waiting))
+        .chain(late)
+        .collect()
 }
 
 fn variant(
     name: Ident,
     body: &Body,
-    locals: impl Iterator<Item = Content>,
-    waiting: Option<YieldId>,
+    contents: Vec<Content>,
     is_in_slot: &dyn Fn(LocalId) -> bool,
 ) -> Variant {
     let mut unique = Unique::default();
-    // What may be absent is named last, so that the other names are the same either way.
-    let mut contents: Vec<_> = locals.chain(waiting.map(Content::Waiting)).collect();
-    contents.sort_by_key(|content| matches!(content, Content::Parked(..)));
     let field = |content: Content| {
         let name = content
             .local()
@@ -327,24 +323,6 @@ impl Unique {
             name = format!("{base}{separator}{count}");
         }
         name
-    }
-}
-
-fn camel_case(name: &str) -> String {
-    let capitalise = |word: &str| {
-        let mut letters = word.chars();
-        letters
-            .next()
-            .map(|first| first.to_ascii_uppercase())
-            .into_iter()
-            .chain(letters)
-            .collect::<String>()
-    };
-    let name: String = name.split('_').map(capitalise).collect();
-    if name.starts_with(|first: char| first.is_ascii_uppercase()) && name != "Self" {
-        name
-    } else {
-        format!("T{name}")
     }
 }
 

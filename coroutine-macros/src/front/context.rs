@@ -3,7 +3,7 @@
 use proc_macro2::Span;
 
 use crate::front::args::Args;
-use crate::front::derives::{Derive, Derives};
+use crate::front::derives::Derives;
 use crate::front::prepare::returns::Returns;
 use crate::front::signature::Signature;
 use crate::save::hints::Hints;
@@ -31,10 +31,8 @@ pub struct Context {
 }
 
 impl Context {
-    /// Whether a loop's place has to be plain data, since it is saved, compared, given a type's name,
-    /// or has its entities renamed after a rollback.
+    /// Whether a loop's place has to be plain data, since it is saved, compared or given a type's name.
     pub fn needs_own_cursors(&self) -> bool {
-        let is_mapped = MAPS_OWNERS && self.derives.has(Derive::Clone);
-        is_mapped || self.derives.needs_own_cursors() || self.args.name.is_some()
+        self.derives.needs_own_cursors() || self.args.name.is_some()
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut, Range};
+use std::rc::Rc;
 
 use proc_macro2::{Ident, TokenStream};
-use syn::{Pat, Type};
+use syn::{Member, Type};
 
 use crate::ir::{Code, Mention, StmtId, Usage};
 use crate::resolve::Binding;
@@ -31,12 +32,10 @@ pub struct Local {
     pub scope: Range<StmtId>,
     /// The locals that its value may borrow. Too many cost only tidiness; too few, a borrow error.
     pub borrows: BTreeSet<LocalId>,
-    /// What it borrows from, where syntax leaves no doubt.
-    pub lender: Option<LocalId>,
-    /// Whether its value looks like a borrow of those, and cannot be rebuilt.
-    pub looks_borrowed: bool,
+    /// What to blame if a yield holds it.
+    pub lender: Option<Lender>,
     pub first_value: FirstValue,
-    /// Whether it is a borrow that may yet be rebuilt, and if so whether it is `&mut`.
+    /// Whether it is a borrow that may yet be taken again, and if so whether it is `&mut`.
     pub offered: Option<bool>,
     /// The first local of the pattern that binds it.
     pub declared_with: LocalId,
@@ -59,19 +58,20 @@ pub enum Origin {
     Lent(TokenStream),
     /// A borrow that is taken again on each resume.
     Borrow(Borrow),
+    /// A name that `#[again]` binds on each resume.
+    LookUp(Rc<LookUp>),
     /// A variable of a loop over a borrowed list.
     Item(Item),
     /// A `macro_rules!`, with the locals that it names.
     Macro(TokenStream, Vec<LocalId>),
 }
 
+#[derive(Clone)]
 pub struct Borrow {
     pub statement: TokenStream,
     pub places: Vec<Borrowed>,
     /// The cursor, if this is a loop's borrow of its list.
     pub cursor: Option<LocalId>,
-    /// Whether it is only taken again if its types show that the way to its places cannot change.
-    pub checks_its_way: bool,
 }
 
 impl Borrow {
@@ -81,12 +81,12 @@ impl Borrow {
             statement,
             places: vec![place],
             cursor: None,
-            checks_its_way: false,
         }
     }
 }
 
 /// A local, and the way from it to what is borrowed.
+#[derive(Clone)]
 pub struct Borrowed {
     pub root: LocalId,
     pub steps: Vec<Projection>,
@@ -105,11 +105,44 @@ impl Borrowed {
     }
 }
 
+#[derive(Clone)]
 pub struct Item {
     pub cursor: LocalId,
     pub source: LocalId,
-    pub pattern: Pat,
+    /// It matches an `Option` of the item, once that has been `through` these calls.
+    pub pattern: TokenStream,
+    pub through: TokenStream,
     pub mutable: bool,
+}
+
+/// What a local borrows from.
+#[derive(Clone)]
+pub enum Lender {
+    Surely(LocalId),
+    /// It is a closure that names these, and borrows one of them if that is still in use.
+    Captured(Vec<LocalId>),
+    /// It comes from a method of this local, or of its field. Only types can tell if that lends.
+    Receiver {
+        root: LocalId,
+        field: Option<Member>,
+        is_only_call: bool,
+    },
+}
+
+/// A `let` under `#[again]`.
+pub struct LookUp {
+    pub code: Code,
+    /// The same for the `defer!` blocks of a cancelled machine, if it can fail and leave its block.
+    pub on_cancel: Option<Code>,
+    pub names: Vec<LocalId>,
+    /// What its value names, outside any `else`.
+    pub places: Vec<Borrowed>,
+}
+
+impl LookUp {
+    pub fn may_fail(&self) -> bool {
+        self.on_cancel.is_some()
+    }
 }
 
 /// What syntax tells of a local's type.
@@ -164,7 +197,6 @@ impl Local {
             borrows: BTreeSet::new(),
             declared_with: id,
             lender: None,
-            looks_borrowed: false,
             offered: None,
             first_value: FirstValue::Other,
             shadowed_by: Vec::new(),
@@ -218,12 +250,30 @@ impl Local {
 
     /// Whether it is a borrow that ends at each yield, and is taken again after it.
     pub fn is_rebuilt_borrow(&self) -> bool {
-        self.rebind().is_some() && !self.is_lent()
+        matches!(self.origin, Origin::Borrow(_) | Origin::LookUp(_))
     }
 
-    /// Whether it is a borrow that is rebuilt, or will be if something needs it after a yield.
+    /// The same, or whether it will be if something needs it after a yield.
     pub fn may_be_rebuilt(&self) -> bool {
-        self.offered.is_some() || matches!(self.origin, Origin::Borrow(_) | Origin::Item(_))
+        self.offered.is_some() || self.is_rebuilt_borrow() || matches!(self.origin, Origin::Item(_))
+    }
+
+    /// Its look-up, if it is the first name of that and so stands for all. It has the number `id`.
+    pub fn look_up(&self, id: LocalId) -> Option<&LookUp> {
+        match &self.origin {
+            Origin::LookUp(look_up) if look_up.names[0] == id => Some(look_up),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a `&mut`, if it is known to be a reference.
+    pub fn reference(&self) -> Option<bool> {
+        match (&self.origin, self.shape) {
+            (Origin::Item(item), _) => Some(item.mutable),
+            (_, Shape::SharedRef) => Some(false),
+            (_, Shape::UniqueRef) => Some(true),
+            _ => self.offered,
+        }
     }
 
     /// What its type or else its first value shows it to be.
@@ -260,6 +310,14 @@ impl Local {
                 let roots = borrow.places.iter().map(|place| place.root);
                 borrow.cursor.into_iter().chain(roots).collect()
             }
+            Origin::LookUp(look_up) => {
+                let read = look_up
+                    .code
+                    .mentions()
+                    .into_iter()
+                    .filter(|it| it.usage != Usage::Assign);
+                read.map(|it| it.local).chain([look_up.names[0]]).collect()
+            }
             Origin::Item(item) => vec![item.cursor, item.source],
             Origin::Macro(_, named) => named.clone(),
             Origin::User | Origin::Temporary | Origin::Lent(_) => Vec::new(),
@@ -274,6 +332,11 @@ impl Locals {
     pub fn add(&mut self, local: Local) -> LocalId {
         self.0.push(local);
         LocalId(self.0.len() - 1)
+    }
+
+    /// The number that the next local will get.
+    pub fn next_id(&self) -> LocalId {
+        LocalId(self.0.len())
     }
 
     pub fn count(&self) -> usize {
@@ -320,11 +383,12 @@ impl Locals {
 
     /// Whether it is the world or `cx`, or a borrow that is rebuilt from one of them.
     pub fn is_lent(&self, local: LocalId) -> bool {
-        match &self[local].origin {
-            Origin::Lent(_) => true,
-            Origin::Borrow(borrow) => borrow.places.iter().any(|place| self.is_lent(place.root)),
-            _ => false,
-        }
+        let places = match &self[local].origin {
+            Origin::Borrow(borrow) => &borrow.places,
+            Origin::LookUp(look_up) => &look_up.places,
+            _ => return self[local].is_lent(),
+        };
+        places.iter().any(|place| self.is_lent(place.root))
     }
 }
 

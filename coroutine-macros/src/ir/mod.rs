@@ -5,6 +5,7 @@
 //! block, and a loop is left only by a jump.
 
 pub mod locals;
+pub mod offers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -31,15 +32,17 @@ pub struct Body {
     pub locals: Locals,
     pub labels: Vec<Lifetime>,
     pub yields: Vec<Yield>,
+    pub defers: Vec<Defer>,
     /// The stored parameters, as they arrive in the start state.
     pub parameters: Vec<LocalId>,
     /// The value of a generator's first resume, if the body takes it.
     pub first_argument: Option<LocalId>,
     /// Items of the body that exist once, for all of it.
     pub items: Vec<syn::Item>,
-    /// The locals that, at a statement, only a cursor needs, and only if its types let it rebuild its
-    /// borrow. Otherwise they may have been moved, and a state does not hold them.
-    pub parked: BTreeMap<(StmtId, LocalId), LocalId>,
+    /// The locals that a yield holds only so that a borrow which is not of a whole list can be taken again.
+    pub held_for_walks: BTreeSet<(StmtId, LocalId)>,
+    /// The look-ups that can fail, and so leave their block, if a segment starts at or after a statement.
+    pub looked_up_at: BTreeMap<StmtId, Vec<LocalId>>,
 }
 
 #[derive(Default)]
@@ -92,6 +95,14 @@ pub struct Arm {
     /// With its guard. Only a `match` has one.
     pub pattern: Code,
     pub block: Block,
+}
+
+/// A `defer!`, of whose statements each way out has a copy.
+pub struct Defer {
+    /// The statements during which it is pending.
+    pub guards: Range<StmtId>,
+    pub needs: BTreeSet<LocalId>,
+    pub span: Span,
 }
 
 pub struct Yield {

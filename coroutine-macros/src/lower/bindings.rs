@@ -7,8 +7,7 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, Pat, PatIdent, Token, Type};
 
-use super::shapes;
-use super::{Lowerer, lenders};
+use super::{Lowerer, shapes};
 use crate::effects::{Dest, moves};
 use crate::ir::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
 use crate::ir::{Arm, Branch, Code, Form, Kind};
@@ -46,7 +45,7 @@ impl Lowerer<'_> {
         pat: &Pat,
         borrows: &BTreeSet<LocalId>,
     ) -> Vec<LocalId> {
-        let first = LocalId(self.locals().count());
+        let first = self.locals().next_id();
         let declare = |binding| {
             let id = self.declare(binding, pat);
             let local = &mut self.locals()[id];
@@ -183,12 +182,9 @@ impl Lowerer<'_> {
             .init
             .as_ref()
             .and_then(|init| self.lender(&pat, &init.expr));
-        let looks_borrowed = value.is_some_and(lenders::looks_borrowed);
         let first_value = value.map_or(FirstValue::Other, shapes::first_value);
         let borrowed = value.and_then(|value| self.borrowed_place(value));
 
-        let init = local.init.as_ref();
-        let suspicion = init.and_then(|init| self.suspicion(&pat, &init.expr));
         let statement = self.reserve();
         let mut stmt = syn::Stmt::Local(local);
         let code = self.code(&mut stmt);
@@ -207,14 +203,13 @@ impl Lowerer<'_> {
             self.locals().borrowed_by(&code)
         };
         let binds = self.declare_all(&bindings, &pat, &borrows);
-        binds
-            .iter()
-            .for_each(|&id| self.locals()[id].has_attributes = has_attributes);
-        if let [id] = binds[..] {
-            self.suspect(id, suspicion);
+        for &id in &binds {
             let local = &mut self.locals()[id];
-            (local.lender, local.first_value, local.offered) = (lender, first_value, offered);
-            local.looks_borrowed = looks_borrowed;
+            (local.has_attributes, local.lender) = (has_attributes, lender.clone());
+        }
+        if let [id] = binds[..] {
+            let local = &mut self.locals()[id];
+            (local.first_value, local.offered) = (first_value, offered);
             if patterns::annotation(&pat).is_none() && patterns::single_name(&pat).is_some() {
                 (local.shape, local.ty) = (shape, ty);
             }

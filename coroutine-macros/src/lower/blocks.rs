@@ -7,8 +7,9 @@ use syn::spanned::Spanned;
 use syn::{Expr, Macro, Stmt};
 
 use super::Lowerer;
+use super::look_ups::{is_look_up, waits_on_failure};
 use crate::effects::{Dest, Frame, Goal, Target};
-use crate::ir::{Block, Code, Event, Kind};
+use crate::ir::{Block, Code, Defer, Event, Kind};
 use crate::syntax::macros::{self, Known};
 use crate::syntax::search::{Search, find_call};
 use crate::syntax::{build, generated_at};
@@ -95,20 +96,25 @@ impl Lowerer<'_> {
             .iter()
             .rposition(Search::needs_lowering)
             .map_or(0, |last| last + 1);
-        let mut stmts = stmts.into_iter();
+        let (mut stmts, mut look_ups) = (stmts.into_iter(), Vec::new());
+        let rest = |stmts| syn::Block {
+            brace_token,
+            stmts: Vec::from_iter(stmts),
+        };
         for _ in 0..lowered {
             match stmts.next() {
                 Some(Stmt::Expr(Expr::Macro(call), _))
                     if Known::of(&call.mac) == Some(Known::Defer) =>
                 {
-                    return self.defer(
-                        &call.mac,
-                        syn::Block {
-                            brace_token,
-                            stmts: stmts.collect(),
-                        },
-                        dest,
-                    );
+                    let mut rest = rest(stmts);
+                    self.repeat_below(&call.mac, look_ups, &mut rest);
+                    return self.defer(&call.mac, rest, dest);
+                }
+                Some(Stmt::Local(local)) if is_look_up(&local) && waits_on_failure(&local) => {
+                    return self.look_up_or_wait(local, rest(stmts), dest);
+                }
+                Some(Stmt::Local(local)) if is_look_up(&local) => {
+                    look_ups.extend(self.look_up(local))
                 }
                 Some(Stmt::Expr(value, None)) if stmts.len() == 0 => return self.put(dest, value),
                 Some(stmt) => self.statement(stmt),
@@ -116,13 +122,7 @@ impl Lowerer<'_> {
             }
         }
         if stmts.len() > 0 || !matches!(dest, Dest::Unit) {
-            self.rest_of_block(
-                syn::Block {
-                    brace_token,
-                    stmts: stmts.collect(),
-                },
-                dest,
-            );
+            self.rest_of_block(rest(stmts), dest);
         }
     }
 
@@ -180,7 +180,14 @@ impl Lowerer<'_> {
         let deferred = self.deferred_statements(call);
         self.env.frames.push(Frame::Deferring(Vec::new()));
         self.refuse_hidden_returns(&rest);
+        let (first, needs) = (self.next, self.needed_by(call));
         let guarded = self.scoped(|lowerer| lowerer.statements(rest, dest));
+        let (guards, span) = (first..self.next, call.path.span());
+        self.defers.push(Defer {
+            guards,
+            needs,
+            span,
+        });
         let Some(Frame::Deferring(routes)) = self.env.frames.pop() else {
             return;
         };

@@ -108,16 +108,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn plain_if(&mut self, cond: Expr, then: Fill<'_, 'a>, otherwise: Fill<'_, 'a>) {
-        let mut suspicion = match &cond {
-            Expr::Let(test) => self.suspicion(&test.pat, &test.expr),
-            _ => None,
-        };
         let id = self.reserve();
         let pats: Vec<_> = let_patterns(&cond).into_iter().cloned().collect();
-        let lender = if let Expr::Let(test) = &cond {
-            self.lender(&test.pat, &test.expr)
-        } else {
-            None
+        let lender = match &cond {
+            Expr::Let(test) => self.lender(&test.pat, &test.expr),
+            _ => None,
         };
         let head = self.env.condition(cond);
         let borrows = if pats.is_empty() {
@@ -128,10 +123,7 @@ impl<'a> Lowerer<'a> {
         let then = self.scoped(|lowerer| {
             for pat in &pats {
                 let binds = lowerer.declare_all(&patterns::bindings(pat), pat, &borrows);
-                for &id in &binds {
-                    lowerer.locals()[id].lender = lender;
-                    lowerer.suspect(id, suspicion.take());
-                }
+                (binds.iter()).for_each(|&id| lowerer.locals()[id].lender = lender.clone());
                 lowerer.block.binds.extend(binds);
             }
             lowerer.note_tested(&head);

@@ -11,9 +11,9 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, Item, Stmt};
 
 use super::Lowerer;
-use crate::borrows::redeclared::MacroCall;
 use crate::ir::Kind;
 use crate::ir::locals::{LocalId, Origin};
+use crate::ir::offers::MacroCall;
 use crate::syntax::macros;
 use crate::syntax::tokens::{for_each_ident, is_punct};
 

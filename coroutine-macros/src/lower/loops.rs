@@ -1,15 +1,11 @@
 //! `loop`, `while` and `for`, each as an endless loop in a block that `break` leaves.
 
-use proc_macro2::Span;
-use syn::spanned::Spanned;
-use syn::{Label, Pat};
+use syn::Label;
 
 use super::Lowerer;
-use super::branches::Case;
-use super::cursors::Cursor;
 use crate::effects::{Dest, Frame, Target};
 use crate::ir::{Block, Kind, LabelId};
-use crate::syntax::build;
+use crate::syntax::{build, names, patterns};
 
 impl Lowerer<'_> {
     /// Pushes a loop of `pass`, which is given the label that ends it.
@@ -67,49 +63,25 @@ impl Lowerer<'_> {
             body,
             ..
         } = repeat;
-        let pat = *pat;
-        self.nested(None, |lowerer| {
-            let items = lowerer.value(*expr);
-            lowerer.with_cursor(items, &pat.clone(), |lowerer, cursor| {
-                lowerer.repeat(label, Some(&Dest::Unit), |lowerer, exit| {
-                    lowerer.for_pass(&cursor, pat, body, exit)
-                });
+        let field = patterns::bindings(&pat)
+            .first()
+            .map_or("loop_".into(), |first| {
+                format!(
+                    "{}_loop",
+                    names::text(&self.env.scopes.sites.name(&first.ident))
+                )
             });
+        self.nested(None, |lowerer| {
+            let mut head = lowerer.value(*expr);
+            let mut tail = lowerer.split_tail(&mut head);
+            let run = |lowerer: &mut Self, cursor| {
+                lowerer.start_tail(&mut tail, &field);
+                lowerer.repeat(label, Some(&Dest::Unit), |lowerer, exit| {
+                    lowerer.for_pass(&cursor, &tail, (*pat).clone(), body, exit)
+                });
+            };
+            lowerer.with_cursor(head, &pat, &field, Box::new(run));
         });
         self.store(dest, build::unit(for_token.span));
-    }
-
-    fn for_pass(&mut self, cursor: &Cursor, pat: Pat, body: syn::Block, exit: LabelId) {
-        let some = Pat::TupleStruct(syn::PatTupleStruct {
-            attrs: Vec::new(),
-            qself: None,
-            path: runtime_path("Some", pat.span()),
-            paren_token: syn::token::Paren(crate::syntax::generated_at(pat.span())),
-            elems: [pat].into_iter().collect(),
-        });
-        let pattern = some.clone();
-        let item = Case::new(
-            some,
-            Box::new(|lowerer| {
-                lowerer.describe_items(cursor, pattern);
-                lowerer.block_contents(body, &Dest::Unit);
-            }),
-        );
-        let none = Pat::Path(syn::PatPath {
-            attrs: Vec::new(),
-            qself: None,
-            path: runtime_path("None", Span::mixed_site()),
-        });
-        let end = Case::new(none, Box::new(|lowerer| lowerer.jump(exit)));
-        self.plain_match(cursor.advance.clone(), vec![item, end], false);
-    }
-}
-
-fn runtime_path(name: &str, span: Span) -> syn::Path {
-    let segment =
-        |name| syn::PathSegment::from(syn::Ident::new(name, crate::syntax::generated_at(span)));
-    syn::Path {
-        leading_colon: None,
-        segments: ["__co", name].into_iter().map(segment).collect(),
     }
 }

@@ -7,16 +7,18 @@
 
 mod bindings;
 mod blocks;
-mod borrows;
 mod branches;
 mod conflicts;
-mod cursors;
+mod heads;
 mod hoist;
 mod ignored;
 mod items;
 mod lenders;
+mod look_ups;
 mod loops;
+mod offers;
 mod parameters;
+mod passes;
 pub mod shapes;
 mod spelt;
 mod std_macros;
@@ -29,13 +31,13 @@ use syn::Type;
 
 use self::items::Items;
 pub use self::parameters::IGNORED_PARTS;
-use crate::borrows::Offers;
 use crate::effects::scopes::Scopes;
 use crate::effects::{Dest, Env};
 use crate::errors::Errors;
 use crate::front::context::Context;
 use crate::ir::locals::{LocalId, Locals, Origin, Shape};
-use crate::ir::{Block, Body, Code, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield};
+use crate::ir::offers::Offers;
+use crate::ir::{Block, Body, Code, Defer, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield};
 use crate::resolve::Sites;
 use crate::syntax::names::Names;
 use crate::syntax::{build, generated_at, search, types};
@@ -55,12 +57,14 @@ pub fn lower(
         frames: Vec::new(),
         labels: Vec::new(),
         result: None,
+        giving_up: None,
     };
     let mut lowerer = Lowerer {
         env,
         block: Block::default(),
         next: StmtId(0),
         yields: Vec::new(),
+        defers: Vec::new(),
         offers: Offers::default(),
         items: Items::new(&body),
     };
@@ -72,6 +76,7 @@ pub fn lower(
     let Lowerer {
         env,
         yields,
+        defers,
         items,
         offers,
         ..
@@ -82,10 +87,12 @@ pub fn lower(
         locals: scopes.locals,
         labels,
         yields,
+        defers,
         parameters,
         first_argument,
         items: items.hoisted,
-        parked: Default::default(),
+        held_for_walks: Default::default(),
+        looked_up_at: Default::default(),
     };
     (body, offers)
 }
@@ -96,6 +103,7 @@ struct Lowerer<'a> {
     block: Block,
     next: StmtId,
     yields: Vec<Yield>,
+    defers: Vec<Defer>,
     items: Items,
     offers: Offers,
 }

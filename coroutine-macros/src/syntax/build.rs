@@ -2,6 +2,7 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::punctuated::Punctuated;
+use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Pat, Stmt, Token, Type, token};
 
 use super::generated_at;
@@ -77,6 +78,24 @@ pub fn name(ident: Ident) -> Expr {
 /// Moves an expression out of its parent.
 pub fn take(expr: &mut Expr) -> Expr {
     std::mem::replace(expr, Expr::PLACEHOLDER)
+}
+
+/// Replaces the part of `whole` that is at the address `part`, and returns it.
+pub fn replace_part(whole: &mut Expr, part: *const Expr, new: Expr) -> Expr {
+    struct Swap(*const Expr, Expr);
+
+    impl VisitMut for Swap {
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            match std::ptr::eq(expr, self.0) {
+                true => std::mem::swap(expr, &mut self.1),
+                false => visit_mut::visit_expr_mut(self, expr),
+            }
+        }
+    }
+
+    let mut swap = Swap(part, new);
+    swap.visit_expr_mut(whole);
+    swap.1
 }
 
 /// A call of a function of the runtime.

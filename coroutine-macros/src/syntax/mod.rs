@@ -6,6 +6,7 @@ pub mod macros;
 pub mod names;
 pub mod patterns;
 pub mod place;
+pub mod recipe;
 pub mod search;
 pub mod tokens;
 pub mod types;

@@ -66,3 +66,22 @@ pub fn is_capitalised(ident: &Ident) -> bool {
         .trim_start_matches('_')
         .starts_with(char::is_uppercase)
 }
+
+/// As the name of a type or a variant.
+pub fn camel_case(name: &str) -> String {
+    let capitalise = |word: &str| {
+        let mut letters = word.chars();
+        letters
+            .next()
+            .map(|first| first.to_ascii_uppercase())
+            .into_iter()
+            .chain(letters)
+            .collect::<String>()
+    };
+    let name: String = name.split('_').map(capitalise).collect();
+    if name.starts_with(|first: char| first.is_ascii_uppercase()) && name != "Self" {
+        name
+    } else {
+        format!("T{name}")
+    }
+}

@@ -17,28 +17,59 @@ pub enum Projection {
     Deref,
 }
 
+/// The same, with all that it takes to write the step again.
+#[derive(Clone, Copy)]
+pub enum Step<'e> {
+    Field(&'e Member),
+    Index(&'e Expr),
+    Deref,
+    /// `*&`, which is how a use is made read-only.
+    ReadOnly,
+    /// A method of a string or a list that borrows all or most of it, at next to no cost.
+    View(&'e Ident),
+}
+
+const VIEWS: &str = "as_bytes as_mut_slice as_slice as_str trim trim_end trim_start";
+
+/// The name or the value that `expr` is a part of, and the steps from that.
+pub fn split(expr: &Expr) -> (&Expr, Vec<Step<'_>>) {
+    let (outer, step) = match bare(expr) {
+        Expr::Field(field) => (&*field.base, Step::Field(&field.member)),
+        Expr::Index(index) => (&*index.expr, Step::Index(&index.index)),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => match bare(&unary.expr) {
+            Expr::Reference(borrow) if borrow.mutability.is_none() => {
+                (&*borrow.expr, Step::ReadOnly)
+            }
+            pointer => (pointer, Step::Deref),
+        },
+        Expr::MethodCall(call)
+            if call.args.is_empty() && VIEWS.split(' ').any(|view| call.method == view) =>
+        {
+            (&*call.receiver, Step::View(&call.method))
+        }
+        base => return (base, Vec::new()),
+    };
+    let (base, mut steps) = split(outer);
+    steps.push(step);
+    (base, steps)
+}
+
+pub fn projections(steps: &[Step<'_>]) -> Vec<Projection> {
+    let projection = |step: &Step<'_>| match *step {
+        Step::Field(member) => Some(Projection::Field(member.clone())),
+        Step::Index(_) => Some(Projection::Index),
+        Step::Deref | Step::View(_) => Some(Projection::Deref),
+        Step::ReadOnly => None,
+    };
+    steps.iter().filter_map(projection).collect()
+}
+
 impl<'a> Place<'a> {
     pub fn of(expr: &'a Expr) -> Option<Self> {
-        let (base, step) = match bare(expr) {
-            Expr::Field(field) => (&*field.base, Projection::Field(field.member.clone())),
-            Expr::Index(index) => (&*index.expr, Projection::Index),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => match bare(&unary.expr) {
-                // `*&x`, which is how a use is made read-only.
-                Expr::Reference(borrow) if borrow.mutability.is_none() => {
-                    return Self::of(&borrow.expr);
-                }
-                pointer => (pointer, Projection::Deref),
-            },
-            other => {
-                return Some(Self {
-                    root: single_name(other)?,
-                    steps: Vec::new(),
-                });
-            }
-        };
-        let mut place = Self::of(base)?;
-        place.steps.push(step);
-        Some(place)
+        let (base, steps) = split(expr);
+        let calls = steps.iter().any(|step| matches!(step, Step::View(_)));
+        let (root, steps) = (single_name(base).filter(|_| !calls)?, projections(&steps));
+        Some(Self { root, steps })
     }
 
     pub fn is_indexed(&self) -> bool {

@@ -6,7 +6,7 @@ use std::{env, fs};
 #[test]
 fn expansions_read_as_recorded() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("expansions");
-    for name in ["blink", "entrance", "totals"] {
+    for name in ["blink", "entrance", "letters", "totals"] {
         let source = fs::read_to_string(folder.join(format!("{name}.rs"))).unwrap();
         let expanded = prettyplease::unparse(&syn::parse2(super::expand(&source)).unwrap());
         let path = folder.join(format!("{name}.expanded.rs"));

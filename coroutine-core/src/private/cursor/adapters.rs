@@ -1,9 +1,22 @@
 //! Counterparts of the standard adapters, whose private fields cannot be saved.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Rev<I> {
-    reversed: I,
+use super::held;
+
+held! {
+    pub struct Rev<I> {
+        reversed: I,
+    }
+
+    pub struct Enumerate<I> {
+        items: I,
+        index: usize,
+    }
+
+    pub struct StepBy<I> {
+        items: I,
+        step: core::num::NonZeroUsize,
+        started: bool,
+    }
 }
 
 #[inline(always)]
@@ -42,13 +55,6 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Rev<I> {
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> ExactSizeIterator for Rev<I> {}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Enumerate<I> {
-    items: I,
-    index: usize,
-}
 
 #[inline(always)]
 pub fn enumerate<I: Iterator>(items: I) -> Enumerate<I> {
@@ -99,14 +105,6 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Enumera
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Enumerate<I> {}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct StepBy<I> {
-    items: I,
-    step: core::num::NonZeroUsize,
-    started: bool,
-}
-
 #[inline]
 #[track_caller]
 pub fn step_by<I: Iterator>(items: I, step: usize) -> StepBy<I> {
@@ -154,47 +152,6 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for StepBy<
 }
 
 impl<I: ExactSizeIterator> ExactSizeIterator for StepBy<I> {}
-
-/// Unlike the standard one, it does not clone the items that it skips.
-#[derive(Clone, Debug)]
-pub struct Cloned<I>(I);
-
-#[inline(always)]
-pub fn cloned<'a, T: Clone + 'a, I: Iterator<Item = &'a T>>(items: I) -> Cloned<I> {
-    Cloned(items)
-}
-
-impl<'a, T: Clone + 'a, I: Iterator<Item = &'a T>> Iterator for Cloned<I> {
-    type Item = T;
-
-    #[inline]
-    fn next(&mut self) -> Option<T> {
-        self.0.next().cloned()
-    }
-
-    #[inline]
-    fn nth(&mut self, n: usize) -> Option<T> {
-        self.0.nth(n).cloned()
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
-    }
-}
-
-impl<'a, T: Clone + 'a, I: DoubleEndedIterator<Item = &'a T>> DoubleEndedIterator for Cloned<I> {
-    #[inline]
-    fn next_back(&mut self) -> Option<T> {
-        self.0.next_back().cloned()
-    }
-
-    #[inline]
-    fn nth_back(&mut self, n: usize) -> Option<T> {
-        self.0.nth_back(n).cloned()
-    }
-}
-
-impl<'a, T: Clone + 'a, I: ExactSizeIterator<Item = &'a T>> ExactSizeIterator for Cloned<I> {}
 
 crate::script::owners::holds_field!([I] Rev<I> => reversed: I);
 crate::script::owners::holds_field!([I] Enumerate<I> => items: I);

@@ -1,9 +1,11 @@
-//! Iterators over ranges and owned lists that can be compared and saved, unlike the standard ones.
+//! Iterators over ranges and owned collections that can be compared and saved, unlike the standard ones.
 
-use alloc::collections::vec_deque;
+use alloc::collections::{btree_map, btree_set, vec_deque};
 use alloc::vec::{self, Vec};
 use core::hash::{Hash, Hasher};
 use core::{array, ops};
+#[cfg(feature = "std")]
+use std::collections::{hash_map, hash_set};
 
 use smallvec::SmallVec;
 
@@ -209,13 +211,23 @@ impl<A: smallvec::Array> Replace for smallvec::IntoIter<A> {
     }
 }
 
-impl<T> Replace for vec_deque::IntoIter<T> {
-    type With = VecItems<T>;
+/// Iterators whose items are moved to a list, in their order.
+macro_rules! collected {
+    ($($module:ident::$iterator:ident<$($parameter:ident),*>),*) => {$(
+        impl<$($parameter),*> Replace for $module::$iterator<$($parameter),*> {
+            type With = VecItems<<Self as Iterator>::Item>;
 
-    fn replace(self) -> Self::With {
-        Items(Vec::from_iter(self).into_iter())
-    }
+            fn replace(self) -> Self::With {
+                Items(Vec::from_iter(self).into_iter())
+            }
+        }
+    )*};
 }
+
+collected!(vec_deque::IntoIter<T>, btree_set::IntoIter<T>);
+collected!(btree_map::IntoIter<K, V>, btree_map::IntoKeys<K, V>, btree_map::IntoValues<K, V>);
+#[cfg(feature = "std")]
+collected!(hash_map::IntoIter<K, V>, hash_map::IntoKeys<K, V>, hash_map::IntoValues<K, V>, hash_set::IntoIter<T>);
 
 /// A partly used array iterator cannot be built in safe code; a `SmallVec` is inline too.
 impl<T, const N: usize> Replace for array::IntoIter<T, N> {

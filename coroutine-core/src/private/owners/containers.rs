@@ -4,7 +4,7 @@ use alloc::collections::VecDeque;
 use alloc::vec::{self, Vec};
 use core::array;
 
-use super::super::cursor::{Enumerate, Held, Holding, Items, Rev, StepBy};
+use super::super::cursor::{Enumerate, Held, Items, Rev, StepBy};
 use super::search::{Nth, Within};
 use crate::script::owners::{Holds, HoldsNth};
 use crate::waits::either::{Either, Either3, Either4};
@@ -53,8 +53,7 @@ impl<I> List for Items<I> {}
 impl<I> List for Rev<I> {}
 impl<I> List for Enumerate<I> {}
 impl<I> List for StepBy<I> {}
-impl<I> List for Held<I> {}
-impl<I, A> List for Holding<I, A> {}
+impl<I, A> List for Held<I, A> {}
 
 macro_rules! paths {
     ($P:ty, $Rest:ty;) => { $Rest };

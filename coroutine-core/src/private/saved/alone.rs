@@ -10,7 +10,7 @@ use serde::de::{
 };
 
 use super::super::locals::{Held, Table};
-use super::parts::{Parts, Source, held};
+use super::parts::{Parts, Source};
 use crate::save::patch::{Function, STATE, WRAPPER};
 
 /// Reads the locals of whichever state was saved, and gives its index.
@@ -127,7 +127,7 @@ impl<'de, P: Parts> Visitor<'de> for AnyState<'_, P> {
             parts,
         } = self;
         let (index, variant) = data.variant_seed(Name::State(function))?;
-        match held(table, index, P::is_absent) {
+        match table.held.get(index) {
             Some(held) => variant.struct_variant(held.0, OneState { held, parts })?,
             None => variant.unit_variant()?,
         }

@@ -14,7 +14,7 @@ mod write;
 
 pub use self::boxed::loadable;
 pub use self::hinted::hinted;
-pub use self::parts::{Lasting, Load, fill_in, loaded, loaded_unless_absent};
+pub use self::parts::{Lasting, Load, fill_in, loaded};
 pub use self::read::{deserialize, with_defaults};
 pub use self::waits::Waited;
 pub use self::write::{pack, serialize};

@@ -2,10 +2,7 @@
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::de::value::UnitDeserializer;
 
-use super::super::cursor::is_absent;
-use super::super::locals::{Held, Table};
 use super::super::{Plain, State, bug};
 use crate::base::literals::WithLiterals;
 
@@ -70,26 +67,9 @@ pub fn loaded<P: Part>(part: &mut P) -> P::Local {
     }
 }
 
-/// The same for a local that may be absent, and then need not have been read.
-pub fn loaded_unless_absent<P: Part<Local: Deserialize<'static>>>(part: &mut P) -> P::Local {
-    let nothing = UnitDeserializer::<serde::de::value::Error>::new();
-    let part = part.take().or_else(|| P::Local::deserialize(nothing).ok());
-    part.unwrap_or_else(|| bug())
-}
-
 pub fn fill_in<P: Part>(part: &mut P, value: P::Local) -> bool {
     part.put(value);
     true
-}
-
-/// What a save has for the state at `index`.
-pub(super) fn held(
-    table: &'static Table,
-    index: usize,
-    is_absent: fn(usize) -> bool,
-) -> Option<&'static Held> {
-    let absent = |held: &Held| held.1.iter().filter(|&&number| is_absent(number)).count();
-    table.saved(index, absent)
 }
 
 /// Gives one local its value.
@@ -101,17 +81,12 @@ pub trait Source {
 pub trait Parts {
     const COUNT: usize;
     const EMPTY: Self;
-    fn is_absent(number: usize) -> bool;
     fn fill<A: Source>(&mut self, number: usize, from: &mut A) -> Result<(), A::Error>;
 }
 
 impl<T: DeserializeOwned> Parts for Option<T> {
     const COUNT: usize = 1;
     const EMPTY: Self = None;
-
-    fn is_absent(_: usize) -> bool {
-        is_absent::<T>()
-    }
 
     #[inline]
     fn fill<A: Source>(&mut self, _: usize, from: &mut A) -> Result<(), A::Error> {
@@ -122,10 +97,6 @@ impl<T: DeserializeOwned> Parts for Option<T> {
 impl<T: Deserialize<'static>> Parts for Lasting<T> {
     const COUNT: usize = 1;
     const EMPTY: Self = Self(None);
-
-    fn is_absent(_: usize) -> bool {
-        is_absent::<T>()
-    }
 
     #[inline]
     fn fill<A: Source>(&mut self, _: usize, from: &mut A) -> Result<(), A::Error> {
@@ -138,17 +109,6 @@ macro_rules! tuples {
         impl<$($part: Parts),*> Parts for ($($part,)*) {
             const COUNT: usize = 0 $(+ $part::COUNT)*;
             const EMPTY: Self = ($($part::EMPTY,)*);
-
-            #[allow(unused, reason = "the last part and the empty tuple leave some over")]
-            fn is_absent(mut number: usize) -> bool {
-                $(
-                    if number < $part::COUNT {
-                        return $part::is_absent(number);
-                    }
-                    number -= $part::COUNT;
-                )*
-                false
-            }
 
             #[inline]
             #[allow(unused, reason = "the last part and the empty tuple leave some over")]

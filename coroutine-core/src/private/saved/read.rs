@@ -5,10 +5,10 @@ use core::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use super::super::locals::{Held, Table};
+use super::super::locals::Table;
 use super::super::machine::Machine;
 use super::alone;
-use super::parts::{Defaults, Load, Parts, Source, WithWait, held};
+use super::parts::{Defaults, Load, Parts, Source, WithWait};
 use crate::save::patch::{Function, Slots};
 use crate::save::value::{ValueDeserializer, ValueError, own};
 use crate::script::stateless::Stateless;
@@ -64,10 +64,7 @@ struct Filling<'p, P> {
 
 impl<P: Parts> Slots for Filling<'_, P> {
     fn held(&self, index: usize) -> Option<(&'static [&'static str], &'static [usize])> {
-        match held(self.table, index, WithWait::<P>::is_absent) {
-            Some(&Held(names, numbers)) => Some((names, numbers)),
-            None => None,
-        }
+        self.table.held.get(index).map(|held| (held.0, held.1))
     }
 
     fn fill(&mut self, number: usize, mut from: ValueDeserializer<'_>) -> Result<(), ValueError> {
@@ -75,7 +72,7 @@ impl<P: Parts> Slots for Filling<'_, P> {
     }
 
     fn fill_in(&mut self, number: usize) -> bool {
-        WithWait::<P>::is_absent(number) || (self.defaults)(number, &mut self.parts.1)
+        (self.defaults)(number, &mut self.parts.1)
     }
 }
 

@@ -5,7 +5,6 @@ use core::ops::ControlFlow::{self, Break, Continue};
 use serde::ser::SerializeStructVariant;
 use serde::{Serialize, Serializer};
 
-use super::super::cursor::is_absent;
 use super::super::locals::{Local, Locals, Table, Visitor};
 use super::super::machine::Machine;
 use super::super::{Plain, State};
@@ -50,11 +49,7 @@ struct Variant<'s, S>(&'s S);
 
 impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
     fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
-        let mut absent = CountAbsent(0);
-        if const { !S::TABLE.shorter.is_empty() } {
-            self.0.visit(&mut absent);
-        }
-        match open(to, S::FUNCTION, S::TABLE, self.0.index(), absent.0) {
+        match open(to, S::FUNCTION, S::TABLE, self.0.index()) {
             Continue(mut fields) => {
                 self.0.visit(&mut fields);
                 fields.end()
@@ -73,10 +68,9 @@ fn open<T: Serializer>(
     function: &Function,
     table: &'static Table,
     index: usize,
-    absent: usize,
 ) -> ControlFlow<Written<T>, Fields<T::SerializeStructVariant>> {
     let name = function.states[index];
-    let Some(held) = table.saved(index, |_| absent) else {
+    let Some(held) = table.held.get(index) else {
         return Break(to.serialize_unit_variant(STATE, index as u32, name));
     };
     let mut fields = Fields {
@@ -85,7 +79,6 @@ fn open<T: Serializer>(
             Err(error) => return Break(Err(error)),
         },
         names: held.0,
-        skips_absent: held.0.len() < table.held[index].0.len(),
         outcome: Ok(()),
     };
     if held.has_plain_wait() {
@@ -94,19 +87,10 @@ fn open<T: Serializer>(
     Continue(fields)
 }
 
-struct CountAbsent(usize);
-
-impl Visitor for CountAbsent {
-    fn save<L: Serialize>(&mut self, _: &L) {
-        self.0 += usize::from(is_absent::<L>());
-    }
-}
-
 struct Fields<T: SerializeStructVariant> {
     to: T,
     /// Those still to be written.
     names: &'static [&'static str],
-    skips_absent: bool,
     outcome: Result<(), T::Error>,
 }
 
@@ -119,9 +103,6 @@ impl<T: SerializeStructVariant> Fields<T> {
 
 impl<T: SerializeStructVariant> Visitor for Fields<T> {
     fn save<L: Serialize>(&mut self, value: &L) {
-        if self.skips_absent && is_absent::<L>() {
-            return;
-        }
         if let (Ok(()), [name, rest @ ..]) = (&self.outcome, self.names) {
             self.names = rest;
             self.outcome = self.to.serialize_field(name, value);

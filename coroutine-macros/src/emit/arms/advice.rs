@@ -5,14 +5,16 @@ use quote::{ToTokens, quote_spanned};
 use syn::Type;
 use syn::spanned::Spanned;
 
+use super::segment::Writer;
+use crate::analyse::Carry;
 use crate::emit::Machine;
 use crate::front::context::Context;
 use crate::front::signature::Stored;
-use crate::ir::locals::LocalId;
-use crate::ir::{Block, Kind, Operand, YieldId};
+use crate::ir::locals::{Lender, LocalId};
+use crate::ir::{Block, Kind, Operand, Yield, YieldId};
 use crate::syntax::names::text;
 use crate::syntax::tokens::is_punct;
-use crate::syntax::types;
+use crate::syntax::{generated_at, types};
 
 /// Bevy's system parameters, by name. A type of the user's may have such a name too.
 const SYSTEM_PARAMETERS: &str = "Commands Deferred Gizmos Local MessageMutator MessageReader MessageWriter NonSend NonSendMut ParamSet Populated Query RemovedComponents Res ResMut Single";
@@ -60,6 +62,52 @@ impl Machine<'_> {
         }
         let identity = self.identity();
         code_at!(span=> __co::advice::Nested::<#identity, _>::of(&#operand).check(#operand))
+    }
+}
+
+impl Writer<'_> {
+    /// Refuses what the yield would hold, if it comes from a method and its type shows it to be a borrow.
+    pub fn refuse_borrows(&mut self, carry: &Carry, this: &Yield) -> TokenStream {
+        let (locals, mut checks) = (&self.machine.body.locals, TokenStream::new());
+        for &id in &carry.held {
+            let Some(Lender::Receiver {
+                root,
+                field,
+                is_only_call,
+            }) = &locals[id].lender
+            else {
+                continue;
+            };
+            if !locals[id].is_plain() || self.received.contains(&id) || !self.notes.asked.insert(id)
+            {
+                continue;
+            }
+            // Through a parameter, a reference may be the caller's.
+            let is_inside =
+                locals.is_lent(*root) || !self.machine.context.signature.may_hold_a_borrow();
+            let span = locals[id].ident.span();
+            let place = match self.in_place.contains(root) {
+                true => self.place_in_slot(*root),
+                false => self.access(*root, carry.at, span),
+            };
+            let place = match field {
+                None if locals[*root].is_lent() => code!(*#place),
+                None => place,
+                Some(field) => code!(#place.#field),
+            };
+            let (value, is_loop) = (self.access(id, carry.at, span), locals[id].is_cursor());
+            let check = Ident::new(
+                if is_loop { "in_a_loop" } else { "in_a_let" },
+                generated_at(span),
+            );
+            let asked = code_at!(this.span=> __co::borrowed::from::<#is_only_call, #is_inside, _, _>(&#place, &#value));
+            let argument = code_at!(span=> __co::borrowed::Borrow);
+            checks.extend(code_at!(this.span=> #asked.#check(#argument);));
+        }
+        match checks.is_empty() {
+            true => checks,
+            false => code!(if false { __co::only_for_types(); #checks }),
+        }
     }
 }
 

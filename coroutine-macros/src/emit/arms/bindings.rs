@@ -55,6 +55,11 @@ impl<'w> Writer<'w> {
         let locals = &self.machine.body.locals;
         let range = LocalId(own.start)..LocalId(own.end.max(own.start));
         let (start, is_first) = (self.segment.starts_at(), self.segment.entry == Entry::Start);
+        let used: Vec<_> = self.used.range(range.clone()).copied().collect();
+        let mut look_ups: BTreeMap<_, _> = used
+            .into_iter()
+            .filter_map(|id| self.look_up_again(id))
+            .collect();
         let is_earlier = |id: &LocalId| match locals[*id].origin {
             _ if locals[*id].is_lent() => true,
             _ if is_first => self.received.contains(id),
@@ -87,16 +92,22 @@ impl<'w> Writer<'w> {
             is_direct &=
                 local.shadowed_by.is_empty() && self.machine.plan.slots.slot_of(id).is_none();
             let tokens = match &local.origin {
+                Origin::LookUp(_) => {
+                    is_direct = false;
+                    pieces.extend(
+                        look_ups
+                            .contains_key(&id)
+                            .then(|| (TokenStream::new(), vec![id])),
+                    );
+                    continue;
+                }
                 // Any other borrow is named only by a rehearsal.
                 _ if local.is_lent() || carry.is_some_and(|carry| carry.rebuilt.contains(&id)) => {
                     let statement = local
                         .rebind()
                         .map(|statement| self.through_references(statement, &[]))
                         .unwrap_or_default();
-                    if let Some(cursor) = self.parked_by(id) {
-                        is_direct = false;
-                        self.if_rebuilt(cursor, &[id], &statement)
-                    } else if (local.is_lent() && self.segment.rehearses_to.is_none())
+                    if (local.is_lent() && self.segment.rehearses_to.is_none())
                         || local.is_generated()
                     {
                         statement
@@ -113,17 +124,6 @@ impl<'w> Writer<'w> {
                     let items = items.remove(&item.cursor);
                     pieces.extend(items.map(|items| (self.items_again(&items), items)));
                     continue;
-                }
-                _ if self.received.contains(&id) && self.parked_by(id).is_some() => {
-                    is_direct = false;
-                    // The state may hold nothing that shows its type.
-                    self.notes.redeclared.insert(id);
-                    let (name, kept) = (&local.ident, self.kept(id));
-                    let statement = code!(let #name = #kept;);
-                    (self
-                        .parked_by(id)
-                        .map(|cursor| self.if_rebuilt(cursor, &[id], &statement)))
-                    .unwrap_or_default()
                 }
                 Origin::Macro(..) => {
                     is_direct = false;
@@ -174,6 +174,9 @@ impl<'w> Writer<'w> {
             let nodes = vec![Node::text(tokens, Declares::Locals)];
             // What is written from here on is outside this block.
             match binds[..] {
+                [id] if look_ups.contains_key(&id) => {
+                    look_ups.remove(&id).unwrap_or(Piece::Declare(id))
+                }
                 [id] if self.in_place.remove(&id) => Piece::InPlace(nodes, id),
                 _ => Piece::Rebound(nodes, binds),
             }
@@ -254,76 +257,31 @@ impl<'w> Writer<'w> {
             &locals[item.source].ident,
             &item.pattern,
         );
-        let (mut names, mut found, mut held) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut parked, mut rest) = (Vec::new(), TokenStream::new());
-        for &id in items {
-            let (name, kept) = (&locals[id].ident, self.kept(id));
-            let unparked = code_at!(cursor.span()=> #cursor.unpark(#kept));
-            let Some(user) = self.parked_by(id) else {
-                names.push(name.clone());
-                found.push(code!(#name));
-                held.push(unparked);
-                continue;
+        let names: Vec<_> = items.iter().map(|&id| &locals[id].ident).collect();
+        let (held, through) = (items.iter().map(|&id| self.in_transit(id)), &item.through);
+        lints::allowing_unused(&code_at! {cursor.span()=>
+            let (#(#names,)*) = match #cursor.current(&mut #source) #through {
+                #pattern => (#(#names,)*),
+                _ => (#(#cursor.take_back(#held),)*),
             };
-            let maybe = format_ident!("found_{}", id.0, span = Span::mixed_site());
-            let statement =
-                code!(let #name = match #maybe { __co::Some(it) => it, _ => #unparked };);
-            names.push(maybe);
-            found.push(code!(__co::Some(#name)));
-            held.push(code!(__co::None));
-            parked.push(id);
-            rest.extend(match self.parked_by(item.cursor) {
-                Some(_) => statement,
-                None => self.if_rebuilt(user, &[id], &statement),
-            });
-        }
-        let all = lints::allowing_unused(&code_at! {cursor.span()=>
-            let (#(#names,)*) = match #cursor.current(&mut #source) {
-                #pattern => (#(#found,)*),
-                _ => (#(#held,)*),
-            };
-        });
-        match self.parked_by(item.cursor) {
-            Some(user) => self.if_rebuilt(user, &parked, &code!(#all #rest)),
-            None => code!(#all #rest),
-        }
-    }
-
-    /// The cursor that alone needs `id` at the start of the segment.
-    fn parked_by(&self, id: LocalId) -> Option<LocalId> {
-        let carry = self.machine.plan.carried_to(self.segment.entry)?;
-        self.machine.body.parked.get(&(carry.at, id)).copied()
-    }
-
-    /// What the segment has received for `id`.
-    fn kept(&self, id: LocalId) -> TokenStream {
-        let value = self.in_transit(id);
-        match self.parked_by(id).map(|cursor| self.in_transit(cursor)) {
-            Some(cursor) => code!(#cursor.kept(#value)),
-            None => code!(#value),
-        }
-    }
-
-    /// Declares locals that only `cursor` needs. If its types say so, `statements` bind them.
-    fn if_rebuilt(
-        &self,
-        cursor: LocalId,
-        ids: &[LocalId],
-        statements: &TokenStream,
-    ) -> TokenStream {
-        let (cursor, locals) = (self.in_transit(cursor), &self.machine.body.locals);
-        let bindings = ids.iter().map(|&id| self.binding(id));
-        let names: Vec<_> = ids.iter().map(|&id| &locals[id].ident).collect();
-        lints::allowing_unused(&code! {
-            let (#(#bindings,)*);
-            #[allow(unused)]
-            if #cursor.rebuilds() {
-                #cursor.assume_rebuilt();
-                (#(#names,)*) = { #statements (#(#names,)*) };
-            } else {
-                #cursor.assume_held();
-            }
         })
+    }
+
+    /// The statement of the look-up that `id` stands for, if the segment has to make that again.
+    fn look_up_again(&mut self, id: LocalId) -> Option<(LocalId, Piece)> {
+        let look_up = self.machine.body.locals[id].look_up(id)?;
+        self.machine
+            .plan
+            .carried_to(self.segment.entry)?
+            .rebuilt
+            .get(&id)?;
+        let on_cancel = look_up.on_cancel.as_ref().filter(|_| self.segment.cancels);
+        let (mut text, _) = self.code(on_cancel.unwrap_or(&look_up.code), &[]);
+        (text.tokens, text.declares) = (lints::allowing_unused(&text.tokens), Declares::Locals);
+        Some((
+            id,
+            Piece::Rebound(vec![Node::Text(text)], look_up.names.clone()),
+        ))
     }
 
     /// The statement, followed by what the locals that it binds need, and those locals.

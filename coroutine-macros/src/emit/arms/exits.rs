@@ -5,7 +5,6 @@
 //! along the locals declared inside.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 
 use proc_macro2::{Span, TokenStream};
 use syn::Lifetime;
@@ -77,12 +76,10 @@ impl Writer<'_> {
         // Each thing is checked for the promised traits where it is first stored.
         let mut is_new = |content| self.notes.checked.insert(content);
         let suspended = self.machine.layout.yields[&id].construct(|content| match content {
-            Content::Local(local) | Content::Parked(local, _)
-                if locals[local].shape != Shape::Scalar && is_new(content) =>
-            {
+            Content::Local(local) if locals[local].shape != Shape::Scalar && is_new(content) => {
                 bounds::checked(context, values[&local].clone(), locals[local].ident.span())
             }
-            Content::Local(local) | Content::Parked(local, _) => values[&local].clone(),
+            Content::Local(local) => values[&local].clone(),
             Content::Waiting(_) => code_at!(operand_span=> waiting),
         });
         // A borrow that the state cannot hold is reported where it is stored; that is best placed
@@ -172,21 +169,21 @@ impl Writer<'_> {
             };
             values.insert(id, value);
         }
-        let end_borrows = self.end_borrows(carry, &mut values);
+        let mut end_borrows = this
+            .map(|this| self.refuse_borrows(carry, this))
+            .unwrap_or_default();
+        end_borrows.extend(self.end_borrows(carry, &mut values));
 
         let uses_world =
             this.is_some_and(|this| matches!(this.protocol, Protocol::Plain | Protocol::Stored));
         let barriers = self.barriers(carry, &moved, uses_world);
-        let (mut breaks, mut outside) = (Vec::new(), LocalId(usize::MAX));
+        let mut breaks = Vec::new();
         for (inside_from, barrier) in barriers.into_iter().rev() {
-            let parks = self.park_roots(carry, inside_from..outside, &mut values);
             let (jump, label, pattern) = self.break_out(inside_from, &mut values);
-            breaks.push((barrier, (code!(#parks #jump), label, pattern)));
-            outside = outside.min(inside_from);
+            breaks.push((barrier, (jump, label, pattern)));
         }
         // Each break goes on with the one further out, and the outermost with the exit itself.
-        let mut then = self.park_roots(carry, LocalId(0)..outside, &mut values);
-        then.extend(last(self, &values));
+        let mut then = last(self, &values);
         for (barrier, (jump, label, pattern)) in breaks.into_iter().rev() {
             let catch = Catch {
                 label,
@@ -201,45 +198,22 @@ impl Writer<'_> {
 
     /// Ends the borrows that the next segment takes again, innermost first.
     fn end_borrows(&mut self, carry: &Carry, values: &mut Values) -> TokenStream {
-        let (locals, parked) = (&self.machine.body.locals, &self.machine.body.parked);
+        let locals = &self.machine.body.locals;
         let mut code = TokenStream::new();
         let all: BTreeSet<_> = carry.held.union(&carry.rebuilt).copied().collect();
         for id in all.into_iter().rev() {
-            let (span, user) = (locals[id].ident.span(), parked.get(&(carry.at, id)));
+            let span = locals[id].ident.span();
             match &locals[id].origin {
-                // One that only a cursor needs lasts as long as that cursor's own.
-                Origin::Borrow(_) if user.is_none() => {
+                Origin::Borrow(_) | Origin::LookUp(_) => {
                     let borrow = self.access(id, carry.at, span);
                     code.extend(code_at!(span=> __co::still_borrowed(&#borrow);));
                 }
                 Origin::Item(item) => {
-                    let (cursor, parked) = (&locals[item.cursor].ident, self.carried_name(id));
-                    let value = values.insert(id, parked.clone());
-                    let mut value = code_at!(span=> #cursor.park(#value));
-                    if let Some(user) = user {
-                        value = kept_if_rebuilt(&values[user], &value);
-                    }
-                    code.extend(code_at!(span=> let #parked = #value;));
+                    let (cursor, name) = (&locals[item.cursor].ident, self.carried_name(id));
+                    let value = values.insert(id, name.clone());
+                    code.extend(code_at!(span=> let #name = #cursor.put_away(#value);));
                 }
                 _ => {}
-            }
-        }
-        code
-    }
-
-    /// Keeps each local that only a cursor needs, if that cursor's types say so.
-    fn park_roots(&self, carry: &Carry, ids: Range<LocalId>, values: &mut Values) -> TokenStream {
-        let mut code = TokenStream::new();
-        for &id in carry.held.iter().filter(|id| ids.contains(id)) {
-            let body = self.machine.body;
-            let cursor = body.parked.get(&(carry.at, id));
-            if let Some(cursor) = cursor.filter(|_| body.locals[id].is_plain()) {
-                let (value, parked) = (
-                    kept_if_rebuilt(&values[cursor], &values[&id]),
-                    self.carried_name(id),
-                );
-                code.extend(code!(let #parked = #value;));
-                values.insert(id, parked);
             }
         }
         code
@@ -268,7 +242,10 @@ impl Writer<'_> {
                 .flat_map(|(_, branch)| &branch.arms)
                 .any(|arm| arm.block.binds.contains(&id))
         };
-        let scopes = carry.dropped.iter().copied().filter(|&id| {
+        // A look-up may be a guard, as that of a `RefCell` is.
+        let look_ups = (self.declared.union(&self.used))
+            .filter(|&&id| locals[id].look_up(id).is_some() && locals[id].in_scope_at(carry.at));
+        let scopes = carry.dropped.iter().chain(look_ups).copied().filter(|&id| {
             let is_bound = self.declared.contains(&id)
                 || self.received.contains(&id)
                 || self.used.contains(&id);
@@ -348,16 +325,4 @@ fn local_value(values: &Values, content: Content) -> TokenStream {
         .local()
         .map(|local| values[&local].clone())
         .unwrap_or_default()
-}
-
-/// What a state holds for a `value` that only `cursor` needs.
-fn kept_if_rebuilt(cursor: &TokenStream, value: &TokenStream) -> TokenStream {
-    code! {
-        if #cursor.rebuilds() {
-            #cursor.assume_rebuilt();
-            #cursor.keep(#value)
-        } else {
-            #cursor.leave_out()
-        }
-    }
 }

@@ -31,6 +31,8 @@ pub struct Notes {
     pub in_cancel_code: BTreeSet<LocalId>,
     /// What has been checked for the traits that the machine promises.
     pub checked: BTreeSet<Content>,
+    /// The held locals that have been checked for being borrows.
+    pub asked: BTreeSet<LocalId>,
     /// The states and joins that can follow each, by their indices.
     pub successors: BTreeMap<usize, BTreeSet<usize>>,
 }
@@ -277,7 +279,7 @@ impl<'w> Writer<'w> {
     }
 
     /// Notes what `code` does, and says whether control gets past it.
-    fn code(&mut self, code: &Code, by_name: &[LocalId]) -> (Text, bool) {
+    pub fn code(&mut self, code: &Code, by_name: &[LocalId]) -> (Text, bool) {
         let Machine { body, layout, .. } = self.machine;
         let mut jumps = Vec::new();
         self.has_called = self.has_called || self.pass == Pass::Rehearsal || has_call(&code.tokens);

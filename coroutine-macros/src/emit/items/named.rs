@@ -38,7 +38,7 @@ pub fn check_name(args: &mut Args, signature: &Signature, has_body: bool, errors
 impl Machine<'_> {
     fn field_type(&self, content: Content, errors: &mut Errors) -> TokenStream {
         let (id, is_operand) = match content {
-            Content::Local(local) | Content::Parked(local, _) => (local, false),
+            Content::Local(local) => (local, false),
             Content::Waiting(id) => match self.body.yields[id.0].operand {
                 Operand::Local(local) => (local, true),
                 Operand::Constant(_) | Operand::Polled => return quote!(()),

@@ -87,7 +87,7 @@ impl Machine<'_> {
         let search_of = |(content, patterns): (Content, Vec<TokenStream>)| {
             let mut argument = code!(());
             let steps = match content {
-                Content::Local(id) | Content::Parked(id, _) => match &body.locals[id] {
+                Content::Local(id) => match &body.locals[id] {
                     local if local.is_cursor() && local.shape != Shape::Scalar => CURSOR_STEPS,
                     local if local.shape == Shape::Scalar => return None,
                     _ => 1 + combined(id),

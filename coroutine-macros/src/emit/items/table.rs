@@ -6,7 +6,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::ToTokens;
 
 use crate::emit::Machine;
-use crate::emit::layout::{Content, Field, Variant};
+use crate::emit::layout::{Content, Variant};
 use crate::front::derives::Derive;
 use crate::front::signature::Stored;
 use crate::ir::YieldId;
@@ -27,12 +27,11 @@ impl Machine<'_> {
             return None;
         }
         let number = |content| Literal::usize_unsuffixed(self.layout.number(content));
-        let row = |variant: &Variant, has_parked: bool| {
+        let row = |variant: &Variant| {
             let fields = variant
                 .fields
                 .iter()
                 .filter(|field| self.is_visited(field.content));
-            let fields = fields.filter(|field| has_parked || !is_parked(field));
             let names = variant
                 .plain_wait
                 .iter()
@@ -44,13 +43,7 @@ impl Machine<'_> {
             let numbers = fields.map(|field| number(field.content));
             code!(__co::Held(&[#(#names),*], &[#plain #(#numbers),*]))
         };
-        let held = self.layout.states().map(|variant| row(variant, true));
-        let states = self.layout.states().enumerate();
-        let shorter = states.filter(|(_, variant)| variant.fields.iter().any(is_parked));
-        let shorter = shorter.map(|(index, variant)| {
-            let row = row(variant, false);
-            code!((#index, #row))
-        });
+        let held = self.layout.states().map(row);
         let is_hidden = |content: &Content| derives.has(Derive::Debug) && !self.is_users(*content);
         let hidden = self
             .layout
@@ -62,7 +55,6 @@ impl Machine<'_> {
         Some(code! {
             const TABLE: &'static __co::Table = &__co::Table {
                 held: &[#(#held),*],
-                shorter: &[#(#shorter),*],
                 hidden: &[#(#hidden),*],
             };
         })
@@ -168,24 +160,17 @@ impl Machine<'_> {
                 let place = self.place(content);
                 match content {
                     _ if !self.is_visited(content) => code!(__co::Default::default()),
-                    Content::Parked(..) => {
-                        code!(__co::saved::loaded_unless_absent(&mut parts #place))
-                    }
                     _ => code!(__co::saved::loaded(&mut parts #place)),
                 }
             })
         });
-        let parked = contents
-            .iter()
-            .filter(|it| matches!(it, Content::Parked(..)));
-        let parked = parked.map(|&content| layout.parameter(content));
         let unsaved = contents
             .iter()
             .filter(|&&content| !self.is_visited(content));
         let unsaved = unsaved.map(|&content| layout.parameter(content));
         let indices = (0..).map(Literal::usize_unsuffixed);
         Some(code! {
-            impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State #(, #parked: __co::Deserialize<'static>)* #(, #unsaved: __co::Default)* {
+            impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State #(, #unsaved: __co::Default)* {
                 type Parts = #types;
                 fn assemble(index: usize, parts: &mut Self::Parts) -> Self {
                     match index { #(#indices => #states,)* _ => __co::State::done() }
@@ -193,10 +178,6 @@ impl Machine<'_> {
             }
         })
     }
-}
-
-fn is_parked(field: &Field) -> bool {
-    matches!(field.content, Content::Parked(..))
 }
 
 /// A tuple of `parts`, or of tuples of them if they are many.

@@ -2,12 +2,15 @@
 
 use core::num::NonZeroUsize;
 
-use super::{Again, End, Fetch, First, Walk};
+use super::{Again, End, Fetch, First, Rebuilding, Walk};
 use crate::__private::cursor::held;
 
 held! {
+    #[derive(Default)]
     pub struct Rev<W>(pub W);
+    #[derive(Default)]
     pub struct Copied<W>(pub W);
+    #[derive(Default)]
     pub struct Cloned<W>(pub W);
     pub struct Zip<A, B>(pub A, pub B);
     /// With the number of items that are yet to be skipped.
@@ -15,6 +18,7 @@ held! {
     /// With the number of items that are yet to be taken.
     pub struct Take<W>(pub W, pub usize);
     /// With the number of items that have been passed at the front.
+    #[derive(Default)]
     pub struct Enumerate<W>(W, usize);
 
     pub struct StepBy<W> {
@@ -62,62 +66,66 @@ fn truncate<D>(walk: &mut impl Walk<D>, data: &D, length: usize) {
 }
 
 macro_rules! same_walk {
-    ($($adapter:ident: $end:expr),*) => {$(
-        impl<D, W: Walk<D>> Walk<D> for $adapter<W> {
+    ($($adapter:ident$(<$other:ident>)?.$walk:tt: $end:expr),*) => {$(
+        impl<D, $($other,)? W: Walk<D>> Walk<D> for $adapter<$($other,)? W> {
             #[inline]
             fn pass(&mut self, data: &D, end: End, count: usize) -> usize {
-                self.0.pass(data, $end(end), count)
+                self.$walk.pass(data, $end(end), count)
             }
 
             #[inline]
             fn remaining(&self, data: &D) -> usize {
-                self.0.remaining(data)
+                self.$walk.remaining(data)
             }
         }
     )*};
 }
 
-same_walk!(Rev: End::other, Copied: End::from, Cloned: End::from);
+same_walk!(Rev.0: End::other, Copied.0: End::from, Cloned.0: End::from, Rebuilding<A>.walk: End::from);
 
 macro_rules! same_items {
-    ($($adapter:ident.$walk:tt: $end:expr),*) => {$(
-        impl<D, Time, W: Fetch<D, Time>> Fetch<D, Time> for $adapter<W> {
+    ($($adapter:ident$(<$other:ident>)?.$walk:tt: $end:expr),*) => {$(
+        impl<'d, D, Time, $($other,)? W: Fetch<'d, D, Time>> Fetch<'d, D, Time> for $adapter<$($other,)? W> {
             type Item = W::Item;
 
             #[inline]
-            fn item(&self, data: &mut D, end: End) -> Option<W::Item> {
+            fn item(&self, data: &'d mut D, end: End) -> Option<W::Item> {
                 self.$walk.item(data, $end(end))
             }
         }
     )*};
 }
 
-same_items!(Rev.0: End::other, Skip.0: End::from, Take.0: End::from, StepBy.walk: End::from);
+same_items!(Rev.0: End::other, Skip.0: End::from, Take.0: End::from, StepBy.walk: End::from, Rebuilding<A>.walk: End::from);
 
-impl<'a, T: Copy + 'a, D, Time, W: Fetch<D, Time, Item = &'a T>> Fetch<D, Time> for Copied<W> {
+impl<'d, 'a, T: Copy + 'a, D, Time, W: Fetch<'d, D, Time, Item = &'a T>> Fetch<'d, D, Time>
+    for Copied<W>
+{
     type Item = T;
 
     #[inline]
-    fn item(&self, data: &mut D, end: End) -> Option<T> {
+    fn item(&self, data: &'d mut D, end: End) -> Option<T> {
         self.0.item(data, end).copied()
     }
 }
 
-impl<'a, T: Clone + 'a, D, W: Fetch<D, First, Item = &'a T>> Fetch<D, First> for Cloned<W> {
+impl<'d, 'a, T: Clone + 'a, D, W: Fetch<'d, D, First, Item = &'a T>> Fetch<'d, D, First>
+    for Cloned<W>
+{
     type Item = T;
 
     #[inline]
-    fn item(&self, data: &mut D, end: End) -> Option<T> {
+    fn item(&self, data: &'d mut D, end: End) -> Option<T> {
         self.0.item(data, end).cloned()
     }
 }
 
 /// The state holds the clone.
-impl<D, W> Fetch<D, Again> for Cloned<W> {
+impl<'d, D, W> Fetch<'d, D, Again> for Cloned<W> {
     type Item = ();
 
     #[inline]
-    fn item(&self, _: &mut D, _: End) -> Option<()> {
+    fn item(&self, _: &'d mut D, _: End) -> Option<()> {
         Some(())
     }
 }
@@ -168,11 +176,11 @@ impl<D, W: Walk<D>> Walk<D> for Enumerate<W> {
     }
 }
 
-impl<D, Time, W: Walk<D> + Fetch<D, Time>> Fetch<D, Time> for Enumerate<W> {
+impl<'d, D, Time, W: Walk<D> + Fetch<'d, D, Time>> Fetch<'d, D, Time> for Enumerate<W> {
     type Item = (usize, W::Item);
 
     #[inline]
-    fn item(&self, data: &mut D, end: End) -> Option<Self::Item> {
+    fn item(&self, data: &'d mut D, end: End) -> Option<Self::Item> {
         let index = match end {
             End::Front => self.1.checked_sub(1)?,
             End::Back => self.1.checked_add(self.0.remaining(data))?,
@@ -239,11 +247,13 @@ impl<C, D, A: Walk<C>, B: Walk<D>> Walk<(C, D)> for Zip<A, B> {
     }
 }
 
-impl<C, D, Time, A: Fetch<C, Time>, B: Fetch<D, Time>> Fetch<(C, D), Time> for Zip<A, B> {
+impl<'d, C, D, Time, A: Fetch<'d, C, Time>, B: Fetch<'d, D, Time>> Fetch<'d, (C, D), Time>
+    for Zip<A, B>
+{
     type Item = (A::Item, B::Item);
 
     #[inline]
-    fn item(&self, data: &mut (C, D), end: End) -> Option<Self::Item> {
+    fn item(&self, data: &'d mut (C, D), end: End) -> Option<Self::Item> {
         Some((
             self.0.item(&mut data.0, end)?,
             self.1.item(&mut data.1, end)?,
@@ -272,15 +282,15 @@ impl<C, D, A: Walk<C>, B: Walk<D>> Walk<(C, D)> for Chain<A, B> {
     }
 }
 
-impl<C, D, Time, A, B> Fetch<(C, D), Time> for Chain<A, B>
+impl<'d, C, D, Time, A, B> Fetch<'d, (C, D), Time> for Chain<A, B>
 where
-    A: Fetch<C, Time>,
-    B: Fetch<D, Time, Item = A::Item>,
+    A: Fetch<'d, C, Time>,
+    B: Fetch<'d, D, Time, Item = A::Item>,
 {
     type Item = A::Item;
 
     #[inline]
-    fn item(&self, data: &mut (C, D), end: End) -> Option<A::Item> {
+    fn item(&self, data: &'d mut (C, D), end: End) -> Option<A::Item> {
         if self.in_second {
             self.second.item(&mut data.1, end)
         } else {

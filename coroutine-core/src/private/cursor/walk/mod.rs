@@ -2,12 +2,16 @@
 //! borrowed afresh on each resume. They give the same items as the standard ones of their names.
 
 mod adapters;
+mod maps;
 mod sources;
+mod starts;
 #[cfg(test)]
 mod tests;
 
 pub use self::adapters::*;
+pub use self::maps::*;
 pub use self::sources::*;
+pub use self::starts::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum End {
@@ -42,9 +46,10 @@ pub struct First;
 /// It is wanted for its borrows, after a resume.
 pub struct Again;
 
-pub trait Fetch<D, Time> {
+/// Only an item of a map that is borrowed mutably is bound to `'d`.
+pub trait Fetch<'d, D, Time> {
     type Item;
 
     /// The item that was passed last.
-    fn item(&self, data: &mut D, end: End) -> Option<Self::Item>;
+    fn item(&self, data: &'d mut D, end: End) -> Option<Self::Item>;
 }

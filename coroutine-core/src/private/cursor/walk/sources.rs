@@ -35,11 +35,6 @@ held! {
     }
 }
 
-#[inline(always)]
-pub fn list() -> List {
-    List::default()
-}
-
 impl<I: ExactSizeIterator> Walk<Source<I>> for List {
     #[inline]
     fn pass(&mut self, data: &Source<I>, end: End, count: usize) -> usize {
@@ -58,11 +53,11 @@ impl<I: ExactSizeIterator> Walk<Source<I>> for List {
     }
 }
 
-impl<I: DoubleEndedIterator, Time> Fetch<Source<I>, Time> for List {
+impl<'d, I: DoubleEndedIterator, Time> Fetch<'d, Source<I>, Time> for List {
     type Item = I::Item;
 
     #[inline]
-    fn item(&self, data: &mut Source<I>, end: End) -> Option<I::Item> {
+    fn item(&self, data: &'d mut Source<I>, end: End) -> Option<I::Item> {
         let item;
         if end == End::Front {
             item = data.items.nth(self.front.checked_sub(data.front + 1)?)?;
@@ -166,11 +161,6 @@ held! {
     pub struct Words;
 }
 
-#[inline(always)]
-pub fn text<C: Default>() -> Text<C> {
-    Text::default()
-}
-
 /// The offset and the text of the bytes `near..far`, counted from one end.
 #[inline]
 fn part(text: &str, end: End, near: usize, far: usize) -> Option<(usize, &str)> {
@@ -200,11 +190,11 @@ impl<'a, T: AsText<'a>, C: Cut<'a>> Walk<Borrowed<'a, T>> for Text<C> {
     }
 }
 
-impl<'a, T: AsText<'a>, C: Cut<'a>, Time> Fetch<Borrowed<'a, T>, Time> for Text<C> {
+impl<'d, 'a, T: AsText<'a>, C: Cut<'a>, Time> Fetch<'d, Borrowed<'a, T>, Time> for Text<C> {
     type Item = C::Item;
 
     #[inline]
-    fn item(&self, data: &mut Borrowed<'a, T>, end: End) -> Option<C::Item> {
+    fn item(&self, data: &'d mut Borrowed<'a, T>, end: End) -> Option<C::Item> {
         let (offset, piece) = part(data.0.text(), end, self.before, self.after)?;
         C::item(piece, offset)
     }
@@ -352,11 +342,11 @@ impl<R: DoubleEndedIterator<Item = T>, T> Walk<()> for Numbers<R, T> {
     }
 }
 
-impl<R, T: Clone, Time> Fetch<(), Time> for Numbers<R, T> {
+impl<'d, R, T: Clone, Time> Fetch<'d, (), Time> for Numbers<R, T> {
     type Item = T;
 
     #[inline]
-    fn item(&self, (): &mut (), _: End) -> Option<T> {
+    fn item(&self, (): &'d mut (), _: End) -> Option<T> {
         self.last.clone()
     }
 }

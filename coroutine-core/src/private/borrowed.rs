@@ -1,0 +1,108 @@
+//! Errors in words of ours for a held value whose type shows that it is a borrow.
+//!
+//! rustc refuses any such borrow, but cannot say what to do. Only what cannot be `'static` counts here:
+//! a `&mut`, and a reference to a part of the standard collection that a method was called on.
+
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+use core::ops::Deref;
+
+/// That this type borrows from an `Owner`. A `&str` counts only if it comes `DIRECTLY` from that, and
+/// a `&mut` only if it is `INSIDE`: of the world, or in a function that is lent nothing.
+pub trait LentBy<Owner: ?Sized, const DIRECTLY: bool, const INSIDE: bool> {}
+
+impl<T, O: ?Sized, const D: bool> LentBy<O, D, true> for &mut T {}
+impl<T: LentBy<O, D, I>, O: ?Sized, const D: bool, const I: bool> LentBy<O, D, I> for Option<T> {}
+impl<const I: bool> LentBy<String, true, I> for &str {}
+
+macro_rules! parts {
+    ($([$($generics:tt)*] $owner:ty: $part:ty;)*) => {$(
+        impl<const D: bool, const I: bool, $($generics)*> LentBy<$owner, D, I> for $part {}
+    )*};
+}
+
+parts! {
+    [T] Vec<T>: &T;
+    [T] Vec<T>: &[T];
+    [T, const N: usize] [T; N]: &T;
+    [T] VecDeque<T>: &T;
+    [T] BTreeSet<T>: &T;
+    [K, V] BTreeMap<K, V>: &V;
+    [K, V, X] BTreeMap<K, V>: (&K, X);
+}
+#[cfg(feature = "std")]
+parts! {
+    [T, S] std::collections::HashSet<T, S>: &T;
+    [K, V, S] std::collections::HashMap<K, V, S>: &V;
+    [K, V, S, X] std::collections::HashMap<K, V, S>: (&K, X);
+}
+
+pub struct Made<const D: bool, const I: bool, O: ?Sized, T>(PhantomData<T>, PhantomData<O>);
+
+pub fn from<const D: bool, const I: bool, O: ?Sized, T>(
+    _owner: &O,
+    _value: &T,
+) -> Made<D, I, O, T> {
+    Made(PhantomData, PhantomData)
+}
+
+/// The argument of a check. It stands at the local, and so does the error.
+pub struct Borrow;
+
+#[diagnostic::on_unimplemented(
+    message = "this borrows from a local or from the world, and is still in use after a yield",
+    label = "put `#[again]` on a `let` of it, to evaluate that again after each yield",
+    note = "or hold an index, a key or a clone: a suspended function is plain data, and the world is lent only up to the next yield"
+)]
+pub trait NotHeld {}
+
+#[diagnostic::on_unimplemented(
+    message = "this loop borrows from a local or from the world, and is still in use after a yield",
+    label = "`collect()` owned items, indices or keys into a `Vec`, and loop over that",
+    note = "a suspended function is plain data, and the world is lent only up to the next yield"
+)]
+pub trait NotLooped {}
+
+impl<const D: bool, const I: bool, O: ?Sized, T: LentBy<O, D, I>> Made<D, I, O, T> {
+    pub fn in_a_let(&self, _: impl NotHeld) {}
+}
+
+impl<const D: bool, const I: bool, O: ?Sized, T: Iterator<Item: LentBy<O, D, I>>> Made<D, I, O, T> {
+    pub fn in_a_loop(&self, _: impl NotLooped) {}
+}
+
+/// Has the methods that a value of any other type finds.
+pub struct Unknown;
+
+impl Unknown {
+    pub fn in_a_let(&self, _: Borrow) {}
+    pub fn in_a_loop(&self, _: Borrow) {}
+}
+
+/// What the methods of [`Made`] leave open.
+pub struct Open<const INSIDE: bool, T>(PhantomData<T>);
+
+impl<T> Open<true, &T> {
+    #[deprecated(
+        note = "a reference that is held over a yield has to be `&'static`. If it is a borrow, put `#[again]` on its `let`, to evaluate that again after each yield; if not, write `&'static` in its type"
+    )]
+    pub fn in_a_let(&self, _: Borrow) {}
+}
+
+impl<const D: bool, const I: bool, O: ?Sized, T> Deref for Made<D, I, O, T> {
+    type Target = Open<I, T>;
+
+    fn deref(&self) -> &Open<I, T> {
+        &Open(PhantomData)
+    }
+}
+
+impl<const I: bool, T> Deref for Open<I, T> {
+    type Target = Unknown;
+
+    fn deref(&self) -> &Unknown {
+        &Unknown
+    }
+}

@@ -1,0 +1,50 @@
+use coroutine_core::prelude::*;
+
+#[co::coroutine]
+fn changes_the_key(#[world] health: &mut Vec<u32>, mut who: usize) {
+    #[again]
+    let mine = &mut health[who];
+    who += 1;
+    yield_!();
+    *mine += 1;
+}
+
+#[co::coroutine]
+fn assigns_to_the_name(#[world] health: &mut Vec<u32>) {
+    #[again]
+    let mut count = health.len();
+    yield_!();
+    count += 1;
+    yield_!();
+    health.truncate(count);
+}
+
+#[co::coroutine]
+fn yields_in_the_value(#[world] health: &mut Vec<u32>) {
+    #[again]
+    let mine = &mut health[wait_until!(health.len() > 1 => 1)];
+    yield_!();
+    *mine += 1;
+}
+
+#[co::coroutine]
+fn would_skip_a_defer(#[world] health: &mut Vec<u32>) {
+    #[again]
+    let Some(mine) = health.first_mut() else { return };
+    {
+        defer! { println!("over"); }
+        yield_!();
+    }
+    *mine += 1;
+}
+
+#[co::coroutine]
+fn changes_the_key_by_a_method(#[world] health: &mut Vec<u32>, mut queue: Vec<usize>) {
+    #[again]
+    let mine = &mut health[queue[0]];
+    queue.reverse();
+    yield_!();
+    *mine += 1;
+}
+
+fn main() {}
