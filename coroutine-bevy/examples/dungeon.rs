@@ -193,7 +193,7 @@ fn load(world: &mut World, file: SaveFile) -> Result {
             .map(|_| lane.map_entities(&mut map))
     });
     go_to(world, Screen::Playing);
-    Ok(loaded??)
+    Ok(loaded???)
 }
 
 // The app.

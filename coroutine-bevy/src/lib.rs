@@ -27,6 +27,8 @@ pub use coroutine_core;
 // Generated code finds these here in a game that does not depend on `coroutine-core`.
 #[doc(hidden)]
 pub use coroutine_core::__private;
+#[cfg(feature = "serde")]
+pub use coroutine_core::engine::{MapError, OwnerMap};
 pub use coroutine_core::{coroutine, generator};
 
 pub use crate::base::lane_id::{MainLane, NoScheduler};
@@ -34,11 +36,14 @@ pub use crate::base::owner::EntityOwnerExt;
 pub use crate::entities::group::CoroutineGroup;
 pub use crate::entities::pace::{CoroutineTimeScale, CoroutinesPaused};
 pub use crate::entities::script::Script;
-pub use crate::front::access::{after_drain, with_lane, with_scheduler};
+pub use crate::front::access::{after_drain, when_idle, with_lane, with_scheduler};
 pub use crate::front::commands::{CoroutinesExt, EntityCoroutinesExt};
 pub use crate::front::lane::LanePlugin;
+#[cfg(feature = "serde")]
 pub use crate::front::mapping::SchedulerEntitiesExt;
 pub use crate::front::plugin::{CoroutineClockSystems, CoroutinePlugin, CoroutineSystems};
+#[cfg(feature = "serde")]
+pub use crate::front::saves::{SavedScripts, ScriptsError, WorldScriptsExt};
 pub use crate::params::{ParamsFn, WorldParamsExt};
 #[cfg(feature = "asset")]
 pub use crate::waits::asset::{AssetFailed, AssetLoaded, SavedHandle, loaded};

@@ -2,8 +2,8 @@
 
 use std::any::{Any, TypeId, type_name};
 use std::cell::RefCell;
-use std::collections::HashMap;
-use std::mem::swap;
+use std::collections::BTreeMap;
+use std::mem::{ManuallyDrop, swap};
 use std::panic::Location;
 
 use bevy_ecs::prelude::*;
@@ -100,16 +100,19 @@ impl_params_fn!(
 /// A `SystemState`. It is `None` before its first use, and while it is in use.
 type AnyState = Option<Box<dyn Any + Send>>;
 
+/// By script, tuple and call.
+type OwnStates = BTreeMap<(TaskHandle, usize, &'static Location<'static>), AnyState>;
+
 /// The states of the parameters that one scheduler's scripts use.
-#[derive(Default)]
 pub(crate) struct Cache {
     world: Option<WorldId>,
-    /// For each tuple of parameters, sorted by type: its state, if all scripts can share that.
+    /// For each tuple of parameters: its state, if all scripts can share that.
     tuples: Vec<(TypeId, Sharing)>,
-    /// The place in `tuples` that was last asked for, since scripts of one function run in a row.
+    places: BTreeMap<TypeId, usize>,
+    /// The place that was last asked for, since scripts of one function run in a row.
     latest: usize,
     /// The states of the other tuples.
-    own: HashMap<(TaskHandle, TypeId, &'static Location<'static>), AnyState>,
+    own: OwnStates,
     /// How many of those there were after the last sweep.
     swept: usize,
 }
@@ -121,7 +124,8 @@ enum Sharing {
 
 thread_local! {
     /// The cache of the scheduler that is lent out. A resource would cost two look-ups in each call.
-    static LENT: RefCell<Cache> = RefCell::default();
+    /// Between loans it is empty, so it needs no destructor, which would cost a test in each call.
+    static LENT: RefCell<ManuallyDrop<Cache>> = const { RefCell::new(ManuallyDrop::new(Cache::new(None))) };
 }
 
 /// Whether the parameters remember nothing from one call to the next.
@@ -142,17 +146,20 @@ fn is_shareable<P: SystemParam>() -> bool {
 }
 
 impl Cache {
-    pub(crate) fn new(world: &World) -> Self {
-        let world = Some(world.id());
+    pub(crate) const fn new(world: Option<WorldId>) -> Self {
         Self {
             world,
-            ..Self::default()
+            tuples: Vec::new(),
+            places: BTreeMap::new(),
+            latest: 0,
+            own: BTreeMap::new(),
+            swept: 0,
         }
     }
 
     /// Trades places with the thread's cache: once when a loan begins, and again when it ends.
     pub(crate) fn trade(&mut self) {
-        LENT.with_borrow_mut(|lent| swap(lent, self));
+        LENT.with_borrow_mut(|lent| swap(&mut **lent, self));
     }
 
     /// Drops the states of the scripts that have ended.
@@ -165,57 +172,67 @@ impl Cache {
         self.own.len() > 2 * self.swept
     }
 
+    /// The place of the tuple `P`, if this is the cache of `world`.
     #[inline]
-    fn state<P: SystemParam + 'static>(
-        &mut self,
-        world: &World,
-        call: &'static Location<'static>,
-    ) -> Option<&mut AnyState> {
-        let tuple = TypeId::of::<P>();
+    fn place<P: SystemParam + 'static>(&mut self, world: &World) -> Option<usize> {
         if self.world != Some(world.id()) {
             return None;
         }
-        if (self.tuples.get(self.latest)).is_none_or(|(latest, _)| *latest != tuple) {
-            self.find(tuple, is_shareable::<P>);
+        if (self.tuples.get(self.latest)).is_none_or(|(latest, _)| *latest != TypeId::of::<P>()) {
+            self.find(TypeId::of::<P>(), is_shareable::<P>);
         }
-        match &mut self.tuples[self.latest].1 {
-            Sharing::Shared(state) => Some(state),
-            Sharing::Own => {
-                let script = running::script(world)?.handle;
-                Some(self.own.entry((script, tuple, call)).or_default())
-            }
-        }
+        Some(self.latest)
     }
 
+    #[inline(never)]
     fn find(&mut self, tuple: TypeId, is_shareable: fn() -> bool) {
-        let found = self.tuples.binary_search_by_key(&tuple, |(id, _)| *id);
-        self.latest = found.unwrap_or_else(|place| {
+        self.latest = *self.places.entry(tuple).or_insert_with(|| {
             let sharing = if is_shareable() {
                 Sharing::Shared(None)
             } else {
                 Sharing::Own
             };
-            self.tuples.insert(place, (tuple, sharing));
-            place
+            self.tuples.push((tuple, sharing));
+            self.tuples.len() - 1
         });
     }
+
+    #[inline]
+    fn state(&mut self, place: usize, call: &'static Location<'static>) -> Option<&mut AnyState> {
+        match &mut self.tuples.get_mut(place)?.1 {
+            Sharing::Shared(state) => Some(state),
+            Sharing::Own => own_state(&mut self.own, place, call),
+        }
+    }
+}
+
+#[inline(never)]
+fn own_state<'a>(
+    own: &'a mut OwnStates,
+    place: usize,
+    call: &'static Location<'static>,
+) -> Option<&'a mut AnyState> {
+    Some(own.entry((running::handle()?, place, call)).or_default())
 }
 
 impl WorldParamsExt for World {
     #[inline]
     fn with_params<P: SystemParam + 'static, R>(&mut self, work: impl ParamsFn<P, R>) -> Result<R> {
         let call = Location::caller();
-        let state = LENT.with_borrow_mut(|cache| cache.state::<P>(self, call)?.take());
-        let state = state.and_then(|state| state.downcast().ok());
+        let taken = LENT.with_borrow_mut(|cache| {
+            let place = cache.place::<P>(self)?;
+            Some((place, cache.state(place, call)?.take()))
+        });
+        let (place, state) = taken.unzip();
+        let state = state.flatten().and_then(|state| state.downcast().ok());
         let mut state = state.unwrap_or_else(|| Box::new(SystemState::<P>::new(self)));
         state.meta_mut().set_last_run(self.last_change_tick());
         let result = state.get_mut(self).map(|params| work.call(params));
         state.apply(self);
-        LENT.with_borrow_mut(|cache| {
-            if let Some(place) = cache.state::<P>(self, call) {
-                *place = Some(state);
-            }
-        });
+        if let Some(place) = place {
+            // A call from one of its commands may have left a state there, which is dropped outside.
+            LENT.with_borrow_mut(|cache| cache.state(place, call)?.replace(state));
+        }
         Ok(result?)
     }
 }

@@ -9,12 +9,16 @@ pub use crate::{CoroutineClockSystems, CoroutinePlugin, CoroutineSystems, LanePl
 pub use crate::{CoroutineGroup, CoroutineTimeScale, CoroutinesPaused, Script};
 
 // Methods on Bevy's types and the core's.
-pub use crate::{
-    CoroutinesExt, EntityCoroutinesExt, EntityOwnerExt, SchedulerEntitiesExt, WorldParamsExt,
-};
+pub use crate::{CoroutinesExt, EntityCoroutinesExt, EntityOwnerExt, WorldParamsExt};
 
 // The scheduler itself.
-pub use crate::{NoScheduler, after_drain, with_lane, with_scheduler};
+pub use crate::{NoScheduler, after_drain, when_idle, with_lane, with_scheduler};
+
+// Saves and mapping.
+#[cfg(feature = "serde")]
+pub use crate::{
+    MapError, OwnerMap, SavedScripts, SchedulerEntitiesExt, ScriptsError, WorldScriptsExt,
+};
 
 // Waits.
 #[cfg(feature = "state")]

@@ -1,5 +1,7 @@
 //! Plain values and small helpers, which know nothing of the schedulers.
 
+#[cfg(feature = "serde")]
+pub(crate) mod ids;
 pub(crate) mod lane_id;
 pub(crate) mod observers;
 pub(crate) mod owner;

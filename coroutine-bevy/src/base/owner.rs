@@ -1,5 +1,6 @@
 //! Entities as owners.
 
+use bevy_ecs::entity::EntityGeneration;
 use bevy_ecs::prelude::*;
 use coroutine_core::Owner;
 
@@ -24,7 +25,7 @@ use coroutine_core::Owner;
 /// assert_eq!(Owner::new(7).entity(), None);
 /// ```
 pub trait EntityOwnerExt: sealed::Sealed {
-    /// The owner of the entity's coroutines.
+    /// The owner of the entity's coroutines. That of `Entity::PLACEHOLDER` counts as despawned.
     fn from_entity(entity: Entity) -> Self;
 
     /// The entity that it stands for, which may have been despawned.
@@ -36,8 +37,16 @@ mod sealed {
     impl Sealed for super::Owner {}
 }
 
+const FIRST: Entity = Entity::from_raw_u32(0).expect("only the last index is not valid");
+
 impl EntityOwnerExt for Owner {
     fn from_entity(entity: Entity) -> Self {
+        // The bits of the placeholder are 1, which would be an owner that never dies.
+        let entity = if entity == Entity::PLACEHOLDER {
+            buried(FIRST)
+        } else {
+            entity
+        };
         Self::new(entity.to_bits())
     }
 
@@ -59,7 +68,8 @@ pub(crate) fn is_alive(world: &World, owner: Owner) -> bool {
     (owner.entity()).is_none_or(|entity| world.entities().contains(entity))
 }
 
-pub(crate) fn mapped(entity: Entity, map: &mut coroutine_core::engine::OwnerMap<'_>) -> Entity {
-    let owner = map(Owner::from_entity(entity));
-    Entity::try_from_bits(owner.id()).unwrap_or(Entity::PLACEHOLDER)
+/// An id that stands for `entity`, and that no entity will ever have.
+pub(crate) fn buried(entity: Entity) -> Entity {
+    let far_ahead = EntityGeneration::from_bits(entity.generation().to_bits() | 1 << 31);
+    Entity::from_index_and_generation(entity.index(), far_ahead)
 }

@@ -29,3 +29,8 @@ pub(crate) fn replace(running: Option<Running>) -> Option<Running> {
 pub(crate) fn script(world: &World) -> Option<Running> {
     RUNNING.get().filter(|running| running.world == world.id())
 }
+
+/// The handle of the script that is running, in whichever world.
+pub(crate) fn handle() -> Option<TaskHandle> {
+    RUNNING.get().map(|running| running.handle)
+}

@@ -1,6 +1,5 @@
 //! Taking a scheduler out of the world, so that both can be borrowed, and putting it back.
 
-use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::channel;
@@ -30,7 +29,7 @@ pub(crate) fn install(
 ) {
     world.init_resource::<Host>();
     world.init_resource::<ScaleWatcher>();
-    let (params, shared) = (Cache::new(world), Arc::<Shared>::default());
+    let (params, shared) = (Cache::new(Some(world.id())), Arc::<Shared>::default());
     let lanes = Host::of(world).expect("it was just added");
     let (names, (sender, faults)) = (lanes.names.clone(), channel());
     scheduler.set_owner_check(is_alive);
@@ -125,10 +124,12 @@ pub(crate) fn lend<R>(
             .map(|fault| Report::of(fault, world)),
     );
     running::replace(outer);
-    let lane = Host::of(world).and_then(|lanes| lanes.put_back(runner));
-    for work in lane.map_or(Vec::new(), |lane| take(&mut lane.after_drain)) {
+    let waiting = Host::of(world).map(|lanes| (lanes.put_back(runner), lanes.take_put_off()));
+    let (after_drain, when_idle) = waiting.unwrap_or_default();
+    for work in after_drain {
         lend_to_game::<()>(world, id, work)?;
     }
+    when_idle.into_iter().for_each(|work| work(world));
     faults::hand_over(reports, world);
     Ok(result.unwrap_or_else(|payload| resume_unwind(payload)))
 }

@@ -38,6 +38,7 @@ pub(super) fn after_loan(runner: &mut Runner, world: &mut World) -> Upheavals {
     listen_again(&mut runner.scheduler, world);
     // The rest waits, since a game may load the scheduler first and its entities after.
     runner.unsettled.owners = true;
+    runner.unsettled.foreign_ids |= upheavals.loaded;
     upheavals
 }
 
@@ -52,11 +53,39 @@ fn follow_components(runner: &mut Runner, world: &mut World) {
 
 /// Does what was left for the next drain. `unborn` is sorted.
 pub(super) fn before_drain(runner: &mut Runner, world: &mut World, unborn: &[Entity]) {
+    #[cfg(feature = "serde")]
+    if runner.unsettled.foreign_ids {
+        bury_missing(runner, world, unborn);
+    }
     if runner.unsettled.components {
         follow_components(runner, world);
     }
     if take(&mut runner.unsettled).owners {
         owners::reconcile(&mut runner.scheduler, world, unborn);
+    }
+}
+
+/// Bevy takes an id that it has yet to give out for one that is reserved. A script would wait for
+/// that entity for ever, or act on the stranger that gets the id.
+#[cfg(feature = "serde")]
+fn bury_missing(runner: &mut Runner, world: &mut World, unborn: &[Entity]) {
+    use crate::base::ids::rename;
+    use crate::base::owner::buried;
+
+    // A listener that is renamed gets a new mailbox.
+    crate::waits::message::read_messages(world);
+    let entities = world.entities();
+    let is_missing = |it| {
+        entities.contains(it)
+            && !entities.contains_spawned(it)
+            && unborn.binary_search(&it).is_err()
+    };
+    // The game has had that error from `map_entities`, if it maps at all.
+    _ = rename(&mut runner.scheduler, |it| {
+        if is_missing(it) { buried(it) } else { it }
+    });
+    if engine::take_upheavals(&mut runner.scheduler).mapped {
+        listen_again(&mut runner.scheduler, world);
     }
 }
 

@@ -100,3 +100,23 @@ pub fn after_drain(
         }
     }
 }
+
+/// Runs `work` as soon as no scheduler is lent or draining, which may be at once. So a script can ask
+/// for `save_scripts` or `load_scripts`, which find it at its next yield.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// use coroutine_bevy::prelude::*;
+///
+/// #[co::coroutine]
+/// fn shrine(#[world] world: &mut World) {
+///     when_idle(world, |world| assert!(with_scheduler(world, |_, _| ()).is_ok()));
+///     yield_!(1.0);
+/// }
+/// ```
+pub fn when_idle(world: &mut World, work: impl FnOnce(&mut World) + Send + 'static) {
+    match Host::of(world).filter(|lanes| !lanes.is_idle()) {
+        Some(lanes) => lanes.put_off(Box::new(work)),
+        None => work(world),
+    }
+}

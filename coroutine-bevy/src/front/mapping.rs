@@ -1,41 +1,69 @@
 //! Giving a scheduler the new ids of its entities.
 
-use bevy_ecs::entity::{EntityHashMap, EntityHashSet, EntityMapper, MapEntities};
+use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy_ecs::prelude::*;
-use coroutine_core::engine::{self, HeldValues, MapOwners, OwnerMap};
-use coroutine_core::{Owner, Scheduler};
+use coroutine_core::engine::MapError;
+use coroutine_core::{Registry, Scheduler};
 
-use crate::base::owner::{EntityOwnerExt, mapped};
+use super::saves::ScriptsError;
+use crate::base::ids::rename;
+use crate::base::owner::buried;
 
-/// Maps a scheduler's entities, as [`MapEntities`] does for a component. It is in the prelude.
+/// What a scheduler can do with the entities that its scripts hold.
 pub trait SchedulerEntitiesExt: sealed::Sealed {
     /// Gives the coroutines their entities' new ids, after a load or a rollback that changed them.
-    ///
-    /// It maps owners, waits for an entity, and each held local whose type, in the function as
-    /// written, is known to implement [`MapEntities`]: at any depth of nesting, combinators, loops,
-    /// `until!` and `tween!`. A tuple does not implement that trait, and a type parameter does only if
-    /// its bounds say so.
-    ///
     /// Call it straight after the `load` or the `restore`, once the entities are back.
+    ///
+    /// It maps owners, and each `Entity` and `Owner` that a save would hold, whatever types lie around
+    /// it. A script in which one changes is written and read again, as by a save. The others are only
+    /// searched.
+    ///
+    /// An entity that `mapper` leaves alone, although it gives that id to another, did not come back.
+    /// It gets an id that no entity has.
+    ///
+    /// # Errors
+    ///
+    /// If a script cannot be saved, and so cannot be searched. The error names each one. All owners,
+    /// and the other scripts, have been mapped.
     ///
     /// ```
     /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};
     /// use coroutine_bevy::prelude::*;
     ///
     /// #[co::coroutine]
-    /// fn fuse(#[world] world: &mut World, bomb: Entity) {
-    ///     world.despawn(bomb);
+    /// #[derive(Serialize, Deserialize)]
+    /// fn fuse(#[world] world: &mut World, charge: (Entity, f32)) {
+    ///     world.despawn(charge.0);
     /// }
     ///
     /// let mut app = App::new();
     /// app.add_plugins((TimePlugin, CoroutinePlugin));
     /// let [old, new] = [(); 2].map(|()| app.world_mut().spawn_empty().id());
-    /// app.world_mut().spawn_coroutine(fuse(old));
-    /// with_scheduler(app.world_mut(), |scheduler, _| scheduler.map_entities(&mut (old, new)));
+    /// app.world_mut().spawn_coroutine(fuse((old, 2.0)));
+    /// with_scheduler(app.world_mut(), |scheduler, _| scheduler.map_entities(&mut (old, new)))??;
     /// app.update();
     /// assert!(app.world().get_entity(old).is_ok() && app.world().get_entity(new).is_err());
+    /// # Ok::<(), BevyError>(())
     /// ```
-    fn map_entities<M: EntityMapper + ?Sized>(&mut self, mapper: &mut M);
+    fn map_entities<M: EntityMapper + ?Sized>(&mut self, mapper: &mut M) -> Result<(), MapError>;
+
+    /// A number that is the same for peers whose scripts agree, although their entity ids differ.
+    ///
+    /// `shared_id` gives the number, below 2³¹ − 1, by which all peers know an entity. Those for which
+    /// it gives `None`, such as the despawned, all count as one. It costs two saves and a load.
+    ///
+    /// # Errors
+    ///
+    /// If a script cannot be saved.
+    ///
+    /// # Panics
+    ///
+    /// If `shared_id` gives a larger number.
+    fn checksum(
+        &self,
+        registry: &Registry<World>,
+        shared_id: impl FnMut(Entity) -> Option<u32>,
+    ) -> Result<u64, ScriptsError>;
 }
 
 mod sealed {
@@ -44,56 +72,63 @@ mod sealed {
 }
 
 impl SchedulerEntitiesExt for Scheduler<World> {
-    fn map_entities<M: EntityMapper + ?Sized>(&mut self, mapper: &mut M) {
-        let lost = lost_owners(self, &mut |entity| mapper.get_mapped(entity));
-        engine::map_owners(self, |owner| match owner.entity() {
-            Some(entity) => {
-                let new = lost.get(&entity).copied();
-                Owner::from_entity(new.unwrap_or_else(|| mapper.get_mapped(entity)))
+    fn map_entities<M: EntityMapper + ?Sized>(&mut self, mapper: &mut M) -> Result<(), MapError> {
+        let mut moves = Moves::default();
+        let searched = moves.ask(self, |entity| mapper.get_mapped(entity));
+        match moves.new_ids.is_empty() {
+            true => searched,
+            false => rename(self, |entity| moves.new_id(entity)),
+        }
+    }
+
+    fn checksum(
+        &self,
+        registry: &Registry<World>,
+        mut shared_id: impl FnMut(Entity) -> Option<u32>,
+    ) -> Result<u64, ScriptsError> {
+        const UNKNOWN: u32 = (1 << 31) - 1;
+
+        let mut copy = Scheduler::new();
+        copy.load(registry, &self.save(registry)?)?;
+        rename(&mut copy, |entity| {
+            let index = shared_id(entity)
+                .inspect(|&id| assert!(id < UNKNOWN, "the shared id {id} is too large"));
+            Entity::from_raw_u32(index.unwrap_or(UNKNOWN)).expect("the index is small enough")
+        })?;
+        Ok(copy.save(registry)?.checksum())
+    }
+}
+
+/// What a mapper has said of the entities that scripts hold.
+#[derive(Default)]
+pub(super) struct Moves {
+    /// Only those that differ from the old.
+    new_ids: EntityHashMap<Entity>,
+    taken: EntityHashSet,
+}
+
+impl Moves {
+    /// Asks `map` about each entity in `scheduler`, and changes nothing there.
+    pub(super) fn ask(
+        &mut self,
+        scheduler: &mut Scheduler<World>,
+        mut map: impl FnMut(Entity) -> Entity,
+    ) -> Result<(), MapError> {
+        rename(scheduler, |old| {
+            let new = map(old);
+            if new != old {
+                self.new_ids.insert(old, new);
+                self.taken.insert(new);
             }
-            None => owner,
-        });
-    }
-}
-
-/// The owners that the map leaves alone although it gives their id to another, each with an id that
-/// no entity has. They did not come back, and must not hand their scripts or their pause to a stranger.
-fn lost_owners(
-    scheduler: &Scheduler<World>,
-    map: &mut dyn FnMut(Entity) -> Entity,
-) -> EntityHashMap<Entity> {
-    let owners = engine::owners(scheduler).into_iter();
-    let pairs = owners.filter_map(Owner::entity).map(|old| (old, map(old)));
-    let (kept, moved): (Vec<_>, Vec<_>) = pairs.partition(|(old, new)| old == new);
-    let taken: EntityHashSet = moved.into_iter().map(|(_, new)| new).collect();
-    let lost = kept.into_iter().filter(|(old, _)| taken.contains(old));
-    lost.map(|(old, _)| {
-        let far_ahead = old.generation().after_versions(1 << 30);
-        (
-            old,
-            Entity::from_index_and_generation(old.index(), far_ahead),
-        )
-    })
-    .collect()
-}
-
-/// Marks this plugin's implementation of [`MapOwners`].
-#[derive(Debug)]
-pub enum ByMapEntities {}
-
-impl<T: MapEntities> MapOwners<ByMapEntities, T> for HeldValues {
-    fn map_owners(value: &mut T, map: &mut OwnerMap<'_>) {
-        value.map_entities(&mut Mapper(map));
-    }
-}
-
-struct Mapper<'a, 'b>(&'a mut OwnerMap<'b>);
-
-impl EntityMapper for Mapper<'_, '_> {
-    fn get_mapped(&mut self, source: Entity) -> Entity {
-        mapped(source, self.0)
+            old
+        })
     }
 
-    /// A held value has no say in the game's map.
-    fn set_mapped(&mut self, _: Entity, _: Entity) {}
+    pub(super) fn new_id(&self, old: Entity) -> Entity {
+        match self.new_ids.get(&old) {
+            Some(&new) => new,
+            None if self.taken.contains(&old) => buried(old),
+            None => old,
+        }
+    }
 }

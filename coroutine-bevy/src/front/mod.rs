@@ -3,5 +3,8 @@
 pub(crate) mod access;
 pub(crate) mod commands;
 pub(crate) mod lane;
+#[cfg(feature = "serde")]
 pub(crate) mod mapping;
 pub(crate) mod plugin;
+#[cfg(feature = "serde")]
+pub(crate) mod saves;

@@ -31,6 +31,8 @@ pub(crate) struct Lanes {
     /// The entities to watch once a command has spawned them.
     pub(crate) unborn: BTreeMap<Entity, Role>,
     pub(crate) names: SharedNames,
+    /// Work that waits until none is lent out.
+    when_idle: Vec<WhenIdle>,
 }
 
 /// Why an entity is watched.
@@ -50,6 +52,9 @@ pub(crate) enum Loan {
 /// What stays in the world of the main scheduler, or of a lane's.
 pub(crate) struct Lane {
     pub(crate) id: LaneId,
+    /// What a save calls it.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    pub(crate) name: String,
     /// The range of its handles.
     pub(crate) range: u16,
     /// Whether a save from before lanes had ranges has given it that of the main scheduler.
@@ -83,6 +88,8 @@ pub(crate) struct Unsettled {
     pub(crate) owners: bool,
     /// The components of some could not be brought into line yet.
     pub(crate) components: bool,
+    /// Its scripts may hold ids from another app, which this one has yet to give out.
+    pub(crate) foreign_ids: bool,
 }
 
 /// What a scheduler's hooks share with its [`Lane`], which would take them much longer to find.
@@ -101,6 +108,8 @@ pub(crate) struct TurnData {
     /// The listeners that have ended in this turn, for the script's next wait to go on from.
     pub(crate) ended: Vec<(TypeId, Entity, Box<dyn Any + Send>)>,
 }
+
+type WhenIdle = Box<dyn FnOnce(&mut World) + Send>;
 
 pub(crate) type AfterDrain = Box<dyn FnOnce(&mut Scheduler<World>, &mut World) + Send>;
 
@@ -147,6 +156,7 @@ impl Lanes {
         engine::set_handle_range(&mut runner.scheduler, range);
         self.all.push(Lane {
             id: runner.id,
+            name,
             range,
             has_main_range: false,
             shared: runner.shared.clone(),
@@ -178,6 +188,23 @@ impl Lanes {
         self.all.get_mut(draining.or(self.lent.last())?.0)
     }
 
+    pub(crate) fn is_idle(&self) -> bool {
+        self.lent.is_empty()
+    }
+
+    pub(crate) fn put_off(&mut self, work: WhenIdle) {
+        self.when_idle.push(work);
+    }
+
+    /// The work that has been put off, if its time has come.
+    pub(crate) fn take_put_off(&mut self) -> Vec<WhenIdle> {
+        if self.is_idle() {
+            std::mem::take(&mut self.when_idle)
+        } else {
+            Vec::new()
+        }
+    }
+
     /// The place of a scheduler that is there to be lent.
     pub(crate) fn find_idle(&self, id: LaneId) -> Result<usize, NoScheduler> {
         let place = self.all.iter().position(|lane| lane.id == id);
@@ -199,10 +226,13 @@ impl Lanes {
     }
 
     /// Returns the latest that was taken, and makes the calls that are still queued for it.
-    pub(crate) fn put_back(&mut self, mut runner: Box<Runner>) -> Option<&mut Lane> {
-        let lane = self.all.get_mut(self.lent.pop()?.0)?;
+    /// Gives the work that has waited for that.
+    pub(crate) fn put_back(&mut self, mut runner: Box<Runner>) -> Vec<AfterDrain> {
+        let Some(lane) = self.lent.pop().map(|(place, _)| &mut self.all[place]) else {
+            return Vec::new();
+        };
         lane.apply_queued(Access::Outside(&mut runner.scheduler));
         lane.runner = Some(runner);
-        Some(lane)
+        std::mem::take(&mut lane.after_drain)
     }
 }

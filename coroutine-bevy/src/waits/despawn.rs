@@ -3,10 +3,9 @@
 use std::task::Poll;
 
 use bevy_ecs::prelude::*;
-use coroutine_core::engine::OwnerMap;
 use coroutine_core::{Cx, Inspector, Instruction, Owner};
 
-use crate::base::owner::{EntityOwnerExt, is_or_will_be, mapped};
+use crate::base::owner::{EntityOwnerExt, is_or_will_be};
 use crate::base::running;
 use crate::entities::watch::{Watched, watch};
 use crate::host::Role;
@@ -60,9 +59,5 @@ impl Instruction<World> for Despawned {
 
     fn inspect(&self, inspector: &mut Inspector) {
         inspector.awaits(Owner::from_entity(self.0));
-    }
-
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        self.0 = mapped(self.0, map);
     }
 }

@@ -137,10 +137,6 @@ macro_rules! aimed {
                 self.0
             }
 
-            fn with_entity(self, entity: Entity) -> Self {
-                Self(entity, PhantomData)
-            }
-
             fn open<K: Keep<$item>>(world: &mut World) {
                 add_lasting(world, || {
                     Observer::new(|on: On<T>, world: DeferredWorld| {
@@ -177,9 +173,9 @@ impl<E: Event + Clone> Source for Everywhere<E> {
     }
 }
 
-fn deliver<S: Source, K: Keep<S::Item>>(world: DeferredWorld, target: Entity, item: &S::Item) {
-    let topics = world.get_resource::<Topics<S, K>>();
-    if topics.is_some_and(|topics| topics.deliver(target, [item])) {
+fn deliver<S: Source, K: Keep<S::Item>>(mut world: DeferredWorld, target: Entity, item: &S::Item) {
+    let topics = world.get_resource_mut::<Topics<S, K>>();
+    if topics.is_some_and(|mut topics| topics.deliver(target, std::slice::from_ref(item))) {
         Call::Wake(token::<S>(target)).submit(world);
     }
 }

@@ -1,16 +1,17 @@
 //! The instruction behind every wait for a message or an event.
 
 use std::any::{TypeId, type_name};
+use std::cell::OnceCell;
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::Arc;
 use std::task::Poll;
 
 use bevy_ecs::prelude::*;
 use coroutine_core::{Cx, Inspector, Owner, Scheduler, engine};
 
-use super::topics::{EVERYWHERE, Keep, Mailbox, Source, Topics, token};
-use crate::base::owner::{EntityOwnerExt, mapped};
-use crate::base::{lock, running};
+use super::topics::{EVERYWHERE, Keep, Source, Topics, token};
+use crate::base::owner::EntityOwnerExt;
+use crate::base::running;
 use crate::host::TurnData;
 
 /// Not an `Option`, since JSON cannot tell `None` from `Some` of a unit struct.
@@ -27,7 +28,7 @@ pub(super) struct Listener<S: Source, K: Keep<S::Item>> {
     source: S,
     /// How far it had come before it had this mailbox.
     stage: Stage<K::Kept>,
-    mailbox: OnceLock<Mailbox<K::Kept>>,
+    mailbox: OnceCell<Arc<K::Mailbox>>,
 }
 
 /// Ties one listener's new mailbox to the world.
@@ -45,7 +46,7 @@ pub(crate) fn listen_again(scheduler: &mut Scheduler<World>, world: &mut World) 
 
 impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
     fn new(source: S, stage: Stage<K::Kept>) -> Self {
-        let mailbox = OnceLock::new();
+        let mailbox = OnceCell::new();
         Self {
             source,
             stage,
@@ -59,25 +60,30 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
 
     /// Its stage, with what is in its mailbox.
     fn present_stage(&self) -> Stage<K::Kept> {
-        let arrived = self.mailbox.get().and_then(|mailbox| lock(mailbox).clone());
-        match (self.stage.clone(), arrived) {
-            (Stage::Heard(mut kept), Some(mut arrived)) => {
-                (K::items(&mut arrived).iter()).for_each(|item| K::further(&mut kept, item));
-                Stage::Heard(kept)
-            }
-            (_, Some(arrived)) => Stage::Heard(arrived),
-            (stage, None) => stage,
-        }
+        let earlier = match &self.stage {
+            Stage::Heard(kept) => Some(kept),
+            _ => None,
+        };
+        let heard = self
+            .mailbox
+            .get()
+            .and_then(|mailbox| K::heard(earlier, mailbox));
+        heard.map_or_else(|| self.stage.clone(), Stage::Heard)
     }
 
-    /// Listens for what comes from now on.
+    /// Listens for what is delivered from now on.
     fn listen(&mut self, world: &mut World) {
         self.stage = Stage::Listening;
         self.mailbox = Topics::<S, K>::subscribe(world, self.source.entity()).into();
     }
 
     pub(super) fn start(&mut self, world: &mut World, cx: &mut Cx<World>) {
-        self.source.check(world);
+        // What has come so far is for the earlier listeners only.
+        assert!(
+            S::catch_up::<K>(world),
+            "no message can ever come: call `app.add_message::<{}>()`",
+            type_name::<S::Item>()
+        );
         match self.take_over(cx) {
             Some(earlier) => *self = earlier,
             None => self.listen(world),
@@ -85,11 +91,11 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
     }
 
     pub(super) fn poll(&mut self, world: &mut World, cx: &mut Cx<World>) -> Poll<K::Kept> {
-        // One that a hand-written coroutine hides from `listen_again` listens from its first poll.
-        (self.mailbox).get_or_init(|| Topics::<S, K>::subscribe(world, self.source.entity()));
         if K::KEEPS_ALL || !self.has_heard() {
             S::catch_up::<K>(world);
         }
+        // One that a hand-written coroutine hides from `listen_again` listens from its first poll.
+        (self.mailbox).get_or_init(|| Topics::<S, K>::subscribe(world, self.source.entity()));
         let Stage::Heard(kept) = self.present_stage() else {
             return Poll::Pending;
         };
@@ -129,7 +135,7 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
             || self
                 .mailbox
                 .get()
-                .is_some_and(|mailbox| lock(mailbox).is_some())
+                .is_some_and(|mailbox| !K::is_empty(mailbox))
     }
 
     pub(super) fn dozes_on(&self, world: &World) -> Option<u64> {
@@ -146,22 +152,11 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
             && !matches!(self.stage, Stage::Idle)
             && self.mailbox.get().is_none()
         {
-            let mailbox = self.mailbox.get_or_init(Mailbox::default).clone();
+            let mailbox = self.mailbox.get_or_init(Arc::default).clone();
             all.push(Box::new(move |world| {
-                Topics::<S, K>::attach(world, entity, mailbox)
+                S::catch_up::<K>(world);
+                Topics::<S, K>::attach(world, entity, mailbox);
             }));
-        }
-    }
-
-    pub(super) fn map_owners(&mut self, map: &mut engine::OwnerMap<'_>) {
-        let source = self.source.with_entity(mapped(self.source.entity(), map));
-        *self = Self::new(source, self.present_stage());
-    }
-
-    pub(super) fn each_heard(&mut self, visit: &mut dyn FnMut(&mut S::Item)) {
-        *self = self.clone();
-        if let Stage::Heard(kept) = &mut self.stage {
-            K::items(kept).iter_mut().for_each(visit);
         }
     }
 
@@ -217,7 +212,6 @@ macro_rules! listening {
             use std::fmt;
             use std::task::Poll;
 
-            use coroutine_core::engine::{Holds, OwnerMap};
             use coroutine_core::{Cx, Inspector, Instruction};
 
             impl<T: $($bound)+> Instruction<World> for $name<T> {
@@ -241,18 +235,6 @@ macro_rules! listening {
 
                 fn inspect(&self, inspector: &mut Inspector) {
                     self.0.inspect(inspector);
-                }
-
-                fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-                    self.0.map_owners(map);
-                }
-            }
-
-            impl<T: $($bound)+> Holds for $name<T> {
-                type Value = T;
-
-                fn each_value(&mut self, visit: &mut dyn FnMut(&mut T)) {
-                    self.0.each_heard(&mut |item| (item as &mut dyn std::any::Any).downcast_mut().into_iter().for_each(&mut *visit));
                 }
             }
 

@@ -1,15 +1,12 @@
 //! Waiting for messages.
 
-use std::any::type_name;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex};
+use std::ops::Range;
 
-use bevy_ecs::message::MessageCursor;
 use bevy_ecs::prelude::*;
 
 use super::listener::{Listener, listening};
 use super::topics::{All, EVERYWHERE, First, Keep, Source, Topics, token};
-use crate::base::lock;
 use crate::host::calls::Call;
 
 /// Waits for the first message of type `M` that is written after the yield, and evaluates to a
@@ -83,45 +80,77 @@ impl<M: Clone> Copy for Buffer<M> {}
 
 impl<M: Message + Clone> Source for Buffer<M> {
     type Item = M;
-    type Reader = Mutex<MessageCursor<M>>;
-
-    fn check(self, world: &World) {
-        assert!(
-            world.contains_resource::<Messages<M>>(),
-            "no message can ever come: call `app.add_message::<{}>()`",
-            type_name::<M>()
-        );
-    }
+    /// The id of the next message. A cursor would be deaf after the game has replaced the buffer.
+    type Reader = usize;
 
     fn open<K: Keep<M>>(world: &mut World) {
-        let readers = &mut world.get_resource_or_init::<Readers>().0;
-        *readers = (readers.iter().copied())
-            .chain([Self::catch_up::<K> as fn(&mut World)])
-            .collect();
+        let reader = Reader {
+            has_news: |world| {
+                Self::news::<K>(world).is_some_and(|(topics, all)| topics.reader != ids(all).end)
+            },
+            catch_up: Self::catch_up::<K>,
+        };
+        world.get_resource_or_init::<Readers>().0.push(reader);
+        // What is there already came before any wait.
+        Self::catch_up::<K>(world);
     }
 
-    fn catch_up<K: Keep<M>>(world: &mut World) {
-        let (Some(topics), Some(messages)) = (
-            world.get_resource::<Topics<Self, K>>(),
-            world.get_resource(),
-        ) else {
-            return;
-        };
-        let mut cursor = lock(&topics.reader);
-        if !cursor.is_empty(messages) && topics.deliver(EVERYWHERE, cursor.read(messages)) {
-            drop(cursor);
-            Call::Wake(token::<Self>(EVERYWHERE)).submit(world);
+    fn catch_up<K: Keep<M>>(world: &mut World) -> bool {
+        match Self::news::<K>(world) {
+            None => return world.contains_resource::<Messages<M>>(),
+            Some((topics, messages)) if topics.reader == ids(messages).end => {}
+            Some((topics, messages)) => {
+                let wanted = match topics.has_listeners(EVERYWHERE) {
+                    true if K::KEEPS_ALL => usize::MAX,
+                    has_listeners => has_listeners.into(),
+                };
+                let Range { start, end } = ids(messages);
+                let start = if topics.reader < end {
+                    topics.reader.max(start)
+                } else {
+                    start
+                };
+                let news = (start..end).filter_map(|id| Some(messages.get_message(id)?.0.clone()));
+                let news = Vec::from_iter(news.take(wanted));
+                let mut topics = world.resource_mut::<Topics<Self, K>>();
+                topics.reader = end;
+                if topics.deliver(EVERYWHERE, &news) {
+                    Call::Wake(token::<Self>(EVERYWHERE)).submit(world);
+                }
+            }
         }
+        true
     }
 }
 
-/// Reads each type of message that has ever been waited for.
+/// The ids of the messages that Bevy still has.
+fn ids<M: Message>(messages: &Messages<M>) -> Range<usize> {
+    messages.oldest_message_count()..messages.oldest_message_count() + messages.len()
+}
+
+impl<M: Message + Clone> Buffer<M> {
+    #[inline]
+    fn news<K: Keep<M>>(world: &World) -> Option<(&Topics<Self, K>, &Messages<M>)> {
+        Some((world.get_resource()?, world.get_resource()?))
+    }
+}
+
+/// One for each type of message that has ever been waited for.
 #[derive(Resource, Default)]
-struct Readers(Arc<[fn(&mut World)]>);
+struct Readers(Vec<Reader>);
+
+struct Reader {
+    has_news: fn(&World) -> bool,
+    catch_up: fn(&mut World) -> bool,
+}
 
 /// Delivers the messages that have been written since the last call, and wakes their listeners.
 pub(crate) fn read_messages(world: &mut World) {
-    if let Some(Readers(readers)) = world.get_resource() {
-        readers.clone().iter().for_each(|read| read(world));
+    let mut next = 0;
+    while let Some(Readers(all)) = world.get_resource()
+        && let Some(place) = (next..all.len()).find(|&place| (all[place].has_news)(world))
+    {
+        (all[place].catch_up)(world);
+        next = place + 1;
     }
 }

@@ -5,7 +5,7 @@
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
@@ -19,7 +19,7 @@ pub(super) const EVERYWHERE: Entity = Entity::PLACEHOLDER;
 
 /// Somewhere that items come from.
 pub(super) trait Source: Copy + Send + Sync + 'static {
-    type Item: Clone + Send + 'static;
+    type Item: Clone + Send + Sync + 'static;
     /// What it keeps in each world.
     type Reader: Default + Send + Sync;
 
@@ -27,46 +27,47 @@ pub(super) trait Source: Copy + Send + Sync + 'static {
         EVERYWHERE
     }
 
-    fn with_entity(self, _entity: Entity) -> Self {
-        self
-    }
-
-    /// Panics if the game has not set it up.
-    fn check(self, _world: &World) {}
-
     /// Has the items of this type delivered from now on. It is called once for a world.
     fn open<K: Keep<Self::Item>>(world: &mut World);
 
-    /// Delivers what has come, if that does not happen by itself.
-    fn catch_up<K: Keep<Self::Item>>(_world: &mut World) {}
+    /// Delivers what has come, if that does not happen by itself. Says whether anything can come.
+    fn catch_up<K: Keep<Self::Item>>(_world: &mut World) -> bool {
+        true
+    }
 }
 
 /// What a listener keeps of the items that come.
 pub(super) trait Keep<T>: Send + Sync + 'static {
     type Kept: Clone + Send + 'static;
+    /// What has come since some moment. All who began to listen while it was empty share it.
+    type Mailbox: Default + Send + Sync;
 
     const KEEPS_ALL: bool;
 
-    fn first(item: &T) -> Self::Kept;
-    fn further(kept: &mut Self::Kept, item: &T);
-    fn items(kept: &mut Self::Kept) -> &mut [T];
+    fn put(mailbox: &Self::Mailbox, item: &T);
+    fn is_empty(mailbox: &Self::Mailbox) -> bool;
+    /// What a listener has if it had heard `earlier` before it had this mailbox.
+    fn heard(earlier: Option<&Self::Kept>, mailbox: &Self::Mailbox) -> Option<Self::Kept>;
 }
 
 pub(super) enum First {}
 
-impl<T: Clone + Send + 'static> Keep<T> for First {
+impl<T: Clone + Send + Sync + 'static> Keep<T> for First {
     type Kept = T;
+    type Mailbox = OnceLock<T>;
 
     const KEEPS_ALL: bool = false;
 
-    fn first(item: &T) -> T {
-        item.clone()
+    fn put(mailbox: &OnceLock<T>, item: &T) {
+        mailbox.get_or_init(|| item.clone());
     }
 
-    fn further(_: &mut T, _: &T) {}
+    fn is_empty(mailbox: &OnceLock<T>) -> bool {
+        mailbox.get().is_none()
+    }
 
-    fn items(kept: &mut T) -> &mut [T] {
-        std::slice::from_mut(kept)
+    fn heard(earlier: Option<&T>, mailbox: &OnceLock<T>) -> Option<T> {
+        earlier.or(mailbox.get()).cloned()
     }
 }
 
@@ -74,40 +75,35 @@ pub(super) enum All {}
 
 impl<T: Clone + Send + 'static> Keep<T> for All {
     type Kept = Vec<T>;
+    type Mailbox = Mutex<Vec<T>>;
 
     const KEEPS_ALL: bool = true;
 
-    fn first(item: &T) -> Vec<T> {
-        vec![item.clone()]
+    fn put(mailbox: &Mutex<Vec<T>>, item: &T) {
+        lock(mailbox).push(item.clone());
     }
 
-    fn further(kept: &mut Vec<T>, item: &T) {
-        kept.push(item.clone());
+    fn is_empty(mailbox: &Mutex<Vec<T>>) -> bool {
+        lock(mailbox).is_empty()
     }
 
-    fn items(kept: &mut Vec<T>) -> &mut [T] {
-        kept
+    fn heard(earlier: Option<&Vec<T>>, mailbox: &Mutex<Vec<T>>) -> Option<Vec<T>> {
+        let all = [earlier.map_or(&[][..], Vec::as_slice), &lock(mailbox)].concat();
+        Some(all).filter(|all| !all.is_empty())
     }
 }
-
-/// What has come since some moment. All who began to listen while it was empty share it.
-pub(super) type Mailbox<Kept> = Arc<Mutex<Option<Kept>>>;
 
 /// The mailboxes for one type of source. One that no listener holds any more is dropped when it is met.
 #[derive(Resource)]
 pub(super) struct Topics<S: Source, K: Keep<S::Item>> {
     pub(super) reader: S::Reader,
-    mailboxes: Mutex<Mailboxes<K::Kept>>,
-}
-
-struct Mailboxes<Kept> {
     /// Oldest first.
-    by_entity: EntityHashMap<Vec<Mailbox<Kept>>>,
+    by_entity: EntityHashMap<Vec<Arc<K::Mailbox>>>,
     /// How many entities it had after the last sweep.
     swept: usize,
 }
 
-fn is_held<Kept>(mailbox: &Mailbox<Kept>) -> bool {
+fn is_held<Mailbox>(mailbox: &Arc<Mailbox>) -> bool {
     Arc::strong_count(mailbox) > 1
 }
 
@@ -122,6 +118,10 @@ pub(super) fn token<S: 'static>(entity: Entity) -> u64 {
                 (bytes.iter()).fold(self.0, |bits, &byte| bits.rotate_left(8) ^ u64::from(byte));
         }
 
+        fn write_u64(&mut self, bits: u64) {
+            self.0 ^= bits;
+        }
+
         fn finish(&self) -> u64 {
             self.0
         }
@@ -133,78 +133,75 @@ pub(super) fn token<S: 'static>(entity: Entity) -> u64 {
 }
 
 impl<S: Source, K: Keep<S::Item>> Topics<S, K> {
-    /// A mailbox for what comes from now on.
-    pub(super) fn subscribe(world: &mut World, entity: Entity) -> Mailbox<K::Kept> {
+    /// A mailbox for what is delivered from now on.
+    pub(super) fn subscribe(world: &mut World, entity: Entity) -> Arc<K::Mailbox> {
         Self::with_topic(world, entity, |topic| {
-            if topic.last().is_none_or(|latest| lock(latest).is_some()) {
-                topic.push(Mailbox::default());
+            if topic.last().is_none_or(|latest| !K::is_empty(latest)) {
+                push(topic, Arc::default());
             }
             topic[topic.len() - 1].clone()
         })
     }
 
-    /// Has what comes from now on put in a mailbox that a listener already holds.
-    pub(super) fn attach(world: &mut World, entity: Entity, mailbox: Mailbox<K::Kept>) {
-        Self::with_topic(world, entity, |topic| topic.push(mailbox));
+    /// Has what is delivered from now on put in a mailbox that a listener already holds.
+    pub(super) fn attach(world: &mut World, entity: Entity, mailbox: Arc<K::Mailbox>) {
+        Self::with_topic(world, entity, |topic| push(topic, mailbox));
     }
 
     fn with_topic<R>(
         world: &mut World,
         entity: Entity,
-        work: impl FnOnce(&mut Vec<Mailbox<K::Kept>>) -> R,
+        work: impl FnOnce(&mut Vec<Arc<K::Mailbox>>) -> R,
     ) -> R {
-        // What came before is for the earlier listeners only.
-        S::catch_up::<K>(world);
-        let Some(topics) = world.get_resource::<Self>() else {
-            let (by_entity, swept) = Default::default();
-            let mailboxes = Mutex::new(Mailboxes { by_entity, swept });
+        let Some(topics) = world.get_resource_mut::<Self>().map(Mut::into_inner) else {
+            let (reader, by_entity, swept) = Default::default();
             world.insert_resource(Self {
-                reader: S::Reader::default(),
-                mailboxes,
+                reader,
+                by_entity,
+                swept,
             });
             S::open::<K>(world);
             return Self::with_topic(world, entity, work);
         };
-        let mut mailboxes = lock(&topics.mailboxes);
-        if let Some(topic) = mailboxes.by_entity.get_mut(&entity) {
-            if topic.len() == topic.capacity() && topic.len() > 1 {
-                topic.retain(is_held);
-                topic.reserve(topic.len());
-            }
+        if let Some(topic) = topics.by_entity.get_mut(&entity) {
             return work(topic);
         }
-        if mailboxes.by_entity.len() > 2 * mailboxes.swept {
-            (mailboxes.by_entity).retain(|_, topic| topic.iter().any(is_held));
-            mailboxes.swept = mailboxes.by_entity.len();
+        if topics.by_entity.len() > 2 * topics.swept {
+            (topics.by_entity).retain(|_, topic| topic.iter().any(is_held));
+            topics.swept = topics.by_entity.len();
         }
-        let result = work(mailboxes.by_entity.entry(entity).or_default());
-        drop(mailboxes);
+        let result = work(topics.by_entity.entry(entity).or_default());
         // The inspector says whether it is alive.
         watch(world, entity, Role::Awaited);
         result
     }
 
-    /// Takes every item, and says whether anyone was listening.
-    pub(super) fn deliver<'a>(
-        &self,
-        entity: Entity,
-        items: impl IntoIterator<Item = &'a S::Item>,
-    ) -> bool {
-        let (mut mailboxes, mut nobody) = (lock(&self.mailboxes), Vec::new());
-        let topic = mailboxes.by_entity.get_mut(&entity).unwrap_or(&mut nobody);
+    pub(super) fn has_listeners(&self, entity: Entity) -> bool {
+        (self.by_entity.get(&entity)).is_some_and(|topic| topic.iter().any(is_held))
+    }
+
+    /// Says whether anyone was listening.
+    pub(super) fn deliver(&mut self, entity: Entity, items: &[S::Item]) -> bool {
+        let Some(topic) = self.by_entity.get_mut(&entity) else {
+            return false;
+        };
         topic.retain(is_held);
         let has_listeners = !topic.is_empty();
-        for item in items {
-            for mailbox in topic.iter() {
-                match &mut *lock(mailbox) {
-                    Some(kept) => K::further(kept, item),
-                    empty => *empty = Some(K::first(item)),
-                }
-            }
-            if !K::KEEPS_ALL {
-                topic.clear();
-            }
+        for mailbox in topic.iter() {
+            items.iter().for_each(|item| K::put(mailbox, item));
+        }
+        if !K::KEEPS_ALL && !items.is_empty() {
+            topic.clear();
         }
         has_listeners
     }
+}
+
+/// Drops the mailboxes that nobody holds before the topic would grow, which keeps the cost in step.
+fn push<Mailbox>(topic: &mut Vec<Arc<Mailbox>>, mailbox: Arc<Mailbox>) {
+    if topic.len() == topic.capacity() {
+        topic.retain(is_held);
+        topic.reserve(topic.len());
+    }
+    topic.push(mailbox);
 }

@@ -34,8 +34,8 @@ fn a_script_that_despawns_its_own_entity_runs_to_its_next_wait() {
     fn expire(#[world] world: &mut World, #[cx] cx: &mut Cx<World>) {
         defer! {
             log(world, "cleaned up");
-            cx.spawn(say("owned heir"));
-            world.spawn_coroutine(say("free heir"));
+            cx.spawn(say("heir by cx"));
+            world.spawn_coroutine(say("heir by the world"));
         }
         world.despawn(cx.owner().unwrap().entity().unwrap());
         log(world, "despawned");
@@ -46,7 +46,7 @@ fn a_script_that_despawns_its_own_entity_runs_to_its_next_wait() {
     let mut app = app();
     app.world_mut().spawn_empty().spawn_coroutine(expire());
     assert_eq!(app.frame(), ["despawned", "cleaned up"]);
-    assert_eq!(app.frame(), ["free heir"]);
+    assert_eq!(app.frame(), ["heir by cx", "heir by the world"]);
     assert_eq!(app.running(), 0);
 }
 

@@ -1,13 +1,13 @@
 //! A game that is saved in mid-script, and loaded into an app whose entity ids differ.
 
-use bevy_ecs::entity::{EntityHashMap, MapEntities};
+use bevy_ecs::entity::EntityHashMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::support::*;
 
-#[derive(EntityEvent, Clone, MapEntities, Serialize, Deserialize)]
-struct Hit(#[entities] Entity);
+#[derive(EntityEvent, Clone, Serialize, Deserialize)]
+struct Hit(Entity);
 
 fn name(world: &World, entity: Entity) -> String {
     world.get::<Name>(entity).unwrap().to_string()
@@ -66,7 +66,7 @@ fn load(app: &mut App, save: &str, map: &mut EntityHashMap<Entity>) {
     app.scheduler(|scheduler| {
         let mut save = serde_json::Deserializer::from_str(save);
         scheduler.load(&registry(), &mut save).unwrap();
-        scheduler.map_entities(map);
+        scheduler.map_entities(map).unwrap();
     });
 }
 

@@ -12,8 +12,10 @@ mod fresh_app;
 mod groups;
 mod lanes;
 mod listening;
+#[cfg(feature = "serde")]
 mod mapping;
 mod names;
+#[cfg(feature = "serde")]
 mod netcode;
 mod pace;
 mod params;
@@ -21,7 +23,10 @@ mod params;
 mod released_saves;
 mod rollback;
 #[cfg(feature = "serde")]
+mod save_scripts;
+#[cfg(feature = "serde")]
 mod saves;
+#[cfg(feature = "serde")]
 mod script_timelines;
 mod scripts;
 mod spawning;

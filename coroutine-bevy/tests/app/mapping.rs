@@ -1,9 +1,11 @@
 //! `map_entities` reaches every entity that a script holds, once.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::task::Poll;
 
-use bevy_ecs::entity::{EntityHashMap, MapEntities};
+use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::support::*;
 
@@ -25,15 +27,14 @@ where
     app.world_mut().entity_mut(old).spawn_coroutine(script(old));
     (0..before).for_each(|_| _ = app.frame());
     let mut map = EntityHashMap::from([(old, new), (new, twice)]);
-    app.scheduler(|scheduler| scheduler.map_entities(&mut map));
+    app.scheduler(|scheduler| scheduler.map_entities(&mut map).unwrap());
     let log = (0..12).flat_map(|_| app.frame()).collect();
     assert_eq!(app.running(), 0);
     log
 }
 
-#[derive(Clone, MapEntities)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Plan {
-    #[entities]
     target: Entity,
 }
 
@@ -47,7 +48,7 @@ impl Instruction<World> for Plan {
 }
 
 #[co::coroutine]
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 fn look(#[world] world: &mut World, target: Entity) {
     yield_!(ticks(2));
     see(world, target);
@@ -55,7 +56,7 @@ fn look(#[world] world: &mut World, target: Entity) {
 
 /// It has no world, so nothing ties it to Bevy but its parameter.
 #[co::coroutine]
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 fn pick(target: Entity, frames: u32) -> Entity {
     yield_!(ticks(frames));
     target
@@ -70,6 +71,7 @@ fn parameters_before_and_after_the_start() {
 #[test]
 fn locals_of_every_type_that_maps_and_no_others() {
     #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
     fn hold(#[world] world: &mut World, #[cx] cx: &mut Cx<World>, me: Entity) {
         let (list, maybe, plan, owner) = (vec![me], Some(me), Plan { target: me }, cx.owner());
         let (bits, nobody) = (me.to_bits(), Entity::PLACEHOLDER);
@@ -88,48 +90,102 @@ fn locals_of_every_type_that_maps_and_no_others() {
     );
 }
 
-#[test]
-fn a_large_local_that_stays_in_place() {
-    #[co::coroutine]
-    fn crowd(#[world] world: &mut World, me: Entity) {
-        let mut many = [me; 200];
-        for index in 0..2 {
-            many.swap(0, 1);
-            yield_!();
-            see(world, many[index]);
-        }
-    }
+/// Holds a value over a yield, and logs the entities that `Held` finds in it then.
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn carry<T: Held>(#[world] world: &mut World, value: T) {
+    yield_!();
+    value
+        .entities()
+        .into_iter()
+        .for_each(|entity| see(world, entity));
+}
 
-    assert_eq!(after_mapping(1, crowd), ["new"; 2]);
+trait Held: Serialize + DeserializeOwned + Send + 'static {
+    fn entities(self) -> Vec<Entity>;
+}
+
+/// Checks what a script sees in a value of its own type, which is made from the entity `$me`.
+macro_rules! holds {
+    ($(#[$meta:meta])* $kind:ident $shape:tt $($semicolon:literal)?, |$me:ident| $make:expr, |$it:pat_param| $find:expr, $seen:expr) => {{
+        holds!(@define [$(#[$meta])*] $kind $shape);
+        impl Held for Own {
+            fn entities(self) -> Vec<Entity> {
+                let $it = self else { panic!("it has become another variant") };
+                Vec::from_iter($find)
+            }
+        }
+        assert_eq!(after_mapping(1, |$me| carry($make)), $seen, "{}", stringify!($shape));
+    }};
+    (@define [$($meta:tt)*] struct ($($field:tt)*)) => {
+        #[derive(Serialize, Deserialize)] $($meta)* struct Own($($field)*);
+    };
+    (@define [$($meta:tt)*] $kind:ident $shape:tt) => {
+        #[derive(Serialize, Deserialize)] $($meta)* $kind Own $shape
+    };
 }
 
 #[test]
-fn a_type_parameter_by_its_bounds() {
-    #[co::coroutine]
-    fn carry<A: MapEntities, B>(known: A, unknown: B) -> (A, B) {
-        yield_!();
-        (known, unknown)
+#[allow(irrefutable_let_patterns, reason = "the macro also serves enums")]
+fn tuples_maps_sets_and_the_games_own_types() {
+    holds!(struct (Vec<(Entity, u64)>), |me| Own(vec![(me, me.to_bits())]), |Own(it)| [it[0].0, Entity::from_bits(it[0].1)], ["new", "old"]);
+    holds!(struct (HashMap<Entity, f32>), |me| Own([(me, f32::NAN)].into()), |Own(it)| it.into_keys(), ["new"]);
+    holds!(struct (BTreeMap<(u8, Entity), Box<Entity>>), |me| Own([((1, me), me.into())].into()), |Own(it)| it.into_iter().flat_map(|(key, value)| [key.1, *value]), ["new"; 2]);
+    holds!(struct (HashSet<Entity>, EntityHashSet), |me| Own([me].into(), [me].into()), |Own(a, b)| a.into_iter().chain(b), ["new"; 2]);
+    holds!(struct (Result<Option<Entity>, ()>, ChildOf, u128, Timer), |me| Own(Ok(Some(me)), ChildOf(me), u128::MAX, Timer::default()), |Own(a, b, ..)| [a.unwrap().unwrap(), b.0], ["new"; 2]);
+    holds!(enum { Idle, Guard { ward: Entity, name: String } }, |me| Own::Guard { ward: me, name: "a".into() }, |Own::Guard { ward, .. }| [ward], ["new"]);
+}
+
+#[test]
+#[allow(irrefutable_let_patterns, reason = "the macro also serves enums")]
+fn types_whose_serde_attributes_hide_the_entity() {
+    #[derive(Serialize, Deserialize)]
+    enum Order {
+        Escort(Entity, u64),
     }
 
-    #[co::coroutine]
-    fn both(#[world] world: &mut World, me: Entity) {
-        let (known, unknown) = yield_!(carry(me, me));
-        see(world, known);
-        see(world, unknown);
+    #[derive(Serialize, Deserialize)]
+    #[serde(transparent)]
+    struct Seed(u64);
+
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(into = "u64", from = "u64")]
+    struct Converted(Entity);
+
+    impl From<u64> for Converted {
+        fn from(bits: u64) -> Self {
+            Self(Entity::from_bits(bits))
+        }
     }
 
-    assert_eq!(after_mapping(1, both), ["new", "old"]);
+    impl From<Converted> for u64 {
+        fn from(it: Converted) -> Self {
+            it.0.to_bits()
+        }
+    }
+
+    holds!(#[serde(transparent)] struct (Entity), |me| Own(me), |Own(it)| [it], ["new"]);
+    holds!(#[serde(transparent)] struct (Owner), |me| Own(Owner::from_entity(me)), |Own(it)| it.entity(), ["new"]);
+    holds!(struct (Seed, Signal, Converted), |me| Own(Seed(me.to_bits()), Signal::new(me.to_bits()), Converted(me)), |Own(a, b, c)| [Entity::from_bits(a.0), Entity::from_bits(b.id()), c.0], ["old", "old", "new"]);
+    holds!(#[serde(untagged)] enum { Spot { x: f32 }, At(Entity) }, |me| Own::At(me), |Own::At(it)| [it], ["new"]);
+    holds!(#[serde(untagged)] enum { At(Entity), Number(u64) }, |me| Own::At(me), |Own::At(it)| [it], ["new"]);
+    holds!(#[serde(tag = "kind")] enum { Flee, Chase { prey: Entity } }, |me| Own::Chase { prey: me }, |Own::Chase { prey }| [prey], ["new"]);
+    holds!(#[serde(tag = "kind", content = "of")] enum { Flee, Chase(Entity) }, |me| Own::Chase(me), |Own::Chase(it)| [it], ["new"]);
+    holds!(struct { #[serde(flatten)] plan: Plan, #[serde(flatten)] order: Order }, |me| Own { plan: Plan { target: me }, order: Order::Escort(me, me.to_bits()) },
+        |Own { plan, order: Order::Escort(ward, number) }| [plan.target, ward, Entity::from_bits(number)], ["new", "new", "old"]);
 }
 
 #[test]
 fn nested_named_boxed_and_recursive_coroutines() {
     #[co::coroutine(name = Named)]
-    fn named(#[world] _: &mut World, target: Entity) {
-        let inner: BoxedCoroutine<'static, World> = look(target).boxed();
-        yield_!(inner);
+    #[derive(Clone, Serialize, Deserialize)]
+    fn named(#[world] world: &mut World, target: Entity) {
+        yield_!(ticks(2));
+        see(world, target);
     }
 
     #[co::coroutine(boxed)]
+    #[derive(Clone, Serialize, Deserialize)]
     fn descend(#[world] world: &mut World, target: Entity, depth: u32) {
         match depth {
             0 => yield_!(named(target)),
@@ -139,19 +195,21 @@ fn nested_named_boxed_and_recursive_coroutines() {
     }
 
     assert_eq!(after_mapping(1, |me| descend(me, 2)), ["new"; 4]);
+    assert_eq!(after_mapping(1, named), ["new"]);
+    assert_eq!(after_mapping(1, |me| look(me).boxed()), ["new"]);
 }
 
 #[test]
 fn parts_of_combinators_and_the_outputs_that_a_join_keeps() {
     #[co::coroutine]
-    #[derive(Clone)]
+    #[derive(Clone, Serialize, Deserialize)]
     fn combine(#[world] world: &mut World, me: Entity) {
         let early = join((pick(me, 1), race((pick(me, 1), 9.0)), pick(me, 3)));
         let ((first, second, third), list, ..) = yield_!(join((
             early,
             join_all([pick(me, 1), pick(me, 4)]),
             timeout(9.0, race_all([look(me)])),
-            timeout(9.0, look(me).boxed_clone()),
+            timeout(9.0, look(me)),
         )));
         let Either::First(second) = second else {
             return;
@@ -167,11 +225,13 @@ fn parts_of_combinators_and_the_outputs_that_a_join_keeps() {
 #[test]
 fn a_games_own_instruction_alone_placed_and_in_a_combinator() {
     #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
     fn alone(#[world] _: &mut World, target: Entity) {
         yield_!(Plan { target });
     }
 
     #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
     fn all(#[world] _: &mut World, target: Entity) {
         let plan = Plan { target };
         let placed = plan.clone().at(ResumePoint::Update);
@@ -188,6 +248,7 @@ fn a_games_own_instruction_alone_placed_and_in_a_combinator() {
 #[test]
 fn waits_that_have_not_been_yielded_yet() {
     #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
     fn later(#[world] _: &mut World, target: Entity) {
         let (one, several) = (look(target), vec![look(target), look(target)]);
         let both = join((look(target), Plan { target }));
@@ -205,7 +266,7 @@ fn the_rest_of_a_loop() {
     macro_rules! check {
         ($me:ident, $list:ident: $pattern:pat => $item:expr, in $items:expr) => {{
             #[co::coroutine]
-            #[derive(Clone)]
+            #[derive(Clone, Serialize, Deserialize)]
             fn each(#[world] world: &mut World, $me: Entity, $list: Vec<Entity>) {
                 let _ = (&$me, &$list);
                 for $pattern in $items {
@@ -220,20 +281,20 @@ fn the_rest_of_a_loop() {
     }
 
     #[co::generator(yields = Entity)]
-    #[derive(Clone)]
+    #[derive(Clone, Serialize, Deserialize)]
     fn once(target: Entity) {
         yield_!(target);
     }
 
     #[co::generator(yields = Entity)]
-    #[derive(Clone)]
+    #[derive(Clone, Serialize, Deserialize)]
     fn twice(target: Entity) {
         yield_!(target);
         yield_from!(once(target));
     }
 
     #[co::coroutine]
-    #[derive(Clone)]
+    #[derive(Clone, Serialize, Deserialize)]
     fn adapted(#[world] world: &mut World, list: Vec<Entity>) {
         for (_, it) in list.into_iter().rev().enumerate() {
             yield_!();
@@ -242,7 +303,7 @@ fn the_rest_of_a_loop() {
     }
 
     #[co::coroutine]
-    #[derive(Clone)]
+    #[derive(Clone, Serialize, Deserialize)]
     fn borrowed(#[world] world: &mut World, list: Vec<Entity>) {
         for it in &list[1..] {
             yield_!();
@@ -262,7 +323,7 @@ fn the_rest_of_a_loop() {
 #[test]
 fn the_clones_of_until_and_tween() {
     #[co::coroutine]
-    #[derive(Clone)]
+    #[derive(Clone, Serialize, Deserialize)]
     fn poll(#[world] world: &mut World, me: Entity) {
         let (plan, scale) = (Plan { target: me }, 2.0);
         let (found, ()) = yield_!(join((
@@ -278,6 +339,7 @@ fn the_clones_of_until_and_tween() {
 #[test]
 fn a_clone_whose_type_is_only_inferred_later_compiles() {
     #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
     fn late(#[world] world: &mut World, me: Entity) {
         let (mut count, mut target) = (None, None);
         for _ in 0..2 {
@@ -293,6 +355,7 @@ fn a_clone_whose_type_is_only_inferred_later_compiles() {
 #[test]
 fn a_clean_up_that_is_pending() {
     #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
     fn doomed(#[world] world: &mut World, me: Entity) {
         defer! { see(world, me); }
         yield_!(9.0);
@@ -304,17 +367,18 @@ fn a_clean_up_that_is_pending() {
     app.frame();
     app.scheduler(|scheduler| {
         scheduler.cancel(handle);
-        scheduler.map_entities(&mut (old, new));
+        scheduler.map_entities(&mut (old, new)).unwrap();
     });
     assert_eq!(app.frame(), ["new"]);
 }
 
 #[test]
 fn a_listener_moves_to_the_new_entity_with_what_it_has_heard() {
-    #[derive(EntityEvent, Clone, MapEntities)]
-    struct Poke(#[entities] Entity);
+    #[derive(EntityEvent, Clone, Serialize, Deserialize)]
+    struct Poke(Entity);
 
     #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
     fn feel(#[world] world: &mut World, me: Entity) {
         for Poke(poked) in yield_!(timeout(9.0, entity_events::<Poke>(me))).unwrap() {
             see(world, poked);
@@ -322,6 +386,7 @@ fn a_listener_moves_to_the_new_entity_with_what_it_has_heard() {
     }
 
     #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
     fn mourn(#[world] world: &mut World, friend: Entity) {
         yield_!(despawned(friend));
         log(world, "gone");
@@ -333,7 +398,7 @@ fn a_listener_moves_to_the_new_entity_with_what_it_has_heard() {
     app.world_mut().spawn_coroutine(mourn(old));
     app.frame();
     app.world_mut().trigger(Poke(old));
-    app.scheduler(|scheduler| scheduler.map_entities(&mut (old, new)));
+    app.scheduler(|scheduler| scheduler.map_entities(&mut (old, new)).unwrap());
     app.world_mut().trigger(Poke(old));
     app.world_mut().trigger(Poke(new));
     assert_eq!(app.frame(), ["new", "new"]);
@@ -354,72 +419,121 @@ fn an_owner_that_did_not_come_back_hands_nothing_to_the_entity_that_has_its_id()
     app.frame();
     app.scheduler(|scheduler| {
         scheduler.pause_owner(Owner::from_entity(lost));
-        scheduler.map_entities(&mut (kept, lost));
+        scheduler.map_entities(&mut (kept, lost)).unwrap();
     });
     assert_eq!(app.frame(), ["lost ends", "kept"]);
 }
 
 #[test]
-fn a_type_that_is_several_things_at_once_is_mapped_once() {
-    use coroutine_bevy::coroutine_core::engine::OwnerMap;
+fn combinators_however_they_were_built() {
+    use coroutine_bevy::coroutine_core::race as first_of;
 
-    /// The flags say whether it is a coroutine, an instruction and a generator.
-    struct Hybrid<const C: bool, const I: bool, const G: bool>(Owner);
+    #[co::coroutine]
+    #[derive(Serialize, Deserialize)]
+    fn roundabout(#[world] _: &mut World, target: Entity) {
+        let (mut plans, either) = (Vec::new(), first_of((Plan { target }, 9.0)));
+        plans.push(timeout(9.0, Plan { target }));
+        yield_!();
+        yield_!(join((join_all(plans), either)));
+    }
 
-    impl<const I: bool, const G: bool> Coroutine<World> for Hybrid<true, I, G> {
+    assert_eq!(after_mapping(1, roundabout), ["new"; 2]);
+}
+
+#[test]
+fn each_script_that_cannot_be_searched_is_named_and_the_rest_are_mapped() {
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn unsaved(#[world] world: &mut World, target: Entity) {
+        see(world, target);
+    }
+
+    #[derive(Serialize, Deserialize)]
+    struct ByHand<const MAPS: bool>(Entity);
+
+    impl Coroutine<World> for ByHand<false> {
         type Output = ();
 
         fn resume(&mut self, _: &mut World, _: &mut Cx<World>) -> Step<Wait, ()> {
             Step::Complete(())
         }
-
-        fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-            self.0 = map(self.0);
-        }
     }
 
-    impl<const C: bool, const G: bool> Instruction<World> for Hybrid<C, true, G> {
+    impl Coroutine<World> for ByHand<true> {
         type Output = ();
 
-        fn poll(&mut self, _: &mut World, _: &mut Cx<World>) -> Poll<()> {
-            Poll::Ready(())
-        }
-
-        fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-            self.0 = map(self.0);
-        }
-    }
-
-    impl<const C: bool, const I: bool> Generator for Hybrid<C, I, true> {
-        type Yield = ();
-        type Return = ();
-
-        fn resume(&mut self, (): ()) -> Step<(), ()> {
+        fn resume(&mut self, world: &mut World, _: &mut Cx<World>) -> Step<Wait, ()> {
+            see(world, self.0);
             Step::Complete(())
         }
 
         fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-            self.0 = map(self.0);
+            map.value(self);
         }
     }
 
+    let mut app = app();
+    let [old, new] = ["old", "new"].map(|it| app.world_mut().spawn(Name::new(it)).id());
+    let world = app.world_mut();
+    world.spawn_coroutine(unsaved(old));
+    world.spawn_coroutine(ByHand::<false>(old));
+    world.spawn_coroutine(ByHand::<true>(old));
+    let error = app
+        .scheduler(|it| it.map_entities(&mut (old, new)))
+        .unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "`ByHand` cannot be searched for entities: it is written by hand, and does not implement \
+         `Coroutine::map_owners`; `unsaved` cannot be searched for entities: it cannot be saved, so \
+         derive `Serialize` and `Deserialize` for it"
+    );
+    assert_eq!(app.frame(), ["old", "new"]);
+}
+
+#[test]
+fn the_scripts_of_an_owner_that_is_mapped_to_the_placeholder_are_cancelled() {
     #[co::coroutine]
-    fn hold(#[world] world: &mut World, me: Entity) {
-        let owner = Owner::from_entity(me);
-        let (a, b) = (
-            Hybrid::<true, true, false>(owner),
-            Hybrid::<true, false, true>(owner),
-        );
-        let (c, d) = (
-            Hybrid::<false, true, true>(owner),
-            vec![Hybrid::<true, true, true>(owner)],
-        );
-        yield_!(Hybrid::<true, false, true>(owner));
-        yield_!(Hybrid::<false, true, true>(owner));
-        for held in [&a.0, &b.0, &c.0, &d[0].0] {
-            see(world, held.entity().unwrap());
+    #[derive(Serialize, Deserialize)]
+    fn mourn(#[world] world: &mut World, friend: Entity) {
+        yield_!(despawned(friend));
+        log(world, friend);
+    }
+
+    let mut app = app();
+    let lost = app
+        .world_mut()
+        .spawn_empty()
+        .spawn_coroutine(sleeper("lost"))
+        .id();
+    app.world_mut().spawn_coroutine(mourn(lost));
+    app.frame();
+    app.scheduler(|it| it.map_entities(&mut (lost, Entity::PLACEHOLDER)).unwrap());
+    app.world_mut()
+        .spawn_coroutine_with(owned_by(Entity::PLACEHOLDER), say("never"));
+    assert_eq!(
+        (app.frame(), app.running()),
+        (vec!["lost ends".into(), "PLACEHOLDER".into()], 0)
+    );
+}
+
+#[test]
+fn a_script_in_which_no_id_changes_is_not_read_again() {
+    #[derive(Serialize, Deserialize)]
+    struct Cached(Entity, #[serde(skip)] Option<Entity>);
+
+    impl Held for Cached {
+        fn entities(self) -> Vec<Entity> {
+            self.1.into_iter().collect()
         }
     }
 
-    assert_eq!(after_mapping(1, hold), ["new"; 4]);
+    let mut app = app();
+    let [kept, old, new] =
+        ["kept", "old", "new"].map(|it| app.world_mut().spawn(Name::new(it)).id());
+    app.world_mut()
+        .spawn_coroutine(carry(Cached(kept, Some(kept))));
+    app.world_mut().spawn_coroutine(look(old));
+    app.frame();
+    app.scheduler(|it| it.map_entities(&mut (old, new)).unwrap());
+    assert_eq!([app.frame(), app.frame()].concat(), ["kept", "new"]);
 }

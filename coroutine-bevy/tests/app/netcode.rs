@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use bevy_ecs::entity::{EntityHashMap, MapEntities};
+use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::schedule::ScheduleLabel;
 
 use ggrs::{GgrsRequest, SessionBuilder, SyncTestSession};
+use serde::{Deserialize, Serialize};
 
 use crate::support::*;
 
@@ -34,15 +35,14 @@ struct Game {
 #[derive(Resource, Default)]
 struct Respawns(u32);
 
-#[derive(EntityEvent, Clone, MapEntities)]
+#[derive(EntityEvent, Clone, Serialize, Deserialize)]
 struct Hit {
-    #[entities]
     entity: Entity,
     damage: u32,
 }
 
-#[derive(Message, Clone, MapEntities)]
-struct Burst(#[entities] Entity);
+#[derive(Message, Clone, Serialize, Deserialize)]
+struct Burst(Entity);
 
 /// The group of all barrels.
 #[derive(Resource)]
@@ -55,7 +55,7 @@ fn record(world: &mut World, what: String) {
 }
 
 #[co::coroutine]
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 fn barrel(#[world] world: &mut World, me: Entity) {
     let mut damage = 0;
     while damage < 10 {
@@ -72,7 +72,7 @@ fn barrel(#[world] world: &mut World, me: Entity) {
 }
 
 #[co::coroutine]
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 fn burn(#[world] world: &mut World, me: Entity) {
     yield_!(0.1);
     world.write_message(Burst(me));
@@ -84,7 +84,7 @@ fn burn(#[world] world: &mut World, me: Entity) {
 }
 
 #[co::coroutine]
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 fn referee(#[world] world: &mut World, barrels: Vec<Entity>) {
     for barrel in barrels {
         yield_!(despawned(barrel));
@@ -94,7 +94,7 @@ fn referee(#[world] world: &mut World, barrels: Vec<Entity>) {
 
 /// Stops the cellar for a while after the first burst, and brings another barrel.
 #[co::coroutine]
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 fn keeper(#[world] world: &mut World) {
     let (cellar, first) = (world.resource::<Cellar>().0, yield_!(messages::<Burst>()));
     world.entity_mut(cellar).insert(CoroutinesPaused);
@@ -147,10 +147,19 @@ fn save(world: &mut World) -> (State, u128) {
     let (game, entities) = (world.resource::<Game>().clone(), entities(world));
     let mut hasher = DefaultHasher::new();
     (&game, Vec::from_iter(entities.keys())).hash(&mut hasher);
-    let scripts = with_lane::<Netcode, _>(world, |lane, _| {
-        for task in lane.tasks() {
-            format!("{} {:?}", task.handle, task.waits).hash(&mut hasher);
-        }
+    let registry = Registry::new()
+        .with(barrel)
+        .with(burn)
+        .with(referee)
+        .with(keeper);
+    let scripts = with_lane::<Netcode, _>(world, |lane, world| {
+        let shared_id = |entity| match entity == world.resource::<Cellar>().0 {
+            true => Some(100),
+            false => world.get::<NetId>(entity).map(|id| id.0),
+        };
+        lane.checksum(&registry, shared_id)
+            .unwrap()
+            .hash(&mut hasher);
         Arc::new(lane.snapshot().unwrap())
     });
     let scripts = scripts.unwrap();
@@ -186,7 +195,7 @@ fn load(world: &mut World, state: State) {
     world.insert_resource(state.game);
     with_lane::<Netcode, _>(world, |lane, _| {
         lane.restore(&state.scripts);
-        lane.map_entities(&mut map);
+        lane.map_entities(&mut map).unwrap();
     })
     .unwrap();
 }
@@ -278,4 +287,45 @@ fn no_mismatch_at_any_render_rate_and_the_interface_is_not_rewound() {
         assert_eq!(app.world().resource::<Game>(), expected);
         assert!(app.world().resource::<Respawns>().0 >= 3);
     }
+}
+
+#[test]
+fn peers_checksums_agree_whatever_their_ids_speeds_and_local_pauses_but_not_their_targets() {
+    #[co::coroutine]
+    #[derive(Serialize, Deserialize)]
+    fn aim(#[world] world: &mut World, threats: EntityHashMap<u32>) {
+        yield_!(9.0);
+        log(world, threats.len());
+    }
+
+    let peer = |is_odd: bool, threats: [u32; 2]| {
+        let mut app = app();
+        app.add_plugins(LanePlugin::<Netcode>::new(Advance))
+            .init_resource::<Game>();
+        let world = app.world_mut();
+        let mut ids = [0, 1];
+        if is_odd {
+            world
+                .spawn(CoroutinesPaused)
+                .spawn_coroutine(sleeper("button"));
+            world
+                .resource_mut::<Time<Virtual>>()
+                .set_relative_speed(0.9);
+            ids.reverse();
+        }
+        let spawned = ids.map(|id| (world.spawn(NetId(id)).id(), threats[id as usize]));
+        let owner = entities(world)[&0];
+        world
+            .entity_mut(owner)
+            .spawn_coroutine_in::<Netcode>(aim(spawned.into()));
+        (0..3).for_each(|_| advance(world));
+        let sum = with_lane::<Netcode, _>(world, |lane, world| {
+            lane.checksum(&Registry::new().with(aim), |it| {
+                world.get::<NetId>(it).map(|id| id.0)
+            })
+        });
+        sum.unwrap().unwrap()
+    };
+    assert_eq!(peer(false, [5, 6]), peer(true, [5, 6]));
+    assert_ne!(peer(false, [5, 6]), peer(true, [6, 5]));
 }

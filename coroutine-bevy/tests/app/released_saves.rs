@@ -61,7 +61,7 @@ fn listeners_go_on_from_format_2_with_what_they_had_heard() {
     let stranger = app.scheduler(|main| main.spawn(sleeper("stranger")));
     with_lane::<Gameplay, _>(app.world_mut(), |lane, _| {
         lane.load(&registry(), &save).unwrap();
-        lane.map_entities(&mut (old, me));
+        lane.map_entities(&mut (old, me)).unwrap();
     })
     .unwrap();
     send(app.world_mut(), me, 8);

@@ -112,12 +112,12 @@ fn an_entity_may_come_back_at_any_moment_with_any_script_or_none() {
             respawn(BeforeTheRestore, world, &mut map);
             scheduler.restore(&snapshot);
             respawn(BeforeTheMapping, world, &mut map);
-            scheduler.map_entities(&mut map);
+            scheduler.map_entities(&mut map).unwrap();
         })
         .unwrap();
         if moment == BetweenTwoCalls {
             respawn(BetweenTwoCalls, world, &mut map);
-            app.scheduler(|scheduler| scheduler.map_entities(&mut map));
+            app.scheduler(|scheduler| scheduler.map_entities(&mut map).unwrap());
         }
         assert_eq!(app.frame(), ["a"], "{moment:?}");
         app.world_mut().entity_mut(map[&old]).remove::<Script>();
@@ -151,7 +151,7 @@ fn one_that_has_finished_adopts_no_namesake_and_does_not_start_again() {
     let new = app.world_mut().spawn(new).id();
     app.scheduler(|scheduler| {
         scheduler.restore(&snapshot);
-        scheduler.map_entities(&mut (old, new));
+        scheduler.map_entities(&mut (old, new)).unwrap();
     });
     assert_eq!(handle(&app, new), finished);
     app.world_mut().entity_mut(new).remove::<Script>();
@@ -168,7 +168,7 @@ fn a_restore_inside_another_schedulers_loan_counts_for_its_own() {
     with_scheduler(world, |main, world| {
         with_lane::<Gameplay, _>(world, |_, _| {
             main.restore(&snapshot);
-            main.map_entities(&mut (old, new));
+            main.map_entities(&mut (old, new)).unwrap();
         })
         .unwrap();
     })
@@ -177,7 +177,6 @@ fn a_restore_inside_another_schedulers_loan_counts_for_its_own() {
     assert_eq!(app.frame(), ["a ends"]);
 }
 
-#[cfg(feature = "serde")]
 #[test]
 fn a_save_says_which_of_two_namesakes_is_the_script() {
     #[co::coroutine]
@@ -204,7 +203,7 @@ fn a_save_says_which_of_two_namesakes_is_the_script() {
         let new = world.spawn(Script::new(|_| hum(3))).id();
         let mut json = serde_json::Deserializer::from_str(&json);
         scheduler.load(&registry, &mut json).unwrap();
-        scheduler.map_entities(&mut (old, new));
+        scheduler.map_entities(&mut (old, new)).unwrap();
         new
     });
     assert_eq!(app.frame(), ["1", "2"]);

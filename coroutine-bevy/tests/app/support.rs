@@ -102,12 +102,14 @@ pub fn take_errors() -> Vec<BevyError> {
 
 #[co::coroutine]
 #[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub fn say(#[world] world: &mut World, line: &'static str) {
     log(world, line);
 }
 
 #[co::coroutine]
 #[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub fn say_after(#[world] world: &mut World, wait: Wait, line: &'static str) {
     yield_!(wait);
     log(world, line);
@@ -116,6 +118,7 @@ pub fn say_after(#[world] world: &mut World, wait: Wait, line: &'static str) {
 /// Logs its name every tick, and when it is cancelled.
 #[co::coroutine]
 #[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub fn ticker(#[world] world: &mut World, name: &'static str) {
     defer! { log(world, format!("{name} ends")); }
     loop {
@@ -127,6 +130,7 @@ pub fn ticker(#[world] world: &mut World, name: &'static str) {
 /// Never wakes, and logs when it is cancelled.
 #[co::coroutine]
 #[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 pub fn sleeper(#[world] world: &mut World, name: &'static str) {
     defer! { log(world, format!("{name} ends")); }
     yield_!(f32::INFINITY);

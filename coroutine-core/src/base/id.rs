@@ -149,7 +149,13 @@ pub enum Ended {
     derive(serde::Serialize, serde::Deserialize),
     serde(transparent)
 )]
-pub struct Owner(u64);
+pub struct Owner(
+    #[cfg_attr(
+        feature = "map-owners",
+        serde(deserialize_with = "super::probe::read_owner")
+    )]
+    u64,
+);
 
 impl Owner {
     /// The owner with this id. What ids mean is up to the game.

@@ -13,6 +13,8 @@ pub(crate) mod options;
 pub(crate) mod own_clocks;
 pub(crate) mod point;
 pub(crate) mod prefetch;
+#[cfg(feature = "map-owners")]
+pub(crate) mod probe;
 pub(crate) mod slab;
 pub(crate) mod step;
 pub(crate) mod sync;

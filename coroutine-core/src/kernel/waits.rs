@@ -66,7 +66,8 @@ impl Kernel {
             point: wait.point.unwrap_or(self.current.point),
             goal,
             value,
-            owes_tick: true,
+            // A poll for nothing must leave no trace, or a rollback would change the checksum.
+            owes_tick: wait.kind != WaitKind::DozeAgain,
         }
     }
 

@@ -15,13 +15,20 @@ pub enum Next<Y, R, A = ()> {
     Again(A),
 }
 
+/// Why a machine cannot be searched for entities.
+pub(super) const UNSAVED: &str =
+    "it cannot be saved, so derive `Serialize` and `Deserialize` for it";
+
 /// All that a coroutine does with its state `S`.
 pub trait Body<S, W: ?Sized> {
     type Output;
     fn resume(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
     fn cancel(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>);
     fn inspect(&self, state: &S, inspector: &mut Inspector);
-    fn map_owners(&self, _state: &mut S, _map: &mut OwnerMap<'_>) {}
+
+    fn map_owners(&self, _state: &mut S, map: &mut OwnerMap<'_>) {
+        map.refuse(UNSAVED);
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -151,10 +151,6 @@ impl<A, D: Generator<A> + ?Sized, K: State, L> Generator<A> for Boxed<D, K, L> {
         D::resume(&mut self.machine, arg)
     }
 
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        D::map_owners(&mut self.machine, map);
-    }
-
     fn diagram(&self) -> Option<&'static Diagram> {
         Some(K::DIAGRAM)
     }

@@ -187,6 +187,15 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         first.rethrow();
     }
 
+    /// Becomes what another has loaded, and leaves that one empty of machines.
+    pub(crate) fn take_over(&mut self, loaded: &mut Self) {
+        self.cx.kernel_mut().copy_from(loaded.cx.kernel());
+        self.upheavals.loaded = true;
+        let pools = core::mem::replace(&mut loaded.pools, Pools::new());
+        self.spare_pools = core::mem::replace(&mut self.pools, pools);
+        self.leave_timeline(loaded.inbox.take());
+    }
+
     /// Becomes what a load has read.
     #[cfg(feature = "serde")]
     pub(crate) fn replace(&mut self, image: &Image, pools: Pools<W>) {

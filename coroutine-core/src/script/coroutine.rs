@@ -80,9 +80,12 @@ pub trait Coroutine<W: ?Sized> {
         None
     }
 
-    /// Renames the entities that it holds, for [`engine::map_owners`](crate::engine::map_owners).
+    /// Renames the entities that it holds, for an engine's plugin.
+    ///
+    /// One that has the serde traits calls `map.value(self)`, and one that wraps another passes the
+    /// call on. One that holds no entity does nothing. The default refuses, so that none is missed.
     fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        let _ = map;
+        map.refuse("it is written by hand, and does not implement `Coroutine::map_owners`");
     }
 
     /// How a snapshot copies it: `Some(Self::clone)`, or `None` if it cannot be copied.

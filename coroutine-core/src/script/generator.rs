@@ -3,7 +3,6 @@
 use alloc::boxed::Box;
 
 use super::diagram::Diagram;
-use super::owners::OwnerMap;
 use crate::base::step::Step;
 
 /// A function that hands out values one at a time, and takes an `R` back for each.
@@ -21,11 +20,6 @@ pub trait Generator<R = ()> {
     /// A generated machine panics if it has already finished.
     fn resume(&mut self, arg: R) -> Step<Self::Yield, Self::Return>;
 
-    /// Renames the entities that it holds, for [`engine::map_owners`](crate::engine::map_owners).
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        let _ = map;
-    }
-
     /// Its states and transitions, if the macro made it.
     fn diagram(&self) -> Option<&'static Diagram> {
         None
@@ -41,10 +35,6 @@ macro_rules! forward {
             #[inline]
             fn resume(&mut self, arg: R) -> Step<G::Yield, G::Return> {
                 (**self).resume(arg)
-            }
-
-            fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-                (**self).map_owners(map);
             }
 
             fn diagram(&self) -> Option<&'static Diagram> {

@@ -7,7 +7,6 @@ use core::task::Poll;
 use super::cleanup::Postponed;
 use super::cx::Cx;
 use super::inspector::Inspector;
-use super::owners::{OwnerMap, holds_field};
 use super::yieldable::{AsToolkit, Whole, Yieldable};
 use crate::base::marked::impl_by_first_field;
 use crate::base::point::ResumePoint;
@@ -73,13 +72,6 @@ pub trait Instruction<W: ?Sized> {
         None
     }
 
-    /// Renames the entities that it holds, for [`engine::map_owners`](crate::engine::map_owners).
-    ///
-    /// Leave it out if a plugin already maps this type, or the entities are renamed twice.
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        let _ = map;
-    }
-
     /// Polls it at `point`, and comes back there.
     fn at(self, point: ResumePoint) -> InstructionAt<Self, W>
     where
@@ -111,10 +103,6 @@ impl<W: ?Sized, I: Instruction<W> + ?Sized> Instruction<W> for Box<I> {
 
     fn dozes_on(&self, world: &W) -> Option<u64> {
         (**self).dozes_on(world)
-    }
-
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        (**self).map_owners(map);
     }
 }
 
@@ -179,10 +167,6 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsInstruction> for I {
     fn describe(&self, inspector: &mut Inspector) {
         self.inspect(inspector);
     }
-
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        Instruction::map_owners(self, map);
-    }
 }
 
 /// An instruction with the point that it is polled at, made by [`Instruction::at`].
@@ -201,7 +185,6 @@ pub struct Placed<T, W: ?Sized>(
 );
 
 impl_by_first_field!(Placed, ?Sized);
-holds_field!([T, W: ?Sized] Placed<T, W> => 0: T);
 
 #[diagnostic::do_not_recommend]
 impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsToolkit> for InstructionAt<I, W> {
@@ -230,9 +213,5 @@ impl<W: ?Sized, I: Instruction<W>> Yieldable<W, AsToolkit> for InstructionAt<I, 
 
     fn describe(&self, inspector: &mut Inspector) {
         self.0.0.inspect(inspector);
-    }
-
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        Instruction::map_owners(&mut self.0.0, map);
     }
 }

@@ -97,8 +97,9 @@ impl<W: ?Sized, C: Coroutine<W>> Coroutine<W> for ThreadBound<C> {
     }
 
     fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        if let Some(coroutine) = self.get_mut() {
-            coroutine.map_owners(map);
+        match self.get_mut() {
+            Some(coroutine) => coroutine.map_owners(map),
+            None => map.refuse("it is bound to another thread"),
         }
     }
 

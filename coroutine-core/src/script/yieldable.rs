@@ -9,7 +9,6 @@ use core::marker::PhantomData;
 use super::coroutine::Coroutine;
 use super::cx::Cx;
 use super::inspector::Inspector;
-use super::owners::{OwnerMap, holds_field};
 use crate::base::beat::Every;
 use crate::base::length::Seconds;
 use crate::base::marked::impl_by_first_field;
@@ -60,9 +59,6 @@ pub trait Yieldable<W: ?Sized, Kind>: Sized {
     #[doc(hidden)]
     fn describe(&self, _inspector: &mut Inspector) {}
 
-    #[doc(hidden)]
-    fn map_owners(&mut self, _map: &mut OwnerMap<'_>) {}
-
     /// Shows each beat that it was lent, in argument order.
     #[doc(hidden)]
     fn lent_beats(&self, _visit: &mut dyn FnMut(&Every)) {}
@@ -75,7 +71,6 @@ pub trait Pending<W: ?Sized> {
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
     fn abandon(&mut self, _world: &mut W, _cx: &mut Cx<W>) {}
     fn describe(&self, _inspector: &mut Inspector) {}
-    fn map_owners(&mut self, _map: &mut OwnerMap<'_>) {}
     fn lent_beats(&self, _visit: &mut dyn FnMut(&Every)) {}
 }
 
@@ -101,7 +96,6 @@ pub struct Whole<T, Kind>(
 );
 
 impl_by_first_field!(Whole);
-holds_field!([T, Kind] Whole<T, Kind> => 0: T);
 
 impl<W: ?Sized, Kind, T: Yieldable<W, Kind>> Pending<W> for Whole<T, Kind> {
     type Output = T::Output;
@@ -117,10 +111,6 @@ impl<W: ?Sized, Kind, T: Yieldable<W, Kind>> Pending<W> for Whole<T, Kind> {
 
     fn describe(&self, inspector: &mut Inspector) {
         self.0.describe(inspector);
-    }
-
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        self.0.map_owners(map);
     }
 
     fn lent_beats(&self, visit: &mut dyn FnMut(&Every)) {
@@ -210,9 +200,5 @@ impl<W: ?Sized, C: Coroutine<W>> Yieldable<W, AsCoroutine> for C {
 
     fn describe(&self, inspector: &mut Inspector) {
         self.inspect(inspector);
-    }
-
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        Coroutine::map_owners(self, map);
     }
 }

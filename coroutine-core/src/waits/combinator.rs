@@ -38,10 +38,6 @@ macro_rules! visit_parts {
             super::combinator::each_part!($shape, [&] self.parts, part => part.describe::<W, _>(inspector));
         }
 
-        fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-            super::combinator::each_part!($shape, [&mut] self.parts, part => part.map_owners::<W, _>(map));
-        }
-
         fn lent_beats(&self, visit: &mut dyn FnMut(&Every)) {
             super::combinator::each_part!($shape, [&] self.parts, part => part.lent_beats::<W, _>(visit));
         }

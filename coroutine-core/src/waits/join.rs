@@ -13,7 +13,6 @@ use crate::base::step::Step;
 use crate::base::wait::Wait;
 use crate::script::cx::Cx;
 use crate::script::inspector::Inspector;
-use crate::script::owners::{OwnerMap, holds_field};
 use crate::script::yieldable::{Whole, Yieldable};
 
 /// A wait for every part of a tuple, made by [`join`].
@@ -191,6 +190,3 @@ where
         Step::Complete(self.parts.iter_mut().map(Part::take_output).collect())
     }
 }
-
-holds_field!([P] Join<P> => parts: P);
-holds_field!([A, O] JoinAll<A, O> => parts: SmallVec<[Part<A, O>; INLINE_PARTS]>);

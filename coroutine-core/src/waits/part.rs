@@ -7,7 +7,6 @@ use crate::base::step::Step;
 use crate::kernel::BranchCursor;
 use crate::script::cx::Cx;
 use crate::script::inspector::Inspector;
-use crate::script::owners::{HoldsNth, OwnerMap};
 use crate::script::yieldable::Yieldable;
 
 /// `O` is the output that a join keeps for it. A race keeps none.
@@ -192,39 +191,12 @@ impl<A, O> Part<A, O> {
         }
     }
 
-    pub(super) fn map_owners<W: ?Sized, K>(&mut self, map: &mut OwnerMap<'_>)
-    where
-        A: Yieldable<W, K>,
-    {
-        HoldsNth::<0>::each_nth(self, &mut |work| work.map_owners(map));
-    }
-
     pub(super) fn lent_beats<W: ?Sized, K>(&self, visit: &mut dyn FnMut(&Every))
     where
         A: Yieldable<W, K>,
     {
         if let Work::Held(work) = &self.work {
             work.lent_beats(visit);
-        }
-    }
-}
-
-impl<A, O> HoldsNth<0> for Part<A, O> {
-    type Value = A;
-
-    fn each_nth(&mut self, visit: &mut dyn FnMut(&mut A)) {
-        if let Work::Held(work) = &mut self.work {
-            visit(work);
-        }
-    }
-}
-
-impl<A, O> HoldsNth<1> for Part<A, O> {
-    type Value = O;
-
-    fn each_nth(&mut self, visit: &mut dyn FnMut(&mut O)) {
-        if let Stage::Done(output) = &mut self.stage {
-            visit(output);
         }
     }
 }

@@ -11,7 +11,6 @@ use crate::base::timing::{Length, Timing};
 use crate::base::wait::{Wait, begin_polling, polled};
 use crate::script::cx::Cx;
 use crate::script::inspector::Inspector;
-use crate::script::owners::holds_field;
 use crate::script::stateless::Stateless;
 use crate::script::yieldable::{AsToolkit, Whole, Yieldable};
 
@@ -31,8 +30,6 @@ pub struct Polled<S, F>(
 );
 
 impl_by_first_field!(Polled);
-holds_field!([C, F] Polled<Condition<C>, F> => 0 .captures: C);
-holds_field!([C, F] Polled<Tweening<C>, F> => 0 .captures: C);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(

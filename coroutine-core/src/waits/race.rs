@@ -13,7 +13,6 @@ use crate::base::timing::Length;
 use crate::base::wait::Wait;
 use crate::script::cx::Cx;
 use crate::script::inspector::Inspector;
-use crate::script::owners::{OwnerMap, holds_field};
 use crate::script::yieldable::{AsWait, Whole, Yieldable};
 
 type Runner<A> = Part<A, NoOutput>;
@@ -284,15 +283,7 @@ impl<W: ?Sized, A: Yieldable<W, K>, K> Yieldable<W, AsCombinator<(K, AsWait)>> f
         Yieldable::<W, AsCombinator<(K, AsWait)>>::describe(&self.0, inspector);
     }
 
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        self.0.parts.0.map_owners::<W, K>(map);
-    }
-
     fn lent_beats(&self, visit: &mut dyn FnMut(&Every)) {
         self.0.parts.0.lent_beats::<W, K>(visit);
     }
 }
-
-holds_field!([P] Race<P> => parts: P);
-holds_field!([A] RaceAll<A> => parts: Runners<A>);
-holds_field!([A] Timeout<A> => 0 .parts.0: Runner<A>);

@@ -9,7 +9,6 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, Macro, Pat};
 
 use super::walk::{Closure, Walker};
-use crate::front::context::MAPS_OWNERS;
 use crate::front::derives::Derive;
 use crate::front::signature::Signature;
 use crate::ir::Usage;
@@ -183,13 +182,11 @@ impl Walker<'_, '_> {
         } else {
             code!(impl<#(#types),*> __co::Captured for __Captured<#(#types),*> {})
         };
-        let searchable = MAPS_OWNERS.then(|| searchable(&fields, &types));
         Captures {
             clones: code_at! {span=>
                 #derives
                 struct __Captured<#(#types),*> { #(#fields: #types),* }
                 #shown
-                #searchable
                 let captured = __Captured { #(#fields: #values),* };
             },
             body: self
@@ -198,29 +195,6 @@ impl Walker<'_, '_> {
                 .signature
                 .with_world(code!(#(let #names = &captured.#fields #unwrapped;)* #(#lent)* #body)),
         }
-    }
-}
-
-/// Lets a search for entities look into `__Captured`. It cannot be made here and now, since rustc
-/// may not know the types of the clones before the end of the function.
-fn searchable(fields: &[Ident], types: &[Ident]) -> TokenStream {
-    let (generics, mut paths) = (code!(<#(#types),*>), code!(Rest));
-    let mut impls = TokenStream::new();
-    for (nth, (field, ty)) in fields.iter().zip(types).enumerate() {
-        paths = code!((__co::owners::Nth<P, #nth>, #paths));
-        impls.extend(code! {
-            impl #generics __co::owners::HoldsNth<#nth> for __Captured #generics {
-                type Value = #ty;
-
-                fn each_nth(&mut self, visit: &mut dyn __co::owners::FnMut(&mut #ty)) {
-                    visit(&mut self.#field);
-                }
-            }
-        });
-    }
-    code! {
-        #impls
-        impl #generics __co::owners::Open for __Captured #generics { type Paths<P, Rest> = #paths; }
     }
 }
 

@@ -9,10 +9,6 @@ use crate::front::signature::Signature;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
 
-/// Whether machines get the code that renames entities. The recorded expansions are those without
-/// it, even where a plugin is built alongside.
-pub const MAPS_OWNERS: bool = cfg!(all(feature = "map-owners", not(test)));
-
 pub struct Context {
     pub attrs: Vec<syn::Attribute>,
     pub vis: syn::Visibility,

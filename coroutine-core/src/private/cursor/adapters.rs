@@ -152,7 +152,3 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for StepBy<
 }
 
 impl<I: ExactSizeIterator> ExactSizeIterator for StepBy<I> {}
-
-crate::script::owners::holds_field!([I] Rev<I> => reversed: I);
-crate::script::owners::holds_field!([I] Enumerate<I> => items: I);
-crate::script::owners::holds_field!([I] StepBy<I> => items: I);

@@ -165,8 +165,6 @@ step_as!(Inclusive, ops::RangeInclusive<T>);
 #[derive(Clone, Debug)]
 pub struct Items<I>(I);
 
-crate::script::owners::holds_field!([I] Items<I> => 0: I);
-
 pub type VecItems<T> = Items<vec::IntoIter<T>>;
 pub type ArrayItems<T, const N: usize> = Items<smallvec::IntoIter<[T; N]>>;
 

@@ -26,8 +26,6 @@ held! {
     pub struct One<T>(Option<T>);
 }
 
-crate::script::owners::holds_field!([I, A] Held<I, A> => items: I);
-
 impl<W: Start> Cursor<W> {
     #[inline(always)]
     pub fn again<D>(&self, borrow: impl FnOnce(W::Arguments) -> D) -> D {

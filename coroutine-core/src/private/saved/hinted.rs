@@ -13,7 +13,6 @@ type Hints<T> = (&'static [&'static str], Option<T>);
 pub struct Hinted<T, F>(pub T, Stateless<F>);
 
 impl_by_first_field!(Hinted);
-crate::script::owners::holds_field!([T, F] Hinted<T, F> => 0: T);
 
 #[inline]
 pub fn hinted<T, F: Fn() -> Hints<T> + Copy + Send + Sync>(clone: T, _hints: F) -> Hinted<T, F> {

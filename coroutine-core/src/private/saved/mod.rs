@@ -14,10 +14,10 @@ mod write;
 
 pub use self::boxed::loadable;
 pub use self::hinted::hinted;
-pub use self::parts::{Lasting, Load, fill_in, loaded};
+pub use self::parts::{Lasting, Load, Parts, fill_in, loaded};
 pub use self::read::{deserialize, with_defaults};
 pub use self::waits::Waited;
-pub use self::write::{pack, serialize};
+pub use self::write::{Saving, pack, serialize};
 pub use crate::save::patch::{Function, kind};
 use crate::save::value::{ValueError, ValueSerializer};
 

@@ -108,7 +108,7 @@ pub fn write(machine: Machine<'_>) -> TokenStream {
         machine.state_enum(&code!(__co)),
     );
     let closures = body::write(machine, &code!(&start));
-    let (code, owners) = (&closures.code, machine.with_owner_closure());
+    let (code, owners) = (&closures.code, machine.searchable_body());
     let code = &code!(#code #owners);
     let impls = machine.state_impls(&closures.successors);
     let made = if context.args.boxed {

@@ -233,7 +233,7 @@ fn generator(
     state: &TokenStream,
     generics: &Generics,
 ) -> (TokenStream, TokenStream) {
-    let (context, map_owners) = (machine.context, machine.owner_method());
+    let context = machine.context;
     let (yields, argument) = (&context.args.yields, &context.args.resume);
     let (output, body) = (&context.signature.output, body_of_self(generics));
     let (parameters, _, clause) = generics.split_for_impl();
@@ -265,7 +265,6 @@ fn generator(
             }
 
             fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
-            #map_owners
         }
 
         #iterator

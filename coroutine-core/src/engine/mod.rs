@@ -50,8 +50,10 @@
 //! | must hear of the entities that get a coroutine | [`named_owners`], [`note_owners`], [`owners`] and [`take_upheavals`] |
 //! | has a component that stands for a coroutine | [`lead`] |
 //! | has waits that are tied to the world | [`wake`] and [`gather`] |
-//! | gives entities new ids in a load or a rollback | [`map_owners`], [`MapOwners`] and the feature `map-owners` |
+//! | gives entities new ids in a load or a rollback | [`map_owners`] and the feature `map-owners` |
 //! | has names for its entities | [`set_owner_names`] |
+
+mod mapping;
 
 use alloc::boxed::Box;
 use alloc::string::String;
@@ -60,11 +62,11 @@ use core::any::Any;
 use core::num::NonZeroU64;
 use core::time::Duration;
 
+pub use self::mapping::{MapError, Unsearched, map_owners};
 use crate::base::id::{Owner, TaskHandle};
 use crate::base::length::sealed::Nanos;
 use crate::base::options::SpawnOptions;
 use crate::scheduler::Scheduler;
-use crate::scheduler::calls::Call;
 pub use crate::scheduler::snapshot::Upheavals;
 use crate::script::control::Control;
 use crate::script::control::sealed::Sealed;
@@ -73,7 +75,7 @@ use crate::script::cx::{Cx, Kinship};
 pub use crate::script::hooks::{Hooks, Resume};
 use crate::script::inspector::Inspector;
 use crate::script::output::TaskOutput;
-pub use crate::script::owners::{HeldValues, Holds, MapOwners, OwnerMap};
+pub use crate::script::owners::{HeldAs, IdForm, OwnerMap};
 
 /// Replaces the scheduler's hooks.
 pub fn set_hooks<W: ?Sized>(scheduler: &mut Scheduler<W>, hooks: Hooks<W>) {
@@ -183,6 +185,13 @@ pub fn take_upheavals<W: ?Sized>(scheduler: &mut Scheduler<W>) -> Upheavals {
     core::mem::take(&mut scheduler.upheavals)
 }
 
+/// Has `scheduler` go on as `loaded` would, just as if it had done that one's load. It keeps its own
+/// hooks, handlers and remotes. So a plugin can load several aside, and then take all or none.
+pub fn replace<W: ?Sized + 'static>(scheduler: &mut Scheduler<W>, mut loaded: Scheduler<W>) {
+    scheduler.assert_whole();
+    scheduler.take_over(&mut loaded);
+}
+
 /// Spawns as the scheduler itself would, inheriting nothing from the coroutine that is running.
 pub fn spawn_unrelated<W: ?Sized, C>(
     cx: &mut Cx<W>,
@@ -235,36 +244,4 @@ pub fn set_owner_names<W: ?Sized>(
     name: impl Fn(Owner) -> Option<String> + Send + 'static,
 ) {
     scheduler.owner_names = Some(Box::new(name));
-}
-
-/// Renames every owner at once, for a world whose entities have come back under new ids.
-///
-/// Each keeps its coroutines, pause, time scale, links and lead. `map` may be asked about an owner more
-/// than once, and should give no two the same id.
-///
-/// Each coroutine is [asked](Coroutine::map_owners) to rename what it holds. With the feature
-/// `map-owners`, which a plugin turns on, those that the macro makes do: each `Owner`, and each value
-/// that a plugin [knows](MapOwners), at any depth of nesting, combinators, loops, `until!` and `tween!`.
-pub fn map_owners<W: ?Sized>(scheduler: &mut Scheduler<W>, mut map: impl FnMut(Owner) -> Owner) {
-    scheduler.cx.kernel_mut().map_owners(&mut map);
-    scheduler.upheavals.mapped = true;
-    let kernel = scheduler.cx.kernel();
-    // In spawn order, since a map may make up ids as it is asked.
-    let mut tasks: Vec<_> = kernel.all_tasks().collect();
-    tasks.sort_unstable_by_key(|&task| kernel.handle(task));
-    for machine in tasks.into_iter().map(|task| kernel.machine(task)) {
-        if let Some(machine) = scheduler.pools[machine.pool].machine_mut(machine.slot) {
-            machine.map_owners(&mut map);
-        }
-    }
-    scheduler.inbox.lend(|calls| {
-        for call in calls {
-            call.map_owners(&mut map);
-            if let Call::Spawn(_, pool) = call
-                && let Some(machine) = pool.machine_mut(0)
-            {
-                machine.map_owners(&mut map);
-            }
-        }
-    });
 }

@@ -1,0 +1,116 @@
+//! Renaming the owners of a scheduler, and the ids that its coroutines hold.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::base::id::{Owner, TaskHandle};
+use crate::scheduler::Scheduler;
+use crate::scheduler::calls::Call;
+use crate::script::kind::Spawned;
+use crate::script::owners::{HeldAs, IdForm, OwnerMap};
+
+/// Some coroutines could not be searched, and may still hold old ids. All others have been mapped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MapError {
+    /// In spawn order.
+    pub unsearched: Vec<Unsearched>,
+}
+
+/// One coroutine of a [`MapError`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unsearched {
+    /// The name of the coroutine that was spawned.
+    pub name: &'static str,
+    /// Its handle, which is the default while a [`Remote`](crate::Remote) has only queued its spawn.
+    pub handle: TaskHandle,
+    /// Whether it is [transient](crate::SpawnOptions::transient), and so in no snapshot or save.
+    pub is_transient: bool,
+    /// What stopped the search.
+    pub cause: String,
+}
+
+/// Renames every id at once, for a world whose entities have come back under new ones.
+///
+/// Each owner keeps its coroutines, pause, time scale, links and lead, and each coroutine is
+/// [asked](crate::Coroutine::map_owners) to rename what it holds. `rename` may be asked about an id
+/// more than once, in no fixed order, and should give no two the same. If it changes none, the
+/// scheduler has only been searched.
+///
+/// # Errors
+///
+/// If a coroutine cannot be searched whole. One that the macro has made can be if it can be saved, and
+/// the feature `map-owners` is on.
+pub fn map_owners<W: ?Sized>(
+    scheduler: &mut Scheduler<W>,
+    form: IdForm,
+    mut rename: impl FnMut(u64, HeldAs) -> u64,
+) -> Result<(), MapError> {
+    let mut has_changed = false;
+    let mut rename = |old, held_as| {
+        let new = rename(old, held_as);
+        has_changed |= new != old;
+        new
+    };
+    let (mut map, kernel) = (OwnerMap::new(form, &mut rename), scheduler.cx.kernel_mut());
+    let mut moves = |owner: Owner| map.owner(owner) != owner;
+    if kernel.known_owners().any(&mut moves) {
+        kernel.map_owners(&mut |owner| map.owner(owner));
+    }
+    let mut unsearched = Vec::new();
+    let mut search =
+        |map: &mut OwnerMap<'_>, machine: &mut dyn Spawned<W>, handle, is_transient| {
+            machine.map_owners(map);
+            if let Some(cause) = map.refusal.take() {
+                let name = machine.name();
+                unsearched.push(Unsearched {
+                    name,
+                    handle,
+                    is_transient,
+                    cause,
+                });
+            }
+        };
+    for task in kernel.all_tasks() {
+        let (place, handle) = (kernel.machine(task), kernel.handle(task));
+        if let Some(machine) = scheduler.pools[place.pool].machine_mut(place.slot) {
+            search(&mut map, machine, handle, handle.is_transient());
+        }
+    }
+    scheduler.inbox.lend(|calls| {
+        for call in calls {
+            call.map_owners(&mut |owner| map.owner(owner));
+            if let Call::Spawn(options, pool) = call
+                && let Some(machine) = pool.machine_mut(0)
+            {
+                search(&mut map, machine, TaskHandle::default(), options.transient);
+            }
+        }
+    });
+    scheduler.upheavals.mapped |= has_changed;
+    unsearched.sort_unstable_by_key(|coroutine| coroutine.handle);
+    match unsearched.is_empty() {
+        true => Ok(()),
+        false => Err(MapError { unsearched }),
+    }
+}
+
+impl fmt::Display for MapError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut causes = Vec::from_iter(self.unsearched.iter().map(|it| (it.name, &it.cause)));
+        causes.sort_unstable();
+        causes.dedup();
+        for (nth, (name, cause)) in causes.into_iter().enumerate() {
+            let separator = if nth == 0 { "" } else { "; " };
+            write!(
+                f,
+                "{separator}`{name}` cannot be searched for entities: {cause}"
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl core::error::Error for MapError {}

@@ -1,0 +1,77 @@
+//! Renaming the ids that machines hold, for a world whose entities have come back under new ones.
+//!
+//! Serde reaches every value in a machine that can be saved. So the machine is written to a
+//! [tape](tape), the ids on that are replaced, and it is read back. One with no id to replace is only
+//! walked. Serde has no word for an id, so a [probe](crate::base::probe) finds out which numbers are.
+
+#[cfg(feature = "map-owners")]
+mod search;
+#[cfg(feature = "map-owners")]
+mod tape;
+
+use alloc::string::{String, ToString};
+use core::fmt::{self, Display};
+
+use crate::base::id::Owner;
+
+/// How to tell an engine's ids from other numbers. Its type for them must be serialised as a `u64`.
+#[derive(Clone, Copy, Debug)]
+pub struct IdForm {
+    /// Whether a number could be an id. No other is ever renamed.
+    pub could_be_id: fn(u64) -> bool,
+    /// A number, other than zero, that the engine's type refuses to be deserialised from.
+    pub never_an_id: u64,
+}
+
+/// The type in which a script holds an id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HeldAs {
+    /// An [`Owner`].
+    Owner,
+    /// The engine's own type.
+    Entity,
+}
+
+/// Gives the ids in a coroutine their new values, for [`Coroutine::map_owners`].
+///
+/// [`Coroutine::map_owners`]: crate::Coroutine::map_owners
+pub struct OwnerMap<'a> {
+    form: IdForm,
+    rename: &'a mut dyn FnMut(u64, HeldAs) -> u64,
+    /// Why the present coroutine could not be searched whole.
+    pub(crate) refusal: Option<String>,
+    #[cfg(feature = "map-owners")]
+    search: search::Memory,
+}
+
+impl<'a> OwnerMap<'a> {
+    pub(crate) fn new(form: IdForm, rename: &'a mut dyn FnMut(u64, HeldAs) -> u64) -> Self {
+        Self {
+            form,
+            rename,
+            refusal: None,
+            #[cfg(feature = "map-owners")]
+            search: search::Memory::default(),
+        }
+    }
+
+    /// The new name of one owner.
+    #[must_use]
+    pub fn owner(&mut self, owner: Owner) -> Owner {
+        match (self.form.could_be_id)(owner.id()) {
+            true => Owner::new((self.rename)(owner.id(), HeldAs::Owner)),
+            false => owner,
+        }
+    }
+
+    /// Says that the coroutine may hold ids that have not been renamed.
+    pub fn refuse(&mut self, cause: impl Display) {
+        self.refusal.get_or_insert_with(|| cause.to_string());
+    }
+}
+
+impl fmt::Debug for OwnerMap<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OwnerMap").finish_non_exhaustive()
+    }
+}
