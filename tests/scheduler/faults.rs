@@ -185,10 +185,16 @@ fn a_hook_that_panics_after_a_remote_call_loses_none_of_the_others() {
         world.1 += 1;
     }
 
-    let mut hooks = coroutine_core::engine::Hooks::<(bool, u32)>::default();
-    hooks.after_resume = Some(|(armed, _), _| assert!(!std::mem::take(armed), "the hook"));
+    enum Fragile {}
+
+    impl coroutine_core::engine::Hooks<(bool, u32)> for Fragile {
+        fn after_resume((armed, _): &mut (bool, u32), _: &mut Cx<(bool, u32)>) {
+            assert!(!std::mem::take(armed), "the hook");
+        }
+    }
+
     let (mut scheduler, mut world) = (Scheduler::new(), (true, 0));
-    coroutine_core::engine::set_hooks(&mut scheduler, hooks);
+    coroutine_core::engine::set_hooks::<Fragile, _>(&mut scheduler);
     scheduler.remote().spawn(count());
     scheduler.remote().spawn(count());
     let frame = AssertUnwindSafe(|| scheduler.run_frame(std::time::Duration::ZERO, &mut world));

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bevy_ecs::change_detection::{MAX_CHANGE_AGE, Tick};
 use bevy_ecs::prelude::*;
-use coroutine_core::engine::{self, Hooks, Resume};
+use coroutine_core::engine::{self, Hooks};
 use coroutine_core::{Cx, Scheduler};
 
 use crate::base::running::{self, Running};
@@ -15,10 +15,7 @@ use crate::host::{Host, Shared, TurnData};
 use crate::waits::message::read_messages;
 
 pub(crate) fn install(scheduler: &mut Scheduler<World>, lane: usize, shared: Arc<Shared>) {
-    let mut hooks = Hooks::default();
-    hooks.around_resume = Some(take_turn);
-    hooks.after_resume = Some(land_calls);
-    engine::set_hooks(scheduler, hooks);
+    engine::set_hooks::<Turns, _>(scheduler);
     let ended = Vec::new();
     engine::set_hook_data(
         scheduler,
@@ -49,8 +46,31 @@ pub(crate) fn follow_change_tick(shared: &Shared, tick: Tick) -> u64 {
     now
 }
 
+enum Turns {}
+
+impl Hooks<World> for Turns {
+    #[inline(always)]
+    fn around_resume<R>(
+        world: &mut World,
+        cx: &mut Cx<World>,
+        resume: impl FnOnce(&mut World, &mut Cx<World>) -> R,
+    ) -> R {
+        take_turn(world, cx, resume)
+    }
+
+    #[inline(always)]
+    fn after_resume(world: &mut World, cx: &mut Cx<World>) {
+        land_calls(world, cx);
+    }
+}
+
 /// Gives a script change detection of its own, as Bevy does a system. Its stamp is its last run.
-fn take_turn(world: &mut World, cx: &mut Cx<World>, resume: Resume<'_, World>) {
+#[inline(always)]
+fn take_turn<R>(
+    world: &mut World,
+    cx: &mut Cx<World>,
+    resume: impl FnOnce(&mut World, &mut Cx<World>) -> R,
+) -> R {
     let (handle, stamp, data) = (cx.handle(), engine::stamp(cx), data(cx));
     let now = follow_change_tick(&data.shared, world.change_tick());
     let is_draining = data.shared.is_draining.load(Relaxed);
@@ -65,7 +85,7 @@ fn take_turn(world: &mut World, cx: &mut Cx<World>, resume: Resume<'_, World>) {
         0 => world.last_change_tick(),
         stamp => Tick::new(stamp.clamp(now - u64::from(MAX_CHANGE_AGE), now) as u32),
     };
-    world.last_change_tick_scope(last_run, |world| resume(world, cx));
+    let result = world.last_change_tick_scope(last_run, |world| resume(world, cx));
     // What is written from here on is newer than this run.
     engine::set_stamp(cx, widen(world.increment_change_tick(), now));
     self::data(cx).ended.clear();
@@ -74,9 +94,11 @@ fn take_turn(world: &mut World, cx: &mut Cx<World>, resume: Resume<'_, World>) {
         world.flush();
         running::replace(outer);
     }
+    result
 }
 
 /// Lands what a script did through the world, before the next one runs.
+#[inline(always)]
 fn land_calls(world: &mut World, cx: &mut Cx<World>) {
     world.flush();
     for &owner in engine::named_owners(cx) {

@@ -27,14 +27,18 @@
 //!     unreachable!("it was despawned earlier in the same drain");
 //! }
 //!
-//! let mut hooks = Hooks::<World>::default();
-//! hooks.after_resume = Some(|world, cx| {
-//!     for owner in world.despawned.drain(..) {
-//!         cx.remove_owner(owner);
+//! enum Plugin {}
+//!
+//! impl Hooks<World> for Plugin {
+//!     fn after_resume(world: &mut World, cx: &mut Cx<World>) {
+//!         for owner in world.despawned.drain(..) {
+//!             cx.remove_owner(owner);
+//!         }
 //!     }
-//! });
+//! }
+//!
 //! let (mut scheduler, victim) = (Scheduler::new(), Owner::new(7));
-//! engine::set_hooks(&mut scheduler, hooks);
+//! engine::set_hooks::<Plugin, _>(&mut scheduler);
 //! scheduler.spawn(bomb(victim));
 //! scheduler.spawn_with(SpawnOptions::new().owner(victim), retaliate());
 //! scheduler.run_frame(Duration::ZERO, &mut World::default());
@@ -72,14 +76,14 @@ use crate::script::control::Control;
 use crate::script::control::sealed::Sealed;
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::{Cx, Kinship};
-pub use crate::script::hooks::{Hooks, Resume};
+pub use crate::script::hooks::Hooks;
 use crate::script::inspector::Inspector;
 use crate::script::output::TaskOutput;
 pub use crate::script::owners::{HeldAs, IdForm, OwnerMap};
 
-/// Replaces the scheduler's hooks.
-pub fn set_hooks<W: ?Sized>(scheduler: &mut Scheduler<W>, hooks: Hooks<W>) {
-    scheduler.cx.set_hooks(hooks);
+/// Replaces the scheduler's hooks by those of the type `H`.
+pub fn set_hooks<H: Hooks<W>, W: ?Sized + 'static>(scheduler: &mut Scheduler<W>) {
+    scheduler.set_hooks::<H>();
 }
 
 /// Keeps a value for the hooks, which find it with [`hook_data`]. It is no part of a snapshot or a save.

@@ -16,10 +16,13 @@ use crate::base::point::ResumePoint;
 use crate::base::unwind::{FirstPanic, catch};
 use crate::base::wait::{Wait, WaitKind};
 use crate::kernel::{Source, TaskId};
+use crate::script::hooks::{AnyHooks, HookPointers, Hooks};
 use crate::script::turns::{Ending, Turns};
 
 /// The most frames that one drain gives a coroutine that is fast-forwarded.
 const EXTRA_FRAMES: u64 = 10_000;
+
+pub(super) type TakeTurns<W> = fn(&mut Scheduler<W>, Option<TaskId>, &mut W, &mut Turns<W>);
 
 impl<W: ?Sized + 'static> Scheduler<W> {
     /// One drain. Faults go to the handler if there is one, and are otherwise kept.
@@ -53,14 +56,22 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         }
     }
 
-    /// Whether anything but the owner check has to happen around each turn.
-    fn has_hooks(&self) -> bool {
+    pub(crate) fn set_hooks<H: Hooks<W>>(&mut self) {
+        self.cx.hooks = Some(HookPointers::of::<H>());
+        self.hooked_loop = Some(Self::take_turns::<H, true>);
+    }
+
+    /// The loop to use, if anything but the owner check has to happen around each turn.
+    #[inline(always)]
+    fn hooked_loop(&self) -> Option<TakeTurns<W>> {
         // Only the span's own call site can be asked about its name and fields.
         #[cfg(feature = "tracing")]
         if tracing::level_filters::LevelFilter::current() >= tracing::Level::INFO {
-            return true;
+            return self
+                .hooked_loop
+                .or(Some(Self::take_turns::<AnyHooks, true>));
         }
-        self.cx.hooks().around_resume.is_some() || self.cx.hooks().after_resume.is_some()
+        self.hooked_loop
     }
 
     /// Gives its extra frames to each family that is fast-forwarded, in spawn order.
@@ -94,9 +105,9 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             ending: Ending::Completed,
             check_has_panicked: false,
         };
-        while let Some(payload) = catch(|| match self.has_hooks() {
-            true => self.take_turns::<true>(begun.take(), world, turns),
-            false => self.take_turns::<false>(begun.take(), world, turns),
+        while let Some(payload) = catch(|| match self.hooked_loop() {
+            Some(take_turns) => take_turns(self, begun.take(), world, turns),
+            None => self.take_turns::<AnyHooks, false>(begun.take(), world, turns),
         }) {
             let Some(task) = self.cx.kernel().current_task() else {
                 // No coroutine was running, so this is a bug of ours, and would only repeat.
@@ -114,7 +125,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         self.cx.kernel_mut().close_drain();
     }
 
-    fn take_turns<const HOOKS: bool>(
+    fn take_turns<H: Hooks<W>, const HOOKS: bool>(
         &mut self,
         begun: Option<TaskId>,
         world: &mut W,
@@ -123,7 +134,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         match begun {
             Some(task) => {
                 let machine = self.cx.kernel().machine(task);
-                let wait = self.resume::<HOOKS>(machine, false, world, turns);
+                let wait = self.resume::<H, HOOKS>(machine, false, world, turns);
                 turns.owner_check = self.cx.owner_check;
                 self.end_turn_apart(wait, world, turns);
             }
@@ -132,16 +143,15 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         while let Some(source) = self.cx.kernel_mut().begin_batch() {
             // Each source gets a loop of its own.
             match source {
-                _ if HOOKS => self.run_batch::<HOOKS>(source, world, turns),
-                Source::Due => self.run_batch::<HOOKS>(Source::Due, world, turns),
-                Source::Ticks => self.run_batch::<HOOKS>(Source::Ticks, world, turns),
-                Source::Polls => self.run_batch::<HOOKS>(Source::Polls, world, turns),
+                Source::Due => self.run_batch::<H, HOOKS>(Source::Due, world, turns),
+                Source::Ticks => self.run_batch::<H, HOOKS>(Source::Ticks, world, turns),
+                Source::Polls => self.run_batch::<H, HOOKS>(Source::Polls, world, turns),
             }
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn run_batch<const HOOKS: bool>(
+    fn run_batch<H: Hooks<W>, const HOOKS: bool>(
         &mut self,
         source: Source,
         world: &mut W,
@@ -156,7 +166,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             streak = select_unpredictable(machine.pool == pool, streak + 1, 0);
             pool = machine.pool;
             let as_run = source != Source::Due && streak >= STREAK;
-            match self.resume::<HOOKS>(machine, as_run, world, turns) {
+            match self.resume::<H, HOOKS>(machine, as_run, world, turns) {
                 wait if source == Source::Due => self.end_turn(wait, world, turns),
                 Some(wait) if self.cx.kernel().runs_on(wait) => {}
                 wait => self.end_turn_apart(wait, world, turns),
@@ -166,7 +176,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// Runs the turn that has begun, and `as_run` those that its pool can go on with.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn resume<const HOOKS: bool>(
+    fn resume<H: Hooks<W>, const HOOKS: bool>(
         &mut self,
         machine: MachineId,
         as_run: bool,
@@ -176,7 +186,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         if !turns.check_owner(world, &self.cx) {
             None
         } else if HOOKS {
-            self.resume_with_hooks(machine, world, turns)
+            self.resume_with_hooks::<H>(machine, world, turns)
         } else if as_run {
             self.pools[machine.pool].resume_run(machine, world, &mut self.cx, turns)
         } else {
@@ -216,7 +226,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             self.follow_up(world);
             self.cx.kernel_mut().end_interlude(task);
             self.cx.cleanup.postponed = postponed;
-            wait = self.resume_with_hooks(self.cx.kernel().machine(task), world, turns);
+            wait = self.resume_with_hooks::<AnyHooks>(self.cx.kernel().machine(task), world, turns);
         }
         self.cx.cleanup.postponed = None;
         // A combinator that began before the interlude has not had its place in the order yet.
@@ -242,7 +252,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     }
 
     #[inline(always)]
-    fn resume_with_hooks(
+    fn resume_with_hooks<H: Hooks<W>>(
         &mut self,
         machine: MachineId,
         world: &mut W,
@@ -258,7 +268,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         .entered();
         let pool = &mut self.pools[machine.pool];
         let stamp = self.cx.kernel().current_stamp();
-        let wait = (self.cx).with_hooks(world, |world, cx| {
+        let wait = (self.cx).with_hooks::<H, _>(world, |world, cx| {
             pool.resume(machine.slot, world, cx, turns)
         });
         if self.cx.kernel().wants_interlude() {

@@ -6,6 +6,7 @@ use crate::base::id::{Ended, MachineId};
 use crate::base::unwind::{Payload, catch};
 use crate::kernel::TaskId;
 use crate::script::control::Control;
+use crate::script::hooks::AnyHooks;
 use crate::script::turns::Ending;
 
 impl<W: ?Sized + 'static> Scheduler<W> {
@@ -87,7 +88,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     fn cancel_machine(&mut self, machine: MachineId, world: &mut W) -> Option<Payload> {
         let machine = self.pools[machine.pool].machine_mut(machine.slot)?;
         let of_hook = catch(|| {
-            self.cx.with_hooks(world, |world, cx| {
+            self.cx.with_hooks::<AnyHooks, _>(world, |world, cx| {
                 cx.clean_up_piece(&mut |cx| machine.cancel(world, cx));
             });
         });

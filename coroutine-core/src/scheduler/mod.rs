@@ -18,6 +18,7 @@ use core::fmt;
 use core::time::Duration;
 
 use self::calls::Call;
+use self::drain::TakeTurns;
 use self::fault::Fault;
 use self::remote::Remote;
 use self::snapshot::Upheavals;
@@ -79,6 +80,8 @@ pub struct Scheduler<W: ?Sized> {
     pub(crate) pools: Pools<W>,
     /// A `restore` clones into these and then swaps, so that a panic in a `clone` changes nothing.
     spare_pools: Pools<W>,
+    /// The loop over turns, compiled for a plugin's hooks.
+    hooked_loop: Option<TakeTurns<W>>,
     pub(crate) owner_names: Option<OwnerNames>,
     pub(crate) upheavals: Upheavals,
     pub(crate) inbox: Arc<Inbox<Call<W>>>,
@@ -103,6 +106,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             cx: Cx::new(home),
             pools: Pools::new(),
             spare_pools: Pools::new(),
+            hooked_loop: None,
             owner_names: None,
             upheavals: Upheavals::default(),
             inbox: Arc::new(Inbox::new()),

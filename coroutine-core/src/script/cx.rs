@@ -9,7 +9,7 @@ use core::time::Duration;
 use super::cleanup::Cleanup;
 use super::control::Control;
 use super::coroutine::Coroutine;
-use super::hooks::Hooks;
+use super::hooks::HookPointers;
 use super::kind::Kind;
 use super::output::TaskOutput;
 use super::pool::Pool;
@@ -56,9 +56,9 @@ pub struct Cx<W: ?Sized> {
     pub(crate) owner_check: OwnerCheck<W>,
     /// A panic that is no coroutine's fault, which waits for the end of the scheduler's call.
     pub(crate) stray_panic: FirstPanic,
-    hooks: Hooks<W>,
+    pub(crate) hooks: Option<HookPointers<W>>,
     pub(crate) hook_data: Option<Box<dyn Any + Send>>,
-    /// Those that spawns have named since `after_resume` last ran, if there is such a hook.
+    /// Those that spawns have named since `after_resume` last ran, if there are hooks.
     pub(crate) named_owners: Vec<Owner>,
 }
 
@@ -194,7 +194,7 @@ impl<W: ?Sized> Cx<W> {
             cleanup: Cleanup::default(),
             owner_check: None,
             stray_panic: FirstPanic::default(),
-            hooks: Hooks::default(),
+            hooks: None,
             hook_data: None,
             named_owners: Vec::new(),
         }
@@ -213,15 +213,6 @@ impl<W: ?Sized> Cx<W> {
     #[inline(always)]
     pub(crate) fn wakers(&mut self) -> &mut Wakers {
         &mut self.wakers
-    }
-
-    #[inline(always)]
-    pub(crate) fn hooks(&self) -> &Hooks<W> {
-        &self.hooks
-    }
-
-    pub(crate) fn set_hooks(&mut self, hooks: Hooks<W>) {
-        self.hooks = hooks;
     }
 
     pub(crate) fn spawn_as<C>(
@@ -268,7 +259,7 @@ impl<W: ?Sized> Cx<W> {
         (given.point, given.owner) = (options.point.or(given.point), options.owner.or(inherited));
         given.transient = options.transient || parent.is_some() && self.handle().is_transient();
         given.ignores_pause_all |= options.ignores_pause_all;
-        if self.hooks.after_resume.is_some() {
+        if self.hooks.is_some() {
             self.named_owners.extend(options.owner);
         }
         let (task, handle) = self.kernel.admit(MachineId::NONE, given);
@@ -287,39 +278,6 @@ impl<W: ?Sized> Cx<W> {
         if !self.spawns.is_empty() {
             self.spawns.deliver(pools, &mut self.kernel);
             self.settle_heirs(world);
-        }
-    }
-
-    /// Runs the user's code between the hooks.
-    #[inline(always)]
-    pub(crate) fn with_hooks<R>(
-        &mut self,
-        world: &mut W,
-        mut run: impl FnMut(&mut W, &mut Self) -> R,
-    ) -> R {
-        let result = match self.hooks.around_resume {
-            None => run(world, self),
-            Some(hook) => {
-                let mut result = None;
-                hook(world, self, &mut |world, cx| {
-                    assert!(result.is_none(), "`around_resume` must resume only once");
-                    result = Some(run(world, cx));
-                });
-                result.expect("`around_resume` must resume the coroutine")
-            }
-        };
-        self.after_resume(world);
-        result
-    }
-
-    /// Follows each run of the user's code, within its turn and before its wait is filed.
-    #[inline(always)]
-    pub(crate) fn after_resume(&mut self, world: &mut W) {
-        if let Some(hook) = self.hooks.after_resume {
-            // The hook may remove the owner, and with it all that the owner has.
-            self.settle_heirs(world);
-            hook(world, self);
-            self.named_owners.clear();
         }
     }
 

@@ -1,50 +1,108 @@
 //! What an engine's plugin has the scheduler call.
 
-use core::fmt;
-
 use super::cx::Cx;
 
-/// One run of a coroutine, for [`Hooks::around_resume`] to call.
-pub type Resume<'a, W> = &'a mut dyn FnMut(&mut W, &mut Cx<W>);
-
-type AroundResume<W> = fn(&mut W, &mut Cx<W>, Resume<'_, W>);
-
-/// Functions that keep a scheduler in step with an engine's world. Like the owner check, they are
-/// no part of a snapshot or a save.
+/// Functions that keep a scheduler in step with an engine's world, for
+/// [`set_hooks`](crate::engine::set_hooks). The scheduler's loop is compiled with them inside.
 ///
-/// Begin with `Hooks::default()`, set the fields that you need, and pass it to
-/// [`set_hooks`](crate::engine::set_hooks).
-#[non_exhaustive]
-pub struct Hooks<W: ?Sized> {
-    /// Is given each resume, poll and clean-up of a spawned coroutine, and must call it once. So it
-    /// can set the world up for that coroutine, whose handle `cx` has.
-    pub around_resume: Option<AroundResume<W>>,
+/// Like the owner check, they are no part of a snapshot or a save.
+pub trait Hooks<W: ?Sized> {
+    /// Is given each resume, poll and clean-up of a spawned coroutine. So it can set the world up
+    /// for that coroutine, whose handle `cx` has.
+    #[inline(always)]
+    fn around_resume<R>(
+        world: &mut W,
+        cx: &mut Cx<W>,
+        resume: impl FnOnce(&mut W, &mut Cx<W>) -> R,
+    ) -> R {
+        resume(world, cx)
+    }
+
     /// Runs after each of those and after each part of a combinator, as if it were its last line,
     /// even if it panicked. So calls that the world has queued reach the scheduler before any other
     /// coroutine runs. It also comes before a yield starts a nested coroutine or an instruction, and
     /// follows each call that came through a [`Remote`](crate::Remote).
-    pub after_resume: Option<fn(&mut W, &mut Cx<W>)>,
+    #[inline(always)]
+    fn after_resume(world: &mut W, cx: &mut Cx<W>) {
+        let _ = (world, cx);
+    }
 }
 
-impl<W: ?Sized> Default for Hooks<W> {
-    fn default() -> Self {
+type Resume<'a, W> = &'a mut dyn FnMut(&mut W, &mut Cx<W>);
+
+/// A plugin's hooks, for the code that is not compiled for them.
+pub(crate) struct HookPointers<W: ?Sized> {
+    around_resume: fn(&mut W, &mut Cx<W>, Resume<'_, W>),
+    after_resume: fn(&mut W, &mut Cx<W>),
+}
+
+impl<W: ?Sized> HookPointers<W> {
+    pub(crate) fn of<H: Hooks<W>>() -> Self {
         Self {
-            around_resume: None,
-            after_resume: None,
+            around_resume: |world, cx, resume| H::around_resume(world, cx, resume),
+            after_resume: H::after_resume,
         }
     }
 }
 
-impl<W: ?Sized> Clone for Hooks<W> {
-    fn clone(&self) -> Self {
-        *self
+/// Whichever hooks `cx` has, if any.
+pub(crate) enum AnyHooks {}
+
+impl<W: ?Sized> Hooks<W> for AnyHooks {
+    fn around_resume<R>(
+        world: &mut W,
+        cx: &mut Cx<W>,
+        resume: impl FnOnce(&mut W, &mut Cx<W>) -> R,
+    ) -> R {
+        let Some(hook) = cx.hooks.as_ref().map(|hooks| hooks.around_resume) else {
+            return resume(world, cx);
+        };
+        let (mut resume, mut result) = (Some(resume), None);
+        hook(world, cx, &mut |world, cx| {
+            result = resume.take().map(|resume| resume(world, cx));
+        });
+        result.expect("a hook can return only what the resume does")
+    }
+
+    #[inline(always)]
+    fn after_resume(world: &mut W, cx: &mut Cx<W>) {
+        if let Some(hook) = cx.hooks.as_ref().map(|hooks| hooks.after_resume) {
+            hook(world, cx);
+        }
     }
 }
 
-impl<W: ?Sized> Copy for Hooks<W> {}
+impl<W: ?Sized> Cx<W> {
+    /// Runs the user's code between the hooks.
+    #[inline(always)]
+    pub(crate) fn with_hooks<H: Hooks<W>, R>(
+        &mut self,
+        world: &mut W,
+        run: impl FnOnce(&mut W, &mut Self) -> R,
+    ) -> R {
+        let result = H::around_resume(world, self, run);
+        self.run_after_resume::<H>(world);
+        result
+    }
 
-impl<W: ?Sized> fmt::Debug for Hooks<W> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Hooks").finish_non_exhaustive()
+    /// Follows each run of the user's code, within its turn and before its wait is filed.
+    #[inline(always)]
+    pub(crate) fn after_resume(&mut self, world: &mut W) {
+        if self.hooks.is_some() {
+            self.after_resume_apart(world);
+        }
+    }
+
+    #[inline(never)]
+    fn after_resume_apart(&mut self, world: &mut W) {
+        self.run_after_resume::<AnyHooks>(world);
+    }
+
+    #[inline(always)]
+    fn run_after_resume<H: Hooks<W>>(&mut self, world: &mut W) {
+        // The hook may remove an owner, and with it all that the owner has.
+        self.settle_heirs(world);
+        H::after_resume(world, self);
+        self.named_owners.clear();
     }
 }
