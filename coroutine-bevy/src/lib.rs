@@ -41,6 +41,7 @@ pub use crate::front::commands::{CoroutinesExt, EntityCoroutinesExt};
 pub use crate::front::lane::LanePlugin;
 #[cfg(feature = "serde")]
 pub use crate::front::mapping::SchedulerEntitiesExt;
+pub use crate::front::pause::AppCoroutinesExt;
 pub use crate::front::plugin::{CoroutineClockSystems, CoroutinePlugin, CoroutineSystems};
 #[cfg(feature = "serde")]
 pub use crate::front::saves::{SavedScripts, ScriptsError, WorldScriptsExt};

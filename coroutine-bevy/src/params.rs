@@ -212,7 +212,7 @@ fn own_state<'a>(
     place: usize,
     call: &'static Location<'static>,
 ) -> Option<&'a mut AnyState> {
-    Some(own.entry((running::handle()?, place, call)).or_default())
+    Some(own.entry((running::script()?, place, call)).or_default())
 }
 
 impl WorldParamsExt for World {

@@ -9,7 +9,9 @@ pub use crate::{CoroutineClockSystems, CoroutinePlugin, CoroutineSystems, LanePl
 pub use crate::{CoroutineGroup, CoroutineTimeScale, CoroutinesPaused, Script};
 
 // Methods on Bevy's types and the core's.
-pub use crate::{CoroutinesExt, EntityCoroutinesExt, EntityOwnerExt, WorldParamsExt};
+pub use crate::{
+    AppCoroutinesExt, CoroutinesExt, EntityCoroutinesExt, EntityOwnerExt, WorldParamsExt,
+};
 
 // The scheduler itself.
 pub use crate::{NoScheduler, after_drain, when_idle, with_lane, with_scheduler};

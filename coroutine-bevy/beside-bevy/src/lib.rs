@@ -7,17 +7,19 @@ use coroutine_bevy::prelude::*;
 #[allow(unused_imports, reason = "the import is the check")]
 mod imported {
     use super::{
-        BoxedCloneCoroutine, BoxedCoroutine, Coroutine, CoroutineClockSystems, CoroutineGroup,
-        CoroutinePlugin, CoroutineSystems, CoroutineTimeScale, CoroutinesExt, CoroutinesPaused, Cx,
-        Despawned, Either, Either3, Either4, Ended, EntityCoroutinesExt, EntityOwnerExt, Every,
-        Fault, GameTime, Generator, Instruction, LanePlugin, LoadError, LoadErrorKind, LoadReport,
-        MainLane, NoScheduler, OnStale, Owner, Registry, Remote, ResumePoint, Save, SaveError,
-        SaveErrorKind, SavedHandle, Scheduler, SchedulerEntitiesExt, Script, Signal, Snapshot,
-        SnapshotError, SpawnOptions, Step, TaskHandle, TaskInfo, Wait, WorldParamsExt, after_drain,
-        co, coroutines, defer, despawned, entity_event, entity_events, event, every, future, join,
-        join_all, loaded, message, messages, next_tick, on, race, race_all, seconds, state_is,
-        ticks, timeout, tween, unscaled_seconds, until, wait_until, wait_while, with_lane,
-        with_scheduler, yield_, yield_from,
+        AppCoroutinesExt, BoxedCloneCoroutine, BoxedCoroutine, Control, Coroutine,
+        CoroutineClockSystems, CoroutineGroup, CoroutinePlugin, CoroutineSystems,
+        CoroutineTimeScale, CoroutinesExt, CoroutinesPaused, Cx, Despawned, Either, Either3,
+        Either4, Ended, EntityCoroutinesExt, EntityOwnerExt, Every, Fault, GameTime, Generator,
+        Instruction, LanePlugin, Lend, Lent, LoadError, LoadErrorKind, LoadReport, MainLane,
+        MapError, NoScheduler, OnStale, Owner, OwnerMap, Registry, Remote, ResumePoint, Save,
+        SaveError, SaveErrorKind, SavedHandle, SavedScripts, Scheduler, SchedulerEntitiesExt,
+        Script, ScriptsError, Signal, Snapshot, SnapshotError, SpawnOptions, Stale, Step,
+        TaskHandle, TaskInfo, Wait, WorldParamsExt, WorldScriptsExt, after_drain, co, coroutines,
+        defer, despawned, entity_event, entity_events, event, every, future, join, join_all,
+        loaded, message, messages, next_tick, on, race, race_all, seconds, state_is, thread_bound,
+        ticks, timeout, tween, unscaled_seconds, until, wait_until, wait_while, when_idle,
+        with_lane, with_scheduler, yield_, yield_from,
     };
 }
 

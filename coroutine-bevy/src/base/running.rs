@@ -6,31 +6,55 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::world::WorldId;
 use coroutine_core::TaskHandle;
 
+/// The scheduler that is running its scripts.
 #[derive(Clone, Copy)]
 pub(crate) struct Running {
     pub(crate) world: WorldId,
-    /// The place of its scheduler among the world's.
+    /// Its place among the world's.
     pub(crate) lane: usize,
-    pub(crate) handle: TaskHandle,
+    /// Its wide change tick when it began.
+    pub(crate) began: u64,
 }
 
+// A resource would cost a look-up in every turn.
 thread_local! {
-    // A resource would cost a look-up in every turn.
     static RUNNING: Cell<Option<Running>> = const { Cell::new(None) };
+    static SCRIPT: Cell<Option<TaskHandle>> = const { Cell::new(None) };
+}
+
+/// Puts back what was running before, also after a panic.
+pub(crate) struct Scope(Option<Running>, Option<TaskHandle>);
+
+/// Says what is running until the scope is dropped: a scheduler, or with `None` the game's own code.
+#[must_use]
+pub(crate) fn enter(running: Option<Running>) -> Scope {
+    Scope(RUNNING.replace(running), SCRIPT.take())
+}
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        RUNNING.set(self.0);
+        SCRIPT.set(self.1);
+    }
 }
 
 #[inline]
-pub(crate) fn replace(running: Option<Running>) -> Option<Running> {
-    RUNNING.replace(running)
+pub(crate) fn scheduler() -> Option<Running> {
+    RUNNING.get()
 }
 
-/// The script that is running in `world`, or whose commands and observers are.
+/// The place of the scheduler whose script is running in `world`, or whose commands and observers are.
 #[inline]
-pub(crate) fn script(world: &World) -> Option<Running> {
-    RUNNING.get().filter(|running| running.world == world.id())
+pub(crate) fn lane(world: &World) -> Option<usize> {
+    let running = RUNNING.get().filter(|running| running.world == world.id());
+    running.map(|running| running.lane)
 }
 
-/// The handle of the script that is running, in whichever world.
-pub(crate) fn handle() -> Option<TaskHandle> {
-    RUNNING.get().map(|running| running.handle)
+#[inline]
+pub(crate) fn begin_turn(script: TaskHandle) {
+    SCRIPT.set(Some(script));
+}
+
+pub(crate) fn script() -> Option<TaskHandle> {
+    SCRIPT.get()
 }

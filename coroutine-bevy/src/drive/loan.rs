@@ -34,15 +34,30 @@ pub(crate) fn install(
     let (names, (sender, faults)) = (lanes.names.clone(), channel());
     scheduler.set_owner_check(is_alive);
     scheduler.on_fault(move |fault| _ = sender.send(fault));
+    let (living, status) = (names.clone(), shared.clone());
+    engine::set_remarks(&mut scheduler, move |scheduler, task| {
+        let absences = task
+            .awaited
+            .iter()
+            .filter_map(|owner| lock(&living).absence(owner.entity()?));
+        (status
+            .activity
+            .standstill(scheduler, task)
+            .into_iter()
+            .chain(absences))
+        .collect()
+    });
     engine::set_owner_names(&mut scheduler, move |owner| {
         Some(lock(&names).label(owner.entity()?))
     });
-    turn::install(&mut scheduler, lanes.all.len(), shared.clone());
+    let place = lanes.all.len();
+    turn::install(&mut scheduler, place, shared.clone());
     let unsettled = Unsettled::default();
     lanes.add(
         name,
         Runner {
             id,
+            place,
             scheduler,
             shared,
             faults,
@@ -59,6 +74,7 @@ pub(crate) fn install(
 /// Brings a scheduler that is lent up to date with the world, and resumes what is ready at `point`.
 pub(crate) fn drain(runner: &mut Runner, point: ResumePoint, world: &mut World) {
     world.flush();
+    runner.shared.activity.drain(point);
     let unborn = owners::adopt_newborn(world);
     settle::before_drain(runner, world, &unborn);
     read_messages(world);
@@ -68,7 +84,9 @@ pub(crate) fn drain(runner: &mut Runner, point: ResumePoint, world: &mut World) 
     let scheduler = &mut runner.scheduler;
     held.retain(|&entity| !scheduler.is_owner_paused(Owner::from_entity(entity)));
     (held.iter()).for_each(|&entity| scheduler.pause_owner(Owner::from_entity(entity)));
+    let scripts = turn::enter(world, runner.place, &runner.shared);
     scheduler.drain(point, world);
+    drop(scripts);
     held.retain(|&entity| world.get::<CoroutinesPaused>(entity).is_none());
     (held.iter()).for_each(|&entity| scheduler.unpause_owner(Owner::from_entity(entity)));
 }
@@ -83,6 +101,10 @@ pub(crate) fn lend_to_game<R>(
     read_messages(world);
     watch::refresh_names(world);
     lend(world, id, Loan::Other, |runner, world| {
+        let time = world
+            .get_resource::<Time<Virtual>>()
+            .filter(|_| id == LaneId::Main);
+        (runner.shared.activity).set_time_paused(time.is_some_and(Time::is_paused));
         engine::note_owners(&mut runner.scheduler);
         let result = catch_unwind(AssertUnwindSafe(|| work(&mut runner.scheduler, world)));
         runner.upheavals = settle::after_loan(runner, world);
@@ -98,7 +120,7 @@ pub(crate) fn lend<R>(
     work: impl FnOnce(&mut Runner, &mut World) -> R,
 ) -> Result<R, NoScheduler> {
     let mut runner = Host::of(world).ok_or(id.missing())?.take(id, loan)?;
-    let outer = running::replace(None);
+    let _game = running::enter(None);
     let refused = pace::apply_changed_scales(world).into_iter();
     let mut reports = Vec::from_iter(refused.map(|it| Report::new("CoroutineTimeScale", it)));
     runner.apply_queued(world);
@@ -108,6 +130,7 @@ pub(crate) fn lend<R>(
     // Bevy lets a game survive a system's panic.
     let result = catch_unwind(AssertUnwindSafe(|| work(&mut runner, world)));
     runner.params.trade();
+    lock(&runner.shared.ended).clear();
     settle::sweep_params(&mut runner);
 
     // Only a change is written back, which leaves a speed that was set through the world alone.
@@ -123,7 +146,6 @@ pub(crate) fn lend<R>(
             .try_iter()
             .map(|fault| Report::of(fault, world)),
     );
-    running::replace(outer);
     let waiting = Host::of(world).map(|lanes| (lanes.put_back(runner), lanes.take_put_off()));
     let (after_drain, when_idle) = waiting.unwrap_or_default();
     for work in after_drain {

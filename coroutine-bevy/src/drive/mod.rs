@@ -2,5 +2,6 @@
 
 mod faults;
 pub(crate) mod loan;
+pub(crate) mod pause;
 mod settle;
 pub(crate) mod turn;

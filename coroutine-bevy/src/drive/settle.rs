@@ -34,6 +34,9 @@ pub(super) fn after_loan(runner: &mut Runner, world: &mut World) -> Upheavals {
             && engine::is_in_range(&runner.scheduler, TaskHandle::default());
         lane.apply_queued(Access::Outside(&mut runner.scheduler));
     }
+    if runner.id == LaneId::Main && (upheavals.restored || upheavals.loaded) {
+        super::pause::overrule(&mut runner.scheduler, world);
+    }
     follow_components(runner, world);
     listen_again(&mut runner.scheduler, world);
     // The rest waits, since a game may load the scheduler first and its entities after.

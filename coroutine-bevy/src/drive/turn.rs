@@ -16,15 +16,7 @@ use crate::waits::message::read_messages;
 
 pub(crate) fn install(scheduler: &mut Scheduler<World>, lane: usize, shared: Arc<Shared>) {
     engine::set_hooks::<Turns, _>(scheduler);
-    let ended = Vec::new();
-    engine::set_hook_data(
-        scheduler,
-        TurnData {
-            lane,
-            shared,
-            ended,
-        },
-    );
+    engine::set_hook_data(scheduler, TurnData { lane, shared });
 }
 
 #[inline]
@@ -39,11 +31,20 @@ fn widen(tick: Tick, earlier: u64) -> u64 {
 }
 
 /// Brings a scheduler's wide change tick up to date. That must happen before the world's wraps around.
-#[inline]
 pub(crate) fn follow_change_tick(shared: &Shared, tick: Tick) -> u64 {
     let now = widen(tick, shared.now.load(Relaxed));
     shared.now.store(now, Relaxed);
     now
+}
+
+/// Says that the scripts of this scheduler are running.
+pub(super) fn enter(world: &mut World, lane: usize, shared: &Shared) -> running::Scope {
+    let began = follow_change_tick(shared, world.change_tick());
+    running::enter(Some(Running {
+        world: world.id(),
+        lane,
+        began,
+    }))
 }
 
 enum Turns {}
@@ -55,52 +56,71 @@ impl Hooks<World> for Turns {
         cx: &mut Cx<World>,
         resume: impl FnOnce(&mut World, &mut Cx<World>) -> R,
     ) -> R {
-        take_turn(world, cx, resume)
+        match running::scheduler() {
+            Some(running) => take_turn(running.began, world, cx, resume),
+            None => take_lone_turn(world, cx, resume),
+        }
     }
 
+    /// Lands what a script did through the world, before the next one runs.
     #[inline(always)]
     fn after_resume(world: &mut World, cx: &mut Cx<World>) {
-        land_calls(world, cx);
+        world.flush();
+        if !engine::named_owners(cx).is_empty()
+            || engine::has_dozers_ahead(cx)
+            || data(cx).shared.has_queued.load(Relaxed)
+        {
+            land_calls(world, cx);
+        }
     }
 }
 
 /// Gives a script change detection of its own, as Bevy does a system. Its stamp is its last run.
 #[inline(always)]
 fn take_turn<R>(
+    began: u64,
     world: &mut World,
     cx: &mut Cx<World>,
     resume: impl FnOnce(&mut World, &mut Cx<World>) -> R,
 ) -> R {
-    let (handle, stamp, data) = (cx.handle(), engine::stamp(cx), data(cx));
-    let now = follow_change_tick(&data.shared, world.change_tick());
-    let is_draining = data.shared.is_draining.load(Relaxed);
-    let outer = running::replace(Some(Running {
-        world: world.id(),
-        lane: data.lane,
-        handle,
-    }));
-    data.ended.clear();
-    let last_run = match stamp {
-        // A first run sees what the system that drains it does.
-        0 => world.last_change_tick(),
-        stamp => Tick::new(stamp.clamp(now - u64::from(MAX_CHANGE_AGE), now) as u32),
+    running::begin_turn(cx.handle());
+    let (stamp, now) = (engine::stamp(cx), widen(world.change_tick(), began));
+    let last_run = match now.wrapping_sub(stamp) <= u64::from(MAX_CHANGE_AGE) {
+        true => Tick::new(stamp as u32),
+        false => unusual_last_run(world, stamp, now),
     };
     let result = world.last_change_tick_scope(last_run, |world| resume(world, cx));
     // What is written from here on is newer than this run.
-    engine::set_stamp(cx, widen(world.increment_change_tick(), now));
-    self::data(cx).ended.clear();
-    if !is_draining {
-        // The game's own code comes next.
-        world.flush();
-        running::replace(outer);
-    }
+    engine::set_stamp(cx, widen(world.increment_change_tick(), began));
     result
 }
 
-/// Lands what a script did through the world, before the next one runs.
-#[inline(always)]
-fn land_calls(world: &mut World, cx: &mut Cx<World>) {
+#[cold]
+fn unusual_last_run(world: &World, stamp: u64, now: u64) -> Tick {
+    match stamp {
+        // A first run sees what the system that drains it does.
+        0 => world.last_change_tick(),
+        // It has slept very long, or its snapshot is from another world.
+        _ => Tick::new(stamp.clamp(now - u64::from(MAX_CHANGE_AGE), now) as u32),
+    }
+}
+
+/// A turn that the game has asked for, as with `start`. Its own code comes next.
+#[cold]
+fn take_lone_turn<R>(
+    world: &mut World,
+    cx: &mut Cx<World>,
+    resume: impl FnOnce(&mut World, &mut Cx<World>) -> R,
+) -> R {
+    let TurnData { lane, shared } = data(cx);
+    let _scope = enter(world, *lane, shared);
+    let result = take_turn(shared.now.load(Relaxed), world, cx, resume);
     world.flush();
+    result
+}
+
+#[inline(never)]
+fn land_calls(world: &mut World, cx: &mut Cx<World>) {
     for &owner in engine::named_owners(cx) {
         adopt(world, owner);
     }

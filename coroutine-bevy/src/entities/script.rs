@@ -111,6 +111,14 @@ impl Script {
         self
     }
 
+    /// Lets it run while `pause_all` or [`pause_coroutines_if`](crate::AppCoroutinesExt::pause_coroutines_if)
+    /// holds the others, as a pause menu's script must.
+    #[must_use]
+    pub fn ignoring_pause_all(mut self) -> Self {
+        self.run.options = self.run.options.ignoring_pause_all();
+        self
+    }
+
     /// The coroutine's handle, once it has been spawned. It may have ended since.
     pub fn handle(&self) -> Option<TaskHandle> {
         *lock(&self.run.handle)

@@ -76,6 +76,7 @@ fn step<L: SystemSet>(world: &mut World) {
 
     let delta = clock::<()>(world).delta();
     _ = lend(world, LaneId::of::<L>(), Loan::Drain, |runner, world| {
+        runner.shared.activity.advance();
         let scheduler = &mut runner.scheduler;
         scheduler.begin_frame(delta);
         engine::begin_step_scaled(scheduler, delta, scheduler.time().delta);

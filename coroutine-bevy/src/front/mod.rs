@@ -5,6 +5,7 @@ pub(crate) mod commands;
 pub(crate) mod lane;
 #[cfg(feature = "serde")]
 pub(crate) mod mapping;
+pub(crate) mod pause;
 pub(crate) mod plugin;
 #[cfg(feature = "serde")]
 pub(crate) mod saves;

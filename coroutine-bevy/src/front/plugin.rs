@@ -95,6 +95,7 @@ fn keep_up(world: &mut World) {
     let tick = world.change_tick();
     for lane in Host::of(world).into_iter().flat_map(|lanes| &lanes.all) {
         follow_change_tick(&lane.shared, tick);
+        lane.shared.activity.begin_frame();
     }
 }
 
@@ -107,6 +108,7 @@ fn begin_frame(world: &mut World) {
     );
     _ = lend(world, LaneId::Main, Loan::Other, |runner, _| {
         runner.scheduler.begin_frame_scaled(real, scaled);
+        runner.shared.activity.advance();
     });
 }
 

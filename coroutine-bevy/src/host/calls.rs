@@ -100,10 +100,10 @@ pub(crate) fn lane_for_spawn<'a>(
     world: &'a mut DeferredWorld<'_>,
     named: Option<LaneId>,
 ) -> &'a mut Lane {
-    let own = running::script(world).filter(|_| named.is_none());
+    let own = running::lane(world).filter(|_| named.is_none());
     let id = named.unwrap_or(LaneId::Main);
     let lane = Host::lanes(world.get_resource_mut()).and_then(|lanes| match own {
-        Some(script) => lanes.all.get_mut(script.lane),
+        Some(place) => lanes.all.get_mut(place),
         None => lanes.get(id),
     });
     let Some(lane) = lane else {
@@ -165,7 +165,7 @@ impl Call {
     /// Without a plugin there are no coroutines for it to concern.
     pub(crate) fn submit<'w>(self, world: impl Into<DeferredWorld<'w>>) {
         let mut world = world.into();
-        let caller = running::script(&world).map(|script| script.lane);
+        let caller = running::lane(&world);
         let Some(lanes) = Host::lanes(world.get_resource_mut()) else {
             return;
         };

@@ -1,18 +1,20 @@
 //! The world's schedulers. One is taken out while it is used along with the world.
 
+mod activity;
 pub(crate) mod calls;
 pub(crate) mod names;
 
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy_ecs::entity::EntityHashSet;
 use bevy_ecs::prelude::*;
-use coroutine_core::{Cx, Fault, Scheduler, engine};
+use coroutine_core::{Cx, Fault, Scheduler, TaskHandle, engine};
 
+use self::activity::Activity;
 use self::calls::{Access, Queued};
 use self::names::SharedNames;
 use crate::base::lane_id::{LaneId, NoScheduler};
@@ -71,6 +73,8 @@ pub(crate) struct Lane {
 /// A scheduler, and what is used only along with it.
 pub(crate) struct Runner {
     pub(crate) id: LaneId,
+    /// Its place among the world's.
+    pub(crate) place: usize,
     pub(crate) scheduler: Scheduler<World>,
     pub(crate) shared: Arc<Shared>,
     /// Faults wait until the scheduler is back in the world, since Bevy's handler may panic.
@@ -96,17 +100,20 @@ pub(crate) struct Unsettled {
 /// Each side has the world to itself, which orders their reads and writes.
 pub(crate) struct Shared {
     pub(crate) has_queued: AtomicBool,
-    pub(crate) is_draining: AtomicBool,
     /// The world's change tick, in 64 bits so that a script can sleep while that wraps around.
     pub(crate) now: AtomicU64,
+    pub(crate) activity: Activity,
+    /// The listeners that have ended in this loan, for a script's next wait to go on from.
+    pub(crate) ended: Mutex<BTreeMap<EndedKey, Box<dyn Any + Send>>>,
 }
+
+/// A script, its stamp in one turn, a type of listener, and an entity.
+pub(crate) type EndedKey = (TaskHandle, u64, TypeId, Entity);
 
 /// What the plugin keeps in each scheduler, for its hooks and its waits.
 pub(crate) struct TurnData {
     pub(crate) lane: usize,
     pub(crate) shared: Arc<Shared>,
-    /// The listeners that have ended in this turn, for the script's next wait to go on from.
-    pub(crate) ended: Vec<(TypeId, Entity, Box<dyn Any + Send>)>,
 }
 
 type WhenIdle = Box<dyn FnOnce(&mut World) + Send>;
@@ -125,9 +132,10 @@ impl Default for Shared {
     fn default() -> Self {
         Self {
             has_queued: AtomicBool::new(false),
-            is_draining: AtomicBool::new(false),
             // No stamp is zero then, which stands for a first run.
             now: AtomicU64::new(1 << 32),
+            activity: Activity::default(),
+            ended: Mutex::default(),
         }
     }
 }
@@ -218,9 +226,7 @@ impl Lanes {
 
     pub(crate) fn take(&mut self, id: LaneId, loan: Loan) -> Result<Box<Runner>, NoScheduler> {
         let place = self.find_idle(id)?;
-        let lane = &mut self.all[place];
-        let runner = lane.runner.take().ok_or(NoScheduler::Lent)?;
-        (lane.shared.is_draining).store(loan == Loan::Drain, Ordering::Relaxed);
+        let runner = self.all[place].runner.take().ok_or(NoScheduler::Lent)?;
         self.lent.push((place, loan));
         Ok(runner)
     }

@@ -25,6 +25,12 @@ pub(crate) struct Names {
 pub(crate) type SharedNames = Arc<Mutex<Names>>;
 
 impl Names {
+    /// What to say of an awaited entity that is not among the living.
+    pub(crate) fn absence(&self, entity: Entity) -> Option<String> {
+        (!self.living.contains_key(&entity))
+            .then(|| format!("awaits entity {entity}, which is dead or not yet spawned"))
+    }
+
     pub(crate) fn label(&mut self, entity: Entity) -> String {
         self.was_read = true;
         label(entity, self.living.get(&entity).and_then(Option::as_ref))

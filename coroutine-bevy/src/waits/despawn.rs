@@ -53,7 +53,7 @@ impl Instruction<World> for Despawned {
     }
 
     fn dozes_on(&self, world: &World) -> Option<u64> {
-        running::script(world)?;
+        running::lane(world)?;
         world.get::<Watched>(self.0).map(|_| despawn_token(self.0))
     }
 

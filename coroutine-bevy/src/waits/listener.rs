@@ -11,8 +11,8 @@ use coroutine_core::{Cx, Inspector, Owner, Scheduler, engine};
 
 use super::topics::{EVERYWHERE, Keep, Source, Topics, token};
 use crate::base::owner::EntityOwnerExt;
-use crate::base::running;
-use crate::host::TurnData;
+use crate::base::{lock, running};
+use crate::host::{EndedKey, TurnData};
 
 /// Not an `Option`, since JSON cannot tell `None` from `Some` of a unit struct.
 #[derive(Clone)]
@@ -110,24 +110,25 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
     pub(super) fn stop(&mut self, cx: &mut Cx<World>) {
         let ended = std::mem::replace(self, Self::idle(self.source));
         if K::KEEPS_ALL
-            && let Some(turn) = TurnData::of(cx)
+            && let (key, Some(turn)) = (self.key(cx), TurnData::of(cx))
         {
-            (turn.ended).push((TypeId::of::<Self>(), self.source.entity(), Box::new(ended)));
+            lock(&turn.shared.ended).insert(key, Box::new(ended));
         }
     }
 
     fn take_over(&self, cx: &mut Cx<World>) -> Option<Self> {
-        let ended = &mut TurnData::of(cx).filter(|_| K::KEEPS_ALL)?.ended;
-        let key = (TypeId::of::<Self>(), self.source.entity());
-        let place = ended
-            .iter()
-            .rposition(|&(id, entity, _)| (id, entity) == key)?;
-        ended
-            .swap_remove(place)
-            .2
-            .downcast()
-            .ok()
-            .map(|earlier| *earlier)
+        let key = K::KEEPS_ALL.then(|| self.key(cx))?;
+        let earlier = lock(&TurnData::of(cx)?.shared.ended).remove(&key)?;
+        earlier.downcast().ok().map(|earlier| *earlier)
+    }
+
+    fn key(&self, cx: &Cx<World>) -> EndedKey {
+        (
+            cx.handle(),
+            engine::stamp(cx),
+            TypeId::of::<Self>(),
+            self.source.entity(),
+        )
     }
 
     fn has_heard(&self) -> bool {
@@ -139,7 +140,7 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
     }
 
     pub(super) fn dozes_on(&self, world: &World) -> Option<u64> {
-        running::script(world)?;
+        running::lane(world)?;
         (!self.has_heard()).then(|| token::<S>(self.source.entity()))
     }
 

@@ -203,3 +203,28 @@ fn a_loop_around_a_race_keeps_what_its_losing_part_had_heard_but_another_script_
     app.world_mut().write_message(Score(1));
     assert_eq!([(); 4].map(|()| app.frame().concat()), ["", "2", "", ""]);
 }
+
+#[test]
+fn a_loop_hears_its_own_message_though_another_script_cleans_up_in_between() {
+    #[co::coroutine]
+    fn reap(#[world] world: &mut World, victim: Entity) {
+        loop {
+            let all = yield_!(messages::<Score>());
+            log(world, all[0].0);
+            if world.try_despawn(victim).is_ok() {
+                world.write_message(Score(2));
+            }
+        }
+    }
+
+    let mut app = app();
+    let world = app.add_message::<Score>().world_mut();
+    let victim = world.spawn_empty().spawn_coroutine(sleeper("victim")).id();
+    world.spawn_coroutine(reap(victim));
+    app.update();
+    app.world_mut().write_message(Score(1));
+    assert_eq!(
+        [app.frame(), app.frame()].concat(),
+        ["1", "victim ends", "2"]
+    );
+}

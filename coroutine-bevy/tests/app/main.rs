@@ -10,6 +10,7 @@ mod frame;
 #[cfg(feature = "serde")]
 mod fresh_app;
 mod groups;
+mod inspector;
 mod lanes;
 mod listening;
 #[cfg(feature = "serde")]
@@ -19,6 +20,7 @@ mod names;
 mod netcode;
 mod pace;
 mod params;
+mod pause_menu;
 #[cfg(feature = "serde")]
 mod released_saves;
 mod rollback;

@@ -54,8 +54,8 @@
 //! | must hear of the entities that get a coroutine | [`named_owners`], [`note_owners`], [`owners`] and [`take_upheavals`] |
 //! | has a component that stands for a coroutine | [`lead`] |
 //! | has waits that are tied to the world | [`wake`] and [`gather`] |
-//! | gives entities new ids in a load or a rollback | [`map_owners`] and the feature `map-owners` |
-//! | has names for its entities | [`set_owner_names`] |
+//! | gives entities new ids in a load or a rollback | [`replace`], [`map_owners`] and the feature `map-owners` |
+//! | has names for its entities | [`set_owner_names`] and [`set_remarks`] |
 
 mod mapping;
 
@@ -71,6 +71,7 @@ use crate::base::id::{Owner, TaskHandle};
 use crate::base::length::sealed::Nanos;
 use crate::base::options::SpawnOptions;
 use crate::scheduler::Scheduler;
+use crate::scheduler::inspect::TaskInfo;
 pub use crate::scheduler::snapshot::Upheavals;
 use crate::script::control::Control;
 use crate::script::control::sealed::Sealed;
@@ -248,4 +249,12 @@ pub fn set_owner_names<W: ?Sized>(
     name: impl Fn(Owner) -> Option<String> + Send + 'static,
 ) {
     scheduler.owner_names = Some(Box::new(name));
+}
+
+/// Sets what [`Scheduler::tasks`] adds to each coroutine's line, from what only the engine knows.
+pub fn set_remarks<W: ?Sized>(
+    scheduler: &mut Scheduler<W>,
+    remarks: impl Fn(&Scheduler<W>, &TaskInfo) -> Vec<String> + Send + 'static,
+) {
+    scheduler.remarks = Some(Box::new(remarks));
 }

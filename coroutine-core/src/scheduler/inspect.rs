@@ -40,6 +40,10 @@ pub struct TaskInfo {
     pub waits: Vec<WaitInfo>,
     /// The coroutine and those nested in it, each before its children.
     pub stack: Vec<StackFrame>,
+    /// The owners that its waits [depend on](crate::Inspector::awaits).
+    pub awaited: Vec<Owner>,
+    /// What an engine's plugin [says](crate::engine::set_remarks) of it, such as why it stands still.
+    pub remarks: Vec<String>,
 }
 
 /// One wait of a [`TaskInfo`].
@@ -121,6 +125,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         let (id, mut inspector) = (kernel.find(task.handle)?, Inspector::default());
         let machine = self.pools[task.machine.pool].machine(task.machine.slot)?;
         machine.inspect(&mut inspector);
+        let awaited = core::mem::take(&mut inspector.awaited);
         let (stack, mut sources) = inspector.finish();
         // A coroutine written by hand may describe other parts than those that it waits for.
         if sources.len() != waits.len() {
@@ -131,7 +136,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             point: wait.point,
             source,
         };
-        Some(TaskInfo {
+        let mut info = TaskInfo {
             name: machine.name(),
             handle: task.handle,
             owner: task.owner,
@@ -143,7 +148,13 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             fast_forwarding: kernel.switches(id).fast_forward,
             waits: waits.iter().zip(sources).map(wait_info).collect(),
             stack,
-        })
+            awaited,
+            remarks: Vec::new(),
+        };
+        if let Some(remarks) = &self.remarks {
+            info.remarks = remarks(self, &info);
+        }
+        Some(info)
     }
 
     fn waiting_for(&self, wait: &Awaited) -> WaitingFor {
@@ -184,6 +195,7 @@ impl Display for TaskInfo {
         if self.fast_forwarding {
             f.write_str(" (fast-forwarding)")?;
         }
+        (self.remarks.iter()).try_for_each(|remark| write!(f, " ({remark})"))?;
         let mut runs = self
             .waits
             .chunk_by(WaitInfo::reads_like)

@@ -38,6 +38,7 @@ use crate::script::output::TaskOutput;
 use crate::script::pools::Pools;
 
 type OwnerNames = Box<dyn Fn(Owner) -> Option<String> + Send>;
+type Remarks<W> = Box<dyn Fn(&Scheduler<W>, &inspect::TaskInfo) -> alloc::vec::Vec<String> + Send>;
 
 /// Resumes coroutines that run in a world `W`, in a fixed order and with no allocation once warm.
 ///
@@ -83,6 +84,7 @@ pub struct Scheduler<W: ?Sized> {
     /// The loop over turns, compiled for a plugin's hooks.
     hooked_loop: Option<TakeTurns<W>>,
     pub(crate) owner_names: Option<OwnerNames>,
+    pub(crate) remarks: Option<Remarks<W>>,
     pub(crate) upheavals: Upheavals,
     pub(crate) inbox: Arc<Inbox<Call<W>>>,
     fault_handler: Option<Box<dyn FnMut(Fault) + Send>>,
@@ -108,6 +110,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             spare_pools: Pools::new(),
             hooked_loop: None,
             owner_names: None,
+            remarks: None,
             upheavals: Upheavals::default(),
             inbox: Arc::new(Inbox::new()),
             fault_handler: None,
