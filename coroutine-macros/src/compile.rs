@@ -6,11 +6,12 @@ use syn::Block;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
+use crate::borrows::lifetimes;
 use crate::errors::Errors;
 use crate::front::args::{Args, Flavor};
 use crate::front::context::Context;
 use crate::front::derives::Derives;
-use crate::front::lifetimes;
+use crate::front::outer::Outer;
 use crate::front::prepare::normalise::{self, Normalise};
 use crate::front::prepare::returns::Returns;
 use crate::front::prepare::{conditional, levels, nesting};
@@ -39,6 +40,7 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         Ok(function) => function,
         Err(error) => return not_a_function(flavor, &item, error),
     };
+    let outer = Outer::extract(&mut function.attrs);
     let derives = Derives::extract(&mut function.attrs, &args, &mut errors);
     conditional::Strip.visit_signature_mut(&mut function.sig);
     let hints = Hints::extract(&mut function.attrs, &mut function.sig, &mut errors);
@@ -47,6 +49,9 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         && (names.has("boxed") || names.has("boxed_clone"))
     {
         signature.allow_boxing(body);
+    }
+    if derives.has_serde() && args.name.is_none() {
+        signature.refuse_functions(&mut errors);
     }
     emit::check_name(&mut args, &signature, function.body.is_some(), &mut errors);
 
@@ -81,6 +86,7 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
             .unwrap_or_default(),
         outline: Outline::default(),
         hints,
+        outer,
         attrs: function.attrs,
         vis: function.vis,
         args,
@@ -152,12 +158,12 @@ fn compile(
     if context.derives.has_serde() {
         context.outline = Outline::of(&body, &sites);
     }
-    let spread = lifetimes::Spread::of(&body, &sites, context);
+    let choices = lifetimes::Choices::of(&body, &sites);
     let (mut lowered, borrows) = lower::lower(body, context, &sites, &mut names, errors);
     borrows::apply(&mut lowered, borrows, context);
     let plan = analyse::plan(context, &lowered, errors);
     if !stand_in::is_for_an_editor() {
-        lifetimes::unify(&spread, context, &lowered, &plan, &mut names);
+        lifetimes::unify(&choices, context, &lowered, &plan, &mut names);
     }
     let machine = emit::machine(context, &lowered, &sites, &plan, errors);
     #[cfg(test)]

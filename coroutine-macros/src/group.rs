@@ -28,6 +28,7 @@ pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
         );
     }
     let item = qualify(item, &crate::runtime::default_path());
+    let item = crate::front::outer::Outer::tell(item);
     quote!(#errors #item)
 }
 

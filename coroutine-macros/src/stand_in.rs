@@ -30,6 +30,7 @@ pub fn empty_body() -> Block {
 
 /// The statements that make the `machine`, after the user's if it is a stand-in.
 pub fn before(context: &Context, machine: TokenStream) -> TokenStream {
+    let refused = &context.signature.refused;
     match &context.stand_in {
         None => machine,
         // An editor would take the machine's copies of the parameters' names for the user's.
@@ -37,7 +38,7 @@ pub fn before(context: &Context, machine: TokenStream) -> TokenStream {
             let machine = respan(machine, Span::call_site());
             code!(#statements { #machine })
         }
-        Some(statements) => code!(#statements { #machine }),
+        Some(statements) => code!(#statements #(let #refused = ();)* { #machine }),
     }
 }
 

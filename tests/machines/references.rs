@@ -11,7 +11,8 @@ trait Herald {
 
 impl Herald for () {
     #[co::generator(yields = ())]
-    fn joined(first: &str, second: &str) -> String {
+    #[allow(clippy::needless_lifetimes, reason = "elided ones would be merged")]
+    fn joined<'a, 'b>(first: &'a str, second: &'b str) -> String {
         let line = [first, second].concat();
         yield_!();
         line
@@ -40,16 +41,20 @@ struct Crier;
 
 impl Crier {
     #[co::generator(yields = usize)]
-    fn sorted(&self, first: &str, second: &str, others: &[u8], more: &[u8]) {
-        let (short, long) = match first.len() < second.len() {
-            true => (first, second),
-            false => (second, first),
+    fn shorter(&self, first: &str, second: &[&str], _unrelated: &str) {
+        let short = match second {
+            [word] if word.len() < first.len() => &second[0][..],
+            _ => first,
         };
-        for &number in others.iter().chain(more) {
-            yield_!(number.into());
-        }
+        yield_!(0);
         yield_!(short.len());
-        yield_!(long.len());
+    }
+
+    #[co::generator(yields = usize)]
+    fn through_a_call(first: &str, second: &str) {
+        let line = longer(first, second);
+        yield_!(0);
+        yield_!(line.len());
     }
 }
 
@@ -66,6 +71,7 @@ fn through_a_call(first: &str, second: &str) -> usize {
 
 #[test]
 fn references_meet_in_a_held_local() {
-    assert_eq!(run(Crier.sorted("ab", "c", &[7], &[8])).0, [7, 8, 1, 2]);
+    assert_eq!(run(Crier.shorter("ab", &["c"], "")).0, [0, 1]);
+    assert_eq!(run(Crier::through_a_call("a", "bc")).0, [0, 2]);
     assert_eq!(run(through_a_call("a", "bc")).1, 2);
 }

@@ -3,28 +3,49 @@
 //! A method call passes over an inherent method whose `impl` does not apply, and goes on to the
 //! target of `Deref`. That asks a question about a type without a trait in scope.
 
+use alloc::boxed::Box;
 use core::marker::PhantomData;
 use core::ops::Deref;
 
 use super::machine::Machine;
 
-/// On the returned type of the one function that has this number, if that may nest itself.
-pub trait MadeBy<const FUNCTION: u32> {}
+/// On the returned type of a function that nests the one with this number.
+pub trait Nests<const FUNCTION: u64> {}
+/// On that of a function which takes a reference.
+pub trait KeepsReferences {}
 
-impl<const FUNCTION: u32, S, B> MadeBy<FUNCTION> for Machine<S, B> {}
+impl<const FUNCTION: u64, S, B, F> Nests<FUNCTION> for Machine<S, B, F> {}
+impl<const FUNCTION: u64, T: Nests<FUNCTION>> Nests<FUNCTION> for Box<T> {}
+impl<S, B, F> KeepsReferences for Machine<S, B, F> {}
+
+/// The number of the function `name` in `module`.
+pub const fn id(module: &str, name: &str) -> u64 {
+    const fn hash(so_far: u64, mut rest: &[u8]) -> u64 {
+        let mut hash = so_far;
+        while let [first, others @ ..] = rest {
+            (hash, rest) = ((hash ^ *first as u64).wrapping_mul(0x100_0000_01b3), others);
+        }
+        hash
+    }
+    hash(hash(1, module.as_bytes()), name.as_bytes())
+}
 
 /// A `T` that the function with this number yields.
-pub struct Nested<const FUNCTION: u32, T>(PhantomData<fn() -> T>);
+pub struct Nested<const FUNCTION: u64, T>(PhantomData<fn() -> T>);
 
-impl<const FUNCTION: u32, T> Nested<FUNCTION, T> {
-    #[inline(always)]
-    pub fn of(_: &T) -> Self {
-        Self(PhantomData)
+#[inline(always)]
+pub fn nested<const FUNCTION: u64, T>(_: &T) -> Nested<FUNCTION, T> {
+    Nested(PhantomData)
+}
+
+impl<const FUNCTION: u64, T: Nests<FUNCTION>> Nested<FUNCTION, T> {
+    pub fn finite<U: Finite>(&self, _: U) -> U::Machine {
+        super::bug()
     }
 }
 
-impl<const FUNCTION: u32, T: MadeBy<FUNCTION>> Nested<FUNCTION, T> {
-    pub fn check<U: Finite>(&self, _: U) -> U::Machine {
+impl<const FUNCTION: u64, T: KeepsReferences> Nested<FUNCTION, T> {
+    pub fn lent<U: NotLent>(&self, _: U) -> U::Machine {
         super::bug()
     }
 }
@@ -32,29 +53,43 @@ impl<const FUNCTION: u32, T: MadeBy<FUNCTION>> Nested<FUNCTION, T> {
 /// Has no implementation. Its unknown type silences the errors that would follow.
 #[diagnostic::on_unimplemented(
     message = "this function nests itself, so its machine would have to contain itself",
-    label = "a call of the function that it is in",
+    label = "this call leads back to the function that it is in",
     note = "add `boxed` to its attribute, as in `#[co::coroutine(boxed)]` or `#[co::generator(boxed, ..)]`"
 )]
 pub trait Finite {
     type Machine;
 }
 
-/// The machine of some other function of the same name.
-pub struct Namesake;
+#[diagnostic::on_unimplemented(
+    message = "this call keeps a borrow of a local or of the world, over its yields",
+    label = "pass an owned value or an index, as a `String` in place of a `&str`",
+    note = "a suspended function is plain data, and the world is lent only up to the next yield"
+)]
+pub trait NotLent {
+    type Machine;
+}
 
-impl Namesake {
+/// Any other operand.
+pub struct Harmless;
+
+impl Harmless {
     #[inline(always)]
-    pub fn check<T>(&self, machine: T) -> T {
+    pub fn finite<T>(&self, machine: T) -> T {
+        machine
+    }
+
+    #[inline(always)]
+    pub fn lent<T>(&self, machine: T) -> T {
         machine
     }
 }
 
-impl<const FUNCTION: u32, T> Deref for Nested<FUNCTION, T> {
-    type Target = Namesake;
+impl<const FUNCTION: u64, T> Deref for Nested<FUNCTION, T> {
+    type Target = Harmless;
 
     #[inline(always)]
-    fn deref(&self) -> &Namesake {
-        &Namesake
+    fn deref(&self) -> &Harmless {
+        &Harmless
     }
 }
 

@@ -6,6 +6,7 @@
 mod choose;
 mod code;
 mod facts;
+pub mod lifetimes;
 mod redeclared;
 #[cfg(test)]
 mod tests;

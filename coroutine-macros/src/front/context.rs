@@ -4,6 +4,7 @@ use proc_macro2::Span;
 
 use crate::front::args::Args;
 use crate::front::derives::Derives;
+use crate::front::outer::Outer;
 use crate::front::prepare::returns::Returns;
 use crate::front::signature::Signature;
 use crate::save::hints::Hints;
@@ -20,6 +21,7 @@ pub struct Context {
     /// Empty unless a serde trait is derived.
     pub outline: Outline,
     pub hints: Hints,
+    pub outer: Outer,
     /// Those around the body.
     pub braces: Span,
     /// Statements that go before the machine, if that is only a [stand-in](crate::stand_in).

@@ -3,6 +3,6 @@
 pub mod args;
 pub mod context;
 pub mod derives;
-pub mod lifetimes;
+pub mod outer;
 pub mod prepare;
 pub mod signature;

@@ -290,6 +290,11 @@ impl Local {
         matches!(self.kind(), FirstValue::List | FirstValue::Map)
     }
 
+    /// Unlike a string literal, which a borrowed string could replace.
+    pub fn is_a_number(&self) -> bool {
+        self.shape == Shape::Scalar && self.first_value != FirstValue::Text
+    }
+
     pub fn is_array(&self) -> bool {
         self.kind() == FirstValue::Array
     }

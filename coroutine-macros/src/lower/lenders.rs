@@ -145,6 +145,19 @@ impl Lowerer<'_> {
                 let root = self.env.scopes.find(single_name(&call.receiver)?)?;
                 self.env.scopes.locals[root].is_array().then_some(root)
             }
+            Expr::MethodCall(call)
+                if self
+                    .env
+                    .context
+                    .outer
+                    .lending_methods
+                    .contains(&call.method) =>
+            {
+                let root = self.env.scopes.find(single_name(&call.receiver)?)?;
+                let local = &self.env.scopes.locals[root];
+                let is_self = self.env.context.signature.receiver.as_ref() == Some(&local.ident);
+                (is_self && (local.is_lent() || local.shape == Shape::Owned)).then_some(root)
+            }
             _ => None,
         }
     }

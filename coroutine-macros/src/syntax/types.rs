@@ -79,3 +79,48 @@ pub fn with_impl_inferred(ty: &Type) -> Type {
     Infer.visit_type_mut(&mut ty);
     ty
 }
+
+pub fn has_elided(ty: &Type, of_any_type: bool) -> bool {
+    let mut found = false;
+    let visit = &mut |_: &mut _| found = true;
+    Elided { visit, of_any_type }.visit_type_mut(&mut ty.clone());
+    found
+}
+
+/// Visits the elided lifetimes of the references in a type that a caller can surely shorten.
+pub struct Elided<'v> {
+    pub visit: &'v mut dyn FnMut(&mut Option<syn::Lifetime>),
+    /// Whether to visit a `'_` in any other type too, unless that is behind a reference.
+    pub of_any_type: bool,
+}
+
+impl VisitMut for Elided<'_> {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        let mut elided = None;
+        if lifetime.ident == "_" {
+            (self.visit)(&mut elided);
+        }
+        *lifetime = elided.unwrap_or_else(|| lifetime.clone());
+    }
+
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        let name = last_name(ty);
+        match ty {
+            Type::Reference(reference) => {
+                if reference.lifetime.as_ref().is_none_or(|it| it.ident == "_") {
+                    (self.visit)(&mut reference.lifetime);
+                }
+                if reference.mutability.is_none() {
+                    let of_any_type = std::mem::take(&mut self.of_any_type);
+                    self.visit_type_mut(&mut reference.elem);
+                    self.of_any_type = of_any_type;
+                }
+            }
+            Type::Path(_)
+                if !self.of_any_type
+                    && !matches!(name.as_deref(), Some("Option" | "Vec" | "Box")) => {}
+            Type::FnPtr(_) | Type::ImplTrait(_) | Type::Ptr(_) | Type::TraitObject(_) => {}
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+}

@@ -1,69 +1,20 @@
 //! Checks for mistakes that the macro can only suspect, and that types then confirm.
 
-use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote_spanned};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote_spanned;
 use syn::Type;
 use syn::spanned::Spanned;
 
 use super::segment::Writer;
 use crate::analyse::Carry;
-use crate::emit::Machine;
 use crate::front::context::Context;
 use crate::front::signature::Stored;
-use crate::ir::locals::{Lender, LocalId};
-use crate::ir::{Block, Kind, Operand, Yield, YieldId};
-use crate::syntax::names::text;
-use crate::syntax::tokens::is_punct;
+use crate::ir::Yield;
+use crate::ir::locals::Lender;
 use crate::syntax::{generated_at, types};
 
 /// Bevy's system parameters, by name. A type of the user's may have such a name too.
 const SYSTEM_PARAMETERS: &str = "Commands Deferred Gizmos Local MessageMutator MessageReader MessageWriter NonSend NonSendMut ParamSet Populated Query RemovedComponents Res ResMut Single";
-
-impl Machine<'_> {
-    /// Whether the yield's operand is a call of something that is named like the function.
-    fn may_nest_itself(&self, id: YieldId) -> bool {
-        let (args, this) = (&self.context.args, &self.body.yields[id.0]);
-        let (Operand::Local(operand), true) = (&this.operand, this.stores_operand()) else {
-            return false;
-        };
-        let name = &self.context.signature.item.ident;
-        !args.boxed && args.name.is_none() && is_bound_to_call(&self.body.block, *operand, name)
-    }
-
-    /// Tells this function's machine from that of a namesake.
-    fn identity(&self) -> Literal {
-        let signature = &self.context.signature;
-        let parameters = signature
-            .stored
-            .iter()
-            .map(|stored| stored.ty.to_token_stream().to_string());
-        let yields = self.body.yields.iter().map(|this| this.source.clone());
-        let words = parameters
-            .chain(yields)
-            .chain([text(&signature.item.ident)]);
-        let hash = |hash: u32, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.into());
-        Literal::u32_unsuffixed(words.flat_map(String::into_bytes).fold(0, hash))
-    }
-
-    /// A bound for the returned type, by which a call of this very function is recognised.
-    pub fn own_mark(&self) -> Option<TokenStream> {
-        self.plan
-            .yields
-            .keys()
-            .find(|&&id| self.may_nest_itself(id))?;
-        let (private, identity) = (&self.context.args.private, self.identity());
-        Some(code!(+ #private::advice::MadeBy<#identity>))
-    }
-
-    /// `operand`, refused if it has that mark. rustc would only say that a type cannot be resolved.
-    pub fn unless_itself(&self, id: YieldId, operand: TokenStream, span: Span) -> TokenStream {
-        if !self.may_nest_itself(id) {
-            return operand;
-        }
-        let identity = self.identity();
-        code_at!(span=> __co::advice::Nested::<#identity, _>::of(&#operand).check(#operand))
-    }
-}
 
 impl Writer<'_> {
     /// Refuses what the yield would hold, if it comes from a method and its type shows it to be a borrow.
@@ -109,26 +60,6 @@ impl Writer<'_> {
             false => code!(if false { __co::only_for_types(); #checks }),
         }
     }
-}
-
-/// Whether `local` is bound by `let local = ..name(..);`, perhaps with a turbofish.
-fn is_bound_to_call(block: &Block, local: LocalId, name: &Ident) -> bool {
-    block.stmts.iter().any(|stmt| match &stmt.kind {
-        Kind::Code(code, binds) if binds.contains(&local) => {
-            let tokens: Vec<_> = code.tokens.clone().into_iter().collect();
-            let [callee @ .., TokenTree::Group(_), _] = &tokens[..] else {
-                return false;
-            };
-            let is_name =
-                |token: &TokenTree| matches!(token, TokenTree::Ident(word) if word == name);
-            callee.last().is_some_and(is_name)
-                || (is_punct(callee.last(), '>') && callee.iter().any(is_name))
-        }
-        _ => stmt
-            .blocks()
-            .into_iter()
-            .any(|inner| is_bound_to_call(inner, local, name)),
-    })
 }
 
 /// Statements that look at the arguments, for one that should not be stored.

@@ -9,6 +9,7 @@ pub mod body;
 mod dispatch;
 mod exits;
 pub mod lints;
+mod nesting;
 mod print;
 mod rehearsal;
 mod segment;

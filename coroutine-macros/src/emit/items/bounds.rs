@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, Span, TokenStream};
+use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, Type, TypeParamBound, WherePredicate};
 
 use crate::front::context::Context;
 use crate::front::derives::Derive;
+use crate::syntax::tokens::contains_word;
 
 /// `Send` and the derives, as bounds.
 pub fn promised(context: &Context) -> Vec<TokenStream> {
@@ -55,6 +57,7 @@ pub fn bounded(context: &Context) -> (Generics, Vec<TokenStream>) {
     let declared = generics
         .type_params()
         .map(|parameter| parameter.ident.clone())
+        .chain(context.outer.type_parameters.iter().cloned())
         .chain([Ident::new("Self", Span::call_site())]);
     let mut finder = Finder {
         context,
@@ -64,7 +67,9 @@ pub fn bounded(context: &Context) -> (Generics, Vec<TokenStream>) {
     };
     let parameters = signature.stored.iter().map(|stored| {
         let (declaration, mut ty) = (&stored.declaration, stored.ty.clone());
-        finder.visit_type_mut(&mut ty);
+        if !signature.refused.contains(&stored.argument) {
+            finder.visit_type_mut(&mut ty);
+        }
         if stored.argument == "self" {
             declaration.clone()
         } else {
@@ -101,15 +106,6 @@ struct Finder<'c> {
     found: BTreeMap<(String, Behind), Type>,
 }
 
-impl Finder<'_> {
-    /// Those of an `impl` around the function are out of sight, so a name like `T` counts too. A bound
-    /// on a concrete type would change nothing.
-    fn is_parameter(&self, name: &Ident) -> bool {
-        let text = name.to_string();
-        self.declared.contains(name) || (text.len() == 1 && text.starts_with(char::is_uppercase))
-    }
-}
-
 impl VisitMut for Finder<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         match ty {
@@ -126,15 +122,26 @@ impl VisitMut for Finder<'_> {
                 }
                 self.behind = outer;
             }
-            Type::ImplTrait(any) => any.bounds.extend(
-                required(self.context, self.behind)
-                    .into_iter()
-                    .map(TypeParamBound::Verbatim),
-            ),
+            Type::ImplTrait(any) => {
+                let mut bounds = required(self.context, self.behind);
+                // `impl Into<String>` is given literals, which a load makes as it does any `&'static str`.
+                let is_text = ["String", "str", "Display"]
+                    .iter()
+                    .any(|word| contains_word(any.to_token_stream(), word));
+                for bound in bounds
+                    .iter_mut()
+                    .filter(|it| is_text && contains_word((*it).clone(), "DeserializeOwned"))
+                {
+                    let private = &self.context.args.private;
+                    *bound = quote::quote!(#private::Deserialize<'static>);
+                }
+                any.bounds
+                    .extend(bounds.into_iter().map(TypeParamBound::Verbatim));
+            }
             Type::Path(path)
                 if path.qself.is_none()
                     && path.path.segments.first().is_some_and(|it| {
-                        it.arguments.is_none() && self.is_parameter(&it.ident)
+                        it.arguments.is_none() && self.declared.contains(&it.ident)
                     }) =>
             {
                 let name = path

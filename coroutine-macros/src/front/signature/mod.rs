@@ -1,5 +1,6 @@
 //! The annotated function, with its parameters sorted into stored and lent ones.
 
+mod parameters;
 mod world;
 
 use proc_macro2::{Ident, TokenStream};
@@ -91,6 +92,8 @@ pub struct Signature {
     /// Whether `world_type` is an added parameter, which comes last.
     pub any_world: bool,
     pub output: Type,
+    /// The arguments that have drawn an error. The stand-in does not hold them, so they draw no more.
+    pub refused: Vec<Ident>,
     /// What the body calls `self`, which a closure cannot bind.
     pub receiver: Option<Ident>,
     /// What a save calls it.
@@ -120,6 +123,7 @@ impl Signature {
             resume: None,
             world_type: build::unit_type(),
             any_world: false,
+            refused: Vec::new(),
             output,
             receiver: None,
             receiver_field: None,

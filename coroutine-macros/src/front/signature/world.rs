@@ -1,6 +1,6 @@
 //! The type of the world, and what a box asks of it and of the other type parameters.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
@@ -10,7 +10,7 @@ use syn::{
 use super::Signature;
 use crate::errors::Errors;
 use crate::front::args::Args;
-use crate::syntax::tokens::{self, contains_word};
+use crate::syntax::tokens::{self, contains_word, is_punct};
 use crate::syntax::{build, types};
 
 impl Signature {
@@ -119,9 +119,7 @@ impl Signature {
         let mut found = false;
         for stored in &self.stored {
             tokens::for_each(stored.ty.to_token_stream(), &mut |token, _| {
-                found |= ['&', '\'']
-                    .iter()
-                    .any(|&mark| tokens::is_punct(Some(token), mark));
+                found |= ['&', '\''].iter().any(|&mark| is_punct(Some(token), mark));
             });
         }
         found
@@ -129,10 +127,16 @@ impl Signature {
 
     /// A machine for any world has that world in its type, so a box of one needs it to be `'static`.
     pub fn allow_boxing(&mut self, body: &TokenStream) {
-        if ["boxed", "boxed_clone"]
-            .iter()
-            .any(|word| contains_word(body.clone(), word))
-        {
+        let mut flat = Vec::new();
+        tokens::for_each(body.clone(), &mut |token, _| flat.push(token.clone()));
+        let boxes = |it: &[TokenTree]| {
+            let is_method = is_punct(it.get(1), '.') && matches!(it[3], TokenTree::Group(_));
+            let ends_a_path =
+                it[..2].iter().all(|it| is_punct(Some(it), ':')) && !is_punct(it.last(), ':');
+            matches!(&it[2], TokenTree::Ident(word) if word == "boxed" || word == "boxed_clone")
+                && (is_method || ends_a_path)
+        };
+        if flat.windows(4).any(boxes) {
             self.keep_world_for_ever();
         }
     }

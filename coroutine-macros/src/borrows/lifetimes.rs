@@ -1,0 +1,149 @@
+//! Gives one lifetime to reference parameters that meet in a held local, or in a box.
+//!
+//! A local that holds either of two references has a lifetime shorter than both, which the returned
+//! type could not name. But a method that implements a trait has to keep its signature, and an attribute
+//! cannot see what is around it. So that of a private method changes only if it surely has to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::Span;
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::visit_mut::VisitMut;
+use syn::{Block, Expr, Lifetime, Stmt, Visibility};
+
+use crate::analyse::Plan;
+use crate::front::context::Context;
+use crate::ir::Body;
+use crate::ir::locals::LocalId;
+use crate::resolve::{Binding, Sites};
+use crate::syntax::names::Names;
+use crate::syntax::place::{Place, bare, single_name};
+use crate::syntax::{patterns, types};
+
+/// For each local, the locals that its `let` or an assignment may give it, or give it a borrow of.
+pub struct Choices<'s>(&'s Sites, BTreeMap<Binding, BTreeSet<Binding>>);
+
+impl<'s> Choices<'s> {
+    pub fn of(body: &Block, sites: &'s Sites) -> Self {
+        let mut choices = Self(sites, BTreeMap::new());
+        choices.visit_block(body);
+        choices
+    }
+
+    fn add(&mut self, local: Option<&syn::Ident>, value: &Expr) -> Option<()> {
+        let tail = |block: &'_ Block| match block.stmts.last()? {
+            Stmt::Expr(tail, None) => Some(tail.clone()),
+            _ => None,
+        };
+        let source = match bare(value) {
+            Expr::Block(inner) => return self.add(local, &tail(&inner.block)?),
+            Expr::If(branch) => {
+                self.add(local, &branch.else_branch.as_ref()?.1);
+                return self.add(local, &tail(&branch.then_branch)?);
+            }
+            Expr::Match(choice) => {
+                return choice
+                    .arms
+                    .iter()
+                    .filter_map(|it| self.add(local, &it.body))
+                    .last();
+            }
+            Expr::Reference(borrow) => Place::of(&borrow.expr)?.root,
+            other => single_name(other)?,
+        };
+        let (local, source) = (self.0.binding(local?)?, self.0.binding(source)?);
+        self.1.entry(local).or_default().insert(source);
+        Some(())
+    }
+}
+
+impl Visit<'_> for Choices<'_> {
+    fn visit_local(&mut self, local: &syn::Local) {
+        let name = patterns::single_name(&local.pat).map(|it| &it.ident);
+        local
+            .init
+            .iter()
+            .for_each(|it| _ = self.add(name, &it.expr));
+        visit::visit_local(self, local);
+    }
+
+    fn visit_expr_assign(&mut self, assign: &syn::ExprAssign) {
+        self.add(single_name(&assign.left), &assign.right);
+        visit::visit_expr_assign(self, assign);
+    }
+}
+
+/// The positions of the parameters that need one lifetime.
+fn meeting(
+    choices: &Choices<'_>,
+    context: &Context,
+    body: &Body,
+    plan: &Plan<'_>,
+) -> BTreeSet<usize> {
+    let (signature, args) = (&context.signature, &context.args);
+    // What is handed out of a method borrows from `self` alone.
+    let results_borrow =
+        types::has_elided(&signature.output, false) || types::has_elided(&args.yields, false);
+    let stored = signature.stored.iter().enumerate();
+    let all = stored.filter(|(_, it)| {
+        types::has_elided(&it.ty, args.boxed) && !(results_borrow && it.argument == "self")
+    });
+    let all: BTreeSet<_> = all.map(|(position, _)| position).collect();
+
+    let mut held = plan.yields.values().flat_map(|it| it.held.iter().copied());
+    let may_implement_a_trait =
+        matches!(context.vis, Visibility::Inherited) && signature.receiver.is_some();
+    let may_borrow = |id: LocalId| !body.parameters.contains(&id) && !body.locals[id].is_a_number();
+    let meet = |local: LocalId| {
+        let sources = choices.1.get(&body.locals[local].binding?)?;
+        let is_source = |&&position: &&usize| {
+            let name = patterns::single_name(&signature.stored[position].pat);
+            name.and_then(|it| choices.0.binding(&it.ident))
+                .is_some_and(|it| sources.contains(&it))
+        };
+        Some(all.iter().filter(is_source).copied().collect::<Vec<_>>()).filter(|it| it.len() > 1)
+    };
+    match () {
+        _ if all.len() < 2 || args.name.is_some() => BTreeSet::new(),
+        _ if args.boxed => all,
+        _ if may_implement_a_trait => held.filter_map(meet).flatten().collect(),
+        _ if held.any(may_borrow) || body.yields.iter().any(|it| it.stores_operand()) => all,
+        _ => BTreeSet::new(),
+    }
+}
+
+pub fn unify(
+    choices: &Choices<'_>,
+    context: &mut Context,
+    body: &Body,
+    plan: &Plan<'_>,
+    names: &mut Names,
+) {
+    let meeting = meeting(choices, context, body, plan);
+    if meeting.is_empty() {
+        return;
+    }
+    let lifetime = Lifetime::new(&format!("'{}", names.fresh("held")), Span::call_site());
+    for position in meeting {
+        let stored = &mut context.signature.stored[position];
+        let mut elided = types::Elided {
+            visit: &mut |it| *it = Some(lifetime.clone()),
+            of_any_type: context.args.boxed,
+        };
+        elided.visit_type_mut(&mut stored.ty);
+        if let Ok(mut receiver) = syn::parse2::<syn::Receiver>(stored.declaration.clone()) {
+            match &mut receiver.kind {
+                syn::ReceiverKind::Reference(_, elided, _) => *elided = Some(lifetime.clone()),
+                syn::ReceiverKind::Typed(_, ty) => **ty = stored.ty.clone(),
+                _ => {}
+            }
+            stored.declaration = receiver.into_token_stream();
+        }
+    }
+    let generics = &mut context.signature.item.generics;
+    generics.params.insert(
+        0,
+        syn::GenericParam::Lifetime(syn::LifetimeParam::new(lifetime)),
+    );
+}

@@ -1,0 +1,153 @@
+//! Errors for a nested call that no machine could hold: one that leads back to this function, or one that
+//! is lent a local.
+//!
+//! The macro sees one function, so each puts marks on the type that it returns, and a caller asks for
+//! those. Without them rustc would only say that a type cannot be resolved, or does not live long enough.
+
+use std::collections::BTreeSet;
+
+use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
+use syn::{Expr, Type};
+
+use crate::emit::Machine;
+use crate::ir::YieldId;
+use crate::ir::locals::Shape;
+use crate::syntax::macros::{self, Suspension};
+use crate::syntax::names::text;
+use crate::syntax::place::{Place, bare};
+use crate::syntax::types;
+
+/// The call that a yield waits for.
+struct Call {
+    name: String,
+    /// Whether the name has no path and no receiver.
+    is_bare: bool,
+    arguments: Vec<Expr>,
+}
+
+impl Call {
+    fn of(operand: &Expr) -> Option<Self> {
+        let (name, is_bare, arguments) = match bare(operand) {
+            Expr::MethodCall(call) => (&call.method, false, &call.args),
+            Expr::Call(call) => {
+                let Expr::Path(syn::ExprPath { path, .. }) = &*call.func else {
+                    return None;
+                };
+                if path.segments.first()?.ident == "Box" {
+                    return Self::of(call.args.first()?);
+                }
+                (
+                    &path.segments.last()?.ident,
+                    path.segments.len() == 1,
+                    &call.args,
+                )
+            }
+            _ => return None,
+        };
+        let (name, arguments) = (text(name), arguments.iter().cloned().collect());
+        Some(Self {
+            name,
+            is_bare,
+            arguments,
+        })
+    }
+}
+
+impl Machine<'_> {
+    fn call(&self, id: YieldId) -> Option<Call> {
+        let this = Some(&self.body.yields[id.0]).filter(|it| it.stores_operand())?;
+        Call::of(Suspension::parse(&this.call).ok()?.operands.first()?)
+    }
+
+    /// The mark for nesting `call`, if that could lead back to this function.
+    fn nests(&self, call: &Call) -> Option<TokenStream> {
+        let (args, signature) = (&self.context.args, &self.context.signature);
+        if args.boxed || args.name.is_some() {
+            return None;
+        }
+        if call.name == text(&signature.item.ident) {
+            // What it takes and yields tells this function from a namesake.
+            let parameters = signature
+                .stored
+                .iter()
+                .map(|it| it.ty.to_token_stream().to_string());
+            let words = parameters.chain(self.body.yields.iter().map(|it| it.source.clone()));
+            let hash = |hash: u64, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+            return Some(
+                words
+                    .flat_map(String::into_bytes)
+                    .fold(0, hash)
+                    .to_token_stream(),
+            );
+        }
+        // Another function can nest this one only by its name, so not if it is a method.
+        (call.is_bare && signature.receiver.is_none() && !call.name.starts_with(char::is_uppercase))
+            .then(|| self.id_of(&call.name))
+    }
+
+    fn id_of(&self, name: &str) -> TokenStream {
+        let private = &self.context.args.private;
+        code!({ #private::advice::id(::core::module_path!(), #name) })
+    }
+
+    /// The bounds for the returned type.
+    pub fn own_mark(&self) -> TokenStream {
+        let (signature, private) = (&self.context.signature, &self.context.args.private);
+        let mut seen = BTreeSet::new();
+        let calls = self.plan.yields.keys().filter_map(|&id| self.call(id));
+        let nested = calls.filter_map(|call| self.nests(&call).filter(|_| seen.insert(call.name)));
+        let is_lent = signature
+            .stored
+            .iter()
+            .any(|it| matches!(types::bare(&it.ty), Type::Reference(_)));
+        let keeps = (is_lent && signature.receiver.is_none() && !self.context.args.boxed)
+            .then(|| code!(+ #private::advice::KeepsReferences));
+        code!(#(+ #private::advice::Nests<#nested>)* #keeps)
+    }
+
+    /// `operand`, refused if it has a mark that rules it out.
+    pub fn unless_itself(&self, id: YieldId, operand: TokenStream, span: Span) -> TokenStream {
+        let Some(call) = self.call(id) else {
+            return operand;
+        };
+        let own = text(&self.context.signature.item.ident);
+        let is_first = |it: YieldId| self.call(it).is_none_or(|it| it.name != call.name);
+        let mut checked = operand.clone();
+        if let Some(mark) = self
+            .nests(&call)
+            .filter(|_| self.plan.yields.range(..id).rev().all(|it| is_first(*it.0)))
+        {
+            let mark = if call.name == own {
+                mark
+            } else {
+                self.id_of(&own)
+            };
+            checked = code_at!(span=> __co::advice::nested::<#mark, _>(&#operand).finite(#checked));
+        }
+        if call.arguments.iter().any(|it| self.lends_a_local(it)) {
+            checked = code_at!(span=> __co::advice::nested::<0, _>(&#operand).lent(#checked));
+        }
+        checked
+    }
+
+    /// Whether `argument` surely points into this machine, or into the world.
+    fn lends_a_local(&self, argument: &Expr) -> bool {
+        let Expr::Reference(borrow) = bare(argument) else {
+            return false;
+        };
+        let Some(place) = Place::of(&borrow.expr) else {
+            return matches!(bare(&borrow.expr), Expr::Macro(it) if macros::name(&it.mac) == "format");
+        };
+        let root = self.sites.binding(place.root);
+        let mut locals = self
+            .body
+            .locals
+            .iter()
+            .filter(|(_, it)| root.is_some() && it.binding == root);
+        locals.any(|(_, it)| match it.is_lent() {
+            true => borrow.mutability.is_some(),
+            false => it.shape == Shape::Owned && it.is_collection() && place.steps.is_empty(),
+        })
+    }
+}
