@@ -12,14 +12,15 @@ use crate::front::args::{Args, Flavor};
 use crate::front::context::Context;
 use crate::front::derives::Derives;
 use crate::front::outer::Outer;
-use crate::front::prepare::normalise::{self, Normalise};
 use crate::front::prepare::returns::Returns;
-use crate::front::prepare::{conditional, levels, nesting};
+use crate::front::prepare::{levels, nesting};
 use crate::front::signature::{Function, Signature, parse_body};
 use crate::save::fingerprint;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
+use crate::syntax::conditional;
 use crate::syntax::names::Names;
+use crate::syntax::normalise::{self, Normalise};
 use crate::syntax::{build, patterns};
 use crate::{analyse, borrows, emit, lower, resolve, stand_in};
 

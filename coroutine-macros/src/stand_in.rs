@@ -10,8 +10,8 @@ use syn::{Block, Expr, Pat};
 
 use crate::errors::Errors;
 use crate::front::context::Context;
-use crate::front::prepare::normalise::Normalise;
 use crate::syntax::macros::{Known, Suspension};
+use crate::syntax::normalise::Normalise;
 use crate::syntax::tokens::{contains_word, is_punct, refill, respan};
 use crate::syntax::{build, types};
 

@@ -70,6 +70,7 @@ impl Case {
     pub fn plain(&self) -> String {
         let (parameters, arguments) = (self.parameters(), self.arguments());
         let (output, body) = (self.output, self.body.replace(['‹', '›'], ""));
+        let body = body.replace("#[again] ", "");
         format!(
             "use support::plain::*;{MACROS}\
              fn body(w: &mut World, {parameters}) -> {output} {{\n{body}\n}}\n\

@@ -41,9 +41,9 @@ struct Crier;
 
 impl Crier {
     #[co::generator(yields = usize)]
-    fn shorter(&self, first: &str, second: &[&str], _unrelated: &str) {
-        let short = match second {
-            [word] if word.len() < first.len() => &second[0][..],
+    fn shorter(&self, first: &str, second: &str, _unrelated: &str) {
+        let short = match second.len() {
+            1..3 => &second[1..],
             _ => first,
         };
         yield_!(0);
@@ -71,7 +71,7 @@ fn through_a_call(first: &str, second: &str) -> usize {
 
 #[test]
 fn references_meet_in_a_held_local() {
-    assert_eq!(run(Crier.shorter("ab", &["c"], "")).0, [0, 1]);
+    assert_eq!(run(Crier.shorter("ab", "cd", "")).0, [0, 1]);
     assert_eq!(run(Crier::through_a_call("a", "bc")).0, [0, 2]);
     assert_eq!(run(through_a_call("a", "bc")).1, 2);
 }

@@ -10,41 +10,29 @@ use core::ops::Deref;
 use super::machine::Machine;
 
 /// On the returned type of a function that nests the one with this number.
-pub trait Nests<const FUNCTION: u64> {}
+pub trait Nests<const FUNCTION: u32> {}
 /// On that of a function which takes a reference.
 pub trait KeepsReferences {}
 
-impl<const FUNCTION: u64, S, B, F> Nests<FUNCTION> for Machine<S, B, F> {}
-impl<const FUNCTION: u64, T: Nests<FUNCTION>> Nests<FUNCTION> for Box<T> {}
+impl<const FUNCTION: u32, S, B, F> Nests<FUNCTION> for Machine<S, B, F> {}
+impl<const FUNCTION: u32, T: Nests<FUNCTION>> Nests<FUNCTION> for Box<T> {}
 impl<S, B, F> KeepsReferences for Machine<S, B, F> {}
 
-/// The number of the function `name` in `module`.
-pub const fn id(module: &str, name: &str) -> u64 {
-    const fn hash(so_far: u64, mut rest: &[u8]) -> u64 {
-        let mut hash = so_far;
-        while let [first, others @ ..] = rest {
-            (hash, rest) = ((hash ^ *first as u64).wrapping_mul(0x100_0000_01b3), others);
-        }
-        hash
-    }
-    hash(hash(1, module.as_bytes()), name.as_bytes())
-}
-
 /// A `T` that the function with this number yields.
-pub struct Nested<const FUNCTION: u64, T>(PhantomData<fn() -> T>);
+pub struct Nested<const FUNCTION: u32, T>(PhantomData<fn() -> T>);
 
 #[inline(always)]
-pub fn nested<const FUNCTION: u64, T>(_: &T) -> Nested<FUNCTION, T> {
+pub fn nested<const FUNCTION: u32, T>(_: &T) -> Nested<FUNCTION, T> {
     Nested(PhantomData)
 }
 
-impl<const FUNCTION: u64, T: Nests<FUNCTION>> Nested<FUNCTION, T> {
+impl<const FUNCTION: u32, T: Nests<FUNCTION>> Nested<FUNCTION, T> {
     pub fn finite<U: Finite>(&self, _: U) -> U::Machine {
         super::bug()
     }
 }
 
-impl<const FUNCTION: u64, T: KeepsReferences> Nested<FUNCTION, T> {
+impl<const FUNCTION: u32, T: KeepsReferences> Nested<FUNCTION, T> {
     pub fn lent<U: NotLent>(&self, _: U) -> U::Machine {
         super::bug()
     }
@@ -84,7 +72,7 @@ impl Harmless {
     }
 }
 
-impl<const FUNCTION: u64, T> Deref for Nested<FUNCTION, T> {
+impl<const FUNCTION: u32, T> Deref for Nested<FUNCTION, T> {
     type Target = Harmless;
 
     #[inline(always)]

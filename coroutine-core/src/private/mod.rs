@@ -45,6 +45,7 @@ pub use serde::{self, Deserialize, Serialize, de::DeserializeOwned};
 /// Keeps a reference from lending its own lifetime to a trait object.
 pub type Same<T> = T;
 
+pub use self::advice::{Nests, nested};
 pub use self::body::Next::{self, Again, Return, Yield};
 pub use self::body::{Body, coroutine, generate, generator};
 pub use self::held::{HeldOverYield, held};

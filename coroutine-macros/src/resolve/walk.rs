@@ -7,7 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Item, Lit, Macro, Member, Pat, PatIdent, Stmt};
 
 use super::{Binding, Position, Sites};
-use crate::front::prepare::conditional::is_on;
+use crate::syntax::conditional::is_on;
 use crate::syntax::names::{Names, is_same, text};
 use crate::syntax::patterns;
 

@@ -4,8 +4,6 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Lifetime, Macro, Pat, Token};
 
-use crate::front::prepare::fragment;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Known {
     Yield,
@@ -267,4 +265,13 @@ fn prepare_all(tokens: &TokenStream, exprs: &mut [Expr]) {
             .iter_mut()
             .for_each(|expr| visitor.visit_expr_mut(expr))
     });
+}
+
+/// Prepares syntax that was parsed from `tokens`, the arguments of a macro, by passing `visit`
+/// each pass that it needs. `self` has been renamed there already.
+fn fragment(tokens: &TokenStream, mut visit: impl FnMut(&mut dyn syn::visit_mut::VisitMut)) {
+    if super::tokens::contains_word(tokens.clone(), "cfg") {
+        visit(&mut super::conditional::Strip);
+    }
+    visit(&mut super::normalise::Normalise { receiver: None });
 }

@@ -1,9 +1,11 @@
 //! Questions about Rust syntax that need no knowledge of the rest of the function.
 
 pub mod build;
+pub mod conditional;
 pub mod format;
 pub mod macros;
 pub mod names;
+pub mod normalise;
 pub mod patterns;
 pub mod place;
 pub mod recipe;

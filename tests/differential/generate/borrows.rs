@@ -14,6 +14,9 @@ fn kind(mutable: bool) -> (Access, Access, &'static str) {
 impl Writer {
     /// `let r = &..;`, and statements during which it lasts.
     pub fn borrow(&mut self) -> Option<String> {
+        if self.one_in(3) {
+            return self.look_up();
+        }
         let mutable = self.one_in(2);
         let (access, limit, sign) = kind(mutable);
         let (ty, root, place) = match self.random.u8(..6) {
@@ -47,6 +50,93 @@ impl Writer {
         Some(first + &statements + &last.unwrap_or_default())
     }
 
+    /// `#[again] let r = ..;`, which finds the same element each time, and statements that may use it.
+    fn look_up(&mut self) -> Option<String> {
+        let mutable = self.one_in(2);
+        let (access, limit, _) = kind(mutable);
+        let (root, list) = self.list_place(access)?;
+        let (name, sign) = (self.unique_name("r"), if mutable { "_mut" } else { "" });
+        let otherwise = (!self.sealed).then(|| self.borrowing(root, Access::None, Self::diverging));
+        let index = self.declare(&name, Type::IntRef, mutable);
+        let statements = self.lending(root, limit, Self::statements);
+        let last = self
+            .allows(index, Access::Read)
+            .then(|| format!("show(&&*{name});\n"));
+        self.variables[index].has_value = false;
+        // The lists have five elements. A look-up that can fail is refused above an inner `defer!`.
+        let first = match otherwise.filter(|_| !statements.contains("defer!")) {
+            None => format!("let {name} = {list}.last{sign}().unwrap();"),
+            _ if self.one_in(3) => {
+                format!("let ({name}, _) = {list}.split_first{sign}().unwrap();")
+            }
+            Some(otherwise) => {
+                let at = self.pick(&[1, 2, 3, 99]);
+                format!("let Some({name}) = {list}.get{sign}({at}) else {otherwise};")
+            }
+        };
+        Some(super::line(format!("#[again] {first}")) + &statements + &last.unwrap_or_default())
+    }
+
+    /// A loop over a map that is made for it.
+    fn map_loop(&mut self) -> String {
+        let (map, name) = (self.unique_name("map"), self.unique_name("item"));
+        let (items, pattern, ty, mutable) = self.pick(&[
+            ("&_", "(_, x)", Type::IntRef, false),
+            ("&mut _", "(_, x)", Type::IntRef, true),
+            ("_.iter().rev()", "(x, _)", Type::IntRef, false),
+            (
+                "_.iter_mut().skip(1).enumerate()",
+                "(_, (_, x))",
+                Type::IntRef,
+                true,
+            ),
+            (
+                "_.keys().filter(|key| odd(say(**key)))",
+                "x",
+                Type::IntRef,
+                false,
+            ),
+            ("_.values_mut().step_by(2)", "x", Type::IntRef, true),
+            ("_.clone()", "(_, x)", Type::Int, false),
+        ]);
+        let repeat = self.for_body(&items.replacen('_', &map, 1), |this| {
+            this.declare(&name, ty, mutable);
+            pattern.replace('x', &name)
+        });
+        let made = "std::collections::BTreeMap::from([(3, 1), (1, 2), (2, 3_i64), (4_i64, 4)])";
+        format!("{{\nlet mut {map} = {made};\n{repeat}\nshow(&{map});\n}}")
+    }
+
+    /// Adds closures to `items`, which are references to numbers, and adapters after those.
+    fn sift(
+        &mut self,
+        items: &mut String,
+        pattern: &mut String,
+        ty: &mut Type,
+        mutable: &mut bool,
+    ) {
+        if !self.one_in(3) {
+            *items += ".filter(|it| say(**it) != 2)";
+        }
+        if self.one_in(2) {
+            *items += self.pick(&[
+                ".map(|it| say(*it) / 2)",
+                ".filter_map(|it| some(say(*it)))",
+            ]);
+            (*ty, *mutable) = (Type::Int, false);
+        }
+        for _ in 0..self.random.u8(..3) {
+            *items += &match self.random.u8(..3) {
+                0 => format!(".skip({})", self.count()),
+                1 => format!(".take(1 + {})", self.count()),
+                _ => {
+                    *pattern = format!("(_, {pattern})");
+                    ".enumerate()".into()
+                }
+            };
+        }
+    }
+
     /// As `borrowing`, for statements of the open block: a `defer!` among them keeps its borrow.
     fn lending(&mut self, index: usize, limit: Access, write: fn(&mut Self) -> String) -> String {
         let text = self.borrowing(index, limit, write);
@@ -57,6 +147,9 @@ impl Writer {
     }
 
     pub fn borrowing_loop(&mut self) -> Option<String> {
+        if self.one_in(6) {
+            return Some(self.map_loop());
+        }
         let mutable = self.one_in(2);
         let (access, limit, _) = kind(mutable);
         let (index, (mut items, mut ty, is_counted)) = match self.random.u8(..4) {
@@ -76,14 +169,18 @@ impl Writer {
                 )
             }
         };
-        let mutable = mutable && matches!(ty, Type::IntRef | Type::LoudRef | Type::Slice);
+        let mut mutable = mutable && matches!(ty, Type::IntRef | Type::LoudRef | Type::Slice);
         let name = self.unique_name("item");
         let mut pattern = name.clone();
         Some(self.borrowing(index, limit, |this| {
             if ty == Type::IntRef && !mutable && !items.starts_with('&') && this.one_in(3) {
                 (items, ty) = (items + this.pick(&[".copied()", ".cloned()"]), Type::Int);
             }
-            for _ in 0..this.pick(&[0, 0, 1, 1, 2, 3]) {
+            let sifts = ty == Type::IntRef && !items.starts_with('&') && this.one_in(2);
+            if sifts {
+                this.sift(&mut items, &mut pattern, &mut ty, &mut mutable);
+            }
+            for _ in 0..this.pick(&[0, 0, 1, 1, 2, 3]) * u8::from(!sifts) {
                 if !items.starts_with('&') {
                     this.adapt(&mut items, &mut pattern, is_counted);
                 }

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Literal, Span, TokenStream};
 use quote::ToTokens;
 use syn::{Expr, Type};
 
@@ -60,8 +60,8 @@ impl Machine<'_> {
         Call::of(Suspension::parse(&this.call).ok()?.operands.first()?)
     }
 
-    /// The mark for nesting `call`, if that could lead back to this function.
-    fn nests(&self, call: &Call) -> Option<TokenStream> {
+    /// The number of the function that `call` names, if that could lead back to this one.
+    fn nests(&self, call: &Call) -> Option<Literal> {
         let (args, signature) = (&self.context.args, &self.context.signature);
         if args.boxed || args.name.is_some() {
             return None;
@@ -72,23 +72,13 @@ impl Machine<'_> {
                 .stored
                 .iter()
                 .map(|it| it.ty.to_token_stream().to_string());
-            let words = parameters.chain(self.body.yields.iter().map(|it| it.source.clone()));
-            let hash = |hash: u64, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.into());
-            return Some(
-                words
-                    .flat_map(String::into_bytes)
-                    .fold(0, hash)
-                    .to_token_stream(),
-            );
+            return Some(number(
+                parameters.chain(self.body.yields.iter().map(|it| it.source.clone())),
+            ));
         }
         // Another function can nest this one only by its name, so not if it is a method.
         (call.is_bare && signature.receiver.is_none() && !call.name.starts_with(char::is_uppercase))
-            .then(|| self.id_of(&call.name))
-    }
-
-    fn id_of(&self, name: &str) -> TokenStream {
-        let private = &self.context.args.private;
-        code!({ #private::advice::id(::core::module_path!(), #name) })
+            .then(|| in_this_file(&call.name, call.arguments.len()))
     }
 
     /// The bounds for the returned type.
@@ -103,7 +93,7 @@ impl Machine<'_> {
             .any(|it| matches!(types::bare(&it.ty), Type::Reference(_)));
         let keeps = (is_lent && signature.receiver.is_none() && !self.context.args.boxed)
             .then(|| code!(+ #private::advice::KeepsReferences));
-        code!(#(+ #private::advice::Nests<#nested>)* #keeps)
+        code!(#(+ #private::Nests<#nested>)* #keeps)
     }
 
     /// `operand`, refused if it has a mark that rules it out.
@@ -121,12 +111,12 @@ impl Machine<'_> {
             let mark = if call.name == own {
                 mark
             } else {
-                self.id_of(&own)
+                in_this_file(&own, self.context.signature.stored.len())
             };
-            checked = code_at!(span=> __co::advice::nested::<#mark, _>(&#operand).finite(#checked));
+            checked = code_at!(span=> __co::nested::<#mark, _>(&#operand).finite(#checked));
         }
         if call.arguments.iter().any(|it| self.lends_a_local(it)) {
-            checked = code_at!(span=> __co::advice::nested::<0, _>(&#operand).lent(#checked));
+            checked = code_at!(span=> __co::nested::<0, _>(&#operand).lent(#checked));
         }
         checked
     }
@@ -150,4 +140,20 @@ impl Machine<'_> {
             false => it.shape == Shape::Owned && it.is_collection() && place.steps.is_empty(),
         })
     }
+}
+
+fn number(words: impl Iterator<Item = String>) -> Literal {
+    let hash = |hash: u32, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+    Literal::u32_unsuffixed(words.flat_map(String::into_bytes).fold(0, hash))
+}
+
+/// The number of a function of the file that is being compiled. It does not depend on where that is built.
+fn in_this_file(name: &str, parameters: usize) -> Literal {
+    let file = proc_macro::is_available().then(|| proc_macro::Span::call_site().file());
+    let file = file.iter().flat_map(|it| it.rsplit(['/', '\\']).take(2));
+    number(
+        file.chain([name])
+            .map(String::from)
+            .chain([parameters.to_string()]),
+    )
 }
