@@ -29,7 +29,7 @@ pub(crate) fn install(
 ) {
     world.init_resource::<Host>();
     world.init_resource::<ScaleWatcher>();
-    let (params, shared) = (Cache::new(Some(world.id())), Arc::<Shared>::default());
+    let (params, shared) = (Cache::new(world), Arc::<Shared>::default());
     let lanes = Host::of(world).expect("it was just added");
     let (names, (sender, faults)) = (lanes.names.clone(), channel());
     scheduler.set_owner_check(is_alive);

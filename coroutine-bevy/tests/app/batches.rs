@@ -228,3 +228,27 @@ fn a_loop_hears_its_own_message_though_another_script_cleans_up_in_between() {
         ["1", "victim ends", "2"]
     );
 }
+
+#[test]
+fn a_family_that_is_skipped_hears_its_own_messages_in_time() {
+    #[co::coroutine]
+    fn prompt(#[world] world: &mut World) {
+        yield_!(0.3);
+        world.write_message(Score(1));
+    }
+
+    #[co::coroutine]
+    fn scene(#[world] world: &mut World, #[cx] cx: &mut Cx<World>) {
+        let me = cx.handle();
+        cx.set_fast_forward(me, true);
+        cx.spawn_child(prompt());
+        let heard = yield_!(timeout(1.0, message::<Score>()));
+        log(world, heard.is_some());
+    }
+
+    let mut app = app();
+    app.add_message::<Score>()
+        .world_mut()
+        .spawn_coroutine(scene());
+    assert_eq!(app.frame(), ["true"]);
+}

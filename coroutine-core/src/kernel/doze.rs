@@ -50,10 +50,12 @@ impl Kernel {
         self.dozers = Dozers::default();
     }
 
-    /// False only if no wait that is woken now would be polled in the drain under way.
+    /// False only if no wait that is woken now would be polled in the drain under way, or in an extra
+    /// frame of a skip.
     #[inline]
     pub(crate) fn has_dozers_ahead(&self) -> bool {
-        (self.dozers.latest).is_some_and(|latest| self.drain.is_ahead(latest))
+        (self.dozers.latest)
+            .is_some_and(|latest| self.drain.is_ahead(latest) || self.families.skip_root.is_some())
     }
 
     fn wake_dozer(&mut self, leaf: NodeId) {
