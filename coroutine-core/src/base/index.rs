@@ -46,15 +46,27 @@ impl Index {
         hash(key, self.buckets.len().wrapping_sub(1))
     }
 
+    /// Many an index is empty throughout a game, so only that test is inlined.
     #[inline]
     pub(crate) fn find<T: Keyed>(&self, items: &[T], key: u64) -> Option<u32> {
-        (self.len > 0).then(|| self.search(items, key))?
+        (self.len > 0).then(|| self.search_apart(items, key))?
     }
 
-    /// Apart, since many an index is always empty.
     #[inline(never)]
-    fn search<T: Keyed>(&self, items: &[T], key: u64) -> Option<u32> {
-        chain(items, self.buckets[self.bucket_of(key)]).find(|&at| items[at as usize].key() == key)
+    fn search_apart<T: Keyed>(&self, items: &[T], key: u64) -> Option<u32> {
+        self.search(items, key)
+    }
+
+    /// The same where the key is likely to be there.
+    #[inline(always)]
+    pub(crate) fn search<T: Keyed>(&self, items: &[T], key: u64) -> Option<u32> {
+        let mut at = *self.buckets.get(self.bucket_of(key))?;
+        loop {
+            match items.get(at as usize)? {
+                item if item.key() == key => return Some(at),
+                item => at = item.link(),
+            }
+        }
     }
 
     /// In an order on which nothing may depend.
@@ -114,6 +126,7 @@ impl Index {
         }
     }
 
+    #[inline]
     pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
         slab::copy(&mut self.buckets, &other.buckets, load);
         self.len = other.len;

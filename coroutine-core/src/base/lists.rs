@@ -1,4 +1,4 @@
-//! A list of items for each key, newest first, from which any item leaves in constant time.
+//! A list of items for each key, from which any item leaves in constant time.
 
 use core::iter;
 
@@ -30,6 +30,7 @@ impl Lists {
         iter::successors(self.first(items, key), |&item| after(items, item))
     }
 
+    /// Makes `item` the first of its list.
     pub(crate) fn push<T: Listed>(&mut self, items: &mut [T], item: u32, load: usize) {
         let second = self.first(items, items[item as usize].key());
         if let Some(second) = second {
@@ -40,6 +41,23 @@ impl Lists {
         self.firsts.insert(items, item, load);
     }
 
+    /// The same for a list whose order does not matter. It leaves the index alone unless the list is new.
+    #[inline(always)]
+    pub(crate) fn add<T: Listed>(&mut self, items: &mut [T], item: u32, load: usize) {
+        let Some(first) = self.firsts.search(items, items[item as usize].key()) else {
+            items[item as usize].set_next(NONE);
+            return self.firsts.insert(items, item, load);
+        };
+        let third = items[first as usize].next();
+        items[first as usize].set_next(item);
+        items[item as usize].set_link(PREVIOUS | first);
+        items[item as usize].set_next(third);
+        if let Some(third) = items.get_mut(third as usize) {
+            third.set_link(PREVIOUS | item);
+        }
+    }
+
+    #[inline]
     pub(crate) fn remove<T: Listed>(&mut self, items: &mut [T], item: u32) {
         let (link, next) = (items[item as usize].link(), items[item as usize].next());
         if link & PREVIOUS == 0 {

@@ -38,6 +38,10 @@ impl Ratio {
     pub(crate) fn of(scale: f32) -> Self {
         // The shift that puts all 24 bits of the significand before the point.
         let exponent = scale.to_bits() >> 23 & 0xff;
+        if let shift @ ..=63 = 150_u32.wrapping_sub(exponent) {
+            let times = u64::from(scale.to_bits() & 0x7f_ffff | 0x80_0000);
+            return Self { times, shift };
+        }
         let shift = 150_u32.saturating_sub(exponent).min(63);
         let times = (f64::from(scale) * (1_u64 << shift) as f64) as u64;
         Self { times, shift }
@@ -45,7 +49,7 @@ impl Ratio {
 
     #[inline]
     fn scale_from(self, nanos: u64, bias: u128) -> u64 {
-        let scaled = (u128::from(nanos) * u128::from(self.times) + bias) >> self.shift;
+        let scaled = (u128::from(nanos) * u128::from(self.times) + bias) >> (self.shift % 64);
         scaled.min(LATEST.into()) as u64
     }
 
@@ -89,25 +93,31 @@ impl OwnClocks {
         rate: ClockRate::NORMAL,
     };
 
-    #[inline]
+    #[inline(always)]
     fn is_scaled(&self, clock: Clock) -> bool {
-        matches!(clock, Clock::FrameTime | Clock::StepTime) && self.rate.scale != 1.0
+        matches!(clock, Clock::FrameTime | Clock::StepTime)
+            && self.rate.scale.to_bits() != 1.0_f32.to_bits()
+    }
+
+    /// How far one of them goes while its base goes `by`.
+    #[inline(always)]
+    pub(crate) fn follow(&self, clock: Clock, by: u64) -> u64 {
+        match by {
+            _ if self.rate.paused => 0,
+            by if self.is_scaled(clock) => Ratio::of(self.rate.scale).floor(by),
+            by => by,
+        }
     }
 
     /// One of them, when the same of its base reads `base`.
     #[inline]
     pub(crate) fn read(&self, clock: Clock, base: u64) -> u64 {
-        let passed = match base.saturating_sub(self.since[clock as usize]) {
-            _ if self.rate.paused => 0,
-            passed if self.is_scaled(clock) => Ratio::of(self.rate.scale).floor(passed),
-            passed => passed,
-        };
+        let passed = self.follow(clock, base.saturating_sub(self.since[clock as usize]));
         self.own[clock as usize].saturating_add(passed).min(LATEST)
     }
 
-    #[inline]
     pub(crate) fn read_all(&self, base: &Readings) -> Readings {
-        core::array::from_fn(|nth| self.read(Clock::ALL[nth], base[nth]))
+        Clock::ALL.map(|clock| self.read(clock, base[clock as usize]))
     }
 
     /// The base's reading when this one reaches `deadline`, unless it stands still.

@@ -52,10 +52,45 @@ impl Head {
 
     // Those of waits with no point of their own.
     pub(crate) const NEXT_TICK: Self = Self(WaitKind::NextTick as u16);
-    pub(crate) const TICKS: Self = Self(WaitKind::Ticks as u16);
-    pub(crate) const SCALED: Self = Self(WaitKind::Scaled as u16);
     pub(crate) const POLL_AGAIN: Self = Self(WaitKind::PollAgain as u16);
     pub(crate) const PARTS_AGAIN: Self = Self(WaitKind::PartsAgain as u16);
+}
+
+/// Work on a wait that is compiled apart for each of the common kinds, and so asks no more about it.
+pub(crate) trait ByKind {
+    type Output;
+
+    /// It must be `#[inline(always)]`.
+    fn work(self, wait: Wait) -> Self::Output;
+}
+
+impl Wait {
+    #[inline(always)]
+    pub(crate) fn by_kind<T: ByKind>(self, work: T) -> T::Output {
+        #[inline(never)]
+        fn of_kind<T: ByKind, const HEAD: u16>(work: T, value: u64) -> T::Output {
+            work.work(Wait::packed(value, HEAD.into()))
+        }
+
+        #[inline(never)]
+        fn of_any_kind<T: ByKind>(work: T, wait: Wait) -> T::Output {
+            work.work(wait)
+        }
+
+        macro_rules! kinds {
+            ($($kind:ident)*) => {
+                match self.head().0 {
+                    // A debug build would only be larger for the copies.
+                    _ if cfg!(debug_assertions) => of_any_kind(work, self),
+                    $(head if head == WaitKind::$kind as u16 => {
+                        of_kind::<T, { WaitKind::$kind as u16 }>(work, self.value)
+                    })*
+                    _ => of_any_kind(work, self),
+                }
+            };
+        }
+        kinds!(NextTick Ticks Scaled Poll Signal Task Parts PartsAgain)
+    }
 }
 
 impl From<Wait> for Fields {

@@ -14,7 +14,7 @@ use super::Kernel;
 use super::goal::Goal;
 use super::nodes::{Branch, Node, NodeId, SolePart, State};
 use crate::base::id::Ended;
-use crate::base::wait::{Head, Wait, WaitKind};
+use crate::base::wait::{ByKind, Head, Wait, WaitKind};
 
 /// One combinator's way through its branch, in one turn.
 pub(crate) struct BranchCursor {
@@ -74,7 +74,7 @@ impl Kernel {
     }
 
     /// If `wait` is a combinator's, leaves that one's branch at `node` and counts its leaves.
-    #[inline]
+    #[inline(always)]
     pub(super) fn keep_parts(&mut self, node: NodeId, wait: Wait) -> Option<u32> {
         if !matches!(wait.fields().kind, WaitKind::Parts | WaitKind::PartsAgain) {
             return None;
@@ -118,7 +118,10 @@ impl Kernel {
         let node =
             (self.nodes.get(self.current.node)).filter(|node| begun && node.state == State::Branch);
         match node.and_then(Node::branch) {
-            Some(branch) if branch.len as usize == parts => (branch.first, false),
+            Some(branch) if branch.len as usize == parts => {
+                self.nodes[self.current.node].clear_due_note();
+                (branch.first, false)
+            }
             _ => {
                 let parts = u32::try_from(parts).expect("too many parts");
                 (self.make_branch(parts, begun, &leaves_of), true)
@@ -148,11 +151,8 @@ impl Kernel {
             None
         };
         let branch = self.add_branch(node, parts, State::Branch);
-        self.nodes[node].set_leaves(
-            (0..parts as usize)
-                .map(leaves_of)
-                .fold(0, u32::wrapping_add),
-        );
+        let counts = (0..if begun { parts as usize } else { 0 }).map(leaves_of);
+        self.nodes[node].set_leaves(counts.fold(0, u32::wrapping_add));
         if let Some(flat) = flat {
             self.deal_leaves(flat, branch, leaves_of);
         }
@@ -210,9 +210,7 @@ impl Kernel {
         loop {
             let offset = self.nodes.next_active(cursor.first, offsets.clone())?;
             let child = cursor.first.plus(offset);
-            if self.has_leaf(child, &|leaf| {
-                matches!(leaf.state, State::Due | State::Polls)
-            }) {
+            if self.has_due_leaf(child) || self.has_polled_leaf(child) {
                 return Some(offset as usize);
             }
             self.nodes.deactivate(child);
@@ -220,23 +218,32 @@ impl Kernel {
         }
     }
 
-    /// Whether any active leaf at or below `node` passes the test.
-    fn has_leaf(&self, node: NodeId, test: &impl Fn(&Node) -> bool) -> bool {
-        let Some(branch) = self.nodes[node].branch() else {
-            return test(&self.nodes[node]);
-        };
+    fn has_polled_leaf(&self, node: NodeId) -> bool {
+        match self.nodes[node].branch() {
+            Some(branch) => (self.nodes.active_children(branch)).any(|it| self.has_polled_leaf(it)),
+            None => self.nodes[node].state == State::Polls,
+        }
+    }
+
+    /// Whether any leaf at or below `node` is due.
+    #[inline(always)]
+    pub(super) fn has_due_leaf(&mut self, node: NodeId) -> bool {
+        match self.nodes[node].branch() {
+            Some(branch) => self.nodes[node].has_due_note() || self.find_due_leaf(node, branch),
+            None => self.is_due(&self.nodes[node]),
+        }
+    }
+
+    fn find_due_leaf(&mut self, node: NodeId, branch: Branch) -> bool {
         let mut start = 0;
         while let Some(offset) = self.nodes.next_active(branch.first, start..branch.len) {
-            if self.has_leaf(branch.first.plus(offset), test) {
+            if self.has_due_leaf(branch.first.plus(offset)) {
+                self.nodes[node].note_due_below();
                 return true;
             }
             start = offset + 1;
         }
         false
-    }
-
-    pub(super) fn has_due_leaf(&self, node: NodeId) -> bool {
-        self.has_leaf(node, &|leaf| self.is_due(leaf))
     }
 
     /// Comes to a part that has not ended, and says whether it runs.
@@ -254,12 +261,9 @@ impl Kernel {
         runs
     }
 
-    fn is_part_due(&self, part: NodeId) -> bool {
-        match self.nodes[part].state {
-            State::Vacant => true,
-            State::Branch | State::Flat => self.has_due_leaf(part),
-            _ => self.is_due(&self.nodes[part]),
-        }
+    #[inline]
+    fn is_part_due(&mut self, part: NodeId) -> bool {
+        self.nodes[part].state == State::Vacant || self.has_due_leaf(part)
     }
 
     /// Files the wait that a part with `had` leaves has yielded, and says how many it has now:
@@ -288,25 +292,45 @@ impl Kernel {
         self.replace_part(cursor.node, child, had, wait)
     }
 
+    #[inline(never)]
     fn replace_part(&mut self, branch: NodeId, child: NodeId, had: u32, wait: Wait) -> u32 {
+        struct Replace<'a>(&'a mut Kernel, NodeId);
+
+        impl ByKind for Replace<'_> {
+            type Output = u32;
+
+            #[inline(always)]
+            fn work(self, wait: Wait) -> u32 {
+                self.0.file_part(self.1, wait)
+            }
+        }
+
         if branch == NodeId::NONE {
             return 1;
         }
-        let has = self.keep_parts(child, wait).unwrap_or_else(|| {
-            self.vacate(child);
-            self.add_leaf(child, &self.meaning(wait));
-            if self.current.wants_interlude {
-                self.unfile(child);
-                self.mark_due(child);
-            }
-            1
-        });
+        let has = wait.by_kind(Replace(self, child));
         // A file can claim any counts for the parts of an inner combinator.
         let has = has.clamp(1, u32::MAX - 1);
         self.recount(branch, had, has);
         has
     }
 
+    /// Counts the part's leaves.
+    #[inline(always)]
+    fn file_part(&mut self, child: NodeId, wait: Wait) -> u32 {
+        if let Some(leaves) = self.keep_parts(child, wait) {
+            return leaves;
+        }
+        self.vacate(child);
+        self.add_leaf_for(child, wait);
+        if self.current.wants_interlude {
+            self.unfile(child);
+            self.mark_due(child);
+        }
+        1
+    }
+
+    #[inline]
     fn recount(&mut self, branch: NodeId, had: u32, has: u32) {
         let branch = &mut self.nodes[branch];
         branch.set_leaves(branch.leaves().wrapping_sub(had).wrapping_add(has));

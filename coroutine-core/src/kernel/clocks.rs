@@ -14,7 +14,7 @@
 use super::stations::Track;
 use super::tasks::TaskId;
 use super::tracks::Tracks;
-use crate::base::clock::{Clock, NEVER, Readings, SECOND};
+use crate::base::clock::{Clock, LATEST, NEVER, Readings, SECOND};
 use crate::base::id::Owner;
 use crate::base::own_clocks::{ClockRate, OwnClocks};
 use crate::base::slab::{Column, Id, Linked, NONE, Slab, id};
@@ -46,6 +46,15 @@ struct Member {
     /// Its neighbours among those that its pace watches.
     previous: u32,
     next: u32,
+}
+
+impl Pace {
+    /// Its clocks are [restarted](Clocks::restart_paces) long before they could overflow.
+    #[inline(always)]
+    fn read(&self, clock: Clock, now: u64) -> u64 {
+        let nth = clock as usize;
+        self.clocks.own[nth] + self.clocks.follow(clock, now - self.clocks.since[nth])
+    }
 }
 
 impl Linked for Pace {
@@ -95,6 +104,33 @@ pub(super) struct Clocks {
     fastest: f32,
 }
 
+/// Which clocks a task has. Code that is inlined for [`Self::PLAIN`] asks nothing more.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Clockwork(Option<MemberId>);
+
+impl Clockwork {
+    pub(super) const PLAIN: Self = Self(None);
+}
+
+/// A task, or its [`Clockwork`] if that has been looked up.
+pub(super) trait Whose: Copy {
+    fn clockwork(self, clocks: &Clocks) -> Clockwork;
+}
+
+impl Whose for TaskId {
+    #[inline(always)]
+    fn clockwork(self, clocks: &Clocks) -> Clockwork {
+        Clockwork(clocks.of_task.get(self))
+    }
+}
+
+impl Whose for Clockwork {
+    #[inline(always)]
+    fn clockwork(self, _: &Clocks) -> Clockwork {
+        self
+    }
+}
+
 /// The least power of two that is neither below `scale` nor below 1.
 fn speed_limit_for(scale: f32) -> u32 {
     (scale.to_bits().div_ceil(1 << 23)).saturating_sub(127)
@@ -102,8 +138,8 @@ fn speed_limit_for(scale: f32) -> u32 {
 
 impl Clocks {
     #[inline(always)]
-    fn member(&self, task: TaskId) -> Option<&Member> {
-        self.of_task.get(task).map(|member| &self.members[member])
+    fn member(&self, task: impl Whose) -> Option<&Member> {
+        Some(&self.members[task.clockwork(self).0?])
     }
 
     /// Whether it reads the pausable track as that is.
@@ -113,13 +149,13 @@ impl Clocks {
     }
 
     #[inline(always)]
-    pub(super) fn track(&self, task: TaskId) -> Track {
+    pub(super) fn track(&self, task: impl Whose) -> Track {
         self.member(task)
             .map_or(Track::Pausable, |member| member.track)
     }
 
     #[inline(always)]
-    pub(super) fn pace_of(&self, task: TaskId) -> Option<PaceId> {
+    pub(super) fn pace_of(&self, task: impl Whose) -> Option<PaceId> {
         self.member(task)?.pace
     }
 
@@ -137,7 +173,7 @@ impl Clocks {
 
     /// Against its track.
     #[inline(always)]
-    pub(super) fn rate(&self, task: TaskId) -> ClockRate {
+    pub(super) fn rate(&self, task: impl Whose) -> ClockRate {
         self.member(task).map_or(ClockRate::NORMAL, |member| {
             (self.shared(member)).map_or(member.clocks.rate, |pace| pace.clocks.rate)
         })
@@ -145,30 +181,43 @@ impl Clocks {
 
     /// A clock as the task sees it.
     #[inline(always)]
-    pub(super) fn read(&self, task: TaskId, clock: Clock, tracks: &Tracks) -> u64 {
-        match self.of_task.get(task) {
+    pub(super) fn read(&self, task: impl Whose, clock: Clock, tracks: &Tracks) -> u64 {
+        match task.clockwork(self).0 {
             None => tracks.read(Track::Pausable, clock),
-            Some(member) => self.read_member(member, clock, tracks),
+            Some(member) => self.read_apart(member, clock, tracks),
         }
     }
 
     #[inline(never)]
-    fn read_member(&self, member: MemberId, clock: Clock, tracks: &Tracks) -> u64 {
-        let member = &self.members[member];
-        let now = tracks.read(member.track, clock);
-        let base = (self.shared(member)).map_or(now, |pace| pace.clocks.read(clock, now));
-        member.clocks.read(clock, base)
+    fn read_apart(&self, id: MemberId, clock: Clock, tracks: &Tracks) -> u64 {
+        let now = tracks.read(self.members[id].track, clock);
+        self.read_at(Clockwork(Some(id)), clock, now)
     }
 
-    /// A later reading of its track, before which the task's clock cannot get from `own` to
+    /// The same, when that clock of its track reads `now`.
+    #[inline(always)]
+    pub(super) fn read_at(&self, task: impl Whose, clock: Clock, now: u64) -> u64 {
+        let (Some(member), nth) = (self.member(task), clock as usize) else {
+            return now;
+        };
+        match self.shared(member) {
+            Some(pace) => {
+                let passed = pace.read(clock, now) - member.clocks.since[nth];
+                member.clocks.own[nth].saturating_add(passed).min(LATEST)
+            }
+            None => member.clocks.read(clock, now),
+        }
+    }
+
+    /// A reading of its track after `now`, before which the task's clock cannot get from `own` to
     /// `deadline`. `None` if that stands still.
-    #[inline]
+    #[inline(always)]
     pub(super) fn alarm(
         &self,
-        task: TaskId,
+        task: impl Whose,
         clock: Clock,
         (own, deadline): (u64, u64),
-        tracks: &Tracks,
+        now: u64,
     ) -> Option<u64> {
         let Some(member) = self.member(task).filter(|_| deadline != NEVER) else {
             return Some(deadline);
@@ -183,7 +232,7 @@ impl Clocks {
             Clock::FrameTime | Clock::StepTime => left.checked_shr(pace.speed_limit).unwrap_or(0),
             _ => left,
         };
-        Some((tracks.read(member.track, clock)).saturating_add(soonest.max(1)))
+        Some(now.saturating_add(soonest.max(1)))
     }
 
     pub(super) fn standing(&self, task: TaskId) -> Standing {
@@ -255,8 +304,8 @@ impl Clocks {
 
     /// Has the next change of the task's pace reach it, if it has one.
     #[inline(always)]
-    pub(super) fn watch(&mut self, task: TaskId) {
-        if let Some(id) = self.of_task.get(task)
+    pub(super) fn watch(&mut self, task: impl Whose) {
+        if let Some(id) = task.clockwork(self).0
             && let member = &mut self.members[id]
             && let Some(pace) = member.pace.filter(|_| !member.is_watched)
         {
@@ -317,14 +366,19 @@ impl Clocks {
         let own = if pace.members == 0 {
             [0; 5]
         } else {
-            pace.clocks.read_all(now)
+            core::array::from_fn(
+                #[inline(always)]
+                |nth| pace.read(Clock::ALL[nth], now[nth]),
+            )
         };
         pace.clocks = OwnClocks {
             own,
             since: *now,
             rate,
         };
-        self.fastest = self.fastest.max(rate.scale);
+        if rate.scale > self.fastest {
+            self.fastest = rate.scale;
+        }
         let needed = speed_limit_for(rate.scale);
         let breaks_limit = needed > pace.speed_limit;
         // A scale that eases to and fro must not break the limit each time.
@@ -405,10 +459,18 @@ impl Clocks {
 }
 
 /// What a new rate leaves to do.
+#[derive(Clone, Copy)]
 pub(super) struct Change {
     watched: u32,
     /// The timers of all the pace's members may be late now.
     pub(super) breaks_limit: bool,
+}
+
+impl Change {
+    #[inline(always)]
+    pub(super) fn reaches_any(self) -> bool {
+        self.watched != NONE
+    }
 }
 
 #[cfg(test)]

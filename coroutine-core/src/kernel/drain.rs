@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use super::Kernel;
 use super::current::Current;
-use super::due::Due;
+use super::due::{self, Due};
 use super::nodes::NodeId;
 use super::rates::Refile;
 use super::stations::{Cadence, Station, Stations, Track, Who, tracker};
@@ -18,7 +18,7 @@ use crate::base::clock::Unit;
 use crate::base::id::{MachineId, PoolId};
 use crate::base::point::ResumePoint;
 use crate::base::slab::{self, Id, NONE};
-use crate::base::wait::{Head, Wait};
+use crate::base::wait::{ByKind, Head, Wait};
 use crate::queues::{Entry, Order, Waiter};
 
 /// Orders are given out afresh from here, which leaves a drain more than it can use.
@@ -48,6 +48,7 @@ pub(super) struct Drain {
     pub(super) interrupted: Option<TaskId>,
     due: Vec<Due>,
     next_due: usize,
+    sorting: Vec<Due>,
     /// The timers that are expiring.
     expired: Vec<Waiter>,
     /// The latest order that the batch may take.
@@ -126,7 +127,13 @@ impl Kernel {
                 self.open_ordered(station);
             }
         }
-        self.drain.due.sort_unstable();
+        if self.drain.due.len() > 1 {
+            due::sort(
+                &mut self.drain.due,
+                &mut self.drain.sorting,
+                self.tasks.peak(),
+            );
+        }
     }
 
     #[inline]
@@ -154,30 +161,29 @@ impl Kernel {
 
     fn collect_timers(&mut self, station: Station, unit: Unit) {
         let (mut expired, load) = (core::mem::take(&mut self.drain.expired), self.tasks.peak());
-        let now = self.now(station, unit);
+        let dial = self.dial(station, unit);
         self.queues.timers_mut(station, unit).expire(
-            now,
+            dial.now,
             |waiter| _ = slab::push(&mut expired, waiter, load),
             tracker(&mut self.tasks, &mut self.nodes),
         );
-        // A leaf's timer may be early, and one that is not goes to the ready list.
-        self.collect(&expired, Location::DueTimer, Self::file);
+        self.collect(&expired, Location::DueTimer, |kernel, leaf| {
+            kernel.ring(leaf, dial)
+        });
         expired.clear();
         self.drain.expired = expired;
     }
 
     fn collect_ready(&mut self, station: Station) {
         let mut ready = core::mem::take(self.queues.ready_mut(station));
-        self.collect(ready.waiters(), Location::DueFirst, |kernel, leaf| {
-            kernel.mark_due(leaf);
-            kernel.push_due(kernel.nodes[leaf].task);
-        });
+        self.collect(ready.waiters(), Location::DueFirst, Self::take_due_leaf);
         ready.clear();
         *self.queues.ready_mut(station) = ready;
     }
 
     /// Puts the tasks among `waiters` on the due list, and hands over the leaves.
-    fn collect(&mut self, waiters: &[Waiter], due: Location, leaf: fn(&mut Self, NodeId)) {
+    #[inline(always)]
+    fn collect(&mut self, waiters: &[Waiter], due: Location, leaf: impl Fn(&mut Self, NodeId)) {
         let load = self.tasks.peak();
         for &waiter in waiters {
             match Who::of(waiter) {
@@ -191,8 +197,11 @@ impl Kernel {
         }
     }
 
+    /// For a leaf that is in no queue, while the drain opens.
     #[inline(always)]
-    fn push_due(&mut self, task: TaskId) {
+    pub(super) fn take_due_leaf(&mut self, leaf: NodeId) {
+        self.mark_due(leaf);
+        let task = self.nodes[leaf].task;
         let due = Due::new(self.tasks[task].order, task);
         slab::push(&mut self.drain.due, due, self.tasks.peak());
     }
@@ -430,21 +439,24 @@ impl Kernel {
     }
 
     /// Ends the turn of the running task, which has yielded `wait`.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn suspend(&mut self, wait: Wait) {
-        // From a timer or a spawn to a timer is common: this short way takes 15% off `timers`.
-        let is_filed = match wait.head() {
-            Head::SCALED => self.sleep_again(Unit::Scaled, wait.fields().value),
-            Head::TICKS => self.sleep_again(Unit::Ticks, wait.fields().value),
-            _ => false,
-        };
-        if !is_filed {
-            self.file_wait(wait);
+        struct Suspend<'a>(&'a mut Kernel);
+
+        impl ByKind for Suspend<'_> {
+            type Output = ();
+
+            #[inline(always)]
+            fn work(self, wait: Wait) {
+                self.0.file_wait(wait);
+                self.0.end_turn();
+            }
         }
-        self.end_turn();
+
+        wait.by_kind(Suspend(self));
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn file_wait(&mut self, mut wait: Wait) {
         if wait.fields().point == Some(self.current.point) {
             wait = wait.at_chosen(None);

@@ -1,14 +1,27 @@
 //! Filing the leaves of a wait, and waking them.
 
 use super::Kernel;
+use super::clocks::{Clockwork, Whose};
 use super::goal::{Awaited, Goal};
 use super::nodes::{Branch, Node, NodeId, State};
-use super::stations::{Cadence, Track, Who, tracker};
+use super::stations::{Cadence, Station, Track, Who, tracker};
 use super::tasks::TaskId;
+use super::waits::Dial;
 use crate::base::clock::{Clock, Unit};
 use crate::base::id::Signal;
 use crate::base::point::ResumePoint;
-use crate::base::slab::{self, Id};
+use crate::base::slab;
+use crate::base::wait::Wait;
+
+/// What filing a leaf needs to know of it, which is passed along rather than read again.
+#[derive(Clone, Copy)]
+struct Filing {
+    node: NodeId,
+    task: TaskId,
+    clockwork: Clockwork,
+    station: Station,
+    owes_tick: bool,
+}
 
 impl Kernel {
     /// Makes nodes for the waits of a task that waits nowhere. There is at least one.
@@ -31,6 +44,7 @@ impl Kernel {
     }
 
     /// Makes a vacant node a branch, with vacant children.
+    #[inline(always)]
     pub(super) fn add_branch(&mut self, node: NodeId, len: u32, state: State) -> Branch {
         let (task, load) = (self.nodes[node].task, self.tasks.peak());
         let first = self.nodes.add_block(len, task, Some(node), load);
@@ -38,22 +52,67 @@ impl Kernel {
         Branch { first, len }
     }
 
-    /// Makes a vacant node a leaf, and files it.
+    /// Makes a node that is in no queue a leaf, and files it.
+    #[inline(never)]
     pub(super) fn add_leaf(&mut self, node: NodeId, awaited: &Awaited) {
-        let (task, point) = (self.nodes[node].task, awaited.point);
-        let now = match awaited.goal {
-            Goal::Timer(unit) => self.own_reading(task, Clock::of(point, unit)),
-            _ => 0,
+        let clockwork = self.nodes[node].task.clockwork(&self.clocks);
+        self.add_leaf_on(clockwork, node, *awaited);
+    }
+
+    /// The same for a wait that the running task has just made.
+    #[inline(always)]
+    pub(super) fn add_leaf_for(&mut self, node: NodeId, wait: Wait) {
+        match self.clocks.is_plain(self.current.task) {
+            true => self.add_leaf_on(Clockwork::PLAIN, node, self.meaning(wait)),
+            false => self.add_leaf(node, &self.meaning(wait)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn add_leaf_on(&mut self, clockwork: Clockwork, node: NodeId, awaited: Awaited) {
+        let Awaited {
+            point,
+            goal,
+            value,
+            owes_tick,
+        } = awaited;
+        let station = Station::new(self.clocks.track(clockwork), point);
+        let made = (self.own_tick(clockwork, point)).wrapping_sub((!owes_tick).into());
+        let leaf = &mut self.nodes[node];
+        (leaf.station, leaf.goal, leaf.value, leaf.made) = (station, goal, value, made);
+        let filing = Filing {
+            node,
+            task: leaf.task,
+            clockwork,
+            station,
+            owes_tick,
         };
-        let made = (self.own_tick(task, point)).wrapping_sub((!awaited.owes_tick).into());
-        let (station, leaf) = (self.station_of(task, point), &mut self.nodes[node]);
-        (leaf.station, leaf.goal, leaf.made) = (station, awaited.goal, made);
-        leaf.value = awaited.value.saturating_add(now);
-        self.file(node);
+        match goal {
+            Goal::Timer(unit) => {
+                let dial = self.dial(station, unit);
+                let own = self.clocks.read_at(clockwork, dial.clock, dial.now);
+                let deadline = own.saturating_add(value);
+                self.nodes[node].value = deadline;
+                self.file_timer(filing, dial, (own, deadline));
+            }
+            _ => self.file_untimed(filing, goal, value),
+        }
     }
 
     /// Makes a node vacant.
+    #[inline(always)]
     pub(super) fn vacate(&mut self, node: NodeId) {
+        if !matches!(
+            self.nodes[node].state,
+            State::Vacant | State::Due | State::Unfiled
+        ) {
+            self.vacate_filed(node);
+        }
+        self.nodes[node].state = State::Vacant;
+    }
+
+    #[inline(never)]
+    fn vacate_filed(&mut self, node: NodeId) {
         match self.nodes[node].branch() {
             Some(branch) => {
                 branch.children().for_each(|child| self.vacate(child));
@@ -61,7 +120,6 @@ impl Kernel {
             }
             None => self.take_out(node),
         }
-        self.nodes[node].state = State::Vacant;
     }
 
     pub(super) fn remove_root(&mut self, root: NodeId) {
@@ -71,7 +129,7 @@ impl Kernel {
 
     /// What `Node::made` would be for a wait made now.
     #[inline(always)]
-    fn own_tick(&self, task: TaskId, point: ResumePoint) -> u32 {
+    fn own_tick(&self, task: impl Whose, point: ResumePoint) -> u32 {
         self.own_reading(task, Clock::of(point, Unit::Ticks)) as u32
     }
 
@@ -107,70 +165,114 @@ impl Kernel {
     }
 
     /// Files a leaf that is in no queue. It does not become due in a drain that is under way.
+    #[inline(never)]
     pub(super) fn file(&mut self, node: NodeId) {
         let Node {
-            task,
-            station,
-            goal,
-            value,
-            ..
+            task, goal, value, ..
         } = self.nodes[node];
-        let station = self.station_of(task, station.point());
-        (self.nodes[node].station, self.nodes[node].state) = (station, State::Unfiled);
+        let clockwork = task.clockwork(&self.clocks);
+        let station = self.station_of(clockwork, self.nodes[node].station.point());
+        self.nodes[node].station = station;
+        let filing = self.filing(clockwork, node);
         match goal {
-            Goal::Signal | Goal::Task | Goal::Future => self.file_waiter(node),
-            // Extra frames go on for as long as anything is polled, so there a poll stays awake.
-            Goal::Poll if value != 0 && station.track() != Track::Skip => {
-                self.dozers.file(self.tasks[task].order);
-                self.file_waiter(node);
+            Goal::Timer(unit) => {
+                let dial = self.dial(station, unit);
+                let own = self.clocks.read_at(clockwork, dial.clock, dial.now);
+                self.file_timer(filing, dial, (own, value));
             }
-            Goal::Timer(unit) => self.file_timer(node, unit),
-            _ => self.file_awake(node),
+            _ => self.file_untimed(filing, goal, value),
         }
     }
 
-    #[inline]
-    fn file_waiter(&mut self, node: NodeId) {
-        self.nodes.add_waiter(node, self.tasks.peak());
-        self.nodes[node].state = State::Waiters;
-    }
-
-    #[inline]
-    fn file_timer(&mut self, node: NodeId, unit: Unit) {
+    /// For a leaf that is in no queue, and is on its task's track.
+    #[inline(always)]
+    fn filing(&self, clockwork: Clockwork, node: NodeId) -> Filing {
         let Node {
             task,
             station,
-            value,
+            made,
             ..
         } = self.nodes[node];
-        let clock = Clock::of(station.point(), unit);
-        let own = self.own_reading(task, clock);
-        if value <= own {
-            (self.nodes[node].goal, self.nodes[node].value) = (Goal::Tick, 0);
-            return self.file_awake(node);
+        Filing {
+            node,
+            task,
+            clockwork,
+            station,
+            owes_tick: made == self.own_tick(clockwork, station.point()),
         }
-        match self.clocks.alarm(task, clock, (own, value), &self.tracks) {
+    }
+
+    #[inline(always)]
+    fn file_untimed(&mut self, filing: Filing, goal: Goal, value: u64) {
+        match goal {
+            Goal::Signal | Goal::Task | Goal::Future => {}
+            // Extra frames go on for as long as anything is polled, so there a poll stays awake.
+            Goal::Poll if value != 0 && filing.station.track() != Track::Skip => {
+                self.dozers.file(self.tasks[filing.task].order);
+            }
+            _ => return self.file_awake(filing, goal),
+        }
+        self.nodes[filing.node].state = State::Waiters;
+        self.nodes.add_waiter(filing.node, goal, self.tasks.peak());
+    }
+
+    #[inline(always)]
+    fn file_timer(&mut self, filing: Filing, dial: Dial, (own, deadline): (u64, u64)) {
+        match own < deadline {
+            true => self.set_alarm(filing.clockwork, filing.node, dial, (own, deadline)),
+            false => self.refile_as(filing.node, Goal::Tick),
+        }
+    }
+
+    /// Files a timer for which the task's own clock has some way to go.
+    #[inline(always)]
+    fn set_alarm(&mut self, clockwork: Clockwork, node: NodeId, dial: Dial, way: (u64, u64)) {
+        match self.clocks.alarm(clockwork, dial.clock, way, dial.now) {
             Some(alarm) => {
-                let position = self.push_timer(Who::Leaf(node), station, unit, alarm);
+                let position = self.push_timer(Who::Leaf(node), dial, alarm);
                 self.nodes[node].set_position(position);
                 self.nodes[node].state = State::Timers;
             }
-            None => self.clocks.watch(task),
+            None => {
+                self.nodes[node].state = State::Unfiled;
+                self.clocks.watch(clockwork);
+            }
+        }
+    }
+
+    /// For a leaf whose timer has left its wheel, which may have been early.
+    #[inline(always)]
+    pub(super) fn ring(&mut self, node: NodeId, dial: Dial) {
+        let Node { task, value, .. } = self.nodes[node];
+        let clockwork = task.clockwork(&self.clocks);
+        let own = self.clocks.read_at(clockwork, dial.clock, dial.now);
+        if own < value {
+            self.set_alarm(clockwork, node, dial, (own, value));
+        } else if self.clocks.rate(clockwork).paused
+            || !self.time.moves_with_ticks(dial.station.point(), dial.unit)
+        {
+            self.refile_as(node, Goal::Tick);
+        } else {
+            (self.nodes[node].goal, self.nodes[node].value) = (Goal::Tick, 0);
+            self.clocks.watch(clockwork);
+            self.take_due_leaf(node);
         }
     }
 
     /// For a leaf that needs no more than a tick.
-    fn file_awake(&mut self, node: NodeId) {
-        let Node { task, station, .. } = self.nodes[node];
-        self.clocks.watch(task);
-        if self.clocks.rate(task).paused {
-            return;
-        }
-        if self.owes_tick(node) {
-            let position = self.push_ordered(Who::Leaf(node), station, Cadence::Polls);
-            self.nodes[node].set_position(position);
-            self.nodes[node].made = self.queues.stamp(station);
-            self.nodes.set_polled(node);
+    #[inline(always)]
+    fn file_awake(&mut self, filing: Filing, goal: Goal) {
+        let Filing {
+            node,
+            clockwork,
+            station,
+            ..
+        } = filing;
+        self.clocks.watch(clockwork);
+        if self.clocks.rate(clockwork).paused {
+            self.nodes[node].state = State::Unfiled;
+        } else if filing.owes_tick && goal != Goal::Drain {
+            self.file_polled(node, station);
         } else {
             let position = self.push_ready(Who::Leaf(node), station);
             self.nodes[node].set_position(position);
@@ -178,11 +280,28 @@ impl Kernel {
         }
     }
 
+    #[inline(never)]
+    fn file_polled(&mut self, node: NodeId, station: Station) {
+        let position = self.push_ordered(Who::Leaf(node), station, Cadence::Polls);
+        self.nodes[node].set_position(position);
+        self.nodes[node].made = self.queues.stamp(station);
+        self.nodes.set_polled(node);
+    }
+
     /// Files a leaf that is in no queue and has reached its goal, under what it needs now.
+    #[inline(never)]
     pub(super) fn refile_as(&mut self, node: NodeId, goal: Goal) {
+        self.reach_goal(node, goal);
+    }
+
+    #[inline(always)]
+    fn reach_goal(&mut self, node: NodeId, goal: Goal) {
         let leaf = &mut self.nodes[node];
         (leaf.goal, leaf.value) = (goal, 0);
-        self.file(node);
+        match self.clocks.is_plain(leaf.task) {
+            true => self.file_awake(self.filing(Clockwork::PLAIN, node), goal),
+            false => self.file(node),
+        }
     }
 
     /// Takes a leaf out of its queue, so that it can be filed again.
@@ -197,7 +316,7 @@ impl Kernel {
     }
 
     /// The same, but for its state, which the caller sets.
-    #[inline]
+    #[inline(always)]
     fn take_out(&mut self, node: NodeId) {
         let leaf = self.nodes[node];
         let (station, position) = (leaf.station, leaf.position());
@@ -272,16 +391,19 @@ impl Kernel {
     /// Wakes those that wait for `signal`, and counts the live tasks among them.
     pub(crate) fn notify(&mut self, signal: Signal) -> usize {
         slab::reserve(&mut self.scratch, 1, self.tasks.peak());
-        for leaf in self.nodes.waiters(Goal::Signal, signal.id()) {
-            let task = self.nodes[leaf].task;
-            if self.tasks[task].is_live() {
-                slab::push(&mut self.scratch, task, self.tasks.peak());
+        let (mut next, mut alone) = (self.nodes.take_waiters(Goal::Signal, signal.id()), 0);
+        while let Some(leaf) = next {
+            next = self.nodes.next_waiter(leaf);
+            // Only a combinator can wait twice, or go on waiting once it has been cancelled.
+            match self.nodes[leaf] {
+                node if node.is_root() => alone += 1,
+                Node { task, .. } if self.tasks[task].is_live() => {
+                    slab::push(&mut self.scratch, task, self.tasks.peak());
+                }
+                _ => {}
             }
+            self.reach_goal(leaf, Goal::Tick);
         }
-        self.wake(Goal::Signal, signal.id(), Goal::Tick);
-        // Several parts of one combinator may have waited for it.
-        self.scratch.sort_unstable_by_key(|task| task.index());
-        self.scratch.dedup();
-        self.scratch.drain(..).len()
+        alone + self.tasks.count_distinct(&mut self.scratch)
     }
 }

@@ -5,6 +5,7 @@
 //! combinators [walk down](super::branches) from the task's root.
 
 use alloc::vec::Vec;
+use core::iter;
 use core::ops::{Index, IndexMut, Range};
 
 use super::goal::Goal;
@@ -109,6 +110,11 @@ impl Branch {
 
 impl Node {
     #[inline(always)]
+    pub(super) fn is_root(&self) -> bool {
+        self.parent == NodeId::NONE
+    }
+
+    #[inline(always)]
     pub(super) fn is_leaf(&self) -> bool {
         !matches!(self.state, State::Vacant | State::Branch | State::Flat)
     }
@@ -121,6 +127,7 @@ impl Node {
 
     pub(super) fn set_branch(&mut self, state: State, branch: Branch) {
         (self.state, self.link, self.next) = (state, branch.first.0, branch.len);
+        self.clear_due_note();
     }
 
     /// For a `Branch`, how many leaves its combinator's parts say that they have.
@@ -132,6 +139,23 @@ impl Node {
     #[inline]
     pub(super) fn set_leaves(&mut self, leaves: u32) {
         self.made = leaves;
+    }
+
+    /// For a branch, notes that a leaf below it has been found due, which saves each combinator on
+    /// the way down from looking again.
+    #[inline]
+    pub(super) fn note_due_below(&mut self) {
+        self.value = 1;
+    }
+
+    #[inline]
+    pub(super) fn has_due_note(&self) -> bool {
+        self.value != 0
+    }
+
+    #[inline]
+    pub(super) fn clear_due_note(&mut self) {
+        self.value = 0;
     }
 
     #[inline]
@@ -175,6 +199,7 @@ impl Listed for Node {
 const EXACT: u32 = 8;
 
 /// The length of the block for `len` nodes, and which list of free blocks has that length.
+#[inline(always)]
 pub(super) fn size_class(len: u32) -> (u32, usize) {
     match len {
         ..=EXACT => (len, len as usize),
@@ -262,6 +287,7 @@ impl Nodes {
     }
 
     /// Adds `len` vacant nodes, one or more, and returns the first.
+    #[inline(always)]
     pub(super) fn add_block(
         &mut self,
         len: u32,
@@ -280,23 +306,29 @@ impl Nodes {
             value: 0,
             made: 0,
         };
-        let ((size, class), mut first) = (size_class(len), NodeId(self.nodes.len() as u32));
-        if self.free[class] == NodeId::NONE {
-            let end = self.nodes.len() + size as usize;
-            slab::reserve(&mut self.nodes, end, 4 * load);
-            self.nodes.resize(end, vacant);
-            slab::reserve(&mut self.active, self.nodes.capacity().div_ceil(64), 0);
-            self.active.resize(end.div_ceil(64), 0);
-        } else {
-            first = self.free[class];
-            self.free[class] = self[first].parent;
-            self.nodes[first.0 as usize..][..len as usize].fill(vacant);
+        let (size, class) = size_class(len);
+        let mut first = self.free[class];
+        match self.get(first) {
+            Some(free) => self.free[class] = free.parent,
+            None => first = self.grow(size, vacant, load),
         }
+        self.nodes[first.0 as usize..][..len as usize].fill(vacant);
         self.in_use += size as usize;
         first
     }
 
+    #[cold]
+    fn grow(&mut self, by: u32, vacant: Node, load: usize) -> NodeId {
+        let (first, end) = (self.nodes.len(), self.nodes.len() + by as usize);
+        slab::reserve(&mut self.nodes, end, 4 * load);
+        self.nodes.resize(end, vacant);
+        slab::reserve(&mut self.active, self.nodes.capacity().div_ceil(64), 0);
+        self.active.resize(end.div_ceil(64), 0);
+        NodeId(first as u32)
+    }
+
     /// None of its nodes is filed.
+    #[inline]
     pub(super) fn remove_block(&mut self, first: NodeId, len: u32) {
         let (size, class) = size_class(len);
         self[first].parent = core::mem::replace(&mut self.free[class], first);
@@ -382,11 +414,18 @@ impl Nodes {
         None
     }
 
-    pub(super) fn add_waiter(&mut self, leaf: NodeId, load: usize) {
-        let list = list_of(self[leaf].goal);
-        self.waiters[list].push(&mut self.nodes, leaf.0, load);
+    pub(super) fn active_children(&self, branch: Branch) -> impl Iterator<Item = NodeId> {
+        let from = move |start| self.next_active(branch.first, start..branch.len);
+        iter::successors(from(0), move |offset| from(offset + 1))
+            .map(move |it| branch.first.plus(it))
     }
 
+    #[inline(always)]
+    pub(super) fn add_waiter(&mut self, leaf: NodeId, goal: Goal, load: usize) {
+        self.waiters[list_of(goal)].add(&mut self.nodes, leaf.0, load);
+    }
+
+    #[inline]
     pub(super) fn remove_waiter(&mut self, leaf: NodeId) {
         let list = list_of(self[leaf].goal);
         self.waiters[list].remove(&mut self.nodes, leaf.0);
@@ -405,10 +444,12 @@ impl Nodes {
         dozing.map(|node| node.value).collect()
     }
 
+    #[inline(always)]
     pub(super) fn next_waiter(&self, leaf: NodeId) -> Option<NodeId> {
         lists::after(&self.nodes, leaf.0).map(NodeId)
     }
 
+    #[cfg(feature = "__testing")]
     pub(super) fn waiters(&self, goal: Goal, value: u64) -> impl Iterator<Item = NodeId> {
         self.waiters[list_of(goal)]
             .iter(&self.nodes, value)

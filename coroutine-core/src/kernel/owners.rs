@@ -323,6 +323,23 @@ impl Kernel {
         }
     }
 
+    /// The same for its pause or its time scale.
+    #[inline]
+    pub(crate) fn edit_rate(&mut self, owner: Owner, edit: impl Fn(&mut ClockRate)) {
+        let found = (self.owners.index).search(self.owners.records.items(), owner.id());
+        match found
+            .map(RecordId)
+            .filter(|&it| self.has_pace_in_use(owner, it))
+        {
+            Some(record) => {
+                edit(&mut self.owners[record].rate);
+                self.note_owner(owner);
+                self.follow_rate(record);
+            }
+            None => self.edit_owner(owner, |image| edit(&mut image.rate)),
+        }
+    }
+
     /// Says whether it could be done without making a cycle.
     pub(crate) fn set_owner_parent(&mut self, owner: Owner, parent: Option<Owner>) -> bool {
         let has_children = self.owners.children.first(owner.id()).is_some();

@@ -6,6 +6,7 @@
 
 use super::Kernel;
 use super::clocks::PaceId;
+use super::owners::{Record, RecordId};
 use super::rates::Refile;
 use super::stations::Track;
 use crate::base::id::Owner;
@@ -17,6 +18,8 @@ use crate::base::slab::{self, Id};
 pub(super) enum Stale {
     /// The root's own rate or parent has changed.
     Root,
+    /// The rate of a pace above it has.
+    Above,
     /// No owner in it has been given its pace yet.
     All,
 }
@@ -26,7 +29,8 @@ impl Kernel {
     pub(super) fn settle_paces(&mut self, root: Owner, stale: Stale) {
         let mut next = Some(root);
         while let Some(owner) = next {
-            if self.settle_pace(owner, owner == root) || stale == Stale::All {
+            let is_edited = owner == root && stale != Stale::Above;
+            if self.settle_pace(owner, is_edited) || stale == Stale::All {
                 self.owners.open_children(owner, self.tasks.peak());
             }
             self.owners.drop_if_blank(owner);
@@ -37,7 +41,7 @@ impl Kernel {
 
     /// For an owner whose parent is up to date. Says whether its children must follow it to
     /// another pace, and opens the owners of the paces that its new rate reaches.
-    fn settle_pace(&mut self, owner: Owner, is_root: bool) -> bool {
+    fn settle_pace(&mut self, owner: Owner, is_edited: bool) -> bool {
         let Some(id) = self.owners.find(owner) else {
             return false;
         };
@@ -53,14 +57,12 @@ impl Kernel {
                 self.tracks.readings(Track::Pausable),
                 load,
             )),
-            Some(pace) if is_normal && (!is_root || self.clocks.pace(pace).members == 0) => {
+            Some(pace) if is_normal && (!is_edited || self.clocks.pace(pace).members == 0) => {
                 slab::push(&mut self.owners.spent, pace, load);
                 None
             }
             Some(pace) => {
-                if self.clocks.rate_of_pace(Some(pace)) != rate {
-                    self.spread_rate(pace, rate);
-                }
+                self.spread_rate(pace, rate);
                 Some(pace)
             }
         };
@@ -75,11 +77,41 @@ impl Kernel {
         has_moved
     }
 
+    #[inline]
+    pub(super) fn has_pace_in_use(&self, owner: Owner, record: RecordId) -> bool {
+        let own = self.own_pace(owner, self.owners[record].pace);
+        own.is_some_and(|pace| self.clocks.pace(pace).members > 0)
+    }
+
+    /// Follows a new rate of an owner that [has a pace](Self::has_pace_in_use), and so keeps it.
+    #[inline]
+    pub(super) fn follow_rate(&mut self, record: RecordId) {
+        let Record {
+            rate,
+            pace: Some(pace),
+            ..
+        } = self.owners[record]
+        else {
+            return;
+        };
+        let above = self.owners.inner_paces.group_of(pace);
+        let above = above.map(|above| PaceId::new(above as u32));
+        self.spread_rate(pace, rate.under(self.clocks.rate_of_pace(above)));
+        if let Some(inner) = self.owners.open.pop() {
+            self.settle_paces(inner, Stale::Above);
+        }
+    }
+
+    #[inline]
     fn own_pace(&self, owner: Owner, pace: Option<PaceId>) -> Option<PaceId> {
         pace.filter(|&pace| self.clocks.pace(pace).owner == owner)
     }
 
+    #[inline(always)]
     fn spread_rate(&mut self, pace: PaceId, rate: ClockRate) {
+        if self.clocks.rate_of_pace(Some(pace)) == rate {
+            return;
+        }
         let (owner, load) = (self.clocks.pace(pace).owner, self.tasks.peak());
         if self.set_rate_of_pace(pace, rate) {
             self.for_each_owner_below(owner, |kernel, owner| {

@@ -1,7 +1,7 @@
 //! Keeping a task's clocks, and the waits on them, in line with its owner and its family.
 
 use super::Kernel;
-use super::clocks::{PaceId, Standing};
+use super::clocks::{Change, PaceId, Standing, Whose};
 use super::goal::Goal;
 use super::nodes::{NodeId, State};
 use super::stations::{Station, Track};
@@ -24,7 +24,7 @@ pub(super) enum Refile {
 impl Kernel {
     /// A clock as the task sees it.
     #[inline(always)]
-    pub(super) fn own_reading(&self, task: TaskId, clock: Clock) -> u64 {
+    pub(super) fn own_reading(&self, task: impl Whose, clock: Clock) -> u64 {
         self.clocks.read(task, clock, &self.tracks)
     }
 
@@ -100,9 +100,18 @@ impl Kernel {
     }
 
     /// Gives a pace a new rate, and says whether the timers of all its members must be set again.
+    #[inline(always)]
     pub(super) fn set_rate_of_pace(&mut self, pace: PaceId, rate: ClockRate) -> bool {
+        let change = (self.clocks).set_rate(pace, rate, self.tracks.readings(Track::Pausable));
+        if change.reaches_any() {
+            self.reach_watched(change);
+        }
+        change.breaks_limit
+    }
+
+    #[inline(never)]
+    fn reach_watched(&mut self, mut change: Change) {
         let now = *self.tracks.readings(Track::Pausable);
-        let mut change = self.clocks.set_rate(pace, rate, &now);
         while let Some(task) = self.clocks.next_watched(&mut change) {
             let status = self.families.status(task);
             let has_own_rate = status.inherited.paused || status.skipping;
@@ -115,7 +124,6 @@ impl Kernel {
                 self.refile(task, Refile::NoOthers);
             }
         }
-        change.breaks_limit
     }
 
     /// A cancelled task keeps the rate that it had, whatever becomes of its owner.

@@ -33,7 +33,7 @@ impl Station {
 
     #[inline(always)]
     pub(super) fn track(self) -> Track {
-        match self.0 / 4 {
+        match self.0 >> 2 {
             0 => Track::Pausable,
             1 => Track::Exempt,
             _ => Track::Skip,

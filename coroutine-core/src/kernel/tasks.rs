@@ -157,6 +157,20 @@ impl Tasks {
         }
     }
 
+    /// Empties `list`, whose tasks have nodes, and counts them once each.
+    pub(super) fn count_distinct(&mut self, list: &mut Vec<TaskId>) -> usize {
+        // Each is marked for a moment, by a location that it cannot have.
+        let mut mark =
+            |task: TaskId, with| core::mem::replace(&mut self[task].location, with) != with;
+        let count = list
+            .iter()
+            .filter(|&&task| mark(task, Location::Nowhere))
+            .count();
+        list.drain(..)
+            .for_each(|task| _ = mark(task, Location::Nodes));
+        count
+    }
+
     /// Adds a live task that waits nowhere.
     #[inline(always)]
     pub(super) fn insert(

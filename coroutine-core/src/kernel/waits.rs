@@ -4,15 +4,16 @@
 //! which behave the same and cost more.
 
 use super::Kernel;
+use super::clocks::{Clockwork, Whose};
 use super::goal::{Awaited, Goal};
 use super::nodes::NodeId;
-use super::stations::{Cadence, Station, Track, Who, tracker};
+use super::stations::{Cadence, Station, Who, tracker};
 use super::tasks::TaskId;
 use crate::base::clock::{Clock, Unit};
 use crate::base::id::Ended;
 use crate::base::point::ResumePoint;
 use crate::base::slab::Id;
-use crate::base::wait::{Wait, WaitKind};
+use crate::base::wait::{Fields, Wait, WaitKind};
 use crate::queues::{Entry, Order, Position};
 
 /// What holds a task's wait.
@@ -38,6 +39,15 @@ impl Location {
     pub(super) fn is_due(self) -> bool {
         matches!(self, Self::DueFirst | Self::DueTimer)
     }
+}
+
+/// One of a station's timer wheels, and the clock of the track that it goes by.
+#[derive(Clone, Copy)]
+pub(super) struct Dial {
+    pub(super) station: Station,
+    pub(super) unit: Unit,
+    pub(super) clock: Clock,
+    pub(super) now: u64,
 }
 
 impl Kernel {
@@ -71,90 +81,108 @@ impl Kernel {
         }
     }
 
-    /// Files the running task's timer and says so, if it came from the due list and its clocks are
-    /// the pausable track's.
-    #[inline(always)]
-    pub(super) fn sleep_again(&mut self, unit: Unit, length: u64) -> bool {
-        let task = self.current.task;
-        let is_plain = self.tasks[task].location.is_due() && self.clocks.is_plain(task);
-        if is_plain && length > 0 {
-            let order = self.take_order();
-            let station = Station::new(Track::Pausable, self.current.point);
-            self.enqueue_timer(task, station, unit, length);
-            self.tasks[task].order = order;
-        }
-        is_plain && length > 0
-    }
-
     /// Files the wait that the running task has yielded, in place of the one that it came from.
+    #[inline(always)]
     pub(super) fn replace_wait(&mut self, task: TaskId, wait: Wait) {
         if !self.tasks[task].is_live() {
             return self.dequeue(task);
         }
         let root = self.root_of(task).unwrap_or(NodeId::NONE);
         let has_branch = self.keep_parts(root, wait).is_some();
-        if !has_branch {
-            self.dequeue(task);
-        }
-        let awaited = self.meaning(wait);
+        let Fields { kind, point, .. } = wait.fields();
         let goes_on = matches!(
-            wait.fields().kind,
+            kind,
             WaitKind::PollAgain
                 | WaitKind::DozeAgain
                 | WaitKind::FutureAgain
                 | WaitKind::PartsAgain
         );
-        let keeps_order = goes_on && awaited.point == self.current.point;
+        let keeps_order = goes_on && point.is_none();
+        if !has_branch {
+            self.take_out_wait(task, root);
+        }
         if !keeps_order {
             self.tasks[task].order = self.take_order();
         }
-        match has_branch {
-            true => {}
-            // A queue tells an old order's tick by whether a drain has opened it.
-            false
-                if keeps_order && !self.queues.was_opened(self.station_of(task, awaited.point)) =>
-            {
-                self.arm(task, &[awaited])
-            }
-            false => self.enqueue(task, awaited),
+        match task.clockwork(&self.clocks) {
+            _ if has_branch => {}
+            Clockwork::PLAIN => self.enqueue_wait(task, Clockwork::PLAIN, wait, keeps_order),
+            clockwork => self.enqueue_wait(task, clockwork, wait, keeps_order),
         }
-        self.dozers.settle(self.tasks[task].order);
+        if has_branch || matches!(kind, WaitKind::Doze | WaitKind::DozeAgain) {
+            self.dozers.settle(self.tasks[task].order);
+        }
+    }
+
+    /// As [`dequeue`](Self::dequeue), but it keeps its root, which the next wait may well need.
+    #[inline(always)]
+    fn take_out_wait(&mut self, task: TaskId, root: NodeId) {
+        match root {
+            NodeId::NONE => self.dequeue(task),
+            _ => self.vacate(root),
+        }
     }
 
     #[inline(always)]
-    pub(super) fn station_of(&self, task: TaskId, point: ResumePoint) -> Station {
+    fn enqueue_wait(&mut self, task: TaskId, clockwork: Clockwork, wait: Wait, keeps_order: bool) {
+        let awaited = self.meaning(wait);
+        // A queue tells an old order's tick by whether a drain has opened it.
+        let needs_node = keeps_order
+            && !self
+                .queues
+                .was_opened(self.station_of(clockwork, awaited.point));
+        self.enqueue(task, clockwork, awaited, needs_node);
+    }
+
+    #[inline(always)]
+    pub(super) fn station_of(&self, task: impl Whose, point: ResumePoint) -> Station {
         Station::new(self.clocks.track(task), point)
     }
 
-    /// Files a new wait of a task that waits nowhere, and has its order.
+    /// Files a new wait of a task that has its order, and waits nowhere or has a vacant root.
     #[inline(always)]
-    fn enqueue(&mut self, task: TaskId, awaited: Awaited) {
-        let station = self.station_of(task, awaited.point);
-        let (location, cadence) = match awaited.goal {
-            _ if self.clocks.rate(task).paused => return self.arm(task, &[awaited]),
+    fn enqueue(&mut self, task: TaskId, clockwork: Clockwork, awaited: Awaited, needs_node: bool) {
+        let (station, root) = (
+            self.station_of(clockwork, awaited.point),
+            self.root_of(task),
+        );
+        let location = match awaited.goal {
+            _ if needs_node || self.clocks.rate(clockwork).paused => Location::Nodes,
             Goal::Timer(unit)
-                if self.clocks.pace_of(task).is_none()
+                if self.clocks.pace_of(clockwork).is_none()
                     && self.time.moves_with_ticks(awaited.point, unit) =>
             {
+                Location::Timers(unit)
+            }
+            Goal::Drain => Location::Ready,
+            Goal::Tick => Location::Ticks,
+            Goal::Poll if awaited.value == 0 => Location::Polls,
+            _ => Location::Nodes,
+        };
+        if location == Location::Nodes {
+            let root = root.unwrap_or_else(|| self.add_root(task));
+            return self.add_leaf_on(clockwork, root, awaited);
+        }
+        if let Some(root) = root {
+            self.nodes.remove_block(root, 1);
+        }
+        self.clocks.watch(clockwork);
+        let who = Who::Task(task);
+        let position = match location {
+            Location::Timers(unit) => {
                 return self.enqueue_timer(task, station, unit, awaited.value);
             }
-            Goal::Drain => {
-                self.clocks.watch(task);
-                return self.enqueue_ready(task, station);
-            }
-            Goal::Tick => (Location::Ticks, Cadence::Ticks),
-            Goal::Poll if awaited.value == 0 => (Location::Polls, Cadence::Polls),
-            _ => return self.arm(task, &[awaited]),
+            Location::Ticks => self.push_ordered(who, station, Cadence::Ticks),
+            Location::Polls => self.push_ordered(who, station, Cadence::Polls),
+            _ => self.push_ready(who, station),
         };
-        self.clocks.watch(task);
-        let position = self.push_ordered(Who::Task(task), station, cadence);
         self.locate(task, location, station, position);
     }
 
     /// The same where it is rare.
     #[inline(never)]
     pub(super) fn enqueue_new(&mut self, task: TaskId, awaited: Awaited) {
-        self.enqueue(task, awaited);
+        self.enqueue(task, task.clockwork(&self.clocks), awaited, false);
     }
 
     #[inline(always)]
@@ -166,15 +194,20 @@ impl Kernel {
     /// `length` is not zero, and the task's clock for it runs as the track's does.
     #[inline(always)]
     fn enqueue_timer(&mut self, task: TaskId, station: Station, unit: Unit, length: u64) {
-        let deadline = self.now(station, unit).saturating_add(length);
-        let position = self.push_timer(Who::Task(task), station, unit, deadline);
+        let dial = self.dial(station, unit);
+        let position = self.push_timer(Who::Task(task), dial, dial.now.saturating_add(length));
         self.locate(task, Location::Timers(unit), station, position);
     }
 
-    /// The reading of the clock that one of the station's wheels goes by.
     #[inline(always)]
-    pub(super) fn now(&self, station: Station, unit: Unit) -> u64 {
-        (self.tracks).read(station.track(), Clock::of(station.point(), unit))
+    pub(super) fn dial(&self, station: Station, unit: Unit) -> Dial {
+        let clock = Clock::of(station.point(), unit);
+        Dial {
+            station,
+            unit,
+            clock,
+            now: self.tracks.read(station.track(), clock),
+        }
     }
 
     #[inline(always)]
@@ -183,7 +216,7 @@ impl Kernel {
         (task.location, task.station, task.position) = (location, station, at);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_ready(&mut self, who: Who, station: Station) -> Position {
         self.queues.occupy(station);
         (self.queues.ready_mut(station)).push(who.waiter(), self.tasks.peak())
@@ -212,15 +245,11 @@ impl Kernel {
 
     /// Sets a timer for a reading of the track's clock.
     #[inline(always)]
-    pub(super) fn push_timer(
-        &mut self,
-        who: Who,
-        station: Station,
-        unit: Unit,
-        deadline: u64,
-    ) -> Position {
+    pub(super) fn push_timer(&mut self, who: Who, dial: Dial, deadline: u64) -> Position {
+        let Dial {
+            station, unit, now, ..
+        } = dial;
         self.queues.occupy(station);
-        let now = self.now(station, unit);
         let (wheel, load) = (self.queues.timers_mut(station, unit), self.tasks.peak());
         (wheel.insert_near(who.waiter(), deadline, now, load)).unwrap_or_else(|| {
             let moved = tracker(&mut self.tasks, &mut self.nodes);
@@ -238,6 +267,7 @@ impl Kernel {
         }
     }
 
+    #[inline(never)]
     fn remove_from(&mut self, location: Location, task: TaskId) {
         if self.is_current(task) && location != Location::Nowhere {
             self.current.lose_wait();
@@ -280,6 +310,7 @@ impl Kernel {
     }
 
     /// Gives a task that waits nowhere a vacant root node.
+    #[inline]
     pub(super) fn add_root(&mut self, task: TaskId) -> NodeId {
         let root = self.nodes.add_block(1, task, None, self.tasks.peak());
         self.locate(
@@ -326,7 +357,7 @@ impl Kernel {
             Location::Polls => Awaited::plain(point, Goal::Poll, owes_tick(Cadence::Polls)),
             Location::Timers(unit) => {
                 let (_, deadline) = self.queues.timers(station, unit).get(position);
-                Awaited::timer(point, unit, deadline, self.now(station, unit))
+                Awaited::timer(point, unit, deadline, self.dial(station, unit).now)
             }
         })
     }

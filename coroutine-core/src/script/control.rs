@@ -227,7 +227,7 @@ pub trait Control<W: ?Sized>: HasCx<W> {
     fn pause_owner(&mut self, owner: Owner) {
         self.cx_mut(Sealed(()))
             .kernel_mut()
-            .edit_owner(owner, |owner| owner.rate.paused = true);
+            .edit_rate(owner, |rate| rate.paused = true);
     }
 
     /// Undoes [`pause_owner`](Self::pause_owner). The pauses of handles and of other
@@ -235,7 +235,7 @@ pub trait Control<W: ?Sized>: HasCx<W> {
     fn unpause_owner(&mut self, owner: Owner) {
         self.cx_mut(Sealed(()))
             .kernel_mut()
-            .edit_owner(owner, |owner| owner.rate.paused = false);
+            .edit_rate(owner, |rate| rate.paused = false);
     }
 
     /// Multiplies scaled time and [`Cx::delta`](crate::Cx::delta) for the coroutines of
@@ -250,7 +250,7 @@ pub trait Control<W: ?Sized>: HasCx<W> {
         let scale = checked_scale(scale);
         self.cx_mut(Sealed(()))
             .kernel_mut()
-            .edit_owner(owner, |owner| owner.rate.scale = scale);
+            .edit_rate(owner, |rate| rate.scale = scale);
     }
 
     /// Puts an owner under another, or with `None` detaches it.
