@@ -15,6 +15,7 @@ fn entrance(
         Yield1 { me: Me },
         /// At `yield_!(bounce(me, 3))`.
         Yield2 { waiting: Waiting },
+        Deferred1,
         Done,
     }
     let start = __State::Start { me };
@@ -31,7 +32,8 @@ fn entrance(
                     return __co::Yield(__co::begin_polling());
                 }
                 __State::Yield1 { .. } => {
-                    let __State::Yield1 { me } = __co::take(state) else { __co::bug() };
+                    let __State::Yield1 { me } = __co::replace(state, __State::Deferred1)
+                    else { __co::bug() };
                     let game = &mut *world;
                     if game.landed[me] {
                         let mut wait = bounce(me, 3);
@@ -53,12 +55,13 @@ fn entrance(
                         __co::Yielded(inner) => return __co::Yield(inner),
                         __co::Complete(output) => output,
                     };
-                    __co::take(state);
+                    __co::replace(state, __State::Deferred1);
                     let game = &mut *world;
                     {
                         let hops = reply;
                         game.sounds.push(format!("thud x{hops}"));
                     }
+                    __co::store(state, __State::Done);
                     game.controls = true;
                     return __co::Return(());
                 }
@@ -69,19 +72,16 @@ fn entrance(
     let body = body
         .on_cancel(|state, world, cx| {
             match state {
-                __State::Yield1 { .. } => {
-                    #[allow(unused)]
-                    let __State::Yield1 { me } = __co::take(state) else { __co::bug() };
-                    let game = &mut *world;
-                    game.controls = true;
-                }
+                __State::Yield1 { .. } => *state = __State::Deferred1,
                 __State::Yield2 { waiting } => {
                     __co::Pending::abandon(waiting, world, cx);
-                    __co::take(state);
-                    let game = &mut *world;
-                    game.controls = true;
+                    *state = __State::Deferred1;
                 }
                 _ => {}
+            }
+            if let __State::Deferred1 = __co::take(state) {
+                let game = &mut *world;
+                game.controls = true;
             }
         })
         .on_inspect(|state, inspector| match state {
@@ -111,7 +111,7 @@ fn entrance(
                 __State::Start { .. } => 0,
                 __State::Yield1 { .. } => 1,
                 __State::Yield2 { .. } => 2,
-                __State::Done => 3,
+                _ => 3,
             }
         }
     }

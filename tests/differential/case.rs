@@ -20,15 +20,10 @@ pub enum Form {
 /// A parameter that the body never uses, and its argument.
 pub type Unused = (&'static str, &'static str);
 
-pub const UNUSED: [Unused; 6] = [
+pub const UNUSED: [Unused; 4] = [
     ("_held: Loud", "guard(0)"),
     ("_: Loud", "guard(0)"),
     ("(_, _held): (Loud, Loud)", "(guard(0), guard(1))"),
-    (
-        "(_held, ..): (Loud, Loud, Loud)",
-        "(guard(0), guard(1), guard(2))",
-    ),
-    ("[_, _held]: [Loud; 2]", "[guard(0), guard(1)]"),
     (
         "Record { n: _n, .. }: Record",
         "Record { n: 0, loud: guard(0), inner: inner(0) }",

@@ -8,7 +8,6 @@ use std::sync::{Mutex, OnceLock};
 use std::{env, fs, thread};
 
 use crate::case::{Case, Flavor};
-use crate::compare;
 
 const BATCH: usize = 50;
 const SHOWN: usize = 5;
@@ -16,11 +15,15 @@ const SHOWN: usize = 5;
 /// What went wrong with each case, by its index in the batch.
 type Faults = BTreeMap<usize, String>;
 
-/// Panics with the shortest of the cases that fail.
-pub fn check(name: &str, cases: &[Case]) {
+/// The advice in each error about a value that a yield would end.
+const ENDS_A_VALUE: &str = "write `drop(..)` where it should end";
+
+/// Panics with the shortest of the cases that fail, and returns the names of those that are refused
+/// because a yield would end a value.
+pub fn check(name: &str, cases: &[Case]) -> Vec<String> {
     let folder = scratch().join(format!("{name}-{}", std::process::id()));
     let batches = Mutex::new(cases.chunks(BATCH).enumerate());
-    let failures = Mutex::new(Vec::new());
+    let (failures, refused) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
     let next = || batches.lock().unwrap().next();
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
@@ -28,6 +31,10 @@ pub fn check(name: &str, cases: &[Case]) {
                 while let Some((number, batch)) = next() {
                     for (index, fault) in run(&folder.join(number.to_string()), batch) {
                         let case = &batch[index];
+                        if fault.starts_with("is refused") && fault.contains(ENDS_A_VALUE) {
+                            refused.lock().unwrap().push(case.name.clone());
+                            continue;
+                        }
                         let report = format!("== {}\n{}{fault}\n", case.name, case.function());
                         eprintln!("{} fails", case.name);
                         failures.lock().unwrap().push((case.body.len(), report));
@@ -38,7 +45,8 @@ pub fn check(name: &str, cases: &[Case]) {
     });
     let mut failures = failures.into_inner().unwrap();
     if failures.is_empty() {
-        return fs::remove_dir_all(folder).unwrap();
+        fs::remove_dir_all(folder).unwrap();
+        return refused.into_inner().unwrap();
     }
     failures.sort();
     let reports: Vec<_> = failures.into_iter().map(|(_, report)| report).collect();
@@ -113,7 +121,7 @@ fn run(folder: &Path, cases: &[Case]) -> Faults {
         };
         let index: usize = index.parse().unwrap();
         compared[index] = true;
-        if !faults.contains_key(&index) && !compare::agree(plain, machine) {
+        if !faults.contains_key(&index) && !agree(run, plain, machine) {
             let fault = format!("differs with {run}\n  plain: {plain}\nmachine: {machine}");
             faults.insert(index, fault.replace(';', "; "));
         }
@@ -123,15 +131,31 @@ fn run(folder: &Path, cases: &[Case]) -> Faults {
     faults
 }
 
+/// After a panic, a local that no yield holds may be dropped before the `defer!` blocks and not after.
+/// And if the panic is in one of those, which is a destructor there, the plain function leaks its result.
+fn agree(run: &str, plain: &str, machine: &str) -> bool {
+    let apart = |trace| {
+        let events = str::split_terminator(trace, ';');
+        events.partition::<Vec<_>, _>(|it| it.starts_with("drop"))
+    };
+    let ((expected, plain_rest), (drops, rest)) = (apart(plain), apart(machine));
+    let is_dropped_once = |it| drops.iter().filter(|other| *other == it).count() == 1;
+    let cleans_up_alike = plain_rest == rest && expected.iter().chain(&drops).all(is_dropped_once);
+    // A body that panics by itself is a fault of the generator, and would hide the rest of the body.
+    !plain_rest.contains(&"panic")
+        && (plain == machine || (run.contains("panics") && cleans_up_alike))
+}
+
 /// Builds a program of the cases that have not been refused.
 fn compile(folder: &Path, cases: &[Case], refused: &Faults) -> Result<(), String> {
     let (mut modules, mut list) = (String::new(), String::new());
     for index in (0..cases.len()).filter(|index| !refused.contains_key(index)) {
         let can_cancel = cases[index].flavor == Flavor::Coroutine;
+        let cleans_up = !can_cancel && !cases[index].saved;
         writeln!(modules, "mod plain_{index}; mod machine_{index};").unwrap();
         writeln!(
             list,
-            "Case {{ index: {index}, can_cancel: {can_cancel}, \
+            "Case {{ index: {index}, can_cancel: {can_cancel}, cleans_up: {cleans_up}, \
              plain: plain_{index}::run, machine: machine_{index}::start }},"
         )
         .unwrap();
@@ -142,7 +166,7 @@ fn compile(folder: &Path, cases: &[Case], refused: &Faults) -> Result<(), String
     fs::write(folder.join("main.rs"), main).unwrap();
     let libraries = libraries().display();
     let built = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
-        .args(["main.rs", "--edition=2024", "--cap-lints=allow"])
+        .args(["main.rs", "--edition=2024", "-Awarnings"])
         .args(["-Cdebug-assertions=off", "-Ccodegen-units=1"])
         .arg(format!("-Ldependency={libraries}/deps"))
         .args(

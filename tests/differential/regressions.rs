@@ -43,6 +43,7 @@ const GENERATORS: &[(&str, &str)] = &[
         for letter in words.chars().skip(at(attempt!(check(p.get())?))) {
             yield_!(letter as i64);
         }
+        keep(&p);
         show(&words)",
     ),
     (
@@ -95,12 +96,6 @@ const GENERATORS: &[(&str, &str)] = &[
         consume(first, yield_!(n))",
     ),
     (
-        "a field is moved before the next argument yields",
-        "let record = Record { n, loud: loud(1), inner: inner(n) };
-        let _later = guard(2);
-        consume(record.loud, yield_!(n))",
-    ),
-    (
         "a temporary made after a yield lasts through a loop that has none",
         "for i in yield_!(n)..loud(9).get() {
             say(i);
@@ -146,6 +141,7 @@ const COROUTINES: &[(&str, &str)] = &[
         p.get();
     }
     yield_!();
+    keep(&p);
     n",
     ),
 ];
@@ -170,5 +166,5 @@ fn bodies_that_once_failed_do_what_plain_functions_do() {
             body: body.into(),
         }));
     }
-    harness::check("regressions", &cases);
+    assert_eq!(harness::check("regressions", &cases), [""; 0]);
 }

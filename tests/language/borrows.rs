@@ -163,14 +163,17 @@ same_as_plain! {
 #[test]
 fn a_guard_is_released_before_the_yield() {
     #[co::generator(yields = i64, resume = i64)]
-    #[allow(deprecated, reason = "the early drop is what is tested")]
     fn script(queue: Arc<Mutex<Vec<i64>>>) -> i64 {
         let total = RefCell::new(0);
-        while let Some(job) = queue.lock().unwrap().pop() {
+        loop {
+            let Some(job) = queue.lock().unwrap().pop() else {
+                break;
+            };
             let mut sum = total.borrow_mut();
             *sum += job;
             let label = job.to_string();
             if *sum > 2 {
+                drop(sum);
                 yield_!(job);
                 assert!(queue.try_lock().is_ok());
                 say(label);

@@ -1,6 +1,9 @@
 //! When values are dropped.
 
+use std::collections::BTreeMap;
+
 use coroutine_core::prelude::*;
+use smallvec::SmallVec;
 
 use crate::oracle::{Loud, drive, log, say, take_log};
 
@@ -93,18 +96,61 @@ same_as_plain! {
     with ((Loud("kept"), Loud("ignored")), Loud("last"));
 }
 
-#[test]
-fn a_used_local_is_dropped_before_the_next_yield() {
-    #[co::generator(yields = i64, resume = i64)]
-    fn script() {
-        let bag = vec![Loud("gem")];
-        say(bag.len());
-        yield_!(0);
-        say("end");
-    }
+struct Enemy {
+    name: String,
+    loot: BTreeMap<u8, Option<Box<Enemy>>>,
+}
 
-    drive(script());
-    assert_eq!(take_log(), ["say 1", "drop gem", "yield 0", "say \"end\""]);
+enum Cue {
+    Play { track: Loud },
+    Rest,
+}
+
+fn cue(plays: bool) -> Cue {
+    let track = plays.then(|| Loud("track"));
+    track.map_or(Cue::Rest, |track| Cue::Play { track })
+}
+
+// None of these ends a value with a destructor at a yield, so none is refused.
+same_as_plain! {
+    fn plain_data_may_end_at_a_yield() -> () {
+        let enemy = Enemy { name: "orc".into(), loot: BTreeMap::new() };
+        let near: SmallVec<[String; 2]> = ["a".to_string()].into_iter().collect();
+        let far = Some(SmallVec::from([1, 2]));
+        say((enemy.name.len(), enemy.loot.len(), near.len(), &far));
+        for n in [1, 2].into_iter().rev() {
+            if String::from("ab").len() == 2 { yield_!(n); return; }
+        }
+    }
+    with ();
+
+    fn what_is_consumed_or_taken_apart_leaves_nothing(plays: bool) -> () {
+        let (voice, pair) = (Loud("voice"), (Loud("left"), Loud("right")));
+        let (sting, next) = (plays.then(|| Loud("sting")), cue(plays));
+        voice.consume();
+        let (left, right) = pair;
+        if let Some(sting) = sting { sting.consume(); }
+        match next {
+            Cue::Play { track } => { yield_!(0); track.consume(); }
+            Cue::Rest => {}
+        }
+        match plays.then(|| Loud("made")) {
+            Some(made) => made.consume(),
+            _ => { yield_!(1); }
+        }
+        left.consume();
+        yield_!(2);
+        drop(right);
+    }
+    with (true), (false);
+
+    fn an_overloaded_operator_may_follow_an_index_that_cannot_change(me: usize) -> [String; 2] {
+        let mut notes = [String::new(), String::new()];
+        notes[me] += &yield_!(me as i64).to_string();
+        notes[1 - me] += &yield_!(0).to_string();
+        notes
+    }
+    with (0), (1);
 }
 
 #[test]

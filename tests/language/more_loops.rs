@@ -178,6 +178,7 @@ fn only_cloned(shared: Rc<BTreeSet<u8>>, own: BTreeSet<u8>) {
     for number in shared.iter() {
         yield_!(*number);
     }
+    drop(shared);
     for number in own.into_iter().map(|it| it * 2) {
         yield_!(number);
     }

@@ -3,10 +3,12 @@
 mod boxed;
 mod in_place;
 mod lent;
+mod long;
 mod loop_saves;
 mod namesakes;
 mod order;
 mod own_iterators;
+mod panics;
 mod parameters;
 mod references;
 mod support;

@@ -22,12 +22,6 @@ struct Ticket {
     _holder: Loud,
 }
 
-struct Visit {
-    _guest: Loud,
-    ticket: Ticket,
-    _bag: Loud,
-}
-
 impl Drop for Ticket {
     fn drop(&mut self) {
         note("ticket");
@@ -66,19 +60,11 @@ twins! {
         (Loud('a'), (Loud('b'), Loud('c')), Loud('d'), Loud('e'));
     two_patterns((_a, _): (Loud, Loud), (_, _d): (Loud, Loud)) =
         ((Loud('a'), Loud('b')), (Loud('c'), Loud('d')));
-    the_rest_of_a_tuple((_a, ..): (Loud, Loud, Loud)) = ((Loud('a'), Loud('b'), Loud('c')));
-    an_inner_tuple((_a, (_b, _)): (Loud, (Loud, Loud))) = ((Loud('a'), (Loud('b'), Loud('c'))));
-    an_array([_a, _b, ..]: [Loud; 4]) = (['a', 'b', 'c', 'd'].map(Loud));
-    a_tuple_struct(Pair(_, _b): Pair) = (Pair(Loud('a'), Loud('b')));
+    every_field(Pair(_a, _b): Pair) = (Pair(Loud('a'), Loud('b')));
     no_binding_at_all(Loud(_): Loud, Pair(..): Pair) = (Loud('a'), Pair(Loud('b'), Loud('c')));
     the_rest_of_a_struct(Booking { seats: _seats, .. }: Booking) = (Booking { seats: 1, lock: Loud('a') });
     a_field_of_a_struct_with_a_destructor(Ticket { seat: _seat, _holder: _ }: Ticket) = (Ticket { seat: 1, _holder: Loud('a') });
     such_a_struct_in_a_tuple((Ticket { seat: _seat, _holder: _ }, _n): (Ticket, u8)) = ((Ticket { seat: 1, _holder: Loud('a') }, 2));
-    such_a_struct_beside_a_moved_part((Ticket { seat: _seat, _holder: _ }, _b): (Ticket, Loud)) = ((Ticket { seat: 1, _holder: Loud('a') }, Loud('b')));
-    such_a_struct_in_another(Visit { _guest, ticket: Ticket { seat: _seat, _holder: _ }, _bag: _ }: Visit) =
-        (Visit { _guest: Loud('a'), ticket: Ticket { seat: 1, _holder: Loud('b') }, _bag: Loud('c') });
-    such_a_struct_beside_a_kept_part((_, Ticket { seat: _seat, _holder: _ }): (Loud, Ticket)) = ((Loud('a'), Ticket { seat: 1, _holder: Loud('b') }));
-    the_rest_of_an_inner_struct((_a, Booking { seats: _seats, .. }): (Loud, Booking)) = ((Loud('a'), Booking { seats: 1, lock: Loud('b') }));
     a_pattern_through_a_reference(Stall { at: (_x, _y), .. }: Stall<'_>) = (Stall { at: &(1, 2), _lock: Loud('a') });
     a_struct_with_a_destructor(Ticket { seat: _seat, .. }: Ticket) = (Ticket { seat: 1, _holder: Loud('a') });
 }

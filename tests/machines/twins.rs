@@ -1,4 +1,4 @@
-//! Yields that go on in the same way share an arm, and those that only seem to do not.
+//! Yields that go on in the same way keep their own names and transitions.
 
 use coroutine_core::prelude::*;
 

@@ -19,7 +19,7 @@ fn texts(faults: &Receiver<Fault>) -> Vec<String> {
 
 #[co::coroutine]
 fn fragile(#[world] log: &mut Log, #[cx] cx: &mut Cx<Log>, id: u32) {
-    defer! { log.note(cx, "never"); }
+    defer! { log.note(cx, "tidy"); }
     loop {
         yield_!();
         assert!(id % 2 == 1, "even {id}");
@@ -33,7 +33,7 @@ fn panics_in_the_middle_of_a_run_spare_the_neighbours() {
     let faults = faults_of(&mut scene);
     let handles = [1, 2, 3, 4].map(|id| scene.start_with(OWNED, fragile(id)));
     scene.start(watch(handles[1]));
-    assert_eq!(scene.run(2), "1@1 3@1 Failed@2 1@2 3@2");
+    assert_eq!(scene.run(2), "1@1 tidy@1 3@1 tidy@1 Failed@2 1@2 3@2");
     assert_eq!(
         texts(&faults),
         [
@@ -115,7 +115,7 @@ fn a_panic_in_a_part_leaves_no_wait_of_the_others_behind() {
     let mut scene = Scene::new();
     let faults = faults_of(&mut scene);
     scene.start(team());
-    assert_eq!(scene.run(1), "part@1");
+    assert_eq!(scene.run(1), "part@1 tidy@1");
     scene.start(after(seconds(60.0), "next tenant"));
     assert_eq!(scene.scheduler.notify(BELL), 0);
     assert_eq!(scene.run(5), "");
@@ -136,7 +136,7 @@ fn with_no_handler_the_frame_finishes_and_only_the_first_fault_is_raised() {
         payload.downcast_ref::<String>().unwrap(),
         "coroutine `fragile` #1 panicked: even 2"
     );
-    assert_eq!(scene.run(1), "end@1 end@2");
+    assert_eq!(scene.run(1), "tidy@1 tidy@1 end@1 end@2");
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn a_handler_that_panics_leaves_the_scheduler_whole() {
     scene.start(fragile(2));
     scene.start(fragile(3));
     assert!(catch_unwind(AssertUnwindSafe(|| scene.run(1))).is_err());
-    assert_eq!(scene.run(1), "3@1 3@2");
+    assert_eq!(scene.run(1), "tidy@1 3@1 3@2");
 }
 
 #[test]
@@ -173,7 +173,10 @@ fn a_handler_that_panics_costs_no_part_of_the_frame_and_no_fault() {
             .unwrap()
             .ends_with("even 2")
     );
-    assert_eq!(scene.take(), "step@1 step@1 step@1 end@1");
+    assert_eq!(
+        scene.take(),
+        "tidy@1 tidy@1 step@1 step@1 step@1 tidy@1 end@1"
+    );
     assert_eq!(heard.try_iter().collect::<Vec<_>>(), handles);
     assert_eq!(scene.run(1), "step@2 end@2");
 }

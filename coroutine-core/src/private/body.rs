@@ -13,6 +13,8 @@ pub enum Next<Y, R, A = ()> {
     Return(R),
     /// Something nested has been stored, and is to be resumed at once with this argument.
     Again(A),
+    /// A chapter of a long script has led to another. The resume closure itself goes on there.
+    Elsewhere,
 }
 
 /// Why a machine cannot be searched for entities.
@@ -112,7 +114,7 @@ where
             match (self.resume)(state, world, cx) {
                 Next::Yield(wait) => return Step::Yielded(wait),
                 Next::Return(output) => return Step::Complete(output),
-                Next::Again(()) => {}
+                Next::Again(()) | Next::Elsewhere => {}
             }
         }
     }
@@ -144,6 +146,7 @@ pub fn generate<S, A, Y, R>(
             Next::Yield(value) => return Step::Yielded(value),
             Next::Return(output) => return Step::Complete(output),
             Next::Again(first) => argument = first,
+            Next::Elsewhere => super::bug(),
         }
     }
 }

@@ -46,6 +46,7 @@ pub fn unpack<Y, T, E, A>(carrier: Result<Next<Y, T, A>, E>) -> Next<Y, Result<T
     match carrier {
         Ok(Next::Yield(value)) => Next::Yield(value),
         Ok(Next::Again(first)) => Next::Again(first),
+        Ok(Next::Elsewhere) => Next::Elsewhere,
         Ok(Next::Return(value)) => Next::Return(Ok(value)),
         Err(error) => Next::Return(Err(error)),
     }

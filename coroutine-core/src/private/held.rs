@@ -12,7 +12,7 @@ use core::ops::Deref;
 /// `About` has the errors: those for a local or those for a wait.
 pub struct HeldOverYield<T, About = Local<T>>(pub T, pub(super) PhantomData<fn() -> About>);
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn held<T>(value: T) -> HeldOverYield<T> {
     HeldOverYield(value, PhantomData)
 }
@@ -41,7 +41,7 @@ impl<T> Is for T {
 
 // rustc explains a missing `Send` better than a fixed message could.
 impl<T: Send, About> HeldOverYield<T, About> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[must_use]
     pub fn must_be_send(self) -> Self {
         self
@@ -52,7 +52,7 @@ macro_rules! checks {
     ($($(#[$attribute:meta])* $check:ident: $bound:path, $local:ident, $wait:ident, $of_local:literal, $of_wait:literal;)*) => {$(
         $(#[$attribute])*
         impl<T: $bound, About> HeldOverYield<T, About> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[must_use]
             pub fn $check(self) -> Self {
                 self

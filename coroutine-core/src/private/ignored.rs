@@ -1,48 +1,46 @@
-//! The parts of an argument that its pattern does not bind, which live to the end of the function.
+//! Values that a machine holds only to drop them in time, such as an argument whose pattern leaves a part.
 
 use core::fmt::{self, Debug};
 use core::hash::{Hash, Hasher};
 
 use super::Probe;
 
-/// Nothing can read them, so they are no part of a save, a comparison or a hash.
+/// Nothing can read it, so it is no part of a save, a comparison or a hash.
 #[derive(Clone, Copy, Default)]
-pub enum Ignored<T, P> {
-    /// All of the argument, whose bindings are copies.
-    Whole(T),
-    Parts(P),
-    /// After a load.
+pub enum Ignored<T> {
+    Kept(T),
+    /// After a load, or if parts of the argument were moved.
     #[default]
     Gone,
 }
 
-impl<T, P> Debug for Ignored<T, P> {
+impl<T> Debug for Ignored<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("..")
     }
 }
 
-impl<T, P> PartialEq for Ignored<T, P> {
+impl<T> PartialEq for Ignored<T> {
     fn eq(&self, _: &Self) -> bool {
         true
     }
 }
 
-impl<T, P> Eq for Ignored<T, P> {}
+impl<T> Eq for Ignored<T> {}
 
-impl<T, P> Hash for Ignored<T, P> {
+impl<T> Hash for Ignored<T> {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 #[cfg(feature = "serde")]
-impl<T, P> serde::Serialize for Ignored<T, P> {
+impl<T> serde::Serialize for Ignored<T> {
     fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         to.serialize_unit()
     }
 }
 
 #[cfg(feature = "serde")]
-impl<'de, T, P> serde::Deserialize<'de> for Ignored<T, P> {
+impl<'de, T> serde::Deserialize<'de> for Ignored<T> {
     fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         <()>::deserialize(from).map(|()| Self::Gone)
     }

@@ -6,12 +6,16 @@ pub mod advice;
 mod body;
 pub mod borrowed;
 pub mod boxed;
+pub mod chapters;
 pub mod cursor;
+pub mod ends;
 pub mod exit;
 mod held;
 pub mod ignored;
 mod locals;
 mod machine;
+mod on_drop;
+pub mod order;
 #[cfg(feature = "map-owners")]
 pub mod owners;
 pub mod probe;
@@ -25,6 +29,7 @@ mod suspend;
 pub mod testing;
 
 // The user's crate may have no prelude, or may have given these names to something else.
+pub use core::cell::Cell;
 pub use core::clone::Clone;
 pub use core::cmp::{Eq, PartialEq};
 pub use core::convert::{Infallible, identity};
@@ -35,7 +40,7 @@ pub use core::iter::{FusedIterator, IntoIterator, Iterator};
 pub use core::marker::{Copy, PhantomData, Send, Sized, Sync};
 pub use core::mem::drop;
 pub use core::ops::ControlFlow::{Break, Continue};
-pub use core::ops::Fn;
+pub use core::ops::{Drop, Fn};
 pub use core::option::Option::{self, None, Some};
 pub use core::result::Result::{self, Ok};
 
@@ -52,12 +57,15 @@ pub use self::held::{HeldOverYield, held};
 pub use self::ignored::Ignored;
 pub use self::locals::{Held, Local, Locals, Table, Visitor, debug, show};
 pub use self::machine::machine;
+pub use self::on_drop::OnDrop;
 pub use self::probe::{Probe, only_for_types, still_borrowed};
-pub use self::slot::{Occupied, replace, same_type};
+pub use self::slot::{Unheld, copier, occupy, replace};
 pub use self::state::{
     Cloner, Debugger, State, bug, diagram_of, is_at_an_end, jumped, resumed_after_end, store, take,
 };
-pub use self::suspend::{begin, begin_plain, begin_whole, begun, describe, tween_body, until_body};
+pub use self::suspend::{
+    NoClones, apart, begin, begin_plain, begin_whole, begun, describe, tween_body, until_body,
+};
 pub use crate::base::step::Step;
 pub use crate::base::wait::{Wait, next_tick, seconds};
 pub use crate::script::cleanup::deferred;

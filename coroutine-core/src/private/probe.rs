@@ -1,11 +1,5 @@
 //! Questions about inferred types, which the macro cannot see.
-//!
-//! A method call prefers the implementation that needs the fewest added references, so each
-//! question is a set of traits on `&&Probe`, `&Probe` and `Probe`, the most specific first.
 
-use alloc::boxed::Box;
-use alloc::collections::{BTreeMap, LinkedList, VecDeque, btree_map, vec_deque};
-use alloc::{rc, vec};
 use core::marker::PhantomData;
 
 /// Stands for a type. It is invariant, so that `is_type_of` binds the lifetimes in that type too.
@@ -22,6 +16,10 @@ impl<T> Probe<T> {
     #[inline(always)]
     pub fn is_type_of(&self, _: &T) {}
 
+    pub fn value(&self) -> T {
+        only_for_types()
+    }
+
     /// `T` is a closure that borrows a name from before a macro's call, and the same name from after it.
     #[inline(always)]
     pub fn borrows_one_local(&self) {
@@ -34,7 +32,6 @@ impl<T> Probe<T> {
     }
 }
 
-// The closures of a body may share a probe, and are copied.
 impl<T> Clone for Probe<T> {
     fn clone(&self) -> Self {
         *self
@@ -53,49 +50,3 @@ pub fn only_for_types() -> ! {
 /// in a plain function.
 #[inline(always)]
 pub fn still_borrowed<T>(_: &T) {}
-
-/// Containers and pointers, whose `Drop` only frees memory.
-pub trait Container {}
-
-impl<T> Container for vec::Vec<T> {}
-impl<T> Container for vec::IntoIter<T> {}
-impl<T> Container for VecDeque<T> {}
-impl<T> Container for vec_deque::IntoIter<T> {}
-impl<T> Container for LinkedList<T> {}
-impl<K, V> Container for BTreeMap<K, V> {}
-impl<K, V> Container for btree_map::IntoIter<K, V> {}
-impl<T, const N: usize> Container for core::array::IntoIter<T, N> {}
-impl<A: smallvec::Array> Container for smallvec::SmallVec<A> {}
-impl<A: smallvec::Array> Container for smallvec::IntoIter<A> {}
-impl<T: ?Sized> Container for Box<T> {}
-impl<T: ?Sized> Container for rc::Rc<T> {}
-impl<T: ?Sized> Container for rc::Weak<T> {}
-#[cfg(target_has_atomic = "ptr")]
-impl<T: ?Sized> Container for alloc::sync::Arc<T> {}
-#[cfg(target_has_atomic = "ptr")]
-impl<T: ?Sized> Container for alloc::sync::Weak<T> {}
-
-pub trait ContainerLocal {
-    fn dropped_before_a_yield(&self) {}
-}
-
-impl<T: Container> ContainerLocal for &&Probe<T> {}
-
-pub trait Local {
-    #[deprecated(
-        note = "this local implements `Drop`, and is dropped before the yield that follows its last use, not at the end of its scope; write `drop(..)` where it should end, after the yield to keep it or before the yield to let it go"
-    )]
-    fn dropped_before_a_yield(&self) {}
-}
-
-#[allow(
-    drop_bounds,
-    reason = "the question is whether the type itself has a destructor"
-)]
-impl<T: Drop> Local for &Probe<T> {}
-
-pub trait OtherLocal {
-    fn dropped_before_a_yield(&self) {}
-}
-
-impl<T> OtherLocal for Probe<T> {}

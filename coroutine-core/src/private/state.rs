@@ -81,7 +81,7 @@ pub trait HeldOverAYield<S> {
 }
 
 impl<S> HeldOverAYield<S> for S {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn into_state(self) -> S {
         self
     }

@@ -2,8 +2,8 @@
 
 use core::marker::PhantomData;
 
-use super::Next;
 use super::held::{HeldOverYield, ThisWait};
+use super::{Captured, Next};
 use crate::base::wait::Wait;
 use crate::script::cx::Cx;
 use crate::script::inspector::Inspector;
@@ -12,7 +12,7 @@ use crate::script::yieldable::{Pending, Plain};
 
 /// Starts a wait, and splits it into the request to the scheduler and what the machine stores.
 /// The world comes first, so that an operand for another world gets the blame.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn begin<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
     world: &mut W,
     cx: &mut Cx<W>,
@@ -23,7 +23,7 @@ pub fn begin<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
 }
 
 /// The same for a machine with a name, which stores the operand whole.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn begin_whole<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
     world: &mut W,
     cx: &mut Cx<W>,
@@ -33,6 +33,13 @@ pub fn begin_whole<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
         operand.begin(world, cx),
         HeldOverYield(operand, PhantomData),
     )
+}
+
+/// Gives `code` a stack frame of its own in a debug build, where each move in a function takes room for
+/// as long as that function runs.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn apart<R>(code: impl FnOnce() -> R) -> R {
+    code()
 }
 
 pub fn describe<W: ?Sized>(waiting: &impl Pending<W>, inspector: &mut Inspector) {
@@ -73,6 +80,17 @@ pub trait NeedsNoRoom {}
 impl NeedsNoRoom for Plain {}
 #[diagnostic::do_not_recommend]
 impl NeedsNoRoom for crate::waits::wake::Signalled {}
+
+/// What an `until!` or a `tween!` holds if it names no local.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename = "__Captured", deny_unknown_fields)
+)]
+pub struct NoClones {}
+
+impl Captured for NoClones {}
 
 /// Gives the closure of an `until!` its parameter types.
 #[inline(always)]

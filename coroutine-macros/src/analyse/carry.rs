@@ -1,12 +1,12 @@
 //! Which locals cross a yield or a join.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::contents::{Content, Contents};
 use super::graph::{Graph, NodeId};
 use super::liveness::Liveness;
-use crate::ir::locals::{Local, LocalId, Locals};
-use crate::ir::{Mention, StmtId, YieldId};
+use crate::ir::locals::{Local, LocalId, Locals, Origin};
+use crate::ir::{Mention, Stmt, StmtId, YieldId};
 
 pub struct Carry {
     pub at: StmtId,
@@ -15,7 +15,29 @@ pub struct Carry {
     /// Borrows that end here, and are taken again on the other side.
     pub rebuilt: BTreeSet<LocalId>,
     /// Left behind, although they may have a value whose drop could be noticed.
-    pub dropped: BTreeSet<LocalId>,
+    pub dropped: BTreeMap<LocalId, Remains>,
+}
+
+/// What is left of a local, as far as syntax shows.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Remains {
+    /// No part: a pattern has bound them all.
+    Shell,
+    /// All or nothing: a method or a macro may have taken it.
+    Unsure,
+    Value,
+}
+
+impl Remains {
+    fn of(content: Content) -> Self {
+        if content.may_be(Content::FRESH.or(Content::WHOLE).or(Content::PARTLY)) {
+            Self::Value
+        } else if content.may_be(Content::UNSURE) {
+            Self::Unsure
+        } else {
+            Self::Shell
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -52,19 +74,56 @@ impl Facts<'_> {
         })
     }
 
-    /// Whether a join before `stmt` would drop a local earlier than it may. Straight after a
-    /// statement that yields, it may drop what one of those yields has.
-    pub fn join_drops_early(&self, stmt: StmtId, follows_yield: bool) -> bool {
+    /// What the `copy` of a `defer!` names, of the locals before `first_inner`. One that it only
+    /// overwrites counts as dropped.
+    pub fn at_cancel(&self, copy: &Stmt, first_inner: LocalId) -> Carry {
+        let mut named = BTreeSet::new();
+        copy.for_each(&mut |stmt| {
+            for mention in stmt.code().into_iter().flat_map(|code| code.mentions()) {
+                self.locals.add_with_needs(&mut named, mention.local);
+            }
+        });
+        let named = named.range(..first_inner).copied();
+        let live = self.liveness.at(self.graph.statements[&copy.id]);
+        let stored = named.clone().filter(|&id| self.locals[id].is_stored());
+        let (held, overwritten): (_, BTreeSet<_>) = stored.partition(|id| live.contains(id));
+        Carry {
+            at: copy.id,
+            held,
+            rebuilt: (named.filter(|&id| self.locals[id].is_rebuilt_borrow())).collect(),
+            dropped: overwritten
+                .into_iter()
+                .map(|id| (id, Remains::Value))
+                .collect(),
+        }
+    }
+
+    /// Whether a join before `stmt` would drop a local earlier than it may, or would have to pass on
+    /// a borrow. A local that is `stored` at some yield is none.
+    ///
+    /// Only rustc's drop flags know when to drop a local that may have been moved. But straight after
+    /// a statement that yields, the join may drop what one of those yields has.
+    pub fn join_does_harm(
+        &self,
+        stmt: StmtId,
+        follows_yield: bool,
+        stored: &BTreeSet<LocalId>,
+    ) -> bool {
         let (Some(carry), Some(snapshot)) = (
             self.at_join(stmt),
             self.contents.at(self.graph.statements[&stmt]),
         ) else {
             return false;
         };
-        carry
-            .dropped
-            .iter()
-            .any(|&local| !(follows_yield && snapshot.get(local).may_be(Content::DROPPED)))
+        let is_early =
+            |&id: &LocalId| !(follows_yield && snapshot.get(id).may_be(Content::DROPPED));
+        let is_borrow = |id: &LocalId| {
+            let local = &self.locals[*id];
+            matches!(local.origin, Origin::User)
+                && !local.borrows.is_empty()
+                && !stored.contains(id)
+        };
+        carry.dropped.keys().any(is_early) || carry.held.iter().any(is_borrow)
     }
 
     fn carry(
@@ -97,7 +156,7 @@ impl Facts<'_> {
             at,
             dropped: in_scope()
                 .filter(is_dropped)
-                .map(|(local, _)| local)
+                .map(|(local, content)| (local, Remains::of(content)))
                 .collect(),
             held: needed
                 .iter()

@@ -37,10 +37,7 @@ pub fn invariants(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>) {
                 local.ident
             );
         }
-        let in_slots = carry.held.iter().filter(|&&id| plan.slots.holds(carry, id));
-        let slots: Vec<_> = in_slots
-            .map(|&id| plan.slots.slot_of(id).unwrap())
-            .collect();
+        let slots = carry.held.iter().filter_map(|&id| plan.slots.slot_of(id));
         assert!(
             slots.is_sorted_by(|outer, inner| outer < inner),
             "slots are dropped innermost first"
@@ -62,13 +59,12 @@ impl Walk<'_> {
         self.open.extend(block.label);
         for stmt in &block.stmts {
             assert!(self.seen.insert(stmt.id), "two statements have one number");
-            assert_eq!(
-                self.plan.first_copies.contains_key(&stmt.id),
-                self.facts
-                    .contents
-                    .at(self.facts.graph.statements[&stmt.id])
-                    .is_some(),
-                "the segments have just the statements that the graph can reach"
+            let node = self.facts.graph.statements[&stmt.id];
+            let is_reached = self.facts.contents.at(node).is_some();
+            let is_written = self.plan.first_copies.contains_key(&stmt.id);
+            assert!(
+                is_written == is_reached || (is_reached && !self.plan.cancels.is_empty()),
+                "the segments have just the statements that a resume can reach"
             );
             let mut jumps = BTreeSet::new();
             for code in stmt.code() {

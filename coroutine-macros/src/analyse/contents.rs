@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::graph::{Effect, Graph, Node, NodeId};
 use super::liveness::Liveness;
 use crate::ir::locals::{Local, LocalId, Locals};
-use crate::ir::{Body, Usage};
+use crate::ir::{Body, Mention, Role, Usage};
 
 /// A set of possibilities, one for each way of getting here.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,14 +21,18 @@ impl Content {
     pub const FRESH: Self = Self(2);
     /// A value that has only been borrowed.
     pub const WHOLE: Self = Self(4);
-    /// A value that may have been moved, or partly.
+    /// A value that may have been moved.
     pub const UNSURE: Self = Self(8);
     /// Moved, unless it is `Copy` and so has nothing to drop.
     pub const MOVED: Self = Self(16);
     /// Dropped before a yield.
     pub const DROPPED: Self = Self(32);
+    /// A value of which a part may have been moved.
+    pub const PARTLY: Self = Self(64);
+    /// A value of which a pattern has bound every part.
+    pub const EMPTIED: Self = Self(128);
 
-    const fn or(self, other: Self) -> Self {
+    pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
@@ -37,7 +41,7 @@ impl Content {
     }
 
     pub fn may_have_value(self) -> bool {
-        self.may_be(Self::FRESH.or(Self::WHOLE).or(Self::UNSURE))
+        self.0 & !Self::UNSET.or(Self::MOVED).or(Self::DROPPED).0 != 0
     }
 
     pub fn surely_has_value(self) -> bool {
@@ -51,13 +55,16 @@ impl Content {
             && (!local.mentioned || local.borrows.is_empty())
     }
 
-    fn after(self, usage: Usage, is_whole: bool) -> Self {
-        match usage {
+    fn after(self, mention: &Mention) -> Self {
+        let is_whole = mention.steps.is_empty();
+        match mention.usage {
             Usage::Assign => Self::FRESH,
             Usage::Move => Self::MOVED,
-            Usage::Take | Usage::Unknown => Self::UNSURE,
+            _ if mention.empties => Self::EMPTIED,
+            Usage::Unknown if is_whole => Self::UNSURE,
+            Usage::Take | Usage::Unknown => Self::PARTLY,
             _ if is_whole || self.surely_has_value() => Self::WHOLE,
-            _ => Self::UNSURE,
+            _ => Self::PARTLY,
         }
     }
 }
@@ -79,11 +86,7 @@ impl Snapshot {
         let (local, content) = match effect {
             Effect::Bind(local) => (*local, Content::FRESH),
             Effect::Declare(local) => (*local, Content::UNSET),
-            Effect::Mention(mention) => (
-                mention.local,
-                self.get(mention.local)
-                    .after(mention.usage, mention.steps.is_empty()),
-            ),
+            Effect::Mention(mention) => (mention.local, self.get(mention.local).after(mention)),
         };
         if locals[local].is_stored() {
             self.0.insert(local, content);
@@ -145,9 +148,17 @@ fn through(
     body: &Body,
 ) -> Snapshot {
     let locals = &body.locals;
-    node.effects
-        .iter()
-        .for_each(|effect| snapshot.apply(effect, locals));
+    for effect in &node.effects {
+        snapshot.apply(effect, locals);
+        // A method has not taken a local that is used again.
+        if let Effect::Mention(it) = effect
+            && it.role == Role::Receiver
+            && snapshot.get(it.local) == Content::UNSURE
+            && (node.next.iter()).any(|&next| liveness.at(next).contains(&it.local))
+        {
+            snapshot.0.insert(it.local, Content::WHOLE);
+        }
+    }
     let Some(stmt) = node.suspends else {
         return snapshot;
     };

@@ -18,6 +18,8 @@ pub struct NodeId(pub usize);
 pub struct Node {
     pub effects: Vec<Effect>,
     pub next: Vec<NodeId>,
+    /// The statement whose code it is.
+    pub within: StmtId,
     /// The statement that starts here.
     pub starts: Option<StmtId>,
     /// The yield that this node stands for. It has no effects, and a resume goes on in its first `next`.
@@ -30,11 +32,21 @@ pub enum Effect {
     Declare(LocalId),
 }
 
+/// How control leaves the code of a statement.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Way {
+    Next,
+    Arm(usize),
+    Jump(LabelId),
+}
+
 #[derive(Default)]
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub statements: BTreeMap<StmtId, NodeId>,
     pub yields: BTreeMap<YieldId, NodeId>,
+    /// The last node on each way out of a statement's own code.
+    pub ways: BTreeMap<StmtId, BTreeMap<Way, NodeId>>,
     /// The nodes of each loop, of which the first is its head.
     pub loops: BTreeMap<StmtId, Range<usize>>,
 }
@@ -93,6 +105,8 @@ struct Builder<'b> {
     body: Option<&'b Body>,
     graph: Graph,
     current: NodeId,
+    /// The statement whose code is being added.
+    stmt: StmtId,
     /// The nodes that jump to each label that is still open.
     jumps: BTreeMap<LabelId, Vec<NodeId>>,
 }
@@ -105,6 +119,7 @@ impl<'b> Builder<'b> {
             body,
             graph,
             current: NodeId(0),
+            stmt: StmtId(0),
             jumps: BTreeMap::new(),
         }
     }
@@ -112,7 +127,10 @@ impl<'b> Builder<'b> {
     /// Goes on in a new node, which follows `after`.
     fn start(&mut self, after: impl IntoIterator<Item = NodeId>) -> NodeId {
         self.current = NodeId(self.graph.nodes.len());
-        self.graph.nodes.push(Node::default());
+        self.graph.nodes.push(Node {
+            within: self.stmt,
+            ..Node::default()
+        });
         after
             .into_iter()
             .for_each(|node| self.graph.nodes[node.0].next.push(self.current));
@@ -121,6 +139,11 @@ impl<'b> Builder<'b> {
 
     fn effect(&mut self, effect: Effect) {
         self.graph.nodes[self.current.0].effects.push(effect);
+    }
+
+    fn leave_by(&mut self, way: Way) {
+        let ways = self.graph.ways.entry(self.stmt).or_default();
+        ways.insert(way, self.current);
     }
 
     fn bind(&mut self, locals: &[LocalId]) {
@@ -147,6 +170,7 @@ impl<'b> Builder<'b> {
     }
 
     fn statement(&mut self, stmt: &Stmt) {
+        self.stmt = stmt.id;
         let entry = self.start([self.current]);
         self.graph.nodes[entry.0].starts = Some(stmt.id);
         self.graph.statements.insert(stmt.id, entry);
@@ -155,6 +179,9 @@ impl<'b> Builder<'b> {
             Kind::Code(code, binds) => {
                 self.flow(&code.flow);
                 self.bind(binds);
+                if goes_on(&code.flow, &mut BTreeSet::new()) {
+                    self.leave_by(Way::Next);
+                }
             }
             Kind::Declare(local) => self.effect(Effect::Declare(*local)),
             Kind::Block(block) => self.block(block),
@@ -203,8 +230,8 @@ impl<'b> Builder<'b> {
     fn branch(&mut self, branch: &Branch) {
         self.flow(&branch.head.flow);
         let mut undecided = vec![self.current];
-        let mut ends = Vec::new();
-        for arm in &branch.arms {
+        let (mut ends, stmt) = (Vec::new(), self.stmt);
+        for (index, arm) in branch.arms.iter().enumerate() {
             self.start(undecided.clone());
             if !arm.pattern.flow.is_empty() {
                 self.flow(&arm.pattern.flow);
@@ -214,13 +241,16 @@ impl<'b> Builder<'b> {
                 undecided.push(self.start(before));
                 self.start([guarded]);
             }
+            self.leave_by(Way::Arm(index));
             self.block(&arm.block);
+            self.stmt = stmt;
             ends.push(self.current);
         }
         match &branch.form {
             Form::LetElse(binds) => {
                 self.start(undecided);
                 self.bind(binds);
+                self.leave_by(Way::Next);
             }
             Form::If | Form::Match => _ = self.start(ends),
         }
@@ -251,6 +281,7 @@ impl<'b> Builder<'b> {
                     self.close(*label);
                 }
                 Event::Jump(label) => {
+                    self.leave_by(Way::Jump(*label));
                     self.jumps.entry(*label).or_default().push(self.current);
                     self.start([]);
                 }

@@ -1,6 +1,7 @@
 //! Works out where resumed code starts and ends, and which locals cross those points.
 
 mod carry;
+mod chapters;
 #[cfg(test)]
 mod check;
 pub mod contents;
@@ -14,19 +15,22 @@ mod sizes;
 mod slots;
 #[cfg(test)]
 mod tests;
+mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use self::carry::Carry;
 use self::carry::Facts;
+pub use self::carry::{Carry, Remains};
+pub use self::chapters::Chapters;
 use self::contents::Contents;
 use self::graph::Graph;
 use self::liveness::Liveness;
 pub use self::segments::{Entry, LoopStyle, Segment};
-pub use self::slots::{InPlace, Slots};
+pub use self::slots::Slots;
+pub use self::uses::TakenOut;
 use crate::errors::Errors;
 use crate::front::context::Context;
-use crate::ir::{Body, StmtId, YieldId};
+use crate::ir::{Body, DeferId, StmtId, YieldId};
 use crate::resolve::SiteId;
 use crate::syntax::types;
 
@@ -37,9 +41,12 @@ pub struct Plan<'b> {
     pub yields: BTreeMap<YieldId, Carry>,
     /// What is passed on at each statement that starts a segment.
     pub joins: BTreeMap<StmtId, Carry>,
+    /// What each `defer!` that can be reached needs on cancellation.
+    pub cancels: BTreeMap<DeferId, Carry>,
     pub loops: BTreeMap<StmtId, LoopStyle>,
-    /// The first segment that has each statement which can be reached.
+    /// The first segment that has each statement which a resume can reach.
     pub first_copies: BTreeMap<StmtId, usize>,
+    pub chapters: Chapters,
     pub slots: Slots,
     /// The uses of locals that must not be able to change them.
     pub read_only: BTreeSet<SiteId>,
@@ -50,14 +57,10 @@ impl Plan<'_> {
     pub fn carried_to(&self, entry: Entry) -> Option<&Carry> {
         match entry {
             Entry::Start => None,
-            Entry::Resume(id) | Entry::Cancel(id) => Some(&self.yields[&id]),
+            Entry::Resume(id) => Some(&self.yields[&id]),
+            Entry::Cancel(id) => Some(&self.cancels[&id]),
             Entry::Join(stmt) => Some(&self.joins[&stmt]),
         }
-    }
-
-    pub fn runs_on_resume(&self, stmt: StmtId) -> bool {
-        let first = self.first_copies.get(&stmt);
-        first.is_some_and(|&first| !self.segments[first].cancels)
     }
 }
 
@@ -71,17 +74,19 @@ pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<
         liveness: &liveness,
         contents: &contents,
     };
-    let yields = graph
-        .yields
-        .keys()
-        .filter_map(|&id| Some((id, facts.at_yield(id)?)))
-        .collect();
-    let mut plan = segments::split(body, &facts, yields);
-    order::mark_rehearsals(
-        body,
-        !types::is_complete(&context.signature.output),
-        &mut plan,
-    );
+    let output_is_open = !types::is_complete(&context.signature.output);
+    let chapters = Chapters::of(body, &facts);
+    let mut required = BTreeSet::from_iter(chapters.0.iter().copied());
+    let mut plan = loop {
+        let (plan, known) = (
+            segments::split(body, &facts, &chapters, &required),
+            required.len(),
+        );
+        required.extend(order::missing_joins(body, output_is_open, &plan));
+        if required.len() == known {
+            break plan;
+        }
+    };
     slots::assign(
         body,
         &facts,

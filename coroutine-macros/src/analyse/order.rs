@@ -2,8 +2,8 @@
 //!
 //! A segment that steps over a yielding branch or loop has the statements after it, while those
 //! inside come only in later arms. If both sides use a local whose type is still open, the wrong
-//! side would settle it, and a coercion there could choose another method. Such a segment rehearses
-//! what it steps over: it has those statements too, in their places, as code that never runs.
+//! side would settle it, and a coercion there could choose another method. So the segment ends at a
+//! join after what it has stepped over, and the rest gets a later arm.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use super::Plan;
 use crate::ir::locals::{Local, LocalId, Shape};
-use crate::ir::{Block, Body, Code, Event, Form, Kind, Stmt, StmtId, Usage};
+use crate::ir::{Block, Body, Event, Form, Kind, Stmt, StmtId, Usage};
 use crate::syntax::tokens::is_punct;
 use crate::syntax::types;
 
@@ -27,24 +27,33 @@ enum Open {
 struct Step<'b> {
     stmt: &'b Stmt,
     segment: usize,
+    /// Which steps are the rest of its block.
+    block_ends_at: usize,
     uses: Vec<(Open, Usage)>,
     binds: Vec<LocalId>,
 }
 
-pub fn mark_rehearsals(body: &Body, output_is_open: bool, plan: &mut Plan<'_>) {
+/// The statements that have to become joins. Each changes what comes after it, so ask again.
+pub fn missing_joins(body: &Body, output_is_open: bool, plan: &Plan<'_>) -> Vec<StmtId> {
     let mut steps = Vec::new();
     collect(&body.block, body, output_is_open, plan, &mut steps);
-    steps.sort_by_key(|step| step.stmt.id);
     let (mut families, mut latest) = (Families::default(), 0);
+    let mut joins = BTreeMap::new();
     for (index, step) in steps.iter().enumerate() {
         // Most statements come in the latest segment so far.
         latest = latest.max(step.segment);
         if step.segment < latest
-            && let Some(skipped) = to_rehearse(body, plan, step, &steps[..index], &families)
+            && !joins.contains_key(&step.segment)
+            && let Some(skipped) = settled_later(body, plan, step, &steps[..index], &families)
         {
-            let segment = &mut plan.segments[step.segment];
-            segment.rehearses_to = Some(step.stmt.id);
-            segment.unrehearsed = left_out(body, &skipped);
+            // The sooner the join, the fewer borrows would have to cross it.
+            let is_on_the_way = |it: &&Step<'_>| {
+                it.segment == step.segment
+                    && it.block_ends_at > index
+                    && matches!(it.stmt.kind, Kind::Code(..) | Kind::Branch(_))
+            };
+            let first = steps[skipped..index].iter().find(is_on_the_way);
+            joins.insert(step.segment, first.unwrap_or(step).stmt.id);
         }
         let bound = step
             .binds
@@ -53,31 +62,27 @@ pub fn mark_rehearsals(body: &Body, output_is_open: bool, plan: &mut Plan<'_>) {
         let used = step.uses.iter().map(|&(open, _)| open);
         families.unite(used.chain(bound.map(|&local| Open::Local(local))));
     }
+    joins.into_values().collect()
 }
 
-/// What the segment of `step` has stepped over, if that may settle a type which `step` depends on.
-fn to_rehearse<'s>(
+/// The last step `before` that only a later arm has, and that may settle a type which `step` depends on.
+fn settled_later(
     body: &Body,
     plan: &Plan<'_>,
     step: &Step<'_>,
-    before: &'s [Step<'s>],
+    before: &[Step<'_>],
     families: &Families,
-) -> Option<Vec<&'s Step<'s>>> {
+) -> Option<usize> {
     let needed: BTreeSet<_> = (step.uses.iter())
         .filter(|&&(open, usage)| depends_on_type(body, step, open, usage))
         .map(|&(open, _)| families.of(open))
         .collect();
     let start = plan.segments[step.segment].starts_at();
-    let since = &before[before.partition_point(|earlier| earlier.stmt.id < start)..];
-    let skipped: Vec<_> = since
-        .iter()
-        .filter(|earlier| earlier.segment != step.segment)
-        .collect();
-    let comes_later = skipped
-        .iter()
-        .filter(|earlier| earlier.segment > step.segment);
-    let mut settled = comes_later.flat_map(|earlier| &earlier.uses);
-    (settled.any(|&(open, _)| needed.contains(&families.of(open)))).then_some(skipped)
+    let settles = |it: &Step<'_>| {
+        let mut used = it.uses.iter().map(|&(open, _)| families.of(open));
+        it.segment > step.segment && it.stmt.id >= start && used.any(|it| needed.contains(&it))
+    };
+    before.iter().rposition(settles)
 }
 
 fn collect<'b>(
@@ -87,10 +92,11 @@ fn collect<'b>(
     plan: &Plan<'_>,
     steps: &mut Vec<Step<'b>>,
 ) {
+    let mut own = Vec::new();
     for stmt in block
         .stmts
         .iter()
-        .filter(|stmt| plan.runs_on_resume(stmt.id))
+        .filter(|stmt| plan.first_copies.contains_key(&stmt.id))
     {
         let mut uses = Vec::new();
         for code in stmt.code() {
@@ -121,15 +127,20 @@ fn collect<'b>(
         uses.retain(
             |&(open, _)| !matches!(open, Open::Local(local) if !is_open(&body.locals[local])),
         );
+        own.push(steps.len());
         steps.push(Step {
             stmt,
             segment: plan.first_copies[&stmt.id],
+            block_ends_at: 0,
             uses,
             binds,
         });
         for inner in stmt.blocks() {
             collect(inner, body, output_is_open, plan, steps);
         }
+    }
+    for index in own {
+        steps[index].block_ends_at = steps.len();
     }
 }
 
@@ -157,83 +168,6 @@ fn looks_into_brackets(tokens: TokenStream) -> bool {
         }
         _ => false,
     })
-}
-
-/// The statements that cannot be rehearsed: those that leak a type, and those that share a local with
-/// one that is left out, since that one may have settled the local's type.
-fn left_out(body: &Body, skipped: &[&Step<'_>]) -> BTreeSet<StmtId> {
-    let (mut left_out, mut unsettled) = (BTreeSet::new(), BTreeSet::new());
-    let mut open = leaking(body, skipped);
-    while !open.is_empty() {
-        for stmt in open {
-            stmt.for_each(&mut |inner| _ = left_out.insert(inner.id));
-        }
-        let (gone, kept): (Vec<&Step<'_>>, Vec<_>) =
-            (skipped.iter()).partition(|step| left_out.contains(&step.stmt.id));
-        for step in gone {
-            unsettled.extend(step.uses.iter().map(|it| it.0));
-            unsettled.extend(step.binds.iter().map(|&local| Open::Local(local)));
-        }
-        let shares_one = |step: &&Step<'_>| {
-            let code = step.stmt.code().into_iter();
-            let mut named: Vec<_> = code.flat_map(Code::mentions).map(|it| it.local).collect();
-            // The items of a loop have their type from its cursor.
-            if !named.iter().any(|&it| body.locals[it].is_cursor()) {
-                named.extend(&step.binds);
-            }
-            if let Kind::Yield(id) = step.stmt.kind {
-                named.extend(body.yields[id.0].inputs());
-            }
-            let mut all =
-                (named.into_iter().map(Open::Local)).chain(step.uses.iter().map(|it| it.0));
-            all.any(|open| unsettled.contains(&open))
-        };
-        open = kept
-            .into_iter()
-            .filter(shares_one)
-            .map(|it| it.stmt)
-            .collect();
-    }
-    left_out
-}
-
-/// A copy of a closure has a type of its own. These statements could put it in a local outside the copy.
-fn leaking<'s>(body: &Body, skipped: &[&Step<'s>]) -> Vec<&'s Stmt> {
-    let (mut own, mut tainted, mut leaking) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-    for step in skipped {
-        let binds = step.binds.iter().map(|&local| Open::Local(local));
-        own.extend(binds.clone());
-        if step.stmt.code().iter().any(|code| code.leaks_a_type)
-            || step.uses.iter().any(|(open, _)| tainted.contains(open))
-        {
-            let changes = (step.uses.iter()).filter(|it| may_take_a_type(body, it.0, it.1));
-            let changed = changes.map(|it| it.0);
-            leaking.extend(
-                changed
-                    .clone()
-                    .any(|it| !own.contains(&it))
-                    .then_some(step.stmt),
-            );
-            tainted.extend(binds.chain(changed));
-        }
-    }
-    leaking
-}
-
-fn may_take_a_type(body: &Body, open: Open, usage: Usage) -> bool {
-    let can_change = match open {
-        Open::Local(local) => {
-            let local = &body.locals[local];
-            local.shape != Shape::Scalar
-                && (local.mutable || local.deferred || local.shape == Shape::UniqueRef)
-        }
-        Open::Output => true,
-    };
-    can_change
-        && !matches!(
-            usage,
-            Usage::Move | Usage::Take | Usage::Read | Usage::Borrow
-        )
 }
 
 /// What has been used together may share a part of its type.

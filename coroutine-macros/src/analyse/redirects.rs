@@ -97,12 +97,12 @@ fn skipped_defers(body: &Body, plan: &Plan<'_>, errors: &mut Errors) {
     for defer in &body.defers {
         let carries = plan.yields.values().chain(plan.joins.values());
         let mut rebuilt = carries
-            .filter(|it| defer.guards.contains(&it.at))
+            .filter(|it| defer.guarded.contains(&it.at))
             .flat_map(|it| &it.rebuilt);
         let skips = |&&id: &&_| {
             let local: &Local = &body.locals[id];
             local.look_up(id).is_some_and(|it| it.may_fail())
-                && local.scope.start <= defer.guards.start
+                && local.scope.start <= defer.guarded.start
                 && !defer.needs.contains(&id)
         };
         if let Some(&id) = rebuilt.find(skips) {

@@ -24,7 +24,8 @@ pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Error
         let assigns_immutable = |effect: &Effect| match effect {
             Effect::Mention(mention) => {
                 let local = &body.locals[mention.local];
-                (mention.usage == Usage::Assign && local.deferred && !local.mutable)
+                let is_unchecked = local.deferred || plan.slots.residents.contains(&mention.local);
+                (mention.usage == Usage::Assign && is_unchecked && !local.mutable)
                     .then_some((mention.local, mention.span))
             }
             _ => None,
@@ -98,7 +99,7 @@ fn sometimes_unset(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
         let Some(snapshot) = facts.contents.at(facts.graph.yields[id]) else {
             continue;
         };
-        for &id in &carry.dropped {
+        for &id in carry.dropped.keys() {
             let (local, content) = (&facts.locals[id], snapshot.get(id));
             if matches!(local.origin, Origin::User)
                 && content.may_be(Content::FRESH)

@@ -7,21 +7,19 @@
 //!
 //! - a jump, which is no longer than the jump to a join;
 //! - the short way from the head of a loop to its yields, which saves a dispatch on each pass;
-//! - a short `defer!` block, when few yields can be cancelled into it;
-//! - the statements up to the end of a local that may have been moved, which only rustc's own drop
-//!   flags can drop at the right moment.
+//! - whatever its size, code before which a join would end a local too soon or cut a borrow off. See
+//!   [`Facts::join_does_harm`].
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::carry::{Carry, Facts};
-use super::graph::{self, Effect, NodeId};
-use super::{InPlace, Plan, sizes};
+use super::carry::Facts;
+use super::graph::{self, NodeId};
+use super::{Chapters, Plan};
 use crate::ir::locals::LocalId;
-use crate::ir::{Block, Body, Code, Kind, Stmt, StmtId, Usage, YieldId};
+use crate::ir::{Block, Body, Code, DeferId, Kind, Stmt, StmtId, Usage, YieldId};
 use crate::syntax::tokens::for_each;
 
-/// The most tokens in a jump that is copied, and in the head of a loop or all the copies of a
-/// deferred statement.
+/// The most tokens in a jump that is copied, and in the head of a loop.
 const JUMP_SIZE: usize = 24;
 const HEAD_SIZE: usize = 160;
 
@@ -29,7 +27,8 @@ const HEAD_SIZE: usize = 160;
 pub enum Entry {
     Start,
     Resume(YieldId),
-    Cancel(YieldId),
+    /// The statements of one `defer!`, and no more.
+    Cancel(DeferId),
     Join(StmtId),
 }
 
@@ -38,13 +37,6 @@ pub struct Segment<'b> {
     /// The blocks around its start, outermost first, each with the index of the statement that
     /// holds the next, or at which it starts.
     pub path: Vec<(&'b Block, usize)>,
-    /// Whether it runs on cancellation, and never on a resume.
-    pub cancels: bool,
-    /// What it steps over before this statement is also written as dead code, for its types.
-    pub rehearses_to: Option<StmtId>,
-    /// The statements that are left out of that.
-    pub unrehearsed: BTreeSet<StmtId>,
-    pub in_place: InPlace,
 }
 
 impl Segment<'_> {
@@ -93,7 +85,16 @@ impl Reach {
     }
 }
 
-pub fn split<'b>(body: &'b Body, facts: &Facts<'_>, yields: BTreeMap<YieldId, Carry>) -> Plan<'b> {
+/// The `required` statements become joins, however few segments reach them.
+pub fn split<'b>(
+    body: &'b Body,
+    facts: &Facts<'_>,
+    chapters: &Chapters,
+    required: &BTreeSet<StmtId>,
+) -> Plan<'b> {
+    let yields = facts.graph.yields.keys();
+    let yields: BTreeMap<_, _> =
+        (yields.filter_map(|&id| Some((id, facts.at_yield(id)?)))).collect();
     let inputs = body
         .yields
         .iter()
@@ -111,24 +112,20 @@ pub fn split<'b>(body: &'b Body, facts: &Facts<'_>, yields: BTreeMap<YieldId, Ca
             segments: Vec::new(),
             yields,
             joins: BTreeMap::new(),
+            cancels: BTreeMap::new(),
             loops: BTreeMap::new(),
             first_copies: BTreeMap::new(),
+            chapters: chapters.clone(),
             slots: Default::default(),
             read_only: BTreeSet::new(),
         },
         places: BTreeMap::new(),
         copied: BTreeSet::new(),
-        arrays: BTreeSet::new(),
-        deferring: body
-            .yields
-            .iter()
-            .filter(|this| this.on_cancel.is_some())
-            .count(),
+        required,
     };
-    splitter.arrays = sizes::worth_a_slot(body, facts, &splitter.plan);
-    splitter.arrays.retain(|&id| body.locals[id].is_array());
     splitter.locate(&body.block, None);
     splitter.follow_graph();
+    splitter.add_cancels();
     splitter.plan
 }
 
@@ -149,10 +146,7 @@ struct Splitter<'b, 'f> {
     places: BTreeMap<StmtId, Place<'b>>,
     /// Statements that are copied, however many segments reach them.
     copied: BTreeSet<StmtId>,
-    /// The arrays that are worth a slot.
-    arrays: BTreeSet<LocalId>,
-    /// How many yields have a `defer!` pending.
-    deferring: usize,
+    required: &'f BTreeSet<StmtId>,
 }
 
 impl<'b> Splitter<'b, '_> {
@@ -177,7 +171,7 @@ impl<'b> Splitter<'b, '_> {
     fn follow_graph(&mut self) {
         let nodes = &self.facts.graph.nodes;
         let mut reaches = vec![Reach::None; nodes.len()];
-        reaches[0] = self.begin(Entry::Start, None, false);
+        reaches[0] = self.begin(Entry::Start, None);
         for (index, node) in nodes.iter().enumerate() {
             let mut reach = reaches[index];
             if reach == Reach::None {
@@ -189,8 +183,8 @@ impl<'b> Splitter<'b, '_> {
             for (way, next) in node.next.iter().enumerate().filter(|it| it.1.0 > index) {
                 let at = node.suspends;
                 let from = match at.map(|stmt| &self.statement(stmt).kind) {
-                    Some(&Kind::Yield(id)) if way == 0 => self.begin(Entry::Resume(id), at, false),
-                    Some(&Kind::Yield(id)) => self.begin(Entry::Cancel(id), at, true),
+                    Some(&Kind::Yield(id)) if way == 0 => self.begin(Entry::Resume(id), at),
+                    Some(_) => Reach::None,
                     _ => reach,
                 };
                 reaches[next.0] = reaches[next.0].or(from);
@@ -204,48 +198,62 @@ impl<'b> Splitter<'b, '_> {
     }
 
     /// Starts a segment at a statement, or else at the top.
-    fn begin(&mut self, entry: Entry, at: Option<StmtId>, cancels: bool) -> Reach {
+    fn begin(&mut self, entry: Entry, at: Option<StmtId>) -> Reach {
         let outwards = std::iter::successors(at, |stmt| self.places[stmt].within);
         let places = outwards.map(|stmt| self.places[&stmt]);
         let mut path: Vec<_> = places.map(|it| (it.block, it.index)).collect();
         path.extend(at.is_none().then_some((&self.body.block, 0)));
         path.reverse();
-        self.plan.segments.push(Segment {
-            entry,
-            path,
-            cancels,
-            rehearses_to: None,
-            unrehearsed: BTreeSet::new(),
-            in_place: InPlace::new(),
-        });
+        self.plan.segments.push(Segment { entry, path });
         Reach::One(self.plan.segments.len() - 1)
     }
 
-    fn cancels(&self, reach: Reach) -> bool {
-        reach
-            .first()
-            .is_some_and(|first| self.plan.segments[first].cancels)
+    /// A segment for each `defer!` that can be reached, if only from the copy of an outer one.
+    fn add_cancels(&mut self) {
+        let defers = &self.body.defers;
+        let all = defers.iter().enumerate();
+        for (index, defer) in all.filter(|(_, it)| !it.on_cancel.is_empty()) {
+            let copy = self.statement(defer.on_cancel.start);
+            // The block after a `defer!` is numbered just before the first of its copies.
+            let is_inside = |outer: &DeferId| defers[outer.0].on_cancel.contains(&copy.id);
+            if self.plan.first_copies.contains_key(&defer.guarded.end)
+                || self.plan.cancels.keys().any(is_inside)
+            {
+                let carry = self.facts.at_cancel(copy, defer.first_inner);
+                self.plan.cancels.insert(DeferId(index), carry);
+                self.begin(Entry::Cancel(DeferId(index)), Some(copy.id));
+            }
+        }
     }
 
-    fn join(&mut self, stmt: StmtId, reach: Reach) -> Reach {
+    fn join(&mut self, stmt: StmtId) -> Reach {
         let Some(carry) = self.facts.at_join(stmt) else {
             return Reach::None;
         };
         self.plan.joins.insert(stmt, carry);
-        self.begin(Entry::Join(stmt), Some(stmt), self.cancels(reach))
+        self.begin(Entry::Join(stmt), Some(stmt))
     }
 
     /// Which segments run `stmt`, given those that get to it.
     fn enter(&mut self, stmt: &Stmt, mut reach: Reach) -> Reach {
         let style = matches!(stmt.kind, Kind::Loop(_)).then(|| self.loop_style(stmt));
         self.plan.loops.extend(style.map(|style| (stmt.id, style)));
+        // Only a chapter's own arms can store its states.
+        let chapter = |first: usize| {
+            self.plan
+                .chapters
+                .containing(self.plan.segments[first].starts_at())
+        };
+        let is_elsewhere = matches!(stmt.kind, Kind::Yield(_) | Kind::Loop(_))
+            && reach.first().map(chapter) != Some(self.plan.chapters.containing(stmt.id));
+        if is_elsewhere && style != Some(LoopStyle::Dispatched) {
+            reach = self.join(stmt.id);
+        }
         reach = match style {
-            Some(LoopStyle::Dispatched) => self.join(stmt.id, reach),
+            Some(LoopStyle::Dispatched) => self.join(stmt.id),
             Some(LoopStyle::Unrolled) => reach.first().map_or(Reach::None, Reach::Many),
-            None if self.should_store_an_array(stmt) => self.join(stmt.id, reach),
-            _ if matches!(reach, Reach::Many(_)) && !self.is_copied(stmt, reach) => {
-                self.join(stmt.id, reach)
-            }
+            None if self.required.contains(&stmt.id) => self.join(stmt.id),
+            _ if matches!(reach, Reach::Many(_)) && !self.is_copied(stmt) => self.join(stmt.id),
             _ => reach,
         };
         self.plan
@@ -254,39 +262,7 @@ impl<'b> Splitter<'b, '_> {
         reach
     }
 
-    /// Whether the statement before `stmt` makes an array that has a slot, and is used before a yield
-    /// holds it. A join puts it there at once, so that it has one address all its life.
-    fn should_store_an_array(&self, stmt: &Stmt) -> bool {
-        let (place, graph) = (self.places[&stmt.id], self.facts.graph);
-        let before = &place.block.stmts[..place.index];
-        let Some(Kind::Code(_, binds)) = before.last().map(|it| &it.kind) else {
-            return false;
-        };
-        let is_used_first = |array: LocalId| {
-            let nodes = graph.reachable([graph.statements[&stmt.id]], &(0..graph.nodes.len()));
-            let start = &graph.nodes[graph.statements[&stmt.id].0];
-            let nodes = nodes.iter().map(|node| &graph.nodes[node.0]).chain([start]);
-            let mut effects = nodes.flat_map(|node| &node.effects);
-            effects.any(|it| matches!(it, Effect::Mention(it) if it.local == array))
-        };
-        // A join ends temporaries and the hidden locals of macros, and cannot pass a borrow on.
-        let is_harmless = |carry: Carry| {
-            let is_stored = |id| self.stored.contains(id) || self.body.parameters.contains(id);
-            place.within.is_none()
-                && !before
-                    .iter()
-                    .any(|it| it.code().iter().any(|code| code.unique))
-                && carry.dropped.is_empty()
-                && carry.rebuilt.is_empty()
-                && carry.held.iter().all(is_stored)
-        };
-        matches!(binds[..], [array] if self.arrays.contains(&array) && is_used_first(array))
-            && !matches!(stmt.kind, Kind::Declare(_))
-            && stmt.first_id() == stmt.id
-            && self.facts.at_join(stmt.id).is_some_and(is_harmless)
-    }
-
-    fn is_copied(&mut self, stmt: &Stmt, reach: Reach) -> bool {
+    fn is_copied(&mut self, stmt: &Stmt) -> bool {
         match &stmt.kind {
             _ if self.copied.contains(&stmt.id) => return true,
             Kind::Block(_) | Kind::Declare(_) | Kind::Yield(_) => return true,
@@ -297,19 +273,12 @@ impl<'b> Splitter<'b, '_> {
             {
                 return true;
             }
-            Kind::Code(code, _)
-                if !code.unique
-                    && self.cancels(reach)
-                    && size(code) * self.deferring <= HEAD_SIZE =>
-            {
-                return true;
-            }
             _ => {}
         }
         let copied = !stmt.suspends()
             && self
                 .facts
-                .join_drops_early(stmt.id, self.follows_yield(stmt))
+                .join_does_harm(stmt.id, self.follows_yield(stmt), &self.stored)
             && !stmt.any(&|stmt| self.stores_unique_type(stmt));
         if copied {
             stmt.for_each(&mut |inner| _ = self.copied.insert(inner.id));
@@ -346,6 +315,9 @@ impl<'b> Splitter<'b, '_> {
         let graph = self.facts.graph;
         let nodes = &graph.loops[&stmt.id];
         let head = NodeId(nodes.start);
+        if (self.required.iter()).any(|join| nodes.contains(&graph.statements[join].0)) {
+            return LoopStyle::Dispatched;
+        }
         let is_resume = |node: &NodeId| {
             graph.nodes[node.0].suspends.is_some() && self.facts.contents.at(*node).is_some()
         };
@@ -361,12 +333,15 @@ impl<'b> Splitter<'b, '_> {
             .filter_map(|node| graph.nodes[node.0].starts)
             .collect();
         let total = std::cell::Cell::new(0);
+        let must_copy = self.facts.join_does_harm(stmt.id, true, &self.stored);
         let cannot_copy = |inner: &Stmt| {
             statements.contains(&inner.id) && {
                 total.set(total.get() + 1 + inner.code().into_iter().map(size).sum::<usize>());
-                total.get() > HEAD_SIZE
-                    || matches!(inner.kind, Kind::Loop(_))
-                    || inner.code().iter().any(|code| code.unique)
+                let is_costly =
+                    total.get() > HEAD_SIZE || inner.code().iter().any(|code| code.unique);
+                matches!(inner.kind, Kind::Loop(_))
+                    || self.stores_unique_type(inner)
+                    || (is_costly && !must_copy)
             }
         };
         if stmt.any(&cannot_copy) {

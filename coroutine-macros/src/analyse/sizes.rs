@@ -10,7 +10,7 @@ use syn::Type;
 use super::Plan;
 use super::carry::Facts;
 use crate::ir::locals::{Local, LocalId, Origin, Shape};
-use crate::ir::{Block, Body, Kind, StmtId, Usage};
+use crate::ir::{Block, Body, Kind, StmtId};
 use crate::syntax::tokens::{for_each, is_punct};
 use crate::syntax::types;
 
@@ -43,16 +43,11 @@ pub fn worth_a_slot(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>) -> BTreeSet
             && may_be_large(local, long_arrays.contains(&id))
             && (holders[id.0].len() >= FEWEST_YIELDS || holders[id.0].iter().any(repeats))
     };
-    let mut chosen: BTreeSet<_> = body
-        .locals
+    body.locals
         .iter()
         .filter(is_worth)
         .map(|(id, _)| id)
-        .collect();
-    if !chosen.is_empty() {
-        remove_copied(facts, &mut chosen);
-    }
-    chosen
+        .collect()
 }
 
 fn may_be_large(local: &Local, starts_as_long_array: bool) -> bool {
@@ -115,16 +110,4 @@ fn has_long_array(tokens: TokenStream) -> bool {
         }
     });
     elements > SHORT_ARRAY
-}
-
-/// What is passed by value and used again is `Copy`, and people do not pass large things so.
-fn remove_copied(facts: &Facts<'_>, chosen: &mut BTreeSet<LocalId>) {
-    facts.for_each_use(|mention, live| {
-        if mention.usage == Usage::Move
-            && live.contains(&mention.local)
-            && facts.locals[mention.local].shape != Shape::Scalar
-        {
-            chosen.remove(&mention.local);
-        }
-    });
 }

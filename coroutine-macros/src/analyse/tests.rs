@@ -11,8 +11,9 @@ use crate::ir::locals::LocalId;
 struct Summary {
     /// At each yield.
     held: Vec<String>,
-    /// `start`, `resume`, `join` or `cancel` for each, with what it rehearses or uses in place.
-    segments: Vec<String>,
+    /// `start`, `resume`, `join` or `cancel` for each.
+    segments: Vec<&'static str>,
+    /// With a `&` before a resident, and a `!` for each statement that takes it out.
     slots: Vec<String>,
 }
 
@@ -27,20 +28,22 @@ pub fn observe(body: &Body, plan: &Plan<'_>) {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    let segments = plan.segments.iter().map(|segment| {
-        let mut words = vec![String::from(match segment.entry {
-            Entry::Start => "start",
-            Entry::Resume(_) => "resume",
-            Entry::Cancel(_) => "cancel",
-            Entry::Join(_) => "join",
-        })];
-        words.extend(segment.rehearses_to.map(|_| "rehearses".into()));
-        for (&id, taken_out_at) in &segment.in_place {
-            let until = if taken_out_at.is_empty() { "" } else { "!" };
-            words.push(format!("&{}{until}", body.locals[id].field));
-        }
-        words.join(" ")
+    let segments = plan.segments.iter().map(|segment| match segment.entry {
+        Entry::Start => "start",
+        Entry::Resume(_) => "resume",
+        Entry::Cancel(_) => "cancel",
+        Entry::Join(_) => "join",
     });
+    let in_slot = |id: &LocalId| {
+        let taken_out = plan.slots.taken_out.values().flatten();
+        let marks = "!".repeat(taken_out.filter(|it| it.local == *id).count());
+        let resident = if plan.slots.residents.contains(id) {
+            "&"
+        } else {
+            ""
+        };
+        format!("{resident}{}{marks}", body.locals[*id].field)
+    };
     LATEST.set(Summary {
         held: plan
             .yields
@@ -52,7 +55,7 @@ pub fn observe(body: &Body, plan: &Plan<'_>) {
             .slots
             .locals
             .iter()
-            .map(|locals| names(&mut locals.iter()))
+            .map(|locals| locals.iter().map(in_slot).collect::<Vec<_>>().join(" "))
             .collect(),
     });
 }
@@ -89,26 +92,33 @@ fn only_code_that_several_arms_reach_is_a_join() {
 }
 
 #[test]
-fn a_short_defer_is_copied_and_a_long_one_joined() {
-    let has_join = |deferred: &str| {
-        let segments = plan(&format!("defer! {{ {deferred} }} yield_!(); yield_!();")).segments;
-        segments.iter().any(|segment| segment == "join")
-    };
-    assert!(!has_join("f();"));
-    assert!(has_join(&"f();".repeat(40)));
+fn a_defer_is_written_once_for_cancellation() {
+    let segments = plan("defer! { f(); } yield_!(); yield_!();").segments;
+    assert_eq!(segments, ["start", "resume", "resume", "cancel"]);
 }
 
 #[test]
-fn an_arm_rehearses_only_where_a_type_is_at_stake() {
-    let first = |declaration: &str, after: &str| {
+fn a_borrow_that_is_taken_anew_is_not_passed_to_a_join() {
+    for head in ["println!(\"{r}\");", "info!(\"{r}\");", &"f(r);".repeat(80)] {
+        let pass = format!("{head} yield_!(); r = list.first();");
+        let body = format!(
+            "let list: Vec<u8> = f(); let mut r: Option<&u8> = list.first(); loop {{ {pass} }}"
+        );
+        assert_eq!(plan(&body).segments, ["start", "resume"]);
+    }
+}
+
+#[test]
+fn an_arm_ends_early_only_where_a_type_is_at_stake() {
+    let last = |declaration: &str, after: &str| {
         let body = format!("{declaration} while f() {{ yield_!(); x = g(); }} return {after};");
-        plan(&body).segments.remove(0)
+        plan(&body).segments.pop().unwrap()
     };
-    assert_eq!(first("let mut x = None;", "h(x)"), "start rehearses");
-    assert_eq!(first("let mut x: Option<u8> = None;", "h(x)"), "start");
-    assert_eq!(first("let mut x = None;", "h(n)"), "start");
-    assert_eq!(first("let mut x = 0;", "h(x)"), "start");
-    assert_eq!(first("let mut x = 0;", "x.pow(2)"), "start rehearses");
+    assert_eq!(last("let mut x = None;", "h(x)"), "join");
+    assert_eq!(last("let mut x: Option<u8> = None;", "h(x)"), "resume");
+    assert_eq!(last("let mut x = None;", "h(n)"), "resume");
+    assert_eq!(last("let mut x = 0;", "h(x)"), "resume");
+    assert_eq!(last("let mut x = 0;", "x.pow(2)"), "join");
 }
 
 #[test]
@@ -119,8 +129,8 @@ fn a_local_has_a_slot_unless_it_is_plainly_small_or_seldom_moved() {
         ))
         .slots
     };
-    assert_eq!(slots("make()", "x.step()"), ["x"]);
-    assert_eq!(slots("[[0; 8]; 8]", "x[0][1] += 1"), ["x"]);
+    assert_eq!(slots("make()", "x.step()"), ["&x"]);
+    assert_eq!(slots("[[0; 8]; 8]", "x[0][1] += 1"), ["&x"]);
     for (value, using) in [
         ("0", "x += 1"),
         ("[0; 4]", "x[0] += 1"),
@@ -137,44 +147,46 @@ fn a_local_has_a_slot_unless_it_is_plainly_small_or_seldom_moved() {
 }
 
 #[test]
-fn an_arm_takes_it_out_for_a_use_that_may_move_it() {
-    let arm = |statements: &str| {
+fn only_a_last_use_may_take_a_large_local_out() {
+    let slots = |statements: &str| {
         let body =
             format!("let mut x = make(); yield_!(); x.step(); yield_!(); loop {{ {statements} }}");
-        plan(&body).segments.pop().unwrap()
+        plan(&body).slots.concat()
     };
-    assert_eq!(arm("x.a = x.b; yield_!();"), "resume &x");
-    assert_eq!(arm("x.a = x.a + 1; yield_!();"), "resume");
-    assert_eq!(arm("println!(\"{x}\"); yield_!();"), "resume");
+    assert_eq!(slots("x.a = x.b; yield_!();"), "&x");
+    assert_eq!(slots("x.a = x.a + 1; yield_!();"), "");
     assert_eq!(
-        arm("if f() { yield_!(); } else { return x.finish(); }"),
-        "resume &x!"
+        slots("println!(\"{x}\"); info!(\"{x} {}\", x.a); yield_!();"),
+        "&x"
+    );
+    assert_eq!(slots("trace!(x); yield_!();"), "");
+    let last = "if f() { yield_!(); } else { return x.finish(); }";
+    assert_eq!(slots(last), "&x!");
+    assert_eq!(
+        slots(&format!(
+            "let mut list = vec![]; list.push(x.name()); {last}"
+        )),
+        ""
     );
 }
 
 #[test]
-fn a_part_that_is_copied_elsewhere_may_be_given_to_a_call_that_never_returns() {
-    let arm = |before: &str| {
-        let body =
-            format!("let mut x = make(); loop {{ yield_!(); {before}; if f() {{ g(x.a); }} }}");
-        plan(&body).segments.pop().unwrap()
+fn what_a_defer_names_leaves_its_slot_only_to_be_moved() {
+    let slots = |rest: &str| {
+        plan(&format!(
+            "let mut x = make(); defer! {{ f(x.b == 1); }} {rest}"
+        ))
+        .slots
+        .concat()
     };
-    assert_eq!(arm("h(x.a)"), "resume &x");
-    assert_eq!(arm("h(x.b)"), "resume");
-}
-
-#[test]
-fn a_list_that_is_held_too_keeps_no_borrow_of_it() {
-    let arm = |outside: &str, inside: &str| {
-        let pass = format!(
-            "{inside} yield_!(); list.push(x.step()); if f() {{ yield_!(); }} else {{ return x.finish(); }}"
-        );
-        plan(&format!("{outside} let mut x = make(); loop {{ {pass} }}"))
-            .segments
-            .remove(1)
-    };
-    assert_eq!(arm("let mut list = Vec::new();", ""), "resume &x!");
-    assert_eq!(arm("", "let mut list = Vec::new();"), "resume");
+    for rest in [
+        "x.step(); x = g();",
+        "assert!(x.a); panic!(\"{}\", x.name())",
+        "g(x); h(x.a);",
+    ] {
+        assert_eq!(slots(rest), "&x", "{rest}");
+    }
+    assert_eq!(slots("x = promoted(x);"), "&x!");
 }
 
 #[test]
@@ -182,9 +194,9 @@ fn slots_are_shared_and_keep_the_order_of_drops() {
     let phase = |name: &str| {
         format!("{{ let mut {name} = make(); while f() {{ yield_!(); {name}.step(); }} }}")
     };
-    assert_eq!(plan(&[phase("a"), phase("b")].concat()).slots, ["a b"]);
+    assert_eq!(plan(&[phase("a"), phase("b")].concat()).slots, ["&a &b"]);
     assert_eq!(
         plan(&format!("let _list = vec![f()]; {}", phase("a"))).slots,
-        ["_list", "a"]
+        ["_list", "&a"]
     );
 }

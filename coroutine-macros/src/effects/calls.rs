@@ -17,14 +17,13 @@ use crate::syntax::tokens::{contains_word, for_each_ident, is_one_word};
 use crate::syntax::{build, types};
 
 impl Walker<'_, '_> {
-    pub fn call(&mut self, expr: &mut Expr, is_used_up: bool) {
+    pub fn call(&mut self, expr: &mut Expr, is_whole_statement: bool) {
         let Expr::Macro(syn::ExprMacro { mac, .. }) = expr else {
             return;
         };
         match Known::of(mac) {
             Some(Known::Inert) => self.raw_tokens(mac.tokens.clone()),
             Some(known @ (Known::Until | Known::Tween)) => {
-                self.leaks_a_type = true;
                 *expr = self.polled(mac, known).unwrap_or_else(|error| {
                     self.env.errors.push(error);
                     Expr::PLACEHOLDER
@@ -38,7 +37,7 @@ impl Walker<'_, '_> {
                 let (written, rewrites) = (mac.clone(), self.rewrites);
                 self.unknown(mac);
                 if self.rewrites.exits > rewrites.exits && self.rewrites.others == rewrites.others {
-                    *expr = (self.catch_exits(written, is_used_up))
+                    *expr = (self.catch_exits(written, is_whole_statement))
                         .unwrap_or_else(|| build::take(expr));
                 }
             }
@@ -101,7 +100,7 @@ impl Walker<'_, '_> {
             }
         };
         let is_quoted = self.is_quoted;
-        self.is_quoted |= known == Known::Assert || macros::name(mac) == "dbg";
+        self.is_quoted |= macros::name(mac) == "dbg";
         if macros::name(mac).starts_with("debug_") {
             self.maybe(walk)
         } else {
@@ -139,6 +138,11 @@ impl Walker<'_, '_> {
         }
     }
 
+    fn is_template(&self, argument: &Expr) -> bool {
+        matches!(argument, Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. })
+            if text.value().contains('{') || self.env.scopes.sites.captures(text).next().is_some())
+    }
+
     fn unknown(&mut self, mac: &mut Macro) {
         let name = mac
             .path
@@ -146,7 +150,7 @@ impl Walker<'_, '_> {
             .last()
             .map(|last| self.env.scopes.sites.name(&last.ident));
         let name = name.map(|name| name.to_string()).unwrap_or_default();
-        (self.unique, self.leaks_a_type) = (true, true);
+        self.unique = true;
         if let Some(inner) =
             find_call(mac.tokens.clone(), |known| known.suspends()).filter(|_| !self.in_closure())
         {
@@ -166,11 +170,16 @@ impl Walker<'_, '_> {
         let outer = self.opaque.replace(name);
         self.maybe(|walker| match Arguments::parse(mac.tokens.clone()) {
             Ok(mut arguments) => {
-                let rewrites = walker.rewrites;
+                let (rewrites, is_quoted) = (walker.rewrites, walker.is_quoted);
+                let mut formats = false;
                 for argument in &mut arguments.list {
+                    // From a format string on, `info!` takes any expression, as `println!` does.
+                    formats |= walker.is_template(argument);
+                    walker.is_quoted = is_quoted || !formats;
                     // The macro may skip an argument that would leave.
                     walker.maybe(|walker| walker.visit_expr_mut(argument));
                 }
+                walker.is_quoted = is_quoted;
                 if walker.rewrites != rewrites {
                     mac.tokens = arguments.tokens();
                 }
@@ -224,13 +233,14 @@ impl Walker<'_, '_> {
     /// Notes each local among tokens that are not expressions.
     pub fn raw_tokens(&mut self, tokens: TokenStream) {
         let outer = self.opaque.replace(String::new());
+        let is_quoted = std::mem::replace(&mut self.is_quoted, true);
         for site in self.env.scopes.sites.within(tokens) {
             match site.position {
                 Position::Call => self.local_macro(Some(&site.tag)),
                 _ => self.note(&site.tag, Vec::new(), Usage::Unknown),
             }
         }
-        self.opaque = outer;
+        (self.opaque, self.is_quoted) = (outer, is_quoted);
     }
 
     /// Leaves the `?` and `return` among a macro's arguments as they are, since the macro may put them

@@ -1,45 +1,16 @@
-//! What the names of standard methods tell of the values in a chain of calls.
-//!
-//! `list.iter().filter(..).count()` uses its closure up. That type ends up in no local, so the statement
-//! can be rehearsed. And `text.parse().ok()` leaves no temporary, so it can be moved into a closure.
+//! Which values of an expression are temporaries, as far as syntax and standard names tell.
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Expr, Macro, Stmt};
 
-use crate::syntax::macros::Arguments;
-use crate::syntax::place::{bare, is_projection};
-use crate::syntax::tokens::contains_word;
+use crate::syntax::macros::{Arguments, Known};
+use crate::syntax::place::{Operator, bare, is_projection};
 
-/// Their results hold none of the closures of the chain.
-const ENDS: &str = "all and_modify and_then any binary_search_by binary_search_by_key collect count \
-    dedup_by_key find find_map fold for_each get_or_insert_with is_none_or is_ok_and is_some_and \
-    map_err map_or map_or_else max max_by max_by_key min min_by min_by_key ok_or_else or_else \
-    or_insert_with partition_point position product retain sort_by sort_by_key sort_unstable_by \
-    sort_unstable_by_key sum then unwrap_or_else unzip";
-/// Theirs hold no more than that of what they are called on, and their own.
-const LINKS: &str = "cloned copied enumerate filter filter_map flat_map flatten into_iter map \
-    map_while rev scan skip skip_while split step_by take take_while";
-
-/// They take `self`, and no closure.
-const UNWRAPPING: &str = "err expect ok ok_or or unwrap unwrap_or unwrap_or_default";
-
-fn is_among(method: &Ident, list: &str) -> bool {
-    list.split(' ').any(|name| method == name)
-}
-
-pub fn uses_up(method: &Ident, is_used_up: bool) -> bool {
-    is_among(method, ENDS) || (is_used_up && is_among(method, LINKS))
-}
-
-pub fn is_link(expr: &Expr) -> bool {
-    matches!(expr, Expr::MethodCall(_))
-}
-
-/// Whether `function` makes the cursor of a `for` that yields, from which only items come.
-pub fn starts_a_loop(function: &Expr) -> bool {
-    matches!(function, Expr::Verbatim(path) if contains_word(path.clone(), "into_iter"))
-}
+/// Standard methods that take `self`, so that what they are called on is no temporary.
+const TAKING_SELF: &str = "and_then cloned collect copied count enumerate err expect filter \
+    filter_map flatten into_iter is_some_and map map_err map_or ok ok_or ok_or_else or rev sum \
+    unwrap unwrap_or unwrap_or_default unwrap_or_else";
 
 /// Whether it is `name!(..);` or `let .. = name!(..);`.
 pub fn is_one_macro_call(stmt: &Stmt) -> bool {
@@ -51,35 +22,56 @@ pub fn is_one_macro_call(stmt: &Stmt) -> bool {
 
 /// Whether an argument borrows a value that it has made, as `cell.borrow().len()` does.
 pub fn may_leave_a_temporary(call: &Macro) -> bool {
-    struct Find(bool);
+    let takes_self = |method: &Ident| TAKING_SELF.split(' ').any(|name| method == name);
+    let arguments = Arguments::parse(call.tokens.clone());
+    (arguments.iter().flat_map(|it| &it.list)).any(|it| has_a_temporary(it, &takes_self))
+}
 
-    impl Visit<'_> for Find {
+/// Whether a part of `expr` may be a temporary, given which methods are known to take `self`.
+pub fn has_a_temporary(expr: &Expr, takes_self: &dyn Fn(&Ident) -> bool) -> bool {
+    struct Find<'f>(bool, &'f dyn Fn(&Ident) -> bool);
+
+    impl Visit<'_> for Find<'_> {
         fn visit_expr(&mut self, expr: &Expr) {
-            let takes_self = |it| {
-                [ENDS, LINKS, UNWRAPPING]
-                    .iter()
-                    .any(|list| is_among(it, list))
-            };
-            let borrowed = match expr {
-                Expr::MethodCall(call) if !takes_self(&call.method) => Some(&call.receiver),
+            let borrowed: Vec<&Expr> = match expr {
+                Expr::MethodCall(call) if !self.1(&call.method) => vec![&call.receiver],
+                Expr::Binary(it) if Operator::of(&it.op) == Operator::Comparison => {
+                    vec![&it.left, &it.right]
+                }
                 Expr::Field(syn::ExprField { base: inner, .. })
                 | Expr::Index(syn::ExprIndex { expr: inner, .. })
+                | Expr::Match(syn::ExprMatch { expr: inner, .. })
                 | Expr::Reference(syn::ExprReference { expr: inner, .. })
                 | Expr::Unary(syn::ExprUnary {
                     expr: inner,
                     op: syn::UnOp::Deref(_),
                     ..
-                }) => Some(inner),
-                _ => None,
+                }) => vec![inner],
+                Expr::Closure(_) => return,
+                _ => Vec::new(),
             };
-            self.0 |= borrowed.is_some_and(|it| {
-                !is_projection(it) && !matches!(bare(it), Expr::Path(_) | Expr::Lit(_))
-            });
+            self.0 |= borrowed.into_iter().any(is_made);
             visit::visit_expr(self, expr);
+        }
+
+        fn visit_macro(&mut self, call: &Macro) {
+            let has_brackets = |token| matches!(token, TokenTree::Group(_));
+            self.0 |= !matches!(
+                Known::of(call),
+                Some(Known::Format | Known::Until | Known::Tween | Known::Inert)
+            ) && call.tokens.clone().into_iter().any(has_brackets);
         }
     }
 
-    let (mut find, arguments) = (Find(false), Arguments::parse(call.tokens.clone()));
-    (arguments.iter().flat_map(|it| &it.list)).for_each(|it| find.visit_expr(it));
+    let mut find = Find(false, takes_self);
+    find.visit_expr(expr);
     find.0
+}
+
+/// Whether it is no place, and may own something.
+pub fn is_made(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::Path(_) | Expr::Lit(_) | Expr::Reference(_) | Expr::Range(_) | Expr::Cast(_) => false,
+        other => !is_projection(other),
+    }
 }

@@ -5,8 +5,9 @@ use syn::{Block, Expr, Label};
 
 use super::moves::{self, Ending};
 use super::walk::Walker;
-use super::{Dest, Target, chains};
+use super::{Dest, Target};
 use crate::ir::{Event, Flow};
+use crate::syntax::patterns;
 
 impl Walker<'_, '_> {
     fn target(&mut self, label: Option<&Label>, is_loop: bool) -> Target {
@@ -68,8 +69,14 @@ impl Walker<'_, '_> {
             Expr::Match(choice) => {
                 let takes =
                     (choice.arms.iter()).any(|arm| moves::takes_from(&choice.expr, &arm.pat));
-                let head =
+                let mut head =
                     self.suspecting(takes, |walker| walker.scrutinee(&mut choice.expr, None));
+                let pats = choice.arms.iter().map(|arm| &arm.pat);
+                moves::note_emptied(
+                    &mut head,
+                    &choice.expr,
+                    !patterns::leaving_a_part(pats).contains(&true),
+                );
                 self.flow.extend(head);
                 let walk_arm = |arm: &mut syn::Arm| {
                     self.arm(Ending::of(&arm.body, sites), |walker| {
@@ -86,7 +93,6 @@ impl Walker<'_, '_> {
                 true
             }),
             Expr::ForLoop(repeat) => {
-                self.is_used_up = chains::is_link(&repeat.expr);
                 self.visit_expr_mut(&mut repeat.expr);
                 self.repeat(repeat.label.as_ref(), &mut repeat.body, |_| true);
             }

@@ -179,7 +179,7 @@ impl Walker<'_, '_> {
                 .flow
                 .push(inner.flatten().map_or(Event::Panic, Event::Jump));
         }
-        if self.env.giving_up.is_some() {
+        if self.env.giving_up {
             return *expr = self.return_value(None, span, "");
         }
         let found =
@@ -234,10 +234,9 @@ impl Walker<'_, '_> {
     pub fn return_value(&mut self, value: Option<Box<Expr>>, span: Span, what: &str) -> Expr {
         self.env.check_may_leave(0, span, what);
         self.rewrites.exits += 1;
-        match self.env.giving_up {
-            Some(Some(label)) => return self.leave(None, label, span),
-            Some(None) => return build::returning(build::unit(span), span),
-            None => {}
+        if self.env.giving_up {
+            self.flow.push(Event::Panic);
+            return Expr::Verbatim(code!(break 'skipped));
         }
         let mut value = value.map_or_else(|| build::unit(span), |value| *value);
         if let (Some(label), Some(result)) = (self.env.route(Goal::Return), self.env.result.clone())
@@ -261,7 +260,7 @@ impl Walker<'_, '_> {
             return;
         }
         if self.env.context.returns.keeps_question_mark()
-            && self.env.giving_up.is_none()
+            && !self.env.giving_up
             && self.env.route(Goal::Return).is_none()
         {
             self.env.check_may_leave(0, span, "`?`");

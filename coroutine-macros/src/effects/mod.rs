@@ -5,7 +5,7 @@
 //! claims more use than there is, which can lead to a compile error but not to a wrong result.
 
 mod calls;
-mod chains;
+pub mod chains;
 mod control;
 mod jumps;
 pub mod moves;
@@ -41,8 +41,10 @@ pub struct Env<'a> {
     pub labels: Vec<Lifetime>,
     /// Holds the return value while `defer!` blocks run.
     pub result: Option<Ident>,
-    /// While this is set, each way out of a fragment goes on with cancelling: at the label, if any.
-    pub giving_up: Option<Option<LabelId>>,
+    /// The structs for the clones in `until!` and `tween!`, each after the names of its fields.
+    pub holders_of_clones: Vec<(String, TokenStream)>,
+    /// While this is set, each way out of a fragment passes over a `defer!` block of a cancellation.
+    pub giving_up: bool,
 }
 
 /// Whether it is `#[again]`.
@@ -74,16 +76,16 @@ impl Env<'_> {
     }
 
     /// The condition of an `if`, which may be a chain of `let`s.
-    pub fn condition(&mut self, mut cond: Expr) -> Code {
+    pub fn condition(&mut self, cond: &mut Expr) -> Code {
         let mut walker = Walker::new(self);
-        walker.visit_expr_mut(&mut cond);
-        walker.finish(head(cond))
+        walker.visit_expr_mut(cond);
+        walker.finish(head(cond.clone()))
     }
 
-    pub fn scrutinee(&mut self, mut scrutinee: Expr) -> Code {
+    pub fn scrutinee(&mut self, scrutinee: &mut Expr) -> Code {
         let mut walker = Walker::new(self);
-        walker.scrutinee(&mut scrutinee, None);
-        walker.finish(head(scrutinee))
+        walker.scrutinee(scrutinee, None);
+        walker.finish(head(scrutinee.clone()))
     }
 
     /// The pattern of a `match` arm, with its guard.
@@ -145,7 +147,7 @@ fn check_divergence(stmt: &mut Stmt) {
 }
 
 /// Prints an expression that a `{` will follow, with the parentheses that it needs there.
-fn head(expr: Expr) -> TokenStream {
+pub fn head(expr: Expr) -> TokenStream {
     let empty = crate::syntax::build::block(Vec::new(), proc_macro2::Span::mixed_site());
     let mut tokens: Vec<_> = crate::syntax::build::if_else(expr, empty, None)
         .into_token_stream()

@@ -10,7 +10,7 @@ use crate::lower::shapes::is_constructor;
 use crate::resolve::{SiteId, Sites};
 use crate::syntax::macros::Known;
 use crate::syntax::patterns;
-use crate::syntax::place::{Place, bare};
+use crate::syntax::place::{Place, bare, single_name};
 
 /// Standard methods, which return.
 const RETURNING: &str = "clear extend insert pop pop_back pop_front push push_back push_front \
@@ -31,6 +31,13 @@ fn suspect_but(flow: &mut Flow, spared: &[SiteId]) {
             Event::Repeat(inner) | Event::Labelled(_, inner) => suspect_but(inner, spared),
             Event::Jump(_) | Event::Return | Event::Panic => {}
         }
+    }
+}
+
+/// Says whether a pattern `binds_all` of `scrutinee`, if that is a local, whose use is the `flow`.
+pub fn note_emptied(flow: &mut Flow, scrutinee: &Expr, binds_all: bool) {
+    if let ([Event::Mention(it), ..], Some(_)) = (&mut flow[..], single_name(scrutinee)) {
+        it.empties = binds_all;
     }
 }
 

@@ -130,6 +130,40 @@ impl Walker<'_, '_> {
         Ok(Expr::Verbatim(build::as_written_at(value, span)))
     }
 
+    /// The struct with these `fields`. Calls that have the same ones share it, and so its serde code.
+    fn holder_of_clones(&mut self, fields: &[Ident], labels: Vec<String>) -> TokenStream {
+        if fields.is_empty() {
+            return code!(__co::NoClones);
+        }
+        let (derives, known) = (&self.env.context.derives, &mut self.env.holders_of_clones);
+        let key = code!(#(#fields)* #(#labels)*).to_string();
+        let index = known
+            .iter()
+            .position(|it| it.0 == key)
+            .unwrap_or(known.len());
+        let name = format_ident!("__Captured{}", index + 1);
+        if index == known.len() {
+            let types: Vec<_> = (0..fields.len()).map(|n| format_ident!("T{n}")).collect();
+            let labels = labels
+                .iter()
+                .map(|it| if it == "self_" { "self" } else { it });
+            let shown = match derives.has(Derive::Debug) {
+                true => code! {
+                    impl<#(#types: __co::Debug),*> __co::Captured for #name<#(#types),*> {
+                        fn show(&self, inspector: &mut __co::Inspector) { #(inspector.local(#labels, &self.#fields);)* }
+                    }
+                },
+                false => code!(impl<#(#types),*> __co::Captured for #name<#(#types),*> {}),
+            };
+            let attributes = derives.attributes(&code!(__co));
+            known.push((
+                key,
+                code!(#attributes struct #name<#(#types),*> { #(#fields: #types),* } #shown),
+            ));
+        }
+        code!(#name)
+    }
+
     fn captures(&mut self, body: TokenStream, span: Span) -> Captures {
         let (sites, signature) = (self.env.scopes.sites, &self.env.context.signature);
         // Saves have the fields in the order of their names.
@@ -156,7 +190,6 @@ impl Walker<'_, '_> {
 
         let cloned: Vec<_> = cloned.into_values().collect();
         let (fields, lent) = (field_names(&cloned, signature), lent.values());
-        let types: Vec<_> = (0..cloned.len()).map(|n| format_ident!("T{n}")).collect();
         let names = cloned.iter().map(|site| &site.name);
         let context = self.env.context;
         let hint = |site: &Site| {
@@ -170,25 +203,10 @@ impl Walker<'_, '_> {
             hint(site).map_or(clone.clone(), |hint| hint.around(&clone))
         });
         let values: Vec<_> = values.collect();
-        let derives = self.env.context.derives.attributes(&code!(__co));
-        let shown = if self.env.context.derives.has(Derive::Debug) {
-            let labels = cloned.iter().map(|site| signature.saved_name(&site.name));
-            let labels = labels.map(|name| if name == "self_" { "self".into() } else { name });
-            code! {
-                impl<#(#types: __co::Debug),*> __co::Captured for __Captured<#(#types),*> {
-                    fn show(&self, inspector: &mut __co::Inspector) { #(inspector.local(#labels, &self.#fields);)* }
-                }
-            }
-        } else {
-            code!(impl<#(#types),*> __co::Captured for __Captured<#(#types),*> {})
-        };
+        let labels = cloned.iter().map(|site| signature.saved_name(&site.name));
+        let holder = self.holder_of_clones(&fields, labels.collect());
         Captures {
-            clones: code_at! {span=>
-                #derives
-                struct __Captured<#(#types),*> { #(#fields: #types),* }
-                #shown
-                let captured = __Captured { #(#fields: #values),* };
-            },
+            clones: code_at!(span=> let captured = #holder { #(#fields: #values),* };),
             body: self
                 .env
                 .context

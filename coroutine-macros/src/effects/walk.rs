@@ -9,7 +9,6 @@ use syn::{Expr, Item, Lit, Pat, Stmt, UnOp};
 use super::{Env, Target, chains, moves};
 use crate::analyse::graph;
 use crate::ir::{Code, Event, Flow, Mention, Role, Usage};
-use crate::resolve::Position;
 use crate::syntax::patterns;
 use crate::syntax::place::{Operator, Place, Projection, bare, bare_mut, is_projection};
 
@@ -39,7 +38,7 @@ pub struct Walker<'r, 'a> {
     captured: Flow,
     /// Whether it is inside an `until!` or a `tween!`, which use clones.
     pub is_polled: bool,
-    /// Whether it is inside a macro that quotes its arguments, as `assert!` does.
+    /// Whether it is among the arguments of a macro that may read their tokens, as `dbg!` does.
     pub is_quoted: bool,
     /// Whether it has met a standard macro that never returns.
     pub panics: bool,
@@ -47,9 +46,8 @@ pub struct Walker<'r, 'a> {
     pub opaque: Option<String>,
     pub rewrites: Rewrites,
     pub unique: bool,
-    pub leaks_a_type: bool,
-    /// Whether the expression that comes next is used up by the one around it. See [`super::chains`].
-    pub is_used_up: bool,
+    /// Whether the expression that comes next is a macro call that is all of its statement.
+    is_whole_statement: bool,
 }
 
 impl<'r, 'a> Walker<'r, 'a> {
@@ -66,8 +64,7 @@ impl<'r, 'a> Walker<'r, 'a> {
             opaque: None,
             rewrites: Rewrites::default(),
             unique: false,
-            leaks_a_type: false,
-            is_used_up: false,
+            is_whole_statement: false,
         }
     }
 
@@ -76,7 +73,7 @@ impl<'r, 'a> Walker<'r, 'a> {
             tokens,
             flow: self.flow,
             unique: self.unique,
-            leaks_a_type: self.leaks_a_type,
+            hides_a_local: None,
         }
     }
 
@@ -111,8 +108,9 @@ impl<'r, 'a> Walker<'r, 'a> {
                 span: name.span(),
                 site: site.map(|site| site.id),
                 role,
-                indirect: site.is_some_and(|site| site.position == Position::Token),
+                indirect: false,
                 may_hide_a_move: false,
+                empties: false,
             });
         }
     }
@@ -123,9 +121,7 @@ impl<'r, 'a> Walker<'r, 'a> {
             Usage::Assign | Usage::Change | Usage::BorrowMut | Usage::Unknown
         );
         self.env.scopes.locals[mention.local].maybe_changed |= changes || self.opaque.is_some();
-        mention.indirect |= self.is_quoted
-            || self.opaque.is_some()
-            || self.closures.iter().any(|closure| closure.moves);
+        mention.indirect |= self.is_quoted || self.closures.iter().any(|closure| closure.moves);
         if self.opaque.is_some() {
             mention.role = Role::MacroArgument;
         }
@@ -221,7 +217,8 @@ impl<'r, 'a> Walker<'r, 'a> {
     fn tested(&mut self, expr: &mut Expr, pat: &Pat) {
         let binding = Some(pat).filter(|pat| !patterns::bindings(pat).is_empty());
         let takes = moves::takes_from(expr, pat);
-        let flow = self.suspecting(takes, |walker| walker.scrutinee(expr, binding));
+        let mut flow = self.suspecting(takes, |walker| walker.scrutinee(expr, binding));
+        moves::note_emptied(&mut flow, expr, patterns::is_full_some(pat));
         self.flow.extend(flow);
     }
 
@@ -279,7 +276,7 @@ impl<'r, 'a> Walker<'r, 'a> {
 
 impl VisitMut for Walker<'_, '_> {
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
-        self.is_used_up = chains::is_one_macro_call(stmt);
+        self.is_whole_statement = chains::is_one_macro_call(stmt);
         let Stmt::Local(local) = stmt else {
             return visit_mut::visit_stmt_mut(self, stmt);
         };
@@ -287,7 +284,8 @@ impl VisitMut for Walker<'_, '_> {
         if let Some(init) = &mut local.init {
             let takes = init.diverge.is_some() && moves::takes_from(&init.expr, &local.pat);
             let value = |walker: &mut Self| walker.scrutinee(&mut init.expr, Some(&local.pat));
-            let flow = self.suspecting(takes, value);
+            let mut flow = self.suspecting(takes, value);
+            moves::note_emptied(&mut flow, &init.expr, patterns::binds_all(&local.pat));
             self.flow.extend(flow);
             if let Some((_, otherwise)) = &mut init.diverge {
                 self.maybe(|walker| {
@@ -299,19 +297,21 @@ impl VisitMut for Walker<'_, '_> {
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let is_used_up = mem::take(&mut self.is_used_up);
+        let is_whole_statement = mem::take(&mut self.is_whole_statement);
         if is_projection(expr) || matches!(bare(expr), Expr::Path(_)) {
             return self.place(expr, Usage::Move);
         }
-        self.leaks_a_type |=
-            matches!(expr, Expr::Async(_)) || (matches!(expr, Expr::Closure(_)) && !is_used_up);
         match expr {
             Expr::Lit(syn::ExprLit {
                 lit: Lit::Str(template),
                 ..
             }) => self.format_string(template, Usage::Unknown),
             Expr::Assign(assign) => {
-                self.visit_expr_mut(&mut assign.right);
+                match matches!(*assign.left, Expr::Path(_)) || is_projection(&assign.left) {
+                    true => self.visit_expr_mut(&mut assign.right),
+                    // `(a, _) = pair` moves only a part.
+                    false => self.scrutinee(&mut assign.right, None),
+                }
                 self.assignee(&mut assign.left);
             }
             Expr::Binary(binary) => self.binary(binary),
@@ -329,17 +329,12 @@ impl VisitMut for Walker<'_, '_> {
             Expr::Call(call) => {
                 self.place(&mut call.func, Usage::Unknown);
                 for argument in &mut call.args {
-                    self.is_used_up =
-                        chains::starts_a_loop(&call.func) && chains::is_link(argument);
                     self.visit_expr_mut(argument);
                 }
             }
             Expr::MethodCall(call) => {
-                let is_used_up = chains::uses_up(&call.method, is_used_up);
-                self.is_used_up = is_used_up && chains::is_link(&call.receiver);
                 self.place_as(&mut call.receiver, Usage::Unknown, Role::Receiver);
                 for argument in &mut call.args {
-                    self.is_used_up = is_used_up && matches!(argument, Expr::Closure(_));
                     self.visit_expr_mut(argument);
                 }
             }
@@ -391,7 +386,7 @@ impl VisitMut for Walker<'_, '_> {
                     "`yield` is not stable Rust; write `yield_!(..)`",
                 );
             }
-            Expr::Macro(_) => self.call(expr, is_used_up),
+            Expr::Macro(_) => self.call(expr, is_whole_statement),
             Expr::Verbatim(tokens) => self.generated(tokens.clone()),
             _ => self.control(expr),
         }
@@ -399,7 +394,7 @@ impl VisitMut for Walker<'_, '_> {
 
     fn visit_item_mut(&mut self, item: &mut Item) {
         if !matches!(item, Item::Use(_) | Item::Const(_)) {
-            (self.unique, self.leaks_a_type) = (true, true);
+            self.unique = true;
         }
         self.env.check_item(item);
         if let Item::Macro(definition) = item {

@@ -10,7 +10,7 @@ use quote::format_ident;
 use crate::analyse::{Carry, Plan};
 use crate::front::context::Context;
 use crate::ir::locals::LocalId;
-use crate::ir::{Body, StmtId, YieldId};
+use crate::ir::{Body, DeferId, StmtId, YieldId};
 use crate::syntax::names::{camel_case, text};
 
 /// What a field holds.
@@ -40,6 +40,8 @@ pub struct Field {
 
 pub struct Variant {
     pub name: Ident,
+    /// Which enum has it, if the script is long.
+    pub chapter: usize,
     /// Innermost first, which is the order in which they are dropped.
     pub fields: Vec<Field>,
     /// What a save calls the wait, if the machine does not store it.
@@ -47,17 +49,22 @@ pub struct Variant {
 }
 
 pub struct Layout {
-    /// The name of the state enum.
+    /// The name of the state enum. In a long script it is an alias, for the enum of one chapter.
     pub state: Ident,
+    pub chapters: usize,
     /// The type of all the data: that enum, or a struct of it and the slots.
     pub holder: Ident,
     /// The locals of each slot.
     pub slots: Vec<Vec<LocalId>>,
+    /// Those of them that no state holds. They are there only for a `defer!` after a panic.
+    pub unheld: BTreeSet<LocalId>,
     pub start: Variant,
     pub yields: BTreeMap<YieldId, Variant>,
     /// The variants of the enum that takes locals from one segment to another within a resume.
     pub joins: BTreeMap<StmtId, Variant>,
-    /// All that the states hold, in order.
+    /// Whether it is a generator with a `defer!` to run when it is dropped.
+    pub cleans_up_on_drop: bool,
+    /// All that the states and slots hold, in order.
     pub held: Vec<Content>,
     /// Where each yield stands among the states, and each join after them.
     yield_index: BTreeMap<YieldId, usize>,
@@ -72,7 +79,8 @@ impl Layout {
             None => format_ident!("__State"),
         };
         let slots = plan.slots.locals.clone();
-        let holder = if slots.is_empty() {
+        let cleans_up_on_drop = !context.args.is_coroutine() && !plan.cancels.is_empty();
+        let holder = if slots.is_empty() && !cleans_up_on_drop && plan.chapters.count() == 1 {
             state.clone()
         } else {
             format_ident!("{state}AndSlots")
@@ -97,8 +105,9 @@ impl Layout {
                 identifier(&name),
                 body,
                 contents(body, carry, Some(id)),
-                &|local| plan.slots.holds(carry, local),
+                &|local| plan.slots.slot_of(local).is_some(),
             );
+            variant.chapter = plan.chapters.containing(carry.at);
             if !this.stores_operand() {
                 let waiting = variant.fields.remove(0).name;
                 variant.plain_wait =
@@ -127,7 +136,7 @@ impl Layout {
                         format_ident!("{kind}{number}"),
                         body,
                         contents(body, carry, None),
-                        &|local| plan.slots.holds(carry, local),
+                        &|local| plan.slots.residents.contains(&local),
                     ),
                 )
             });
@@ -151,12 +160,21 @@ impl Layout {
             .into_iter()
             .chain(yields.values())
             .flat_map(|it| &it.fields);
-        let held: BTreeSet<_> = fields.map(|field| field.content).collect();
+        let mut held: BTreeSet<_> = fields.map(|field| field.content).collect();
+        let mut unheld = BTreeSet::from_iter(slots.iter().flatten().copied());
+        unheld.retain(|&id| held.insert(Content::Local(id)));
+        for &id in &unheld {
+            let name = unique.name(&camel_case(&body.locals[id].field), "");
+            parameters.insert(Content::Local(id), identifier(&name));
+        }
         Self {
             held: held.into_iter().collect(),
             state,
+            chapters: plan.chapters.count(),
             holder,
             slots,
+            unheld,
+            cleans_up_on_drop,
             start,
             yields,
             joins,
@@ -168,6 +186,19 @@ impl Layout {
 
     pub fn states(&self) -> impl Iterator<Item = &Variant> {
         [&self.start].into_iter().chain(self.yields.values())
+    }
+
+    /// Whether the enum is only a field of the machine's data.
+    pub fn has_holder(&self) -> bool {
+        self.holder != self.state
+    }
+
+    /// The variant that stands in while the body runs. After a panic it tells which `defer!` is due.
+    pub fn running(&self, due: Option<DeferId>) -> Ident {
+        due.map_or_else(
+            || format_ident!("Done"),
+            |id| format_ident!("Deferred{}", id.0 + 1),
+        )
     }
 
     pub fn parameter(&self, content: Content) -> &Ident {
@@ -232,6 +263,12 @@ impl Variant {
         self.fields
             .first()
             .filter(|field| matches!(field.content, Content::Waiting(_)))
+    }
+
+    /// A pattern that binds nothing.
+    pub fn any(&self, state: &Ident) -> TokenStream {
+        let name = &self.name;
+        code!(#state::#name { .. })
     }
 
     /// A pattern that binds only what it waits for, as `waiting`.
@@ -302,6 +339,7 @@ fn variant(
     fields.reverse();
     Variant {
         name,
+        chapter: 0,
         fields,
         plain_wait: None,
     }

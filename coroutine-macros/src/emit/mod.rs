@@ -1,8 +1,10 @@
 //! Writes the machine: a state enum, the code that resumes it, and the function that makes it.
 
 mod arms;
+mod chapters;
 mod items;
 mod layout;
+mod slots;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
@@ -17,7 +19,7 @@ use crate::front::context::Context;
 use crate::ir::Body;
 use crate::ir::locals::LocalId;
 use crate::resolve::{Sites, Spelling};
-use crate::syntax::generated_at;
+use crate::syntax::{generated_at, types};
 
 /// All that the earlier stages have found.
 #[derive(Clone, Copy)]
@@ -37,6 +39,12 @@ impl Machine<'_> {
         let local = &self.body.locals[id];
         let span = generated_at(local.ident.span());
         format_ident!("{}_{}{role}", local.field, id.0, span = span)
+    }
+
+    /// `: Type`, if the source spells the type of `id`.
+    fn annotation(&self, id: LocalId) -> Option<TokenStream> {
+        let ty = types::with_impl_inferred(self.body.locals[id].ty.as_ref()?);
+        Some(code!(: #ty))
     }
 
     /// The user's `tokens`, with a name for each tag. Only they are searched, since a walk over all

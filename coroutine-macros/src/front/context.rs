@@ -3,7 +3,7 @@
 use proc_macro2::Span;
 
 use crate::front::args::Args;
-use crate::front::derives::Derives;
+use crate::front::derives::{Derive, Derives};
 use crate::front::outer::Outer;
 use crate::front::prepare::returns::Returns;
 use crate::front::signature::Signature;
@@ -29,6 +29,12 @@ pub struct Context {
 }
 
 impl Context {
+    /// Whether a machine that is abandoned runs its `defer!` blocks. Dropping a generator that may be a
+    /// copy abandons nothing.
+    pub fn can_be_cancelled(&self) -> bool {
+        self.args.is_coroutine() || !(self.derives.has(Derive::Clone) || self.derives.has_serde())
+    }
+
     /// Whether a loop's place has to be plain data, since it is saved, compared or given a type's name.
     pub fn needs_own_cursors(&self) -> bool {
         self.derives.needs_own_cursors() || self.args.name.is_some()

@@ -150,7 +150,7 @@ impl Derives {
             .map(|(_, name)| Ident::new(&name.to_string(), Span::call_site()));
         let serde = self.has_serde().then(|| {
             let path = quote!(#private::serde).to_string().replace(' ', "");
-            quote!(#[serde(crate = #path, deny_unknown_fields)])
+            quote!(#[serde(crate = #path, rename = "__Captured", deny_unknown_fields)])
         });
         if self.0.is_empty() {
             return TokenStream::new();

@@ -18,7 +18,7 @@ use crate::resolve::SiteId;
 use crate::syntax::place::Projection;
 
 /// Statements are numbered in source order, so a scope is a range of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct StmtId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,16 +27,22 @@ pub struct LabelId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct YieldId(pub usize);
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DeferId(pub usize);
+
 pub struct Body {
     pub block: Block,
     pub locals: Locals,
     pub labels: Vec<Lifetime>,
     pub yields: Vec<Yield>,
+    /// Outer ones come first.
     pub defers: Vec<Defer>,
     /// The stored parameters, as they arrive in the start state.
     pub parameters: Vec<LocalId>,
     /// The value of a generator's first resume, if the body takes it.
     pub first_argument: Option<LocalId>,
+    /// Whether some of its code has rustc check the temporaries.
+    pub checks_temporaries: bool,
     /// Items of the body that exist once, for all of it.
     pub items: Vec<syn::Item>,
     /// The locals that a yield holds only so that a borrow which is not of a whole list can be taken again.
@@ -49,6 +55,8 @@ pub struct Body {
 pub struct Block {
     pub label: Option<LabelId>,
     pub is_unsafe: bool,
+    /// From its start on, this is the innermost `defer!` that a panic would leave to run.
+    pub makes_due: Option<Due>,
     /// Imports and constants, repeated wherever the block is entered.
     pub items: Vec<syn::Item>,
     /// The locals that come into scope with the block: parameters, or those of a pattern.
@@ -56,6 +64,29 @@ pub struct Block {
     /// Which locals were declared while it was open, in inner blocks too.
     pub locals: Range<usize>,
     pub stmts: Vec<Stmt>,
+}
+
+/// A `defer!`, as a cancellation or a panic sees it. Each other way out has a copy of its statements.
+pub struct Defer {
+    pub outer: Option<DeferId>,
+    /// The locals from this one on are declared after it.
+    pub first_inner: LocalId,
+    /// The rest of its block.
+    pub guarded: Range<StmtId>,
+    /// The copy that a cancellation runs, whose first statement is a block with the others. It is empty
+    /// in a generator that cannot be cancelled.
+    pub on_cancel: Range<StmtId>,
+    /// The locals that it takes to run it.
+    pub needs: BTreeSet<LocalId>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub enum Due {
+    /// The block is the rest after this `defer!`.
+    Itself(DeferId),
+    /// The block is this `defer!`'s own, which must not run twice.
+    Outer(DeferId),
 }
 
 pub struct Stmt {
@@ -95,14 +126,6 @@ pub struct Arm {
     /// With its guard. Only a `match` has one.
     pub pattern: Code,
     pub block: Block,
-}
-
-/// A `defer!`, of whose statements each way out has a copy.
-pub struct Defer {
-    /// The statements during which it is pending.
-    pub guards: Range<StmtId>,
-    pub needs: BTreeSet<LocalId>,
-    pub span: Span,
 }
 
 pub struct Yield {
@@ -170,8 +193,9 @@ pub struct Code {
     /// Whether a copy would mean something else: each closure has its own type, and an unknown
     /// macro may hold one, or a `static`.
     pub unique: bool,
-    /// Whether such a type may also end up in a local.
-    pub leaks_a_type: bool,
+    /// Where it may leave a value in its block that no local of ours stands for: a `let` inside a macro,
+    /// or the `make()` of `let r = &make();`.
+    pub hides_a_local: Option<Span>,
 }
 
 pub type Flow = Vec<Event>;
@@ -200,10 +224,12 @@ pub struct Mention {
     pub site: Option<SiteId>,
     pub role: Role,
     /// Whether only its name will do here, and no other expression for it: it is in a `move` closure,
-    /// a format string, or a macro that may read its tokens.
+    /// or in a macro that may read its tokens.
     pub indirect: bool,
     /// Whether a later use fails to show that nothing is moved here. See `lower::fragment::moves`.
     pub may_hide_a_move: bool,
+    /// Whether patterns bind every part of the local here.
+    pub empties: bool,
 }
 
 impl Mention {
@@ -218,6 +244,7 @@ impl Mention {
             role: Role::Other,
             indirect: false,
             may_hide_a_move: false,
+            empties: false,
         }
     }
 }
@@ -288,6 +315,15 @@ impl Code {
     }
 }
 
+impl Body {
+    /// Each `defer!` that a cancellation at `stmt` would run, innermost first.
+    pub fn pending_at(&self, stmt: StmtId) -> impl Iterator<Item = DeferId> {
+        let all = (0..self.defers.len()).rev().map(DeferId);
+        let is_due = move |it: &Defer| it.guarded.contains(&stmt) && !it.on_cancel.is_empty();
+        all.filter(move |id| is_due(&self.defers[id.0]))
+    }
+}
+
 impl Stmt {
     pub fn blocks(&self) -> Vec<&Block> {
         match &self.kind {
@@ -319,17 +355,6 @@ impl Stmt {
                 .iter()
                 .flat_map(|block| &block.stmts)
                 .any(|stmt| stmt.any(test))
-    }
-
-    /// The lowest number in it. The blocks around the rest after a `defer!` are numbered after that rest.
-    pub fn first_id(&self) -> StmtId {
-        match &self.kind {
-            Kind::Block(block) => block
-                .stmts
-                .first()
-                .map_or(self.id, |it| self.id.min(it.first_id())),
-            _ => self.id,
-        }
     }
 
     /// Visits it, and each statement inside it.

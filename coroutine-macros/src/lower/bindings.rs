@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Pat, PatIdent, Token, Type};
 
 use super::{Lowerer, shapes};
-use crate::effects::{Dest, moves};
+use crate::effects::{Dest, chains, moves};
 use crate::ir::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
 use crate::ir::{Arm, Branch, Code, Form, Kind};
 use crate::syntax::macros::Known;
@@ -137,7 +137,10 @@ impl Lowerer<'_> {
         }
         let binds_in_place = is_projection(&value) && patterns::single_name(pat).is_none();
         if binds_in_place || extends_temporaries(&value) {
-            return self.value(value);
+            let outer = std::mem::replace(&mut self.outlives_its_statement, true);
+            let value = self.value(value);
+            self.outlives_its_statement = outer;
+            return value;
         }
         let value = self.finished_value(value, patterns::annotation(pat), span);
         match patterns::single_name(pat) {
@@ -163,7 +166,13 @@ impl Lowerer<'_> {
     }
 
     /// A `let` with a value and no yield.
-    pub(super) fn plain_let(&mut self, local: syn::Local) -> Vec<LocalId> {
+    pub(super) fn plain_let(&mut self, mut local: syn::Local) -> Vec<LocalId> {
+        self.walk_let(&mut local)
+    }
+
+    /// The same, and leaves `walked` as the walk has rewritten it.
+    fn walk_let(&mut self, walked: &mut syn::Local) -> Vec<LocalId> {
+        let local = walked.clone();
         let pat = local.pat.clone();
         let has_attributes = !local.attrs.is_empty();
         let can_fail = local
@@ -186,8 +195,16 @@ impl Lowerer<'_> {
         let borrowed = value.and_then(|value| self.borrowed_place(value));
 
         let statement = self.reserve();
+        let hides = local
+            .init
+            .as_ref()
+            .filter(|init| keeps_a_temporary(&pat, &init.expr))
+            .map(|init| init.expr.span());
         let mut stmt = syn::Stmt::Local(local);
-        let code = self.code(&mut stmt);
+        let code = Code {
+            hides_a_local: hides,
+            ..self.code(&mut stmt)
+        };
         let offered = match &stmt {
             syn::Stmt::Local(local) => self.offer_let(statement, local),
             _ => None,
@@ -218,6 +235,9 @@ impl Lowerer<'_> {
             }
         }
         self.push_at(statement, Kind::Code(code, binds.clone()));
+        if let syn::Stmt::Local(local) = stmt {
+            *walked = local;
+        }
         binds
     }
 
@@ -238,12 +258,35 @@ impl Lowerer<'_> {
         ty: Option<&Type>,
         value: Expr,
     ) -> (LocalId, Ident) {
-        let name = self.fresh_name(field, value.span());
+        self.checked_temporary(field, ty, value, false)
+    }
+
+    /// The same, where the value itself may be `dropped_out_of_turn`, and so must have no destructor.
+    pub(super) fn checked_temporary(
+        &mut self,
+        field: &str,
+        ty: Option<&Type>,
+        value: Expr,
+        dropped_out_of_turn: bool,
+    ) -> (LocalId, Ident) {
+        let (name, written) = (self.fresh_name(field, value.span()), value.clone());
         let pat = build::binding(name.clone(), Some(Token![mut](generated_at(name.span()))));
         let pat = ty.into_iter().fold(pat, |pat, ty| {
             build::typed(pat, types::with_impl_inferred(ty))
         });
-        self.plain_let(build::let_statement(pat, value));
+        let mut statement = build::let_statement(pat, value);
+        self.walk_let(&mut statement);
+        // What a borrow extends is a local of the block, and is checked as one.
+        if let Some(init) = statement
+            .init
+            .as_mut()
+            .filter(|_| !extends_temporaries(&written))
+        {
+            self.check_temporaries(&mut init.expr, &written, dropped_out_of_turn);
+        }
+        if let Some(Kind::Code(code, _)) = self.block.stmts.last_mut().map(|it| &mut it.kind) {
+            code.tokens = statement.into_token_stream();
+        }
         let id = LocalId(self.locals().count() - 1);
         let local = &mut self.locals()[id];
         (local.origin, local.field) = (Origin::Temporary, field.into());
@@ -254,7 +297,12 @@ impl Lowerer<'_> {
         let pat = local.pat.clone();
         let statement = self.reserve();
         let takes = (local.init.iter()).any(|init| moves::takes_from(&init.expr, &pat));
+        let written = local.init.as_ref().map(|init| (*init.expr).clone());
         let mut head = self.code(&mut syn::Stmt::Local(local));
+        // The `else` sees the value whole.
+        written
+            .iter()
+            .for_each(|it| moves::note_emptied(&mut head.flow, it, patterns::is_full_some(&pat)));
         if takes {
             moves::suspect(&mut head.flow);
         }
@@ -291,6 +339,15 @@ fn leaves_a_part(pat: &Pat, value: &Expr) -> bool {
         && patterns::annotation(pat).is_none()
         && patterns::ignores_a_part(pat)
         && patterns::bindings(pat).iter().all(is_plain)
+}
+
+/// Whether `let pat = value;` may give a temporary the life of a local.
+fn keeps_a_temporary(pat: &Pat, value: &Expr) -> bool {
+    let binds_by_reference = patterns::bindings(pat).iter().any(|it| it.by_ref.is_some());
+    let borrows = binds_by_reference || extends_temporaries(value);
+    borrows
+        && (chains::has_a_temporary(value, &|_| false)
+            || (binds_by_reference && chains::is_made(value)))
 }
 
 /// Whether a `let` of it keeps a borrowed temporary alive.

@@ -1,17 +1,13 @@
-//! Blocks, statements and `defer!`.
+//! Blocks and statements.
 
-use std::mem;
-
-use proc_macro2::Span;
 use syn::spanned::Spanned;
-use syn::{Expr, Macro, Stmt};
+use syn::{Expr, Stmt};
 
 use super::Lowerer;
 use super::look_ups::{is_look_up, waits_on_failure};
-use crate::effects::{Dest, Frame, Goal, Target};
-use crate::ir::{Block, Code, Defer, Event, Kind};
-use crate::syntax::macros::{self, Known};
-use crate::syntax::search::{Search, find_call};
+use crate::effects::{Dest, Frame, Target};
+use crate::syntax::macros::Known;
+use crate::syntax::search::Search;
 use crate::syntax::{build, generated_at};
 
 impl Lowerer<'_> {
@@ -96,12 +92,14 @@ impl Lowerer<'_> {
             .iter()
             .rposition(Search::needs_lowering)
             .map_or(0, |last| last + 1);
+        // What a `defer!` names may have to leave its slot for a statement, so those are kept short.
+        let apart = self.pending.map_or(0, |_| stmts.len().saturating_sub(1));
         let (mut stmts, mut look_ups) = (stmts.into_iter(), Vec::new());
         let rest = |stmts| syn::Block {
             brace_token,
             stmts: Vec::from_iter(stmts),
         };
-        for _ in 0..lowered {
+        for _ in 0..lowered.max(apart) {
             match stmts.next() {
                 Some(Stmt::Expr(Expr::Macro(call), _))
                     if Known::of(&call.mac) == Some(Known::Defer) =>
@@ -172,99 +170,6 @@ impl Lowerer<'_> {
                     lowerer.plain(Stmt::Expr(rest, Some(semicolon)));
                 }
             }),
-        }
-    }
-
-    /// Runs `rest` in a block, with a copy of the deferred statements on each way out of it.
-    fn defer(&mut self, call: &Macro, rest: syn::Block, dest: &Dest) {
-        let deferred = self.deferred_statements(call);
-        self.env.frames.push(Frame::Deferring(Vec::new()));
-        self.refuse_hidden_returns(&rest);
-        let (first, needs) = (self.next, self.needed_by(call));
-        let guarded = self.scoped(|lowerer| lowerer.statements(rest, dest));
-        let (guards, span) = (first..self.next, call.path.span());
-        self.defers.push(Defer {
-            guards,
-            needs,
-            span,
-        });
-        let Some(Frame::Deferring(routes)) = self.env.frames.pop() else {
-            return;
-        };
-
-        let after = self.env.label("deferred");
-        let mut inner = guarded;
-        let mut goal = None;
-        for (next_goal, label) in routes
-            .into_iter()
-            .map(|(goal, label)| (Some(goal), label))
-            .chain([(None, after)])
-        {
-            let first = inner.locals.start;
-            let wrapper = self.scoped(|lowerer| {
-                let id = lowerer.reserve();
-                lowerer.push_at(id, Kind::Block(mem::take(&mut inner)));
-                lowerer.env.frames.push(Frame::Deferred);
-                lowerer.nested(None, |lowerer| {
-                    lowerer.block_contents(deferred.clone(), &Dest::Unit)
-                });
-                lowerer.env.frames.pop();
-                match goal {
-                    Some(goal) => lowerer.go_on(goal, call.path.span()),
-                    None => lowerer.jump(after),
-                }
-            });
-            inner = Block {
-                label: Some(label),
-                locals: first..wrapper.locals.end,
-                ..wrapper
-            };
-            goal = next_goal;
-        }
-        self.push(Kind::Block(inner));
-    }
-
-    fn deferred_statements(&mut self, call: &Macro) -> syn::Block {
-        let span = call.delimiter.span().join();
-        let parsed = match find_call(call.tokens.clone(), Known::suspends) {
-            Some(name) => {
-                let message = "a `defer!` block cannot yield, since it also runs on cancellation; to do something that takes time, spawn it with `cx.spawn(..)`";
-                Err(syn::Error::new_spanned(name, message))
-            }
-            None => macros::parse_statements(call),
-        };
-        let mut block = parsed.unwrap_or_else(|error| {
-            self.env.errors.push(error);
-            build::block(Vec::new(), span)
-        });
-        if let Some(Stmt::Expr(_, semicolon)) = block.stmts.last_mut() {
-            semicolon.get_or_insert(syn::Token![;](generated_at(span)));
-        }
-        block
-    }
-
-    /// Other macros that return are a type error here, but these two are common enough to explain.
-    fn refuse_hidden_returns(&mut self, rest: &syn::Block) {
-        for name in crate::front::prepare::returns::early_returns(rest) {
-            let message = format!(
-                "`{name}!` hides a `return`, which would skip the `defer!` above; write `return Err(..)`"
-            );
-            self.env.errors.on(name, message);
-        }
-    }
-
-    /// Goes on to `goal` after a deferred block.
-    fn go_on(&mut self, goal: Goal, span: Span) {
-        match (self.env.route(goal), goal, self.env.result.clone()) {
-            (Some(label), ..) => self.jump(label),
-            (None, Goal::Return, Some(result)) => {
-                self.plain(Dest::Return.store(build::name(result), span))
-            }
-            (None, ..) => {
-                // Cancelling has a closure of its own, and nothing follows in that.
-                let finish = Code::generated(code!(), Event::Panic);
-                self.push(Kind::Code(finish, Vec::new()));
-            }
         }
     }
 }

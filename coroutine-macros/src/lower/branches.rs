@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Pat};
 
-use super::Lowerer;
 use super::hoist::Role;
-use crate::effects::{Dest, moves};
+use super::{Lowerer, temporaries};
+use crate::effects::{self, Dest, moves};
 use crate::ir::{Arm, Branch, Code, Event, Form, Kind, LabelId, Mention, Usage};
 use crate::resolve::Position;
 use crate::syntax::search::Search;
@@ -114,7 +114,8 @@ impl<'a> Lowerer<'a> {
             Expr::Let(test) => self.lender(&test.pat, &test.expr),
             _ => None,
         };
-        let head = self.env.condition(cond);
+        let mut walked = cond.clone();
+        let mut head = self.env.condition(&mut walked);
         let borrows = if pats.is_empty() {
             BTreeSet::new()
         } else {
@@ -129,6 +130,10 @@ impl<'a> Lowerer<'a> {
             lowerer.note_tested(&head);
             then(lowerer);
         });
+        if temporaries::is_cut(&then) {
+            self.check_condition(&mut walked, &cond);
+            head.tokens = effects::head(walked);
+        }
         let arms = [then, self.scoped(otherwise)]
             .map(|block| Arm {
                 pattern: Code::default(),
@@ -187,7 +192,13 @@ impl<'a> Lowerer<'a> {
         let takes = cases
             .iter()
             .any(|case| moves::takes_from(&scrutinee, &case.pat));
-        let mut head = self.env.scrutinee(scrutinee);
+        let (mut walked, pats) = (
+            scrutinee.clone(),
+            Vec::from_iter(cases.iter().map(|it| it.pat.clone())),
+        );
+        let mut head = self.env.scrutinee(&mut walked);
+        let binds_all = !patterns::leaving_a_part(pats.iter()).contains(&true);
+        moves::note_emptied(&mut head.flow, &scrutinee, binds_all);
         if takes {
             moves::suspect(&mut head.flow);
         }
@@ -213,7 +224,22 @@ impl<'a> Lowerer<'a> {
             });
             Arm { pattern, block }
         };
-        let arms = cases.into_iter().map(lower_case).collect();
+        let arms: Vec<_> = cases.into_iter().map(lower_case).collect();
+        // A loop over numbers, or over a borrowed list, has nothing to drop.
+        let is_plain_cursor = |it: &&Mention| {
+            let local = &self.env.scopes.locals[it.local];
+            local.is_cursor() && !local.drop_matters()
+        };
+        if arms.iter().any(|arm| temporaries::is_cut(&arm.block))
+            && !head.mentions().iter().any(is_plain_cursor)
+        {
+            self.check_temporaries(
+                &mut walked,
+                &scrutinee,
+                temporaries::leaves_a_part(&pats, &arms),
+            );
+            head.tokens = effects::head(walked);
+        }
         self.push_at(
             id,
             Kind::Branch(Branch {

@@ -70,7 +70,10 @@ impl Lowerer<'_> {
                 match Operator::of(&binary.op) {
                     Operator::Arithmetic => vec![(left, Moved), (right, Moved)],
                     Operator::Comparison => vec![(left, Compared), (right, Compared)],
-                    Operator::Compound => vec![(right, Moved), (left, Borrowed)],
+                    Operator::Compound => {
+                        self.keep_rusts_order(left, right);
+                        vec![(right, Moved), (left, Borrowed)]
+                    }
                     Operator::Lazy => {
                         return self.short_circuit(
                             build::take(left),
@@ -148,6 +151,62 @@ impl Lowerer<'_> {
         }
     }
 
+    /// In `place += value`, Rust finds the place first, unless both are primitives. A machine finds it
+    /// last. So where that could matter, this has rustc check that they are.
+    fn keep_rusts_order(&mut self, place: &mut Expr, value: &mut Expr) {
+        if !self.is_constant(value) && !self.is_found_alike(place, value) {
+            let span = place.span();
+            let borrowed = build::reference(build::take(place), true, span);
+            *place = build::deref(
+                build::call(code_at!(span=> __co::order::left_side), [borrowed], span),
+                span,
+            );
+            if value.needs_lowering() {
+                let span = value.span();
+                let side = build::call(
+                    code_at!(span=> __co::order::RightSide),
+                    [build::take(value)],
+                    span,
+                );
+                let mut checked: syn::ExprMethodCall =
+                    syn::parse_quote_spanned!(span=> side.of_primitives());
+                *checked.receiver = side;
+                *value = Expr::MethodCall(checked);
+            }
+        }
+    }
+
+    /// Whether it is the same place before and after `value`, and finding it has no effect.
+    fn is_found_alike(&self, place: &Expr, value: &mut Expr) -> bool {
+        match bare(place) {
+            Expr::Field(syn::ExprField { base, .. })
+            | Expr::Unary(syn::ExprUnary { expr: base, .. }) => self.is_found_alike(base, value),
+            Expr::Index(it) => {
+                self.is_found_alike(&it.expr, value) && self.is_steady(&it.index, value)
+            }
+            other => matches!(other, Expr::Path(_)),
+        }
+    }
+
+    /// Whether `index` only reads locals that `value` cannot change.
+    fn is_steady(&self, index: &Expr, value: &mut Expr) -> bool {
+        let scopes = &self.env.scopes;
+        match (bare(index), Place::of(index)) {
+            _ if self.is_constant(index) => true,
+            (Expr::Binary(it), _) => {
+                self.is_steady(&it.left, value) && self.is_steady(&it.right, value)
+            }
+            (Expr::Cast(it), _) => self.is_steady(&it.expr, value),
+            (_, Some(place)) if !place.is_indexed() => scopes.find(place.root).is_some_and(|id| {
+                let is_fixed = place.steps.is_empty() && !scopes.locals[id].mutable;
+                !scopes.locals.is_lent(id)
+                    && (is_fixed
+                        || conflicts::find(scopes.sites, &place, &mut [value]) == Conflict::None)
+            }),
+            _ => false,
+        }
+    }
+
     fn short_circuit(&mut self, left: Expr, op: BinOp, right: Expr) -> Expr {
         let span = op.span();
         let branch = match op {
@@ -192,14 +251,25 @@ impl Lowerer<'_> {
             }
         };
         if !stays {
-            return self.evaluate_now(operand);
+            return self.evaluate_now(operand, role);
         }
         self.settle_parts(operand, later);
     }
 
-    fn evaluate_now(&mut self, operand: &mut Expr) {
-        let value = build::take(bare_mut(operand));
-        *operand = build::name(self.temporary("operand", None, value).1);
+    /// Rust drops what an abandoned expression would have moved before what it has borrowed, and a
+    /// temporary with its statement. Where a machine would not, the value may have no destructor.
+    fn evaluate_now(&mut self, operand: &mut Expr, role: Role) {
+        let is_moved = matches!(role, Role::Moved | Role::Passed);
+        self.moved_operands
+            .retain(|it| self.env.scopes.find(it).is_some());
+        let is_late = self.outlives_its_statement && role != Role::Borrowed;
+        let out_of_turn = !is_moved && (is_late || !self.moved_operands.is_empty());
+        let (id, name) =
+            self.checked_temporary("operand", None, build::take(bare_mut(operand)), out_of_turn);
+        if is_moved && self.locals()[id].drop_matters() {
+            self.moved_operands.push(name.clone());
+        }
+        *operand = build::name(name);
     }
 
     /// Evaluates the indices of a place, and its base if that is a value.
@@ -219,7 +289,7 @@ impl Lowerer<'_> {
             }
             Expr::Reference(borrow) => self.settle_parts(&mut borrow.expr, later),
             Expr::Path(_) | Expr::Closure(_) => {}
-            value => self.evaluate_now(value),
+            value => self.evaluate_now(value, Role::Receiver),
         }
     }
 

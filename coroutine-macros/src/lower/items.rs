@@ -150,6 +150,9 @@ impl Lowerer<'_> {
             named,
         };
         self.plain(stmt);
+        if let Some(Kind::Code(code, _)) = self.block.stmts.last_mut().map(|it| &mut it.kind) {
+            code.hides_a_local = Some(call.span);
+        }
         self.offers
             .macro_calls
             .extend((!call.named.is_empty()).then_some(call));

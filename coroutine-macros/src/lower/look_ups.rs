@@ -11,7 +11,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Macro, Stmt, parse_quote};
 
 use super::Lowerer;
-use crate::effects::{Dest, Frame, Goal, Target, look_up_mark};
+use crate::effects::{Dest, Frame, Target, look_up_mark};
 use crate::ir::locals::{Borrowed, LocalId, LookUp, Origin};
 use crate::ir::{Code, Event, Kind};
 use crate::syntax::search::Search;
@@ -73,14 +73,14 @@ impl Lowerer<'_> {
         Some((local, *look_up.names.first()?))
     }
 
-    /// `local`, which on failure goes on with cancelling.
+    /// `local`, which on failure passes over the `defer!` block that it is made for.
     fn giving_up(&mut self, mut local: syn::Local) -> Code {
         for (_, otherwise) in local.init.iter_mut().flat_map(|it| &mut it.diverge) {
             **otherwise = parse_quote!({ return });
         }
-        self.env.giving_up = Some(self.env.route(Goal::Cancel));
+        self.env.giving_up = true;
         let code = self.env.statement(&mut Stmt::Local(local));
-        self.env.giving_up = None;
+        self.env.giving_up = false;
         code
     }
 

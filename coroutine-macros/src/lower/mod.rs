@@ -9,9 +9,9 @@ mod bindings;
 mod blocks;
 mod branches;
 mod conflicts;
+mod defers;
 mod heads;
 mod hoist;
-mod ignored;
 mod items;
 mod lenders;
 mod look_ups;
@@ -22,6 +22,7 @@ mod passes;
 pub mod shapes;
 mod spelt;
 mod std_macros;
+mod temporaries;
 mod yields;
 
 use std::mem;
@@ -37,7 +38,9 @@ use crate::errors::Errors;
 use crate::front::context::Context;
 use crate::ir::locals::{LocalId, Locals, Origin, Shape};
 use crate::ir::offers::Offers;
-use crate::ir::{Block, Body, Code, Defer, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield};
+use crate::ir::{
+    Block, Body, Code, Defer, DeferId, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield,
+};
 use crate::resolve::Sites;
 use crate::syntax::names::Names;
 use crate::syntax::{build, generated_at, search, types};
@@ -57,7 +60,8 @@ pub fn lower(
         frames: Vec::new(),
         labels: Vec::new(),
         result: None,
-        giving_up: None,
+        giving_up: false,
+        holders_of_clones: Vec::new(),
     };
     let mut lowerer = Lowerer {
         env,
@@ -65,6 +69,10 @@ pub fn lower(
         next: StmtId(0),
         yields: Vec::new(),
         defers: Vec::new(),
+        pending: None,
+        checks_temporaries: false,
+        moved_operands: Vec::new(),
+        outlives_its_statement: false,
         offers: Offers::default(),
         items: Items::new(&body),
     };
@@ -77,11 +85,20 @@ pub fn lower(
         env,
         yields,
         defers,
+        checks_temporaries,
         items,
         offers,
         ..
     } = lowerer;
-    let Env { scopes, labels, .. } = env;
+    let Env {
+        scopes,
+        labels,
+        holders_of_clones,
+        ..
+    } = env;
+    let holders = holders_of_clones
+        .into_iter()
+        .map(|(_, it)| syn::Item::Verbatim(it));
     let body = Body {
         block,
         locals: scopes.locals,
@@ -90,7 +107,8 @@ pub fn lower(
         defers,
         parameters,
         first_argument,
-        items: items.hoisted,
+        checks_temporaries,
+        items: items.hoisted.into_iter().chain(holders).collect(),
         held_for_walks: Default::default(),
         looked_up_at: Default::default(),
     };
@@ -104,6 +122,13 @@ struct Lowerer<'a> {
     next: StmtId,
     yields: Vec<Yield>,
     defers: Vec<Defer>,
+    /// The innermost of those whose rest is being lowered.
+    pending: Option<DeferId>,
+    checks_temporaries: bool,
+    /// The operands that were evaluated early, and that their expressions will move.
+    moved_operands: Vec<Ident>,
+    /// Whether an operand that is evaluated early now would live to the end of the block.
+    outlives_its_statement: bool,
     items: Items,
     offers: Offers,
 }

@@ -5,8 +5,8 @@ use syn::spanned::Spanned;
 use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
-use super::ignored::Completed;
 use super::shapes;
+use crate::effects::moves;
 use crate::front::signature::Lent;
 use crate::ir::locals::{LocalId, Origin, Shape};
 use crate::ir::{Code, Event, Kind, Mention, Usage};
@@ -86,40 +86,51 @@ impl Lowerer<'_> {
         self.plain_let(build::let_statement(typed, value))
     }
 
-    /// Binds `pat`. What that leaves of the argument lives to the end, like any unused parameter.
+    /// Binds `pat`. What that leaves of the argument lives to the end, like any unused parameter, if it is
+    /// a `_` in a tuple, or if the bindings are only copies. Any other rest ends at the first yield.
     fn take_apart(&mut self, (id, whole): (LocalId, Ident), pat: &Pat, ty: &Type) {
-        let context = self.env.context;
-        let (mut lets, mut keeps_a_rest) = (Vec::new(), false);
-        for (pat, ty, place) in parts(pat, ty, &whole).into_iter().rev() {
-            if matches!(pat, Pat::Wild(_)) {
-                self.temporary("ignored", Some(ty), place);
-            } else if let Some(completed) = Completed::of(pat, ty, context) {
-                let [rest, bound] =
-                    [IGNORED_PARTS, "bound"].map(|it| self.fresh_name(it, pat.span()));
-                let split = completed.split(&code!(#place), pat);
-                let taken = Event::Mention(Mention::generated(id, Usage::Take, pat.span()));
-                let code = Code::generated(code!(let (#rest, #bound) = #split;), taken);
-                self.push(Kind::Code(
-                    code,
-                    vec![LocalId(self.env.scopes.locals.count())],
-                ));
-                let rest = self.declare_temporary(rest, IGNORED_PARTS);
-                self.locals()[rest].ty = completed.spelt_type(ty, &context.args.private);
-                let bindings = patterns::let_bindings(pat).into_iter().map(|binding| {
-                    let (mutability, name) = (binding.mutability, binding.ident);
-                    code!(#mutability #name)
-                });
-                lets.push(code!(let (#(#bindings,)*) = #bound;));
-                keeps_a_rest = true;
-            } else {
-                lets.push(code!(let #pat = #place;));
-            }
+        let is_owned = |ty| !types::is_plain_data(ty) && shapes::of_type(ty) == Shape::Owned;
+        let is_moved = |it: &syn::PatIdent| it.by_ref.is_none() && it.subpat.is_none();
+        let wildcards = wildcards(pat, ty);
+        for &(index, ty) in wildcards.iter().rev() {
+            self.temporary(
+                "ignored",
+                Some(ty),
+                build::field(build::name(whole.clone()), index),
+            );
         }
-        // The locals are those of the plain `let`, whichever statements bind them.
-        self.bind_argument(pat, ty, build::name(whole));
-        let last = self.block.stmts.last_mut().filter(|_| keeps_a_rest);
-        if let Some(Kind::Code(code, _)) = last.map(|it| &mut it.kind) {
-            code.tokens = lets.into_iter().rev().collect();
+        let keeps_a_rest = wildcards.is_empty()
+            && is_owned(ty)
+            && patterns::ignores_a_part(pat)
+            && patterns::let_bindings(pat).iter().all(is_moved);
+        let mut copies = None;
+        if keeps_a_rest {
+            let [rest, bound] = [IGNORED_PARTS, "bound"].map(|it| self.fresh_name(it, pat.span()));
+            let split = split(&whole, pat);
+            let taken = Event::Mention(Mention::generated(id, Usage::Take, pat.span()));
+            let code = Code::generated(code!(let (#rest, #bound) = #split;), taken);
+            let binds = vec![LocalId(self.locals().count())];
+            self.push(Kind::Code(code, binds));
+            let (rest, private) = (
+                self.declare_temporary(rest, IGNORED_PARTS),
+                &self.env.context.args.private,
+            );
+            self.locals()[rest].ty = Some(Type::Verbatim(code!(#private::Ignored<#ty>)));
+            let names = patterns::let_bindings(pat).into_iter();
+            copies = Some(code!(let (#(#names,)*) = #bound;));
+        }
+        // The locals are those of the plain `let`, whichever statement binds them.
+        self.bind_argument(pat, ty, build::name(whole.clone()));
+        if let Some(Kind::Code(code, _)) = self.block.stmts.last_mut().map(|it| &mut it.kind) {
+            if let (Pat::Tuple(tuple), false) = (pat, wildcards.is_empty()) {
+                let is_taken = |part: &Pat| matches!(part, Pat::Wild(_) | Pat::Ident(_));
+                moves::note_emptied(
+                    &mut code.flow,
+                    &build::name(whole),
+                    tuple.elems.iter().all(is_taken),
+                );
+            }
+            code.tokens = copies.unwrap_or_else(|| code.tokens.clone());
         }
     }
 
@@ -148,22 +159,39 @@ impl Lowerer<'_> {
     }
 }
 
-/// The pattern of the argument `whole`, with its type and place. Saves have each `_` of a tuple as a
-/// local of its own, so such a tuple is taken element by element.
-fn parts<'p>(pat: &'p Pat, ty: &'p Type, whole: &Ident) -> Vec<(&'p Pat, &'p Type, Expr)> {
-    let whole = build::name(whole.clone());
+/// The position and type of each `_` of a tuple. Saves have each as a local of its own.
+fn wildcards<'p>(pat: &Pat, ty: &'p Type) -> Vec<(usize, &'p Type)> {
     match (pat, types::bare(ty)) {
-        (Pat::Tuple(pats), Type::Tuple(types))
-            if pats.elems.len() == types.elems.len()
-                && pats.elems.iter().any(|it| matches!(it, Pat::Wild(_))) =>
-        {
-            let elements = pats.elems.iter().zip(&types.elems).enumerate();
-            let part = |(index, (pat, ty))| match pat {
-                &Pat::Rest(_) => None,
-                pat => Some((pat, ty, build::field(whole.clone(), index))),
-            };
-            elements.filter_map(part).collect()
+        (Pat::Tuple(pats), Type::Tuple(types)) if pats.elems.len() == types.elems.len() => {
+            let is_wild = |&(index, _): &(usize, _)| matches!(pats.elems[index], Pat::Wild(_));
+            types.elems.iter().enumerate().filter(is_wild).collect()
         }
-        _ => vec![(pat, ty, whole)],
+        _ => Vec::new(),
     }
+}
+
+/// An expression for what can be kept of `argument`, and a tuple of what `pat` binds. Their types decide
+/// whether the bindings are copies. The way that is ruled out starts with a call that never returns, so
+/// its moves are not checked.
+fn split(argument: &Ident, pat: &Pat) -> TokenStream {
+    let names = patterns::let_bindings(pat).into_iter().map(|it| it.ident);
+    let (bound, pat) = (code!((#(#names,)*)), patterns::without_mut(pat.clone()));
+    code!({
+        use __co::ignored::{IsCopy as _, IsNotCopy as _};
+        let bound = if true {
+            __co::Probe::UNKNOWN
+        } else {
+            __co::bug();
+            let #pat = #argument;
+            __co::Probe::of(&#bound)
+        };
+        let #pat = #argument;
+        if (&bound).is_copy() {
+            (&bound).only_if_copy();
+            (__co::Ignored::Kept(#argument), #bound)
+        } else {
+            (&bound).only_if_not_copy();
+            (__co::Ignored::Gone, #bound)
+        }
+    })
 }

@@ -77,8 +77,8 @@ impl Lowerer<'_> {
         let message_yields = message.iter().any(Search::needs_lowering);
         match (known, operands) {
             (Known::Assert, [condition]) => {
-                let text = self.env.scopes.sites.restore(condition.to_token_stream());
-                let text = format!("assertion failed: {text}");
+                let (sites, brackets) = (self.env.scopes.sites, call.mac.delimiter.span().join());
+                let text = sites.failed_assertion(brackets, condition.to_token_stream());
                 let message = match message {
                     [] => code!("{}", #text),
                     message => code!(#(#message),*),

@@ -136,10 +136,7 @@ impl Lowerer<'_> {
             call,
         } = site;
         let args = &self.env.context.args;
-        let on_cancel = args
-            .is_coroutine()
-            .then(|| self.env.route(Goal::Cancel))
-            .flatten();
+        let on_cancel = self.pending.and_then(|_| self.env.route(Goal::Cancel));
         self.push(Kind::Yield(YieldId(self.yields.len())));
         let ty = (protocol == Protocol::Direct).then_some(&args.resume);
         let has_value = protocol != Protocol::Plain && !ty.is_some_and(types::is_unit);
@@ -276,7 +273,7 @@ impl Lowerer<'_> {
             bracket_token: Default::default(),
             elems: beats.into_iter().collect(),
         });
-        let mut code = self.env.scrutinee(build::reference(beats, true, span));
+        let mut code = self.env.scrutinee(&mut build::reference(beats, true, span));
         let beats = code.tokens;
         let kept = match self.env.context.args.name {
             Some(_) => code_at!(span=> __co::Yieldable::<#world, _>::keep(waiting)),
@@ -284,7 +281,7 @@ impl Lowerer<'_> {
         };
         code.tokens = code_at!(span=> __co::return_beats::<#world, _>(#kept, #beats););
         // It must stay beside the yield, where `waiting` is in scope.
-        (code.unique, code.leaks_a_type) = (true, true);
+        code.unique = true;
         self.push(Kind::Code(code, Vec::new()));
     }
 }

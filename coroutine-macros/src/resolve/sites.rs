@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
+use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
 use syn::{Lit, LitStr};
 
 use crate::syntax::names::{Names, is_same, text};
@@ -147,6 +147,19 @@ impl Sites {
     /// `tokens` as the user wrote them.
     pub fn restore(&self, tokens: TokenStream) -> TokenStream {
         self.spell(tokens, &|_| Spelling::Name)
+    }
+
+    /// The message of an `assert!` of `condition`, whose brackets are at `brackets`.
+    pub fn failed_assertion(&self, brackets: Span, condition: TokenStream) -> String {
+        let written = brackets
+            .source_text()
+            .filter(|it| it.starts_with(['(', '[', '{']));
+        let text = written.unwrap_or_else(|| format!("({})", self.restore(condition)));
+        let words: Vec<_> = text[1..text.len() - 1].split_whitespace().collect();
+        format!(
+            "assertion failed: {}",
+            words.join(" ").trim_end_matches(',')
+        )
     }
 
     /// Replaces each tag as `choose` says.

@@ -280,3 +280,24 @@ pub fn allow(lints: TokenStream) -> syn::Attribute {
         }),
     }
 }
+
+/// An inlined closure. If it `is_checked`, rustc can refuse a drop in it: see `emit::arms::ends`.
+pub fn closure(
+    is_checked: bool,
+    parameters: &TokenStream,
+    output: &TokenStream,
+    body: &TokenStream,
+    span: Span,
+) -> TokenStream {
+    match is_checked {
+        true => {
+            code_at!(span=> __co::ends::closure!(#[inline(always)] (#parameters) -> #output { #body }))
+        }
+        false => code_at!(span=> #[inline(always)] |#parameters| -> #output { #body }),
+    }
+}
+
+/// What stands for the yield in such a check. rustc reports nothing unless it has a span of the user's.
+pub fn the_yield(span: Span) -> TokenStream {
+    quote::quote_spanned!(span=> __co::ends::TheYield)
+}

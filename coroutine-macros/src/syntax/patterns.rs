@@ -102,6 +102,54 @@ pub fn ignores_a_part(pat: &Pat) -> bool {
     find.0
 }
 
+/// Whether it binds every part of what it matches. The outermost type may still have a destructor.
+pub fn binds_all(pat: &Pat) -> bool {
+    fn is_taken(part: &Pat) -> bool {
+        match part {
+            Pat::Struct(_) | Pat::TupleStruct(_) => is_full_some(part),
+            other => binds_all(other),
+        }
+    }
+
+    match untyped(pat) {
+        Pat::Ident(binding) => binding.by_ref.is_none(),
+        Pat::Guard(guarded) => binds_all(&guarded.pat),
+        Pat::Paren(paren) => binds_all(&paren.pat),
+        Pat::Or(choice) => choice.cases.iter().all(binds_all),
+        Pat::Tuple(syn::PatTuple { elems, .. })
+        | Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
+        | Pat::Slice(syn::PatSlice { elems, .. }) => elems.iter().all(is_taken),
+        Pat::Struct(it) => it.rest.is_none() && it.fields.iter().all(|field| is_taken(&field.pat)),
+        other => matches!(
+            other,
+            Pat::Lit(_) | Pat::Path(_) | Pat::Range(_) | Pat::Reference(_)
+        ),
+    }
+}
+
+/// Whether it is `Some(name)` or the like, which leaves nothing, and fails only for `None`.
+pub fn is_full_some(pat: &Pat) -> bool {
+    fn is_name(part: &Pat) -> bool {
+        match part {
+            Pat::Tuple(tuple) => tuple.elems.iter().all(is_name),
+            other => single_name(other).is_some_and(|it| !is_capitalised(&it.ident)),
+        }
+    }
+
+    matches!(pat, Pat::TupleStruct(some) if some.path.is_ident("Some") && some.elems.iter().all(is_name))
+}
+
+/// For each arm of a `match`, whether it may leave a part of the value unbound.
+pub fn leaving_a_part<'p>(arms: impl Iterator<Item = &'p Pat>) -> Vec<bool> {
+    let mut only_none_is_left = false;
+    let each = arms.map(|pat| {
+        let leaves = !only_none_is_left && !binds_all(pat);
+        only_none_is_left |= is_full_some(pat);
+        leaves
+    });
+    each.collect()
+}
+
 pub fn without_mut(mut pat: Pat) -> Pat {
     struct Strip;
 

@@ -24,8 +24,9 @@ fn ten_times_the_yields_give_ten_times_the_code() {
         "let v@ = game.make(); if n > 1 { yield_!(); v@.finish(); } n += 1;",
     ] {
         let (short, long) = (size(statement, 20), size(statement, 200));
+        // Numbers get longer, and so does the way to a local among those that share its slot.
         assert!(
-            long < short * 11,
+            long < short * 12,
             "`{statement}` grows from {short} to {long}"
         );
     }

@@ -1,7 +1,7 @@
 //! Blocks, branches, loops and jumps.
 
 use super::scope::{Access, Type};
-use super::{Writer, ends_temporaries, line, tail, yields};
+use super::{Writer, line};
 
 /// What a block evaluates to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,15 +17,6 @@ pub struct Target {
     /// A jump without a label can neither reach nor cross what is not a loop.
     is_loop: bool,
     value: Value,
-}
-
-/// The body of a loop. If it yields, a value that the next pass only overwrites may go between passes.
-pub fn pass(block: String) -> String {
-    if yields(&block) {
-        block.replacen('{', "{‹near();›", 1)
-    } else {
-        block
-    }
 }
 
 impl Writer {
@@ -44,13 +35,16 @@ impl Writer {
 
     pub fn block(&mut self, value: Value) -> String {
         self.scoped(|this| {
-            let skips = value != Value::Unit && this.one_in(2);
+            let (first, skips) = (this.variables.len(), value != Value::Unit && this.one_in(2));
             let statements = if skips {
                 String::new()
             } else {
                 this.statements()
             };
-            format!("{{\n{statements}{}}}", tail(this.value(value)))
+            format!(
+                "{{\n{statements}{}}}",
+                this.ending(first, |this| this.value(value))
+            )
         })
     }
 
@@ -97,9 +91,9 @@ impl Writer {
     }
 
     pub fn branching(&mut self, value: Value) -> String {
-        let text = match self.random.u8(..12) {
+        match self.random.u8(..12) {
             0..4 => self.if_else(value),
-            4..7 => return self.matching(value),
+            4..7 => self.matching(value),
             7 => self.block(value),
             8 | 9 => self.target(false, value, |this| this.with_exit(value)),
             _ => self.target(true, value, |this| {
@@ -117,30 +111,27 @@ impl Writer {
                         _ => format!("({result})"),
                     };
                     let exit = line(format!("if !fuel() {{\nbreak {label} {result};\n}}"));
-                    format!(
-                        "loop {}",
-                        pass(format!("{{\n{exit}{}}}", this.statements()))
-                    )
+                    let first = this.variables.len();
+                    let statements = this.statements() + &this.ending(first, |_| String::new());
+                    format!("loop {{\n{exit}{statements}}}")
                 })
             }),
-        };
-        // What one way through it drops before a yield, the others may drop at its end.
-        if value != Value::Unit && yields(&text) {
-            format!("‹(›{text}‹, near()).0›")
-        } else {
-            text
         }
     }
 
     /// A block that is likely to jump.
     fn with_exit(&mut self, value: Value) -> String {
         self.scoped(|this| {
+            let first = this.variables.len();
             let mut text = this.statement();
             if !this.sealed {
                 text += &line(format!("if {} {}", this.condition(), this.diverging()));
             }
             text += &this.statement();
-            format!("{{\n{text}{}}}", tail(this.value(value)))
+            format!(
+                "{{\n{text}{}}}",
+                this.ending(first, |this| this.value(value))
+            )
         })
     }
 
@@ -181,12 +172,6 @@ impl Writer {
                 false => String::new(),
             },
         );
-        // What a condition with a yield has bound may be gone by the end of it, on any way through.
-        let then = if yields(&head) {
-            then.replacen('{', "{‹near();›", 1)
-        } else {
-            then
-        };
         format!("if {head} {then}{otherwise}")
     }
 
@@ -220,15 +205,6 @@ impl Writer {
         };
         let count = self.random.u8(1..4);
         let arms = self.arms(count, ty, value);
-        // Its temporaries may go before an arm yields, whichever arm is taken.
-        if ends_temporaries(&arms) && scrutinee.contains('(') {
-            let text = format!("match ‹(›{scrutinee}‹, near()).0› {{\n{arms}}}");
-            return if value == Value::Unit {
-                text
-            } else {
-                format!("‹(›{text}‹, near()).0›")
-            };
-        }
         format!("match {scrutinee} {{\n{arms}}}")
     }
 
@@ -286,7 +262,7 @@ impl Writer {
                 };
                 this.targets.pop();
                 this.targets.push(own);
-                format!("while {head} {}", pass(this.block(Value::Unit)))
+                format!("while {head} {}", this.block(Value::Unit))
             })
         })
     }
@@ -326,12 +302,7 @@ impl Writer {
         self.target(true, Value::Unit, |this| {
             this.repeated(|this| {
                 let pattern = pattern(this);
-                let body = pass(this.block(Value::Unit));
-                if ends_temporaries(&body) {
-                    format!("for {pattern} in ‹(›{items}‹, near()).0› {body}")
-                } else {
-                    format!("for {pattern} in {items} {body}")
-                }
+                format!("for {pattern} in {items} {}", this.block(Value::Unit))
             })
         })
     }

@@ -2,40 +2,29 @@
 
 use super::control::Value;
 use super::scope::{Access, Type};
-use super::{FALLIBLE, Writer, ends_temporaries, line, tail};
+use super::{FALLIBLE, Writer, line};
 use crate::case::{Flavor, without_marks};
-
-/// An operand, marked for the comparison if it yields.
-fn marked(text: String) -> String {
-    if ends_temporaries(&text) {
-        format!("‹(near(), ›{text}‹).1›")
-    } else {
-        text
-    }
-}
 
 impl Writer {
     pub fn int(&mut self) -> String {
         let compound = self.one_in(3).then(|| self.grow(Self::compound_int));
-        marked(
-            compound
-                .flatten()
-                .unwrap_or_else(|| match self.random.u8(..8) {
-                    0..3 if self.wants_yield() => {
-                        let operand = self.atom();
-                        self.suspension(&operand)
-                    }
-                    3 => format!("say({})", self.atom()),
-                    _ => self.atom(),
-                }),
-        )
+        compound
+            .flatten()
+            .unwrap_or_else(|| match self.random.u8(..8) {
+                0..3 if self.wants_yield() => {
+                    let operand = self.atom();
+                    self.suspension(&operand)
+                }
+                3 => format!("say({})", self.atom()),
+                _ => self.atom(),
+            })
     }
 
     fn atom(&mut self) -> String {
         let read = match self.random.u8(..8) {
             0..4 => self.int_place(Access::Read).map(|(_, place)| place),
             4 | 5 => self.loud_place(Access::Read).map(|(_, it)| it + ".get()"),
-            6 => Some(format!("loud({}).get()", self.random.u8(..9))),
+            6 if self.one_in(3) => Some(format!("loud({}).get()", self.random.u8(..9))),
             _ => None,
         };
         read.unwrap_or_else(|| format!("{}i64", self.random.u8(..9)))
@@ -161,7 +150,7 @@ impl Writer {
         };
         let (first, last) = (
             line(format!("let {name} = {receiver};")),
-            tail(format!("{name}.{method}({argument})")),
+            line(format!("{name}.{method}({argument})")),
         );
         format!("{{\n{first}{last}}}")
     }
@@ -199,7 +188,7 @@ impl Writer {
 
     pub fn condition(&mut self) -> String {
         let compound = self.one_in(2).then(|| self.grow(Self::compound_condition));
-        marked((compound.flatten()).unwrap_or_else(|| format!("odd({})", self.int())))
+        (compound.flatten()).unwrap_or_else(|| format!("odd({})", self.int()))
     }
 
     fn compound_condition(&mut self) -> Option<String> {
@@ -234,12 +223,12 @@ impl Writer {
                 })
             })
         });
-        marked(compound.flatten().unwrap_or_else(|| {
+        compound.flatten().unwrap_or_else(|| {
             match self.loud_place(Access::Move).filter(|_| self.one_in(2)) {
                 Some(place) => self.take(place),
                 None => format!("{}({})", self.pick(&["loud", "Loud::new"]), self.int()),
             }
-        }))
+        })
     }
 
     pub fn maybe(&mut self) -> String {

@@ -11,7 +11,7 @@ mod statements;
 mod traps;
 
 use self::control::Target;
-use self::scope::{Type, Variable};
+use self::scope::{Access, Type, Variable};
 use crate::case::{Case, Flavor, Form, UNUSED};
 
 const FALLIBLE: &str = "Result<Loud, i64>";
@@ -84,27 +84,8 @@ fn yields(text: &str) -> bool {
     text.contains("yield_") || text.contains("wait_until")
 }
 
-/// Whether the temporaries of the operands before this code may be dropped before it.
-fn ends_temporaries(text: &str) -> bool {
-    yields(text) || text.contains("defer!")
-}
-
-/// A statement, marked for the comparison if it yields.
 fn line(text: String) -> String {
-    if yields(&text) {
-        format!("‹let _s = enter();›{text}‹drop(_s);›\n")
-    } else {
-        text + "\n"
-    }
-}
-
-/// The same for the last expression of a block.
-fn tail(text: String) -> String {
-    if yields(&text) {
-        format!("‹let _s = enter();›{text}\n")
-    } else {
-        text + "\n"
-    }
+    text + "\n"
 }
 
 impl Writer {
@@ -130,7 +111,33 @@ impl Writer {
             text += &self.statement();
         }
         self.budget = self.random.u32(..2);
-        text + &self.observe() + &tail(self.result())
+        let observed = self.observe();
+        let last = self.ending(0, |this| this.result());
+        text + &observed + &last
+    }
+
+    /// The last expression of a block, whose variables start at `first`. Mostly a use of each that has a
+    /// destructor follows it, without which a yield in the block would be refused.
+    fn ending(&mut self, first: usize, value: impl FnOnce(&mut Self) -> String) -> String {
+        let value = value(self);
+        let has_destructor = |&index: &usize| {
+            use Type::{Big, Closure, Loud, Louds, Maybe, Nest, Record};
+            let it = &self.variables[index];
+            matches!(it.ty, Big | Closure | Loud | Louds | Maybe | Nest | Record)
+                && self.allows(index, Access::Read)
+        };
+        let uses: Vec<_> = (first..self.variables.len())
+            .filter(has_destructor)
+            .collect();
+        let uses: String = uses
+            .iter()
+            .map(|&it| format!("keep(&{});\n", self.variables[it].name))
+            .collect();
+        match (uses.is_empty() || self.one_in(8), value.is_empty()) {
+            (true, _) => line(value),
+            (false, true) => uses,
+            (false, false) => format!("let last = {value};\n{uses}last\n"),
+        }
     }
 
     fn result(&mut self) -> String {

@@ -44,11 +44,7 @@ impl Writer {
                 let (then, otherwise) = (self.spelt_block(), self.spelt_block());
                 format!("if odd({condition}) {then} else {otherwise}")
             }
-            4 => format!(
-                "while fuel() {}",
-                self.repeated(Self::spelt_block)
-                    .replacen('{', "{‹near();›", 1)
-            ),
+            4 => format!("while fuel() {}", self.repeated(Self::spelt_block)),
             5 => format!("let {}: Loud = guard(1);", self.unique_name("_g")),
             _ => {
                 let (source, items, ty) = self.pick(&[
@@ -61,7 +57,7 @@ impl Writer {
                 let body = self.borrowing(index, Access::Read, |this| {
                     this.repeated(|this| {
                         this.declare(&name, ty, false);
-                        this.spelt_block().replacen('{', "{‹near();›", 1)
+                        this.spelt_block()
                     })
                 });
                 format!("for {name} in {} {body}", items.replace('_', &source))

@@ -12,6 +12,8 @@ pub enum Type {
     Maybe,
     List,
     Louds,
+    /// A `Loud` inside several containers.
+    Nest,
     Record,
     World,
     Cell,

@@ -26,11 +26,16 @@ impl Writer {
     fn compound_statement(&mut self) -> Option<String> {
         Some(match self.random.u8(..43) {
             0..8 => line(self.declaration()?),
-            8..10 => line(format!(
-                "let {} = guard({});",
-                self.unique_name("_g"),
-                self.int()
-            )),
+            8..10 => {
+                let guard = format!("guard({})", self.int());
+                let holder =
+                    self.pick(&["_", "_", "Box::new(_)", "Some(_)", "vec![_]", "(1i64, [_])"]);
+                line(format!(
+                    "let {} = {};",
+                    self.unique_name("_g"),
+                    holder.replace('_', &guard)
+                ))
+            }
             10..14 => line(self.assignment()?),
             14..20 => line(self.branching(Value::Unit)),
             20 | 21 => line(self.while_loop()),
@@ -82,6 +87,11 @@ impl Writer {
                 "RefCell<i64>",
             ),
             13 if !self.saved => (self.moving_closure(), Type::Closure, "_"),
+            14 => (
+                format!("nest({})", self.int()),
+                Type::Nest,
+                "Vec<Option<Box<Loud>>>",
+            ),
             15 | 16 => (format!("big({})", self.int()), Type::Big, "Big"),
             17 if !self.saved => (format!("[{}; 200]", self.int()), Type::Array, "[i64; 200]"),
             18 => (format!("text({})", self.int()), Type::Text, "String"),
@@ -262,7 +272,7 @@ impl Writer {
                 let cell = self.unique_name("cell");
                 format!(
                     "let {cell} = RefCell::new(1i64);\n\
-                     let mut {name} = {cell}.borrow_mut();\n*{name} += 1;\n\
+                     let mut {name} = {cell}.borrow_mut();\n*{name} += 1;\ndrop({name});\n\
                      {}show(&{cell}.as_ptr().is_null());\n",
                     self.statement()
                 )

@@ -1,6 +1,6 @@
 //! Code that a compiler which reads only syntax is likely to get wrong, and the kinds of wait.
 
-use super::control::{Value, pass};
+use super::control::Value;
 use super::scope::{Access, Type};
 use super::{FALLIBLE, Writer, line};
 
@@ -36,7 +36,7 @@ impl Writer {
             this.repeated(|this| {
                 let (before, after) = (this.block(Value::Unit), this.block(Value::Unit));
                 let (before, after) = (line(before), line(after));
-                let body = pass(format!("{{\n{before}{last} = Some(boss());\n{after}}}"));
+                let body = format!("{{\n{before}{last} = Some(boss());\n{after}}}");
                 format!("{} {body}", this.pick(&["while fuel()", "for _ in 0..2"]))
             })
         });

@@ -81,6 +81,8 @@ fn mute(muted: bool) {
 pub struct Case {
     pub index: usize,
     pub can_cancel: bool,
+    /// Whether dropping it runs its `defer!` blocks.
+    pub cleans_up: bool,
     pub plain: fn(&mut World, i64) -> Output,
     pub machine: fn(i64) -> Box<dyn Machine>,
 }
@@ -92,9 +94,10 @@ pub(crate) fn yielded(value: i64) -> bool {
     YIELDS_LEFT.get() > 0
 }
 
-fn trace(seed: i64, yields: u32, body: &dyn Fn(&mut World)) -> String {
+fn trace(seed: i64, yields: u32, fuse: Option<u32>, body: &dyn Fn(&mut World)) -> String {
     RUN.set(Run {
         answers: seed as u64 * 2 + 1,
+        fuse,
         ..Run::default()
     });
     YIELDS_LEFT.set(yields);
@@ -109,19 +112,35 @@ fn trace(seed: i64, yields: u32, body: &dyn Fn(&mut World)) -> String {
     RUN.take().trace
 }
 
-/// Prints one line, and returns how often the plain function yielded.
-fn run(case: &Case, seed: i64, yields: u32, cancels: bool) -> u32 {
-    CANCELS.set(cancels);
-    let plain = trace(seed, yields, &|world| {
+/// How a run ends, if it does not get to the end of the body.
+#[derive(Clone, Copy, PartialEq)]
+enum End {
+    Dropped,
+    Cancelled,
+    /// In this call of `say`, and is then cancelled.
+    Panics(u32),
+}
+
+/// Prints one line, and returns how often the plain function yielded and called `say`.
+fn run(case: &Case, seed: i64, yields: u32, end: End) -> (u32, u32) {
+    let cancels = end != End::Dropped;
+    let fuse = if let End::Panics(call) = end { Some(call) } else { None };
+    CANCELS.set(cancels || case.cleans_up);
+    let plain = trace(seed, yields, fuse, &|world| {
         let output = (case.plain)(world, seed);
         log(format_args!("return {output:?}"));
     });
     let taken = yields - YIELDS_LEFT.get();
-    let machine = trace(seed, yields, &|world| {
+    let machine = trace(seed, yields, fuse, &|world| {
         let mut machine = (case.machine)(seed);
         let mut is_first = true;
         loop {
-            match machine.resume(world, std::mem::take(&mut is_first)) {
+            let resume = || machine.resume(world, std::mem::take(&mut is_first));
+            let step = catch_unwind(AssertUnwindSafe(resume)).unwrap_or_else(|why| {
+                machine.cancel(world);
+                std::panic::resume_unwind(why)
+            });
+            match step {
                 Step::Yielded(value) if yielded(value) => {}
                 Step::Yielded(_) if cancels => return machine.cancel(world),
                 Step::Yielded(_) => return,
@@ -129,9 +148,13 @@ fn run(case: &Case, seed: i64, yields: u32, cancels: bool) -> u32 {
             }
         }
     });
-    let (index, end) = (case.index, if cancels { "cancelled" } else { "dropped" });
-    println!("{index}\tn = {seed}, {end} if it gets to yield {yields}\t{plain}\t{machine}");
-    taken
+    let end = match end {
+        End::Dropped => format!("dropped if it gets to yield {yields}"),
+        End::Cancelled => format!("cancelled if it gets to yield {yields}"),
+        End::Panics(call) => format!("`say` panics in call {call}"),
+    };
+    println!("{}\tn = {seed}, {end}\t{plain}\t{machine}", case.index);
+    (taken, plain.matches("say ").count() as u32)
 }
 
 pub fn main(cases: &[Case]) {
@@ -142,11 +165,17 @@ pub fn main(cases: &[Case]) {
     });
     for case in cases {
         for seed in 0..4 {
-            let yields = run(case, seed, MOST_YIELDS, false);
+            let (yields, calls) = run(case, seed, MOST_YIELDS, End::Dropped);
             for stop in (1..=yields).step_by(1 + yields as usize / 8) {
-                run(case, seed, stop, false);
+                run(case, seed, stop, End::Dropped);
                 if case.can_cancel {
-                    run(case, seed, stop, true);
+                    run(case, seed, stop, End::Cancelled);
+                }
+            }
+            // A second panic, in the plain function's unwinding from its last yield, would abort.
+            if case.can_cancel && yields < MOST_YIELDS {
+                for call in (1..=calls).step_by(1 + calls as usize / 8) {
+                    run(case, seed, MOST_YIELDS, End::Panics(call));
                 }
             }
         }

@@ -15,6 +15,8 @@ struct Run {
     muted: bool,
     made: u32,
     passes: u32,
+    /// Which call of `say` panics, counted down.
+    fuse: Option<u32>,
     /// The state of the generator of resume values.
     answers: u64,
 }
@@ -52,6 +54,13 @@ pub fn fuel() -> bool {
 
 pub fn say(value: i64) -> i64 {
     log(format_args!("say {value}"));
+    let burns_down = |run: &mut Run| {
+        run.fuse = run.fuse.and_then(|left| left.checked_sub(1));
+        run.fuse == Some(0)
+    };
+    if RUN.with_borrow_mut(burns_down) {
+        std::panic::resume_unwind(Box::new(plain::Stop));
+    }
     value
 }
 
@@ -106,12 +115,11 @@ fn make(kind: &str, value: i64) -> Loud {
     Loud { id, value }
 }
 
-/// A value that may be dropped before a yield after which it is not used.
 pub fn loud(value: i64) -> Loud {
     make("loud", value)
 }
 
-/// A value that a body never uses, or only to `drop` it, and so may never be dropped early.
+/// A value that a body never uses, or only to `drop` it.
 pub fn guard(value: i64) -> Loud {
     make("guard", value)
 }
@@ -128,6 +136,14 @@ pub fn maybe(value: i64) -> Option<Loud> {
 pub fn maybe_guard(value: i64) -> Option<Loud> {
     some(value).map(guard)
 }
+
+/// A value with a destructor inside standard containers.
+pub fn nest(value: i64) -> Vec<Option<Box<Loud>>> {
+    vec![None, Some(Box::new(loud(value)))]
+}
+
+/// A use that keeps a value to this place.
+pub fn keep<T>(_: &T) {}
 
 pub fn consume(first: Loud, second: i64) -> i64 {
     first.get() + second

@@ -8,7 +8,8 @@ pub use crate::{
 };
 
 thread_local! {
-    /// Whether unwinding stands for a cancellation, rather than for dropping the machine.
+    /// Whether unwinding runs `defer!` blocks, as it does unless it stands for dropping a coroutine or a
+    /// generator that can be cloned.
     pub(crate) static CANCELS: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -152,30 +153,10 @@ pub unsafe fn write_back(pointers: &[*mut i64], values: &[i64]) {
     }
 }
 
-/// Marks the extent of a statement that contains a yield.
-pub struct Statement;
-
-pub fn enter() -> Statement {
-    log(format_args!("("));
-    Statement
-}
-
-impl Drop for Statement {
-    fn drop(&mut self) {
-        if !std::thread::panicking() {
-            log(format_args!(")"));
-        }
-    }
-}
-
-/// Marks the start of an operand that contains a yield.
-pub fn near() {
-    log(format_args!("~"));
-}
-
 pub fn delegate(value: i64) -> i64 {
     let _outer = guard(0);
-    let _deferred = Deferred(|| _ = say(value));
+    // It can be cloned, so a drop does not run its block.
+    let _deferred = Deferred(|| _ = (!std::thread::panicking()).then(|| say(value)));
     let _inner = guard(1);
     value.block() + 1.block()
 }
@@ -187,7 +168,6 @@ pub fn ask(value: i64) -> Nested {
 }
 
 pub fn child(value: i64) -> Nested {
-    near();
     let _outer = guard(0);
     let _deferred = Deferred(|| _ = say(value));
     let _inner = guard(1);

@@ -245,12 +245,7 @@ impl Model {
                 break Outcome::Done;
             }
             match &script.lines[frame.lines % script.lines.len()] {
-                Line::Do(action) => {
-                    // The function that panics does not run its own blocks yet.
-                    frame.owes_exit = false;
-                    self.act_inside(*action)?;
-                    frame.owes_exit = true;
-                }
+                Line::Do(action) => self.act_inside(*action)?,
                 Line::Yield(awaited) => frame.awaited = Some(Activity::line(awaited.clone())),
                 Line::Fail => break Outcome::ReturnedErr,
             }

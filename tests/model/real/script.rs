@@ -16,7 +16,7 @@ pub fn script(#[world] game: &mut Game, #[cx] cx: &mut Cx<Game>, id: usize) -> R
     game.note(cx, What::Enter(id));
     defer! {
         let on_exit = game.world.scripts[id].on_exit;
-        game.perform(&mut coroutine_core::__private::deferred(cx), What::Exit(id), on_exit);
+        game.perform(cx, What::Exit(id), on_exit);
     }
     let (period, at) = game.world.scripts[id].beat;
     let mut beat = match period {

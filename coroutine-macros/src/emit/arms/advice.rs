@@ -37,8 +37,12 @@ impl Writer<'_> {
             let is_inside =
                 locals.is_lent(*root) || !self.machine.context.signature.may_hold_a_borrow();
             let span = locals[id].ident.span();
-            let place = match self.in_place.contains(root) {
-                true => self.place_in_slot(*root),
+            let place = match self.machine.plan.slots.residents.contains(root) {
+                true => {
+                    self.used.insert(*root);
+                    let reference = self.machine.reference(*root);
+                    code!((*#reference))
+                }
                 false => self.access(*root, carry.at, span),
             };
             let place = match field {

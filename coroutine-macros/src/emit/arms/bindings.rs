@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::format_ident;
+use quote::{ToTokens, format_ident};
 
+use super::ends::Jump;
 use super::lints;
-use super::segment::{Pass, Piece, Writer};
+use super::segment::{Piece, Writer};
 use super::tree::{Bound, Declares, Node};
 use crate::analyse::Entry;
 use crate::emit::Machine;
@@ -31,7 +32,8 @@ impl<'w> Writer<'w> {
         let layout = self.machine.layout;
         match self.segment.entry {
             Entry::Start => &layout.start.fields,
-            Entry::Resume(id) | Entry::Cancel(id) => &layout.yields[&id].fields,
+            Entry::Resume(id) => &layout.yields[&id].fields,
+            Entry::Cancel(_) => &[],
             Entry::Join(stmt) => &layout.joins[&stmt].fields,
         }
     }
@@ -89,8 +91,9 @@ impl<'w> Writer<'w> {
         let mut is_direct = pattern.is_some();
         for id in wanted {
             let local = &locals[id];
-            is_direct &=
-                local.shadowed_by.is_empty() && self.machine.plan.slots.slot_of(id).is_none();
+            is_direct &= local.shadowed_by.is_empty()
+                && !self.watched.contains_key(&id)
+                && self.machine.plan.slots.slot_of(id).is_none();
             let tokens = match &local.origin {
                 Origin::LookUp(_) => {
                     is_direct = false;
@@ -101,24 +104,18 @@ impl<'w> Writer<'w> {
                     );
                     continue;
                 }
-                // Any other borrow is named only by a rehearsal.
                 _ if local.is_lent() || carry.is_some_and(|carry| carry.rebuilt.contains(&id)) => {
                     let statement = local
                         .rebind()
-                        .map(|statement| self.through_references(statement, &[]))
+                        .map(|statement| self.machine.in_place(statement.clone(), start, &[]))
                         .unwrap_or_default();
-                    if (local.is_lent() && self.segment.rehearses_to.is_none())
-                        || local.is_generated()
-                    {
+                    if local.is_lent() || local.is_generated() {
                         statement
                     } else {
                         lints::allowing_unused(&statement)
                     }
                 }
-                _ if self.in_place.contains(&id) => {
-                    is_direct = false;
-                    self.bind_in_place(id)
-                }
+                _ if self.machine.plan.slots.residents.contains(&id) => self.resident_again(id),
                 Origin::Item(item) if self.received.contains(&id) => {
                     is_direct = false;
                     let items = items.remove(&item.cursor);
@@ -165,23 +162,28 @@ impl<'w> Writer<'w> {
                     pattern
                         .fields
                         .push(field.with(direct.remove(&id).unwrap_or_else(|| code!(#transit))));
-                } else if !self.segment.in_place.contains_key(&id) {
-                    pattern.from_slots.extend(self.take_from_slot(id, &transit));
+                } else if !self.machine.plan.slots.residents.contains(&id) {
+                    let (slot, filled) = self.machine.layout.slot(id, &code!(#transit));
+                    let taken = code!(let #filled = state.#slot.take() else { __co::bug() };);
+                    pattern.from_slots.extend(taken);
                 }
             }
         }
         let piece = |(tokens, binds): (TokenStream, Vec<LocalId>)| {
-            let nodes = vec![Node::text(tokens, Declares::Locals)];
-            // What is written from here on is outside this block.
-            match binds[..] {
-                [id] if look_ups.contains_key(&id) => {
-                    look_ups.remove(&id).unwrap_or(Piece::Declare(id))
-                }
-                [id] if self.in_place.remove(&id) => Piece::InPlace(nodes, id),
-                _ => Piece::Rebound(nodes, binds),
-            }
+            let look_up = binds.first().and_then(|id| look_ups.remove(id));
+            look_up.unwrap_or_else(|| {
+                Piece::Rebound(vec![Node::text(tokens, Declares::Locals)], binds)
+            })
         };
         pieces.into_iter().map(piece).collect()
+    }
+
+    /// The guard of a resident, unless the code around a cancellation has one, and the reference to it.
+    fn resident_again(&self, id: LocalId) -> TokenStream {
+        let guard = (!matches!(self.segment.entry, Entry::Cancel(_)))
+            .then(|| self.machine.occupy(id, self.taken_out.contains(&id)));
+        let reference = self.refer_to(id, self.received.contains(&id));
+        code!(#guard #reference)
     }
 
     /// The binding of `id` in the arm's own pattern, and whether it may draw a lint there.
@@ -234,11 +236,11 @@ impl<'w> Writer<'w> {
         if let Origin::Macro(definition, _) = &local.origin {
             return definition.clone();
         }
-        let (binding, ty) = (
-            self.binding(id),
-            local.ty.iter().map(types::with_impl_inferred),
-        );
-        let statement = code!(let #binding #(: #ty)*;);
+        if self.machine.plan.slots.residents.contains(&id) {
+            return self.resident_again(id);
+        }
+        let (binding, ty) = (self.binding(id), self.machine.annotation(id));
+        let statement = code!(let #binding #ty;);
         if matches!(local.origin, Origin::User) && local.mentioned {
             lints::allowing_unused(&statement)
         } else {
@@ -258,7 +260,17 @@ impl<'w> Writer<'w> {
             &item.pattern,
         );
         let names: Vec<_> = items.iter().map(|&id| &locals[id].ident).collect();
-        let (held, through) = (items.iter().map(|&id| self.in_transit(id)), &item.through);
+        // After a panic it is not in its slot, but the loop's place is all that it takes to find it.
+        let held = items.iter().map(|&id| match self.segment.entry {
+            Entry::Cancel(_) => {
+                let guard = self.machine.guard(id);
+                self.machine.found_in(id, &code!(#guard.slot.take()))
+            }
+            _ => self.in_transit(id).into_token_stream(),
+        });
+        let through = self
+            .machine
+            .in_place(item.through.clone(), self.segment.starts_at(), &[]);
         lints::allowing_unused(&code_at! {cursor.span()=>
             let (#(#names,)*) = match #cursor.current(&mut #source) #through {
                 #pattern => (#(#names,)*),
@@ -275,8 +287,13 @@ impl<'w> Writer<'w> {
             .carried_to(self.segment.entry)?
             .rebuilt
             .get(&id)?;
-        let on_cancel = look_up.on_cancel.as_ref().filter(|_| self.segment.cancels);
-        let (mut text, _) = self.code(on_cancel.unwrap_or(&look_up.code), &[]);
+        let cancels = matches!(self.segment.entry, Entry::Cancel(_));
+        let on_cancel = look_up.on_cancel.as_ref().filter(|_| cancels);
+        let (mut text, _) = self.spelt(
+            on_cancel.unwrap_or(&look_up.code),
+            self.segment.starts_at(),
+            &[],
+        );
         (text.tokens, text.declares) = (lints::allowing_unused(&text.tokens), Declares::Locals);
         Some((
             id,
@@ -287,30 +304,80 @@ impl<'w> Writer<'w> {
     /// The statement, followed by what the locals that it binds need, and those locals.
     pub fn finish(&mut self, piece: Piece) -> (Vec<Node>, Vec<LocalId>) {
         let locals = &self.machine.body.locals;
-        let is_original = matches!(piece, Piece::Code(..));
-        let has_name = !matches!(piece, Piece::InPlace(..));
+        let is_original = matches!(piece, Piece::Code(..) | Piece::Hiding(..));
+        let hiding = matches!(piece, Piece::Hiding(..))
+            .then(|| self.hiding.pop())
+            .flatten();
+        let hiding = hiding.map(|(jump, _)| jump).filter(Jump::is_taken);
         let (mut nodes, binds) = match piece {
-            Piece::InPlace(nodes, id) => (nodes, vec![id]),
+            Piece::Hiding(nodes, binds) => (nodes, binds),
             Piece::Code(nodes, binds) | Piece::Rebound(nodes, binds) => (nodes, binds),
-            Piece::Declare(id) if self.used.contains(&id) || lints::is_never_used(&locals[id]) => (
-                vec![Node::text(self.declaration(id), Declares::Locals)],
-                vec![id],
-            ),
+            Piece::Declare(id)
+                if self.used.contains(&id)
+                    || self.watched.contains_key(&id)
+                    || lints::is_never_used(&locals[id]) =>
+            {
+                (
+                    vec![Node::text(self.declaration(id), Declares::Locals)],
+                    vec![id],
+                )
+            }
             // An exit may still break out of its scope.
             Piece::Declare(id) => return (Vec::new(), vec![id]),
         };
+        let residents = &self.machine.plan.slots.residents;
+        // A watch is for one local alone, and a guard has to be dropped in its local's turn. So from
+        // the first that needs either, a pattern's locals are bound again, one by one.
+        let is_alone = binds.len() == 1 && matches!(nodes[..], [Node::Text(_) | Node::Reply(..)]);
+        let mut binds_again = hiding.is_some();
+        nodes = self.watch(nodes, hiding, None);
+        if is_original && binds.iter().any(|id| residents.contains(id)) {
+            let borrows = binds.iter().map(|&id| &locals[id]);
+            let borrows = borrows
+                .filter(|it| it.is_rebuilt_borrow())
+                .map(|it| &it.ident);
+            nodes.push(Node::text(code!(#(let _ = &#borrows;)*), Declares::Nothing));
+        }
         for &id in &binds {
-            if self.pass != Pass::Rehearsal {
-                *self.notes.declarations.entry(id).or_default() += 1;
-                self.notes
-                    .in_cancel_code
-                    .extend(self.segment.cancels.then_some(id));
-                let excuse = lints::excuse(self.machine, id, self.used.contains(&id));
-                let excuse = excuse.filter(|_| is_original);
-                nodes.extend(excuse.map(|tokens| Node::text(tokens, Declares::Nothing)));
-                let in_slot = (!has_name).then(|| self.place_in_slot(id));
-                nodes.push(Node::Bound(Bound { local: id, in_slot }));
+            *self.notes.declarations.entry(id).or_default() += 1;
+            let (name, binding, jump) = (
+                &locals[id].ident,
+                self.binding(id),
+                self.watched.remove(&id),
+            );
+            binds_again |= !is_alone && (jump.is_some() || residents.contains(&id));
+            let excuse = lints::excuse(self.machine, id, self.used.contains(&id));
+            let excuse = excuse.filter(|_| is_original);
+            let excuse = Node::text(excuse.unwrap_or_default(), Declares::Nothing);
+            if residents.contains(&id) {
+                nodes.extend(
+                    is_original
+                        .then(|| [excuse, Node::text(self.move_in(id), Declares::Locals)])
+                        .into_iter()
+                        .flatten(),
+                );
+            } else if binds_again {
+                // What it borrows from may just have moved to its slot.
+                let again = match &locals[id].origin {
+                    Origin::Borrow(it) if it.cursor.is_none() && is_original => self
+                        .machine
+                        .in_place(it.statement.clone(), locals[id].scope.start, &[]),
+                    _ => code!(let #binding = #name;),
+                };
+                let again = lints::allowing_unused(&again);
+                nodes.push(excuse);
+                nodes.extend(self.watch(vec![Node::text(again, Declares::Locals)], jump, Some(id)));
+            } else {
+                nodes = self.watch(nodes, jump, Some(id));
+                nodes.push(excuse);
             }
+            let guard = self.machine.guard(id);
+            let in_slot = residents
+                .contains(&id)
+                .then(|| self.machine.found_in(id, &code!(&*#guard.slot)));
+            nodes.push(Node::Bound(Bound { local: id, in_slot }));
+            self.taken_out.remove(&id);
+            self.put_back.remove(&id);
             self.used.remove(&id);
             self.declared.remove(&id);
             self.received.remove(&id);

@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::Type;
 
-use super::dispatch::{self, Arm};
+use super::dispatch;
 use super::segment::Notes;
 use super::tidy::tidy;
-use super::{bindings, lints, tree};
+use super::{bindings, ends, lints, tree};
+use crate::analyse::Entry;
 use crate::emit::Machine;
 use crate::emit::layout::Variant;
 use crate::ir::{Protocol, Yield, YieldId};
-use crate::syntax::{generated_at, tokens, types};
+use crate::syntax::{build, generated_at, tokens, types};
 
 pub struct Closures {
     /// Statements that bind `body`, given a `start` that has the type of the state.
@@ -26,11 +27,17 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let mut notes = Notes::default();
     let mut arms = dispatch::write(machine, &mut notes);
 
-    let probes = lints::Probes::new(machine, &notes);
+    let ended = machine.ended();
+    let probes = lints::Probes::new(machine, &notes, ended.keys().copied());
     for arm in &mut arms {
+        let cancels = matches!(arm.entry, Entry::Cancel(_));
         let needs = |bound: &tree::Bound| {
-            let mut tokens = probes.tie(bound, arm.entry, arm.cancels);
-            if bound.in_slot.is_none() && notes.hidden.contains(&bound.local) {
+            let mut tokens = if cancels {
+                TokenStream::new()
+            } else {
+                probes.tie(bound)
+            };
+            if notes.hidden.contains(&bound.local) {
                 tokens.extend(bindings::accessor(machine, bound.local));
             }
             tokens
@@ -39,26 +46,28 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
         tidy(&mut arm.body);
         tree::rewrite(&mut arm.body, &|tokens| machine.untagged(tokens));
     }
-    let (cancel_arms, resume_arms): (Vec<_>, Vec<_>) =
-        arms.into_iter().partition(|arm| arm.cancels);
+    let (cancel_arms, resume_arms): (Vec<_>, Vec<_>) = arms
+        .into_iter()
+        .partition(|arm| matches!(arm.entry, Entry::Cancel(_)));
 
-    let shared = probes.declare_shared();
-    let capture = (!shared.is_empty()).then(|| code!(move));
-    let resume = machine.resume_closure(&resume_arms, &probes);
+    let is_checked = notes.has_watches || machine.body.checks_temporaries;
+    let level = (is_checked || !ended.is_empty()).then(ends::level);
+    let (before, dispatch) = machine.resume_dispatch(&resume_arms, is_checked);
+    let dispatch = machine.with_checks(dispatch, &ended, &notes.gates);
+    let (unused, probes) = (lints::unused(machine), probes.declare());
+    let resume = machine.resume_closure(code!(#before #unused #probes #dispatch), is_checked);
     let constructor = Ident::new(machine.context.args.flavor.word(), Span::mixed_site());
     let spelt = Some(machine.input_type())
         .filter(|ty| may_hide_lifetime(ty))
         .map(types::with_impl_inferred)
         .into_iter();
-    let cancel = machine.cancel_closure(&cancel_arms).into_iter();
-    let inspect = machine
-        .inspect_closure()
-        .map(|closure| code!(.on_inspect(#closure)));
+    let cancel = machine.cancel_code(&cancel_arms, &notes);
+    let cancel = cancel.map(|code| machine.with_cancel_closure(code, start));
     let items = &machine.body.items;
     let mut code = code! {
-        #shared
-        let body = __co::#constructor #(::<#spelt, _, _, _>)* (#start, #[inline(always)] #capture #resume);
-        #(let body = body.on_cancel(#capture #cancel)#inspect;)*
+        #level
+        let body = __co::#constructor #(::<#spelt, _, _, _>)* (#start, #resume);
+        #cancel
     };
     if !items.is_empty() {
         let items = machine.untagged(code!(#(#items)*));
@@ -80,33 +89,35 @@ fn may_hide_lifetime(ty: &Type) -> bool {
 }
 
 impl Machine<'_> {
-    fn resume_closure(&self, arms: &[Arm], probes: &lints::Probes<'_>) -> TokenStream {
-        let context = self.context;
-        let (before, dispatch) = self.resume_dispatch(arms);
-        // The probes are asked last, when the types are known.
-        let dispatch = match probes.early_drops() {
-            Some(early_drops) => code!(#dispatch; #early_drops),
-            None => dispatch,
+    fn resume_closure(&self, code: TokenStream, is_checked: bool) -> TokenStream {
+        let (context, span) = (self.context, Span::mixed_site());
+        let code = match self.layout.is_long() {
+            true => code,
+            false => context.returns.wrap(code, is_checked),
         };
-        let (unused, probes) = (lints::unused(*self), probes.declare_own());
-        let code = context
-            .returns
-            .wrap(code!(#before #unused #probes #dispatch));
-
-        let (yields, output) = (context.args.yielded(), context.returns.output());
-        let input = self.input_type();
+        let (input, next) = (self.input_type(), self.next_type());
         let typed = (!may_hide_lifetime(input)).then_some(input).into_iter();
         if context.args.is_coroutine() {
-            let next = code!(__co::Next<#yields, #output>);
             let (parameters, code) = (
                 self.parameters(),
-                context.signature.with_world_returning(code, &next),
+                context
+                    .signature
+                    .with_world_returning(code, &next, is_checked),
             );
-            return code!(|#parameters #(: &mut #typed)*, cx| -> #next { #code });
+            let parameters = code!(#parameters #(: &mut #typed)*, cx);
+            return build::closure(is_checked, &parameters, &next, &code, span);
         }
         let state = self.state_parameter();
-        let again = types::with_impl_inferred(input);
-        code!(|#state, argument #(: #typed)*| -> __co::Next<#yields, #output, #again> { #code })
+        let parameters = code!(#state, argument #(: #typed)*);
+        build::closure(is_checked, &parameters, &next, &code, span)
+    }
+
+    /// How a run of the body ends.
+    pub(super) fn next_type(&self) -> TokenStream {
+        let (args, output) = (&self.context.args, self.context.returns.output());
+        let again = (!args.is_coroutine()).then(|| types::with_impl_inferred(&args.resume));
+        let (yields, again) = (args.yielded(), again.into_iter());
+        code!(__co::Next<#yields, #output #(, #again)*>)
     }
 
     /// The world, or what a generator is resumed with.
@@ -118,14 +129,19 @@ impl Machine<'_> {
         }
     }
 
-    /// There is one if the machine can be at a stored wait, or under a `defer!`.
-    fn cancel_closure(&self, arms: &[Arm]) -> Option<TokenStream> {
-        let code = self
-            .context
-            .signature
-            .with_world(self.cancel_dispatch(arms)?);
-        let parameters = self.parameters();
-        Some(code!(|#parameters, cx| { #code }))
+    /// The statement that adds the `code` for a cancellation to `body`. A generator runs it on a drop.
+    fn with_cancel_closure(&self, code: TokenStream, start: &TokenStream) -> TokenStream {
+        if self.layout.cleans_up_on_drop {
+            return code! {
+                let body = __co::generator(#start, move |state, argument| {
+                    state.on_drop.0 = __co::Some(|state| { #code });
+                    body(state, argument)
+                });
+            };
+        }
+        let (code, parameters) = (self.context.signature.with_world(code), self.parameters());
+        let inspect = self.inspect_closure().into_iter();
+        code!(let body = body.on_cancel(|#parameters, cx| { #code }) #(.on_inspect(#inspect))*;)
     }
 
     fn inspect_closure(&self) -> Option<TokenStream> {
@@ -136,13 +152,12 @@ impl Machine<'_> {
             None => code!(__co::describe::<#world>),
         };
         let data = self.layout.enum_in(&code!(state));
-        let heads = self.stored_waits().map(|(_, variant)| variant.peek(state));
-        Some(code! {
-            |state, inspector| match #data {
-                #(#heads => #describe(waiting, inspector),)*
-                _ => {}
-            }
-        })
+        let arms = self.layout.match_state(&data, &|chapter| {
+            let waits = self.stored_waits().filter(|(_, it)| it.chapter == chapter);
+            let heads = waits.map(|(_, variant)| variant.peek(state));
+            code!(#(#heads => #describe(waiting, inspector),)* _ => {})
+        });
+        Some(code!(|state, inspector| #arms))
     }
 
     /// The yields at which a coroutine holds what it waits for.

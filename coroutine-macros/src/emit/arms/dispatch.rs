@@ -1,84 +1,39 @@
 //! The `match` on the state, with an arm for each segment, in a loop if arms lead to one another.
 
-use std::collections::BTreeMap;
-
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 
 use super::bindings::Pattern;
 use super::print::print;
-use super::segment::{self, Notes, is_let_else};
+use super::segment::{self, Notes};
 use super::tree::Node;
-use crate::analyse::{Entry, Segment};
+use crate::analyse::Entry;
 use crate::emit::Machine;
 use crate::emit::layout::Variant;
-use crate::ir::{Kind, StmtId, YieldId};
+use crate::syntax::build;
 use crate::syntax::names::text;
 
 pub struct Arm {
     pub entry: Entry,
-    pub cancels: bool,
-    /// Later yields that go on in just the same way, as those that end both sides of an `if` do.
-    twins: Vec<YieldId>,
     pattern: Pattern,
     pub body: Vec<Node>,
 }
 
-/// An arm for each segment, or for several if they are twins.
 pub fn write(machine: Machine<'_>, notes: &mut Notes) -> Vec<Arm> {
-    let (layout, plan) = (machine.layout, machine.plan);
-    let mut arms = Vec::<Arm>::new();
-    // The latest yield that goes on after each statement, with its segment and its arm.
-    let mut latest = BTreeMap::<StmtId, (YieldId, &Segment<'_>, usize)>::new();
-    for segment in &plan.segments {
-        if let Some((id, ended)) = ends_statement(machine, segment) {
-            let is_twin = |&&(first, other, _): &&(YieldId, &Segment<'_>, usize)| {
-                layout.yields[&first].fields == layout.yields[&id].fields
-                    && plan.yields[&first].rebuilt == plan.yields[&id].rebuilt
-                    && other.in_place == segment.in_place
-            };
-            if let Some(&(first, _, arm)) = latest.get(&ended).filter(is_twin) {
-                let next = notes.successors.get(&layout.yield_index(first)).cloned();
-                (notes.successors).extend(next.map(|next| (layout.yield_index(id), next)));
-                arms[arm].twins.push(id);
-                continue;
-            }
-            latest.insert(ended, (id, segment, arms.len()));
-        }
+    let arms = machine.plan.segments.iter().map(|segment| {
         let (pattern, body) = segment::write(machine, segment, notes);
-        arms.push(Arm {
+        Arm {
             entry: segment.entry,
-            cancels: segment.cancels,
-            twins: Vec::new(),
             pattern,
             body,
-        });
-    }
-    arms
-}
-
-/// The yield that `segment` follows, if nothing comes of it, and the outermost statement that ends
-/// with it. For a loop, that is one pass.
-fn ends_statement(machine: Machine<'_>, segment: &Segment<'_>) -> Option<(YieldId, StmtId)> {
-    let (Entry::Resume(id), None) = (segment.entry, segment.rehearses_to) else {
-        return None;
-    };
-    let this = &machine.body.yields[id.0];
-    if this.stores_operand() || this.result.is_some() {
-        return None;
-    }
-    let mut outwards = segment.path.iter().rev();
-    let &(block, index) = outwards.find(|&&(block, index)| {
-        let stmt = &block.stmts[index];
-        index + 1 < block.stmts.len() || matches!(stmt.kind, Kind::Loop(_)) || is_let_else(stmt)
-    })?;
-    Some((id, block.stmts[index].id))
+        }
+    });
+    arms.collect()
 }
 
 /// What all arms of one `match` have in common.
 struct Dispatch<'m> {
     machine: Machine<'m>,
     joins: Vec<&'m Variant>,
-    cancels: bool,
     /// The test for `Start` or `Done`. With those two out of the way, LLVM tells up to three yields
     /// apart by branches, which a processor predicts better than a jump table.
     is_at_an_end: TokenStream,
@@ -86,43 +41,28 @@ struct Dispatch<'m> {
 
 impl Machine<'_> {
     /// The statements that the resume closure starts with, and its `match`.
-    pub fn resume_dispatch(&self, arms: &[Arm]) -> (TokenStream, TokenStream) {
-        let (mut dispatch, mut before) = (Dispatch::new(*self, arms, false), TokenStream::new());
-        if !self.layout.slots.is_empty() || !dispatch.joins.is_empty() {
+    pub fn resume_dispatch(&self, arms: &[Arm], is_checked: bool) -> (TokenStream, TokenStream) {
+        let (mut dispatch, mut before) = (Dispatch::new(*self), TokenStream::new());
+        if self.layout.has_holder() || !dispatch.joins.is_empty() {
             let test = std::mem::replace(&mut dispatch.is_at_an_end, code!(is_at_an_end));
-            before = code!(let is_at_an_end = #test;);
+            before = match self.layout.is_long() {
+                true => code! {
+                    let suspended_in = __co::chapters::Chapter::suspended_in(&state.state);
+                    let is_at_an_end = suspended_in.is_none();
+                },
+                false => code!(let is_at_an_end = #test;),
+            };
         }
-        (before, dispatch.write(arms, &code!(_ => __co::bug(),)))
-    }
-
-    /// The code of the cancel closure, if it has anything to do.
-    pub fn cancel_dispatch(&self, arms: &[Arm]) -> Option<TokenStream> {
-        let dispatch = Dispatch::new(*self, arms, true);
-        let (abandon, end) = (self.abandon(), dispatch.end());
-        let without_defer =
-            (self.stored_waits()).filter(|(id, _)| self.body.yields[id.0].on_cancel.is_none());
-        let only_abandon = without_defer.map(|(_, variant)| {
-            let head = dispatch.head(variant.peek(&self.layout.state));
-            code!(#head => { #abandon #end })
-        });
-        let only_abandon: TokenStream = only_abandon.collect();
-        if arms.is_empty() && only_abandon.is_empty() {
-            return None;
-        }
-        Some(dispatch.write(arms, &code!(#only_abandon _ => { #end })))
+        before.extend(self.declare_pins());
+        (before, dispatch.write(arms, is_checked))
     }
 }
 
 impl<'m> Dispatch<'m> {
-    fn new(machine: Machine<'m>, arms: &[Arm], cancels: bool) -> Self {
-        let joins = arms.iter().filter_map(|arm| match arm.entry {
-            Entry::Join(stmt) => Some(&machine.layout.joins[&stmt]),
-            _ => None,
-        });
+    fn new(machine: Machine<'m>) -> Self {
         Self {
             machine,
-            joins: joins.collect(),
-            cancels,
+            joins: machine.layout.joins.values().collect(),
             is_at_an_end: code!(__co::is_at_an_end(state)),
         }
     }
@@ -142,30 +82,40 @@ impl<'m> Dispatch<'m> {
         code!((false, #first, #state))
     }
 
-    /// What keeps an arm that has done its cancelling from going round the loop.
-    fn end(&self) -> Option<TokenStream> {
-        (self.cancels && !self.joins.is_empty()).then(|| code!(return;))
-    }
-
-    fn write(&self, arms: &[Arm], others: &TokenStream) -> TokenStream {
+    fn write(&self, arms: &[Arm], is_checked: bool) -> TokenStream {
         let Machine {
             context, layout, ..
         } = self.machine;
-        let arms = arms.iter().map(|arm| self.arm(arm));
         let data = layout.enum_mut();
         if self.joins.is_empty() {
-            return code!(match #data { #(#arms)* #others });
+            let arms = arms.iter().map(|arm| self.arm(arm));
+            return code!(match #data { #(#arms)* _ => __co::bug(), });
         }
         let joins = self.joins.iter().map(|variant| layout.declare(variant));
         let parameters = layout.enum_parameters(self.joins.iter().copied());
         let argument = (!context.args.is_coroutine()).then(|| code!(__Argument));
         let (field, argument, first) = (argument.iter(), argument.iter(), self.first_goto());
+        let run = match layout.is_long() {
+            true => self.chapters(arms, is_checked),
+            false => self.repeat(arms.iter(), &code!(_ => __co::bug(),)),
+        };
         // The flag says nothing new, but has LLVM take the first pass out of the loop.
         code! {
             enum __Goto<#(#argument,)* #(#parameters),*> { State #((#field))*, #(#joins),* }
 
             let mut has_jumped = false;
             let mut goto = #first;
+            #run
+        }
+    }
+
+    /// The loop in which `arms` lead to one another.
+    fn repeat<'a>(&self, arms: impl Iterator<Item = &'a Arm>, others: &TokenStream) -> TokenStream {
+        let (arms, data) = (
+            arms.map(|arm| self.arm(arm)),
+            self.machine.layout.enum_mut(),
+        );
+        code! {
             loop {
                 goto = 'dispatch: {
                     match (has_jumped, goto, &mut *#data) { #(#arms)* #others }
@@ -175,25 +125,75 @@ impl<'m> Dispatch<'m> {
         }
     }
 
+    /// Such a loop for each chapter, in a closure that is left for a join of another chapter. So a debug
+    /// build needs the stack of only one.
+    fn chapters(&self, arms: &[Arm], is_checked: bool) -> TokenStream {
+        let Machine {
+            context,
+            layout,
+            plan,
+            ..
+        } = self.machine;
+        let chapter_of = |entry| {
+            plan.carried_to(entry)
+                .map_or(0, |it| plan.chapters.containing(it.at))
+        };
+        let (leave, next) = (
+            context.returns.leave(&code!(__co::Next::Elsewhere)),
+            self.machine.next_type(),
+        );
+        let run = layout.enter_chapter(&|chapter| {
+            let own = arms.iter().filter(|arm| chapter_of(arm.entry) == chapter);
+            let own = self.repeat(
+                own,
+                &code!((_, goto, _) => { elsewhere = __co::Some(goto); #leave }),
+            );
+            let own = context
+                .returns
+                .wrap(code!(let mut goto = goto; #own), is_checked);
+            let closure = build::closure(is_checked, &code!(), &next, &own, Span::mixed_site());
+            code!(__co::apart(#closure))
+        });
+        let (joins, numbers) = (self.joins.iter().map(|it| &it.name), layout.joins.keys());
+        let numbers = numbers.map(|&stmt| plan.chapters.containing(stmt));
+        code! {
+            loop {
+                let number = match goto {
+                    #(__Goto::#joins { .. } => #numbers,)*
+                    _ => suspended_in.unwrap_or(0),
+                };
+                let mut elsewhere = __co::None;
+                let next = #run;
+                let __co::Some(join) = elsewhere else { return next };
+                goto = join;
+            }
+        }
+    }
+
     fn arm(&self, arm: &Arm) -> TokenStream {
         let machine = &self.machine;
-        let (layout, pattern, end) = (machine.layout, &arm.pattern, self.end());
+        let (layout, pattern) = (machine.layout, &arm.pattern);
+        let carry = machine.plan.carried_to(arm.entry);
+        let due = carry.and_then(|it| machine.body.pending_at(it.at).next());
+        let pin = due.and(machine.pin(due));
         let (state, from_slots, code) = (&layout.state, &pattern.from_slots, print(&arm.body));
         let allow = pattern.may_draw_lints.then(|| code!(#[allow(unused)]));
         let mut fields = pattern.fields.clone();
         let (variant, before) = match arm.entry {
             Entry::Join(stmt) => {
                 let name = &layout.joins[&stmt].name;
+                // A chapter that has just been entered does not know what is due.
+                let pin = if layout.is_long() && due.is_some() {
+                    Some(machine.make_due(due))
+                } else {
+                    pin
+                };
                 return code!((_, goto @ __Goto::#name { .. }, _) => {
                     #allow let __Goto::#name { #(#fields),* } = goto else { __co::bug() };
-                    #from_slots #code #end
+                    #pin #from_slots #code
                 });
             }
-            Entry::Start => (&layout.start, None),
-            Entry::Cancel(id) => {
-                let variant = &layout.yields[&id];
-                (variant, variant.waiting().map(|_| machine.abandon()))
-            }
+            Entry::Start | Entry::Cancel(_) => (&layout.start, None),
             Entry::Resume(id) => {
                 let (variant, this) = (&layout.yields[&id], &machine.body.yields[id.0]);
                 let finished = variant.waiting().filter(|_| this.returns_beats);
@@ -204,30 +204,23 @@ impl<'m> Dispatch<'m> {
                 )
             }
         };
-        let twins = arm.twins.iter().map(|id| &layout.yields[id]);
-        let variants: Vec<_> = [variant].into_iter().chain(twins).collect();
         let (head, otherwise) = if arm.entry == Entry::Start {
             let function = &machine.context.signature.item.ident;
             let (any, test, name) = (self.head(code!(_)), &self.is_at_an_end, text(function));
             let finished = code_at!(function.span()=> __co::resumed_after_end(#name));
             (code!(#any if #test), finished)
         } else {
-            let each = variants.iter().map(|variant| variant.peek(state));
-            (self.head(code!(#(#each)|*)), code!(__co::bug()))
+            (self.head(variant.peek(state)), code!(__co::bug()))
         };
-        let take = layout.take();
+        let take = layout.take(due);
         let take = if fields.is_empty() && arm.entry != Entry::Start {
             code!(#take;)
         } else {
             fields.extend((fields.len() < variant.own().count()).then(|| code!(..)));
-            let (names, fields) = (variants.iter().map(|it| &it.name), code!(#(#fields),*));
-            let mut taken = code!(#(#state::#names { #fields })|*);
-            if !arm.twins.is_empty() {
-                taken = code!((#taken));
-            }
-            code!(#allow let #taken = #take else { #otherwise };)
+            let name = &variant.name;
+            code!(#allow let #state::#name { #(#fields),* } = #take else { #otherwise };)
         };
         // rustc says that a borrowed local is dropped at these braces.
-        code_at!(machine.suspect=> #head => { #before #take #from_slots #code #end })
+        code_at!(machine.suspect=> #head => { #before #take #pin #from_slots #code })
     }
 }

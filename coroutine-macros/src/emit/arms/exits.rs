@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
 use syn::Lifetime;
 
 use super::segment::{Pass, Writer};
@@ -120,23 +121,31 @@ impl Writer<'_> {
                 )
             }
         };
+        // In a debug build each move of a nested machine takes stack, for as long as its function runs.
+        // But in a closure, rustc's errors about a borrow would be harder to read.
+        let may_borrow = this.inputs().any(|id| !locals[id].borrows.is_empty())
+            || held.iter().any(|&id| locals[id].lender.is_some());
+        let has_many = self.machine.stored_waits().nth(2).is_some();
+        if this.protocol == Protocol::Stored && has_many && !may_borrow {
+            let leave = context
+                .returns
+                .leave(&code!(__co::apart(|| { #start #store #next })));
+            return code!(#slots #leave;);
+        }
         let leave = context.returns.leave(&next);
-        code!(#start #slots #store #leave;)
+        code!(#slots #start #store #leave;)
     }
 
     /// Puts the locals that `variant` has in slots there, or leaves them there.
     fn fill_slots(&mut self, variant: &Variant, values: &Values) -> TokenStream {
         let machine = self.machine;
         let fill = |id: LocalId| {
-            let (mut value, local) = (values[&id].clone(), &machine.body.locals[id]);
-            if self.in_place.contains(&id) {
+            let value = values[&id].clone();
+            if machine.plan.slots.residents.contains(&id) {
                 return code!(#value.keep(););
             }
-            if local.shape != Shape::Scalar && self.notes.checked.insert(Content::Local(id)) {
-                value = bounds::checked(machine.context, value, local.ident.span());
-            }
-            let (slot, filled) = machine.layout.slot(id, &value);
-            code_at!(local.ident.span()=> __co::store(&mut state.#slot, #filled);)
+            let (slot, _) = machine.layout.slot(id, &value);
+            self.store_in(id, &code!(&mut state.#slot), value)
         };
         variant.in_slots().map(fill).collect()
     }
@@ -162,9 +171,8 @@ impl Writer<'_> {
             let span = this
                 .filter(|_| is_users)
                 .map_or(local.ident.span(), |this| this.span);
-            let value = match self.in_place.contains(&id) {
-                true if self.machine.plan.slots.holds(carry, id) => self.guard(id),
-                true => self.vacate(id),
+            let value = match self.machine.plan.slots.residents.contains(&id) {
+                true => self.machine.guard(id).into_token_stream(),
                 false => self.access(id, carry.at, span),
             };
             values.insert(id, value);
@@ -193,7 +201,13 @@ impl Writer<'_> {
             self.catches.entry(barrier).or_default().push(catch);
             then = jump;
         }
-        Node::Exit(code!(#end_borrows #then))
+        // A pin would keep a resident in its slot that is not needed any more.
+        let is_left = |id: &LocalId| locals[*id].in_scope_at(carry.at) && !carry.held.contains(id);
+        let unpin = self.machine.plan.slots.residents.iter().any(is_left)
+            && self.machine.body.pending_at(carry.at).next().is_some();
+        let unpin = self.machine.pin(None).filter(|_| unpin);
+        let checks = self.jumps_to_watches(carry, this.map(|it| it.span));
+        Node::Exit(code!(#checks #unpin #end_borrows #then))
     }
 
     /// Ends the borrows that the next segment takes again, innermost first.
@@ -245,7 +259,7 @@ impl Writer<'_> {
         // A look-up may be a guard, as that of a `RefCell` is.
         let look_ups = (self.declared.union(&self.used))
             .filter(|&&id| locals[id].look_up(id).is_some() && locals[id].in_scope_at(carry.at));
-        let scopes = carry.dropped.iter().chain(look_ups).copied().filter(|&id| {
+        let scopes = carry.dropped.keys().chain(look_ups).copied().filter(|&id| {
             let is_bound = self.declared.contains(&id)
                 || self.received.contains(&id)
                 || self.used.contains(&id);
@@ -289,7 +303,7 @@ impl Writer<'_> {
         code!(#name)
     }
 
-    fn fresh_label(&mut self, base: &str) -> Lifetime {
+    pub(super) fn fresh_label(&mut self, base: &str) -> Lifetime {
         self.labels += 1;
         Lifetime::new(&format!("'{base}_{}", self.labels), Span::mixed_site())
     }

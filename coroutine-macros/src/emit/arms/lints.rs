@@ -1,16 +1,15 @@
-//! Keeps warnings as they would be in a plain function, and adds the one for an early drop.
+//! Keeps warnings as they would be in a plain function.
 //!
 //! Cutting a body up hides real causes from rustc, since storing a local counts as a use, and shows
 //! it false ones, since a segment sees only some of a local's uses.
 
 use std::collections::BTreeSet;
 
-use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::TokenStream;
+use quote::quote_spanned;
 
 use super::segment::Notes;
 use super::tree::Bound;
-use crate::analyse::Entry;
 use crate::emit::Machine;
 use crate::ir::locals::{Local, LocalId, Origin};
 
@@ -30,6 +29,9 @@ pub fn allowed_in_body(machine: Machine<'_>) -> TokenStream {
             clippy::no_effect_underscore_binding,
             clippy::used_underscore_binding
         ));
+    }
+    if !machine.plan.slots.taken_out.is_empty() {
+        lints.push(code!(unused_assignments));
     }
     code!(#![allow(#(#lints),*)])
 }
@@ -87,81 +89,38 @@ pub fn unused(machine: Machine<'_>) -> TokenStream {
 /// Values of no size that stand for the types of locals, where no arm can spell them.
 pub struct Probes<'m> {
     machine: Machine<'m>,
-    /// The user's locals that may be dropped before the end of their scope.
-    dropped_early: BTreeSet<LocalId>,
-    /// Those, and the locals that several arms declare, which have to get one type.
+    /// The locals that end at a yield, and those that several arms declare, which have to get one type.
     linked: BTreeSet<LocalId>,
-    /// The ones that cancelling needs too, which are declared outside the closures.
-    shared: BTreeSet<LocalId>,
 }
 
 impl<'m> Probes<'m> {
-    pub fn new(machine: Machine<'m>, notes: &Notes) -> Self {
-        let Machine { body, plan, .. } = machine;
-        let resumed = plan.segments.iter().filter(|segment| !segment.cancels);
-        let carries = resumed.filter_map(|segment| plan.carried_to(segment.entry));
-        let dropped_early: BTreeSet<_> = carries
-            .flat_map(|carry| carry.dropped.iter().copied())
-            .filter(|&id| matches!(body.locals[id].origin, Origin::User | Origin::Item(_)))
-            .collect();
-        let mut redeclared = notes.redeclared.clone();
-        redeclared.retain(|local| notes.declarations[local] > 1);
-        Self {
-            machine,
-            linked: &dropped_early | &redeclared,
-            shared: &redeclared & &notes.in_cancel_code,
-            dropped_early,
-        }
+    pub fn new(machine: Machine<'m>, notes: &Notes, ended: impl Iterator<Item = LocalId>) -> Self {
+        let redeclared = notes.redeclared.iter().copied();
+        let redeclared = redeclared.filter(|local| notes.declarations[local] > 1);
+        let linked = redeclared.chain(ended).collect();
+        Self { machine, linked }
     }
 
-    fn declare(&self, locals: &BTreeSet<LocalId>) -> TokenStream {
-        let names = locals.iter().map(|&id| self.machine.alias(id, "_type"));
+    pub fn declare(&self) -> TokenStream {
+        let names = self
+            .linked
+            .iter()
+            .map(|&id| self.machine.alias(id, "_type"));
         code!(#(let #names = __co::Probe::UNKNOWN;)*)
     }
 
-    pub fn declare_shared(&self) -> TokenStream {
-        self.declare(&self.shared)
-    }
-
-    /// Those of the resume closure alone.
-    pub fn declare_own(&self) -> TokenStream {
-        self.declare(&(&self.linked - &self.shared))
-    }
-
-    /// What ties a binding to its probe, if it has one in that closure.
-    pub fn tie(&self, bound: &Bound, entry: Entry, cancels: bool) -> TokenStream {
+    /// What ties a binding to its probe, if it has one.
+    pub fn tie(&self, bound: &Bound) -> TokenStream {
         let id = bound.local;
-        let known = if cancels { &self.shared } else { &self.linked };
-        if !known.contains(&id) {
+        if !self.linked.contains(&id) {
             return TokenStream::new();
         }
         let (probe, name) = (
             self.machine.alias(id, "_type"),
             &self.machine.body.locals[id].ident,
         );
-        let place = bound.in_slot.clone().unwrap_or_else(|| code!(#name));
-        let tie = code_at!(name.span()=> #probe.is_type_of(&#place););
-        // A shared probe is part of the machine's type. The borrow checker has to see where its
-        // lifetimes come from, or takes them for `'static`.
-        let is_argument = entry == Entry::Start && self.machine.body.parameters.contains(&id);
-        if is_argument && self.shared.contains(&id) {
-            return tie;
-        }
+        let place = bound.in_slot.clone().unwrap_or_else(|| code!(&#name));
+        let tie = code_at!(name.span()=> #probe.is_type_of(#place););
         code_at!(name.span()=> if false { __co::only_for_types(); #tie })
-    }
-
-    /// Calls that resolve to a deprecated method for the types that implement `Drop`.
-    pub fn early_drops(&self) -> Option<TokenStream> {
-        self.dropped_early.first()?;
-        let checks = self.dropped_early.iter().map(|&id| {
-            let span = self.machine.body.locals[id].ident.span();
-            let (probe, method) = (
-                self.machine.alias(id, "_type"),
-                Ident::new("dropped_before_a_yield", span),
-            );
-            code!((&&&#probe).#method();)
-        });
-        let traits = quote!(__co::probe::{ContainerLocal as _, Local as _, OtherLocal as _});
-        Some(code!({ use #traits; #(#checks)* __co::only_for_types() }))
     }
 }

@@ -1,18 +1,20 @@
 //! Writes the closures that resume, cancel and inspect a machine.
 //!
-//! Each segment is built as a `tree` (by `segment`, `bindings`, `exits`, `slots` and `rehearsal`), which
+//! Each segment is built as a `tree` (by `segment`, `bindings`, `exits` and `residents`), which
 //! `tidy` cleans up and `print` turns into one arm of the `dispatch` in the `body`.
 
 pub mod advice;
 mod bindings;
 pub mod body;
+mod cancel;
 mod dispatch;
+mod ends;
 mod exits;
+mod in_place;
 pub mod lints;
 mod nesting;
 mod print;
-mod rehearsal;
+mod residents;
 mod segment;
-mod slots;
 mod tidy;
 mod tree;

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
-use super::tree::{Block, Node, Text};
+use super::tree::{Block, Node, Text, Watch};
 
 pub fn print(nodes: &[Node]) -> TokenStream {
     code!(#(#nodes)*)
@@ -22,6 +22,7 @@ impl ToTokens for Node {
             Self::Bound(_) => TokenStream::new(),
             Self::Reply(name, value) => code!(let mut #name = #value;),
             Self::Break(label) => code!(break #label;),
+            Self::Watch(watch) => self::watch(watch),
             Self::Block(block) => self::block(block),
             Self::If {
                 head,
@@ -46,9 +47,6 @@ impl ToTokens for Node {
                 label,
                 body,
             } => code!(let #pattern = #label: { #(#body)* };),
-            Self::Rehearsal(body) => {
-                code!(#[allow(unused)] if false { __co::only_for_types(); #(#body)* };)
-            }
         });
     }
 }
@@ -64,4 +62,24 @@ fn block(block: &Block) -> TokenStream {
         None if block.is_unsafe => body,
         None => code!({ #body }),
     }
+}
+
+fn watch(watch: &Watch) -> TokenStream {
+    let Watch {
+        the_yield,
+        owner,
+        label,
+        gate,
+        rest,
+        past,
+    } = watch;
+    let leave = match (past, rest.last()) {
+        (Some(past), _) => code!(break #past;),
+        (None, Some(Node::Exit(_) | Node::Watch(_))) => code!(),
+        (None, _) => code!(__co::bug();),
+    };
+    let checked =
+        code!(__co::ends::watch!(#the_yield; #(#owner)* #label: { #(#rest)* #leave } #gate););
+    past.as_ref()
+        .map_or(checked.clone(), |past| code!(#past: { #checked }))
 }

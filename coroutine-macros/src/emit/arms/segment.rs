@@ -10,13 +10,17 @@ use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use syn::spanned::Spanned;
 
 use super::bindings::Pattern;
+use super::ends::Jump;
 use super::exits::{Barrier, Catch};
 use super::tree::{self, Declares, Node, Text};
+use crate::analyse::graph::Way;
 use crate::analyse::{Entry, LoopStyle, Segment, graph};
 use crate::emit::Machine;
 use crate::emit::layout::Content;
 use crate::ir::locals::LocalId;
-use crate::ir::{Block, Branch, Code, Event, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage};
+use crate::ir::{
+    Block, Branch, Code, DeferId, Due, Event, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage,
+};
 use crate::syntax::{tokens, types};
 
 /// What building the segments has shown. Much of it is needed where an earlier one binds a local.
@@ -27,8 +31,11 @@ pub struct Notes {
     /// How often each local is bound or declared, and which are declared again without a value.
     pub declarations: BTreeMap<LocalId, usize>,
     pub redeclared: BTreeSet<LocalId>,
-    /// The locals that are bound or declared on cancellation.
-    pub in_cancel_code: BTreeSet<LocalId>,
+    /// The residents that each `defer!` uses by name on cancellation.
+    pub taken_out: BTreeSet<(DeferId, LocalId)>,
+    pub has_watches: bool,
+    /// The locals that are watched.
+    pub gates: BTreeSet<LocalId>,
     /// What has been checked for the traits that the machine promises.
     pub checked: BTreeSet<Content>,
     /// The held locals that have been checked for being borrows.
@@ -43,8 +50,8 @@ pub enum Piece {
     Code(Vec<Node>, Vec<LocalId>),
     /// The same for locals that an earlier segment declared.
     Rebound(Vec<Node>, Vec<LocalId>),
-    /// What stands for a local that stays in its slot.
-    InPlace(Vec<Node>, LocalId),
+    /// The same for a statement that may also leave a value that has no name.
+    Hiding(Vec<Node>, Vec<LocalId>),
     /// Left out unless the segment uses the local.
     Declare(LocalId),
 }
@@ -59,7 +66,9 @@ pub struct Output {
 
 impl Output {
     pub fn push(&mut self, node: Node, ended: bool) {
-        self.pieces.push(Piece::Code(vec![node], Vec::new()));
+        if !matches!(&node, Node::Text(text) if text.tokens.is_empty()) {
+            self.pieces.push(Piece::Code(vec![node], Vec::new()));
+        }
         self.ended = ended;
     }
 }
@@ -70,8 +79,6 @@ pub enum Pass {
     First,
     /// The head of a loop, after the end of its body.
     Repeat,
-    /// One that another segment runs, for its types.
-    Rehearsal,
 }
 
 pub struct Writer<'w> {
@@ -89,14 +96,19 @@ pub struct Writer<'w> {
     /// Those that it used before its first call, which may never return.
     pub surely_used: BTreeSet<LocalId>,
     pub has_called: bool,
-    /// Those that it uses in their slots, of the blocks that are still open.
-    pub in_place: BTreeSet<LocalId>,
+    /// The residents that it uses by name, and those that it then returns to their slots.
+    pub taken_out: BTreeSet<LocalId>,
+    pub put_back: BTreeSet<LocalId>,
     /// The labels that it has jumped to, of blocks that are still open.
     jumps: BTreeSet<LabelId>,
     /// The branches that are being written.
     pub branches: Vec<(StmtId, &'w Branch)>,
     pub catches: BTreeMap<Barrier, Vec<Catch>>,
     pub labels: usize,
+    /// The locals whose bindings have to be watched, of the blocks that are still open.
+    pub watched: BTreeMap<LocalId, Jump>,
+    /// The same for each [`Piece::Hiding`], with its place in the source.
+    pub hiding: Vec<(Jump, Span)>,
 }
 
 /// The pattern that gives the segment its locals, and its code.
@@ -121,11 +133,14 @@ pub fn write<'w>(
         changed,
         surely_used: BTreeSet::new(),
         has_called: false,
-        in_place: segment.in_place.keys().copied().collect(),
+        taken_out: BTreeSet::new(),
+        put_back: BTreeSet::new(),
         jumps,
         branches,
         catches,
         labels: 0,
+        watched: BTreeMap::new(),
+        hiding: Vec::new(),
     };
     let mut pattern = Pattern::default();
     let body = writer.write(&mut pattern);
@@ -139,12 +154,12 @@ impl<'w> Writer<'w> {
         let mut inner_locals = usize::MAX;
         for (depth, &(block, index)) in self.segment.path.iter().enumerate().rev() {
             let is_innermost = depth + 1 == self.segment.path.len();
-            if !is_innermost {
+            let goes_on = !matches!(self.segment.entry, Entry::Cancel(_));
+            if goes_on && !is_innermost {
                 self.leave(&block.stmts[index], &mut output);
-                self.rehearse_other_arms(&block.stmts[index..], &mut output);
             }
             let started = !(is_innermost && self.segment.entry == Entry::Start);
-            if is_innermost || !is_let_else(&block.stmts[index]) {
+            if goes_on && (is_innermost || !is_let_else(&block.stmts[index])) {
                 self.statements(&block.stmts[index + usize::from(started)..], &mut output);
             }
             let own = block.locals.start..block.locals.end.min(inner_locals);
@@ -193,13 +208,7 @@ impl<'w> Writer<'w> {
                     );
                 }
             }
-            Entry::Cancel(id) => {
-                if let Some(label) = body.yields[id.0].on_cancel {
-                    self.jumps.insert(label);
-                    output.push(Node::Break(body.labels[label.0].clone()), true);
-                }
-            }
-            Entry::Join(_) => {
+            Entry::Join(_) | Entry::Cancel(_) => {
                 if let Some(&(block, index)) = self.segment.path.last() {
                     self.statement(&block.stmts[index], &mut output);
                 }
@@ -227,33 +236,39 @@ impl<'w> Writer<'w> {
     }
 
     fn statements(&mut self, stmts: &'w [Stmt], output: &mut Output) {
-        if self.pass == Pass::Rehearsal {
-            return self.rehearse_each(stmts, output);
-        }
-        for (index, stmt) in stmts.iter().enumerate() {
-            match stmt.kind {
-                _ if output.ended => {}
-                _ if self.machine.plan.joins.contains_key(&stmt.id) => {
-                    output.push(self.go_to(stmt.id), true);
-                }
-                Kind::Yield(id) => output.push(self.suspend(id), true),
-                _ => {
-                    self.statement(stmt, output);
-                    continue;
-                }
+        for stmt in stmts {
+            if output.ended {
+                break;
+            } else if self.machine.plan.joins.contains_key(&stmt.id) {
+                output.push(self.go_to(stmt.id), true);
+            } else {
+                self.statement(stmt, output);
             }
-            return self.rehearse(&stmts[index..], output);
         }
     }
 
     pub fn statement(&mut self, stmt: &'w Stmt, output: &mut Output) {
         let style = self.machine.plan.loops.get(&stmt.id);
-        let by_name = self.take_out_before(stmt.id, output);
+        output.push(self.take_out(stmt.id), false);
         match &stmt.kind {
             Kind::Code(code, binds) => {
-                let (text, goes_on) = self.code(code, &by_name);
-                self.bind(Node::statement(text), binds, output);
-                output.ended = !goes_on;
+                let (text, goes_on) = self.code(code, stmt.id);
+                let node = Node::statement(text);
+                // What a rebuilt borrow points at has been given a name.
+                let locals = &self.machine.body.locals;
+                let is_named = binds.iter().any(|&id| locals[id].is_rebuilt_borrow());
+                if let Some(span) = code.hides_a_local.filter(|_| !is_named) {
+                    self.open_hiding(span);
+                    self.declared.extend(binds);
+                    output.pieces.push(Piece::Hiding(vec![node], binds.clone()));
+                } else {
+                    self.bind(node, binds, output);
+                }
+                let put_back = goes_on.then(|| self.put_back(stmt.id, Way::Next));
+                output.push(
+                    Node::text(put_back.unwrap_or_default(), Declares::Nothing),
+                    !goes_on,
+                );
             }
             Kind::Declare(local) => {
                 self.declared.insert(*local);
@@ -263,10 +278,8 @@ impl<'w> Writer<'w> {
                 let (node, ended) = self.block(block);
                 output.push(node, ended);
             }
-            Kind::Branch(branch) => self.branch(stmt.id, branch, &by_name, output),
-            Kind::Loop(body)
-                if style == Some(&LoopStyle::Native) || self.pass == Pass::Rehearsal =>
-            {
+            Kind::Branch(branch) => self.branch(stmt.id, branch, output),
+            Kind::Loop(body) if style.is_none_or(|it| *it == LoopStyle::Native) => {
                 output.push(Node::Loop(vec![self.block(body).0]), true);
             }
             Kind::Loop(body) => {
@@ -279,25 +292,32 @@ impl<'w> Writer<'w> {
     }
 
     /// Notes what `code` does, and says whether control gets past it.
-    pub fn code(&mut self, code: &Code, by_name: &[LocalId]) -> (Text, bool) {
+    fn code(&mut self, code: &Code, stmt: StmtId) -> (Text, bool) {
+        let by_name: Vec<_> = self.taken_out_at(stmt).iter().map(|it| it.local).collect();
+        self.spelt(code, stmt, &by_name)
+    }
+
+    /// The same for code that uses the residents `by_name` so, and the others in place.
+    pub fn spelt(&mut self, code: &Code, stmt: StmtId, by_name: &[LocalId]) -> (Text, bool) {
         let Machine { body, layout, .. } = self.machine;
         let mut jumps = Vec::new();
-        self.has_called = self.has_called || self.pass == Pass::Rehearsal || has_call(&code.tokens);
+        self.has_called = self.has_called || has_call(&code.tokens);
         code.for_each_event(&mut |event| match event {
             Event::Mention(mention) => self.note(mention),
             Event::Jump(label) => jumps.push(body.labels[label.0].clone()),
             Event::Return => self.leads_to(layout.done_index()),
             _ => {}
         });
+        let mut tokens = self.machine.in_place(code.tokens.clone(), stmt, by_name);
+        if !by_name.is_empty() && !jumps.is_empty() {
+            tokens = self.putting_back(stmt, tokens);
+        }
         let text = Text {
-            tokens: self.through_references(&code.tokens, by_name),
+            tokens,
             declares: Declares::Nothing,
             jumps,
         };
-        (
-            text,
-            self.pass == Pass::Rehearsal || graph::goes_on(&code.flow, &mut self.jumps),
-        )
+        (text, graph::goes_on(&code.flow, &mut self.jumps))
     }
 
     fn note(&mut self, mention: &Mention) {
@@ -318,7 +338,6 @@ impl<'w> Writer<'w> {
     pub fn leads_to(&mut self, index: usize) {
         let layout = self.machine.layout;
         let from = match self.segment.entry {
-            _ if self.pass == Pass::Rehearsal => return,
             Entry::Start => 0,
             Entry::Resume(id) => layout.yield_index(id),
             Entry::Join(stmt) => layout.join_index(stmt),
@@ -327,8 +346,12 @@ impl<'w> Writer<'w> {
         self.notes.successors.entry(from).or_default().insert(index);
     }
 
-    fn fill(&mut self, block: &'w Block) -> Output {
+    /// The statements of `block`, after the code that comes `first`.
+    fn fill(&mut self, block: &'w Block, mut first: TokenStream) -> Output {
         let mut output = Output::default();
+        let due = block.makes_due.filter(|_| !self.starts_by_yielding(block));
+        first.extend(due.map(|due| self.on_entering(due)));
+        output.push(Node::text(first, Declares::Nothing), false);
         output
             .pieces
             .push(Piece::Code(Vec::new(), block.binds.clone()));
@@ -336,15 +359,34 @@ impl<'w> Writer<'w> {
         output
     }
 
+    /// Whether nothing in it can panic before a yield stores the state.
+    fn starts_by_yielding(&self, block: &Block) -> bool {
+        let first = block.stmts.first();
+        let first = first.filter(|it| !self.machine.plan.joins.contains_key(&it.id));
+        first.is_some_and(|stmt| match &stmt.kind {
+            Kind::Block(inner) | Kind::Loop(inner) => self.starts_by_yielding(inner),
+            kind => matches!(kind, Kind::Yield(_)),
+        })
+    }
+
+    fn on_entering(&self, due: Due) -> TokenStream {
+        let defers = &self.machine.body.defers;
+        match due {
+            Due::Itself(id) => self.machine.make_due(Some(id)),
+            // The code around a cancellation's segment has done it.
+            Due::Outer(id) if self.segment.entry == Entry::Cancel(id) => TokenStream::new(),
+            Due::Outer(id) => self.machine.make_due(defers[id.0].outer),
+        }
+    }
+
     /// A whole block, and whether control cannot get past it.
     fn block(&mut self, block: &'w Block) -> (Node, bool) {
-        let output = self.fill(block);
+        let output = self.fill(block, TokenStream::new());
         self.close(block, output)
     }
 
     fn close(&mut self, block: &Block, output: Output) -> (Node, bool) {
-        let is_left = self.pass == Pass::Rehearsal
-            || block.label.is_some_and(|label| self.jumps.remove(&label));
+        let is_left = block.label.is_some_and(|label| self.jumps.remove(&label));
         let ended = output.ended && !is_left;
         let closed = tree::Block {
             label: block
@@ -362,7 +404,13 @@ impl<'w> Writer<'w> {
         let mut reversed = Vec::new();
         for piece in output.pieces.into_iter().rev() {
             let (nodes, binds) = self.finish(piece);
-            reversed.extend(nodes.into_iter().rev());
+            for mut node in nodes.into_iter().rev() {
+                if let Node::Watch(watch) = &mut node {
+                    watch.rest = reversed.drain(..).rev().collect();
+                    watch.past = (!output.ended).then(|| self.fresh_label("past"));
+                }
+                reversed.push(node);
+            }
             let catches: Vec<_> = binds
                 .iter()
                 .filter_map(|&local| self.catches.remove(&Barrier::Local(local)))
@@ -379,14 +427,8 @@ impl<'w> Writer<'w> {
         items.chain(reversed.into_iter().rev()).collect()
     }
 
-    fn branch(
-        &mut self,
-        stmt: StmtId,
-        branch: &'w Branch,
-        by_name: &[LocalId],
-        output: &mut Output,
-    ) {
-        let (mut head, entered) = self.code(&branch.head, by_name);
+    fn branch(&mut self, stmt: StmtId, branch: &'w Branch, output: &mut Output) {
+        let (mut head, entered) = self.code(&branch.head, stmt);
         if !entered {
             head.tokens = without_arms(&branch.form, &head.tokens);
             return output.push(Node::statement(head), true);
@@ -394,10 +436,11 @@ impl<'w> Writer<'w> {
         self.branches.push((stmt, branch));
         let mut ended = true;
         let mut arms = Vec::new();
-        for arm in &branch.arms {
-            let (pattern, entered) = self.code(&arm.pattern, by_name);
-            let filled = if entered && !self.has_passed(&arm.block) {
-                self.fill(&arm.block)
+        for (index, arm) in branch.arms.iter().enumerate() {
+            let (pattern, entered) = self.code(&arm.pattern, stmt);
+            let filled = if entered {
+                let put_back = self.put_back(stmt, Way::Arm(index));
+                self.fill(&arm.block, put_back)
             } else {
                 Output::default()
             };
@@ -410,7 +453,11 @@ impl<'w> Writer<'w> {
             Form::LetElse(binds) => {
                 let mut otherwise = last_arm();
                 otherwise.extend((!ended).then(|| Node::Exit(code!(__co::bug();))));
-                return self.bind(Node::LetElse { head, otherwise }, binds, output);
+                self.bind(Node::LetElse { head, otherwise }, binds, output);
+                return output.push(
+                    Node::text(self.put_back(stmt, Way::Next), Declares::Nothing),
+                    false,
+                );
             }
             Form::If => Node::If {
                 head,
@@ -432,7 +479,7 @@ impl<'w> Writer<'w> {
 }
 
 /// Nothing that starts in its arm goes on after it.
-pub fn is_let_else(stmt: &Stmt) -> bool {
+fn is_let_else(stmt: &Stmt) -> bool {
     matches!(
         &stmt.kind,
         Kind::Branch(Branch {

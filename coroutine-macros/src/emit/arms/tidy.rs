@@ -22,7 +22,6 @@ fn flatten(nodes: &mut Vec<Node>) {
         node.bodies().into_iter().for_each(flatten);
         match node {
             Node::Block(block) => open(block, rest.len() == 0, nodes),
-            Node::Rehearsal(body) if body.is_empty() => {}
             Node::Text(text) if text.tokens.is_empty() => {}
             other => nodes.push(other),
         }

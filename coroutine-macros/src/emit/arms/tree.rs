@@ -38,13 +38,24 @@ pub enum Node {
         label: Lifetime,
         body: Vec<Node>,
     },
-    /// Statements that are only type-checked.
-    Rehearsal(Vec<Node>),
+    Watch(Watch),
+}
+
+/// A statement and the rest of its block, in which rustc checks what that statement owns.
+pub struct Watch {
+    pub the_yield: TokenStream,
+    pub owner: Vec<Node>,
+    /// A `break` with this label leads to the check, by way of the `gate`.
+    pub label: Lifetime,
+    pub gate: TokenStream,
+    pub rest: Vec<Node>,
+    /// What leads round the check, if control can get to the end of the rest.
+    pub past: Option<Lifetime>,
 }
 
 pub struct Bound {
     pub local: LocalId,
-    /// The way to it, if it stays in its slot and has no name.
+    /// A reference to it, if it stays in its slot and has no name.
     pub in_slot: Option<TokenStream>,
 }
 
@@ -137,14 +148,14 @@ impl Node {
             Self::If {
                 then, otherwise, ..
             } => vec![then, otherwise],
+            Self::Watch(watch) => vec![&mut watch.owner, &mut watch.rest],
             Self::Match { arms, .. } => arms.iter_mut().map(|(_, body)| body).collect(),
             Self::Block(Block { body, .. })
             | Self::LetElse {
                 otherwise: body, ..
             }
             | Self::Loop(body)
-            | Self::Release { body, .. }
-            | Self::Rehearsal(body) => vec![body],
+            | Self::Release { body, .. } => vec![body],
         }
     }
 

@@ -83,7 +83,7 @@ impl Machine<'_> {
             layout,
             ..
         } = self;
-        layout.whole(Some(&layout.start), |content| {
+        let start = layout.whole(Some(&layout.start), |content| {
             let mut parameters = body.parameters.iter();
             let Some(position) = parameters.position(|&local| Content::Local(local) == content)
             else {
@@ -94,7 +94,14 @@ impl Machine<'_> {
                 Shape::Scalar => value(position, argument),
                 _ => bounds::checked(context, value(position, argument), argument.span()),
             }
-        })
+        });
+        // Here it cannot be called `Self`.
+        let (holder, fields) = (layout.holder_struct().0, start.clone().into_iter().skip(1));
+        if layout.has_holder() {
+            code!(#holder #(#fields)*)
+        } else {
+            start
+        }
     }
 }
 

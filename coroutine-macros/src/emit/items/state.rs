@@ -14,28 +14,42 @@ type Successors = BTreeMap<usize, BTreeSet<usize>>;
 impl Machine<'_> {
     pub fn state_enum(&self, private: &TokenStream) -> TokenStream {
         let Self { body, layout, .. } = self;
-        let (state, parameters) = (&layout.state, layout.enum_parameters(layout.states()));
         let derives = self.context.derives.structural(private);
-        let start = layout.declare(&layout.start);
-        let yields = layout.yields.iter().map(|(id, variant)| {
-            let doc = format!(" At `{}`.", body.yields[id.0].source);
-            let variant = layout.declare(variant);
-            code!(#[doc = #doc] #variant)
+        let enums = (0..layout.chapters).map(|chapter| {
+            let start = (chapter == 0).then(|| layout.declare(&layout.start)).into_iter();
+            let yields = layout.yields.iter().filter(|(_, it)| it.chapter == chapter);
+            let yields = yields.map(|(id, variant)| {
+                let doc = format!(" At `{}`.", body.yields[id.0].source);
+                let variant = layout.declare(variant);
+                code!(#[doc = #doc] #variant)
+            });
+            let deferred = self.plan.cancels.keys().map(|&id| layout.running(Some(id)));
+            let (name, parameters) = (layout.enum_of(chapter), layout.enum_parameters(layout.states_of(chapter)));
+            let entered = layout.is_long().then(|| {
+                let own = layout.yields.values().filter(|it| it.chapter == chapter).map(|it| &it.name);
+                code! {
+                    impl<#(#parameters),*> #private::chapters::Chapter for #name<#(#parameters),*> {
+                        fn done() -> Self { Self::Done }
+                        fn suspended_in(&self) -> #private::Option<usize> {
+                            match self { #(Self::#own { .. } => #private::Some(#chapter),)* _ => #private::None }
+                        }
+                    }
+                }
+            });
+            code!(#derives enum #name<#(#parameters),*> { #(#start,)* #(#yields,)* #(#deferred,)* Done } #entered)
         });
-        let holder = (!layout.slots.is_empty()).then(|| {
-            let (holder, all, slots) = (
-                &layout.holder,
-                self.layout.all_parameters(),
-                layout.declare_slots(private),
-            );
+        let holder = layout.has_holder().then(|| {
+            let ((name, parameters), slots) = (layout.holder_struct(), layout.declare_slots(private));
+            let (mut state, mut alias) = (layout.state_type(private), None);
+            if let (true, [chapters, in_slots @ ..]) = (layout.is_long(), &parameters[..]) {
+                let (holder, all) = (&layout.holder, layout.all_parameters());
+                alias = Some(code!(type #holder<#(#all),*> = #name<#state, #(#in_slots),*>;));
+                state = code!(#chapters);
+            }
             // The order keeps the state's tag and the first slot's in one cache line.
-            code!(#derives #[repr(C)] struct #holder<#(#all),*> { state: #state<#(#parameters),*>, #slots })
+            code!(#derives #[repr(C)] struct #name<#(#parameters),*> { state: #state, #slots } #alias)
         });
-        code! {
-            #derives
-            enum #state<#(#parameters),*> { #start, #(#yields,)* Done }
-            #holder
-        }
+        code!(#(#enums)* #holder)
     }
 
     pub fn state_impls(&self, successors: &Successors) -> TokenStream {
@@ -47,9 +61,30 @@ impl Machine<'_> {
             layout.whole(None, |_| code!()),
         );
         let (diagram, table) = (self.diagram(successors), self.table());
-        let names = layout.states().map(|variant| &variant.name);
-        let indices = (0..).map(Literal::usize_unsuffixed);
         let done = Literal::usize_unsuffixed(layout.done_index());
+        let rest = match self.plan.cancels.is_empty() {
+            true => code!(#state::Done),
+            false => code!(_),
+        };
+        let index = layout.match_state(&this, &|chapter| {
+            let states = layout
+                .states()
+                .zip(0..)
+                .filter(|(it, _)| it.chapter == chapter);
+            let arms = states.map(|(variant, index)| {
+                let (head, index) = (variant.any(state), Literal::usize_unsuffixed(index));
+                code!(#head => #index,)
+            });
+            code!(#(#arms)* #rest => #done,)
+        });
+        let on_drop = layout.cleans_up_on_drop.then(|| {
+            let (holder, parameters) = layout.holder_struct();
+            code! {
+                impl<#(#parameters),*> __co::Drop for #holder<#(#parameters),*> {
+                    fn drop(&mut self) { self.on_drop.take().clean_up(self); }
+                }
+            }
+        });
         let clone = derives.has(Derive::Clone).then(|| {
             code! { const CLONE: __co::Cloner<Self> = __co::Some(__co::Clone::clone); }
         });
@@ -74,14 +109,10 @@ impl Machine<'_> {
                 #clone
                 #boxed
                 fn done() -> Self { #finished }
-                fn index(&self) -> usize {
-                    match #this {
-                        #(#state::#names { .. } => #indices,)*
-                        #state::Done => #done,
-                    }
-                }
+                fn index(&self) -> usize { #index }
                 #show
             }
+            #on_drop
             #visit
             #load
         }

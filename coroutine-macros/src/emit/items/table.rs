@@ -89,7 +89,7 @@ impl Machine<'_> {
         }
         let (state, parameters) = (&self.layout.holder, self.layout.all_parameters());
         let arm = |variant: &Variant| {
-            let pattern = self.layout.whole(Some(variant), |content| {
+            let pattern = self.layout.pattern(variant, |content| {
                 let name = variant
                     .fields
                     .iter()

@@ -4,10 +4,11 @@
 //! It works if the body runs in a closure that returns the function's own type, and is a type error
 //! otherwise, which is what it has to be where it would skip a `defer!`.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Item, Macro, Type};
 
+use crate::syntax::build;
 use crate::syntax::macros::Known;
 use crate::syntax::search::for_each_call;
 use crate::syntax::types::{first_argument, is_primitive, is_unit, last_name, with_impl_inferred};
@@ -79,18 +80,26 @@ impl Returns {
     }
 
     /// Makes a `Next` of what `body` returns.
-    pub fn wrap(&self, body: TokenStream) -> TokenStream {
+    pub fn wrap(&self, body: TokenStream, is_checked: bool) -> TokenStream {
         let Self { yields, output, .. } = self;
+        let run = |output| {
+            let closure = build::closure(is_checked, &code!(), &output, &body, Span::mixed_site());
+            code!(__co::exit::run(#closure))
+        };
         match self.mode {
             Mode::Next => body,
-            Mode::Dummy(_) => code! {
-                let mut set_aside = __co::None::<__co::Next<#yields, #output, _>>;
-                let returned = __co::exit::run(#[inline(always)] || -> #output { #body });
-                __co::exit::either(set_aside, returned)
-            },
-            Mode::Carrier => code! {
-                __co::exit::unpack(__co::exit::run(#[inline(always)] || -> __co::exit::Carrier<#yields, #output, _> { #body }))
-            },
+            Mode::Dummy(_) => {
+                let returned = run(code!(#output));
+                code! {
+                    let mut set_aside = __co::None::<__co::Next<#yields, #output, _>>;
+                    let returned = #returned;
+                    __co::exit::either(set_aside, returned)
+                }
+            }
+            Mode::Carrier => {
+                let carrier = run(code!(__co::exit::Carrier<#yields, #output, _>));
+                code!(__co::exit::unpack(#carrier))
+            }
         }
     }
 }

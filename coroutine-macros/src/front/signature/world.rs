@@ -81,17 +81,23 @@ impl Signature {
 
     /// `code`, where `world` is what the user's parameter refers to.
     pub fn with_world(&self, code: TokenStream) -> TokenStream {
-        self.with_world_returning(code, &code!(_))
+        self.with_world_returning(code, &code!(_), false)
     }
 
     /// The same for code whose `return`s have to know their type.
-    pub fn with_world_returning(&self, code: TokenStream, output: &TokenStream) -> TokenStream {
+    pub fn with_world_returning(
+        &self,
+        code: TokenStream,
+        output: &TokenStream,
+        is_checked: bool,
+    ) -> TokenStream {
         let Some(world) = self.world.as_ref().filter(|world| world.borrows) else {
             return code;
         };
         // A borrow that is held over a yield is said to come from here.
         let span = world.name.as_ref().unwrap_or(&self.item.ident).span();
-        code_at!(span=> world.with(#[inline(always)] |world| -> #output { #code }))
+        let closure = build::closure(is_checked, &code_at!(span=> world), output, &code, span);
+        code_at!(span=> world.with(#closure))
     }
 
     /// The world as a wait takes it, inside [`Self::with_world`].

@@ -1,0 +1,315 @@
+//! Which statements can use a local in its slot, and which have to take it out.
+//!
+//! Nothing can be moved from behind a reference, and syntax seldom shows a move. But a use cannot
+//! have moved a local that is still needed whole afterwards.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Plan;
+use super::carry::{Facts, Remains};
+use super::contents::Content;
+use super::graph::{Effect, NodeId, Way};
+use crate::ir::locals::{Lender, Local, LocalId, Shape};
+use crate::ir::{Body, Kind, Mention, Role, Stmt, StmtId, Usage};
+use crate::syntax::place::{Projection, without_derefs};
+
+/// A local that one statement uses by name.
+pub struct TakenOut {
+    pub local: LocalId,
+    /// Whether it surely has a value before the statement.
+    pub is_there: bool,
+    /// The ways out of the statement on which it returns to its slot.
+    pub put_back: BTreeSet<Way>,
+}
+
+type Statements = BTreeMap<StmtId, TakenOut>;
+
+struct Use<'u> {
+    mention: &'u Mention,
+    stmt: StmtId,
+    is_used_again: bool,
+    /// Whether some yield will hold the local, with no new value on the way.
+    will_be_held: bool,
+}
+
+/// Those of one local.
+pub struct Uses<'u> {
+    id: LocalId,
+    local: &'u Local,
+    all: Vec<Use<'u>>,
+    /// Whether it may be, or contain, a `&mut`.
+    may_hold_unique: bool,
+    is_given_a_borrow: bool,
+    body: &'u Body,
+    facts: Facts<'u>,
+    plan: &'u Plan<'u>,
+}
+
+impl<'u> Uses<'u> {
+    pub fn of(
+        id: LocalId,
+        body: &'u Body,
+        facts: &Facts<'u>,
+        plan: &'u Plan<'u>,
+        is_given_a_borrow: bool,
+    ) -> Self {
+        let (local, graph) = (&body.locals[id], facts.graph);
+        let will_be_held = leading_to_a_holder(id, facts, plan);
+        let mut all = Vec::new();
+        for node in &graph.nodes {
+            let mut after = (
+                (node.next.iter()).any(|&next| facts.liveness.at(next).contains(&id)),
+                node.next.iter().any(|next| will_be_held[next.0]),
+            );
+            for effect in node.effects.iter().rev() {
+                let (is_used_again, will_be_held) = after;
+                if let Effect::Mention(mention) = effect {
+                    let (mut needed, stmt) = (BTreeSet::new(), node.within);
+                    body.locals.add_with_needs(&mut needed, mention.local);
+                    after.0 |= needed.contains(&id);
+                    all.extend((mention.local == id).then_some(Use {
+                        mention,
+                        stmt,
+                        is_used_again,
+                        will_be_held,
+                    }));
+                }
+                if renews(effect, id) {
+                    after = (false, false);
+                }
+            }
+        }
+        Self {
+            id,
+            local,
+            all,
+            may_hold_unique: match local.shape {
+                Shape::Scalar | Shape::SharedRef => false,
+                Shape::Owned => is_given_a_borrow,
+                Shape::UniqueRef | Shape::Unknown => true,
+            },
+            is_given_a_borrow,
+            body,
+            facts: *facts,
+            plan,
+        }
+    }
+
+    /// For a local that could do without a slot. There is none unless each use surely leaves it whole,
+    /// or is in a last statement before which nothing can have borrowed it.
+    pub fn if_all_is_plain(&self) -> Option<Statements> {
+        // A part that one use takes and leaves there is `Copy`, unless it is a `&mut`.
+        let is_copy = |it: &&Use<'_>| it.mention.usage == Usage::Take && !self.is_given_a_borrow;
+        let copies = self.all.iter().filter(is_copy);
+        let copies: Vec<_> = copies
+            .filter(|it| self.surely_leaves_it_whole(it))
+            .collect();
+        let taken_out = self.taking_out(&|it| {
+            let has_its_type = |copy: &&Use<'_>| it.mention.steps.starts_with(&copy.mention.steps);
+            let is_copied = is_copy(&it) && !it.mention.indirect && copies.iter().any(has_its_type);
+            !is_copied && !self.surely_leaves_it_whole(it)
+        });
+        let is_last = |(&stmt, it): (&StmtId, &TakenOut)| {
+            it.is_there && it.put_back.is_empty() && !self.may_be_borrowed_at(stmt)
+        };
+        // Only a local with a name lets rustc see that a method has consumed it before a yield.
+        let mut carries = self.plan.yields.values().chain(self.plan.joins.values());
+        let is_unsure = carries.any(|it| it.dropped.get(&self.id) == Some(&Remains::Unsure));
+        // And its errors for a borrow that is held have to name the local, not the slot.
+        let held = self.plan.yields.values().flat_map(|it| &it.held);
+        let is_lent = held.map(|&id| &self.body.locals[id]).any(|it| {
+            it.is_plain()
+                && it.borrows.contains(&self.id)
+                && (it.is_cursor() || !matches!(it.lender, Some(Lender::Receiver { .. })))
+        });
+        (!self.local.deferred && !is_lent && !is_unsure && taken_out.iter().all(is_last))
+            .then_some(taken_out)
+    }
+
+    /// For a local that a `defer!` names. A panic loses it while it is out, so where syntax leaves a
+    /// doubt it stays in. If a part of it is moved after all, that is a compile error.
+    pub fn for_a_defer(&self) -> Statements {
+        let assignments = self
+            .all
+            .iter()
+            .filter(|it| it.mention.usage == Usage::Assign);
+        let assigned: BTreeSet<_> = assignments.map(|it| it.stmt).collect();
+        let may_move = |it: &Use<'_>| {
+            let Mention { usage, role, .. } = *it.mention;
+            let is_last = !it.is_used_again || it.mention.may_hide_a_move;
+            match usage {
+                _ if self.local.is_generated() => false,
+                _ if needs_its_name(it.mention) => true,
+                Usage::Assign | Usage::Read | Usage::Change => false,
+                _ if self.is_awaited(it.stmt) => match (usage, role) {
+                    (Usage::Move, _) => !it.is_used_again,
+                    (Usage::Unknown, Role::Receiver) => {
+                        !it.is_used_again && assigned.contains(&it.stmt)
+                    }
+                    (Usage::Unknown, Role::Other) => is_last && !assigned.is_empty(),
+                    _ => false,
+                },
+                Usage::Borrow | Usage::BorrowMut if !self.may_hold_unique => false,
+                _ if self.local.shape == Shape::Scalar => false,
+                _ => is_last || self.put_back(it.stmt).is_empty(),
+            }
+        };
+        let moving = self.taking_out(&may_move);
+        // An assignment needs the slot to be filled, as a reference to it shows.
+        self.taking_out(&|it| match it.mention.usage {
+            Usage::Assign if !self.is_in_its_slot(it.stmt, &moving) => true,
+            _ => may_move(it),
+        })
+    }
+
+    /// Whether it surely is, when `stmt` starts.
+    pub fn is_in_its_slot(&self, stmt: StmtId, taken_out: &Statements) -> bool {
+        let node = self.facts.graph.statements[&stmt];
+        let is_left_out = |(&stmt, it): (&StmtId, &TakenOut)| {
+            let mut ways = self.ways(stmt);
+            self.is_awaited(stmt) && ways.any(|(way, _)| !it.put_back.contains(&way))
+        };
+        let never_left = |content: Content| {
+            !content.may_be(Content::UNSET.or(Content::DROPPED))
+                && self.is_awaited(stmt)
+                && !taken_out.iter().any(is_left_out)
+                && self.was_needed_by_its_defer(stmt)
+        };
+        let content = self.facts.contents.at(node).map(|it| it.get(self.id));
+        self.local.in_scope_at(stmt) && (self.has_a_value(node) || content.is_some_and(never_left))
+    }
+
+    fn has_a_value(&self, node: NodeId) -> bool {
+        let content = self.facts.contents.at(node).map(|it| it.get(self.id));
+        content != Some(Content::UNSET) && self.facts.liveness.at(node).contains(&self.id)
+            || content.is_some_and(Content::surely_has_value)
+    }
+
+    /// The outermost `defer!` that is pending at `stmt`, and names the local.
+    fn awaiting(&self, stmt: StmtId) -> Option<StmtId> {
+        let names_it =
+            |id: &_| (self.plan.cancels.get(id)).is_some_and(|it| it.held.contains(&self.id));
+        let outermost = self.body.pending_at(stmt).filter(names_it).last();
+        outermost.map(|id| self.body.defers[id.0].guarded.end)
+    }
+
+    fn is_awaited(&self, stmt: StmtId) -> bool {
+        self.awaiting(stmt).is_some()
+    }
+
+    fn was_needed_by_its_defer(&self, stmt: StmtId) -> bool {
+        let rest = self.awaiting(stmt);
+        rest.is_some_and(|rest| self.has_a_value(self.facts.graph.statements[&rest]))
+    }
+
+    fn taking_out(&self, must: &dyn Fn(&Use<'_>) -> bool) -> Statements {
+        let each = self.all.iter().filter(|it| must(it)).map(|it| {
+            let taken_out = TakenOut {
+                local: self.id,
+                is_there: self.has_a_value(self.facts.graph.statements[&it.stmt]),
+                put_back: self.put_back(it.stmt),
+            };
+            (it.stmt, taken_out)
+        });
+        each.collect()
+    }
+
+    /// The ways out of `stmt` that lead somewhere, each with that place.
+    fn ways(&self, stmt: StmtId) -> impl Iterator<Item = (Way, NodeId)> {
+        let graph = self.facts.graph;
+        let ways = graph.ways.get(&stmt).into_iter().flatten();
+        ways.filter_map(|(&way, node)| Some((way, *graph.nodes[node.0].next.first()?)))
+    }
+
+    fn put_back(&self, stmt: StmtId) -> BTreeSet<Way> {
+        let ways = self.ways(stmt).filter(|&(_, next)| self.has_a_value(next));
+        ways.map(|(way, _)| way).collect()
+    }
+
+    /// Whether `(*reference)` can stand for the name, whatever the types are.
+    fn surely_leaves_it_whole(&self, it: &Use<'_>) -> bool {
+        let is_whole = it.will_be_held && !self.may_be_refilled(it.mention);
+        // A last borrow through a `&mut` inside may outlive the local, as in `rest = &mut rest[1..]`.
+        let is_short = !self.may_hold_unique || is_whole;
+        !needs_its_name(it.mention)
+            && match it.mention.usage {
+                Usage::Read => true,
+                Usage::Borrow => is_short,
+                Usage::BorrowMut => self.local.mutable && is_short,
+                Usage::Change => self.local.mutable,
+                Usage::Assign => {
+                    self.local.mutable && self.is_in_its_slot(it.stmt, &BTreeMap::new())
+                }
+                Usage::Move => self.local.shape == Shape::Scalar,
+                // Without `mut` the reference is a shared one, which does not reach through a `&mut`.
+                Usage::Take | Usage::Unknown => {
+                    is_whole
+                        && !it.mention.may_hide_a_move
+                        && (self.local.mutable || !self.may_hold_unique)
+                }
+            }
+    }
+
+    /// Whether it may move a part that is put back, as in `let name = hero.name; hero.name = name + "!"`.
+    fn may_be_refilled(&self, mention: &Mention) -> bool {
+        let used = without_derefs(&mention.steps);
+        let assigned = (self.all.iter().map(|it| it.mention))
+            .filter(|it| it.role == Role::Assignee && !it.steps.contains(&Projection::Index));
+        assigned.filter(|it| !it.steps.is_empty()).any(|it| {
+            let part = without_derefs(&it.steps);
+            used.starts_with(&part) || (mention.role != Role::Receiver && part.starts_with(&used))
+        })
+    }
+
+    /// A borrow of it could be in any local that no state holds, or in the head of a branch.
+    fn may_be_borrowed_at(&self, at: StmtId) -> bool {
+        let contents = self.facts.contents.at(self.facts.graph.statements[&at]);
+        let may_keep_one = |(id, other): (LocalId, &Local)| {
+            let is_gone = contents.is_some_and(|it| it.get(id) == Content::DROPPED);
+            let is_held = self.plan.yields.values().any(|it| it.held.contains(&id));
+            let is_doubtful = other.is_stored() && !is_gone && !is_held;
+            id != self.id
+                && other.in_scope_at(at)
+                && (is_doubtful || other.needs().contains(&self.id))
+        };
+        let lends = |stmt: &Stmt| {
+            matches!(&stmt.kind, Kind::Branch(branch) if branch.borrows.contains(&self.id))
+                && stmt.id != at
+                && stmt.any(&|inner| inner.id == at)
+        };
+        self.body.locals.iter().any(may_keep_one)
+            || self.body.block.stmts.iter().any(|it| it.any(&lends))
+    }
+}
+
+fn needs_its_name(mention: &Mention) -> bool {
+    mention.indirect || (mention.site.is_none() && mention.usage != Usage::Read)
+}
+
+fn renews(effect: &Effect, local: LocalId) -> bool {
+    match effect {
+        Effect::Bind(it) | Effect::Declare(it) => *it == local,
+        Effect::Mention(mention) => mention.local == local && mention.usage == Usage::Assign,
+    }
+}
+
+/// The nodes from whose start a yield that holds `local` can be reached while it keeps its value.
+fn leading_to_a_holder(local: LocalId, facts: &Facts<'_>, plan: &Plan<'_>) -> Vec<bool> {
+    let mut leads = vec![false; facts.graph.nodes.len()];
+    for (id, carry) in &plan.yields {
+        leads[facts.graph.yields[id].0] = carry.held.contains(&local);
+    }
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (index, node) in facts.graph.nodes.iter().enumerate().rev() {
+            if !leads[index]
+                && node.suspends.is_none()
+                && node.next.iter().any(|next| leads[next.0])
+                && !node.effects.iter().any(|effect| renews(effect, local))
+            {
+                (leads[index], changed) = (true, true);
+            }
+        }
+    }
+    leads
+}

@@ -1,0 +1,163 @@
+//! Has rustc refuse a yield or a join that would end a value with a destructor.
+//!
+//! The crate `coroutine-drops` says how. A local that surely still has its value is checked by its type,
+//! after the arms. If a method may have taken it, the check has to follow its moves. Its binding is then
+//! *watched*: it gets a block of its own, to whose end a jump leads from the yield, and is never taken.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{Span, TokenStream};
+use syn::Lifetime;
+
+use super::segment::Writer;
+use super::tree::{Node, Watch};
+use crate::analyse::{Carry, Remains};
+use crate::emit::Machine;
+use crate::ir::locals::{LocalId, Origin};
+use crate::syntax::build;
+
+/// The attribute under which the checks are errors. An `allow` on the function does not undo it.
+pub fn level() -> TokenStream {
+    let reason = "this value has a destructor, and would be dropped at a yield where a plain function keeps it; write `drop(..)` where it should end, after the yield to keep it or before the yield to let it go; a temporary needs a `let` first";
+    code!(#[deny(tail_expr_drop_order, reason = #reason)])
+}
+
+/// A jump to the end of a watched binding's block.
+pub struct Jump {
+    label: Lifetime,
+    /// The first yield that takes it.
+    from: Option<Span>,
+}
+
+impl Jump {
+    pub fn is_taken(&self) -> bool {
+        self.from.is_some()
+    }
+}
+
+impl Machine<'_> {
+    /// The locals that `carry` leaves behind. A loop's borrowed item is only a reference.
+    fn left_by(&self, carry: &Carry) -> impl Iterator<Item = (LocalId, Remains)> {
+        let all = carry.dropped.iter().map(|(&id, &remains)| match remains {
+            Remains::Unsure if self.plan.slots.residents.contains(&id) => (id, Remains::Value),
+            _ => (id, remains),
+        });
+        all.filter(|&(id, _)| !matches!(self.body.locals[id].origin, Origin::Item(_)))
+    }
+
+    /// Each local that some yield or join leaves behind, with the most that may be left, and where.
+    pub(super) fn ended(&self) -> BTreeMap<LocalId, (Remains, Span)> {
+        let yields = self.plan.yields.iter();
+        let yields = yields.map(|(id, carry)| (carry, Some(self.body.yields[id.0].span)));
+        let mut ended = BTreeMap::new();
+        for (carry, span) in yields.chain(self.plan.joins.values().map(|it| (it, None))) {
+            for (id, remains) in self.left_by(carry) {
+                let found = (remains, span.unwrap_or(self.body.locals[id].ident.span()));
+                let known = ended.entry(id).or_insert(found);
+                *known = if remains > known.0 { found } else { *known };
+            }
+        }
+        ended
+    }
+
+    /// `arms`, followed by the checks of the locals that have `ended`, whose types are known by then.
+    /// Those also decide which of the watched locals' `gates` are open.
+    pub(super) fn with_checks(
+        &self,
+        arms: TokenStream,
+        ended: &BTreeMap<LocalId, (Remains, Span)>,
+        gates: &BTreeSet<LocalId>,
+    ) -> TokenStream {
+        if ended.is_empty() {
+            return arms;
+        }
+        let checks = ended.iter().map(|(&id, &(remains, span))| {
+            let (name, probe) = (&self.body.locals[id].ident, self.alias(id, "_type"));
+            let (the_yield, span) = (build::the_yield(span), name.span());
+            let counted = code_at!(span=> __co::ends::refuse((&&#probe).counted()););
+            let (question, counted) = match remains {
+                Remains::Shell => (code!(shell), None),
+                Remains::Unsure => (code!(items), Some(counted)),
+                Remains::Value => (code!(whole), Some(counted)),
+            };
+            code!(#counted __co::ends::ends!(#the_yield; #[allow(unused)] let #name = (&&#probe).#question(););)
+        });
+        let probes = gates.iter().map(|&id| self.alias(id, "_type"));
+        let gates: Vec<_> = gates.iter().map(|&id| self.alias(id, "_gate")).collect();
+        code! {
+            #(let #gates = __co::Probe::UNKNOWN;)*
+            #arms;
+            {
+                #[allow(unused_imports)]
+                use __co::ends::questions::*;
+                #(#gates.is_type_of(&(&&#probes).gate());)*
+                #(#checks)*
+                __co::only_for_types()
+            }
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// The jumps from an exit, which is the yield at `span` or else a join.
+    pub(super) fn jumps_to_watches(&mut self, carry: &Carry, span: Option<Span>) -> TokenStream {
+        let machine = self.machine;
+        let unsure = machine.left_by(carry).filter(|it| it.1 == Remains::Unsure);
+        let mut labels = Vec::new();
+        for (id, _) in unsure {
+            // Its value may have ended with an earlier arm.
+            if self.declared.contains(&id) || self.received.contains(&id) || self.used.contains(&id)
+            {
+                let name = machine.alias(id, "_ends");
+                let label = Lifetime::new(&format!("'{name}"), Span::mixed_site());
+                let from = span.or(Some(machine.body.locals[id].ident.span()));
+                labels.push(
+                    self.watched
+                        .entry(id)
+                        .or_insert(Jump { label, from })
+                        .label
+                        .clone(),
+                );
+            }
+        }
+        for (jump, written) in &mut self.hiding {
+            jump.from.get_or_insert(span.unwrap_or(*written));
+            labels.push(jump.label.clone());
+        }
+        code!(#(if false { break #labels; })*)
+    }
+
+    /// Notes that the statement at `span` may leave a value in its block that has no name.
+    pub(super) fn open_hiding(&mut self, span: Span) {
+        let label = self.fresh_label("hidden");
+        self.hiding.push((Jump { label, from: None }, span));
+    }
+
+    /// `owner`, in a watch if there is a `jump` to one. The rest of the block is added later.
+    pub(super) fn watch(
+        &mut self,
+        owner: Vec<Node>,
+        jump: Option<Jump>,
+        local: Option<LocalId>,
+    ) -> Vec<Node> {
+        let Some(Jump {
+            label,
+            from: Some(span),
+        }) = jump
+        else {
+            return owner;
+        };
+        self.notes.has_watches = true;
+        let probe = local.map(|id| self.machine.alias(id, "_gate")).into_iter();
+        self.notes.gates.extend(local);
+        let watch = Watch {
+            the_yield: build::the_yield(span),
+            owner,
+            label,
+            rest: Vec::new(),
+            past: None,
+            gate: code!(#(#probe.value();)*),
+        };
+        vec![Node::Watch(watch)]
+    }
+}

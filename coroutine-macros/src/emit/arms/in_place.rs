@@ -1,0 +1,177 @@
+//! Spells a statement so that it uses residents through their references.
+
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use syn::Lit;
+
+use crate::emit::Machine;
+use crate::ir::StmtId;
+use crate::ir::locals::LocalId;
+use crate::resolve::{Site, Spelling};
+use crate::syntax::generated_at;
+use crate::syntax::macros::{Arguments, Known};
+use crate::syntax::tokens::{is_punct, refill};
+
+impl Machine<'_> {
+    /// `tokens`, which stand at `stmt`, with each resident but those `by_name` reached in its slot.
+    pub(super) fn in_place(
+        &self,
+        tokens: TokenStream,
+        stmt: StmtId,
+        by_name: &[LocalId],
+    ) -> TokenStream {
+        let (locals, residents) = (&self.body.locals, &self.plan.slots.residents);
+        if residents.is_empty() && self.context.signature.receiver.is_none() {
+            return tokens;
+        }
+        let place = |site: &Site| {
+            let is_meant = |id: &&LocalId| {
+                locals[**id].binding == Some(site.binding) && locals[**id].in_scope_at(stmt)
+            };
+            let id = residents
+                .iter()
+                .find(is_meant)
+                .filter(|id| !by_name.contains(id))?;
+            let (mut reference, span) = (self.reference(*id), site.name.span());
+            reference.set_span(generated_at(span));
+            let is_read_only = self.plan.read_only.contains(&site.id);
+            let shared = is_read_only.then(|| code_at!(span=> &*));
+            Some(code_at!(span=> (* #shared #reference)))
+        };
+        // The compiler's own names are unique. It only calls the methods of a cursor.
+        let own = residents.iter().map(|&id| &locals[id]);
+        let own = own.filter(|it| it.is_generated() && !it.is_cursor() && it.in_scope_at(stmt));
+        let tokens = own.fold(tokens, |tokens, it| dereferenced(tokens, &it.ident));
+        let tokens = self.mend_macros(tokens, &place);
+        (self.sites).spell(tokens, &|site| {
+            place(site).map_or(Spelling::Tag, Spelling::Expression)
+        })
+    }
+
+    /// Mends the two ways in which a macro goes by the names of locals: `"{name}"`, and the message of
+    /// `assert!(name.is_empty())`.
+    fn mend_macros(
+        &self,
+        tokens: TokenStream,
+        place: &dyn Fn(&Site) -> Option<TokenStream>,
+    ) -> TokenStream {
+        let mut done: Vec<TokenTree> = Vec::new();
+        for token in tokens {
+            let TokenTree::Group(group) = &token else {
+                done.push(token);
+                continue;
+            };
+            let mut inside = self.mend_macros(group.stream(), place);
+            let name = match &done[..] {
+                [.., TokenTree::Ident(name), bang]
+                    if is_punct(Some(bang), '!') && is_name(name) =>
+                {
+                    name
+                }
+                _ => {
+                    done.push(refill(group, inside));
+                    continue;
+                }
+            };
+            let known = Known::named(name);
+            // In a block of its own, these would end a borrow or a temporary too soon.
+            let takes_more = name == "format_args"
+                || matches!(
+                    known,
+                    Some(Known::Assert | Known::AssertCompare | Known::Write)
+                );
+            let (names, places) = self.captured(group, place);
+            let comma =
+                (!is_punct(inside.clone().into_iter().last().as_ref(), ',')).then(|| code!(,));
+            if known == Some(Known::Assert)
+                && let Some(message) = self.message(group, place)
+            {
+                inside.extend(code!(#comma "{}", #message));
+            } else if takes_more && !names.is_empty() {
+                inside.extend(code!(#comma #(#names = #places),*));
+            }
+            done.push(refill(group, inside));
+            // Another macro may take no more arguments. A reference is formatted as the value is.
+            if !takes_more && !names.is_empty() {
+                let call = done.split_off(start_of_path(&done[..done.len() - 2]));
+                let block = code!({ #(let #names = &#places;)* #(#call)* });
+                let is_statement = group.delimiter() == Delimiter::Brace;
+                done.extend(if is_statement { block } else { code!((#block)) });
+            }
+        }
+        done.into_iter().collect()
+    }
+
+    /// The residents that a format string among these `arguments` names, and their places.
+    fn captured(
+        &self,
+        arguments: &Group,
+        place: &dyn Fn(&Site) -> Option<TokenStream>,
+    ) -> (Vec<Ident>, Vec<TokenStream>) {
+        let (mut names, mut places) = (Vec::new(), Vec::new());
+        for token in arguments.stream() {
+            let TokenTree::Literal(literal) = token else {
+                continue;
+            };
+            let Lit::Str(template) = Lit::new(literal) else {
+                continue;
+            };
+            for site in self.sites.captures(&template) {
+                if let Some(place) = place(site).filter(|_| !names.contains(&site.name)) {
+                    names.push(site.name.clone());
+                    places.push(place);
+                }
+            }
+        }
+        (names, places)
+    }
+
+    /// What an `assert!` would say in a plain function, if it would otherwise quote a name of ours.
+    fn message(
+        &self,
+        arguments: &Group,
+        place: &dyn Fn(&Site) -> Option<TokenStream>,
+    ) -> Option<String> {
+        let receiver = self.context.signature.receiver.as_ref();
+        let is_renamed = |site: &&Site| place(site).is_some() || receiver == Some(&site.name);
+        self.sites
+            .within(arguments.stream())
+            .into_iter()
+            .find(is_renamed)?;
+        Arguments::parse(arguments.stream())
+            .ok()
+            .filter(|it| it.list.len() == 1)?;
+        Some(
+            self.sites
+                .failed_assertion(arguments.span(), arguments.stream()),
+        )
+    }
+}
+
+fn dereferenced(tokens: TokenStream, name: &Ident) -> TokenStream {
+    let each = tokens.into_iter().map(|token| match &token {
+        TokenTree::Group(group) => refill(group, dereferenced(group.stream(), name)).into(),
+        TokenTree::Ident(word) if word == name => code!((*#word)),
+        _ => TokenStream::from(token),
+    });
+    each.collect()
+}
+
+/// In `if !(a)`, the word before the `!` is no macro's.
+fn is_name(word: &Ident) -> bool {
+    syn::parse2::<Ident>(code!(#word)).is_ok()
+}
+
+/// Where the path starts with which `tokens` end.
+fn start_of_path(tokens: &[TokenTree]) -> usize {
+    match tokens {
+        [before @ .., first, second, _]
+            if is_punct(Some(first), ':') && is_punct(Some(second), ':') =>
+        {
+            match before.last() {
+                Some(TokenTree::Ident(_)) => start_of_path(before),
+                _ => before.len(),
+            }
+        }
+        _ => tokens.len() - 1,
+    }
+}

@@ -1,0 +1,139 @@
+//! The slots beside the state enum, and the struct that holds both.
+//!
+//! A slot is an `Option`. Locals that are never held together share one, as the leaves of a tree of
+//! `Either`s. `analyse::slots` says which locals have a slot.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident};
+
+use super::chapters::{leaf, tree};
+use super::layout::{Content, Layout, Variant};
+use crate::ir::DeferId;
+use crate::ir::locals::LocalId;
+
+pub fn slot_name(index: usize) -> Ident {
+    format_ident!("slot{index}", span = Span::mixed_site())
+}
+
+impl Layout {
+    /// The slot of `local`, and that slot with `value` for the local.
+    pub fn slot(&self, local: LocalId, value: &TokenStream) -> (Ident, TokenStream) {
+        let unheld = code!(__co::Ignored::Kept(__co::Unheld(#value)));
+        let value = if self.unheld.contains(&local) {
+            &unheld
+        } else {
+            value
+        };
+        let mut slots = self.slots.iter().enumerate();
+        let found = slots.find_map(|(index, locals)| {
+            let position = locals.iter().position(|&other| other == local)?;
+            let leaf = leaf(position, locals.len(), value);
+            Some((slot_name(index), code!(__co::Some(#leaf))))
+        });
+        found.unwrap_or_else(|| (slot_name(0), value.clone()))
+    }
+
+    /// Innermost first, which is the order in which they are dropped.
+    fn slot_names(&self) -> impl Iterator<Item = Ident> {
+        (0..self.slots.len()).rev().map(slot_name)
+    }
+
+    /// The fields of the struct around the enum, after its `state`.
+    pub fn declare_slots(&self, private: &TokenStream) -> TokenStream {
+        let ty = |locals: &Vec<LocalId>| {
+            let leaf = |index: usize| {
+                self.parameter(Content::Local(locals[index]))
+                    .to_token_stream()
+            };
+            tree(
+                0..locals.len(),
+                &leaf,
+                &|_, first, second| code!(#private::Either<#first, #second>),
+            )
+        };
+        let (names, trees) = (self.slot_names(), self.slots.iter().rev().map(ty));
+        let on_drop = self
+            .cleans_up_on_drop
+            .then(|| code!(on_drop: #private::OnDrop<Self>));
+        code!(#(#names: #private::Option<#trees>,)* #on_drop)
+    }
+
+    /// All of a machine's data in the state `variant`, or in `Done`. It names the struct as `Self`, which spares
+    /// rustc inferring each of its parameters again.
+    pub fn whole(
+        &self,
+        variant: Option<&Variant>,
+        value: impl FnMut(Content) -> TokenStream,
+    ) -> TokenStream {
+        let on_drop = self
+            .cleans_up_on_drop
+            .then(|| code!(on_drop: __co::OnDrop(__co::None)));
+        self.with_rest(variant, value, on_drop)
+    }
+
+    /// The same as a pattern.
+    pub fn pattern(
+        &self,
+        variant: &Variant,
+        name: impl FnMut(Content) -> TokenStream,
+    ) -> TokenStream {
+        self.with_rest(
+            Some(variant),
+            name,
+            self.cleans_up_on_drop.then(|| code!(..)),
+        )
+    }
+
+    fn with_rest(
+        &self,
+        variant: Option<&Variant>,
+        mut value: impl FnMut(Content) -> TokenStream,
+        rest: Option<TokenStream>,
+    ) -> TokenStream {
+        let inside = variant.map_or_else(|| code!(Done), |variant| variant.construct(&mut value));
+        let state = self.state_in(variant.map_or(0, |it| it.chapter), &inside);
+        if !self.has_holder() {
+            return state;
+        }
+        let held: Vec<_> = (variant.into_iter().flat_map(Variant::in_slots))
+            .map(|local| self.slot(local, &value(Content::Local(local))))
+            .collect();
+        let slots =
+            self.slot_names()
+                .map(|name| match held.iter().find(|(slot, _)| *slot == name) {
+                    Some((_, filled)) => code!(#name: #filled),
+                    None => code!(#name: __co::None),
+                });
+        code!(Self { state: #state, #(#slots,)* #rest })
+    }
+
+    /// A `&mut` to the enum, inside a closure. With a local for it or for a slot, rustc would blame
+    /// that local for a borrow that is held, and leave out the advice in `store`.
+    pub fn enum_mut(&self) -> TokenStream {
+        if self.is_long() {
+            code!(chapter)
+        } else if !self.has_holder() {
+            code!(state)
+        } else {
+            code!(&mut state.state)
+        }
+    }
+
+    /// The enum, given a reference to all of the data.
+    pub fn enum_in(&self, data: &TokenStream) -> TokenStream {
+        if !self.has_holder() {
+            data.clone()
+        } else {
+            code!(&#data.state)
+        }
+    }
+
+    /// Moves the enum's locals out, where `due` is the innermost `defer!`.
+    pub fn take(&self, due: Option<DeferId>) -> TokenStream {
+        let (data, state, running) = (self.enum_mut(), &self.state, self.running(due));
+        match due {
+            None if !self.has_holder() => code!(__co::take(state)),
+            _ => code!(__co::replace(#data, #state::#running)),
+        }
+    }
+}

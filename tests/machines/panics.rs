@@ -1,0 +1,199 @@
+//! After a panic, `cancel` runs the `defer!` blocks that were pending, and a generator's drop does too.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use coroutine_core::prelude::*;
+
+use crate::support::{Loud, note, notes};
+
+/// Resumes it until it panics, cancels it, and gives what it has noted.
+fn after_its_panic(mut machine: impl Coroutine<Vec<u32>>) -> String {
+    let (mut world, mut cx) = (vec![7, 8], Cx::detached());
+    let run = || while !machine.resume(&mut world, &mut cx).is_complete() {};
+    assert!(catch_unwind(AssertUnwindSafe(run)).is_err());
+    _ = catch_unwind(AssertUnwindSafe(|| machine.cancel(&mut world, &mut cx)));
+    machine.cancel(&mut world, &mut cx);
+    notes()
+}
+
+fn fail<T>(_: T) -> T {
+    panic!("on purpose")
+}
+
+macro_rules! info {
+    ($text:literal $(, $value:expr)*) => { note(format!($text $(, $value)*)) };
+}
+
+#[test]
+fn the_blocks_see_the_latest_values_and_run_among_the_drops() {
+    #[co::coroutine]
+    fn script(#[world] _: &mut Vec<u32>, _outer: Loud) {
+        let (mut shown, mut count) = (Vec::new(), 0);
+        defer! { note(format!("{shown:?}/{count}")); }
+        let _between = Loud('b');
+        for name in ['x', 'y'] {
+            defer! { note(name); }
+            let _inner = Loud('i');
+            yield_!();
+            shown.push(name);
+            count += 1;
+            info!("<{count}{}>", shown.len());
+            assert!(count < 2);
+        }
+        defer! { note("never"); }
+    }
+
+    let expected = "<11> i x <22> i y b ['x', 'y']/2 o";
+    assert_eq!(after_its_panic(script(Loud('o'))), expected);
+}
+
+#[test]
+fn a_panic_in_a_block_spares_the_others() {
+    #[co::coroutine]
+    fn script(#[world] _: &mut Vec<u32>) {
+        let mut name = String::from("outer");
+        defer! { note(&name); }
+        defer! { note("second"); fail(()); }
+        defer! { name.push('!'); fail(()); }
+        yield_!();
+    }
+
+    assert_eq!(after_its_panic(script()), "second outer!");
+}
+
+#[test]
+fn only_a_block_whose_local_has_been_moved_away_is_left_out() {
+    #[co::coroutine]
+    fn script(#[world] _: &mut Vec<u32>, way: u8) {
+        let (mut title, mut level) = (String::from("squire"), Some(1));
+        defer! { note(format!("{level:?}")); }
+        defer! { note(&title); }
+        defer! { note("inner"); }
+        yield_!();
+        title.push('!');
+        match way {
+            0 => title = fail(String::new()),
+            1 => level = fail(level),
+            _ => yield_!(),
+        }
+        title = fail(title);
+    }
+
+    assert_eq!(after_its_panic(script(0)), "inner squire! Some(1)");
+    assert_eq!(after_its_panic(script(1)), "inner squire! Some(1)");
+    assert_eq!(after_its_panic(script(2)), "inner Some(1)");
+}
+
+#[test]
+fn a_block_finds_the_item_of_its_loop_and_a_borrow() {
+    #[co::coroutine]
+    fn script(#[world] world: &mut Vec<u32>, names: Vec<String>) {
+        let spare = &mut vec![1];
+        #[again]
+        let Some(last) = world.last_mut() else { return };
+        for name in &names {
+            defer! { note(format!("{name}{last}{spare:?}")); }
+            defer! { note(name.len() + *last as usize); }
+            yield_!();
+            spare.push(2);
+            *last += 1;
+            assert!(name != "bo");
+        }
+    }
+
+    let names = vec!["a".into(), "bo".into()];
+    assert_eq!(
+        after_its_panic(script(names)),
+        "10 a9[1, 2] 12 bo10[1, 2, 2]"
+    );
+}
+
+#[test]
+fn a_local_that_no_yield_holds_needs_none_of_the_derives() {
+    struct Ticket(u32);
+
+    #[co::coroutine]
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    fn script(#[world] world: &mut Vec<u32>) {
+        yield_!();
+        let ticket = Ticket(world[0]);
+        defer! { note(ticket.0); }
+        fail(());
+    }
+
+    assert_eq!(after_its_panic(script()), "7");
+}
+
+#[test]
+fn an_assertion_quotes_the_names_of_the_source() {
+    struct Hero(u8);
+
+    impl Hero {
+        #[co::coroutine]
+        fn check(self, own: bool) {
+            let list = [1];
+            defer! { note(list[0]); }
+            yield_!();
+            assert!(!own || self.0 > 1);
+            assert!(list.is_empty());
+        }
+    }
+
+    for (own, condition) in [(true, "!own || self.0 > 1"), (false, "list.is_empty()")] {
+        let (mut machine, mut cx) = (Hero(0).check(own), Cx::detached());
+        let run = || while !machine.resume(&mut (), &mut cx).is_complete() {};
+        let panic = catch_unwind(AssertUnwindSafe(run)).unwrap_err();
+        let text = panic.downcast_ref::<&str>().copied();
+        let text = text.or(panic.downcast_ref::<String>().map(String::as_str));
+        assert_eq!(text, Some(&*format!("assertion failed: {condition}")));
+    }
+}
+
+macro_rules! lanterns {
+    ($($name:ident($($form:tt)*);)*) => {$(
+        #[co::generator(yields = u8, $($form)*)]
+        #[derive(Debug)]
+        fn $name(fails: bool) {
+            let _outer: Box<char> = Box::new('o');
+            let mut lit: u8 = 0;
+            defer! { note(lit); }
+            defer! { assert!(!fails); }
+            loop {
+                lit += 1;
+                yield_!(lit);
+            }
+        }
+    )*};
+}
+
+lanterns! {
+    unnamed();
+    boxed(boxed);
+    named(name = Lantern);
+}
+
+#[test]
+fn a_generator_that_is_dropped_runs_its_blocks() {
+    unnamed(false).nth(1);
+    boxed(false).nth(2);
+    named(false).nth(3);
+    drop(unnamed(false));
+    assert_eq!(notes(), "2 3 4");
+    assert!(catch_unwind(|| unnamed(true).next()).is_err());
+    assert_eq!(notes(), "1");
+}
+
+#[test]
+fn one_that_can_be_cloned_does_not() {
+    #[co::generator(yields = ())]
+    #[derive(Clone)]
+    fn script() {
+        defer! { note("once"); }
+        yield_!();
+    }
+
+    let mut original = script();
+    original.next();
+    drop(original.clone());
+    assert_eq!((original.count(), notes()), (0, "once".into()));
+}

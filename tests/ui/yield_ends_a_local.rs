@@ -1,0 +1,26 @@
+use coroutine_core::prelude::*;
+
+struct Music(u8);
+
+impl Music {
+    fn play(&self) {}
+}
+
+impl Drop for Music {
+    fn drop(&mut self) {}
+}
+
+#[co::coroutine]
+fn used_by_a_method() {
+    let music = Some(Box::new(Music(1)));
+    music.iter().for_each(|it| it.play());
+    yield_!(5.0);
+}
+
+#[co::coroutine]
+fn only_borrowed(preloaded: Vec<Music>) {
+    preloaded[0].play();
+    yield_!(5.0);
+}
+
+fn main() {}

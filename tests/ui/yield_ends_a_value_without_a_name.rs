@@ -1,0 +1,40 @@
+use coroutine_core::prelude::*;
+
+struct Music(u8);
+
+impl Music {
+    fn play(&self) {}
+}
+
+impl Drop for Music {
+    fn drop(&mut self) {}
+}
+
+macro_rules! jingle {
+    () => {
+        let _music = Music(1);
+    };
+}
+
+#[co::coroutine]
+fn declared_by_a_macro() {
+    jingle!();
+    yield_!();
+}
+
+#[co::coroutine]
+fn temporary_of_a_match() {
+    match Music(1).0 {
+        0 => yield_!(),
+        _ => Music(2).play(),
+    }
+}
+
+#[co::coroutine]
+fn unbound(track: fn() -> Option<Music>) {
+    if let Some(_) = track() {
+        yield_!();
+    }
+}
+
+fn main() {}
