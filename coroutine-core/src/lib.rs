@@ -44,8 +44,8 @@ pub use crate::base::wait::{Wait, next_tick, seconds, ticks, unscaled_seconds};
 pub use crate::macros::{co, coroutine, coroutines, generator};
 #[cfg(feature = "serde")]
 pub use crate::save::{
-    LoadError, LoadErrorKind, LoadReport, OnStale, Registry, Save, SaveError, SaveErrorKind,
-    SkippedCoroutine, Stale,
+    Conflict, LineError, LoadError, LoadErrorKind, LoadReport, MakeError, Move, OnStale, Registry,
+    Save, SaveError, SaveErrorKind, SkippedCoroutine, Stale,
 };
 pub use crate::scheduler::Scheduler;
 pub use crate::scheduler::fault::Fault;

@@ -38,6 +38,7 @@ pub mod co {
 ///
 /// | argument | meaning |
 /// |---|---|
+/// | `save`, `save = "name"` | Derives `Clone`, `Serialize` and `Deserialize`, and lists the function for `Registry::all`, under its own name or this one. In an `impl`, it needs `#[coroutines]` on that. |
 /// | `name = Door` | Returns a new struct `Door`, not an `impl Coroutine`. All that is held over a yield needs a type annotation. |
 /// | `boxed` | The machine is on the heap, so the function can nest itself. |
 /// | `local` | The machine need not be `Send`, so no scheduler takes it. |
@@ -67,6 +68,8 @@ pub use coroutine_macros::coroutine;
 /// Door::swing().resume(&mut door, &mut Cx::detached());
 /// assert!(door.open);
 /// ```
+///
+/// `#[coroutines(save)]` gives `save` to each function inside.
 pub use coroutine_macros::coroutines;
 /// The function returns a [`Generator`](crate::Generator). With no `resume` type and no return
 /// value, that is an [`Iterator`] too.
@@ -202,6 +205,31 @@ macro_rules! wait_until {
 macro_rules! wait_while {
     ($($name:lifetime :)? $condition:expr $(,)?) => {
         $crate::__outside_a_body!("wait_while")
+    };
+}
+
+/// A place where a load can go on. Passing it does nothing, and takes no tick.
+///
+/// A saved state goes there if it had this name, or if a move says so. It drops its wait, and goes on
+/// in the next drain of its point, with the locals that the landing needs.
+///
+/// ```
+/// use coroutine_core::prelude::*;
+///
+/// #[co::coroutine]
+/// fn gate(#[world] open: &mut bool) {
+///     // An earlier release had `yield_!('creaking: 3.0)` here.
+///     landing!('creaking);
+///     *open = true;
+/// }
+/// ```
+#[macro_export]
+macro_rules! landing {
+    ($name:lifetime) => {
+        $crate::__outside_a_body!("landing")
+    };
+    ($($other:tt)*) => {
+        ::core::compile_error!("`landing!` takes a name, as in `landing!('ask)`")
     };
 }
 

@@ -23,10 +23,13 @@ pub use crate::thread_bound;
 pub use crate::{Lend, Lent};
 
 // The attributes, and the macros of a body.
-pub use crate::{co, coroutines, defer, tween, until, wait_until, wait_while, yield_, yield_from};
+pub use crate::{
+    co, coroutines, defer, landing, tween, until, wait_until, wait_while, yield_, yield_from,
+};
 
 // Saves.
 #[cfg(feature = "serde")]
 pub use crate::{
-    LoadError, LoadErrorKind, LoadReport, OnStale, Registry, Save, SaveError, SaveErrorKind, Stale,
+    Conflict, LoadError, LoadErrorKind, LoadReport, Move, OnStale, Registry, Save, SaveError,
+    SaveErrorKind, Stale,
 };

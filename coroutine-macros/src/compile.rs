@@ -15,13 +15,12 @@ use crate::front::outer::Outer;
 use crate::front::prepare::returns::Returns;
 use crate::front::prepare::{levels, nesting};
 use crate::front::signature::{Function, Signature, parse_body};
-use crate::save::fingerprint;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
-use crate::syntax::conditional;
+use crate::save::{fingerprint, listing};
 use crate::syntax::names::Names;
 use crate::syntax::normalise::{self, Normalise};
-use crate::syntax::{build, patterns};
+use crate::syntax::{build, conditional, patterns, types};
 use crate::{analyse, borrows, emit, lower, resolve, stand_in};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -103,7 +102,8 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
     let (is_rust, is_for_an_editor) = (prepared.is_some(), stand_in::is_for_an_editor());
     let machine = prepared.map(|body| compile(body, &mut context, &names, &mut errors));
     if let Some(machine) = machine.filter(|_| errors.is_empty() && !is_for_an_editor) {
-        return machine;
+        let listing = listing::beside(&context);
+        return quote!(#machine #listing);
     }
     context.stand_in = match written {
         Some(body) if is_for_an_editor => Some(stand_in::for_an_editor(body, &context)),
@@ -157,7 +157,8 @@ fn compile(
     let sites = resolve::resolve(&mut body, parameters.clone(), &mut names);
     context.hints.gather(&mut body, &parameters, &sites, errors);
     if context.derives.has_serde() {
-        context.outline = Outline::of(&body, &sites);
+        let gives_value = !types::is_unit(&context.signature.output);
+        context.outline = Outline::of(&body, gives_value, &sites);
     }
     let choices = lifetimes::Choices::of(&body, &sites);
     let (mut lowered, borrows) = lower::lower(body, context, &sites, &mut names, errors);

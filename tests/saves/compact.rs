@@ -85,8 +85,8 @@ fn the_checksum_is_the_same_through_text_and_on_every_platform() {
     let save = busy().save(&registry()).unwrap();
     let copy: Save = serde_json::from_value(serde_json::to_value(&save).unwrap()).unwrap();
     assert_eq!(copy.checksum(), save.checksum());
-    let golden: Save = postcard::from_bytes(&crate::golden::bytes(2, Format::Postcard)).unwrap();
-    assert_eq!(golden.checksum(), 2_017_582_845_711_650_379);
+    let golden: Save = postcard::from_bytes(&crate::golden::bytes(3, Format::Postcard)).unwrap();
+    assert_eq!(golden.checksum(), 15_946_161_755_629_597_442);
 }
 
 #[test]

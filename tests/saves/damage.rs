@@ -96,15 +96,15 @@ fn a_name_past_the_limit_is_neither_loaded_nor_saved() {
 
 #[test]
 fn a_newer_version_is_named_whatever_else_it_holds() {
-    let newer: Save = serde_json::from_str(r#"{"running": 5, "new": [], "version": 3}"#).unwrap();
+    let newer: Save = serde_json::from_str(r#"{"running": 5, "new": [], "version": 4}"#).unwrap();
     let saves = FORMATS.map(|format| (format, format.write(&newer)));
     for (format, bytes) in saves
         .into_iter()
-        .chain([(Format::Json, edited("/version", json!(3)))])
+        .chain([(Format::Json, edited("/version", json!(4)))])
     {
         let error = refusal(format, &bytes, OnStale::Skip);
         assert_eq!(error.kind, LoadErrorKind::NewerVersion);
-        assert!(error.to_string().contains("version 3"), "{error}");
+        assert!(error.to_string().contains("version 4"), "{error}");
     }
 }
 
@@ -343,4 +343,104 @@ fn json_that_a_tool_has_rewritten_loads_as_the_original() {
         );
         assert_eq!(play(&mut scheduler, 20), play(&mut busy(), 20));
     }
+}
+
+#[test]
+fn an_error_in_a_text_save_leads_to_its_coroutine() {
+    let pointer = running_with("\"Ticks\"");
+    let name = document()
+        .pointer(&format!("{pointer}/name"))
+        .unwrap()
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let number = 1 + pointer
+        .rsplit('/')
+        .next()
+        .unwrap()
+        .parse::<usize>()
+        .unwrap();
+    let place = format!("`{name}`: the save is damaged: item {number} of `running`: field `for`");
+    damaged(
+        &format!("{pointer}/waits/0/for"),
+        json!({ "Ticks": 7.5 }),
+        &place,
+    );
+}
+
+#[test]
+fn waits_must_agree_with_their_state() {
+    let document = document();
+    for (nth, coroutine) in document["running"].as_array().unwrap().iter().enumerate() {
+        let (waits, pointer) = (
+            coroutine["waits"].as_array().unwrap(),
+            format!("/running/{nth}/waits"),
+        );
+        damaged(
+            &pointer,
+            json!([&waits[..], &waits[..1]].concat()),
+            "more or fewer",
+        );
+        if waits.len() > 1 {
+            damaged(&pointer, json!(waits[1..]), "more or fewer");
+        }
+    }
+    let watcher = running_with("\"watcher\"");
+    damaged(
+        &format!("{watcher}/waits/0/for"),
+        json!({ "Scaled": 5 }),
+        "another kind",
+    );
+}
+
+/// A unit variant with a long name takes two bytes in a binary save.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+enum Long {
+    #[serde(
+        rename = "a name of a variant that is so long, and so often used, that a save would swell to many \
+        times its size if each use of it were spelt out, as it is in text and in the strings that are read"
+    )]
+    Name,
+}
+
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn swollen(#[world] _: &mut Log, _names: Vec<Long>) {}
+
+#[test]
+fn a_save_may_swell_only_so_far() {
+    let (registry, mut scheduler) = (Registry::new().with(swollen), Scheduler::new());
+    scheduler.spawn(swollen(vec![Long::Name; 10_000]));
+    let bytes = Format::Postcard.save(&scheduler, &registry);
+    assert!(Format::Postcard.load(&registry, &bytes).is_ok());
+    scheduler.spawn(swollen(vec![Long::Name; 20_000]));
+    assert!(
+        scheduler
+            .save(&registry)
+            .unwrap_err()
+            .to_string()
+            .contains("64 times its size")
+    );
+
+    let (version, sealed): (u64, &[u8]) = postcard::from_bytes(&bytes).unwrap();
+    let short = b"a name of a variant";
+    let at = sealed
+        .windows(short.len())
+        .position(|it| it == short)
+        .unwrap();
+    let length = usize::from(sealed[at - 2] & 0x7f) + 128 * usize::from(sealed[at - 1]);
+    let mut body = [
+        &sealed[..at - 2],
+        &[0x80, 8],
+        &[b'x'; 1024],
+        &sealed[at + length..sealed.len() - 8],
+    ]
+    .concat();
+    body.extend(xxhash_rust::xxh64::xxh64(&body, version).to_le_bytes());
+    let error = refusal(
+        Format::Postcard,
+        &postcard::to_allocvec(&(version, body)).unwrap(),
+        OnStale::Skip,
+    );
+    assert!(error.to_string().contains("64 times its size"), "{error}");
 }

@@ -37,7 +37,7 @@ fn each_version_loads_and_goes_on_as_it_did() {
     let expected = pieces.fold(first, |log, rest| {
         log + rest.trim_start_matches(char::is_numeric)
     });
-    for version in [1, 2] {
+    for version in [1, 2, 3] {
         for &format in formats(version) {
             let loaded = format.load(&registry(), &bytes(version, format));
             let log = play(&mut loaded.unwrap(), FRAMES);
@@ -56,7 +56,7 @@ fn the_same_source_has_the_outlines_that_were_recorded() {
     let functions = |json: &[u8]| {
         serde_json::from_slice::<serde_json::Value>(json).unwrap()["functions"].clone()
     };
-    let recorded = functions(&bytes(2, Format::Json));
+    let recorded = functions(&bytes(3, Format::Json));
     assert!(recorded.as_object().unwrap().len() > 5);
     assert_eq!(
         functions(&Format::Json.save(&busy(), &registry())),
@@ -64,14 +64,43 @@ fn the_same_source_has_the_outlines_that_were_recorded() {
     );
 }
 
+/// So a move, which names the version that a record has, also serves a save in format 2.
 #[test]
-fn format_1_stays_format_1_inside_a_file_that_is_written_again() {
-    let save: coroutine_core::Save = serde_json::from_slice(&bytes(1, Format::Json)).unwrap();
-    let original = Format::Json.load(&registry(), &bytes(1, Format::Json));
-    let expected = play(&mut original.unwrap(), FRAMES);
-    for format in FORMATS {
-        let loaded = format.load(&registry(), &format.write(&save));
-        assert_eq!(play(&mut loaded.unwrap(), FRAMES), expected);
+fn format_2_has_the_same_hashes_in_the_same_order() {
+    let functions = |version| {
+        serde_json::from_slice::<serde_json::Value>(&bytes(version, Format::Json)).unwrap()["functions"].take()
+    };
+    let (flat, nested) = (functions(2), functions(3));
+    for (name, function) in flat.as_object().unwrap() {
+        let words = function["outline"]
+            .as_str()
+            .unwrap()
+            .split(' ')
+            .filter(|it| !it.starts_with('!'))
+            .skip(1);
+        let old = words.map(|word| match word.starts_with('@') {
+            true => word.split('/').nth(2),
+            false => word.rsplit('/').next(),
+        });
+        let lines = nested[name]["outline"].as_str().unwrap().lines();
+        let keys = lines
+            .filter_map(|line| line.split_whitespace().nth(1))
+            .filter(|it| !it.contains('='));
+        assert!(old.eq(keys.map(|keys| keys.split('/').next())), "{name}");
+    }
+}
+
+#[test]
+fn a_save_keeps_its_format_inside_a_file_that_is_written_again() {
+    for version in [1, 2, 3] {
+        let save: coroutine_core::Save =
+            serde_json::from_slice(&bytes(version, Format::Json)).unwrap();
+        let original = Format::Json.load(&registry(), &bytes(version, Format::Json));
+        let expected = play(&mut original.unwrap(), FRAMES);
+        for format in FORMATS {
+            let loaded = format.load(&registry(), &format.write(&save));
+            assert_eq!(play(&mut loaded.unwrap(), FRAMES), expected);
+        }
     }
 }
 

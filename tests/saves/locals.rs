@@ -165,12 +165,12 @@ fn a_saved_value_comes_first_and_then_the_hints() {
 #[test]
 fn a_value_is_never_made_up() {
     let saves = saved!(toll(60));
-    refused(&saves, &as_hero!(computed), "state `asked` now holds `fee`");
+    refused(&saves, &as_hero!(computed), "it now holds `fee`");
     refused(&saves, &as_hero!(mutable), "`#[save(default)]`");
     refused(
         &saves,
         &as_hero!(of_another_type),
-        "`price` in state `asked`",
+        "at `yield_!('asked: 0.2)`: `price`",
     );
 }
 

@@ -196,3 +196,8 @@ fn of_format_1() {
 fn of_format_2() {
     mutated_saves_are_refused_or_run(2);
 }
+
+#[test]
+fn of_format_3() {
+    mutated_saves_are_refused_or_run(3);
+}

@@ -40,7 +40,7 @@ scripts! {
         }
     }
     fn other_operand(#[world] log: &mut Log, gold: u32) {
-        yield_!(ticks(2));
+        yield_!(walk());
         log.push(format!("new {gold}"));
     }
 
@@ -176,7 +176,7 @@ fn a_state_must_have_a_value_for_each_local() {
     let saves = saved!(named(300, None));
     goes_on(&saves, &as_hero!(local_removed), "new 300");
     refused(&saves, &as_hero!(option_added), "now holds `ally`");
-    refused(&saves, &as_hero!(local_narrowed), "`gold` in state");
+    refused(&saves, &as_hero!(local_narrowed), "`gold`: invalid value");
     refused(
         &saves,
         &as_hero!(local_narrowed),

@@ -118,13 +118,3 @@ fn a_cancelled_coroutine_is_not_brought_back() {
     let message = report.skipped[0].error.to_string();
     assert!(message.contains("`OnStale::Skip`"), "{message}");
 }
-
-#[test]
-fn a_box_is_blamed_for_hiding_a_type() {
-    let mut scheduler = Scheduler::new();
-    scheduler.spawn(music().boxed());
-    let unsaved = scheduler.save(&without_the_shop()).unwrap_err().to_string();
-    assert!(unsaved.contains("`music`: `.boxed()`"), "{unsaved}");
-    let uncopied = scheduler.snapshot().unwrap_err().to_string();
-    assert!(uncopied.contains("`.boxed()`"), "{uncopied}");
-}

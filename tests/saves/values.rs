@@ -345,3 +345,69 @@ fn whatever_is_not_too_deep_to_save_loads() {
 fn a_recursive_type_cannot_descend_for_ever() {
     refused_as::<Chain>(1);
 }
+
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(tag = "kind")]
+enum Purse {
+    Gold { coins: u128 },
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Fog(#[serde(serialize_with = "as_bytes")] Vec<u8>);
+
+fn as_bytes<S: serde::Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_bytes(bytes)
+}
+
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn carry<T: Send + 'static>(#[world] _: &mut crate::scene::Log, _load: T) {}
+
+#[test]
+fn what_is_saved_loads_and_what_would_not_load_is_not_saved() {
+    let (registry, mut scheduler) = (Registry::new().with(carry::<(Fog, u128)>), Scheduler::new());
+    scheduler.spawn(carry((Fog(vec![1, 2]), u128::MAX)));
+    for format in FORMATS {
+        assert!(
+            format
+                .load(&registry, &format.save(&scheduler, &registry))
+                .is_ok()
+        );
+    }
+    scheduler.spawn(carry(Purse::Gold { coins: 1 }));
+    let error = scheduler
+        .save(&registry.with_name("purse", carry::<Purse>))
+        .unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("`purse`: it could not be loaded again"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_boxed_machine_on_its_own_may_be_flattened() {
+    #[co::generator(yields = u32, boxed)]
+    #[derive(Serialize, Deserialize)]
+    fn count(from: u32) {
+        yield_!(from);
+    }
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Inner<G> {
+        machine: G,
+    }
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Outer<G> {
+        #[serde(flatten)]
+        inner: Inner<G>,
+    }
+
+    let inner = Inner { machine: count(7) };
+    let mut outer = Outer { inner };
+    outer = rmp_serde::from_slice(&rmp_serde::to_vec_named(&outer).unwrap()).unwrap();
+    outer = serde_json::from_str(&serde_json::to_string(&outer).unwrap()).unwrap();
+    assert_eq!(outer.inner.machine.collect::<Vec<_>>(), [7]);
+}

@@ -56,7 +56,7 @@ versions! {
     joining_all(log) yield_!('here: join_all([BUY, LEAVE]));
     racing_all(log) yield_!('here: race_all([BUY, LEAVE]));
 
-    retuned(log) yield_!('here: race((LEAVE, seconds(9.0))));
+    retuned(log) yield_!('here: race((BUY, seconds(9.0))));
     choice(log) yield_!('here: race((BUY, join((LEAVE, 0.2)))));
     across_levels(log) yield_!('here: race((LEAVE, join((BUY, 0.2)))));
     inner_race(log) yield_!('here: race((BUY, race((LEAVE, 0.2)))));
@@ -84,7 +84,7 @@ fn a_wait_that_has_changed_kind_is_stale() {
                 let (format, bytes) = &saves[2];
                 assert!(format.load(patched, bytes).is_ok(), "{old} to {new}");
             } else {
-                refused(saves, patched, "state `here` waited for");
+                refused(saves, patched, "it waited for");
             }
         }
     }
@@ -109,7 +109,7 @@ fn parts_may_be_edited_but_not_moved() {
         "changed places",
     );
     refused(&saved!(choice()), &as_hero!(inner_race), "of other kinds");
-    goes_on(&saved!(buttons()), &as_hero!(renumbered), "over");
+    refused(&saved!(buttons()), &as_hero!(renumbered), "another signal");
     refused(
         &saved!(buttons()),
         &as_hero!(swapped_buttons),

@@ -13,7 +13,10 @@ use super::{State, bug};
 use crate::base::step::Step;
 use crate::base::wait::Wait;
 #[cfg(feature = "serde")]
-use crate::save::value::{ValueError, ValueSerializer};
+use crate::save::{
+    machine::{Constants, Saver},
+    value::Read,
+};
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::Cx;
 use crate::script::diagram::Diagram;
@@ -40,7 +43,7 @@ pub trait Erased {
     fn is_done(&self) -> bool;
     fn debug(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result;
     #[cfg(feature = "serde")]
-    fn pack(&self, to: ValueSerializer<'_>) -> Result<(), ValueError>;
+    fn pack(&self, to: Saver<'_>, constants: Constants) -> Read<()>;
 }
 
 impl<S: State, B> Erased for Machine<S, B> {
@@ -53,8 +56,8 @@ impl<S: State, B> Erased for Machine<S, B> {
     }
 
     #[cfg(feature = "serde")]
-    fn pack(&self, to: ValueSerializer<'_>) -> Result<(), ValueError> {
-        S::PACK.unwrap_or_else(|| bug())(&self.state, to)
+    fn pack(&self, to: Saver<'_>, constants: Constants) -> Read<()> {
+        S::PACK.unwrap_or_else(|| bug())(&self.state, to, constants)
     }
 }
 

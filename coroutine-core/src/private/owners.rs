@@ -42,8 +42,8 @@ where
 
     fn map_owners(&self, state: &mut S, map: &mut OwnerMap<'_>) {
         // No local is missing, so none needs a default.
-        map.search(state, &|state, to| serialize(state, to), &|from| {
-            deserialize(from, |_, _| false)
+        map.search(state, &|state, to| serialize(state, to, None), &|from| {
+            deserialize(from, |_, _| false, None)
         });
     }
 }

@@ -1,6 +1,5 @@
 //! For this project's own tests.
 
-use crate::kernel::image::Transients;
 use crate::scheduler::Scheduler;
 
 /// Panics unless the scheduler's tables agree with each other, and each task has a machine to itself.
@@ -18,10 +17,4 @@ pub fn check_invariants<W: ?Sized>(scheduler: &Scheduler<W>) {
 /// Makes the scheduler number its waits afresh after `waits` more, as it does in a long game.
 pub fn use_up_orders<W: ?Sized>(scheduler: &mut Scheduler<W>, waits: u32) {
     scheduler.cx.kernel_mut().use_up_orders(waits);
-}
-
-/// Lays the scheduler's tables out afresh from their logical form, as a load does.
-pub fn rebuild_in_place<W: ?Sized>(scheduler: &mut Scheduler<W>) {
-    let image = scheduler.cx.kernel().image(Transients::Keep);
-    scheduler.cx.kernel_mut().rebuild(&image);
 }

@@ -1,77 +1,201 @@
 //! From an image, and the machines that it names, to a save.
 
+use alloc::vec;
 use alloc::vec::Vec;
 
-use super::contents::{Contents, SavedMachine};
-use super::envelope::VERSION;
-use super::format2::binary;
+use super::format::{Head, SavedCall, VERSION, binary, validate};
+use super::machine::{Gathered, Load, Reader, Saver, Scope};
 use super::registry::Write;
-use super::value::{Items, Output, Raw, ValueSerializer};
-use super::{Registry, Save, SaveError, check};
+use super::value::{Output, Writer};
+use super::{Registry, Save, SaveError};
 use crate::kernel::goal::Goal;
-use crate::kernel::image::Image;
+use crate::kernel::image::{Image, TaskImage};
+use crate::scheduler::calls::Call;
+use crate::script::pool::Pool;
 use crate::script::pools::Pools;
+
+/// The coroutines of a save, as they are written.
+struct Capture<'a, W: ?Sized> {
+    registry: &'a Registry<W>,
+    out: Output<Gathered>,
+    names: Vec<&'a str>,
+    /// The name of each machine so far.
+    named: Vec<usize>,
+    /// The positions of those that may not load, and so are tried.
+    doubtful: Vec<usize>,
+}
 
 pub(super) fn capture<W: ?Sized + 'static>(
     mut image: Image,
     pools: &Pools<W>,
+    calls: &[Call<W>],
     registry: &Registry<W>,
 ) -> Result<Save, SaveError> {
-    rank_orders(&mut image);
+    rank_orders(&mut image.running);
     let count = image.running.len() + image.cancelled.len();
-    let (mut out, mut names) = (Output::new(true), Vec::new());
-    out.bytes.0.reserve(32 * count);
-    let mut writers: Vec<Option<(usize, Write<W>)>> = pools.iter().map(|_| None).collect();
-    let mut machines = Vec::with_capacity(count);
+    let mut capture = Capture {
+        registry,
+        out: Output::with_shapes(Gathered::new(Some(registry.shared_scripts()))),
+        names: Vec::new(),
+        named: Vec::with_capacity(count),
+        doubtful: Vec::new(),
+    };
+    capture.out.bytes.0.reserve(48 * count);
+    let mut writers = vec![None; pools.iter().count()];
+    let mut tasks = binary::Tasks::new(&image);
     for task in image.running.iter().chain(&image.cancelled) {
         let (pool, slot) = (&pools[task.machine.pool], task.machine.slot);
-        let (name, write) = match &mut writers[usize::from(task.machine.pool.0)] {
-            Some(known) => *known,
-            unknown => {
-                let (name, write) = registry.writer(pool, slot)?;
-                names.push(name);
-                *unknown.insert((names.len() - 1, write))
-            }
+        let known = &mut writers[usize::from(task.machine.pool.0)];
+        let (name, write) = match *known {
+            Some(known) => known,
+            None => capture.writer(pool, slot, known)?,
         };
-        write(pool, slot, ValueSerializer::root(&mut out))
-            .map_err(|error| SaveError::unsavable(Some(names[name]), error))?;
-        // A waker would not outlive the process.
+        // A waker would not outlive the process. The machine may have more to say about that.
         if image
             .waits_of(task)
             .iter()
             .any(|it| it.goal == Goal::Future)
         {
-            let cause = "it waits for a future";
-            return Err(SaveError::unsavable(Some(names[name]), cause));
+            capture.machine(name, write, pool, slot)?;
+            return Err(SaveError::unsavable(
+                Some(capture.names[name]),
+                "it waits for a future",
+            ));
         }
-        let state = Raw::MISSING;
-        machines.push(SavedMachine { name, state });
+        tasks.write(Some(task), name, &mut capture.out.bytes);
+        capture.machine(name, write, pool, slot)?;
+    }
+    let mut saved = Vec::new();
+    for call in calls.iter().filter(|call| !call.is_transient()) {
+        saved.push(match call {
+            Call::Command(command) => SavedCall::from(*command),
+            Call::Spawn(options, machine) => {
+                let (name, write) = capture.writer(machine, 0, &mut None)?;
+                tasks.write(None, name, &mut capture.out.bytes);
+                capture.machine(name, write, machine, 0)?;
+                SavedCall::from(*options)
+            }
+        });
+    }
+    capture.finish(image, saved)
+}
+
+impl<'a, W: ?Sized + 'static> Capture<'a, W> {
+    /// The name of a machine and the way to write it, which become `known` if all its pool shares them.
+    #[cold]
+    fn writer(
+        &mut self,
+        pool: &Pool<W>,
+        slot: u32,
+        known: &mut Option<(usize, Write<W>)>,
+    ) -> Result<(usize, Write<W>), SaveError> {
+        let (name, write) = self.registry.writer(pool, slot)?;
+        let position = self.names.iter().position(|it| core::ptr::eq(*it, name));
+        let name = position.unwrap_or_else(|| {
+            self.names.push(name);
+            self.names.len() - 1
+        });
+        *known = Some((name, write)).filter(|_| !pool.kind().is_boxed());
+        Ok((name, write))
     }
 
-    let unsavable = |error| SaveError::unsavable(None, error);
-    let mut states = Items(&out.bytes.0);
-    for machine in &mut machines {
-        machine.state = states.value().map_err(unsavable)?;
+    #[inline]
+    fn machine(
+        &mut self,
+        name: usize,
+        write: Write<W>,
+        pool: &Pool<W>,
+        slot: u32,
+    ) -> Result<(), SaveError> {
+        write(pool, slot, Saver::root(&mut self.out))
+            .map_err(|error| SaveError::unsavable(Some(self.names[name]), error))?;
+        if core::mem::take(&mut self.out.has_wide_integer) {
+            self.doubtful.push(self.named.len());
+        }
+        self.named.push(name);
+        Ok(())
     }
-    let contents = Contents {
-        image,
-        names,
-        machines,
-    };
-    check::check_limits(&contents).map_err(SaveError::unloadable)?;
-    let mut shapes = Default::default();
-    out.names.write(&mut shapes).map_err(unsavable)?;
-    let bytes = binary::write(&contents, &shapes.0, &out.names.functions());
-    Ok(Save::seal(VERSION, bytes))
+
+    fn finish(self, image: Image, calls: Vec<SavedCall>) -> Result<Save, SaveError> {
+        let head = Head {
+            version: VERSION,
+            image,
+            calls,
+            names: self.names,
+            functions: self.out.gathered.descriptions(),
+        };
+        let name = |nth: usize| head.names[self.named[nth]];
+        validate::limits(&head, name).map_err(SaveError::unloadable)?;
+        let mut bytes = Writer(Vec::with_capacity(self.out.bytes.0.len() + 4096));
+        (self.out.names.write(&mut bytes)).map_err(|error| SaveError::unsavable(None, error))?;
+        binary::write_head(&head, &mut bytes);
+        bytes.0.extend_from_slice(&self.out.bytes.0);
+        if !self.doubtful.is_empty() || validate::may_swell(self.out.names.longest()) {
+            try_out(&bytes.0, &self.doubtful, self.registry)?;
+        }
+        Ok(Save::seal(VERSION, bytes.0))
+    }
+}
+
+/// Reads back what has been written, so that a save is refused now rather than when it is loaded.
+#[cold]
+fn try_out<W: ?Sized + 'static>(
+    body: &[u8],
+    doubtful: &[usize],
+    registry: &Registry<W>,
+) -> Result<(), SaveError> {
+    let contents = binary::read(VERSION, body).map_err(SaveError::unloadable)?;
+    let mut load = Load::new(
+        contents.head.rules(),
+        &contents.shapes,
+        &contents.head.functions,
+    );
+    load.scripts = registry.scripts();
+    for &nth in doubtful {
+        let (name, scope) = (contents.name(nth), Scope::of(&load));
+        let refuse = |cause: &dyn core::fmt::Display| {
+            let cause = format_args!(
+                "it could not be loaded again: {cause}. Serde reads no integer of 128 bits in a tagged, \
+                 untagged or flattened type"
+            );
+            SaveError::unsavable(Some(name), cause)
+        };
+        let script = load
+            .scripts
+            .find(name, &load.former)
+            .map_err(|cause| refuse(&cause))?;
+        (script.read)(Reader::root(contents.machines[nth].state, &scope))
+            .map_err(|error| refuse(&error.cause()))?;
+    }
+    Ok(())
 }
 
 /// Numbers the orders from zero, since the kernel's own tell of its past.
-fn rank_orders(image: &mut Image) {
-    let tasks = image.running.iter().zip(0_u32..);
-    let keys = tasks.map(|(task, nth)| u64::from(task.order) << 32 | u64::from(nth));
-    let mut keys: Vec<_> = keys.collect();
-    keys.sort_unstable();
-    for (key, rank) in keys.into_iter().zip(0..) {
-        image.running[key as u32 as usize].order = rank;
+fn rank_orders(tasks: &mut [TaskImage]) {
+    const BITS: u32 = 8;
+    let least = tasks.iter().map(|task| task.order).min().unwrap_or(0);
+    let mut keys: Vec<_> = (tasks.iter().zip(0_u32..))
+        .map(|(task, nth)| (task.order - least, nth))
+        .collect();
+    let greatest = keys.iter().map(|&(order, _)| order).max().unwrap_or(0);
+    // A radix sort, by only as many digits as the orders span.
+    let mut sorted = keys.clone();
+    for shift in (0..u32::BITS - greatest.leading_zeros()).step_by(BITS as usize) {
+        let digit = |order: u32| usize::from((order >> shift) as u8);
+        let mut starts = [0_u32; 1 << BITS];
+        keys.iter()
+            .for_each(|&(order, _)| starts[digit(order)] += 1);
+        starts
+            .iter_mut()
+            .fold(0, |start, count| start + core::mem::replace(count, start));
+        for &key in &keys {
+            let start = &mut starts[digit(key.0)];
+            sorted[*start as usize] = key;
+            *start += 1;
+        }
+        core::mem::swap(&mut keys, &mut sorted);
+    }
+    for ((_, nth), rank) in keys.into_iter().zip(0..) {
+        tasks[nth as usize].order = rank;
     }
 }

@@ -29,11 +29,12 @@ pub enum SaveErrorKind {
 impl SaveError {
     pub(super) fn unregistered(coroutine: &str, is_boxed: bool) -> Self {
         let cause = if is_boxed {
-            "`.boxed()` or `.boxed_clone()` has hidden its type from the registry; spawn it without \
-             that, or write `#[co::coroutine(boxed)]` on its function"
+            "it is boxed, and what is in the box is not in the registry; add its function with \
+             `Registry::with`, and box it with `.boxed()` or `.boxed_clone()`"
         } else {
             "it is not in the registry; add it with `Registry::with`, or spawn it with \
-             `SpawnOptions::new().transient()` to leave it out"
+             `SpawnOptions::new().transient()` to leave it out. `Registry::all` has those with \
+             `#[co::coroutine(save)]` that take this world and are not generic"
         };
         Self {
             kind: SaveErrorKind::Unregistered,
@@ -76,6 +77,8 @@ pub struct LoadError {
     /// The saved name of the coroutine at fault, if it is one.
     pub coroutine: Option<String>,
     cause: String,
+    /// The source text of the state at fault, if it is one.
+    pub(super) state: Option<String>,
 }
 
 /// The kinds of [`LoadError`].
@@ -98,6 +101,7 @@ impl LoadError {
             kind,
             coroutine: None,
             cause: clipped(&cause),
+            state: None,
         }
     }
 
@@ -114,13 +118,16 @@ impl LoadError {
             },
             coroutine: None,
             cause: error.to_string(),
+            state: error.refusal().map(|it| it.state.clone()),
         }
     }
 
     /// Ends the message with the call that gets past a coroutine which no longer fits.
     pub(super) fn add_way_out(&mut self, is_running: bool) {
         self.cause += match is_running {
-            true => ". `Registry::on_stale` can start another coroutine in its place",
+            true => {
+                ". `Registry::check` finds this before a patch ships, and `Registry::on_stale` can start another coroutine in its place"
+            }
             false => ". It has been cancelled, and `OnStale::Skip` does without its clean-up",
         };
     }

@@ -1,26 +1,33 @@
 //! Saving a scheduler in a serde format, and loading it again.
 //!
 //! ```text
-//!            capture                 format2::binary          Serialize
-//! Scheduler ---------> Contents ------------------------> Save -----------> postcard, JSON, ..
-//!           <---------          <------------------------      <-----------
-//!            rebuild             format1, format2::binary      Deserialize
+//!              capture                  Serialize
+//! Scheduler ------------------> Save --------------> postcard, JSON, ..
+//!           <--- Contents <----      <--------------
+//!        rebuild          format       Deserialize
 //! ```
 //!
-//! [`contents`] pass [`check`], so that [`rebuild`] may trust them, and are held to the same limits
-//! when they are saved. Each coroutine's state in them is a [`value`], which [`patch`] fits
-//! to the present code. `docs/saves-format.md` describes the formats.
+//! Each of these modules imports only those above it. `docs/architecture.md` walks through them.
+//!
+//! | module | job |
+//! |---|---|
+//! | [`value`] | The self-describing value that each state is. |
+//! | [`outline`] | Compares two versions of a function. |
+//! | [`machine`] | Writes one machine, and fits a saved one to the present code. |
+//! | [`format`](mod@format) | The forms of a whole save. |
+//! | [`registry`], [`capture`], [`rebuild`] | From a scheduler to a save, and back. |
+//! | [`record`] | Checks a patch with no save at hand. |
 
 mod capture;
-mod check;
-mod contents;
-mod document;
-mod envelope;
 mod error;
-mod format1;
-mod format2;
-pub(crate) mod patch;
+mod format;
+#[cfg(feature = "std")]
+pub(crate) mod listing;
+pub(crate) mod machine;
+mod make;
+pub(crate) mod outline;
 mod rebuild;
+mod record;
 mod registry;
 mod stale;
 pub(crate) mod value;
@@ -30,14 +37,16 @@ use alloc::vec::Vec;
 
 use serde::Deserializer;
 
-pub use self::envelope::Save;
 pub use self::error::{LoadError, LoadErrorKind, SaveError, SaveErrorKind};
+pub use self::format::Save;
+pub use self::machine::{LineError, Move};
+pub use self::make::MakeError;
+pub use self::record::Conflict;
 pub use self::registry::Registry;
 pub use self::stale::Stale;
 use crate::base::id::{Owner, TaskHandle};
 use crate::kernel::image::Transients;
 use crate::scheduler::Scheduler;
-use crate::script::pools::Pools;
 
 /// What [`Scheduler::load_with`] does with a saved coroutine that no longer fits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -48,6 +57,9 @@ pub enum OnStale {
     Fail,
     /// Leaves it out as if it had been cancelled, but without running its `defer!` blocks.
     Skip,
+    /// Goes on wherever its state has a place, even if a statement has crossed that or its menu has
+    /// changed, and refuses the save otherwise. This is for editing a script while it plays.
+    Accept,
 }
 
 /// What a load did.
@@ -68,7 +80,7 @@ pub struct LoadReport {
 pub struct SkippedCoroutine {
     /// The name that it was saved under.
     pub name: String,
-    /// Its handle, which is running only if it was replaced.
+    /// Its handle, which is running only if it was replaced. That of a queued spawn is the default.
     pub handle: TaskHandle,
     /// Its owner, for the game to start it afresh.
     pub owner: Option<Owner>,
@@ -77,11 +89,11 @@ pub struct SkippedCoroutine {
 }
 
 impl<W: ?Sized + 'static> Scheduler<W> {
-    /// Captures the clocks, settings, coroutines, waits, owners and pending clean-ups, to be
-    /// written in a serde format. Equal runs save to equal bytes.
+    /// Captures the clocks, settings, coroutines, waits, owners, pending clean-ups and queued
+    /// [`Remote`](crate::Remote) calls, to be written in a serde format. Equal runs save to equal bytes.
     ///
-    /// [Transient](crate::SpawnOptions::transient) coroutines are left out, as if cancelled. Queued
-    /// [`Remote`](crate::Remote) calls, the fault handler and the owner check are not part of it.
+    /// [Transient](crate::SpawnOptions::transient) coroutines are left out, as if cancelled. The
+    /// fault handler and the owner check are not part of it.
     ///
     /// ```
     /// use coroutine_core::prelude::*;
@@ -115,13 +127,13 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     pub fn save(&self, registry: &Registry<W>) -> Result<Save, SaveError> {
         self.assert_whole();
         let image = self.cx.kernel().image(Transients::Leave);
-        capture::capture(image, &self.pools, registry)
+        (self.inbox).lend(|calls| capture::capture(image, &self.pools, calls, registry))
     }
 
     /// Goes on from a save, just as the scheduler that made it did.
     ///
     /// `source` is a format's deserializer, or a `&`[`Save`]. The present coroutines are dropped,
-    /// and their `defer!` blocks do not run.
+    /// and their `defer!` blocks do not run. The queued calls are dropped too.
     ///
     /// # Errors
     ///
@@ -176,12 +188,11 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         on_stale: OnStale,
     ) -> Result<LoadReport, LoadError> {
         self.assert_whole();
-        let mut pools = Pools::new();
-        let (image, mut report) = save.open(|contents, load| {
-            check::check(&contents)?;
-            rebuild::rebuild(contents, load, registry, on_stale, &mut pools)
-        })?;
-        self.replace(&image, pools);
+        let contents = save.open()?;
+        format::validate::all(&contents)?;
+        let rebuilt = rebuild::rebuild(contents, registry, on_stale)?;
+        self.replace(&rebuilt.image, rebuilt.pools, rebuilt.calls);
+        let mut report = rebuilt.report;
         report.loaded = self.running_count();
         Ok(report)
     }

@@ -1,49 +1,43 @@
 //! The names that coroutines are saved under, and the way from a name back to a type.
 
 use alloc::collections::BTreeMap;
-use alloc::format;
 use alloc::string::String;
 use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::any::TypeId;
-use core::cell::OnceCell;
+use core::any::{Any, TypeId};
 use core::fmt;
 use core::panic::{RefUnwindSafe, UnwindSafe};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::patch::{Load, Rules, Scope};
-use super::value::{Raw, ValueDeserializer, ValueError, ValueSerializer};
-use super::{LoadError, LoadErrorKind, SaveError, Stale};
-use crate::base::id::{MachineId, PoolId};
+use super::machine::{Load, Moves, Reader, Saver, Script, Scripts};
+use super::value::{self, ValueError};
+use super::{LineError, LoadError, LoadErrorKind, SaveError, Stale};
+use crate::script::boxed::{BoxedCloneCoroutine, BoxedCoroutine, without_output};
 use crate::script::coroutine::Coroutine;
 use crate::script::kind::Kind;
 use crate::script::output::TaskOutput;
 use crate::script::pool::Pool;
-use crate::script::pools::Pools;
 
 /// Writes the machine in a slot of a pool.
-pub(super) type Write<W> = fn(&Pool<W>, u32, ValueSerializer<'_>) -> Result<(), ValueError>;
+pub(super) type Write<W> = fn(&Pool<W>, u32, Saver<'_>) -> value::Read<()>;
 
 /// Reads a machine into its pool, and gives its slot.
-pub(super) type Read<W> = fn(ValueDeserializer<'_>, &mut Pool<W>) -> Result<u32, ValueError>;
+pub(super) type Read<W> = fn(Reader<'_>, &mut Pool<W>) -> value::Read<u32>;
 
-/// A type of machine, and the way to read it.
-type Reader<W> = (fn() -> Kind<W>, Read<W>);
+/// The machine inside the box in a slot of a pool.
+type Unbox<W> = fn(&Pool<W>, u32) -> Option<&dyn Any>;
 
-/// Puts the machine that replaces a stale one in its pool.
-type Recover<W> = Arc<dyn Fn(&Stale<'_>, &mut Pools<W>) -> Option<MachineId> + Send + Sync>;
+/// Gives the machine that replaces a stale one, in a pool of its own.
+type Recover<W> = Arc<dyn Fn(&Stale<'_>) -> Option<Pool<W>> + Send + Sync>;
 
-/// The registered coroutines that say, with `#[save(was = ..)]`, that they once had each name.
-type Claims<W> = BTreeMap<&'static str, Vec<(String, Reader<W>)>>;
-
-/// Worked out once in a load, and only if it meets an unknown name.
-pub(super) type FormerNames<W> = OnceCell<Claims<W>>;
+/// A type of machine that can be spawned.
+type Spawnable<W> = (fn() -> Kind<W>, Write<W>, Read<W>);
 
 /// The coroutines that can be saved and loaded, by name.
 ///
-/// It needs only those that are spawned. One that is nested is saved as part of its parent.
+/// It needs those that are spawned or boxed. Any other is saved as a part of the one that nests it.
+/// [`Registry::all`] makes one of all that have `#[co::coroutine(save)]`.
 ///
 /// ```
 /// use coroutine_core::prelude::*;
@@ -59,8 +53,12 @@ pub(super) type FormerNames<W> = OnceCell<Claims<W>>;
 /// let registry = Registry::new().with(patrol).with_name("guard", patrol);
 /// ```
 pub struct Registry<W: ?Sized> {
-    writers: BTreeMap<TypeId, (String, Write<W>)>,
-    readers: BTreeMap<String, Reader<W>>,
+    /// `None` while there are none.
+    scripts: Option<Arc<Scripts>>,
+    spawnable: BTreeMap<TypeId, Spawnable<W>>,
+    /// By the type of the box.
+    boxes: BTreeMap<TypeId, (Unbox<W>, Write<W>)>,
+    moves: Moves,
     recoveries: BTreeMap<String, Recover<W>>,
 }
 
@@ -92,8 +90,10 @@ impl<W: ?Sized + 'static> Registry<W> {
     /// An empty registry.
     pub const fn new() -> Self {
         Self {
-            writers: BTreeMap::new(),
-            readers: BTreeMap::new(),
+            scripts: None,
+            spawnable: BTreeMap::new(),
+            boxes: BTreeMap::new(),
+            moves: Moves::new(),
             recoveries: BTreeMap::new(),
         }
     }
@@ -105,12 +105,16 @@ impl<W: ?Sized + 'static> Registry<W> {
     ///
     /// # Panics
     ///
-    /// If the name is taken, as it is by another instance of the same generic function.
+    /// If another type has the name, such as another instance of the same generic function.
     #[must_use]
     #[track_caller]
     pub fn with<Arguments, C>(self, function: impl Constructor<Arguments, C>) -> Self
     where
-        C: Coroutine<W, Output: TaskOutput> + Serialize + DeserializeOwned + Send + 'static,
+        C: Coroutine<W, Output: TaskOutput + 'static>
+            + Serialize
+            + DeserializeOwned
+            + Send
+            + 'static,
     {
         self.with_name(C::type_name(), function)
     }
@@ -121,7 +125,7 @@ impl<W: ?Sized + 'static> Registry<W> {
     ///
     /// # Panics
     ///
-    /// If the name is taken.
+    /// If another type has the name.
     #[must_use]
     #[track_caller]
     pub fn with_name<Arguments, C>(
@@ -130,20 +134,70 @@ impl<W: ?Sized + 'static> Registry<W> {
         _function: impl Constructor<Arguments, C>,
     ) -> Self
     where
-        C: Coroutine<W, Output: TaskOutput> + Serialize + DeserializeOwned + Send + 'static,
+        C: Coroutine<W, Output: TaskOutput + 'static>
+            + Serialize
+            + DeserializeOwned
+            + Send
+            + 'static,
     {
-        self.add(name, write::<W, C>, (Kind::of::<C>, read::<W, C>));
+        self.add_spawnable::<C>(name);
         self
     }
 
     #[track_caller]
-    fn add(&mut self, name: &str, write: Write<W>, reader: Reader<W>) {
-        assert!(
-            self.readers.insert(name.into(), reader).is_none(),
-            "the name `{name}` is registered twice: give one of them another with `with_name`"
-        );
-        let machine = reader.0().id();
-        self.writers.entry(machine).or_insert((name.into(), write));
+    pub(super) fn add_spawnable<C>(&mut self, name: &str)
+    where
+        C: Coroutine<W, Output: TaskOutput + 'static>
+            + Serialize
+            + DeserializeOwned
+            + Send
+            + 'static,
+    {
+        let mut script = Script::of::<W, C>(name);
+        script.without_output = Some(without_output::<W, C::Output>);
+        self.spawnable
+            .insert(script.id, (Kind::of::<C>, write::<W, C>, read::<W, C>));
+        self.add(name, script);
+        self.add_boxes::<C::Output>();
+        self.add_boxes::<()>();
+    }
+
+    fn add_boxes<R: 'static>(&mut self) {
+        self.add_box::<BoxedCoroutine<'static, W, R>>();
+        self.add_box::<BoxedCloneCoroutine<'static, W, R>>();
+    }
+
+    fn add_box<B: Coroutine<W> + 'static>(&mut self) {
+        self.boxes
+            .insert(TypeId::of::<B>(), (unbox::<W, B>, write_unboxed::<W, B>));
+    }
+
+    #[track_caller]
+    pub(super) fn add(&mut self, name: &str, script: Script) {
+        let scripts = Arc::make_mut(self.scripts.get_or_insert_default());
+        let holder = *scripts.by_name.entry(name.into()).or_insert(script.id);
+        if holder != script.id {
+            let path = |script: &Script| script.function().map_or(name.into(), |it| it.path());
+            let mut paths = [path(&scripts.by_type[&holder]), path(&script)];
+            paths.sort();
+            panic!(
+                "the name `{name}` is registered twice, by `{}` and by `{}`: give one of them another \
+                 with `#[co::coroutine(save = \"other_name\")]`, or with `Registry::with_name`",
+                paths[0], paths[1]
+            );
+        }
+        scripts.by_type.entry(script.id).or_insert(script);
+    }
+
+    /// Adds the author's decisions about states that a patch strands: the lines that
+    /// [`Conflict::decide`](crate::Conflict::decide) writes, with any comments and blank lines.
+    ///
+    /// # Errors
+    ///
+    /// If a line is not such a decision. The error has its number.
+    pub fn with_moves(mut self, moves: &str) -> Result<Self, LineError> {
+        self.moves.add(moves)?;
+        Ok(self)
     }
 
     /// Gives a way back for a running coroutine that was saved as `name`, and that no longer fits
@@ -196,8 +250,11 @@ impl<W: ?Sized + 'static> Registry<W> {
     where
         C: Coroutine<W, Output: TaskOutput> + Send + 'static,
     {
-        let recover: Recover<W> =
-            Arc::new(move |stale, pools| Some(insert(recover(stale)?, pools)));
+        let recover: Recover<W> = Arc::new(move |stale| {
+            let (machine, mut pool) = (recover(stale)?, Pool::new(Kind::of::<C>()));
+            pool.insert(machine);
+            Some(pool)
+        });
         assert!(
             self.recoveries.insert(name.into(), recover).is_none(),
             "`on_stale` is given the name `{name}` twice"
@@ -205,87 +262,80 @@ impl<W: ?Sized + 'static> Registry<W> {
         self
     }
 
-    /// The name of the machines in `pool`, of which `slot` holds one, and the way to write them.
-    pub(super) fn writer(&self, pool: &Pool<W>, slot: u32) -> Result<(&str, Write<W>), SaveError> {
-        match self.writers.get(&pool.kind().id()) {
-            Some((name, write)) => Ok((name, *write)),
-            None => Err(SaveError::unregistered(
-                pool.name(slot),
-                pool.kind().is_boxed(),
-            )),
-        }
+    pub(super) fn scripts(&self) -> &Scripts {
+        self.scripts.as_deref().unwrap_or(Scripts::NONE)
     }
 
-    /// The way to read what was saved as `name`, and the pool that it goes to.
+    pub(super) fn shared_scripts(&self) -> Arc<Scripts> {
+        self.scripts.clone().unwrap_or_default()
+    }
+
+    pub(super) fn moves(&self) -> &Moves {
+        &self.moves
+    }
+
+    /// The name of the machine in a slot of `pool`, and the way to write it.
+    pub(super) fn writer(&self, pool: &Pool<W>, slot: u32) -> Result<(&str, Write<W>), SaveError> {
+        let id = pool.kind().id();
+        let found = match self.boxes.get(&id) {
+            Some(&(unbox, write)) => unbox(pool, slot).map(|machine| (machine.type_id(), write)),
+            None => self.spawnable.get(&id).map(|&(_, write, _)| (id, write)),
+        };
+        let named =
+            found.and_then(|(id, write)| Some((&*self.scripts().by_type.get(&id)?.name, write)));
+        named.ok_or_else(|| SaveError::unregistered(pool.name(slot), pool.kind().is_boxed()))
+    }
+
+    /// The type of what was spawned as `name`, and the way to read it.
     pub(super) fn reader(
         &self,
         name: &str,
-        former: &FormerNames<W>,
-        pools: &mut Pools<W>,
-    ) -> Result<(Read<W>, PoolId), LoadError> {
-        let mut found = |&(kind, read): &Reader<W>| Ok((read, pools.pool_of(kind().id(), kind)));
-        if let Some(reader) = self.readers.get(name) {
-            return found(reader);
-        }
-        let claims = former.get_or_init(|| self.former_names()).get(name);
-        let cause = match claims.map_or(&[][..], Vec::as_slice) {
-            [(_, reader)] => return found(reader),
-            [] => String::from(
-                "the registry has no coroutine of that name; add it with `Registry::with`, or write \
-                 `#[save(was = \"..\")]` on what it has become",
-            ),
-            [(first, _), (second, _), ..] => format!(
-                "both `{first}` and `{second}` say that they once had that name; choose one with \
-                 `Registry::with_name`"
-            ),
-        };
-        Err(LoadError::new(LoadErrorKind::Unregistered, cause).of(name))
+        load: &Load<'_>,
+    ) -> Result<(Kind<W>, Read<W>), LoadError> {
+        let found = self.scripts().find(name, &load.former).and_then(|script| {
+            let found = self
+                .spawnable
+                .get(&script.id)
+                .map(|&(kind, _, read)| (kind(), read));
+            found.ok_or_else(|| "it now returns a value, and so cannot be spawned".into())
+        });
+        found.map_err(|cause| LoadError::new(LoadErrorKind::Unregistered, cause))
     }
 
-    /// A machine tells its function only to a load, so each is asked to load from nothing.
-    fn former_names(&self) -> Claims<W> {
-        let (load, mut claims) = (Load::bare(Rules::Format2), Claims::new());
-        for (name, _) in self.writers.values() {
-            let (kind, read) = self.readers[name];
-            _ = read(
-                ValueDeserializer::root(Raw::MISSING, &Scope::of(&load)),
-                &mut Pool::new(kind()),
-            );
-            for former in load.root.take().iter().flat_map(|it| it.former_names(0)) {
-                claims
-                    .entry(former)
-                    .or_default()
-                    .push((name.clone(), (kind, read)));
-            }
-        }
-        claims
-            .values_mut()
-            .for_each(|all| all.sort_by(|a, b| a.0.cmp(&b.0)));
-        claims
+    pub(super) fn recover(&self, name: &str, stale: &Stale<'_>) -> Option<Pool<W>> {
+        self.recoveries.get(name)?(stale)
     }
+}
 
-    pub(super) fn recover(
-        &self,
-        name: &str,
-        stale: &Stale<'_>,
-        pools: &mut Pools<W>,
-    ) -> Option<MachineId> {
-        self.recoveries.get(name)?(stale, pools)
-    }
+fn machine<W: ?Sized, C: 'static>(pool: &Pool<W>, slot: u32) -> &C {
+    (pool.get::<C>(slot)).expect("between drains, every slot in use has its machine")
 }
 
 fn write<W: ?Sized, C: Serialize + 'static>(
     pool: &Pool<W>,
     slot: u32,
-    to: ValueSerializer<'_>,
-) -> Result<(), ValueError> {
-    match pool.get::<C>(slot) {
-        Some(machine) => machine.serialize(to),
-        None => unreachable!("between drains, every slot in use has its machine"),
-    }
+    to: Saver<'_>,
+) -> value::Read<()> {
+    machine::<W, C>(pool, slot).serialize(to)
 }
 
-fn read<W, C>(from: ValueDeserializer<'_>, pool: &mut Pool<W>) -> Result<u32, ValueError>
+fn unbox<W: ?Sized, B: Coroutine<W> + 'static>(pool: &Pool<W>, slot: u32) -> Option<&dyn Any> {
+    machine::<W, B>(pool, slot).__machine()
+}
+
+/// A box that has been spawned is saved as what is in it, and comes back as that.
+fn write_unboxed<W: ?Sized, B: Coroutine<W> + 'static>(
+    pool: &Pool<W>,
+    slot: u32,
+    to: Saver<'_>,
+) -> value::Read<()> {
+    let machine = unbox::<W, B>(pool, slot);
+    let script = machine.and_then(|it| Some((it, to.script(it)?.write)));
+    let (machine, write) = script.ok_or_else(|| ValueError::new("it is not in the registry"))?;
+    write(machine, to)
+}
+
+fn read<W, C>(from: Reader<'_>, pool: &mut Pool<W>) -> value::Read<u32>
 where
     W: ?Sized + 'static,
     C: Coroutine<W, Output: TaskOutput> + DeserializeOwned + Send + 'static,
@@ -294,16 +344,6 @@ where
         Ok(machine) => Ok(pool.insert(machine)),
         Err(error) => Err(error),
     }
-}
-
-fn insert<W, C>(machine: C, pools: &mut Pools<W>) -> MachineId
-where
-    W: ?Sized + 'static,
-    C: Coroutine<W, Output: TaskOutput> + Send + 'static,
-{
-    let pool = pools.pool_of(TypeId::of::<C>(), Kind::of::<C> as fn() -> _);
-    let slot = pools[pool].insert(machine);
-    MachineId { pool, slot }
 }
 
 // A load only calls the functions of `on_stale`, so a panic leaves nothing here half changed.
@@ -319,8 +359,10 @@ impl<W: ?Sized + 'static> Default for Registry<W> {
 impl<W: ?Sized> Clone for Registry<W> {
     fn clone(&self) -> Self {
         Self {
-            writers: self.writers.clone(),
-            readers: self.readers.clone(),
+            scripts: self.scripts.clone(),
+            spawnable: self.spawnable.clone(),
+            boxes: self.boxes.clone(),
+            moves: self.moves.clone(),
             recoveries: self.recoveries.clone(),
         }
     }
@@ -328,6 +370,7 @@ impl<W: ?Sized> Clone for Registry<W> {
 
 impl<W: ?Sized> fmt::Debug for Registry<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.readers.keys()).finish()
+        let names = self.scripts.iter().flat_map(|it| it.by_name.keys());
+        f.debug_set().entries(names).finish()
     }
 }

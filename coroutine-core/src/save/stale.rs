@@ -5,26 +5,41 @@ use core::fmt;
 use serde::Deserialize;
 
 use super::LoadError;
-use super::patch::{Load, Scope, outermost};
-use super::value::{Raw, ValueDeserializer};
+use super::machine::{Load, Reader, Scope, outermost_local, outermost_state};
+use super::value::Raw;
 use crate::base::literals;
 
 /// A saved coroutine that no longer fits, as [`Registry::on_stale`](crate::Registry::on_stale) sees it.
 pub struct Stale<'a> {
-    pub(super) error: &'a LoadError,
-    pub(super) state: Raw<'a>,
-    pub(super) load: &'a Load<'a>,
+    error: &'a LoadError,
+    state: Raw<'a>,
+    load: &'a Load<'a>,
 }
 
-impl Stale<'_> {
+impl<'a> Stale<'a> {
+    pub(super) fn new(error: &'a LoadError, state: Raw<'a>, load: &'a Load<'a>) -> Self {
+        Self { error, state, load }
+    }
+
+    /// The source text of the state that no longer fits, such as `yield_!('asked: 1.0)`. It is what
+    /// [`Conflict::state`](crate::Conflict::state) gives, and may be that of a nested function.
+    ///
+    /// A save from before format 3 has only the state's name, unless a move has its text.
+    pub fn state(&self) -> &str {
+        let known = self.error.state.as_deref();
+        known
+            .or_else(|| outermost_state(self.state, self.load))
+            .unwrap_or("")
+    }
+
     /// The outermost saved local called `name`, or `None` if there is none or it does not fit `T`.
     ///
     /// After the coroutine's own locals come those of what it waits for: nested coroutines, the
     /// parts of combinators, and the clones in an `until!` or a `tween!`.
     pub fn local<T: Deserialize<'static>>(&self, name: &str) -> Option<T> {
-        let value = outermost(self.state, name, self.load).ok()??;
+        let value = outermost_local(self.state, name, self.load).ok()??;
         let scope = Scope::of(self.load);
-        literals::read(ValueDeserializer::root(value, &scope).below().ok()?).ok()
+        literals::read(Reader::root(value, &scope).below().ok()?).ok()
     }
 
     /// Why it does not fit.

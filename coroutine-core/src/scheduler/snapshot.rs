@@ -198,11 +198,11 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// Becomes what a load has read.
     #[cfg(feature = "serde")]
-    pub(crate) fn replace(&mut self, image: &Image, pools: Pools<W>) {
+    pub(crate) fn replace(&mut self, image: &Image, pools: Pools<W>, calls: Vec<Call<W>>) {
         self.cx.kernel_mut().rebuild(image);
         self.upheavals.loaded = true;
         self.spare_pools = core::mem::replace(&mut self.pools, pools);
-        self.leave_timeline(Vec::new());
+        self.leave_timeline(calls);
     }
 
     fn check_cloneable<'a>(
@@ -214,7 +214,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             let tasks =
                 (kernel.all_tasks()).map(|task| (kernel.machine(task), kernel.handle(task)));
             for (machine, handle) in tasks {
-                if !handle.is_transient() && !self.pools[machine.pool].can_copy() {
+                if !handle.is_transient() && !self.pools[machine.pool].can_copy_slot(machine.slot) {
                     not_clone.push((self.pools.name(machine), handle));
                 }
             }

@@ -1,12 +1,15 @@
 //! Coroutines behind a pointer, for recursion and for a choice made at run time.
 
 use alloc::boxed::Box;
+use core::any::Any;
 use core::fmt;
 
 use super::coroutine::Coroutine;
 use super::cx::Cx;
 use super::diagram::Diagram;
 use super::inspector::Inspector;
+#[cfg(feature = "serde")]
+use super::output::TaskOutput;
 use super::owners::OwnerMap;
 use crate::base::step::Step;
 use crate::base::wait::Wait;
@@ -24,15 +27,54 @@ trait CloneCoroutine<'a, W: ?Sized>: Coroutine<W> + Send {
     fn duplicate(&self) -> BoxedCloneCoroutine<'a, W, Self::Output>;
 }
 
-impl<'a, W: ?Sized, C: Coroutine<W> + Clone + Send + 'a> CloneCoroutine<'a, W> for C {
+impl<'a, W: ?Sized, C: Coroutine<W> + Send + 'a> CloneCoroutine<'a, W> for Hidden<C> {
     fn duplicate(&self) -> BoxedCloneCoroutine<'a, W, C::Output> {
-        BoxedCloneCoroutine::new(self.clone())
+        BoxedCloneCoroutine(Box::new(
+            self.copy().expect("it was made with a way to clone it"),
+        ))
     }
 }
 
+/// What is in a box. It remembers what the box's type has forgotten.
+struct Hidden<C> {
+    machine: C,
+    clone: Option<fn(&C) -> C>,
+}
+
+impl<C> Hidden<C> {
+    fn copy(&self) -> Option<Self> {
+        let (machine, clone) = (self.clone?(&self.machine), self.clone);
+        Some(Self { machine, clone })
+    }
+}
+
+pub(crate) fn hide<'a, W: ?Sized, C: Coroutine<W> + Send + 'a>(
+    machine: C,
+    clone: Option<fn(&C) -> C>,
+) -> BoxedCoroutine<'a, W, C::Output> {
+    Box::new(Hidden { machine, clone })
+}
+
 impl<'a, W: ?Sized, R> BoxedCloneCoroutine<'a, W, R> {
-    pub(crate) fn new(coroutine: impl Coroutine<W, Output = R> + Clone + Send + 'a) -> Self {
-        Self(Box::new(coroutine))
+    pub(crate) fn new<C: Coroutine<W, Output = R> + Clone + Send + 'a>(machine: C) -> Self {
+        let clone = Some(C::clone as fn(&C) -> C);
+        Self(Box::new(Hidden { machine, clone }))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<W: ?Sized + 'static, R: 'static> BoxedCloneCoroutine<'static, W, R> {
+    /// The error is its name, if it cannot be cloned.
+    pub(crate) fn of(machine: BoxedCoroutine<'static, W, R>) -> Result<Self, &'static str> {
+        let clone: fn(&BoxedCoroutine<'static, W, R>) -> _ =
+            |it| it.__copy().expect("it could be copied");
+        let clone = Some(clone)
+            .filter(|_| machine.__can_copy())
+            .ok_or(machine.name())?;
+        Ok(Self(Box::new(Hidden {
+            machine,
+            clone: Some(clone),
+        })))
     }
 }
 
@@ -61,6 +103,9 @@ macro_rules! forward_hooks {
             $inner.resume(world, cx)
         }
 
+        forward_hooks!(@but_resume $this => $inner);
+    };
+    (@but_resume $this:ident => $inner:expr) => {
         fn cancel(&mut $this, world: &mut W, cx: &mut Cx<W>) {
             $inner.cancel(world, cx);
         }
@@ -83,6 +128,91 @@ macro_rules! forward_hooks {
     };
 }
 
+/// The hooks by which a box is saved and copied.
+macro_rules! forward_to_box {
+    ($this:ident => $inner:expr) => {
+        forward_hooks!($this => $inner);
+
+        fn __machine(&$this) -> Option<&dyn Any> where Self: 'static {
+            $inner.__machine()
+        }
+
+        fn __can_copy(&$this) -> bool {
+            $inner.__can_copy()
+        }
+
+        fn __copy(&$this) -> Option<BoxedCoroutine<'static, W, Self::Output>> where Self: 'static {
+            $inner.__copy()
+        }
+    };
+}
+
+impl<W: ?Sized, C: Coroutine<W> + Send> Coroutine<W> for Hidden<C> {
+    type Output = C::Output;
+
+    forward_hooks!(self => self.machine);
+
+    fn __machine(&self) -> Option<&dyn Any>
+    where
+        Self: 'static,
+    {
+        self.machine.__machine().or(Some(&self.machine))
+    }
+
+    fn __can_copy(&self) -> bool {
+        self.clone.is_some()
+    }
+
+    fn __copy(&self) -> Option<BoxedCoroutine<'static, W, C::Output>>
+    where
+        Self: 'static,
+    {
+        Some(Box::new(self.copy()?))
+    }
+}
+
+/// Makes a `BoxedCoroutine<W, R>` one that gives `()`. Both are behind `Any`, as a registry has them.
+#[cfg(feature = "serde")]
+pub(crate) fn without_output<W: ?Sized + 'static, R: TaskOutput + 'static>(
+    boxed: Box<dyn Any>,
+) -> Box<dyn Any> {
+    let boxed: Box<BoxedCoroutine<'static, W, R>> =
+        boxed.downcast().expect("it was read by the same entry");
+    Box::new(Box::new(WithoutOutput(*boxed)) as BoxedCoroutine<'static, W>)
+}
+
+#[cfg(feature = "serde")]
+struct WithoutOutput<W: ?Sized, R>(BoxedCoroutine<'static, W, R>);
+
+#[cfg(feature = "serde")]
+impl<W: ?Sized + 'static, R: TaskOutput + 'static> Coroutine<W> for WithoutOutput<W, R> {
+    type Output = ();
+
+    fn resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, ()> {
+        match self.0.resume(world, cx) {
+            Step::Yielded(wait) => Step::Yielded(wait),
+            Step::Complete(output) => match output.into_task_error() {
+                Some(error) => panic!("{error}"),
+                None => Step::Complete(()),
+            },
+        }
+    }
+
+    forward_hooks!(@but_resume self => self.0);
+
+    fn __machine(&self) -> Option<&dyn Any> {
+        self.0.__machine()
+    }
+
+    fn __can_copy(&self) -> bool {
+        self.0.__can_copy()
+    }
+
+    fn __copy(&self) -> Option<BoxedCoroutine<'static, W>> {
+        Some(Box::new(Self((*self.0).__copy()?)))
+    }
+}
+
 // Trait objects have their own implementations, since only a sized `C` can be asked for a cloner.
 impl<W: ?Sized, C: Coroutine<W>> Coroutine<W> for Box<C> {
     type Output = C::Output;
@@ -102,7 +232,14 @@ impl<W: ?Sized, C: Coroutine<W>> Coroutine<W> for Box<C> {
 impl<W: ?Sized, R> Coroutine<W> for BoxedCoroutine<'_, W, R> {
     type Output = R;
 
-    forward_hooks!(self => **self);
+    forward_to_box!(self => **self);
+
+    fn __try_clone(&self) -> Option<Self>
+    where
+        Self: 'static,
+    {
+        (**self).__copy()
+    }
 }
 
 impl<W: ?Sized, R> Coroutine<W> for Box<dyn Coroutine<W, Output = R> + '_> {
@@ -114,7 +251,7 @@ impl<W: ?Sized, R> Coroutine<W> for Box<dyn Coroutine<W, Output = R> + '_> {
 impl<W: ?Sized, R> Coroutine<W> for BoxedCloneCoroutine<'_, W, R> {
     type Output = R;
 
-    forward_hooks!(self => *self.0);
+    forward_to_box!(self => *self.0);
 
     fn cloner() -> Option<fn(&Self) -> Self> {
         Some(Self::clone)

@@ -1,8 +1,8 @@
 //! Machines that a scheduler resumes.
 
-use alloc::boxed::Box;
+use core::any::Any;
 
-use super::boxed::{BoxedCloneCoroutine, BoxedCoroutine};
+use super::boxed::{BoxedCloneCoroutine, BoxedCoroutine, hide};
 use super::cx::Cx;
 use super::diagram::Diagram;
 use super::inspector::Inspector;
@@ -96,12 +96,13 @@ pub trait Coroutine<W: ?Sized> {
         None
     }
 
-    /// Hides its type, for recursion or a choice made at run time. It cannot be cloned or saved.
+    /// Hides its type, for recursion or a choice made at run time. It cannot be cloned. It can be
+    /// saved if what it hides is in the registry.
     fn boxed<'a>(self) -> BoxedCoroutine<'a, W, Self::Output>
     where
         Self: Sized + Send + 'a,
     {
-        Box::new(self)
+        hide(self, None)
     }
 
     /// As [`boxed`](Self::boxed), but it can be cloned, and so be part of a snapshot.
@@ -110,6 +111,37 @@ pub trait Coroutine<W: ?Sized> {
         Self: Sized + Clone + Send + 'a,
     {
         BoxedCloneCoroutine::new(self)
+    }
+
+    /// What is in it, if it is a box.
+    #[doc(hidden)]
+    fn __machine(&self) -> Option<&dyn Any>
+    where
+        Self: 'static,
+    {
+        None
+    }
+
+    /// Whether it is a box that the next two can copy.
+    #[doc(hidden)]
+    fn __can_copy(&self) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
+    fn __copy(&self) -> Option<BoxedCoroutine<'static, W, Self::Output>>
+    where
+        Self: 'static,
+    {
+        None
+    }
+
+    #[doc(hidden)]
+    fn __try_clone(&self) -> Option<Self>
+    where
+        Self: Sized + 'static,
+    {
+        None
     }
 }
 

@@ -53,11 +53,15 @@ impl Diagram {
         }
     }
 
+    /// That of the state `index` in the source, or of the function if it is no yield.
+    pub(crate) fn line(&self, index: usize) -> u32 {
+        self.at(index).map_or(self.line, |&At(_, _, line, _)| line)
+    }
+
     /// Starts the inspector's frame for a machine in the state `index`.
     pub(crate) fn describe(&self, index: usize, inspector: &mut Inspector) {
-        let line = self.at(index).map_or(self.line, |&At(_, _, line, _)| line);
         inspector.frame(self.name);
-        inspector.state(self.state_name(index), self.file, line);
+        inspector.state(self.state_name(index), self.file, self.line(index));
         if let Some(&At(_, source, ..)) = self.at(index) {
             inspector.source(source);
         }

@@ -22,6 +22,7 @@ pub(crate) trait Spawned<W: ?Sized> {
     fn map_owners(&mut self, map: &mut OwnerMap<'_>);
     fn name(&self) -> &'static str;
     fn inspect(&self, inspector: &mut Inspector);
+    fn can_copy(&self) -> bool;
 }
 
 impl<W: ?Sized, C: Coroutine<W>> Spawned<W> for C {
@@ -39,6 +40,10 @@ impl<W: ?Sized, C: Coroutine<W>> Spawned<W> for C {
 
     fn inspect(&self, inspector: &mut Inspector) {
         Coroutine::inspect(self, inspector);
+    }
+
+    fn can_copy(&self) -> bool {
+        self.__can_copy()
     }
 }
 
@@ -102,7 +107,6 @@ impl<W: ?Sized> Kind<W> {
     }
 
     /// Whether it is what `.boxed()` or `.boxed_clone()` returns. Those go by the name of the box.
-    #[cfg(feature = "serde")]
     pub(crate) fn is_boxed(&self) -> bool {
         matches!(self.type_name, "Box" | "BoxedCloneCoroutine")
     }
@@ -222,7 +226,7 @@ unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
 /// # Safety
 ///
 /// The caller may read `count` slots at `from`, and has room for as many at `to` to itself.
-unsafe fn clone<W: ?Sized, C: Coroutine<W>>(
+unsafe fn clone<W: ?Sized, C: Coroutine<W> + 'static>(
     from: *const u8,
     to: *mut u8,
     count: usize,
@@ -235,7 +239,8 @@ unsafe fn clone<W: ?Sized, C: Coroutine<W>>(
         unsafe {
             to.add(index).write(match (&*from.add(index), C::cloner()) {
                 (Some(machine), Some(clone)) => Some(clone(machine)),
-                _ => None,
+                (Some(machine), None) => machine.__try_clone(),
+                (None, _) => None,
             });
         }
         index += 1;

@@ -60,7 +60,13 @@ impl<W: ?Sized> Pool<W> {
 
     /// Whether a copy would lack none of its machines.
     pub(crate) fn can_copy(&self) -> bool {
-        self.kind.can_clone || self.in_use() == 0
+        let each = || (0..self.len as u32).all(|slot| self.can_copy_slot(slot));
+        self.kind.can_clone || self.in_use() == 0 || self.kind.is_boxed() && each()
+    }
+
+    /// A box can be copied or not by what is in it.
+    pub(crate) fn can_copy_slot(&self, slot: u32) -> bool {
+        self.kind.can_clone || self.machine(slot).is_none_or(Spawned::can_copy)
     }
 
     fn layout(&self, capacity: usize) -> Layout {

@@ -1,10 +1,10 @@
 //! The arguments of the attribute.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
-use syn::{Path, Token, Type};
+use syn::{LitStr, Path, Token, Type};
 
 use crate::errors::Errors;
 use crate::syntax::build;
@@ -31,11 +31,22 @@ pub struct Args {
     pub local: bool,
     /// Whether the machine goes on the heap, under a type that does not contain its state.
     pub boxed: bool,
+    /// Set by `save`.
+    pub listing: Option<Listing>,
     pub yields: Type,
     pub resume: Type,
     /// The hidden module of the runtime crate.
     pub private: TokenStream,
     runtime: TokenStream,
+}
+
+/// How a function with `save` is listed for `Registry::all`.
+pub struct Listing {
+    pub key: Ident,
+    /// In place of its own.
+    pub name: Option<LitStr>,
+    /// The type whose `impl` it is in, as `#[coroutines]` tells. It is `_` where that has no name.
+    pub within: Option<TokenStream>,
 }
 
 impl Args {
@@ -71,6 +82,11 @@ impl Args {
             name: given.name,
             local: given.local.is_some(),
             boxed: given.boxed.is_some(),
+            listing: given.save.map(|(key, name)| Listing {
+                key,
+                name,
+                within: given.within,
+            }),
             yields: given.yields.unwrap_or_else(build::unit_type),
             resume: given.resume.unwrap_or_else(build::unit_type),
             private: quote::quote!(#runtime::__private),
@@ -112,6 +128,8 @@ struct Given {
     name: Option<Ident>,
     local: Option<Ident>,
     boxed: Option<Ident>,
+    save: Option<(Ident, Option<LitStr>)>,
+    within: Option<TokenStream>,
     yields: Option<Type>,
     resume: Option<Type>,
     runtime: Option<Path>,
@@ -131,6 +149,14 @@ impl Given {
                 ("crate", _) => self.runtime.replace(value(input)?).is_some(),
                 ("local", _) => self.local.replace(key.clone()).is_some(),
                 ("boxed", _) => self.boxed.replace(key.clone()).is_some(),
+                ("save", _) => {
+                    let name = input.peek(Token![=]).then(|| value(input)).transpose()?;
+                    self.save.replace((key.clone(), name)).is_some()
+                }
+                ("__within", _) => self
+                    .within
+                    .replace(input.parse::<Group>()?.stream())
+                    .is_some(),
                 ("yields", Flavor::Generator) => self.yields.replace(value(input)?).is_some(),
                 ("resume", Flavor::Generator) => self.resume.replace(value(input)?).is_some(),
                 (unknown, _) => {
@@ -173,11 +199,11 @@ fn unknown_argument(key: &str, flavor: Flavor) -> String {
         }
         (_, Flavor::Coroutine) => {
             format!(
-                "unknown argument `{key}`; a coroutine takes `name = Type`, `boxed`, `local` and `crate = path`"
+                "unknown argument `{key}`; a coroutine takes `save`, `name = Type`, `boxed`, `local` and `crate = path`"
             )
         }
         (_, Flavor::Generator) => format!(
-            "unknown argument `{key}`; a generator takes `yields = Type`, `resume = Type`, `name = Type`, `boxed` and `crate = path`"
+            "unknown argument `{key}`; a generator takes `yields = Type`, `resume = Type`, `save`, `name = Type`, `boxed` and `crate = path`"
         ),
     }
 }

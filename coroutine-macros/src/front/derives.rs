@@ -45,6 +45,25 @@ impl Derives {
                 Err(error) => errors.push(error),
             }
         }
+        match &args.listing {
+            Some(listing) if !cfg!(feature = "serde") => {
+                errors.on(
+                    &listing.key,
+                    "`save` needs the feature `serde` of `coroutine-core`",
+                );
+            }
+            Some(listing) => {
+                for derive in [Derive::Clone, Derive::Serialize, Derive::Deserialize] {
+                    if !derives.has(derive) {
+                        derives.0.push((
+                            derive,
+                            Ident::new(ALL[derive as usize].1, listing.key.span()),
+                        ));
+                    }
+                }
+            }
+            None => {}
+        }
         let is_structural = |(derive, _): &mut (Derive, Ident)| {
             args.boxed
                 && matches!(

@@ -13,6 +13,7 @@ mod defers;
 mod heads;
 mod hoist;
 mod items;
+mod landing;
 mod lenders;
 mod look_ups;
 mod loops;

@@ -15,6 +15,7 @@ impl Lowerer<'_> {
     pub(super) fn macro_value(&mut self, call: ExprMacro) -> Expr {
         let span = call.mac.path.span();
         let lowered = match Known::of(&call.mac) {
+            Some(Known::Landing) => self.landing(&call.mac),
             Some(known) if known.suspends() => self.suspension(&call.mac, known),
             Some(Known::Matches) => macros::parse_matches(call.mac.tokens.clone())
                 .map(|(value, pat)| self.matches(call, value, pat)),

@@ -207,7 +207,7 @@ impl VisitMut for Gatherer<'_> {
     fn visit_item_mut(&mut self, _: &mut Item) {}
 }
 
-fn is_literal(value: &Expr) -> bool {
+pub(super) fn is_literal(value: &Expr) -> bool {
     match bare(value) {
         Expr::Lit(it) => !matches!(it.lit, Lit::ByteStr(_) | Lit::CStr(_)),
         Expr::Unary(it) => matches!((it.op, bare(&it.expr)), (UnOp::Neg(_), Expr::Lit(_))),

@@ -3,9 +3,13 @@
 //! The hashes made here are in players' files. The same function must always give the same ones,
 //! whatever the version of this crate or of the compiler.
 
+mod cutter;
 pub mod fingerprint;
 pub mod hints;
+pub mod listing;
+mod meaning;
 pub mod outline;
+mod quotation;
 #[cfg(test)]
 mod truth;
 pub mod waits;

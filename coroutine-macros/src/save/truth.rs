@@ -1,308 +1,199 @@
-//! Tries the matching of outlines on random scripts and edits, whose true matching is known.
+//! Plays random patches against the truth: the outlines and the matcher are the real ones, and an
+//! interpreter stands in for the machines. `tests/patches` compiles and loads a few of the same.
 //!
-//! `TRUTH_COUNT` sets how many scripts are tried. Run it with `--nocapture` for the figures.
+//! `TRUTH_COUNT` sets how many patches are tried, and `TRUTH_SEED` the first seed. Run it with
+//! `--nocapture` for the figures.
 
-#[allow(dead_code, reason = "the runtime uses the rest")]
-#[path = "../../../coroutine-core/src/save/patch/places.rs"]
-mod places;
+#[allow(dead_code, unused_imports, reason = "the runtime uses the rest")]
+#[path = "../../../coroutine-core/src/save/outline/mod.rs"]
+mod matcher;
+#[path = "../../../tests/patches/story/mod.rs"]
+mod story;
 
-use fastrand::Rng;
+use std::collections::BTreeMap;
+
 use syn::visit::Visit;
 
-use super::fingerprint;
+use self::matcher::{Matcher, Written};
+use self::story::{Author, Form, Patch, Story};
 use super::outline::{Outline, State};
-use super::words::Words;
 use crate::resolve::Sites;
+use crate::syntax::macros::{self, Known};
 
-/// A line of a script, which keeps its `id` through every edit.
-#[derive(Clone)]
-struct Line {
-    id: u32,
-    form: Form,
-    /// Which words it has, and which number.
-    words: u32,
-    number: u32,
-    inside: Vec<Line>,
-}
+struct Calls(Vec<syn::Macro>);
 
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    Say,
-    Pause,
-    Walk,
-    Wait,
-    Sound,
-    Act,
-    If,
-    Loop,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Edit {
-    Insert,
-    Delete,
-    Move,
-    Retune,
-    Reword,
-    Wrap,
-}
-
-const EDITS: [Edit; 6] = [
-    Edit::Insert,
-    Edit::Delete,
-    Edit::Move,
-    Edit::Retune,
-    Edit::Reword,
-    Edit::Wrap,
-];
-
-struct Author {
-    rng: Rng,
-    lines: u32,
-}
-
-impl Author {
-    /// Lines of dialogue seldom repeat. Pauses, sounds and actions often do.
-    fn line(&mut self, forms: &[Form]) -> Line {
-        self.lines += 1;
-        let form = forms[self.rng.usize(..forms.len())];
-        let variety = if form == Form::Say { 500 } else { 12 };
-        Line {
-            id: self.lines,
-            form,
-            words: self.rng.u32(..variety),
-            number: self.rng.u32(1..4),
-            inside: Vec::new(),
-        }
-    }
-
-    fn simple(&mut self) -> Line {
-        use Form::{Act, Pause, Say, Sound, Wait, Walk};
-        self.line(&[Say, Say, Say, Pause, Pause, Walk, Wait, Sound, Act, Act])
-    }
-
-    fn block(&mut self, length: usize, depth: u32) -> Vec<Line> {
-        let line = |_| match depth < 2 && self.rng.u8(..8) == 0 {
-            true => {
-                let length = self.rng.usize(1..5);
-                let inside = self.block(length, depth + 1);
-                Line {
-                    inside,
-                    ..self.line(&[Form::If, Form::If, Form::Loop])
-                }
-            }
-            false => self.simple(),
-        };
-        (0..length).map(line).collect()
-    }
-
-    /// Says whether the edit could be made where it fell.
-    fn edit(&mut self, mut block: &mut Vec<Line>, edit: Edit) -> bool {
-        let mut at = self.rng.usize(..block.len());
-        while !block[at].inside.is_empty() && self.rng.u8(..4) > 0 {
-            block = &mut block[at].inside;
-            at = self.rng.usize(..block.len());
-        }
-        match (edit, block[at].form) {
-            (Edit::Insert, _) => block.insert(at + self.rng.usize(..2), self.simple()),
-            (Edit::Delete, _) if block.len() > 1 => drop(block.remove(at)),
-            (Edit::Move, _) if block.len() > 1 => {
-                let to = (at + self.rng.usize(1..block.len())) % block.len();
-                let line = block.remove(at);
-                block.insert(to, line);
-            }
-            (Edit::Retune, Form::Pause | Form::Walk | Form::Act | Form::Loop) => {
-                block[at].number += self.rng.u32(1..4);
-            }
-            (Edit::Reword, Form::Say | Form::Sound) => block[at].words += self.rng.u32(500..1000),
-            (Edit::Wrap, _) => {
-                let end = (at + self.rng.usize(1..4)).min(block.len());
-                let inside = block.drain(at..end).collect();
-                let head = self.line(&[Form::If]);
-                block.insert(at, Line { inside, ..head });
-            }
-            _ => return false,
-        }
-        true
+impl Visit<'_> for Calls {
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        (self.0).extend(
+            Known::of(call)
+                .is_some_and(Known::suspends)
+                .then(|| call.clone()),
+        );
     }
 }
 
-/// A line as it is written.
-struct Written {
-    id: u32,
-    text: String,
-    /// Its text, literals aside.
-    shape: String,
-}
-
-/// The source of a block. Its lines are added to `lines`.
-fn write(block: &[Line], lines: &mut Vec<Written>) -> String {
-    let line = |line: &Line| {
-        let Line { words, number, .. } = line;
-        let text = match line.form {
-            Form::Say => format!("yield_!(say(\"line {words}\"));"),
-            Form::Pause => format!("yield_!({number}.0);"),
-            Form::Walk => format!("yield_!(walk(actor{}, {number}.0));", words % 3),
-            Form::Wait => format!("wait_until!(game.flag{});", words % 4),
-            Form::Sound => format!("game.play(\"sound {words}\");"),
-            Form::Act => format!("game.act{words}({number});"),
-            Form::If => format!("if game.choice{words}"),
-            Form::Loop => format!("for _ in 0..{number}"),
-        };
-        lines.push(Written {
-            id: line.id,
-            text: text.clone(),
-            shape: Words::of(text.parse().unwrap()).literals_aside(),
-        });
-        match line.form {
-            Form::If | Form::Loop => text + &write(&line.inside, lines),
-            _ => text,
-        }
-    };
-    format!("{{ {} }}", block.iter().map(line).collect::<String>())
-}
-
-struct Version {
-    outline: String,
-    lines: Vec<Written>,
-    /// The line of each yield.
-    yields: Vec<usize>,
-}
-
-fn compile(script: &[Line]) -> Version {
-    struct Calls(Vec<syn::Macro>);
-
-    impl Visit<'_> for Calls {
-        fn visit_macro(&mut self, call: &syn::Macro) {
-            self.0.push(call.clone());
-        }
-    }
-
-    let (mut lines, mut calls) = (Vec::new(), Calls(Vec::new()));
-    let source = write(script, &mut lines);
-    let body =
-        crate::syntax::macros::parse_statements(&syn::parse_str(&format!("m!{source}")).unwrap());
-    let body = body.unwrap();
+/// Its outline, and the name of the state at each line.
+fn compile(story: &Story) -> (matcher::Outline, BTreeMap<u32, String>) {
+    let call = syn::parse_str(&format!("m!{}", story.source())).unwrap();
+    let (body, mut calls) = (macros::parse_statements(&call).unwrap(), Calls(Vec::new()));
     calls.visit_block(&body);
-    let states = calls.0.iter().zip(1..).map(|(call, index)| State {
-        call,
-        saved: Some((index, "Yield1")),
+    let yields = story.yields();
+    let name =
+        |(line, index): (&&story::Line, usize)| match line.is_named || line.form == Form::Landing {
+            true => format!("at{}", line.id),
+            false => format!("Yield{index}"),
+        };
+    let names: Vec<_> = yields.iter().zip(1..).map(name).collect();
+    let states = calls
+        .0
+        .iter()
+        .zip(&names)
+        .zip(1..)
+        .map(|((call, name), index)| State {
+            call,
+            saved: Some((index, name)),
+            held: Vec::new(),
+        });
+    let outline = Outline::of(&body, false, &Sites::default());
+    let written = outline.write(&states.collect::<Vec<_>>());
+    let kind = |line: &&story::Line| match line.form {
+        Form::Pause => 't',
+        Form::Signal => 's',
+        Form::Landing => 'l',
+        _ => 'n',
+    };
+    let signal = |probe: &proc_macro2::TokenStream| {
+        format!(
+            "s{} ",
+            probe
+                .to_string()
+                .matches(char::is_numeric)
+                .collect::<String>()
+        )
+    };
+    let parsed = matcher::Outline::parse(Written {
+        outline: &written.outline,
+        waits: &yields.iter().map(kind).collect::<String>(),
+        constants: &outline.constants.iter().map(signal).collect::<String>(),
+        texts: &written.texts,
+        ..Written::default()
     });
-    let (states, fingerprint): (Vec<_>, _) = (states.collect(), fingerprint::of(&body, None));
-    let yields = (0..lines.len()).filter(|&at| lines[at].text.contains('!'));
-    Version {
-        outline: Outline::of(&body, &Sites::default()).text(&fingerprint, &states),
-        yields: yields.collect(),
-        lines,
-    }
-}
-
-/// How few lines must be added, removed or given other literals to turn `old` into `new`.
-fn distance(old: &[Written], new: &[Written]) -> usize {
-    let mut row: Vec<_> = (0..=new.len()).collect();
-    for from in old {
-        let mut diagonal = row[0];
-        row[0] += 1;
-        for (at, to) in new.iter().enumerate() {
-            let paired = diagonal + change(from, to);
-            diagonal = row[at + 1];
-            row[at + 1] = paired.min(row[at].min(diagonal) + 1);
-        }
-    }
-    row[new.len()]
-}
-
-fn change(from: &Written, to: &Written) -> usize {
-    usize::from(from.text != to.text) + usize::from(from.shape != to.shape)
+    (
+        parsed.unwrap(),
+        yields.iter().map(|it| it.id).zip(names).collect(),
+    )
 }
 
 #[derive(Default, Debug)]
 struct Tally {
-    surviving: u32,
-    found: u32,
-    /// Taken to another yield, where a shortest diff of the two texts would do the same.
-    as_a_diff_would: u32,
-    /// Taken to one that differs at most in literals, where no shortest diff would.
-    against_a_diff: u32,
-    /// Taken to one that is written otherwise, or away from a line of dialogue that is still there.
-    astray: u32,
+    saves: u32,
+    loaded: u32,
+    /// Those whose states the patch neither removes nor crosses.
+    spared: u32,
+    spared_and_loaded: u32,
 }
 
 impl Tally {
-    fn add(&mut self, old: &Version, new: &Version) {
-        let [from, to] = [old, new].map(|it| places::Outline::parse(&it.outline).unwrap());
-        for (&from, place) in old.yields.iter().zip(places::places(&from, &to)) {
-            let (old, line) = (&old.lines[..], &old.lines[from]);
-            self.surviving += u32::from(new.lines.iter().any(|it| it.id == line.id));
-            let Some(to) = place.map(|place| new.yields[place]) else {
-                continue;
-            };
-            let (new, there) = (&new.lines[..], &new.lines[to]);
-            let through = || {
-                distance(&old[..from], &new[..to])
-                    + change(line, there)
-                    + distance(&old[from + 1..], &new[to + 1..])
-            };
-            let is_known = |line: &Written| {
-                let once =
-                    |lines: &[Written]| lines.iter().filter(|it| it.text == line.text).count() == 1;
-                line.text.contains('"') && once(old) && once(new)
-            };
-            let is_other = line.text != there.text && (is_known(line) || is_known(there));
-            *if line.id == there.id {
-                &mut self.found
-            } else if line.shape != there.shape || is_other {
-                &mut self.astray
-            } else if through() == distance(old, new) {
-                &mut self.as_a_diff_would
-            } else {
-                &mut self.against_a_diff
-            } += 1;
+    /// Saves at every yield of one run, loads, and plays on.
+    fn add(&mut self, patch: &Patch, seed: u64) {
+        let ((old, names), (new, _)) = (compile(&patch.old), compile(&patch.new));
+        let (matcher, run, yields) = (
+            Matcher::new(old, new),
+            story::play(&patch.old),
+            patch.new.yields(),
+        );
+        let mut places = BTreeMap::new();
+        for stop in &run.stops {
+            let (place, is_spared) = *places.entry(stop.line.id).or_insert_with(|| {
+                let from = matcher.old.find(&names[&stop.line.id]).unwrap();
+                let to = matcher
+                    .place(from)
+                    .ok()
+                    .filter(|&to| matcher.causes(from, to).is_empty());
+                (
+                    to.map(|to| yields[matcher.new.index(to) - 1].id),
+                    patch.spares(stop.line.id),
+                )
+            });
+            let rest = place.and_then(|place| story::resume(&patch.new, stop, place));
+            self.saves += 1;
+            self.loaded += u32::from(rest.is_some());
+            self.spared += u32::from(is_spared);
+            self.spared_and_loaded += u32::from(is_spared && rest.is_some());
+            let before = run.effects[..stop.seen]
+                .iter()
+                .map(|(_, effect)| effect.clone());
+            if let Some(fault) =
+                rest.and_then(|rest| patch.fault(&before.chain(rest).collect::<Vec<_>>()))
+            {
+                let (old, new, edits, name) = (
+                    patch.old.source(),
+                    patch.new.source(),
+                    &patch.edits,
+                    &names[&stop.line.id],
+                );
+                panic!("TRUTH_SEED={seed}, {edits:?}: from {name}, {fault}\n{old}\n{new}");
+            }
         }
     }
 
     fn share(&self) -> f64 {
-        f64::from(self.found) / f64::from(self.surviving)
+        f64::from(self.spared_and_loaded) / f64::from(self.spared)
     }
 }
 
-fn tally(edits_at_once: usize) -> Tally {
-    let count = std::env::var("TRUTH_COUNT").map_or(200, |count| count.parse().unwrap());
-    let mut tally = Tally::default();
-    for seed in 0..count {
-        let rng = Rng::with_seed(seed);
-        let mut author = Author { rng, lines: 0 };
-        let length = author.rng.usize(6..30);
-        let mut script = author.block(length, 0);
-        let old = compile(&script);
-        for _ in 0..edits_at_once {
-            let edit = EDITS[author.rng.usize(..EDITS.len())];
-            let made = (0..50).any(|_| author.edit(&mut script, edit));
-            assert!(made || author.edit(&mut script, Edit::Insert));
-        }
-        tally.add(&old, &compile(&script));
+fn tally(edits: usize) -> Tally {
+    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
+    let (first, count, mut tally) = (
+        setting("TRUTH_SEED", 0),
+        setting("TRUTH_COUNT", 150),
+        Tally::default(),
+    );
+    for seed in first..first + count {
+        let mut author = Author::new(seed);
+        let story = author.story();
+        tally.add(&author.patch(&story, edits), seed);
     }
     let share = 100.0 * tally.share();
-    println!("{count} scripts, {edits_at_once} edits at once: {share:.1}% found; {tally:?}");
+    println!(
+        "{count} patches of {edits} edits: none wrong, {share:.1}% of the spared load; {tally:?}"
+    );
     tally
 }
 
 #[test]
-fn without_an_edit_every_state_stays() {
+fn without_an_edit_every_save_loads() {
     let tally = tally(0);
-    assert_eq!(tally.found, tally.surviving);
+    assert_eq!(tally.loaded, tally.saves);
 }
 
 #[test]
-fn after_one_edit_nearly_all_are_found() {
-    let tally = tally(1);
-    assert!(tally.share() >= 0.98 && tally.astray == 0);
-    assert!(200 * (tally.as_a_diff_would + tally.against_a_diff) < tally.surviving);
+fn after_one_edit_none_is_wrong_and_nearly_all_load() {
+    assert!(tally(1).share() >= 0.98);
 }
 
 #[test]
-fn after_three_edits_most_are_found() {
-    let tally = tally(3);
-    assert!(tally.share() >= 0.94 && tally.astray == 0);
-    assert!(100 * (tally.as_a_diff_would + tally.against_a_diff) < tally.surviving);
+fn after_three_edits_none_is_wrong_and_most_load() {
+    assert!(tally(3).share() >= 0.95);
+}
+
+#[test]
+fn going_on_at_the_same_line_regardless_is_seen_to_be_wrong() {
+    let faults = (0..100).filter(|&seed| {
+        let mut author = Author::new(seed);
+        let story = author.story();
+        let (patch, run) = (author.patch(&story, 1), story::play(&story));
+        run.stops.iter().any(|stop| {
+            let before = run.effects[..stop.seen]
+                .iter()
+                .map(|(_, effect)| effect.clone());
+            let rest = story::resume(&patch.new, stop, stop.line.id);
+            rest.is_some_and(|rest| {
+                patch
+                    .fault(&before.chain(rest).collect::<Vec<_>>())
+                    .is_some()
+            })
+        })
+    });
+    assert!(faults.count() >= 10);
 }

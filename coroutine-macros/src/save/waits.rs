@@ -1,6 +1,6 @@
 //! What the text of a yield tells of its wait.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Expr, Lit, Macro, Type};
 
@@ -13,8 +13,10 @@ use crate::syntax::{tokens, types};
 pub type Kind = (&'static str, char);
 
 pub const TIMER: Kind = ("TIMER", 't');
+pub const PAUSE: Kind = ("PAUSE", 't');
 pub const CONDITION: Kind = ("CONDITION", 'c');
 pub const NESTED: Kind = ("NESTED", 'n');
+pub const LANDING: Kind = ("LANDING", 'l');
 pub const VALUE: Kind = ("VALUE", 'v');
 const TWEEN: Kind = ("TWEEN", 'w');
 const SIGNAL: Kind = ("SIGNAL", 's');
@@ -54,6 +56,25 @@ impl Operand {
         })
     }
 
+    /// The function, macro or type that makes it.
+    pub fn callee(&self) -> Option<TokenStream> {
+        callee(self.0.as_ref()?).map(ToTokens::to_token_stream)
+    }
+
+    /// Whether it is just one constant, or a signal that is written out.
+    pub fn is_constant(&self) -> bool {
+        (self.0.as_ref()).is_some_and(|it| match bare(without_point(it)) {
+            Expr::Path(it) => is_constant(&it.path),
+            Expr::Call(call) => is_constant_signal(call),
+            _ => false,
+        })
+    }
+
+    /// Whether it could be a signal or a handle, which the scheduler holds as it was.
+    pub fn may_be_woken(&self) -> bool {
+        (self.0.as_ref()).is_some_and(|it| written_kind(it).is_none_or(|kind| kind == SIGNAL))
+    }
+
     /// Under `name =` the type of a wait that is not stored is lost, so a constant counts as a signal.
     pub fn plain_kind(&self) -> Kind {
         let is_signal = |operand: &Expr| match bare(operand) {
@@ -83,7 +104,7 @@ impl Operand {
         listed
     }
 
-    /// `path=kind=text=exact` for each of those. The numbers of a timer do not tell which it is.
+    /// `path=kind=text=exact=type` for each of those. The numbers of a timer do not tell which it is.
     pub fn parts(&self, restore: &dyn Fn(TokenStream) -> TokenStream) -> String {
         let describe = |(path, part): (String, Expr)| {
             let (kind, words) = (
@@ -93,6 +114,13 @@ impl Operand {
             let mut hashes = vec![words.numbers_aside()];
             hashes.extend((kind != Some(TIMER)).then(|| words.exact()));
             hashes.dedup();
+            let is_type = |name: &&Ident| name.to_string().starts_with(char::is_uppercase);
+            let made_by =
+                callee(&part).and_then(|it| it.segments.iter().map(|it| &it.ident).find(is_type));
+            if let (Some(name), None) = (made_by, kind) {
+                hashes.resize(2, String::new());
+                hashes.push(Words::of(name.to_token_stream()).exact());
+            }
             let kind: String = kind.iter().map(|kind| kind.1).collect();
             format!("{path}={kind}={}", hashes.join("="))
         };
@@ -136,17 +164,48 @@ fn is_like_instruction(part: &Expr) -> bool {
     }
 }
 
-/// That of an operand which a machine with a name stores whole.
-pub fn kind_of_type(ty: Option<&Type>) -> Kind {
+/// That of an operand which a machine with a name stores whole, or else the name of its type.
+pub fn kind_of_type(ty: Option<&Type>) -> Result<Kind, String> {
     let name = ty.and_then(|ty| match ty {
         // The compiler spells the type of a lent beat itself.
         Type::Verbatim(path) => Some(path.clone().into_iter().last()?.to_string()),
         written => types::last_name(written),
     });
-    (name.as_deref().and_then(kind_called)).unwrap_or(("STORED", 'x'))
+    (name.as_deref().and_then(kind_called)).ok_or(name.unwrap_or_default())
 }
 
-fn is_constant(path: &syn::Path) -> bool {
+fn callee(operand: &Expr) -> Option<&syn::Path> {
+    match bare(operand) {
+        Expr::Call(call) => match &*call.func {
+            Expr::Path(function) => Some(&function.path),
+            _ => None,
+        },
+        Expr::Struct(value) => Some(&value.path),
+        Expr::Macro(call) => Some(&call.mac.path),
+        Expr::MethodCall(call) => callee(&call.receiver),
+        _ => None,
+    }
+}
+
+/// Whether it is `Signal::named("..")` or `Signal::new(7)`.
+pub(super) fn is_constant_signal(call: &syn::ExprCall) -> bool {
+    let Expr::Path(function) = &*call.func else {
+        return false;
+    };
+    let is_fixed = |argument| match bare(argument) {
+        Expr::Path(it) => is_constant(&it.path),
+        other => matches!(other, Expr::Lit(_)),
+    };
+    let owner = function.path.segments.iter().rev().nth(1);
+    owner.is_some_and(|owner| owner.ident == "Signal") && call.args.iter().all(is_fixed)
+}
+
+/// `x`, if it is `x.at(..)`.
+pub(super) fn without_point(operand: &Expr) -> &Expr {
+    receiver_of_at(operand).unwrap_or(operand)
+}
+
+pub(super) fn is_constant(path: &syn::Path) -> bool {
     (path.segments.last()).is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
 }
 
@@ -170,7 +229,7 @@ fn written_kind(operand: &Expr) -> Option<Kind> {
     }
 }
 
-fn parts(operand: &Expr) -> Vec<Expr> {
+pub(super) fn parts(operand: &Expr) -> Vec<Expr> {
     let (Expr::Call(call), Some((_, letter))) = (bare(operand), written_kind(operand)) else {
         return Vec::new();
     };

@@ -5,6 +5,13 @@ use syn::Lit;
 
 use crate::syntax::tokens::is_punct;
 
+/// Stands for a yield in the statement around it.
+pub const YIELD: &str = "__yield";
+
+/// The most characters that are quoted of a yield, and of any other statement.
+const TEXT_LENGTH: usize = 240;
+const SHORT_TEXT_LENGTH: usize = 72;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
     Code,
@@ -15,13 +22,17 @@ enum Class {
 }
 
 #[derive(Default)]
-pub struct Words(Vec<(Class, String)>);
+pub struct Words(Vec<(Class, String)>, TokenStream);
 
 impl Words {
     pub fn of(tokens: TokenStream) -> Self {
-        let mut words = Self::default();
+        let mut words = Self(Vec::new(), tokens.clone());
         words.add(tokens);
         words
+    }
+
+    pub fn push(&mut self, word: &str) {
+        self.0.push((Class::Code, word.into()));
     }
 
     /// A formatter adds and removes braces, and a comma or semicolon at the end.
@@ -66,6 +77,39 @@ impl Words {
         self.0.len() <= 1 && self.0.iter().all(|(_, only)| only == word)
     }
 
+    pub fn has(&self, word: &str) -> bool {
+        (self.0.iter()).any(|(class, it)| *class == Class::Code && it == word)
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self.0[..], [(Class::Number, _)])
+    }
+
+    pub fn has_float(&self) -> bool {
+        self.0.iter().any(is_float)
+    }
+
+    /// Whether it only leads to the blocks and yields that have been cut out of it, and calls nothing.
+    pub fn is_bare_head(&self) -> bool {
+        const HEADS: [&str; 7] = ["let", "if", "match", "for", "while", "loop", "'"];
+        !self.has("(") && (self.0.first()).is_some_and(|(_, word)| HEADS.contains(&word.as_str()))
+    }
+
+    pub fn text(&self) -> String {
+        super::quotation::of(self.1.clone(), TEXT_LENGTH)
+    }
+
+    pub fn short_text(&self) -> String {
+        super::quotation::of(self.1.clone(), SHORT_TEXT_LENGTH)
+    }
+
+    pub fn floats_aside(&self) -> String {
+        hash(self.0.iter().map(|word| match is_float(word) {
+            true => (Class::Constant, ""),
+            false => (word.0, word.1.as_str()),
+        }))
+    }
+
     pub fn exact(&self) -> String {
         self.without(&[])
     }
@@ -100,6 +144,14 @@ impl Words {
                 }),
         )
     }
+}
+
+fn is_float((class, word): &(Class, String)) -> bool {
+    let has_suffix = word.ends_with("f32") || word.ends_with("f64");
+    let has_exponent = word.contains('e') && !word.ends_with("size");
+    *class == Class::Number
+        && !word.contains('x')
+        && (word.contains('.') || has_suffix || has_exponent)
 }
 
 /// The minus of a negative literal.

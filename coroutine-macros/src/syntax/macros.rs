@@ -4,12 +4,15 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Lifetime, Macro, Pat, Token};
 
+use super::tokens::is_punct;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Known {
     Yield,
     YieldFrom,
     WaitUntil,
     WaitWhile,
+    Landing,
     Defer,
     Until,
     Tween,
@@ -34,6 +37,10 @@ impl Known {
     pub fn of(mac: &Macro) -> Option<Self> {
         let segments = &mac.path.segments;
         let (first, last) = (&segments.first()?.ident, &segments.last()?.ident);
+        // A program may have a `landing!` of its own, which takes no label.
+        if last == "landing" && !is_punct(mac.tokens.clone().into_iter().next().as_ref(), '\'') {
+            return None;
+        }
         if segments.len() == 1 || first == "std" || first == "core" || first == "alloc" {
             return Self::named(last).filter(|known| *known != Self::Inert || fits_inert(mac));
         }
@@ -66,6 +73,7 @@ impl Known {
             "yield_from" => Self::YieldFrom,
             "wait_until" => Self::WaitUntil,
             "wait_while" => Self::WaitWhile,
+            "landing" => Self::Landing,
             "defer" => Self::Defer,
             "until" => Self::Until,
             "tween" => Self::Tween,
@@ -76,7 +84,7 @@ impl Known {
     pub fn suspends(self) -> bool {
         matches!(
             self,
-            Self::Yield | Self::YieldFrom | Self::WaitUntil | Self::WaitWhile
+            Self::Yield | Self::YieldFrom | Self::WaitUntil | Self::WaitWhile | Self::Landing
         )
     }
 
@@ -217,9 +225,13 @@ pub struct Suspension {
 
 impl Suspension {
     pub fn parse(mac: &Macro) -> syn::Result<Self> {
+        let is_landing = Known::of(mac) == Some(Known::Landing);
         let parser = |input: ParseStream<'_>| {
             let name: Option<Lifetime> = input.parse()?;
-            if let Some(name) = name.as_ref().filter(|_| !input.peek(Token![:])) {
+            if let Some(name) = name
+                .as_ref()
+                .filter(|_| !input.peek(Token![:]) && !is_landing)
+            {
                 return Err(syn::Error::new_spanned(
                     name,
                     format!("the name of a state ends in a colon: `{name}:`"),

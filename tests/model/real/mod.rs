@@ -19,9 +19,6 @@ use self::script::script;
 use crate::scene::{Call, Interruption, POINTS, Scene, Setup};
 use crate::world::{Event, OwnerState, Status, World};
 
-/// Format 2 lacks `pause_all`, queued calls and what clean-up hands on, so no scene is loaded from it.
-const SAVES_HOLD_ALL: bool = false;
-
 /// All that can be seen of a run.
 pub struct Record {
     pub log: Vec<Event>,
@@ -153,9 +150,6 @@ impl Run {
             }
             Call::Clear => scheduler.clear(game),
             Call::RestoreInPlace => scheduler.restore(&scheduler.snapshot().unwrap()),
-            Call::LoadInPlace if !SAVES_HOLD_ALL => {
-                scheduler.restore(&scheduler.snapshot().unwrap())
-            }
             Call::LoadInPlace => {
                 let save = scheduler.save(&registry()).unwrap();
                 scheduler.load(&registry(), &save).unwrap();
@@ -215,7 +209,6 @@ impl Run {
                 *self = Self::new(scene.setup, self.game.world.clone());
                 self.scheduler.restore(&snapshot);
             }
-            _ if !SAVES_HOLD_ALL => testing::rebuild_in_place(&mut self.scheduler),
             Interruption::ReloadJson => {
                 let json = serde_json::to_string(&self.save().unwrap()).unwrap();
                 self.reload(scene, &mut serde_json::Deserializer::from_str(&json));

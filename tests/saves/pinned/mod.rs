@@ -11,6 +11,7 @@ mod loops;
 mod names;
 mod scenes;
 mod script;
+mod third;
 mod waits;
 
 use std::fs;

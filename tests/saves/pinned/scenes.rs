@@ -6,11 +6,14 @@ use coroutine_core::prelude::*;
 
 use super::script::{Script, World};
 use super::waits::{BELL, Countdown, nap};
-use super::{FORMATS, Golden, assert_same_lines, ended, loops, names, waits};
+use super::{FORMATS, Golden, assert_same_lines, ended, loops, names, third, waits};
 use crate::formats::Format;
 
 /// The versions of the format that have been recorded.
-const VERSIONS: [u64; 2] = [1, 2];
+const VERSIONS: [u64; 3] = [1, 2, 3];
+
+/// The scene that only format 3 can hold.
+const THIRD: &str = "scenes/third";
 
 const FRAME: Duration = Duration::from_millis(100);
 const STEP: Duration = Duration::from_millis(35);
@@ -28,7 +31,7 @@ struct Scene {
     tick: fn(&mut Scheduler<World>, &mut World),
 }
 
-fn scenes() -> [Scene; 6] {
+fn scenes() -> [Scene; 7] {
     [
         staggered("scenes/names", &names::scripts(), 5),
         staggered("scenes/loops", &loops::scripts(), 2),
@@ -36,6 +39,12 @@ fn scenes() -> [Scene; 6] {
         staggered("scenes/ended", &ended::scripts(), 3),
         controlled("scenes/frames", Scheduler::new(), frame),
         controlled("scenes/steps", Scheduler::fixed_step(), step),
+        Scene {
+            name: THIRD,
+            scheduler: third::scheduler(),
+            registry: third::registry(),
+            tick: frame,
+        },
     ]
 }
 
@@ -256,7 +265,10 @@ impl Scene {
 #[test]
 fn each_golden_save_goes_on_as_it_did() {
     for scene in &scenes() {
-        for version in VERSIONS {
+        for version in VERSIONS
+            .into_iter()
+            .filter(|&it| it >= 3 || scene.name != THIRD)
+        {
             for format in FORMATS {
                 scene.assert_goes_on(format, &scene.file(version, format).bytes());
             }

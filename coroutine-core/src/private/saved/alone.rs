@@ -11,7 +11,7 @@ use serde::de::{
 
 use super::super::locals::{Held, Table};
 use super::parts::{Parts, Source};
-use crate::save::patch::{Function, STATE, WRAPPER};
+use crate::save::machine::{Function, STATE, WRAPPER};
 
 /// Reads the locals of whichever state was saved, and gives its index.
 pub(super) fn fill<'de, P: Parts, D: Deserializer<'de>>(

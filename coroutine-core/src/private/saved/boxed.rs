@@ -4,6 +4,7 @@
 //! makes the box from the arguments or from a saved state, and which the box's type remembers.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
@@ -11,16 +12,18 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use super::super::State;
 use super::super::boxed::{Boxed, Erased};
 use super::alone::wrapped;
+use super::extras::{HasConstants, WithConstants};
 use super::parts::{Defaults, Load, Parts, WithWait};
 use super::read::fill_from_save;
-use crate::save::patch::WRAPPER;
-use crate::save::value::{Packed, ValueDeserializer, ValueError, own};
+use crate::save::machine::constants::Digest;
+use crate::save::machine::{Compiled, Constants, Packed, Reader, WRAPPER, own};
+use crate::save::value::ValueError;
 use crate::script::stateless::Stateless;
 
 /// What a machine is made from: the arguments `A` of a call, or a save.
 pub enum Origin<'s, A> {
     Call(A),
-    Save(ValueDeserializer<'s>),
+    Save(Reader<'s>, Constants),
 }
 
 impl<A> Origin<'_, A> {
@@ -32,9 +35,14 @@ impl<A> Origin<'_, A> {
     ) -> Result<S, ValueError> {
         match self {
             Self::Call(arguments) => Ok(start(arguments)),
-            Self::Save(from) => {
+            Self::Save(from, constants) => {
                 let mut parts = WithWait::<S::Parts>::EMPTY;
-                let index = fill_from_save(from, S::FUNCTION, S::TABLE, &mut parts, defaults)?;
+                let compiled = Compiled {
+                    function: S::FUNCTION,
+                    constants,
+                };
+                let index =
+                    fill_from_save(from, compiled, (S::TABLE, S::DIAGRAM), &mut parts, defaults)?;
                 Ok(S::assemble(index, &mut parts.1))
             }
         }
@@ -56,29 +64,52 @@ fn remembering<D: ?Sized, K, L>(machine: Box<D>) -> Boxed<D, K, L> {
     Boxed { machine, types }
 }
 
-impl<D: Erased + ?Sized, K: State, L> Serialize for Boxed<D, K, L> {
+#[inline]
+pub fn boxed_with_constants<D: ?Sized, K, L, G: Fn() -> Vec<Digest> + Copy + Send + Sync>(
+    boxed: Boxed<D, K, L>,
+    _constants: G,
+) -> Boxed<D, K, WithConstants<L, G>> {
+    remembering(boxed.machine)
+}
+
+/// How the type of a box remembers the closure that makes it.
+pub trait Remake<D: ?Sized, K> {
+    fn remake(from: Reader<'_>, constants: Constants) -> Result<Box<D>, ValueError>;
+}
+
+impl<D: ?Sized, K, A, F> Remake<D, K> for (A, F)
+where
+    F: Fn(Origin<'_, A>) -> Result<Boxed<D, K>, ValueError> + Copy + Send + Sync,
+{
+    fn remake(from: Reader<'_>, constants: Constants) -> Result<Box<D>, ValueError> {
+        Stateless::<F>::again().get()(Origin::Save(from, constants)).map(|made| made.machine)
+    }
+}
+
+impl<D: ?Sized, K, L: Remake<D, K>, G> Remake<D, K> for WithConstants<L, G> {
+    fn remake(from: Reader<'_>, constants: Constants) -> Result<Box<D>, ValueError> {
+        L::remake(from, constants)
+    }
+}
+
+impl<D: Erased + ?Sized, K: State, L: HasConstants> Serialize for Boxed<D, K, L> {
     fn serialize<T: Serializer>(&self, mut to: T) -> Result<T::Ok, T::Error> {
-        if let Some(save) = own::writer(&mut to) {
-            let outcome = self.machine.pack(save);
-            return own::written(to, outcome);
+        if let Some(save) = own::saver(&mut to) {
+            return own::written::<T>(self.machine.pack(save, L::CONSTANTS));
         }
-        let packed = Packed::of(|to| self.machine.pack(to)).map_err(ser::Error::custom)?;
+        let packed = Packed::of(|to| self.machine.pack(to, None)).map_err(ser::Error::custom)?;
         to.serialize_newtype_variant(WRAPPER, 0, K::DIAGRAM.name, &packed)
     }
 }
 
-impl<'de, D: ?Sized, K: State, A, F> Deserialize<'de> for Boxed<D, K, (A, F)>
-where
-    F: Fn(Origin<'_, A>) -> Result<Boxed<D, K>, ValueError> + Copy + Send + Sync,
-{
+impl<'de, D: ?Sized, K: State, L: Remake<D, K> + HasConstants> Deserialize<'de> for Boxed<D, K, L> {
     fn deserialize<T: Deserializer<'de>>(from: T) -> Result<Self, T::Error> {
-        let make = Stateless::<F>::again().get();
         let made = match own::reader(&from) {
-            Some(save) => make(Origin::Save(save)).map_err(|error| own::refused(from, error)),
+            Some(save) => L::remake(save, L::CONSTANTS).map_err(own::refused),
             None => wrapped(from, &K::DIAGRAM.name, PhantomData::<Packed>)?
-                .read(|save| make(Origin::Save(save)))
+                .read(|save| L::remake(save, None))
                 .map_err(de::Error::custom),
         };
-        Ok(remembering(made?.machine))
+        made.map(remembering)
     }
 }

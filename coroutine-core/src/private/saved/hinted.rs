@@ -4,7 +4,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::base::literals;
 use crate::base::marked::impl_by_first_field;
-use crate::save::value::{ValueError, own};
+use crate::save::machine::own;
+use crate::save::value::ValueError;
 use crate::script::stateless::Stateless;
 
 /// The local's former names, and its value where a save has none.
@@ -40,7 +41,7 @@ where
                     Some(save) => literals::read(save),
                     None => default.ok_or_else(ValueError::missing),
                 });
-                read.map_err(|error| own::refused(from, error))?
+                read.map_err(own::refused)?
             }
         };
         Ok(Self(clone, hints))

@@ -6,19 +6,54 @@
 
 mod alone;
 mod boxed;
+mod extras;
 mod hinted;
+pub mod kinds;
 mod parts;
 mod read;
 mod waits;
 mod write;
 
-pub use self::boxed::loadable;
+pub use self::boxed::{boxed_with_constants, loadable};
+pub use self::extras::{with_constants, with_defaults};
 pub use self::hinted::hinted;
 pub use self::parts::{Lasting, Load, Parts, fill_in, loaded};
-pub use self::read::{deserialize, with_defaults};
+pub use self::read::deserialize;
 pub use self::waits::Waited;
 pub use self::write::{Saving, pack, serialize};
-pub use crate::save::patch::{Function, kind};
-use crate::save::value::{ValueError, ValueSerializer};
+#[cfg(feature = "std")]
+pub use crate::save::listing::{AddTo, Listed, listing};
+pub use crate::save::machine::constants::{Constant, Digest, Probed};
+pub use crate::save::machine::{Constants, Function, Saver};
+pub use crate::save::value::Read;
+pub use core::any::type_name;
+#[cfg(feature = "std")]
+pub use inventory;
 
-pub type Packer<S> = Option<fn(&S, ValueSerializer<'_>) -> Result<(), ValueError>>;
+pub type Packer<S> = Option<fn(&S, Saver<'_>, Constants) -> Read<()>>;
+
+/// Lists a function for `Registry::all`.
+#[cfg(feature = "std")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __list {
+    ($world:ty, $function:expr, $name:expr) => {
+        $crate::__private::saved::inventory::submit! {
+            $crate::__private::saved::Listed(|registry| {
+                use $crate::__private::saved::AddTo as _;
+                #[allow(deprecated)]
+                let listing = $crate::__private::saved::listing::<$world, _, _>($function);
+                (&&&listing).add_to(registry, $name);
+            })
+        }
+    };
+}
+
+#[cfg(not(feature = "std"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __list {
+    ($($unlisted:tt)*) => {};
+}
+
+pub use __list as list;

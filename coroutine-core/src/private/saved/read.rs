@@ -1,5 +1,6 @@
 //! Reads a state. The work is generic over the types of the locals, not over the function.
 
+use core::any::TypeId;
 use core::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
@@ -8,17 +9,32 @@ use serde::{Deserialize, Deserializer};
 use super::super::locals::Table;
 use super::super::machine::Machine;
 use super::alone;
+use super::extras::{HasConstants, HasDefaults};
 use super::parts::{Defaults, Load, Parts, Source, WithWait};
-use crate::save::patch::{Function, Slots};
-use crate::save::value::{ValueDeserializer, ValueError, own};
+use crate::save::machine::{Compiled, Constants, Reader, Slots, own};
+use crate::save::value::ValueError;
+use crate::script::diagram::Diagram;
 use crate::script::stateless::Stateless;
+
+/// What a function's states hold, and where they are in the source.
+type Tables = (&'static Table, &'static Diagram);
 
 pub fn deserialize<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
     from: D,
     defaults: Defaults<S::Parts>,
+    constants: Constants,
 ) -> Result<S, D::Error> {
-    let mut parts = WithWait::<S::Parts>::EMPTY;
-    match fill(from, S::FUNCTION, S::TABLE, &mut parts, defaults) {
+    let (mut parts, function) = (WithWait::<S::Parts>::EMPTY, S::FUNCTION);
+    match fill(
+        from,
+        Compiled {
+            function,
+            constants,
+        },
+        (S::TABLE, S::DIAGRAM),
+        &mut parts,
+        defaults,
+    ) {
         Ok(index) => Ok(S::assemble(index, &mut parts.1)),
         Err(error) => Err(error),
     }
@@ -27,37 +43,36 @@ pub fn deserialize<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
 /// Reads the locals of whichever state was saved, and gives its index.
 fn fill<'de, P: Parts, D: Deserializer<'de>>(
     from: D,
-    function: &'static Function,
-    table: &'static Table,
+    compiled: Compiled,
+    tables: Tables,
     parts: &mut WithWait<P>,
     defaults: Defaults<P>,
 ) -> Result<usize, D::Error> {
     match own::reader(&from) {
-        Some(save) => match fill_from_save(save, function, table, parts, defaults) {
-            Ok(index) => Ok(index),
-            Err(error) => Err(own::refused(from, error)),
-        },
-        None => alone::fill(from, function, table, parts),
+        Some(save) => fill_from_save(save, compiled, tables, parts, defaults).map_err(own::refused),
+        None => alone::fill(from, compiled.function, tables.0, parts),
     }
 }
 
 pub(super) fn fill_from_save<P: Parts>(
-    from: ValueDeserializer<'_>,
-    function: &'static Function,
-    table: &'static Table,
+    from: Reader<'_>,
+    compiled: Compiled,
+    (table, diagram): Tables,
     parts: &mut WithWait<P>,
     defaults: Defaults<P>,
 ) -> Result<usize, ValueError> {
     let mut slots = Filling {
         table,
+        diagram,
         parts,
         defaults,
     };
-    from.machine(function, &mut slots)
+    from.machine(compiled, &mut slots)
 }
 
 struct Filling<'p, P> {
     table: &'static Table,
+    diagram: &'static Diagram,
     parts: &'p mut WithWait<P>,
     defaults: Defaults<P>,
 }
@@ -67,16 +82,24 @@ impl<P: Parts> Slots for Filling<'_, P> {
         self.table.held.get(index).map(|held| (held.0, held.1))
     }
 
-    fn fill(&mut self, number: usize, mut from: ValueDeserializer<'_>) -> Result<(), ValueError> {
+    fn fill(&mut self, number: usize, mut from: Reader<'_>) -> Result<(), ValueError> {
         self.parts.fill(number, &mut from)
     }
 
     fn fill_in(&mut self, number: usize) -> bool {
         (self.defaults)(number, &mut self.parts.1)
     }
+
+    fn id(&self) -> TypeId {
+        typeid::of::<P>()
+    }
+
+    fn line(&self, index: usize) -> u32 {
+        self.diagram.line(index)
+    }
 }
 
-impl Source for ValueDeserializer<'_> {
+impl Source for Reader<'_> {
     type Error = ValueError;
 
     #[inline]
@@ -86,41 +109,14 @@ impl Source for ValueDeserializer<'_> {
     }
 }
 
-/// How a machine's type remembers its [`Defaults`].
-pub trait HasDefaults<P> {
-    const DEFAULTS: Defaults<P>;
-}
-
-impl<P> HasDefaults<P> for () {
-    const DEFAULTS: Defaults<P> = |_, _| false;
-}
-
-impl<P, F: Fn(usize, &mut P) -> bool + Copy + Send + Sync> HasDefaults<P> for Stateless<F> {
-    const DEFAULTS: Defaults<P> = |number, parts| Self::again().get()(number, parts);
-}
-
-/// Only the function knows the types of its locals, so their defaults stand in a closure there.
-#[inline]
-pub fn with_defaults<S: Load, B, F: Fn(usize, &mut S::Parts) -> bool + Copy + Send + Sync>(
-    Machine { state, body, .. }: Machine<S, B>,
-    _defaults: F,
-) -> Machine<S, B, Stateless<F>> {
-    let defaults = PhantomData;
-    Machine {
-        state,
-        body,
-        defaults,
-    }
-}
-
 impl<'de, S, B, F> Deserialize<'de> for Machine<S, B, F>
 where
     S: Load<Parts: Parts>,
     B: Copy + Send + Sync,
-    F: HasDefaults<S::Parts>,
+    F: HasDefaults<S::Parts> + HasConstants,
 {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        match deserialize(from, F::DEFAULTS) {
+        match deserialize(from, F::DEFAULTS, F::CONSTANTS) {
             Ok(state) => Ok(Self {
                 state,
                 body: Stateless::again().get(),

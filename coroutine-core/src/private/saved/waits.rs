@@ -4,9 +4,11 @@ use core::marker::PhantomData;
 
 use serde::{Deserialize, Deserializer};
 
+use super::kinds::{self, certainly};
 use crate::base::beat::Every;
 use crate::base::literals;
-use crate::save::patch::kind;
+use crate::save::machine::Kind;
+use crate::save::outline::kind;
 use crate::script::instruction::AsInstruction;
 use crate::script::yieldable::{AsCoroutine, AsToolkit, Plain, Whole};
 use crate::waits::combinator::AsCombinator;
@@ -19,20 +21,20 @@ use crate::waits::wake::{Ending, Signalled};
 
 /// What a machine keeps of a yield.
 pub trait Waited {
-    const KIND: u8;
+    const KIND: Kind;
     /// The kind of `operand.at(..)`, where the operand is not written as a timer.
-    const PLACED: u8 = Self::KIND;
+    const PLACED: Kind = Self::KIND;
 }
 
 impl Waited for Plain {
-    const KIND: u8 = kind::TIMER;
-    const PLACED: u8 = kind::SIGNAL;
+    const KIND: Kind = kinds::TIMER;
+    const PLACED: Kind = kinds::SIGNAL;
 }
 
 macro_rules! kinds {
     ($([$($free:ident),*] $type:ty => $kind:ident,)*) => {$(
         impl<$($free),*> Waited for $type {
-            const KIND: u8 = kind::$kind;
+            const KIND: Kind = certainly(kind::$kind);
         }
     )*};
 }
@@ -44,7 +46,6 @@ kinds! {
     [] Whole<LentBeat, AsToolkit> => BEAT,
     [C, F] Whole<Polled<Condition<C>, F>, AsToolkit> => CONDITION,
     [C, F] Whole<Polled<Tweening<C>, F>, AsToolkit> => TWEEN,
-    [I] Whole<I, AsInstruction> => INSTRUCTION,
     [C] Whole<C, AsCoroutine> => NESTED,
     [P, K] Whole<Join<P>, AsCombinator<K>> => JOIN,
     [A, O, K] Whole<JoinAll<A, O>, AsCombinator<K>> => JOIN_ALL,
@@ -55,9 +56,16 @@ kinds! {
     [] () => STORED,
 }
 
+impl<I> Waited for Whole<I, AsInstruction> {
+    const KIND: Kind = Kind {
+        type_name: Some(core::any::type_name::<I>),
+        ..certainly(kind::INSTRUCTION)
+    };
+}
+
 /// It cannot be saved, and that is to be the one error.
 impl<F: Future> Waited for Whole<FutureWait<F>, AsToolkit> {
-    const KIND: u8 = kind::STORED;
+    const KIND: Kind = kinds::STORED;
 }
 
 /// Marks the waits that see to their own literals. To wrap the deserializer for each of those would

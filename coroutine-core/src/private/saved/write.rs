@@ -8,8 +8,11 @@ use serde::{Serialize, Serializer};
 use super::super::locals::{Local, Locals, Table, Visitor};
 use super::super::machine::Machine;
 use super::super::{Plain, State};
-use crate::save::patch::{Function, STATE, WRAPPER};
-use crate::save::value::{ValueError, ValueSerializer, own};
+use super::extras::HasConstants;
+use crate::save::machine::{
+    Compiled, Constants, Function, STATE, Saver, StateWriter, WRAPPER, own,
+};
+use crate::save::value::Read;
 
 pub enum Saving {}
 
@@ -20,31 +23,56 @@ impl<T: Serialize> Local<Saving> for T {
     }
 }
 
-pub fn serialize<S, T>(state: &S, mut to: T) -> Result<T::Ok, T::Error>
+pub fn serialize<S, T>(state: &S, mut to: T, constants: Constants) -> Result<T::Ok, T::Error>
 where
     S: State + Locals<Saving>,
     T: Serializer,
 {
-    match own::writer(&mut to) {
-        Some(save) => {
-            let outcome = pack(state, save);
-            own::written(to, outcome)
-        }
+    match own::saver(&mut to) {
+        Some(save) => own::written::<T>(pack(state, save, constants)),
         None => to.serialize_newtype_variant(WRAPPER, 0, S::DIAGRAM.name, &Variant(state)),
     }
 }
 
 /// Writes a state to a save.
-pub fn pack<S: State + Locals<Saving>>(
-    state: &S,
-    mut to: ValueSerializer<'_>,
-) -> Result<(), ValueError> {
-    let (inside, wrapper) = to.open_machine(S::FUNCTION)?;
-    Variant(state).serialize(inside)?;
-    to.close_machine(wrapper);
-    Ok(())
+pub fn pack<S: State + Locals<Saving>>(state: &S, to: Saver<'_>, constants: Constants) -> Read<()> {
+    let function = S::FUNCTION;
+    let mut writer = begin(
+        to,
+        Compiled {
+            function,
+            constants,
+        },
+        S::TABLE,
+        state.index(),
+    )?;
+    state.visit(&mut writer);
+    writer.end()
 }
 
+/// Writes all that comes before the locals. It is compiled once, and not for each function.
+fn begin<'a>(
+    to: Saver<'a>,
+    compiled: Compiled,
+    table: &'static Table,
+    index: usize,
+) -> Read<StateWriter<'a>> {
+    let held = table.held.get(index);
+    let mut writer = to.machine(compiled, index, held.map(|held| held.0))?;
+    if held.is_some_and(|held| held.has_plain_wait()) {
+        writer.local(&Plain);
+    }
+    Ok(writer)
+}
+
+impl Visitor for StateWriter<'_> {
+    #[inline]
+    fn save<L: Serialize>(&mut self, value: &L) {
+        self.local(value);
+    }
+}
+
+/// A state on its own.
 struct Variant<'s, S>(&'s S);
 
 impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
@@ -61,7 +89,7 @@ impl<S: State + Locals<Saving>> Serialize for Variant<'_, S> {
 
 type Written<T> = Result<<T as Serializer>::Ok, <T as Serializer>::Error>;
 
-/// Writes all that comes before the locals. It is compiled once, and not for each function.
+/// As [`begin`], for a state on its own.
 #[inline]
 fn open<T: Serializer>(
     to: T,
@@ -110,8 +138,8 @@ impl<T: SerializeStructVariant> Visitor for Fields<T> {
     }
 }
 
-impl<S: State + Locals<Saving>, B, F> Serialize for Machine<S, B, F> {
+impl<S: State + Locals<Saving>, B, F: HasConstants> Serialize for Machine<S, B, F> {
     fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
-        serialize(&self.state, to)
+        serialize(&self.state, to, F::CONSTANTS)
     }
 }

@@ -3,17 +3,17 @@
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
 
-use super::ValueError;
-use super::de::{Read, ValueDeserializer};
+use super::de::{Context, ValueDeserializer};
 use super::encoding::{Entries, Items, Key};
+use super::{Read, ValueError, Want};
 
-pub(super) struct List<'de> {
+pub(super) struct List<'de, C> {
     pub(super) items: Items<'de>,
     /// At the depth of the items.
-    pub(super) item: ValueDeserializer<'de>,
+    pub(super) item: ValueDeserializer<'de, C>,
 }
 
-impl<'de> SeqAccess<'de> for List<'de> {
+impl<'de, C: Context> SeqAccess<'de> for List<'de, C> {
     type Error = ValueError;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Read<Option<T::Value>> {
@@ -24,16 +24,16 @@ impl<'de> SeqAccess<'de> for List<'de> {
     }
 }
 
-pub(super) struct Map<'de> {
+pub(super) struct Map<'de, C> {
     pub(super) entries: Entries<'de>,
     /// That of the last key.
-    pub(super) value: ValueDeserializer<'de>,
+    pub(super) value: ValueDeserializer<'de, C>,
     pub(super) is_struct: bool,
     /// The last key of a struct.
     pub(super) name: &'de str,
 }
 
-impl<'de> Map<'de> {
+impl<'de, C: Context> Map<'de, C> {
     /// A struct has names only, since a derive would take a number for a field's position.
     #[inline]
     fn next_key(&mut self) -> Read<Option<Key<'de>>> {
@@ -44,7 +44,11 @@ impl<'de> Map<'de> {
         match key {
             Key::Field(name) => self.name = name,
             Key::Value(raw) if self.is_struct => {
-                let refuse = || self.value.at(raw).mismatch(&"the name of a field");
+                let refuse = || {
+                    self.value
+                        .at(raw)
+                        .refuse(Want::String, &"the name of a field")
+                };
                 self.name = key.name(self.value.shapes())?.ok_or_else(refuse)?;
             }
             Key::Value(_) => {}
@@ -53,7 +57,7 @@ impl<'de> Map<'de> {
     }
 }
 
-impl<'de> MapAccess<'de> for Map<'de> {
+impl<'de, C: Context> MapAccess<'de> for Map<'de, C> {
     type Error = ValueError;
 
     #[inline]
@@ -76,24 +80,22 @@ impl<'de> MapAccess<'de> for Map<'de> {
     }
 }
 
-pub(super) struct Variant<'de> {
+pub(super) struct Variant<'de, C> {
     pub(super) name: &'de str,
     /// At the enum's own depth.
-    pub(super) payload: Option<ValueDeserializer<'de>>,
-    /// Whether it holds a part of a combinator, which is going to be resumed.
-    pub(super) is_part: bool,
+    pub(super) payload: Option<ValueDeserializer<'de, C>>,
 }
 
-impl<'de> Variant<'de> {
+impl<'de, C: Context> Variant<'de, C> {
     #[inline]
-    fn payload(&self) -> Read<ValueDeserializer<'de>> {
+    fn payload(&self) -> Read<ValueDeserializer<'de, C>> {
         self.payload.ok_or_else(|| {
             ValueError::new(format_args!("the save lacks what `{}` holds", self.name))
         })
     }
 }
 
-impl<'de> EnumAccess<'de> for Variant<'de> {
+impl<'de, C: Context> EnumAccess<'de> for Variant<'de, C> {
     type Error = ValueError;
     type Variant = Self;
 
@@ -104,29 +106,32 @@ impl<'de> EnumAccess<'de> for Variant<'de> {
     }
 }
 
-impl<'de> VariantAccess<'de> for Variant<'de> {
+impl<'de, C: Context> VariantAccess<'de> for Variant<'de, C> {
     type Error = ValueError;
 
     #[inline]
     fn unit_variant(self) -> Read<()> {
         match self.payload {
             None => Ok(()),
-            Some(payload) => Err(payload.mismatch(&"a variant that holds nothing")),
+            Some(payload) => Err(payload.refuse(Want::Nothing, &"a variant that holds nothing")),
         }
     }
 
     #[inline]
     fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Read<T::Value> {
-        let mut payload = self.payload()?.below()?;
-        payload.resumed = self.is_part;
-        seed.deserialize(payload)
+        seed.deserialize(self.payload()?.below()?)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Read<V::Value> {
-        self.payload()?.list(visitor)
+    fn tuple_variant<V: Visitor<'de>>(self, length: usize, visitor: V) -> Read<V::Value> {
+        self.payload()?
+            .list(Want::Tuple(length, typeid::of::<V>), visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, _: &[&str], visitor: V) -> Read<V::Value> {
-        self.payload()?.map(true, visitor)
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Read<V::Value> {
+        self.payload()?.record("", fields, visitor)
     }
 }

@@ -1,53 +1,77 @@
 //! Reads any `Deserialize` type from a value, and refuses a value of another kind or range.
 
+use serde::de::value::SeqDeserializer;
 use serde::de::{Deserializer, Error, Expected, Unexpected, Visitor};
 
 use super::access::{List, Map, Variant};
 use super::encoding::{Entries, Node, Raw, Shapes};
-use super::{MAX_DEPTH, ValueError, float};
-use crate::save::patch::{CAPTURES, PART, Scope};
+use super::{MAX_DEPTH, Read, ValueError, Want, float};
 
-pub(in crate::save) type Read<T> = Result<T, ValueError>;
+/// What is around a value that is being read.
+pub trait Context: Sized {
+    fn shapes(&self) -> &Shapes<'_>;
 
-/// The deserializer of a save.
-#[derive(Clone, Copy)]
-pub struct ValueDeserializer<'de> {
-    pub(in crate::save) raw: Raw<'de>,
-    pub(in crate::save) scope: &'de Scope<'de>,
-    pub(in crate::save) depth: u16,
-    /// Whether a machine found right here is going to be resumed.
-    pub(in crate::save) resumed: bool,
+    /// Reads the struct called `name`.
+    #[inline]
+    fn read_struct<'de, V: Visitor<'de>>(
+        from: ValueDeserializer<'de, Self>,
+        name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Read<V::Value> {
+        from.record(name, fields, visitor)
+    }
 }
 
-impl<'de> ValueDeserializer<'de> {
-    pub(in crate::save) fn root(raw: Raw<'de>, scope: &'de Scope<'de>) -> Self {
+impl Context for Shapes<'_> {
+    fn shapes(&self) -> &Shapes<'_> {
+        self
+    }
+}
+
+/// The deserializer of a save.
+pub struct ValueDeserializer<'de, C> {
+    pub(in crate::save) raw: Raw<'de>,
+    pub(in crate::save) context: &'de C,
+    pub(in crate::save) depth: u16,
+}
+
+impl<C> Clone for ValueDeserializer<'_, C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C> Copy for ValueDeserializer<'_, C> {}
+
+impl<'de, C: Context> ValueDeserializer<'de, C> {
+    pub(in crate::save) fn root(raw: Raw<'de>, context: &'de C) -> Self {
         Self {
             raw,
-            scope,
+            context,
             depth: 0,
-            resumed: true,
         }
     }
 
     #[inline]
     pub(in crate::save) fn shapes(&self) -> &'de Shapes<'de> {
-        &self.scope.load.shapes
+        self.context.shapes()
     }
 
+    /// `None` if it is malformed, which [`refuse`](Self::refuse) then reports.
     #[inline]
-    fn node(&self) -> Read<Node<'de>> {
-        self.raw.node(self.shapes())
+    fn node(&self) -> Option<Node<'de>> {
+        self.raw.node(self.shapes()).ok()
     }
 
-    /// The same a level down. Options and newtypes count, though they may take up no input: a
-    /// recursive type could otherwise descend for ever on the spot.
+    /// This deserializer, one level deeper. Options and newtypes count, though they may take up no
+    /// input: a recursive type could otherwise descend for ever on the spot.
     #[inline]
     pub(in crate::save) fn below(self) -> Read<Self> {
         match self.depth {
             MAX_DEPTH => Err(ValueError::too_deep()),
             depth => Ok(Self {
                 depth: depth + 1,
-                resumed: false,
                 ..self
             }),
         }
@@ -59,91 +83,57 @@ impl<'de> ValueDeserializer<'de> {
         Self { raw, ..self }
     }
 
-    #[cold]
-    pub(in crate::save) fn mismatch(&self, expected: &dyn Expected) -> ValueError {
-        let found = match self.node() {
-            Err(error) => return error,
-            Ok(Node::Null) => Unexpected::Other("nothing"),
-            Ok(Node::Bool(value)) => Unexpected::Bool(value),
-            Ok(Node::Unsigned(number)) => {
-                u64::try_from(number).map_or(Unexpected::Other("integer"), Unexpected::Unsigned)
-            }
-            Ok(Node::Negative(number)) => {
-                i64::try_from(number).map_or(Unexpected::Other("integer"), Unexpected::Signed)
-            }
-            Ok(Node::F32(number)) => Unexpected::Float(float::widen(number)),
-            Ok(Node::F64(number)) => Unexpected::Float(number),
-            Ok(Node::Char(character)) => Unexpected::Char(character),
-            Ok(Node::String(text)) => Unexpected::Str(text),
-            Ok(Node::Bytes(bytes)) => Unexpected::Bytes(bytes),
-            Ok(Node::Some(_)) => Unexpected::Option,
-            Ok(Node::List(_)) => Unexpected::Seq,
-            Ok(Node::Map(_)) => Unexpected::Map,
-        };
-        ValueError::custom(format_args!(
-            "expected {expected}, but the save has {found}"
-        ))
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(in crate::save) fn entries(&self, expected: &dyn Expected) -> Read<Entries<'de>> {
-        (self.raw.entries(self.shapes())?).ok_or_else(|| self.mismatch(expected))
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(in crate::save) fn variant(
-        &self,
-        expected: &dyn Expected,
-    ) -> Read<(&'de str, Option<Raw<'de>>)> {
-        (self.raw.variant(self.shapes())?).ok_or_else(|| self.mismatch(expected))
-    }
-
-    /// A whole number that a float of so many `digits` holds exactly. Tools write `1.0` as `1`.
-    fn exact_float(node: Node<'_>, digits: u32) -> Option<f64> {
-        match node {
-            Node::Unsigned(number) if number <= 1 << digits => Some(number as f64),
-            Node::Negative(number) if number >= -1 << digits => Some(number as f64),
-            _ => None,
-        }
-    }
-
-    fn single(&self, expected: &dyn Expected) -> Read<f32> {
-        let number = match self.node()? {
-            Node::F32(number) => Some(number),
-            Node::F64(number) => float::narrow(number),
-            other => Self::exact_float(other, f32::MANTISSA_DIGITS).and_then(float::narrow),
-        };
-        number.ok_or_else(|| self.mismatch(expected))
-    }
-
-    fn double(&self, expected: &dyn Expected) -> Read<f64> {
-        let number = match self.node()? {
-            Node::F32(number) => Some(float::widen(number)),
-            Node::F64(number) => Some(number),
-            other => Self::exact_float(other, f64::MANTISSA_DIGITS),
-        };
-        number.ok_or_else(|| self.mismatch(expected))
+    /// Why the value is not what a type wants.
+    pub(in crate::save) fn refuse(&self, want: Want, expected: &dyn Expected) -> ValueError {
+        refuse(self.raw, self.shapes(), want, expected)
     }
 
     #[inline]
-    fn integer<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        // Most visitors know nothing of 128 bits.
-        match self.node()? {
-            Node::Unsigned(number) => match u64::try_from(number) {
-                Ok(small) => visitor.visit_u64(small),
-                Err(_) => visitor.visit_u128(number),
-            },
-            Node::Negative(number) => match i64::try_from(number) {
-                Ok(small) => visitor.visit_i64(small),
-                Err(_) => visitor.visit_i128(number),
-            },
-            _ => Err(self.mismatch(&visitor)),
+    pub(in crate::save) fn entries(
+        &self,
+        want: Want,
+        expected: &dyn Expected,
+    ) -> Read<Entries<'de>> {
+        match self.raw.entries(self.shapes()) {
+            Ok(Some(entries)) => Ok(entries),
+            _ => Err(self.refuse(want, expected)),
         }
     }
 
-    pub(super) fn list<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        let Node::List(items) = self.node()? else {
-            return Err(self.mismatch(&visitor));
+    #[inline]
+    pub(in crate::save) fn variant(
+        &self,
+        want: Want,
+        expected: &dyn Expected,
+    ) -> Read<(&'de str, Option<Raw<'de>>)> {
+        match self.raw.variant(self.shapes()) {
+            Ok(Some(variant)) => Ok(variant),
+            _ => Err(self.refuse(want, expected)),
+        }
+    }
+
+    #[inline]
+    fn integer<V: Visitor<'de>>(self, want: Want, visitor: V) -> Read<V::Value> {
+        // Most visitors know nothing of 128 bits.
+        match self.node() {
+            Some(Node::Unsigned(number)) => match u64::try_from(number) {
+                Ok(small) => visitor.visit_u64(small),
+                Err(_) => visitor.visit_u128(number),
+            },
+            Some(Node::Negative(number)) => match i64::try_from(number) {
+                Ok(small) => visitor.visit_i64(small),
+                Err(_) => visitor.visit_i128(number),
+            },
+            _ => Err(self.refuse(want, &visitor)),
+        }
+    }
+
+    pub(super) fn list<V: Visitor<'de>>(self, want: Want, visitor: V) -> Read<V::Value> {
+        let items = match self.node() {
+            Some(Node::List(items)) => items,
+            // A type may write bytes and ask for a list, since JSON makes one of them.
+            Some(Node::Bytes(bytes)) => return listed(bytes, visitor),
+            _ => return Err(self.refuse(want, &visitor)),
         };
         let item = self.below()?;
         let mut list = List { items, item };
@@ -154,8 +144,9 @@ impl<'de> ValueDeserializer<'de> {
         read
     }
 
-    pub(super) fn map<V: Visitor<'de>>(self, is_struct: bool, visitor: V) -> Read<V::Value> {
-        let entries = self.entries(&visitor)?;
+    fn map<V: Visitor<'de>>(self, want: Want, visitor: V) -> Read<V::Value> {
+        let is_struct = matches!(want, Want::Struct(..));
+        let entries = self.entries(want, &visitor)?;
         let mut map = Map {
             entries,
             value: self.below()?,
@@ -169,112 +160,191 @@ impl<'de> ValueDeserializer<'de> {
         }
         read
     }
+
+    #[inline]
+    pub(in crate::save) fn record<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Read<V::Value> {
+        self.map(Want::Struct(name, fields, typeid::of::<V>), visitor)
+    }
 }
 
-macro_rules! forward {
-    ($target:ident: $($method:ident)*) => {$(
+#[cold]
+fn listed<'de, V: Visitor<'de>>(bytes: &[u8], visitor: V) -> Read<V::Value> {
+    SeqDeserializer::new(bytes.iter().copied()).deserialize_any(visitor)
+}
+
+#[cold]
+fn refuse<'a>(
+    raw: Raw<'a>,
+    shapes: &'a Shapes<'a>,
+    want: Want,
+    expected: &dyn Expected,
+) -> ValueError {
+    let found = match raw.node(shapes) {
+        Err(error) if raw.is_hole() => return error.wanting(want),
+        Err(error) => return error,
+        Ok(Node::Null) => Unexpected::Other("nothing"),
+        Ok(Node::Bool(value)) => Unexpected::Bool(value),
+        Ok(Node::Unsigned(number)) => {
+            u64::try_from(number).map_or(Unexpected::Other("integer"), Unexpected::Unsigned)
+        }
+        Ok(Node::Negative(number)) => {
+            i64::try_from(number).map_or(Unexpected::Other("integer"), Unexpected::Signed)
+        }
+        Ok(Node::F32(number)) => Unexpected::Float(float::widen(number)),
+        Ok(Node::F64(number)) => Unexpected::Float(number),
+        Ok(Node::Char(character)) => Unexpected::Char(character),
+        Ok(Node::String(text)) => Unexpected::Str(text),
+        Ok(Node::Bytes(bytes)) => Unexpected::Bytes(bytes),
+        Ok(Node::Some(_)) => Unexpected::Option,
+        Ok(Node::List(_)) => Unexpected::Seq,
+        Ok(Node::Map(_)) => Unexpected::Map,
+    };
+    ValueError::custom(format_args!("expected {expected}, but found {found}"))
+}
+
+/// A whole number that a float of so many `digits` holds exactly. Tools write `1.0` as `1`.
+fn exact_float(node: Node<'_>, digits: u32) -> Option<f64> {
+    match node {
+        Node::Unsigned(number) if number <= 1 << digits => Some(number as f64),
+        Node::Negative(number) if number >= -1 << digits => Some(number as f64),
+        _ => None,
+    }
+}
+
+#[inline]
+fn single(node: Node<'_>) -> Option<f32> {
+    match node {
+        Node::F32(number) => Some(number),
+        Node::F64(number) => float::narrow(number),
+        other => exact_float(other, f32::MANTISSA_DIGITS).and_then(float::narrow),
+    }
+}
+
+#[inline]
+fn double(node: Node<'_>) -> Option<f64> {
+    match node {
+        Node::F32(number) => Some(float::widen(number)),
+        Node::F64(number) => Some(number),
+        other => exact_float(other, f64::MANTISSA_DIGITS),
+    }
+}
+
+/// Level data in JSON has only a string for it.
+fn character(node: Node<'_>) -> Option<char> {
+    match node {
+        Node::Char(character) => Some(character),
+        Node::String(text) => text.parse().ok(),
+        _ => None,
+    }
+}
+
+macro_rules! integers {
+    ($($method:ident => $want:ident($bits:literal))*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-            self.$target(visitor)
+            self.integer(Want::$want($bits), visitor)
         }
     )*};
 }
 
-impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
+/// Each takes the value out of a node, if that is of its kind.
+macro_rules! leaves {
+    ($($method:ident => $visit:ident, $want:expr, $take:expr;)*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+            match self.node().and_then($take) {
+                Some(value) => visitor.$visit(value),
+                None => Err(self.refuse($want, &visitor)),
+            }
+        }
+    )*};
+}
+
+macro_rules! node {
+    ($pattern:pat => $value:expr) => {
+        |node| match node {
+            $pattern => $value,
+            _ => None,
+        }
+    };
+}
+
+impl<'de, C: Context> Deserializer<'de> for ValueDeserializer<'de, C> {
     type Error = ValueError;
 
-    forward!(integer: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
-    forward!(integer: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
-    forward!(list: deserialize_seq);
-    forward!(deserialize_str: deserialize_string);
-    forward!(deserialize_bytes: deserialize_byte_buf);
-    forward!(deserialize_any: deserialize_identifier);
+    integers! {
+        deserialize_i8 => Signed(8) deserialize_i16 => Signed(16)
+        deserialize_i32 => Signed(32) deserialize_i64 => Signed(64)
+        deserialize_u8 => Unsigned(8) deserialize_u16 => Unsigned(16)
+        deserialize_u32 => Unsigned(32) deserialize_u64 => Unsigned(64)
+    }
+
+    leaves! {
+        deserialize_bool => visit_bool, Want::Bool, node!(Node::Bool(it) => Some(it));
+        deserialize_u128 => visit_u128, Want::Unsigned(128), node!(Node::Unsigned(it) => Some(it));
+        deserialize_f32 => visit_f32, Want::Float(32), single;
+        deserialize_f64 => visit_f64, Want::Float(64), double;
+        deserialize_char => visit_char, Want::Char, character;
+        deserialize_str => visit_borrowed_str, Want::String, node!(Node::String(it) => Some(it));
+        deserialize_string => visit_borrowed_str, Want::String, node!(Node::String(it) => Some(it));
+        deserialize_i128 => visit_i128, Want::Signed(128), |node| match node {
+            Node::Negative(number) => Some(number),
+            Node::Unsigned(number) => number.try_into().ok(),
+            _ => None,
+        };
+    }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node()? {
+        match self.raw.node(self.shapes())? {
             Node::Null => visitor.visit_unit(),
             Node::Bool(value) => visitor.visit_bool(value),
-            Node::Unsigned(_) | Node::Negative(_) => self.integer(visitor),
+            Node::Unsigned(_) | Node::Negative(_) => self.integer(Want::Anything, visitor),
             Node::F32(number) => visitor.visit_f32(number),
             Node::F64(number) => visitor.visit_f64(number),
             Node::Char(character) => visitor.visit_char(character),
             Node::String(text) => visitor.visit_borrowed_str(text),
             Node::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
             Node::Some(_) => self.deserialize_option(visitor),
-            Node::List(_) => self.list(visitor),
-            Node::Map(_) => self.map(false, visitor),
+            Node::List(_) => self.list(Want::Anything, visitor),
+            Node::Map(_) => self.map(Want::Anything, visitor),
         }
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node()? {
-            Node::Bool(value) => visitor.visit_bool(value),
-            _ => Err(self.mismatch(&visitor)),
-        }
-    }
-
-    fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node()? {
-            Node::Unsigned(number) => visitor.visit_u128(number),
-            _ => Err(self.mismatch(&visitor)),
-        }
-    }
-
-    fn deserialize_i128<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node()? {
-            Node::Negative(number) => visitor.visit_i128(number),
-            Node::Unsigned(number) if number.cast_signed() >= 0 => {
-                visitor.visit_i128(number.cast_signed())
-            }
-            _ => Err(self.mismatch(&visitor)),
-        }
-    }
-
-    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        let number = self.single(&visitor)?;
-        visitor.visit_f32(number)
-    }
-
-    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        let number = self.double(&visitor)?;
-        visitor.visit_f64(number)
-    }
-
-    fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node()? {
-            Node::Char(character) => visitor.visit_char(character),
-            _ => Err(self.mismatch(&visitor)),
-        }
-    }
-
-    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.node()? {
-            Node::String(text) => visitor.visit_borrowed_str(text),
-            _ => Err(self.mismatch(&visitor)),
-        }
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        self.deserialize_any(visitor)
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
         // Some types ask for bytes whichever of these they wrote, since JSON has no bytes.
-        match self.node()? {
-            Node::Bytes(_) | Node::String(_) | Node::List(_) => self.deserialize_any(visitor),
-            _ => Err(self.mismatch(&visitor)),
+        match self.node() {
+            Some(Node::Bytes(_) | Node::String(_) | Node::List(_)) => self.deserialize_any(visitor),
+            _ => Err(self.refuse(Want::Bytes, &visitor)),
         }
     }
 
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        self.deserialize_bytes(visitor)
+    }
+
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        let held = match self.node()? {
-            Node::Null => return visitor.visit_none(),
-            Node::Some(held) => held,
-            _ => self.raw,
+        let held = match self.node() {
+            Some(Node::Null) => return visitor.visit_none(),
+            Some(Node::Some(held)) => held,
+            Some(_) => self.raw,
+            None => return Err(self.refuse(Want::Option(typeid::of::<V>), &visitor)),
         };
         visitor.visit_some(self.below()?.at(held))
     }
 
     #[inline]
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        if self.raw.bytes() != Raw::NULL.bytes() {
-            return Err(self.mismatch(&"nothing"));
+        if !self.raw.is_null() {
+            return Err(self.refuse(Want::Unit, &"nothing"));
         }
         visitor.visit_unit()
     }
@@ -288,53 +358,54 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
         visitor.visit_newtype_struct(self.below()?)
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Read<V::Value> {
-        self.list(visitor)
+    #[inline]
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        self.list(Want::List(typeid::of::<V>), visitor)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, length: usize, visitor: V) -> Read<V::Value> {
+        self.list(Want::Tuple(length, typeid::of::<V>), visitor)
     }
 
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         self,
         _: &str,
-        _: usize,
+        length: usize,
         visitor: V,
     ) -> Read<V::Value> {
-        self.list(visitor)
+        self.deserialize_tuple(length, visitor)
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        self.map(false, visitor)
+        self.map(Want::Map(typeid::of::<V>), visitor)
     }
 
     #[inline]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        name: &str,
+        name: &'static str,
         fields: &'static [&'static str],
         visitor: V,
     ) -> Read<V::Value> {
-        if name == CAPTURES {
-            return visitor.visit_seq(self.clones(fields)?);
-        }
-        self.map(true, visitor)
+        C::read_struct(self, name, fields, visitor)
     }
 
     #[inline]
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        enum_name: &str,
-        _: &[&str],
+        name: &'static str,
+        variants: &'static [&'static str],
         visitor: V,
     ) -> Read<V::Value> {
-        let (name, payload) = self.variant(&visitor)?;
+        let (name, payload) =
+            self.variant(Want::Enum(name, variants, typeid::of::<V>), &visitor)?;
         visitor.visit_enum(Variant {
             name,
             payload: payload.map(|raw| self.at(raw)),
-            is_part: enum_name == PART,
         })
     }
 
-    /// Also how `own::refused` returns its error.
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        (self.scope.load.refusal.take()).map_or_else(|| visitor.visit_unit(), Err)
+        visitor.visit_unit()
     }
 }

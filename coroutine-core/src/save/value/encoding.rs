@@ -17,9 +17,9 @@ pub(super) const F64: u8 = 6;
 pub(super) const CHAR: u8 = 7;
 pub(super) const STRING: u8 = 8;
 pub(super) const BYTES: u8 = 9;
-pub(super) const SOME: u8 = 10;
-pub(super) const LIST: u8 = 11;
-pub(super) const MAP: u8 = 12;
+pub(in crate::save) const SOME: u8 = 10;
+pub(in crate::save) const LIST: u8 = 11;
+pub(in crate::save) const MAP: u8 = 12;
 /// From format 2 on: a string that is the one name of a shape.
 pub(super) const NAME: u8 = 13;
 /// A map whose keys are the names of a shape.
@@ -41,11 +41,10 @@ pub(in crate::save) fn short(name: &str) -> Read<&str> {
 
 /// The lists of names that a save's records share.
 #[derive(Default)]
-pub(in crate::save) struct Shapes<'a>(Vec<Vec<&'a str>>);
+pub struct Shapes<'a>(Vec<Vec<&'a str>>);
 
 impl<'a> Shapes<'a> {
-    /// The written form of no names and no shapes.
-    pub(in crate::save) const NONE: &'static [u8] = &[0, 0];
+    pub(in crate::save) const NONE: &'static Shapes<'static> = &Shapes(Vec::new());
 
     pub(in crate::save) fn read(from: &mut Items<'a>) -> Read<Self> {
         let names = from.list(Items::name)?;
@@ -54,6 +53,15 @@ impl<'a> Shapes<'a> {
             name.ok_or_else(|| malformed("a name is not listed"))
         };
         from.list(|from| from.list(name)).map(Self)
+    }
+
+    pub(in crate::save) fn longest_name(&self) -> usize {
+        self.0
+            .iter()
+            .flatten()
+            .map(|name| name.len())
+            .max()
+            .unwrap_or(0)
     }
 
     #[inline]
@@ -110,6 +118,9 @@ impl<'a> Raw<'a> {
     pub(in crate::save) const MISSING: Self = Self(&[]);
     pub(in crate::save) const NULL: Self = Self(&[NULL]);
 
+    /// Malformed on purpose: the error from reading it says what the type [wanted](super::Want).
+    pub(in crate::save) const HOLE: Self = Self(&[SOME, 0]);
+
     /// `{"captures": {}, "at": null}`: an `until!` with no clones.
     pub(in crate::save) const CONDITION: Self = Self(b"\x0c\x11\x08\x08captures\x0c\0\x08\x02at\0");
 
@@ -125,6 +136,21 @@ impl<'a> Raw<'a> {
 
     pub(in crate::save) fn is_missing(self) -> bool {
         self.0.is_empty()
+    }
+
+    pub(in crate::save) fn is_hole(self) -> bool {
+        self.0 == Self::HOLE.0
+    }
+
+    #[inline]
+    pub(in crate::save) fn is_null(self) -> bool {
+        matches!(self.0, [NULL])
+    }
+
+    /// Tells it from an equal value elsewhere in the same save.
+    #[inline]
+    pub(in crate::save) fn address(self) -> usize {
+        self.0.as_ptr().addr()
     }
 
     /// Its entries, if it is a map.

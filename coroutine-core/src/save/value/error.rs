@@ -2,6 +2,8 @@
 
 use alloc::boxed::Box;
 use alloc::string::String;
+use alloc::vec::Vec;
+use core::any::TypeId;
 use core::fmt::{self, Display, Write};
 
 use super::MAX_DEPTH;
@@ -12,6 +14,47 @@ const MAX_MESSAGE: usize = 700;
 /// The advice for a local that a save lacks.
 pub(in crate::save) const ADD_A_HINT: &str = "on its `let` or parameter, write `#[save(default)]`, \
     `#[save(default = ..)]` or `#[save(was = \"..\")]`";
+
+/// The outcome of reading or writing a value.
+pub type Read<T> = Result<T, ValueError>;
+
+/// What a type asks of a deserializer. Where it has parts, its id shows when it holds itself.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::save) enum Want {
+    Anything,
+    Unit,
+    Bool,
+    /// These three have a number of bits.
+    Unsigned(u8),
+    Signed(u8),
+    Float(u8),
+    Char,
+    String,
+    Bytes,
+    Option(fn() -> TypeId),
+    List(fn() -> TypeId),
+    Tuple(usize, fn() -> TypeId),
+    Map(fn() -> TypeId),
+    Struct(&'static str, &'static [&'static str], fn() -> TypeId),
+    Enum(&'static str, &'static [&'static str], fn() -> TypeId),
+    /// A variant that holds nothing.
+    Nothing,
+    /// A compiled function, by the number that its explorer has given it.
+    Machine(usize),
+    /// Any coroutine of the registry.
+    Boxed,
+}
+
+/// Which state of a function cannot go on.
+#[derive(Clone, Debug)]
+pub(in crate::save) struct Refusal {
+    /// Its source text, or else its name.
+    pub(in crate::save) state: String,
+    /// The ids of the causes.
+    pub(in crate::save) causes: Vec<String>,
+    /// Whether a move says that it is to be stale.
+    pub(in crate::save) is_decided: bool,
+}
 
 /// Boxed, since every frame of a deep read holds several.
 #[derive(Clone, Debug)]
@@ -24,6 +67,13 @@ struct Details {
     advice: Option<String>,
     located: Located,
     is_damage: bool,
+    /// The save holds another function than the code runs.
+    is_other_function: bool,
+    /// The local that it is about.
+    local: Option<String>,
+    refusal: Option<Refusal>,
+    /// Set if the value was a [hole](super::Raw::HOLE).
+    want: Option<Want>,
 }
 
 /// How much of the way to the fault a message names. Only the innermost of each kind is named, so
@@ -45,6 +95,10 @@ impl ValueError {
             advice: None,
             located: Located::Nowhere,
             is_damage: false,
+            is_other_function: false,
+            local: None,
+            refusal: None,
+            want: None,
         }))
     }
 
@@ -54,6 +108,49 @@ impl ValueError {
         let mut error = Self::new(message);
         error.0.is_damage = true;
         error
+    }
+
+    #[cold]
+    pub(in crate::save) fn other_function(message: impl Display) -> Self {
+        let mut error = Self::new(message);
+        error.0.is_other_function = true;
+        error
+    }
+
+    pub(in crate::save) fn is_other_function(&self) -> bool {
+        self.0.is_other_function
+    }
+
+    pub(in crate::save) fn wanting(mut self, want: Want) -> Self {
+        self.0.want = Some(want);
+        self
+    }
+
+    pub(in crate::save) fn want(&self) -> Option<Want> {
+        self.0.want
+    }
+
+    pub(in crate::save) fn refusing(mut self, refusal: Refusal) -> Self {
+        self.0.refusal = Some(refusal);
+        self
+    }
+
+    pub(in crate::save) fn refusal(&self) -> Option<&Refusal> {
+        self.0.refusal.as_ref()
+    }
+
+    /// Without any advice.
+    pub(in crate::save) fn cause(&self) -> &str {
+        &self.0.message
+    }
+
+    pub(in crate::save) fn local(&self) -> Option<&str> {
+        self.0.local.as_deref()
+    }
+
+    /// Whether it has come out of a machine.
+    pub(in crate::save) fn has_function(&self) -> bool {
+        self.0.located == Located::Function
     }
 
     /// Says what would mend it, unless that has been said, or it lies in another function.
@@ -70,7 +167,7 @@ impl ValueError {
     }
 
     #[cold]
-    pub(super) fn too_deep() -> Self {
+    pub(in crate::save) fn too_deep() -> Self {
         Self::new(format_args!(
             "it is nested too deep: the limit is {MAX_DEPTH} levels, and a nested coroutine takes two"
         ))
@@ -95,14 +192,33 @@ impl ValueError {
     }
 
     #[cold]
-    pub(in crate::save) fn in_local(self, state: &str, local: &str) -> Self {
-        self.locate(Located::Local, format_args!("`{local}` in state `{state}`"))
+    pub(in crate::save) fn in_local(mut self, local: &str) -> Self {
+        self.0.local = Some(local.into());
+        match self
+            .0
+            .message
+            .starts_with(&alloc::format!("it now holds `{local}`"))
+        {
+            true => self,
+            false => self.locate(Located::Local, format_args!("`{local}`")),
+        }
     }
 
+    /// `state` is its source text, or else its name.
     #[cold]
-    pub(in crate::save) fn in_function(self, name: &str, is_nested: bool) -> Self {
+    pub(in crate::save) fn in_function(self, name: &str, is_nested: bool, state: &str) -> Self {
         let nested = if is_nested { "nested " } else { "" };
-        self.locate(Located::Function, format_args!("in {nested}`{name}`"))
+        self.locate(
+            Located::Function,
+            format_args!("in {nested}`{name}`, at `{state}`"),
+        )
+    }
+
+    /// Says where it is, whatever has been said.
+    #[cold]
+    pub(in crate::save) fn within(mut self, place: impl Display) -> Self {
+        self.0.message = clipped(&format_args!("{place}: {}", self.0.message));
+        self
     }
 
     fn locate(mut self, kind: Located, place: fmt::Arguments<'_>) -> Self {

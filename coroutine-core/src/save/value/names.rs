@@ -1,16 +1,15 @@
-//! Gathers what stands once in a binary save: names, the shapes made of them, and functions.
+//! Gathers what stands once in a binary save: names, and the shapes made of them.
 //!
 //! The fields of a struct lead down a tree, a name at a time, to its shape. Numbers are given in
 //! order of first use, so they depend on the values alone.
 
 use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
+use alloc::vec;
 use alloc::vec::Vec;
-use alloc::{format, vec};
 
 use super::encoding::short;
 use super::{ValueError, Writer};
-use crate::save::patch::Function;
 
 /// A place in the tree, and so a list of names.
 pub(super) type Path = u32;
@@ -24,8 +23,6 @@ struct Step {
     from: Path,
     name: Cow<'static, str>,
     shape: Option<u32>,
-    /// The one whose key in the save is this name.
-    function: Option<&'static Function>,
 }
 
 pub(in crate::save) struct Names {
@@ -43,12 +40,11 @@ impl Names {
             from: ROOT,
             name: "".into(),
             shape: None,
-            function: None,
         };
         Self {
             steps: vec![root],
             by_name: BTreeMap::new(),
-            recent: vec![[(Path::MAX, "", ROOT); 4]; SETS],
+            recent: Vec::new(),
             shapes: Vec::new(),
         }
     }
@@ -58,7 +54,7 @@ impl Names {
         let mixed = (name.as_ptr().addr() as u32 ^ from << 20).wrapping_mul(0x9e37_79b9);
         let set = (mixed >> (u32::BITS - SETS.ilog2())) as usize;
         let is_it = |it: &&(Path, &str, Path)| it.0 == from && core::ptr::eq(it.1, name);
-        match self.recent[set].iter().find(is_it) {
+        match self.recent.get(set).and_then(|set| set.iter().find(is_it)) {
             Some(&(.., to)) => to,
             None => self.remember(set, from, name),
         }
@@ -67,6 +63,7 @@ impl Names {
     #[cold]
     fn remember(&mut self, set: usize, from: Path, name: &'static str) -> Path {
         let to = self.find(from, name.into());
+        self.recent.resize(SETS, [(Path::MAX, "", ROOT); 4]);
         self.recent[set].rotate_right(1);
         self.recent[set][0] = (from, name, to);
         to
@@ -79,7 +76,6 @@ impl Names {
                 from,
                 name,
                 shape: None,
-                function: None,
             });
             self.steps.len() as Path - 1
         })
@@ -93,34 +89,22 @@ impl Names {
         })
     }
 
-    pub(super) fn last_name(&self, path: Path) -> &str {
-        &self.steps[path as usize].name
+    /// The shape of these names, for a caller that keeps its number.
+    pub(in crate::save) fn shape_of<'n>(
+        &mut self,
+        names: impl IntoIterator<Item = &'n str>,
+    ) -> u32 {
+        let names = names.into_iter().map(|name| Cow::Owned(name.into()));
+        let path = names.fold(ROOT, |path, name| self.find(path, name));
+        self.shape(path)
     }
 
-    /// The key of `function`: its name, with `#2` and so on if another function has taken that.
-    #[inline]
-    pub(super) fn function(&mut self, function: &'static Function) -> Path {
-        let (mut key, mut number) = (self.step(ROOT, function.name), 1);
-        loop {
-            let holder = self.steps[key as usize].function.get_or_insert(function);
-            if holder.is_like(function) {
-                return key;
-            }
-            number += 1;
-            key = self.find(ROOT, format!("{}#{number}", function.name).into());
-        }
-    }
-
-    /// Each function's key, outline and waits, by key.
-    pub(in crate::save) fn functions(&self) -> Vec<[&str; 3]> {
-        let functions = self.steps.iter().filter_map(|step| {
-            let function = step.function?;
-            let waits = str::from_utf8(function.waits).unwrap_or_default();
-            Some([&step.name, function.outline, waits])
-        });
-        let mut functions: Vec<_> = functions.collect();
-        functions.sort_unstable();
-        functions
+    pub(in crate::save) fn longest(&self) -> usize {
+        self.steps
+            .iter()
+            .map(|step| step.name.len())
+            .max()
+            .unwrap_or(0)
     }
 
     /// Writes what [`Shapes::read`](super::Shapes::read) reads.
@@ -131,7 +115,7 @@ impl Names {
         for &last in &self.shapes {
             let (mut path, mut shape) = (last, Vec::new());
             while path != ROOT {
-                shape.push(self.last_name(path));
+                shape.push(&*self.steps[path as usize].name);
                 path = self.steps[path as usize].from;
             }
             shapes.number(shape.len() as u64);

@@ -7,30 +7,35 @@ use serde::ser::{self, Serialize, Serializer};
 use super::encoding::{LIST, MAP, Node};
 use super::names::{Names, Path, ROOT};
 use super::{MAX_DEPTH, ValueError, Writer};
-use crate::save::patch::{FINISHED, Function, STATE, finished};
 
 type Written = Result<(), ValueError>;
 
-/// The name of a unit struct that stands for a value which is already in the output.
-pub(super) const ALREADY_WRITTEN: &str = "__CoroutineWritten";
-
-/// The values of one save, or of one boxed machine on its own.
-pub(in crate::save) struct Output {
+/// The values of one save, or one value on its own. `G` is what their types gather on the way.
+pub(in crate::save) struct Output<G> {
     pub(in crate::save) bytes: Writer,
     pub(in crate::save) names: Names,
-    /// Whether this is a save, with outlines.
-    is_save: bool,
     /// Whether names are written in place. What is sorted by its bytes cannot number them.
-    spells_names: bool,
+    pub(in crate::save) spells_names: bool,
+    /// Whether an integer of 128 bits has been written. Serde cannot read one in a tagged enum.
+    pub(in crate::save) has_wide_integer: bool,
+    pub(in crate::save) gathered: G,
 }
 
-impl Output {
-    pub(in crate::save) fn new(is_save: bool) -> Self {
+impl<G> Output<G> {
+    pub(in crate::save) fn with_shapes(gathered: G) -> Self {
         Self {
             bytes: Writer::default(),
             names: Names::new(),
-            is_save,
-            spells_names: !is_save,
+            spells_names: false,
+            has_wide_integer: false,
+            gathered,
+        }
+    }
+
+    pub(in crate::save) fn spelt(gathered: G) -> Self {
+        Self {
+            spells_names: true,
+            ..Self::with_shapes(gathered)
         }
     }
 
@@ -55,39 +60,15 @@ impl Output {
 }
 
 /// The serializer of a save.
-pub struct ValueSerializer<'a> {
-    pub(super) out: &'a mut Output,
+pub struct ValueSerializer<'a, G> {
+    pub(in crate::save) out: &'a mut Output<G>,
     /// Counted just as on reading, so that what is written can be read.
-    pub(super) depth: u16,
+    pub(in crate::save) depth: u16,
 }
 
-impl<'a> ValueSerializer<'a> {
-    pub(in crate::save) fn root(out: &'a mut Output) -> Self {
+impl<'a, G> ValueSerializer<'a, G> {
+    pub(in crate::save) fn root(out: &'a mut Output<G>) -> Self {
         Self { out, depth: 0 }
-    }
-
-    /// Begins a machine of `function`, and gives the place for its state.
-    pub(crate) fn open_machine(
-        &mut self,
-        function: &'static Function,
-    ) -> Result<(ValueSerializer<'_>, Wrapper), ValueError> {
-        // The outermost takes no level, and outside a save the format has its wrapper.
-        let depth = if self.depth == 0 { 0 } else { self.below()? };
-        let out = &mut *self.out;
-        let wrapper = (depth > 0 || out.is_save).then(|| {
-            let (key, start) = (out.names.function(function), out.bytes.open());
-            if out.spells_names {
-                out.bytes.push(Node::String(out.names.last_name(key)));
-            }
-            (key, start)
-        });
-        Ok((ValueSerializer { out, depth }, Wrapper(wrapper)))
-    }
-
-    pub(crate) fn close_machine(self, wrapper: Wrapper) {
-        if let Some((key, start)) = wrapper.0 {
-            self.out.close_struct(key, start);
-        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -97,7 +78,7 @@ impl<'a> ValueSerializer<'a> {
     }
 
     #[inline]
-    fn below(&self) -> Result<u16, ValueError> {
+    pub(in crate::save) fn below(&self) -> Result<u16, ValueError> {
         match self.depth {
             MAX_DEPTH => Err(ValueError::too_deep()),
             depth => Ok(depth + 1),
@@ -106,7 +87,7 @@ impl<'a> ValueSerializer<'a> {
 
     /// Goes a level down, into a variant if one is named.
     #[inline]
-    fn open(self, variant: Option<&'static str>) -> Result<Compound<'a>, ValueError> {
+    fn open(self, variant: Option<&'static str>) -> Result<Compound<'a, G>, ValueError> {
         let depth = self.below()?;
         let variant = variant.map(|name| (self.out.bytes.open(), self.out.field(ROOT, name)));
         Ok(Compound {
@@ -119,7 +100,7 @@ impl<'a> ValueSerializer<'a> {
     }
 
     /// Writes a list or map, whose entries `write` writes, and sorts those of a hashed `I`.
-    fn collect<I>(self, tag: u8, write: impl FnOnce(&mut Compound<'_>) -> Written) -> Written {
+    fn collect<I>(self, tag: u8, write: impl FnOnce(&mut Compound<'_, G>) -> Written) -> Written {
         let mut all = self.open(None)?;
         let (sorts, spelt) = (is_hashed(type_name::<I>()), all.out.spells_names);
         all.out.spells_names |= sorts;
@@ -133,12 +114,9 @@ impl<'a> ValueSerializer<'a> {
     }
 }
 
-/// The key and the start of a machine that is being written.
-pub(crate) struct Wrapper(Option<(Path, usize)>);
-
 /// A value with parts, which are being written.
-pub struct Compound<'a> {
-    out: &'a mut Output,
+pub struct Compound<'a, G> {
+    out: &'a mut Output<G>,
     depth: u16,
     start: usize,
     /// The names of its fields so far.
@@ -147,7 +125,7 @@ pub struct Compound<'a> {
     variant: Option<(usize, Path)>,
 }
 
-impl Compound<'_> {
+impl<G> Compound<'_, G> {
     #[inline]
     fn part<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         let (out, depth) = (&mut *self.out, self.depth);
@@ -207,16 +185,16 @@ macro_rules! unsigned {
     )*};
 }
 
-impl<'a> Serializer for ValueSerializer<'a> {
+impl<'a, G> Serializer for ValueSerializer<'a, G> {
     type Ok = ();
     type Error = ValueError;
-    type SerializeSeq = Compound<'a>;
-    type SerializeTuple = Compound<'a>;
-    type SerializeTupleStruct = Compound<'a>;
-    type SerializeTupleVariant = Compound<'a>;
-    type SerializeMap = Compound<'a>;
-    type SerializeStruct = Compound<'a>;
-    type SerializeStructVariant = Compound<'a>;
+    type SerializeSeq = Compound<'a, G>;
+    type SerializeTuple = Compound<'a, G>;
+    type SerializeTupleStruct = Compound<'a, G>;
+    type SerializeTupleVariant = Compound<'a, G>;
+    type SerializeMap = Compound<'a, G>;
+    type SerializeStruct = Compound<'a, G>;
+    type SerializeStructVariant = Compound<'a, G>;
 
     unsigned!(serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64));
 
@@ -226,13 +204,21 @@ impl<'a> Serializer for ValueSerializer<'a> {
         serialize_i16(i16) => Node::signed,
         serialize_i32(i32) => Node::signed,
         serialize_i64(i64) => Node::signed,
-        serialize_i128(i128) => Node::signed,
-        serialize_u128(u128) => Node::Unsigned,
         serialize_f32(f32) => Node::F32,
         serialize_f64(f64) => Node::F64,
         serialize_char(char) => Node::Char,
         serialize_str(&str) => Node::String,
         serialize_bytes(&[u8]) => Node::Bytes,
+    }
+
+    fn serialize_i128(self, value: i128) -> Written {
+        self.out.has_wide_integer = true;
+        self.leaf(Node::signed(value))
+    }
+
+    fn serialize_u128(self, value: u128) -> Written {
+        self.out.has_wide_integer = true;
+        self.leaf(Node::Unsigned(value))
     }
 
     #[inline]
@@ -246,17 +232,11 @@ impl<'a> Serializer for ValueSerializer<'a> {
     }
 
     #[inline]
-    fn serialize_unit_struct(self, name: &'static str) -> Written {
-        if name == ALREADY_WRITTEN {
-            return Ok(());
-        }
+    fn serialize_unit_struct(self, _: &'static str) -> Written {
         self.leaf(Node::Null)
     }
 
-    fn serialize_unit_variant(self, name: &'static str, _: u32, variant: &'static str) -> Written {
-        if self.depth == 0 && self.out.is_save && name == STATE && variant == FINISHED {
-            return Err(finished());
-        }
+    fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Written {
         if self.out.spells_names {
             return self.leaf(Node::String(variant));
         }
@@ -296,17 +276,21 @@ impl<'a> Serializer for ValueSerializer<'a> {
     }
 
     #[inline]
-    fn serialize_seq(self, _: Option<usize>) -> Result<Compound<'a>, ValueError> {
+    fn serialize_seq(self, _: Option<usize>) -> Result<Compound<'a, G>, ValueError> {
         self.open(None)
     }
 
     #[inline]
-    fn serialize_tuple(self, _: usize) -> Result<Compound<'a>, ValueError> {
+    fn serialize_tuple(self, _: usize) -> Result<Compound<'a, G>, ValueError> {
         self.open(None)
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Compound<'a>, ValueError> {
+    fn serialize_tuple_struct(
+        self,
+        _: &'static str,
+        _: usize,
+    ) -> Result<Compound<'a, G>, ValueError> {
         self.open(None)
     }
 
@@ -317,17 +301,17 @@ impl<'a> Serializer for ValueSerializer<'a> {
         _: u32,
         variant: &'static str,
         _: usize,
-    ) -> Result<Compound<'a>, ValueError> {
+    ) -> Result<Compound<'a, G>, ValueError> {
         self.open(Some(variant))
     }
 
     #[inline]
-    fn serialize_map(self, _: Option<usize>) -> Result<Compound<'a>, ValueError> {
+    fn serialize_map(self, _: Option<usize>) -> Result<Compound<'a, G>, ValueError> {
         self.open(None)
     }
 
     #[inline]
-    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Compound<'a>, ValueError> {
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Compound<'a, G>, ValueError> {
         self.open(None)
     }
 
@@ -338,7 +322,7 @@ impl<'a> Serializer for ValueSerializer<'a> {
         _: u32,
         variant: &'static str,
         _: usize,
-    ) -> Result<Compound<'a>, ValueError> {
+    ) -> Result<Compound<'a, G>, ValueError> {
         self.open(Some(variant))
     }
 
@@ -363,7 +347,7 @@ impl<'a> Serializer for ValueSerializer<'a> {
 
 macro_rules! lists {
     ($($trait:ident::$method:ident),*) => {$(
-        impl ser::$trait for Compound<'_> {
+        impl<G> ser::$trait for Compound<'_, G> {
             type Ok = ();
             type Error = ValueError;
 
@@ -389,7 +373,7 @@ lists!(
 
 macro_rules! structs {
     ($($trait:ident),*) => {$(
-        impl ser::$trait for Compound<'_> {
+        impl<G> ser::$trait for Compound<'_, G> {
             type Ok = ();
             type Error = ValueError;
 
@@ -413,7 +397,7 @@ macro_rules! structs {
 
 structs!(SerializeStruct, SerializeStructVariant);
 
-impl ser::SerializeMap for Compound<'_> {
+impl<G> ser::SerializeMap for Compound<'_, G> {
     type Ok = ();
     type Error = ValueError;
 

@@ -7,9 +7,8 @@ use super::{Read, deeper};
 
 pub(super) enum Event<'a> {
     Leaf(Node<'a>),
-    /// A value with parts begins. Those of a map are its keys and values in turn.
-    Open,
-    /// It ends, and has this tag.
+    /// A value with this tag and with parts begins. Those of a map are its keys and values in turn.
+    Open(u8),
     Close(u8),
 }
 
@@ -22,6 +21,7 @@ enum Rest<'a> {
 }
 
 impl<'a> Rest<'a> {
+    #[inline]
     fn next(&mut self, shapes: &'a Shapes<'a>) -> Read<Option<Node<'a>>> {
         let raw = match self {
             Self::Some(held) => held.take(),
@@ -47,36 +47,55 @@ impl<'a> Rest<'a> {
     }
 }
 
-pub(super) fn walk<'a>(
-    mut node: Node<'a>,
-    shapes: &'a Shapes<'a>,
-    mut visit: impl FnMut(Event<'a>),
-) -> Read<()> {
-    let mut open = Vec::new();
-    loop {
-        let rest = match node {
-            Node::Some(held) => Some(Rest::Some(Some(held))),
-            Node::List(items) => Some(Rest::List(items)),
-            Node::Map(entries) => Some(Rest::Map(entries, None)),
-            _ => None,
-        };
-        match rest {
-            Some(rest) => {
-                deeper(open.len() as u16)?;
-                open.push(rest);
-                visit(Event::Open);
-            }
-            None => visit(Event::Leaf(node)),
-        }
-        node = loop {
-            let Some(rest) = open.last_mut() else {
-                return Ok(());
+/// Keeps its memory from one value to the next.
+#[derive(Default)]
+pub(super) struct Walk<'a>(Vec<Rest<'a>>);
+
+impl<'a> Walk<'a> {
+    pub(super) fn over(
+        &mut self,
+        mut node: Node<'a>,
+        shapes: &'a Shapes<'a>,
+        mut visit: impl FnMut(Event<'a>),
+    ) -> Read<()> {
+        let open = &mut self.0;
+        open.clear();
+        loop {
+            let rest = match node {
+                Node::Some(held) => Some(Rest::Some(Some(held))),
+                Node::List(items) => Some(Rest::List(items)),
+                Node::Map(entries) => Some(Rest::Map(entries, None)),
+                _ => None,
             };
-            if let Some(next) = rest.next(shapes)? {
-                break next;
+            match rest {
+                Some(rest) => {
+                    deeper(open.len() as u16)?;
+                    visit(Event::Open(rest.tag()));
+                    open.push(rest);
+                }
+                None => visit(Event::Leaf(node)),
             }
-            visit(Event::Close(rest.tag()));
-            open.pop();
-        };
+            node = loop {
+                let Some(rest) = open.last_mut() else {
+                    return Ok(());
+                };
+                if let Some(next) = rest.next(shapes)? {
+                    break next;
+                }
+                visit(Event::Close(rest.tag()));
+                open.pop();
+            };
+        }
     }
+}
+
+/// How many bytes of text a value has once its names are spelt out. It checks all of the encoding.
+pub(in crate::save) fn spelt_length<'a>(raw: Raw<'a>, shapes: &'a Shapes<'a>) -> Read<u64> {
+    let mut length = 0;
+    Walk::default().over(raw.node(shapes)?, shapes, |event| {
+        if let Event::Leaf(Node::String(text)) = event {
+            length += text.len() as u64;
+        }
+    })?;
+    Ok(length)
 }

@@ -7,7 +7,7 @@ use super::encoding::{
     BYTES, CHAR, F32, F64, FALSE, FIRST_SHAPE, Items, NAME, NEGATIVE, NULL, Node, RECORD, SOME,
     STRING, Shapes, TRUE, UNSIGNED,
 };
-use super::walk::{Event, walk};
+use super::walk::{Event, Walk};
 
 #[derive(Default)]
 pub(in crate::save) struct Writer(pub(in crate::save) Vec<u8>);
@@ -15,7 +15,7 @@ pub(in crate::save) struct Writer(pub(in crate::save) Vec<u8>);
 impl Writer {
     /// Where the next value will start.
     #[inline]
-    pub(super) fn position(&self) -> usize {
+    pub(in crate::save) fn position(&self) -> usize {
         self.0.len()
     }
 
@@ -41,14 +41,14 @@ impl Writer {
     }
 
     #[inline]
-    pub(super) fn name(&mut self, shape: u32) {
+    pub(in crate::save) fn name(&mut self, shape: u32) {
         self.0.push(NAME);
         self.number(shape.into());
     }
 
     /// Appends a value that has no parts.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn push(&mut self, node: Node<'_>) {
+    pub(in crate::save) fn push(&mut self, node: Node<'_>) {
         match node {
             Node::Null => self.0.push(NULL),
             Node::Bool(value) => self.0.push(if value { TRUE } else { FALSE }),
@@ -63,30 +63,30 @@ impl Writer {
         }
     }
 
-    /// Appends any value with its names spelt out, and so checks all of its encoding.
+    /// Appends any value with its names spelt out.
     pub(in crate::save) fn expand<'a>(
         &mut self,
         node: Node<'a>,
         shapes: &'a Shapes<'a>,
     ) -> Result<(), ValueError> {
         let mut starts = Vec::new();
-        walk(node, shapes, |event| match event {
+        Walk::default().over(node, shapes, |event| match event {
             Event::Leaf(leaf) => self.push(leaf),
-            Event::Open => starts.push(self.open()),
+            Event::Open(_) => starts.push(self.open()),
             Event::Close(tag) => self.close(tag, starts.pop().expect("it was opened")),
         })
     }
 
     /// Leaves room for the usual header of a container, and says where its contents start.
     #[inline]
-    pub(super) fn open(&mut self) -> usize {
+    pub(in crate::save) fn open(&mut self) -> usize {
         self.0.extend_from_slice(&[0, 0]);
         self.position()
     }
 
     /// Writes the header that [`open`](Self::open) left room for.
     #[inline]
-    pub(super) fn close(&mut self, tag: u8, start: usize) {
+    pub(in crate::save) fn close(&mut self, tag: u8, start: usize) {
         match self.0.len() - start {
             length @ ..0x80 => self.0[start - 2..start].copy_from_slice(&[tag, length as u8]),
             _ => self.close_long(tag, None, start),
@@ -94,7 +94,7 @@ impl Writer {
     }
 
     #[inline]
-    pub(super) fn close_record(&mut self, shape: u32, start: usize) {
+    pub(in crate::save) fn close_record(&mut self, shape: u32, start: usize) {
         match u8::try_from(shape + u32::from(FIRST_SHAPE)) {
             Ok(tag) => self.close(tag, start),
             Err(_) => self.close_long(RECORD, Some(shape), start),
@@ -137,7 +137,7 @@ impl Writer {
     }
 
     /// Puts a header before the values from `start` on, where no room was left.
-    pub(super) fn enclose(&mut self, tag: u8, start: usize) {
+    pub(in crate::save) fn enclose(&mut self, tag: u8, start: usize) {
         let end = self.0.len();
         self.0.push(tag);
         self.number((end - start) as u64);

@@ -17,7 +17,12 @@ impl Machine<'_> {
         let boxed = code! {
             __co::boxed::new::<_, #state<#(#units),*>>(__co::boxed::#erase(__co::machine(start, body)))
         };
+        let with_constants = |boxed| match self.constants() {
+            Some(constants) => code!(__co::saved::boxed_with_constants(#boxed, #constants)),
+            None => boxed,
+        };
         if !context.derives.has(Derive::Deserialize) {
+            let boxed = with_constants(boxed);
             let start = self.start_state(&|_, argument| code!(#argument));
             return code!(let start = #start; #rest #impls #boxed);
         }
@@ -30,7 +35,7 @@ impl Machine<'_> {
             let position = Literal::usize_unsuffixed(position);
             code_at!(argument.span()=> arguments.#position)
         });
-        let defaults = self.any_defaults();
+        let (defaults, made) = (self.any_defaults(), with_constants(code!(boxed)));
         code! {
             let boxed = __co::saved::loadable((#(#arguments,)*), |origin| {
                 let start = origin.state(|arguments| #start, #defaults)?;
@@ -38,7 +43,7 @@ impl Machine<'_> {
                 __co::Ok(#boxed)
             });
             #impls
-            boxed
+            #made
         }
     }
 

@@ -122,10 +122,7 @@ pub fn write(machine: Machine<'_>) -> TokenStream {
         machine.boxed(code, &impls)
     } else {
         let start = machine.start_state(&|_, argument| quote!(#argument));
-        let mut made = code!(__co::machine(start, body));
-        if let Some(defaults) = machine.defaults() {
-            made = code!(__co::saved::with_defaults(#made, #defaults));
-        }
+        let made = machine.with_extras(code!(__co::machine(start, body)));
         code!(let start = #start; #code #impls #made)
     };
     let body = code!(#allowed use #private as __co; #advice #state_enum #made);

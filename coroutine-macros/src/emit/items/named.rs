@@ -282,6 +282,7 @@ fn derived(
     generics: &Generics,
 ) -> TokenStream {
     let (parameters, _, clause) = generics.split_for_impl();
+    let constants = machine.any_constants();
     let items = match derive {
         Derive::Clone => code!(
             fn clone(&self) -> Self {
@@ -309,7 +310,7 @@ fn derived(
         ),
         Derive::Serialize => code! {
             fn serialize<__S: __co::serde::Serializer>(&self, to: __S) -> __co::Result<__S::Ok, __S::Error> {
-                __co::saved::serialize(&self.state, to)
+                __co::saved::serialize(&self.state, to, #constants)
             }
         },
         Derive::Deserialize => {
@@ -317,7 +318,7 @@ fn derived(
             return code! {
                 impl<'__de, #(#each),*> __co::Deserialize<'__de> for #this #clause {
                     fn deserialize<__D: __co::serde::Deserializer<'__de>>(from: __D) -> __co::Result<Self, __D::Error> {
-                        __co::saved::deserialize::<#state, _>(from, #defaults).map(|state| Self { state, generics: __co::PhantomData })
+                        __co::saved::deserialize::<#state, _>(from, #defaults, #constants).map(|state| Self { state, generics: __co::PhantomData })
                     }
                 }
             };

@@ -9,8 +9,8 @@ use crate::emit::layout::Content;
 use crate::front::derives::Derive;
 use crate::ir::{Operand, Protocol, YieldId};
 use crate::save::hints::Hint;
-use crate::save::outline::State;
-use crate::save::waits;
+use crate::save::outline::{State, Written};
+use crate::save::{listing, waits};
 use crate::syntax::macros::Known;
 use crate::syntax::names::text;
 
@@ -23,7 +23,7 @@ impl Machine<'_> {
         }
         let name = text(&context.signature.item.ident);
         let (states, aliases) = self.saved_names();
-        let outline = self.outline(&states);
+        let Written { outline, texts } = self.outline(&states);
         let waits = self.layout.yields.keys().map(|&id| self.kind(id));
         let numbered = self.layout.held.iter().copied().zip(1..);
         let hints = numbered.filter_map(|(content, number)| Some((number, self.hint(content)?)));
@@ -32,14 +32,21 @@ impl Machine<'_> {
             let number = Literal::usize_unsuffixed(number);
             hint.was.iter().map(move |name| code!((#number, #name)))
         });
+        let listing = listing::inside(context);
         Some(code! {
-            const FUNCTION: &'static __co::saved::Function = &__co::saved::Function {
-                name: #name,
-                states: &[#(#states),*],
-                aliases: &[#(#aliases),*],
-                waits: &[#(#waits),*],
-                outline: #outline,
-                was: &[#(#was),*],
+            const FUNCTION: &'static __co::saved::Function = {
+                enum Inner {}
+                #listing
+                &__co::saved::Function {
+                    name: #name,
+                    inner_type: __co::saved::type_name::<Inner>,
+                    states: &[#(#states),*],
+                    aliases: &[#(#aliases),*],
+                    waits: &[#(#waits),*],
+                    outline: #outline,
+                    texts: #texts,
+                    was: &[#(#was),*],
+                }
             };
         })
     }
@@ -76,15 +83,19 @@ impl Machine<'_> {
         let (name, _) = match (this.protocol, &this.operand) {
             (Protocol::Delegate(_), _) => waits::NESTED,
             _ if !self.context.args.is_coroutine() => waits::VALUE,
+            _ if Known::of(&this.call) == Some(Known::Landing) => waits::LANDING,
             _ if Known::of(&this.call) != Some(Known::Yield) => waits::CONDITION,
             (Protocol::Stored, &Operand::Local(local)) => {
-                waits::kind_of_type(self.body.locals[local].ty.as_ref())
+                match waits::kind_of_type(self.body.locals[local].ty.as_ref()) {
+                    Ok(kind) => kind,
+                    Err(name) => return code!(__co::saved::kinds::stored(|| #name)),
+                }
             }
             (Protocol::Plain, _) => operand().plain_kind(),
-            _ => waits::TIMER,
+            _ => waits::PAUSE,
         };
         let name = Ident::new(name, Span::call_site());
-        code!(__co::saved::kind::#name)
+        code!(__co::saved::kinds::#name)
     }
 
     /// The names of the states and then the aliases, and the state that each alias stands for.
@@ -105,14 +116,22 @@ impl Machine<'_> {
         ([names, aliases].concat(), meant)
     }
 
-    fn outline(&self, names: &[String]) -> String {
+    fn outline(&self, names: &[String]) -> Written {
         let (context, layout) = (self.context, self.layout);
+        let held = |id| {
+            layout.yields[&id]
+                .fields
+                .iter()
+                .map(|it| text(&it.name))
+                .collect()
+        };
         let states = self.body.yields.iter().zip(0..).map(|(this, number)| {
             let id = Some(YieldId(number)).filter(|id| layout.yields.contains_key(id));
             let index = id.map(|id| layout.yield_index(id));
             State {
                 call: &this.call,
                 saved: index.map(|index| (index, names[index].as_str())),
+                held: id.map_or(Vec::new(), held),
             }
         });
         let states: Vec<_> = states.collect();
@@ -127,9 +146,38 @@ impl Machine<'_> {
         let own = held.map(|local| self.body.locals[local].field.as_str());
         let mut notes: BTreeSet<_> = own.filter(looks_numbered).collect();
         notes.extend(context.outline.clones_early.then_some(""));
-        let notes = notes.into_iter().map(|note| format!("!{note} "));
-        let items = context.outline.text(&context.fingerprint, &states);
-        notes.chain([items]).collect()
+        let notes = notes.into_iter().map(|note| format!("!{note}\n"));
+        let Written { outline, texts } = context.outline.write(&states);
+        let outline = notes.chain([outline]).collect();
+        Written { outline, texts }
+    }
+
+    /// The closure that works out the constants of the outline, if it has any.
+    pub fn constants(&self) -> Option<TokenStream> {
+        let probes = &self.context.outline.constants;
+        (!probes.is_empty()).then(|| {
+            code!(|| {
+                #[allow(unused, deprecated, static_mut_refs, clippy::all, clippy::pedantic)]
+                let digests = { use __co::saved::Probed as _; [#(#probes),*] };
+                digests.into()
+            })
+        })
+    }
+
+    /// The same as a `Constants`.
+    pub fn any_constants(&self) -> TokenStream {
+        (self.constants()).map_or(code!(__co::None), |closure| code!(__co::Some(#closure)))
+    }
+
+    /// The `machine`, with a type that remembers its defaults and its constants.
+    pub fn with_extras(&self, mut machine: TokenStream) -> TokenStream {
+        if let Some(defaults) = self.defaults() {
+            machine = code!(__co::saved::with_defaults(#machine, #defaults));
+        }
+        if let Some(constants) = self.constants() {
+            machine = code!(__co::saved::with_constants(#machine, #constants));
+        }
+        machine
     }
 
     fn hint(&self, content: Content) -> Option<&Hint> {
@@ -144,7 +192,7 @@ impl Machine<'_> {
     }
 
     /// The closure that fills in a local which a save lacks, if any has a value for that.
-    pub fn defaults(&self) -> Option<TokenStream> {
+    fn defaults(&self) -> Option<TokenStream> {
         let arms = self.layout.held.iter().filter_map(|&content| {
             // One that may be absent has no one type.
             let hint = self

@@ -64,8 +64,16 @@ pub unsafe extern "C" fn scene_load(save: *const c_char) -> *const c_char {
     // SAFETY: as the caller promises.
     let json = unsafe { CStr::from_ptr(save) }.to_bytes();
     let source = &mut serde_json::Deserializer::from_slice(json);
-    reply(match SCHEDULER.lock().unwrap().load(&registry(), source) {
-        Ok(report) => (report.replaced.first()).map_or(String::new(), |it| it.error.to_string()),
-        Err(error) => error.to_string(),
-    })
+    reply(
+        match SCHEDULER
+            .lock()
+            .unwrap()
+            .load_with(&registry(), source, OnStale::Accept)
+        {
+            Ok(report) => {
+                (report.replaced.first()).map_or(String::new(), |it| it.error.to_string())
+            }
+            Err(error) => error.to_string(),
+        },
+    )
 }

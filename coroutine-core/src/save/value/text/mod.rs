@@ -7,7 +7,7 @@ mod read;
 mod write;
 
 pub(in crate::save) use self::read::read;
-pub(in crate::save) use self::write::write;
+pub(in crate::save) use self::write::Text;
 
 const INTEGER: &str = "$int";
 const F32: &str = "$f32";

@@ -174,22 +174,25 @@ impl<'de> Visitor<'de> for Text<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, seq: A) -> Result<(), A::Error> {
-        let start = self.out.position();
+        let start = self.out.open();
         self.items(seq)?;
-        self.out.enclose(encoding::LIST, start);
+        self.out.close(encoding::LIST, start);
         Ok(())
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
-        let start = self.out.position();
+        let (before, start) = (self.out.position(), self.out.open());
         while let Some(escape) = map.next_key_seed(Key(self.out))? {
             match escape {
                 None => map.next_value_seed(self.part())?,
-                Some(key) if self.out.position() == start => return self.escape(&key, &mut map),
+                Some(key) if self.out.position() == start => {
+                    self.out.0.truncate(before);
+                    return self.escape(&key, &mut map);
+                }
                 Some(key) => return Err(not_alone(&key)),
             }
         }
-        self.out.enclose(encoding::MAP, start);
+        self.out.close(encoding::MAP, start);
         Ok(())
     }
 }

@@ -16,18 +16,9 @@ const READABLE_DEPTH: usize = 48;
 /// Tools that hold numbers as `f64` keep whole ones up to this size.
 const SAFE_INTEGER: i64 = 1 << f64::MANTISSA_DIGITS;
 
-pub(in crate::save) fn write<S: Serializer>(
-    bytes: &[u8],
-    shapes: &Shapes<'_>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    let node = Raw::whole(bytes).and_then(|raw| raw.node(shapes));
-    Text(node.map_err(S::Error::custom)?, shapes, 0).serialize(serializer)
-}
-
 /// A value, the shapes that it may use, and its depth.
 #[derive(Clone, Copy)]
-struct Text<'a>(Node<'a>, &'a Shapes<'a>, usize);
+pub(in crate::save) struct Text<'a>(Node<'a>, &'a Shapes<'a>, usize);
 
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
@@ -77,27 +68,48 @@ fn escape<S: Serializer>(out: S, key: &str, value: &impl Serialize) -> Result<S:
 }
 
 impl<'a> Text<'a> {
+    /// A value that stands so many levels down in a document.
+    pub(in crate::save) fn of<E: Error>(
+        raw: Raw<'a>,
+        shapes: &'a Shapes<'a>,
+        depth: usize,
+    ) -> Result<Self, E> {
+        Ok(Self(raw.node(shapes).map_err(E::custom)?, shapes, depth))
+    }
+
+    pub(in crate::save) fn number(number: u64) -> Self {
+        Self(Node::Unsigned(number.into()), Shapes::NONE, 0)
+    }
+
     fn part<E: Error>(self, node: Read<Node<'a>>) -> Result<Self, E> {
         Ok(Self(node.map_err(E::custom)?, self.1, self.2 + 1))
     }
 
     fn map<S: Serializer>(self, mut entries: Entries<'a>, out: S) -> Result<S::Ok, S::Error> {
-        let mut pairs = Vec::new();
-        while let Some((key, value)) = entries.next().map_err(S::Error::custom)? {
-            pairs.push([self.part(key.node(self.1))?, self.part(value.node(self.1))?]);
+        let (mut rest, mut count, mut has_names) = (entries, 0, true);
+        while let Some((key, _)) = rest.next().map_err(S::Error::custom)? {
+            has_names &= key.name(self.1).map_err(S::Error::custom)?.is_some();
+            count += 1;
         }
-        if !pairs
-            .iter()
-            .all(|[key, _]| matches!(key.0, Node::String(_)))
-        {
-            let parts = pairs.as_flattened_mut();
-            parts.iter_mut().for_each(|part| part.2 += 1);
+        let mut next = || match entries.next().map_err(S::Error::custom)? {
+            Some((key, value)) => Ok(Some([
+                self.part(key.node(self.1))?,
+                self.part(value.node(self.1))?,
+            ])),
+            None => Ok::<_, S::Error>(None),
+        };
+        if !has_names {
+            let mut parts = Vec::new();
+            while let Some(pair) = next()? {
+                parts.extend(pair.map(|Self(node, shapes, depth)| Self(node, shapes, depth + 1)));
+            }
             return escape(out, MAP, &parts);
         }
-        let mut map = out.serialize_map(Some(pairs.len()))?;
-        for [key, value] in pairs {
+        let mut map = out.serialize_map(Some(count))?;
+        while let Some([key, value]) = next()? {
             match key.0 {
                 Node::String(key) if key.starts_with('$') => map.serialize_key(&format!("${key}")),
+                Node::String(key) => map.serialize_key(key),
                 _ => map.serialize_key(&key),
             }?;
             map.serialize_value(&value)?;

@@ -1,0 +1,192 @@
+//! Sorts the items of two versions into classes, and counts how a class lies around a state.
+//!
+//! Items are never paired one to one, since repeated lines leave that a guess. A state is safe at a
+//! place if no class has lost a member on one side of it and gained one on the other.
+
+use alloc::collections::BTreeMap;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::items::{Item, LEVELS, Outline, Role, mix};
+
+pub(super) const OLD: usize = 0;
+pub(super) const NEW: usize = 1;
+
+/// Two versions of a function.
+pub(crate) struct Matcher {
+    pub(crate) old: Outline,
+    pub(crate) new: Outline,
+    /// For each version and item, its class at each level. The first is its identity.
+    classes: [Vec<[u32; LEVELS]>; 2],
+    /// For each class, how many members it has in each version, and the last of them.
+    members: Vec<[(u32, usize); 2]>,
+}
+
+/// How an item lies to a state: twice the number of loops around both, plus one if it is ahead.
+pub(super) type Relation = u16;
+
+/// That of the state itself.
+const HERE: Relation = Relation::MAX;
+
+/// A place in each version, and how each item lies to it.
+pub(super) type Relations = [Vec<Relation>; 2];
+
+impl Matcher {
+    pub(crate) fn new(old: Outline, mut new: Outline) -> Self {
+        if old.is_flat {
+            new.flatten_keys();
+        }
+        let label = |item: &Item| {
+            let label = item
+                .label()
+                .filter(|it| old.find(it).and(new.find(it)).is_some());
+            label.map(|label| mix(1, label.as_bytes()))
+        };
+        let mut shapes = BTreeMap::<u64, [u32; 2]>::new();
+        for (side, outline) in [&old, &new].into_iter().enumerate() {
+            for item in outline.items.iter().filter(|item| label(item).is_none()) {
+                shapes.entry(item.keys[1]).or_default()[side] += 1;
+            }
+        }
+        // A name settles an item. So does its shape if no other has that, whatever its numbers.
+        let identity = |item: &Item| match label(item) {
+            Some(label) => label,
+            None if shapes[&item.keys[1]] == [1, 1] && !item.is_pause() => mix(item.keys[1], &[]),
+            None => item.keys[0],
+        };
+        let (mut numbers, mut members) = (BTreeMap::new(), Vec::new());
+        let classes = [OLD, NEW].map(|side| {
+            let items = [&old, &new][side].items.iter().enumerate();
+            let classes = items.map(|(at, item)| {
+                core::array::from_fn(|level| {
+                    let key = match (level, item.keys[0]) {
+                        (_, 0) => item.head,
+                        (0, _) => identity(item),
+                        _ => item.keys[level],
+                    };
+                    let class = *numbers.entry((level, key)).or_insert_with(|| {
+                        members.push([(0, 0); 2]);
+                        members.len() as u32 - 1
+                    });
+                    let (count, last) = &mut members[class as usize][side];
+                    (*count, *last) = (*count + 1, at);
+                    class
+                })
+            });
+            classes.collect()
+        });
+        Self {
+            old,
+            new,
+            classes,
+            members,
+        }
+    }
+
+    pub(super) fn side(&self, side: usize) -> &Outline {
+        [&self.old, &self.new][side]
+    }
+
+    pub(super) fn class(&self, side: usize, at: usize, level: usize) -> u32 {
+        self.classes[side][at][level]
+    }
+
+    /// How many items like this one its own version has, and how many the other has.
+    pub(super) fn counts(&self, side: usize, at: usize) -> (u32, u32) {
+        let members = &self.members[self.class(side, at, 0) as usize];
+        (members[side].0, members[1 - side].0)
+    }
+
+    /// Whether the other version has fewer like it, so that it may have been cut or added.
+    pub(super) fn is_spare(&self, side: usize, at: usize) -> bool {
+        let (own, other) = self.counts(side, at);
+        own > other
+    }
+
+    /// The same item in the other version, if each has just one like it.
+    pub(super) fn twin(&self, side: usize, at: usize) -> Option<usize> {
+        let members = &self.members[self.class(side, at, 0) as usize];
+        (self.counts(side, at) == (1, 1)).then_some(members[1 - side].1)
+    }
+
+    /// Without nesting, an `else` or a pattern that crosses a state shows a change of branch.
+    pub(super) fn counts_as_effect(&self, item: &Item) -> bool {
+        item.has_effect() || self.old.is_flat && item.role == Role::Way && item.keys[0] != 0
+    }
+
+    /// Whether `other` comes after the state `at`, and not in another branch.
+    pub(super) fn is_ahead(&self, side: usize, at: usize, other: usize) -> bool {
+        other > at
+            && !self
+                .other_ways(side, at)
+                .any(|way| self.side(side).is_inside(other, way))
+    }
+
+    /// The later ways of each choice that the state is in.
+    fn other_ways(&self, side: usize, at: usize) -> impl Iterator<Item = usize> {
+        let outline = self.side(side);
+        let is_way = move |at: &usize| outline.items[*at].role == Role::Way && !self.old.is_flat;
+        (outline.around(at).filter(is_way)).flat_map(|way| outline.ways_from(way).skip(1))
+    }
+
+    /// `loops` are those around the state that both versions have.
+    pub(super) fn relations(&self, places: [usize; 2], loops: &[[usize; 2]]) -> Relations {
+        [OLD, NEW].map(|side| {
+            let (items, at) = (&self.side(side).items, places[side]);
+            let mut relations = vec![0; items.len()];
+            relations[at..].fill(1);
+            for way in self.other_ways(side, at) {
+                relations[way..items[way].end].fill(0);
+            }
+            for pair in loops {
+                let inside = &mut relations[pair[side]..items[pair[side]].end];
+                inside.iter_mut().for_each(|relation| *relation += 2);
+            }
+            relations[at] = HERE;
+            relations
+        })
+    }
+
+    /// For each class at `level` and each relation, how many more members the new version has.
+    fn shifts(
+        &self,
+        relations: &Relations,
+        level: usize,
+        counts: impl Fn(&Item, Relation) -> bool,
+    ) -> BTreeMap<(u32, Relation), i32> {
+        let mut shifts = BTreeMap::new();
+        for (side, step) in [(OLD, -1), (NEW, 1)] {
+            for (at, item) in self.side(side).items.iter().enumerate() {
+                let relation = relations[side][at];
+                if counts(item, relation) {
+                    *shifts
+                        .entry((self.class(side, at, level), relation))
+                        .or_default() += step;
+                }
+            }
+        }
+        shifts
+    }
+
+    /// An old and a new item for each class that has crossed the state, in the new order.
+    pub(super) fn crossings(&self, relations: &Relations) -> Vec<[usize; 2]> {
+        let counts = |item: &Item, relation| relation != HERE && self.counts_as_effect(item);
+        let mut moved = BTreeMap::<_, [bool; 2]>::new();
+        for ((class, _), shift) in self.shifts(relations, 0, counts) {
+            if shift != 0 {
+                moved.entry(class).or_default()[usize::from(shift > 0)] = true;
+            }
+        }
+        moved.retain(|_, ways| *ways == [true; 2]);
+        let members = |class: u32| self.members[class as usize].map(|(_, last)| last);
+        let mut crossings: Vec<_> = moved.into_keys().map(members).collect();
+        crossings.sort_unstable_by_key(|pair| pair[NEW]);
+        crossings
+    }
+
+    /// How much must have been added and cut if the two places are the same, summed over the levels.
+    pub(super) fn distance(&self, relations: &Relations) -> u32 {
+        let shifts = (0..LEVELS).flat_map(|level| self.shifts(relations, level, |_, _| true));
+        shifts.map(|(_, shift)| shift.unsigned_abs()).sum()
+    }
+}

@@ -1,0 +1,178 @@
+//! Whether a state still waits for the same thing.
+
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
+
+use super::causes::{Cause, Weight, id};
+use super::classes::{Matcher, NEW, OLD};
+use super::items::{Item, mix, short};
+use super::kind;
+
+impl Matcher {
+    pub(super) fn wait_causes(&self, from: usize, to: usize) -> Vec<Cause> {
+        let (old, new) = (&self.old.items[from], &self.new.items[to]);
+        if !kind::goes_on(old.kind, new.kind) {
+            let [was, is] = [old.kind, new.kind].map(kind::describe);
+            let message = format_args!("it waited for {was}, and now waits for {is}");
+            return alloc::vec![Cause::new(Weight::Fatal, "kind", message)];
+        }
+        let mut causes = Vec::new();
+        if let (Some(was), Some(is)) = (self.old.instruction(from), self.new.instruction(to))
+            && old.kind == new.kind
+            && was != is
+        {
+            let message = format_args!("it waited for a `{was}`, and now waits for a `{is}`");
+            causes.push(Cause::new(Weight::Place, id("type", [is]), message));
+        }
+        if let Some(how) = changed_parts(old, new) {
+            let message = format_args!("the parts that it waits for {how}");
+            causes.push(Cause::new(
+                Weight::Place,
+                id("parts", new.get("parts")),
+                message,
+            ));
+        }
+        causes.extend(self.target_cause(from, to));
+        if self.has_other_operand(from, to) {
+            let id = id("operand", new.all("used").chain(self.new.constants(to)));
+            let message = format_args!("its value is used, and it is now `{}`", new.text);
+            causes.push(Cause::new(Weight::Place, id, message));
+        }
+        causes
+    }
+
+    /// The ids of the constant signals in a yield, in the order that they are written.
+    fn signals(&self, side: usize, at: usize) -> Vec<u64> {
+        let signal = |digest: &str| u64::from_str_radix(digest.strip_prefix('s')?, 16).ok();
+        self.side(side).constants(at).filter_map(signal).collect()
+    }
+
+    /// Each signal that the state waited for, and the one that now stands in its place.
+    pub(crate) fn replaced_signals(&self, from: usize, to: usize) -> Vec<(u64, u64)> {
+        let (old, new) = (self.signals(OLD, from), self.signals(NEW, to));
+        let pairs = old.iter().copied().zip(new.iter().copied());
+        pairs
+            .filter(|(was, is)| was != is && old.len() == new.len())
+            .collect()
+    }
+
+    /// The signal of a yield that is just one constant signal.
+    pub(crate) fn sole_signal(&self, to: usize) -> Option<u64> {
+        let (item, signals) = (&self.new.items[to], self.signals(NEW, to));
+        (item.kind == kind::SIGNAL && item.has("sole")).then(|| signals.first().copied())?
+    }
+
+    /// The scheduler goes on waiting for the signal or the handle that was saved.
+    fn target_cause(&self, from: usize, to: usize) -> Option<Cause> {
+        let (old, new) = (&self.old.items[from], &self.new.items[to]);
+        let (was, is) = (self.signals(OLD, from), self.signals(NEW, to));
+        let target = |item: &Item| match item.get("target") {
+            Some(target) if !self.old.is_flat => mix(0, target.as_bytes()),
+            _ => item.keys[0],
+        };
+        let is_woken = matches!(new.kind, kind::SIGNAL | kind::HANDLE);
+        let is_known = !was.is_empty() && old.has("sole") && new.has("sole");
+        if is.starts_with(&was) && (is_known || !is_woken || target(old) == target(new)) {
+            return None;
+        }
+        let hash = is
+            .iter()
+            .fold(target(new), |hash, signal| mix(hash ^ signal, &[]));
+        let what = if new.kind == kind::HANDLE {
+            "handle"
+        } else {
+            "signal"
+        };
+        let message = format_args!("it now waits for another {what}, in `{}`", new.text);
+        Some(Cause::new(
+            Weight::Place,
+            format_args!("{what}:{}", short(hash)),
+            message,
+        ))
+    }
+
+    /// Whether the new code would take the answer to the old question.
+    fn has_other_operand(&self, from: usize, to: usize) -> bool {
+        let (old, new) = (&self.old.items[from], &self.new.items[to]);
+        if !new.has("used") || matches!(old.kind, kind::TIMER | kind::SIGNAL | kind::HANDLE) {
+            return false;
+        }
+        if old.has("used") {
+            let values = |side, at| {
+                self.side(side)
+                    .constants(at)
+                    .filter(|it| !it.starts_with('s'))
+            };
+            return old.get("used") != new.get("used") || !values(OLD, from).eq(values(NEW, to));
+        }
+        let strings = [old, new].map(|item| item.get("strings").unwrap_or(""));
+        let has_same_words = match self.old.is_flat {
+            true => old.keys[2] == new.keys[2] && strings[OLD] == strings[NEW],
+            false => old.keys[1] == new.keys[1],
+        };
+        old.keys[0] != new.keys[0] && !(has_same_words && new.has("tuned"))
+    }
+}
+
+/// A part of a combinator that is written in a yield.
+struct Part<'a> {
+    path: &'a str,
+    /// Empty if its text does not show it.
+    kind: &'a str,
+    /// Numbers aside.
+    text: &'a str,
+    /// Empty unless it has numbers that tell which it is, as in `button(1)`.
+    exact: &'a str,
+    /// Empty unless it is made by the name of a type.
+    made_by: &'a str,
+}
+
+fn parts(item: &Item) -> Vec<Part<'_>> {
+    let written = item.get("parts").unwrap_or("").split_terminator(',');
+    let parts = written.map(|written| {
+        let mut fields = written.split('=');
+        let [path, kind, text, exact, made_by] = [(); 5].map(|()| fields.next().unwrap_or(""));
+        Part {
+            path,
+            kind,
+            text,
+            exact,
+            made_by,
+        }
+    });
+    parts.collect()
+}
+
+/// How the parts of a combinator have changed, if a saved one could be taken for another.
+fn changed_parts(old: &Item, new: &Item) -> Option<&'static str> {
+    let (old, new) = (parts(old), parts(new));
+    if old.is_empty() || new.is_empty() {
+        return None;
+    }
+    if !old
+        .iter()
+        .map(|it| it.path)
+        .eq(new.iter().map(|it| it.path))
+    {
+        return Some("have changed in number");
+    }
+    let texts: BTreeSet<_> = old.iter().map(|it| it.text).collect();
+    let [before, after] = [&old, &new].map(|parts| {
+        let numbered = parts.iter().map(|it| it.exact).filter(|it| !it.is_empty());
+        numbered.collect::<BTreeSet<_>>()
+    });
+    let differ = |old: &str, new: &str| old != new && !old.is_empty() && !new.is_empty();
+    old.iter().zip(&new).find_map(|(old, new)| {
+        let has_moved = old.text != new.text && texts.contains(new.text);
+        // One number that takes another's value has been retuned. Two that trade values have not.
+        let has_traded =
+            old.exact != new.exact && before.contains(new.exact) && after.contains(old.exact);
+        if has_moved || has_traded {
+            Some("have changed places")
+        } else if differ(old.kind, new.kind) || differ(old.made_by, new.made_by) {
+            Some("are of other kinds")
+        } else {
+            None
+        }
+    })
+}

@@ -1,0 +1,347 @@
+//! What serde makes of a type, its notation in a record, and sample values of it.
+
+use alloc::string::String;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::fmt::{self, Display, Write};
+
+use crate::save::machine::{FINISHED, bare_name};
+use crate::save::value::{LIST, MAP, Node, Raw, SOME, Writer};
+
+/// How many shapes may enclose one another.
+pub(super) const MAX_DEPTH: usize = 48;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    /// It cannot be looked into.
+    Unseen,
+    Unit,
+    Bool,
+    /// These three have a number of bits.
+    Unsigned(u8),
+    Signed(u8),
+    Float(u8),
+    Char,
+    String,
+    Bytes,
+    Option,
+    List,
+    Tuple,
+    Map,
+    Struct,
+    Enum,
+    /// What a unit variant holds.
+    Nothing,
+    /// A compiled function, whose key is the name.
+    Machine,
+    Boxed,
+    /// A type that it is itself a part of.
+    Again,
+}
+
+const WORDS: [(Form, &str); 16] = [
+    (Form::Unseen, "?"),
+    (Form::Unit, "unit"),
+    (Form::Bool, "bool"),
+    (Form::Char, "char"),
+    (Form::String, "string"),
+    (Form::Bytes, "bytes"),
+    (Form::Option, "option"),
+    (Form::List, "list"),
+    (Form::Tuple, "tuple"),
+    (Form::Map, "map"),
+    (Form::Struct, "struct"),
+    (Form::Enum, "enum"),
+    (Form::Nothing, "-"),
+    (Form::Machine, "fn"),
+    (Form::Boxed, "boxed"),
+    (Form::Again, "again"),
+];
+
+#[derive(Clone)]
+pub(super) struct Shape {
+    pub(super) form: Form,
+    /// That of a struct or an enum is only for people.
+    pub(super) name: String,
+    /// Those of a struct or an enum have names.
+    pub(super) parts: Vec<(String, Shape)>,
+}
+
+pub(super) type Sample = Vec<u8>;
+
+fn leaf(node: Node<'_>) -> Sample {
+    let mut out = Writer::default();
+    out.push(node);
+    out.0
+}
+
+fn enclosed<'a>(tag: u8, values: impl IntoIterator<Item = &'a [u8]>) -> Sample {
+    let mut out = Writer::default();
+    let start = out.open();
+    values.into_iter().for_each(|value| out.0.extend(value));
+    out.close(tag, start);
+    out.0
+}
+
+pub(super) fn some(value: &[u8]) -> Sample {
+    enclosed(SOME, [value])
+}
+
+pub(super) fn list<'a>(values: impl IntoIterator<Item = &'a [u8]>) -> Sample {
+    enclosed(LIST, values)
+}
+
+pub(super) fn entry(key: &[u8], value: &[u8]) -> Sample {
+    enclosed(MAP, [key, value])
+}
+
+/// A struct, or a variant if there is one field.
+pub(super) fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Sample {
+    let fields: Vec<_> = fields
+        .into_iter()
+        .map(|(name, value)| (leaf(Node::String(name)), value))
+        .collect();
+    enclosed(MAP, fields.iter().flat_map(|(name, value)| [name, *value]))
+}
+
+impl Shape {
+    pub(super) fn of(form: Form) -> Self {
+        Self {
+            form,
+            name: String::new(),
+            parts: Vec::new(),
+        }
+    }
+
+    pub(super) fn any(&self, test: &mut dyn FnMut(&Self) -> bool) -> bool {
+        test(self) || self.parts.iter().any(|(_, part)| part.any(test))
+    }
+
+    /// Whether the two read the same values.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let mut parts = self.parts.iter().zip(&other.parts);
+        self.form == other.form
+            && (self.form != Form::Machine || bare_name(&self.name) == bare_name(&other.name))
+            && self.parts.len() == other.parts.len()
+            && parts.all(|(own, other)| own.0 == other.0 && own.1.is_like(&other.1))
+    }
+
+    /// The least value of it, which a type with rules of its own is the likeliest to accept.
+    pub(super) fn plain(&self) -> Option<Sample> {
+        let parts = || {
+            self.parts
+                .iter()
+                .map(|(_, part)| part.plain())
+                .collect::<Option<Vec<_>>>()
+        };
+        Some(match self.form {
+            Form::Unseen | Form::Boxed | Form::Again | Form::Nothing => return None,
+            Form::Unit | Form::Option => leaf(Node::Null),
+            Form::Bool => leaf(Node::Bool(false)),
+            Form::Unsigned(_) | Form::Signed(_) => leaf(Node::Unsigned(1)),
+            Form::Float(_) => leaf(Node::F32(0.5)),
+            Form::Char => leaf(Node::Char('a')),
+            Form::String => leaf(Node::String("text")),
+            Form::Bytes => leaf(Node::Bytes(&[1])),
+            Form::List => list([]),
+            Form::Map => fields([]),
+            Form::Tuple => list(parts()?.iter().map(Vec::as_slice)),
+            Form::Struct => {
+                fields((self.parts.iter().zip(&parts()?)).map(|(part, it)| (&*part.0, &**it)))
+            }
+            Form::Machine => fields([(&*self.name, &*leaf(Node::String(FINISHED)))]),
+            // The last units of a combinator's enums make a part that has ended, which needs no machine.
+            Form::Enum => match self
+                .parts
+                .iter()
+                .rfind(|(_, part)| part.form == Form::Nothing)
+            {
+                Some((unit, _)) => leaf(Node::String(unit)),
+                None => (self.parts.iter())
+                    .find_map(|(name, part)| Some(fields([(&**name, &*part.plain()?)])))?,
+            },
+        })
+    }
+
+    /// Where there is none, a hole. A read stops there, and nothing is learnt from that.
+    pub(super) fn plain_or_hole(&self) -> Sample {
+        self.plain().unwrap_or(Raw::HOLE.bytes().into())
+    }
+
+    /// Values of it that try out each way in which `new` differs, and that lead to each machine in it.
+    /// The state of such a machine is a hole.
+    pub(super) fn samples(&self, new: Option<&Self>) -> Vec<Sample> {
+        let has_machine = self.any(&mut |it| it.form == Form::Machine);
+        if !has_machine && new.is_some_and(|new| self.is_like(new)) {
+            return Vec::new();
+        }
+        if let Some(new) = new.filter(|new| new.form == Form::Option && self.form != Form::Option) {
+            return self.samples(new.parts.first().map(|(_, held)| held));
+        }
+        let mut samples = vec![self.plain_or_hole()];
+        match self.form {
+            Form::Unsigned(bits) => samples.push(leaf(Node::Unsigned(u128::MAX >> (128 - bits)))),
+            Form::Signed(bits) => samples.extend([
+                leaf(Node::Negative(i128::MIN >> (128 - bits))),
+                leaf(Node::Unsigned(u128::MAX >> (129 - bits))),
+            ]),
+            Form::Machine => samples.push(fields([(&*self.name, Raw::HOLE.bytes())])),
+            _ => {}
+        }
+        for (nth, (name, part)) in self.parts.iter().enumerate() {
+            let counterpart = new.and_then(|new| match self.form {
+                Form::Struct | Form::Enum => new.parts.iter().find(|(other, _)| other == name),
+                _ => new.parts.get(if new.form == Form::List { 0 } else { nth }),
+            });
+            match part.form {
+                Form::Nothing => samples.push(leaf(Node::String(name))),
+                _ => {
+                    let inner = part.samples(counterpart.map(|(_, part)| part));
+                    let is_needed =
+                        inner.is_empty() && new.is_some_and(|new| new.form != self.form);
+                    let inner = inner
+                        .into_iter()
+                        .chain(is_needed.then(|| part.plain_or_hole()));
+                    samples.extend(inner.map(|value| self.with_part(nth, &value)));
+                }
+            }
+        }
+        samples
+    }
+
+    /// The plain value, but for one part.
+    fn with_part(&self, nth: usize, value: &[u8]) -> Sample {
+        if self.form == Form::Enum {
+            return fields([(&*self.parts[nth].0, value)]);
+        }
+        let mut values: Vec<_> = self
+            .parts
+            .iter()
+            .map(|(name, part)| (&**name, part.plain_or_hole()))
+            .collect();
+        values[nth].1 = value.into();
+        match self.form {
+            Form::Option => some(value),
+            Form::Map => enclosed(MAP, values.iter().map(|(_, value)| &**value)),
+            Form::Struct => {
+                // It goes first, so that no other field can stop the read before it.
+                values[..=nth].rotate_right(1);
+                fields(values.iter().map(|(name, value)| (*name, &**value)))
+            }
+            _ => list(values.iter().map(|(_, value)| &**value)),
+        }
+    }
+}
+
+/// A name as one word, with `%` and two hexadecimal digits for each byte that could end that.
+pub(super) struct Word<'a>(pub(super) &'a str);
+
+impl Display for Word<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() {
+            return f.write_char('%');
+        }
+        self.0
+            .char_indices()
+            .try_for_each(|(at, character)| match character {
+                '#' if at > 0 => f.write_char('#'),
+                '_' | '-' | '.' => f.write_char(character),
+                _ if character.is_alphanumeric() => f.write_char(character),
+                _ => (character.encode_utf8(&mut [0; 4]).bytes())
+                    .try_for_each(|byte| write!(f, "%{byte:02x}")),
+            })
+    }
+}
+
+/// The name that a [`Word`] stands for.
+pub(super) fn name_of(word: &str) -> Option<String> {
+    let mut pieces = word.strip_suffix('%').unwrap_or(word).split('%');
+    let mut bytes = Vec::from(pieces.next()?);
+    for piece in pieces {
+        let (digits, rest) = piece.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(digits, 16).ok()?);
+        bytes.extend(rest.as_bytes());
+    }
+    String::from_utf8(bytes).ok()
+}
+
+impl Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.form {
+            Form::Unsigned(bits) => write!(f, "u{bits}"),
+            Form::Signed(bits) => write!(f, "i{bits}"),
+            Form::Float(bits) => write!(f, "f{bits}"),
+            form => f.write_str(WORDS.iter().find(|it| it.0 == form).map_or("?", |it| it.1)),
+        }?;
+        if !self.name.is_empty() {
+            write!(f, " {}", Word(&self.name))?;
+        }
+        for (nth, (name, part)) in self.parts.iter().enumerate() {
+            f.write_str(if nth == 0 { "(" } else { ", " })?;
+            if matches!(self.form, Form::Struct | Form::Enum) {
+                write!(f, "{}: ", Word(name))?;
+            }
+            write!(f, "{part}")?;
+        }
+        f.write_str(if self.parts.is_empty() { "" } else { ")" })
+    }
+}
+
+/// What is left of the notation of a shape.
+struct Notation<'a>(&'a str);
+
+impl Notation<'_> {
+    fn word(&mut self) -> &str {
+        let rest = self.0.trim_start();
+        let end = rest.find(|it: char| it.is_whitespace() || "(),:".contains(it));
+        let word;
+        (word, self.0) = rest.split_at(end.unwrap_or(rest.len()));
+        word
+    }
+
+    fn eat(&mut self, symbol: char) -> bool {
+        (self.0.trim_start().strip_prefix(symbol))
+            .inspect(|rest| self.0 = rest)
+            .is_some()
+    }
+
+    fn shape(&mut self, depth: usize) -> Option<Shape> {
+        let word = self.word();
+        let form = match word
+            .split_at_checked(1)
+            .map(|(first, bits)| (first, bits.parse()))
+        {
+            Some(("u", Ok(bits @ (8 | 16 | 32 | 64 | 128)))) => Form::Unsigned(bits),
+            Some(("i", Ok(bits @ (8 | 16 | 32 | 64 | 128)))) => Form::Signed(bits),
+            Some(("f", Ok(bits @ (32 | 64)))) => Form::Float(bits),
+            _ => WORDS.iter().find(|it| it.1 == word)?.0,
+        };
+        let mut shape = Shape::of(form);
+        let has_names = matches!(form, Form::Struct | Form::Enum);
+        if has_names || form == Form::Machine {
+            shape.name = name_of(self.word())?;
+        }
+        if depth < MAX_DEPTH && self.eat('(') {
+            while shape.parts.is_empty() || self.eat(',') {
+                let name = if has_names {
+                    name_of(self.word()).filter(|_| self.eat(':'))?
+                } else {
+                    String::new()
+                };
+                shape.parts.push((name, self.shape(depth + 1)?));
+            }
+            self.eat(')').then_some(())?;
+        }
+        let fits = match form {
+            Form::Option | Form::List => shape.parts.len() == 1,
+            Form::Map => shape.parts.len() == 2,
+            _ => has_names || form == Form::Tuple || shape.parts.is_empty(),
+        };
+        fits.then_some(shape)
+    }
+}
+
+pub(super) fn parse(text: &str) -> Option<Shape> {
+    let mut notation = Notation(text);
+    notation.shape(0).filter(|_| notation.0.trim().is_empty())
+}
