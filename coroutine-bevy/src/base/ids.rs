@@ -6,7 +6,7 @@ use coroutine_core::{Owner, Scheduler};
 
 use super::owner::{EntityOwnerExt, buried};
 
-const ENTITIES: IdForm = IdForm {
+pub(crate) const ENTITIES: IdForm = IdForm {
     could_be_id: |bits| Owner::new(bits).entity().is_some(),
     // No index has zero for its bits.
     never_an_id: 0xb417_0000_0000_0000,

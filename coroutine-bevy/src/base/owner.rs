@@ -73,3 +73,11 @@ pub(crate) fn buried(entity: Entity) -> Entity {
     let far_ahead = EntityGeneration::from_bits(entity.generation().to_bits() | 1 << 31);
     Entity::from_index_and_generation(entity.index(), far_ahead)
 }
+
+/// Owners in a fixed order, so that what is done to them is the same in every run.
+pub(crate) fn sorted(owners: impl Iterator<Item = Owner>) -> Vec<Owner> {
+    let mut owners = Vec::from_iter(owners);
+    owners.sort_unstable();
+    owners.dedup();
+    owners
+}

@@ -46,10 +46,10 @@ pub(super) fn after_loan(runner: &mut Runner, world: &mut World) -> Upheavals {
 }
 
 fn follow_components(runner: &mut Runner, world: &mut World) {
-    let owners = engine::owners(&runner.scheduler);
-    let is_contested = script::follow(&runner.scheduler, runner.id, &owners, world);
-    pace::follow(&runner.scheduler, runner.id, &owners, world);
-    let mut entities = owners.into_iter().filter_map(|owner| owner.entity());
+    let is_contested = script::follow(&runner.scheduler, runner.id, world);
+    pace::follow(&runner.scheduler, runner.id, world);
+    let mut entities =
+        engine::owners_with_settings(&runner.scheduler).filter_map(|owner| owner.entity());
     runner.unsettled.components =
         is_contested || entities.any(|it| !world.entities().contains_spawned(it));
 }

@@ -66,10 +66,7 @@ impl Hooks<World> for Turns {
     #[inline(always)]
     fn after_resume(world: &mut World, cx: &mut Cx<World>) {
         world.flush();
-        if !engine::named_owners(cx).is_empty()
-            || engine::has_dozers_ahead(cx)
-            || data(cx).shared.has_queued.load(Relaxed)
-        {
+        if !engine::named_owners(cx).is_empty() || data(cx).shared.has_queued.load(Relaxed) {
             land_calls(world, cx);
         }
     }
@@ -92,6 +89,11 @@ fn take_turn<R>(
     let result = world.last_change_tick_scope(last_run, |world| resume(world, cx));
     // What is written from here on is newer than this run.
     engine::set_stamp(cx, widen(world.increment_change_tick(), began));
+    if engine::has_dozers_ahead(cx) {
+        // A listener whose turn is still to come hears this script's messages in the same drain.
+        world.flush();
+        read_messages(world);
+    }
     result
 }
 
@@ -123,9 +125,6 @@ fn take_lone_turn<R>(
 fn land_calls(world: &mut World, cx: &mut Cx<World>) {
     for &owner in engine::named_owners(cx) {
         adopt(world, owner);
-    }
-    if engine::has_dozers_ahead(cx) {
-        read_messages(world);
     }
     let data = data(cx);
     if data.shared.has_queued.load(Relaxed)

@@ -46,10 +46,15 @@ pub struct CoroutineGroup;
 #[derive(Resource)]
 struct FollowsHierarchy;
 
+/// Whether the world has ever had a group.
+pub(super) fn has_any(world: &World) -> bool {
+    world.contains_resource::<FollowsHierarchy>()
+}
+
 fn form(mut world: DeferredWorld, context: HookContext) {
     let group = context.entity;
     world.commands().queue(move |world: &mut World| {
-        if !world.contains_resource::<FollowsHierarchy>() {
+        if !has_any(world) {
             world.insert_resource(FollowsHierarchy);
             add_lasting(world, || Observer::new(on_attach));
             add_lasting(world, || Observer::new(on_detach));
@@ -93,7 +98,7 @@ fn most_entities(world: &World) -> usize {
     world.entities().len() as usize
 }
 
-fn group_above(world: &World, entity: Entity) -> Option<Entity> {
+pub(super) fn group_above(world: &World, entity: Entity) -> Option<Entity> {
     let parent = |&entity: &Entity| world.get::<ChildOf>(entity).map(ChildOf::parent);
     let ancestors = std::iter::successors(parent(&entity), parent);
     ancestors
@@ -115,7 +120,7 @@ fn relink(world: &mut World, mut open: Vec<Entity>, former: Option<Entity>) {
 /// Puts `entity` in its group, or else takes it out of the `former` one. The groups above are linked
 /// too, since a scheduler may never have heard of them.
 pub(crate) fn link(world: &mut World, mut entity: Entity, former: Option<Entity>) {
-    if !world.contains_resource::<FollowsHierarchy>() {
+    if !has_any(world) {
         return;
     }
     if let (Some(former), None) = (former, group_above(world, entity)) {

@@ -5,9 +5,9 @@ use std::mem::take;
 use bevy_ecs::prelude::*;
 use coroutine_core::{Control, Owner, Scheduler, engine};
 
-use super::watch::watch;
+use super::watch::{Watched, watch};
 use super::{group, pace};
-use crate::base::owner::{EntityOwnerExt, is_or_will_be};
+use crate::base::owner::{EntityOwnerExt, is_or_will_be, sorted};
 use crate::host::calls::Call;
 use crate::host::{Host, Role};
 
@@ -51,7 +51,20 @@ pub(crate) fn reconcile(scheduler: &mut Scheduler<World>, world: &mut World, unb
             |it| world.entities().contains_spawned(it) || unborn.binary_search(&it).is_ok();
         owner.entity().is_none_or(is_back)
     };
-    let owners = engine::owners(scheduler).into_iter();
+    // After a rollback nearly all are watched, and in the right group.
+    let has_groups = group::has_any(world);
+    let group_of = |entity| {
+        has_groups
+            .then(|| group::group_above(world, entity))
+            .flatten()
+    };
+    let is_settled = |owner: Owner| {
+        owner.entity().is_some_and(|entity| {
+            world.get::<Watched>(entity).is_some()
+                && scheduler.owner_parent(owner) == group_of(entity).map(Owner::from_entity)
+        })
+    };
+    let owners = sorted(engine::owners(scheduler).filter(|&owner| !is_settled(owner))).into_iter();
     let (back, gone): (Vec<_>, Vec<_>) = owners.partition(|&owner| is_back(world, owner));
     for owner in back {
         // A group that is gone takes no living entity's coroutines with it.

@@ -13,7 +13,7 @@ use coroutine_core::{Control, Owner, Scheduler, engine};
 
 use crate::base::lane_id::LaneId;
 use crate::base::lock;
-use crate::base::owner::EntityOwnerExt;
+use crate::base::owner::{EntityOwnerExt, sorted};
 use crate::host::Host;
 use crate::host::calls::{Call, Pace};
 
@@ -139,20 +139,12 @@ pub(crate) fn adopt_earlier(world: &mut World) {
 }
 
 /// Makes the components say what has come back with a restore, a load or a mapping.
-pub(crate) fn follow(
-    scheduler: &Scheduler<World>,
-    id: LaneId,
-    owners: &[Owner],
-    world: &mut World,
-) {
+pub(crate) fn follow(scheduler: &Scheduler<World>, id: LaneId, world: &mut World) {
     let is_paced = |&owner: &Owner| {
         scheduler.is_owner_paused(owner) || scheduler.owner_time_scale(owner) != 1.0
     };
-    let now = owners
-        .iter()
-        .copied()
-        .filter(is_paced)
-        .filter_map(Owner::entity);
+    let now = sorted(engine::owners_with_settings(scheduler).filter(is_paced));
+    let now = now.into_iter().filter_map(Owner::entity);
     let (now, mut before) = (Vec::from_iter(now), paced_entities(world));
     if let Some(lane) = Host::lane(world, id).filter(|_| id != LaneId::Main) {
         // A lane has no say in an entity that it has had nothing to do with.

@@ -16,7 +16,7 @@ use coroutine_core::{Coroutine, Owner, Scheduler, SpawnOptions, TaskHandle, Task
 use super::owners::adopt;
 use crate::base::lane_id::LaneId;
 use crate::base::lock;
-use crate::base::owner::EntityOwnerExt;
+use crate::base::owner::{EntityOwnerExt, sorted};
 use crate::host::Lane;
 use crate::host::calls::{Call, lane_for_spawn};
 
@@ -162,12 +162,7 @@ fn cancel(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
 
 /// Makes the `Script`s of a lane those that its scheduler has, after a restore, a load or a mapping.
 /// Says whether one is still in the way that belongs to another lane, which may be restored next.
-pub(crate) fn follow(
-    scheduler: &Scheduler<World>,
-    id: LaneId,
-    owners: &[Owner],
-    world: &mut World,
-) -> bool {
+pub(crate) fn follow(scheduler: &Scheduler<World>, id: LaneId, world: &mut World) -> bool {
     let (mut lost, mut is_contested) = (Vec::new(), false);
     let mut scripts = world.query_filtered::<(Entity, &mut Script), Allow<Disabled>>();
     for (entity, mut script) in scripts.iter_mut(world) {
@@ -189,7 +184,12 @@ pub(crate) fn follow(
             entity.remove::<Script>();
         }
     }
-    for &owner in owners {
+    let lacks_one = |owner: &Owner| {
+        owner
+            .entity()
+            .is_some_and(|it| world.get::<Script>(it).is_none())
+    };
+    for owner in sorted(engine::owners_with_settings(scheduler).filter(lacks_one)) {
         if let lead @ Some(_) = engine::lead(scheduler, owner)
             && let Some(Ok(mut entity)) = owner.entity().map(|it| world.get_entity_mut(it))
             && !entity.contains::<Script>()

@@ -1,12 +1,14 @@
 //! Giving a scheduler the new ids of its entities.
 
+use std::any::TypeId;
+
 use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy_ecs::prelude::*;
-use coroutine_core::engine::MapError;
+use coroutine_core::engine::{self, MapError};
 use coroutine_core::{Registry, Scheduler};
 
 use super::saves::ScriptsError;
-use crate::base::ids::rename;
+use crate::base::ids::{ENTITIES, rename};
 use crate::base::owner::buried;
 
 /// What a scheduler can do with the entities that its scripts hold.
@@ -16,7 +18,7 @@ pub trait SchedulerEntitiesExt: sealed::Sealed {
     ///
     /// It maps owners, and each `Entity` and `Owner` that a save would hold, whatever types lie around
     /// it. A script in which one changes is written and read again, as by a save. The others are only
-    /// searched.
+    /// searched, and not even that if `mapper` is an `EntityHashMap` that changes no id.
     ///
     /// An entity that `mapper` leaves alone, although it gives that id to another, did not come back.
     /// It gets an id that no entity has.
@@ -73,6 +75,9 @@ mod sealed {
 
 impl SchedulerEntitiesExt for Scheduler<World> {
     fn map_entities<M: EntityMapper + ?Sized>(&mut self, mapper: &mut M) -> Result<(), MapError> {
+        if is_known_to_change_nothing(mapper) {
+            return engine::map_no_owners(self, ENTITIES);
+        }
         let mut moves = Moves::default();
         let searched = moves.ask(self, |entity| mapper.get_mapped(entity));
         match moves.new_ids.is_empty() {
@@ -96,6 +101,17 @@ impl SchedulerEntitiesExt for Scheduler<World> {
             Entity::from_raw_u32(index.unwrap_or(UNKNOWN)).expect("the index is small enough")
         })?;
         Ok(copy.save(registry)?.checksum())
+    }
+}
+
+/// Most rollbacks bring no entity back, and to search every script would add a third to their cost.
+/// `EntityMapper` has no way to ask, and safe Rust cannot downcast a type that may have a lifetime.
+#[allow(unsafe_code)]
+fn is_known_to_change_nothing<M: EntityMapper + ?Sized>(mapper: &M) -> bool {
+    typeid::of::<M>() == TypeId::of::<EntityHashMap<Entity>>() && {
+        // SAFETY: `M` is that type but for its lifetimes, and it has none.
+        let map = unsafe { &*std::ptr::from_ref(mapper).cast::<EntityHashMap<Entity>>() };
+        map.iter().all(|(old, new)| old == new)
     }
 }
 

@@ -487,6 +487,8 @@ fn each_script_that_cannot_be_searched_is_named_and_the_rest_are_mapped() {
          `Coroutine::map_owners`; `unsaved` cannot be searched for entities: it cannot be saved, so \
          derive `Serialize` and `Deserialize` for it"
     );
+    let unchanged = app.scheduler(|it| it.map_entities(&mut EntityHashMap::from([(old, old)])));
+    assert_eq!(unchanged, Err(error));
     assert_eq!(app.frame(), ["old", "new"]);
 }
 

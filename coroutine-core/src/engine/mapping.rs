@@ -4,10 +4,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use crate::base::id::{Owner, TaskHandle};
+use crate::base::id::TaskHandle;
 use crate::scheduler::Scheduler;
 use crate::scheduler::calls::Call;
-use crate::script::kind::Spawned;
 use crate::script::owners::{HeldAs, IdForm, OwnerMap};
 
 /// Some coroutines could not be searched, and may still hold old ids. All others have been mapped.
@@ -54,29 +53,51 @@ pub fn map_owners<W: ?Sized>(
         has_changed |= new != old;
         new
     };
-    let (mut map, kernel) = (OwnerMap::new(form, &mut rename), scheduler.cx.kernel_mut());
-    let mut moves = |owner: Owner| map.owner(owner) != owner;
-    if kernel.known_owners().any(&mut moves) {
+    let (mut map, kernel) = (
+        OwnerMap::new(form, true, &mut rename),
+        scheduler.cx.kernel_mut(),
+    );
+    if kernel.known_owners().any(|owner| map.owner(owner) != owner) {
         kernel.map_owners(&mut |owner| map.owner(owner));
     }
-    let mut unsearched = Vec::new();
-    let mut search =
-        |map: &mut OwnerMap<'_>, machine: &mut dyn Spawned<W>, handle, is_transient| {
+    let searched = map_machines(scheduler, &mut map);
+    scheduler.upheavals.mapped |= has_changed;
+    searched
+}
+
+/// As [`map_owners`] with a map that changes no id, at a small part of the cost.
+///
+/// # Errors
+///
+/// If a coroutine is of a kind that cannot be searched, so that a game hears of it before an id changes.
+pub fn map_no_owners<W: ?Sized>(
+    scheduler: &mut Scheduler<W>,
+    form: IdForm,
+) -> Result<(), MapError> {
+    map_machines(scheduler, &mut OwnerMap::new(form, false, &mut |id, _| id))
+}
+
+fn map_machines<W: ?Sized>(
+    scheduler: &mut Scheduler<W>,
+    map: &mut OwnerMap<'_>,
+) -> Result<(), MapError> {
+    let (kernel, mut unsearched) = (scheduler.cx.kernel(), Vec::new());
+    let mut note = |name, cause, handle, is_transient| {
+        unsearched.push(Unsearched {
+            name,
+            handle,
+            is_transient,
+            cause,
+        })
+    };
+    for task in kernel.all_tasks() {
+        let place = kernel.machine(task);
+        if let Some(machine) = scheduler.pools[place.pool].machine_mut(place.slot) {
             machine.map_owners(map);
             if let Some(cause) = map.refusal.take() {
-                let name = machine.name();
-                unsearched.push(Unsearched {
-                    name,
-                    handle,
-                    is_transient,
-                    cause,
-                });
+                let handle = kernel.handle(task);
+                note(machine.name(), cause, handle, handle.is_transient());
             }
-        };
-    for task in kernel.all_tasks() {
-        let (place, handle) = (kernel.machine(task), kernel.handle(task));
-        if let Some(machine) = scheduler.pools[place.pool].machine_mut(place.slot) {
-            search(&mut map, machine, handle, handle.is_transient());
         }
     }
     scheduler.inbox.lend(|calls| {
@@ -85,12 +106,19 @@ pub fn map_owners<W: ?Sized>(
             if let Call::Spawn(options, pool) = call
                 && let Some(machine) = pool.machine_mut(0)
             {
-                search(&mut map, machine, TaskHandle::default(), options.transient);
+                machine.map_owners(map);
+                if let Some(cause) = map.refusal.take() {
+                    note(
+                        machine.name(),
+                        cause,
+                        TaskHandle::default(),
+                        options.transient,
+                    );
+                }
             }
         }
     });
-    scheduler.upheavals.mapped |= has_changed;
-    unsearched.sort_unstable_by_key(|coroutine| coroutine.handle);
+    unsearched.sort_by_key(|coroutine| coroutine.handle);
     match unsearched.is_empty() {
         true => Ok(()),
         false => Err(MapError { unsearched }),

@@ -66,7 +66,7 @@ use core::any::Any;
 use core::num::NonZeroU64;
 use core::time::Duration;
 
-pub use self::mapping::{MapError, Unsearched, map_owners};
+pub use self::mapping::{MapError, Unsearched, map_no_owners, map_owners};
 use crate::base::id::{Owner, TaskHandle};
 use crate::base::length::sealed::Nanos;
 use crate::base::options::SpawnOptions;
@@ -214,14 +214,16 @@ pub fn knows_owner<W: ?Sized>(control: &(impl Control<W> + ?Sized), owner: Owner
     control.cx(Sealed(())).kernel().knows_owner(owner)
 }
 
-/// The owners that the scheduler [knows](knows_owner), by id.
+/// The owners that the scheduler [knows](knows_owner), in no fixed order. Some may come more than once.
 ///
 /// After a `restore` or a `load`, a plugin can remove those whose entities are gone.
-pub fn owners<W: ?Sized>(scheduler: &Scheduler<W>) -> Vec<Owner> {
-    let mut owners: Vec<_> = scheduler.cx.kernel().known_owners().collect();
-    owners.sort_unstable();
-    owners.dedup();
-    owners
+pub fn owners<W: ?Sized>(scheduler: &Scheduler<W>) -> impl Iterator<Item = Owner> {
+    scheduler.cx.kernel().known_owners()
+}
+
+/// Those of the [`owners`] that have a pause, a time scale, a parent or a [`lead`], each once.
+pub fn owners_with_settings<W: ?Sized>(scheduler: &Scheduler<W>) -> impl Iterator<Item = Owner> {
+    scheduler.cx.kernel().told_owners()
 }
 
 /// The coroutine that the plugin has [singled out](set_lead) for an owner. It may have ended.

@@ -239,7 +239,12 @@ impl Kernel {
             .tasks
             .groups()
             .chain(self.owners.children.groups());
-        (groups.map(Owner::new)).chain(self.owners.all().map(|image| image.owner))
+        (groups.map(Owner::new)).chain(self.told_owners())
+    }
+
+    /// Those that have been told something, in no order.
+    pub(crate) fn told_owners(&self) -> impl Iterator<Item = Owner> {
+        self.owners.all().map(|image| image.owner)
     }
 
     /// For a task that has no owner yet.

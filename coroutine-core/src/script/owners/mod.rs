@@ -38,6 +38,9 @@ pub enum HeldAs {
 pub struct OwnerMap<'a> {
     form: IdForm,
     rename: &'a mut dyn FnMut(u64, HeldAs) -> u64,
+    /// If not, the question is only whether the coroutine could be searched.
+    #[cfg_attr(not(feature = "map-owners"), expect(dead_code))]
+    searches: bool,
     /// Why the present coroutine could not be searched whole.
     pub(crate) refusal: Option<String>,
     #[cfg(feature = "map-owners")]
@@ -45,10 +48,15 @@ pub struct OwnerMap<'a> {
 }
 
 impl<'a> OwnerMap<'a> {
-    pub(crate) fn new(form: IdForm, rename: &'a mut dyn FnMut(u64, HeldAs) -> u64) -> Self {
+    pub(crate) fn new(
+        form: IdForm,
+        searches: bool,
+        rename: &'a mut dyn FnMut(u64, HeldAs) -> u64,
+    ) -> Self {
         Self {
             form,
             rename,
+            searches,
             refusal: None,
             #[cfg(feature = "map-owners")]
             search: search::Memory::default(),

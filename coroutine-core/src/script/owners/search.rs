@@ -48,6 +48,9 @@ impl OwnerMap<'_> {
 
     /// The same for a value that has no serde traits of its own.
     pub(crate) fn search<T>(&mut self, value: &mut T, write: Write<'_, T>, read: Read<'_, T>) {
+        if !self.searches {
+            return;
+        }
         let renamed = self.renamed(&|tape| write(value, tape), &|from| read(from).map(drop));
         let new = match renamed {
             Ok(false) => return,
