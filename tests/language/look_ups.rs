@@ -170,16 +170,27 @@ fn of_locals(
         log(name);
     }
     #[again]
+    let bytes = text.as_bytes();
+    for byte in bytes {
+        yield_!(0);
+        log(byte.to_string());
+    }
+    #[again]
     let _after_the_last_yield = 0;
     prices
 }
 
 #[test]
 fn it_borrows_from_locals_and_is_not_saved() {
-    let [reloaded, plain] = both_ways(of_locals(" a ".into(), [(1, vec![7, 8])].into(), 3));
+    let [reloaded, plain] = both_ways(of_locals("a ".into(), [(1, vec![7, 8])].into(), 3));
     assert_eq!(reloaded, plain);
     assert_eq!(plain.0[&1], [3, 6]);
-    assert_eq!(plain.1, ["yield 7", "a", "yield 8", "a"]);
+    assert_eq!(
+        plain.1,
+        [
+            "yield 7", "a", "yield 8", "a", "yield 0", "97", "yield 0", "32"
+        ]
+    );
 }
 
 #[co::generator(yields = i64, resume = i64)]

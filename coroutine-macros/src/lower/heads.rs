@@ -41,10 +41,17 @@ pub enum Items {
 pub type Run<'r, 'a> = Box<dyn FnOnce(&mut Lowerer<'a>, Cursor) + 'r>;
 
 impl<'a> Lowerer<'a> {
-    /// `field` is what a state calls the cursor.
-    pub(super) fn with_cursor(&mut self, head: Expr, pat: &Pat, field: &str, run: Run<'_, 'a>) {
+    /// `field` is what a state calls the cursor. The head `is_lazy` if closures have been taken off it.
+    pub(super) fn with_cursor(
+        &mut self,
+        head: Expr,
+        is_lazy: bool,
+        pat: &Pat,
+        field: &str,
+        run: Run<'_, 'a>,
+    ) {
         match self.as_borrow(&head) {
-            Some((head, style)) => self.with_walk(head, style, field, run),
+            Some((head, style)) => self.with_walk(head, style, is_lazy, field, run),
             None => self.with_iterator(head, pat, field, run),
         }
     }
@@ -64,7 +71,14 @@ impl<'a> Lowerer<'a> {
                 .sources()
                 .into_iter()
                 .filter(|it| matches!(it.access, Access::Itself));
-            let Some(name) = names.find(|it| !is_a_constant(it.base)).map(|it| it.base) else {
+            // Nothing shows what these are, so they are evaluated as they stand.
+            let stays = |name| {
+                is_a_constant(name)
+                    || self
+                        .local_named(name)
+                        .is_some_and(|it| it.reference().is_none() && it.is_rebuilt_borrow())
+            };
+            let Some(name) = names.find(|it| !stays(it.base)).map(|it| it.base) else {
                 break;
             };
             let (mutable, span) = (self.local_named(name)?.reference()?, name.span());
@@ -114,7 +128,14 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    fn with_walk(&mut self, mut head: Expr, style: Style, field: &str, run: Run<'_, 'a>) {
+    fn with_walk(
+        &mut self,
+        mut head: Expr,
+        style: Style,
+        is_lazy: bool,
+        field: &str,
+        run: Run<'_, 'a>,
+    ) {
         let (span, recipe) = (head.span(), Recipe::of(&head));
         if let Some((base, value)) = recipe
             .as_ref()
@@ -127,7 +148,7 @@ impl<'a> Lowerer<'a> {
             };
             let base = std::ptr::from_ref(base);
             build::replace_part(&mut head, base, named);
-            let run = |lowerer: &mut Self, _| lowerer.with_walk(head, style, field, run);
+            let run = |lowerer: &mut Self, _| lowerer.with_walk(head, style, is_lazy, field, run);
             return self.with_temporaries(value, name, "list", run);
         }
         let Some((roots, recipe)) = recipe.and_then(|it| Some((self.roots(&it)?, it))) else {
@@ -142,7 +163,12 @@ impl<'a> Lowerer<'a> {
 
         let stmt = self.reserve();
         let mut code = self.env.expression(&mut head);
-        let written = self.iterator(head.clone()).into_token_stream();
+        let written = if is_lazy {
+            lazy(head.clone())
+        } else {
+            head.clone()
+        };
+        let written = self.iterator(written).into_token_stream();
         let walk = self.declare_walk(head, style, roots, written, field);
         let (local, source, written) = (walk.cursor, walk.source, &walk.written);
         let locals = &mut self.env.scopes.locals;
@@ -271,12 +297,29 @@ fn into_iterator(items: Expr, span: Span) -> Expr {
     )
 }
 
+/// Refuses `items` unless it is an iterator.
+pub fn lazy(items: Expr) -> Expr {
+    let span = items.span();
+    build::call(code_at!(span=> __co::cursor::lazy), [items], span)
+}
+
+fn uses_up(call: &syn::ExprMethodCall) -> bool {
+    ["into_iter", "into_keys", "into_values"]
+        .iter()
+        .any(|it| call.method == it)
+}
+
+/// Whether the runtime has a counterpart for each of its adapters.
+pub fn is_standard(items: &Expr) -> bool {
+    match without_adapters(items, &["rev", "step_by", "enumerate"]) {
+        Expr::MethodCall(call) => uses_up(call),
+        base => matches!(base, Expr::Range(_) | Expr::Path(_)),
+    }
+}
+
 /// The same items from iterators of the runtime's, where it has a counterpart.
 fn portable_iterator(mut items: Expr, span: Span) -> Expr {
-    let base = without_adapters(&items, &["rev", "step_by", "enumerate"]);
-    let uses_up = |call: &syn::ExprMethodCall| call.method.to_string().starts_with("into_");
-    let is_standard = matches!(base, Expr::Range(_) | Expr::Path(_))
-        || matches!(base, Expr::MethodCall(call) if uses_up(call));
+    let is_standard = is_standard(&items);
     match bare_mut(&mut items) {
         Expr::MethodCall(call) if is_standard && !uses_up(call) => {
             let (method, inner) = (

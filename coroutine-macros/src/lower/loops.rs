@@ -74,13 +74,14 @@ impl Lowerer<'_> {
         self.nested(None, |lowerer| {
             let mut head = lowerer.value(*expr);
             let mut tail = lowerer.split_tail(&mut head);
+            let is_lazy = !tail.is_empty();
             let run = |lowerer: &mut Self, cursor| {
                 lowerer.start_tail(&mut tail, &field);
                 lowerer.repeat(label, Some(&Dest::Unit), |lowerer, exit| {
                     lowerer.for_pass(&cursor, &tail, (*pat).clone(), body, exit)
                 });
             };
-            lowerer.with_cursor(head, &pat, &field, Box::new(run));
+            lowerer.with_cursor(head, is_lazy, &pat, &field, Box::new(run));
         });
         self.store(dest, build::unit(for_token.span));
     }

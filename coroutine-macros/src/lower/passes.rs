@@ -10,7 +10,7 @@ use syn::{Expr, ExprMethodCall, Pat, parse_quote_spanned};
 
 use super::Lowerer;
 use super::branches::Case;
-use super::heads::{Cursor, Items};
+use super::heads::{Cursor, Items, is_standard, lazy};
 use crate::effects::Dest;
 use crate::front::derives::Derive;
 use crate::ir::LabelId;
@@ -18,7 +18,7 @@ use crate::ir::locals::{Item, Local, Origin, Shape};
 use crate::ir::offers::{Offer, Style};
 use crate::resolve::Sites;
 use crate::syntax::place::{Place, bare, bare_mut};
-use crate::syntax::recipe::{Parts, Recipe};
+use crate::syntax::recipe::Parts;
 use crate::syntax::{build, generated_at, patterns};
 
 /// The adapters from the first closure on, in the order in which an item meets them.
@@ -53,28 +53,20 @@ impl Lowerer<'_> {
             matches!(it, Expr::Closure(closure) if closure.capture.is_none())
                 && !scopes.sites.free_in(it.to_token_stream()).is_empty()
         });
-        let is_iterator = match bare(&base) {
-            Expr::MethodCall(call) => {
-                call.method.to_string().starts_with("into_")
-                    || Recipe::of(&base).is_some()
-                    || Recipe::adapts(call)
-            }
-            other => matches!(other, Expr::Range(_)),
-        };
         // An array has a `map` of its own.
-        let may_be_iterator = matches!(bare(&base), Expr::Call(_) | Expr::MethodCall(_))
+        let may_be_iterator = matches!(base, Expr::Call(_) | Expr::MethodCall(_))
             || self.local_named(&base).is_some_and(|it| !it.is_array());
         let is_needed = borrows || context.needs_own_cursors();
-        if is_iterator
-            && (is_needed || context.derives.has(Derive::Clone) || self.as_borrow(&base).is_some())
+        let is_standard = is_standard(&base) && !matches!(base, Expr::Path(_));
+        *head = if matches!(base, Expr::MethodCall(_)) && self.as_borrow(&base).is_some()
+            || is_standard && (is_needed || context.derives.has(Derive::Clone))
         {
-            *head = base;
+            base
         } else if may_be_iterator && is_needed {
-            let span = base.span();
-            *head = build::call(code_at!(span=> __co::cursor::lazy), [base], span);
+            lazy(base)
         } else {
             return Tail::default();
-        }
+        };
         let counters = Vec::new();
         Tail { calls, counters }
     }
@@ -149,7 +141,7 @@ impl Lowerer<'_> {
                 lowerer.block_contents(body, &Dest::Unit);
             }),
         );
-        if !tail.calls.is_empty() {
+        if !tail.is_empty() {
             let name = self.fresh_name("item", span);
             let mut value = build::call(
                 code_at!(span=> __co::Some),
@@ -242,6 +234,10 @@ impl Lowerer<'_> {
 }
 
 impl Tail {
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_empty()
+    }
+
     /// The part of `pat` that is bound again on each resume, and the calls that lead to it from an item.
     fn fetched_again(&self, mut pat: &Pat, parts: &Parts, sites: &Sites) -> (Pat, TokenStream) {
         let mut through = TokenStream::new();
