@@ -1,6 +1,6 @@
 #[co::generator(yields = char)]
 fn letters(line: String) {
-    for letter in line.chars() {
-        yield_!(letter);
+    for c in line.chars() {
+        yield_!(c);
     }
 }

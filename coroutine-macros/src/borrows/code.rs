@@ -209,7 +209,10 @@ impl Writer<'_> {
         let question = claims
             .iter()
             .rfold(last, |rest, claim| code!((#claim, #rest)));
-        let mut walk = code_at!(span=> __co::cursor::ask(|| #question).walk());
+        let mut walk = match is_list && claims.is_empty() && gives != Some(Gives::Halves) {
+            true => code_at!(span=> __co::cursor::over(|| #items)),
+            false => code_at!(span=> __co::cursor::ask(|| #question).walk()),
+        };
         for claim in paths
             .iter()
             .filter_map(|(depth, path)| may_lead_elsewhere(root?, way, *depth, path))

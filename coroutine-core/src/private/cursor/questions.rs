@@ -168,3 +168,12 @@ standard! {
     Text: [] str::Lines<'_> => walk::Text<walk::Lines>;
     Text: [] str::SplitWhitespace<'_> => walk::Text<walk::Words>;
 }
+
+/// The walk for an iterator over what the source shows to be a list or a string.
+#[inline(always)]
+pub fn over<I>(_: impl FnOnce() -> I) -> <Iterates<str, I> as Holds>::Walk
+where
+    Iterates<str, I>: Holds,
+{
+    Default::default()
+}
