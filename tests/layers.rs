@@ -1,4 +1,5 @@
-//! The imports of the runtime and of the plugin run one way, and none hides a circle by going through the crate's root.
+//! The imports of the runtime, the compiler and the plugin run one way, and none hides a circle by
+//! going through the crate's root.
 
 use std::fs;
 use std::path::Path;
@@ -20,6 +21,11 @@ const PLUGIN: [&str; 7] = [
     "base", "params", "host", "entities", "waits", "drive", "front",
 ];
 
+const COMPILER: [&str; 17] = [
+    "errors", "runtime", "syntax", "resolve", "save", "front", "ir", "effects", "lower", "analyse",
+    "borrows", "stand_in", "emit", "compile", "group", "lend", "tests",
+];
+
 /// These only gather names for users, or for generated code.
 const FRONT: [&str; 4] = ["lib.rs", "prelude.rs", "macros.rs", "advice.rs"];
 
@@ -29,10 +35,11 @@ fn wrong_paths(source: &str, allowed: &[&str], depth: usize) -> Vec<String> {
         .lines()
         .filter(|line| !line.trim_start().starts_with("//") && !line.contains("#[doc"));
     let is_wrong = |line: &&str| {
-        let mut targets = line.split("crate::").skip(1).map(|rest| {
+        let own = line.replace("_crate::", "");
+        let mut targets = own.split("crate::").skip(1).map(|rest| {
             let name = rest
                 .trim_start_matches('_')
-                .split(|c: char| !c.is_alphanumeric())
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
                 .next();
             name.is_some_and(|name| allowed.contains(&name))
         });
@@ -50,7 +57,8 @@ fn check(path: &Path, allowed: &[&str], depth: usize, wrong: &mut Vec<String>) {
             let depth = depth + usize::from(!path.ends_with("mod.rs"));
             check(&path, allowed, depth, wrong);
         }
-    } else {
+    // A unit test may compile a whole function.
+    } else if !path.ends_with("tests.rs") {
         let lines = wrong_paths(&fs::read_to_string(path).unwrap(), allowed, depth);
         wrong.extend(
             lines
@@ -68,6 +76,11 @@ fn each_layer_of_the_runtime_imports_only_those_before_it() {
 #[test]
 fn each_layer_of_the_plugin_imports_only_those_before_it() {
     check_crate("coroutine-bevy/src", &PLUGIN);
+}
+
+#[test]
+fn each_stage_of_the_compiler_imports_only_those_before_it() {
+    check_crate("coroutine-macros/src", &COMPILER);
 }
 
 fn check_crate(source: &str, layers: &[&str]) {

@@ -3,9 +3,7 @@ fn entrance(
 ) -> impl ::coroutine_core::__private::Coroutine<
     Game,
     Output = (),
-> + ::coroutine_core::__private::Send + ::coroutine_core::__private::Clone + ::coroutine_core::__private::Nests<
-    70310570,
-> {
+> + ::coroutine_core::__private::Send + ::coroutine_core::__private::Clone {
     #![allow(unreachable_code, clippy::diverging_sub_expression)]
     use ::coroutine_core::__private as __co;
     #[derive(__co::Clone)]
@@ -37,11 +35,7 @@ fn entrance(
                     let game = &mut *world;
                     if game.landed[me] {
                         let mut wait = bounce(me, 3);
-                        let (request, waiting) = __co::begin(
-                            world,
-                            cx,
-                            __co::nested::<3794193467, _>(&wait).finite(wait),
-                        );
+                        let (request, waiting) = __co::begin(world, cx, wait);
                         let waiting = waiting.must_be_send().must_be_clone().0;
                         __co::store(state, __State::Yield2 { waiting });
                         return __co::begun(request);

@@ -7,10 +7,10 @@ fn letters(
 > + ::coroutine_core::__private::FusedIterator<Item = char> {
     #![allow(unreachable_code, clippy::diverging_sub_expression)]
     use ::coroutine_core::__private as __co;
-    enum __State<Line, LetterLoop> {
+    enum __State<Line, CLoop> {
         Start { line: Line },
-        /// At `yield_!(letter)`.
-        Yield1 { letter_loop: LetterLoop, line: Line },
+        /// At `yield_!(c)`.
+        Yield1 { c_loop: CLoop, line: Line },
         Done,
     }
     let start = __State::Start { line };
@@ -25,59 +25,34 @@ fn letters(
                         __co::resumed_after_end("letters")
                     };
                     {
-                        let mut letter_loop = __co::cursor::rebuild(
+                        let mut c_loop = __co::cursor::rebuild(
                             __co::cursor::walk::with(
-                                __co::cursor::ask(|| __co::cursor::iterates(
-                                        __co::cursor::place(&line),
-                                        line.chars(),
-                                    ))
-                                    .walk(),
+                                __co::cursor::over(|| line.chars()),
                                 (),
                             ),
                         );
-                        let mut list = letter_loop
-                            .again(|()| __co::cursor::walk::borrowed(&line));
-                        match letter_loop.advance(&mut list) {
-                            __co::Some(letter) => {
-                                let mut yielded: char = letter;
-                                __co::still_borrowed(&list);
-                                __co::store(
-                                    state,
-                                    __State::Yield1 {
-                                        letter_loop,
-                                        line,
-                                    },
-                                );
-                                return __co::Yield(yielded);
-                            }
-                            __co::None => {}
+                        let mut list = c_loop.again(|()| __co::cursor::borrowed(&line));
+                        if let __co::Some(c) = c_loop.advance(&mut list) {
+                            let mut yielded: char = c;
+                            __co::still_borrowed(&list);
+                            __co::store(state, __State::Yield1 { c_loop, line });
+                            return __co::Yield(yielded);
                         }
                     }
                     return __co::Return(());
                 }
                 __State::Yield1 { .. } => {
                     #[allow(unused)]
-                    let __State::Yield1 { line, letter_loop: letter_loop_1 } = __co::take(
-                        state,
-                    ) else { __co::bug() };
+                    let __State::Yield1 { line, c_loop: c_loop_1 } = __co::take(state)
+                    else { __co::bug() };
                     {
-                        let mut letter_loop = letter_loop_1;
-                        let mut list = letter_loop
-                            .again(|()| __co::cursor::walk::borrowed(&line));
-                        match letter_loop.advance(&mut list) {
-                            __co::Some(letter) => {
-                                let mut yielded: char = letter;
-                                __co::still_borrowed(&list);
-                                __co::store(
-                                    state,
-                                    __State::Yield1 {
-                                        letter_loop,
-                                        line,
-                                    },
-                                );
-                                return __co::Yield(yielded);
-                            }
-                            __co::None => {}
+                        let mut c_loop = c_loop_1;
+                        let mut list = c_loop.again(|()| __co::cursor::borrowed(&line));
+                        if let __co::Some(c) = c_loop.advance(&mut list) {
+                            let mut yielded: char = c;
+                            __co::still_borrowed(&list);
+                            __co::store(state, __State::Yield1 { c_loop, line });
+                            return __co::Yield(yielded);
                         }
                     }
                     return __co::Return(());
@@ -86,10 +61,10 @@ fn letters(
             }
         },
     );
-    impl<Line, LetterLoop> __co::State for __State<Line, LetterLoop> {
+    impl<Line, CLoop> __co::State for __State<Line, CLoop> {
         const DIAGRAM: &'static __co::Diagram = &__co::diagram(
             __co::At("letters", ::core::file!(), ::core::line!(), &[1, 2]),
-            &[__co::At("Yield1", "yield_!(letter)", ::core::line!(), &[1, 2])],
+            &[__co::At("Yield1", "yield_!(c)", ::core::line!(), &[1, 2])],
             &[],
         );
         fn done() -> Self {

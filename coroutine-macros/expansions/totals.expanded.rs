@@ -33,11 +33,7 @@ fn totals(
                             let _ = &mut total;
                             let mut item_loop = __co::cursor::rebuild(
                                 __co::cursor::walk::whole(
-                                    __co::cursor::ask(|| __co::cursor::iterates(
-                                            __co::cursor::place(&list),
-                                            __co::IntoIterator::into_iter(&list),
-                                        ))
-                                        .walk(),
+                                    __co::cursor::over(|| __co::IntoIterator::into_iter(&list)),
                                 ),
                             );
                             let mut list2 = item_loop

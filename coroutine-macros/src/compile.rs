@@ -6,7 +6,10 @@ use syn::Block;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
+use crate::analyse;
+use crate::borrows;
 use crate::borrows::lifetimes;
+use crate::emit;
 use crate::errors::Errors;
 use crate::front::args::{Args, Flavor};
 use crate::front::context::Context;
@@ -15,13 +18,15 @@ use crate::front::outer::Outer;
 use crate::front::prepare::returns::Returns;
 use crate::front::prepare::{levels, nesting};
 use crate::front::signature::{Function, Signature, parse_body};
+use crate::lower;
+use crate::resolve;
+use crate::save::fingerprint;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
-use crate::save::{fingerprint, listing};
+use crate::stand_in;
 use crate::syntax::names::Names;
 use crate::syntax::normalise::{self, Normalise};
 use crate::syntax::{build, conditional, patterns, types};
-use crate::{analyse, borrows, emit, lower, resolve, stand_in};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -102,7 +107,7 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
     let (is_rust, is_for_an_editor) = (prepared.is_some(), stand_in::is_for_an_editor());
     let machine = prepared.map(|body| compile(body, &mut context, &names, &mut errors));
     if let Some(machine) = machine.filter(|_| errors.is_empty() && !is_for_an_editor) {
-        let listing = listing::beside(&context);
+        let listing = emit::listing::beside(&context);
         return quote!(#machine #listing);
     }
     context.stand_in = match written {

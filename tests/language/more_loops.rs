@@ -214,3 +214,26 @@ fn a_filter_sees_the_world_as_it_is_on_each_pass() {
             .eq(["ada!", "bo", "cy", "di!"])
     );
 }
+
+#[co::generator(yields = i64)]
+#[derive(Serialize, Deserialize)]
+fn counted(map: BTreeMap<String, i64>) {
+    for count in map.values().filter(|count| **count > 1).take(5) {
+        yield_!('shown: 0);
+        yield_!(*count);
+    }
+}
+
+#[test]
+fn a_save_has_the_keys_that_are_left() {
+    let saved = concat!(
+        r#"{"counted":{"shown":{"count":null,"count_loop_2":4,"#,
+        r#""count_loop":{"arguments":null,"walk":{"left":["rope"],"last":"herb"}},"#,
+        r#""map":{"gem":1,"herb":3,"rope":2}}}}"#,
+    );
+    let mut machine = counted(bag());
+    machine.next();
+    assert_eq!(serde_json::to_string(&machine).unwrap(), saved);
+    machine = serde_json::from_str(saved).unwrap();
+    assert!(machine.eq([3, 0, 2]));
+}

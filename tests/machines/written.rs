@@ -91,3 +91,23 @@ fn the_inspector_shows_what_a_tween_and_a_condition_hold() {
         [("from", "1.0".into()), ("floor", "0.5".into())]
     );
 }
+
+#[deny(warnings)]
+#[co::generator(yields = u8)]
+fn nested_loops(limit: u8) {
+    let mut round = 0;
+    while round < limit {
+        for step in 0..3 {
+            if step == round {
+                yield_!(step);
+                return;
+            }
+        }
+        round += 1;
+    }
+}
+
+#[test]
+fn loops_that_stay_in_one_arm_have_labels_of_their_own() {
+    assert!(nested_loops(2).eq([0]));
+}

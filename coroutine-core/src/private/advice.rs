@@ -38,7 +38,7 @@ impl<const FUNCTION: u32, T: KeepsReferences> Nested<FUNCTION, T> {
     }
 }
 
-/// Has no implementation. Its unknown type silences the errors that would follow.
+/// Has no implementation, and nor has the next. Its unknown type silences the errors that would follow.
 #[diagnostic::on_unimplemented(
     message = "this function nests itself, so its machine would have to contain itself",
     label = "this call leads back to the function that it is in",

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::contents::{Content, Contents};
-use super::graph::{Graph, NodeId};
 use super::liveness::Liveness;
+use crate::ir::graph::{Graph, NodeId};
 use crate::ir::locals::{Local, LocalId, Locals, Origin};
 use crate::ir::{Mention, Stmt, StmtId, YieldId};
 

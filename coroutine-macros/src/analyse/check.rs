@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::carry::Facts;
-use super::{Entry, Plan, graph};
+use super::{Entry, Plan};
+use crate::ir::graph;
 use crate::ir::{Block, Body, Event, Kind, LabelId, StmtId};
 
 pub fn invariants(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>) {

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::graph::{Effect, Graph, Node, NodeId};
 use super::liveness::Liveness;
+use crate::ir::graph::{Effect, Graph, Node, NodeId};
 use crate::ir::locals::{Local, LocalId, Locals};
 use crate::ir::{Body, Mention, Role, Usage};
 
@@ -168,7 +168,7 @@ fn through(
         if live.contains(id) && !matches!(*content, Content::UNSET | Content::FRESH) {
             *content = Content::WHOLE;
         }
-        let is_empty = !content.may_have_value() && (local.drop_matters() || local.deferred);
+        let is_empty = !content.may_have_value() && (local.drop_matters() || local.late_init);
         local.in_scope_at(stmt) && (live.contains(id) || content.keeps_unused(local) || is_empty)
     });
     snapshot

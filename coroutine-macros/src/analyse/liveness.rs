@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::graph::{Effect, Graph, NodeId};
+use crate::ir::graph::{Effect, Graph, NodeId};
 use crate::ir::locals::{LocalId, Locals};
 use crate::ir::{Mention, Usage};
 
@@ -69,7 +69,7 @@ fn step_back(live: &mut BTreeSet<LocalId>, effect: &Effect, locals: &Locals) {
             let local = &locals[mention.local];
             live.remove(&mention.local);
             // Holding an immutable local up to a write lets rustc refuse the write.
-            if mention.usage != Usage::Assign || !(local.mutable || local.deferred) {
+            if mention.usage != Usage::Assign || !(local.mutable || local.late_init) {
                 locals.add_with_needs(live, mention.local);
             }
         }

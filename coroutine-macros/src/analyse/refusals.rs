@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::Plan;
 use super::carry::Facts;
 use super::contents::Content;
-use super::graph::{Effect, NodeId};
 use crate::errors::Errors;
+use crate::ir::graph::{Effect, NodeId};
 use crate::ir::locals::{Lender, Origin};
 use crate::ir::{Body, Usage};
 
@@ -24,7 +24,7 @@ pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Error
         let assigns_immutable = |effect: &Effect| match effect {
             Effect::Mention(mention) => {
                 let local = &body.locals[mention.local];
-                let is_unchecked = local.deferred || plan.slots.residents.contains(&mention.local);
+                let is_unchecked = local.late_init || plan.slots.residents.contains(&mention.local);
                 (mention.usage == Usage::Assign && is_unchecked && !local.mutable)
                     .then_some((mention.local, mention.span))
             }

@@ -13,8 +13,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::carry::Facts;
-use super::graph::{self, NodeId};
 use super::{Chapters, Plan};
+use crate::ir::graph::{self, NodeId};
 use crate::ir::locals::LocalId;
 use crate::ir::{Block, Body, Code, DeferId, Kind, Stmt, StmtId, Usage, YieldId};
 use crate::syntax::tokens::for_each;

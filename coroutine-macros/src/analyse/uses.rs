@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Plan;
 use super::carry::{Facts, Remains};
 use super::contents::Content;
-use super::graph::{Effect, NodeId, Way};
+use crate::ir::graph::{Effect, NodeId, Way};
 use crate::ir::locals::{Lender, Local, LocalId, Shape};
 use crate::ir::{Body, Kind, Mention, Role, Stmt, StmtId, Usage};
 use crate::syntax::place::{Projection, without_derefs};
@@ -122,7 +122,7 @@ impl<'u> Uses<'u> {
                 && it.borrows.contains(&self.id)
                 && (it.is_cursor() || !matches!(it.lender, Some(Lender::Receiver { .. })))
         });
-        (!self.local.deferred && !is_lent && !is_unsure && taken_out.iter().all(is_last))
+        (!self.local.late_init && !is_lent && !is_unsure && taken_out.iter().all(is_last))
             .then_some(taken_out)
     }
 

@@ -226,7 +226,7 @@ impl Writer<'_> {
             (Some(Gives::Pieces(cut)), _) => {
                 let cut = Ident::new(cut, span);
                 ty = code!(#module::walk::Text<#module::walk::#cut>);
-                code_at!(span=> __co::cursor::walk::borrowed(&#place))
+                code_at!(span=> __co::cursor::borrowed(&#place))
             }
             (Some(Gives::Elements | Gives::Halves), access) if !is_list => {
                 self.opens = true;

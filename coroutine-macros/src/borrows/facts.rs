@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analyse::contents::Contents;
-use crate::analyse::graph::{Graph, NodeId};
 use crate::analyse::liveness::Liveness;
+use crate::ir::graph::{Graph, NodeId};
 use crate::ir::locals::{LocalId, Locals};
 use crate::ir::{Body, Mention, StmtId};
 

@@ -181,7 +181,7 @@ fn look_ups_that_may_fail(facts: &Facts, locals: &Locals) -> BTreeMap<StmtId, Ve
         .yields
         .values()
         .map(|node| graph.nodes[node.0].next[0]);
-    let starts: Vec<_> = resumes.chain([crate::analyse::graph::NodeId(0)]).collect();
+    let starts: Vec<_> = resumes.chain([crate::ir::graph::NodeId(0)]).collect();
     let on_resume = BTreeSet::from_iter(graph.reachable(starts, &(0..graph.nodes.len())));
     let mut found = BTreeMap::<_, Vec<_>>::new();
     for (id, local) in locals.iter() {

@@ -6,10 +6,10 @@
 use syn::{Block, Expr, Pat, Stmt};
 
 use crate::ir::{Event, Flow};
-use crate::lower::shapes::is_constructor;
 use crate::resolve::{SiteId, Sites};
 use crate::syntax::macros::Known;
 use crate::syntax::patterns;
+use crate::syntax::place::is_constructor;
 use crate::syntax::place::{Place, bare, single_name};
 
 /// Standard methods, which return.

@@ -7,7 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Lit, Pat, Stmt, UnOp};
 
 use super::{Env, Target, chains, moves};
-use crate::analyse::graph;
+use crate::ir::graph;
 use crate::ir::{Code, Event, Flow, Mention, Role, Usage};
 use crate::syntax::patterns;
 use crate::syntax::place::{Operator, Place, Projection, bare, bare_mut, is_projection};

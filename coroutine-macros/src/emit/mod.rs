@@ -10,6 +10,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
 
 pub use self::items::function::declaration;
+pub use self::items::listing;
 pub use self::items::named::check_name;
 use self::items::{function, named};
 use self::layout::Layout;

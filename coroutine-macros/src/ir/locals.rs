@@ -42,7 +42,7 @@ pub struct Local {
     /// Later locals of the same name that hide it.
     pub shadowed_by: Vec<LocalId>,
     /// Whether it is declared without a value.
-    pub deferred: bool,
+    pub late_init: bool,
     /// Whether attributes may have set the level of the lints on it.
     pub has_attributes: bool,
     pub mentioned: bool,
@@ -165,7 +165,6 @@ pub enum FirstValue {
     /// A standard map or set.
     Map,
     Array,
-    Range,
     /// A string literal, which a borrowed string could replace.
     Text,
     Other,
@@ -200,7 +199,7 @@ impl Local {
             offered: None,
             first_value: FirstValue::Other,
             shadowed_by: Vec::new(),
-            deferred: false,
+            late_init: false,
             has_attributes: false,
             mentioned: false,
             maybe_changed: false,

@@ -4,6 +4,7 @@
 //! [`Code`] with a summary of its effects. Control is structured: every jump leaves a labelled
 //! block, and a loop is left only by a jump.
 
+pub mod graph;
 pub mod locals;
 pub mod offers;
 
@@ -226,7 +227,7 @@ pub struct Mention {
     /// Whether only its name will do here, and no other expression for it: it is in a `move` closure,
     /// or in a macro that may read its tokens.
     pub indirect: bool,
-    /// Whether a later use fails to show that nothing is moved here. See `lower::fragment::moves`.
+    /// Whether a later use fails to show that nothing is moved here. See `effects::moves`.
     pub may_hide_a_move: bool,
     /// Whether patterns bind every part of the local here.
     pub empties: bool,

@@ -12,7 +12,7 @@ use crate::effects::{Dest, chains, moves};
 use crate::ir::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
 use crate::ir::{Arm, Branch, Code, Form, Kind};
 use crate::syntax::macros::Known;
-use crate::syntax::place::{Place, bare, bare_mut, is_projection};
+use crate::syntax::place::{Place, bare, bare_mut, is_constructor, is_projection};
 use crate::syntax::search::Search;
 use crate::syntax::{build, generated_at, patterns, types};
 
@@ -118,7 +118,7 @@ impl Lowerer<'_> {
         for binding in patterns::let_bindings(pat) {
             let statement = self.reserve();
             let id = self.declare(&binding, pat);
-            self.locals()[id].deferred = true;
+            self.locals()[id].late_init = true;
             self.push_at(statement, Kind::Declare(id));
         }
     }
@@ -358,9 +358,7 @@ fn extends_temporaries(value: &Expr) -> bool {
         Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
             elems.iter().any(extends_temporaries)
         }
-        Expr::Call(call) => {
-            shapes::is_constructor(&call.func) && call.args.iter().any(extends_temporaries)
-        }
+        Expr::Call(call) => is_constructor(&call.func) && call.args.iter().any(extends_temporaries),
         Expr::Struct(literal) => literal
             .fields
             .iter()

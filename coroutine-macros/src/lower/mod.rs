@@ -243,7 +243,7 @@ impl Lowerer<'_> {
         let statement = self.reserve();
         let id = self.declare_temporary(name.clone(), base);
         let local = &mut self.locals()[id];
-        (local.deferred, local.ty) = (true, ty.cloned());
+        (local.late_init, local.ty) = (true, ty.cloned());
         local.shape = ty.map_or(Shape::Unknown, shapes::of_type);
         self.push_at(statement, Kind::Declare(id));
         name

@@ -5,12 +5,12 @@ use quote::ToTokens;
 use syn::Expr;
 use syn::spanned::Spanned;
 
-use super::{Lowerer, shapes};
+use super::Lowerer;
 use crate::ir::StmtId;
 use crate::ir::locals::{Borrow, Borrowed, LocalId, Origin, Shape};
 use crate::ir::offers::{Offer, Style, Temporary, Walk};
 use crate::syntax::macros::Known;
-use crate::syntax::place::{self, Step, bare, single_name};
+use crate::syntax::place::{self, Step, bare, is_constructor, single_name};
 use crate::syntax::recipe::{Access, Recipe, Source};
 use crate::syntax::{build, names, patterns, types};
 
@@ -89,7 +89,7 @@ impl Lowerer<'_> {
         let borrow = borrow_of(local)?;
         let (base, steps) = place::split(&borrow.expr);
         let is_made = match base {
-            Expr::Call(call) => !shapes::is_constructor(&call.func),
+            Expr::Call(call) => !is_constructor(&call.func),
             Expr::Array(_) | Expr::Repeat(_) => borrow.mutability.is_some(),
             base => matches!(base, Expr::MethodCall(_) | Expr::Macro(_)),
         };
@@ -156,7 +156,7 @@ impl Lowerer<'_> {
         match bare(value) {
             Expr::Array(syn::ExprArray { elems, .. })
             | Expr::Tuple(syn::ExprTuple { elems, .. }) => elems.iter().all(check),
-            Expr::Call(call) => shapes::is_constructor(&call.func) && call.args.iter().all(check),
+            Expr::Call(call) => is_constructor(&call.func) && call.args.iter().all(check),
             Expr::Struct(literal) => literal.fields.iter().all(|field| check(&field.expr)),
             Expr::Binary(binary) => check(&binary.left) && check(&binary.right),
             Expr::Range(range) => range.start.iter().chain(&range.end).all(|it| check(it)),

@@ -6,8 +6,7 @@ use syn::{Expr, Lit, Type, UnOp};
 use super::Lowerer;
 use crate::ir::locals::{FirstValue, Local, Shape};
 use crate::syntax::macros::{self, Known};
-use crate::syntax::names::is_capitalised;
-use crate::syntax::place::{Operator, Place, bare, single_name};
+use crate::syntax::place::{Operator, Place, bare, is_constructor, single_name};
 use crate::syntax::{build, types};
 
 pub fn of_type(ty: &Type) -> Shape {
@@ -24,7 +23,6 @@ pub fn of_type(ty: &Type) -> Shape {
 pub fn first_value(value: &Expr) -> FirstValue {
     match bare(value) {
         Expr::Lit(it) if matches!(it.lit, Lit::Str(_)) => FirstValue::Text,
-        Expr::Range(_) => FirstValue::Range,
         Expr::Array(_) | Expr::Repeat(_) => FirstValue::Array,
         Expr::Macro(call) if matches!(&*macros::name(&call.mac), "vec" | "format") => {
             FirstValue::List
@@ -39,11 +37,6 @@ pub fn first_value(value: &Expr) -> FirstValue {
         }
         _ => FirstValue::Other,
     }
-}
-
-/// Whether a call of it makes a struct or a variant.
-pub fn is_constructor(callee: &Expr) -> bool {
-    matches!(callee, Expr::Path(path) if path.path.segments.last().is_some_and(|last| is_capitalised(&last.ident)))
 }
 
 impl Lowerer<'_> {

@@ -6,7 +6,6 @@
 mod cutter;
 pub mod fingerprint;
 pub mod hints;
-pub mod listing;
 mod meaning;
 pub mod outline;
 mod quotation;

@@ -3,6 +3,8 @@
 use proc_macro2::Ident;
 use syn::{BinOp, Expr, Member, UnOp};
 
+use super::names::is_capitalised;
+
 /// A name followed by fields, indices and dereferences.
 pub struct Place<'a> {
     pub root: &'a Ident,
@@ -111,6 +113,11 @@ pub fn single_name(expr: &Expr) -> Option<&Ident> {
         Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
         _ => None,
     }
+}
+
+/// Whether a call of it makes a struct or a variant.
+pub fn is_constructor(callee: &Expr) -> bool {
+    matches!(callee, Expr::Path(path) if path.path.segments.last().is_some_and(|last| is_capitalised(&last.ident)))
 }
 
 /// Whether it is a field, an element or a pointee of something.

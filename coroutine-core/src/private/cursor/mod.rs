@@ -16,6 +16,7 @@ pub use self::adapters::{Enumerate, Rev, StepBy, enumerate, rev, step_by};
 pub use self::owned::{AnyIterator, ArrayItems, Inclusive, Items, KnownIterator, Range, VecItems};
 pub use self::questions::*;
 pub use self::rebuilt::{Choice, Cursor, Held, Rebuilt, hold, one, rebuild};
+pub use self::walk::borrowed;
 
 /// Gives the closure its parameter's type, while temporaries of the first argument stay alive.
 #[inline(always)]

@@ -346,13 +346,13 @@ impl<'w> Writer<'w> {
                 self.watched.remove(&id),
             );
             binds_again |= !is_alone && (jump.is_some() || residents.contains(&id));
-            let excuse = lints::excuse(self.machine, id, self.used.contains(&id));
-            let excuse = excuse.filter(|_| is_original);
-            let excuse = Node::text(excuse.unwrap_or_default(), Declares::Nothing);
+            let dummy_use = lints::dummy_use(self.machine, id, self.used.contains(&id));
+            let dummy_use = dummy_use.filter(|_| is_original);
+            let dummy_use = Node::text(dummy_use.unwrap_or_default(), Declares::Nothing);
             if residents.contains(&id) {
                 nodes.extend(
                     is_original
-                        .then(|| [excuse, Node::text(self.move_in(id), Declares::Locals)])
+                        .then(|| [dummy_use, Node::text(self.move_in(id), Declares::Locals)])
                         .into_iter()
                         .flatten(),
                 );
@@ -365,11 +365,11 @@ impl<'w> Writer<'w> {
                     _ => code!(let #binding = #name;),
                 };
                 let again = lints::allowing_unused(&again);
-                nodes.push(excuse);
+                nodes.push(dummy_use);
                 nodes.extend(self.watch(vec![Node::text(again, Declares::Locals)], jump, Some(id)));
             } else {
                 nodes = self.watch(nodes, jump, Some(id));
-                nodes.push(excuse);
+                nodes.push(dummy_use);
             }
             let guard = self.machine.guard(id);
             let in_slot = residents

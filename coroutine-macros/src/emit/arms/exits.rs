@@ -65,14 +65,15 @@ impl Writer<'_> {
             Operand::Constant(tokens) => (tokens.clone(), span),
             Operand::Polled if self.pass == Pass::Repeat => (code!(__co::polled()), span),
             Operand::Polled => (code!(__co::begin_polling()), span),
-            Operand::Local(local) => {
-                let span = locals[*local].ident.span();
-                (
-                    self.machine.unless_itself(id, values[local].clone(), span),
-                    span,
-                )
-            }
+            Operand::Local(local) => (values[local].clone(), locals[*local].ident.span()),
         };
+        let nested = self
+            .notes
+            .nested
+            .get_or_insert_with(|| self.machine.nested());
+        let operand = self
+            .machine
+            .refuse_nesting(id, nested, &operand, operand_span);
         let slots = self.fill_slots(&self.machine.layout.yields[&id], values);
         // Each thing is checked for the promised traits where it is first stored.
         let mut is_new = |content| self.notes.checked.insert(content);

@@ -21,7 +21,7 @@ pub fn allowed_in_body(machine: Machine<'_>) -> TokenStream {
         code!(unreachable_code),
         code!(clippy::diverging_sub_expression),
     ];
-    if any(|local| local.deferred && local.mentioned) {
+    if any(|local| local.late_init && local.mentioned) {
         lints.push(code!(clippy::needless_late_init));
     }
     if any(|local| local.field.starts_with('_')) {
@@ -45,7 +45,7 @@ pub fn is_never_used(local: &Local) -> bool {
 }
 
 /// A use of `id` that stands for those in other segments.
-pub fn excuse(machine: Machine<'_>, id: LocalId, is_used_here: bool) -> Option<TokenStream> {
+pub fn dummy_use(machine: Machine<'_>, id: LocalId, is_used_here: bool) -> Option<TokenStream> {
     let local = &machine.body.locals[id];
     let name = &local.ident;
     if local.is_generated() {

@@ -4,19 +4,20 @@
 //! The macro sees one function, so each puts marks on the type that it returns, and a caller asks for
 //! those. Without them rustc would only say that a type cannot be resolved, or does not live long enough.
 
-use std::collections::BTreeSet;
-
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::ToTokens;
 use syn::{Expr, Type};
 
 use crate::emit::Machine;
-use crate::ir::YieldId;
-use crate::ir::locals::Shape;
+use crate::ir::locals::{Local, Shape};
+use crate::ir::{Kind, Stmt, YieldId};
 use crate::syntax::macros::{self, Suspension};
 use crate::syntax::names::text;
 use crate::syntax::place::{Place, bare};
 use crate::syntax::types;
+
+/// The first yield of a function that could lead back to this one, with its name and its number.
+pub type Nested = (YieldId, String, Literal);
 
 /// The call that a yield waits for.
 struct Call {
@@ -61,7 +62,7 @@ impl Machine<'_> {
     }
 
     /// The number of the function that `call` names, if that could lead back to this one.
-    fn nests(&self, call: &Call) -> Option<Literal> {
+    fn nests(&self, id: YieldId, call: &Call) -> Option<Literal> {
         let (args, signature) = (&self.context.args, &self.context.signature);
         if args.boxed || args.name.is_some() {
             return None;
@@ -77,16 +78,40 @@ impl Machine<'_> {
             ));
         }
         // Another function can nest this one only by its name, so not if it is a method.
-        (call.is_bare && signature.receiver.is_none() && !call.name.starts_with(char::is_uppercase))
+        let is_function = call.is_bare && !call.name.starts_with(char::is_uppercase);
+        (is_function && signature.receiver.is_none() && self.may_hand_over(id))
             .then(|| in_this_file(&call.name, call.arguments.len()))
+    }
+
+    /// Scenes that lead to each other do so on a condition, or at their end. The other calls of a long
+    /// script are not worth a mark.
+    fn may_hand_over(&self, id: YieldId) -> bool {
+        let at = self.plan.yields[&id].at;
+        let chooses = |stmt: &Stmt| {
+            matches!(stmt.kind, Kind::Branch(_) | Kind::Loop(_)) && stmt.any(&|it| it.id == at)
+        };
+        let is_later = |(_, it): (_, &Local)| !it.is_generated() && it.scope.start > at;
+        (id.0 + 1 == self.body.yields.len() && !self.body.locals.iter().any(is_later))
+            || self.body.block.stmts.iter().any(|stmt| stmt.any(&chooses))
+    }
+
+    pub fn nested(&self) -> Vec<Nested> {
+        let mut found = Vec::<(_, String, _)>::new();
+        for &id in self.plan.yields.keys() {
+            if let Some(call) = self
+                .call(id)
+                .filter(|call| found.iter().all(|it| it.1 != call.name))
+            {
+                found.extend(self.nests(id, &call).map(|number| (id, call.name, number)));
+            }
+        }
+        found
     }
 
     /// The bounds for the returned type.
     pub fn own_mark(&self) -> TokenStream {
         let (signature, private) = (&self.context.signature, &self.context.args.private);
-        let mut seen = BTreeSet::new();
-        let calls = self.plan.yields.keys().filter_map(|&id| self.call(id));
-        let nested = calls.filter_map(|call| self.nests(&call).filter(|_| seen.insert(call.name)));
+        let nested = self.nested().into_iter().map(|(.., number)| number);
         let is_lent = signature
             .stored
             .iter()
@@ -97,25 +122,27 @@ impl Machine<'_> {
     }
 
     /// `operand`, refused if it has a mark that rules it out.
-    pub fn unless_itself(&self, id: YieldId, operand: TokenStream, span: Span) -> TokenStream {
-        let Some(call) = self.call(id) else {
-            return operand;
-        };
-        let own = text(&self.context.signature.item.ident);
-        let is_first = |it: YieldId| self.call(it).is_none_or(|it| it.name != call.name);
+    pub fn refuse_nesting(
+        &self,
+        id: YieldId,
+        nested: &[Nested],
+        operand: &TokenStream,
+        span: Span,
+    ) -> TokenStream {
+        let signature = &self.context.signature;
+        let own = text(&signature.item.ident);
         let mut checked = operand.clone();
-        if let Some(mark) = self
-            .nests(&call)
-            .filter(|_| self.plan.yields.range(..id).rev().all(|it| is_first(*it.0)))
-        {
-            let mark = if call.name == own {
-                mark
-            } else {
-                in_this_file(&own, self.context.signature.stored.len())
+        for (_, name, number) in nested.iter().filter(|it| it.0 == id) {
+            let number = match *name == own {
+                true => number.clone(),
+                false => in_this_file(&own, signature.stored.len()),
             };
-            checked = code_at!(span=> __co::nested::<#mark, _>(&#operand).finite(#checked));
+            checked = code_at!(span=> __co::nested::<#number, _>(&#operand).finite(#checked));
         }
-        if call.arguments.iter().any(|it| self.lends_a_local(it)) {
+        if self
+            .call(id)
+            .is_some_and(|call| call.arguments.iter().any(|it| self.lends_a_local(it)))
+        {
             checked = code_at!(span=> __co::nested::<0, _>(&#operand).lent(#checked));
         }
         checked

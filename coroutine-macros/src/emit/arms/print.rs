@@ -35,13 +35,19 @@ impl ToTokens for Node {
                 otherwise,
             } => code!(if #head { #(#then)* } else { #(#otherwise)* }),
             Self::Match { head, span, arms } => {
+                if let [(item, then), (end, nothing)] = &arms[..]
+                    && nothing.is_empty()
+                    && end.tokens.to_string() == code!(__co::None).to_string()
+                {
+                    return tokens.extend(code_at!(*span=> if let #item = #head { #(#then)* }));
+                }
                 let patterns = arms.iter().map(|(pattern, _)| pattern);
                 let bodies = arms.iter().map(|(_, body)| print(body));
                 code_at!(*span=> match #head { #(#patterns => { #bodies })* })
             }
             Self::LetElse { head, otherwise } => code!(#head else { #(#otherwise)* };),
             // Inside a labelled block, a `break` that a macro hides is an error.
-            Self::Loop(body) => code!(loop { 'native: { #(#body)* } }),
+            Self::Loop(label, body) => code!(loop { #label: { #(#body)* } }),
             Self::Release {
                 pattern,
                 label,

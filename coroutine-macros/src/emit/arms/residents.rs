@@ -8,12 +8,12 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use super::lints;
 use super::segment::Writer;
 use super::tree::{Declares, Node};
-use crate::analyse::graph::Way;
 use crate::analyse::{Entry, TakenOut};
 use crate::emit::Machine;
 use crate::emit::items::bounds;
 use crate::emit::layout::Content;
 use crate::emit::slots::slot_name;
+use crate::ir::graph::Way;
 use crate::ir::locals::{LocalId, Shape};
 use crate::ir::{LabelId, StmtId};
 use crate::syntax::tokens::{is_punct, refill};
@@ -53,7 +53,7 @@ impl Machine<'_> {
         let (local, guard) = (&self.body.locals[id], self.guard(id));
         let is_named = (self.plan.cancels.values()).any(|it| it.held.contains(&id));
         let may_hold_unique = is_named && !matches!(local.shape, Shape::Scalar | Shape::SharedRef);
-        let mutability = (local.mutable || local.deferred || may_hold_unique).then(|| code!(mut));
+        let mutability = (local.mutable || local.late_init || may_hold_unique).then(|| code!(mut));
         self.found_in(id, &code!(&#mutability *#guard.slot))
     }
 }

@@ -12,11 +12,13 @@ use syn::spanned::Spanned;
 use super::bindings::Pattern;
 use super::ends::Jump;
 use super::exits::{Barrier, Catch};
+use super::nesting::Nested;
 use super::tree::{self, Declares, Node, Text};
-use crate::analyse::graph::Way;
-use crate::analyse::{Entry, LoopStyle, Segment, graph};
+use crate::analyse::{Entry, LoopStyle, Segment};
 use crate::emit::Machine;
 use crate::emit::layout::Content;
+use crate::ir::graph;
+use crate::ir::graph::Way;
 use crate::ir::locals::LocalId;
 use crate::ir::{
     Block, Branch, Code, DeferId, Due, Event, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage,
@@ -38,6 +40,8 @@ pub struct Notes {
     pub gates: BTreeSet<LocalId>,
     /// What has been checked for the traits that the machine promises.
     pub checked: BTreeSet<Content>,
+    /// What [`Machine::nested`] gives.
+    pub nested: Option<Vec<Nested>>,
     /// The held locals that have been checked for being borrows.
     pub asked: BTreeSet<LocalId>,
     /// The states and joins that can follow each, by their indices.
@@ -280,7 +284,8 @@ impl<'w> Writer<'w> {
             }
             Kind::Branch(branch) => self.branch(stmt.id, branch, output),
             Kind::Loop(body) if style.is_none_or(|it| *it == LoopStyle::Native) => {
-                output.push(Node::Loop(vec![self.block(body).0]), true);
+                let label = self.fresh_label("native");
+                output.push(Node::Loop(label, vec![self.block(body).0]), true);
             }
             Kind::Loop(body) => {
                 let (pass, ended) = self.block(body);

@@ -31,7 +31,7 @@ pub enum Node {
         head: Text,
         otherwise: Vec<Node>,
     },
-    Loop(Vec<Node>),
+    Loop(Lifetime, Vec<Node>),
     /// `let pattern = 'label: { body };`
     Release {
         pattern: TokenStream,
@@ -154,7 +154,7 @@ impl Node {
             | Self::LetElse {
                 otherwise: body, ..
             }
-            | Self::Loop(body)
+            | Self::Loop(_, body)
             | Self::Release { body, .. } => vec![body],
         }
     }

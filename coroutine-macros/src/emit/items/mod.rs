@@ -3,6 +3,7 @@
 pub mod bounds;
 mod boxed;
 pub mod function;
+pub mod listing;
 pub mod named;
 mod owners;
 mod saved;

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 
+use super::listing;
 use crate::emit::Machine;
 use crate::emit::layout::Content;
 use crate::front::derives::Derive;
 use crate::ir::{Operand, Protocol, YieldId};
 use crate::save::hints::Hint;
 use crate::save::outline::{State, Written};
-use crate::save::{listing, waits};
+use crate::save::waits;
 use crate::syntax::macros::Known;
 use crate::syntax::names::text;
 
