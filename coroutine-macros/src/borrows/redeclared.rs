@@ -11,7 +11,7 @@ use crate::ir::locals::LocalId;
 use crate::ir::offers::MacroCall;
 use crate::ir::{Block, Body, Kind, StmtId};
 
-/// The code to put before and after it, if a yield could mix such locals up.
+/// The code to put before and after it, if a yield or a `defer!` could mix such locals up.
 pub fn check(call: &MacroCall, facts: &Facts, body: &Body) -> Option<[TokenStream; 2]> {
     let (end, repeats_from) = surroundings(&body.block, call.stmt, StmtId(usize::MAX), None)?;
     let is_at_risk = |&&id: &&LocalId| {
@@ -20,7 +20,9 @@ pub fn check(call: &MacroCall, facts: &Facts, body: &Body) -> Option<[TokenStrea
         let is_needed_outside = repeats_from.is_some_and(|head| scope.contains(&head))
             || later.any(|(_, &node)| facts.is_in_use(node, id));
         let mut yields = facts.yields(id, &body.locals);
-        is_needed_outside && yields.any(|(at, _)| (call.stmt..end).contains(&at))
+        let mut pending = body.pending_at(call.stmt);
+        (is_needed_outside && yields.any(|(at, _)| (call.stmt..end).contains(&at)))
+            || pending.any(|it| body.defers[it.0].needs.contains(&id))
     };
     let (mut before, mut after) = (TokenStream::new(), TokenStream::new());
     for &id in call.named.iter().filter(is_at_risk) {

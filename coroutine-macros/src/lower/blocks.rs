@@ -135,8 +135,7 @@ impl Lowerer<'_> {
             }
             Stmt::Expr(expr, _) if expr.needs_lowering() => self.discard(expr),
             Stmt::Expr(Expr::Macro(ref call), _) if Known::of(&call.mac).is_none() => {
-                let named = self.outer_locals_named_by(&call.mac);
-                self.watch_for_redeclarations(named, stmt);
+                self.macro_statement(stmt);
             }
             other => self.plain(other),
         }

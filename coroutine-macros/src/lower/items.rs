@@ -5,17 +5,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Block, Expr, Item, Stmt};
 
 use super::Lowerer;
 use crate::ir::Kind;
-use crate::ir::locals::{LocalId, Origin};
+use crate::ir::locals::Origin;
 use crate::ir::offers::MacroCall;
 use crate::syntax::macros;
-use crate::syntax::tokens::{for_each_ident, is_punct};
+use crate::syntax::tokens::for_each_ident;
 
 pub struct Items {
     pub hoisted: Vec<Item>,
@@ -123,39 +123,21 @@ impl Lowerer<'_> {
         self.items.hoisted.push(item);
     }
 
-    /// The locals of outer blocks whose bare names are arguments of `call`, which could declare them again.
-    pub(super) fn outer_locals_named_by(&self, call: &syn::Macro) -> Vec<LocalId> {
-        let (scopes, tokens) = (&self.env.scopes, Vec::from_iter(call.tokens.clone()));
-        let is_message = matches!(tokens.first(), Some(TokenTree::Literal(_)));
-        let bare = tokens
-            .iter()
-            .enumerate()
-            .filter_map(|(at, token)| match token {
-                TokenTree::Ident(name) if !is_message && !is_punct(tokens.get(at + 1), '.') => {
-                    scopes.find(name)
-                }
-                _ => None,
-            });
-        let outer =
-            bare.filter(|id| id.0 < self.block.locals.start && scopes.locals[*id].is_plain());
-        Vec::from_iter(BTreeSet::from_iter(outer))
-    }
-
-    /// Pushes the macro call `stmt`, and asks for a check that each of `named` is the same local after
-    /// it. If not, the next yield would store the macro's local in place of the outer one.
-    pub(super) fn watch_for_redeclarations(&mut self, named: Vec<LocalId>, stmt: Stmt) {
-        let call = MacroCall {
-            stmt: self.next,
-            span: stmt.span(),
-            named,
-        };
-        self.plain(stmt);
-        if let Some(Kind::Code(code, _)) = self.block.stmts.last_mut().map(|it| &mut it.kind) {
-            code.hides_a_local = Some(call.span);
-        }
-        self.offers
-            .macro_calls
-            .extend((!call.named.is_empty()).then_some(call));
+    /// Pushes the call of an unknown macro, which may declare locals. If it is given the name of an outer
+    /// one, it asks for a check that this is the same local afterwards.
+    pub(super) fn macro_statement(&mut self, mut stmt: Stmt) {
+        let (span, mut code) = (stmt.span(), self.code(&mut stmt));
+        code.hides_a_local = Some(span);
+        let mentions = code.mentions().into_iter();
+        let named = mentions.filter(|it| it.indirect && it.steps.is_empty() && it.site.is_some());
+        let (locals, first) = (&self.env.scopes.locals, self.block.locals.start);
+        let outer = named
+            .map(|it| it.local)
+            .filter(|&id| id.0 < first && locals[id].is_plain());
+        let (stmt, named) = (self.next, Vec::from_iter(BTreeSet::from_iter(outer)));
+        let call = (!named.is_empty()).then_some(MacroCall { stmt, span, named });
+        self.offers.macro_calls.extend(call);
+        self.push(Kind::Code(code, Vec::new()));
     }
 
     /// A macro can name the locals before it, so it stays among them.
