@@ -41,7 +41,7 @@ impl Kernel {
             );
         }
         assert!(self.owners.open.is_empty() && self.owners.spent.is_empty());
-        assert!(self.families.fast_forwarded.is_sorted());
+        assert!(self.families.to_skip.is_empty() && !self.families.skips_under_way);
 
         let mut queued = 0;
         for track in [Track::Pausable, Track::Exempt] {

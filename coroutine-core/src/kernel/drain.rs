@@ -35,6 +35,13 @@ pub(crate) enum Source {
     Polls,
 }
 
+/// What stays the same over a batch, so that its loop can keep it in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Batch {
+    station: Station,
+    stamp: u32,
+}
+
 #[derive(Default)]
 pub(super) struct Drain {
     is_open: bool,
@@ -288,12 +295,19 @@ impl Kernel {
         (first != Order::MAX).then_some(source)
     }
 
+    #[inline(always)]
+    pub(crate) fn batch(&self) -> Batch {
+        let station = self.drain.station;
+        let stamp = self.queues.stamp(station);
+        Batch { station, stamp }
+    }
+
     /// Begins the next turn of the batch. The one before has ended, or [runs on](Self::runs_on).
     #[inline(always)]
-    pub(crate) fn next_turn(&mut self, source: Source) -> Option<MachineId> {
+    pub(crate) fn next_turn(&mut self, source: Source, batch: Batch) -> Option<MachineId> {
+        let Batch { station, stamp } = batch;
         loop {
             let (limit, current) = (self.drain.limit, &mut self.current);
-            let (station, stamp) = (self.drain.station, self.queues.stamp(self.drain.station));
             let turn = match source {
                 Source::Due => {
                     let due = *self.drain.due.get(self.drain.next_due)?;
@@ -376,11 +390,11 @@ impl Kernel {
     pub(crate) fn next_in_run(
         &mut self,
         wait: Wait,
+        Batch { station, stamp }: Batch,
         pool: PoolId,
         prefetch: impl FnOnce(u32),
     ) -> Option<u32> {
         let (current, nodes, limit) = (&mut self.current, &self.nodes, self.drain.limit);
-        let (station, stamp) = (self.drain.station, self.queues.stamp(self.drain.station));
         let slot_of = |entry: &Entry| {
             (entry.machine.pool == pool && entry.order <= limit).then_some(entry.machine.slot)
         };
@@ -424,11 +438,11 @@ impl Kernel {
 
     /// The machine of a turn that will soon come from `source`, unless those lie in order.
     #[inline(always)]
-    pub(crate) fn upcoming(&self, source: Source) -> Option<MachineId> {
+    pub(crate) fn upcoming(&self, source: Source, batch: Batch) -> Option<MachineId> {
         match source {
             Source::Ticks => None,
             Source::Polls => {
-                let polls = self.queues.ordered(self.drain.station, Cadence::Polls);
+                let polls = self.queues.ordered(batch.station, Cadence::Polls);
                 Some(polls.ahead(LOOK_AHEAD)?.machine)
             }
             Source::Due => {

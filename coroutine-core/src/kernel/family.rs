@@ -1,6 +1,8 @@
 //! Children, and what they inherit from the handles above them: a pause and a fast-forward.
 
+use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 
 use super::Kernel;
 use super::tasks::TaskId;
@@ -29,8 +31,11 @@ pub(super) struct Families {
     /// The live children of each live task, newest first.
     children: Groups<TaskId>,
     status: Column<TaskId, Status>,
-    /// In spawn order, the live tasks whose own fast-forward is on, and some for which it was.
+    /// The live tasks whose own fast-forward is on, and some for which it was, perhaps twice.
     pub(super) fast_forwarded: Vec<TaskHandle>,
+    /// Those of them that the skips of a drain have yet to come to. It is empty at other times.
+    pub(super) to_skip: BinaryHeap<Reverse<TaskHandle>>,
+    pub(super) skips_under_way: bool,
     /// The task whose family is being given extra frames.
     pub(super) skip_root: Option<TaskId>,
 }
@@ -134,8 +139,9 @@ impl Kernel {
         if self.families.fast_forwarded.len() > 2 * self.running_count() {
             self.prune_fast_forwarded();
         }
-        if let Err(place) = self.families.fast_forwarded.binary_search(&handle) {
-            self.families.fast_forwarded.insert(place, handle);
+        self.families.fast_forwarded.push(handle);
+        if self.families.skips_under_way {
+            self.families.to_skip.push(Reverse(handle));
         }
     }
 
@@ -148,6 +154,8 @@ impl Kernel {
     pub(super) fn prune_fast_forwarded(&mut self) {
         let mut handles = core::mem::take(&mut self.families.fast_forwarded);
         handles.retain(|&handle| self.fast_forwarded(handle).is_some());
+        handles.sort_unstable();
+        handles.dedup();
         self.families.fast_forwarded = handles;
     }
 

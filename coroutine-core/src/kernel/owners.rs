@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 use core::num::NonZeroU64;
-use core::ops;
+use core::{iter, ops};
 
 use super::Kernel;
 use super::clocks::PaceId;
@@ -190,6 +190,17 @@ impl Owners {
         }
     }
 
+    /// `root` and its descendants.
+    fn tree(&self, root: Owner) -> impl Iterator<Item = Owner> {
+        iter::successors(Some(root), move |&owner| {
+            let mut upward = iter::successors(Some(owner), |&it| self.parent(self.find(it)?))
+                .take_while(|&it| it != root);
+            let next = (self.children.first(owner.id()))
+                .or_else(|| upward.find_map(|it| self.children.after(self.find(it)?)))?;
+            Some(self.records[next].owner)
+        })
+    }
+
     pub(super) fn open_children(&mut self, owner: Owner, load: usize) {
         for child in self.children.members(owner.id()) {
             slab::push(&mut self.open, self.records[child].owner, load);
@@ -347,9 +358,9 @@ impl Kernel {
 
     /// Says whether it could be done without making a cycle.
     pub(crate) fn set_owner_parent(&mut self, owner: Owner, parent: Option<Owner>) -> bool {
-        let has_children = self.owners.children.first(owner.id()).is_some();
-        let above = |&above: &Owner| self.owner(above).parent.filter(|_| has_children);
-        let is_cycle = core::iter::successors(parent, above).any(|above| above == owner);
+        // The way up to `owner` is no longer than its tree is large, so the shorter walk decides.
+        let way_up = iter::successors(parent, |&above| self.owner(above).parent);
+        let is_cycle = (way_up.zip(self.owners.tree(owner))).any(|(above, _)| above == owner);
         if !is_cycle {
             self.edit_owner(owner, |image| image.parent = parent);
         }

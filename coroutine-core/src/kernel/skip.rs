@@ -3,9 +3,10 @@
 //! A family that is skipping is moved to a [track](super::tracks) of its own. The extra frames tick
 //! and drain that track alone, so nobody else sees time pass.
 
+use core::cmp::Reverse;
+
 use super::Kernel;
 use super::stations::{Station, Stations, Track};
-use super::tasks::TaskId;
 use crate::base::clock::{Clock, SECOND, Unit, longest_tick};
 use crate::base::id::TaskHandle;
 use crate::base::point::ResumePoint;
@@ -16,6 +17,9 @@ impl Kernel {
     pub(crate) fn prepare_skips(&mut self) -> Option<TaskHandle> {
         self.families.fast_forwarded.first()?;
         self.prune_fast_forwarded();
+        let families = &mut self.families;
+        (families.to_skip).extend(families.fast_forwarded.iter().copied().map(Reverse));
+        families.skips_under_way = true;
         Some(self.tasks.latest)
     }
 
@@ -26,15 +30,18 @@ impl Kernel {
         previous: TaskHandle,
         last: TaskHandle,
     ) -> Option<TaskHandle> {
-        let handles = &self.families.fast_forwarded;
-        let later = handles[handles.partition_point(|&handle| handle <= previous)..].iter();
-        let is_root = |&task: &TaskId| {
-            (self.families.parent(task)).is_none_or(|parent| !self.switches(parent).fast_forward)
+        let root = loop {
+            let Some(Reverse(handle)) = self.families.to_skip.pop() else {
+                self.families.skips_under_way = false;
+                return None;
+            };
+            if (previous < handle && handle <= last)
+                && let Some(task) = self.fast_forwarded(handle)
+                && (self.families.parent(task)).is_none_or(|it| !self.switches(it).fast_forward)
+            {
+                break task;
+            }
         };
-        let candidates = later.take_while(|&&handle| handle <= last);
-        let root = candidates
-            .filter_map(|&handle| self.fast_forwarded(handle))
-            .find(is_root)?;
         self.tracks.reset(Track::Skip);
         self.families.skip_root = Some(root);
         self.spread_status(root);

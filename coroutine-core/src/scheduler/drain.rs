@@ -161,8 +161,10 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         const STREAK: u32 = 8;
 
         let (mut pool, mut streak) = (MachineId::NONE.pool, 0);
-        while let Some(machine) = self.cx.kernel_mut().next_turn(source) {
-            self.pools.prefetch(self.cx.kernel().upcoming(source));
+        let batch = self.cx.kernel().batch();
+        while let Some(machine) = self.cx.kernel_mut().next_turn(source, batch) {
+            self.pools
+                .prefetch(self.cx.kernel().upcoming(source, batch));
             streak = select_unpredictable(machine.pool == pool, streak + 1, 0);
             pool = machine.pool;
             let as_run = source != Source::Due && streak >= STREAK;

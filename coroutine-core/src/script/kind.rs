@@ -199,6 +199,7 @@ unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
     } else {
         size_of::<Option<C>>()
     };
+    let batch = cx.kernel().batch();
     loop {
         if slot as usize >= len {
             no_machine();
@@ -213,7 +214,7 @@ unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
             }
         }?;
         let prefetch = |later| prefetch_slot(slots, size, later);
-        match cx.kernel_mut().next_in_run(wait, pool, prefetch) {
+        match cx.kernel_mut().next_in_run(wait, batch, pool, prefetch) {
             Some(next) => slot = next,
             None => return Some(wait),
         }
