@@ -256,3 +256,68 @@ fn a_spawn_can_ask_for_no_owner() {
     scene.start_with(OWNED, then(next_tick(), spawn));
     assert_eq!(scene.run(3), "Update of None@3");
 }
+
+/// Resumes a machine in each tick, whatever that waits for.
+struct Crank<C>(C);
+
+impl<C: Coroutine<Log>> Instruction<Log> for Crank<C> {
+    type Output = ();
+
+    fn start(&mut self, log: &mut Log, cx: &mut Cx<Log>) {
+        log.note(cx, "+crank");
+    }
+
+    fn poll(&mut self, log: &mut Log, cx: &mut Cx<Log>) -> Poll<()> {
+        _ = self.0.resume(log, cx);
+        Poll::Pending
+    }
+}
+
+#[co::coroutine]
+fn swap_for_chore(#[world] _: &mut Log, #[cx] cx: &mut Cx<Log>, old: TaskHandle) {
+    cx.cancel(old);
+    yield_!(chore("new"));
+}
+
+#[test]
+fn a_machine_that_an_instruction_resumes_is_not_interrupted() {
+    #[co::coroutine]
+    fn operator(#[world] _: &mut Log, old: TaskHandle) {
+        yield_!(Crank(swap_for_chore(old)));
+    }
+    let mut scene = Scene::new();
+    let old = scene.start(shield("old"));
+    scene.start(operator(old));
+    assert_eq!(scene.run(2), "+old@0 +crank@0 +new@1 ~old@1 Update@2");
+}
+
+#[test]
+fn a_machine_that_a_script_resumes_leaves_that_its_own_wait() {
+    #[co::coroutine]
+    fn operator(#[world] log: &mut Log, #[cx] cx: &mut Cx<Log>, old: TaskHandle) {
+        _ = replace(old, "new").resume(log, cx);
+        yield_!(ticks(3));
+        log.note(cx, "on");
+    }
+    let mut scene = Scene::new();
+    let old = scene.start(shield("old"));
+    scene.start(operator(old));
+    assert_eq!(scene.run(3), "+old@0 +new@0 ~old@0 on@3");
+}
+
+#[test]
+fn the_cancelled_clean_up_first_inside_a_wrapper_that_passes_waits_on() {
+    struct Wrapper<C>(C);
+
+    impl<C: Coroutine<Log>> Coroutine<Log> for Wrapper<C> {
+        type Output = C::Output;
+
+        fn resume(&mut self, log: &mut Log, cx: &mut Cx<Log>) -> Step<Wait, C::Output> {
+            self.0.resume(log, cx)
+        }
+    }
+    let mut scene = Scene::new();
+    let old = scene.start(shield("old"));
+    scene.start(Wrapper(swap_for_chore(old).boxed()));
+    assert_eq!(scene.take(), "+old@0 ~old@0 +new@0");
+}

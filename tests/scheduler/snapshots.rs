@@ -296,3 +296,48 @@ fn a_queued_spawn_that_cannot_be_copied_is_named_and_not_lost() {
     assert_eq!(error.not_clone, [("then", TaskHandle::default())]);
     assert_eq!(scene.run(3), "bell@3");
 }
+
+#[test]
+fn a_restore_that_a_clone_has_stopped_leaves_nothing_to_stop_the_next() {
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    static IS_ARMED: AtomicBool = AtomicBool::new(false);
+    /// While armed, one kind refuses to be cloned, and the copies of the other to be dropped.
+    enum Cargo {
+        Unique,
+        Plain,
+        Fragile,
+    }
+    impl Clone for Cargo {
+        fn clone(&self) -> Self {
+            match (self, IS_ARMED.load(Relaxed)) {
+                (Self::Unique, true) => panic!("clone"),
+                (Self::Unique, false) => Self::Unique,
+                (_, true) => Self::Fragile,
+                (_, false) => Self::Plain,
+            }
+        }
+    }
+    impl Drop for Cargo {
+        fn drop(&mut self) {
+            assert!(!matches!(self, Self::Fragile), "drop");
+        }
+    }
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn carry(cargo: Cargo) {
+        yield_!(100.0);
+        drop(cargo);
+    }
+    let mut scheduler = Scheduler::<()>::new();
+    let handles = [Cargo::Plain, Cargo::Unique].map(|cargo| scheduler.start(carry(cargo), &mut ()));
+    let snapshot = scheduler.snapshot().unwrap();
+    IS_ARMED.store(true, Relaxed);
+    let restore = std::panic::AssertUnwindSafe(|| scheduler.restore(&snapshot));
+    let payload = std::panic::catch_unwind(restore).unwrap_err();
+    assert_eq!(payload.downcast_ref(), Some(&"clone"));
+    IS_ARMED.store(false, Relaxed);
+    scheduler.cancel(handles[0]);
+    scheduler.restore(&snapshot);
+    assert!(scheduler.is_running(handles[0]));
+}

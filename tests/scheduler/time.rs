@@ -140,3 +140,13 @@ fn a_frame_counts_for_up_to_a_year() {
         assert_eq!(scheduler.time().delta, YEAR);
     }
 }
+
+#[test]
+fn the_longest_frames_spare_an_owner_that_is_scaled_before_it_has_scripts() {
+    let mut scene = Scene::new();
+    scene.scheduler.set_owner_time_scale(HERO, 50.0);
+    (0..12).for_each(|_| scene.scheduler.run_frame(Duration::MAX, &mut scene.log));
+    scene.start_with(OWNED, after(seconds(0.2), "late"));
+    scene.scheduler.set_owner_time_scale(HERO, 1.0);
+    assert_eq!(scene.run(3), "late@14");
+}

@@ -89,3 +89,19 @@ fn a_cycle_changes_nothing_and_panics_except_through_a_remote() {
     assert_eq!(scene.scheduler.owner_parent(GOBLIN), Some(ENEMIES));
     assert_eq!(scene.scheduler.owner_parent(HERO), Some(WOLF));
 }
+
+#[test]
+fn a_cycle_is_found_through_any_branch_of_a_wide_tree() {
+    let mut scheduler = Scheduler::<()>::new();
+    // Each is the child of the one with half its number.
+    for id in 2..32 {
+        scheduler.set_owner_parent(Owner::new(id), Some(Owner::new(id / 2)));
+    }
+    for (owner, parent) in (1..32_u64).flat_map(|owner| (1..32_u64).map(move |it| (owner, it))) {
+        let link = || scheduler.set_owner_parent(Owner::new(owner), Some(Owner::new(parent)));
+        let is_refused = std::panic::catch_unwind(std::panic::AssertUnwindSafe(link)).is_err();
+        assert_eq!(is_refused, (0..5).any(|up| parent >> up == owner));
+        let before = (owner > 1).then(|| Owner::new(owner / 2));
+        scheduler.set_owner_parent(Owner::new(owner), before);
+    }
+}

@@ -14,7 +14,7 @@
 use super::stations::Track;
 use super::tasks::TaskId;
 use super::tracks::Tracks;
-use crate::base::clock::{Clock, LATEST, NEVER, Readings, SECOND};
+use crate::base::clock::{Clock, LATEST, NEVER, Readings, longest_tick};
 use crate::base::id::Owner;
 use crate::base::own_clocks::{ClockRate, OwnClocks};
 use crate::base::slab::{Column, Id, Linked, NONE, Slab, id};
@@ -100,8 +100,10 @@ pub(super) struct Clocks {
     of_task: Column<TaskId, Option<MemberId>>,
     members: Slab<MemberId, Member>,
     paces: Slab<PaceId, Pace>,
-    /// No member's time scale is greater, and it is at least 1 if there is any member.
+    /// No time scale of a member or a pace is greater, and it is at least 1 if there is any.
     fastest: f32,
+    /// No reading of a member or a pace is later than both this and its track's.
+    latest: u64,
 }
 
 /// Which clocks a task has. Code that is inlined for [`Self::PLAIN`] asks nothing more.
@@ -345,11 +347,13 @@ impl Clocks {
             members: 0,
             first_watched: NONE,
         };
+        self.fastest = self.fastest.max(rate.scale).max(1.0);
         self.paces.insert(pace, load)
     }
 
     /// It has no members.
     pub(super) fn remove_pace(&mut self, pace: PaceId) {
+        self.paces[pace].clocks.rate = ClockRate::NORMAL;
         self.paces.remove(pace);
     }
 
@@ -362,15 +366,10 @@ impl Clocks {
     #[inline]
     pub(super) fn set_rate(&mut self, pace: PaceId, rate: ClockRate, now: &Readings) -> Change {
         let pace = &mut self.paces[pace];
-        // With no members to follow, its readings mean nothing, and must not run out.
-        let own = if pace.members == 0 {
-            [0; 5]
-        } else {
-            core::array::from_fn(
-                #[inline(always)]
-                |nth| pace.read(Clock::ALL[nth], now[nth]),
-            )
-        };
+        let own = core::array::from_fn(
+            #[inline(always)]
+            |nth| pace.read(Clock::ALL[nth], now[nth]),
+        );
         pace.clocks = OwnClocks {
             own,
             since: *now,
@@ -416,11 +415,23 @@ impl Clocks {
         true
     }
 
-    /// Whether a tick of this length could be [too long](crate::base::clock::longest_tick) for the
-    /// clocks of some member.
+    /// Notes that a track which reads `now` goes on `by` ticks, none longer than `tick`. Says
+    /// whether that could be [too long](longest_tick) for the clocks of some member or pace.
     #[inline(always)]
-    pub(super) fn may_overrun(&self, tick: u64) -> bool {
-        self.fastest != 0.0 && tick as f64 * f64::from(self.fastest) > SECOND as f64
+    pub(super) fn may_overrun(&mut self, now: &Readings, by: &Readings, tick: u64) -> bool {
+        if self.fastest == 0.0 {
+            return false;
+        }
+        // Generous, to cover the rounding.
+        let scaled = |length: u64| (length as f64 * f64::from(self.fastest) * 1.001 + 1.0) as u64;
+        let before = now.iter().copied().fold(self.latest, u64::max);
+        self.latest = before.saturating_add(scaled(by.iter().copied().fold(0, u64::max)));
+        scaled(tick) > longest_tick(before)
+    }
+
+    /// For members whose readings have come from outside.
+    pub(super) fn distrust_readings(&mut self) {
+        self.latest = LATEST;
     }
 
     /// One more than the highest task that may have a row here.
@@ -429,20 +440,22 @@ impl Clocks {
     }
 
     /// For when no member stands on a pace. Lets go of what a huge time scale has left behind.
-    pub(super) fn restart_paces(&mut self, now: &Readings) {
+    pub(super) fn restart_paces(&mut self, now: &Readings, latest: u64) {
         for pace in self.paces.items_mut() {
             (pace.clocks.own, pace.clocks.since) = ([0; 5], *now);
         }
         let members = self.of_task.values().iter().flatten();
-        let scales = members.map(|&member| self.members[member].clocks.rate.scale.max(1.0));
-        self.fastest = scales.fold(0.0, f32::max);
+        let of_members = members.map(|&member| self.members[member].clocks.rate);
+        let rates = of_members.chain(self.paces.items().iter().map(|pace| pace.clocks.rate));
+        self.fastest = rates.map(|rate| rate.scale.max(1.0)).fold(0.0, f32::max);
+        self.latest = latest;
     }
 
     pub(super) fn copy_from(&mut self, other: &Self, load: usize) {
         self.of_task.copy_from(&other.of_task, load);
         self.members.copy_from(&other.members, load);
         self.paces.copy_from(&other.paces, load);
-        self.fastest = other.fastest;
+        (self.fastest, self.latest) = (other.fastest, other.latest);
     }
 
     /// Whether a change of its pace would reach the task, and whether its clocks stand on that.

@@ -219,6 +219,7 @@ impl Kernel {
         let orders = image.running.iter().map(|task| task.order + 1);
         self.next_order = orders.max().unwrap_or(0);
         self.tracks = Tracks::new(image.time.readings, image.pause_all);
+        self.clocks.distrust_readings();
         for track in [Track::Pausable, Track::Exempt] {
             for point in ResumePoint::ALL {
                 (self.queues).begin_tick(Station::new(track, point), self.next_order);

@@ -149,11 +149,19 @@ impl Kernel {
     pub(super) fn cap_own_clocks(&mut self, track: Track, by: Readings) {
         let then = *self.tracks.readings(track);
         let now = core::array::from_fn(|nth| then[nth] + by[nth]);
+        let mut latest = 0;
         for task in (0..self.clocks.task_count()).map(TaskId::new) {
-            if self.clocks.is_plain(task) || self.clocks.track(task) != track {
+            if self.clocks.is_plain(task) {
                 continue;
             }
             let mut standing = self.clocks.standing(task);
+            if standing.track != track {
+                let own = standing
+                    .clocks
+                    .read_all(self.tracks.readings(standing.track));
+                latest = own.into_iter().fold(latest, u64::max);
+                continue;
+            }
             let (before, after) = (
                 standing.clocks.read_all(&then),
                 standing.clocks.read_all(&now),
@@ -161,6 +169,7 @@ impl Kernel {
             let own: Readings = core::array::from_fn(|nth| {
                 after[nth].min(before[nth].saturating_add(longest_tick(before[nth])))
             });
+            latest = own.into_iter().fold(latest, u64::max);
             if own != after {
                 // A node's timer is filed again when it turns out to be early.
                 self.make_node_of_wait(task);
@@ -169,7 +178,7 @@ impl Kernel {
             self.clocks.set_standing(task, standing, self.tasks.peak());
         }
         if track == Track::Pausable {
-            self.clocks.restart_paces(&now);
+            self.clocks.restart_paces(&now, latest);
         }
     }
 

@@ -92,7 +92,7 @@ impl Kernel {
         longest: u64,
         points: &[ResumePoint],
     ) {
-        if self.clocks.may_overrun(longest) {
+        if (self.clocks).may_overrun(self.tracks.readings(track), &by, longest) {
             self.cap_own_clocks(track, by);
         }
         for (reading, by) in self.tracks.readings[track as usize].iter_mut().zip(by) {

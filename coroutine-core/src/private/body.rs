@@ -24,9 +24,16 @@ pub(super) const UNSAVED: &str =
 /// All that a coroutine does with its state `S`.
 pub trait Body<S, W: ?Sized> {
     type Output;
-    fn resume(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
+    /// For a caller that passes the wait on to the scheduler.
+    fn run(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
     fn cancel(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>);
     fn inspect(&self, state: &S, inspector: &mut Inspector);
+
+    /// For any caller.
+    #[inline]
+    fn resume(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
+        self.run(state, world, cx.resume_by_hand().cx)
+    }
 
     fn map_owners(&self, _state: &mut S, map: &mut OwnerMap<'_>) {
         map.refuse(UNSAVED);
@@ -109,7 +116,7 @@ where
     type Output = R;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn resume(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, R> {
+    fn run(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, R> {
         loop {
             match (self.resume)(state, world, cx) {
                 Next::Yield(wait) => return Step::Yielded(wait),

@@ -40,9 +40,14 @@ pub fn machine<S, B>(state: S, body: B) -> Machine<S, B> {
 impl<W: ?Sized, S: State, B: Body<S, W> + Copy, D> Coroutine<W> for Machine<S, B, D> {
     type Output = B::Output;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, B::Output> {
         self.body.resume(&mut self.state, world, cx)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn __resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, B::Output> {
+        self.body.run(&mut self.state, world, cx)
     }
 
     fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {

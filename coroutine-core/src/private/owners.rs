@@ -28,8 +28,8 @@ where
     type Output = B::Output;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn resume(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, B::Output> {
-        self.0.resume(state, world, cx)
+    fn run(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, B::Output> {
+        self.0.run(state, world, cx)
     }
 
     fn cancel(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) {

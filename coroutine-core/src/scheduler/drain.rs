@@ -229,6 +229,13 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             self.cx.kernel_mut().end_interlude(task);
             self.cx.cleanup.postponed = postponed;
             wait = self.resume_with_hooks::<AnyHooks>(self.cx.kernel().machine(task), world, turns);
+            assert!(
+                wait.is_none()
+                    || self.cx.kernel().wants_interlude()
+                    || self.cx.take_postponed().is_none(),
+                "a coroutine written by hand has not passed on the wait of the machine that it \
+                 nests, which has an instruction to start: return that wait, and resume it again"
+            );
         }
         self.cx.cleanup.postponed = None;
         // A combinator that began before the interlude has not had its place in the order yet.

@@ -39,7 +39,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     pub(super) fn end_in_panic(&mut self, task: TaskId, payload: Payload, world: &mut W) {
         // What it did before the panic stands.
         catch(|| self.cx.after_resume(world));
-        self.cx.cleanup.postponed = None;
+        (self.cx.cleanup.postponed, self.cx.cleanup.passes_wait_on) = (None, false);
         self.cx.kernel_mut().drop_waits(task);
         self.cancel_machine(self.cx.kernel().machine(task), world);
         self.fail(task, Cause::Panic(payload));
@@ -119,17 +119,18 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         }
     }
 
-    /// Ends a public call. A stray panic, or else the first fault that no handler took, panics out
-    /// of it.
+    /// Ends a public call. The first fault that no handler took, or else a stray panic, panics out
+    /// of it. The panic hook has shown a stray one already, whereas nobody has seen an `Err`.
     #[track_caller]
     pub(super) fn raise_unhandled(&mut self) {
         self.hand_over_faults();
         let first = self.faults.pop_front();
         self.faults.clear();
-        self.cx.stray_panic.rethrow();
         if let Some(fault) = first {
+            self.cx.stray_panic.take();
             fault.raise();
         }
+        self.cx.stray_panic.rethrow();
     }
 
     /// Without `std` a panic cannot be caught, but a caller that has `std` may catch it.

@@ -9,7 +9,7 @@ use super::calls::Call;
 use crate::base::id::TaskHandle;
 use crate::base::point::ResumePoint;
 use crate::base::sync::Lock;
-use crate::base::unwind::{FirstPanic, for_each_despite_panic};
+use crate::base::unwind::{FirstPanic, catch, for_each_despite_panic};
 use crate::kernel::Kernel;
 use crate::kernel::image::{Image, Transients};
 use crate::script::pool::Pool;
@@ -98,7 +98,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     }
 
     /// As [`snapshot`](Self::snapshot), into the memory of an earlier one. Once that has grown to
-    /// the load, only the machines' own `clone` can allocate.
+    /// the load, only the machines' own `clone` and queued [`Remote`](crate::Remote) calls can allocate.
     ///
     /// # Errors
     ///
@@ -163,11 +163,17 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         // The two sets take turns, so each needs the types and the room that the other has.
         self.spare_pools.clear_like(&self.pools);
         self.spare_pools.reserve_like(&self.pools);
-        let calls = {
+        let (mut calls, mut first) = (Vec::new(), FirstPanic::default());
+        if let Some(panic) = catch(|| {
             let machines = snapshot.machines.lock();
             self.spare_pools.copy_from(&machines.pools);
-            machines.calls.iter().map(Call::copy).collect()
-        };
+            calls.extend(machines.calls.iter().map(Call::copy));
+        }) {
+            // The copies go now, or a panic in their `Drop` would stop the next restore.
+            first.keep(Some(panic));
+            first.catch(|| self.spare_pools.clear());
+            return first.rethrow();
+        }
         core::mem::swap(&mut self.pools, &mut self.spare_pools);
         self.cx.kernel_mut().copy_from(&snapshot.kernel);
         self.upheavals.restored = true;
@@ -179,7 +185,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     fn leave_timeline(&mut self, calls: Vec<Call<W>>) {
         let mut first = FirstPanic::default();
         first.catch(|| self.spare_pools.clear());
-        // What those drops have queued belongs to the old timeline too, and so on.
+        // What those drops have queued belongs to the old timeline too, as does what the queued
+        // coroutines queue when they are dropped.
         for _ in 0..2 {
             first.catch(|| for_each_despite_panic(self.inbox.take(), drop));
         }

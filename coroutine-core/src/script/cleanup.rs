@@ -5,7 +5,8 @@
 //! - What clean-up spawns does not keep an owner that has gone.
 //! - Before a yield starts anything, the coroutines that have been cancelled clean up. Their
 //!   machines are out of a running one's reach, so it suspends for an *interlude*, in which the
-//!   scheduler runs them, and is then resumed in the same turn.
+//!   scheduler runs them, and is then resumed in the same turn. That needs its wait to reach the
+//!   scheduler, so a machine that the user's code resumes for its own ends gets none.
 
 use alloc::vec::Vec;
 use core::mem;
@@ -25,6 +26,10 @@ pub(crate) struct Cleanup {
     /// What clean-up has spawned with its own owner, about which the owner check has yet to be asked.
     pub(super) heirs: Vec<TaskHandle>,
     pub(crate) postponed: Option<Postponed>,
+    /// A coroutine written by hand is running, and has yet to resume the machine that it may nest.
+    pub(crate) passes_wait_on: bool,
+    /// The running machine's wait may never reach the scheduler.
+    is_by_hand: bool,
 }
 
 /// An instruction or a future that is to start after the interlude.
@@ -69,7 +74,33 @@ impl<W: ?Sized> Drop for Deferred<'_, W> {
     }
 }
 
+/// The `cx` of a machine that the user's code has resumed.
+pub(crate) struct ByHand<'a, W: ?Sized> {
+    pub(crate) cx: &'a mut Cx<W>,
+    /// What it hides from the machine, unless that one's wait is passed on.
+    hidden: Option<(bool, Option<Postponed>)>,
+}
+
+impl<W: ?Sized> Drop for ByHand<'_, W> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(hidden) = self.hidden {
+            (self.cx.cleanup.is_by_hand, self.cx.cleanup.postponed) = hidden;
+        }
+    }
+}
+
 impl<W: ?Sized> Cx<W> {
+    #[inline]
+    pub(crate) fn resume_by_hand(&mut self) -> ByHand<'_, W> {
+        let cleanup = &mut self.cleanup;
+        let hidden = (!mem::take(&mut cleanup.passes_wait_on)).then(|| {
+            let was_by_hand = mem::replace(&mut cleanup.is_by_hand, true);
+            (was_by_hand, cleanup.postponed.take())
+        });
+        ByHand { cx: self, hidden }
+    }
+
     /// Runs one piece of clean-up, and says whether it came to its end. If not, its panic is kept
     /// for [`finish_cleaning_up`](Self::finish_cleaning_up).
     #[inline(never)]
@@ -93,6 +124,9 @@ impl<W: ?Sized> Cx<W> {
     #[inline(always)]
     pub(crate) fn interlude(&mut self, world: &mut W) -> Option<Wait> {
         self.after_resume(world);
+        self.kernel()
+            .next_cleanup()
+            .filter(|_| !self.cleanup.is_by_hand)?;
         self.kernel_mut().request_interlude()
     }
 
@@ -105,6 +139,7 @@ impl<W: ?Sized> Cx<W> {
 
     #[inline(always)]
     pub(crate) fn take_postponed(&mut self) -> Option<Postponed> {
+        // Unlike `take`, this writes nothing in the common case.
         self.cleanup.postponed.take_if(|_| true)
     }
 

@@ -169,7 +169,8 @@ pub trait Control<W: ?Sized>: HasCx<W> {
 
     /// [Pauses](Self::pause) every coroutine, later ones too, but for those that are spawned
     /// [`ignoring_pause_all`](SpawnOptions::ignoring_pause_all). It is separate from all other
-    /// pauses, and costs the same however many there are.
+    /// pauses, and costs the same however many there are. From inside a drain, it also sets aside
+    /// each turn that the drain has yet to give.
     ///
     /// ```
     /// use coroutine_core::prelude::*;

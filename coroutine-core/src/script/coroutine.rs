@@ -48,6 +48,9 @@ pub trait Coroutine<W: ?Sized> {
     /// One that is written by hand may resume one nested machine, and should then pass its wait on.
     /// For several, nest a [`join`](crate::join). If the nested machine has cancelled others, both
     /// may be resumed again in the same tick, once those have cleaned up.
+    ///
+    /// A machine that is resumed from anywhere else, such as a script's body or an instruction, is
+    /// never interrupted. Those that it cancels clean up when its caller next suspends.
     fn resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output>;
 
     /// Runs the pending `defer!` blocks. It is not resumed afterwards.
@@ -111,6 +114,16 @@ pub trait Coroutine<W: ?Sized> {
         Self: Sized + Clone + Send + 'a,
     {
         BoxedCloneCoroutine::new(self)
+    }
+
+    /// As `resume`, for a caller that passes the wait on to the scheduler.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
+        cx.cleanup.passes_wait_on = true;
+        let step = self.resume(world, cx);
+        cx.cleanup.passes_wait_on = false;
+        step
     }
 
     /// What is in it, if it is a box.

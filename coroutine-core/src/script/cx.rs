@@ -130,8 +130,8 @@ impl<W: ?Sized> Cx<W> {
 
     /// Spawns a coroutine with this one's owner and point. It first runs in a later drain.
     ///
-    /// What a `defer!` block spawns gets the point that this coroutine was waiting for, whichever
-    /// drain runs the block. It has no owner if this one's has been removed, or the
+    /// What a `defer!` block spawns gets the point that this coroutine is running at or, if it has
+    /// been cancelled, that of its first wait. It has no owner if this one's has been removed, or the
     /// [owner check](crate::Scheduler::set_owner_check) says that it has gone.
     pub fn spawn<C>(&mut self, coroutine: C) -> TaskHandle
     where

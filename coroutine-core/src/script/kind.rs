@@ -151,7 +151,7 @@ unsafe fn resume<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
     let Some(machine) = (unsafe { &mut *(slot as *mut Option<C>) }) else {
         no_machine()
     };
-    match machine.resume(world, cx) {
+    match machine.__resume(world, cx) {
         Step::Yielded(wait) => Some(wait),
         Step::Complete(output) => {
             if let Some(error) = output.into_task_error() {

@@ -187,7 +187,7 @@ impl<W: ?Sized, C: Coroutine<W>> Yieldable<W, AsCoroutine> for C {
 
     #[inline(always)]
     fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, C::Output> {
-        self.resume(world, cx)
+        self.__resume(world, cx)
     }
 
     fn abandon(&mut self, world: &mut W, cx: &mut Cx<W>) {
