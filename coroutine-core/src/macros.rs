@@ -277,8 +277,8 @@ macro_rules! tween {
 
 /// Runs statements when the enclosing block is left by any route, or the coroutine is cancelled in it.
 ///
-/// They may use the world, `cx` and locals, and may not yield. Several run in reverse order. They do
-/// not run after a panic, or when the machine is simply dropped.
+/// They may use the world, `cx` and locals, and may not yield. Several run in reverse order. They
+/// also run after a panic. They do not run when a coroutine is simply dropped, as by a `restore`.
 ///
 /// ```
 /// use coroutine_core::prelude::*;
