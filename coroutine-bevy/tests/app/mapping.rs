@@ -425,6 +425,52 @@ fn an_owner_that_did_not_come_back_hands_nothing_to_the_entity_that_has_its_id()
 }
 
 #[test]
+fn scripts_that_were_chosen_at_run_time_at_any_depth() {
+    type Chosen = BoxedCloneCoroutine<'static, World>;
+
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn run_all(#[world] _: &mut World, scripts: Vec<Chosen>) {
+        yield_!(join_all(scripts));
+    }
+
+    #[co::coroutine(boxed)]
+    #[derive(Serialize, Deserialize)]
+    fn on_the_heap(#[world] _: &mut World, script: Chosen) {
+        yield_!(script);
+    }
+
+    let nested = |me| {
+        run_all(vec![
+            look(me).boxed_clone(),
+            run_all(vec![look(me).boxed_clone()]).boxed_clone(),
+        ])
+    };
+    assert_eq!(after_mapping(1, nested), ["new"; 2]);
+    assert_eq!(
+        after_mapping(1, |me| on_the_heap(look(me).boxed_clone())),
+        ["new"]
+    );
+
+    #[co::coroutine]
+    #[derive(Serialize, Deserialize)]
+    fn run_one(#[world] _: &mut World, script: BoxedCoroutine<'static, World>) {
+        yield_!(script);
+    }
+
+    let mut app = app();
+    app.world_mut()
+        .spawn_coroutine(run_one(look(Entity::PLACEHOLDER).boxed()));
+    let error = app.scheduler(|it| it.map_entities(&mut ())).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .ends_with("a `look` from `.boxed()`, so write `.boxed_clone()`"),
+        "{error}"
+    );
+}
+
+#[test]
 fn combinators_however_they_were_built() {
     use coroutine_bevy::coroutine_core::race as first_of;
 

@@ -47,12 +47,6 @@ pub fn map_owners<W: ?Sized>(
     form: IdForm,
     mut rename: impl FnMut(u64, HeldAs) -> u64,
 ) -> Result<(), MapError> {
-    let mut has_changed = false;
-    let mut rename = |old, held_as| {
-        let new = rename(old, held_as);
-        has_changed |= new != old;
-        new
-    };
     let (mut map, kernel) = (
         OwnerMap::new(form, true, &mut rename),
         scheduler.cx.kernel_mut(),
@@ -61,7 +55,7 @@ pub fn map_owners<W: ?Sized>(
         kernel.map_owners(&mut |owner| map.owner(owner));
     }
     let searched = map_machines(scheduler, &mut map);
-    scheduler.upheavals.mapped |= has_changed;
+    scheduler.upheavals.mapped |= map.changes > 0;
     searched
 }
 

@@ -17,6 +17,8 @@ use super::{Compiled, Explorer, Function, Load, Reader, Resumed, Rules, Saver, S
 use crate::save::value::{MAP, Node, Raw, Read, ValueError, Want};
 use crate::script::boxed::{BoxedCloneCoroutine, BoxedCoroutine, hide};
 use crate::script::coroutine::Coroutine;
+#[cfg(feature = "map-owners")]
+use crate::script::owners::boxes;
 
 /// A `BoxedCoroutine` of some world and output.
 type AnyBox = Box<dyn Any>;
@@ -227,18 +229,30 @@ impl<'de> Reader<'de> {
 
 impl<W: ?Sized + 'static, R: 'static> Serialize for dyn Coroutine<W, Output = R> + Send {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        #[cfg(feature = "map-owners")]
+        if boxes::are_in_use() {
+            return boxes::write(self, to);
+        }
         write_boxed(self.__machine(), self.name(), false, to)
     }
 }
 
 impl<W: ?Sized + 'static, R: 'static> Serialize for BoxedCloneCoroutine<'static, W, R> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        #[cfg(feature = "map-owners")]
+        if boxes::are_in_use() {
+            return boxes::write(self, to);
+        }
         write_boxed(self.__machine(), self.name(), true, to)
     }
 }
 
 impl<'de, W: ?Sized + 'static, R: 'static> Deserialize<'de> for BoxedCoroutine<'static, W, R> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        #[cfg(feature = "map-owners")]
+        if boxes::are_in_use() {
+            return boxes::read(from);
+        }
         let from = own::reader(&from).ok_or_else(|| de::Error::custom(ONLY_IN_A_SAVE))?;
         from.boxed().map_err(own::refused)
     }

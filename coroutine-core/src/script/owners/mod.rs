@@ -1,9 +1,11 @@
 //! Renaming the ids that machines hold, for a world whose entities have come back under new ones.
 //!
 //! Serde reaches every value in a machine that can be saved. So the machine is written to a
-//! [tape](tape), the ids on that are replaced, and it is read back. One with no id to replace is only
-//! walked. Serde has no word for an id, so a [probe](crate::base::probe) finds out which numbers are.
+//! tape, the ids on that are replaced, and it is read back. One with no id to replace is only
+//! walked. Serde has no word for an id, so `base::probe` finds out which numbers are.
 
+#[cfg(feature = "map-owners")]
+pub(crate) mod boxes;
 #[cfg(feature = "map-owners")]
 mod search;
 #[cfg(feature = "map-owners")]
@@ -41,6 +43,8 @@ pub struct OwnerMap<'a> {
     /// If not, the question is only whether the coroutine could be searched.
     #[cfg_attr(not(feature = "map-owners"), expect(dead_code))]
     searches: bool,
+    /// How many times an id has had a new value.
+    pub(crate) changes: u64,
     /// Why the present coroutine could not be searched whole.
     pub(crate) refusal: Option<String>,
     #[cfg(feature = "map-owners")]
@@ -57,6 +61,7 @@ impl<'a> OwnerMap<'a> {
             form,
             rename,
             searches,
+            changes: 0,
             refusal: None,
             #[cfg(feature = "map-owners")]
             search: search::Memory::default(),
@@ -67,9 +72,15 @@ impl<'a> OwnerMap<'a> {
     #[must_use]
     pub fn owner(&mut self, owner: Owner) -> Owner {
         match (self.form.could_be_id)(owner.id()) {
-            true => Owner::new((self.rename)(owner.id(), HeldAs::Owner)),
+            true => Owner::new(self.new_id(owner.id(), HeldAs::Owner)),
             false => owner,
         }
+    }
+
+    fn new_id(&mut self, old: u64, held_as: HeldAs) -> u64 {
+        let new = (self.rename)(old, held_as);
+        self.changes += u64::from(new != old);
+        new
     }
 
     /// Says that the coroutine may hold ids that have not been renamed.

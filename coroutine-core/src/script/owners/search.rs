@@ -6,6 +6,7 @@ use core::any::TypeId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::boxes::Boxes;
 use super::tape::{Number, Reader, Tape, TapeError, Token};
 use super::{HeldAs, OwnerMap};
 use crate::base::probe;
@@ -51,10 +52,12 @@ impl OwnerMap<'_> {
         if !self.searches {
             return;
         }
-        let renamed = self.renamed(&|tape| write(value, tape), &|from| read(from).map(drop));
-        let new = match renamed {
+        let mut boxes = Boxes::default();
+        let new = match self.renamed(&mut boxes, &|tape| write(value, tape), &|from| {
+            read(from).map(drop)
+        }) {
             Ok(false) => return,
-            Ok(true) => read(&mut Reader::new(&self.search.tape.tokens)),
+            Ok(true) => boxes.lend(|| read(&mut Reader::new(&self.search.tape.tokens))),
             Err(error) => Err(error),
         };
         match new {
@@ -66,30 +69,37 @@ impl OwnerMap<'_> {
     /// Leaves the value on the tape with its new ids and says so, unless none has changed.
     fn renamed(
         &mut self,
+        boxes: &mut Boxes,
         write: &dyn Fn(&mut Tape) -> Result<(), TapeError>,
         read: Read<'_, ()>,
     ) -> Result<bool, TapeError> {
         self.search.tape.begin(false);
-        write(&mut self.search.tape)?;
-        if self.stays_the_same() {
+        boxes.lend(|| write(&mut self.search.tape))?;
+        let (stays_the_same, before) = (self.stays_the_same(), self.changes);
+        boxes.copies.iter_mut().for_each(|copy| copy.map(self));
+        if stays_the_same && self.changes == before {
             return Ok(false);
         }
         self.search.tape.begin(true);
-        write(&mut self.search.tape)?;
+        boxes.lend(|| write(&mut self.search.tape).and_then(|()| self.rename_on_tape(read)))?;
+        Ok(self.changes != before)
+    }
+
+    /// A probe must find the value as it was written, so nothing changes before all are done.
+    fn rename_on_tape(&mut self, read: Read<'_, ()>) -> Result<(), TapeError> {
         let mut changes = Vec::new();
         for nth in 0..self.search.tape.numbers.len() {
             let number = self.search.tape.numbers[nth];
             if (self.form.could_be_id)(number.value)
                 && let Some(held_as) = self.meaning(number, read)?
             {
-                let new = (self.rename)(number.value, held_as);
-                changes.extend((new != number.value).then_some((number.place, new)));
+                changes.push((number.place, self.new_id(number.value, held_as)));
             }
         }
         for &(place, new) in &changes {
             self.search.tape.tokens[place] = Token::U64(new);
         }
-        Ok(!changes.is_empty())
+        Ok(())
     }
 
     /// Whether each number that has been written is known to keep its value.
