@@ -1,21 +1,18 @@
-//! Reads one machine of a save.
+//! Reads one machine of a save: finds its state in the present function, and has it [filled](super::fill).
 //!
-//! A nested machine is read from inside [`Reader::machine`], so the frames on that way are kept
-//! small, and all that is done before and after it has a function of its own.
+//! A nested machine is read from inside [`Reader::machine`], so the frames on that way are kept small.
+//! All that is done before and after it has a function of its own, and a large result is matched by
+//! reference, since an unoptimised `?` copies it three times.
 
 use alloc::format;
 use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
-use super::locals::{Names, SavedState, Source, advice};
 use super::patch::{Case, Route, by_name};
-use super::waits::{Contradiction, Shares, contradicted};
-use super::{
-    Compiled, FINISHED, Function, Kind, Reader, Resumed, Rules, Scope, bare_name, finished,
-};
-use crate::save::outline::{Cause, Weight, kind};
-use crate::save::value::{Entries, Raw, Read, Refusal, ValueError, Want};
+use super::{Compiled, FINISHED, Function, Reader, Resumed, Rules, bare_name};
+use crate::save::outline::{Cause, Weight};
+use crate::save::value::{Raw, Read, Refusal, ValueError, Want};
 
 /// The names and numbers of what a state holds, with its wait first.
 pub(crate) type Held = (&'static [&'static str], &'static [usize]);
@@ -45,32 +42,34 @@ pub(super) struct Found {
     /// Of the key, the state's name, the function and its constants. A binary save has each name in
     /// one place.
     addresses: [usize; 4],
-    index: usize,
+    pub(super) index: usize,
     /// That of the function's entry in the save.
-    saved: Option<usize>,
+    pub(super) saved: Option<usize>,
     is_moved: bool,
-    is_unchanged: bool,
+    pub(super) is_unchanged: bool,
 }
 
 /// A machine that has been found in its function, and is to be given its locals.
-struct Arrival<'a> {
+pub(super) struct Arrival<'a> {
     /// At its locals.
-    from: Reader<'a>,
+    pub(super) from: Reader<'a>,
     compiled: Compiled,
     /// Of the state, as it was saved.
     name: &'a str,
-    found: Found,
-    resumed: Option<Resumed<'a>>,
+    pub(super) found: Found,
+    pub(super) resumed: Option<Resumed<'a>>,
     is_nested: bool,
 }
 
 impl<'de> Reader<'de> {
     /// Fills `slots` from a saved machine, and gives the index of its state.
     pub(crate) fn machine(self, compiled: Compiled, slots: &mut dyn Slots) -> Read<usize> {
-        let arrival = self.arrive(compiled, slots)?;
-        match arrival.fill(slots) {
-            Ok(()) => Ok(arrival.found.index),
-            Err(error) => arrival.recover(error, slots),
+        match self.arrive(compiled, slots) {
+            Ok(ref mut arrival) => match arrival.fill(slots) {
+                Ok(()) => Ok(arrival.found.index),
+                Err(error) => arrival.recover(error, slots),
+            },
+            Err(error) => Err(error),
         }
     }
 
@@ -170,7 +169,7 @@ impl<'de> Reader<'de> {
 }
 
 impl<'a> Arrival<'a> {
-    fn function(&self) -> &'static Function {
+    pub(super) fn function(&self) -> &'static Function {
         self.compiled.function
     }
 
@@ -213,7 +212,7 @@ impl<'a> Arrival<'a> {
 
     /// A state whose own values do not fit may have a move.
     #[cold]
-    fn recover(mut self, error: ValueError, slots: &mut dyn Slots) -> Read<usize> {
+    fn recover(&mut self, error: ValueError, slots: &mut dyn Slots) -> Read<usize> {
         let load = self.from.context.load;
         let is_own = !error.is_damage() && !error.has_function() && !self.found.is_moved;
         let Some(saved) = self
@@ -270,245 +269,5 @@ impl<'a> Arrival<'a> {
             .map(|it| it.state.to_string())
             .unwrap_or_default();
         error.in_function(self.function().name, self.is_nested, &state)
-    }
-
-    fn fill(&self, slots: &mut dyn Slots) -> Read<()> {
-        let Some(held) = slots.held(self.found.index) else {
-            return self.check_finished();
-        };
-        let outside = Scope::of(self.from.context.load);
-        let mut locals = self.locals(held, &outside)?;
-        for nth in 0..held.0.len() {
-            let (name, number) = (held.0[nth], held.1[nth]);
-            let read = match (locals.next(nth)?, locals.kind) {
-                (raw, Some(kind)) if nth == 0 => self.wait(kind, number, raw, &mut locals, slots),
-                (Some(raw), _) => slots.fill(number, locals.from.at(raw)),
-                (None, _) if slots.fill_in(number) => Ok(()),
-                (None, _) => Err(self.lacks(name)),
-            };
-            if let Err(error) = read {
-                return Err(self.in_local(error, name, nth == 0 && locals.kind.is_some()));
-            }
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn check_finished(&self) -> Read<()> {
-        match (self.resumed, self.from.raw.is_missing()) {
-            (None, true) => Ok(()),
-            (Some(_), _) => Err(finished()),
-            _ => Err(self.from.refuse(Want::Nothing, &"a finished state")),
-        }
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn locals<'s>(&'s self, held: Held, outside: &'s Scope<'s>) -> Read<Locals<'s>> {
-        let load = outside.load;
-        if self.from.raw.is_missing() {
-            return Err(ValueError::new("the save lacks the locals of its state"));
-        }
-        let kind = self
-            .found
-            .index
-            .checked_sub(1)
-            .map(|nth| self.function().waits[nth]);
-        let fields = self
-            .from
-            .entries(Want::Anything, &"the locals of a state")?;
-        let mut locals = Locals {
-            state: SavedState {
-                fields,
-                wait: None,
-                saved: self.found.saved.map(|it| &load.functions[it]),
-                function: self.function(),
-            },
-            kind: kind.filter(|kind| kind.letter != kind::VALUE),
-            in_order: fields,
-            changed: None,
-            from: Reader {
-                context: outside,
-                ..self.from.below()?
-            },
-        };
-        if let Some(how) = self
-            .resumed
-            .filter(|_| kind.is_none())
-            .and_then(|it| it.check(None))
-        {
-            return Err(contradicted(how, true));
-        }
-        if !fields.has_keys(held.0, load.shapes)? {
-            locals.changed = Some(self.resolve(&mut locals, held)?);
-        }
-        Ok(locals)
-    }
-
-    /// The saved value for each local, where they are not just those that were saved.
-    #[cold]
-    #[inline(never)]
-    fn resolve<'s>(
-        &self,
-        locals: &mut Locals<'s>,
-        (names, numbers): Held,
-    ) -> Read<Vec<Option<Raw<'s>>>> {
-        let (load, function) = (locals.from.context.load, self.function());
-        let waits = usize::from(locals.kind.is_some());
-        let source = Source::new(&mut locals.state, waits == 1, load.shapes)?;
-        if let Some(unknown) = source
-            .fields()
-            .find(|it| load.rules == Rules::Arguments && !names.contains(it))
-        {
-            let known: Vec<_> = names.iter().rev().map(|name| format!("`{name}`")).collect();
-            let known = if known.is_empty() {
-                "none".into()
-            } else {
-                known.join(", ")
-            };
-            return Err(ValueError::new(format_args!(
-                "it has no parameter `{unknown}`; it has {known}"
-            )));
-        }
-        let present = Names::new(names[waits..].iter().copied(), |field| {
-            function.has_note(field)
-        });
-        let value = |(nth, (&name, &number)): (usize, (&&'static str, &usize))| match load.rules {
-            _ if nth < waits => Ok(locals.state.wait),
-            Rules::Alone | Rules::Arguments => Ok(source.exactly(name)),
-            _ => (source.value(name, &present, function.former_names(number)))
-                .map_err(|error| error.in_local(name)),
-        };
-        names.iter().zip(numbers).enumerate().map(value).collect()
-    }
-
-    fn wait<'s>(
-        &'s self,
-        kind: Kind,
-        number: usize,
-        raw: Option<Raw<'s>>,
-        locals: &mut Locals<'s>,
-        slots: &mut dyn Slots,
-    ) -> Read<()> {
-        let mut shares = Shares::new();
-        let (raw, contradiction) = self.begin_wait(kind, number, raw, &mut shares)?;
-        locals.state.wait = raw;
-        if let Some(raw) = raw {
-            let context = &Scope {
-                load: self.from.context.load,
-                state: Some(&locals.state),
-                resumed: &shares,
-                named: 0,
-            };
-            slots.fill(
-                number,
-                Reader {
-                    raw,
-                    context,
-                    depth: locals.from.depth,
-                },
-            )?;
-        }
-        match contradiction {
-            None => Ok(()),
-            Some(how) => Err(contradicted(
-                how,
-                self.found.is_unchanged || kind::has_parts(kind.letter),
-            )),
-        }
-    }
-
-    /// Gives the value to read the wait from, if it needs one.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn begin_wait<'s>(
-        &'s self,
-        kind: Kind,
-        number: usize,
-        raw: Option<Raw<'s>>,
-        shares: &mut Shares<'s>,
-    ) -> Read<(Option<Raw<'s>>, Contradiction)> {
-        let (load, is_compared) = (self.from.context.load, self.found.saved.is_some());
-        if kind.letter == kind::LANDING {
-            return self.land().map(|()| (None, None));
-        }
-        let raw = raw.ok_or_else(ValueError::missing)?;
-        let contradiction = match (self.resumed, kind.letter) {
-            (None, _) => None,
-            (Some(resumed), kind::NESTED) => {
-                let address = raw.address();
-                shares.push(Resumed { address, ..resumed });
-                None
-            }
-            (Some(resumed), letter) if kind::has_parts(letter) || letter == kind::STORED => {
-                resumed.share(raw, load.shapes, 0, shares)?
-            }
-            (Some(resumed), _) => resumed.check(Some(kind)),
-        };
-        // A `wait_until!` stores nothing, as a timer does, and an `until!` stores its clones.
-        let raw = match (is_compared, kind.letter, number) {
-            (true, _, 0) => None,
-            (true, kind::CONDITION, _) if raw.is_null() => Some(Raw::CONDITION),
-            _ => Some(raw),
-        };
-        Ok((raw, contradiction))
-    }
-
-    #[cold]
-    fn land(&self) -> Read<()> {
-        let load = self.from.context.load;
-        match self.resumed {
-            Some(resumed) => {
-                resumed.land();
-                load.has_landed.set(!resumed.is_part);
-                Ok(())
-            }
-            None if load.explorer.is_some()
-                || load.rules == Rules::Alone
-                || self.found.is_unchanged =>
-            {
-                Ok(())
-            }
-            None => Err(ValueError::new(
-                "it cannot drop its wait at a landing, since code that is written by hand resumes it",
-            )),
-        }
-    }
-
-    #[cold]
-    fn lacks(&self, local: &str) -> ValueError {
-        match self.from.context.load.rules {
-            Rules::Arguments => ValueError::new("this argument is missing"),
-            _ => ValueError::new(format_args!("it now holds `{local}`, which the save lacks"))
-                .advise(advice(local, false)),
-        }
-    }
-
-    #[cold]
-    fn in_local(&self, error: ValueError, name: &str, is_wait: bool) -> ValueError {
-        match is_wait || self.from.context.load.rules == Rules::Arguments {
-            true => error.in_local(name),
-            false => error.advise(advice(name, true)).in_local(name),
-        }
-    }
-}
-
-/// The saved values of a state, in the order of the present one.
-struct Locals<'a> {
-    state: SavedState<'a>,
-    /// That of its wait, if it has one.
-    kind: Option<Kind>,
-    in_order: Entries<'a>,
-    /// Takes the place of those if the locals are not just the same.
-    changed: Option<Vec<Option<Raw<'a>>>>,
-    /// At their depth.
-    from: Reader<'a>,
-}
-
-impl<'a> Locals<'a> {
-    #[inline]
-    fn next(&mut self, nth: usize) -> Read<Option<Raw<'a>>> {
-        match &self.changed {
-            Some(sources) => Ok(sources[nth]),
-            None => Ok(self.in_order.next()?.map(|(_, raw)| raw)),
-        }
     }
 }
