@@ -130,9 +130,13 @@ diver!(patched, [boxed], oxygen);
 
 #[test]
 fn a_box_leaves_no_trace_in_a_save() {
-    let json = |save: Result<Save, _>| serde_json::to_string(&save.unwrap()).unwrap();
-    assert_eq!(json(in_a_box::save(2)), json(inline::save(2)));
-    assert_ne!(json(in_a_box::save(2)), json(patched::save(2)));
+    // A save names the module of each function.
+    let json = |save: Result<Save, _>, module| {
+        (serde_json::to_string(&save.unwrap()).unwrap()).replace(module, "module")
+    };
+    let boxed = json(in_a_box::save(2), "in_a_box");
+    assert_eq!(boxed, json(inline::save(2), "inline"));
+    assert_ne!(boxed, json(patched::save(2), "patched"));
 }
 
 #[test]
