@@ -109,6 +109,13 @@ saved_as_plain! {
     }
     with ();
 
+    fn a_copied_item_is_looped_over_by_value(grid: Vec<[i64; 2]>) -> () {
+        for &row in &grid {
+            for cell in row { yield_!(cell); say(row); }
+        }
+    }
+    with (GRID.to_vec());
+
     fn constants() -> i64 {
         let mut gold = 0;
         for bonus in BONUSES { yield_!(gold); gold += bonus; }

@@ -107,6 +107,7 @@ fn link(offer: &Offer, locals: &mut Locals) {
             source: walk.source,
             pattern: code!(__co::Some(#ident)),
             through: TokenStream::new(),
+            is_copy: false,
             mutable: walk.recipe().is_some_and(|it| it.is_mutable()),
         });
     }

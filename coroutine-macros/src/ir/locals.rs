@@ -113,6 +113,8 @@ pub struct Item {
     pub pattern: TokenStream,
     pub through: TokenStream,
     pub mutable: bool,
+    /// Whether it stands under a `&` in that pattern, and so is no reference into the list.
+    pub is_copy: bool,
 }
 
 /// What a local borrows from.
@@ -268,7 +270,7 @@ impl Local {
     /// Whether it is a `&mut`, if it is known to be a reference.
     pub fn reference(&self) -> Option<bool> {
         match (&self.origin, self.shape) {
-            (Origin::Item(item), _) => Some(item.mutable),
+            (Origin::Item(item), _) => (!item.is_copy).then_some(item.mutable),
             (_, Shape::SharedRef) => Some(false),
             (_, Shape::UniqueRef) => Some(true),
             _ => self.offered,

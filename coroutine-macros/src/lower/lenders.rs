@@ -15,21 +15,16 @@ use crate::syntax::{patterns, types};
 impl Lowerer<'_> {
     /// What the bindings of `pat = value` borrow from.
     pub(super) fn lender(&self, pat: &Pat, value: &Expr) -> Option<Lender> {
-        if patterns::annotation(pat).is_some_and(|ty| contains_word(ty.to_token_stream(), "static"))
-        {
-            return None;
-        }
+        let ty = patterns::annotation(pat);
         // A local that can be assigned may hold something else by the time of the yield.
-        if patterns::single_name(pat).is_none_or(|binding| binding.mutability.is_some()) {
-            return self.captured(value).or_else(|| self.receiver(value));
+        let is_fixed = patterns::single_name(pat).is_some_and(|it| it.mutability.is_none());
+        let is_pointer = ty.is_some_and(|ty| matches!(types::bare(ty), Type::Ptr(_)));
+        let pointee = self.pointee(value).filter(|_| is_pointer);
+        match pointee.or_else(|| self.lender_of(value)) {
+            Some(lender) if is_fixed => Some(Lender::Surely(lender)),
+            _ if ty.is_some_and(|ty| contains_word(ty.to_token_stream(), "static")) => None,
+            _ => self.captured(value).or_else(|| self.receiver(value)),
         }
-        let is_pointer =
-            patterns::annotation(pat).is_some_and(|ty| matches!(types::bare(ty), Type::Ptr(_)));
-        let sure = self
-            .pointee(value)
-            .filter(|_| is_pointer)
-            .or_else(|| self.lender_of(value));
-        (sure.map(Lender::Surely)).or_else(|| self.captured(value).or_else(|| self.receiver(value)))
     }
 
     fn captured(&self, value: &Expr) -> Option<Lender> {
@@ -105,11 +100,8 @@ impl Lowerer<'_> {
         {
             return Some(Lender::Surely(root));
         }
-        (self
-            .lender_of(items)
-            .or_else(|| self.queried(items))
-            .map(Lender::Surely))
-        .or_else(|| self.receiver(items))
+        let sure = self.lender_of(items).or_else(|| self.queried(items));
+        sure.map(Lender::Surely).or_else(|| self.receiver(items))
     }
 
     /// The world, in `query.iter(world)` and its adapters.
@@ -117,12 +109,16 @@ impl Lowerer<'_> {
         let Expr::MethodCall(call) = bare(items) else {
             return None;
         };
-        match (&*call.method.to_string(), call.args.first().map(bare)) {
-            ("iter" | "iter_mut", Some(Expr::Reference(world))) => self.world_of(&world.expr),
-            ("iter" | "iter_mut", Some(world)) => self.world_of(world),
-            _ if Recipe::adapts(call) => self.queried(&call.receiver),
-            _ => None,
+        if call.method != "iter" && call.method != "iter_mut" {
+            return self
+                .queried(&call.receiver)
+                .filter(|_| Recipe::adapts(call));
         }
+        let world = match bare(call.args.first()?) {
+            Expr::Reference(borrow) => &borrow.expr,
+            world => world,
+        };
+        single_name(world).and(self.world_of(world))
     }
 
     fn lender_of(&self, value: &Expr) -> Option<LocalId> {

@@ -174,25 +174,25 @@ impl Lowerer<'_> {
                 mutable,
             } => {
                 let (again, through) = tail.fetched_again(pat, parts, sites);
-                let ids = patterns::bindings(&again)
-                    .into_iter()
-                    .filter(|it| it.mutability.is_none() || it.by_ref.is_some());
-                let (cursor, source, mutable, pattern) = (
-                    cursor.local,
-                    *source,
-                    *mutable,
-                    some(again).into_token_stream(),
-                );
-                let item = Item {
-                    cursor,
-                    source,
-                    pattern,
-                    through,
-                    mutable,
-                };
-                items.extend(
-                    ids.filter_map(|it| Some((self.env.scopes.find(&it.ident)?, item.clone()))),
-                );
+                let (copies, pattern) = (patterns::copied_bindings(&again), some(again.clone()));
+                for name in patterns::bindings(&again) {
+                    let item = Item {
+                        cursor: cursor.local,
+                        source: *source,
+                        pattern: pattern.to_token_stream(),
+                        through: through.clone(),
+                        mutable: *mutable,
+                        is_copy: copies.contains(&name.ident),
+                    };
+                    let is_fixed = name.mutability.is_none() || name.by_ref.is_some();
+                    items.extend(
+                        self.env
+                            .scopes
+                            .find(&name.ident)
+                            .filter(|_| is_fixed)
+                            .zip(Some(item)),
+                    );
+                }
             }
             Items::Owned { shape, ty } if tail.calls.iter().all(|it| it.method == "filter") => {
                 for &id in &binds {

@@ -187,3 +187,21 @@ pub fn has_alternatives(pat: &Pat) -> bool {
     find.visit_pat(pat);
     find.0
 }
+
+/// The names that stand under a `&`, as `row` does in `(index, &row)`.
+pub fn copied_bindings(pat: &Pat) -> Vec<syn::Ident> {
+    struct Copies(Vec<syn::Ident>);
+
+    impl syn::visit::Visit<'_> for Copies {
+        fn visit_pat_reference(&mut self, reference: &syn::PatReference) {
+            let by_value = bindings(&reference.pat)
+                .into_iter()
+                .filter(|it| it.by_ref.is_none());
+            self.0.extend(by_value.map(|it| it.ident));
+        }
+    }
+
+    let mut copies = Copies(Vec::new());
+    syn::visit::Visit::visit_pat(&mut copies, pat);
+    copies.0
+}
