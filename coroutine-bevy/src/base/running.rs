@@ -20,6 +20,7 @@ pub(crate) struct Running {
 thread_local! {
     static RUNNING: Cell<Option<Running>> = const { Cell::new(None) };
     static SCRIPT: Cell<Option<TaskHandle>> = const { Cell::new(None) };
+    static HAS_MADE_CALLS: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Puts back what was running before, also after a panic.
@@ -35,6 +36,8 @@ impl Drop for Scope {
     fn drop(&mut self) {
         RUNNING.set(self.0);
         SCRIPT.set(self.1);
+        // Some may have been for the scheduler that goes on now.
+        set_made_calls(true);
     }
 }
 
@@ -57,4 +60,14 @@ pub(crate) fn begin_turn(script: TaskHandle) {
 
 pub(crate) fn script() -> Option<TaskHandle> {
     SCRIPT.get()
+}
+
+/// Whether a call through the world may be waiting for the scheduler that is running.
+#[inline]
+pub(crate) fn has_made_calls() -> bool {
+    HAS_MADE_CALLS.get()
+}
+
+pub(crate) fn set_made_calls(has: bool) {
+    HAS_MADE_CALLS.set(has);
 }

@@ -12,7 +12,7 @@ use coroutine_core::{Control, Owner, ResumePoint, Scheduler};
 use super::faults::{self, Report};
 use super::{settle, turn};
 use crate::base::lane_id::{LaneId, NoScheduler};
-use crate::base::owner::{EntityOwnerExt, is_alive};
+use crate::base::owner::EntityOwnerExt;
 use crate::base::{lock, running};
 use crate::entities::pace::{self, CoroutinesPaused, ScaleWatcher};
 use crate::entities::{owners, watch};
@@ -32,7 +32,6 @@ pub(crate) fn install(
     let (params, shared) = (Cache::new(world), Arc::<Shared>::default());
     let lanes = Host::of(world).expect("it was just added");
     let (names, (sender, faults)) = (lanes.names.clone(), channel());
-    scheduler.set_owner_check(is_alive);
     scheduler.on_fault(move |fault| _ = sender.send(fault));
     let (living, status) = (names.clone(), shared.clone());
     engine::set_remarks(&mut scheduler, move |scheduler, task| {

@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use bevy_ecs::change_detection::{MAX_CHANGE_AGE, Tick};
 use bevy_ecs::prelude::*;
 use coroutine_core::engine::{self, Hooks};
-use coroutine_core::{Cx, Scheduler};
+use coroutine_core::{Cx, Owner, Scheduler};
 
+use crate::base::owner::is_alive;
 use crate::base::running::{self, Running};
 use crate::entities::owners::adopt;
 use crate::host::calls::Access;
@@ -50,6 +51,8 @@ pub(super) fn enter(world: &mut World, lane: usize, shared: &Shared) -> running:
 enum Turns {}
 
 impl Hooks<World> for Turns {
+    const OWNER_CHECK: Option<fn(&World, Owner) -> bool> = Some(is_alive);
+
     #[inline(always)]
     fn around_resume<R>(
         world: &mut World,
@@ -66,7 +69,7 @@ impl Hooks<World> for Turns {
     #[inline(always)]
     fn after_resume(world: &mut World, cx: &mut Cx<World>) {
         world.flush();
-        if !engine::named_owners(cx).is_empty() || data(cx).shared.has_queued.load(Relaxed) {
+        if !engine::named_owners(cx).is_empty() || running::has_made_calls() {
             land_calls(world, cx);
         }
     }
@@ -126,6 +129,7 @@ fn land_calls(world: &mut World, cx: &mut Cx<World>) {
     for &owner in engine::named_owners(cx) {
         adopt(world, owner);
     }
+    running::set_made_calls(false);
     let data = data(cx);
     if data.shared.has_queued.load(Relaxed)
         && let Some(lanes) = Host::of(world)

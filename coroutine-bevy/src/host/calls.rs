@@ -129,6 +129,7 @@ impl Lane {
     fn queue(&mut self, queued: Queued) {
         self.queued.push(queued);
         self.shared.has_queued.store(true, Ordering::Relaxed);
+        running::set_made_calls(true);
     }
 
     pub(crate) fn apply_queued(&mut self, mut access: Access<'_>) {

@@ -58,6 +58,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     pub(crate) fn set_hooks<H: Hooks<W>>(&mut self) {
         self.cx.hooks = Some(HookPointers::of::<H>());
+        self.cx.owner_check = H::OWNER_CHECK.or(self.cx.owner_check);
         self.hooked_loop = Some(Self::take_turns::<H, true>);
     }
 
@@ -185,7 +186,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         world: &mut W,
         turns: &mut Turns<W>,
     ) -> Option<Wait> {
-        if !turns.check_owner(world, &self.cx) {
+        if !turns.check_owner_by(H::OWNER_CHECK, world, &self.cx) {
             None
         } else if HOOKS {
             self.resume_with_hooks::<H>(machine, world, turns)

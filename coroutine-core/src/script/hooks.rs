@@ -1,12 +1,17 @@
 //! What an engine's plugin has the scheduler call.
 
 use super::cx::Cx;
+use crate::base::id::Owner;
 
 /// Functions that keep a scheduler in step with an engine's world, for
 /// [`set_hooks`](crate::engine::set_hooks). The scheduler's loop is compiled with them inside.
 ///
 /// Like the owner check, they are no part of a snapshot or a save.
 pub trait Hooks<W: ?Sized> {
+    /// The [owner check](crate::Scheduler::set_owner_check), compiled into the loop. If there is one
+    /// here, `set_hooks` makes it the scheduler's, and no other may be set.
+    const OWNER_CHECK: Option<fn(&W, Owner) -> bool> = None;
+
     /// Is given each resume, poll and clean-up of a spawned coroutine. So it can set the world up
     /// for that coroutine, whose handle `cx` has.
     #[inline(always)]

@@ -31,11 +31,17 @@ impl<W: ?Sized> Turns<W> {
     /// Whether the running coroutine may have its turn.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn check_owner(&mut self, world: &W, cx: &Cx<W>) -> bool {
+        self.check_owner_by(None, world, cx)
+    }
+
+    /// The same where the check may be `known` at compile time.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn check_owner_by(&mut self, known: OwnerCheck<W>, world: &W, cx: &Cx<W>) -> bool {
         if let Some(is_alive) = self.owner_check
             && let Some(owner) = cx.owner()
         {
             let asking = Asking(self);
-            let is_alive = is_alive(world, owner);
+            let is_alive = known.unwrap_or(is_alive)(world, owner);
             core::mem::forget(asking);
             if !is_alive {
                 self.end(Ending::Disowned(owner));
