@@ -239,7 +239,12 @@ impl Writer {
             };
             this.variables[index].has_value = true;
             let assignment = line(format!("{name} = {value};"));
-            assignment + &this.borrowing(index, Access::Read, Self::statement)
+            let after = this.borrowing(index, Access::Read, Self::statement);
+            if after.contains("defer!") {
+                // The block may name it, and so borrows it from here on.
+                this.variables[index].limit = Access::Read;
+            }
+            assignment + &after
         };
         let assignment = if self.one_in(2) {
             assign(self)
