@@ -4,6 +4,10 @@ struct Music(u8);
 
 impl Music {
     fn play(&self) {}
+
+    fn len(&self) -> Self {
+        Self(self.0)
+    }
 }
 
 impl Drop for Music {
@@ -21,6 +25,13 @@ fn used_by_a_method() {
 fn only_borrowed(preloaded: Vec<Music>) {
     preloaded[0].play();
     yield_!(5.0);
+}
+
+#[co::coroutine]
+fn taken_for_a_number(music: Music) {
+    let _echo = music.len();
+    yield_!(5.0);
+    drop(music);
 }
 
 fn main() {}

@@ -37,4 +37,18 @@ fn unbound(track: fn() -> Option<Music>) {
     }
 }
 
+#[co::coroutine]
+fn ignored_item(tracks: Vec<Music>) {
+    for _ in tracks {
+        yield_!();
+    }
+}
+
+#[co::coroutine]
+fn temporary_of_a_loop(bars: Vec<f32>) {
+    for bar in bars.iter().skip(Music(1).0.into()) {
+        yield_!(*bar);
+    }
+}
+
 fn main() {}

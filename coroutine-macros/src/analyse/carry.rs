@@ -148,8 +148,10 @@ impl Facts<'_> {
             self.locals[local].in_scope_at(at) && snapshot.get(local) != Content::UNSET
         });
         let is_dropped = |&(local, content): &(LocalId, Content)| {
+            let is_in_doubt =
+                self.locals[local].is_guessed && self.graph.nodes[node.0].suspends.is_some();
             content.may_have_value()
-                && self.locals[local].drop_matters()
+                && (self.locals[local].drop_matters() || is_in_doubt)
                 && !needed.contains(&local)
         };
         Some(Carry {

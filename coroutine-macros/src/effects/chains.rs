@@ -5,7 +5,8 @@ use syn::visit::{self, Visit};
 use syn::{Expr, Macro, Stmt};
 
 use crate::syntax::macros::{Arguments, Known};
-use crate::syntax::place::{Operator, bare, is_projection};
+use crate::syntax::names::is_capitalised;
+use crate::syntax::place::{Operator, bare, is_projection, single_name};
 
 /// Standard methods that take `self`, so that what they are called on is no temporary.
 const TAKING_SELF: &str = "and_then cloned collect copied count enumerate err expect filter \
@@ -34,6 +35,7 @@ pub fn has_a_temporary(expr: &Expr, takes_self: &dyn Fn(&Ident) -> bool) -> bool
     impl Visit<'_> for Find<'_> {
         fn visit_expr(&mut self, expr: &Expr) {
             let borrowed: Vec<&Expr> = match expr {
+                Expr::MethodCall(call) if is_a_unit_struct(&call.receiver) => return self.0 = true,
                 Expr::MethodCall(call) if !self.1(&call.method) => vec![&call.receiver],
                 Expr::Binary(it) if Operator::of(&it.op) == Operator::Comparison => {
                     vec![&it.left, &it.right]
@@ -74,4 +76,11 @@ pub fn is_made(expr: &Expr) -> bool {
         Expr::Path(_) | Expr::Lit(_) | Expr::Reference(_) | Expr::Range(_) | Expr::Cast(_) => false,
         other => !is_projection(other),
     }
+}
+
+/// Whether it is a name such as `Silence`, and not that of a local or of a `STATIC`.
+fn is_a_unit_struct(expr: &Expr) -> bool {
+    let is_camel =
+        |name: &Ident| is_capitalised(name) && name.to_string().contains(char::is_lowercase);
+    single_name(expr).is_some_and(is_camel)
 }

@@ -29,6 +29,11 @@ pub struct Context {
 }
 
 impl Context {
+    /// `span` as if the user had written what is there. rustc reports no lint in generated code.
+    pub fn as_users(&self, span: Span) -> Span {
+        span.resolved_at(self.signature.item.ident.span())
+    }
+
     /// Whether a machine that is abandoned runs its `defer!` blocks. Dropping a generator that may be a
     /// copy abandons nothing.
     pub fn can_be_cancelled(&self) -> bool {

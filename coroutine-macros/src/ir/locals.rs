@@ -28,6 +28,8 @@ pub struct Local {
     /// Its type, if the source spells it.
     pub ty: Option<Type>,
     pub shape: Shape,
+    /// Whether only a method's name, such as `len`, says so. That decides what saves hold, but not what may be dropped.
+    pub is_guessed: bool,
     /// The statements that can see it.
     pub scope: Range<StmtId>,
     /// The locals that its value may borrow. Too many cost only tidiness; too few, a borrow error.
@@ -194,6 +196,7 @@ impl Local {
             mutable: false,
             ty: None,
             shape: Shape::Unknown,
+            is_guessed: false,
             scope: first..first,
             borrows: BTreeSet::new(),
             declared_with: id,

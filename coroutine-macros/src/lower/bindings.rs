@@ -191,6 +191,8 @@ impl Lowerer<'_> {
             .init
             .as_ref()
             .and_then(|init| self.lender(&pat, &init.expr));
+        let is_guessed = shape == Shape::Scalar
+            && value.is_some_and(|it| matches!(bare(it), Expr::MethodCall(_)));
         let first_value = value.map_or(FirstValue::Other, shapes::first_value);
         let borrowed = value.and_then(|value| self.borrowed_place(value));
 
@@ -228,7 +230,7 @@ impl Lowerer<'_> {
             let local = &mut self.locals()[id];
             (local.first_value, local.offered) = (first_value, offered);
             if patterns::annotation(&pat).is_none() && patterns::single_name(&pat).is_some() {
-                (local.shape, local.ty) = (shape, ty);
+                (local.shape, local.ty, local.is_guessed) = (shape, ty, is_guessed);
             }
             if let (Some(place), false) = (borrowed, local.mutable) {
                 local.origin = Origin::Borrow(Borrow::of(code.tokens.clone(), place));

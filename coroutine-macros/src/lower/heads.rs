@@ -161,6 +161,9 @@ impl<'a> Lowerer<'a> {
             parts => parts,
         };
 
+        for argument in recipe.arguments() {
+            self.check_a_copy(argument);
+        }
         let stmt = self.reserve();
         let mut code = self.env.expression(&mut head);
         let written = if is_lazy {

@@ -8,7 +8,7 @@ use syn::{BinOp, Expr, Pat, UnOp};
 
 use super::Lowerer;
 use crate::effects::chains;
-use crate::ir::{Arm, Block, Kind, Stmt};
+use crate::ir::{Arm, Block, Event, Kind, Stmt};
 use crate::syntax::place::{bare, bare_mut, is_projection};
 use crate::syntax::{build, patterns};
 
@@ -34,7 +34,7 @@ impl Lowerer<'_> {
         if is_projection(written) || !(is_left || chains::has_a_temporary(written, &|_| false)) {
             return;
         }
-        let (span, value) = (written.span(), bare(walked));
+        let (span, value) = (self.env.context.as_users(written.span()), bare(walked));
         let value = match is_left {
             true => quote::quote_spanned!(span=> __co::ends::all_of(#value, &mut __co::None)),
             false => code!(#value),
@@ -44,7 +44,20 @@ impl Lowerer<'_> {
         self.checks_temporaries = true;
     }
 
-    /// The same for each `let` of a condition.
+    /// Checks a copy of `written` that never runs, for code that is put together later.
+    pub(super) fn check_a_copy(&mut self, written: &Expr) {
+        if chains::has_a_temporary(written, &|_| false) {
+            let mut copy = written.clone();
+            let mut code = self.env.expression(&mut copy);
+            self.check_temporaries(&mut copy, written, false);
+            code.tokens = code!(if false { let _ = #copy; __co::bug(); });
+            code.flow.push(Event::Panic);
+            code.flow = vec![Event::Either(vec![code.flow, Vec::new()])];
+            self.push(Kind::Code(code, Vec::new()));
+        }
+    }
+
+    /// Checks each `let` of a condition.
     pub(super) fn check_condition(&mut self, walked: &mut Expr, written: &Expr) {
         match (walked, written) {
             (Expr::Binary(it), Expr::Binary(written)) if matches!(it.op, BinOp::And(_)) => {

@@ -297,7 +297,7 @@ pub fn closure(
     }
 }
 
-/// What stands for the yield in such a check. rustc reports nothing unless it has a span of the user's.
+/// What stands for the yield in such a check. Its span must be the user's, as `Context::as_users` gives.
 pub fn the_yield(span: Span) -> TokenStream {
     quote::quote_spanned!(span=> __co::ends::TheYield)
 }

@@ -73,7 +73,7 @@ impl Machine<'_> {
         }
         let checks = ended.iter().map(|(&id, &(remains, span))| {
             let (name, probe) = (&self.body.locals[id].ident, self.alias(id, "_type"));
-            let (the_yield, span) = (build::the_yield(span), name.span());
+            let (the_yield, span) = (build::the_yield(self.context.as_users(span)), name.span());
             let counted = code_at!(span=> __co::ends::refuse((&&#probe).counted()););
             let (question, counted) = match remains {
                 Remains::Shell => (code!(shell), None),
@@ -151,7 +151,7 @@ impl Writer<'_> {
         let probe = local.map(|id| self.machine.alias(id, "_gate")).into_iter();
         self.notes.gates.extend(local);
         let watch = Watch {
-            the_yield: build::the_yield(span),
+            the_yield: build::the_yield(self.machine.context.as_users(span)),
             owner,
             label,
             rest: Vec::new(),
