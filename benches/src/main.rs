@@ -5,6 +5,7 @@ mod allocations;
 mod bevy;
 mod build_time;
 mod chart;
+mod features;
 mod frames;
 mod join_all;
 mod measure;
@@ -52,6 +53,7 @@ fn workloads() -> impl Iterator<Item = Workload> {
     let all = scene::workloads()
         .chain(frames::workloads())
         .chain([join_all::workload()])
+        .chain(features::workloads())
         .chain(resume::workloads());
     #[cfg(feature = "bevy")]
     let all = all.chain(bevy::workloads());

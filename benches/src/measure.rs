@@ -62,7 +62,7 @@ pub fn measure(workload: Workload, effort: Effort) -> Row {
     for _ in 0..effort.setups {
         let mut subjects = Vec::new();
         for (_, build) in &builds {
-            let mut subject = build(workload.count / effort.shrink);
+            let mut subject = build(workload.count.div_ceil(effort.shrink));
             run(&mut *subject, workload.warm_up);
             subjects.push(subject);
         }
