@@ -75,9 +75,9 @@ impl Index {
     }
 
     #[inline]
-    pub(crate) fn insert<T: Keyed>(&mut self, items: &mut [T], item: u32, load: usize) {
+    pub(crate) fn insert<T: Keyed>(&mut self, items: &mut [T], item: u32, peak: usize) {
         if self.len >= 2 * self.buckets.len() {
-            self.resize(items, FEWEST_BUCKETS.max(2 * self.buckets.len()), load);
+            self.resize(items, FEWEST_BUCKETS.max(2 * self.buckets.len()), peak);
         }
         self.len += 1;
         self.chain_in(items, item);
@@ -108,7 +108,7 @@ impl Index {
     }
 
     #[cold]
-    fn resize<T: Keyed>(&mut self, items: &mut [T], buckets: usize, load: usize) {
+    fn resize<T: Keyed>(&mut self, items: &mut [T], buckets: usize, peak: usize) {
         let mut all = NONE;
         for mut item in self.buckets.drain(..) {
             while item != NONE {
@@ -117,7 +117,7 @@ impl Index {
                 (all, item) = (item, next);
             }
         }
-        slab::reserve(&mut self.buckets, buckets, load);
+        slab::reserve(&mut self.buckets, buckets, peak);
         self.buckets.resize(buckets, NONE);
         while all != NONE {
             let next = items[all as usize].link();
@@ -127,8 +127,8 @@ impl Index {
     }
 
     #[inline]
-    pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
-        slab::copy(&mut self.buckets, &other.buckets, load);
+    pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
+        slab::copy(&mut self.buckets, &other.buckets, peak);
         self.len = other.len;
     }
 }

@@ -31,22 +31,22 @@ impl Lists {
     }
 
     /// Makes `item` the first of its list.
-    pub(crate) fn push<T: Listed>(&mut self, items: &mut [T], item: u32, load: usize) {
+    pub(crate) fn push<T: Listed>(&mut self, items: &mut [T], item: u32, peak: usize) {
         let second = self.first(items, items[item as usize].key());
         if let Some(second) = second {
             self.firsts.remove(items, second);
             items[second as usize].set_link(PREVIOUS | item);
         }
         items[item as usize].set_next(second.unwrap_or(NONE));
-        self.firsts.insert(items, item, load);
+        self.firsts.insert(items, item, peak);
     }
 
     /// The same for a list whose order does not matter. It leaves the index alone unless the list is new.
     #[inline(always)]
-    pub(crate) fn add<T: Listed>(&mut self, items: &mut [T], item: u32, load: usize) {
+    pub(crate) fn add<T: Listed>(&mut self, items: &mut [T], item: u32, peak: usize) {
         let Some(first) = self.firsts.search(items, items[item as usize].key()) else {
             items[item as usize].set_next(NONE);
-            return self.firsts.insert(items, item, load);
+            return self.firsts.insert(items, item, peak);
         };
         let third = items[first as usize].next();
         items[first as usize].set_next(item);
@@ -81,8 +81,8 @@ impl Lists {
         Some(first)
     }
 
-    pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
-        self.firsts.copy_from(&other.firsts, load);
+    pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
+        self.firsts.copy_from(&other.firsts, peak);
     }
 }
 
@@ -188,21 +188,21 @@ impl<I: Id> Groups<I> {
     }
 
     /// `id` has no group yet.
-    pub(crate) fn join(&mut self, id: I, group: u64, load: usize) {
+    pub(crate) fn join(&mut self, id: I, group: u64, peak: usize) {
         let member = Member {
             group,
             ..Member::default()
         };
-        self.members.set(id, member, load);
-        self.lists.push(self.members.values_mut(), id.index(), load);
+        self.members.set(id, member, peak);
+        self.lists.push(self.members.values_mut(), id.index(), peak);
     }
 
     /// Moves `id` to `group`, unless it is there.
     #[inline]
-    pub(crate) fn put(&mut self, id: I, group: Option<u64>, load: usize) {
+    pub(crate) fn put(&mut self, id: I, group: Option<u64>, peak: usize) {
         if self.group_of(id) != group {
             self.leave(id);
-            group.inspect(|&group| self.join(id, group, load));
+            group.inspect(|&group| self.join(id, group, peak));
         }
     }
 
@@ -219,9 +219,9 @@ impl<I: Id> Groups<I> {
         self.members.take(id);
     }
 
-    pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
-        self.members.copy_from(&other.members, load);
-        self.lists.copy_from(&other.lists, load);
+    pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
+        self.members.copy_from(&other.members, peak);
+        self.lists.copy_from(&other.lists, peak);
     }
 }
 

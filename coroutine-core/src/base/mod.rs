@@ -15,6 +15,7 @@ pub(crate) mod point;
 pub(crate) mod prefetch;
 #[cfg(feature = "map-owners")]
 pub(crate) mod probe;
+pub(crate) mod ranked;
 pub(crate) mod slab;
 pub(crate) mod step;
 pub(crate) mod sync;

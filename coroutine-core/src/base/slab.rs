@@ -1,6 +1,6 @@
 //! Flat containers that stop allocating once they have grown to the load, and copy as plain memory.
 //!
-//! `load` is always the length of the task table.
+//! `peak` is always the most tasks that there have been at once, which is the length of their table.
 
 use alloc::vec::Vec;
 use core::marker::PhantomData;
@@ -17,46 +17,46 @@ const SMALL_BYTES: usize = 64 << 10;
 
 /// Pushes `item` and returns its index.
 #[inline]
-pub(crate) fn push<T>(list: &mut Vec<T>, item: T, load: usize) -> u32 {
+pub(crate) fn push<T>(list: &mut Vec<T>, item: T, peak: usize) -> u32 {
     let index = list.len();
-    reserve(list, index + 1, load);
+    reserve(list, index + 1, peak);
     list.push(item);
     index as u32
 }
 
 /// Makes room for `needed` items in all.
 #[inline]
-pub(crate) fn reserve<T>(list: &mut Vec<T>, needed: usize, load: usize) {
+pub(crate) fn reserve<T>(list: &mut Vec<T>, needed: usize, peak: usize) {
     if needed > list.capacity() {
-        grow(list, needed, load);
+        grow(list, needed, peak);
     }
 }
 
 #[cold]
-fn grow<T>(list: &mut Vec<T>, needed: usize, load: usize) {
-    list.reserve_exact(room_to_grow(needed, size_of::<T>(), load) - list.len());
+fn grow<T>(list: &mut Vec<T>, needed: usize, peak: usize) {
+    list.reserve_exact(room_to_grow(needed, size_of::<T>(), peak) - list.len());
 }
 
 /// The new capacity of a full list of items of `size` bytes.
 ///
 /// A queue's peak depends on which waits happen to coincide, and may come late. So a small list
-/// grows straight to the load. A large one grows by a sixteenth, to keep the overhead low.
-pub(crate) fn room_to_grow(needed: usize, size: usize, load: usize) -> usize {
+/// grows straight to the peak. A large one grows by a sixteenth, to keep the overhead low.
+pub(crate) fn room_to_grow(needed: usize, size: usize, peak: usize) -> usize {
     let roomy = needed + (needed / 16).max(needed.min(SMALL_BYTES / size.max(1)));
     assert!(roomy < NONE as usize, "too many coroutines");
-    roomy.max(load.min(SMALL))
+    roomy.max(peak.min(SMALL))
 }
 
 /// `clone_from`, with room to spare.
 #[inline]
-pub(crate) fn copy<T: Copy>(list: &mut Vec<T>, from: &Vec<T>, load: usize) {
+pub(crate) fn copy<T: Copy>(list: &mut Vec<T>, from: &Vec<T>, peak: usize) {
     list.clear();
     if list.capacity() < from.capacity() {
         list.reserve_exact(room_to_copy(
             list.capacity(),
             from.len(),
             from.capacity(),
-            load,
+            peak,
         ));
     }
     if !from.is_empty() {
@@ -67,8 +67,8 @@ pub(crate) fn copy<T: Copy>(list: &mut Vec<T>, from: &Vec<T>, load: usize) {
 /// The capacity that a copy needs so that later copies fit too. It follows the present load, and
 /// not a peak that the original once had.
 #[inline]
-pub(crate) fn room_to_copy(has: usize, len: usize, capacity: usize, load: usize) -> usize {
-    let likely = len.max(load);
+pub(crate) fn room_to_copy(has: usize, len: usize, capacity: usize, peak: usize) -> usize {
+    let likely = len.max(peak);
     match has < capacity.min(likely) {
         true => capacity.min(4 * likely),
         false => has,
@@ -146,10 +146,10 @@ impl<I: Id, T: Linked> Slab<I, T> {
     }
 
     #[inline]
-    pub(crate) fn insert(&mut self, item: T, load: usize) -> I {
+    pub(crate) fn insert(&mut self, item: T, peak: usize) -> I {
         let index = self.first_free;
         let Some(free) = self.items.get_mut(index as usize) else {
-            return I::new(push(&mut self.items, item, load));
+            return I::new(push(&mut self.items, item, peak));
         };
         self.first_free = free.link();
         *free = item;
@@ -163,13 +163,13 @@ impl<I: Id, T: Linked> Slab<I, T> {
     }
 
     /// Makes room for `needed` items, and says how many there is room for.
-    pub(crate) fn reserve(&mut self, needed: usize, load: usize) -> usize {
-        reserve(&mut self.items, needed, load);
+    pub(crate) fn reserve(&mut self, needed: usize, peak: usize) -> usize {
+        reserve(&mut self.items, needed, peak);
         self.items.capacity()
     }
 
-    pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
-        copy(&mut self.items, &other.items, load);
+    pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
+        copy(&mut self.items, &other.items, peak);
         self.first_free = other.first_free;
     }
 }
@@ -213,10 +213,10 @@ impl<I: Id, T: Copy + Default> Column<I, T> {
     }
 
     #[inline]
-    pub(crate) fn set(&mut self, id: I, value: T, load: usize) {
+    pub(crate) fn set(&mut self, id: I, value: T, peak: usize) {
         let index = id.index() as usize;
         if index >= self.values.len() {
-            reserve(&mut self.values, load.max(index + 1), load);
+            reserve(&mut self.values, peak.max(index + 1), peak);
             self.values.resize(index + 1, T::default());
         }
         self.values[index] = value;
@@ -240,7 +240,7 @@ impl<I: Id, T: Copy + Default> Column<I, T> {
         &mut self.values
     }
 
-    pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
-        copy(&mut self.values, &other.values, load);
+    pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
+        copy(&mut self.values, &other.values, peak);
     }
 }

@@ -253,7 +253,7 @@ impl Clocks {
     }
 
     /// Does not move the waits that are on its clocks.
-    pub(super) fn set_standing(&mut self, task: TaskId, standing: Standing, load: usize) {
+    pub(super) fn set_standing(&mut self, task: TaskId, standing: Standing, peak: usize) {
         self.forget(task);
         if standing == Standing::PLAIN {
             return;
@@ -270,7 +270,7 @@ impl Clocks {
             next: NONE,
         };
         self.of_task
-            .set(task, Some(self.members.insert(member, load)), load);
+            .set(task, Some(self.members.insert(member, peak)), peak);
         self.fastest = self.fastest.max(standing.clocks.rate.scale).max(1.0);
         if let Some(pace) = standing.pace {
             self.paces[pace].members += 1;
@@ -334,7 +334,7 @@ impl Clocks {
         owner: Owner,
         rate: ClockRate,
         now: &Readings,
-        load: usize,
+        peak: usize,
     ) -> PaceId {
         let pace = Pace {
             owner,
@@ -348,7 +348,7 @@ impl Clocks {
             first_watched: NONE,
         };
         self.fastest = self.fastest.max(rate.scale).max(1.0);
-        self.paces.insert(pace, load)
+        self.paces.insert(pace, peak)
     }
 
     /// It has no members.
@@ -451,10 +451,10 @@ impl Clocks {
         self.latest = latest;
     }
 
-    pub(super) fn copy_from(&mut self, other: &Self, load: usize) {
-        self.of_task.copy_from(&other.of_task, load);
-        self.members.copy_from(&other.members, load);
-        self.paces.copy_from(&other.paces, load);
+    pub(super) fn copy_from(&mut self, other: &Self, peak: usize) {
+        self.of_task.copy_from(&other.of_task, peak);
+        self.members.copy_from(&other.members, peak);
+        self.paces.copy_from(&other.paces, peak);
         (self.fastest, self.latest) = (other.fastest, other.latest);
     }
 

@@ -8,7 +8,6 @@ use alloc::vec::Vec;
 
 use super::Kernel;
 use super::current::Current;
-use super::due::{self, Due};
 use super::nodes::NodeId;
 use super::rates::Refile;
 use super::stations::{Cadence, Station, Stations, Track, Who, tracker};
@@ -17,6 +16,7 @@ use super::waits::Location;
 use crate::base::clock::Unit;
 use crate::base::id::{MachineId, PoolId};
 use crate::base::point::ResumePoint;
+use crate::base::ranked::{self, Ranked};
 use crate::base::slab::{self, Id, NONE};
 use crate::base::wait::{ByKind, Head, Wait};
 use crate::queues::{Entry, Order, Waiter};
@@ -53,9 +53,10 @@ pub(super) struct Drain {
     station: Station,
     /// The task whose turn is waiting for the end of an interlude.
     pub(super) interrupted: Option<TaskId>,
-    due: Vec<Due>,
+    /// Tasks, ranked by their orders.
+    due: Vec<Ranked>,
     next_due: usize,
-    sorting: Vec<Due>,
+    sorting: Vec<Ranked>,
     /// The timers that are expiring.
     expired: Vec<Waiter>,
     /// The latest order that the batch may take.
@@ -135,7 +136,7 @@ impl Kernel {
             }
         }
         if self.drain.due.len() > 1 {
-            due::sort(
+            ranked::sort(
                 &mut self.drain.due,
                 &mut self.drain.sorting,
                 self.tasks.peak(),
@@ -152,8 +153,8 @@ impl Kernel {
         }
         let first_of_tick = self.queues.first_order_of_tick(station);
         for cadence in Cadence::ALL {
-            let (load, moved) = (self.tasks.peak(), tracker(&mut self.tasks, &mut self.nodes));
-            (self.queues.ordered_mut(station, cadence)).open(first_of_tick, load, moved);
+            let (peak, moved) = (self.tasks.peak(), tracker(&mut self.tasks, &mut self.nodes));
+            (self.queues.ordered_mut(station, cadence)).open(first_of_tick, peak, moved);
         }
     }
 
@@ -167,11 +168,11 @@ impl Kernel {
     }
 
     fn collect_timers(&mut self, station: Station, unit: Unit) {
-        let (mut expired, load) = (core::mem::take(&mut self.drain.expired), self.tasks.peak());
+        let (mut expired, peak) = (core::mem::take(&mut self.drain.expired), self.tasks.peak());
         let dial = self.dial(station, unit);
         self.queues.timers_mut(station, unit).expire(
             dial.now,
-            |waiter| _ = slab::push(&mut expired, waiter, load),
+            |waiter| _ = slab::push(&mut expired, waiter, peak),
             tracker(&mut self.tasks, &mut self.nodes),
         );
         self.collect(&expired, Location::DueTimer, |kernel, leaf| {
@@ -191,13 +192,17 @@ impl Kernel {
     /// Puts the tasks among `waiters` on the due list, and hands over the leaves.
     #[inline(always)]
     fn collect(&mut self, waiters: &[Waiter], due: Location, leaf: impl Fn(&mut Self, NodeId)) {
-        let load = self.tasks.peak();
+        let peak = self.tasks.peak();
         for &waiter in waiters {
             match Who::of(waiter) {
                 Who::Task(task) => {
                     let row = &mut self.tasks[task];
                     row.location = due;
-                    slab::push(&mut self.drain.due, Due::new(row.order, task), load);
+                    slab::push(
+                        &mut self.drain.due,
+                        Ranked::new(row.order, task.index()),
+                        peak,
+                    );
                 }
                 Who::Leaf(node) => leaf(self, node),
             }
@@ -209,16 +214,19 @@ impl Kernel {
     pub(super) fn take_due_leaf(&mut self, leaf: NodeId) {
         self.mark_due(leaf);
         let task = self.nodes[leaf].task;
-        let due = Due::new(self.tasks[task].order, task);
+        let due = Ranked::new(self.tasks[task].order, task.index());
         slab::push(&mut self.drain.due, due, self.tasks.peak());
     }
 
     /// Gives a task a turn in the drain under way, which has not come to its order.
     pub(super) fn insert_due(&mut self, task: TaskId) {
-        let (drain, due) = (&mut self.drain, Due::new(self.tasks[task].order, task));
+        let (drain, due) = (
+            &mut self.drain,
+            Ranked::new(self.tasks[task].order, task.index()),
+        );
         let place = drain.due[drain.next_due..].partition_point(|&other| other < due);
         drain.due.insert(drain.next_due + place, due);
-        drain.limit = drain.limit.min(due.order().saturating_sub(1));
+        drain.limit = drain.limit.min(due.rank().saturating_sub(1));
     }
 
     /// Ends a drain or a `start`.
@@ -252,7 +260,7 @@ impl Kernel {
             withhold(self, task);
         }
         for nth in self.drain.next_due..self.drain.due.len() {
-            withhold(self, self.drain.due[nth].task());
+            withhold(self, TaskId::new(self.drain.due[nth].index()));
         }
         for cadence in Cadence::ALL {
             let mut nth = 0;
@@ -273,7 +281,7 @@ impl Kernel {
     pub(crate) fn begin_batch(&mut self) -> Option<Source> {
         self.current.end_turn();
         let drain = &mut self.drain;
-        let due = (drain.due.get(drain.next_due)).map_or(Order::MAX, |due| due.order());
+        let due = (drain.due.get(drain.next_due)).map_or(Order::MAX, |due| due.rank());
         let (mut source, mut first, mut limit) = (Source::Due, due, Order::MAX);
         for station in drain.occupied {
             for (cadence, other) in [
@@ -311,9 +319,9 @@ impl Kernel {
             let turn = match source {
                 Source::Due => {
                     let due = *self.drain.due.get(self.drain.next_due)?;
-                    (due.order() <= limit).then(|| self.drain.next_due += 1)?;
-                    self.drain.passed = Some(due.order());
-                    self.turn_of_due(due.task())
+                    (due.rank() <= limit).then(|| self.drain.next_due += 1)?;
+                    self.drain.passed = Some(due.rank());
+                    self.turn_of_due(TaskId::new(due.index()))
                 }
                 Source::Ticks => {
                     self.queues
@@ -447,7 +455,7 @@ impl Kernel {
             }
             Source::Due => {
                 let due = self.drain.due.get(self.drain.next_due + LOOK_AHEAD)?;
-                Some(self.machine(due.task()))
+                Some(self.machine(TaskId::new(due.index())))
             }
         }
     }
@@ -492,20 +500,20 @@ impl Kernel {
     /// Replaces each order by its rank. Two thousand million waits pass between calls.
     #[cold]
     fn renumber(&mut self) {
-        let mut ranked = core::mem::take(&mut self.drain.due);
-        slab::reserve(&mut ranked, self.running_count(), self.tasks.peak());
-        ranked.extend(
+        let mut all = core::mem::take(&mut self.drain.due);
+        slab::reserve(&mut all, self.running_count(), self.tasks.peak());
+        all.extend(
             self.tasks
                 .live()
-                .map(|task| Due::new(self.order_of(task), task)),
+                .map(|task| Ranked::new(self.order_of(task), task.index())),
         );
-        ranked.sort_unstable();
-        let rank = |order| ranked.partition_point(|due| due.order() < order) as Order;
+        all.sort_unstable();
+        let rank = |order| all.partition_point(|due| due.rank() < order) as Order;
         self.queues.renumber(rank);
         self.next_order = 0;
-        for due in ranked.drain(..) {
-            self.tasks[due.task()].order = self.take_order();
+        for due in all.drain(..) {
+            self.tasks[TaskId::new(due.index())].order = self.take_order();
         }
-        self.drain.due = ranked;
+        self.drain.due = all;
     }
 }

@@ -79,10 +79,10 @@ impl Families {
         self.status.take(task);
     }
 
-    pub(super) fn copy_from(&mut self, other: &Self, load: usize) {
-        self.children.copy_from(&other.children, load);
-        self.status.copy_from(&other.status, load);
-        slab::copy(&mut self.fast_forwarded, &other.fast_forwarded, load);
+    pub(super) fn copy_from(&mut self, other: &Self, peak: usize) {
+        self.children.copy_from(&other.children, peak);
+        self.status.copy_from(&other.status, peak);
+        slab::copy(&mut self.fast_forwarded, &other.fast_forwarded, peak);
     }
 }
 
@@ -103,10 +103,10 @@ impl Kernel {
     /// Makes a task the newest child of `parent`. If that has been cancelled, so is the child.
     pub(crate) fn adopt(&mut self, parent: TaskId, child: TaskId) {
         if self.tasks[parent].is_live() {
-            let load = self.tasks.peak();
+            let peak = self.tasks.peak();
             self.families
                 .children
-                .join(child, parent.index().into(), load);
+                .join(child, parent.index().into(), peak);
             self.spread_status(child);
         } else {
             self.cancel(child);
@@ -188,7 +188,7 @@ impl Kernel {
     pub(super) fn spread_status(&mut self, root: TaskId) {
         let mut next = Some(root);
         while let Some(task) = next {
-            let (load, families) = (self.tasks.peak(), &mut self.families);
+            let (peak, families) = (self.tasks.peak(), &mut self.families);
             let above = families.parent(task).map(|parent| families.status(parent));
             let (above, own) = (above.unwrap_or_default(), families.status(task).own);
             let status = Status {
@@ -202,7 +202,7 @@ impl Kernel {
             next = if status == families.status(task) {
                 families.next_beside(root, task)
             } else {
-                families.status.set(task, status, load);
+                families.status.set(task, status, peak);
                 self.update_rate(task);
                 self.families.next_in_family(root, task)
             };

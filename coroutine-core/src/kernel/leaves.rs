@@ -46,8 +46,8 @@ impl Kernel {
     /// Makes a vacant node a branch, with vacant children.
     #[inline(always)]
     pub(super) fn add_branch(&mut self, node: NodeId, len: u32, state: State) -> Branch {
-        let (task, load) = (self.nodes[node].task, self.tasks.peak());
-        let first = self.nodes.add_block(len, task, Some(node), load);
+        let (task, peak) = (self.nodes[node].task, self.tasks.peak());
+        let first = self.nodes.add_block(len, task, Some(node), peak);
         self.nodes[node].set_branch(state, Branch { first, len });
         Branch { first, len }
     }

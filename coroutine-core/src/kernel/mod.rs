@@ -36,7 +36,6 @@ mod clocks;
 mod current;
 mod doze;
 mod drain;
-mod due;
 mod family;
 pub(crate) mod goal;
 pub(crate) mod image;
@@ -160,14 +159,14 @@ impl Kernel {
 
     /// Becomes a copy of `other`, keeping its own memory. Neither is in a drain.
     pub(crate) fn copy_from(&mut self, other: &Self) {
-        let load = other.tasks.peak();
+        let peak = other.tasks.peak();
         (self.time, self.tracks) = (other.time, other.tracks);
         self.tasks.copy_from(&other.tasks);
-        self.owners.copy_from(&other.owners, load);
-        self.families.copy_from(&other.families, load);
-        self.clocks.copy_from(&other.clocks, load);
-        self.queues.copy_from(&other.queues, load);
-        self.nodes.copy_from(&other.nodes, load);
+        self.owners.copy_from(&other.owners, peak);
+        self.families.copy_from(&other.families, peak);
+        self.clocks.copy_from(&other.clocks, peak);
+        self.queues.copy_from(&other.queues, peak);
+        self.nodes.copy_from(&other.nodes, peak);
         self.next_order = other.next_order;
         self.current = Current::new(other.time.home);
     }

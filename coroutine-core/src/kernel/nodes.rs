@@ -293,7 +293,7 @@ impl Nodes {
         len: u32,
         task: TaskId,
         parent: Option<NodeId>,
-        load: usize,
+        peak: usize,
     ) -> NodeId {
         let vacant = Node {
             task,
@@ -310,7 +310,7 @@ impl Nodes {
         let mut first = self.free[class];
         match self.get(first) {
             Some(free) => self.free[class] = free.parent,
-            None => first = self.grow(size, vacant, load),
+            None => first = self.grow(size, vacant, peak),
         }
         self.nodes[first.0 as usize..][..len as usize].fill(vacant);
         self.in_use += size as usize;
@@ -318,9 +318,9 @@ impl Nodes {
     }
 
     #[cold]
-    fn grow(&mut self, by: u32, vacant: Node, load: usize) -> NodeId {
+    fn grow(&mut self, by: u32, vacant: Node, peak: usize) -> NodeId {
         let (first, end) = (self.nodes.len(), self.nodes.len() + by as usize);
-        slab::reserve(&mut self.nodes, end, 4 * load);
+        slab::reserve(&mut self.nodes, end, 4 * peak);
         self.nodes.resize(end, vacant);
         slab::reserve(&mut self.active, self.nodes.capacity().div_ceil(64), 0);
         self.active.resize(end.div_ceil(64), 0);
@@ -421,8 +421,8 @@ impl Nodes {
     }
 
     #[inline(always)]
-    pub(super) fn add_waiter(&mut self, leaf: NodeId, goal: Goal, load: usize) {
-        self.waiters[list_of(goal)].add(&mut self.nodes, leaf.0, load);
+    pub(super) fn add_waiter(&mut self, leaf: NodeId, goal: Goal, peak: usize) {
+        self.waiters[list_of(goal)].add(&mut self.nodes, leaf.0, peak);
     }
 
     #[inline]
@@ -456,12 +456,12 @@ impl Nodes {
             .map(NodeId)
     }
 
-    pub(super) fn copy_from(&mut self, other: &Self, load: usize) {
-        slab::copy(&mut self.nodes, &other.nodes, load);
-        slab::copy(&mut self.active, &other.active, load);
+    pub(super) fn copy_from(&mut self, other: &Self, peak: usize) {
+        slab::copy(&mut self.nodes, &other.nodes, peak);
+        slab::copy(&mut self.active, &other.active, peak);
         (self.in_use, self.free) = (other.in_use, other.free);
         for (lists, from) in self.waiters.iter_mut().zip(&other.waiters) {
-            lists.copy_from(from, load);
+            lists.copy_from(from, peak);
         }
     }
 }

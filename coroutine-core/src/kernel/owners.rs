@@ -158,7 +158,7 @@ impl Owners {
     }
 
     /// Leaves the paces at and below it out of date.
-    pub(super) fn set(&mut self, image: OwnerImage, load: usize) {
+    pub(super) fn set(&mut self, image: OwnerImage, peak: usize) {
         let record = self.find(image.owner).unwrap_or_else(|| {
             let blank = Record {
                 owner: image.owner,
@@ -167,12 +167,12 @@ impl Owners {
                 pace: None,
                 lead: None,
             };
-            let record = self.records.insert(blank, load);
-            (self.index).insert(self.records.items_mut(), record.index(), load);
+            let record = self.records.insert(blank, peak);
+            (self.index).insert(self.records.items_mut(), record.index(), peak);
             record
         });
         (self[record].rate, self[record].lead) = (image.rate, image.lead);
-        self.children.put(record, image.parent.map(Owner::id), load);
+        self.children.put(record, image.parent.map(Owner::id), peak);
     }
 
     fn remove(&mut self, record: RecordId) {
@@ -201,23 +201,23 @@ impl Owners {
         })
     }
 
-    pub(super) fn open_children(&mut self, owner: Owner, load: usize) {
+    pub(super) fn open_children(&mut self, owner: Owner, peak: usize) {
         for child in self.children.members(owner.id()) {
-            slab::push(&mut self.open, self.records[child].owner, load);
+            slab::push(&mut self.open, self.records[child].owner, peak);
         }
     }
 
     #[inline]
-    pub(super) fn nest_pace(&mut self, pace: PaceId, outer: Option<PaceId>, load: usize) {
-        (self.inner_paces).put(pace, outer.map(|outer| outer.index().into()), load);
+    pub(super) fn nest_pace(&mut self, pace: PaceId, outer: Option<PaceId>, peak: usize) {
+        (self.inner_paces).put(pace, outer.map(|outer| outer.index().into()), peak);
     }
 
-    pub(super) fn copy_from(&mut self, other: &Self, load: usize) {
-        self.tasks.copy_from(&other.tasks, load);
-        self.records.copy_from(&other.records, load);
-        self.index.copy_from(&other.index, load);
-        self.children.copy_from(&other.children, load);
-        self.inner_paces.copy_from(&other.inner_paces, load);
+    pub(super) fn copy_from(&mut self, other: &Self, peak: usize) {
+        self.tasks.copy_from(&other.tasks, peak);
+        self.records.copy_from(&other.records, peak);
+        self.index.copy_from(&other.index, peak);
+        self.children.copy_from(&other.children, peak);
+        self.inner_paces.copy_from(&other.inner_paces, peak);
     }
 }
 

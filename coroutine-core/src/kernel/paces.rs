@@ -45,7 +45,7 @@ impl Kernel {
         let Some(id) = self.owners.find(owner) else {
             return false;
         };
-        let (load, record) = (self.tasks.peak(), self.owners[id]);
+        let (peak, record) = (self.tasks.peak(), self.owners[id]);
         let above = self.owners.pace(self.owners.parent(id));
         let rate = record.rate.under(self.clocks.rate_of_pace(above));
         let is_normal = record.rate == ClockRate::NORMAL;
@@ -55,10 +55,10 @@ impl Kernel {
                 owner,
                 rate,
                 self.tracks.readings(Track::Pausable),
-                load,
+                peak,
             )),
             Some(pace) if is_normal && (!is_edited || self.clocks.pace(pace).members == 0) => {
-                slab::push(&mut self.owners.spent, pace, load);
+                slab::push(&mut self.owners.spent, pace, peak);
                 None
             }
             Some(pace) => {
@@ -67,7 +67,7 @@ impl Kernel {
             }
         };
         if let Some(pace) = own {
-            self.owners.nest_pace(pace, above, load);
+            self.owners.nest_pace(pace, above, peak);
         }
         let has_moved = own.or(above) != record.pace;
         if has_moved {
@@ -112,7 +112,7 @@ impl Kernel {
         if self.clocks.rate_of_pace(Some(pace)) == rate {
             return;
         }
-        let (owner, load) = (self.clocks.pace(pace).owner, self.tasks.peak());
+        let (owner, peak) = (self.clocks.pace(pace).owner, self.tasks.peak());
         if self.set_rate_of_pace(pace, rate) {
             self.for_each_owner_below(owner, |kernel, owner| {
                 let is_member = kernel.owners.pace(Some(owner)) == Some(pace);
@@ -125,7 +125,7 @@ impl Kernel {
             });
         }
         for inner in self.owners.inner_paces.members(pace.index().into()) {
-            slab::push(&mut self.owners.open, self.clocks.pace(inner).owner, load);
+            slab::push(&mut self.owners.open, self.clocks.pace(inner).owner, peak);
         }
     }
 

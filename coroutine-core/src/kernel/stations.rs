@@ -322,18 +322,18 @@ impl Queues {
         wheels.map(TimerWheel::footprint).sum()
     }
 
-    pub(super) fn copy_from(&mut self, other: &Self, load: usize) {
+    pub(super) fn copy_from(&mut self, other: &Self, peak: usize) {
         for station in Stations(self.in_use().0 | other.in_use().0) {
             let (to, from) = (
                 &mut self.stations[station.index()],
                 &other.stations[station.index()],
             );
-            to.ready.copy_from(&from.ready, load);
+            to.ready.copy_from(&from.ready, peak);
             for (to, from) in to.ordered.iter_mut().zip(&from.ordered) {
-                to.copy_from(from, load);
+                to.copy_from(from, peak);
             }
             for (to, from) in to.timers.iter_mut().zip(&from.timers) {
-                to.copy_from(from, load);
+                to.copy_from(from, peak);
             }
         }
         (self.ticks, self.occupied, self.used) = (other.ticks, other.occupied, other.used);

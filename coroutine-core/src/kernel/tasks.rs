@@ -120,7 +120,7 @@ impl IndexMut<TaskId> for Tasks {
 }
 
 impl Tasks {
-    /// The most that it has held at once: the load, which other tables reserve for.
+    /// The most that it has held at once, which other tables reserve for.
     #[inline(always)]
     pub(super) fn peak(&self) -> usize {
         self.rows.peak()
@@ -189,11 +189,11 @@ impl Tasks {
             location: Location::Nowhere,
             station: Station::new(Track::Pausable, ResumePoint::Update),
         };
-        let (task, load) = (self.rows.insert(row, 0), self.peak());
-        self.live.insert(self.rows.items_mut(), task.index(), load);
+        let (task, peak) = (self.rows.insert(row, 0), self.peak());
+        self.live.insert(self.rows.items_mut(), task.index(), peak);
         if handle.is_transient() {
             self.transients += 1;
-            self.transient_serials.set(task, handle.serial, load);
+            self.transient_serials.set(task, handle.serial, peak);
         }
         task
     }
@@ -207,22 +207,22 @@ impl Tasks {
     /// Stops it from counting as live, and queues its clean-up.
     pub(super) fn mark_cancelled(&mut self, task: TaskId) {
         self.unlist(task);
-        let load = self.peak();
-        slab::push(&mut self.cancelled, task, load);
+        let peak = self.peak();
+        slab::push(&mut self.cancelled, task, peak);
     }
 
     pub(super) fn copy_from(&mut self, other: &Self) {
-        let load = other.peak();
-        self.rows.copy_from(&other.rows, load);
-        self.live.copy_from(&other.live, load);
-        slab::copy(&mut self.cancelled, &other.cancelled, load);
+        let peak = other.peak();
+        self.rows.copy_from(&other.rows, peak);
+        self.live.copy_from(&other.live, peak);
+        slab::copy(&mut self.cancelled, &other.cancelled, peak);
         self.latest = TaskHandle {
             serial: other.latest.serial,
             transient: other.latest.transient.max(self.latest.transient),
         };
         (self.cleaned, self.transients) = (other.cleaned, other.transients);
-        (self.transient_serials).copy_from(&other.transient_serials, load);
-        self.stamps.copy_from(&other.stamps, load);
+        (self.transient_serials).copy_from(&other.transient_serials, peak);
+        self.stamps.copy_from(&other.stamps, peak);
     }
 }
 

@@ -239,8 +239,8 @@ impl Kernel {
             waiter: who.waiter(),
             machine: task.machine(),
         };
-        let (load, moved) = (self.tasks.peak(), tracker(&mut self.tasks, &mut self.nodes));
-        (self.queues.ordered_mut(station, cadence)).push(entry, load, moved)
+        let (peak, moved) = (self.tasks.peak(), tracker(&mut self.tasks, &mut self.nodes));
+        (self.queues.ordered_mut(station, cadence)).push(entry, peak, moved)
     }
 
     /// Sets a timer for a reading of the track's clock.
@@ -250,10 +250,10 @@ impl Kernel {
             station, unit, now, ..
         } = dial;
         self.queues.occupy(station);
-        let (wheel, load) = (self.queues.timers_mut(station, unit), self.tasks.peak());
-        (wheel.insert_near(who.waiter(), deadline, now, load)).unwrap_or_else(|| {
+        let (wheel, peak) = (self.queues.timers_mut(station, unit), self.tasks.peak());
+        (wheel.insert_near(who.waiter(), deadline, now, peak)).unwrap_or_else(|| {
             let moved = tracker(&mut self.tasks, &mut self.nodes);
-            wheel.insert_far(who.waiter(), deadline, load, moved)
+            wheel.insert_far(who.waiter(), deadline, peak, moved)
         })
     }
 

@@ -68,7 +68,7 @@ impl OrderedQueue {
     pub(crate) fn push(
         &mut self,
         entry: Entry,
-        load: usize,
+        peak: usize,
         moved: impl FnMut(Waiter, Position),
     ) -> Position {
         // A point that is never drained would otherwise keep the gaps of its cancelled waits.
@@ -76,7 +76,7 @@ impl OrderedQueue {
             let from = self.close_gaps(0);
             self.report(from, moved);
         }
-        Position(slab::push(&mut self.entries, entry, load))
+        Position(slab::push(&mut self.entries, entry, peak))
     }
 
     #[inline]
@@ -97,13 +97,13 @@ impl OrderedQueue {
     pub(crate) fn open(
         &mut self,
         first_of_tick: Order,
-        load: usize,
+        peak: usize,
         moved: impl FnMut(Waiter, Position),
     ) {
         if self.entries.is_empty() {
             return;
         }
-        self.settle(load, moved);
+        self.settle(peak, moved);
         let is_due = |entry: &Entry| !entry.is_gap() && entry.order < first_of_tick;
         self.end = self.entries.iter().rposition(is_due).map_or(0, |at| at + 1);
         // Those that stay will get later orders than the rest have.
@@ -116,7 +116,7 @@ impl OrderedQueue {
     }
 
     /// Sorts the newcomers in, and closes the gaps if there are many.
-    fn settle(&mut self, load: usize, moved: impl FnMut(Waiter, Position)) {
+    fn settle(&mut self, peak: usize, moved: impl FnMut(Waiter, Position)) {
         let many_gaps = 8 * self.gaps > self.entries.len();
         let mut from = self.close_gaps(if many_gaps { 0 } else { self.sorted });
         let (settled, newcomers) = self.entries.split_at_mut(self.sorted);
@@ -124,17 +124,17 @@ impl OrderedQueue {
         from = from.min(settled.len());
         let last = settled.iter().rfind(|entry| !entry.is_gap());
         // Reserved even if it is not needed now, since the first merge may come late.
-        slab::reserve(&mut self.scratch, 1, load.min(1024));
+        slab::reserve(&mut self.scratch, 1, peak.min(1024));
         if (last.zip(newcomers.first())).is_some_and(|(last, first)| last.order > first.order) {
-            from = from.min(self.merge(load));
+            from = from.min(self.merge(peak));
         }
         self.report(from, moved);
     }
 
     /// Merges from the back, and says where the entries that have moved begin.
-    fn merge(&mut self, load: usize) -> usize {
+    fn merge(&mut self, peak: usize) -> usize {
         let (entries, mut settled) = (&mut self.entries[..], self.sorted);
-        slab::reserve(&mut self.scratch, entries.len() - settled, load);
+        slab::reserve(&mut self.scratch, entries.len() - settled, peak);
         self.scratch.extend_from_slice(&entries[settled..]);
         while let Some(newcomer) = self.scratch.pop() {
             let comes_first = |entry: &Entry| !entry.is_gap() && entry.order <= newcomer.order;
@@ -215,8 +215,8 @@ impl OrderedQueue {
         }
     }
 
-    pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
-        slab::copy(&mut self.entries, &other.entries, load);
+    pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
+        slab::copy(&mut self.entries, &other.entries, peak);
         (self.gaps, self.sorted) = (other.gaps, other.sorted);
     }
 

@@ -18,8 +18,8 @@ impl ReadyList {
     }
 
     #[inline]
-    pub(crate) fn push(&mut self, waiter: Waiter, load: usize) -> Position {
-        Position(slab::push(&mut self.waiters, waiter, load))
+    pub(crate) fn push(&mut self, waiter: Waiter, peak: usize) -> Position {
+        Position(slab::push(&mut self.waiters, waiter, peak))
     }
 
     pub(crate) fn remove(&mut self, position: Position, moved: impl FnOnce(Waiter, Position)) {
@@ -34,7 +34,7 @@ impl ReadyList {
         self.waiters.clear();
     }
 
-    pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
-        slab::copy(&mut self.waiters, &other.waiters, load);
+    pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
+        slab::copy(&mut self.waiters, &other.waiters, peak);
     }
 }

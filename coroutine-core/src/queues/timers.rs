@@ -140,7 +140,7 @@ impl TimerWheel {
         waiter: Waiter,
         deadline: u64,
         now: u64,
-        load: usize,
+        peak: usize,
     ) -> Option<Position> {
         if self.in_ring == 0 {
             self.expired_to = now;
@@ -150,7 +150,7 @@ impl TimerWheel {
         }
         self.in_ring += 1;
         if self.in_ring > self.room {
-            self.make_room(load);
+            self.make_room(peak);
         }
         Some(self.push(Timer { deadline, waiter }))
     }
@@ -161,19 +161,19 @@ impl TimerWheel {
         &mut self,
         waiter: Waiter,
         deadline: u64,
-        load: usize,
+        peak: usize,
         mut moved: impl FnMut(Waiter, Position),
     ) -> Position {
-        let index = slab::push(&mut self.heap, Timer { deadline, waiter }, load);
+        let index = slab::push(&mut self.heap, Timer { deadline, waiter }, peak);
         self.sift(index as usize, &mut moved)
     }
 
     /// Reserves for the worst spread over the buckets, since the spread shifts from frame to frame.
     #[cold]
-    fn make_room(&mut self, load: usize) {
+    fn make_room(&mut self, peak: usize) {
         self.room = self.in_ring;
         let worst = self.room / CHUNK as usize + self.room.min(BUCKETS as usize) + 1;
-        let room = self.chunks.reserve(worst, load / CHUNK as usize) * CHUNK as usize;
+        let room = self.chunks.reserve(worst, peak / CHUNK as usize) * CHUNK as usize;
         self.timers.reserve_exact(room - self.timers.len());
         self.ring.resize(BUCKETS as usize, EMPTY);
     }
@@ -322,13 +322,13 @@ impl TimerWheel {
         Position(FAR | hole as u32)
     }
 
-    pub(crate) fn copy_from(&mut self, other: &Self, load: usize) {
+    pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
         (self.expired_to, self.in_ring) = (other.expired_to, other.in_ring);
         // The next timer checks the room again.
         self.room = 0;
-        slab::copy(&mut self.ring, &other.ring, load);
-        self.chunks.copy_from(&other.chunks, load);
-        slab::copy(&mut self.timers, &other.timers, load);
-        slab::copy(&mut self.heap, &other.heap, load);
+        slab::copy(&mut self.ring, &other.ring, peak);
+        self.chunks.copy_from(&other.chunks, peak);
+        slab::copy(&mut self.timers, &other.timers, peak);
+        slab::copy(&mut self.heap, &other.heap, peak);
     }
 }

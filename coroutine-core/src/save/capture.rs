@@ -8,6 +8,7 @@ use super::machine::{Gathered, Load, Reader, Saver, Scope};
 use super::registry::Write;
 use super::value::{Output, Writer};
 use super::{Registry, Save, SaveError};
+use crate::base::ranked::{self, Ranked};
 use crate::kernel::goal::Goal;
 use crate::kernel::image::{Image, TaskImage};
 use crate::scheduler::calls::Call;
@@ -172,30 +173,10 @@ fn try_out<W: ?Sized + 'static>(
 
 /// Numbers the orders from zero, since the kernel's own tell of its past.
 fn rank_orders(tasks: &mut [TaskImage]) {
-    const BITS: u32 = 8;
-    let least = tasks.iter().map(|task| task.order).min().unwrap_or(0);
-    let mut keys: Vec<_> = (tasks.iter().zip(0_u32..))
-        .map(|(task, nth)| (task.order - least, nth))
-        .collect();
-    let greatest = keys.iter().map(|&(order, _)| order).max().unwrap_or(0);
-    // A radix sort, by only as many digits as the orders span.
-    let mut sorted = keys.clone();
-    for shift in (0..u32::BITS - greatest.leading_zeros()).step_by(BITS as usize) {
-        let digit = |order: u32| usize::from((order >> shift) as u8);
-        let mut starts = [0_u32; 1 << BITS];
-        keys.iter()
-            .for_each(|&(order, _)| starts[digit(order)] += 1);
-        starts
-            .iter_mut()
-            .fold(0, |start, count| start + core::mem::replace(count, start));
-        for &key in &keys {
-            let start = &mut starts[digit(key.0)];
-            sorted[*start as usize] = key;
-            *start += 1;
-        }
-        core::mem::swap(&mut keys, &mut sorted);
-    }
-    for ((_, nth), rank) in keys.into_iter().zip(0..) {
-        tasks[nth as usize].order = rank;
+    let ranked = (tasks.iter().zip(0..)).map(|(task, nth)| Ranked::new(task.order, nth));
+    let mut ranked = ranked.collect();
+    ranked::sort(&mut ranked, &mut Vec::new(), 0);
+    for (task, rank) in ranked.into_iter().zip(0..) {
+        tasks[task.index() as usize].order = rank;
     }
 }

@@ -1,0 +1,75 @@
+//! Sorting by a rank of 32 bits, where the ranks lie close together.
+
+use alloc::vec::Vec;
+
+use super::slab;
+
+/// An item's rank and its index, in one number that sorts by the rank.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ranked(u64);
+
+impl Ranked {
+    #[inline(always)]
+    pub(crate) fn new(rank: u32, index: u32) -> Self {
+        Self(u64::from(rank) << 32 | u64::from(index))
+    }
+
+    #[inline(always)]
+    pub(crate) fn rank(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+/// A radix sort, which needs few passes for close ranks and has no branch to mispredict. Unlike a
+/// library's, it works in the `spare` room that it is lent, and so need not allocate.
+#[inline(never)]
+pub(crate) fn sort(items: &mut Vec<Ranked>, spare: &mut Vec<Ranked>, peak: usize) {
+    const FEW: usize = 96;
+
+    // Reserved even if it is not needed now, since the first long list may come late.
+    slab::reserve(spare, 1, peak);
+    if items.len() <= FEW || items.is_sorted() {
+        return items.sort_unstable();
+    }
+    let ranks = items.iter().map(|item| item.rank());
+    let (least, most) = ranks.fold((u32::MAX, 0), |(a, b), it| (a.min(it), b.max(it)));
+    slab::reserve(spare, items.len(), peak);
+    spare.resize(items.len(), items[0]);
+    for shift in (0..u32::BITS - (most - least).leading_zeros()).step_by(8) {
+        let digit = |item: Ranked| usize::from(((item.rank() - least) >> shift) as u8);
+        let (mut places, mut place) = ([0_u32; 256], 0);
+        items.iter().for_each(|&item| places[digit(item)] += 1);
+        for count in &mut places {
+            place += core::mem::replace(count, place);
+        }
+        for &item in &*items {
+            spare[places[digit(item)] as usize] = item;
+            places[digit(item)] += 1;
+        }
+        core::mem::swap(items, spare);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_a_comparison_sort_at_any_length_and_spread() {
+        let (mut random, mut spare) = (fastrand::Rng::with_seed(1), Vec::new());
+        for round in 0..200 {
+            let (spread, least) = (u32::MAX >> (1 + round % 31), random.u32(..1 << 31));
+            let item = |index| Ranked::new(least + random.u32(..=spread), index);
+            let mut items: Vec<_> = (0..round * 7 % 500).map(item).collect();
+            let mut expected = items.clone();
+            expected.sort_unstable();
+            sort(&mut items, &mut spare, 0);
+            assert!(items == expected);
+        }
+    }
+}
