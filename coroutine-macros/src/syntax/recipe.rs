@@ -167,17 +167,26 @@ impl<'e> Recipe<'e> {
 
     /// The indices, sizes, counts and bounds.
     pub fn arguments(&self) -> Vec<&'e Expr> {
-        match self {
-            Self::Source(source) => match source.access {
-                Access::Method(.., size) => source.indices().chain(size).collect(),
-                _ => source.indices().collect(),
-            },
-            Self::Range(range) => range
+        let bounds = |range: &'e syn::ExprRange| {
+            range
                 .start
                 .iter()
                 .chain(&range.end)
                 .map(|it| &**it)
-                .collect(),
+                .collect()
+        };
+        match self {
+            Self::Source(source) => {
+                let indices = source.indices().flat_map(|index| match bare(index) {
+                    Expr::Range(range) => bounds(range),
+                    _ => vec![index],
+                });
+                match source.access {
+                    Access::Method(.., size) => indices.chain(size).collect(),
+                    _ => indices.collect(),
+                }
+            }
+            Self::Range(range) => bounds(range),
             Self::Adapted(inner, _, count) => inner.arguments().into_iter().chain(*count).collect(),
             Self::Joined(first, _, second) => [first.arguments(), second.arguments()].concat(),
         }
