@@ -1,23 +1,28 @@
 //! Renaming the entities that a scheduler holds.
 
+use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy_ecs::prelude::*;
 use coroutine_core::engine::{self, HeldAs, IdForm, MapError};
 use coroutine_core::{Owner, Scheduler};
 
 use super::owner::{EntityOwnerExt, buried};
 
-pub(crate) const ENTITIES: IdForm = IdForm {
-    could_be_id: |bits| Owner::new(bits).entity().is_some(),
-    // No index has zero for its bits.
-    never_an_id: 0xb417_0000_0000_0000,
-};
+pub(crate) fn form() -> IdForm {
+    IdForm {
+        type_name: std::any::type_name::<Entity>(),
+        could_be_id: |bits| Owner::new(bits).entity().is_some(),
+        // No index has zero for its bits.
+        never_an_id: 0xb417_0000_0000_0000,
+        samples: [0x0000_0000_8000_0002, 0xfedc_ba98_ffff_fffd],
+    }
+}
 
-/// Passes each owner and each held entity through `new`.
+/// Passes each owner and each held entity through `new`, and counts the numbers that scripts held.
 pub(crate) fn rename(
     scheduler: &mut Scheduler<World>,
     mut new: impl FnMut(Entity) -> Entity,
-) -> Result<(), MapError> {
-    engine::map_owners(scheduler, ENTITIES, |bits, held_as| {
+) -> Result<usize, MapError> {
+    engine::map_owners(scheduler, form(), |bits, held_as| {
         let old = Entity::from_bits(bits);
         match new(old) {
             // Its bits would make an owner of the game's own, which never dies.
@@ -29,8 +34,62 @@ pub(crate) fn rename(
     })
 }
 
+/// The new ids of the entities that scripts hold. All are asked about before any is renamed.
+#[derive(Default)]
+pub(crate) struct Moves {
+    /// Only those that differ from the old.
+    new_ids: EntityHashMap<Entity>,
+    /// The ids that other entities have moved to. Whoever had one of them before did not come back.
+    pub(crate) taken: EntityHashSet,
+    /// The ids of lost entities that are in use, also from earlier loads.
+    graves: EntityHashSet,
+}
+
+impl Moves {
+    /// Asks `map` about each entity in `scheduler`, and changes nothing there.
+    pub(crate) fn ask(
+        &mut self,
+        scheduler: &mut Scheduler<World>,
+        mut map: impl FnMut(Entity) -> Entity,
+    ) -> Result<(), MapError> {
+        let note = |old| {
+            let new = map(old);
+            if new != old {
+                self.new_ids.insert(old, new);
+                self.taken.insert(new);
+            } else if old == buried(old) {
+                self.graves.insert(old);
+            }
+            old
+        };
+        rename(scheduler, note).map(drop)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.taken.is_empty()
+    }
+
+    /// An entity that has not moved, and is lost, gets an id that no entity or other loss has.
+    pub(crate) fn new_id(&mut self, old: Entity, is_lost: bool) -> Entity {
+        if let Some(&new) = self.new_ids.get(&old) {
+            return new;
+        }
+        if old == buried(old) || !(is_lost || self.taken.contains(&old)) {
+            return old;
+        }
+        let mut grave = buried(old);
+        while !self.graves.insert(grave) {
+            let next = grave.generation().after_versions(1);
+            grave = buried(Entity::from_index_and_generation(old.index(), next));
+        }
+        self.new_ids.insert(old, grave);
+        grave
+    }
+}
+
 #[cfg(test)]
 #[test]
-fn bevy_refuses_the_number_that_is_never_an_id() {
-    assert_eq!(Entity::try_from_bits(ENTITIES.never_an_id), None);
+fn bevy_takes_the_samples_and_refuses_the_number_that_is_never_an_id() {
+    assert_eq!(Entity::try_from_bits(form().never_an_id), None);
+    assert!(form().samples.into_iter().all(form().could_be_id));
 }

@@ -72,8 +72,7 @@ pub(super) fn before_drain(runner: &mut Runner, world: &mut World, unborn: &[Ent
 /// that entity for ever, or act on the stranger that gets the id.
 #[cfg(feature = "serde")]
 fn bury_missing(runner: &mut Runner, world: &mut World, unborn: &[Entity]) {
-    use crate::base::ids::rename;
-    use crate::base::owner::buried;
+    use crate::base::ids::{Moves, rename};
 
     // A listener that is renamed gets a new mailbox.
     crate::waits::message::read_messages(world);
@@ -84,9 +83,9 @@ fn bury_missing(runner: &mut Runner, world: &mut World, unborn: &[Entity]) {
             && unborn.binary_search(&it).is_err()
     };
     // The game has had that error from `map_entities`, if it maps at all.
-    _ = rename(&mut runner.scheduler, |it| {
-        if is_missing(it) { buried(it) } else { it }
-    });
+    let mut moves = Moves::default();
+    _ = moves.ask(&mut runner.scheduler, |it| it);
+    _ = rename(&mut runner.scheduler, |it| moves.new_id(it, is_missing(it)));
     if engine::take_upheavals(&mut runner.scheduler).mapped {
         listen_again(&mut runner.scheduler, world);
     }

@@ -2,14 +2,13 @@
 
 use std::any::TypeId;
 
-use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
+use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use coroutine_core::engine::{self, MapError};
 use coroutine_core::{Registry, Scheduler};
 
 use super::saves::ScriptsError;
-use crate::base::ids::{ENTITIES, rename};
-use crate::base::owner::buried;
+use crate::base::ids::{Moves, form, rename};
 
 /// What a scheduler can do with the entities that its scripts hold.
 pub trait SchedulerEntitiesExt: sealed::Sealed {
@@ -20,8 +19,8 @@ pub trait SchedulerEntitiesExt: sealed::Sealed {
     /// it. A script in which one changes is written and read again, as by a save. The others are only
     /// searched, and not even that if `mapper` is an `EntityHashMap` that changes no id.
     ///
-    /// An entity that `mapper` leaves alone, although it gives that id to another, did not come back.
-    /// It gets an id that no entity has.
+    /// An entity that `mapper` leaves alone did not come back if its id goes to another that a script
+    /// holds, or after a load to any in an `EntityHashMap`. It gets an id that no entity has.
     ///
     /// # Errors
     ///
@@ -56,7 +55,8 @@ pub trait SchedulerEntitiesExt: sealed::Sealed {
     ///
     /// # Errors
     ///
-    /// If a script cannot be saved.
+    /// If a script cannot be saved, or two keys of one of its maps or sets count as one. Which entry
+    /// were left would depend on the peer, so keep an id for such an entity after it has died.
     ///
     /// # Panics
     ///
@@ -75,14 +75,19 @@ mod sealed {
 
 impl SchedulerEntitiesExt for Scheduler<World> {
     fn map_entities<M: EntityMapper + ?Sized>(&mut self, mapper: &mut M) -> Result<(), MapError> {
-        if is_known_to_change_nothing(mapper) {
-            return engine::map_no_owners(self, ENTITIES);
+        if as_map(mapper).is_some_and(|map| map.iter().all(|(old, new)| old == new)) {
+            return engine::map_no_owners(self, form());
         }
-        let mut moves = Moves::default();
+        // The map of a rollback may have old entries, whose targets scripts rightly hold.
+        let since = engine::upheavals(self);
+        let mut moves = match since.loaded && !since.mapped {
+            true => moves_of_a_load(mapper),
+            false => Moves::default(),
+        };
         let searched = moves.ask(self, |entity| mapper.get_mapped(entity));
-        match moves.new_ids.is_empty() {
+        match moves.is_empty() {
             true => searched,
-            false => rename(self, |entity| moves.new_id(entity)),
+            false => rename(self, |entity| moves.new_id(entity, false)).map(drop),
         }
     }
 
@@ -95,56 +100,29 @@ impl SchedulerEntitiesExt for Scheduler<World> {
 
         let mut copy = Scheduler::new();
         copy.load(registry, &self.save(registry)?)?;
-        rename(&mut copy, |entity| {
+        let numbers = rename(&mut copy, |entity| {
             let index = shared_id(entity)
                 .inspect(|&id| assert!(id < UNKNOWN, "the shared id {id} is too large"));
             Entity::from_raw_u32(index.unwrap_or(UNKNOWN)).expect("the index is small enough")
         })?;
+        if rename(&mut copy, |entity| entity)? != numbers {
+            return Err(ScriptsError::SameSharedId);
+        }
         Ok(copy.save(registry)?.checksum())
     }
 }
 
-/// Most rollbacks bring no entity back, and to search every script would add a third to their cost.
-/// `EntityMapper` has no way to ask, and safe Rust cannot downcast a type that may have a lifetime.
+/// A map also tells which ids have gone to entities that no script holds.
+pub(super) fn moves_of_a_load<M: EntityMapper + ?Sized>(mapper: &M) -> Moves {
+    let (mut moves, pairs) = (Moves::default(), as_map(mapper).into_iter().flatten());
+    (moves.taken).extend(pairs.filter(|(old, new)| old != new).map(|(_, &new)| new));
+    moves
+}
+
+/// `EntityMapper` cannot list its entries, and safe Rust cannot downcast a type that may have a lifetime.
 #[allow(unsafe_code)]
-fn is_known_to_change_nothing<M: EntityMapper + ?Sized>(mapper: &M) -> bool {
-    typeid::of::<M>() == TypeId::of::<EntityHashMap<Entity>>() && {
-        // SAFETY: `M` is that type but for its lifetimes, and it has none.
-        let map = unsafe { &*std::ptr::from_ref(mapper).cast::<EntityHashMap<Entity>>() };
-        map.iter().all(|(old, new)| old == new)
-    }
-}
-
-/// What a mapper has said of the entities that scripts hold.
-#[derive(Default)]
-pub(super) struct Moves {
-    /// Only those that differ from the old.
-    new_ids: EntityHashMap<Entity>,
-    taken: EntityHashSet,
-}
-
-impl Moves {
-    /// Asks `map` about each entity in `scheduler`, and changes nothing there.
-    pub(super) fn ask(
-        &mut self,
-        scheduler: &mut Scheduler<World>,
-        mut map: impl FnMut(Entity) -> Entity,
-    ) -> Result<(), MapError> {
-        rename(scheduler, |old| {
-            let new = map(old);
-            if new != old {
-                self.new_ids.insert(old, new);
-                self.taken.insert(new);
-            }
-            old
-        })
-    }
-
-    pub(super) fn new_id(&self, old: Entity) -> Entity {
-        match self.new_ids.get(&old) {
-            Some(&new) => new,
-            None if self.taken.contains(&old) => buried(old),
-            None => old,
-        }
-    }
+fn as_map<M: EntityMapper + ?Sized>(mapper: &M) -> Option<&EntityHashMap<Entity>> {
+    let is_map = typeid::of::<M>() == TypeId::of::<EntityHashMap<Entity>>();
+    // SAFETY: `M` is that type but for its lifetimes, and it has none.
+    is_map.then(|| unsafe { &*std::ptr::from_ref(mapper).cast() })
 }

@@ -11,8 +11,11 @@ pub trait AppCoroutinesExt: sealed::Sealed {
     /// not run and their clocks stand, but for those that ignore such a pause, as a menu's own should.
     ///
     /// The condition is tested once a frame, after the state transitions and before the fixed steps.
-    /// If there are several, any one of them pauses. They overrule the pause in a save or a snapshot,
-    /// so a game that was saved under its menu can go on without it. Lanes are not held.
+    /// If there are several, any one of them pauses. Lanes are not held.
+    ///
+    /// The conditions lift only the pause that they have made, also one that comes back with a save. So
+    /// a `pause_all` that the game has called before the menu opens outlasts it. Calling that while they
+    /// hold the scheduler changes nothing.
     ///
     /// ```
     /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};

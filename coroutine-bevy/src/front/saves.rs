@@ -8,10 +8,10 @@ use coroutine_core::engine::{self, MapError};
 use coroutine_core::{LoadError, LoadReport, OnStale, Owner, Registry, Save, SaveError, Scheduler};
 use serde::{Deserialize, Serialize};
 
-use super::mapping::Moves;
+use super::mapping::moves_of_a_load;
 use crate::base::ids::rename;
 use crate::base::lane_id::{LaneId, NoScheduler};
-use crate::base::owner::{EntityOwnerExt, buried, is_or_will_be};
+use crate::base::owner::{EntityOwnerExt, is_or_will_be};
 use crate::drive::loan::lend_to_game;
 use crate::host::Host;
 
@@ -24,7 +24,7 @@ pub struct SavedScripts {
     gone: BTreeSet<Entity>,
 }
 
-/// Why the scripts could not be saved or loaded. Nothing has changed.
+/// Why the scripts could not be saved, loaded or summed. Nothing has changed.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum ScriptsError {
@@ -36,8 +36,10 @@ pub enum ScriptsError {
     Load(LoadError),
     /// A script cannot be searched for entities.
     Map(MapError),
-    /// The save has no scheduler at all, and so is damaged.
-    Empty,
+    /// The save lacks the main scheduler, which the app has, or has no scheduler at all.
+    Incomplete,
+    /// For a checksum, two keys of a script's map or set have the same shared id, or none.
+    SameSharedId,
     /// The save has a lane of this name, and the app has not.
     UnknownLane(String),
     /// Two of the app's lanes have this name.
@@ -175,13 +177,17 @@ impl WorldScriptsExt for World {
             Some(name) => return Err(ScriptsError::UnknownLane(name.clone())),
             None => {}
         }
+        if present.contains_key("") && !saved.schedulers.contains_key("") {
+            return Err(ScriptsError::Incomplete);
+        }
+        let moves = moves_of_a_load(mapper);
         let mut map = |entity| match saved.gone.contains(&entity) {
-            true => buried(entity),
+            true => entity,
             false => mapper.get_mapped(entity),
         };
 
         // All that can fail is done to schedulers that are no part of the world.
-        let (mut loaded, mut reports, mut moves) = (Vec::new(), Vec::new(), Moves::default());
+        let (mut loaded, mut reports, mut moves) = (Vec::new(), Vec::new(), moves);
         for (name, id) in present {
             let mut scheduler = if id == LaneId::Main {
                 Scheduler::new()
@@ -194,17 +200,17 @@ impl WorldScriptsExt for World {
             moves.ask(&mut scheduler, &mut map)?;
             loaded.push((id, scheduler));
         }
-        let settle = |old, new| match new == old && !self.entities().contains_spawned(old) {
-            true => buried(old),
-            false => new,
-        };
+        let is_lost = |old| saved.gone.contains(&old) || !self.entities().contains_spawned(old);
         for (_, scheduler) in &mut loaded {
-            rename(scheduler, |old| settle(old, moves.new_id(old)))?;
+            rename(scheduler, |old| moves.new_id(old, is_lost(old)))?;
         }
-        let mut report = merged(reports).ok_or(ScriptsError::Empty)?;
+        let mut report = merged(reports).ok_or(ScriptsError::Incomplete)?;
         for stale in report.skipped.iter_mut().chain(&mut report.replaced) {
             if let Some(old) = stale.owner.and_then(Owner::entity) {
-                stale.owner = Some(Owner::from_entity(settle(old, map(old))));
+                let new = Some(map(old)).filter(|&new| new != old);
+                stale.owner = Some(Owner::from_entity(
+                    new.unwrap_or_else(|| moves.new_id(old, is_lost(old))),
+                ));
             }
         }
         replace_all(self, &mut loaded)?;
@@ -245,7 +251,8 @@ impl fmt::Display for ScriptsError {
             Self::Save(error) => error.fmt(f),
             Self::Load(error) => error.fmt(f),
             Self::Map(error) => error.fmt(f),
-            Self::Empty => f.write_str("the save is damaged: it has no scheduler"),
+            Self::Incomplete => f.write_str("the save lacks the main scheduler"),
+            Self::SameSharedId => f.write_str("a script has a map or a set in which two entities have the same shared id, or none: give each its own, also after it has died"),
             Self::UnknownLane(name) => write!(
                 f,
                 "the save has the lane `{name}`, and the app has no lane of that name"

@@ -128,19 +128,25 @@ fn put_away(shared: AnyState) {
 
 /// Whether the parameters remember nothing from one call to the next.
 ///
-/// Bevy has no way to ask that. But a `Local` is a `SyncCell`, and a derived parameter, which could
-/// hold one, hides its state in a `FetchState`. Of those, two of Bevy's own are known to hold none.
+/// Bevy has no way to ask that, so this goes by the names of the states that are known to be caches.
 fn is_shareable<P: SystemParam>() -> bool {
-    let words = type_name::<P::State>().split(['<', '>', '(', ')', ',', ' ']);
-    words.into_iter().all(|path| {
-        let is_known = [
+    let is_cache = |path: &str| {
+        let derived = [
             "bevy_ecs::system::commands::",
             "bevy_ecs::message::message_writer::",
-        ]
-        .iter()
-        .any(|module| path.starts_with(module));
-        is_known || !(path.ends_with("::SyncCell") || path.ends_with("::FetchState"))
-    })
+        ];
+        path.starts_with("bevy_ecs::")
+            && (path.ends_with("::QueryState") || path.ends_with("::ComponentId"))
+            || derived.iter().any(|module| path.starts_with(module))
+    };
+    // What stands in angle brackets only says what is queried.
+    let (name, mut depth) = (type_name::<P::State>().replace("->", ""), 0);
+    let is_outside = |&letter: &char| {
+        depth += i32::from(letter == '<') - i32::from(letter == '>');
+        depth == 0 && letter != '>'
+    };
+    let outside = String::from_iter(name.chars().filter(is_outside));
+    (outside.split(['(', ')', ',', ' '])).all(|path| path.is_empty() || is_cache(path))
 }
 
 impl Cache {
@@ -204,5 +210,14 @@ mod tests {
         )>());
         assert!(!is_shareable::<(RemovedComponents<Health>,)>());
         assert!(!is_shareable::<(Counter,)>());
+        assert!(!is_shareable::<(
+            &mut World,
+            &mut SystemState<MessageReader<Alarm>>
+        )>());
+        assert!(is_shareable::<(
+            Option<Single<&Health>>,
+            ResMut<Gold>,
+            &World
+        )>());
     }
 }

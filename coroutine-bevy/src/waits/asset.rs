@@ -12,7 +12,8 @@ use coroutine_core::{Cx, Instruction};
 
 /// A [`Handle`] that is saved as its asset's path, and loaded again when it is next asked for.
 ///
-/// A save refuses one whose asset has no path, such as one from `Assets::add`.
+/// A save refuses one whose asset has no path, such as one from `Assets::add`, and so does
+/// `map_entities` when an id changes. A script that is loaded or mapped holds only the path at first.
 ///
 /// ```
 /// # use {bevy_asset::prelude::*, bevy_ecs::prelude::*};

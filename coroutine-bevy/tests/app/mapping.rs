@@ -176,6 +176,57 @@ fn types_whose_serde_attributes_hide_the_entity() {
 }
 
 #[test]
+fn numbers_with_rules_of_their_own_are_no_entities() {
+    /// Bit 31 makes both look like an entity's bits.
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(try_from = "u64", into = "u64")]
+    struct Ruled<const IS_ODD: bool>(u64);
+
+    impl<const IS_ODD: bool> TryFrom<u64> for Ruled<IS_ODD> {
+        type Error = &'static str;
+
+        fn try_from(number: u64) -> Result<Self, &'static str> {
+            let is_valid = if IS_ODD {
+                number % 2 == 1
+            } else {
+                number < 1 << 40
+            };
+            is_valid.then_some(Self(number)).ok_or("against the rules")
+        }
+    }
+
+    impl<const IS_ODD: bool> From<Ruled<IS_ODD>> for u64 {
+        fn from(it: Ruled<IS_ODD>) -> Self {
+            it.0
+        }
+    }
+
+    #[co::coroutine]
+    #[derive(Serialize, Deserialize)]
+    fn count(#[world] world: &mut World, odd: Ruled<true>, gold: Ruled<false>) {
+        log(world, format!("{} {}", odd.0, gold.0));
+    }
+
+    let (mut app, registry) = (app(), Registry::new().with(count));
+    let world = app.world_mut();
+    world.spawn_coroutine(count(Ruled(1442695040888963407), Ruled(3_000_000_000)));
+    let saved = world.save_scripts(&registry).unwrap();
+    world.load_scripts(&registry, &saved, &mut ()).unwrap();
+    assert_eq!(app.frame(), ["1442695040888963407 3000000000"]);
+}
+
+#[test]
+#[allow(irrefutable_let_patterns, reason = "the macro also serves enums")]
+fn a_field_that_is_not_read_back_says_nothing_of_others_of_its_type() {
+    #[derive(Serialize, Deserialize)]
+    #[serde(transparent)]
+    struct Target(Entity);
+
+    holds!(struct { #[serde(skip_deserializing)] _seen: Option<Entity>, next: Option<Entity> }, |me| Own { _seen: Some(me), next: Some(me) }, |Own { next, .. }| next, ["new"]);
+    holds!(struct { #[serde(skip_deserializing)] _seen: Option<Target>, next: Target }, |me| Own { _seen: Some(Target(me)), next: Target(me) }, |Own { next, .. }| [next.0], ["new"]);
+}
+
+#[test]
 fn nested_named_boxed_and_recursive_coroutines() {
     #[co::coroutine(name = Named)]
     #[derive(Clone, Serialize, Deserialize)]
@@ -187,10 +238,12 @@ fn nested_named_boxed_and_recursive_coroutines() {
     #[co::coroutine(boxed)]
     #[derive(Clone, Serialize, Deserialize)]
     fn descend(#[world] world: &mut World, target: Entity, depth: u32) {
+        let (bits, owner) = (target.to_bits(), Owner::from_entity(target));
         match depth {
             0 => yield_!(named(target)),
             _ => yield_!(descend(target, depth - 1)),
         }
+        assert!(bits != target.to_bits() && owner.entity() == Some(target));
         see(world, target);
     }
 

@@ -79,3 +79,19 @@ fn the_conditions_decide_after_a_restore() {
     app.restore(&paused);
     assert_eq!(app.frame(), ["a", "a"]);
 }
+
+#[test]
+fn a_cutscenes_own_pause_outlasts_the_menu_and_a_restore() {
+    let mut app = game();
+    app.world_mut().spawn_coroutine(ticker("poison"));
+    app.scheduler(|it| it.pause_all());
+    let in_the_cutscene = app.snapshot();
+    for screen in [Screen::Paused, Screen::Playing] {
+        go_to(&mut app, screen);
+        assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+    }
+    app.scheduler(|it| it.unpause_all());
+    assert_eq!(app.frame(), ["poison"]);
+    app.restore(&in_the_cutscene);
+    assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+}

@@ -144,11 +144,11 @@ fn an_entity_that_had_died_or_did_not_come_back_is_never_a_stranger() {
     let mut saved = through_json(&mut old);
 
     // However often it is saved again.
-    for _ in 0..5 {
+    for round in 0..5 {
         let mut app = app();
         let [stranger, heir] = ["stranger", "kept"].map(|it| named(&mut app, it));
         assert_eq!([stranger, heir], [dead, overwritten]);
-        let mut map = EntityHashMap::from([(kept, heir)]);
+        let mut map = EntityHashMap::from([(if round == 0 { kept } else { heir }, heir)]);
         app.world_mut()
             .load_scripts(&registry(), &saved, &mut map)
             .unwrap();
@@ -197,4 +197,96 @@ fn a_script_saves_when_idle_and_is_told_so_otherwise() {
             .loaded,
         1
     );
+}
+
+#[test]
+fn an_unsaved_entity_whose_id_has_gone_to_one_that_no_script_holds_is_lost() {
+    let mut old = app();
+    let goblin = old.entity();
+    let menu = old.world_mut().spawn(Script::new(greet)).id();
+    let (saved, plain) = (
+        through_json(&mut old),
+        old.scheduler(|it| it.save(&registry()).unwrap()),
+    );
+    for is_plain in [false, true] {
+        let mut app = app();
+        let [_, new_goblin] = ["camera", "goblin"].map(|it| named(&mut app, it));
+        assert_eq!(new_goblin, menu);
+        let mut map = EntityHashMap::from([(goblin, new_goblin)]);
+        match is_plain {
+            true => app.scheduler(|it| {
+                it.load(&registry(), &plain)
+                    .map(|_| it.map_entities(&mut map).unwrap())
+                    .unwrap()
+            }),
+            false => {
+                _ = app
+                    .world_mut()
+                    .load_scripts(&registry(), &saved, &mut map)
+                    .unwrap()
+            }
+        }
+        assert_eq!(rest(&mut app), NOTHING);
+        assert!(!app.world().entity(new_goblin).contains::<Script>());
+    }
+}
+
+#[test]
+fn entities_that_have_died_under_one_id_in_different_apps_stay_apart() {
+    #[co::coroutine]
+    #[derive(Serialize, Deserialize)]
+    fn tally(#[world] world: &mut World) {
+        let mut kills = std::collections::BTreeSet::new();
+        loop {
+            let victim = world.spawn_empty().id();
+            world.despawn(victim);
+            kills.insert(victim);
+            log(world, kills.len());
+            yield_!();
+        }
+    }
+
+    let (mut app, registry) = (app(), Registry::new().with(tally));
+    app.world_mut().spawn_coroutine(tally());
+    for kills in 1..5 {
+        assert_eq!(app.frame(), [kills.to_string()]);
+        let saved = app.world_mut().save_scripts(&registry).unwrap();
+        app = crate::support::app();
+        app.world_mut()
+            .load_scripts(&registry, &saved, &mut ())
+            .unwrap();
+    }
+}
+
+#[test]
+fn a_save_that_lacks_the_main_scheduler_is_refused() {
+    let mut lane_only = App::new();
+    lane_only.add_plugins(LanePlugin::<Netcode>::new(PostUpdate));
+    let (saved, mut app) = (through_json(&mut lane_only), with_a_lane());
+    let error = app
+        .world_mut()
+        .load_scripts(&registry(), &saved, &mut ())
+        .unwrap_err();
+    assert!(matches!(error, ScriptsError::Incomplete), "{error}");
+}
+
+#[test]
+fn a_checksum_refuses_keys_that_it_cannot_tell_apart() {
+    #[co::coroutine]
+    #[derive(Serialize, Deserialize)]
+    fn remember(#[world] world: &mut World, list: Vec<Entity>, map: EntityHashMap<u32>) {
+        log(world, list.len() + map.len());
+    }
+
+    let (mut app, registry) = (app(), Registry::new().with(remember));
+    let [a, b] = [app.entity(), app.entity()];
+    app.world_mut()
+        .spawn_coroutine(remember(vec![a, b], [(a, 1)].into()));
+    assert!(app.scheduler(|it| it.checksum(&registry, |_| None)).is_ok());
+    app.world_mut()
+        .spawn_coroutine(remember(vec![], [(a, 1), (b, 2)].into()));
+    let error = app
+        .scheduler(|it| it.checksum(&registry, |_| None))
+        .unwrap_err();
+    assert!(matches!(error, ScriptsError::SameSharedId), "{error}");
 }

@@ -36,7 +36,8 @@ pub struct Unsearched {
 /// Each owner keeps its coroutines, pause, time scale, links and lead, and each coroutine is
 /// [asked](crate::Coroutine::map_owners) to rename what it holds. `rename` may be asked about an id
 /// more than once, in no fixed order, and should give no two the same. If it changes none, the
-/// scheduler has only been searched.
+/// scheduler has only been searched. It gives how many `u64`s the coroutines held, which falls once two
+/// keys of a map have been given the same id.
 ///
 /// # Errors
 ///
@@ -46,7 +47,7 @@ pub fn map_owners<W: ?Sized>(
     scheduler: &mut Scheduler<W>,
     form: IdForm,
     mut rename: impl FnMut(u64, HeldAs) -> u64,
-) -> Result<(), MapError> {
+) -> Result<usize, MapError> {
     let (mut map, kernel) = (
         OwnerMap::new(form, true, &mut rename),
         scheduler.cx.kernel_mut(),
@@ -56,7 +57,7 @@ pub fn map_owners<W: ?Sized>(
     }
     let searched = map_machines(scheduler, &mut map);
     scheduler.upheavals.mapped |= map.changes > 0;
-    searched
+    searched.map(|()| map.numbers)
 }
 
 /// As [`map_owners`] with a map that changes no id, at a small part of the cost.

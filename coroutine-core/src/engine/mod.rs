@@ -149,8 +149,9 @@ pub fn begin_step_scaled<W: ?Sized>(
     (scheduler.cx.kernel_mut()).begin_step(real.whole_nanos(), scaled.whole_nanos());
 }
 
-/// Has the instructions that [doze on](crate::Instruction::dozes_on) `token` polled again, just
-/// when they would have been if they had never dozed. Those of the running coroutine wait a tick.
+/// Has the instructions that [doze on](crate::Instruction::dozes_on) `token` polled again, in their
+/// old order, and in the drain under way if their turn is still to come. Those of the running
+/// coroutine wait a tick.
 pub fn wake<W: ?Sized>(control: &mut (impl Control<W> + ?Sized), token: u64) {
     control.cx_mut(Sealed(())).kernel_mut().wake_dozers(token);
 }
@@ -183,6 +184,11 @@ pub fn gather<W: ?Sized, T: Any + Send + Sync>(scheduler: &Scheduler<W>, gathere
 /// The owner that `options` name.
 pub fn owner_in(options: SpawnOptions) -> Option<Owner> {
     options.owner
+}
+
+/// What [`take_upheavals`] would give.
+pub fn upheavals<W: ?Sized>(scheduler: &Scheduler<W>) -> Upheavals {
+    scheduler.upheavals
 }
 
 /// What has happened to the scheduler since the last call.

@@ -19,10 +19,14 @@ use crate::base::id::Owner;
 /// How to tell an engine's ids from other numbers. Its type for them must be serialised as a `u64`.
 #[derive(Clone, Copy, Debug)]
 pub struct IdForm {
+    /// The `type_name` of the engine's type.
+    pub type_name: &'static str,
     /// Whether a number could be an id. No other is ever renamed.
     pub could_be_id: fn(u64) -> bool,
     /// A number, other than zero, that the engine's type refuses to be deserialised from.
     pub never_an_id: u64,
+    /// Ids that are as unlike as can be. A type that refuses one of them is a number with rules of its own.
+    pub samples: [u64; 2],
 }
 
 /// The type in which a script holds an id.
@@ -45,6 +49,8 @@ pub struct OwnerMap<'a> {
     searches: bool,
     /// How many times an id has had a new value.
     pub(crate) changes: u64,
+    /// How many `u64`s have been met, ids or not.
+    pub(crate) numbers: usize,
     /// Why the present coroutine could not be searched whole.
     pub(crate) refusal: Option<String>,
     #[cfg(feature = "map-owners")]
@@ -62,6 +68,7 @@ impl<'a> OwnerMap<'a> {
             rename,
             searches,
             changes: 0,
+            numbers: 0,
             refusal: None,
             #[cfg(feature = "map-owners")]
             search: search::Memory::default(),

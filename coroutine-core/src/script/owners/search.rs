@@ -1,14 +1,15 @@
 //! Finding the ids in one value, and replacing them.
 
 use alloc::vec::Vec;
-use core::any::TypeId;
+use core::any::{TypeId, type_name};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::boxes::Boxes;
 use super::tape::{Number, Reader, Tape, TapeError, Token};
-use super::{HeldAs, OwnerMap};
+use super::{HeldAs, IdForm, OwnerMap};
+use crate::base::id::Owner;
 use crate::base::probe;
 
 /// What lasts from one value to the next.
@@ -22,9 +23,24 @@ pub(super) struct Memory {
 type Write<'a, T> = &'a dyn Fn(&T, &mut Tape) -> Result<(), TapeError>;
 type Read<'a, T> = &'a dyn Fn(&mut Reader<'_>) -> Result<T, TapeError>;
 
-/// Whether a type's `u64` is a number and nothing else.
-fn is_plain(name: &str) -> bool {
-    matches!(name.trim_start_matches('&'), "u64" | "usize")
+/// Reads a value from the one tape, and writes it to the other.
+type Echo<'a> = &'a dyn Fn(&mut Reader<'_>, &mut Tape) -> Result<(), TapeError>;
+
+/// What came of reading a value with another number in one place.
+struct Trial {
+    seen: probe::Seen,
+    /// Whether the value that was read holds that number.
+    is_kept: bool,
+}
+
+/// What a type's `u64` is, if its name tells.
+fn by_name(name: &str, form: &IdForm) -> Option<Option<HeldAs>> {
+    match name.trim_start_matches('&') {
+        "u64" | "usize" => Some(None),
+        name if name == form.type_name => Some(Some(HeldAs::Entity)),
+        name if name == type_name::<Owner>() => Some(Some(HeldAs::Owner)),
+        _ => None,
+    }
 }
 
 /// Whether a type writes values of other types, as serde's buffer or a trait object does. What one of
@@ -53,8 +69,8 @@ impl OwnerMap<'_> {
             return;
         }
         let mut boxes = Boxes::default();
-        let new = match self.renamed(&mut boxes, &|tape| write(value, tape), &|from| {
-            read(from).map(drop)
+        let new = match self.renamed(&mut boxes, &|tape| write(value, tape), &|from, to| {
+            write(&read(from)?, to)
         }) {
             Ok(false) => return,
             Ok(true) => boxes.lend(|| read(&mut Reader::new(&self.search.tape.tokens))),
@@ -71,27 +87,28 @@ impl OwnerMap<'_> {
         &mut self,
         boxes: &mut Boxes,
         write: &dyn Fn(&mut Tape) -> Result<(), TapeError>,
-        read: Read<'_, ()>,
+        echo: Echo<'_>,
     ) -> Result<bool, TapeError> {
         self.search.tape.begin(false);
         boxes.lend(|| write(&mut self.search.tape))?;
+        self.numbers += self.search.tape.numbers.len();
         let (stays_the_same, before) = (self.stays_the_same(), self.changes);
         boxes.copies.iter_mut().for_each(|copy| copy.map(self));
         if stays_the_same && self.changes == before {
             return Ok(false);
         }
         self.search.tape.begin(true);
-        boxes.lend(|| write(&mut self.search.tape).and_then(|()| self.rename_on_tape(read)))?;
+        boxes.lend(|| write(&mut self.search.tape).and_then(|()| self.rename_on_tape(echo)))?;
         Ok(self.changes != before)
     }
 
     /// A probe must find the value as it was written, so nothing changes before all are done.
-    fn rename_on_tape(&mut self, read: Read<'_, ()>) -> Result<(), TapeError> {
+    fn rename_on_tape(&mut self, echo: Echo<'_>) -> Result<(), TapeError> {
         let mut changes = Vec::new();
         for nth in 0..self.search.tape.numbers.len() {
             let number = self.search.tape.numbers[nth];
             if (self.form.could_be_id)(number.value)
-                && let Some(held_as) = self.meaning(number, read)?
+                && let Some(held_as) = self.meaning(number, echo)?
             {
                 changes.push((number.place, self.new_id(number.value, held_as)));
             }
@@ -104,10 +121,13 @@ impl OwnerMap<'_> {
 
     /// Whether each number that has been written is known to keep its value.
     fn stays_the_same(&mut self) -> bool {
-        let Memory { tape, meanings } = &self.search;
+        let Memory { tape, meanings } = &mut self.search;
         let could_be_id = |number: &&Number| (self.form.could_be_id)(number.value);
         tape.numbers.iter().filter(could_be_id).all(|number| {
-            let (writer, _) = (number.writer)();
+            let (writer, name) = (number.writer)();
+            if meanings.iter().all(|&(known, _)| known != writer) {
+                meanings.extend(by_name(name, &self.form).map(|meaning| (writer, meaning)));
+            }
             match meanings.iter().find(|&&(known, _)| known == writer) {
                 Some(&(_, Some(held_as))) => (self.rename)(number.value, held_as) == number.value,
                 known => known.is_some(),
@@ -116,34 +136,62 @@ impl OwnerMap<'_> {
     }
 
     /// What kind of id a number on the tape is, if it is one.
-    fn meaning(&mut self, number: Number, read: Read<'_, ()>) -> Result<Option<HeldAs>, TapeError> {
+    fn meaning(&mut self, number: Number, echo: Echo<'_>) -> Result<Option<HeldAs>, TapeError> {
         let (writer, name) = (number.writer)();
         if let Some(&(_, known)) = self.search.meanings.iter().find(|it| it.0 == writer) {
             return Ok(known);
         }
-        let meaning = match is_plain(name) {
-            true => None,
-            false => self.probe(number, read)?,
-        };
-        if !is_stand_in(name) {
+        if let Some(meaning) = by_name(name, &self.form) {
+            return Ok(meaning);
+        }
+        let usual = self.try_number(number, number.value, echo)?;
+        let verdict = self.probe(number, usual, echo);
+        if let Some(meaning) = verdict.filter(|_| !is_stand_in(name)) {
             self.search.meanings.push((writer, meaning));
         }
-        Ok(meaning)
+        Ok(verdict.flatten())
     }
 
-    /// Reads the value as it is, and again with a number that is no id in the place of this one.
-    fn probe(&mut self, number: Number, read: Read<'_, ()>) -> Result<Option<HeldAs>, TapeError> {
-        let (tokens, bait) = (&mut self.search.tape.tokens, self.form.never_an_id);
-        let mut outcome = None;
-        let usual = probe::watch(bait, || outcome = Some(read(&mut Reader::new(tokens))));
+    /// An id takes any valid id in the place of this number, and refuses one that is not.
+    ///
+    /// There is no verdict on a field that keeps nothing new, since that says nothing of its type.
+    fn probe(&mut self, number: Number, usual: Trial, echo: Echo<'_>) -> Option<Option<HeldAs>> {
+        let IdForm {
+            never_an_id,
+            samples,
+            ..
+        } = self.form;
+        let mut taken = |other| {
+            let trial = self.try_number(number, other, echo).ok();
+            trial.filter(|trial| trial.is_kept && trial.seen.errors == usual.seen.errors)
+        };
+        match taken(never_an_id) {
+            Some(trial) => {
+                Some((trial.seen.is_owner && !usual.seen.is_owner).then_some(HeldAs::Owner))
+            }
+            None => match samples.map(|id| taken(id).is_some()) {
+                [true, true] => Some(Some(HeldAs::Entity)),
+                [false, false] if !usual.is_kept => None,
+                _ => Some(None),
+            },
+        }
+    }
+
+    fn try_number(
+        &mut self,
+        number: Number,
+        other: u64,
+        echo: Echo<'_>,
+    ) -> Result<Trial, TapeError> {
+        let (tape, mut echoed, mut outcome) = (&mut self.search.tape, Tape::default(), None);
+        tape.tokens[number.place] = Token::U64(other);
+        let read = || outcome = Some(echo(&mut Reader::new(&tape.tokens), &mut echoed));
+        let seen = probe::watch(self.form.never_an_id, read);
+        tape.tokens[number.place] = Token::U64(number.value);
         outcome.unwrap_or_else(|| Err(serde::de::Error::custom("it panics when it is read")))?;
-        tokens[number.place] = Token::U64(bait);
-        let baited = probe::watch(bait, || _ = read(&mut Reader::new(tokens)));
-        tokens[number.place] = Token::U64(number.value);
-        Ok(if baited.is_owner && !usual.is_owner {
-            Some(HeldAs::Owner)
-        } else {
-            (baited.errors != usual.errors).then_some(HeldAs::Entity)
-        })
+        // The same number may stand in other places too.
+        let count = |tape: &Tape| tape.numbers.iter().filter(|it| it.value == other).count();
+        let is_kept = count(&echoed) >= count(tape) + usize::from(other != number.value);
+        Ok(Trial { seen, is_kept })
     }
 }

@@ -26,6 +26,13 @@ impl Serialize for Text<'_> {
         match node {
             Node::Null => out.serialize_unit(),
             Node::Bool(value) => out.serialize_bool(value),
+            // A search for ids must see each as a number, however large.
+            #[cfg(feature = "map-owners")]
+            Node::Unsigned(number)
+                if number <= u64::MAX.into() && crate::script::owners::boxes::are_in_use() =>
+            {
+                out.serialize_u64(number as u64)
+            }
             Node::Unsigned(number) => match i64::try_from(number) {
                 Ok(small @ ..=SAFE_INTEGER) => out.serialize_u64(small.cast_unsigned()),
                 _ => escape(out, INTEGER, &format_args!("{number}")),
