@@ -13,14 +13,18 @@ use crate::base::point::ResumePoint;
 
 impl Kernel {
     /// Comes before the skips of a drain. Gives the last handle that may have one, if any may.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn prepare_skips(&mut self) -> Option<TaskHandle> {
-        self.families.fast_forwarded.first()?;
+        (!self.families.fast_forwarded.is_empty()).then(|| self.list_skips())
+    }
+
+    #[inline(never)]
+    fn list_skips(&mut self) -> TaskHandle {
         self.prune_fast_forwarded();
         let families = &mut self.families;
         (families.to_skip).extend(families.fast_forwarded.iter().copied().map(Reverse));
         families.skips_under_way = true;
-        Some(self.tasks.latest)
+        self.tasks.latest
     }
 
     /// Begins the skip of the first family after `previous`, up to `last`, that is fast-forwarded.

@@ -26,7 +26,7 @@ pub(super) type TakeTurns<W> = fn(&mut Scheduler<W>, Option<TaskId>, &mut W, &mu
 
 impl<W: ?Sized + 'static> Scheduler<W> {
     /// One drain. Faults go to the handler if there is one, and are otherwise kept.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn drain_point(&mut self, point: ResumePoint, world: &mut W) {
         if self.inbox.has_mail() || self.cx.wakers().has_woken() {
             self.take_mail(world);
@@ -34,8 +34,10 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         if self.cx.kernel_mut().open_drain(point) {
             self.run(None, world);
         }
-        if point == self.cx.kernel().time().home {
-            self.fast_forward(world);
+        if point == self.cx.kernel().time().home
+            && let Some(last) = self.cx.kernel_mut().prepare_skips()
+        {
+            self.fast_forward(last, world);
         }
         if !self.faults.is_empty() {
             self.hand_over_faults();
@@ -75,11 +77,9 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         self.hooked_loop
     }
 
-    /// Gives its extra frames to each family that is fast-forwarded, in spawn order.
-    fn fast_forward(&mut self, world: &mut W) {
-        let Some(last) = self.cx.kernel_mut().prepare_skips() else {
-            return;
-        };
+    /// Gives its extra frames to each family that is fast-forwarded, in spawn order up to `last`.
+    #[inline(never)]
+    fn fast_forward(&mut self, last: TaskHandle, world: &mut W) {
         let mut previous = TaskHandle::default();
         while let Some(root) = self.cx.kernel_mut().begin_skip(previous, last) {
             let mut left = EXTRA_FRAMES;

@@ -121,8 +121,18 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// Ends a public call. The first fault that no handler took, or else a stray panic, panics out
     /// of it. The panic hook has shown a stray one already, whereas nobody has seen an `Err`.
+    #[inline]
     #[track_caller]
     pub(super) fn raise_unhandled(&mut self) {
+        if !self.faults.is_empty() {
+            self.raise_first_fault();
+        }
+        self.cx.stray_panic.rethrow();
+    }
+
+    #[cold]
+    #[track_caller]
+    fn raise_first_fault(&mut self) {
         self.hand_over_faults();
         let first = self.faults.pop_front();
         self.faults.clear();
@@ -130,7 +140,6 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             self.cx.stray_panic.take();
             fault.raise();
         }
-        self.cx.stray_panic.rethrow();
     }
 
     /// Without `std` a panic cannot be caught, but a caller that has `std` may catch it.

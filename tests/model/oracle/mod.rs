@@ -246,14 +246,12 @@ impl Model {
 
     /// Logs the faults of a call (F1), and the counts after it.
     fn report(&mut self, call: usize) {
-        // Only one panic can leave a call, and the owner check's comes first.
-        if self.check_has_panicked && !self.setup.fault_handler {
-            self.faults.clear();
-        }
         for (id, panicked) in mem::take(&mut self.faults) {
             let (name, owner) = (self.world.name(id), self.tasks[id].owner);
             if !self.setup.fault_handler {
                 self.world.log.push(Event::Unhandled(name));
+                // Only one panic can leave a call.
+                self.check_has_panicked = false;
                 break;
             }
             self.world.log.push(Event::Fault(name, owner, panicked));
