@@ -126,6 +126,12 @@ const GENERATORS: &[(&str, &str)] = &[
 
 const COROUTINES: &[(&str, &str)] = &[
     (
+        "a deferred block only overwrites a local",
+        "defer! { ‹[n]› n = say(1); show(&n); }
+        yield_!();
+        n",
+    ),
+    (
         "a cancelled yield holds a borrowed slice",
         "let mut numbers = list(n);
         defer! { ‹[]› say(1); }

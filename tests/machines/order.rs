@@ -198,3 +198,17 @@ fn numbers_and_closures() {
     assert_eq!(run(a_number_settled_in_the_loop()).1, 9);
     assert_eq!(run(closures_gathered_in_a_loop()).1, 2);
 }
+
+#[test]
+fn the_check_of_a_compound_assignment_leaves_nothing_to_hold() {
+    #[co::generator(yields = ())]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn tally() -> [usize; 2] {
+        let mut counts = [0, 0];
+        counts["a".len()] += (yield_!(), 2).1;
+        counts[(yield_!(), 0).1] += 3;
+        counts
+    }
+
+    assert_eq!(crate::support::run_saved(tally()).1, [3, 2]);
+}

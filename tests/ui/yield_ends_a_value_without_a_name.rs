@@ -51,4 +51,12 @@ fn temporary_of_a_loop(bars: Vec<f32>) {
     }
 }
 
+#[co::coroutine]
+fn unbound_in_an_operand(track: fn() -> Option<Music>) {
+    Music::play(&Music(match track() {
+        None => (yield_!(), 1).1,
+        Some(_) => 2,
+    }));
+}
+
 fn main() {}

@@ -175,12 +175,24 @@ impl<'u> Uses<'u> {
                 && !taken_out.iter().any(is_left_out)
                 && self.was_needed_by_its_defer(stmt)
         };
-        let content = self.facts.contents.at(node).map(|it| it.get(self.id));
+        let content = self.content(node);
         self.local.in_scope_at(stmt) && (self.has_a_value(node) || content.is_some_and(never_left))
     }
 
+    /// Nothing is known of it in the code of a cancellation, which also runs after a panic.
+    fn content(&self, node: NodeId) -> Option<Content> {
+        let stmt = self.facts.graph.nodes[node.0].within;
+        let cancels = self
+            .body
+            .defers
+            .iter()
+            .any(|it| it.on_cancel.contains(&stmt));
+        let known = self.facts.contents.at(node).filter(|_| !cancels);
+        known.map(|it| it.get(self.id))
+    }
+
     fn has_a_value(&self, node: NodeId) -> bool {
-        let content = self.facts.contents.at(node).map(|it| it.get(self.id));
+        let content = self.content(node);
         content != Some(Content::UNSET) && self.facts.liveness.at(node).contains(&self.id)
             || content.is_some_and(Content::surely_has_value)
     }

@@ -110,6 +110,8 @@ pub struct Branch {
     pub form: Form,
     /// The condition, the scrutinee, or the `let` without its `else`.
     pub head: Code,
+    /// Its tokens if a join cuts an arm that has no yield, and so ends a part of the value that is unbound.
+    pub head_if_joined: Option<TokenStream>,
     pub arms: Vec<Arm>,
     /// What the temporaries and bindings of the head may borrow while an arm runs.
     pub borrows: BTreeSet<LocalId>,

@@ -324,6 +324,7 @@ impl Lowerer<'_> {
         let branch = Branch {
             form: Form::LetElse(binds),
             head,
+            head_if_joined: None,
             arms,
             borrows: BTreeSet::new(),
         };

@@ -145,6 +145,7 @@ impl<'a> Lowerer<'a> {
             Kind::Branch(Branch {
                 form: Form::If,
                 head,
+                head_if_joined: None,
                 arms,
                 borrows,
             }),
@@ -170,10 +171,12 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn match_arms(&mut self, choice: syn::ExprMatch, dest: &Dest) {
+        let is_an_operand = std::mem::take(&mut self.is_an_operand);
         let scrutinee = self.value(*choice.expr);
         if choice.arms.iter().any(|arm| arm.pat.needs_lowering()) {
             return self.match_with_yielding_guards(scrutinee, choice.arms, dest);
         }
+        self.is_an_operand = is_an_operand;
         self.plain_match(
             scrutinee,
             choice.arms.into_iter().map(|arm| case(arm, dest)).collect(),
@@ -188,7 +191,7 @@ impl<'a> Lowerer<'a> {
         cases: Vec<Case<'_, 'a>>,
         may_borrow: bool,
     ) {
-        let id = self.reserve();
+        let (id, is_an_operand) = (self.reserve(), std::mem::take(&mut self.is_an_operand));
         let takes = cases
             .iter()
             .any(|case| moves::takes_from(&scrutinee, &case.pat));
@@ -230,14 +233,14 @@ impl<'a> Lowerer<'a> {
             let local = &self.env.scopes.locals[it.local];
             local.is_cursor() && !local.drop_matters()
         };
+        let mut head_if_joined = None;
         if arms.iter().any(|arm| temporaries::is_cut(&arm.block))
             && !head.mentions().iter().any(is_plain_cursor)
         {
-            self.check_temporaries(
-                &mut walked,
-                &scrutinee,
-                temporaries::leaves_a_part(&pats, &arms),
-            );
+            let is_left = temporaries::leaves_a_part(&pats, &arms) || (is_an_operand && !binds_all);
+            head_if_joined =
+                (!is_left && !binds_all).then(|| self.checked_whole(walked.clone(), &scrutinee));
+            self.check_temporaries(&mut walked, &scrutinee, is_left);
             head.tokens = effects::head(walked);
         }
         self.push_at(
@@ -245,6 +248,7 @@ impl<'a> Lowerer<'a> {
             Kind::Branch(Branch {
                 form: Form::Match,
                 head,
+                head_if_joined,
                 arms,
                 borrows,
             }),

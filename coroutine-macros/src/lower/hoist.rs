@@ -44,6 +44,7 @@ impl Lowerer<'_> {
             }
             Expr::Call(call) => [(&mut *call.func, Receiver)]
                 .into_iter()
+                .filter(|(callee, _)| !matches!(callee, Expr::Verbatim(_)))
                 .chain(call.args.iter_mut().map(|argument| (argument, Passed)))
                 .collect(),
             Expr::MethodCall(call) => [(&mut *call.receiver, Receiver)]
@@ -144,6 +145,7 @@ impl Lowerer<'_> {
             let Some((operand, later)) = exprs[position..].split_first_mut() else {
                 break;
             };
+            self.is_an_operand = matches!(bare(operand), Expr::Match(choice) if choice.arms.iter().any(arm_needs_lowering));
             **operand = self.value(build::take(operand));
             if !later.is_empty() {
                 self.settle(operand, role, later);

@@ -74,6 +74,7 @@ pub fn lower(
         checks_temporaries: false,
         moved_operands: Vec::new(),
         outlives_its_statement: false,
+        is_an_operand: false,
         offers: Offers::default(),
         items: Items::new(&body),
     };
@@ -130,6 +131,8 @@ struct Lowerer<'a> {
     moved_operands: Vec<Ident>,
     /// Whether an operand that is evaluated early now would live to the end of the block.
     outlives_its_statement: bool,
+    /// Whether the `match` that comes next is an operand, so that its value should outlive its arms.
+    is_an_operand: bool,
     items: Items,
     offers: Offers,
 }

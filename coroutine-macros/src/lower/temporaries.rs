@@ -3,11 +3,12 @@
 //! A temporary lives to the end of its statement, and one of a `match` through its arms. A machine holds
 //! none over a yield, and ends those of an operand as soon as it has the operand's value.
 
+use proc_macro2::TokenStream;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Pat, UnOp};
 
 use super::Lowerer;
-use crate::effects::chains;
+use crate::effects::{self, chains};
 use crate::ir::{Arm, Block, Event, Kind, Stmt};
 use crate::syntax::place::{bare, bare_mut, is_projection};
 use crate::syntax::{build, patterns};
@@ -42,6 +43,14 @@ impl Lowerer<'_> {
         let the_yield = build::the_yield(span);
         *walked = Expr::Verbatim(code_at!(span=> __co::ends::temporaries!(#the_yield; #value)));
         self.checks_temporaries = true;
+    }
+
+    /// The head of a `match` with its value checked, for the emitter to use if it has to.
+    pub(super) fn checked_whole(&mut self, mut walked: Expr, written: &Expr) -> TokenStream {
+        let before = self.checks_temporaries;
+        self.check_temporaries(&mut walked, written, true);
+        self.checks_temporaries = before;
+        effects::head(walked)
     }
 
     /// Checks a copy of `written` that never runs, for code that is put together later.

@@ -433,7 +433,15 @@ impl<'w> Writer<'w> {
     }
 
     fn branch(&mut self, stmt: StmtId, branch: &'w Branch, output: &mut Output) {
-        let (mut head, entered) = self.code(&branch.head, stmt);
+        let is_join = |it: &Stmt| self.machine.plan.joins.contains_key(&it.id);
+        let mut blocks = branch.arms.iter().map(|arm| &arm.block.stmts);
+        let is_joined = blocks
+            .any(|arm| !arm.iter().any(Stmt::suspends) && arm.iter().any(|it| it.any(&is_join)));
+        let mut written = branch.head.clone();
+        if let Some(checked) = branch.head_if_joined.clone().filter(|_| is_joined) {
+            (written.tokens, self.notes.has_watches) = (checked, true);
+        }
+        let (mut head, entered) = self.code(&written, stmt);
         if !entered {
             head.tokens = without_arms(&branch.form, &head.tokens);
             return output.push(Node::statement(head), true);
