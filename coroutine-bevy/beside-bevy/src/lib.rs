@@ -9,17 +9,17 @@ mod imported {
     use super::{
         AppCoroutinesExt, BoxedCloneCoroutine, BoxedCoroutine, Control, Coroutine,
         CoroutineClockSystems, CoroutineGroup, CoroutinePlugin, CoroutineSystems,
-        CoroutineTimeScale, CoroutinesExt, CoroutinesPaused, Cx, Despawned, Either, Either3,
-        Either4, Ended, EntityCoroutinesExt, EntityOwnerExt, Every, Fault, GameTime, Generator,
-        Instruction, LanePlugin, Lend, Lent, LoadError, LoadErrorKind, LoadReport, MainLane,
-        MapError, NoScheduler, OnStale, Owner, OwnerMap, Registry, Remote, ResumePoint, Save,
-        SaveError, SaveErrorKind, SavedHandle, SavedScripts, Scheduler, SchedulerEntitiesExt,
-        Script, ScriptsError, Signal, Snapshot, SnapshotError, SpawnOptions, Stale, Step,
-        TaskHandle, TaskInfo, Wait, WorldParamsExt, WorldScriptsExt, after_drain, co, coroutines,
-        defer, despawned, entity_event, entity_events, event, every, future, join, join_all,
-        loaded, message, messages, next_tick, on, race, race_all, seconds, state_is, thread_bound,
-        ticks, timeout, tween, unscaled_seconds, until, wait_until, wait_while, when_idle,
-        with_lane, with_scheduler, yield_, yield_from,
+        CoroutineTimeScale, CoroutinesExt, CoroutinesPaused, Cx, Either, Either3, Either4, Ended,
+        EntityCoroutinesExt, EntityOwnerExt, Every, Fault, GameTime, Generator, Instruction,
+        LanePlugin, Lend, Lent, LoadError, LoadErrorKind, LoadReport, MainLane, MapError,
+        NoScheduler, OnStale, Owner, OwnerMap, Registry, Remote, ResumePoint, Save, SaveError,
+        SaveErrorKind, SavedHandle, SavedScripts, Scheduler, SchedulerEntitiesExt, Script,
+        ScriptsError, Signal, Snapshot, SnapshotError, SpawnOptions, Stale, Step, TaskHandle,
+        TaskInfo, Wait, WorldParamsExt, WorldScriptsExt, after_drain, co, coroutines, defer,
+        despawned, entity_event, entity_events, event, every, future, join, join_all, loaded,
+        message, messages, next_tick, on, race, race_all, seconds, state_is, thread_bound, ticks,
+        timeout, tween, unscaled_seconds, until, wait_until, wait_while, when_idle, with_lane,
+        with_scheduler, yield_, yield_from,
     };
 }
 
