@@ -62,7 +62,7 @@ pub fn rest(save: &Save, registry: &Registry<Log>) -> Result<String, String> {
 }
 
 #[track_caller]
-fn is_stale(old: Registry<Log>, frames: usize, new: Registry<Log>, cause: &str) {
+pub fn is_stale(old: Registry<Log>, frames: usize, new: Registry<Log>, cause: &str) {
     let error = rest(&save_after(frames, &old), &new).unwrap_err();
     assert!(
         error.starts_with("Stale") && error.contains(cause),
@@ -74,7 +74,7 @@ fn is_stale(old: Registry<Log>, frames: usize, new: Registry<Log>, cause: &str) 
 }
 
 #[track_caller]
-fn goes_on(old: Registry<Log>, frames: usize, new: Registry<Log>, expected: &str) {
+pub fn goes_on(old: Registry<Log>, frames: usize, new: Registry<Log>, expected: &str) {
     assert_eq!(rest(&save_after(frames, &old), &new), Ok(expected.into()));
     assert_eq!(new.check(&old.record()).unwrap(), []);
 }

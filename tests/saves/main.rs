@@ -5,6 +5,7 @@ mod conflicts;
 mod damage;
 mod formats;
 mod golden;
+mod indirect;
 mod listing;
 mod literals;
 mod locals;

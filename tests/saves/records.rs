@@ -72,7 +72,7 @@ fn a_type_may_change_in_the_ways_that_a_load_allows() {
 fn a_record_shows_shapes_and_lists_what_it_cannot_see() {
     let record = holding::<(Renamed, Tree, Mood, Loose)>().record();
     for part in [
-        "struct Renamed(level: u8, title: string)",
+        "struct Renamed(level: u8 nonzero, title: string)",
         "struct Tree(below: list(again), weight: u8)",
         "enum Mood(Calm: -, Angry: struct(at: u16)), ?)",
         "unchecked: `held`",

@@ -5,12 +5,12 @@
 
 use std::mem;
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Macro, Pat, Stmt};
 
-use super::meaning::Meanings;
+use super::meaning::{Meanings, Question, is_addition};
 use super::outline::{Line, key};
 use super::waits::Operand;
 use super::words::{Words, YIELD};
@@ -29,8 +29,8 @@ pub(super) struct Cutter<'s> {
     depth: usize,
     /// Whether anything takes the value of what is visited next.
     is_used: bool,
-    /// The local that the present statement binds or assigns.
-    target: Option<String>,
+    /// The locals that take a value from what is being visited.
+    targets: Vec<Ident>,
     sites: &'s Sites,
 }
 
@@ -43,7 +43,7 @@ impl<'s> Cutter<'s> {
             has_text: false,
             depth: 0,
             is_used,
-            target: None,
+            targets: Vec::new(),
             sites,
         }
     }
@@ -118,7 +118,8 @@ impl<'s> Cutter<'s> {
     }
 
     fn choice(&mut self, choice: &mut syn::ExprMatch, is_used: bool) {
-        self.visit_expr_mut(&mut choice.expr);
+        let names: Vec<_> = choice.arms.iter().flat_map(|it| bound(&it.pat)).collect();
+        self.bind(names, &mut choice.expr);
         let head = self.words(&choice.expr);
         for syn::Arm {
             mut pat, mut body, ..
@@ -140,7 +141,17 @@ impl<'s> Cutter<'s> {
         }
     }
 
+    /// Visits a value that a pattern takes apart into `names`.
+    fn bind(&mut self, names: Vec<Ident>, value: &mut Expr) {
+        let (written, outer) = (value.clone(), self.targets.len());
+        self.targets.extend(names.clone());
+        self.visit_expr_mut(value);
+        self.targets.truncate(outer);
+        self.meanings.note(&names, &written);
+    }
+
     fn repetition(&mut self, mut test: Option<&mut Expr>, body: &mut Block) -> usize {
+        let lists = (test.as_ref()).map_or(Vec::new(), |test| self.meanings.bounds(test));
         let (index, ()) = self.nest("loop", |cutter| {
             test.iter_mut().for_each(|test| cutter.visit_expr_mut(test));
             cutter.is_used = false;
@@ -149,6 +160,7 @@ impl<'s> Cutter<'s> {
         if let Some(test) = test {
             let head = self.words(test).exact();
             self.lines[index].set("of", head);
+            self.lines[index].set_constants(&lists);
         }
         index
     }
@@ -156,23 +168,17 @@ impl<'s> Cutter<'s> {
     fn for_loop(&mut self, all: &mut syn::ExprForLoop) {
         self.visit_expr_mut(&mut all.expr);
         let (items, pat) = (&all.expr, &all.pat);
-        let (head, list) = (self.words(code!(#pat in #items)), self.meanings.list(items));
+        let head = self.words(code!(#pat in #items));
+        let (lists, is_borrowed) = self.meanings.lists(items);
         let items = self.words(items);
         let index = self.repetition(None, &mut all.body);
         let line = &mut self.lines[index];
         line.set("of", head.exact());
-        if let Some(list) = list {
-            line.set(
-                "walks",
-                if list.is_borrowed {
-                    items.exact()
-                } else {
-                    String::new()
-                },
-            );
-            line.set("constants", list.meaning.constants());
-            (line.attributes).extend(items.has("rev").then(|| "reversed".into()));
+        if is_borrowed {
+            line.set("walks", items.exact());
         }
+        line.set_constants(&lists);
+        (line.attributes).extend(items.has("rev").then(|| "reversed".into()));
     }
 
     fn suspension(&mut self, call: &Macro, known: Known, is_used: bool) {
@@ -206,11 +212,26 @@ impl<'s> Cutter<'s> {
             ..Line::default()
         };
         line.keys.extend(callee);
-        line.set("parts", operand.parts(&|tokens| self.sites.restore(tokens)));
+        let restore = |tokens| self.sites.restore(tokens);
+        line.set(
+            "parts",
+            operand.parts(&restore, &|part| self.meanings.maker(part)),
+        );
+        if let Some(types) = operand.type_arguments() {
+            line.set("types", self.words(types).exact());
+        }
+        (line.attributes).extend(operand.acts().then(|| "acts".into()));
         // A condition is tested as the code now has it, so nothing of it is saved.
         if matches!(known, Known::Yield | Known::YieldFrom) {
-            let meaning = self.meanings.of_yield(call, is_used);
-            line.set("constants", meaning.constants());
+            let meaning = self.meanings.of_yield(call);
+            let question = if is_used {
+                Question::Value
+            } else {
+                Question::Signal
+            };
+            line.set_constants(&self.meanings.ask(&meaning, question));
+            meaning.carriers.iter().for_each(|it| line.set("takes", it));
+            line.passed = meaning.answers.clone();
             (line.attributes).extend(operand.is_constant().then(|| "sole".into()));
             if meaning.hash != words.exact() && operand.may_be_woken() {
                 line.set("target", &meaning.hash);
@@ -219,9 +240,10 @@ impl<'s> Cutter<'s> {
                 line.set("used", &meaning.hash);
                 line.set("strings", words.strings());
                 (line.attributes).extend(words.has_float().then(|| "tuned".into()));
-                line.answer = (self.target.clone()).filter(|_| meaning.may_be_menu());
-                if let Some(answer) = line.answer.clone() {
-                    line.set("answer", answer);
+                if meaning.may_be_menu() && !self.targets.is_empty() {
+                    let names = self.targets.iter().map(|it| text(&self.sites.name(it)));
+                    line.answers = names.collect();
+                    (line.answers.clone().iter()).for_each(|it| line.set("answer", it));
                     line.set("options", meaning.options.join("."));
                 }
             }
@@ -264,16 +286,23 @@ impl<'s> Cutter<'s> {
         }
         false
     }
+}
 
-    /// The local that `stmt` gives a value.
-    fn target_of(&self, stmt: &Stmt) -> Option<String> {
-        let name = match stmt {
-            Stmt::Local(local) => &patterns::single_name(&local.pat)?.ident,
-            Stmt::Expr(Expr::Assign(assign), _) => place::single_name(&assign.left)?,
-            _ => return None,
-        };
-        Some(text(&self.sites.name(name)))
-    }
+fn bound(pat: &Pat) -> impl Iterator<Item = Ident> {
+    patterns::let_bindings(pat).into_iter().map(|it| it.ident)
+}
+
+/// The locals that `stmt` puts something into, and what that is.
+fn flow(stmt: &Stmt) -> Option<(Vec<Ident>, Expr)> {
+    let (local, value) = match stmt {
+        Stmt::Local(it) => {
+            return Some((bound(&it.pat).collect(), *it.init.as_ref()?.expr.clone()));
+        }
+        Stmt::Expr(Expr::Assign(it), _) => (&it.left, &*it.right),
+        Stmt::Expr(whole @ Expr::MethodCall(it), _) if is_addition(whole) => (&it.receiver, whole),
+        _ => return None,
+    };
+    Some((vec![place::single_name(local)?.clone()], value.clone()))
 }
 
 fn role_of(stmt: &Stmt) -> &'static str {
@@ -301,14 +330,20 @@ impl VisitMut for Cutter<'_> {
                 Stmt::Expr(_, None) => is_used && nth == last,
                 _ => false,
             };
-            self.target = self.target_of(&stmt);
+            let (flow, outer) = (flow(&stmt), mem::take(&mut self.targets));
+            self.targets = match &flow {
+                Some((names, _)) => names.clone(),
+                None if self.is_used => outer.clone(),
+                None => Vec::new(),
+            };
             self.statement(role_of(&stmt), |cutter| {
                 if !matches!(stmt, Stmt::Item(_)) {
                     cutter.visit_stmt_mut(&mut stmt);
                 }
-                cutter.meanings.note(&stmt);
                 stmt.into_token_stream()
             });
+            self.targets = outer;
+            flow.inspect(|(names, value)| self.meanings.note(names, value));
         }
         self.meanings.leave();
         self.is_used = true;
@@ -336,6 +371,7 @@ impl VisitMut for Cutter<'_> {
             }
             Expr::Closure(_) => {}
             Expr::Lit(it) => self.has_text |= matches!(it.lit, syn::Lit::Str(_)),
+            Expr::Let(it) => self.bind(bound(&it.pat).collect(), &mut it.expr),
             Expr::If(branch) => self.branch(branch, is_used),
             Expr::Match(choice) => self.choice(choice, is_used),
             Expr::ForLoop(all) => self.for_loop(all),

@@ -1,5 +1,5 @@
-//! What an operand stands for beyond its own words: the constants that it names, and the lists and
-//! signals that reach it through a local.
+//! What an operand stands for beyond its own words: the constants that it names, and all that has
+//! gone into the locals that it names.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,8 +12,9 @@ use super::waits::{self, is_constant};
 use super::words::Words;
 use crate::resolve::{Binding, Sites};
 use crate::syntax::macros::{self, Arguments, Known, Suspension};
+use crate::syntax::names::text;
 use crate::syntax::place::{self, bare};
-use crate::syntax::{patterns, tokens};
+use crate::syntax::tokens;
 
 /// How many constants and options pass through one local. A chain of locals could double them.
 const FOLLOWED: usize = 64;
@@ -24,38 +25,44 @@ pub(super) struct Meaning {
     pub hash: String,
     /// The hash of each item of the list in it, or else of each string.
     pub options: Vec<String>,
-    /// The numbers of its probes, in the order that they are written.
-    constants: Vec<usize>,
+    /// A hash of what makes it, without the arguments of that.
+    maker: Option<String>,
+    /// In the order that they are written.
+    constants: Vec<Constant>,
+    /// The locals that have taken the value of a yield, and that it is worked out from.
+    pub answers: BTreeSet<String>,
+    /// The locals that it names and that a constant has gone into.
+    pub carriers: Vec<String>,
 }
 
 impl Meaning {
-    pub fn constants(&self) -> String {
-        let numbers: Vec<_> = self.constants.iter().map(usize::to_string).collect();
-        numbers.join(",")
-    }
-
     pub fn may_be_menu(&self) -> bool {
         self.options.len() > 1 || !self.constants.is_empty()
     }
 }
 
-/// What a `for` goes over, if a save may have only a position in it.
-pub(super) struct List {
-    pub is_borrowed: bool,
-    pub meaning: Meaning,
+#[derive(Clone)]
+struct Constant {
+    path: TokenStream,
+    /// The imports and constants of the blocks around it, innermost first.
+    scopes: Vec<TokenStream>,
 }
 
 /// What the runtime is to ask of a constant. Each is a method of its `Constant`.
 #[derive(Clone, Copy)]
-enum Question {
+pub(super) enum Question {
     Signal,
     Value,
     /// As `Value`, unless it is an array, which a loop takes with it.
     MovedList,
+    /// As `Value` of a list, and nothing of any other.
+    List,
 }
 
 pub(super) struct Meanings<'s> {
     locals: BTreeMap<Binding, Meaning>,
+    /// The answers that have gone into the locals of each name.
+    pub answers: BTreeMap<String, BTreeSet<String>>,
     /// The imports and constants of each open block, which a probe repeats.
     scopes: Vec<TokenStream>,
     /// The body's other items, which are out of a probe's reach.
@@ -71,6 +78,7 @@ impl<'s> Meanings<'s> {
         hidden.visit_block(body);
         Self {
             locals: BTreeMap::new(),
+            answers: BTreeMap::new(),
             scopes: Vec::new(),
             hidden: hidden.0,
             probes: Vec::new(),
@@ -93,79 +101,96 @@ impl<'s> Meanings<'s> {
         self.scopes.pop();
     }
 
-    /// Remembers a statement that puts a list, a constant or a signal in a local, or adds to a list.
-    pub fn note(&mut self, stmt: &Stmt) {
-        let (name, value, adds) = match stmt {
-            Stmt::Local(syn::Local {
-                pat,
-                init: Some(init),
-                ..
-            }) => (
-                patterns::single_name(pat).map(|it| &it.ident),
-                &*init.expr,
-                false,
-            ),
-            Stmt::Expr(whole @ Expr::MethodCall(call), _)
-                if ["push", "insert", "extend"]
-                    .iter()
-                    .any(|it| call.method == it) =>
-            {
-                (place::single_name(&call.receiver), whole, true)
-            }
-            _ => return,
-        };
-        let Some(binding) = name.and_then(|name| self.sites.binding(name)) else {
-            return;
-        };
+    /// Remembers that `value` goes into the locals `names`, beside what they have had so far.
+    pub fn note(&mut self, names: &[Ident], value: &Expr) {
         let mut found = Found::default();
         found.visit_expr(value);
-        let words = Words::of(value.to_token_stream());
-        let is_constant = matches!(bare(value), Expr::Path(_)) && !found.constants.is_empty();
-        let is_followed = match adds {
-            true => self.locals.contains_key(&binding),
-            false => is_constant || found.list.is_some() || words.has("Vec") || words.has("Signal"),
-        };
-        if is_followed {
-            let mut meaning = self.meaning(value.to_token_stream(), found, Question::Value);
-            if adds {
-                meaning.options.push(self.words(value).floats_aside());
+        let (has_yield, is_addition) = (found.has_yield, is_addition(value));
+        let mut meaning = self.meaning(value.to_token_stream(), found);
+        meaning.maker = self.maker(value);
+        if is_addition {
+            meaning.options.push(self.words(value).floats_aside());
+        }
+        for name in names {
+            let (Some(binding), mut meaning) = (self.sites.binding(name), meaning.clone()) else {
+                continue;
+            };
+            let name = text(&self.sites.name(name));
+            meaning.answers.extend(has_yield.then(|| name.clone()));
+            if let Some(earlier) = self.locals.remove(&binding).filter(|_| !is_addition) {
+                meaning.hash = Words::joined([&earlier.hash, &meaning.hash]);
+                meaning
+                    .options
+                    .splice(..0, earlier.options.into_iter().take(FOLLOWED));
+                meaning
+                    .constants
+                    .splice(..0, earlier.constants.into_iter().take(FOLLOWED));
+                meaning.answers.extend(earlier.answers);
             }
+            (self.answers.entry(name).or_default()).extend(meaning.answers.clone());
             self.locals.insert(binding, meaning);
         }
     }
 
-    pub fn of_yield(&mut self, call: &Macro, is_used: bool) -> Meaning {
+    pub fn of_yield(&self, call: &Macro) -> Meaning {
         let operands = Suspension::parse(call).map_or(Vec::new(), |it| it.operands);
         let operands: Vec<_> = operands.iter().map(waits::without_point).collect();
         let mut found = Found::default();
         operands.iter().for_each(|operand| found.whole(operand));
-        let question = if is_used {
-            Question::Value
-        } else {
-            Question::Signal
-        };
         let name = call.path.segments.last().map(|last| &last.ident);
-        self.meaning(code!(#name #(#operands),*), found, question)
+        self.meaning(code!(#name #(#operands),*), found)
     }
 
-    /// `None` for a range, a list that is written in place, and a copy, which are saved whole.
-    pub fn list(&mut self, items: &Expr) -> Option<List> {
+    /// Tells the function, type, field or local that a wait comes from. `None` for a constant, which
+    /// is known by its value, and for what can only be a number.
+    pub fn maker(&self, wait: &Expr) -> Option<String> {
+        let hash = |tokens: TokenStream| Some(self.words(tokens).exact());
+        match bare(waits::without_point(wait)) {
+            Expr::Path(it) if is_constant(&it.path) => None,
+            Expr::Path(it) => match it.path.get_ident().and_then(|name| self.known(name)) {
+                Some(local) => local.maker.clone(),
+                None => hash(it.to_token_stream()),
+            },
+            Expr::Call(call) if waits::is_constant_signal(call) => None,
+            Expr::Call(call) => hash(without_modules(&call.func)),
+            Expr::MethodCall(call) => {
+                let method = self.words(&call.method).exact();
+                Some(Words::joined([&self.maker(&call.receiver)?, &method]))
+            }
+            Expr::Field(field) => hash(field.to_token_stream()),
+            Expr::Struct(value) => hash(value.path.segments.last().to_token_stream()),
+            _ => None,
+        }
+    }
+
+    /// The probes of the constant lists in which a loop over `items` may save only a position, and
+    /// whether it borrows the first. A range may be one of indices. A copy is saved whole.
+    pub fn lists(&mut self, items: &Expr) -> (Vec<usize>, bool) {
         const COPIES: [&str; 5] = ["to_vec", "to_owned", "to_string", "clone", "collect"];
-        let (mut root, mut is_borrowed) = (bare(items), false);
+        let (mut root, mut is_borrowed, mut others) = (bare(items), false, Vec::new());
         loop {
             let (inner, borrows) = match root {
-                Expr::MethodCall(call) if COPIES.iter().any(|it| call.method == it) => return None,
+                Expr::MethodCall(call) if COPIES.iter().any(|it| call.method == it) => {
+                    return (others, false);
+                }
                 Expr::MethodCall(call) if call.method == "into_iter" => {
                     is_borrowed = false;
                     (&call.receiver, false)
                 }
-                Expr::MethodCall(call) => (&call.receiver, true),
+                Expr::MethodCall(call) => {
+                    let is_joined = call.method == "zip" || call.method == "chain";
+                    for other in call.args.iter().filter(|_| is_joined) {
+                        others.extend(self.lists(other).0);
+                    }
+                    (&call.receiver, true)
+                }
                 Expr::Reference(borrow) => (&borrow.expr, true),
                 Expr::Index(index) => (&index.expr, true),
                 Expr::Field(field) => (&field.base, false),
                 Expr::Unary(unary) => (&unary.expr, false),
                 Expr::Path(_) | Expr::Lit(_) => break,
-                _ => return None,
+                Expr::Range(_) => return ([self.bounds(root), others].concat(), false),
+                _ => return (others, false),
             };
             (root, is_borrowed) = (bare(inner), is_borrowed || borrows);
         }
@@ -177,11 +202,21 @@ impl<'s> Meanings<'s> {
         } else {
             Question::MovedList
         };
-        let meaning = self.meaning(TokenStream::new(), found, question);
-        Some(List {
-            is_borrowed,
-            meaning,
-        })
+        let meaning = self.meaning(TokenStream::new(), found);
+        ([self.ask(&meaning, question), others].concat(), is_borrowed)
+    }
+
+    /// The probes of the constant lists that a range or a loop's test depends on.
+    pub fn bounds(&mut self, bounds: &Expr) -> Vec<usize> {
+        let mut found = Found::default();
+        found.visit_expr(bounds);
+        self.ask(&self.meaning(TokenStream::new(), found), Question::List)
+    }
+
+    /// The numbers of the probes that ask this of its constants.
+    pub fn ask(&mut self, meaning: &Meaning, question: Question) -> Vec<usize> {
+        let constants = meaning.constants.iter();
+        constants.map(|it| self.probe(it, question)).collect()
     }
 
     fn words(&self, tokens: impl ToTokens) -> Words {
@@ -192,42 +227,46 @@ impl<'s> Meanings<'s> {
         self.locals.get(&self.sites.binding(name)?)
     }
 
-    fn meaning(&mut self, written: TokenStream, found: Found, question: Question) -> Meaning {
+    fn meaning(&self, written: TokenStream, found: Found) -> Meaning {
         let (mut words, mut meaning) = (self.words(written), Meaning::default());
-        for local in found.named.iter().filter_map(|name| self.known(name)) {
+        for name in &found.named {
+            let Some(local) = self.known(name) else {
+                continue;
+            };
             words.push(&local.hash);
-            meaning
-                .constants
-                .extend(local.constants.iter().take(FOLLOWED));
-            meaning
-                .options
-                .extend(local.options.iter().take(FOLLOWED).cloned());
+            meaning.constants.extend_from_slice(&local.constants);
+            meaning.options.extend_from_slice(&local.options);
+            meaning.constants.truncate(FOLLOWED);
+            meaning.options.truncate(FOLLOWED);
+            meaning.answers.extend(local.answers.iter().cloned());
+            let is_carrier = !local.constants.is_empty();
+            (meaning.carriers).extend(is_carrier.then(|| text(&self.sites.name(name))));
         }
-        if found.list.is_some() || meaning.options.is_empty() {
-            let options = found.list.unwrap_or(found.strings);
-            meaning.options = options
-                .iter()
-                .map(|it| self.words(it).floats_aside())
-                .collect();
-        }
-        for constant in found.constants {
-            if self.sites.within(constant.clone()).is_empty() {
-                meaning.constants.push(self.probe(constant, question));
+        let own = match found.list {
+            None if meaning.options.is_empty() => found.strings,
+            list => list.unwrap_or_default(),
+        };
+        (meaning.options).extend(own.iter().map(|it| self.words(it).floats_aside()));
+        for path in found.constants {
+            if self.sites.within(path.clone()).is_empty() {
+                let scopes = self.scopes.iter().rev().filter(|items| !items.is_empty());
+                let scopes = scopes.cloned().collect();
+                meaning.constants.push(Constant { path, scopes });
             }
         }
         meaning.hash = words.floats_aside();
         meaning
     }
 
-    /// The number of the expression that asks this of `constant`.
-    fn probe(&mut self, constant: TokenStream, question: Question) -> usize {
+    fn probe(&mut self, Constant { path, scopes }: &Constant, question: Question) -> usize {
         let method = match question {
             Question::Signal => code!(signal),
             Question::Value => code!(value),
             Question::MovedList => code!(moved_list),
+            Question::List => code!(list),
         };
-        let mut probe = code!((&&&&&__co::saved::Constant(&#constant)).#method());
-        for items in self.scopes.iter().rev().filter(|items| !items.is_empty()) {
+        let mut probe = code!((&&&&&__co::saved::Constant(&#path)).#method());
+        for items in scopes {
             probe = code!({ #items #probe });
         }
         let mut is_hidden = !self.sites.free_in(probe.clone()).is_empty();
@@ -245,19 +284,41 @@ impl<'s> Meanings<'s> {
     }
 }
 
-/// What one expression has in it, outside its closures and blocks.
+/// Whether it adds to the list that it is called on.
+pub(super) fn is_addition(expr: &Expr) -> bool {
+    const ADDING: [&str; 3] = ["push", "insert", "extend"];
+    matches!(expr, Expr::MethodCall(call) if ADDING.iter().any(|it| call.method == it))
+}
+
+/// A function may move to another module.
+fn without_modules(callee: &Expr) -> TokenStream {
+    let Expr::Path(callee) = callee else {
+        return callee.to_token_stream();
+    };
+    let (all, mut kept) = (&callee.path.segments, TokenStream::new());
+    for (segment, nth) in all.iter().zip(1..) {
+        if nth == all.len() || text(&segment.ident).starts_with(char::is_uppercase) {
+            segment.to_tokens(&mut kept);
+        }
+    }
+    kept
+}
+
+/// What one expression has in it, outside its closures.
 #[derive(Default)]
 struct Found {
     constants: Vec<TokenStream>,
     named: Vec<Ident>,
-    /// The items of its first list.
+    /// The items of all its lists.
     list: Option<Vec<Expr>>,
     strings: Vec<Expr>,
+    has_yield: bool,
 }
 
 impl Found {
     /// `Type::CONSTANT` may need its surroundings to tell the type's arguments, and a probe has none.
-    /// So it counts only here, where it stands alone: as an operand, a part, or a loop's list.
+    /// So it counts only here, where it stands alone: as an operand, a part, a loop's list, a receiver,
+    /// or what is indexed.
     fn whole(&mut self, expr: &Expr) {
         let parts = waits::parts(expr);
         match bare(waits::without_point(expr)) {
@@ -265,8 +326,8 @@ impl Found {
                 self.constants.push(path.to_token_stream());
             }
             _ if !parts.is_empty() => {
+                self.list.get_or_insert_default().extend(parts.clone());
                 parts.iter().for_each(|part| self.whole(part));
-                self.list = Some(parts);
             }
             _ => self.visit_expr(expr),
         }
@@ -296,24 +357,42 @@ impl Visit<'_> for Found {
             Expr::Call(call) => call.args.iter().for_each(|it| self.visit_expr(it)),
             Expr::Lit(it) if matches!(it.lit, syn::Lit::Str(_)) => self.strings.push(expr.clone()),
             Expr::Array(all) => {
-                self.list
-                    .get_or_insert_with(|| all.elems.iter().cloned().collect());
+                (self.list.get_or_insert_default()).extend(all.elems.iter().cloned());
                 visit::visit_expr(self, expr);
             }
-            Expr::Closure(_) => {}
+            Expr::MethodCall(call) if call.method != "at" && call.method != "into" => {
+                self.whole(&call.receiver);
+                call.args.iter().for_each(|it| self.visit_expr(it));
+            }
+            Expr::Index(it) => {
+                self.whole(&it.expr);
+                self.visit_expr(&it.index);
+            }
+            Expr::Closure(_) | Expr::Unsafe(_) => {}
             _ => visit::visit_expr(self, expr),
         }
     }
 
     fn visit_macro(&mut self, call: &Macro) {
-        if Known::of(call) == Some(Known::Values) && macros::name(call) == "vec" {
+        let known = Known::of(call);
+        self.has_yield |= known.is_some_and(Known::suspends);
+        if known == Some(Known::Values) && macros::name(call) == "vec" {
             let items = Arguments::parse(call.tokens.clone()).map_or(Vec::new(), |it| it.list);
-            self.list.get_or_insert_with(|| items.clone());
+            self.list.get_or_insert_default().extend(items.clone());
             items.iter().for_each(|item| self.visit_expr(item));
         }
     }
 
-    fn visit_block(&mut self, _: &Block) {}
+    /// A probe could not name what a block's own items bring in.
+    fn visit_block(&mut self, block: &Block) {
+        let outside = self.constants.len();
+        visit::visit_block(self, block);
+        if block.stmts.iter().any(|it| matches!(it, Stmt::Item(_))) {
+            self.constants.truncate(outside);
+        }
+    }
+
+    fn visit_item(&mut self, _: &Item) {}
 
     fn visit_type(&mut self, _: &syn::Type) {}
 

@@ -3,7 +3,7 @@
 //! A load compares the outline in a save with the present one, to find where each state has gone.
 //! `docs/saves-format.md` describes the text that is written here.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -19,6 +19,8 @@ use crate::syntax::tokens::{for_each, is_punct};
 #[derive(Default)]
 pub struct Outline {
     lines: Vec<Line>,
+    /// The answers that have gone into the locals of each name.
+    answers: BTreeMap<String, BTreeSet<String>>,
     /// An expression for each constant that a line depends on, which gives a digest of its value.
     pub constants: Vec<TokenStream>,
     /// Whether an `until!` or a `tween!` is anything but a yield's operand or a written part of that.
@@ -39,8 +41,10 @@ pub(super) struct Line {
     pub text: String,
     /// Tells a yield from any that is written otherwise, or has another name.
     pub call: Option<String>,
-    /// The local that takes the answer, if it is a menu.
-    pub answer: Option<String>,
+    /// The locals that take the answer, if it is a menu.
+    pub answers: Vec<String>,
+    /// The answers that have gone into its operand.
+    pub passed: BTreeSet<String>,
 }
 
 impl Line {
@@ -48,6 +52,11 @@ impl Line {
     pub fn set(&mut self, name: &str, value: impl AsRef<str>) {
         let value = value.as_ref();
         (self.attributes).extend((!value.is_empty()).then(|| format!("{name}={value}")));
+    }
+
+    pub fn set_constants(&mut self, probes: &[usize]) {
+        let numbers: Vec<_> = probes.iter().map(usize::to_string).collect();
+        self.set("constants", numbers.join(","));
     }
 
     /// A key that is the same as the one before is left empty.
@@ -89,6 +98,7 @@ impl Outline {
         });
         Self {
             lines: cutter.lines,
+            answers: std::mem::take(&mut cutter.meanings.answers),
             constants: cutter.meanings.into_probes(),
             clones_early: polled > cutter.polled,
             has_text: cutter.has_text,
@@ -101,11 +111,28 @@ impl Outline {
         for state in states {
             waiting.entry(key(state.call)).or_default().push_back(state);
         }
-        let answers: Vec<_> = self.lines.iter().flat_map(|it| &it.answer).collect();
+        let menus: BTreeSet<_> = self.lines.iter().flat_map(|it| &it.answers).collect();
+        let attributes = self.lines.iter().flat_map(|it| &it.attributes);
+        let carriers: BTreeSet<_> = attributes
+            .filter_map(|it| it.strip_prefix("takes="))
+            .collect();
+        let holds = |state: &State<'_>, line: &Line| -> BTreeSet<String> {
+            let answers = state
+                .held
+                .iter()
+                .filter_map(|it| self.answers.get(it))
+                .flatten();
+            let answers = answers.chain(&line.passed).filter(|it| menus.contains(it));
+            let carriers = state
+                .held
+                .iter()
+                .filter(|it| carriers.contains(it.as_str()));
+            answers.chain(carriers).cloned().collect()
+        };
         let (mut outline, mut texts) = (String::new(), String::new());
         for line in &self.lines {
             let state = (line.call.as_ref()).and_then(|call| waiting.get_mut(call)?.pop_front());
-            let state = state.map(|state| state.attributes(&answers));
+            let state = state.map(|state| state.attributes(&holds(state, line)));
             outline.extend([&line.written(), &state.unwrap_or_default(), "\n"]);
             texts.extend([&line.text, "\n"]);
         }
@@ -114,7 +141,7 @@ impl Outline {
             .iter()
             .flat_map(|(key, all)| all.iter().map(move |it| (key, it)))
         {
-            outline.extend(["yield ", key, &state.attributes(&answers), "\n"]);
+            outline.extend(["yield ", key, &state.attributes(&BTreeSet::new()), "\n"]);
             texts.extend([&Words::of(state.call.to_token_stream()).text(), "\n"]);
         }
         Written { outline, texts }
@@ -122,7 +149,7 @@ impl Outline {
 }
 
 impl State<'_> {
-    fn attributes(&self, answers: &[&String]) -> String {
+    fn attributes(&self, holds: &BTreeSet<String>) -> String {
         let Some((index, name)) = self.saved else {
             return String::new();
         };
@@ -134,8 +161,8 @@ impl State<'_> {
         if self.held.iter().any(is_temporary) {
             attributes += " operands";
         }
-        for answer in self.held.iter().filter(|held| answers.contains(held)) {
-            attributes.extend([" holds=", answer]);
+        for name in holds {
+            attributes.extend([" holds=", name]);
         }
         attributes
     }

@@ -1,7 +1,10 @@
 //! What the text of a yield tells of its wait.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::visit::{self, Visit};
 use syn::{Expr, Lit, Macro, Type};
 
 use super::words::Words;
@@ -19,6 +22,7 @@ pub const NESTED: Kind = ("NESTED", 'n');
 pub const LANDING: Kind = ("LANDING", 'l');
 pub const VALUE: Kind = ("VALUE", 'v');
 const TWEEN: Kind = ("TWEEN", 'w');
+const TIMEOUT: Kind = ("TIMEOUT", 'o');
 const SIGNAL: Kind = ("SIGNAL", 's');
 
 /// By the name of a function, a macro or a type.
@@ -34,7 +38,7 @@ fn kind_called(name: &str) -> Option<Kind> {
         "join_all" | "JoinAll" => ("JOIN_ALL", 'J'),
         "race" | "Race" => ("RACE", 'r'),
         "race_all" | "RaceAll" => ("RACE_ALL", 'R'),
-        "timeout" | "Timeout" => ("TIMEOUT", 'o'),
+        "timeout" | "Timeout" => TIMEOUT,
         _ => return None,
     })
 }
@@ -59,6 +63,33 @@ impl Operand {
     /// The function, macro or type that makes it.
     pub fn callee(&self) -> Option<TokenStream> {
         callee(self.0.as_ref()?).map(ToTokens::to_token_stream)
+    }
+
+    /// The type arguments that are written on that.
+    pub fn type_arguments(&self) -> Option<TokenStream> {
+        let all = callee(self.0.as_ref()?)?
+            .segments
+            .iter()
+            .map(|it| &it.arguments);
+        let written: TokenStream = all.map(ToTokens::to_token_stream).collect();
+        (!written.is_empty()).then_some(written)
+    }
+
+    /// Whether it calls anything but the functions that make a timer.
+    pub fn acts(&self) -> bool {
+        struct Find(bool);
+
+        impl Visit<'_> for Find {
+            fn visit_expr(&mut self, expr: &Expr) {
+                let is_call = matches!(expr, Expr::Call(_) | Expr::MethodCall(_));
+                self.0 |= is_call && written_kind(expr) != Some(TIMER);
+                visit::visit_expr(self, without_point(expr));
+            }
+        }
+
+        let mut find = Find(false);
+        (self.0.iter()).for_each(|it| find.visit_expr(without_point(it)));
+        find.0
     }
 
     /// Whether it is just one constant, or a signal that is written out.
@@ -104,8 +135,16 @@ impl Operand {
         listed
     }
 
-    /// `path=kind=text=exact=type` for each of those. The numbers of a timer do not tell which it is.
-    pub fn parts(&self, restore: &dyn Fn(TokenStream) -> TokenStream) -> String {
+    /// `path=kind=text=exact=type=maker` for each of those. The numbers of a timer do not tell which it is.
+    pub fn parts(
+        &self,
+        restore: &dyn Fn(TokenStream) -> TokenStream,
+        maker: &dyn Fn(&Expr) -> Option<String>,
+    ) -> String {
+        let wholes: BTreeMap<_, _> = (self.written_parts().into_iter())
+            .chain(self.0.clone().map(|whole| (String::new(), whole)))
+            .map(|(path, whole)| (path, written_kind(&whole)))
+            .collect();
         let describe = |(path, part): (String, Expr)| {
             let (kind, words) = (
                 written_kind(&part),
@@ -120,6 +159,12 @@ impl Operand {
             if let (Some(name), None) = (made_by, kind) {
                 hashes.resize(2, String::new());
                 hashes.push(Words::of(name.to_token_stream()).exact());
+            }
+            let (whole, nth) = path.rsplit_once('.').unwrap_or(("", &path));
+            let is_limit = nth == "0" && wholes[whole] == Some(TIMEOUT);
+            if let Some(maker) = maker(&part).filter(|_| kind.is_none() && !is_limit) {
+                hashes.resize(3, String::new());
+                hashes.push(maker);
             }
             let kind: String = kind.iter().map(|kind| kind.1).collect();
             format!("{path}={kind}={}", hashes.join("="))

@@ -31,6 +31,11 @@ impl Words {
         words
     }
 
+    /// One hash for several.
+    pub fn joined<const N: usize>(hashes: [&str; N]) -> String {
+        hash(hashes.into_iter().map(|it| (Class::Code, it)))
+    }
+
     pub fn push(&mut self, word: &str) {
         self.0.push((Class::Code, word.into()));
     }

@@ -98,6 +98,14 @@ pub trait Probed {
         Digest::Nothing
     }
 
+    /// Of a constant in the bounds of a loop.
+    fn list(&self) -> Digest {
+        match self.value() {
+            list @ Digest::List(_) => list,
+            _ => Digest::Nothing,
+        }
+    }
+
     /// Of a constant that a loop takes by value.
     fn moved_list(&self) -> Digest {
         self.value()
@@ -117,17 +125,17 @@ impl Probed for &&&&Constant<'_, Signal> {
 // `Clone` keeps out statics that change as the game runs, such as atomics and locks.
 impl<L: List<Item: Serialize + Clone>> Probed for &&&Constant<'_, L> {
     fn value(&self) -> Digest {
-        // A list of floats is told apart by them, and in any other they are only tuning.
-        let all = |floats| {
-            self.0
-                .items()
-                .iter()
-                .map(|it| hash(it, floats))
-                .collect::<Vec<_>>()
-        };
-        let aside = all(Floats::Aside);
-        let are_alike = aside.windows(2).all(|pair| pair[0] == pair[1]);
-        Digest::List(if are_alike { all(Floats::Count) } else { aside })
+        // Floats are only tuning, except in items that nothing else tells apart.
+        let items = self.0.items().iter();
+        let mut aside: Vec<_> = items.clone().map(|it| hash(it, Floats::Aside)).collect();
+        let mut sorted = aside.clone();
+        sorted.sort_unstable();
+        for (own, item) in aside.iter_mut().zip(items) {
+            if sorted.get(sorted.partition_point(|it| it < own) + 1) == Some(own) {
+                *own = hash(item, Floats::Count);
+            }
+        }
+        Digest::List(aside)
     }
 
     fn moved_list(&self) -> Digest {

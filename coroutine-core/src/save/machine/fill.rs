@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 use super::locals::{Names, SavedState, Source, advice};
 use super::read::{Arrival, Held, Slots};
 use super::waits::{Contradiction, Shares, contradicted};
-use super::{Kind, Reader, Resumed, Rules, Scope, finished};
-use crate::save::outline::kind;
-use crate::save::value::{Entries, Raw, Read, ValueError, Want};
+use super::{Kind, Reader, Resumed, Rules, Scope, bare_name, finished};
+use crate::save::outline::{has_defer, kind};
+use crate::save::value::{Entries, Raw, Read, ValueError, Want, find_text};
 
 impl Arrival<'_> {
     pub(super) fn fill(&self, slots: &mut dyn Slots) -> Read<()> {
@@ -179,7 +179,7 @@ impl Arrival<'_> {
     ) -> Read<(Option<Raw<'s>>, Contradiction)> {
         let (load, is_compared) = (self.from.context.load, self.found.saved.is_some());
         if kind.letter == kind::LANDING {
-            return self.land().map(|()| (None, None));
+            return self.land(raw).map(|()| (None, None));
         }
         let raw = raw.ok_or_else(ValueError::missing)?;
         let contradiction = match (self.resumed, kind.letter) {
@@ -204,8 +204,22 @@ impl Arrival<'_> {
     }
 
     #[cold]
-    fn land(&self) -> Read<()> {
+    fn land(&self, wait: Option<Raw<'_>>) -> Read<()> {
         let load = self.from.context.load;
+        let outline = |nth: usize| load.functions[nth].described.outline;
+        let defers = |key: &str| load.function(key).map(outline).is_some_and(has_defer);
+        let deferring = match (load.explorer.zip(self.found.saved), wait) {
+            (Some((explorer, saved)), _) => {
+                explorer.deferring(&load.functions[saved].described.key, self.name)
+            }
+            (None, Some(wait)) => find_text(wait, load.shapes, defers)?,
+            (None, None) => None,
+        };
+        if let Some(name) = deferring.map(bare_name) {
+            return Err(ValueError::new(format_args!(
+                "it cannot drop its wait at a landing, since the `defer!` of `{name}` would not run"
+            )));
+        }
         match self.resumed {
             Some(resumed) => {
                 resumed.land();

@@ -51,7 +51,7 @@ pub(super) const START: &str = "Start";
 pub(super) const FINISHED: &str = "Done";
 
 /// The field of a state that holds what it waits for.
-const WAITING: &str = "waiting";
+pub(super) const WAITING: &str = "waiting";
 
 #[cold]
 fn finished() -> super::value::ValueError {

@@ -55,7 +55,7 @@ pub(super) struct Arrival<'a> {
     pub(super) from: Reader<'a>,
     compiled: Compiled,
     /// Of the state, as it was saved.
-    name: &'a str,
+    pub(super) name: &'a str,
     pub(super) found: Found,
     pub(super) resumed: Option<Resumed<'a>>,
     is_nested: bool,

@@ -111,7 +111,13 @@ impl Matcher {
         causes.extend(
             self.new.items[to]
                 .all("holds")
-                .filter_map(|name| self.answer_cause(name, from, to)),
+                .flat_map(|name| {
+                    [
+                        self.answer_cause(name, from, to),
+                        self.held_signal_cause(name, from, to),
+                    ]
+                })
+                .flatten(),
         );
         causes
     }
@@ -157,31 +163,37 @@ impl Matcher {
     /// A loop that borrows its list has saved only a position in it.
     fn list_cause(&self, [from, to]: [usize; 2]) -> Option<Cause> {
         let (old, new) = (&self.old.items[from], &self.new.items[to]);
-        let [before, after] = [
-            self.old.constants(from).next(),
-            self.new.constants(to).next(),
-        ];
-        let id = id("list", new.get("walks").into_iter().chain(after));
-        let cause = |weight, how| {
-            let message = format_args!("its loop would repeat, skip or lack an item: {how}");
-            Some(Cause::new(weight, &id, message))
+        let [before, after] = [(OLD, from), (NEW, to)].map(|(side, at)| {
+            let digests = self.side(side).constants(at);
+            digests.filter(|it| *it != "-").collect::<Vec<_>>()
+        });
+        let id = id(
+            "list",
+            new.get("walks").into_iter().chain(after.iter().copied()),
+        );
+        let change = |(before, after): (&&str, &&str)| {
+            let Some((before, after)) = items(before).zip(items(after)) else {
+                return (before != after).then_some((Weight::Place, "its constant has changed"));
+            };
+            // Items that cannot be looked into may have moved.
+            let is_appended =
+                !new.has("reversed") && after.starts_with(&before) && !after.contains(&"?");
+            if after.len() < before.len() {
+                Some((Weight::Fatal, "its constant list is shorter"))
+            } else if has_shifted(&before, &after) || after.len() > before.len() && !is_appended {
+                Some((Weight::Place, "the items of its constant list have moved"))
+            } else {
+                None
+            }
         };
-        if old.get("walks") != new.get("walks") {
-            return cause(Weight::Place, "it goes over something else");
-        }
-        let Some((before, after)) = before.and_then(items).zip(after.and_then(items)) else {
-            return cause(Weight::Place, "its constant has changed").filter(|_| before != after);
-        };
-        let has_grown = after.len() > before.len();
-        if after.len() < before.len() {
-            cause(Weight::Fatal, "its constant list is shorter")
-        } else if has_shifted(&before, &after)
-            || has_grown && (new.has("reversed") || !after.starts_with(&before))
-        {
-            cause(Weight::Place, "the items of its constant list have moved")
-        } else {
-            None
-        }
+        let changes = before.iter().zip(&after).filter_map(change);
+        let (weight, how) =
+            match old.get("walks") == new.get("walks") && before.len() == after.len() {
+                true => changes.max_by_key(|(weight, _)| *weight == Weight::Fatal)?,
+                false => (Weight::Place, "it goes over something else"),
+            };
+        let message = format_args!("its loop would repeat, skip or lack an item: {how}");
+        Some(Cause::new(weight, id, message))
     }
 
     /// The values of an unfinished expression are saved by their positions in it.
@@ -221,11 +233,30 @@ impl Matcher {
         parts
     }
 
+    /// A local keeps the signal that was saved, and a later yield waits for it.
+    fn held_signal_cause(&self, name: &str, from: usize, to: usize) -> Option<Cause> {
+        let [old, new] = [(OLD, from), (NEW, to)].map(|(side, at)| {
+            let items = &self.side(side).items;
+            let takes = |&it: &usize| items[it].all("takes").any(|it| it == name);
+            Some(self.signals(side, (at + 1..items.len()).find(takes)?))
+        });
+        let (_, new) = old
+            .zip(new)
+            .filter(|(old, new)| !old.iter().all(|it| new.contains(it)))?;
+        let hash = new.iter().fold(0, |hash, signal| mix(hash ^ signal, &[]));
+        let message = format_args!("`{name}` holds a signal that has changed");
+        Some(Cause::new(
+            Weight::Place,
+            format_args!("held:{}", short(hash)),
+            message,
+        ))
+    }
+
     /// An answer that is still held is a position among the options that were shown.
     fn answer_cause(&self, name: &str, from: usize, to: usize) -> Option<Cause> {
         let [old, new] = [(OLD, from), (NEW, to)].map(|(side, at)| {
             let outline = self.side(side);
-            let menu = (0..at).rfind(|&it| outline.items[it].get("answer") == Some(name))?;
+            let menu = (0..at).rfind(|&it| outline.items[it].all("answer").any(|it| it == name))?;
             let written = outline.items[menu]
                 .get("options")
                 .unwrap_or("")

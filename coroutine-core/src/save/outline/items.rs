@@ -78,6 +78,10 @@ pub(crate) fn notes(outline: &str) -> impl Iterator<Item = &str> {
     (outline.split_whitespace()).map_while(|word| word.strip_prefix('!'))
 }
 
+pub(crate) fn has_defer(outline: &str) -> bool {
+    (outline.lines()).any(|line| line.trim_start().starts_with("defer "))
+}
+
 /// The index and the name of the state on a line of an outline, if it has one.
 pub(crate) fn state_on(line: &str) -> Option<(usize, &str)> {
     let state = line
@@ -160,7 +164,7 @@ impl Item {
     pub(super) fn has_effect(&self) -> bool {
         match self.role {
             Role::Statement | Role::Defer => true,
-            Role::Yield => self.state.is_some() && !self.is_pause(),
+            Role::Yield => self.state.is_some() && (!self.is_pause() || self.has("acts")),
             _ => false,
         }
     }

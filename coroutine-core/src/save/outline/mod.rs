@@ -21,4 +21,4 @@ mod waits;
 
 pub(crate) use self::causes::{Cause, Weight};
 pub(crate) use self::classes::Matcher;
-pub(crate) use self::items::{Outline, Written, is_unnamed, notes, state_on};
+pub(crate) use self::items::{Outline, Written, has_defer, is_unnamed, notes, state_on};

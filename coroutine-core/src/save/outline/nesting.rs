@@ -63,7 +63,12 @@ impl Matcher {
             let is_gone = self.is_spare_head(OLD, from);
             let is_successor = |&to: &usize| match new[to].head == old[from].head {
                 true => role == Role::Way && self.is_same_arm(from, to),
-                false => is_gone && is_fresh(to) && new[to].arm() == old[from].arm(),
+                false => {
+                    is_gone
+                        && is_fresh(to)
+                        && new[to].arm() == old[from].arm()
+                        && self.is_vouched_for(from, to)
+                }
             };
             match entered.iter().position(is_successor) {
                 Some(nth) => pairs.push([from, entered.remove(nth)]),
@@ -100,6 +105,22 @@ impl Matcher {
         own > other
     }
 
+    /// A new test may be the opposite of the old one. So among several ways, one is the same as before
+    /// only if a line of it has stayed.
+    fn is_vouched_for(&self, from: usize, to: usize) -> bool {
+        let (items, way) = (&self.old.items, &self.old.items[from]);
+        let ways = items
+            .iter()
+            .filter(|it| (it.parent, it.head) == (way.parent, way.head));
+        let stays = |at: usize| {
+            items[at].has_effect()
+                && self
+                    .twin(OLD, at)
+                    .is_some_and(|it| self.new.is_inside(it, to))
+        };
+        way.role == Role::Loop || ways.count() == 1 || (from..way.end).any(stays)
+    }
+
     /// Whether an arm has only been given another pattern, as when a menu gains an option above it.
     fn is_same_arm(&self, from: usize, to: usize) -> bool {
         let arms = [(OLD, from), (NEW, to)].map(|(side, way)| {
@@ -119,6 +140,7 @@ impl Matcher {
                 .filter(|_| self.old.items[at].has_effect());
             twin.is_none_or(|twin| self.old.is_inside(at, from) == self.new.is_inside(twin, to))
         };
-        (is_reworded || is_renumbered) && (0..self.old.items.len()).all(stays)
+        (is_reworded && self.is_vouched_for(from, to) || is_renumbered)
+            && (0..self.old.items.len()).all(stays)
     }
 }

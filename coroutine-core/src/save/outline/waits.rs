@@ -24,6 +24,13 @@ impl Matcher {
             let message = format_args!("it waited for a `{was}`, and now waits for a `{is}`");
             causes.push(Cause::new(Weight::Place, id("type", [is]), message));
         }
+        if let (Some(was), Some(is)) = (old.get("types"), new.get("types"))
+            && was != is
+            && causes.is_empty()
+        {
+            let message = format_args!("it now waits for other types, in `{}`", new.text);
+            causes.push(Cause::new(Weight::Place, id("type", [is]), message));
+        }
         if let Some(how) = changed_parts(old, new) {
             let message = format_args!("the parts that it waits for {how}");
             causes.push(Cause::new(
@@ -42,7 +49,7 @@ impl Matcher {
     }
 
     /// The ids of the constant signals in a yield, in the order that they are written.
-    fn signals(&self, side: usize, at: usize) -> Vec<u64> {
+    pub(super) fn signals(&self, side: usize, at: usize) -> Vec<u64> {
         let signal = |digest: &str| u64::from_str_radix(digest.strip_prefix('s')?, 16).ok();
         self.side(side).constants(at).filter_map(signal).collect()
     }
@@ -72,7 +79,10 @@ impl Matcher {
         };
         let is_woken = matches!(new.kind, kind::SIGNAL | kind::HANDLE);
         let is_known = !was.is_empty() && old.has("sole") && new.has("sole");
-        if is.starts_with(&was) && (is_known || !is_woken || target(old) == target(new)) {
+        // A handle stands for the coroutine that was spawned, however the spawn is now written.
+        let is_same =
+            target(old) == target(new) || new.kind == kind::HANDLE && old.keys[0] == new.keys[0];
+        if is.starts_with(&was) && (is_known || !is_woken || is_same) {
             return None;
         }
         let hash = is
@@ -125,19 +135,23 @@ struct Part<'a> {
     exact: &'a str,
     /// Empty unless it is made by the name of a type.
     made_by: &'a str,
+    /// The function, field or type that it comes from, unless its text shows its kind.
+    maker: &'a str,
 }
 
 fn parts(item: &Item) -> Vec<Part<'_>> {
     let written = item.get("parts").unwrap_or("").split_terminator(',');
     let parts = written.map(|written| {
         let mut fields = written.split('=');
-        let [path, kind, text, exact, made_by] = [(); 5].map(|()| fields.next().unwrap_or(""));
+        let [path, kind, text, exact, made_by, maker] =
+            [(); 6].map(|()| fields.next().unwrap_or(""));
         Part {
             path,
             kind,
             text,
             exact,
             made_by,
+            maker,
         }
     });
     parts.collect()
@@ -171,6 +185,8 @@ fn changed_parts(old: &Item, new: &Item) -> Option<&'static str> {
             Some("have changed places")
         } else if differ(old.kind, new.kind) || differ(old.made_by, new.made_by) {
             Some("are of other kinds")
+        } else if differ(old.maker, new.maker) {
+            Some("come from elsewhere")
         } else {
             None
         }

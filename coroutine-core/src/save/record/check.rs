@@ -16,8 +16,9 @@ use super::trace::trace;
 use crate::save::Move;
 use crate::save::machine::{
     Case, Compiled, Decision, Explorer, Held, Load, Moves, Reader, Rules, Scope, Scripts, Slots,
-    bare_name,
+    WAITING, bare_name,
 };
+use crate::save::outline::has_defer;
 use crate::save::value::{Raw, Read, Shapes, ValueError};
 
 /// How many places a conflict offers to go on at.
@@ -134,6 +135,38 @@ impl Explorer for Checker<'_> {
         self.met.borrow().len() - 1
     }
 
+    fn deferring(&self, key: &str, state: &str) -> Option<&str> {
+        let functions = &self.record.functions;
+        let state = functions
+            .get(key)?
+            .states
+            .iter()
+            .find(|it| it.name == state)?;
+        let wait = state
+            .locals
+            .iter()
+            .take(1)
+            .filter(|(name, _)| name == WAITING);
+        let (mut open, mut met): (Vec<_>, _) = (wait.collect(), BTreeSet::new());
+        while let Some((_, shape)) = open.pop() {
+            open.extend(&shape.parts);
+            let is_it = |key: &str| match shape.form {
+                Form::Machine => key == shape.name,
+                Form::Boxed => self.record.scripts.iter().any(|it| it.shape.name == key),
+                _ => false,
+            };
+            for (&key, function) in functions.iter().filter(|(key, _)| is_it(key)) {
+                if has_defer(function.described(key).outline) {
+                    return Some(key);
+                }
+                let states = function.states.iter().filter(|_| !met.contains(key));
+                open.extend(states.flat_map(|it| &it.locals));
+                met.insert(key);
+            }
+        }
+        None
+    }
+
     fn compare(&self, key: &str, compiled: Compiled, from: Reader<'_>, slots: &mut dyn Slots) {
         let pair = (key.into(), slots.id(), compiled.function.path());
         let Some(function) = self
@@ -166,7 +199,7 @@ impl Explorer for Checker<'_> {
 /// Whether every value of the `old` shape can be read as the `new` one.
 fn fits(old: &Shape, new: &Shape, read: &mut dyn FnMut(Raw<'_>) -> Read<()>) -> Read<()> {
     let is_unchanged = old.is_like(new);
-    for sample in old.samples(Some(new)) {
+    for sample in old.samples(Some(new), None) {
         match read(Raw::whole(&sample)?) {
             // It has come to a hole, or to a rule of the type's own that the sample does not keep.
             Err(error) if error.is_damage() || is_unchanged && !error.is_other_function() => {}
@@ -281,7 +314,10 @@ impl<'a> Trial<'a> {
             .collect();
         let accept = conflict.decision(Move::Accept);
         if self.works(state, &accept) {
-            advice.push(("To go on at its own place all the same".into(), accept));
+            advice.push((
+                "To go on at its own place, with the wait and the values that were saved".into(),
+                accept,
+            ));
         }
         advice
     }

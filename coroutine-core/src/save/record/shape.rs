@@ -67,6 +67,9 @@ pub(super) struct Shape {
     pub(super) parts: Vec<(String, Shape)>,
 }
 
+/// The name of an integer that cannot be zero.
+pub(super) const NONZERO: &str = "nonzero";
+
 pub(super) type Sample = Vec<u8>;
 
 fn leaf(node: Node<'_>) -> Sample {
@@ -81,6 +84,10 @@ fn enclosed<'a>(tag: u8, values: impl IntoIterator<Item = &'a [u8]>) -> Sample {
     values.into_iter().for_each(|value| out.0.extend(value));
     out.close(tag, start);
     out.0
+}
+
+pub(super) fn zero() -> Sample {
+    leaf(Node::Unsigned(0))
 }
 
 pub(super) fn some(value: &[u8]) -> Sample {
@@ -117,10 +124,15 @@ impl Shape {
         test(self) || self.parts.iter().any(|(_, part)| part.any(test))
     }
 
+    pub(super) fn is_integer(&self) -> bool {
+        matches!(self.form, Form::Unsigned(_) | Form::Signed(_))
+    }
+
     /// Whether the two read the same values.
     pub(super) fn is_like(&self, other: &Self) -> bool {
         let mut parts = self.parts.iter().zip(&other.parts);
         self.form == other.form
+            && (!self.is_integer() || self.name == other.name)
             && (self.form != Form::Machine || bare_name(&self.name) == bare_name(&other.name))
             && self.parts.len() == other.parts.len()
             && parts.all(|(own, other)| own.0 == other.0 && own.1.is_like(&other.1))
@@ -170,16 +182,23 @@ impl Shape {
 
     /// Values of it that try out each way in which `new` differs, and that lead to each machine in it.
     /// The state of such a machine is a hole.
-    pub(super) fn samples(&self, new: Option<&Self>) -> Vec<Sample> {
+    /// `outermost` is the struct or enum that it is a part of.
+    pub(super) fn samples(&self, new: Option<&Self>, outermost: Option<&Self>) -> Vec<Sample> {
+        let outermost =
+            outermost.or(matches!(self.form, Form::Struct | Form::Enum).then_some(self));
         let has_machine = self.any(&mut |it| it.form == Form::Machine);
         if !has_machine && new.is_some_and(|new| self.is_like(new)) {
             return Vec::new();
         }
         if let Some(new) = new.filter(|new| new.form == Form::Option && self.form != Form::Option) {
-            return self.samples(new.parts.first().map(|(_, held)| held));
+            return self.samples(new.parts.first().map(|(_, held)| held), outermost);
         }
         let mut samples = vec![self.plain_or_hole()];
+        if self.is_integer() && self.name != NONZERO {
+            samples.push(zero());
+        }
         match self.form {
+            Form::Again => samples.extend(outermost.and_then(Self::plain)),
             Form::Unsigned(bits) => samples.push(leaf(Node::Unsigned(u128::MAX >> (128 - bits)))),
             Form::Signed(bits) => samples.extend([
                 leaf(Node::Negative(i128::MIN >> (128 - bits))),
@@ -196,7 +215,7 @@ impl Shape {
             match part.form {
                 Form::Nothing => samples.push(leaf(Node::String(name))),
                 _ => {
-                    let inner = part.samples(counterpart.map(|(_, part)| part));
+                    let inner = part.samples(counterpart.map(|(_, part)| part), outermost);
                     let is_needed =
                         inner.is_empty() && new.is_some_and(|new| new.form != self.form);
                     let inner = inner
@@ -320,6 +339,8 @@ impl Notation<'_> {
         let has_names = matches!(form, Form::Struct | Form::Enum);
         if has_names || form == Form::Machine {
             shape.name = name_of(self.word())?;
+        } else if shape.is_integer() && Notation(self.0).word() == NONZERO {
+            shape.name = self.word().into();
         }
         if depth < MAX_DEPTH && self.eat('(') {
             while shape.parts.is_empty() || self.eat(',') {

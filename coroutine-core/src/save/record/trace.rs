@@ -73,6 +73,12 @@ impl Tracer<'_> {
         };
         let mut shape = Shape::of(form);
         shape.name = name.trim_start_matches("__Coroutine").into();
+        if shape.is_integer()
+            && (self.error(&place(&shape::zero())))
+                .is_some_and(|it| it.cause().contains(shape::NONZERO))
+        {
+            shape.name = shape::NONZERO.into();
+        }
         match id.map(|id| id()) {
             Some(id) if self.around.contains(&id) => return Shape::of(Form::Again),
             Some(_) if self.around.len() == MAX_DEPTH => return Shape::of(Form::Unseen),

@@ -31,7 +31,7 @@ pub(super) use self::error::{ADD_A_HINT, Refusal, Want, clipped};
 pub use self::error::{Read, ValueError};
 pub(super) use self::ser::Output;
 pub use self::ser::ValueSerializer;
-pub(super) use self::walk::spelt_length;
+pub(super) use self::walk::{find_text, spelt_length};
 pub(super) use self::writer::Writer;
 
 /// How many structs, enums, options and collections may enclose one another. A debug build then

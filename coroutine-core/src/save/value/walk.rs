@@ -99,3 +99,17 @@ pub(in crate::save) fn spelt_length<'a>(raw: Raw<'a>, shapes: &'a Shapes<'a>) ->
     })?;
     Ok(length)
 }
+
+/// The first string or name in a value that passes `test`.
+pub(in crate::save) fn find_text<'a>(
+    raw: Raw<'a>,
+    shapes: &'a Shapes<'a>,
+    test: impl Fn(&str) -> bool,
+) -> Read<Option<&'a str>> {
+    let mut found = None;
+    Walk::default().over(raw.node(shapes)?, shapes, |event| match event {
+        Event::Leaf(Node::String(text)) if found.is_none() && test(text) => found = Some(text),
+        _ => {}
+    })?;
+    Ok(found)
+}
