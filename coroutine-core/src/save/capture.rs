@@ -1,5 +1,6 @@
 //! From an image, and the machines that it names, to a save.
 
+use alloc::format;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -155,7 +156,7 @@ fn try_out<W: ?Sized + 'static>(
     for &nth in doubtful {
         let (name, scope) = (contents.name(nth), Scope::of(&load));
         let refuse = |cause: &dyn core::fmt::Display| {
-            let cause = format_args!(
+            let cause = format!(
                 "it could not be loaded again: {cause}. Serde reads no integer of 128 bits in a tagged, \
                  untagged or flattened type"
             );

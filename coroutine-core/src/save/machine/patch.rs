@@ -124,7 +124,7 @@ impl Patch {
         let (to, causes) = match from {
             None if state == START => (None, Vec::new()),
             None => {
-                let cause = format_args!("its outline in the save has no state `{state}`");
+                let cause = format!("its outline in the save has no state `{state}`");
                 return Err(ValueError::damage(cause));
             }
             Some(_) if self.is_unchanged => (matcher.new.find(state), Vec::new()),

@@ -140,7 +140,7 @@ impl<'de> Reader<'de> {
     fn check_function(&self, key: &str, compiled: Compiled) -> Read<()> {
         let (load, function) = (self.context.load, compiled.function);
         let refuse = |saved: &str, present: &str| {
-            let cause = format_args!("the save holds `{saved}` where the code runs `{present}`");
+            let cause = format!("the save holds `{saved}` where the code runs `{present}`");
             Err(ValueError::other_function(cause).advise(format_args!(
                 "if that is the same function, write `#[save(was = \"{saved}\")]` under its attribute"
             )))

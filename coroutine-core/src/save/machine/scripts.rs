@@ -191,7 +191,7 @@ impl Saver<'_> {
             )));
         };
         if must_clone && !script.can_clone {
-            let cause = format_args!(
+            let cause = format!(
                 "it holds a `{name}` from `.boxed_clone()`, which must implement `cloner` to be loaded"
             );
             return Err(ValueError::new(cause));

@@ -47,7 +47,7 @@ impl Cause {
     }
 
     pub(crate) fn name_is_gone(name: &str) -> Self {
-        let message = format_args!(
+        let message = format!(
             "the function no longer has a state of that name; write `landing!('{name})` where it should go on"
         );
         Self::new(Weight::Fatal, "lost", message)
@@ -92,13 +92,13 @@ impl Matcher {
                 (nesting.has_changed_loop, "loop"),
             ];
             for (_, what) in moved.into_iter().filter(|(has_changed, _)| *has_changed) {
-                let message = format_args!("it now stands in another {what}");
+                let message = format!("it now stands in another {what}");
                 causes.push(Cause::new(Weight::Place, what, message));
             }
         }
         for [old, new] in self.crossings(&self.relations([from, to], &nesting.loops)) {
-            let id = format_args!("crossed:{}", short(self.old.items[old].keys[0]));
-            let message = format_args!("`{}` has crossed it", self.new.items[new].text);
+            let id = format!("crossed:{}", short(self.old.items[old].keys[0]));
+            let message = format!("`{}` has crossed it", self.new.items[new].text);
             causes.push(Cause::new(Weight::Story, id, message));
         }
         causes.extend(self.defers_cause(from, to));
@@ -192,7 +192,7 @@ impl Matcher {
                 true => changes.max_by_key(|(weight, _)| *weight == Weight::Fatal)?,
                 false => (Weight::Place, "it goes over something else"),
             };
-        let message = format_args!("its loop would repeat, skip or lack an item: {how}");
+        let message = format!("its loop would repeat, skip or lack an item: {how}");
         Some(Cause::new(weight, id, message))
     }
 
@@ -244,7 +244,7 @@ impl Matcher {
             .zip(new)
             .filter(|(old, new)| !old.iter().all(|it| new.contains(it)))?;
         let hash = new.iter().fold(0, |hash, signal| mix(hash ^ signal, &[]));
-        let message = format_args!("`{name}` holds a signal that has changed");
+        let message = format!("`{name}` holds a signal that has changed");
         Some(Cause::new(
             Weight::Place,
             format_args!("held:{}", short(hash)),
@@ -265,7 +265,7 @@ impl Matcher {
             Some(written.chain(constant).collect::<Vec<_>>())
         });
         let (old, new) = old.zip(new).filter(|(old, new)| has_shifted(old, new))?;
-        let message = format_args!(
+        let message = format!(
             "`{name}` holds an answer to {} options, which have changed places",
             old.len()
         );

@@ -1,6 +1,7 @@
 //! Whether a state still waits for the same thing.
 
 use alloc::collections::BTreeSet;
+use alloc::format;
 use alloc::vec::Vec;
 
 use super::causes::{Cause, Weight, id};
@@ -13,7 +14,7 @@ impl Matcher {
         let (old, new) = (&self.old.items[from], &self.new.items[to]);
         if !kind::goes_on(old.kind, new.kind) {
             let [was, is] = [old.kind, new.kind].map(kind::describe);
-            let message = format_args!("it waited for {was}, and now waits for {is}");
+            let message = format!("it waited for {was}, and now waits for {is}");
             return alloc::vec![Cause::new(Weight::Fatal, "kind", message)];
         }
         let mut causes = Vec::new();
@@ -21,18 +22,18 @@ impl Matcher {
             && old.kind == new.kind
             && was != is
         {
-            let message = format_args!("it waited for a `{was}`, and now waits for a `{is}`");
+            let message = format!("it waited for a `{was}`, and now waits for a `{is}`");
             causes.push(Cause::new(Weight::Place, id("type", [is]), message));
         }
         if let (Some(was), Some(is)) = (old.get("types"), new.get("types"))
             && was != is
             && causes.is_empty()
         {
-            let message = format_args!("it now waits for other types, in `{}`", new.text);
+            let message = format!("it now waits for other types, in `{}`", new.text);
             causes.push(Cause::new(Weight::Place, id("type", [is]), message));
         }
         if let Some(how) = changed_parts(old, new) {
-            let message = format_args!("the parts that it waits for {how}");
+            let message = format!("the parts that it waits for {how}");
             causes.push(Cause::new(
                 Weight::Place,
                 id("parts", new.get("parts")),
@@ -42,7 +43,7 @@ impl Matcher {
         causes.extend(self.target_cause(from, to));
         if self.has_other_operand(from, to) {
             let id = id("operand", new.all("used").chain(self.new.constants(to)));
-            let message = format_args!("its value is used, and it is now `{}`", new.text);
+            let message = format!("its value is used, and it is now `{}`", new.text);
             causes.push(Cause::new(Weight::Place, id, message));
         }
         causes
@@ -93,7 +94,7 @@ impl Matcher {
         } else {
             "signal"
         };
-        let message = format_args!("it now waits for another {what}, in `{}`", new.text);
+        let message = format!("it now waits for another {what}, in `{}`", new.text);
         Some(Cause::new(
             Weight::Place,
             format_args!("{what}:{}", short(hash)),

@@ -1,6 +1,7 @@
 //! Reads a record.
 
 use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::Display;
@@ -70,7 +71,7 @@ pub(super) fn record(text: &str) -> Result<Record<'_>, LineError> {
             ));
         }
         other => {
-            let cause = format_args!(
+            let cause = format!(
                 "it is not a record, which begins with `{HEADER}`; `Registry::record` writes one"
             );
             return Err(LineError::new(
