@@ -197,10 +197,8 @@ impl Case<'_> {
 
     /// Format 2 has no constants, but a saved wait shows which signal one was.
     pub(super) fn expected_signal(&self, index: usize) -> Option<u64> {
-        let matcher = self
-            .matcher()
-            .ok()
-            .filter(|_| self.load.rules == Rules::Format2)?;
+        let is_flat = self.load.rules == Rules::Format2;
+        let matcher = is_flat.then(|| self.matcher())?.ok()?;
         matcher.sole_signal(
             matcher
                 .new

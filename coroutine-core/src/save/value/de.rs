@@ -88,7 +88,7 @@ impl<'de, C: Context> ValueDeserializer<'de, C> {
         refuse(self.raw, self.shapes(), want, expected)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::save) fn entries(
         &self,
         want: Want,
@@ -100,7 +100,7 @@ impl<'de, C: Context> ValueDeserializer<'de, C> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::save) fn variant(
         &self,
         want: Want,

@@ -206,7 +206,17 @@ impl<'a> Raw<'a> {
         }
     }
 
+    /// Its outermost layer. Small numbers are most of a save.
+    #[inline]
     pub(in crate::save) fn node(self, shapes: &'a Shapes<'a>) -> Read<Node<'a>> {
+        match *self.0 {
+            [UNSIGNED, small @ ..0x80] => Ok(Node::Unsigned(small.into())),
+            [NULL] => Ok(Node::Null),
+            _ => self.other_node(shapes),
+        }
+    }
+
+    fn other_node(self, shapes: &'a Shapes<'a>) -> Read<Node<'a>> {
         if self.is_missing() {
             return Err(ValueError::missing());
         }
