@@ -165,9 +165,7 @@ impl<'a> Lowerer<'a> {
             self.check_a_copy(argument);
         }
         let stmt = self.reserve();
-        let before = head.clone();
         let mut code = self.env.expression(&mut head);
-        self.check_arguments(&mut head, &before);
         let written = if is_lazy {
             lazy(head.clone())
         } else {
@@ -202,20 +200,6 @@ impl<'a> Lowerer<'a> {
                 items,
             },
         );
-    }
-
-    /// A plain function keeps the temporaries of `list.chunks(size(&lock()))` to the end of the loop.
-    fn check_arguments(&mut self, walked: &mut Expr, written: &Expr) {
-        fn arguments(head: &Expr) -> Vec<&Expr> {
-            Recipe::of(head).map_or(Vec::new(), |it| it.arguments())
-        }
-
-        let copy = |it: &Expr| (std::ptr::from_ref(it), it.clone());
-        let found: Vec<_> = arguments(walked).into_iter().map(copy).collect();
-        for ((at, mut argument), written) in found.into_iter().zip(arguments(written)) {
-            self.check_temporaries(&mut argument, written, false);
-            build::replace_part(walked, at, argument);
-        }
     }
 
     /// Binds `name` to `value`. As in rustc's own lowering, a `match` keeps its temporaries alive too.

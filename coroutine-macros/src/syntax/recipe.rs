@@ -167,26 +167,17 @@ impl<'e> Recipe<'e> {
 
     /// The indices, sizes, counts and bounds.
     pub fn arguments(&self) -> Vec<&'e Expr> {
-        let bounds = |range: &'e syn::ExprRange| {
-            range
+        match self {
+            Self::Source(source) => match source.access {
+                Access::Method(.., size) => source.indices().chain(size).collect(),
+                _ => source.indices().collect(),
+            },
+            Self::Range(range) => range
                 .start
                 .iter()
                 .chain(&range.end)
                 .map(|it| &**it)
-                .collect()
-        };
-        match self {
-            Self::Source(source) => {
-                let indices = source.indices().flat_map(|index| match bare(index) {
-                    Expr::Range(range) => bounds(range),
-                    _ => vec![index],
-                });
-                match source.access {
-                    Access::Method(.., size) => indices.chain(size).collect(),
-                    _ => indices.collect(),
-                }
-            }
-            Self::Range(range) => bounds(range),
+                .collect(),
             Self::Adapted(inner, _, count) => inner.arguments().into_iter().chain(*count).collect(),
             Self::Joined(first, _, second) => [first.arguments(), second.arguments()].concat(),
         }
