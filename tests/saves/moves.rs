@@ -144,7 +144,9 @@ fn a_file_of_moves_may_be_kept_in_any_layout_and_a_bad_line_is_named() {
         "\u{feff}# Release 1\r\n\r\n\t{}\r\n",
         line.trim().replace(' ', "  ")
     );
-    assert_eq!(mended(second::registry(), &kept).unwrap(), "2 7");
+    for kept in [kept.replace('\n', ""), kept.clone()] {
+        assert_eq!(mended(second::registry(), &kept).unwrap(), "2 7");
+    }
     for bad in [
         "scene",
         "scene Yield1 accept",

@@ -43,7 +43,7 @@ impl<W: ?Sized + 'static> Registry<W> {
     ///     *gold -= price;
     /// }
     ///
-    /// let (mut scheduler, mut gold) = (Scheduler::new(), 10);
+    /// let (mut scheduler, mut gold) = (Scheduler::new(), 10_u32);
     /// let script = Registry::all().make("toll", serde_json::json!({ "price": 3 }))?;
     /// scheduler.start(script, &mut gold);
     /// assert_eq!(gold, 7);

@@ -7,7 +7,7 @@
 //! | file | job |
 //! |---|---|
 //! | [`function`] | What the compiler says of a function, and what a save says of one. |
-//! | [`write`], [`read`], [`fill`] | One machine. |
+//! | [`write`](mod@write), [`read`], [`fill`] | One machine. |
 //! | [`patch`], [`moves`] | Where a state goes, by its outline and by the author's decisions. |
 //! | [`locals`], [`waits`] | What it gets there: its values, and its share of the scheduler's waits. |
 //! | [`scripts`] | The registered types, by which a `.boxed()` machine is written and read. |

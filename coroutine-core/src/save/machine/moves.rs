@@ -46,7 +46,8 @@ impl core::error::Error for LineError {}
 
 /// The lines of a file that say something, trimmed and with their numbers.
 pub(in crate::save) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    let lines = lines.flat_map(|line| line.split('\r')).map(str::trim);
     (1..)
         .zip(lines)
         .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
