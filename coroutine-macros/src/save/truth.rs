@@ -178,6 +178,14 @@ fn after_three_edits_none_is_wrong_and_most_load() {
 }
 
 #[test]
+fn a_menu_that_is_edited_and_moved_at_once_has_crossed() {
+    let (seed, mut tally) = (3612, Tally::default());
+    let mut author = Author::new(seed);
+    let story = author.story();
+    tally.add(&author.patch(&story, 3), seed);
+}
+
+#[test]
 fn going_on_at_the_same_line_regardless_is_seen_to_be_wrong() {
     let faults = (0..100).filter(|&seed| {
         let mut author = Author::new(seed);

@@ -42,16 +42,30 @@ impl Matcher {
                 .filter(|it| old.find(it).and(new.find(it)).is_some());
             label.map(|label| mix(1, label.as_bytes()))
         };
-        let mut shapes = BTreeMap::<u64, [u32; 2]>::new();
+        let [mut shapes, mut texts] = [(); 2].map(|()| BTreeMap::<u64, [u32; 2]>::new());
         for (side, outline) in [&old, &new].into_iter().enumerate() {
             for item in outline.items.iter().filter(|item| label(item).is_none()) {
                 shapes.entry(item.keys[1]).or_default()[side] += 1;
+                texts.entry(item.keys[0]).or_default()[side] += 1;
             }
         }
-        // A name settles an item. So does its shape if no other has that, whatever its numbers.
+        let is_edited_menu = |item: &Item| {
+            item.has("used") && label(item).is_none() && texts[&item.keys[0]].contains(&0)
+        };
+        let mut menus = BTreeMap::<u64, [u32; 2]>::new();
+        for (side, outline) in [&old, &new].into_iter().enumerate() {
+            for item in outline.items.iter().filter(|item| is_edited_menu(item)) {
+                menus.entry(item.keys[3]).or_default()[side] += 1;
+            }
+        }
+        // A name settles an item. So does its shape if no other has that, whatever its numbers, and so
+        // does being the one edited menu of its kind.
         let identity = |item: &Item| match label(item) {
             Some(label) => label,
             None if shapes[&item.keys[1]] == [1, 1] && !item.is_pause() => mix(item.keys[1], &[]),
+            None if is_edited_menu(item) && menus[&item.keys[3]] == [1, 1] => {
+                mix(item.keys[3], &[3])
+            }
             None => item.keys[0],
         };
         let (mut numbers, mut members) = (BTreeMap::new(), Vec::new());
