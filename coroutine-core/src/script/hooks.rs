@@ -106,7 +106,9 @@ impl<W: ?Sized> Cx<W> {
     #[inline(always)]
     fn run_after_resume<H: Hooks<W>>(&mut self, world: &mut W) {
         // The hook may remove an owner, and with it all that the owner has.
-        self.settle_heirs(world);
+        if !self.cleanup.heirs.is_empty() && self.hooks.is_some() {
+            self.settle_heirs(world);
+        }
         H::after_resume(world, self);
         self.named_owners.clear();
     }
