@@ -21,7 +21,7 @@
 //! | `tracks`, `stations`, `waits` | The clocks and queues of each track, and filing a task's wait in one. |
 //! | `nodes`, `leaves` | The general form of a wait, and its filing. |
 //! | `branches` | A combinator's way through its nodes. |
-//! | `drain`, `due`, `current` | Whose turn is next, and the turn under way. |
+//! | `drain`, `current` | Whose turn is next, and the turn under way. |
 //! | `interlude` | The clean-ups that come in the middle of a turn. |
 //! | `owners`, `family` | The two trees. |
 //! | `clocks`, `paces`, `rates` | The clocks that pauses and scales change, by owner and by task. |

@@ -30,6 +30,7 @@ import! {
     Fault GameTime Owner Remote Scheduler Snapshot SnapshotError SpawnOptions TaskHandle TaskInfo
     co coroutines defer tween until wait_until wait_while yield_ yield_from
     LoadError LoadErrorKind LoadReport OnStale Registry Save SaveError SaveErrorKind
+    Conflict Move landing
 }
 
 #[test]
