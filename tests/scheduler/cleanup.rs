@@ -223,8 +223,8 @@ fn intro(#[world] _: &mut Log, #[cx] cx: &mut Cx<Log>, wait: Wait) {
 fn what_clean_up_spawns_gets_the_point_of_its_script_and_an_owner_that_is_still_there() {
     let late = seconds(60.0).at(ResumePoint::LateUpdate);
     let (cancel, remove) = (Scheduler::cancel_owner, Scheduler::remove_owner);
-    let ends: [(fn(&mut Scheduler<Log>, Owner) -> usize, _); 2] =
-        [(cancel, "Some(1)"), (remove, "None")];
+    type End = fn(&mut Scheduler<Log>, Owner) -> usize;
+    let ends: [(End, _); 2] = [(cancel, "Some(1)"), (remove, "None")];
     for (end, owner) in ends {
         let mut scene = Scene::new();
         scene.start_with(OWNED, intro(late));

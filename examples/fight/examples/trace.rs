@@ -1,6 +1,7 @@
 //! Prints what `.ci/wasm-determinism` compares between platforms: every coroutine's state in every
 //! frame, and whole saves in a binary and a text format.
 
+use coroutine_core::Control;
 use fight::{Fight, autopilot};
 
 /// The autopilot wins one of these and loses the other.
