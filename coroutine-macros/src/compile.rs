@@ -163,7 +163,8 @@ fn compile(
     context.hints.gather(&mut body, &parameters, &sites, errors);
     if context.derives.has_serde() {
         let gives_value = !types::is_unit(&context.signature.output);
-        context.outline = Outline::of(&body, gives_value, &sites);
+        let stored = stored_names(&context.signature);
+        context.outline = Outline::of(&body, &stored, gives_value, &sites);
     }
     let choices = lifetimes::Choices::of(&body, &sites);
     let (mut lowered, borrows) = lower::lower(body, context, &sites, &mut names, errors);
@@ -180,13 +181,17 @@ fn compile(
 
 fn parameter_names(signature: &Signature) -> Vec<syn::Ident> {
     let lent = [&signature.world, &signature.cx].into_iter().flatten();
+    let lent = lent.filter_map(|lent| lent.name.clone());
+    lent.chain(stored_names(signature)).collect()
+}
+
+/// Those of all parameters but the world and `cx`.
+fn stored_names(signature: &Signature) -> Vec<syn::Ident> {
     let stored = signature.stored.iter().map(|stored| &stored.pat);
     let bound = stored
         .chain(signature.resume.iter().map(|(pat, _)| pat))
         .flat_map(patterns::let_bindings);
-    lent.filter_map(|lent| lent.name.clone())
-        .chain(bound.map(|binding| binding.ident))
-        .collect()
+    bound.map(|binding| binding.ident).collect()
 }
 
 fn not_a_function(flavor: Flavor, item: &TokenStream, error: syn::Error) -> TokenStream {

@@ -35,11 +35,10 @@ fn program(root: &str, seeds: impl Iterator<Item = u64>) -> String {
         let patched = EDITS.map(|edits| author.patch(&old, edits).new);
         let mut registries = String::new();
         for (nth, version) in [old].iter().chain(&patched).enumerate() {
-            let head = "#[co::coroutine] #[derive(Serialize, Deserialize)] pub fn scene(#[world] game: &mut Game)";
-            let body = version.source();
+            let items = version.source();
             writeln!(
                 text,
-                "mod story{seed}_{nth} {{ use crate::program::game::*; {head} {body} }}"
+                "mod story{seed}_{nth} {{ use crate::program::game::*;\n{items}}}"
             )
             .unwrap();
             write!(

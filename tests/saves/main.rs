@@ -1,5 +1,6 @@
 //! Saving and loading whole schedulers, in JSON, RON and postcard.
 
+mod across;
 mod compact;
 mod conflicts;
 mod damage;

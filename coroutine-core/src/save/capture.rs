@@ -118,7 +118,8 @@ impl<'a, W: ?Sized + 'static> Capture<'a, W> {
         Ok(())
     }
 
-    fn finish(self, image: Image, calls: Vec<SavedCall>) -> Result<Save, SaveError> {
+    fn finish(mut self, image: Image, calls: Vec<SavedCall>) -> Result<Save, SaveError> {
+        self.out.gathered.add_nested();
         let head = Head {
             version: VERSION,
             image,

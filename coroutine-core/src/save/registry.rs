@@ -186,6 +186,7 @@ impl<W: ?Sized + 'static> Registry<W> {
                 paths[0], paths[1]
             );
         }
+        scripts.catalogue.add(&script);
         scripts.by_type.entry(script.id).or_insert(script);
     }
 

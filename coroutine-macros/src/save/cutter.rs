@@ -3,53 +3,71 @@
 //! Each statement is hashed without the blocks and yields in it, which follow it one level deeper.
 //! Format 2 has the same hashes in the same order, so those may never change.
 
+use std::collections::BTreeMap;
 use std::mem;
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Macro, Pat, Stmt};
 
-use super::meaning::{Meanings, Question, is_addition};
+use super::constants::Probes;
 use super::outline::{Line, key};
-use super::waits::Operand;
+use super::values::{RESULT, is_addition};
+use super::waits::{self, Operand};
 use super::words::{Words, YIELD};
-use crate::resolve::Sites;
-use crate::syntax::macros::{self, Known};
-use crate::syntax::names::text;
+use crate::resolve::{Binding, Sites};
+use crate::syntax::macros::{Known, Suspension};
 use crate::syntax::tokens::{is_punct, refill};
 use crate::syntax::{patterns, place};
 
 pub(super) struct Cutter<'s> {
     pub lines: Vec<Line>,
-    pub meanings: Meanings<'s>,
+    pub depth: usize,
+    pub sites: &'s Sites,
+    pub probes: Probes<'s>,
+    /// What the outline calls each local, and how many have each name.
+    pub locals: BTreeMap<Binding, String>,
+    pub namesakes: BTreeMap<String, usize>,
+    /// The [maker](Self::maker) of each local.
+    pub makers: BTreeMap<String, Option<String>>,
     /// How many times a yield has had an `until!` or a `tween!` as its operand or a part.
     pub polled: usize,
     pub has_text: bool,
-    depth: usize,
     /// Whether anything takes the value of what is visited next.
     is_used: bool,
-    /// The locals that take a value from what is being visited.
-    targets: Vec<Ident>,
-    sites: &'s Sites,
+    /// The locals that take the value of what is being visited, and that of a `break` in it.
+    targets: Vec<String>,
+    break_targets: Vec<String>,
 }
 
 impl<'s> Cutter<'s> {
     pub fn new(body: &Block, is_used: bool, sites: &'s Sites) -> Self {
         Self {
             lines: Vec::new(),
-            meanings: Meanings::new(body, sites),
+            depth: 0,
+            sites,
+            probes: Probes::new(body, sites),
+            locals: BTreeMap::new(),
+            namesakes: BTreeMap::new(),
+            makers: BTreeMap::new(),
             polled: 0,
             has_text: false,
-            depth: 0,
             is_used,
-            targets: Vec::new(),
-            sites,
+            targets: is_used.then(|| RESULT.into()).into_iter().collect(),
+            break_targets: Vec::new(),
         }
     }
 
-    fn words(&self, tokens: impl ToTokens) -> Words {
+    pub fn words(&self, tokens: impl ToTokens) -> Words {
         Words::of(self.sites.restore(tokens.into_token_stream()))
+    }
+
+    /// Has `targets` take the value of whatever `visit` visits.
+    fn towards(&mut self, targets: Vec<String>, visit: impl FnOnce(&mut Self)) {
+        let outer = mem::replace(&mut self.targets, targets);
+        visit(self);
+        self.targets = outer;
     }
 
     /// Adds a line, and under it those that `inside` adds. Gives its index.
@@ -86,99 +104,139 @@ impl<'s> Cutter<'s> {
     }
 
     /// Lists one way of the choice on `head`. `cut` gives its `else` or its pattern.
-    fn way(&mut self, head: &Words, cut: impl FnOnce(&mut Self) -> Option<TokenStream>) -> usize {
+    fn way(
+        &mut self,
+        head: &Expr,
+        cut: impl FnOnce(&mut Self) -> Option<TokenStream>,
+    ) -> &mut Line {
         let (index, rest) = self.nest("way", cut);
+        let (of, from) = (self.words(head).exact(), self.locals_in(head));
         let words = rest.map(|rest| self.words(rest));
         let line = &mut self.lines[index];
-        line.set("of", head.exact());
+        line.set("of", of);
+        line.from = from;
         if let Some(words) = words {
             line.keys = vec![words.exact(), words.numbers_aside()];
             line.text = words.short_text();
         }
-        index
+        line
     }
 
     fn branch(&mut self, branch: &mut syn::ExprIf, is_used: bool) {
         self.visit_expr_mut(&mut branch.cond);
-        let head = self.words(&branch.cond);
-        let then = self.way(&head, |cutter| {
+        let then = self.way(&branch.cond, |cutter| {
             cutter.is_used = is_used;
             cutter.visit_block_mut(&mut branch.then_branch);
             None
         });
-        self.lines[then].set("arm", "then");
+        then.set("arm", "then");
         if let Some((_, mut other)) = branch.else_branch.take() {
-            let other = self.way(&head, |cutter| {
+            let other = self.way(&branch.cond, |cutter| {
                 cutter.is_used = is_used;
                 cutter.visit_expr_mut(&mut other);
                 Some(code!(else #other))
             });
-            self.lines[other].set("arm", "else");
+            other.set("arm", "else");
         }
     }
 
     fn choice(&mut self, choice: &mut syn::ExprMatch, is_used: bool) {
-        let names: Vec<_> = choice.arms.iter().flat_map(|it| bound(&it.pat)).collect();
-        self.bind(names, &mut choice.expr);
-        let head = self.words(&choice.expr);
-        for syn::Arm {
-            mut pat, mut body, ..
-        } in mem::take(&mut choice.arms)
-        {
-            let is_number = matches!(pat, Pat::Wild(_)) || self.words(&pat).is_number();
-            let arm = self.way(&head, |cutter| {
-                if let Pat::Guard(guarded) = &mut pat {
+        let arms = mem::take(&mut choice.arms);
+        let declared = arms
+            .iter()
+            .map(|it| self.declaration(&it.pat, Some(&choice.expr)));
+        let declared: Vec<_> = declared.collect();
+        let names: Vec<_> = declared.iter().flat_map(|it| it.names.clone()).collect();
+        self.visit_matched(&names, &mut choice.expr);
+        for (mut arm, declared) in arms.into_iter().zip(declared) {
+            let is_number = matches!(arm.pat, Pat::Wild(_)) || self.words(&arm.pat).is_number();
+            let way = self.way(&choice.expr, |cutter| {
+                cutter.declare(declared, cutter.value(&choice.expr));
+                if let Pat::Guard(guarded) = &mut arm.pat {
                     cutter.visit_expr_mut(&mut guarded.guard);
                 }
                 cutter.statement("do", |cutter| {
                     cutter.is_used = is_used;
-                    cutter.visit_expr_mut(&mut body);
-                    body.into_token_stream()
+                    cutter.visit_expr_mut(&mut arm.body);
+                    arm.body.to_token_stream()
                 });
+                cutter.note_result(&arm.body);
+                let pat = &arm.pat;
                 Some(code!(#pat =>))
             });
-            (self.lines[arm].attributes).extend(is_number.then(|| "numbered".into()));
+            way.flag("numbered", is_number);
         }
     }
 
-    /// Visits a value that a pattern takes apart into `names`.
-    fn bind(&mut self, names: Vec<Ident>, value: &mut Expr) {
-        let (written, outer) = (value.clone(), self.targets.len());
-        self.targets.extend(names.clone());
-        self.visit_expr_mut(value);
-        self.targets.truncate(outer);
-        self.meanings.note(&names, &written);
+    /// Visits a value that a `match` or an `if let` takes apart into `names`.
+    fn visit_matched(&mut self, names: &[String], value: &mut Expr) {
+        let targets = [&self.targets, names].concat();
+        self.towards(targets, |cutter| cutter.visit_expr_mut(value));
     }
 
-    fn repetition(&mut self, mut test: Option<&mut Expr>, body: &mut Block) -> usize {
-        let lists = (test.as_ref()).map_or(Vec::new(), |test| self.meanings.bounds(test));
-        let (index, ()) = self.nest("loop", |cutter| {
-            test.iter_mut().for_each(|test| cutter.visit_expr_mut(test));
+    /// Notes that what is left of a block's or an arm's last expression goes into the targets.
+    fn note_result(&mut self, rest: &Expr) {
+        if !self.targets.is_empty() && !self.words(rest).is_only(YIELD) {
+            self.assign(self.targets.clone(), self.value(rest));
+        }
+    }
+
+    /// The locals that `expr` puts a value into, if it is of a kind that does so.
+    fn assigned_by(&mut self, expr: &Expr) -> Option<Vec<String>> {
+        Some(match expr {
+            Expr::Assign(it) => {
+                let (locals, maker) = (
+                    self.locals_in(place::split(&it.left).0),
+                    self.maker(&it.right),
+                );
+                self.makers
+                    .extend(locals.first().map(|it| (it.clone(), maker)));
+                locals
+            }
+            Expr::MethodCall(it) if is_addition(expr) => {
+                self.locals_in(place::split(&it.receiver).0)
+            }
+            Expr::Return(it) if it.expr.is_some() => vec![RESULT.into()],
+            Expr::Break(it) if it.expr.is_some() => self.break_targets.clone(),
+            _ => return None,
+        })
+    }
+
+    /// `head` visits what comes before the body in each pass.
+    fn repetition(&mut self, body: &mut Block, head: impl FnOnce(&mut Self)) -> usize {
+        let inside = |cutter: &mut Self| {
+            head(cutter);
             cutter.is_used = false;
             cutter.visit_block_mut(body);
-        });
-        if let Some(test) = test {
-            let head = self.words(test).exact();
-            self.lines[index].set("of", head);
-            self.lines[index].set_constants(&lists);
-        }
-        index
+        };
+        self.nest("loop", inside).0
+    }
+
+    fn while_loop(&mut self, all: &mut syn::ExprWhile) {
+        let index = self.repetition(&mut all.body, |it| it.visit_expr_mut(&mut all.cond));
+        let (head, from) = (self.words(&all.cond).exact(), self.locals_in(&all.cond));
+        let line = &mut self.lines[index];
+        line.set("of", head);
+        (line.from, line.probes) = (from, self.probes.of(&all.cond, code!(list)));
     }
 
     fn for_loop(&mut self, all: &mut syn::ExprForLoop) {
+        let declared = self.declaration(&all.pat, Some(&all.expr));
         self.visit_expr_mut(&mut all.expr);
-        let (items, pat) = (&all.expr, &all.pat);
-        let head = self.words(code!(#pat in #items));
-        let (lists, is_borrowed) = self.meanings.lists(items);
-        let items = self.words(items);
-        let index = self.repetition(None, &mut all.body);
-        let line = &mut self.lines[index];
+        let mut item = self.value(&all.expr);
+        item.flag("item", true);
+        let (items, pat, from) = (&all.expr, &all.pat, item.from.clone());
+        let index = self.repetition(&mut all.body, |cutter| cutter.declare(declared, item));
+        let (head, words) = (self.words(code!(#pat in #items)), self.words(items));
+        let (line, (lists, is_borrowed)) = (&mut self.lines[index], self.probes.lists(items));
         line.set("of", head.exact());
         if is_borrowed {
-            line.set("walks", items.exact());
+            line.set("walks", words.exact());
+        } else if words.has_range() {
+            line.from = from;
         }
-        line.set_constants(&lists);
-        (line.attributes).extend(items.has("rev").then(|| "reversed".into()));
+        line.probes = lists;
+        line.flag("reversed", words.has("rev"));
     }
 
     fn suspension(&mut self, call: &Macro, known: Known, is_used: bool) {
@@ -212,40 +270,27 @@ impl<'s> Cutter<'s> {
             ..Line::default()
         };
         line.keys.extend(callee);
-        let restore = |tokens| self.sites.restore(tokens);
-        line.set(
-            "parts",
-            operand.parts(&restore, &|part| self.meanings.maker(part)),
-        );
-        if let Some(types) = operand.type_arguments() {
-            line.set("types", self.words(types).exact());
-        }
-        (line.attributes).extend(operand.acts().then(|| "acts".into()));
+        operand.describe(self, &mut line);
         // A condition is tested as the code now has it, so nothing of it is saved.
         if matches!(known, Known::Yield | Known::YieldFrom) {
-            let meaning = self.meanings.of_yield(call);
-            let question = if is_used {
-                Question::Value
-            } else {
-                Question::Signal
-            };
-            line.set_constants(&self.meanings.ask(&meaning, question));
-            meaning.carriers.iter().for_each(|it| line.set("takes", it));
-            line.passed = meaning.answers.clone();
-            (line.attributes).extend(operand.is_constant().then(|| "sole".into()));
-            if meaning.hash != words.exact() && operand.may_be_woken() {
-                line.set("target", &meaning.hash);
+            let operands = Suspension::parse(call).map_or(Vec::new(), |it| it.operands);
+            let operands: Vec<_> = operands.iter().map(waits::without_point).collect();
+            let own = self.words(code!(#name #(#operands),*)).floats_aside();
+            if own != words.exact() && (is_used || operand.may_be_woken()) {
+                line.set("words", own);
             }
+            operands
+                .iter()
+                .for_each(|it| self.add_sources(it, &mut line));
             if is_used {
-                line.set("used", &meaning.hash);
+                line.flag("used", true);
                 line.set("strings", words.strings());
-                (line.attributes).extend(words.has_float().then(|| "tuned".into()));
-                if meaning.may_be_menu() && !self.targets.is_empty() {
-                    let names = self.targets.iter().map(|it| text(&self.sites.name(it)));
-                    line.answers = names.collect();
-                    (line.answers.clone().iter()).for_each(|it| line.set("answer", it));
-                    line.set("options", meaning.options.join("."));
-                }
+                line.flag("tuned", words.has_float());
+                operands
+                    .iter()
+                    .for_each(|it| self.add_options(it, &mut line));
+                line.into
+                    .extend(self.targets.iter().filter(|it| *it != "_").cloned());
             }
         }
         self.lines.push(line);
@@ -288,23 +333,6 @@ impl<'s> Cutter<'s> {
     }
 }
 
-fn bound(pat: &Pat) -> impl Iterator<Item = Ident> {
-    patterns::let_bindings(pat).into_iter().map(|it| it.ident)
-}
-
-/// The locals that `stmt` puts something into, and what that is.
-fn flow(stmt: &Stmt) -> Option<(Vec<Ident>, Expr)> {
-    let (local, value) = match stmt {
-        Stmt::Local(it) => {
-            return Some((bound(&it.pat).collect(), *it.init.as_ref()?.expr.clone()));
-        }
-        Stmt::Expr(Expr::Assign(it), _) => (&it.left, &*it.right),
-        Stmt::Expr(whole @ Expr::MethodCall(it), _) if is_addition(whole) => (&it.receiver, whole),
-        _ => return None,
-    };
-    Some((vec![place::single_name(local)?.clone()], value.clone()))
-}
-
 fn role_of(stmt: &Stmt) -> &'static str {
     let is_literal = |init: &syn::LocalInit| super::hints::is_literal(&init.expr);
     match stmt {
@@ -312,7 +340,7 @@ fn role_of(stmt: &Stmt) -> &'static str {
         Stmt::Local(local) if local.init.as_ref().is_none_or(is_literal) => "inert",
         Stmt::Macro(syn::StmtMacro { mac, .. })
         | Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, .. }), _)
-            if macros::Known::of(mac) == Some(Known::Defer) =>
+            if Known::of(mac) == Some(Known::Defer) =>
         {
             "defer"
         }
@@ -323,41 +351,54 @@ fn role_of(stmt: &Stmt) -> &'static str {
 impl VisitMut for Cutter<'_> {
     fn visit_block_mut(&mut self, block: &mut Block) {
         let (is_used, last) = (self.is_used, block.stmts.len());
-        self.meanings.enter(block);
+        self.probes.enter(block);
         for (mut stmt, nth) in mem::take(&mut block.stmts).into_iter().zip(1..) {
+            let (mut declared, mut targets) = (None, Vec::new());
             self.is_used = match &stmt {
-                Stmt::Local(local) => !matches!(patterns::untyped(&local.pat), Pat::Wild(_)),
-                Stmt::Expr(_, None) => is_used && nth == last,
+                Stmt::Local(local) => {
+                    let value = local.init.as_ref().map(|init| &*init.expr);
+                    targets = declared
+                        .insert(self.declaration(&local.pat, value))
+                        .names
+                        .clone();
+                    !matches!(patterns::untyped(&local.pat), Pat::Wild(_))
+                }
+                Stmt::Expr(_, None) if is_used && nth == last => {
+                    targets = self.targets.clone();
+                    true
+                }
                 _ => false,
             };
-            let (flow, outer) = (flow(&stmt), mem::take(&mut self.targets));
-            self.targets = match &flow {
-                Some((names, _)) => names.clone(),
-                None if self.is_used => outer.clone(),
-                None => Vec::new(),
-            };
-            self.statement(role_of(&stmt), |cutter| {
-                if !matches!(stmt, Stmt::Item(_)) {
-                    cutter.visit_stmt_mut(&mut stmt);
+            self.towards(targets, |cutter| {
+                cutter.statement(role_of(&stmt), |cutter| {
+                    if !matches!(stmt, Stmt::Item(_)) {
+                        cutter.visit_stmt_mut(&mut stmt);
+                    }
+                    stmt.to_token_stream()
+                });
+                match (&stmt, declared) {
+                    (Stmt::Local(local), Some(declared)) => {
+                        let value = local.init.as_ref().map(|init| cutter.value(&init.expr));
+                        cutter.declare(declared, value.unwrap_or_default());
+                    }
+                    (Stmt::Expr(rest, _), _) => cutter.note_result(rest),
+                    _ => {}
                 }
-                stmt.into_token_stream()
             });
-            self.targets = outer;
-            flow.inspect(|(names, value)| self.meanings.note(names, value));
         }
-        self.meanings.leave();
+        self.probes.leave();
         self.is_used = true;
     }
 
     fn visit_local_init_mut(&mut self, init: &mut syn::LocalInit) {
         self.visit_expr_mut(&mut init.expr);
         if let Some((_, other)) = &mut init.diverge {
-            let way = self.way(&self.words(&init.expr), |cutter| {
+            let way = self.way(&init.expr, |cutter| {
                 cutter.is_used = false;
                 cutter.visit_expr_mut(other);
                 None
             });
-            self.lines[way].set("arm", "else");
+            way.set("arm", "else");
         }
     }
 
@@ -371,12 +412,21 @@ impl VisitMut for Cutter<'_> {
             }
             Expr::Closure(_) => {}
             Expr::Lit(it) => self.has_text |= matches!(it.lit, syn::Lit::Str(_)),
-            Expr::Let(it) => self.bind(bound(&it.pat).collect(), &mut it.expr),
+            Expr::Let(it) => {
+                let declared = self.declaration(&it.pat, Some(&it.expr));
+                self.visit_matched(&declared.names, &mut it.expr);
+                self.declare(declared, self.value(&it.expr));
+            }
             Expr::If(branch) => self.branch(branch, is_used),
             Expr::Match(choice) => self.choice(choice, is_used),
             Expr::ForLoop(all) => self.for_loop(all),
-            Expr::While(it) => _ = self.repetition(Some(&mut it.cond), &mut it.body),
-            Expr::Loop(it) => _ = self.repetition(None, &mut it.body),
+            Expr::While(all) => self.while_loop(all),
+            Expr::Loop(it) => {
+                let targets = [&self.break_targets[..], &self.targets].concat();
+                let outer = mem::replace(&mut self.break_targets, targets);
+                self.repetition(&mut it.body, |_| {});
+                self.break_targets = outer;
+            }
             Expr::Assign(it) if matches!(*it.left, Expr::Infer(_)) => {
                 self.is_used = false;
                 self.visit_expr_mut(&mut it.right);
@@ -387,7 +437,13 @@ impl VisitMut for Cutter<'_> {
                     Expr::Block(_) | Expr::Unsafe(_) | Expr::Paren(_) | Expr::Group(_)
                 );
                 self.is_used = is_used || !passes_on;
-                visit_mut::visit_expr_mut(self, expr);
+                let Some(targets) = self.assigned_by(expr) else {
+                    return visit_mut::visit_expr_mut(self, expr);
+                };
+                self.towards(targets, |cutter| {
+                    visit_mut::visit_expr_mut(cutter, expr);
+                    cutter.note_result(expr);
+                });
             }
         }
     }

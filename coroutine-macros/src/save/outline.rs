@@ -5,22 +5,23 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::VisitMut;
 use syn::{Block, Macro};
 
 use super::cutter::Cutter;
+use super::values::RESULT;
 use super::words::Words;
-use crate::resolve::Sites;
+use crate::resolve::{Binding, Sites};
 use crate::syntax::macros;
 use crate::syntax::tokens::{for_each, is_punct};
 
 #[derive(Default)]
 pub struct Outline {
     lines: Vec<Line>,
-    /// The answers that have gone into the locals of each name.
-    answers: BTreeMap<String, BTreeSet<String>>,
+    /// What its lines call each local.
+    locals: BTreeMap<Binding, String>,
     /// An expression for each constant that a line depends on, which gives a digest of its value.
     pub constants: Vec<TokenStream>,
     /// Whether an `until!` or a `tween!` is anything but a yield's operand or a written part of that.
@@ -41,10 +42,11 @@ pub(super) struct Line {
     pub text: String,
     /// Tells a yield from any that is written otherwise, or has another name.
     pub call: Option<String>,
-    /// The locals that take the answer, if it is a menu.
-    pub answers: Vec<String>,
-    /// The answers that have gone into its operand.
-    pub passed: BTreeSet<String>,
+    /// The locals that take its value, and those that it is worked out from.
+    pub into: Vec<String>,
+    pub from: Vec<String>,
+    /// One for each constant that it names.
+    pub probes: Vec<TokenStream>,
 }
 
 impl Line {
@@ -54,9 +56,8 @@ impl Line {
         (self.attributes).extend((!value.is_empty()).then(|| format!("{name}={value}")));
     }
 
-    pub fn set_constants(&mut self, probes: &[usize]) {
-        let numbers: Vec<_> = probes.iter().map(usize::to_string).collect();
-        self.set("constants", numbers.join(","));
+    pub fn flag(&mut self, name: &str, is_set: bool) {
+        self.attributes.extend(is_set.then(|| name.into()));
     }
 
     /// A key that is the same as the one before is left empty.
@@ -76,8 +77,9 @@ pub struct State<'s> {
     pub call: &'s Macro,
     /// Its index and its name in a save, unless it cannot be reached.
     pub saved: Option<(usize, &'s str)>,
-    /// The names of what it holds.
+    /// The names of what it holds, and the variables among that.
     pub held: Vec<String>,
+    pub bindings: Vec<Binding>,
 }
 
 /// An outline as a save has it, and the source text of each of its lines.
@@ -88,8 +90,9 @@ pub struct Written {
 
 impl Outline {
     /// `gives_value` says whether the value of the body is anything but `()`.
-    pub fn of(body: &Block, gives_value: bool, sites: &Sites) -> Self {
+    pub fn of(body: &Block, parameters: &[Ident], gives_value: bool, sites: &Sites) -> Self {
         let mut cutter = Cutter::new(body, gives_value, sites);
+        parameters.iter().for_each(|name| cutter.parameter(name));
         cutter.visit_block_mut(&mut body.clone());
         let (mut polled, mut is_name) = (0, false);
         for_each(body.to_token_stream(), &mut |token, _| {
@@ -97,9 +100,9 @@ impl Outline {
             is_name = matches!(token, TokenTree::Ident(name) if name == "until" || name == "tween");
         });
         Self {
+            constants: link(&mut cutter.lines),
             lines: cutter.lines,
-            answers: std::mem::take(&mut cutter.meanings.answers),
-            constants: cutter.meanings.into_probes(),
+            locals: cutter.locals,
             clones_early: polled > cutter.polled,
             has_text: cutter.has_text,
         }
@@ -111,28 +114,10 @@ impl Outline {
         for state in states {
             waiting.entry(key(state.call)).or_default().push_back(state);
         }
-        let menus: BTreeSet<_> = self.lines.iter().flat_map(|it| &it.answers).collect();
-        let attributes = self.lines.iter().flat_map(|it| &it.attributes);
-        let carriers: BTreeSet<_> = attributes
-            .filter_map(|it| it.strip_prefix("takes="))
-            .collect();
-        let holds = |state: &State<'_>, line: &Line| -> BTreeSet<String> {
-            let answers = state
-                .held
-                .iter()
-                .filter_map(|it| self.answers.get(it))
-                .flatten();
-            let answers = answers.chain(&line.passed).filter(|it| menus.contains(it));
-            let carriers = state
-                .held
-                .iter()
-                .filter(|it| carriers.contains(it.as_str()));
-            answers.chain(carriers).cloned().collect()
-        };
         let (mut outline, mut texts) = (String::new(), String::new());
         for line in &self.lines {
             let state = (line.call.as_ref()).and_then(|call| waiting.get_mut(call)?.pop_front());
-            let state = state.map(|state| state.attributes(&holds(state, line)));
+            let state = state.map(|state| self.attributes(state));
             outline.extend([&line.written(), &state.unwrap_or_default(), "\n"]);
             texts.extend([&line.text, "\n"]);
         }
@@ -141,16 +126,14 @@ impl Outline {
             .iter()
             .flat_map(|(key, all)| all.iter().map(move |it| (key, it)))
         {
-            outline.extend(["yield ", key, &state.attributes(&BTreeSet::new()), "\n"]);
+            outline.extend(["yield ", key, &self.attributes(state), "\n"]);
             texts.extend([&Words::of(state.call.to_token_stream()).text(), "\n"]);
         }
         Written { outline, texts }
     }
-}
 
-impl State<'_> {
-    fn attributes(&self, holds: &BTreeSet<String>) -> String {
-        let Some((index, name)) = self.saved else {
+    fn attributes(&self, state: &State<'_>) -> String {
+        let Some((index, name)) = state.saved else {
             return String::new();
         };
         let mut attributes = format!(" state={index}:{name}");
@@ -158,14 +141,48 @@ impl State<'_> {
             let name = name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '_');
             ["operand", "reply", "value"].contains(&name)
         };
-        if self.held.iter().any(is_temporary) {
+        if state.held.iter().any(is_temporary) {
             attributes += " operands";
         }
-        for name in holds {
-            attributes.extend([" holds=", name]);
+        let held = state.bindings.iter().filter_map(|it| self.locals.get(it));
+        for (nth, name) in held.enumerate() {
+            attributes.extend([if nth == 0 { " holds=" } else { "," }, name]);
         }
         attributes
     }
+}
+
+/// Writes out the locals and the constants of each line, and gives the probes of those constants.
+/// Only a constant that can reach a yield, a loop or the result is probed.
+fn link(lines: &mut [Line]) -> Vec<TokenStream> {
+    let is_needed = |line: &Line, needed: &BTreeSet<String>| {
+        matches!(line.role, "yield" | "loop") || line.into.iter().any(|it| needed.contains(it))
+    };
+    let (mut needed, mut count) = (BTreeSet::from([RESULT.to_owned()]), 0);
+    while std::mem::replace(&mut count, needed.len()) < needed.len() {
+        for line in lines.iter().rev() {
+            needed.extend(
+                is_needed(line, &needed)
+                    .then(|| line.from.clone())
+                    .unwrap_or_default(),
+            );
+        }
+    }
+    let (mut probes, mut numbers) = (Vec::new(), BTreeMap::new());
+    for line in lines {
+        let own = line.probes.iter().filter(|_| is_needed(line, &needed));
+        let own = own.map(|probe| {
+            let number = numbers.entry(probe.to_string()).or_insert_with(|| {
+                probes.push(probe.clone());
+                probes.len() - 1
+            });
+            number.to_string()
+        });
+        line.set("constants", own.collect::<Vec<_>>().join(","));
+        line.set("into", line.into.join(","));
+        line.set("from", line.from.join(","));
+    }
+    probes
 }
 
 pub(super) fn key(call: &Macro) -> String {

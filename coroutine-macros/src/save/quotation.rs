@@ -24,11 +24,22 @@ pub fn of(tokens: TokenStream, length: usize) -> String {
 
 fn write(tokens: TokenStream, text: &mut String) {
     let tokens: Vec<_> = tokens.into_iter().collect();
+    // How many `<` of a turbofish are open, and where the last token that was one of its brackets is.
+    let (mut angles, mut bracket) = (0, None);
     for (index, token) in tokens.iter().enumerate() {
         if is_punct(Some(token), ',') && index + 1 == tokens.len() {
             break;
         }
-        text.extend(is_spaced(&tokens[..index], token, tokens.get(index + 1)).then_some(' '));
+        let opens = is_punct(Some(token), '<') && (angles > 0 || text.ends_with("::"));
+        let closes = is_punct(Some(token), '>') && angles > 0 && !text.ends_with('-');
+        let follows = bracket.is_some_and(|at| at + 1 == index)
+            && (text.ends_with('<')
+                || matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Parenthesis));
+        if opens || closes {
+            (angles, bracket) = (if opens { angles + 1 } else { angles - 1 }, Some(index));
+        } else if !follows && is_spaced(&tokens[..index], token, tokens.get(index + 1)) {
+            text.push(' ');
+        }
         match token {
             TokenTree::Group(group) => {
                 let (open, close) = match group.delimiter() {
@@ -106,6 +117,7 @@ mod tests {
             "yield_!('ask: choose(vec![\"Kill him\", \"Spare him\"]))",
             "game.gold += 2 * price(&items[0], -1)?",
             "for item in LOOT.iter()",
+            "yield_!(grant::<Vec<u8>, 3>(Bag::<&str>::EMPTY, a < b))",
             "if !game.has(Item::Key) && *hp != 0",
             "let hero = Hero { name: names[0..2].to_vec() }",
         ] {

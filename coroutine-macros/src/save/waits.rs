@@ -1,13 +1,12 @@
 //! What the text of a yield tells of its wait.
 
-use std::collections::BTreeMap;
-
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Expr, Lit, Macro, Type};
 
-use super::words::Words;
+use super::cutter::Cutter;
+use super::outline::Line;
 use crate::syntax::macros::{self, Arguments, Known, Suspension};
 use crate::syntax::place::bare;
 use crate::syntax::{tokens, types};
@@ -65,18 +64,31 @@ impl Operand {
         callee(self.0.as_ref()?).map(ToTokens::to_token_stream)
     }
 
-    /// The type arguments that are written on that.
-    pub fn type_arguments(&self) -> Option<TokenStream> {
-        let all = callee(self.0.as_ref()?)?
-            .segments
+    /// Adds to the `line` of its yield what the runtime compares of it.
+    pub(super) fn describe(&self, cutter: &Cutter<'_>, line: &mut Line) {
+        let parts = self.written_parts();
+        let described: Vec<_> = parts.iter().map(|it| it.describe(cutter)).collect();
+        line.set("parts", described.join(","));
+        // The hashes that each part would have as a yield of its own, unless that is a bare pause.
+        let acting = parts
             .iter()
-            .map(|it| &it.arguments);
-        let written: TokenStream = all.map(ToTokens::to_token_stream).collect();
-        (!written.is_empty()).then_some(written)
+            .filter(|it| !it.is_limit && written_kind(&it.expr) != Some(TIMER));
+        let alone = acting.map(|Part { expr, .. }| {
+            let words = cutter.words(code!(yield_ #expr));
+            format!("{}/{}", words.exact(), words.numbers_aside())
+        });
+        line.set("alone", alone.collect::<Vec<_>>().join(","));
+        let segments = self.0.iter().filter_map(callee).flat_map(|it| &it.segments);
+        let types: TokenStream = segments.map(|it| it.arguments.to_token_stream()).collect();
+        if !types.is_empty() {
+            line.set("types", cutter.words(types).exact());
+        }
+        line.flag("acts", self.acts());
+        line.flag("sole", self.is_constant());
     }
 
     /// Whether it calls anything but the functions that make a timer.
-    pub fn acts(&self) -> bool {
+    fn acts(&self) -> bool {
         struct Find(bool);
 
         impl Visit<'_> for Find {
@@ -93,7 +105,7 @@ impl Operand {
     }
 
     /// Whether it is just one constant, or a signal that is written out.
-    pub fn is_constant(&self) -> bool {
+    fn is_constant(&self) -> bool {
         (self.0.as_ref()).is_some_and(|it| match bare(without_point(it)) {
             Expr::Path(it) => is_constant(&it.path),
             Expr::Call(call) => is_constant_signal(call),
@@ -121,62 +133,29 @@ impl Operand {
         }
     }
 
-    /// The parts of the combinators that are written in it, each with its path.
-    fn written_parts(&self) -> Vec<(String, Expr)> {
+    /// The parts of the combinators that are written in it.
+    fn written_parts(&self) -> Vec<Part> {
         let (mut open, mut listed) = (Vec::new(), Vec::new());
         open.extend(self.0.clone().map(|whole| (String::new(), whole)));
         while let Some((path, whole)) = open.pop() {
-            for (nth, part) in parts(&whole).into_iter().enumerate() {
+            for (nth, expr) in parts(&whole).into_iter().enumerate() {
                 let path = format!("{path}{}{nth}", if path.is_empty() { "" } else { "." });
-                listed.push((path.clone(), part.clone()));
-                open.push((path, part));
+                let is_limit = nth == 0 && written_kind(&whole) == Some(TIMEOUT);
+                open.push((path.clone(), expr.clone()));
+                listed.push(Part {
+                    path,
+                    expr,
+                    is_limit,
+                });
             }
         }
         listed
     }
 
-    /// `path=kind=text=exact=type=maker` for each of those. The numbers of a timer do not tell which it is.
-    pub fn parts(
-        &self,
-        restore: &dyn Fn(TokenStream) -> TokenStream,
-        maker: &dyn Fn(&Expr) -> Option<String>,
-    ) -> String {
-        let wholes: BTreeMap<_, _> = (self.written_parts().into_iter())
-            .chain(self.0.clone().map(|whole| (String::new(), whole)))
-            .map(|(path, whole)| (path, written_kind(&whole)))
-            .collect();
-        let describe = |(path, part): (String, Expr)| {
-            let (kind, words) = (
-                written_kind(&part),
-                Words::of(restore(part.to_token_stream())),
-            );
-            let mut hashes = vec![words.numbers_aside()];
-            hashes.extend((kind != Some(TIMER)).then(|| words.exact()));
-            hashes.dedup();
-            let is_type = |name: &&Ident| name.to_string().starts_with(char::is_uppercase);
-            let made_by =
-                callee(&part).and_then(|it| it.segments.iter().map(|it| &it.ident).find(is_type));
-            if let (Some(name), None) = (made_by, kind) {
-                hashes.resize(2, String::new());
-                hashes.push(Words::of(name.to_token_stream()).exact());
-            }
-            let (whole, nth) = path.rsplit_once('.').unwrap_or(("", &path));
-            let is_limit = nth == "0" && wholes[whole] == Some(TIMEOUT);
-            if let Some(maker) = maker(&part).filter(|_| kind.is_none() && !is_limit) {
-                hashes.resize(3, String::new());
-                hashes.push(maker);
-            }
-            let kind: String = kind.iter().map(|kind| kind.1).collect();
-            format!("{path}={kind}={}", hashes.join("="))
-        };
-        let parts: Vec<_> = self.written_parts().into_iter().map(describe).collect();
-        parts.join(",")
-    }
-
     /// How many of it and of those parts are an `until!` or a `tween!`.
     pub fn polled(&self) -> usize {
         let parts = self.written_parts();
-        let all = self.0.iter().chain(parts.iter().map(|(_, part)| part));
+        let all = self.0.iter().chain(parts.iter().map(|it| &it.expr));
         all.filter(|it| matches!(written_kind(it), Some(CONDITION | TWEEN)))
             .count()
     }
@@ -184,7 +163,7 @@ impl Operand {
     /// Whether one of those parts looks like an instruction (a variable, or made by a type's name),
     /// and has a string or a constant in it, or could get one since the function `has_text`.
     pub fn may_have_worded_instruction(&self, has_text: bool) -> bool {
-        self.written_parts().iter().any(|(_, part)| {
+        self.written_parts().iter().any(|Part { expr: part, .. }| {
             let mut is_worded = has_text;
             tokens::for_each(part.to_token_stream(), &mut |token, _| {
                 is_worded |= match token {
@@ -195,6 +174,43 @@ impl Operand {
             });
             is_worded && written_kind(part).is_none() && is_like_instruction(part)
         })
+    }
+}
+
+/// A part of a combinator.
+struct Part {
+    /// Its position in each combinator around it.
+    path: String,
+    expr: Expr,
+    /// Whether it is the timer of a `timeout`.
+    is_limit: bool,
+}
+
+impl Part {
+    /// `path=kind=text=exact=type=maker`. The numbers of a timer do not tell which it is.
+    fn describe(&self, cutter: &Cutter<'_>) -> String {
+        let (kind, words) = (written_kind(&self.expr), cutter.words(&self.expr));
+        let text = words.numbers_aside();
+        let exact = Some(words.exact()).filter(|it| kind != Some(TIMER) && *it != text);
+        let is_type = |name: &&Ident| name.to_string().starts_with(char::is_uppercase);
+        let segments = callee(&self.expr).into_iter().flat_map(|it| &it.segments);
+        let ty = segments
+            .map(|it| &it.ident)
+            .find(is_type)
+            .filter(|_| kind.is_none());
+        let maker = cutter
+            .maker(&self.expr)
+            .filter(|_| kind.is_none() && !self.is_limit);
+        let (kind, ty) = (
+            kind.map(|it| it.1.into()),
+            ty.map(|it| cutter.words(it).exact()),
+        );
+        let fields = [Some(self.path.clone()), kind, Some(text), exact, ty, maker];
+        fields
+            .map(Option::unwrap_or_default)
+            .join("=")
+            .trim_end_matches('=')
+            .into()
     }
 }
 
@@ -219,7 +235,7 @@ pub fn kind_of_type(ty: Option<&Type>) -> Result<Kind, String> {
     (name.as_deref().and_then(kind_called)).ok_or(name.unwrap_or_default())
 }
 
-fn callee(operand: &Expr) -> Option<&syn::Path> {
+pub(super) fn callee(operand: &Expr) -> Option<&syn::Path> {
     match bare(operand) {
         Expr::Call(call) => match &*call.func {
             Expr::Path(function) => Some(&function.path),

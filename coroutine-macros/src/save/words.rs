@@ -31,15 +31,6 @@ impl Words {
         words
     }
 
-    /// One hash for several.
-    pub fn joined<const N: usize>(hashes: [&str; N]) -> String {
-        hash(hashes.into_iter().map(|it| (Class::Code, it)))
-    }
-
-    pub fn push(&mut self, word: &str) {
-        self.0.push((Class::Code, word.into()));
-    }
-
     /// A formatter adds and removes braces, and a comma or semicolon at the end.
     fn add(&mut self, tokens: TokenStream) {
         let tokens: Vec<_> = tokens.into_iter().collect();
@@ -84,6 +75,10 @@ impl Words {
 
     pub fn has(&self, word: &str) -> bool {
         (self.0.iter()).any(|(class, it)| *class == Class::Code && it == word)
+    }
+
+    pub fn has_range(&self) -> bool {
+        (self.0.windows(2)).any(|pair| pair.iter().all(|it| it.0 == Class::Code && it.1 == "."))
     }
 
     pub fn is_number(&self) -> bool {

@@ -22,6 +22,18 @@ impl Game {
         self.0.push(format!("unlock {lock}"));
     }
 
+    pub fn pair(&self) -> (i32, i32) {
+        (1, 2)
+    }
+
+    pub fn npc(&self, id: i32) -> i32 {
+        id
+    }
+
+    pub fn expect(&mut self, value: i32, expected: i32) {
+        self.0.extend((value != expected).then(|| "mixed up".into()));
+    }
+
     pub fn flag(&self, flag: u32) -> bool {
         flag % 3 != 0
     }
@@ -40,4 +52,9 @@ pub fn choose(#[world] game: &mut Game, options: Vec<&'static str>) -> usize {
     game.play(&format!("menu {}", ids.iter().min().unwrap()));
     yield_!();
     (0..ids.len()).min_by_key(|&nth| ids[nth]).unwrap()
+}
+
+#[co::coroutine(save)]
+pub fn wait_for(#[world] _: &mut Game, signal: Signal) {
+    yield_!(signal);
 }

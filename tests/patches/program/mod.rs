@@ -9,7 +9,7 @@ use crate::story::{self, Author, Form, Patch, Story};
 
 /// A frame in which each signal of `story` is sent.
 fn frame(scheduler: &mut Scheduler<Game>, game: &mut Game, story: &Story) {
-    for line in story.yields().iter().filter(|line| line.form == Form::Signal) {
+    for line in story.lines().iter().map(|it| it.line).filter(|line| line.form == Form::Signal) {
         scheduler.notify(Signal::new(line.words.into()));
     }
     scheduler.run_frame(Duration::from_secs(1), game);
@@ -29,7 +29,8 @@ fn play_on(mut scheduler: Scheduler<Game>, mut game: Game, story: &Story) -> Vec
 struct Saved {
     save: Save,
     game: Game,
-    state: String,
+    /// Each of the story's functions that it is in, outermost first, and the state there.
+    states: Vec<(String, String)>,
     /// The id of its line.
     line: u32,
 }
@@ -42,9 +43,10 @@ fn save_at_every_yield(story: &Story, registry: &Registry<Game>) -> Vec<Saved> {
         assert_eq!(game.0.len(), stop.seen);
         let save = scheduler.save(registry).unwrap();
         let json = serde_json::to_value(&save).unwrap();
-        let state = json["running"][0]["state"]["scene"].as_object().unwrap().keys().next();
+        let mut states = Vec::new();
+        add_states(&json["running"][0]["state"], &mut states);
         Saved {
-            state: state.unwrap().clone(),
+            states,
             save: if nth % 2 == 0 { save } else { serde_json::from_value(json).unwrap() },
             game: game.clone(),
             line: stop.line.id,
@@ -53,22 +55,38 @@ fn save_at_every_yield(story: &Story, registry: &Registry<Game>) -> Vec<Saved> {
     saves.collect()
 }
 
-fn is_about(conflict: &Conflict, state: &str) -> bool {
-    conflict.decide(Move::Stale).split(' ').nth(1) == Some(state)
+fn add_states(value: &serde_json::Value, states: &mut Vec<(String, String)>) {
+    value.as_array().into_iter().flatten().for_each(|it| add_states(it, states));
+    for (key, inner) in value.as_object().into_iter().flatten() {
+        if ["scene", "part", "ask"].contains(&key.trim_end_matches(char::is_numeric)) {
+            states.push((key.clone(), inner.as_object().unwrap().keys().next().unwrap().clone()));
+        }
+        add_states(inner, states);
+    }
+}
+
+/// The conflict of the outermost of these states that has one, and the position of that state.
+fn conflict_of<'c>(states: &[(String, String)], conflicts: &'c [Conflict]) -> Option<(usize, &'c Conflict)> {
+    states.iter().enumerate().find_map(|(depth, (function, state))| {
+        let is_it = |it: &&Conflict| it.function() == function && it.decide(Move::Stale).split(' ').nth(1) == Some(state);
+        Some((depth, conflicts.iter().find(is_it)?))
+    })
 }
 
 /// Each line that a conflict offers must end it, and do what it says.
-fn follow_advice(conflict: &Conflict, saved: &Saved, patch: &Patch, registry: &Registry<Game>, record: &str) -> u64 {
+fn follow_advice((depth, conflict): (usize, &Conflict), saved: &Saved, patch: &Patch, registry: &Registry<Game>, record: &str) -> u64 {
     let advice = conflict.to_string();
     let lines: Vec<_> = advice.lines().filter(|line| line.starts_with("    ")).collect();
     for line in &lines {
         let mended = registry.clone().with_moves(line).unwrap();
         let left = mended.check(record).unwrap();
-        assert!(!left.iter().any(|it| is_about(it, &saved.state)), "{line} leaves {left:?}");
+        // A state that it nests may have a conflict of its own.
+        let next = conflict_of(&saved.states, &left);
+        assert!(next.is_none_or(|it| it.0 > depth), "{line} leaves {left:?}");
         let mended = mended.on_stale("scene", |_: &Stale| Some(say("again")));
         let mut scheduler = Scheduler::new();
-        let report = scheduler.load(&mended, &saved.save).unwrap();
-        assert_eq!(report.replaced.len() == 1, line.contains(" stale "), "{line}");
+        let is_replaced = scheduler.load(&mended, &saved.save).unwrap().replaced.len() == 1;
+        assert!(is_replaced == line.contains(" stale ") || is_replaced && next.is_some(), "{line}");
         let seen = play_on(scheduler, Game::default(), &patch.new);
         assert!(!seen.contains(&"stuck".into()), "{line}");
     }
@@ -86,10 +104,10 @@ pub fn try_all(seed: u64, edits: &[usize], registries: &[Registry<Game>]) {
         let [mut loaded, mut spared, mut spared_and_loaded, mut moves] = [0; 4];
         let mut mended = Vec::new();
         for saved in &saves {
-            let place = format!("PATCH_SEED={seed}, patch {}, {}", nth + 1, saved.state);
+            let place = format!("PATCH_SEED={seed}, patch {}, {:?}", nth + 1, saved.states);
             let (mut scheduler, is_spared) = (Scheduler::new(), patch.spares(saved.line));
             spared += u64::from(is_spared);
-            match (scheduler.load(registry, &saved.save), conflicts.iter().find(|it| is_about(it, &saved.state))) {
+            match (scheduler.load(registry, &saved.save), conflict_of(&saved.states, &conflicts)) {
                 (Ok(_), None) => {
                     let fault = patch.fault(&play_on(scheduler, saved.game.clone(), &patch.new));
                     assert_eq!(fault, None, "{place}");
@@ -97,7 +115,7 @@ pub fn try_all(seed: u64, edits: &[usize], registries: &[Registry<Game>]) {
                 }
                 (Err(error), Some(conflict)) => {
                     assert_eq!(error.kind, LoadErrorKind::Stale, "{place}");
-                    assert!(error.to_string().contains(conflict.state()), "{place}: {error}");
+                    assert!(error.to_string().contains(conflict.1.state()), "{place}: {error}");
                     if !mended.contains(&saved.line) {
                         mended.push(saved.line);
                         moves += follow_advice(conflict, saved, &patch, registry, &record);

@@ -1,6 +1,6 @@
 //! The edits of a patch.
 
-use super::{Author, Form, Line, Story, Way};
+use super::{Author, Form, Line, Story, Style, Way};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Edit {
@@ -16,13 +16,23 @@ pub enum Edit {
     Wrap,
     AddOption,
     SwapWays,
+    /// Into or out of a nested function.
+    Transfer,
+    /// Some lines become a nested function.
+    Extract,
+    /// A line is moved, and enters or leaves a combinator.
+    Enclose,
+    /// A local's name passes to another value.
+    Rename,
+    /// A guard is turned round, and all the lines under it are reworded.
+    Turn,
 }
 
-const EDITS: [Edit; 13] = {
-    use Edit::{AddOption, Delete, Insert, Move, Name, Retune, Reword, Shift, SwapWays, Wrap};
+const EDITS: [Edit; 19] = {
+    use Edit::*;
     [
         Insert, Insert, Delete, Delete, Shift, Move, Retune, Reword, Reword, Name, Wrap, AddOption,
-        SwapWays,
+        SwapWays, Transfer, Transfer, Extract, Enclose, Rename, Turn,
     ]
 };
 
@@ -65,6 +75,15 @@ impl Author {
         block.insert(at + self.rng.usize(..2), line);
     }
 
+    fn reword(&mut self, outer: &mut Line) {
+        for line in outer.ways.iter_mut().flat_map(|way| &mut way.lines) {
+            if matches!(line.form, Form::Say | Form::Sound | Form::Reward) {
+                line.words = 1000 + self.id();
+            }
+            self.reword(line);
+        }
+    }
+
     /// Says whether the edit could be made where it fell.
     fn edit(&mut self, story: &mut Vec<Line>, edit: Edit) -> bool {
         let (block, at) = self.pick(story);
@@ -88,7 +107,36 @@ impl Author {
             }
             (Edit::Reword, Form::Say | Form::Sound | Form::Signal) => line.words = 1000 + self.id(),
             (Edit::Name, _) if line.yields() && !line.is_named => line.is_named = true,
-            (Edit::Wrap, _) => {
+            (Edit::Transfer, Form::Call) => {
+                let inner = &mut block[at].ways[0].lines;
+                if self.rng.bool() && inner.len() > 1 {
+                    let line = inner.remove(self.rng.usize(..inner.len()));
+                    self.insert(story, line);
+                } else if length > 1 {
+                    let other = (at + self.rng.usize(1..length)) % length;
+                    let line = block.remove(other);
+                    let inner = &mut block[at - usize::from(other < at)].ways[0].lines;
+                    inner.insert(self.rng.usize(..=inner.len()), line);
+                } else {
+                    return false;
+                }
+            }
+            (Edit::Enclose, Form::Say | Form::Call) if length > 1 => {
+                let mut line = block.remove(at);
+                line.style = if line.style == Style::Timed {
+                    Style::Plain
+                } else {
+                    Style::Timed
+                };
+                self.insert(story, line);
+            }
+            (Edit::Rename, Form::Locals) => line.is_turned ^= true,
+            (Edit::Turn, Form::If) if line.style == Style::Indirect => {
+                line.is_turned ^= true;
+                line.ways.swap(0, 1);
+                self.reword(line);
+            }
+            (Edit::Wrap | Edit::Extract, _) => {
                 let end = (at + self.rng.usize(1..4)).min(length);
                 let (id, lines) = (self.id(), block.drain(at..end).collect());
                 let ways = vec![Way { id, lines }];
@@ -96,7 +144,11 @@ impl Author {
                     at,
                     Line {
                         ways,
-                        ..self.line(Form::If)
+                        ..self.line(if edit == Edit::Wrap {
+                            Form::If
+                        } else {
+                            Form::Call
+                        })
                     },
                 );
             }

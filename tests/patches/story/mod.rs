@@ -5,13 +5,17 @@
 
 mod edits;
 mod play;
+mod source;
 mod truth;
 
 use fastrand::Rng;
 
 pub use self::edits::Patch;
 #[allow(unused_imports, reason = "each test uses its own part")]
-pub use self::play::{Stop, play, resume};
+pub use self::{
+    play::{Run, Stop, play, resume},
+    source::Function,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
@@ -26,6 +30,25 @@ pub enum Form {
     If,
     Loop,
     Menu,
+    /// A nested function, whose body is its one way.
+    Call,
+    /// Locals that are held over a pause, and then checked.
+    Locals,
+}
+
+/// Another way to write a line of some form.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Style {
+    Plain,
+    /// It is a part of a `timeout`.
+    Timed,
+    /// A menu's answer is held over a pause.
+    Held,
+    /// A signal is a type's constant, and is passed to a function. A menu stands in a nested function,
+    /// and its answer is held. An `if` is a `match` with a guard. One local may hide another.
+    Indirect,
+    /// A plain function gives a menu's options.
+    Computed,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +59,9 @@ pub struct Line {
     pub words: u32,
     pub number: u32,
     pub is_named: bool,
+    pub style: Style,
+    /// Whether its guard is negated, or its locals have passed their names on.
+    pub is_turned: bool,
     pub ways: Vec<Way>,
 }
 
@@ -72,7 +98,16 @@ impl Author {
 
     /// Lines of dialogue seldom repeat. All others often do.
     fn line(&mut self, form: Form) -> Line {
+        use Style::{Computed, Held, Indirect, Plain, Timed};
+        let styles: &[_] = match form {
+            Form::Say | Form::Call => &[Plain, Plain, Plain, Plain, Plain, Plain, Plain, Timed],
+            Form::Signal | Form::Locals => &[Plain, Indirect],
+            Form::Menu => &[Plain, Held, Indirect, Computed],
+            _ => &[Plain],
+        };
         Line {
+            style: styles[self.rng.usize(..styles.len())],
+            is_turned: false,
             id: self.id(),
             form,
             words: self.rng.u32(..if form == Form::Say { 200 } else { 8 }),
@@ -83,10 +118,10 @@ impl Author {
     }
 
     fn simple(&mut self) -> Line {
-        use Form::{Lock, Pause, Reward, Say, Signal, Sound};
+        use Form::{Locals, Lock, Pause, Reward, Say, Signal, Sound};
         let forms = [
             Say, Say, Say, Say, Say, Pause, Pause, Pause, Signal, Sound, Sound, Reward, Reward,
-            Reward, Lock,
+            Reward, Lock, Locals,
         ];
         let form = forms[self.rng.usize(..forms.len())];
         self.line(form)
@@ -107,11 +142,19 @@ impl Author {
                 2 => (Form::If, 2),
                 3 => (Form::Loop, 1),
                 4 => (Form::Menu, self.rng.usize(2..4)),
+                5 | 6 => (Form::Call, 1),
                 _ => return self.simple(),
             };
+            let line = self.line(form);
+            let has_guard = (form, ways) == (Form::If, 2) && self.rng.bool();
             Line {
+                style: if has_guard {
+                    Style::Indirect
+                } else {
+                    line.style
+                },
                 ways: (0..ways).map(|_| self.way(depth)).collect(),
-                ..self.line(form)
+                ..line
             }
         };
         (0..length).map(line).collect()
@@ -122,8 +165,14 @@ impl Line {
     pub fn yields(&self) -> bool {
         matches!(
             self.form,
-            Form::Say | Form::Pause | Form::Signal | Form::Menu | Form::Landing
+            Form::Say | Form::Pause | Form::Signal | Form::Menu | Form::Landing | Form::Call
         )
+    }
+
+    /// Whether it has a pause of its own, at which it holds an answer or locals.
+    pub fn holds_a_value(&self) -> bool {
+        self.form == Form::Locals
+            || self.form == Form::Menu && matches!(self.style, Style::Held | Style::Indirect)
     }
 
     /// What the player sees of it.
@@ -141,51 +190,6 @@ impl Line {
             _ => None,
         }
     }
-
-    fn source(&self) -> String {
-        let Self {
-            id, words, number, ..
-        } = self;
-        let name = if self.is_named {
-            format!("'at{id}: ")
-        } else {
-            String::new()
-        };
-        let ways: Vec<_> = self.ways.iter().map(|way| source(&way.lines)).collect();
-        match self.form {
-            Form::Say => format!("yield_!({name}say(\"line {words}\"));"),
-            Form::Pause => format!("yield_!({name}0.{number});"),
-            Form::Signal => format!("yield_!({name}Signal::new({words}));"),
-            Form::Sound => format!("game.play(\"sound {words}\");"),
-            Form::Reward => format!("game.give(\"item {words}\", {number});"),
-            Form::Lock => format!("game.lock({words}); defer! {{ game.unlock({words}); }}"),
-            Form::Landing => format!("landing!('at{id});"),
-            Form::If => format!("if game.flag({words}) {}", ways.join(" else ")),
-            Form::Loop => format!("for _ in 0..{number} {}", ways[0]),
-            Form::Menu => {
-                let options: Vec<_> = self
-                    .ways
-                    .iter()
-                    .map(|way| format!("\"{}\"", way.id))
-                    .collect();
-                let (last, others) = ways.split_last().expect("a menu has options");
-                let arms = others
-                    .iter()
-                    .enumerate()
-                    .map(|(nth, way)| format!("{nth} => {way}\n"));
-                let arms: String = arms.collect();
-                format!(
-                    "match yield_!({name}choose(vec![{}])) {{\n{arms}_ => {last}\n}}",
-                    options.join(", ")
-                )
-            }
-        }
-    }
-}
-
-fn source(lines: &[Line]) -> String {
-    let lines: Vec<_> = lines.iter().map(Line::source).collect();
-    format!("{{\n{}\n}}", lines.join("\n"))
 }
 
 /// A line, and the lines and the ways that it is inside, outermost first.
@@ -194,12 +198,20 @@ pub struct Placed<'s> {
     pub around: Vec<(&'s Line, &'s Way)>,
 }
 
-impl Story {
-    /// The body of its function.
-    pub fn source(&self) -> String {
-        source(&self.0)
+impl<'s> Placed<'s> {
+    /// The lines that call the functions which it is nested in, outermost first.
+    pub fn calls(&self) -> Vec<&'s Line> {
+        let around = self.around.iter().map(|it| it.0);
+        around.filter(|it| it.form == Form::Call).collect()
     }
 
+    /// The id of the last of those, or zero.
+    pub fn function(&self) -> u32 {
+        self.calls().last().map_or(0, |it| it.id)
+    }
+}
+
+impl Story {
     /// In source order.
     pub fn lines(&self) -> Vec<Placed<'_>> {
         fn add<'s>(lines: &'s [Line], around: &[(&'s Line, &'s Way)], all: &mut Vec<Placed<'s>>) {
@@ -217,14 +229,5 @@ impl Story {
         let mut all = Vec::new();
         add(&self.0, &[], &mut all);
         all
-    }
-
-    /// In the order of their states.
-    pub fn yields(&self) -> Vec<&Line> {
-        self.lines()
-            .iter()
-            .map(|it| it.line)
-            .filter(|it| it.yields())
-            .collect()
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::edits::Edit;
-use super::{Form, Patch, Placed, Story, play};
+use super::play::taken;
+use super::{Form, Patch, Placed, Story, Style, play};
 
 /// How often each line has its effect in a game that is not stopped.
 fn counts(story: &Story) -> BTreeMap<u32, usize> {
@@ -48,6 +49,14 @@ impl Patch {
         let count = |effect: &str| seen.iter().filter(|it| original(it) == effect).count();
         if count("stuck") > 0 {
             return Some("it waits for ever".into());
+        }
+        if count("mixed up") > 0 {
+            return Some("a local has the value of another".into());
+        }
+        if let Some(effect) = seen.iter().find(|it| self.is_in_another_branch(it)) {
+            return Some(format!(
+                "`{effect}` happens, though no version takes its branch"
+            ));
         }
         for lock in seen
             .iter()
@@ -96,6 +105,27 @@ impl Patch {
             }
         }
         None
+    }
+
+    /// Whether each line with this effect is in a way that both versions have, and pass over for another.
+    fn is_in_another_branch(&self, effect: &str) -> bool {
+        let versions = [self.old.lines(), self.new.lines()];
+        let is_passed_over = |id: u32| {
+            versions.iter().all(|lines| {
+                let mut choices = lines
+                    .iter()
+                    .map(|it| it.line)
+                    .filter(|it| it.ways.len() > 1);
+                choices
+                    .any(|it| it.ways.iter().any(|way| way.id == id) && it.ways[taken(it)].id != id)
+            })
+        };
+        let lines = versions.iter().flatten();
+        let mut lines = lines
+            .filter(|it| it.line.effect().as_deref() == Some(effect))
+            .peekable();
+        lines.peek().is_some()
+            && lines.all(|it| it.around.iter().any(|(_, way)| is_passed_over(way.id)))
     }
 
     fn keeps_a_loop(&self, id: u32) -> bool {
@@ -149,7 +179,7 @@ impl Patch {
             let shared = all[other]
                 .around
                 .iter()
-                .filter(|(line, _)| position(&old, line.id).is_some());
+                .filter(|(line, _)| line.form != Form::Call && position(&old, line.id).is_some());
             let shared =
                 shared.filter(|(line, _)| all[at].around.iter().any(|own| own.0.id == line.id));
             (
@@ -161,7 +191,14 @@ impl Patch {
             let after = position(&new, other.line.id).filter(|_| other.line.form != Form::Pause);
             after.is_some_and(|after| relation(&old, from, before) != relation(&new, to, after))
         });
+        let waits = |it: &Placed<'_>| {
+            let lines = it.calls().into_iter().chain([it.line]);
+            lines
+                .map(|it| (it.id, it.style == Style::Timed, it.is_turned))
+                .collect::<Vec<_>>()
+        };
         !is_crossed
+            && waits(&old[from]) == waits(&new[to])
             && branches(&old[from]) == branches(&new[to])
             && locks(&old, from) == locks(&new, to)
             && options(was) == options(is)

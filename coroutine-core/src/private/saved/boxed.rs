@@ -16,7 +16,7 @@ use super::extras::{HasConstants, WithConstants};
 use super::parts::{Defaults, Load, Parts, WithWait};
 use super::read::fill_from_save;
 use crate::save::machine::constants::Digest;
-use crate::save::machine::{Compiled, Constants, Packed, Reader, WRAPPER, own};
+use crate::save::machine::{Constants, Packed, Reader, WRAPPER, own};
 use crate::save::value::ValueError;
 use crate::script::stateless::Stateless;
 
@@ -37,10 +37,7 @@ impl<A> Origin<'_, A> {
             Self::Call(arguments) => Ok(start(arguments)),
             Self::Save(from, constants) => {
                 let mut parts = WithWait::<S::Parts>::EMPTY;
-                let compiled = Compiled {
-                    function: S::FUNCTION,
-                    constants,
-                };
+                let compiled = super::compiled::<S>(constants);
                 let index =
                     fill_from_save(from, compiled, (S::TABLE, S::DIAGRAM), &mut parts, defaults)?;
                 Ok(S::assemble(index, &mut parts.1))

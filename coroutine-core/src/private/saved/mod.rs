@@ -32,6 +32,15 @@ pub use inventory;
 
 pub type Packer<S> = Option<fn(&S, Saver<'_>, Constants) -> Read<()>>;
 
+#[inline]
+fn compiled<S: super::State>(constants: Constants) -> crate::save::machine::Compiled {
+    crate::save::machine::Compiled {
+        function: S::FUNCTION,
+        constants,
+        id: typeid::of::<S>,
+    }
+}
+
 /// Lists a function for `Registry::all`.
 #[cfg(feature = "std")]
 #[doc(hidden)]

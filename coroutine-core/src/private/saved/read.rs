@@ -1,6 +1,5 @@
 //! Reads a state. The work is generic over the types of the locals, not over the function.
 
-use core::any::TypeId;
 use core::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
@@ -8,9 +7,9 @@ use serde::{Deserialize, Deserializer};
 
 use super::super::locals::Table;
 use super::super::machine::Machine;
-use super::alone;
 use super::extras::{HasConstants, HasDefaults};
 use super::parts::{Defaults, Load, Parts, Source, WithWait};
+use super::{alone, compiled};
 use crate::save::machine::{Compiled, Constants, Reader, Slots, own};
 use crate::save::value::ValueError;
 use crate::script::diagram::Diagram;
@@ -24,13 +23,10 @@ pub fn deserialize<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
     defaults: Defaults<S::Parts>,
     constants: Constants,
 ) -> Result<S, D::Error> {
-    let (mut parts, function) = (WithWait::<S::Parts>::EMPTY, S::FUNCTION);
+    let mut parts = WithWait::<S::Parts>::EMPTY;
     match fill(
         from,
-        Compiled {
-            function,
-            constants,
-        },
+        compiled::<S>(constants),
         (S::TABLE, S::DIAGRAM),
         &mut parts,
         defaults,
@@ -88,10 +84,6 @@ impl<P: Parts> Slots for Filling<'_, P> {
 
     fn fill_in(&mut self, number: usize) -> bool {
         (self.defaults)(number, &mut self.parts.1)
-    }
-
-    fn id(&self) -> TypeId {
-        typeid::of::<P>()
     }
 
     fn line(&self, index: usize) -> u32 {

@@ -36,16 +36,7 @@ where
 
 /// Writes a state to a save.
 pub fn pack<S: State + Locals<Saving>>(state: &S, to: Saver<'_>, constants: Constants) -> Read<()> {
-    let function = S::FUNCTION;
-    let mut writer = begin(
-        to,
-        Compiled {
-            function,
-            constants,
-        },
-        S::TABLE,
-        state.index(),
-    )?;
+    let mut writer = begin(to, super::compiled::<S>(constants), S::TABLE, state.index())?;
     state.visit(&mut writer);
     writer.end()
 }

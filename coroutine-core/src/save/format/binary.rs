@@ -103,9 +103,14 @@ pub(in crate::save) fn write_head(head: &Head<'_>, out: &mut Writer) {
             .into_iter()
             .for_each(|it| out.text(it));
         if head.version >= 3 {
-            [&function.path, &function.constants, &function.instructions]
-                .into_iter()
-                .for_each(|it| out.text(it));
+            [
+                &function.path,
+                &function.constants,
+                &function.instructions,
+                &function.nests,
+            ]
+            .into_iter()
+            .for_each(|it| out.text(it));
             out.number(function.sources.len() as u64);
             (function
                 .sources
@@ -260,6 +265,7 @@ fn read_function<'a>(version: u64, from: &mut Items<'a>) -> Read<Description<'a>
             &mut function.path,
             &mut function.constants,
             &mut function.instructions,
+            &mut function.nests,
         ] {
             *text = from.text()?.into();
         }

@@ -108,6 +108,8 @@ pub(super) struct Function<'a> {
     constants: &'a str,
     #[serde(default, skip_serializing_if = "str::is_empty")]
     instructions: &'a str,
+    #[serde(default, skip_serializing_if = "str::is_empty")]
+    nests: &'a str,
     #[serde(default, borrow, skip_serializing_if = "BTreeMap::is_empty")]
     sources: BTreeMap<&'a str, &'a str>,
 }
@@ -120,6 +122,7 @@ impl<'a> Function<'a> {
             outline: described.outline,
             constants: &described.constants,
             instructions: &described.instructions,
+            nests: &described.nests,
             sources: described.sources.iter().copied().collect(),
         }
     }
@@ -132,6 +135,7 @@ impl<'a> Function<'a> {
             path: self.path.into(),
             constants: self.constants.into(),
             instructions: self.instructions.into(),
+            nests: self.nests.into(),
             sources: self.sources.into_iter().collect(),
         }
     }

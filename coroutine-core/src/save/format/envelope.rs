@@ -167,6 +167,7 @@ fn checksum(contents: &Contents<'_>) -> Read<u64> {
     let code = head
         .functions
         .iter()
+        .filter(|it| head.version < 3 || !it.sources.is_empty())
         .flat_map(|it| [it.outline, &it.constants]);
     Ok(code.fold(xxh64(&out.0, 0), |sum, text| xxh64(text.as_bytes(), sum)))
 }

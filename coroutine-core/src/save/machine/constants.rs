@@ -1,7 +1,7 @@
 //! What a save notes of the constants that a function's yields and loops name, so that a load sees
 //! when one has changed.
 //!
-//! The compiler cannot know a constant's type. It calls a method on `&&&&&Constant(&NAME)`, and of the
+//! The compiler cannot know a constant's type. It calls a method on `&&&&&&Constant(&NAME)`, and of the
 //! implementations below, method resolution takes the first whose bounds hold.
 
 use alloc::format;
@@ -21,6 +21,8 @@ pub enum Digest {
     Unseen,
     /// Its id.
     Signal(u64),
+    /// The id of each.
+    Signals(Vec<u64>),
     /// A hash of each item, or `None` for those that cannot be looked into.
     List(Vec<Option<u32>>),
     /// A hash of it, floats aside.
@@ -33,6 +35,10 @@ impl fmt::Display for Digest {
             Self::Nothing => f.write_str("-"),
             Self::Unseen => f.write_str("?"),
             Self::Signal(id) => write!(f, "s{id:x}"),
+            Self::Signals(ids) => {
+                let ids: Vec<_> = ids.iter().map(|id| format!("s{id:x}")).collect();
+                write!(f, "l{}", ids.join("."))
+            }
             Self::Value(hash) => write!(f, "v{hash:x}"),
             Self::List(items) => {
                 let item = |item: &Option<u32>| item.map_or("?".into(), |hash| format!("{hash:x}"));
@@ -90,40 +96,48 @@ impl<T> List for &[T] {
 
 /// What the compiler may ask of a constant.
 pub trait Probed {
-    /// Of a constant in a yield whose value is used, or in a loop that borrows it.
-    fn value(&self) -> Digest;
+    /// Whether a loop over it by value takes the items with it, and so into a save.
+    const IS_TAKEN: bool = false;
 
-    /// Of a constant in any other yield.
-    fn signal(&self) -> Digest {
-        Digest::Nothing
-    }
+    /// Of a constant that goes into a yield, or that a loop borrows.
+    fn value(&self) -> Digest;
 
     /// Of a constant in the bounds of a loop.
     fn list(&self) -> Digest {
         match self.value() {
-            list @ Digest::List(_) => list,
+            list @ (Digest::List(_) | Digest::Signals(_)) => list,
             _ => Digest::Nothing,
         }
     }
 
     /// Of a constant that a loop takes by value.
     fn moved_list(&self) -> Digest {
-        self.value()
+        if Self::IS_TAKEN {
+            Digest::Nothing
+        } else {
+            self.value()
+        }
     }
 }
 
-impl Probed for &&&&Constant<'_, Signal> {
+impl Probed for &&&&&Constant<'_, Signal> {
     fn value(&self) -> Digest {
         Digest::Signal(self.0.id())
     }
+}
 
-    fn signal(&self) -> Digest {
-        self.value()
+impl<L: List<Item = Signal>> Probed for &&&&Constant<'_, L> {
+    const IS_TAKEN: bool = L::IS_OWNED;
+
+    fn value(&self) -> Digest {
+        Digest::Signals(self.0.items().iter().map(|it| it.id()).collect())
     }
 }
 
 // `Clone` keeps out statics that change as the game runs, such as atomics and locks.
 impl<L: List<Item: Serialize + Clone>> Probed for &&&Constant<'_, L> {
+    const IS_TAKEN: bool = L::IS_OWNED;
+
     fn value(&self) -> Digest {
         // Floats are only tuning, except in items that nothing else tells apart.
         let items = self.0.items().iter();
@@ -137,38 +151,22 @@ impl<L: List<Item: Serialize + Clone>> Probed for &&&Constant<'_, L> {
         }
         Digest::List(aside)
     }
-
-    fn moved_list(&self) -> Digest {
-        if L::IS_OWNED {
-            Digest::Nothing
-        } else {
-            self.value()
-        }
-    }
 }
 
 impl<L: List> Probed for &&Constant<'_, L> {
+    const IS_TAKEN: bool = L::IS_OWNED;
+
     fn value(&self) -> Digest {
         Digest::List(self.0.items().iter().map(|_| None).collect())
-    }
-
-    fn moved_list(&self) -> Digest {
-        if L::IS_OWNED {
-            Digest::Nothing
-        } else {
-            self.value()
-        }
     }
 }
 
 impl<T: Serialize + Clone> Probed for &Constant<'_, T> {
+    /// It is a range or a collection, which is saved whole.
+    const IS_TAKEN: bool = true;
+
     fn value(&self) -> Digest {
         hash(self.0, Floats::Aside).map_or(Digest::Unseen, Digest::Value)
-    }
-
-    /// It is a range or a collection, which is saved whole.
-    fn moved_list(&self) -> Digest {
-        Digest::Nothing
     }
 }
 

@@ -149,6 +149,7 @@ impl Arrival<'_> {
                 state: Some(&locals.state),
                 resumed: &shares,
                 named: 0,
+                handed_down: self.found.hands_down,
             };
             slots.fill(
                 number,

@@ -4,6 +4,7 @@ use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
+use core::any::TypeId;
 
 use super::constants::Digest;
 use crate::save::outline::{self, Written};
@@ -46,10 +47,12 @@ pub type Constants = Option<fn() -> Vec<Digest>>;
 pub struct Compiled {
     pub(crate) function: &'static Function,
     pub(crate) constants: Constants,
+    /// That of its state, which has the types of all that it holds.
+    pub(crate) id: fn() -> TypeId,
 }
 
 /// A function as a save has it.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, PartialOrd)]
 pub(in crate::save) struct Description<'a> {
     /// Its bare name, with `#2` and so on for others of that name.
     pub(in crate::save) key: Cow<'a, str>,
@@ -59,6 +62,7 @@ pub(in crate::save) struct Description<'a> {
     pub(in crate::save) path: Cow<'a, str>,
     pub(in crate::save) constants: Cow<'a, str>,
     pub(in crate::save) instructions: Cow<'a, str>,
+    pub(in crate::save) nests: Cow<'a, str>,
     /// The name and the source text of each state that is in use, by name.
     pub(in crate::save) sources: Vec<(&'a str, &'a str)>,
 }
@@ -71,6 +75,8 @@ pub(in crate::save) fn bare_name(key: &str) -> &str {
 impl<'a> Description<'a> {
     pub(in crate::save) fn written<'s>(&'s self, is_flat: bool, texts: &'s str) -> Written<'s> {
         Written {
+            path: &self.path,
+            nests: &self.nests,
             outline: self.outline,
             is_flat,
             waits: &self.waits,
@@ -95,6 +101,25 @@ impl<'a> Description<'a> {
         )
     }
 
+    /// Whether it is also in the same place, and nests the same functions.
+    pub(in crate::save) fn is_same(&self, other: &Description<'_>) -> bool {
+        self.is_like(other) && (&self.path, &self.nests) == (&other.path, &other.nests)
+    }
+
+    /// The same under another `key`, without its sources.
+    pub(super) fn borrowed<'s>(&'s self, key: &'s str) -> Description<'s> {
+        Description {
+            key: key.into(),
+            outline: self.outline,
+            waits: (&*self.waits).into(),
+            path: (&*self.path).into(),
+            constants: (&*self.constants).into(),
+            instructions: (&*self.instructions).into(),
+            nests: (&*self.nests).into(),
+            sources: Vec::new(),
+        }
+    }
+
     pub(in crate::save) fn source(&self, state: &str) -> Option<&'a str> {
         let found = self.sources.binary_search_by_key(&state, |&(name, _)| name);
         found.ok().map(|nth| self.sources[nth].1)
@@ -103,16 +128,23 @@ impl<'a> Description<'a> {
 
 impl Compiled {
     #[inline]
-    pub(super) fn addresses(self) -> [usize; 2] {
+    pub(in crate::save) fn addresses(self) -> [usize; 2] {
         let constants = self.constants.map_or(0, |it| it as usize);
-        [core::ptr::from_ref(self.function).addr(), constants]
+        [self.id as usize, constants]
     }
 
-    /// Without its sources.
-    pub(in crate::save) fn describe(self) -> Description<'static> {
+    pub(super) fn digests(self) -> String {
+        let digests = self.constants.map_or(Vec::new(), |it| it());
+        digests
+            .iter()
+            .map(Digest::to_string)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    /// Without its sources, and without what it nests.
+    pub(super) fn describe(self) -> Description<'static> {
         let function = self.function;
-        let constants = self.constants.map_or(Vec::new(), |it| it());
-        let constants: Vec<_> = constants.iter().map(Digest::to_string).collect();
         let named = (function.waits.iter().zip(1..)).filter_map(|(kind, index)| {
             Some(format!("{index}={}", without_modules(kind.type_name?())))
         });
@@ -125,9 +157,9 @@ impl Compiled {
                 .map(|it| char::from(it.letter))
                 .collect(),
             path: function.path().into(),
-            constants: constants.join(" ").into(),
+            constants: self.digests().into(),
             instructions: named.collect::<Vec<_>>().join(" ").into(),
-            sources: Vec::new(),
+            ..Description::default()
         }
     }
 }
@@ -198,19 +230,12 @@ impl Function {
         self.waits.len() + 1
     }
 
-    /// The name and the source text of each yield that `is_wanted` by its index, sorted by name.
-    pub(in crate::save) fn sources(
-        &self,
-        is_wanted: impl Fn(usize) -> bool,
-    ) -> Vec<(&'static str, &'static str)> {
+    /// The index, the name and the source text of each yield.
+    pub(super) fn sources(&self) -> Vec<(usize, &'static str, &'static str)> {
         let lines = self.outline.lines().filter(|line| !line.starts_with('!'));
-        let sources = lines.zip(self.texts.lines()).filter_map(|(line, text)| {
-            let (_, name) = outline::state_on(line).filter(|&(index, _)| is_wanted(index))?;
-            Some((name, text))
-        });
-        let mut sources: Vec<_> = sources.collect();
-        sources.sort_unstable();
-        sources
+        let source =
+            |(line, text)| outline::state_on(line).map(|(index, name)| (index, name, text));
+        lines.zip(self.texts.lines()).filter_map(source).collect()
     }
 
     pub(super) fn former_names(&self, number: usize) -> impl Iterator<Item = &'static str> {

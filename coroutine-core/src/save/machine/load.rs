@@ -6,7 +6,7 @@ use core::cell::{Cell, RefCell};
 use serde::de::Visitor;
 
 use super::locals::{CAPTURES, SavedState};
-use super::patch::SavedFunction;
+use super::patch::{Programs, SavedFunction};
 use super::read::{Found, RECENT};
 use super::{Compiled, Decision, Description, FormerNames, Moves, Resumed, Scripts, Slots};
 use crate::save::value::{Context, Read, Shapes, ValueDeserializer, Want};
@@ -62,6 +62,7 @@ pub(in crate::save) struct Load<'a> {
     /// Whether a state goes on wherever it has a place.
     pub(in crate::save) accepts: bool,
     pub(in crate::save) explorer: Option<&'a dyn Explorer>,
+    pub(super) programs: Programs,
     /// Set when a coroutine has dropped all its waits, of which one is then enough.
     pub(in crate::save) has_landed: Cell<bool>,
     /// Spares the search for a state that has been met before. Without it a load takes 20% longer.
@@ -84,6 +85,7 @@ impl<'a> Load<'a> {
             trials: RefCell::default(),
             accepts: false,
             explorer: None,
+            programs: Programs::default(),
             has_landed: Cell::new(false),
             recent: [const { Cell::new(None) }; RECENT],
         }
@@ -112,6 +114,8 @@ pub struct Scope<'a> {
     pub(in crate::save) resumed: &'a [Resumed<'a>],
     /// The address of a machine that the registry has named, as it does the outermost.
     pub(super) named: usize,
+    /// Inside a wait: the number of what its state has handed down. Zero is nothing.
+    pub(in crate::save) handed_down: usize,
 }
 
 impl<'a> Scope<'a> {
@@ -121,6 +125,7 @@ impl<'a> Scope<'a> {
             state: None,
             resumed: &[],
             named: 0,
+            handed_down: 0,
         }
     }
 

@@ -71,6 +71,10 @@ pub(super) fn advice(field: &str, is_saved: bool) -> &'static str {
             "that is the place of a `for`, which must be there already, with the same first \
              variable and the same kind of list or range"
         }
+        "list" if is_saved => {
+            "an array that is written in the head of a `for` is saved as `list`, and cannot change \
+             its length as a `vec![..]` can; a local of a new type needs a new name"
+        }
         "operand" | "reply" => {
             "that is a part of an unfinished expression, and can have `#[save(default)]` once it \
              is in a `let`"

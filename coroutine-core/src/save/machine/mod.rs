@@ -7,6 +7,7 @@
 //! | file | job |
 //! |---|---|
 //! | [`function`] | What the compiler says of a function, and what a save says of one. |
+//! | [`catalogue`] | The functions that a registry can reach, and which nests which. |
 //! | [`write`](mod@write), [`read`], [`fill`] | One machine. |
 //! | [`patch`], [`moves`] | Where a state goes, by its outline and by the author's decisions. |
 //! | [`locals`], [`waits`] | What it gets there: its values, and its share of the scheduler's waits. |
@@ -14,6 +15,7 @@
 //! | [`packed`] | A `boxed` machine outside a save. |
 //! | [`own`] | How a machine knows a save from any other format. |
 
+mod catalogue;
 pub(crate) mod constants;
 mod fill;
 mod function;
@@ -28,6 +30,7 @@ mod scripts;
 mod waits;
 mod write;
 
+pub(super) use self::catalogue::{Catalogue, Entry};
 pub use self::function::{Compiled, Constants, Function, Kind};
 pub(super) use self::function::{Description, bare_name};
 pub(super) use self::load::{Explorer, Load, Rules};

@@ -10,9 +10,86 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::{OnceCell, RefCell};
 
-use super::{Compiled, Decision, Description, Function, Load, Move, Rules, START, bare_name};
-use crate::save::outline::{self, Cause, Matcher, Outline, Weight};
+use super::{
+    Compiled, Decision, Description, Entry, Function, Load, Move, Rules, START, bare_name,
+};
+use crate::save::outline::{self, ANY, Cause, Matcher, Outline, Program, Shift, Weight};
 use crate::save::value::{Read, Refusal, ValueError};
+
+/// How many lines of nested functions one load may look at.
+const MOST_WORK: usize = 1 << 26;
+
+/// What one load knows of the old code and the new as wholes.
+#[derive(Default)]
+pub(super) struct Programs {
+    are_same: OnceCell<bool>,
+    parsed: OnceCell<[Arc<Program>; 2]>,
+    /// What states have handed down to the functions that they wait for, by its number less one.
+    handed_down: RefCell<Vec<Arc<[Shift]>>>,
+}
+
+impl Load<'_> {
+    /// Whether each function of the save is as it was, and where it was.
+    fn has_same_code(&self) -> bool {
+        *self.programs.are_same.get_or_init(|| {
+            self.functions.iter().all(|saved| {
+                let mut present = self.scripts.catalogue.at(&saved.described.path).peekable();
+                present.peek().is_some() && present.all(|it| it.described.is_same(saved.described))
+            })
+        })
+    }
+
+    fn programs(&self) -> Read<[Arc<Program>; 2]> {
+        if self.rules != Rules::Format3 {
+            return Ok(Default::default());
+        }
+        if let Some(known) = self.programs.parsed.get() {
+            return Ok(known.clone());
+        }
+        let old = self
+            .functions
+            .iter()
+            .map(|it| it.described.written(false, ""));
+        let new = self.scripts.catalogue.at(ANY);
+        let new = new.map(|it| it.described.written(false, it.compiled.function.texts));
+        let parse = |all: &mut dyn Iterator<Item = _>, most_work| {
+            let outlines = all.map(Outline::parse).collect::<Result<Vec<_>, _>>();
+            Read::Ok(Arc::new(Program::new(
+                outlines.map_err(malformed)?,
+                most_work,
+            )))
+        };
+        // A record is the author's own.
+        let most_work = if self.explorer.is_some() {
+            usize::MAX
+        } else {
+            MOST_WORK
+        };
+        let parsed = [
+            parse(&mut { old }, most_work)?,
+            parse(&mut { new }, most_work)?,
+        ];
+        Ok(self.programs.parsed.get_or_init(|| parsed).clone())
+    }
+
+    fn shifts(&self, number: usize) -> Arc<[Shift]> {
+        let nth = number.checked_sub(1);
+        nth.map_or([].into(), |nth| {
+            self.programs.handed_down.borrow()[nth].clone()
+        })
+    }
+
+    fn number_of(&self, shifts: Vec<Shift>) -> usize {
+        let mut all = self.programs.handed_down.borrow_mut();
+        if shifts.is_empty() {
+            return 0;
+        }
+        1 + all.iter().position(|it| **it == shifts).unwrap_or_else(|| {
+            all.push(shifts.into());
+            all.len() - 1
+        })
+    }
+}
 
 /// A function of a save, during a load.
 pub(in crate::save) struct SavedFunction<'a> {
@@ -25,11 +102,14 @@ pub(in crate::save) struct SavedFunction<'a> {
 /// What has happened to a function since it was saved.
 pub(in crate::save) struct Patch {
     compiled: Compiled,
-    present: Description<'static>,
+    present: Arc<Entry>,
     pub(super) is_unchanged: bool,
+    /// Whether all that it nests is unchanged too.
+    is_settled: bool,
     /// Left unmade while no state needs it.
     comparison: OnceCell<Comparison>,
-    findings: RefCell<BTreeMap<String, Arc<Finding>>>,
+    /// By the state, and the number of what was handed down to it.
+    findings: RefCell<BTreeMap<(String, usize), Arc<Finding>>>,
 }
 
 struct Comparison {
@@ -44,6 +124,9 @@ struct Finding {
     from: Option<usize>,
     to: Option<usize>,
     causes: Vec<Cause>,
+    handed_down: Arc<[Shift]>,
+    /// The number of what it hands down at `to`.
+    hands_down: usize,
 }
 
 /// Where a state goes on.
@@ -53,6 +136,7 @@ pub(super) struct Route {
     pub(super) is_moved: bool,
     /// Each signal that it is no longer to wait for, and the one in its place.
     pub(super) signals: Vec<(u64, u64)>,
+    pub(super) hands_down: usize,
 }
 
 impl Route {
@@ -61,6 +145,7 @@ impl Route {
             index,
             is_moved: false,
             signals: Vec::new(),
+            hands_down: 0,
         }
     }
 }
@@ -78,23 +163,31 @@ impl<'a> SavedFunction<'a> {
         }
     }
 
-    pub(in crate::save) fn patch(&self, compiled: Compiled, rules: Rules) -> Read<Rc<Patch>> {
+    pub(in crate::save) fn patch(&self, compiled: Compiled, load: &Load<'_>) -> Read<Rc<Patch>> {
         let is_it = |patch: &&Rc<Patch>| patch.compiled.addresses() == compiled.addresses();
         if let Some(known) = self.patches.borrow().iter().find(is_it) {
             return Ok(known.clone());
         }
-        let present = compiled.describe();
+        let present = load.scripts.catalogue.entry(compiled);
+        let (is_unchanged, nests) = (
+            self.described.is_like(&present.described),
+            &present.described.nests,
+        );
         let mut patch = Patch {
             compiled,
-            is_unchanged: self.described.is_like(&present),
+            is_unchanged,
+            is_settled: is_unchanged
+                && self.described.nests == *nests
+                && (nests.is_empty() || load.has_same_code()),
             present,
             comparison: OnceCell::new(),
             findings: RefCell::default(),
         };
-        if rules == Rules::Format2 {
-            let Comparison { matcher, version } = patch.comparison(self.described, rules)?;
-            patch.is_unchanged =
-                *version == matcher.new.version() && self.described.waits == patch.present.waits;
+        if load.rules == Rules::Format2 {
+            let Comparison { matcher, version } = patch.comparison(self.described, load)?;
+            patch.is_unchanged = *version == matcher.new.version()
+                && self.described.waits == patch.present.described.waits;
+            patch.is_settled = patch.is_unchanged;
         }
         let patch = Rc::new(patch);
         self.patches.borrow_mut().push(patch.clone());
@@ -103,41 +196,22 @@ impl<'a> SavedFunction<'a> {
 }
 
 impl Patch {
-    fn comparison(&self, saved: &Description<'_>, rules: Rules) -> Read<&Comparison> {
+    fn comparison(&self, saved: &Description<'_>, load: &Load<'_>) -> Read<&Comparison> {
         if let Some(known) = self.comparison.get() {
             return Ok(known);
         }
-        let old = Outline::parse(saved.written(rules == Rules::Format2, "")).map_err(malformed)?;
-        let new = self.present.written(false, self.compiled.function.texts);
+        let old =
+            Outline::parse(saved.written(load.rules == Rules::Format2, "")).map_err(malformed)?;
+        let new = self
+            .present
+            .described
+            .written(false, self.compiled.function.texts);
         let new = Outline::parse(new).map_err(malformed)?;
+        let programs = load.programs()?;
         Ok(self.comparison.get_or_init(|| Comparison {
             version: old.version(),
-            matcher: Arc::new(Matcher::new(old, new)),
+            matcher: Arc::new(Matcher::new(old, new, programs)),
         }))
-    }
-
-    fn finding(&self, state: &str, matcher: &Matcher) -> Read<Arc<Finding>> {
-        if let Some(known) = self.findings.borrow().get(state) {
-            return Ok(known.clone());
-        }
-        let from = matcher.old.find(state);
-        let (to, causes) = match from {
-            None if state == START => (None, Vec::new()),
-            None => {
-                let cause = format!("its outline in the save has no state `{state}`");
-                return Err(ValueError::damage(cause));
-            }
-            Some(_) if self.is_unchanged => (matcher.new.find(state), Vec::new()),
-            Some(from) => match matcher.place(from) {
-                Ok(to) => (Some(to), matcher.causes(from, to)),
-                Err(cause) => (None, alloc::vec![cause]),
-            },
-        };
-        let finding = Arc::new(Finding { from, to, causes });
-        self.findings
-            .borrow_mut()
-            .insert(state.into(), finding.clone());
-        Ok(finding)
     }
 
     /// Whether it is another function of the same name: it differs, and it has moved away from
@@ -158,7 +232,7 @@ impl Patch {
             rest
         }
 
-        let (was, is) = (&*saved.path, &*self.present.path);
+        let (was, is) = (&*saved.path, &*self.present.described.path);
         let is_claimed = |former: &str| former.contains("::") && was.ends_with(former);
         !self.is_unchanged
             && !was.is_empty()
@@ -168,7 +242,7 @@ impl Patch {
     }
 
     pub(super) fn path(&self) -> &str {
-        &self.present.path
+        &self.present.described.path
     }
 }
 
@@ -178,16 +252,67 @@ pub(in crate::save) struct Case<'a> {
     pub(in crate::save) saved: &'a Description<'a>,
     pub(in crate::save) state: &'a str,
     pub(in crate::save) load: &'a Load<'a>,
+    /// The number of what the state that nests it has handed down.
+    pub(in crate::save) handed_down: usize,
 }
 
 impl Case<'_> {
     fn matcher(&self) -> Read<&Arc<Matcher>> {
-        Ok(&self.patch.comparison(self.saved, self.load.rules)?.matcher)
+        Ok(&self.patch.comparison(self.saved, self.load)?.matcher)
+    }
+
+    fn finding(&self, matcher: &Matcher) -> Read<Arc<Finding>> {
+        let (state, key) = (self.state, (self.state.into(), self.handed_down));
+        if let Some(known) = self.patch.findings.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        let (from, handed_down) = (matcher.old.find(state), self.load.shifts(self.handed_down));
+        let mut finding = Finding {
+            from,
+            to: None,
+            causes: Vec::new(),
+            handed_down,
+            hands_down: 0,
+        };
+        match from {
+            None if state == START => {}
+            None => {
+                let cause = format!("its outline in the save has no state `{state}`");
+                return Err(ValueError::damage(cause));
+            }
+            Some(_) if self.patch.is_settled => finding.to = matcher.new.find(state),
+            Some(from) => {
+                let same = matcher.new.find(state).filter(|_| self.patch.is_unchanged);
+                match same.map_or_else(|| matcher.place(from), Ok) {
+                    Ok(to) => {
+                        (finding.to, finding.causes) =
+                            (Some(to), matcher.causes(from, to, &finding.handed_down));
+                        finding.hands_down = self.load.number_of(matcher.handed_down(
+                            from,
+                            to,
+                            &finding.handed_down,
+                        ));
+                    }
+                    Err(cause) => finding.causes.push(cause),
+                }
+            }
+        }
+        if self.load.programs()?.iter().any(|it| it.is_exhausted()) {
+            return Err(ValueError::damage(
+                "its functions nest one another too often to be compared",
+            ));
+        }
+        let finding = Arc::new(finding);
+        self.patch
+            .findings
+            .borrow_mut()
+            .insert(key, finding.clone());
+        Ok(finding)
     }
 
     /// What a move calls it.
     fn subject(&self) -> Read<String> {
-        let version = &self.patch.comparison(self.saved, self.load.rules)?.version;
+        let version = &self.patch.comparison(self.saved, self.load)?.version;
         Ok(Decision::subject(
             bare_name(&self.saved.key),
             version,
@@ -208,7 +333,7 @@ impl Case<'_> {
 
     pub(in crate::save) fn destinations(&self) -> Read<Destinations> {
         let matcher = self.matcher()?.clone();
-        let finding = self.patch.finding(self.state, &matcher)?;
+        let finding = self.finding(&matcher)?;
         Ok(Destinations { matcher, finding })
     }
 
@@ -216,15 +341,16 @@ impl Case<'_> {
     pub(super) fn route(&self, found: Option<Cause>) -> Read<Route> {
         let (load, function) = (self.load, self.patch.compiled.function);
         let is_flat = load.rules == Rules::Format2;
-        if self.patch.is_unchanged && found.is_none() && !is_flat {
+        if self.patch.is_settled && found.is_none() && !is_flat {
             return by_name(self.state, function).map(Route::to);
         }
         let matcher = self.matcher()?;
-        let finding = self.patch.finding(self.state, matcher)?;
+        let finding = self.finding(matcher)?;
         let causes: Vec<_> = finding.causes.iter().cloned().chain(found).collect();
         let route = |to: Option<usize>, is_moved| Route {
             index: to.map_or(0, |to| matcher.new.index(to)),
             is_moved,
+            hands_down: finding.hands_down,
             signals: (finding.from.zip(to))
                 .map_or(Vec::new(), |(from, to)| matcher.replaced_signals(from, to)),
         };
@@ -323,9 +449,9 @@ impl Destinations {
             .labels()
             .filter(|&(_, to)| new.is_landing(to) || finding.to.is_none())
             .filter_map(|(name, to)| {
-                let causes = finding
-                    .from
-                    .map_or(Vec::new(), |from| self.matcher.causes(from, to));
+                let causes = finding.from.map_or(Vec::new(), |from| {
+                    self.matcher.causes(from, to, &finding.handed_down)
+                });
                 (new.is_landing(to) || causes.is_empty()).then_some((name, causes))
             });
         offers.collect()
@@ -339,7 +465,7 @@ fn can_run(causes: &[Cause]) -> bool {
 /// What is wrong at the item `to`, and what is wrong with the story wherever the state goes.
 fn causes_of_move(finding: &Finding, to: usize, matcher: &Matcher) -> Vec<Cause> {
     let mut causes = match finding.from {
-        Some(from) => matcher.causes(from, to),
+        Some(from) => matcher.causes(from, to, &finding.handed_down),
         None if matcher.new.is_landing(to) => Vec::new(),
         None => alloc::vec![Cause::new(
             Weight::Fatal,

@@ -7,7 +7,6 @@
 use alloc::format;
 use alloc::string::ToString;
 use alloc::vec::Vec;
-use core::any::TypeId;
 
 use super::patch::{Case, Route, by_name};
 use super::{Compiled, FINISHED, Function, Reader, Resumed, Rules, bare_name};
@@ -27,9 +26,6 @@ pub(crate) trait Slots {
     /// Gives a local the value that it has when a save lacks it, and says whether there is one.
     fn fill_in(&mut self, number: usize) -> bool;
 
-    /// Stands for the types of all the locals.
-    fn id(&self) -> TypeId;
-
     /// The line of a state in the source.
     fn line(&self, index: usize) -> u32;
 }
@@ -40,12 +36,14 @@ pub(super) const RECENT: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) struct Found {
     /// Of the key, the state's name, the function and its constants. A binary save has each name in
-    /// one place.
-    addresses: [usize; 4],
+    /// one place. Last comes the number of what was handed down to it.
+    addresses: [usize; 5],
     pub(super) index: usize,
     /// That of the function's entry in the save.
     pub(super) saved: Option<usize>,
     is_moved: bool,
+    /// The number of what it hands down to its wait.
+    pub(super) hands_down: usize,
     pub(super) is_unchanged: bool,
 }
 
@@ -101,6 +99,7 @@ impl<'de> Reader<'de> {
             name.as_ptr().addr(),
             addresses[0],
             addresses[1],
+            self.context.handed_down,
         ];
         let mixed = ((addresses[0] << 12 ^ addresses[1]) as u32).wrapping_mul(0x9e37_79b9);
         let recent = &load.recent[(mixed >> (u32::BITS - RECENT.ilog2())) as usize];
@@ -114,6 +113,7 @@ impl<'de> Reader<'de> {
                 index: 0,
                 saved: None,
                 is_moved: false,
+                hands_down: 0,
                 is_unchanged: false,
             }),
             resumed,
@@ -159,7 +159,7 @@ impl<'de> Reader<'de> {
             .state
             .and_then(|it| Some((it.saved?.described, it.function)));
         if let Some((saved, outer)) = load.function(key).map(|it| &load.functions[it]).zip(outer) {
-            let patch = saved.patch(compiled, load.rules)?;
+            let patch = saved.patch(compiled, load)?;
             if patch.is_namesake(saved.described, outer) {
                 return refuse(&saved.described.path, patch.path());
             }
@@ -183,12 +183,13 @@ impl<'a> Arrival<'a> {
             return Ok(load.explorer.is_none());
         };
         let saved = &load.functions[saved];
-        let patch = saved.patch(self.compiled, load.rules)?;
+        let patch = saved.patch(self.compiled, load)?;
         let case = Case {
             patch: &patch,
             saved: saved.described,
             state: self.name,
             load,
+            handed_down: self.from.context.handed_down,
         };
         self.found.is_unchanged = patch.is_unchanged;
         let mut route = case.route(None)?;
@@ -206,6 +207,7 @@ impl<'a> Arrival<'a> {
 
     fn take(&mut self, route: &Route) {
         (self.found.index, self.found.is_moved) = (route.index, route.is_moved);
+        self.found.hands_down = route.hands_down;
         self.resumed
             .inspect(|it| it.replace_signals(&route.signals));
     }
@@ -223,12 +225,13 @@ impl<'a> Arrival<'a> {
         else {
             return Err(self.locate(error));
         };
-        let patch = saved.patch(self.compiled, load.rules)?;
+        let patch = saved.patch(self.compiled, load)?;
         let case = Case {
             patch: &patch,
             saved: saved.described,
             state: self.name,
             load,
+            handed_down: self.from.context.handed_down,
         };
         let id = format!("local:{}", error.local().unwrap_or("all"));
         let route = case.route(Some(Cause::new(Weight::Fatal, id, error)));

@@ -13,7 +13,9 @@ use core::cell::{Cell, OnceCell};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use super::{Compiled, Explorer, Function, Load, Reader, Resumed, Rules, Saver, Scope, Slots, own};
+use super::{
+    Catalogue, Compiled, Explorer, Function, Load, Reader, Resumed, Rules, Saver, Scope, Slots, own,
+};
 use crate::save::value::{MAP, Node, Raw, Read, ValueError, Want};
 use crate::script::boxed::{BoxedCloneCoroutine, BoxedCoroutine, hide};
 use crate::script::coroutine::Coroutine;
@@ -104,12 +106,14 @@ pub(in crate::save) type FormerNames = OnceCell<BTreeMap<&'static str, Vec<TypeI
 pub(in crate::save) struct Scripts {
     pub(in crate::save) by_type: BTreeMap<TypeId, Script>,
     pub(in crate::save) by_name: BTreeMap<String, TypeId>,
+    pub(in crate::save) catalogue: Catalogue,
 }
 
 impl Scripts {
     pub(in crate::save) const NONE: &'static Self = &Self {
         by_type: BTreeMap::new(),
         by_name: BTreeMap::new(),
+        catalogue: Catalogue::EMPTY,
     };
 
     /// By the names that they are saved under.

@@ -1,12 +1,15 @@
 //! Writes one machine to a save, and gathers the functions that the save has to describe.
 
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
+use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use serde::Serialize;
 
-use super::{Compiled, Description, Scripts, finished};
+use super::{Compiled, Description, Entry, Scripts, finished};
+use crate::save::outline::nested_paths;
 use crate::save::value::{MAP, Node, Output, Read, ValueSerializer};
 
 /// The serializer of a save.
@@ -18,7 +21,10 @@ const RECENT: usize = 64;
 pub struct Gathered {
     /// `None` outside a save, where the outermost machine has no wrapper.
     pub(super) scripts: Option<Arc<Scripts>>,
-    described: Vec<Description<'static>>,
+    /// Each with its key.
+    described: Vec<(String, Arc<Entry>)>,
+    /// The positions among those of the functions of each name.
+    namesakes: BTreeMap<&'static str, Vec<usize>>,
     instances: Vec<Instance>,
     /// Finds most instances by the address of their function.
     recent: [usize; RECENT],
@@ -44,6 +50,7 @@ impl Gathered {
         Self {
             scripts,
             described: Vec::new(),
+            namesakes: BTreeMap::new(),
             instances: Vec::new(),
             recent: [0; RECENT],
         }
@@ -64,24 +71,8 @@ impl Gathered {
 
     #[cold]
     fn add(&mut self, compiled: Compiled) -> usize {
-        let (mut new, name) = (compiled.describe(), compiled.function.name);
-        let namesakes = || {
-            (self.described.iter().enumerate()).filter(|(_, it)| super::bare_name(&it.key) == name)
-        };
-        let is_same = |it: &Description<'_>| {
-            it.is_like(&new) && (self.scripts.is_none() || it.path == new.path)
-        };
-        let (known, count) = (
-            namesakes().find(|(_, it)| is_same(it)).map(|(nth, _)| nth),
-            namesakes().count(),
-        );
-        let described = known.unwrap_or_else(|| {
-            if count > 0 {
-                new.key = format!("{name}#{}", count + 1).into();
-            }
-            self.described.push(new);
-            self.described.len() - 1
-        });
+        let scripts = self.scripts.as_deref().unwrap_or(Scripts::NONE);
+        let described = self.describe(scripts.catalogue.entry(compiled));
         self.instances.push(Instance {
             compiled,
             described,
@@ -90,16 +81,60 @@ impl Gathered {
         self.instances.len() - 1
     }
 
+    /// Gives the position of its description, which it may share.
+    fn describe(&mut self, entry: Arc<Entry>) -> usize {
+        let (name, new) = (entry.compiled.function.name, &entry.described);
+        let namesakes = self.namesakes.entry(name).or_default();
+        let is_same = |&nth: &usize| match (&self.described[nth].1.described, &self.scripts) {
+            (known, Some(_)) => known.is_same(new),
+            (known, None) => known.is_like(new),
+        };
+        namesakes.iter().copied().find(is_same).unwrap_or_else(|| {
+            namesakes.push(self.described.len());
+            let key = match namesakes.len() {
+                1 => name.into(),
+                count => format!("{name}#{count}"),
+            };
+            self.described.push((key, entry));
+            self.described.len() - 1
+        })
+    }
+
+    /// Adds all that the functions so far can nest, since a line may move into or out of any of that.
+    pub(in crate::save) fn add_nested(&mut self) {
+        let scripts = self.scripts.clone().unwrap_or_default();
+        let (mut next, mut met) = (0, BTreeSet::new());
+        while let Some(entry) = self.described.get(next).map(|it| it.1.clone()) {
+            for path in nested_paths(&entry.described.nests)
+                .filter(|&it| !met.contains(it) && met.insert(String::from(it)))
+            {
+                scripts
+                    .catalogue
+                    .at(path)
+                    .for_each(|it| _ = self.describe(it.clone()));
+            }
+            next += 1;
+        }
+    }
+
     /// By key, each with the source of the states that are in use.
-    pub(in crate::save) fn descriptions(&self) -> Vec<Description<'static>> {
-        let mut all = self.described.clone();
-        for instance in &self.instances {
-            let sources = &mut all[instance.described].sources;
+    pub(in crate::save) fn descriptions(&self) -> Vec<Description<'_>> {
+        let all = self
+            .described
+            .iter()
+            .map(|(key, it)| it.described.borrowed(key));
+        let mut all: Vec<_> = all.collect();
+        for Instance {
+            described, plans, ..
+        } in &self.instances
+        {
+            let (own, sources) = (
+                self.described[*described].1.sources.iter(),
+                &mut all[*described].sources,
+            );
             sources.extend(
-                instance
-                    .compiled
-                    .function
-                    .sources(|index| instance.plans[index].is_some()),
+                own.filter(|it| plans[it.0].is_some())
+                    .map(|&(_, name, text)| (name, text)),
             );
             sources.sort_unstable();
             sources.dedup_by_key(|&mut (name, _)| name);
@@ -151,7 +186,7 @@ impl<'a> Saver<'a> {
             if shapes.is_none() {
                 let described = out.gathered.instances[instance].described;
                 out.bytes
-                    .push(Node::String(&out.gathered.described[described].key));
+                    .push(Node::String(&out.gathered.described[described].0));
             }
         }
         if names.is_some() {
@@ -185,7 +220,7 @@ fn plan(
 ) -> Option<[u32; 3]> {
     let instance = &mut out.gathered.instances[instance];
     let (key, state) = (
-        &out.gathered.described[instance.described].key,
+        &out.gathered.described[instance.described].0,
         instance.compiled.function.states[index],
     );
     let shapes = [&[&**key], &[state], locals]

@@ -7,6 +7,8 @@ use core::fmt::Display;
 
 use super::classes::{Matcher, NEW, OLD};
 use super::items::{Item, Role, mix, short};
+use super::sources::items;
+use super::transfers::Shift;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Cause {
@@ -74,14 +76,10 @@ pub(super) fn has_shifted(old: &[&str], new: &[&str]) -> bool {
         .any(|(_, item)| arrived.binary_search(&item).is_ok())
 }
 
-/// The hash of each item of a constant, if it is a list.
-pub(super) fn items(digest: &str) -> Option<Vec<&str>> {
-    Some(digest.strip_prefix('l')?.split_terminator('.').collect())
-}
-
 impl Matcher {
     /// All that is wrong if the state at the old item `from` goes on at the new item `to`.
-    pub(crate) fn causes(&self, from: usize, to: usize) -> Vec<Cause> {
+    /// `outer` is what the state that nests it has [handed down](Self::handed_down).
+    pub(crate) fn causes(&self, from: usize, to: usize, outer: &[Shift]) -> Vec<Cause> {
         let (mut causes, is_landing) = (Vec::new(), self.new.is_landing(to));
         let nesting = self.nesting([from, to]);
         if !is_landing {
@@ -101,6 +99,11 @@ impl Matcher {
             let message = format!("`{}` has crossed it", self.new.items[new].text);
             causes.push(Cause::new(Weight::Story, id, message));
         }
+        for cause in self.transfers([from, to], &nesting.loops, outer).0 {
+            if causes.iter().all(|it| it.message != cause.message) {
+                causes.push(cause);
+            }
+        }
         causes.extend(self.defers_cause(from, to));
         causes.extend(
             nesting
@@ -108,18 +111,15 @@ impl Matcher {
                 .iter()
                 .filter_map(|&pair| self.list_cause(pair)),
         );
-        causes.extend(
-            self.new.items[to]
-                .all("holds")
-                .flat_map(|name| {
-                    [
-                        self.answer_cause(name, from, to),
-                        self.held_signal_cause(name, from, to),
-                    ]
-                })
-                .flatten(),
-        );
+        if !self.old.is_flat {
+            causes.extend(self.held_causes(from, to));
+        }
         causes
+    }
+
+    /// What the function that the state waits for must know, to tell whether a line has crossed it.
+    pub(crate) fn handed_down(&self, from: usize, to: usize, outer: &[Shift]) -> Vec<Shift> {
+        (self.transfers([from, to], &self.nesting([from, to]).loops, outer)).1
     }
 
     /// The `defer!` blocks that are pending at an item.
@@ -164,7 +164,12 @@ impl Matcher {
     fn list_cause(&self, [from, to]: [usize; 2]) -> Option<Cause> {
         let (old, new) = (&self.old.items[from], &self.new.items[to]);
         let [before, after] = [(OLD, from), (NEW, to)].map(|(side, at)| {
-            let digests = self.side(side).constants(at);
+            // Its bounds may have been worked out from a list.
+            let head = self.side(side).source(at);
+            let bounds = head.trail().into_iter().flat_map(|it| it.constants());
+            let digests = bounds
+                .filter(|it| it.starts_with('l'))
+                .chain(head.constants());
             digests.filter(|it| *it != "-").collect::<Vec<_>>()
         });
         let id = id(
@@ -231,44 +236,5 @@ impl Matcher {
             }
         }
         parts
-    }
-
-    /// A local keeps the signal that was saved, and a later yield waits for it.
-    fn held_signal_cause(&self, name: &str, from: usize, to: usize) -> Option<Cause> {
-        let [old, new] = [(OLD, from), (NEW, to)].map(|(side, at)| {
-            let items = &self.side(side).items;
-            let takes = |&it: &usize| items[it].all("takes").any(|it| it == name);
-            Some(self.signals(side, (at + 1..items.len()).find(takes)?))
-        });
-        let (_, new) = old
-            .zip(new)
-            .filter(|(old, new)| !old.iter().all(|it| new.contains(it)))?;
-        let hash = new.iter().fold(0, |hash, signal| mix(hash ^ signal, &[]));
-        let message = format!("`{name}` holds a signal that has changed");
-        Some(Cause::new(
-            Weight::Place,
-            format_args!("held:{}", short(hash)),
-            message,
-        ))
-    }
-
-    /// An answer that is still held is a position among the options that were shown.
-    fn answer_cause(&self, name: &str, from: usize, to: usize) -> Option<Cause> {
-        let [old, new] = [(OLD, from), (NEW, to)].map(|(side, at)| {
-            let outline = self.side(side);
-            let menu = (0..at).rfind(|&it| outline.items[it].all("answer").any(|it| it == name))?;
-            let written = outline.items[menu]
-                .get("options")
-                .unwrap_or("")
-                .split_terminator('.');
-            let constant = outline.constants(menu).filter_map(items).flatten();
-            Some(written.chain(constant).collect::<Vec<_>>())
-        });
-        let (old, new) = old.zip(new).filter(|(old, new)| has_shifted(old, new))?;
-        let message = format!(
-            "`{name}` holds an answer to {} options, which have changed places",
-            old.len()
-        );
-        Some(Cause::new(Weight::Place, id("answer", new), message))
     }
 }

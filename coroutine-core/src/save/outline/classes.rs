@@ -4,10 +4,13 @@
 //! place if no class has lost a member on one side of it and gained one on the other.
 
 use alloc::collections::BTreeMap;
+use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
 
 use super::items::{Item, LEVELS, Outline, Role, mix};
+use super::program::Program;
+use super::transfers::Transfers;
 
 pub(super) const OLD: usize = 0;
 pub(super) const NEW: usize = 1;
@@ -16,6 +19,9 @@ pub(super) const NEW: usize = 1;
 pub(crate) struct Matcher {
     pub(crate) old: Outline,
     pub(crate) new: Outline,
+    /// The functions that each may nest.
+    pub(super) programs: [Arc<Program>; 2],
+    pub(super) transfers: Transfers,
     /// For each version and item, its class at each level. The first is its identity.
     classes: [Vec<[u32; LEVELS]>; 2],
     /// For each class, how many members it has in each version, and the last of them.
@@ -32,7 +38,7 @@ const HERE: Relation = Relation::MAX;
 pub(super) type Relations = [Vec<Relation>; 2];
 
 impl Matcher {
-    pub(crate) fn new(old: Outline, mut new: Outline) -> Self {
+    pub(crate) fn new(old: Outline, mut new: Outline, programs: [Arc<Program>; 2]) -> Self {
         if old.is_flat {
             new.flatten_keys();
         }
@@ -89,7 +95,13 @@ impl Matcher {
             });
             classes.collect()
         });
+        let transfers = match old.is_flat {
+            true => Transfers::default(),
+            false => Transfers::new([&old, &new], [&programs[OLD], &programs[NEW]]),
+        };
         Self {
+            programs,
+            transfers,
             old,
             new,
             classes,
@@ -200,7 +212,8 @@ impl Matcher {
 
     /// How much must have been added and cut if the two places are the same, summed over the levels.
     pub(super) fn distance(&self, relations: &Relations) -> u32 {
-        let shifts = (0..LEVELS).flat_map(|level| self.shifts(relations, level, |_, _| true));
+        let counts = |item: &Item, _| item.role != Role::Value;
+        let shifts = (0..LEVELS).flat_map(|level| self.shifts(relations, level, counts));
         shifts.map(|(_, shift)| shift.unsigned_abs()).sum()
     }
 }

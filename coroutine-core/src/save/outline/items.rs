@@ -6,6 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::kind;
+use super::program::ANY;
 
 /// The most lines of an outline, and levels of nesting, that are read.
 const MAX_ITEMS: usize = 1 << 16;
@@ -18,6 +19,7 @@ pub(super) const LEVELS: usize = 5;
 /// What a save, a record or the compiler says of a function.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Written<'a> {
+    pub(crate) path: &'a str,
     pub(crate) outline: &'a str,
     /// Whether that is in the notation of format 2, which has no nesting.
     pub(crate) is_flat: bool,
@@ -27,6 +29,8 @@ pub(crate) struct Written<'a> {
     pub(crate) constants: &'a str,
     /// `3=GiveGold` for each state that waits for an instruction, between spaces.
     pub(crate) instructions: &'a str,
+    /// `scripts::say=1,3` for each function that some states wait for, between spaces.
+    pub(crate) nests: &'a str,
     /// The source of each line of the outline, if that is known.
     pub(crate) texts: &'a str,
 }
@@ -42,6 +46,8 @@ pub(super) enum Role {
     Loop,
     Yield,
     Landing,
+    /// What goes into some locals. It does nothing itself.
+    Value,
 }
 
 pub(super) struct Item {
@@ -61,11 +67,15 @@ pub(super) struct Item {
 }
 
 pub(crate) struct Outline {
+    pub(super) path: String,
     pub(super) items: Vec<Item>,
     pub(super) is_flat: bool,
     states: BTreeMap<String, usize>,
     constants: Vec<String>,
     instructions: BTreeMap<usize, String>,
+    /// The paths of the functions that it nests, and the positions among those for each state.
+    paths: Vec<String>,
+    nests: BTreeMap<usize, Vec<usize>>,
 }
 
 pub(crate) fn is_unnamed(state: &str) -> bool {
@@ -76,6 +86,11 @@ pub(crate) fn is_unnamed(state: &str) -> bool {
 /// The notes that an outline begins with.
 pub(crate) fn notes(outline: &str) -> impl Iterator<Item = &str> {
     (outline.split_whitespace()).map_while(|word| word.strip_prefix('!'))
+}
+
+/// The paths in [`Written::nests`].
+pub(crate) fn nested_paths(nests: &str) -> impl Iterator<Item = &str> {
+    (nests.split_whitespace()).map(|word| word.split_once('=').map_or(word, |it| it.0))
 }
 
 pub(crate) fn has_defer(outline: &str) -> bool {
@@ -129,16 +144,17 @@ impl Item {
         item
     }
 
-    /// The values of an attribute. One that stands alone has an empty value.
-    pub(super) fn all<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s str> {
-        self.attributes.split(' ').filter_map(move |word| {
-            let (key, value) = word.split_once('=').unwrap_or((word, ""));
-            (key == name).then_some(value)
+    /// The value of an attribute. One that stands alone has an empty value.
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.attributes.split(' ').find_map(|word| {
+            let rest = word.strip_prefix(name)?;
+            rest.strip_prefix('=').or(rest.is_empty().then_some(""))
         })
     }
 
-    pub(super) fn get<'s>(&'s self, name: &'s str) -> Option<&'s str> {
-        self.all(name).next()
+    /// The items of an attribute that has commas between them.
+    pub(super) fn list(&self, name: &str) -> core::str::SplitTerminator<'_, char> {
+        self.get(name).unwrap_or("").split_terminator(',')
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -183,6 +199,7 @@ fn nested_item(line: &str) -> Option<(usize, Item)> {
         "loop" => Role::Loop,
         "yield" => Role::Yield,
         "landing" => Role::Landing,
+        "value" => Role::Value,
         _ => return None,
     };
     let (keys, attributes) = match rest.split_once(' ').unwrap_or((rest, "")) {
@@ -222,7 +239,19 @@ impl Outline {
         };
         let instructions = written.instructions.split_whitespace().map(instruction);
         let constants = written.constants.split_whitespace().take(MAX_ITEMS);
+        let mut nests = BTreeMap::<_, Vec<_>>::new();
+        for (nth, word) in written.nests.split_whitespace().enumerate() {
+            for index in word.split_once('=').ok_or(None)?.1.split(',') {
+                nests
+                    .entry(index.parse().map_err(|_| None)?)
+                    .or_default()
+                    .push(nth);
+            }
+        }
         let mut outline = Self {
+            path: written.path.into(),
+            paths: nested_paths(written.nests).map(String::from).collect(),
+            nests,
             items: Vec::new(),
             is_flat: written.is_flat,
             states: BTreeMap::new(),
@@ -243,7 +272,29 @@ impl Outline {
         added.ok_or(Some(count))?;
         open.into_iter()
             .for_each(|at| outline.items[at].end = count);
+        outline.name_boxes();
         Ok(outline)
+    }
+
+    /// A boxed wait may be any function, unless the source shows which ones go into the box.
+    fn name_boxes(&mut self) {
+        for at in 0..self.items.len() {
+            if self.nested(at).all(|it| it != ANY) {
+                continue;
+            }
+            let lines = self.source(at).trail().into_iter().chain([self.source(at)]);
+            let names = lines.flat_map(|it| it.item().list("boxes"));
+            let mut named: Vec<_> = names.map(|name| format!("{ANY}{name}")).collect();
+            if let Some(positions) = self
+                .nests
+                .get_mut(&self.index(at))
+                .filter(|_| !named.is_empty())
+            {
+                positions.retain(|&nth| self.paths[nth] != ANY);
+                positions.extend(self.paths.len()..self.paths.len() + named.len());
+                self.paths.append(&mut named);
+            }
+        }
     }
 
     fn add(
@@ -314,12 +365,26 @@ impl Outline {
 
     /// The digests of the constants that an item names.
     pub(super) fn constants(&self, at: usize) -> impl Iterator<Item = &str> {
-        let numbers = self.items[at].get("constants").unwrap_or("").split(',');
+        let numbers = self.items[at].list("constants");
         numbers.filter_map(|number| Some(&**self.constants.get(number.parse::<usize>().ok()?)?))
     }
 
     pub(super) fn instruction(&self, at: usize) -> Option<&str> {
         self.instructions.get(&self.index(at)).map(String::as_str)
+    }
+
+    /// The paths of the functions that an item waits for.
+    pub(super) fn nested(&self, at: usize) -> impl Iterator<Item = &str> {
+        let state = self.items[at].state.as_ref();
+        let positions = state.and_then(|(index, _)| self.nests.get(index));
+        positions
+            .into_iter()
+            .flatten()
+            .map(|&nth| &*self.paths[nth])
+    }
+
+    pub(super) fn all_nested(&self) -> impl Iterator<Item = &str> {
+        self.nests.values().flatten().map(|&nth| &*self.paths[nth])
     }
 
     /// The items that one is inside, innermost first.

@@ -57,6 +57,20 @@ impl Matcher {
             false
         });
 
+        let is_doubtful = |&[from, to]: &[usize; 2]| {
+            old[from].role == Role::Way
+                && self.has_other_test(from, to)
+                && !self.is_vouched_for(from, to)
+        };
+        // Of two choices with one head, either may be the new one.
+        let is_other_arm = |&to: &usize| {
+            let is_other =
+                |from: usize| old[from].head == new[to].head && old[from].arm() != new[to].arm();
+            pairs.iter().any(|pair: &[usize; 2]| is_other(pair[OLD]))
+        };
+        nesting.has_changed_branch =
+            pairs.iter().any(is_doubtful) || entered.iter().any(is_other_arm);
+
         for from in left {
             let role = old[from].role;
             let is_fresh = |to: usize| new[to].role == role && self.is_spare_head(NEW, to);
@@ -103,6 +117,25 @@ impl Matcher {
             choices.collect::<BTreeSet<_>>().len()
         });
         own > other
+    }
+
+    /// Whether a way that reads as it did is now taken for another reason: an arm above it has changed,
+    /// or what has gone into a local that its head names.
+    fn has_other_test(&self, from: usize, to: usize) -> bool {
+        let ways = [self.old.source(from), self.new.source(to)];
+        let [old, new] = ways.map(|way| {
+            let earlier = way.outline.items[..way.at].iter();
+            let arms =
+                earlier.filter(|it| (it.parent, it.head) == (way.item().parent, way.item().head));
+            arms.map(|it| it.arm()).collect::<BTreeSet<_>>()
+        });
+        let [before, after] = ways.map(|way| {
+            let values = way.own_trail().into_iter();
+            let values =
+                values.filter(|it| it.item().role == Role::Value && !it.is_item_around(way));
+            values.map(|it| it.words()).collect::<Vec<_>>()
+        });
+        !old.is_subset(&new) && !new.is_subset(&old) || before != after
     }
 
     /// A new test may be the opposite of the old one. So among several ways, one is the same as before

@@ -8,6 +8,7 @@ use super::causes::{Cause, Weight, id};
 use super::classes::{Matcher, NEW, OLD};
 use super::items::{Item, mix, short};
 use super::kind;
+use super::sources::Source;
 
 impl Matcher {
     pub(super) fn wait_causes(&self, from: usize, to: usize) -> Vec<Cause> {
@@ -42,17 +43,54 @@ impl Matcher {
         }
         causes.extend(self.target_cause(from, to));
         if self.has_other_operand(from, to) {
-            let id = id("operand", new.all("used").chain(self.new.constants(to)));
+            let Operand {
+                words, constants, ..
+            } = self.operand(NEW, to);
+            let id = id("operand", constants.into_iter().chain([&*short(words)]));
             let message = format!("its value is used, and it is now `{}`", new.text);
             causes.push(Cause::new(Weight::Place, id, message));
         }
         causes
     }
 
-    /// The ids of the constant signals in a yield, in the order that they are written.
-    pub(super) fn signals(&self, side: usize, at: usize) -> Vec<u64> {
-        let signal = |digest: &str| u64::from_str_radix(digest.strip_prefix('s')?, 16).ok();
-        self.side(side).constants(at).filter_map(signal).collect()
+    /// The ids of the constant signals that go into a yield, in the order that they are written.
+    fn signals(&self, side: usize, at: usize) -> Vec<u64> {
+        let own = self.side(side).source(at);
+        let sources = self.with_results(side, own.trail()).into_iter();
+        let sources = sources.filter(|it| it.may_give_a_signal()).chain([own]);
+        sources.flat_map(Source::signals).collect()
+    }
+
+    fn operand(&self, side: usize, at: usize) -> Operand<'_> {
+        let own = self.side(side).source(at);
+        let mut operand = Operand {
+            words: 0,
+            constants: Vec::new(),
+            walked: Vec::new(),
+        };
+        for line in self
+            .with_results(side, own.own_trail())
+            .into_iter()
+            .chain([own])
+        {
+            let constants = line
+                .constants()
+                .filter(|it| !it.starts_with('s') && !it.starts_with("ls"));
+            if line.is_item_around(own) {
+                operand
+                    .walked
+                    .extend(constants.filter(|it| it.starts_with('l')));
+                continue;
+            }
+            operand.constants.extend(constants);
+            // Of another function, only the lists that it returns count.
+            let words = match core::ptr::eq(line.outline, own.outline) {
+                true => Some(line.words()),
+                false => line.item().get("options").map(|it| mix(0, it.as_bytes())),
+            };
+            operand.words = words.map_or(operand.words, |it| mix(operand.words ^ it, &[]));
+        }
+        operand
     }
 
     /// Each signal that the state waited for, and the one that now stands in its place.
@@ -74,21 +112,20 @@ impl Matcher {
     fn target_cause(&self, from: usize, to: usize) -> Option<Cause> {
         let (old, new) = (&self.old.items[from], &self.new.items[to]);
         let (was, is) = (self.signals(OLD, from), self.signals(NEW, to));
-        let target = |item: &Item| match item.get("target") {
-            Some(target) if !self.old.is_flat => mix(0, target.as_bytes()),
-            _ => item.keys[0],
-        };
         let is_woken = matches!(new.kind, kind::SIGNAL | kind::HANDLE);
         let is_known = !was.is_empty() && old.has("sole") && new.has("sole");
         // A handle stands for the coroutine that was spawned, however the spawn is now written.
+        let has_same_words =
+            old.keys[0] == new.keys[0] && (self.old.is_flat || new.kind == kind::HANDLE);
+        let operand = self.operand(NEW, to);
         let is_same =
-            target(old) == target(new) || new.kind == kind::HANDLE && old.keys[0] == new.keys[0];
+            has_same_words || !self.old.is_flat && self.operand(OLD, from).is_kept_in(&operand);
         if is.starts_with(&was) && (is_known || !is_woken || is_same) {
             return None;
         }
         let hash = is
             .iter()
-            .fold(target(new), |hash, signal| mix(hash ^ signal, &[]));
+            .fold(operand.words, |hash, signal| mix(hash ^ signal, &[]));
         let what = if new.kind == kind::HANDLE {
             "handle"
         } else {
@@ -109,12 +146,7 @@ impl Matcher {
             return false;
         }
         if old.has("used") {
-            let values = |side, at| {
-                self.side(side)
-                    .constants(at)
-                    .filter(|it| !it.starts_with('s'))
-            };
-            return old.get("used") != new.get("used") || !values(OLD, from).eq(values(NEW, to));
+            return !self.operand(OLD, from).is_kept_in(&self.operand(NEW, to));
         }
         let strings = [old, new].map(|item| item.get("strings").unwrap_or(""));
         let has_same_words = match self.old.is_flat {
@@ -122,6 +154,22 @@ impl Matcher {
             false => old.keys[1] == new.keys[1],
         };
         old.keys[0] != new.keys[0] && !(has_same_words && new.has("tuned"))
+    }
+}
+
+/// All that has gone into the operand of a yield, signals aside.
+struct Operand<'a> {
+    /// A hash of its words and of those of its locals, floats aside.
+    words: u64,
+    constants: Vec<&'a str>,
+    /// The constant lists that it has an item of, from a loop around it. They may grow.
+    walked: Vec<&'a str>,
+}
+
+impl Operand<'_> {
+    fn is_kept_in(&self, new: &Self) -> bool {
+        (self.words, &self.constants) == (new.words, &new.constants)
+            && (self.walked.iter().zip(&new.walked)).all(|(was, is)| is.starts_with(was))
     }
 }
 

@@ -6,12 +6,11 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
-use core::any::TypeId;
 use core::cell::RefCell;
 
 use super::Conflict;
 use super::parse::{Record, Script, State};
-use super::shape::{self, Form, Shape};
+use super::shape::{Form, Shape};
 use super::trace::trace;
 use crate::save::Move;
 use crate::save::machine::{
@@ -19,6 +18,7 @@ use crate::save::machine::{
     WAITING, bare_name,
 };
 use crate::save::outline::has_defer;
+use crate::save::value::samples::fields;
 use crate::save::value::{Raw, Read, Shapes, ValueError};
 
 /// How many places a conflict offers to go on at.
@@ -28,8 +28,8 @@ struct Checker<'a> {
     record: &'a Record<'a>,
     /// The names of the present functions that have been met, by number.
     met: RefCell<Vec<&'static str>>,
-    /// Each recorded function, and the locals and the path of one that it has been compared with.
-    compared: RefCell<BTreeSet<(String, TypeId, String)>>,
+    /// Each recorded function, one that it has been compared with, and what was handed down to it.
+    compared: RefCell<BTreeSet<(String, [usize; 2], usize)>>,
     conflicts: RefCell<Vec<Conflict>>,
 }
 
@@ -168,7 +168,7 @@ impl Explorer for Checker<'_> {
     }
 
     fn compare(&self, key: &str, compiled: Compiled, from: Reader<'_>, slots: &mut dyn Slots) {
-        let pair = (key.into(), slots.id(), compiled.function.path());
+        let pair = (key.into(), compiled.addresses(), from.context.handed_down);
         let Some(function) = self
             .record
             .functions
@@ -182,6 +182,7 @@ impl Explorer for Checker<'_> {
             key,
             compiled,
             load: from.context.load,
+            handed_down: from.context.handed_down,
             slots,
             shapes: BTreeMap::new(),
             locals: Vec::new(),
@@ -216,6 +217,7 @@ struct Trial<'a> {
     key: &'a str,
     compiled: Compiled,
     load: &'a Load<'a>,
+    handed_down: usize,
     slots: &'a mut dyn Slots,
     /// Of the present locals, by number.
     shapes: BTreeMap<usize, Shape>,
@@ -230,8 +232,8 @@ impl<'a> Trial<'a> {
             .iter()
             .map(|(name, it)| (&**name, it.plain_or_hole()))
             .collect();
-        let locals = shape::fields(values.iter().map(|(name, value)| (*name, &**value)));
-        let sample = shape::fields([(self.key, &*shape::fields([(state.name, &*locals)]))]);
+        let locals = fields(values.iter().map(|(name, value)| (*name, &**value)));
+        let sample = fields([(self.key, &*fields([(state.name, &*locals)]))]);
         // The values lie at the end of the sample, in the same order.
         let mut entries = Raw::whole(&sample[sample.len() - locals.len()..])?
             .entries(Shapes::NONE)?
@@ -241,7 +243,8 @@ impl<'a> Trial<'a> {
             self.locals
                 .extend(entries.next()?.map(|(_, raw)| (raw.address(), shape)));
         }
-        let scope = Scope::of(self.load);
+        let mut scope = Scope::of(self.load);
+        scope.handed_down = self.handed_down;
         Reader::root(Raw::whole(&sample)?, &scope)
             .machine(self.compiled, self)
             .map(drop)
@@ -258,10 +261,11 @@ impl<'a> Trial<'a> {
         let destinations = self.load.function(self.key).and_then(|saved| {
             let saved = &self.load.functions[saved];
             let case = Case {
-                patch: &*saved.patch(self.compiled, self.load.rules).ok()?,
+                patch: &*saved.patch(self.compiled, self.load).ok()?,
                 saved: saved.described,
                 state: state.name,
                 load: self.load,
+                handed_down: self.handed_down,
             };
             case.destinations().ok()
         });
@@ -355,10 +359,6 @@ impl Slots for Trial<'_> {
 
     fn fill_in(&mut self, number: usize) -> bool {
         self.slots.fill_in(number)
-    }
-
-    fn id(&self) -> TypeId {
-        self.slots.id()
     }
 
     fn line(&self, index: usize) -> u32 {

@@ -137,7 +137,7 @@ impl<'a> Parser<'a> {
                     .push(number);
                 self.open = Some(rest);
             }
-            "path" | "waits" | "constants" | "instructions" => {
+            "path" | "waits" | "constants" | "instructions" | "nests" => {
                 self.function()?
                     .facts
                     .insert(word, rest)
@@ -218,6 +218,7 @@ impl Function<'_> {
             path: fact("path"),
             constants: fact("constants"),
             instructions: fact("instructions"),
+            nests: fact("nests"),
             sources: self
                 .sources
                 .iter()

@@ -6,7 +6,8 @@ use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 
 use crate::save::machine::{FINISHED, bare_name};
-use crate::save::value::{LIST, MAP, Node, Raw, SOME, Writer};
+use crate::save::value::samples::{Sample, entry, fields, leaf, list, some, zero};
+use crate::save::value::{Node, Raw};
 
 /// How many shapes may enclose one another.
 pub(super) const MAX_DEPTH: usize = 48;
@@ -69,47 +70,6 @@ pub(super) struct Shape {
 
 /// The name of an integer that cannot be zero.
 pub(super) const NONZERO: &str = "nonzero";
-
-pub(super) type Sample = Vec<u8>;
-
-fn leaf(node: Node<'_>) -> Sample {
-    let mut out = Writer::default();
-    out.push(node);
-    out.0
-}
-
-fn enclosed<'a>(tag: u8, values: impl IntoIterator<Item = &'a [u8]>) -> Sample {
-    let mut out = Writer::default();
-    let start = out.open();
-    values.into_iter().for_each(|value| out.0.extend(value));
-    out.close(tag, start);
-    out.0
-}
-
-pub(super) fn zero() -> Sample {
-    leaf(Node::Unsigned(0))
-}
-
-pub(super) fn some(value: &[u8]) -> Sample {
-    enclosed(SOME, [value])
-}
-
-pub(super) fn list<'a>(values: impl IntoIterator<Item = &'a [u8]>) -> Sample {
-    enclosed(LIST, values)
-}
-
-pub(super) fn entry(key: &[u8], value: &[u8]) -> Sample {
-    enclosed(MAP, [key, value])
-}
-
-/// A struct, or a variant if there is one field.
-pub(super) fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Sample {
-    let fields: Vec<_> = fields
-        .into_iter()
-        .map(|(name, value)| (leaf(Node::String(name)), value))
-        .collect();
-    enclosed(MAP, fields.iter().flat_map(|(name, value)| [name, *value]))
-}
 
 impl Shape {
     pub(super) fn of(form: Form) -> Self {
@@ -241,7 +201,7 @@ impl Shape {
         values[nth].1 = value.into();
         match self.form {
             Form::Option => some(value),
-            Form::Map => enclosed(MAP, values.iter().map(|(_, value)| &**value)),
+            Form::Map => entry(&values[0].1, &values[1].1),
             Form::Struct => {
                 // It goes first, so that no other field can stop the read before it.
                 values[..=nth].rotate_right(1);

@@ -8,7 +8,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
-use super::shape::{self, Form, MAX_DEPTH, Sample, Shape};
+use super::shape::{Form, MAX_DEPTH, NONZERO, Shape};
+use crate::save::value::samples::{self, Sample};
 use crate::save::value::{Raw, Read, ValueError, Want};
 
 /// How many reads one type may take. The rest of it is then unseen.
@@ -74,10 +75,9 @@ impl Tracer<'_> {
         let mut shape = Shape::of(form);
         shape.name = name.trim_start_matches("__Coroutine").into();
         if shape.is_integer()
-            && (self.error(&place(&shape::zero())))
-                .is_some_and(|it| it.cause().contains(shape::NONZERO))
+            && (self.error(&place(&samples::zero()))).is_some_and(|it| it.cause().contains(NONZERO))
         {
-            shape.name = shape::NONZERO.into();
+            shape.name = NONZERO.into();
         }
         match id.map(|id| id()) {
             Some(id) if self.around.contains(&id) => return Shape::of(Form::Again),
@@ -100,14 +100,14 @@ impl Tracer<'_> {
                 .collect()
         };
         match want {
-            Want::Option(_) => unnamed([self.shape(&|it| place(&shape::some(it)))].into()),
-            Want::List(_) => unnamed([self.shape(&|it| place(&shape::list([it])))].into()),
+            Want::Option(_) => unnamed([self.shape(&|it| place(&samples::some(it)))].into()),
+            Want::List(_) => unnamed([self.shape(&|it| place(&samples::list([it])))].into()),
             Want::Tuple(length, _) => unnamed(self.tuple(length, place)),
             Want::Map(_) => {
-                let key = self.shape(&|it| place(&shape::entry(it, Raw::NULL.bytes())));
+                let key = self.shape(&|it| place(&samples::entry(it, Raw::NULL.bytes())));
                 let value = key
                     .plain()
-                    .map(|key| self.shape(&|it| place(&shape::entry(&key, it))));
+                    .map(|key| self.shape(&|it| place(&samples::entry(&key, it))));
                 unnamed([key, value.unwrap_or(Shape::of(Form::Unseen))].into())
             }
             Want::Struct(_, names, _) => self.fields(names, place),
@@ -115,7 +115,7 @@ impl Tracer<'_> {
                 let variant = |&name: &&str| {
                     (
                         name.into(),
-                        self.shape(&|it| place(&shape::fields([(name, it)]))),
+                        self.shape(&|it| place(&samples::fields([(name, it)]))),
                     )
                 };
                 names.iter().map(variant).collect()
@@ -130,7 +130,7 @@ impl Tracer<'_> {
         for _ in 0..length {
             let item = earlier
                 .as_ref()
-                .map(|earlier| self.shape(&|it| place(&shape::list([earlier, it]))));
+                .map(|earlier| self.shape(&|it| place(&samples::list([earlier, it]))));
             let item = item.unwrap_or(Shape::of(Form::Unseen));
             earlier = earlier
                 .zip(item.plain())
@@ -143,7 +143,7 @@ impl Tracer<'_> {
     fn fields(&mut self, names: &[&str], place: Place<'_>) -> Vec<(String, Shape)> {
         let mut parts: Vec<(String, Shape)> = Vec::new();
         for &name in names {
-            let alone: Place<'_> = &|it| place(&shape::fields([(name, it)]));
+            let alone: Place<'_> = &|it| place(&samples::fields([(name, it)]));
             let part = match self.want(alone) {
                 Some(_) => self.shape(alone),
                 // It reads its fields in order.
@@ -154,15 +154,17 @@ impl Tracer<'_> {
                         .collect();
                     self.shape(&|it| {
                         let earlier = earlier.iter().map(|(name, value)| (*name, &**value));
-                        place(&shape::fields(earlier.chain([(name, it)])))
+                        place(&samples::fields(earlier.chain([(name, it)])))
                     })
                 }
             };
             // Serde lists the aliases of a field beside its name.
             let twice = parts.last().and_then(|(last, it)| {
                 let plain = it.plain().filter(|_| it.is_like(&part))?;
-                let error =
-                    self.error(&place(&shape::fields([(&**last, &*plain), (name, &plain)])))?;
+                let error = self.error(&place(&samples::fields([
+                    (&**last, &*plain),
+                    (name, &plain),
+                ])))?;
                 let (_, field) = error.cause().split_once("duplicate field `")?;
                 Some(field.split('`').next()?.into())
             });

@@ -30,6 +30,7 @@ struct Met {
 
 pub(super) fn record(scripts: &Scripts) -> String {
     let (recorder, mut load) = (Recorder::default(), Load::bare(Rules::Format3));
+    load.scripts = scripts;
     load.explorer = Some(&recorder);
     let (scope, mut text) = (Scope::of(&load), format!("{PREAMBLE}\n{HEADER}\n\n"));
     for script in scripts.all() {
@@ -94,12 +95,9 @@ impl Recorder {
 
 impl Explorer for Recorder {
     fn meet(&self, compiled: Compiled, from: Reader<'_>, slots: &mut dyn Slots) -> usize {
-        let (mut described, name) = (compiled.describe(), compiled.function.name);
-        let is_it = |met: &Met| {
-            met.locals == slots.id()
-                && met.described.path == described.path
-                && met.described.is_like(&described)
-        };
+        let entry = from.context.load.scripts.catalogue.entry(compiled);
+        let (mut described, name) = (entry.described.clone(), compiled.function.name);
+        let is_it = |met: &Met| met.locals == (compiled.id)() && met.described.is_same(&described);
         if let Some(known) = self.0.borrow().iter().position(is_it) {
             return known;
         }
@@ -115,7 +113,7 @@ impl Explorer for Recorder {
         let number = self.0.borrow().len();
         self.0.borrow_mut().push(Met {
             described: described.clone(),
-            locals: slots.id(),
+            locals: (compiled.id)(),
             text: String::new(),
         });
         let mut lines = outline(&described, compiled.function.texts);
@@ -132,6 +130,7 @@ fn outline(described: &Description<'_>, texts: &str) -> Vec<String> {
         ("waits", &described.waits),
         ("constants", &described.constants),
         ("instructions", &described.instructions),
+        ("nests", &described.nests),
     ];
     let facts = facts.iter().filter(|(_, value)| !value.is_empty());
     let mut lines: Vec<_> = facts.map(|(key, value)| format!("{key} {value}")).collect();

@@ -12,6 +12,7 @@ mod encoding;
 mod error;
 mod float;
 mod names;
+pub(super) mod samples;
 mod ser;
 pub(super) mod text;
 mod walk;

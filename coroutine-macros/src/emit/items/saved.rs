@@ -119,20 +119,18 @@ impl Machine<'_> {
 
     fn outline(&self, names: &[String]) -> Written {
         let (context, layout) = (self.context, self.layout);
-        let held = |id| {
-            layout.yields[&id]
-                .fields
-                .iter()
-                .map(|it| text(&it.name))
-                .collect()
-        };
         let states = self.body.yields.iter().zip(0..).map(|(this, number)| {
             let id = Some(YieldId(number)).filter(|id| layout.yields.contains_key(id));
             let index = id.map(|id| layout.yield_index(id));
+            let fields = id.map_or(&[][..], |id| &layout.yields[&id].fields);
+            let locals = fields.iter().filter_map(|it| it.content.local());
             State {
                 call: &this.call,
                 saved: index.map(|index| (index, names[index].as_str())),
-                held: id.map_or(Vec::new(), held),
+                held: fields.iter().map(|it| text(&it.name)).collect(),
+                bindings: locals
+                    .filter_map(|it| self.body.locals[it].binding)
+                    .collect(),
             }
         });
         let states: Vec<_> = states.collect();
