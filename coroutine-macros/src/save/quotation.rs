@@ -80,8 +80,7 @@ fn is_spaced(before: &[TokenTree], token: &TokenTree, after: Option<&TokenTree>)
     let is_brace = matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
     if let TokenTree::Punct(punct) = last {
         let symbol = punct.as_char();
-        let ends_pair =
-            matches!(earlier.last(), Some(TokenTree::Punct(it)) if it.spacing() == Spacing::Joint);
+        let ends_pair = matches!(earlier.last(), Some(TokenTree::Punct(it)) if it.spacing() == Spacing::Joint && it.as_char() != '<');
         let is_prefix = "&*!-#".contains(symbol) && !is_value(earlier.last()) && !ends_pair;
         let is_joined = punct.spacing() == Spacing::Joint
             && !",;".contains(symbol)

@@ -53,7 +53,8 @@ impl Patch {
         if count("mixed up") > 0 {
             return Some("a local has the value of another".into());
         }
-        if let Some(effect) = seen.iter().find(|it| self.is_in_another_branch(it)) {
+        let elsewhere = self.in_other_branches();
+        if let Some(effect) = seen.iter().find(|it| elsewhere.get(*it) == Some(&true)) {
             return Some(format!(
                 "`{effect}` happens, though no version takes its branch"
             ));
@@ -107,25 +108,29 @@ impl Patch {
         None
     }
 
-    /// Whether each line with this effect is in a way that both versions have, and pass over for another.
-    fn is_in_another_branch(&self, effect: &str) -> bool {
+    /// For each effect, whether all its lines are in ways that both versions pass over for others.
+    fn in_other_branches(&self) -> BTreeMap<String, bool> {
         let versions = [self.old.lines(), self.new.lines()];
-        let is_passed_over = |id: u32| {
-            versions.iter().all(|lines| {
-                let mut choices = lines
-                    .iter()
-                    .map(|it| it.line)
-                    .filter(|it| it.ways.len() > 1);
-                choices
-                    .any(|it| it.ways.iter().any(|way| way.id == id) && it.ways[taken(it)].id != id)
-            })
-        };
-        let lines = versions.iter().flatten();
-        let mut lines = lines
-            .filter(|it| it.line.effect().as_deref() == Some(effect))
-            .peekable();
-        lines.peek().is_some()
-            && lines.all(|it| it.around.iter().any(|(_, way)| is_passed_over(way.id)))
+        let passed_over = versions.each_ref().map(|lines| {
+            let choices = lines
+                .iter()
+                .map(|it| it.line)
+                .filter(|it| it.ways.len() > 1);
+            let ways =
+                choices.flat_map(|it| it.ways.iter().filter(|way| way.id != it.ways[taken(it)].id));
+            ways.map(|way| way.id).collect::<BTreeSet<_>>()
+        });
+        let mut effects = BTreeMap::new();
+        for (placed, effect) in versions
+            .iter()
+            .flatten()
+            .filter_map(|it| Some((it, it.line.effect()?)))
+        {
+            let mut ways = placed.around.iter().map(|(_, way)| way.id);
+            *effects.entry(effect).or_insert(true) &=
+                ways.any(|id| passed_over.iter().all(|it| it.contains(&id)));
+        }
+        effects
     }
 
     fn keeps_a_loop(&self, id: u32) -> bool {
