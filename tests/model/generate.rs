@@ -386,6 +386,13 @@ impl Dice {
             6 if later > 0 => Await::Script(script + 1 + self.below(later), self.pick(&[0, 0, 1])),
             7 => Await::Join(self.parts(0, script, depth - 1)),
             8 => Await::Race(self.parts(1, script, depth - 1)),
+            9 if self.one_in(2) => {
+                let poll = match self.one_in(3) {
+                    true => Await::Tween(self.length(), self.at()),
+                    false => Await::Flag(self.flag(), self.at()),
+                };
+                Await::Timeout(self.length(), Box::new(poll))
+            }
             9 => Await::Timeout(self.length(), Box::new(self.awaited(script, depth - 1))),
             _ => Await::Timer(self.timer()),
         }

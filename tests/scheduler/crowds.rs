@@ -1,4 +1,4 @@
-//! Crowds big enough for the fast ways through a drain: runs of one type, and long timer buckets.
+//! Crowds big enough for the fast ways through a drain: runs and spans of one type, and long timer buckets.
 
 use std::time::Duration;
 
@@ -87,5 +87,94 @@ fn a_crowd_resumes_in_the_order_of_its_waits() {
             scheduler.run_frame(FRAME, &mut crowd);
         }
         assert!(crowd.log == expected_log(150), "runs of {run_length}");
+    }
+}
+
+#[derive(Clone, Default)]
+struct Parade {
+    handles: Vec<TaskHandle>,
+    log: Vec<(u64, TaskHandle)>,
+    dead: Option<Owner>,
+    seed: u64,
+}
+
+/// Nearly always ticks, so that spans last. Now and then it upsets a neighbour, or itself.
+#[co::coroutine]
+#[derive(Clone)]
+fn marcher(#[world] parade: &mut Parade, #[cx] cx: &mut Cx<Parade>, id: usize) {
+    loop {
+        let wait = {
+            parade.log.push((cx.frame(), cx.handle()));
+            let mut random = fastrand::Rng::with_seed(parade.seed << 32 | parade.log.len() as u64);
+            let near = (id + random.usize(..41)).saturating_sub(20).min(COUNT - 1);
+            let (other, owner) = (parade.handles[near], Owner::new(near as u64));
+            let what = random.u32(..1500);
+            match what {
+                0 => return,
+                1 => std::panic::resume_unwind(Box::new("tripped")),
+                2 => _ = cx.cancel(other),
+                3 => _ = cx.spawn(onlooker()),
+                4 => cx.pause(other),
+                5 => cx.pause_owner(owner),
+                6 => cx.set_owner_time_scale(owner, 0.5),
+                7 => parade.dead = Some(owner),
+                8 if random.u32(..8) == 0 => cx.pause_all(),
+                _ => {}
+            }
+            ticks(if what == 9 { 3 } else { 1 })
+        };
+        yield_!(wait);
+    }
+}
+
+#[co::coroutine]
+#[derive(Clone)]
+fn onlooker(#[world] parade: &mut Parade, #[cx] cx: &mut Cx<Parade>) {
+    parade.log.push((cx.frame(), cx.handle()));
+    yield_!();
+    parade.log.push((cx.frame(), cx.handle()));
+}
+
+fn parade(seed: u64, one_at_a_time: bool) -> Vec<(u64, TaskHandle)> {
+    /// Under any hooks there are no runs.
+    enum Idle {}
+    impl coroutine_core::engine::Hooks<Parade> for Idle {}
+
+    let (mut scheduler, mut parade) = (Scheduler::new(), Parade::default());
+    if one_at_a_time {
+        coroutine_core::engine::set_hooks::<Idle, _>(&mut scheduler);
+    }
+    scheduler.on_fault(drop);
+    scheduler.set_owner_check(|parade, owner| parade.dead != Some(owner));
+    parade.seed = seed;
+    for id in 0..COUNT {
+        let options = SpawnOptions::new().owner(Owner::new(id as u64));
+        parade
+            .handles
+            .push(scheduler.spawn_with(options, marcher(id)));
+    }
+    for frame in 0..40 {
+        scheduler.run_frame(FRAME, &mut parade);
+        coroutine_core::__private::testing::check_invariants(&scheduler);
+        scheduler.unpause_all();
+        if frame % 7 == 3 {
+            for id in 0..COUNT {
+                scheduler.unpause(parade.handles[id]);
+                scheduler.unpause_owner(Owner::new(id as u64));
+            }
+            scheduler.restore(&scheduler.snapshot().unwrap());
+        }
+    }
+    parade.log
+}
+
+#[test]
+fn spans_that_are_upset_in_mid_drain_resume_as_single_turns_do() {
+    for seed in 0..12 {
+        let log = parade(seed, false);
+        assert!(
+            log.len() > 20 * COUNT && log == parade(seed, true),
+            "seed {seed}"
+        );
     }
 }

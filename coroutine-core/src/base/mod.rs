@@ -2,6 +2,7 @@
 
 pub(crate) mod beat;
 pub(crate) mod clock;
+pub(crate) mod hints;
 pub(crate) mod id;
 pub(crate) mod index;
 pub(crate) mod length;
@@ -12,7 +13,6 @@ pub(crate) mod marked;
 pub(crate) mod options;
 pub(crate) mod own_clocks;
 pub(crate) mod point;
-pub(crate) mod prefetch;
 #[cfg(feature = "map-owners")]
 pub(crate) mod probe;
 pub(crate) mod ranked;

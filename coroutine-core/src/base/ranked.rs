@@ -30,6 +30,7 @@ impl Ranked {
 #[inline(never)]
 pub(crate) fn sort(items: &mut Vec<Ranked>, spare: &mut Vec<Ranked>, peak: usize) {
     const FEW: usize = 96;
+    const WIDEST_DIGIT: u32 = 10;
 
     // Reserved even if it is not needed now, since the first long list may come late.
     slab::reserve(spare, 1, peak);
@@ -40,16 +41,26 @@ pub(crate) fn sort(items: &mut Vec<Ranked>, spare: &mut Vec<Ranked>, peak: usize
     let (least, most) = ranks.fold((u32::MAX, 0), |(a, b), it| (a.min(it), b.max(it)));
     slab::reserve(spare, items.len(), peak);
     spare.resize(items.len(), items[0]);
-    for shift in (0..u32::BITS - (most - least).leading_zeros()).step_by(8) {
-        let digit = |item: Ranked| usize::from(((item.rank() - least) >> shift) as u8);
-        let (mut places, mut place) = ([0_u32; 256], 0);
+    // As few passes as can be, with no more values to a digit than there are items.
+    let bits = u32::BITS - (most - least).leading_zeros();
+    let passes = bits
+        .div_ceil(items.len().ilog2().clamp(8, WIDEST_DIGIT))
+        .max(1);
+    let (width, mut all_places) = (bits.div_ceil(passes), [0_u32; 1 << WIDEST_DIGIT]);
+    for shift in (0..passes).map(|pass| pass * width) {
+        let (places, mut place) = (&mut all_places[..1 << width], 0);
+        let mask = places.len() - 1;
+        let digit = |item: Ranked| ((item.rank() - least) >> shift) as usize & mask;
+        places.fill(0);
         items.iter().for_each(|&item| places[digit(item)] += 1);
-        for count in &mut places {
+        for count in &mut *places {
             place += core::mem::replace(count, place);
         }
+        let sorted = &mut spare[..];
         for &item in &*items {
-            spare[places[digit(item)] as usize] = item;
-            places[digit(item)] += 1;
+            let place = &mut places[digit(item)];
+            sorted[*place as usize] = item;
+            *place += 1;
         }
         core::mem::swap(items, spare);
     }

@@ -52,6 +52,7 @@ impl Head {
 
     // Those of waits with no point of their own.
     pub(crate) const NEXT_TICK: Self = Self(WaitKind::NextTick as u16);
+    pub(crate) const POLL: Self = Self(WaitKind::Poll as u16);
     pub(crate) const POLL_AGAIN: Self = Self(WaitKind::PollAgain as u16);
     pub(crate) const PARTS_AGAIN: Self = Self(WaitKind::PartsAgain as u16);
 }
@@ -68,8 +69,8 @@ impl Wait {
     #[inline(always)]
     pub(crate) fn by_kind<T: ByKind>(self, work: T) -> T::Output {
         #[inline(never)]
-        fn of_kind<T: ByKind, const HEAD: u16>(work: T, value: u64) -> T::Output {
-            work.work(Wait::packed(value, HEAD.into()))
+        fn of_kind<T: ByKind, const HEAD: u16>(work: T, wait: Wait) -> T::Output {
+            work.work(Wait::packed(wait.value, HEAD.into()).with_index(wait.fields().index))
         }
 
         #[inline(never)]
@@ -83,7 +84,7 @@ impl Wait {
                     // A debug build would only be larger for the copies.
                     _ if cfg!(debug_assertions) => of_any_kind(work, self),
                     $(head if head == WaitKind::$kind as u16 => {
-                        of_kind::<T, { WaitKind::$kind as u16 }>(work, self.value)
+                        of_kind::<T, { WaitKind::$kind as u16 }>(work, self)
                     })*
                     _ => of_any_kind(work, self),
                 }
@@ -118,7 +119,7 @@ pub(crate) enum WaitKind {
     /// `value`, and `index` is 1 for the shorter.
     Scaled,
     Unscaled,
-    /// The next tick, to test a condition.
+    /// The next tick, to test a condition. See also [`Wait::time_limit`].
     Poll,
     PollAgain,
     /// The signal `value`.
@@ -230,6 +231,33 @@ impl Wait {
             WaitKind::Unscaled => Some((nanos(), Unit::Unscaled)),
             _ => None,
         }
+    }
+
+    /// What the scheduler counts down, if it is a timer of more than a tick with no point of its own.
+    #[inline(always)]
+    pub(crate) fn countdown(self) -> Option<(u64, Unit)> {
+        let Fields { kind, point, .. } = self.fields();
+        let unit = match kind {
+            WaitKind::Ticks => Unit::Ticks,
+            WaitKind::Scaled => Unit::Scaled,
+            WaitKind::Unscaled => Unit::Unscaled,
+            _ => return None,
+        };
+        (point.is_none() && self.value > 0).then_some((self.value, unit))
+    }
+
+    /// A poll that also waits for a timer, of a `length` that is not zero.
+    #[inline(always)]
+    pub(crate) fn limited_to(self, length: u64, unit: Unit) -> Self {
+        Self::packed(length, self.rest.get()).with_index(unit as u32)
+    }
+
+    /// What a poll has been [limited to](Self::limited_to).
+    #[inline(always)]
+    pub(crate) fn time_limit(self) -> Option<(u64, Unit)> {
+        let Fields { kind, index, .. } = self.fields();
+        let is_limited = matches!(kind, WaitKind::Poll | WaitKind::PollAgain) && self.value > 0;
+        Some((self.value, *Unit::ALL.get(index as usize)?)).filter(|_| is_limited)
     }
 
     /// Comes back at `point`, rather than where the coroutine is running.

@@ -12,7 +12,8 @@ use alloc::vec::Vec;
 
 use super::Kernel;
 use super::goal::Goal;
-use super::nodes::{Branch, Node, NodeId, SolePart, State};
+use super::nodes::{Branch, NodeId, SolePart, State};
+use super::tasks::TaskId;
 use crate::base::id::Ended;
 use crate::base::wait::{ByKind, Head, Wait, WaitKind};
 
@@ -41,11 +42,15 @@ impl Kernel {
     ) -> BranchCursor {
         let mut sole_part = core::mem::replace(&mut self.current.sole_part, SolePart::NONE);
         let (first, is_new) = match sole_part.get() {
-            Some(part) if begun => (self.current.sole_leaf.minus(part), false),
-            _ => {
+            _ if !begun => {
                 sole_part = SolePart::NONE;
-                self.find_branch(parts, begun, leaves_of)
+                (self.open_branch(parts), true)
             }
+            Some(part) => (self.current.sole_leaf.minus(part), false),
+            None => match self.own_branch(parts) {
+                Some(first) => (first, false),
+                None => (self.reshape_branch(parts, &leaves_of), true),
+            },
         };
         let was_in_race = self.current.in_race;
         self.current.in_race |= is_race;
@@ -60,17 +65,16 @@ impl Kernel {
     }
 
     /// Whether a combinator has suspended at the current node in this turn.
-    #[inline]
-    fn is_node_taken(&self) -> bool {
-        let node = self.nodes.get(self.current.suspended);
-        self.current.suspended == self.current.node
-            && node.is_some_and(|node| node.state == State::Branch)
+    #[inline(always)]
+    pub(super) fn is_node_taken(&self) -> bool {
+        let (current, node) = (&self.current, self.nodes.get(self.current.node));
+        current.suspended == current.node && node.is_some_and(|node| node.state == State::Branch)
     }
 
     /// Lets another combinator have the node of one that has been abandoned.
     #[inline]
     pub(crate) fn abandon_branch(&mut self) {
-        self.current.suspended = NodeId::NONE;
+        (self.current.suspended, self.current.limited) = (NodeId::NONE, TaskId::NONE);
     }
 
     /// If `wait` is a combinator's, leaves that one's branch at `node` and counts its leaves.
@@ -102,61 +106,71 @@ impl Kernel {
         self.arm_node(to, &waits);
     }
 
-    /// The first part's node, and whether it has just been made.
-    #[inline(never)]
-    fn find_branch(
-        &mut self,
-        parts: usize,
-        begun: bool,
-        leaves_of: impl Fn(usize) -> u32,
-    ) -> (NodeId, bool) {
+    /// The first part's node, if the current node is still the branch that a combinator has made.
+    #[inline(always)]
+    fn own_branch(&mut self, parts: usize) -> Option<NodeId> {
+        let is_free = self.current.suspended != self.current.node;
+        let node = (self.nodes.get_mut(self.current.node))
+            .filter(|node| is_free && node.state == State::Branch)?;
+        let branch = node
+            .branch()
+            .filter(|branch| branch.len as usize == parts)?;
+        node.clear_due_note();
+        Some(branch.first)
+    }
+
+    /// The current node, which a task that has none is given. `None` if no task is running.
+    #[inline(always)]
+    fn claim_node(&mut self) -> Option<NodeId> {
+        let task = self.current_task()?;
         assert!(
-            !self.is_node_taken(),
+            !self.is_node_taken() && self.current.limited != task,
             "a coroutine written by hand has resumed two combinators in one turn: nest a `join` \
              of the two instead"
         );
-        let node =
-            (self.nodes.get(self.current.node)).filter(|node| begun && node.state == State::Branch);
-        match node.and_then(Node::branch) {
-            Some(branch) if branch.len as usize == parts => {
-                self.nodes[self.current.node].clear_due_note();
-                (branch.first, false)
-            }
-            _ => {
-                let parts = u32::try_from(parts).expect("too many parts");
-                (self.make_branch(parts, begun, &leaves_of), true)
-            }
-        }
-    }
-
-    /// Makes the current node a branch, deals the leaves that it had among the parts, and returns
-    /// the first part's node.
-    fn make_branch(&mut self, parts: u32, begun: bool, leaves_of: &dyn Fn(usize) -> u32) -> NodeId {
-        let Some(task) = self.current_task() else {
-            return NodeId::NONE;
-        };
         if self.current.node == NodeId::NONE {
             self.dequeue(task);
             self.current.node = self.add_root(task);
         }
-        let node = self.current.node;
-        let flat = if begun && self.nodes[node].state == State::Flat {
-            self.nodes[node].branch()
-        } else if begun && self.nodes[node].is_leaf() {
-            let first = self.nodes.add_block(1, task, None, self.tasks.peak());
-            self.move_leaf(node, first);
-            Some(Branch { first, len: 1 })
-        } else {
-            self.vacate(node);
-            None
+        Some(self.current.node)
+    }
+
+    /// Makes the current node a branch with vacant children, and returns the first.
+    #[inline(never)]
+    fn open_branch(&mut self, parts: usize) -> NodeId {
+        let Some(node) = self.claim_node() else {
+            return NodeId::NONE;
         };
-        let branch = self.add_branch(node, parts, State::Branch);
-        let counts = (0..if begun { parts as usize } else { 0 }).map(leaves_of);
-        self.nodes[node].set_leaves(counts.fold(0, u32::wrapping_add));
-        if let Some(flat) = flat {
-            self.deal_leaves(flat, branch, leaves_of);
+        self.vacate(node);
+        let parts = u32::try_from(parts).expect("too many parts");
+        self.add_branch(node, parts, State::Branch).first
+    }
+
+    /// The same for a combinator that has begun, among whose parts it deals the node's leaves.
+    #[cold]
+    fn reshape_branch(&mut self, parts: usize, leaves_of: &dyn Fn(usize) -> u32) -> NodeId {
+        let Some(node) = self.claim_node() else {
+            return NodeId::NONE;
+        };
+        let mut flat = self.nodes[node]
+            .branch()
+            .filter(|_| self.nodes[node].state == State::Flat);
+        if flat.is_some() {
+            self.nodes[node].state = State::Vacant;
+        } else if self.nodes[node].is_leaf() {
+            let first = self
+                .nodes
+                .add_block(1, self.current.task, None, self.tasks.peak());
+            self.move_leaf(node, first);
+            flat = Some(Branch { first, len: 1 });
         }
-        branch.first
+        let first = self.open_branch(parts);
+        self.nodes[node].set_leaves((0..parts).map(leaves_of).fold(0, u32::wrapping_add));
+        if let Some(flat) = flat {
+            let len = parts as u32;
+            self.deal_leaves(flat, Branch { first, len }, leaves_of);
+        }
+        first
     }
 
     fn deal_leaves(&mut self, flat: Branch, to: Branch, leaves_of: &dyn Fn(usize) -> u32) {
@@ -253,7 +267,7 @@ impl Kernel {
         let runs = match cursor.sole_part.get() {
             Some(sole) => sole as usize == part,
             None if cursor.node == NodeId::NONE => return true,
-            None => !self.current.wants_interlude && self.is_part_due(child),
+            None => !self.current.wants_interlude && (!cursor.begun || self.is_part_due(child)),
         };
         if runs {
             self.current.node = child;
@@ -309,8 +323,6 @@ impl Kernel {
             return 1;
         }
         let has = wait.by_kind(Replace(self, child));
-        // A file can claim any counts for the parts of an inner combinator.
-        let has = has.clamp(1, u32::MAX - 1);
         self.recount(branch, had, has);
         has
     }
@@ -319,7 +331,8 @@ impl Kernel {
     #[inline(always)]
     fn file_part(&mut self, child: NodeId, wait: Wait) -> u32 {
         if let Some(leaves) = self.keep_parts(child, wait) {
-            return leaves;
+            // A file can claim any counts for the parts of an inner combinator.
+            return leaves.clamp(1, u32::MAX - 1);
         }
         self.vacate(child);
         self.add_leaf_for(child, wait);
@@ -336,7 +349,7 @@ impl Kernel {
         branch.set_leaves(branch.leaves().wrapping_sub(had).wrapping_add(has));
     }
 
-    /// Drops the waits of a part that had `had` leaves, and has ended.
+    /// Drops the waits of a part that had `had` leaves and has ended, in a combinator that may go on.
     #[inline]
     pub(crate) fn finish_part(&mut self, cursor: &BranchCursor, part: usize, had: u32) {
         if cursor.node != NodeId::NONE {

@@ -151,7 +151,7 @@ impl Kernel {
             (State::Unfiled, _) if stands => return 1,
             (State::Timers, Goal::Timer(unit)) => Location::Timers(unit),
             (State::Polls, _) if !stands => Location::Polls,
-            (State::Ready, _) if !stands && !self.owes_tick(node) => Location::Ready,
+            (State::Ready, _) if !stands => Location::Ready,
             (filed, goal) => panic!("a leaf for {goal:?} is filed as {filed:?}"),
         };
         assert_eq!(leaf.station.track(), self.clocks.track(task));
@@ -175,8 +175,8 @@ impl Kernel {
     ) {
         let found = match location {
             Location::Ready => self.queues.ready(station).waiters()[at.0 as usize],
-            Location::Ticks => self.queues.ordered(station, Cadence::Ticks).get(at).waiter,
-            Location::Polls => self.queues.ordered(station, Cadence::Polls).get(at).waiter,
+            Location::Ticks => self.queues.ordered(station, Cadence::Ticks).waiter_at(at),
+            Location::Polls => self.queues.ordered(station, Cadence::Polls).waiter_at(at),
             Location::Timers(unit) => self.queues.timers(station, unit).get(at).0,
             _ => panic!("{who:?} is live, but its wait is {location:?}"),
         };

@@ -5,9 +5,8 @@ use super::stations::Who;
 use super::tasks::TaskId;
 use crate::base::clock::{Clock, Unit};
 use crate::base::point::ResumePoint;
-use crate::base::slab::{Id, NONE};
 use crate::base::wait::{Head, Wait};
-use crate::queues::{Entry, Order, Waiter};
+use crate::queues::Waiter;
 
 /// The task that is running or cleaning up.
 pub(super) struct Current {
@@ -16,12 +15,14 @@ pub(super) struct Current {
     /// Those of `point`, by unit.
     clocks: [Clock; 3],
 
-    /// `NONE` between turns, for which every column gives its default.
+    /// `NONE` between turns.
     pub(super) task: TaskId,
     /// See [`branches`](super::branches). `NONE` while it has no nodes.
     pub(super) node: NodeId,
     /// The branch of the combinator that suspended last in this turn.
     pub(super) suspended: NodeId,
+    /// It is `task` if a race has suspended in this turn on a [limited poll](super::limits).
+    pub(super) limited: TaskId,
     /// The leaf that the turn came from, until a combinator takes it, if it is a sole part.
     pub(super) sole_part: SolePart,
     pub(super) sole_leaf: NodeId,
@@ -41,9 +42,10 @@ impl Current {
         Self {
             point,
             clocks: *Clock::all_of(point),
-            task: TaskId::new(NONE),
+            task: TaskId::NONE,
             node: NodeId::NONE,
             suspended: NodeId::NONE,
+            limited: TaskId::NONE,
             sole_part: SolePart::NONE,
             sole_leaf: NodeId::NONE,
             in_race: false,
@@ -102,11 +104,10 @@ impl Current {
         head == expected && (head != Head::PARTS_AGAIN || self.suspended == self.node)
     }
 
-    /// Begins the turn of an entry of the tick queue. Most will stay, so it gets its next order now.
+    /// Whether it came from the tick queue, and is still there.
     #[inline(always)]
-    pub(super) fn enter_tick(&mut self, entry: &mut Entry, next_order: &mut Order) {
-        (entry.order, self.task) = (*next_order, TaskId::new(entry.waiter.0));
-        *next_order += 1;
+    pub(super) fn is_ticking(&self) -> bool {
+        self.stays == Head::NEXT_TICK
     }
 
     /// Begins the turn of an entry of the poll queue, unless its task has had that for another leaf.

@@ -13,19 +13,22 @@ use super::rates::Refile;
 use super::stations::{Cadence, Station, Stations, Track, Who, tracker};
 use super::tasks::TaskId;
 use super::waits::Location;
-use crate::base::clock::Unit;
+use crate::base::clock::{Clock, Unit};
 use crate::base::id::{MachineId, PoolId};
 use crate::base::point::ResumePoint;
 use crate::base::ranked::{self, Ranked};
-use crate::base::slab::{self, Id, NONE};
+use crate::base::slab::{self, Id};
 use crate::base::wait::{ByKind, Head, Wait};
-use crate::queues::{Entry, Order, Waiter};
+use crate::queues::{Entry, Order};
 
 /// Orders are given out afresh from here, which leaves a drain more than it can use.
 pub(super) const RENUMBER_AT: Order = 1 << 31;
 
 /// How many turns pass while a machine comes from memory.
 const LOOK_AHEAD: usize = 6;
+
+/// The machines of fewer tasks are likely to be in the cache.
+const CROWD: usize = 16_384;
 
 /// Where the turns of a batch come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +43,16 @@ pub(crate) enum Source {
 pub(crate) struct Batch {
     station: Station,
     stamp: u32,
+}
+
+/// The same for a [run](Kernel::next_in_run).
+pub(crate) struct Run {
+    batch: Batch,
+    pool: PoolId,
+    pub(crate) slot: u32,
+    /// In a span, the running task, and how many more follow it.
+    task: u32,
+    more: u32,
 }
 
 #[derive(Default)]
@@ -57,26 +70,26 @@ pub(super) struct Drain {
     due: Vec<Ranked>,
     next_due: usize,
     sorting: Vec<Ranked>,
-    /// The timers that are expiring.
-    expired: Vec<Waiter>,
+    /// The leaves whose timers are expiring.
+    expired: Vec<NodeId>,
     /// The latest order that the batch may take.
     limit: Order,
-    /// The order that the latest turn came from, or `None` before the first.
-    passed: Option<Order>,
+    /// It has come to the orders before this. A [run](Kernel::next_in_run) does not keep it up.
+    passed: Order,
 }
 
 impl Drain {
     /// Whether it is under way, and has yet to come to `order`.
     #[inline]
     pub(super) fn is_ahead(&self, order: Order) -> bool {
-        self.is_open && self.passed < Some(order)
+        self.is_open && self.passed <= order
     }
 }
 
 impl Kernel {
     #[inline(always)]
     pub(crate) fn current_task(&self) -> Option<TaskId> {
-        Some(self.current.task).filter(|task| task.index() != NONE)
+        Some(self.current.task).filter(|&task| task != TaskId::NONE)
     }
 
     /// Whether its turn has begun and not ended.
@@ -120,7 +133,7 @@ impl Kernel {
 
     fn collect_due(&mut self, point: ResumePoint, first_time: Stations) {
         self.enter_point(point);
-        (self.drain.is_open, self.drain.passed) = (true, None);
+        (self.drain.is_open, self.drain.passed) = (true, 0);
         for station in self.drain.occupied {
             for unit in Unit::ALL {
                 if self.queues.timers(station, unit).len() > 0 {
@@ -151,6 +164,7 @@ impl Kernel {
                 entry.order = self.tasks[self.nodes[leaf].task].order;
             }
         }
+        (self.queues.ordered_mut(station, Cadence::Ticks)).look_for_spans();
         let first_of_tick = self.queues.first_order_of_tick(station);
         for cadence in Cadence::ALL {
             let (peak, moved) = (self.tasks.peak(), tracker(&mut self.tasks, &mut self.nodes));
@@ -168,52 +182,63 @@ impl Kernel {
     }
 
     fn collect_timers(&mut self, station: Station, unit: Unit) {
-        let (mut expired, peak) = (core::mem::take(&mut self.drain.expired), self.tasks.peak());
-        let dial = self.dial(station, unit);
-        self.queues.timers_mut(station, unit).expire(
-            dial.now,
-            |waiter| _ = slab::push(&mut expired, waiter, peak),
-            tracker(&mut self.tasks, &mut self.nodes),
-        );
-        self.collect(&expired, Location::DueTimer, |kernel, leaf| {
-            kernel.ring(leaf, dial)
+        let (dial, peak) = (self.dial(station, unit), self.tasks.peak());
+        let Drain { due, expired, .. } = &mut self.drain;
+        (self.queues.timers_mut(station, unit)).expire(dial.now, |waiter, stays_at| {
+            match (Who::of(waiter), stays_at) {
+                (_, Some(at)) => tracker(&mut self.tasks, &mut self.nodes)(waiter, at),
+                (Who::Task(task), None) => {
+                    slab::push(due, self.tasks.take_due(task, Location::DueTimer), peak);
+                }
+                (Who::Leaf(leaf), None) => _ = slab::push(expired, leaf, peak),
+            }
         });
-        expired.clear();
-        self.drain.expired = expired;
+        for nth in 0..self.drain.expired.len() {
+            self.ring(self.drain.expired[nth], dial);
+        }
+        self.drain.expired.clear();
     }
 
     fn collect_ready(&mut self, station: Station) {
-        let mut ready = core::mem::take(self.queues.ready_mut(station));
-        self.collect(ready.waiters(), Location::DueFirst, Self::take_due_leaf);
-        ready.clear();
-        *self.queues.ready_mut(station) = ready;
-    }
-
-    /// Puts the tasks among `waiters` on the due list, and hands over the leaves.
-    #[inline(always)]
-    fn collect(&mut self, waiters: &[Waiter], due: Location, leaf: impl Fn(&mut Self, NodeId)) {
-        let peak = self.tasks.peak();
-        for &waiter in waiters {
-            match Who::of(waiter) {
+        let (mut ready, peak) = (
+            core::mem::take(self.queues.ready_mut(station)),
+            self.tasks.peak(),
+        );
+        let (mut due, tick) = (
+            core::mem::take(&mut self.drain.due),
+            self.dial(station, Unit::Ticks).now,
+        );
+        let needed = due.len() + ready.waiters().len();
+        slab::reserve(&mut due, needed, peak);
+        ready.retain(|waiter, position| {
+            let task = match Who::of(waiter) {
                 Who::Task(task) => {
-                    let row = &mut self.tasks[task];
-                    row.location = due;
-                    slab::push(
-                        &mut self.drain.due,
-                        Ranked::new(row.order, task.index()),
-                        peak,
-                    );
+                    due.push(self.tasks.take_due(task, Location::DueFirst));
+                    return false;
                 }
-                Who::Leaf(node) => leaf(self, node),
-            }
-        }
+                Who::Leaf(leaf) => {
+                    let node = &mut self.nodes[leaf];
+                    let (task, clock) = (node.task, Clock::of(station.point(), Unit::Ticks));
+                    if node.owes(self.clocks.read_at(task, clock, tick)) {
+                        node.set_position(position);
+                        return true;
+                    }
+                    self.nodes.set_due(leaf, true);
+                    task
+                }
+            };
+            due.push(Ranked::new(self.tasks[task].order, task.index()));
+            false
+        });
+        self.drain.due = due;
+        *self.queues.ready_mut(station) = ready;
     }
 
     /// For a leaf that is in no queue, while the drain opens.
     #[inline(always)]
     pub(super) fn take_due_leaf(&mut self, leaf: NodeId) {
-        self.mark_due(leaf);
         let task = self.nodes[leaf].task;
+        self.nodes.set_due(leaf, true);
         let due = Ranked::new(self.tasks[task].order, task.index());
         slab::push(&mut self.drain.due, due, self.tasks.peak());
     }
@@ -247,6 +272,7 @@ impl Kernel {
         if !self.drain.stations.has(station) {
             return;
         }
+        self.leave_span();
         let withhold = |kernel: &mut Self, task| {
             if kernel.clocks.track(task) == Track::Pausable {
                 kernel.refile(task, Refile::Awake);
@@ -320,34 +346,28 @@ impl Kernel {
                 Source::Due => {
                     let due = *self.drain.due.get(self.drain.next_due)?;
                     (due.rank() <= limit).then(|| self.drain.next_due += 1)?;
-                    self.drain.passed = Some(due.rank());
+                    self.drain.passed = due.rank() + 1;
                     self.turn_of_due(TaskId::new(due.index()))
                 }
                 Source::Ticks => {
-                    self.queues
-                        .ordered_mut(station, Cadence::Ticks)
-                        .next_if(|entry| {
-                            (entry.order <= limit).then(|| {
-                                self.drain.passed = Some(entry.order);
-                                (!entry.is_gap())
-                                    .then(|| current.enter_tick(entry, &mut self.next_order))?;
-                                current.stay_with(Head::NEXT_TICK);
-                                Some(entry.machine)
-                            })
-                        })?
+                    let ticks = self.queues.ordered_mut(station, Cadence::Ticks);
+                    ticks.next_single(limit)?.map(|entry| {
+                        // Most will stay, so it gets its next order now.
+                        self.drain.passed =
+                            core::mem::replace(&mut entry.order, self.next_order) + 1;
+                        self.next_order += 1;
+                        current.task = TaskId::new(entry.waiter.0);
+                        current.stay_with(Head::NEXT_TICK);
+                        entry.machine()
+                    })
                 }
                 Source::Polls => {
-                    self.queues
-                        .ordered_mut(station, Cadence::Polls)
-                        .next_if(|entry| {
-                            (entry.order <= limit).then(|| {
-                                self.drain.passed = Some(entry.order);
-                                (!entry.is_gap()).then(|| {
-                                    current.enter_poll(entry.waiter, &self.nodes, stamp)
-                                })??;
-                                Some(entry.machine)
-                            })
-                        })?
+                    let polls = self.queues.ordered_mut(station, Cadence::Polls);
+                    polls.next_single(limit)?.and_then(|entry| {
+                        self.drain.passed = entry.order + 1;
+                        current.enter_poll(entry.waiter, &self.nodes, stamp)?;
+                        Some(entry.machine())
+                    })
                 }
             };
             if turn.is_some() {
@@ -390,58 +410,86 @@ impl Kernel {
         self.current.runs_on(wait.head())
     }
 
-    /// Begins the next turn of the batch and gives its slot, if this one [runs on](Self::runs_on),
-    /// and that has the same kind of wait and a machine in `pool`. `prefetch` gets a later slot.
+    /// For the turn that has begun.
+    #[inline(always)]
+    pub(crate) fn begin_run(&self, MachineId { pool, slot }: MachineId) -> Run {
+        let (batch, task, more) = (self.batch(), 0, 0);
+        Run {
+            batch,
+            pool,
+            slot,
+            task,
+            more,
+        }
+    }
+
+    /// Ends any span at the running task. Until then the tick queue says that the whole span has
+    /// had its turn, so this comes before anything asks the queue, and before a turn that does not
+    /// [run on](Self::runs_on) is ended.
+    #[inline]
+    pub(crate) fn leave_span(&mut self) {
+        if self.current.is_ticking() {
+            let position = self.tasks[self.current.task].position;
+            (self.queues.ordered_mut(self.drain.station, Cadence::Ticks)).go_back_to(position);
+            self.current.end_run();
+        }
+    }
+
+    /// Begins the next turn of the batch, if this one [runs on](Self::runs_on), and that has the
+    /// same kind of wait and a machine in the same pool. `prefetch` gets a later slot.
     ///
     /// Each kind has an arm, so that a script's loop keeps only those that the script can yield.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_in_run(
         &mut self,
         wait: Wait,
-        Batch { station, stamp }: Batch,
-        pool: PoolId,
+        run: &mut Run,
         prefetch: impl FnOnce(u32),
-    ) -> Option<u32> {
+    ) -> Option<()> {
+        let (Batch { station, stamp }, pool) = (run.batch, run.pool);
         let (current, nodes, limit) = (&mut self.current, &self.nodes, self.drain.limit);
-        let slot_of = |entry: &Entry| {
-            (entry.machine.pool == pool && entry.order <= limit).then_some(entry.machine.slot)
-        };
-        match wait.head() {
-            Head::NEXT_TICK if current.runs_on(Head::NEXT_TICK) => self
-                .queues
-                .ordered_mut(station, Cadence::Ticks)
-                .next_if(|entry| {
-                    let slot = slot_of(entry)?;
-                    current.enter_tick(entry, &mut self.next_order);
-                    Some(slot)
-                }),
+        let fits = |entry: &Entry| entry.pool == pool && entry.order <= limit;
+        run.slot = match wait.head() {
+            Head::NEXT_TICK if current.runs_on(Head::NEXT_TICK) => {
+                let mut slot = run.slot + 1;
+                if run.more > 0 {
+                    (run.task, run.more) = (run.task + 1, run.more - 1);
+                } else {
+                    let ticks = self.queues.ordered_mut(station, Cadence::Ticks);
+                    let (head, more) = ticks.next_span(&mut self.next_order, fits)?;
+                    (slot, run.task, run.more) = (head.slot, head.waiter.0, more);
+                }
+                current.task = TaskId::new(run.task);
+                slot
+            }
             Head::POLL_AGAIN if current.runs_on(Head::POLL_AGAIN) => {
                 let polls = self.queues.ordered_mut(station, Cadence::Polls);
                 if let Some(later) = polls.ahead(LOOK_AHEAD) {
-                    prefetch(later.machine.slot);
+                    prefetch(later.slot);
                 }
                 polls.next_if(|entry| {
-                    let slot = slot_of(entry)?;
+                    fits(entry).then_some(())?;
                     current.task = Who::of(entry.waiter).task()?;
-                    Some(slot)
-                })
+                    Some(entry.slot)
+                })?
             }
             Head::PARTS_AGAIN if current.runs_on(Head::PARTS_AGAIN) => {
                 let polls = self.queues.ordered_mut(station, Cadence::Polls);
                 if let Some(later) = polls.ahead(LOOK_AHEAD) {
-                    prefetch(later.machine.slot);
+                    prefetch(later.slot);
                     Who::of(later.waiter)
                         .leaf()
                         .inspect(|&leaf| nodes.prefetch(leaf));
                 }
                 polls.next_if(|entry| {
-                    let slot = slot_of(entry)?;
-                    current.enter_leaf(Who::of(entry.waiter).leaf()?, nodes, stamp)?;
-                    Some(slot)
-                })
+                    let leaf = Who::of(entry.waiter).leaf().filter(|_| fits(entry))?;
+                    current.enter_leaf(leaf, nodes, stamp)?;
+                    Some(entry.slot)
+                })?
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some(())
     }
 
     /// The machine of a turn that will soon come from `source`, unless those lie in order.
@@ -449,9 +497,10 @@ impl Kernel {
     pub(crate) fn upcoming(&self, source: Source, batch: Batch) -> Option<MachineId> {
         match source {
             Source::Ticks => None,
+            _ if self.tasks.peak() < CROWD => None,
             Source::Polls => {
                 let polls = self.queues.ordered(batch.station, Cadence::Polls);
-                Some(polls.ahead(LOOK_AHEAD)?.machine)
+                Some(polls.ahead(LOOK_AHEAD)?.machine())
             }
             Source::Due => {
                 let due = self.drain.due.get(self.drain.next_due + LOOK_AHEAD)?;

@@ -20,7 +20,8 @@ struct Filing {
     task: TaskId,
     clockwork: Clockwork,
     station: Station,
-    owes_tick: bool,
+    /// Whether it has just been made. Such a tick or poll is likely to be made again and again.
+    is_new: bool,
 }
 
 impl Kernel {
@@ -85,7 +86,7 @@ impl Kernel {
             task: leaf.task,
             clockwork,
             station,
-            owes_tick,
+            is_new: owes_tick,
         };
         match goal {
             Goal::Timer(unit) => {
@@ -102,23 +103,20 @@ impl Kernel {
     /// Makes a node vacant.
     #[inline(always)]
     pub(super) fn vacate(&mut self, node: NodeId) {
-        if !matches!(
-            self.nodes[node].state,
-            State::Vacant | State::Due | State::Unfiled
-        ) {
-            self.vacate_filed(node);
+        let state = core::mem::replace(&mut self.nodes[node].state, State::Vacant);
+        if !matches!(state, State::Vacant | State::Due | State::Unfiled) {
+            self.vacate_filed(node, state);
         }
-        self.nodes[node].state = State::Vacant;
     }
 
     #[inline(never)]
-    fn vacate_filed(&mut self, node: NodeId) {
-        match self.nodes[node].branch() {
+    fn vacate_filed(&mut self, node: NodeId, state: State) {
+        match self.nodes[node].branch_if(state) {
             Some(branch) => {
                 branch.children().for_each(|child| self.vacate(child));
                 self.nodes.remove_block(branch.first, branch.len);
             }
-            None => self.take_out(node),
+            None => self.take_out(node, state),
         }
     }
 
@@ -137,10 +135,9 @@ impl Kernel {
     #[inline]
     pub(super) fn owes_tick(&self, node: NodeId) -> bool {
         let leaf = &self.nodes[node];
-        match (leaf.state, leaf.goal) {
-            (_, Goal::Drain | Goal::Future) => false,
-            (State::Polls, _) => leaf.made == self.queues.stamp(leaf.station),
-            _ => leaf.made == self.own_tick(leaf.task, leaf.station.point()),
+        match leaf.state {
+            State::Polls => leaf.made == self.queues.stamp(leaf.station),
+            _ => leaf.owes(self.own_tick(leaf.task, leaf.station.point()).into()),
         }
     }
 
@@ -173,7 +170,13 @@ impl Kernel {
         let clockwork = task.clockwork(&self.clocks);
         let station = self.station_of(clockwork, self.nodes[node].station.point());
         self.nodes[node].station = station;
-        let filing = self.filing(clockwork, node);
+        let filing = Filing {
+            node,
+            task,
+            clockwork,
+            station,
+            is_new: false,
+        };
         match goal {
             Goal::Timer(unit) => {
                 let dial = self.dial(station, unit);
@@ -181,24 +184,6 @@ impl Kernel {
                 self.file_timer(filing, dial, (own, value));
             }
             _ => self.file_untimed(filing, goal, value),
-        }
-    }
-
-    /// For a leaf that is in no queue, and is on its task's track.
-    #[inline(always)]
-    fn filing(&self, clockwork: Clockwork, node: NodeId) -> Filing {
-        let Node {
-            task,
-            station,
-            made,
-            ..
-        } = self.nodes[node];
-        Filing {
-            node,
-            task,
-            clockwork,
-            station,
-            owes_tick: made == self.own_tick(clockwork, station.point()),
         }
     }
 
@@ -212,7 +197,6 @@ impl Kernel {
             }
             _ => return self.file_awake(filing, goal),
         }
-        self.nodes[filing.node].state = State::Waiters;
         self.nodes.add_waiter(filing.node, goal, self.tasks.peak());
     }
 
@@ -230,8 +214,7 @@ impl Kernel {
         match self.clocks.alarm(clockwork, dial.clock, way, dial.now) {
             Some(alarm) => {
                 let position = self.push_timer(Who::Leaf(node), dial, alarm);
-                self.nodes[node].set_position(position);
-                self.nodes[node].state = State::Timers;
+                self.nodes[node].lie_in(State::Timers, position);
             }
             None => {
                 self.nodes[node].state = State::Unfiled;
@@ -271,12 +254,13 @@ impl Kernel {
         self.clocks.watch(clockwork);
         if self.clocks.rate(clockwork).paused {
             self.nodes[node].state = State::Unfiled;
-        } else if filing.owes_tick && goal != Goal::Drain {
+        } else if filing.is_new && goal != Goal::Drain {
             self.file_polled(node, station);
         } else {
-            let position = self.push_ready(Who::Leaf(node), station);
-            self.nodes[node].set_position(position);
-            self.nodes[node].state = State::Ready;
+            let position = self
+                .queues
+                .push_ready(Who::Leaf(node), station, self.tasks.peak());
+            self.nodes[node].lie_in(State::Ready, position);
         }
     }
 
@@ -289,18 +273,16 @@ impl Kernel {
     }
 
     /// Files a leaf that is in no queue and has reached its goal, under what it needs now.
-    #[inline(never)]
+    #[inline]
     pub(super) fn refile_as(&mut self, node: NodeId, goal: Goal) {
-        self.reach_goal(node, goal);
-    }
-
-    #[inline(always)]
-    fn reach_goal(&mut self, node: NodeId, goal: Goal) {
         let leaf = &mut self.nodes[node];
         (leaf.goal, leaf.value) = (goal, 0);
-        match self.clocks.is_plain(leaf.task) {
-            true => self.file_awake(self.filing(Clockwork::PLAIN, node), goal),
-            false => self.file(node),
+        if self.clocks.is_plain(leaf.task) {
+            let position =
+                (self.queues).push_ready(Who::Leaf(node), leaf.station, self.tasks.peak());
+            leaf.lie_in(State::Ready, position);
+        } else {
+            self.file(node);
         }
     }
 
@@ -310,17 +292,19 @@ impl Kernel {
         if leaf.state == State::Polls {
             let tick = self.own_tick(leaf.task, leaf.station.point());
             self.nodes[node].made = tick.wrapping_sub((!self.owes_tick(node)).into());
+        } else if leaf.state == State::Due {
+            self.nodes.clear_due_notes_above(node);
         }
-        self.take_out(node);
+        self.take_out(node, leaf.state);
         self.nodes[node].state = State::Unfiled;
     }
 
-    /// The same, but for its state, which the caller sets.
+    /// The same for one that has had this `state`. The caller sets the next.
     #[inline(always)]
-    fn take_out(&mut self, node: NodeId) {
+    fn take_out(&mut self, node: NodeId, state: State) {
         let leaf = self.nodes[node];
         let (station, position) = (leaf.station, leaf.position());
-        match (leaf.state, leaf.goal) {
+        match (state, leaf.goal) {
             (State::Waiters, _) => self.nodes.remove_waiter(node),
             (State::Timers, Goal::Timer(unit)) => {
                 let moved = tracker(&mut self.tasks, &mut self.nodes);
@@ -342,8 +326,7 @@ impl Kernel {
     /// For a leaf that is in no queue.
     #[inline]
     pub(super) fn mark_due(&mut self, node: NodeId) {
-        self.nodes[node].state = State::Due;
-        self.nodes.activate(node);
+        self.nodes.set_due(node, false);
     }
 
     /// Whether the leaf is over as of the drain under way.
@@ -402,7 +385,7 @@ impl Kernel {
                 }
                 _ => {}
             }
-            self.reach_goal(leaf, Goal::Tick);
+            self.refile_as(leaf, Goal::Tick);
         }
         alone + self.tasks.count_distinct(&mut self.scratch)
     }

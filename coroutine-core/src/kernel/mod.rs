@@ -21,6 +21,7 @@
 //! | `tracks`, `stations`, `waits` | The clocks and queues of each track, and filing a task's wait in one. |
 //! | `nodes`, `leaves` | The general form of a wait, and its filing. |
 //! | `branches` | A combinator's way through its nodes. |
+//! | `limits` | The race of a poll and a timer, which needs none. |
 //! | `drain`, `current` | Whose turn is next, and the turn under way. |
 //! | `interlude` | The clean-ups that come in the middle of a turn. |
 //! | `owners`, `family` | The two trees. |
@@ -41,6 +42,7 @@ pub(crate) mod goal;
 pub(crate) mod image;
 mod interlude;
 mod leaves;
+mod limits;
 mod nodes;
 mod owners;
 mod paces;
@@ -60,6 +62,7 @@ use self::doze::Dozers;
 use self::drain::Drain;
 pub(crate) use self::drain::Source;
 use self::family::Families;
+use self::limits::Limit;
 use self::nodes::Nodes;
 use self::owners::Owners;
 use self::stations::Queues;
@@ -69,6 +72,7 @@ use self::tracks::Tracks;
 use crate::base::clock::Time;
 use crate::base::id::Owner;
 use crate::base::point::ResumePoint;
+use crate::base::slab::Column;
 use crate::queues::Order;
 
 pub(crate) struct Kernel {
@@ -80,6 +84,7 @@ pub(crate) struct Kernel {
     clocks: Clocks,
     queues: Queues,
     nodes: Nodes,
+    limits: Column<TaskId, Limit>,
     /// Greater than the order of every wait.
     next_order: Order,
 
@@ -106,6 +111,7 @@ impl Kernel {
             clocks: Clocks::default(),
             queues: Queues::new(),
             nodes: Nodes::default(),
+            limits: Column::default(),
             next_order: 0,
             dozers: Dozers::default(),
             noted_owners: None,
@@ -167,6 +173,7 @@ impl Kernel {
         self.clocks.copy_from(&other.clocks, peak);
         self.queues.copy_from(&other.queues, peak);
         self.nodes.copy_from(&other.nodes, peak);
+        self.limits.copy_from(&other.limits, peak);
         self.next_order = other.next_order;
         self.current = Current::new(other.time.home);
     }

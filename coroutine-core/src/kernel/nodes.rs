@@ -11,10 +11,10 @@ use core::ops::{Index, IndexMut, Range};
 use super::goal::Goal;
 use super::stations::{Station, Track};
 use super::tasks::TaskId;
+use crate::base::hints::prefetch;
 use crate::base::index::Keyed;
 use crate::base::lists::{self, Listed, Lists};
 use crate::base::point::ResumePoint;
-use crate::base::prefetch::prefetch;
 use crate::base::slab::{self, Linked, NONE, id};
 use crate::queues::Position;
 
@@ -121,13 +121,20 @@ impl Node {
 
     #[inline(always)]
     pub(super) fn branch(&self) -> Option<Branch> {
+        self.branch_if(self.state)
+    }
+
+    /// The same for a node that has just had this `state`.
+    #[inline(always)]
+    pub(super) fn branch_if(&self, state: State) -> Option<Branch> {
         let (first, len) = (NodeId(self.link), self.next);
-        matches!(self.state, State::Branch | State::Flat).then_some(Branch { first, len })
+        matches!(state, State::Branch | State::Flat).then_some(Branch { first, len })
     }
 
     pub(super) fn set_branch(&mut self, state: State, branch: Branch) {
         (self.state, self.link, self.next) = (state, branch.first.0, branch.len);
         self.clear_due_note();
+        self.set_leaves(0);
     }
 
     /// For a `Branch`, how many leaves its combinator's parts say that they have.
@@ -158,6 +165,12 @@ impl Node {
         self.value = 0;
     }
 
+    /// For a leaf in no poll queue, whether it must see a later tick than this of its task's own.
+    #[inline(always)]
+    pub(super) fn owes(&self, tick: u64) -> bool {
+        self.made == tick as u32 && !matches!(self.goal, Goal::Drain | Goal::Future)
+    }
+
     #[inline]
     pub(super) fn position(&self) -> Position {
         Position(self.link)
@@ -166,6 +179,11 @@ impl Node {
     #[inline]
     pub(super) fn set_position(&mut self, position: Position) {
         self.link = position.0;
+    }
+
+    #[inline]
+    pub(super) fn lie_in(&mut self, queue: State, position: Position) {
+        (self.state, self.link) = (queue, position.0);
     }
 }
 
@@ -312,7 +330,9 @@ impl Nodes {
             Some(free) => self.free[class] = free.parent,
             None => first = self.grow(size, vacant, peak),
         }
-        self.nodes[first.0 as usize..][..len as usize].fill(vacant);
+        for node in &mut self.nodes[first.0 as usize..][..len as usize] {
+            (node.state, node.task, node.parent) = (vacant.state, task, vacant.parent);
+        }
         self.in_use += size as usize;
         first
     }
@@ -347,8 +367,8 @@ impl Nodes {
 
     /// Records that a leaf has entered the poll queue.
     pub(super) fn set_polled(&mut self, leaf: NodeId) {
-        (self[leaf].state, self[leaf].next) = (State::Polls, NONE);
-        self.activate(leaf);
+        self[leaf].next = NONE;
+        self.activate(leaf, State::Polls, |_| {});
         let root = self.root_above(leaf);
         let Some(parts) = self[root].branch().filter(|parts| parts.len <= EXACT) else {
             return;
@@ -384,13 +404,30 @@ impl Nodes {
         }
     }
 
-    /// Notes that a leaf may be due, in it and in the branches above it.
-    #[inline]
-    pub(super) fn activate(&mut self, mut node: NodeId) {
-        while self[node].parent != NodeId::NONE {
+    /// Gives a leaf its `state`, and notes in the branches above it that it may be due.
+    #[inline(always)]
+    fn activate(&mut self, mut node: NodeId, state: State, visit: impl Fn(&mut Node)) {
+        let nodes = &mut self.nodes[..];
+        nodes[node.0 as usize].state = state;
+        let mut parent = nodes[node.0 as usize].parent;
+        while let Some(above) = nodes.get_mut(parent.0 as usize) {
             self.active[node.0 as usize / 64] |= 1 << (node.0 % 64);
-            node = self[node].parent;
+            visit(above);
+            (node, parent) = (parent, above.parent);
         }
+    }
+
+    /// For a leaf that is in no queue. The branches above are told, if their turn is `yet_to_come`.
+    #[inline(always)]
+    pub(super) fn set_due(&mut self, leaf: NodeId, yet_to_come: bool) {
+        self.activate(leaf, State::Due, |above| {
+            above.value |= u64::from(yet_to_come)
+        });
+    }
+
+    /// For a leaf that is due no longer.
+    pub(super) fn clear_due_notes_above(&mut self, leaf: NodeId) {
+        self.activate(leaf, State::Unfiled, Node::clear_due_note);
     }
 
     #[inline]
@@ -422,7 +459,9 @@ impl Nodes {
 
     #[inline(always)]
     pub(super) fn add_waiter(&mut self, leaf: NodeId, goal: Goal, peak: usize) {
-        self.waiters[list_of(goal)].add(&mut self.nodes, leaf.0, peak);
+        let nodes = &mut self.nodes[..];
+        nodes[leaf.0 as usize].state = State::Waiters;
+        self.waiters[list_of(goal)].add(nodes, leaf.0, peak);
     }
 
     #[inline]

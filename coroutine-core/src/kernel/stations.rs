@@ -50,10 +50,10 @@ impl Station {
         }
     }
 
-    /// Its place in a table of 16, which needs no bounds check.
+    /// Its place in a table, which needs no bounds check.
     #[inline(always)]
     fn index(self) -> usize {
-        usize::from(self.0 % 16)
+        usize::from(self.0).min(STATIONS - 1)
     }
 }
 
@@ -66,17 +66,17 @@ impl Stations {
 
     #[inline(always)]
     pub(super) fn with(self, station: Station) -> Self {
-        Self(self.0 | 1 << station.index())
+        Self(self.0 | 1 << station.0)
     }
 
     #[inline(always)]
     pub(super) fn without(self, station: Station) -> Self {
-        Self(self.0 & !(1 << station.index()))
+        Self(self.0 & !(1 << station.0))
     }
 
     #[inline(always)]
     pub(super) fn has(self, station: Station) -> bool {
-        self.0 >> station.index() & 1 != 0
+        self.0 >> station.0 & 1 != 0
     }
 }
 
@@ -166,9 +166,9 @@ struct StationQueues {
 #[derive(Clone, Copy, Default)]
 struct Ticks {
     /// Changes with each, which tells a wait made in this one from an older one.
-    stamps: [u32; 16],
+    stamps: [u32; STATIONS],
     /// The order of the first wait that was made in it.
-    first_orders: [Order; 16],
+    first_orders: [Order; STATIONS],
     /// Those that a drain has opened in it.
     opened: Stations,
 }
@@ -233,7 +233,7 @@ impl Queues {
         let queue = self.ordered(station, cadence);
         match self.was_opened(station) {
             true => !queue.is_ahead(at),
-            false => queue.get(at).order >= self.first_order_of_tick(station),
+            false => queue.order_at(at) >= self.first_order_of_tick(station),
         }
     }
 
@@ -241,6 +241,12 @@ impl Queues {
     #[inline(always)]
     pub(super) fn occupy(&mut self, station: Station) {
         self.occupied = self.occupied.with(station);
+    }
+
+    #[inline(always)]
+    pub(super) fn push_ready(&mut self, who: Who, station: Station, peak: usize) -> Position {
+        self.occupy(station);
+        self.ready_mut(station).push(who.waiter(), peak)
     }
 
     #[inline]

@@ -12,12 +12,18 @@ use crate::base::id::{Ended, MachineId, PoolId, TaskHandle};
 use crate::base::index::{self, Keyed};
 use crate::base::options::SpawnOptions;
 use crate::base::point::ResumePoint;
+use crate::base::ranked::Ranked;
 use crate::base::slab::{self, Column, Id, Linked, Slab, id};
 use crate::queues::{Order, Position};
 
 id! {
     /// A row of the task table. No behaviour depends on which row a task has.
     pub(crate) struct TaskId
+}
+
+impl TaskId {
+    /// No task has it, so every column gives its default for it.
+    pub(crate) const NONE: Self = Self(slab::NONE);
 }
 
 #[derive(Clone, Copy)]
@@ -155,6 +161,14 @@ impl Tasks {
                 transient: key - TaskHandle::TRANSIENT,
             },
         }
+    }
+
+    /// Notes that a drain has taken a task from its queue, and gives its item of the due list.
+    #[inline(always)]
+    pub(super) fn take_due(&mut self, task: TaskId, due: Location) -> Ranked {
+        let row = &mut self[task];
+        row.location = due;
+        Ranked::new(row.order, task.index())
     }
 
     /// Empties `list`, whose tasks have nodes, and counts them once each.
@@ -370,6 +384,11 @@ impl Kernel {
         for index in first..self.tasks.cancelled.len() {
             let member = self.tasks.cancelled[index];
             let point = self.point_of(member);
+            // A combinator that is running goes on with its nodes until it suspends.
+            match self.is_current(member) && self.tasks[member].location == Location::Nodes {
+                true => self.current.lose_wait(),
+                false => self.dequeue(member),
+            }
             self.end(member, Ended::Cancelled);
             self.tasks[member].station = self.station_of(member, point);
         }
@@ -400,11 +419,6 @@ impl Kernel {
     /// Follows the moment when a task stops being live.
     #[inline(always)]
     fn end(&mut self, task: TaskId, ended: Ended) {
-        // A combinator that is running goes on with its nodes until it suspends.
-        match self.is_current(task) && self.tasks[task].location == Location::Nodes {
-            true => self.current.lose_wait(),
-            false => self.dequeue(task),
-        }
         self.leave_family(task);
         self.leave_pace(task);
         self.wake(Goal::Task, self.tasks[task].key(), Goal::Ended(ended));
@@ -419,6 +433,7 @@ impl Kernel {
         if is_live {
             self.cancel_children(task);
             self.tasks.unlist(task);
+            self.dequeue(task);
             self.end(task, ended);
             self.release(task);
         }

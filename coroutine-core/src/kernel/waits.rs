@@ -50,6 +50,14 @@ pub(super) struct Dial {
     pub(super) now: u64,
 }
 
+/// A task that is in no queue, and is to have a single wait.
+#[derive(Clone, Copy)]
+struct Lone {
+    task: TaskId,
+    /// A vacant one that it has, or `NONE`.
+    root: NodeId,
+}
+
 impl Kernel {
     /// What `wait` means if it is made now. A combinator's is not one wait, and counts as a tick.
     #[inline(always)]
@@ -84,10 +92,18 @@ impl Kernel {
     /// Files the wait that the running task has yielded, in place of the one that it came from.
     #[inline(always)]
     pub(super) fn replace_wait(&mut self, task: TaskId, wait: Wait) {
-        if !self.tasks[task].is_live() {
-            return self.dequeue(task);
-        }
-        let root = self.root_of(task).unwrap_or(NodeId::NONE);
+        let row = &self.tasks[task];
+        let root = match row.location {
+            due if due.is_due() => NodeId::NONE,
+            Location::Nodes if row.is_live() => NodeId::new(row.position.0),
+            _ => {
+                self.dequeue(task);
+                if !self.tasks[task].is_live() {
+                    return;
+                }
+                NodeId::NONE
+            }
+        };
         let has_branch = self.keep_parts(root, wait).is_some();
         let Fields { kind, point, .. } = wait.fields();
         let goes_on = matches!(
@@ -98,40 +114,38 @@ impl Kernel {
                 | WaitKind::PartsAgain
         );
         let keeps_order = goes_on && point.is_none();
-        if !has_branch {
-            self.take_out_wait(task, root);
-        }
         if !keeps_order {
-            self.tasks[task].order = self.take_order();
+            self.tasks[task].order = self.next_order;
+            self.next_order += 1;
         }
-        match task.clockwork(&self.clocks) {
-            _ if has_branch => {}
-            Clockwork::PLAIN => self.enqueue_wait(task, Clockwork::PLAIN, wait, keeps_order),
-            clockwork => self.enqueue_wait(task, clockwork, wait, keeps_order),
+        if !has_branch {
+            // It keeps its root, which the next wait may well need.
+            if root != NodeId::NONE {
+                self.vacate(root);
+            }
+            let lone = Lone { task, root };
+            match task.clockwork(&self.clocks) {
+                Clockwork::PLAIN => self.enqueue_wait(lone, Clockwork::PLAIN, wait, keeps_order),
+                clockwork => self.enqueue_wait(lone, clockwork, wait, keeps_order),
+            }
         }
         if has_branch || matches!(kind, WaitKind::Doze | WaitKind::DozeAgain) {
             self.dozers.settle(self.tasks[task].order);
         }
     }
 
-    /// As [`dequeue`](Self::dequeue), but it keeps its root, which the next wait may well need.
     #[inline(always)]
-    fn take_out_wait(&mut self, task: TaskId, root: NodeId) {
-        match root {
-            NodeId::NONE => self.dequeue(task),
-            _ => self.vacate(root),
-        }
-    }
-
-    #[inline(always)]
-    fn enqueue_wait(&mut self, task: TaskId, clockwork: Clockwork, wait: Wait, keeps_order: bool) {
+    fn enqueue_wait(&mut self, lone: Lone, clockwork: Clockwork, wait: Wait, keeps_order: bool) {
         let awaited = self.meaning(wait);
         // A queue tells an old order's tick by whether a drain has opened it.
         let needs_node = keeps_order
             && !self
                 .queues
                 .was_opened(self.station_of(clockwork, awaited.point));
-        self.enqueue(task, clockwork, awaited, needs_node);
+        self.enqueue(lone, clockwork, awaited, needs_node);
+        if let Some((length, unit)) = wait.time_limit() {
+            self.limit_poll(lone.task, awaited.point, length, unit);
+        }
     }
 
     #[inline(always)]
@@ -139,13 +153,10 @@ impl Kernel {
         Station::new(self.clocks.track(task), point)
     }
 
-    /// Files a new wait of a task that has its order, and waits nowhere or has a vacant root.
+    /// Files a new wait of a task that has its order.
     #[inline(always)]
-    fn enqueue(&mut self, task: TaskId, clockwork: Clockwork, awaited: Awaited, needs_node: bool) {
-        let (station, root) = (
-            self.station_of(clockwork, awaited.point),
-            self.root_of(task),
-        );
+    fn enqueue(&mut self, lone: Lone, clockwork: Clockwork, awaited: Awaited, needs_node: bool) {
+        let (Lone { task, root }, station) = (lone, self.station_of(clockwork, awaited.point));
         let location = match awaited.goal {
             _ if needs_node || self.clocks.rate(clockwork).paused => Location::Nodes,
             Goal::Timer(unit)
@@ -160,10 +171,13 @@ impl Kernel {
             _ => Location::Nodes,
         };
         if location == Location::Nodes {
-            let root = root.unwrap_or_else(|| self.add_root(task));
+            let root = match root {
+                NodeId::NONE => self.add_root(task),
+                root => root,
+            };
             return self.add_leaf_on(clockwork, root, awaited);
         }
-        if let Some(root) = root {
+        if root != NodeId::NONE {
             self.nodes.remove_block(root, 1);
         }
         self.clocks.watch(clockwork);
@@ -174,20 +188,28 @@ impl Kernel {
             }
             Location::Ticks => self.push_ordered(who, station, Cadence::Ticks),
             Location::Polls => self.push_ordered(who, station, Cadence::Polls),
-            _ => self.push_ready(who, station),
+            _ => self.queues.push_ready(who, station, self.tasks.peak()),
         };
         self.locate(task, location, station, position);
     }
 
-    /// The same where it is rare.
+    /// The same where it is rare, for a task that waits nowhere.
     #[inline(never)]
     pub(super) fn enqueue_new(&mut self, task: TaskId, awaited: Awaited) {
-        self.enqueue(task, task.clockwork(&self.clocks), awaited, false);
+        let root = NodeId::NONE;
+        self.enqueue(
+            Lone { task, root },
+            task.clockwork(&self.clocks),
+            awaited,
+            false,
+        );
     }
 
     #[inline(always)]
     pub(super) fn enqueue_ready(&mut self, task: TaskId, station: Station) {
-        let position = self.push_ready(Who::Task(task), station);
+        let position = self
+            .queues
+            .push_ready(Who::Task(task), station, self.tasks.peak());
         self.locate(task, Location::Ready, station, position);
     }
 
@@ -216,12 +238,6 @@ impl Kernel {
         (task.location, task.station, task.position) = (location, station, at);
     }
 
-    #[inline(always)]
-    pub(super) fn push_ready(&mut self, who: Who, station: Station) -> Position {
-        self.queues.occupy(station);
-        (self.queues.ready_mut(station)).push(who.waiter(), self.tasks.peak())
-    }
-
     /// A leaf's entry gets its order when the next drain opens, since its task may not have it yet.
     pub(super) fn push_ordered(
         &mut self,
@@ -234,11 +250,7 @@ impl Kernel {
             Who::Task(task) => &self.tasks[task],
             Who::Leaf(leaf) => &self.tasks[self.nodes[leaf].task],
         };
-        let entry = Entry {
-            order: task.order,
-            waiter: who.waiter(),
-            machine: task.machine(),
-        };
+        let entry = Entry::new(task.order, who.waiter(), task.machine());
         let (peak, moved) = (self.tasks.peak(), tracker(&mut self.tasks, &mut self.nodes));
         (self.queues.ordered_mut(station, cadence)).push(entry, peak, moved)
     }
@@ -262,14 +274,17 @@ impl Kernel {
     pub(super) fn dequeue(&mut self, task: TaskId) {
         let location = core::mem::replace(&mut self.tasks[task].location, Location::Nowhere);
         // A drain sees that a due task is no longer there.
-        if !location.is_due() {
+        if !location.is_due() && location != Location::Nowhere {
             self.remove_from(location, task);
         }
     }
 
     #[inline(never)]
     fn remove_from(&mut self, location: Location, task: TaskId) {
-        if self.is_current(task) && location != Location::Nowhere {
+        if location == Location::Ticks {
+            self.leave_span();
+        }
+        if self.is_current(task) {
             self.current.lose_wait();
             self.current.node = NodeId::NONE;
         }
@@ -283,10 +298,8 @@ impl Kernel {
                 .timers_mut(station, unit)
                 .remove(position, moved),
             Location::Polls => {
-                _ = self
-                    .queues
-                    .ordered_mut(station, Cadence::Polls)
-                    .remove(position)
+                (self.queues.ordered_mut(station, Cadence::Polls)).remove(position);
+                self.limits.take(task);
             }
             Location::Ticks => {
                 drop(moved);
@@ -324,9 +337,14 @@ impl Kernel {
 
     /// Turns a task's wait into a node, which can follow the task's own clocks.
     pub(super) fn make_node_of_wait(&mut self, task: TaskId) {
+        self.leave_span();
         if let Some(awaited) = self.own_wait(task) {
+            let limit = self.timer_of_poll(task);
             self.dequeue(task);
-            self.arm(task, &[awaited]);
+            match limit {
+                Some(timer) => self.arm(task, &[awaited, timer]),
+                None => self.arm(task, &[awaited]),
+            }
         }
     }
 
@@ -334,11 +352,7 @@ impl Kernel {
         let task = &self.tasks[task];
         match task.location {
             Location::Ticks => {
-                (self
-                    .queues
-                    .ordered(task.station, Cadence::Ticks)
-                    .get(task.position))
-                .order
+                (self.queues.ordered(task.station, Cadence::Ticks)).order_at(task.position)
             }
             _ => task.order,
         }
@@ -366,7 +380,9 @@ impl Kernel {
     pub(super) fn for_each_wait(&self, task: TaskId, mut visit: impl FnMut(Awaited)) {
         match self.root_of(task) {
             Some(root) => (self.nodes).for_each_leaf(root, &mut |leaf| visit(self.awaited(leaf))),
-            None => self.own_wait(task).into_iter().for_each(visit),
+            None => (self.own_wait(task).into_iter())
+                .chain(self.timer_of_poll(task))
+                .for_each(visit),
         }
     }
 

@@ -8,32 +8,85 @@
 //! A drain reads the queue without taking anything out, so whoever waits in the same way again
 //! stays where it is. One that leaves becomes a gap, and newcomers go to the back, in any order.
 //! Opening the next drain merges them in.
+//!
+//! Neighbours whose waiters, slots and orders all count up by one are joined in a *span*. Its first
+//! entry, the *head*, has the order of all, so that a drain need not touch the others.
 
 use alloc::vec::Vec;
 
 use super::{Order, Position, Waiter};
-use crate::base::id::MachineId;
+use crate::base::hints::cold_path;
+use crate::base::id::{MachineId, PoolId};
 use crate::base::slab;
+
+/// Finding the head of a span takes up to this many steps.
+const LONGEST_SPAN: u16 = 32;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Entry {
+    /// It is out of date in the rest of a span.
     pub(crate) order: Order,
     pub(crate) waiter: Waiter,
-    /// A copy, so that a drain need not visit the task table. A gap has [`MachineId::NONE`].
-    pub(crate) machine: MachineId,
+    // A copy of its machine's id, so that a drain need not visit the task table.
+    pub(crate) slot: u32,
+    pub(crate) pool: PoolId,
+    /// How many entries it is the head of, itself included. Zero in the rest of a span, and in a gap.
+    span: u16,
 }
 
 impl Entry {
     const GAP: Self = Self {
-        order: 0,
-        waiter: Waiter::NOBODY,
-        machine: MachineId::NONE,
+        span: 0,
+        ..Self::new(0, Waiter::NOBODY, MachineId::NONE)
     };
+
+    #[inline]
+    pub(crate) const fn new(order: Order, waiter: Waiter, machine: MachineId) -> Self {
+        Self {
+            order,
+            waiter,
+            slot: machine.slot,
+            pool: machine.pool,
+            span: 1,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn machine(&self) -> MachineId {
+        let (pool, slot) = (self.pool, self.slot);
+        MachineId { pool, slot }
+    }
+
+    #[inline(always)]
+    fn span(&self) -> u32 {
+        self.span.into()
+    }
 
     #[inline]
     pub(crate) fn is_gap(&self) -> bool {
         self.waiter == Waiter::NOBODY
     }
+
+    #[inline]
+    fn is_head(&self) -> bool {
+        self.span != 0
+    }
+
+    #[inline]
+    fn can_span(&self, next: &Self) -> bool {
+        let numbers = |entry: &Self| [entry.slot, entry.waiter.0, entry.order];
+        numbers(self).map(|number| number.wrapping_add(self.span())) == numbers(next)
+            && self.pool == next.pool
+            && next.is_head()
+            && self.span + next.span <= LONGEST_SPAN
+    }
+}
+
+/// The end of the last span whose order passes `test`, or zero.
+#[inline]
+fn end_of_last(entries: &[Entry], test: impl Fn(Order) -> bool) -> usize {
+    let head = (entries.iter()).rposition(|entry| entry.is_head() && test(entry.order));
+    head.map_or(0, |at| at + usize::from(entries[at].span))
 }
 
 #[derive(Default)]
@@ -45,6 +98,10 @@ pub(crate) struct OrderedQueue {
     /// What the drain has yet to read. Both are zero outside one.
     next: usize,
     end: usize,
+    /// How many have been sorted in since spans were last looked for.
+    unjoined: usize,
+    /// The order that the span which the drain is in had before.
+    old_order: Order,
     /// The newcomers, during a merge.
     scratch: Vec<Entry>,
 }
@@ -55,8 +112,43 @@ impl OrderedQueue {
         self.entries.len() - self.gaps
     }
 
-    pub(crate) fn get(&self, position: Position) -> &Entry {
-        &self.entries[position.0 as usize]
+    #[inline]
+    pub(crate) fn order_at(&self, Position(at): Position) -> Order {
+        let head = self.head_of(at as usize);
+        self.entries[head].order + (at - head as u32)
+    }
+
+    #[inline]
+    fn head_of(&self, at: usize) -> usize {
+        let head = self.entries[..=at].iter().rposition(Entry::is_head);
+        head.expect("a waiter is in a span")
+    }
+
+    /// Ends any span before `at`.
+    #[inline]
+    fn split_before(&mut self, at: usize) {
+        if (self.entries.get(at)).is_some_and(|entry| !entry.is_head() && !entry.is_gap()) {
+            self.split_span(at);
+        }
+    }
+
+    #[cold]
+    fn split_span(&mut self, at: usize) {
+        let head = self.head_of(at);
+        let (Entry { order, span, .. }, before) = (self.entries[head], (at - head) as u16);
+        self.entries[head].span = before;
+        (self.entries[at].order, self.entries[at].span) =
+            (order + u32::from(before), span - before);
+    }
+
+    /// The waiter's entry, which is in no span from now on.
+    #[inline]
+    fn single_out(&mut self, at: usize) -> &mut Entry {
+        if self.entries[at].span != 1 {
+            self.split_before(at);
+            self.split_before(at + 1);
+        }
+        &mut self.entries[at]
     }
 
     /// Whether the drain under way has yet to come to the entry.
@@ -82,7 +174,7 @@ impl OrderedQueue {
     #[inline]
     pub(crate) fn remove(&mut self, position: Position) -> Entry {
         self.gaps += 1;
-        core::mem::replace(&mut self.entries[position.0 as usize], Entry::GAP)
+        core::mem::replace(self.single_out(position.0 as usize), Entry::GAP)
     }
 
     /// The entries that have come since the last drain. Their orders may be set until the next.
@@ -104,8 +196,7 @@ impl OrderedQueue {
             return;
         }
         self.settle(peak, moved);
-        let is_due = |entry: &Entry| !entry.is_gap() && entry.order < first_of_tick;
-        self.end = self.entries.iter().rposition(is_due).map_or(0, |at| at + 1);
+        self.end = end_of_last(&self.entries, |order| order < first_of_tick);
         // Those that stay will get later orders than the rest have.
         self.sorted = self.end;
     }
@@ -115,14 +206,37 @@ impl OrderedQueue {
         (self.next, self.end) = (0, 0);
     }
 
+    /// Joins neighbours in spans, if many are new. It comes before a drain opens.
+    #[inline]
+    pub(crate) fn look_for_spans(&mut self) {
+        if self.unjoined > self.sorted / 2 + usize::from(LONGEST_SPAN) {
+            self.join_spans();
+        }
+    }
+
+    #[cold]
+    fn join_spans(&mut self) {
+        let (settled, mut head) = (&mut self.entries[..self.sorted], 0);
+        for at in 1..settled.len() {
+            if head + usize::from(settled[head].span) == at && settled[head].can_span(&settled[at])
+            {
+                settled[head].span += core::mem::take(&mut settled[at].span);
+            } else if settled[at].is_head() {
+                head = at;
+            }
+        }
+        self.unjoined = 0;
+    }
+
     /// Sorts the newcomers in, and closes the gaps if there are many.
     fn settle(&mut self, peak: usize, moved: impl FnMut(Waiter, Position)) {
         let many_gaps = 8 * self.gaps > self.entries.len();
         let mut from = self.close_gaps(if many_gaps { 0 } else { self.sorted });
         let (settled, newcomers) = self.entries.split_at_mut(self.sorted);
         newcomers.sort_unstable_by_key(|entry| entry.order);
+        self.unjoined += newcomers.len();
         from = from.min(settled.len());
-        let last = settled.iter().rfind(|entry| !entry.is_gap());
+        let last = settled.iter().rfind(|entry| entry.is_head());
         // Reserved even if it is not needed now, since the first merge may come late.
         slab::reserve(&mut self.scratch, 1, peak.min(1024));
         if (last.zip(newcomers.first())).is_some_and(|(last, first)| last.order > first.order) {
@@ -137,9 +251,7 @@ impl OrderedQueue {
         slab::reserve(&mut self.scratch, entries.len() - settled, peak);
         self.scratch.extend_from_slice(&entries[settled..]);
         while let Some(newcomer) = self.scratch.pop() {
-            let comes_first = |entry: &Entry| !entry.is_gap() && entry.order <= newcomer.order;
-            let after = entries[..settled].iter().rposition(comes_first);
-            let after = after.map_or(0, |at| at + 1);
+            let after = end_of_last(&entries[..settled], |order| order <= newcomer.order);
             let place = after + self.scratch.len();
             entries.copy_within(after..settled, place + 1);
             (entries[place], settled) = (newcomer, after);
@@ -190,22 +302,72 @@ impl OrderedQueue {
         self.entries.get(self.next + distance)
     }
 
-    /// Goes past the next entry if `take` says so. That may give it a new order, later than all.
+    /// Goes past the next entry, unless its order is after `limit`. It gives `Some(None)` for a gap.
+    /// The entry may be given a new order, later than all.
     #[inline(always)]
-    pub(crate) fn next_if<T>(&mut self, take: impl FnOnce(&mut Entry) -> Option<T>) -> Option<T> {
-        let taken = take(
-            self.entries
-                .get_mut(self.next)
-                .filter(|_| self.next < self.end)?,
-        )?;
+    pub(crate) fn next_single(&mut self, limit: Order) -> Option<Option<&mut Entry>> {
+        let (at, next) = (
+            self.next,
+            *self.peek().filter(|entry| entry.order <= limit)?,
+        );
+        self.next += 1;
+        match next.span {
+            1 => {}
+            0 => return Some(None),
+            _ => self.split_span(at + 1),
+        }
+        Some(Some(&mut self.entries[at]))
+    }
+
+    /// Goes past the next entry if `take` says so. That must refuse a gap. The queue has no spans.
+    #[inline(always)]
+    pub(crate) fn next_if<T>(&mut self, take: impl FnOnce(&Entry) -> Option<T>) -> Option<T> {
+        let taken = take(self.peek()?)?;
         self.next += 1;
         Some(taken)
+    }
+
+    /// Goes past the next span if it `fits`, which a gap must not, and gives it the next orders.
+    /// Gives its head, and how many entries follow that.
+    #[inline(always)]
+    pub(crate) fn next_span(
+        &mut self,
+        next_order: &mut Order,
+        fits: impl FnOnce(&Entry) -> bool,
+    ) -> Option<(&Entry, u32)> {
+        let head = self
+            .entries
+            .get_mut(self.next)
+            .filter(|_| self.next < self.end)?;
+        if !fits(head) {
+            return None;
+        }
+        let mut rest = 0;
+        if head.span != 1 {
+            cold_path();
+            (rest, self.old_order) = (head.span() - 1, head.order);
+        }
+        head.order = *next_order;
+        *next_order += 1 + rest;
+        self.next += 1 + rest as usize;
+        Some((head, rest))
+    }
+
+    /// Takes the drain back to just after a waiter of the span that it has last gone past.
+    #[inline]
+    pub(crate) fn go_back_to(&mut self, Position(at): Position) {
+        let rest = at as usize + 1;
+        if rest < self.next {
+            let passed = (rest - self.head_of(rest)) as u32;
+            self.split_span(rest);
+            (self.entries[rest].order, self.next) = (self.old_order + passed, rest);
+        }
     }
 
     /// Gives a new order to the entry that the drain has just gone past. It must be the latest.
     #[inline(always)]
     pub(crate) fn reorder_current(&mut self, order: Order) {
-        self.entries[self.next - 1].order = order;
+        self.single_out(self.next - 1).order = order;
     }
 
     /// Replaces each order by another, without changing how they compare.
@@ -217,16 +379,35 @@ impl OrderedQueue {
 
     pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
         slab::copy(&mut self.entries, &other.entries, peak);
-        (self.gaps, self.sorted) = (other.gaps, other.sorted);
+        (self.gaps, self.sorted, self.unjoined) = (other.gaps, other.sorted, other.unjoined);
+    }
+
+    #[cfg(feature = "__testing")]
+    pub(crate) fn waiter_at(&self, position: Position) -> Waiter {
+        self.entries[position.0 as usize].waiter
     }
 
     #[cfg(feature = "__testing")]
     pub(crate) fn check(&self) {
-        let settled = self.entries[..self.sorted].iter();
-        assert!(
-            settled
-                .filter(|entry| !entry.is_gap())
-                .is_sorted_by_key(|entry| entry.order)
+        let settled = (0..self.sorted as u32).filter(|&at| !self.entries[at as usize].is_gap());
+        assert!(settled.is_sorted_by_key(|at| self.order_at(Position(at))));
+        for (at, entry) in self
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| !it.is_gap())
+        {
+            let (head, offset) = (
+                self.entries[self.head_of(at)],
+                (at - self.head_of(at)) as u32,
+            );
+            assert!(offset < head.span() && (offset == 0 || at < self.sorted));
+            let expected = (head.pool, head.slot + offset, head.waiter.0 + offset);
+            assert_eq!((entry.pool, entry.slot, entry.waiter.0), expected);
+        }
+        assert_eq!(
+            self.entries.iter().map(Entry::span).sum::<u32>() as usize,
+            self.len()
         );
         assert_eq!(
             self.entries.iter().filter(|entry| entry.is_gap()).count(),

@@ -1,4 +1,4 @@
-//! The waiters of one point that need nothing but its next drain.
+//! The waiters of one point that need nothing but its next drain, or the first of a new tick.
 
 use alloc::vec::Vec;
 
@@ -29,9 +29,17 @@ impl ReadyList {
         }
     }
 
-    #[inline]
-    pub(crate) fn clear(&mut self) {
-        self.waiters.clear();
+    /// Keeps those for which `stays` says so. That is told where each would lie.
+    #[inline(always)]
+    pub(crate) fn retain(&mut self, mut stays: impl FnMut(Waiter, Position) -> bool) {
+        let (waiters, mut kept) = (&mut self.waiters[..], 0);
+        for at in 0..waiters.len() {
+            if stays(waiters[at], Position(kept as u32)) {
+                waiters[kept] = waiters[at];
+                kept += 1;
+            }
+        }
+        self.waiters.truncate(kept);
     }
 
     pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {

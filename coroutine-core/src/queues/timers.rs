@@ -243,25 +243,21 @@ impl TimerWheel {
         }
     }
 
-    /// Takes out the timers that are due at `now`, in no particular order.
+    /// Takes out the timers that are due at `now`, in no particular order. `tell` is given each of
+    /// those with `None`, and each of the others that moves with its new position.
     #[inline]
-    pub(crate) fn expire(
-        &mut self,
-        now: u64,
-        mut due: impl FnMut(Waiter),
-        mut moved: impl FnMut(Waiter, Position),
-    ) {
+    pub(crate) fn expire(&mut self, now: u64, mut tell: impl FnMut(Waiter, Option<Position>)) {
         if self.in_ring > 0 && now > self.expired_to {
             let first = self.expired_to >> self.shift;
             let last = (now >> self.shift).min(first.saturating_add(BUCKETS - 1));
             for index in first..=last {
-                self.expire_bucket((index % BUCKETS) as usize, now, &mut due, &mut moved);
+                self.expire_bucket((index % BUCKETS) as usize, now, &mut tell);
             }
             self.expired_to = now;
         }
         while let Some(&timer) = self.heap.first().filter(|timer| timer.deadline <= now) {
-            self.remove_far(0, &mut moved);
-            due(timer.waiter);
+            self.remove_far(0, &mut |waiter, position| tell(waiter, Some(position)));
+            tell(timer.waiter, None);
         }
     }
 
@@ -269,8 +265,7 @@ impl TimerWheel {
         &mut self,
         index: usize,
         now: u64,
-        due: &mut impl FnMut(Waiter),
-        moved: &mut impl FnMut(Waiter, Position),
+        tell: &mut impl FnMut(Waiter, Option<Position>),
     ) {
         let mut rest = core::mem::replace(&mut self.ring[index], EMPTY);
         while rest.len > 0 {
@@ -282,9 +277,9 @@ impl TimerWheel {
                 let timer = self.widen(self.timers[position as usize]);
                 if timer.deadline <= now {
                     self.in_ring -= 1;
-                    due(timer.waiter);
+                    tell(timer.waiter, None);
                 } else {
-                    moved(timer.waiter, self.push(timer));
+                    tell(timer.waiter, Some(self.push(timer)));
                 }
             }
         }

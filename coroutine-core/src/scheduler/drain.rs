@@ -186,7 +186,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         world: &mut W,
         turns: &mut Turns<W>,
     ) -> Option<Wait> {
-        if !turns.check_owner_by(H::OWNER_CHECK, world, &self.cx) {
+        let check = turns.owner_check.map(|set| H::OWNER_CHECK.unwrap_or(set));
+        if !turns.check_owner(check, world, &self.cx) {
             None
         } else if HOOKS {
             self.resume_with_hooks::<H>(machine, world, turns)
@@ -249,6 +250,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// The same where it is rare, so that the loop stays small.
     #[inline(never)]
     fn end_turn_apart(&mut self, wait: Option<Wait>, world: &mut W, turns: &mut Turns<W>) {
+        self.cx.kernel_mut().leave_span();
         self.end_turn(wait, world, turns);
     }
 

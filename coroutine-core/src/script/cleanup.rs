@@ -101,6 +101,12 @@ impl<W: ?Sized> Cx<W> {
         ByHand { cx: self, hidden }
     }
 
+    /// Whether the running machine's wait may never reach the scheduler.
+    #[inline(always)]
+    pub(crate) fn is_by_hand(&self) -> bool {
+        self.cleanup.is_by_hand
+    }
+
     /// Runs one piece of clean-up, and says whether it came to its end. If not, its panic is kept
     /// for [`finish_cleaning_up`](Self::finish_cleaning_up).
     #[inline(never)]

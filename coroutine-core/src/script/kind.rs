@@ -11,8 +11,8 @@ use super::output::TaskOutput;
 use super::output::sealed::IntoError;
 use super::owners::OwnerMap;
 use super::turns::{Ending, Turns};
+use crate::base::hints::prefetch;
 use crate::base::id::MachineId;
-use crate::base::prefetch::prefetch;
 use crate::base::step::Step;
 use crate::base::wait::Wait;
 
@@ -189,7 +189,7 @@ const SHARES_A_LOOP: bool = cfg!(debug_assertions);
 unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
     kind: &Kind<W>,
     (slots, len): (*mut u8, usize),
-    MachineId { pool, mut slot }: MachineId,
+    machine: MachineId,
     world: &mut W,
     cx: &mut Cx<W>,
     turns: &mut Turns<W>,
@@ -199,14 +199,15 @@ unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
     } else {
         size_of::<Option<C>>()
     };
-    let batch = cx.kernel().batch();
+    let (mut run, owner_check) = (cx.kernel().begin_run(machine), turns.owner_check);
     loop {
-        if slot as usize >= len {
+        let slot = run.slot as usize;
+        if slot >= len {
             no_machine();
         }
         // SAFETY: the slot is one of those that the caller has to itself.
         let wait = unsafe {
-            let place = slots.add(slot as usize * size);
+            let place = slots.add(slot * size);
             if const { SHARES_A_LOOP } {
                 (kind.resume)(place, world, cx, turns)
             } else {
@@ -214,11 +215,10 @@ unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
             }
         }?;
         let prefetch = |later| prefetch_slot(slots, size, later);
-        match cx.kernel_mut().next_in_run(wait, batch, pool, prefetch) {
-            Some(next) => slot = next,
-            None => return Some(wait),
+        if (cx.kernel_mut().next_in_run(wait, &mut run, prefetch)).is_none() {
+            return Some(wait);
         }
-        if !turns.check_owner(world, cx) {
+        if !turns.check_owner(owner_check, world, cx) {
             return None;
         }
     }

@@ -28,20 +28,14 @@ pub(crate) struct Turns<W: ?Sized> {
 pub(crate) type OwnerCheck<W> = Option<fn(&W, Owner) -> bool>;
 
 impl<W: ?Sized> Turns<W> {
-    /// Whether the running coroutine may have its turn.
+    /// Whether the running coroutine may have its turn. `check` is its own, which a loop has at hand.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn check_owner(&mut self, world: &W, cx: &Cx<W>) -> bool {
-        self.check_owner_by(None, world, cx)
-    }
-
-    /// The same where the check may be `known` at compile time.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn check_owner_by(&mut self, known: OwnerCheck<W>, world: &W, cx: &Cx<W>) -> bool {
-        if let Some(is_alive) = self.owner_check
+    pub(crate) fn check_owner(&mut self, check: OwnerCheck<W>, world: &W, cx: &Cx<W>) -> bool {
+        if let Some(is_alive) = check
             && let Some(owner) = cx.owner()
         {
             let asking = Asking(self);
-            let is_alive = known.unwrap_or(is_alive)(world, owner);
+            let is_alive = is_alive(world, owner);
             core::mem::forget(asking);
             if !is_alive {
                 self.end(Ending::Disowned(owner));

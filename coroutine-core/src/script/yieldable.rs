@@ -38,6 +38,14 @@ pub trait Yieldable<W: ?Sized, Kind>: Sized {
     #[doc(hidden)]
     const HOLDS_BEATS: bool = false;
 
+    /// Whether it is polled in each tick until it ends, and beginning it twice does no harm.
+    #[doc(hidden)]
+    const IS_POLL: bool = false;
+
+    /// Whether it is one [`Wait`] and no more.
+    #[doc(hidden)]
+    const IS_PLAIN: bool = false;
+
     /// Starts the wait. `None` asks for a `resume` at once, since nesting costs no tick.
     #[doc(hidden)]
     fn begin(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait>;
@@ -128,6 +136,8 @@ impl<W: ?Sized> Yieldable<W, AsWait> for Wait {
     type Output = ();
     type Kept = Plain;
 
+    const IS_PLAIN: bool = true;
+
     #[inline(always)]
     fn begin(&mut self, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
         Some(*self)
@@ -151,6 +161,8 @@ pub enum AsSeconds {}
 impl<W: ?Sized, S: Seconds> Yieldable<W, AsSeconds> for S {
     type Output = ();
     type Kept = Plain;
+
+    const IS_PLAIN: bool = true;
 
     #[inline(always)]
     fn begin(&mut self, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {

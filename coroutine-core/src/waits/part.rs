@@ -4,6 +4,7 @@ use core::mem;
 
 use crate::base::beat::Every;
 use crate::base::step::Step;
+use crate::base::wait::Wait;
 use crate::kernel::BranchCursor;
 use crate::script::cx::Cx;
 use crate::script::inspector::Inspector;
@@ -120,11 +121,48 @@ impl<A, O> Part<A, O> {
                 None
             }
             Step::Complete(output) => {
-                cx.kernel_mut().finish_part(cursor, nth, had);
                 self.close::<W, K>();
                 Some(output)
             }
         }
+    }
+
+    /// The wait that a fresh poll or plain wait would begin with.
+    #[inline(always)]
+    pub(super) fn first_wait<W: ?Sized, K>(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait>
+    where
+        A: Yieldable<W, K>,
+    {
+        match &mut self.work {
+            Work::Held(work) => work.begin(world, cx),
+            Work::Dropped => None,
+        }
+    }
+
+    /// Notes that the scheduler holds its [first wait](Self::first_wait).
+    #[inline(always)]
+    pub(super) fn mark_begun(&mut self) {
+        self.stage = Stage::Waits(1);
+    }
+
+    /// Runs a poll or a plain wait that has begun and has no node, and returns its output if it ended.
+    #[inline(always)]
+    pub(super) fn run_alone<W: ?Sized, K>(
+        &mut self,
+        world: &mut W,
+        cx: &mut Cx<W>,
+    ) -> Option<A::Output>
+    where
+        A: Yieldable<W, K>,
+    {
+        let Work::Held(work) = &mut self.work else {
+            resumed_after_end()
+        };
+        let Step::Complete(output) = work.proceed(world, cx) else {
+            return None;
+        };
+        self.close::<W, K>();
+        Some(output)
     }
 
     fn close<W: ?Sized, K>(&mut self)
@@ -150,9 +188,11 @@ impl<A, O> Part<A, O> {
         A: Yieldable<W, K, Output = O>,
     {
         if !matches!(self.stage, Stage::Done(_)) {
+            let had = self.leaves();
             let Some(output) = self.run(nth, cursor, world, cx) else {
                 return false;
             };
+            cx.kernel_mut().finish_part(cursor, nth, had);
             self.stage = Stage::Done(output);
         }
         true

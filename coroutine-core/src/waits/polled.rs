@@ -108,6 +108,8 @@ where
     type Output = V::Value;
     type Kept = Whole<Self, AsToolkit>;
 
+    const IS_POLL: bool = true;
+
     #[inline]
     fn begin(&mut self, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
         Some(begin_polling().at_chosen(self.0.at))
@@ -214,6 +216,8 @@ where
 {
     type Output = ();
     type Kept = Whole<Self, AsToolkit>;
+
+    const IS_POLL: bool = true;
 
     #[inline]
     fn begin(&mut self, _: &mut W, cx: &mut Cx<W>) -> Option<Wait> {

@@ -87,8 +87,38 @@ pub fn race<T: RaceParts>(parts: T) -> Race<T::Parts> {
     Race { parts }
 }
 
+/// Runs a race of a poll and a timer, if the scheduler holds the two as one wait, or can.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn poll_with_limit<W: ?Sized, A: Yieldable<W, KA>, KA, B: Yieldable<W, KB>, KB>(
+    (poll, timer): &mut (Runner<A>, Runner<B>),
+    world: &mut W,
+    cx: &mut Cx<W>,
+) -> Option<Step<Wait, Either<A::Output, B::Output>>> {
+    if const { !(A::IS_POLL && B::IS_PLAIN) } || cx.is_by_hand() {
+        return None;
+    }
+    if !poll.has_begun() {
+        let (first, second) = (poll.first_wait(world, cx)?, timer.first_wait(world, cx)?);
+        let wait = cx.kernel_mut().begin_limited_poll(first, second)?;
+        poll.mark_begun();
+        timer.mark_begun();
+        return Some(Step::Yielded(wait));
+    }
+    let again = cx.kernel().limited_poll()?;
+    let winner = match (poll.run_alone(world, cx), again) {
+        (Some(output), _) => Either::First(output),
+        (None, Some(wait)) => return Some(Step::Yielded(cx.kernel_mut().suspend_limited(wait))),
+        (None, None) => Either::Second(timer.run_alone(world, cx)?),
+    };
+    cx.after_resume(world);
+    cx.kernel_mut().finish_limited_poll();
+    poll.abandon(world, cx);
+    timer.abandon(world, cx);
+    Some(Step::Complete(winner))
+}
+
 macro_rules! race_tuple {
-    ($Either:ident: $($nth:tt $A:ident $K:ident $Variant:ident),+) => {
+    ($Either:ident: $($nth:tt $A:ident $K:ident $Variant:ident),+ $(; $shortcut:ident)?) => {
         impl<$($A),+> RaceParts for ($($A,)+) {
             type Parts = ($(Runner<$A>,)+);
 
@@ -112,6 +142,9 @@ macro_rules! race_tuple {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn proceed(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, Self::Output> {
+                $(if let Some(step) = $shortcut(&mut self.parts, world, cx) {
+                    return step;
+                })?
                 let (begun, leaves) = (self.parts.0.has_begun(), |nth: usize| [$(self.parts.$nth.leaves()),+][nth]);
                 let cursor = cx.kernel_mut().enter_branch([$($nth),+].len(), begun, true, leaves);
                 let winner = $(
@@ -130,7 +163,7 @@ macro_rules! race_tuple {
     };
 }
 
-race_tuple!(Either: 0 A KA First, 1 B KB Second);
+race_tuple!(Either: 0 A KA First, 1 B KB Second; poll_with_limit);
 race_tuple!(Either3: 0 A KA First, 1 B KB Second, 2 C KC Third);
 race_tuple!(Either4: 0 A KA First, 1 B KB Second, 2 C KC Third, 3 D KD Fourth);
 

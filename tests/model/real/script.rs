@@ -128,6 +128,9 @@ pub fn wait_for(#[world] game: &mut Game, #[cx] cx: &mut Cx<Game>, awaited: Awai
             let (index, outcome) = yield_!(race_of(parts));
             return Outcome::won(index, outcome);
         }
+        Await::Timeout(limit, work) if matches!(*work, Await::Flag(..) | Await::Tween(..)) => {
+            return timed(yield_!(poll_within(limit, *work)).map(|()| Outcome::Done));
+        }
         Await::Timeout(Length::Plain(span), work) => {
             return timed(yield_!(timeout(span.seconds(), Nested::new(*work))));
         }
@@ -136,6 +139,37 @@ pub fn wait_for(#[world] game: &mut Game, #[cx] cx: &mut Cx<Game>, awaited: Awai
         }
     }
     Outcome::Done
+}
+
+/// The scheduler holds a bare poll and its timer as one wait, where it can.
+#[co::coroutine]
+#[derive(Clone, Serialize, Deserialize)]
+fn poll_within(
+    #[world] game: &mut Game,
+    #[cx] cx: &mut Cx<Game>,
+    limit: Length,
+    work: Await,
+) -> Option<()> {
+    let limit = wait(limit.timer());
+    match work {
+        Await::Flag(flag, None) => yield_!(timeout(limit, until!(game.test(cx, flag)))),
+        Await::Flag(flag, Some(point)) => {
+            yield_!(timeout(limit, until!(game.test(cx, flag)).at(point)))
+        }
+        Await::Tween(length, at) => {
+            let length = wait(length.timer());
+            match at {
+                None => yield_!(timeout(limit, tween!(length, |t| tweened(game, cx, t)))),
+                Some(point) => {
+                    yield_!(timeout(
+                        limit,
+                        tween!(length, |t| tweened(game, cx, t)).at(point)
+                    ))
+                }
+            }
+        }
+        _ => unreachable!("it is no poll"),
+    }
 }
 
 #[co::coroutine(name = Relay)]

@@ -1,8 +1,9 @@
-//! Asks for memory before it is needed.
-//!
-//! Polls and timers come in the order of their waits, and so their machines come in no order. Any
-//! address is harmless. Without this, crowds of polls or timers take 20% to 50% longer.
+//! Hints to the processor and to the optimiser, which change no result.
 
+/// Asks for memory ahead of its use. Any address is harmless.
+///
+/// Polls and timers come in the order of their waits, and so their machines come in no order.
+/// Without this, crowds of them take 20% to 50% longer.
 #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
 #[inline(always)]
 pub(crate) fn prefetch(address: usize) {
@@ -15,3 +16,8 @@ pub(crate) fn prefetch(address: usize) {
 #[cfg(not(all(target_arch = "x86_64", target_feature = "sse")))]
 #[inline(always)]
 pub(crate) fn prefetch(_address: usize) {}
+
+/// Says that the branch which calls it is rare.
+#[cold]
+#[inline]
+pub(crate) fn cold_path() {}
