@@ -14,8 +14,10 @@ pub(crate) trait Keyed: Linked {
 }
 
 /// Each method takes the items, which the caller owns. No two in the index have the same key.
+///
+/// It has up to `LOAD` items for each bucket. At 1, keys that count up never share one.
 #[derive(Default)]
-pub(crate) struct Index {
+pub(crate) struct Index<const LOAD: usize = 2> {
     /// The first item of each. Their number is a power of two, or zero.
     buckets: Vec<u32>,
     len: usize,
@@ -35,7 +37,7 @@ fn hash(key: u64, mask: usize) -> usize {
     key.wrapping_add((mixed >> 64) as u64 ^ mixed as u64) as usize & mask
 }
 
-impl Index {
+impl<const LOAD: usize> Index<LOAD> {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.len
@@ -76,7 +78,7 @@ impl Index {
 
     #[inline]
     pub(crate) fn insert<T: Keyed>(&mut self, items: &mut [T], item: u32, peak: usize) {
-        if self.len >= 2 * self.buckets.len() {
+        if self.len >= LOAD * self.buckets.len() {
             self.resize(items, FEWEST_BUCKETS.max(2 * self.buckets.len()), peak);
         }
         self.len += 1;

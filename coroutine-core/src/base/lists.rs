@@ -17,13 +17,24 @@ pub(crate) trait Listed: Keyed {
 /// Each method takes the items, which the caller owns. An empty list takes no memory.
 #[derive(Default)]
 pub(crate) struct Lists {
-    firsts: Index,
+    firsts: Index<1>,
 }
 
 impl Lists {
     #[inline]
     pub(crate) fn first<T: Listed>(&self, items: &[T], key: u64) -> Option<u32> {
         self.firsts.find(items, key)
+    }
+
+    /// The same where the key is likely to be there.
+    #[inline(always)]
+    pub(crate) fn search<T: Listed>(&self, items: &[T], key: u64) -> Option<u32> {
+        self.firsts.search(items, key)
+    }
+
+    /// Those that have items, in an order on which nothing may depend.
+    pub(crate) fn keys<T: Listed>(&self, items: &[T]) -> impl Iterator<Item = u64> {
+        (self.firsts.iter(items)).map(|first| items[first as usize].key())
     }
 
     pub(crate) fn iter<T: Listed>(&self, items: &[T], key: u64) -> impl Iterator<Item = u32> {
@@ -41,10 +52,16 @@ impl Lists {
         self.firsts.insert(items, item, peak);
     }
 
-    /// The same for a list whose order does not matter. It leaves the index alone unless the list is new.
+    /// Puts `item` after the `first` of its list, if there is one. Then the index stays as it is.
     #[inline(always)]
-    pub(crate) fn add<T: Listed>(&mut self, items: &mut [T], item: u32, peak: usize) {
-        let Some(first) = self.firsts.search(items, items[item as usize].key()) else {
+    pub(crate) fn add<T: Listed>(
+        &mut self,
+        items: &mut [T],
+        item: u32,
+        first: Option<u32>,
+        peak: usize,
+    ) {
+        let Some(first) = first else {
             items[item as usize].set_next(NONE);
             return self.firsts.insert(items, item, peak);
         };
@@ -81,6 +98,7 @@ impl Lists {
         Some(first)
     }
 
+    #[inline]
     pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
         self.firsts.copy_from(&other.firsts, peak);
     }
@@ -183,8 +201,7 @@ impl<I: Id> Groups<I> {
 
     /// Those that have members, in an order on which nothing may depend.
     pub(crate) fn groups(&self) -> impl Iterator<Item = u64> {
-        let members = self.members.values();
-        (self.lists.firsts.iter(members)).map(|first| members[first as usize].group)
+        self.lists.keys(self.members.values())
     }
 
     /// `id` has no group yet.
@@ -219,6 +236,7 @@ impl<I: Id> Groups<I> {
         self.members.take(id);
     }
 
+    #[inline]
     pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
         self.members.copy_from(&other.members, peak);
         self.lists.copy_from(&other.lists, peak);

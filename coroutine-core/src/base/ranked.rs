@@ -27,15 +27,21 @@ impl Ranked {
 
 /// A radix sort, which needs few passes for close ranks and has no branch to mispredict. Unlike a
 /// library's, it works in the `spare` room that it is lent, and so need not allocate.
+///
+/// Says whether they were out of order.
 #[inline(never)]
-pub(crate) fn sort(items: &mut Vec<Ranked>, spare: &mut Vec<Ranked>, peak: usize) {
+pub(crate) fn sort(items: &mut Vec<Ranked>, spare: &mut Vec<Ranked>, peak: usize) -> bool {
     const FEW: usize = 96;
     const WIDEST_DIGIT: u32 = 10;
 
     // Reserved even if it is not needed now, since the first long list may come late.
     slab::reserve(spare, 1, peak);
-    if items.len() <= FEW || items.is_sorted() {
-        return items.sort_unstable();
+    if items.is_sorted() {
+        return false;
+    }
+    if items.len() <= FEW {
+        items.sort_unstable();
+        return true;
     }
     let ranks = items.iter().map(|item| item.rank());
     let (least, most) = ranks.fold((u32::MAX, 0), |(a, b), it| (a.min(it), b.max(it)));
@@ -64,6 +70,7 @@ pub(crate) fn sort(items: &mut Vec<Ranked>, spare: &mut Vec<Ranked>, peak: usize
         }
         core::mem::swap(items, spare);
     }
+    true
 }
 
 #[cfg(test)]

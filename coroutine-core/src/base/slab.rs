@@ -48,9 +48,17 @@ pub(crate) fn room_to_grow(needed: usize, size: usize, peak: usize) -> usize {
 }
 
 /// `clone_from`, with room to spare.
-#[inline]
+#[inline(always)]
 pub(crate) fn copy<T: Copy>(list: &mut Vec<T>, from: &Vec<T>, peak: usize) {
     list.clear();
+    // Most lists of most schedulers have never been used.
+    if from.capacity() > 0 {
+        copy_used(list, from, peak);
+    }
+}
+
+#[inline(never)]
+fn copy_used<T: Copy>(list: &mut Vec<T>, from: &Vec<T>, peak: usize) {
     if list.capacity() < from.capacity() {
         list.reserve_exact(room_to_copy(
             list.capacity(),
@@ -168,6 +176,7 @@ impl<I: Id, T: Linked> Slab<I, T> {
         self.items.capacity()
     }
 
+    #[inline]
     pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
         copy(&mut self.items, &other.items, peak);
         self.first_free = other.first_free;
@@ -240,6 +249,7 @@ impl<I: Id, T: Copy + Default> Column<I, T> {
         &mut self.values
     }
 
+    #[inline]
     pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
         copy(&mut self.values, &other.values, peak);
     }

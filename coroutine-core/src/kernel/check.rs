@@ -14,6 +14,7 @@ use crate::queues::Position;
 #[derive(Default)]
 struct Tally {
     queued: usize,
+    listed: usize,
     nodes: usize,
 }
 
@@ -53,6 +54,7 @@ impl Kernel {
                 queued += self.queues.len(station);
             }
         }
+        assert_eq!(self.waiters.len(), tally.listed);
         assert_eq!((queued, self.nodes.in_use()), (tally.queued, tally.nodes));
     }
 
@@ -101,6 +103,7 @@ impl Kernel {
                 "it waits for nothing"
             );
         }
+        assert!(row.location == Location::Polls || self.timer_of_poll(task).is_none());
         let is_timer = matches!(row.location, Location::Timers(_));
         assert!(
             !self.clocks.rate(task).paused && (!is_timer || self.clocks.pace_of(task).is_none())
@@ -139,11 +142,8 @@ impl Kernel {
         let location = match (leaf.state, leaf.goal) {
             (State::Vacant, _) => return 0,
             (State::Waiters, Goal::Signal | Goal::Task | Goal::Future | Goal::Poll) => {
-                assert!(
-                    self.nodes
-                        .waiters(leaf.goal, leaf.value)
-                        .any(|other| other == node)
-                );
+                let key = self.check_listed(Who::Leaf(node), leaf.goal, leaf.position(), tally);
+                assert_eq!(key, leaf.value);
                 assert!(leaf.goal != Goal::Task || self.tasks.find(leaf.value).is_some());
                 return 1;
             }
@@ -165,6 +165,14 @@ impl Kernel {
         1
     }
 
+    /// Gives its key.
+    fn check_listed(&self, who: Who, goal: Goal, at: Position, tally: &mut Tally) -> u64 {
+        let (found, key) = self.waiters.get(at);
+        assert!(Who::of(found) == who && self.waiters.reaches(goal.topic(), key, at));
+        tally.listed += 1;
+        key
+    }
+
     fn check_queued(
         &self,
         who: Who,
@@ -174,7 +182,13 @@ impl Kernel {
         tally: &mut Tally,
     ) {
         let found = match location {
-            Location::Ready => self.queues.ready(station).waiters()[at.0 as usize],
+            Location::Signal => {
+                self.check_listed(who, Goal::Signal, at, tally);
+                return;
+            }
+            Location::Ready | Location::Woken => {
+                self.queues.ready(station).waiters()[at.0 as usize]
+            }
             Location::Ticks => self.queues.ordered(station, Cadence::Ticks).waiter_at(at),
             Location::Polls => self.queues.ordered(station, Cadence::Polls).waiter_at(at),
             Location::Timers(unit) => self.queues.timers(station, unit).get(at).0,

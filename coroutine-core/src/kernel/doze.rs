@@ -3,11 +3,13 @@
 //! A *dozing* wait is a leaf whose goal is [`Goal::Poll`], with a token for its value. It keeps the
 //! order and the tick of a poll, and an image shows it as one. So waking it for nothing does no harm.
 
+use alloc::vec::Vec;
+
 use super::Kernel;
 use super::goal::Goal;
 use super::nodes::NodeId;
 use super::tasks::TaskId;
-use crate::queues::Order;
+use crate::queues::{Order, Topic};
 
 /// Tells cheaply that no dozing wait has its place in the rest of a drain.
 #[derive(Default)]
@@ -35,16 +37,16 @@ impl Dozers {
 impl Kernel {
     /// Has the waits that doze on `token` polled again, in this drain if their place is still to come.
     pub(crate) fn wake_dozers(&mut self, token: u64) {
-        let mut next = self.nodes.take_waiters(Goal::Poll, token);
-        while let Some(leaf) = next {
-            next = self.nodes.next_waiter(leaf);
-            self.wake_dozer(leaf);
+        if let Some(mut list) = self.waiters.take_list(Topic::Doze, token) {
+            while let Some(leaf) = self.next_woken_leaf(&mut list) {
+                self.wake_dozer(leaf);
+            }
         }
     }
 
     /// For a kernel that has been copied from another, whose tokens may mean nothing here.
     pub(crate) fn wake_all_dozers(&mut self) {
-        for token in self.nodes.dozing_tokens() {
+        for token in Vec::from_iter(self.waiters.keys(Topic::Doze)) {
             self.wake_dozers(token);
         }
         self.dozers = Dozers::default();

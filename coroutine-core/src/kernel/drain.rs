@@ -28,7 +28,7 @@ pub(super) const RENUMBER_AT: Order = 1 << 31;
 const LOOK_AHEAD: usize = 6;
 
 /// The machines of fewer tasks are likely to be in the cache.
-const CROWD: usize = 16_384;
+const CROWD: usize = 4096;
 
 /// Where the turns of a batch come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,6 +69,8 @@ pub(super) struct Drain {
     /// Tasks, ranked by their orders.
     due: Vec<Ranked>,
     next_due: usize,
+    /// Whether their rows and machines lie in no order, and are unlikely to be in the cache.
+    is_scattered: bool,
     sorting: Vec<Ranked>,
     /// The leaves whose timers are expiring.
     expired: Vec<NodeId>,
@@ -148,13 +150,10 @@ impl Kernel {
                 self.open_ordered(station);
             }
         }
-        if self.drain.due.len() > 1 {
-            ranked::sort(
-                &mut self.drain.due,
-                &mut self.drain.sorting,
-                self.tasks.peak(),
-            );
-        }
+        let (drain, peak) = (&mut self.drain, self.tasks.peak());
+        let has_moved =
+            drain.due.len() > 1 && ranked::sort(&mut drain.due, &mut drain.sorting, peak);
+        drain.is_scattered = has_moved && peak >= CROWD;
     }
 
     #[inline]
@@ -188,7 +187,7 @@ impl Kernel {
             match (Who::of(waiter), stays_at) {
                 (_, Some(at)) => tracker(&mut self.tasks, &mut self.nodes)(waiter, at),
                 (Who::Task(task), None) => {
-                    slab::push(due, self.tasks.take_due(task, Location::DueTimer), peak);
+                    slab::push(due, self.tasks.take_due(task, Location::DueAgain), peak);
                 }
                 (Who::Leaf(leaf), None) => _ = slab::push(expired, leaf, peak),
             }
@@ -208,12 +207,22 @@ impl Kernel {
             core::mem::take(&mut self.drain.due),
             self.dial(station, Unit::Ticks).now,
         );
+        let first_of_tick = self.queues.first_order_of_tick(station);
         let needed = due.len() + ready.waiters().len();
         slab::reserve(&mut due, needed, peak);
         ready.retain(|waiter, position| {
             let task = match Who::of(waiter) {
                 Who::Task(task) => {
-                    due.push(self.tasks.take_due(task, Location::DueFirst));
+                    let row = &mut self.tasks[task];
+                    let turn = match row.location {
+                        Location::Ready => Location::DueFirst,
+                        _ if row.order < first_of_tick => Location::DueAgain,
+                        _ => {
+                            row.position = position;
+                            return true;
+                        }
+                    };
+                    due.push(self.tasks.take_due(task, turn));
                     return false;
                 }
                 Who::Leaf(leaf) => {
@@ -496,16 +505,24 @@ impl Kernel {
     #[inline(always)]
     pub(crate) fn upcoming(&self, source: Source, batch: Batch) -> Option<MachineId> {
         match source {
-            Source::Ticks => None,
-            _ if self.tasks.peak() < CROWD => None,
-            Source::Polls => {
+            Source::Polls if self.tasks.peak() >= CROWD => {
                 let polls = self.queues.ordered(batch.station, Cadence::Polls);
                 Some(polls.ahead(LOOK_AHEAD)?.machine())
             }
-            Source::Due => {
-                let due = self.drain.due.get(self.drain.next_due + LOOK_AHEAD)?;
-                Some(self.machine(TaskId::new(due.index())))
+            Source::Due if self.drain.is_scattered => {
+                let later = self
+                    .drain
+                    .due
+                    .get(self.drain.next_due..)?
+                    .get(..=2 * LOOK_AHEAD)?;
+                self.tasks
+                    .prefetch(TaskId::new(later[2 * LOOK_AHEAD].index()));
+                let task = TaskId::new(later[LOOK_AHEAD].index());
+                self.root_of(task)
+                    .inspect(|&root| self.nodes.prefetch(root));
+                Some(self.machine(task))
             }
+            _ => None,
         }
     }
 

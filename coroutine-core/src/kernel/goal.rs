@@ -3,6 +3,7 @@
 use crate::base::clock::{NEVER, Unit};
 use crate::base::id::Ended;
 use crate::base::point::ResumePoint;
+use crate::queues::Topic;
 
 /// What a wait still needs. All but `Drain` and `Future` also need their tick to be over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,19 @@ pub(crate) enum Goal {
     /// The end of another task.
     Task,
     Future,
+}
+
+impl Goal {
+    /// The lists in which a wait for it lies, if it lies in any.
+    #[inline(always)]
+    pub(super) fn topic(self) -> Topic {
+        match self {
+            Self::Signal => Topic::Signal,
+            Self::Task => Topic::Task,
+            Self::Poll => Topic::Doze,
+            _ => Topic::Future,
+        }
+    }
 }
 
 /// One wait.

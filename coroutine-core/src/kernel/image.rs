@@ -20,7 +20,7 @@ use crate::base::clock::Time;
 use crate::base::id::{Ended, MachineId, Owner, TaskHandle};
 use crate::base::own_clocks::OwnClocks;
 use crate::base::point::ResumePoint;
-use crate::queues::Order;
+use crate::queues::{Order, Topic};
 
 pub(crate) struct Image {
     pub(crate) time: Time,
@@ -299,6 +299,7 @@ impl Kernel {
     fn restore_waits(&mut self, task: TaskId, waits: &[Awaited]) {
         match *waits {
             // Most tasks sleep, and need no node for it.
+            [wait] if wait.goal == Goal::Signal && !wait.owes_tick => self.enqueue_new(task, wait),
             [timer]
                 if matches!(timer.goal, Goal::Timer(_)) && timer.value > 0 && !timer.owes_tick =>
             {
@@ -308,7 +309,7 @@ impl Kernel {
         }
         for awaited in waits.iter().filter(|awaited| awaited.goal == Goal::Task) {
             if self.tasks.find(awaited.value).is_none() {
-                self.wake(Goal::Task, awaited.value, Goal::Ended(Ended::Cancelled));
+                self.wake(Topic::Task, awaited.value, Goal::Ended(Ended::Cancelled));
             }
         }
     }

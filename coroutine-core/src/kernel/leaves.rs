@@ -1,4 +1,4 @@
-//! Filing the leaves of a wait, and waking them.
+//! Filing the leaves of a wait, and taking them out again.
 
 use super::Kernel;
 use super::clocks::{Clockwork, Whose};
@@ -8,9 +8,7 @@ use super::stations::{Cadence, Station, Track, Who, tracker};
 use super::tasks::TaskId;
 use super::waits::Dial;
 use crate::base::clock::{Clock, Unit};
-use crate::base::id::Signal;
 use crate::base::point::ResumePoint;
-use crate::base::slab;
 use crate::base::wait::Wait;
 
 /// What filing a leaf needs to know of it, which is passed along rather than read again.
@@ -197,7 +195,9 @@ impl Kernel {
             }
             _ => return self.file_awake(filing, goal),
         }
-        self.nodes.add_waiter(filing.node, goal, self.tasks.peak());
+        let waiter = Who::Leaf(filing.node).waiter();
+        let position = (self.waiters).add(goal.topic(), value, waiter, self.tasks.peak());
+        self.nodes[filing.node].lie_in(State::Waiters, position);
     }
 
     #[inline(always)]
@@ -273,13 +273,13 @@ impl Kernel {
     }
 
     /// Files a leaf that is in no queue and has reached its goal, under what it needs now.
-    #[inline]
+    #[inline(always)]
     pub(super) fn refile_as(&mut self, node: NodeId, goal: Goal) {
         let leaf = &mut self.nodes[node];
+        let Node { task, station, .. } = *leaf;
         (leaf.goal, leaf.value) = (goal, 0);
-        if self.clocks.is_plain(leaf.task) {
-            let position =
-                (self.queues).push_ready(Who::Leaf(node), leaf.station, self.tasks.peak());
+        if self.clocks.is_plain(task) {
+            let position = (self.queues).push_ready(Who::Leaf(node), station, self.tasks.peak());
             leaf.lie_in(State::Ready, position);
         } else {
             self.file(node);
@@ -305,7 +305,7 @@ impl Kernel {
         let leaf = self.nodes[node];
         let (station, position) = (leaf.station, leaf.position());
         match (state, leaf.goal) {
-            (State::Waiters, _) => self.nodes.remove_waiter(node),
+            (State::Waiters, goal) => self.waiters.remove(goal.topic(), position),
             (State::Timers, Goal::Timer(unit)) => {
                 let moved = tracker(&mut self.tasks, &mut self.nodes);
                 self.queues
@@ -348,45 +348,5 @@ impl Kernel {
             None if self.nodes[node].is_leaf() => visit(self, node),
             None => {}
         }
-    }
-
-    /// Turns the waits for `goal` with this value into waits for `then`.
-    #[inline]
-    pub(super) fn wake(&mut self, goal: Goal, value: u64, then: Goal) {
-        if let Some(first) = self.nodes.take_waiters(goal, value) {
-            self.wake_from(first, then);
-        }
-    }
-
-    #[inline(never)]
-    fn wake_from(&mut self, first: NodeId, then: Goal) {
-        let mut next = Some(first);
-        while let Some(leaf) = next {
-            next = self.nodes.next_waiter(leaf);
-            self.refile_as(leaf, then);
-        }
-    }
-
-    pub(crate) fn wake_future(&mut self, token: u64) {
-        self.wake(Goal::Future, token, Goal::Drain);
-    }
-
-    /// Wakes those that wait for `signal`, and counts the live tasks among them.
-    pub(crate) fn notify(&mut self, signal: Signal) -> usize {
-        slab::reserve(&mut self.scratch, 1, self.tasks.peak());
-        let (mut next, mut alone) = (self.nodes.take_waiters(Goal::Signal, signal.id()), 0);
-        while let Some(leaf) = next {
-            next = self.nodes.next_waiter(leaf);
-            // Only a combinator can wait twice, or go on waiting once it has been cancelled.
-            match self.nodes[leaf] {
-                node if node.is_root() => alone += 1,
-                Node { task, .. } if self.tasks[task].is_live() => {
-                    slab::push(&mut self.scratch, task, self.tasks.peak());
-                }
-                _ => {}
-            }
-            self.refile_as(leaf, Goal::Tick);
-        }
-        alone + self.tasks.count_distinct(&mut self.scratch)
     }
 }

@@ -20,6 +20,7 @@
 //! | `tasks` | The task table: admitting, cancelling and releasing. |
 //! | `tracks`, `stations`, `waits` | The clocks and queues of each track, and filing a task's wait in one. |
 //! | `nodes`, `leaves` | The general form of a wait, and its filing. |
+//! | `wakes` | Signals, endings and futures, which end the waits for them. |
 //! | `branches` | A combinator's way through its nodes. |
 //! | `limits` | The race of a poll and a timer, which needs none. |
 //! | `drain`, `current` | Whose turn is next, and the turn under way. |
@@ -52,6 +53,7 @@ mod stations;
 mod tasks;
 mod tracks;
 mod waits;
+mod wakes;
 
 use alloc::vec::Vec;
 
@@ -73,7 +75,7 @@ use crate::base::clock::Time;
 use crate::base::id::Owner;
 use crate::base::point::ResumePoint;
 use crate::base::slab::Column;
-use crate::queues::Order;
+use crate::queues::{Order, WaiterLists};
 
 pub(crate) struct Kernel {
     time: Time,
@@ -83,6 +85,7 @@ pub(crate) struct Kernel {
     families: Families,
     clocks: Clocks,
     queues: Queues,
+    waiters: WaiterLists,
     nodes: Nodes,
     limits: Column<TaskId, Limit>,
     /// Greater than the order of every wait.
@@ -110,6 +113,7 @@ impl Kernel {
             families: Families::default(),
             clocks: Clocks::default(),
             queues: Queues::new(),
+            waiters: WaiterLists::default(),
             nodes: Nodes::default(),
             limits: Column::default(),
             next_order: 0,
@@ -157,6 +161,7 @@ impl Kernel {
             self.nodes.peak(),
             self.owners.peak(),
             self.queues.footprint(),
+            self.waiters.footprint(),
             slots,
         ];
         let in_use = 2 * self.tasks.lasting() + self.nodes.in_use() + self.owners.in_use();
@@ -172,6 +177,7 @@ impl Kernel {
         self.families.copy_from(&other.families, peak);
         self.clocks.copy_from(&other.clocks, peak);
         self.queues.copy_from(&other.queues, peak);
+        self.waiters.copy_from(&other.waiters, peak);
         self.nodes.copy_from(&other.nodes, peak);
         self.limits.copy_from(&other.limits, peak);
         self.next_order = other.next_order;

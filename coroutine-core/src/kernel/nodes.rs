@@ -12,10 +12,8 @@ use super::goal::Goal;
 use super::stations::{Station, Track};
 use super::tasks::TaskId;
 use crate::base::hints::prefetch;
-use crate::base::index::Keyed;
-use crate::base::lists::{self, Listed, Lists};
 use crate::base::point::ResumePoint;
-use crate::base::slab::{self, Linked, NONE, id};
+use crate::base::slab::{self, NONE, id};
 use crate::queues::Position;
 
 id!(pub(super) struct NodeId);
@@ -43,7 +41,7 @@ pub(super) struct Node {
     pub(super) task: TaskId,
     /// Its branch, or `NONE` for a root. At the head of a free block, the next such block.
     parent: NodeId,
-    /// A leaf's position in a queue, or its links in a list of waiters. Other states have accessors.
+    /// A leaf's position in its queue. These two have accessors for what they mean in each state.
     link: u32,
     next: u32,
 
@@ -187,32 +185,6 @@ impl Node {
     }
 }
 
-impl Linked for Node {
-    fn link(&self) -> u32 {
-        self.link
-    }
-
-    fn set_link(&mut self, link: u32) {
-        self.link = link;
-    }
-}
-
-impl Keyed for Node {
-    fn key(&self) -> u64 {
-        self.value
-    }
-}
-
-impl Listed for Node {
-    fn next(&self) -> u32 {
-        self.next
-    }
-
-    fn set_next(&mut self, next: u32) {
-        self.next = next;
-    }
-}
-
 /// Blocks up to this length are exact, and longer ones are rounded up to a power of two.
 const EXACT: u32 = 8;
 
@@ -236,8 +208,6 @@ pub(super) struct Nodes {
     /// A bit for each node: set if a leaf at or below it may be due. A long list of parts skips
     /// the rest 64 at a time, and clears the bits that have outlived their leaves.
     active: Vec<u64>,
-    /// The leaves that wait for each signal, task, future and dozing token.
-    waiters: [Lists; 4],
 }
 
 impl Default for Nodes {
@@ -247,7 +217,6 @@ impl Default for Nodes {
             in_use: 0,
             free: [NodeId::NONE; EXACT as usize + 32],
             active: Vec::new(),
-            waiters: Default::default(),
         }
     }
 }
@@ -265,16 +234,6 @@ impl IndexMut<NodeId> for Nodes {
     #[inline(always)]
     fn index_mut(&mut self, node: NodeId) -> &mut Node {
         &mut self.nodes[node.0 as usize]
-    }
-}
-
-#[inline(always)]
-fn list_of(goal: Goal) -> usize {
-    match goal {
-        Goal::Signal => 0,
-        Goal::Task => 1,
-        Goal::Poll => 3,
-        _ => 2,
     }
 }
 
@@ -457,50 +416,9 @@ impl Nodes {
             .map(move |it| branch.first.plus(it))
     }
 
-    #[inline(always)]
-    pub(super) fn add_waiter(&mut self, leaf: NodeId, goal: Goal, peak: usize) {
-        let nodes = &mut self.nodes[..];
-        nodes[leaf.0 as usize].state = State::Waiters;
-        self.waiters[list_of(goal)].add(nodes, leaf.0, peak);
-    }
-
-    #[inline]
-    pub(super) fn remove_waiter(&mut self, leaf: NodeId) {
-        let list = list_of(self[leaf].goal);
-        self.waiters[list].remove(&mut self.nodes, leaf.0);
-    }
-
-    /// Forgets all that wait for `goal` with this value, and returns the first.
-    #[inline(always)]
-    pub(super) fn take_waiters(&mut self, goal: Goal, value: u64) -> Option<NodeId> {
-        (self.waiters[list_of(goal)].take(&mut self.nodes, value)).map(NodeId)
-    }
-
-    /// Each may come more than once.
-    pub(super) fn dozing_tokens(&self) -> Vec<u64> {
-        let dozes = |node: &&Node| (node.state, node.goal) == (State::Waiters, Goal::Poll);
-        let dozing = self.nodes.iter().filter(dozes);
-        dozing.map(|node| node.value).collect()
-    }
-
-    #[inline(always)]
-    pub(super) fn next_waiter(&self, leaf: NodeId) -> Option<NodeId> {
-        lists::after(&self.nodes, leaf.0).map(NodeId)
-    }
-
-    #[cfg(feature = "__testing")]
-    pub(super) fn waiters(&self, goal: Goal, value: u64) -> impl Iterator<Item = NodeId> {
-        self.waiters[list_of(goal)]
-            .iter(&self.nodes, value)
-            .map(NodeId)
-    }
-
     pub(super) fn copy_from(&mut self, other: &Self, peak: usize) {
         slab::copy(&mut self.nodes, &other.nodes, peak);
         slab::copy(&mut self.active, &other.active, peak);
         (self.in_use, self.free) = (other.in_use, other.free);
-        for (lists, from) in self.waiters.iter_mut().zip(&other.waiters) {
-            lists.copy_from(from, peak);
-        }
     }
 }

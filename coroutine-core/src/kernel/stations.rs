@@ -50,10 +50,10 @@ impl Station {
         }
     }
 
-    /// Its place in a table, which needs no bounds check.
+    /// Its place in a table.
     #[inline(always)]
     fn index(self) -> usize {
-        usize::from(self.0).min(STATIONS - 1)
+        usize::from(self.0)
     }
 }
 

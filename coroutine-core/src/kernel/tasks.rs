@@ -1,6 +1,7 @@
 //! The task table: a row for each coroutine, from its spawn until its machine is dropped.
 
 use alloc::vec::Vec;
+use core::mem::offset_of;
 use core::ops::{Index, IndexMut};
 
 use super::Kernel;
@@ -8,13 +9,14 @@ use super::clocks::Standing;
 use super::goal::{Awaited, Goal};
 use super::stations::{Station, Track};
 use super::waits::Location;
+use crate::base::hints::prefetch;
 use crate::base::id::{Ended, MachineId, PoolId, TaskHandle};
 use crate::base::index::{self, Keyed};
 use crate::base::options::SpawnOptions;
 use crate::base::point::ResumePoint;
 use crate::base::ranked::Ranked;
 use crate::base::slab::{self, Column, Id, Linked, Slab, id};
-use crate::queues::{Order, Position};
+use crate::queues::{Order, Position, Topic};
 
 id! {
     /// A row of the task table. No behaviour depends on which row a task has.
@@ -161,6 +163,18 @@ impl Tasks {
                 transient: key - TaskHandle::TRANSIENT,
             },
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, task: TaskId) {
+        prefetch(
+            self.rows
+                .items()
+                .as_ptr()
+                .wrapping_add(task.0 as usize)
+                .addr()
+                + offset_of!(Task, slot),
+        );
     }
 
     /// Notes that a drain has taken a task from its queue, and gives its item of the due list.
@@ -421,7 +435,7 @@ impl Kernel {
     fn end(&mut self, task: TaskId, ended: Ended) {
         self.leave_family(task);
         self.leave_pace(task);
-        self.wake(Goal::Task, self.tasks[task].key(), Goal::Ended(ended));
+        self.wake(Topic::Task, self.tasks[task].key(), Goal::Ended(ended));
     }
 
     /// Ends the turn of a task whose machine has been dropped, and says whether it is gone. One that

@@ -14,7 +14,7 @@ use crate::base::id::Ended;
 use crate::base::point::ResumePoint;
 use crate::base::slab::Id;
 use crate::base::wait::{Fields, Wait, WaitKind};
-use crate::queues::{Entry, Order, Position};
+use crate::queues::{Entry, Order, Position, Topic};
 
 /// What holds a task's wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,10 +23,13 @@ pub(super) enum Location {
     Nowhere,
     /// It has been spawned, and is in the ready list.
     Ready,
-    /// The drain under way has taken it from the ready list.
+    /// Its signal has come, and it is in the ready list.
+    Woken,
+    /// The drain under way is to give it its first turn.
     DueFirst,
-    /// The drain under way has taken it from a wheel.
-    DueTimer,
+    /// The same for a later one.
+    DueAgain,
+    Signal,
     Ticks,
     Polls,
     Timers(Unit),
@@ -37,7 +40,7 @@ pub(super) enum Location {
 impl Location {
     #[inline(always)]
     pub(super) fn is_due(self) -> bool {
-        matches!(self, Self::DueFirst | Self::DueTimer)
+        matches!(self, Self::DueFirst | Self::DueAgain)
     }
 }
 
@@ -93,17 +96,17 @@ impl Kernel {
     #[inline(always)]
     pub(super) fn replace_wait(&mut self, task: TaskId, wait: Wait) {
         let row = &self.tasks[task];
-        let root = match row.location {
-            due if due.is_due() => NodeId::NONE,
-            Location::Nodes if row.is_live() => NodeId::new(row.position.0),
-            _ => {
-                self.dequeue(task);
-                if !self.tasks[task].is_live() {
-                    return;
-                }
-                NodeId::NONE
+        let mut root = NodeId::NONE;
+        if row.location.is_due() {
+            // The drain has taken it from its queue.
+        } else if let Some(own) = self.root_of(task).filter(|_| row.is_live()) {
+            root = own;
+        } else {
+            self.dequeue(task);
+            if !self.tasks[task].is_live() {
+                return;
             }
-        };
+        }
         let has_branch = self.keep_parts(root, wait).is_some();
         let Fields { kind, point, .. } = wait.fields();
         let goes_on = matches!(
@@ -165,6 +168,7 @@ impl Kernel {
             {
                 Location::Timers(unit)
             }
+            Goal::Signal if self.clocks.pace_of(clockwork).is_none() => Location::Signal,
             Goal::Drain => Location::Ready,
             Goal::Tick => Location::Ticks,
             Goal::Poll if awaited.value == 0 => Location::Polls,
@@ -188,6 +192,12 @@ impl Kernel {
             }
             Location::Ticks => self.push_ordered(who, station, Cadence::Ticks),
             Location::Polls => self.push_ordered(who, station, Cadence::Polls),
+            Location::Signal => (self.waiters).add(
+                Topic::Signal,
+                awaited.value,
+                who.waiter(),
+                self.tasks.peak(),
+            ),
             _ => self.queues.push_ready(who, station, self.tasks.peak()),
         };
         self.locate(task, location, station, position);
@@ -291,8 +301,11 @@ impl Kernel {
         let (station, position) = (self.tasks[task].station, self.tasks[task].position);
         let moved = tracker(&mut self.tasks, &mut self.nodes);
         match location {
-            Location::Nowhere | Location::DueFirst | Location::DueTimer => {}
-            Location::Ready => self.queues.ready_mut(station).remove(position, moved),
+            Location::Nowhere | Location::DueFirst | Location::DueAgain => {}
+            Location::Ready | Location::Woken => {
+                self.queues.ready_mut(station).remove(position, moved)
+            }
+            Location::Signal => self.waiters.remove(Topic::Signal, position),
             Location::Timers(unit) => self
                 .queues
                 .timers_mut(station, unit)
@@ -363,10 +376,16 @@ impl Kernel {
         let task = &self.tasks[task];
         let (station, point, position) = (task.station, task.station.point(), task.position);
         let owes_tick = |cadence| self.queues.owes_tick(station, cadence, position);
+        let is_of_this_tick = || task.order >= self.queues.first_order_of_tick(station);
         Some(match task.location {
             Location::Nowhere | Location::Nodes => return None,
             Location::Ready | Location::DueFirst => Awaited::plain(point, Goal::Drain, false),
-            Location::DueTimer => Awaited::plain(point, Goal::Tick, false),
+            Location::DueAgain => Awaited::plain(point, Goal::Tick, false),
+            Location::Woken => Awaited::plain(point, Goal::Tick, is_of_this_tick()),
+            Location::Signal => Awaited {
+                value: self.waiters.get(position).1,
+                ..Awaited::plain(point, Goal::Signal, is_of_this_tick())
+            },
             Location::Ticks => Awaited::plain(point, Goal::Tick, owes_tick(Cadence::Ticks)),
             Location::Polls => Awaited::plain(point, Goal::Poll, owes_tick(Cadence::Polls)),
             Location::Timers(unit) => {

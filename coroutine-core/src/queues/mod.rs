@@ -6,10 +6,12 @@
 mod ordered;
 mod ready;
 mod timers;
+mod waiters;
 
 pub(crate) use self::ordered::{Entry, OrderedQueue};
 pub(crate) use self::ready::ReadyList;
 pub(crate) use self::timers::TimerWheel;
+pub(crate) use self::waiters::{TakenList, Topic, WaiterLists};
 
 /// Whoever waits. What the number stands for is up to the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

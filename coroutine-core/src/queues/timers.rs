@@ -33,7 +33,7 @@ struct Near {
 
 id!(struct ChunkId);
 
-/// The neighbours of a chunk. They lie apart from its timers, so that a walk along a bucket need not
+/// The neighbours of a chunk, in the circle of its bucket. They lie apart from its timers, so that a walk along a bucket need not
 /// wait for one chunk to come from memory before it asks for the next.
 #[derive(Clone, Copy)]
 struct Chunk {
@@ -51,19 +51,11 @@ impl Linked for Chunk {
     }
 }
 
-/// All its chunks but the last are full.
-#[derive(Clone, Copy)]
-struct Bucket {
-    first: u32,
-    last: u32,
-    len: u32,
-}
+/// The position of its last timer. All its other chunks are full.
+type Bucket = u32;
 
-const EMPTY: Bucket = Bucket {
-    first: NONE,
-    last: NONE,
-    len: 0,
-};
+/// The next position after this begins a chunk.
+const EMPTY: Bucket = NONE;
 
 #[derive(Default)]
 pub(crate) struct TimerWheel {
@@ -111,7 +103,7 @@ impl TimerWheel {
         let first = self.expired_to >> self.shift;
         let near = (first..first + BUCKETS)
             .take_while(|_| self.in_ring > 0)
-            .find(|index| self.ring[(index % BUCKETS) as usize].len > 0);
+            .find(|index| self.ring[(index % BUCKETS) as usize] != EMPTY);
         let far = self.heap.first().map(|timer| timer.deadline);
         near.map(|index| index << self.shift)
             .into_iter()
@@ -186,13 +178,11 @@ impl TimerWheel {
     #[inline(always)]
     fn push(&mut self, timer: Timer) -> Position {
         let index = self.bucket_of(timer.deadline);
-        let offset = self.ring[index].len % CHUNK;
-        if offset == 0 {
-            self.add_chunk(index);
+        let mut position = self.ring[index] + 1;
+        if position.is_multiple_of(CHUNK) {
+            position = self.add_chunk(self.ring[index]) * CHUNK;
         }
-        let bucket = &mut self.ring[index];
-        bucket.len += 1;
-        let position = bucket.last * CHUNK + offset;
+        self.ring[index] = position;
         self.timers[position as usize] = Near {
             deadline: timer.deadline as u32,
             waiter: timer.waiter,
@@ -200,23 +190,29 @@ impl TimerWheel {
         Position(position)
     }
 
-    fn add_chunk(&mut self, bucket: usize) {
-        let bucket = &mut self.ring[bucket];
-        let chunk = Chunk {
-            previous: bucket.last,
-            next: NONE,
-        };
-        let chunk = self.chunks.insert(chunk, 0).index();
+    fn add_chunk(&mut self, bucket: Bucket) -> u32 {
+        let (previous, next) = (NONE, NONE);
+        let chunk = self.chunks.insert(Chunk { previous, next }, 0).index();
         if (chunk * CHUNK) as usize == self.timers.len() {
             let (deadline, waiter) = (0, Waiter::NOBODY);
             self.timers
                 .extend([Near { deadline, waiter }; CHUNK as usize]);
         }
-        match bucket.last {
-            NONE => bucket.first = chunk,
-            last => self.chunks[ChunkId(last)].next = chunk,
-        }
-        bucket.last = chunk;
+        let (last, first) = match bucket {
+            EMPTY => (chunk, chunk),
+            _ => (bucket / CHUNK, self.chunks[ChunkId(bucket / CHUNK)].next),
+        };
+        self.link(last, chunk);
+        self.link(chunk, first);
+        chunk
+    }
+
+    #[inline]
+    fn link(&mut self, chunk: u32, next: u32) {
+        (
+            self.chunks[ChunkId(chunk)].next,
+            self.chunks[ChunkId(next)].previous,
+        ) = (next, chunk);
     }
 
     pub(crate) fn remove(
@@ -229,17 +225,21 @@ impl TimerWheel {
         }
         self.in_ring -= 1;
         let index = self.bucket_of(self.get(Position(position)).1);
-        let bucket = &mut self.ring[index];
-        bucket.len -= 1;
-        let (last, offset) = (bucket.last, bucket.len % CHUNK);
-        if last * CHUNK + offset != position {
-            let filler = self.timers[(last * CHUNK + offset) as usize];
+        let last = self.ring[index];
+        self.ring[index] = last.wrapping_sub(1);
+        if last != position {
+            let filler = self.timers[last as usize];
             self.timers[position as usize] = filler;
             moved(filler.waiter, Position(position));
         }
-        if offset == 0 {
-            bucket.last = self.chunks[ChunkId(last)].previous;
-            self.chunks.remove(ChunkId(last));
+        if last.is_multiple_of(CHUNK) {
+            let Chunk { previous, next } = self.chunks[ChunkId(last / CHUNK)];
+            self.link(previous, next);
+            self.chunks.remove(ChunkId(last / CHUNK));
+            self.ring[index] = match previous == last / CHUNK {
+                true => EMPTY,
+                false => previous * CHUNK + (CHUNK - 1),
+            };
         }
     }
 
@@ -267,13 +267,14 @@ impl TimerWheel {
         now: u64,
         tell: &mut impl FnMut(Waiter, Option<Position>),
     ) {
-        let mut rest = core::mem::replace(&mut self.ring[index], EMPTY);
-        while rest.len > 0 {
-            let (chunk, count) = (rest.first, rest.len.min(CHUNK));
-            (rest.first, rest.len) = (self.chunks[ChunkId(chunk)].next, rest.len - count);
+        let last = core::mem::replace(&mut self.ring[index], EMPTY);
+        let mut next = (last != EMPTY).then(|| self.chunks[ChunkId(last / CHUNK)].next);
+        while let Some(chunk) = next {
+            next = (chunk != last / CHUNK).then(|| self.chunks[ChunkId(chunk)].next);
+            let end = next.map_or(last + 1, |_| (chunk + 1) * CHUNK);
             // If the timers that stay are given this chunk, none is written before it is read.
             self.chunks.remove(ChunkId(chunk));
-            for position in chunk * CHUNK..chunk * CHUNK + count {
+            for position in chunk * CHUNK..end {
                 let timer = self.widen(self.timers[position as usize]);
                 if timer.deadline <= now {
                     self.in_ring -= 1;
@@ -317,7 +318,14 @@ impl TimerWheel {
         Position(FAR | hole as u32)
     }
 
+    #[inline]
     pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
+        if self.ring.capacity() | self.len() | other.ring.capacity() | other.heap.capacity() != 0 {
+            self.copy_used(other, peak);
+        }
+    }
+
+    fn copy_used(&mut self, other: &Self, peak: usize) {
         (self.expired_to, self.in_ring) = (other.expired_to, other.in_ring);
         // The next timer checks the room again.
         self.room = 0;

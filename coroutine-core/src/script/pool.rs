@@ -59,6 +59,7 @@ impl<W: ?Sized> Pool<W> {
     }
 
     /// Whether a copy would lack none of its machines.
+    #[inline]
     pub(crate) fn can_copy(&self) -> bool {
         let each = || (0..self.len as u32).all(|slot| self.can_copy_slot(slot));
         self.kind.can_clone || self.in_use() == 0 || self.kind.is_boxed() && each()
@@ -230,10 +231,13 @@ impl<W: ?Sized> Pool<W> {
     }
 
     /// Drops every machine, even if one panics.
+    #[inline]
     pub(crate) fn clear(&mut self) {
-        let to_drop = if self.kind.needs_drop { self.len } else { 0 };
-        self.len = 0;
         self.free.clear();
+        let to_drop = core::mem::take(&mut self.len);
+        if !self.kind.needs_drop {
+            return;
+        }
         // SAFETY: those slots were valid, and the pool owns them no more.
         for_each_despite_panic(0..to_drop, |slot| unsafe {
             (self.kind.empty)(self.address(slot))

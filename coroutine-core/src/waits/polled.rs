@@ -190,8 +190,8 @@ fn progress(now: u64, began: u64, length: u64, unit: Unit) -> Option<f32> {
 
     let elapsed = now.wrapping_sub(began);
     // The same as a cast. On x86 that waits for the register's last value, which is the last tween's.
-    let exactly = f64::from_bits((WHOLE as f64).to_bits() | elapsed) - WHOLE as f64;
-    let share = exactly / length as i64 as f64;
+    let exactly = |count| f64::from_bits((WHOLE as f64).to_bits() | count) - WHOLE as f64;
+    let share = exactly(elapsed) / exactly(length);
     match (elapsed | length) < WHOLE && share < NEAR_THE_END {
         true => Some(share as f32),
         false => progress_near_the_end(now.saturating_sub(began), length, unit),

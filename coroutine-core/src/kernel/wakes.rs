@@ -1,0 +1,66 @@
+//! Signals, endings and futures, which end the waits for them.
+
+use super::Kernel;
+use super::goal::Goal;
+use super::nodes::NodeId;
+use super::stations::Who;
+use super::waits::Location;
+use crate::base::id::Signal;
+use crate::base::slab;
+use crate::queues::{TakenList, Topic};
+
+impl Kernel {
+    /// The next waiter of a list that only leaves wait in. It lies nowhere now.
+    #[inline(always)]
+    pub(super) fn next_woken_leaf(&mut self, list: &mut TakenList) -> Option<NodeId> {
+        let who = Who::of(self.waiters.take_next(list)?);
+        Some(who.leaf().expect("such a wait is a node"))
+    }
+
+    /// Turns the waits for a task or a future into waits for `then`.
+    #[inline]
+    pub(super) fn wake(&mut self, topic: Topic, key: u64, then: Goal) {
+        if let Some(list) = self.waiters.take_list(topic, key) {
+            self.wake_from(list, then);
+        }
+    }
+
+    #[inline(never)]
+    fn wake_from(&mut self, mut list: TakenList, then: Goal) {
+        while let Some(leaf) = self.next_woken_leaf(&mut list) {
+            self.refile_as(leaf, then);
+        }
+    }
+
+    pub(crate) fn wake_future(&mut self, token: u64) {
+        self.wake(Topic::Future, token, Goal::Drain);
+    }
+
+    /// Wakes those that wait for `signal`, and counts the live tasks among them.
+    pub(crate) fn notify(&mut self, signal: Signal) -> usize {
+        let (mut alone, peak) = (0, self.tasks.peak());
+        slab::reserve(&mut self.scratch, 1, peak);
+        let Some(mut list) = self.waiters.take_list(Topic::Signal, signal.id()) else {
+            return 0;
+        };
+        while let Some(waiter) = self.waiters.take_next(&mut list) {
+            match Who::of(waiter) {
+                who @ Who::Task(task) => {
+                    let row = &mut self.tasks[task];
+                    row.position = self.queues.push_ready(who, row.station, peak);
+                    row.location = Location::Woken;
+                    alone += 1;
+                }
+                Who::Leaf(leaf) => {
+                    // A combinator can wait twice, or go on waiting once it has been cancelled.
+                    let task = self.nodes[leaf].task;
+                    if self.tasks[task].is_live() {
+                        slab::push(&mut self.scratch, task, peak);
+                    }
+                    self.refile_as(leaf, Goal::Tick);
+                }
+            }
+        }
+        alone + self.tasks.count_distinct(&mut self.scratch)
+    }
+}

@@ -1,0 +1,195 @@
+//! The waiters for each of many keys, such as signals.
+//!
+//! A key has a list of small blocks, so that waking a crowd reads its ids in sequence. A waiter keeps
+//! its position, and one that leaves makes a hole. No block is all holes.
+
+use super::{Position, Waiter};
+use crate::base::index::Keyed;
+use crate::base::lists::{self, Listed, Lists};
+use crate::base::slab::{Id, Linked, NONE, Slab, id};
+
+const BLOCK: usize = 7;
+const ALL_HOLES: u8 = (1 << BLOCK) - 1;
+
+id!(struct BlockId);
+
+/// The block that is next, or `NONE`.
+pub(crate) struct TakenList(u32);
+
+#[derive(Clone, Copy)]
+struct Block {
+    key: u64,
+    link: u32,
+    next: u32,
+    /// A bit for each.
+    holes: u8,
+    waiters: [Waiter; BLOCK],
+}
+
+#[inline(always)]
+fn position(block: u32, nth: u32) -> Position {
+    Position(block << 3 | nth)
+}
+
+#[inline(always)]
+fn place(Position(position): Position) -> (BlockId, usize) {
+    (BlockId(position >> 3), position as usize % 8)
+}
+
+impl Linked for Block {
+    fn link(&self) -> u32 {
+        self.link
+    }
+
+    fn set_link(&mut self, link: u32) {
+        self.link = link;
+    }
+}
+
+impl Keyed for Block {
+    fn key(&self) -> u64 {
+        self.key
+    }
+}
+
+impl Listed for Block {
+    fn next(&self) -> u32 {
+        self.next
+    }
+
+    fn set_next(&mut self, next: u32) {
+        self.next = next;
+    }
+}
+
+/// What a key stands for. Equal keys of two topics have nothing to do with each other.
+#[derive(Clone, Copy)]
+pub(crate) enum Topic {
+    Signal,
+    Task,
+    Future,
+    Doze,
+}
+
+#[derive(Default)]
+pub(crate) struct WaiterLists {
+    blocks: Slab<BlockId, Block>,
+    lists: [Lists; 4],
+    len: usize,
+}
+
+impl WaiterLists {
+    #[cfg(feature = "__testing")]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// What a copy costs, counted in items of the size of a task.
+    pub(crate) fn footprint(&self) -> usize {
+        2 * self.blocks.peak()
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(&mut self, topic: Topic, key: u64, waiter: Waiter, peak: usize) -> Position {
+        self.len += 1;
+        // Each waiter may come to have a block to itself.
+        self.blocks.reserve(self.len, peak);
+        let blocks = self.blocks.items_mut();
+        let first = self.lists[topic as usize].search(blocks, key);
+        if let Some(first) = first {
+            // The newest block is the second, unless it is alone.
+            let newest = lists::after(blocks, first).unwrap_or(first);
+            let block = &mut blocks[newest as usize];
+            let hole = block.holes.trailing_zeros();
+            if let Some(place) = block.waiters.get_mut(hole as usize) {
+                (*place, block.holes) = (waiter, block.holes & (block.holes - 1));
+                return position(newest, hole);
+            }
+        }
+        self.add_block(topic, key, waiter, first, peak)
+    }
+
+    #[inline(never)]
+    fn add_block(
+        &mut self,
+        topic: Topic,
+        key: u64,
+        waiter: Waiter,
+        first: Option<u32>,
+        peak: usize,
+    ) -> Position {
+        let block = Block {
+            key,
+            link: NONE,
+            next: NONE,
+            holes: ALL_HOLES - 1,
+            waiters: [waiter; BLOCK],
+        };
+        let block = self.blocks.insert(block, peak).index();
+        assert!(block < 1 << 29, "too many waits");
+        self.lists[topic as usize].add(self.blocks.items_mut(), block, first, peak);
+        position(block, 0)
+    }
+
+    #[inline]
+    pub(crate) fn remove(&mut self, topic: Topic, position: Position) {
+        let (id, nth) = place(position);
+        let holes = &mut self.blocks[id].holes;
+        *holes |= 1 << nth;
+        self.len -= 1;
+        if *holes == ALL_HOLES {
+            self.lists[topic as usize].remove(self.blocks.items_mut(), id.0);
+            self.blocks.remove(id);
+        }
+    }
+
+    /// The waiter at a position, and its key.
+    pub(crate) fn get(&self, position: Position) -> (Waiter, u64) {
+        let (id, nth) = place(position);
+        (self.blocks[id].waiters[nth], self.blocks[id].key)
+    }
+
+    /// Forgets a key. The caller must [take](Self::take_next) all its waiters.
+    #[inline(always)]
+    pub(crate) fn take_list(&mut self, topic: Topic, key: u64) -> Option<TakenList> {
+        let block = self.lists[topic as usize].take(self.blocks.items_mut(), key)?;
+        Some(TakenList(block))
+    }
+
+    #[inline(always)]
+    pub(crate) fn take_next(&mut self, list: &mut TakenList) -> Option<Waiter> {
+        let id = BlockId(list.0);
+        let block = self.blocks.items_mut().get_mut(list.0 as usize)?;
+        let waiter = block.waiters[block.holes.trailing_ones() as usize];
+        block.holes |= block.holes + 1;
+        if block.holes == ALL_HOLES {
+            list.0 = block.next;
+            self.blocks.remove(id);
+        }
+        self.len -= 1;
+        Some(waiter)
+    }
+
+    /// In an order on which nothing may depend.
+    pub(crate) fn keys(&self, topic: Topic) -> impl Iterator<Item = u64> {
+        self.lists[topic as usize].keys(self.blocks.items())
+    }
+
+    /// Whether a walk of the key's list would come to the position.
+    #[cfg(feature = "__testing")]
+    pub(crate) fn reaches(&self, topic: Topic, key: u64, position: Position) -> bool {
+        let mut blocks = self.lists[topic as usize].iter(self.blocks.items(), key);
+        blocks.any(|block| block == place(position).0.0)
+    }
+
+    pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
+        if self.blocks.peak() + other.blocks.peak() == 0 {
+            return;
+        }
+        self.blocks.copy_from(&other.blocks, peak);
+        for (lists, from) in self.lists.iter_mut().zip(&other.lists) {
+            lists.copy_from(from, peak);
+        }
+        self.len = other.len;
+    }
+}
