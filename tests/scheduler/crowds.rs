@@ -101,7 +101,7 @@ struct Parade {
 /// Nearly always ticks, so that spans last. Now and then it upsets a neighbour, or itself.
 #[co::coroutine]
 #[derive(Clone)]
-fn marcher(#[world] parade: &mut Parade, #[cx] cx: &mut Cx<Parade>, id: usize) {
+fn marcher<const KIND: u32>(#[world] parade: &mut Parade, #[cx] cx: &mut Cx<Parade>, id: usize) {
     loop {
         let wait = {
             parade.log.push((cx.frame(), cx.handle()));
@@ -135,13 +135,12 @@ fn onlooker(#[world] parade: &mut Parade, #[cx] cx: &mut Cx<Parade>) {
     parade.log.push((cx.frame(), cx.handle()));
 }
 
-fn parade(seed: u64, one_at_a_time: bool) -> Vec<(u64, TaskHandle)> {
-    /// Under any hooks there are no runs.
+fn parade(seed: u64, has_hooks: bool, kinds: usize) -> Vec<(u64, TaskHandle)> {
     enum Idle {}
     impl coroutine_core::engine::Hooks<Parade> for Idle {}
 
     let (mut scheduler, mut parade) = (Scheduler::new(), Parade::default());
-    if one_at_a_time {
+    if has_hooks {
         coroutine_core::engine::set_hooks::<Idle, _>(&mut scheduler);
     }
     scheduler.on_fault(drop);
@@ -149,9 +148,10 @@ fn parade(seed: u64, one_at_a_time: bool) -> Vec<(u64, TaskHandle)> {
     parade.seed = seed;
     for id in 0..COUNT {
         let options = SpawnOptions::new().owner(Owner::new(id as u64));
-        parade
-            .handles
-            .push(scheduler.spawn_with(options, marcher(id)));
+        parade.handles.push(match id % kinds {
+            0 => scheduler.spawn_with(options, marcher::<0>(id)),
+            _ => scheduler.spawn_with(options, marcher::<1>(id)),
+        });
     }
     for frame in 0..40 {
         scheduler.run_frame(FRAME, &mut parade);
@@ -171,10 +171,9 @@ fn parade(seed: u64, one_at_a_time: bool) -> Vec<(u64, TaskHandle)> {
 #[test]
 fn spans_that_are_upset_in_mid_drain_resume_as_single_turns_do() {
     for seed in 0..12 {
-        let log = parade(seed, false);
-        assert!(
-            log.len() > 20 * COUNT && log == parade(seed, true),
-            "seed {seed}"
-        );
+        // Where two types alternate, there are no spans.
+        let singly = parade(seed, false, 2);
+        assert!(singly.len() > 20 * COUNT);
+        assert!(parade(seed, seed % 2 == 0, 1) == singly, "seed {seed}");
     }
 }

@@ -41,9 +41,10 @@ impl Drop for Scope {
     }
 }
 
+/// When the scheduler that is running began.
 #[inline]
-pub(crate) fn scheduler() -> Option<Running> {
-    RUNNING.get()
+pub(crate) fn began() -> Option<u64> {
+    RUNNING.with(|running| running.get().map(|running| running.began))
 }
 
 /// The place of the scheduler whose script is running in `world`, or whose commands and observers are.

@@ -1,10 +1,12 @@
 //! What happens around each turn of a script. Most turns queue nothing, and so look nothing up.
 
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bevy_ecs::change_detection::{MAX_CHANGE_AGE, Tick};
 use bevy_ecs::prelude::*;
+use bevy_ecs::world::CommandQueue;
 use coroutine_core::engine::{self, Hooks};
 use coroutine_core::{Cx, Owner, Scheduler};
 
@@ -41,11 +43,8 @@ pub(crate) fn follow_change_tick(shared: &Shared, tick: Tick) -> u64 {
 /// Says that the scripts of this scheduler are running.
 pub(super) fn enter(world: &mut World, lane: usize, shared: &Shared) -> running::Scope {
     let began = follow_change_tick(shared, world.change_tick());
-    running::enter(Some(Running {
-        world: world.id(),
-        lane,
-        began,
-    }))
+    let world = world.id();
+    running::enter(Some(Running { world, lane, began }))
 }
 
 enum Turns {}
@@ -59,8 +58,8 @@ impl Hooks<World> for Turns {
         cx: &mut Cx<World>,
         resume: impl FnOnce(&mut World, &mut Cx<World>) -> R,
     ) -> R {
-        match running::scheduler() {
-            Some(running) => take_turn(running.began, world, cx, resume),
+        match running::began() {
+            Some(began) => take_turn(began, world, cx, resume),
             None => take_lone_turn(world, cx, resume),
         }
     }
@@ -68,11 +67,19 @@ impl Hooks<World> for Turns {
     /// Lands what a script did through the world, before the next one runs.
     #[inline(always)]
     fn after_resume(world: &mut World, cx: &mut Cx<World>) {
-        world.flush();
+        apply_commands(world);
         if !engine::named_owners(cx).is_empty() || running::has_made_calls() {
             land_calls(world, cx);
         }
     }
+}
+
+/// Applies the world's own commands, as any queue does before its own. `World::flush` would also look
+/// for components to register, which takes a tenth of a short turn, and which each drain does once.
+#[inline(always)]
+fn apply_commands(world: &mut World) {
+    // It stays empty, and so owns nothing.
+    ManuallyDrop::new(CommandQueue::default()).apply(world);
 }
 
 /// Gives a script change detection of its own, as Bevy does a system. Its stamp is its last run.
@@ -83,8 +90,9 @@ fn take_turn<R>(
     cx: &mut Cx<World>,
     resume: impl FnOnce(&mut World, &mut Cx<World>) -> R,
 ) -> R {
-    running::begin_turn(cx.handle());
-    let (stamp, now) = (engine::stamp(cx), widen(world.change_tick(), began));
+    let (script, stamp) = (cx.handle(), engine::stamp(cx));
+    running::begin_turn(script);
+    let now = widen(world.change_tick(), began);
     let last_run = match now.wrapping_sub(stamp) <= u64::from(MAX_CHANGE_AGE) {
         true => Tick::new(stamp as u32),
         false => unusual_last_run(world, stamp, now),

@@ -1,11 +1,13 @@
 //! The turn that is under way.
 
+use super::Kernel;
 use super::nodes::{NodeId, Nodes, SolePart};
-use super::stations::Who;
+use super::stations::{Cadence, Who};
 use super::tasks::TaskId;
+use super::waits::Location;
 use crate::base::clock::{Clock, Unit};
 use crate::base::point::ResumePoint;
-use crate::base::wait::{Head, Wait};
+use crate::base::wait::{ByKind, Head, Wait};
 use crate::queues::Waiter;
 
 /// The task that is running or cleaning up.
@@ -132,5 +134,76 @@ impl Current {
             (self.task, self.sole_leaf) = (nodes[leaf].task, leaf);
             (self.node, self.sole_part) = nodes.root_and_sole_part(leaf);
         })
+    }
+}
+
+impl Kernel {
+    #[inline(always)]
+    pub(crate) fn current_task(&self) -> Option<TaskId> {
+        Some(self.current.task).filter(|&task| task != TaskId::NONE)
+    }
+
+    /// Whether its turn has begun and not ended.
+    #[inline(always)]
+    pub(crate) fn is_current(&self, task: TaskId) -> bool {
+        self.current.task == task || self.drain.interrupted == Some(task)
+    }
+
+    #[inline(always)]
+    pub(crate) fn point(&self) -> ResumePoint {
+        self.current.point
+    }
+
+    /// Begins the first turn of a task that has just been admitted, unless it is paused.
+    pub(crate) fn begin_start(&mut self, task: TaskId) -> bool {
+        let is_ready = self.tasks[task].location == Location::Ready && !self.is_paused(task);
+        if is_ready {
+            self.enter_point(self.tasks[task].station.point());
+            self.dequeue(task);
+            self.current.task = task;
+        }
+        is_ready
+    }
+
+    /// Begins the turn of the [next clean-up](Self::next_cleanup).
+    pub(crate) fn begin_cleanup(&mut self, task: TaskId) {
+        self.current.task = task;
+    }
+
+    /// Ends the turn of the running task, which has yielded `wait`.
+    #[inline(never)]
+    pub(crate) fn suspend(&mut self, wait: Wait) {
+        struct Suspend<'a>(&'a mut Kernel);
+
+        impl ByKind for Suspend<'_> {
+            type Output = ();
+
+            #[inline(always)]
+            fn work(self, wait: Wait) {
+                self.0.file_wait(wait);
+                self.0.end_turn();
+            }
+        }
+
+        wait.by_kind(Suspend(self));
+    }
+
+    #[inline(always)]
+    fn file_wait(&mut self, mut wait: Wait) {
+        if wait.fields().point == Some(self.current.point) {
+            wait = wait.at_chosen(None);
+        }
+        if !self.current.stays(wait) {
+            self.replace_wait(self.current.task, wait);
+        } else if wait.head() == Head::NEXT_TICK {
+            // What it has spawned comes before it.
+            let order = self.take_order();
+            (self.queues.ordered_mut(self.drain.station, Cadence::Ticks)).reorder_current(order);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn end_turn(&mut self) {
+        self.current.end_turn();
     }
 }

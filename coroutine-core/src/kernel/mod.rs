@@ -23,7 +23,7 @@
 //! | `wakes` | Signals, endings and futures, which end the waits for them. |
 //! | `branches` | A combinator's way through its nodes. |
 //! | `limits` | The race of a poll and a timer, which needs none. |
-//! | `drain`, `current` | Whose turn is next, and the turn under way. |
+//! | `drain`, `batches`, `current` | Who is due, whose turn is next, and the turn under way. |
 //! | `interlude` | The clean-ups that come in the middle of a turn. |
 //! | `owners`, `family` | The two trees. |
 //! | `clocks`, `paces`, `rates` | The clocks that pauses and scales change, by owner and by task. |
@@ -31,6 +31,7 @@
 //! | `skip` | The extra frames of a fast-forward. |
 //! | `image` | The logical form of all this, out and in. |
 
+mod batches;
 mod branches;
 #[cfg(feature = "__testing")]
 mod check;
@@ -57,12 +58,12 @@ mod wakes;
 
 use alloc::vec::Vec;
 
+pub(crate) use self::batches::Source;
 pub(crate) use self::branches::BranchCursor;
 use self::clocks::Clocks;
 use self::current::Current;
 use self::doze::Dozers;
 use self::drain::Drain;
-pub(crate) use self::drain::Source;
 use self::family::Families;
 use self::limits::Limit;
 use self::nodes::Nodes;

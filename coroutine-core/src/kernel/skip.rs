@@ -89,14 +89,8 @@ impl Kernel {
     fn frames_to_first_timer(&self, stations: Stations, step: u64) -> Option<u64> {
         let wheels = stations.flat_map(|station| Unit::ALL.map(|unit| (station, unit)));
         let frames = wheels.filter_map(|(station, unit)| {
-            let now = self
-                .tracks
-                .read(Track::Skip, Clock::of(station.point(), unit));
-            let left = self
-                .queues
-                .timers(station, unit)
-                .earliest()?
-                .saturating_sub(now);
+            let earliest = self.queues.timers(station, unit).earliest()?;
+            let left = earliest.saturating_sub(self.dial(station, unit).now);
             Some(if unit == Unit::Ticks {
                 left
             } else {

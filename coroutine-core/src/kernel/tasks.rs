@@ -9,7 +9,7 @@ use super::clocks::Standing;
 use super::goal::{Awaited, Goal};
 use super::stations::{Station, Track};
 use super::waits::Location;
-use crate::base::hints::prefetch;
+use crate::base::hints::{cold_path, prefetch};
 use crate::base::id::{Ended, MachineId, PoolId, TaskHandle};
 use crate::base::index::{self, Keyed};
 use crate::base::options::SpawnOptions;
@@ -158,10 +158,13 @@ impl Tasks {
     pub(super) fn handle(&self, task: TaskId) -> TaskHandle {
         match self[task].key() {
             key @ ..TaskHandle::TRANSIENT => TaskHandle::lasting(key),
-            key => TaskHandle {
-                serial: self.transient_serials.get(task),
-                transient: key - TaskHandle::TRANSIENT,
-            },
+            key => {
+                cold_path();
+                TaskHandle {
+                    serial: self.transient_serials.get(task),
+                    transient: key - TaskHandle::TRANSIENT,
+                }
+            }
         }
     }
 
@@ -283,6 +286,16 @@ impl Kernel {
         self.tasks.handle(task)
     }
 
+    /// The default if no task is running.
+    #[inline]
+    pub(crate) fn current_handle(&self) -> TaskHandle {
+        let task = self.current.task;
+        match (task.0 as usize) < self.tasks.peak() {
+            true => self.handle(task),
+            false => TaskHandle::default(),
+        }
+    }
+
     #[inline]
     pub(crate) fn machine(&self, task: TaskId) -> MachineId {
         self.tasks[task].machine()
@@ -300,7 +313,7 @@ impl Kernel {
         self.tasks.stamps.get(task)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn set_stamp(&mut self, task: TaskId, stamp: u64) {
         self.tasks.stamps.set(task, stamp, self.tasks.peak());
     }
@@ -311,10 +324,17 @@ impl Kernel {
         self.stamp(self.current.task)
     }
 
+    /// The half of a turn before an interlude sets none, since to a plugin both are one run.
     #[inline]
     pub(crate) fn set_current_stamp(&mut self, stamp: u64) {
-        if let Some(task) = self.current_task() {
-            self.set_stamp(task, stamp);
+        if self.current.wants_interlude {
+            return;
+        }
+        let task = self.current.task;
+        match self.tasks.stamps.values_mut().get_mut(task.0 as usize) {
+            Some(old) => *old = stamp,
+            None if task == TaskId::NONE => {}
+            None => self.set_stamp(task, stamp),
         }
     }
 

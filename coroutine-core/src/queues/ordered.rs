@@ -100,8 +100,6 @@ pub(crate) struct OrderedQueue {
     end: usize,
     /// How many have been sorted in since spans were last looked for.
     unjoined: usize,
-    /// The order that the span which the drain is in had before.
-    old_order: Order,
     /// The newcomers, during a merge.
     scratch: Vec<Entry>,
 }
@@ -328,13 +326,13 @@ impl OrderedQueue {
     }
 
     /// Goes past the next span if it `fits`, which a gap must not, and gives it the next orders.
-    /// Gives its head, and how many entries follow that.
+    /// Gives its head as that was, and how many entries follow it.
     #[inline(always)]
     pub(crate) fn next_span(
         &mut self,
         next_order: &mut Order,
         fits: impl FnOnce(&Entry) -> bool,
-    ) -> Option<(&Entry, u32)> {
+    ) -> Option<(Entry, u32)> {
         let head = self
             .entries
             .get_mut(self.next)
@@ -345,22 +343,24 @@ impl OrderedQueue {
         let mut rest = 0;
         if head.span != 1 {
             cold_path();
-            (rest, self.old_order) = (head.span() - 1, head.order);
+            rest = head.span() - 1;
         }
+        let before = *head;
         head.order = *next_order;
         *next_order += 1 + rest;
         self.next += 1 + rest as usize;
-        Some((head, rest))
+        Some((before, rest))
     }
 
-    /// Takes the drain back to just after a waiter of the span that it has last gone past.
+    /// Takes the drain back to just after a waiter of the span that it has last gone past, and
+    /// whose head had `old_order`.
     #[inline]
-    pub(crate) fn go_back_to(&mut self, Position(at): Position) {
+    pub(crate) fn go_back_to(&mut self, Position(at): Position, old_order: Order) {
         let rest = at as usize + 1;
         if rest < self.next {
             let passed = (rest - self.head_of(rest)) as u32;
             self.split_span(rest);
-            (self.entries[rest].order, self.next) = (self.old_order + passed, rest);
+            (self.entries[rest].order, self.next) = (old_order + passed, rest);
         }
     }
 

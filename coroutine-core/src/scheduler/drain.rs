@@ -16,7 +16,9 @@ use crate::base::point::ResumePoint;
 use crate::base::unwind::{FirstPanic, catch};
 use crate::base::wait::{Wait, WaitKind};
 use crate::kernel::{Source, TaskId};
+use crate::script::cx::Cx;
 use crate::script::hooks::{AnyHooks, HookPointers, Hooks};
+use crate::script::pool::Pool;
 use crate::script::turns::{Ending, Turns};
 
 /// The most frames that one drain gives a coroutine that is fast-forwarded.
@@ -186,15 +188,15 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         world: &mut W,
         turns: &mut Turns<W>,
     ) -> Option<Wait> {
-        let check = turns.owner_check.map(|set| H::OWNER_CHECK.unwrap_or(set));
-        if !turns.check_owner(check, world, &self.cx) {
-            None
-        } else if HOOKS {
-            self.resume_with_hooks::<H>(machine, world, turns)
-        } else if as_run {
-            self.pools[machine.pool].resume_run(machine, world, &mut self.cx, turns)
-        } else {
-            self.pools[machine.pool].resume(machine.slot, world, &mut self.cx, turns)
+        if !turns.check_owner(turns.check_of::<H>(), world, &self.cx) {
+            return None;
+        }
+        let (pool, cx) = (&mut self.pools[machine.pool], &mut self.cx);
+        match (HOOKS, as_run) {
+            (false, false) => pool.resume(machine.slot, world, cx, turns),
+            (false, true) => pool.resume_run(machine, world, cx, turns),
+            (true, false) => resume_with_hooks::<W, H>(pool, machine.slot, world, cx, turns),
+            (true, true) => resume_run_with_hooks::<W, H>(pool, machine, world, cx, turns),
         }
     }
 
@@ -230,7 +232,14 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             self.follow_up(world);
             self.cx.kernel_mut().end_interlude(task);
             self.cx.cleanup.postponed = postponed;
-            wait = self.resume_with_hooks::<AnyHooks>(self.cx.kernel().machine(task), world, turns);
+            let MachineId { pool, slot } = self.cx.kernel().machine(task);
+            wait = resume_with_hooks::<W, AnyHooks>(
+                &mut self.pools[pool],
+                slot,
+                world,
+                &mut self.cx,
+                turns,
+            );
             assert!(
                 wait.is_none()
                     || self.cx.kernel().wants_interlude()
@@ -262,31 +271,45 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             self.clean_up(world);
         }
     }
+}
 
-    #[inline(always)]
-    fn resume_with_hooks<H: Hooks<W>>(
-        &mut self,
-        machine: MachineId,
-        world: &mut W,
-        turns: &mut Turns<W>,
-    ) -> Option<Wait> {
-        #[cfg(feature = "tracing")]
-        let _span = tracing::info_span!(
-            target: "coroutine",
-            "coroutine",
-            name = self.pools.name(machine),
-            handle = %self.cx.handle(),
-        )
-        .entered();
-        let pool = &mut self.pools[machine.pool];
-        let stamp = self.cx.kernel().current_stamp();
-        let wait = (self.cx).with_hooks::<H, _>(world, |world, cx| {
-            pool.resume(machine.slot, world, cx, turns)
-        });
-        if self.cx.kernel().wants_interlude() {
-            // To the plugin, the rest of the turn is part of the same run.
-            self.cx.kernel_mut().set_current_stamp(stamp);
+/// As [`Pool::resume_run`], which knows of no hooks.
+#[inline(never)]
+fn resume_run_with_hooks<W: ?Sized, H: Hooks<W>>(
+    pool: &mut Pool<W>,
+    machine: MachineId,
+    world: &mut W,
+    cx: &mut Cx<W>,
+    turns: &mut Turns<W>,
+) -> Option<Wait> {
+    let mut run = cx.kernel().begin_run(machine);
+    loop {
+        let wait = resume_with_hooks::<W, H>(pool, run.slot, world, cx, turns)?;
+        let prefetch = |later| pool.prefetch(later);
+        if (cx.kernel_mut().next_in_run(wait, &mut run, prefetch)).is_none() {
+            return Some(wait);
         }
-        wait
+        if !turns.check_owner(turns.check_of::<H>(), world, cx) {
+            return None;
+        }
     }
+}
+
+#[inline(always)]
+fn resume_with_hooks<W: ?Sized, H: Hooks<W>>(
+    pool: &mut Pool<W>,
+    slot: u32,
+    world: &mut W,
+    cx: &mut Cx<W>,
+    turns: &mut Turns<W>,
+) -> Option<Wait> {
+    #[cfg(feature = "tracing")]
+    let _span = tracing::info_span!(
+        target: "coroutine",
+        "coroutine",
+        name = pool.name(slot),
+        handle = %cx.handle(),
+    )
+    .entered();
+    cx.with_hooks::<H, _>(world, move |world, cx| pool.resume(slot, world, cx, turns))
 }

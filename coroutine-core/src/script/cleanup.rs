@@ -158,7 +158,7 @@ impl<W: ?Sized> Cx<W> {
     }
 
     #[inline(never)]
-    fn ask_about_heirs(&mut self, world: &W) {
+    pub(super) fn ask_about_heirs(&mut self, world: &W) {
         while let Some(heir) = self.cleanup.heirs.pop() {
             if let Some(task) = self.kernel().find(heir)
                 && let Some((is_alive, owner)) = self.owner_check.zip(self.kernel().owner_of(task))

@@ -111,9 +111,9 @@ impl<W: ?Sized> Cx<W> {
     }
 
     /// The handle of the spawned coroutine that is running, whatever is nested in it.
+    #[inline]
     pub fn handle(&self) -> TaskHandle {
-        let task = self.kernel.current_task();
-        task.map_or(TaskHandle::default(), |task| self.kernel.handle(task))
+        self.kernel.current_handle()
     }
 
     /// The owner that the coroutine was spawned with.

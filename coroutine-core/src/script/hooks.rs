@@ -107,7 +107,7 @@ impl<W: ?Sized> Cx<W> {
     fn run_after_resume<H: Hooks<W>>(&mut self, world: &mut W) {
         // The hook may remove an owner, and with it all that the owner has.
         if !self.cleanup.heirs.is_empty() && self.hooks.is_some() {
-            self.settle_heirs(world);
+            self.ask_about_heirs(world);
         }
         H::after_resume(world, self);
         self.named_owners.clear();

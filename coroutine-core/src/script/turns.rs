@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 
 use super::cx::Cx;
+use super::hooks::Hooks;
 use super::output::sealed::AnyError;
 use crate::base::id::Owner;
 
@@ -28,6 +29,12 @@ pub(crate) struct Turns<W: ?Sized> {
 pub(crate) type OwnerCheck<W> = Option<fn(&W, Owner) -> bool>;
 
 impl<W: ?Sized> Turns<W> {
+    /// Its owner check, in a form that is known at compile time if the hooks bring it.
+    #[inline(always)]
+    pub(crate) fn check_of<H: Hooks<W>>(&self) -> OwnerCheck<W> {
+        self.owner_check.map(|set| H::OWNER_CHECK.unwrap_or(set))
+    }
+
     /// Whether the running coroutine may have its turn. `check` is its own, which a loop has at hand.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn check_owner(&mut self, check: OwnerCheck<W>, world: &W, cx: &Cx<W>) -> bool {

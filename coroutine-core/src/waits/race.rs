@@ -16,6 +16,7 @@ use crate::script::inspector::Inspector;
 use crate::script::yieldable::{AsWait, Whole, Yieldable};
 
 type Runner<A> = Part<A, NoOutput>;
+type StepOfPair<A, B> = Step<Wait, Either<A, B>>;
 
 /// A wait for the first part of a tuple to end, made by [`race`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,7 +94,7 @@ fn poll_with_limit<W: ?Sized, A: Yieldable<W, KA>, KA, B: Yieldable<W, KB>, KB>(
     (poll, timer): &mut (Runner<A>, Runner<B>),
     world: &mut W,
     cx: &mut Cx<W>,
-) -> Option<Step<Wait, Either<A::Output, B::Output>>> {
+) -> Option<StepOfPair<A::Output, B::Output>> {
     if const { !(A::IS_POLL && B::IS_PLAIN) } || cx.is_by_hand() {
         return None;
     }
