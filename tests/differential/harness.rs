@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 
 use crate::case::{Case, Flavor};
 
-const BATCH: usize = 50;
+const BATCH: usize = 100;
 const SHOWN: usize = 5;
 
 /// What went wrong with each case, by its index in the batch.
@@ -103,10 +103,14 @@ fn run(folder: &Path, cases: &[Case]) -> Faults {
         fs::write(folder.join(format!("machine_{index}.rs")), case.machine()).unwrap();
     }
     let mut faults = Faults::new();
-    while let Err(errors) = compile(folder, cases, &faults) {
-        let refused = blame(&errors);
-        assert!(!refused.is_empty(), "{errors}");
+    loop {
+        let (is_built, messages) = compile(folder, cases, &faults);
+        let refused = blame(&messages);
+        assert!(is_built || !refused.is_empty(), "{messages}");
         faults.extend(refused);
+        if is_built {
+            break;
+        }
     }
     let program = folder
         .join("main")
@@ -146,8 +150,8 @@ fn agree(run: &str, plain: &str, machine: &str) -> bool {
         && (plain == machine || (run.contains("panics") && cleans_up_alike))
 }
 
-/// Builds a program of the cases that have not been refused.
-fn compile(folder: &Path, cases: &[Case], refused: &Faults) -> Result<(), String> {
+/// Builds a program of the cases that have not been refused. Says whether it did, and what rustc printed.
+fn compile(folder: &Path, cases: &[Case], refused: &Faults) -> (bool, String) {
     let (mut modules, mut list) = (String::new(), String::new());
     for index in (0..cases.len()).filter(|index| !refused.contains_key(index)) {
         let can_cancel = cases[index].flavor == Flavor::Coroutine;
@@ -161,12 +165,13 @@ fn compile(folder: &Path, cases: &[Case], refused: &Faults) -> Result<(), String
         .unwrap();
     }
     let main = format!(
-        "use support::drive::Case;\n{modules}fn main() {{ support::drive::main(&[\n{list}]) }}"
+        "#![allow(unused, irrefutable_let_patterns)]\nuse support::drive::Case;\n{modules}fn main() {{ support::drive::main(&[\n{list}]) }}"
     );
     fs::write(folder.join("main.rs"), main).unwrap();
     let libraries = libraries().display();
     let built = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
-        .args(["main.rs", "--edition=2024", "-Awarnings"])
+        // The check for destructors is a lint. As a warning, it does not cost a second build.
+        .args(["main.rs", "--edition=2024", "--cap-lints=warn"])
         .args(["-Cdebug-assertions=off", "-Ccodegen-units=1"])
         .arg(format!("-Ldependency={libraries}/deps"))
         .args(
@@ -176,22 +181,26 @@ fn compile(folder: &Path, cases: &[Case], refused: &Faults) -> Result<(), String
         .current_dir(folder)
         .output()
         .unwrap();
-    if built.status.success() {
-        return Ok(());
-    }
-    Err(String::from_utf8_lossy(&built.stderr).into_owned())
+    let messages = String::from_utf8_lossy(&built.stderr).into_owned();
+    (built.status.success(), messages)
 }
 
-/// The first of rustc's errors for each case. One in the plain function goes before all others.
-fn blame(errors: &str) -> Faults {
+/// The first of rustc's errors for each case. One in the plain function goes before all others, and a
+/// refusal for a destructor comes last.
+fn blame(messages: &str) -> Faults {
+    let marked = format!("\n{messages}")
+        .replace("\nerror", "\0error")
+        .replace("\nwarning", "\0warning");
+    let errors = marked.split('\0').filter(|it| it.starts_with("error"));
+    let refusals = marked.split('\0').filter(|it| it.contains(ENDS_A_VALUE));
     let mut faults = Faults::new();
     for (side, verdict) in [("plain", "is not Rust"), ("machine", "is refused")] {
-        for error in format!("\n{errors}").split("\nerror") {
+        for error in errors.clone().chain(refusals.clone()) {
             let index = error
                 .split_once(&format!(" {side}_"))
                 .and_then(|(_, rest)| rest.split_once(".rs:")?.0.parse().ok());
             if let Some(index) = index {
-                let fault = || format!("{verdict}: error{error}");
+                let fault = || format!("{verdict}: {error}");
                 faults.entry(index).or_insert_with(fault);
             }
         }
