@@ -6,10 +6,7 @@ use syn::Block;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
-use crate::analyse;
-use crate::borrows;
-use crate::borrows::lifetimes;
-use crate::emit;
+use crate::borrows::{self, lifetimes};
 use crate::errors::Errors;
 use crate::front::args::{Args, Flavor};
 use crate::front::context::Context;
@@ -18,22 +15,20 @@ use crate::front::outer::Outer;
 use crate::front::prepare::returns::Returns;
 use crate::front::prepare::{levels, nesting};
 use crate::front::signature::{Function, Signature, parse_body};
-use crate::lower;
-use crate::resolve;
+
 use crate::save::fingerprint;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
-use crate::stand_in;
 use crate::syntax::names::Names;
 use crate::syntax::normalise::{self, Normalise};
+use crate::syntax::tokens::is_one_of;
 use crate::syntax::{build, conditional, patterns, types};
+use crate::{analyse, emit, lower, resolve, stand_in};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let mut args = Args::parse(flavor, arguments.clone(), &mut errors);
-    let shallow = nesting::check_tokens(item.clone())
-        .map_err(|error| errors.push(error))
-        .is_ok();
+    let shallow = errors.check(nesting::check_tokens(item.clone())).is_some();
     let mut names = Names::beside(item.clone());
     if let Some(copies) = (shallow && names.has("cfg"))
         .then(|| conditional::split(&args.attribute(&arguments), &item))
@@ -60,15 +55,10 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
     }
     emit::check_name(&mut args, &signature, function.body.is_some(), &mut errors);
 
-    let braces = function
-        .body
-        .as_ref()
-        .map_or_else(Span::call_site, syn::spanned::Spanned::span);
+    let braces = (function.body.as_ref()).map_or(Span::call_site(), syn::spanned::Spanned::span);
     let written = function.body.clone().filter(|_| shallow);
-    let prepared = written.clone().and_then(|tokens| {
-        let prepared = prepare(tokens, &mut function.attrs, &signature, &names);
-        prepared.map_err(|error| errors.push(error)).ok()
-    });
+    let prepare = |tokens| errors.check(prepare(tokens, &mut function.attrs, &signature, &names));
+    let prepared = written.clone().and_then(prepare);
     if args.name.is_some() {
         // The body moves to an `impl`, so an `expect` could not be met in both places.
         for attr in &mut function.attrs {
@@ -119,12 +109,8 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
     };
     context.attrs.push(build::allow(code!(unused)));
     context.hints = Hints::default();
-    let empty = compile(
-        stand_in::empty_body(),
-        &mut context,
-        &names,
-        &mut Errors::default(),
-    );
+    let empty = stand_in::empty_body();
+    let empty = compile(empty, &mut context, &names, &mut Errors::default());
     // An editor completes by comparing two expansions, of which one may have an error more.
     quote!(#empty #errors)
 }
@@ -141,10 +127,8 @@ fn prepare(
     if names.has("cfg") {
         conditional::Strip.visit_block_mut(&mut body);
     }
-    Normalise {
-        receiver: signature.receiver.as_ref(),
-    }
-    .visit_block_mut(&mut body);
+    let receiver = signature.receiver.as_ref();
+    Normalise { receiver }.visit_block_mut(&mut body);
     if names.has("allow") || names.has("expect") {
         attrs.extend(levels::of_yielding_statements(&body));
     }
@@ -171,9 +155,10 @@ fn compile(
     borrows::apply(&mut lowered, borrows, context);
     let plan = analyse::plan(context, &lowered, errors);
     if !stand_in::is_for_an_editor() {
-        lifetimes::unify(&choices, context, &lowered, &plan, &mut names);
+        let meeting = lifetimes::meeting(&choices, context, &plan);
+        lifetimes::unify(meeting, context, &mut names);
     }
-    let machine = emit::machine(context, &lowered, &sites, &plan, errors);
+    let machine = emit::machine(context, &sites, &plan, errors);
     #[cfg(test)]
     assert!(sites.within(machine.clone()).is_empty(), "a tag is left");
     machine
@@ -188,18 +173,13 @@ fn parameter_names(signature: &Signature) -> Vec<syn::Ident> {
 /// Those of all parameters but the world and `cx`.
 fn stored_names(signature: &Signature) -> Vec<syn::Ident> {
     let stored = signature.stored.iter().map(|stored| &stored.pat);
-    let bound = stored
-        .chain(signature.resume.iter().map(|(pat, _)| pat))
-        .flat_map(patterns::let_bindings);
+    let pats = stored.chain(signature.resume.iter().map(|(pat, _)| pat));
+    let bound = pats.flat_map(patterns::let_bindings);
     bound.map(|binding| binding.ident).collect()
 }
 
 fn not_a_function(flavor: Flavor, item: &TokenStream, error: syn::Error) -> TokenStream {
-    if item
-        .clone()
-        .into_iter()
-        .any(|token| token.to_string() == "fn")
-    {
+    if item.clone().into_iter().any(|it| is_one_of(&it, &["fn"])) {
         return error.into_compile_error();
     }
     let message = format!(

@@ -26,6 +26,11 @@ impl Errors {
         }
     }
 
+    /// The value, unless it is an error, which is gathered.
+    pub fn check<T>(&mut self, outcome: syn::Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.push(error)).ok()
+    }
+
     /// As one call of `compile_error!`.
     pub fn first(&self) -> Option<TokenStream> {
         Some(self.0.iter().flatten().next()?.into_compile_error())

@@ -2,32 +2,23 @@
 //! sees them.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::quote;
 
 use crate::errors::Errors;
-use crate::syntax::tokens::{is_punct, refill, respan};
+use crate::syntax::tokens::{is_one_of, is_punct, refill, respan};
 
 pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let saves = args.to_string() == "save";
     if !args.is_empty() && !saves {
-        errors.on(
-            &args,
-            "`#[coroutines]` takes only `save`; give any other argument to each `#[coroutine]`",
-        );
+        let message =
+            "`#[coroutines]` takes only `save`; give any other argument to each `#[coroutine]`";
+        errors.on(&args, message);
     }
-    let is_container = item.clone().into_iter().any(
-        |token| matches!(token, TokenTree::Ident(word) if word == "impl" || word == "mod" || word == "trait"),
-    );
-    let is_function = item
-        .clone()
-        .into_iter()
-        .any(|token| matches!(token, TokenTree::Ident(word) if word == "fn"));
-    if is_function || !is_container {
-        errors.at(
-            proc_macro2::Span::call_site(),
-            "`#[coroutines]` goes on an `impl`, a `trait` or an inline `mod`; on a function, write `#[co::coroutine]`",
-        );
+    let has = |words| item.clone().into_iter().any(|it| is_one_of(&it, words));
+    if has(&["fn"]) || !has(&["impl", "mod", "trait"]) {
+        let message = "`#[coroutines]` goes on an `impl`, a `trait` or an inline `mod`; on a function, write `#[co::coroutine]`";
+        errors.at(proc_macro2::Span::call_site(), message);
     }
     let group = Qualifier {
         runtime: crate::runtime::default_path(),
@@ -51,11 +42,9 @@ impl Qualifier {
         for token in tokens {
             let TokenTree::Group(group) = token else {
                 output.push(token);
-                item_start = if is_punct(output.last(), ';') {
-                    output.len()
-                } else {
-                    item_start
-                };
+                if is_punct(output.last(), ';') {
+                    item_start = output.len();
+                }
                 continue;
             };
             let inner = match group.delimiter() {
@@ -90,8 +79,7 @@ impl Qualifier {
         }
         let runtime = &self.runtime;
         let runtime = (path.len() == 1).then(|| respan(quote!(#runtime::), name.span()));
-        let has_save = (written.clone().into_iter())
-            .any(|it| matches!(it, TokenTree::Ident(word) if word == "save"));
+        let has_save = (written.clone().into_iter()).any(|it| is_one_of(&it, &["save"]));
         if !has_save && self.save.is_none() {
             return quote!(#runtime #inner);
         }
@@ -103,21 +91,12 @@ impl Qualifier {
 /// What stands for `Self` in the items after `head`, if they are associated ones. It is `_` in a trait
 /// and in a generic `impl`.
 fn owner(head: &[TokenTree]) -> Option<TokenStream> {
-    let keyword = head.iter().find_map(|token| match token {
-        TokenTree::Ident(word) => ["fn", "mod", "impl", "trait"]
-            .into_iter()
-            .find(|it| word == it),
-        _ => None,
-    })?;
-    let parsed =
-        (keyword == "impl").then(|| syn::parse2::<syn::ItemImpl>(quote!(#(#head)* {})).ok());
-    match parsed.flatten().filter(|it| it.generics.params.is_empty()) {
-        Some(syn::ItemImpl {
-            self_ty,
-            trait_: Some((path, _)),
-            ..
-        }) => Some(quote!(#self_ty as #path)),
-        Some(inherent) => Some(inherent.self_ty.into_token_stream()),
-        None => ["impl", "trait"].contains(&keyword).then(|| quote!(_)),
-    }
+    let keywords = ["fn", "mod", "impl", "trait"];
+    let keyword = head.iter().find(|it| is_one_of(it, &keywords))?;
+    let parsed = syn::parse2::<syn::ItemImpl>(quote!(#(#head)* {})).ok();
+    let Some(item) = parsed.filter(|it| it.generics.params.is_empty()) else {
+        return is_one_of(keyword, &["impl", "trait"]).then(|| quote!(_));
+    };
+    let (ty, path) = (item.self_ty, item.trait_.iter().map(|(path, _)| path));
+    Some(quote!(#ty #(as #path)*))
 }

@@ -2,7 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{DeriveInput, GenericParam, Path};
+use syn::{DeriveInput, Path};
+
+use crate::syntax::types::parameter_name;
 
 pub fn expand(item: TokenStream) -> TokenStream {
     syn::parse2(item)
@@ -12,24 +14,20 @@ pub fn expand(item: TokenStream) -> TokenStream {
 
 fn implement(mut item: DeriveInput) -> syn::Result<TokenStream> {
     let name = &item.ident;
-    let message = match item.generics.lifetimes().count() {
-        0 => Some(format!(
-            "`{name}` borrows nothing, so it is a world as it is; remove `Lend`, and write `#[world]`"
-        )),
-        1 => None,
-        _ => Some(format!(
-            "a lent world has one lifetime; give all the borrows in `{name}` the same one"
-        )),
-    };
-    if let Some(message) = message {
+    let lifetimes = item.generics.lifetimes().count();
+    if lifetimes != 1 {
+        let message = match lifetimes {
+            0 => format!(
+                "`{name}` borrows nothing, so it is a world as it is; remove `Lend`, and write `#[world]`"
+            ),
+            _ => format!(
+                "a lent world has one lifetime; give all the borrows in `{name}` the same one"
+            ),
+        };
         return Err(syn::Error::new_spanned(name, message));
     }
     let mut runtime = crate::runtime::default_path();
-    for attr in item
-        .attrs
-        .iter()
-        .filter(|attr| attr.path().is_ident("lend"))
-    {
+    for attr in item.attrs.iter().filter(|it| it.path().is_ident("lend")) {
         attr.parse_nested_meta(|meta| {
             if !meta.path.is_ident("crate") {
                 return Err(meta.error("`lend` takes `crate = path`"));
@@ -41,19 +39,9 @@ fn implement(mut item: DeriveInput) -> syn::Result<TokenStream> {
     }
     // The struct is named with `'static`, which its type parameters then have to outlive.
     for parameter in item.generics.type_params_mut() {
-        parameter
-            .bounds
-            .push(syn::TypeParamBound::Verbatim(quote!('static)));
+        parameter.bounds.push(syn::parse_quote!('static));
     }
-    let others = item
-        .generics
-        .params
-        .iter()
-        .filter_map(|parameter| match parameter {
-            GenericParam::Lifetime(_) => None,
-            GenericParam::Type(syn::TypeParam { ident, .. })
-            | GenericParam::Const(syn::ConstParam { ident, .. }) => Some(ident),
-        });
+    let others = item.generics.params.iter().filter_map(parameter_name);
     let (parameters, arguments, clause) = item.generics.split_for_impl();
     Ok(code! {
         #[automatically_derived]

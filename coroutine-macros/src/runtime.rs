@@ -1,45 +1,31 @@
 //! How generated code reaches `coroutine-core`.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
-/// The path of the crate, or of one that re-exports its macros and its hidden module.
+/// The path of the crate, or of one that re-exports its macros and its hidden module. A Bevy game may
+/// list only the plugin among its dependencies.
 pub fn default_path() -> TokenStream {
-    let name = Ident::new(&dependency_name(), Span::call_site());
-    quote!(::#name)
-}
-
-#[cfg(not(feature = "find-crate"))]
-fn dependency_name() -> String {
-    "coroutine_core".into()
-}
-
-/// A Bevy game may list only the plugin among its dependencies.
-#[cfg(feature = "find-crate")]
-fn dependency_name() -> String {
-    use proc_macro_crate::{FoundCrate, crate_name};
-
-    let found = ["coroutine-core", "coroutine-bevy"]
-        .into_iter()
-        .find_map(|package| {
-            Some(match crate_name(package).ok()? {
-                FoundCrate::Itself => package.replace('-', "_"),
-                FoundCrate::Name(name) => name,
-            })
-        });
-    found.unwrap_or_else(|| "coroutine_core".into())
+    let found = dependency("coroutine-core").or_else(bevy_path);
+    found.unwrap_or_else(|| quote!(::coroutine_core))
 }
 
 /// The path of the Bevy plugin, if the crate that is being compiled depends on it.
 pub fn bevy_path() -> Option<TokenStream> {
-    #[cfg(feature = "find-crate")]
-    if let Ok(found) = proc_macro_crate::crate_name("coroutine-bevy") {
-        let name = match found {
-            proc_macro_crate::FoundCrate::Itself => "coroutine_bevy".into(),
-            proc_macro_crate::FoundCrate::Name(name) => name,
-        };
-        let name = Ident::new(&name, Span::call_site());
-        return Some(quote!(::#name));
-    }
+    dependency("coroutine-bevy")
+}
+
+#[cfg(not(feature = "find-crate"))]
+fn dependency(_package: &str) -> Option<TokenStream> {
     None
+}
+
+#[cfg(feature = "find-crate")]
+fn dependency(package: &str) -> Option<TokenStream> {
+    let name = match proc_macro_crate::crate_name(package).ok()? {
+        proc_macro_crate::FoundCrate::Itself => package.replace('-', "_"),
+        proc_macro_crate::FoundCrate::Name(name) => name,
+    };
+    let name = quote::format_ident!("{name}");
+    Some(quote!(::#name))
 }

@@ -6,14 +6,14 @@
 //! code, so renaming and completion would fail there. This works on tokens alone for the same reason.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use syn::{Block, Expr, Pat};
+use syn::{Block, Expr};
 
 use crate::errors::Errors;
 use crate::front::context::Context;
 use crate::syntax::macros::{Known, Suspension};
 use crate::syntax::normalise::Normalise;
-use crate::syntax::tokens::{contains_word, is_punct, refill, respan};
-use crate::syntax::{build, types};
+use crate::syntax::tokens::{self, contains_word, is_punct, refill, respan};
+use crate::syntax::{build, patterns, types};
 
 /// Whether rust-analyzer is expanding the macro, rather than a compiler.
 pub fn is_for_an_editor() -> bool {
@@ -44,47 +44,36 @@ pub fn before(context: &Context, machine: TokenStream) -> TokenStream {
 
 /// `body` for an editor, with each yield as a call of the same type.
 pub fn for_an_editor(body: TokenStream, context: &Context) -> TokenStream {
-    Writer {
-        context,
-        error: None,
-    }
-    .function(body)
+    let error = None;
+    StandIn { context, error }.function(body)
 }
 
 /// With these words rustc could repeat an error of ours, or add its own for the same mistake.
 pub fn draws_no_second_error(body: &TokenStream) -> bool {
-    !["await", "macro_rules", "yield"]
-        .iter()
-        .any(|word| contains_word(body.clone(), word))
+    !tokens::contains_one_of(body, &["await", "macro_rules", "yield"])
 }
 
 /// `body` for rustc, with each yield as a repeat of the first error. rustc shows that once, and gives
 /// it a type which fits everything and silences the borrow checker.
 pub fn after_errors(body: TokenStream, context: &Context, errors: &Errors) -> TokenStream {
     let error = errors.first();
-    Writer { context, error }.function(body)
+    StandIn { context, error }.function(body)
 }
 
-struct Writer<'c> {
+struct StandIn<'c> {
     context: &'c Context,
     error: Option<TokenStream>,
 }
 
-impl Writer<'_> {
+impl StandIn<'_> {
     fn function(&self, mut body: TokenStream) -> TokenStream {
         let (signature, private) = (&self.context.signature, &self.context.args.private);
         let mut parameters = TokenStream::new();
         let mut has_self = false;
         for stored in &signature.stored {
             let (pat, argument) = (&stored.pat, &stored.argument);
-            match pat {
-                Pat::Ident(plain)
-                    if plain.mutability.is_none()
-                        && plain.by_ref.is_none()
-                        && plain.subpat.is_none() =>
-                {
-                    has_self |= argument == "self";
-                }
+            match patterns::single_name(pat) {
+                Some(plain) if plain.mutability.is_none() => has_self |= argument == "self",
                 _ => parameters.extend(code!(let #pat = #argument;)),
             }
         }
@@ -128,7 +117,7 @@ impl Writer<'_> {
                 output.push(token);
                 continue;
             };
-            let is_hint = matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(word)) if word == "save" || word == "again");
+            let is_hint = tokens::starts_with(group.stream(), &["save", "again"]);
             if is_hint && output.pop_if(|it| is_punct(Some(it), '#')).is_some() {
                 continue;
             }
@@ -141,16 +130,7 @@ impl Writer<'_> {
                 output.push(refill(&group, inside));
                 continue;
             };
-            output.truncate(output.len() - 2);
-            while let [.., first, second] = &output[..]
-                && is_punct(Some(first), ':')
-                && is_punct(Some(second), ':')
-            {
-                output.truncate(output.len() - 2);
-                output.pop_if(
-                    |it| matches!(it, TokenTree::Ident(word) if word != "return" && word != "in"),
-                );
-            }
+            output.truncate(tokens::start_of_path(&output[..output.len() - 1]));
             output.extend(self.call(known, inside));
             if known == Known::Defer && group.delimiter() == Delimiter::Brace {
                 output.extend(code!(;));
@@ -161,10 +141,7 @@ impl Writer<'_> {
 
     fn call(&self, known: Known, arguments: TokenStream) -> TokenStream {
         let (args, world) = (&self.context.args, &self.context.signature.world_type);
-        let (yields, resume) = (
-            types::with_impl_inferred(&args.yields),
-            types::with_impl_inferred(&args.resume),
-        );
+        let [yields, resume] = [&args.yields, &args.resume].map(types::with_impl_inferred);
         let mut tokens: Vec<_> = arguments.into_iter().collect();
         if is_punct(tokens.first(), '\'') && known != Known::Defer {
             let name = if is_punct(tokens.get(2), ':') { 3 } else { 2 };
@@ -213,9 +190,8 @@ fn checked_after_an_error(known: Known, tokens: &[TokenTree]) -> TokenStream {
 
 /// An expression for the value of `test` or `test => value`.
 fn condition(tokens: &[TokenTree]) -> TokenStream {
-    let arrow = tokens
-        .windows(2)
-        .position(|it| is_punct(it.first(), '=') && is_punct(it.last(), '>'));
+    let is_arrow = |it: &[TokenTree]| is_punct(it.first(), '=') && is_punct(it.last(), '>');
+    let arrow = tokens.windows(2).position(is_arrow);
     let (test, value) = arrow.map_or((tokens, &[][..]), |at| (&tokens[..at], &tokens[at + 2..]));
     let test: TokenStream = test.iter().cloned().collect();
     if arrow.is_none() && !contains_word(test.clone(), "let") {

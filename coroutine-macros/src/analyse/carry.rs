@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::contents::{Content, Contents};
-use super::liveness::Liveness;
-use crate::ir::graph::{Graph, NodeId};
-use crate::ir::locals::{Local, LocalId, Locals, Origin};
-use crate::ir::{Mention, Stmt, StmtId, YieldId};
+use super::liveness::{Liveness, step_back};
+use crate::ir::graph::{Effect, Graph, NodeId};
+use crate::ir::locals::{Local, LocalId, Locals};
+use crate::ir::{Body, Code, Mention, Stmt, StmtId, YieldId};
 
+#[derive(Clone)]
 pub struct Carry {
     pub at: StmtId,
     /// Moved across.
@@ -40,136 +41,147 @@ impl Remains {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Facts<'f> {
-    pub locals: &'f Locals,
-    pub graph: &'f Graph,
-    pub liveness: &'f Liveness,
-    pub contents: &'f Contents,
+type Keeps<'k> = &'k dyn Fn(Content, &Local) -> bool;
+
+/// Where control can go in a body, and what is known of its locals there.
+pub struct Facts<'b> {
+    pub body: &'b Body,
+    pub locals: &'b Locals,
+    pub graph: Graph,
+    pub liveness: Liveness,
+    pub contents: Contents,
 }
 
-impl Facts<'_> {
-    /// Visits each use of a local, with the locals that are live just after it.
-    pub fn for_each_use(&self, visit: impl FnMut(&Mention, &BTreeSet<LocalId>)) {
-        let all = 0..self.graph.nodes.len();
-        self.liveness
-            .for_each_use(self.graph, self.locals, all, visit);
+impl<'b> Facts<'b> {
+    pub fn of(body: &'b Body) -> Self {
+        let (locals, graph) = (&body.locals, Graph::of(body));
+        let liveness = Liveness::of(&graph, locals);
+        let contents = Contents::of(&graph, &liveness, locals);
+        Self {
+            body,
+            locals,
+            graph,
+            liveness,
+            contents,
+        }
+    }
+
+    /// Visits each use of a local in the `wanted` statements, with the locals that are live just after it.
+    pub fn for_each_use<'f>(
+        &'f self,
+        wanted: &dyn Fn(StmtId) -> bool,
+        mut visit: impl FnMut(&'f Mention, &BTreeSet<LocalId>),
+    ) {
+        let nodes = self.graph.nodes.iter();
+        for node in nodes.filter(|it| !it.effects.is_empty() && wanted(it.within)) {
+            let mut live = self.liveness.after(node);
+            for effect in node.effects.iter().rev() {
+                if let Effect::Mention(mention) = effect {
+                    visit(mention, &live);
+                }
+                step_back(&mut live, effect, self.locals);
+            }
+        }
+    }
+
+    /// The statement of the yield at `node`, and all that is used after it or has not been used by then.
+    pub fn needed_at_yield(&self, node: NodeId) -> (StmtId, BTreeSet<LocalId>) {
+        let at = self.graph.nodes[node.0].within;
+        (at, self.needed(at, node, &Content::keeps_unused))
     }
 
     /// There is none for a yield that cannot be reached.
     pub fn at_yield(&self, id: YieldId) -> Option<Carry> {
         let node = self.graph.yields[&id];
-        self.carry(
-            self.graph.nodes[node.0].suspends?,
-            node,
-            Content::keeps_unused,
-        )
+        self.carry(node, self.needed_at_yield(node))
     }
 
     /// A join is no reason to drop anything, so it passes on all that it safely can.
     pub fn at_join(&self, stmt: StmtId) -> Option<Carry> {
-        self.carry(stmt, self.graph.statements[&stmt], |content, local| {
+        let node = self.graph.statements[&stmt];
+        let needed = self.needed(stmt, node, &|content, local| {
             content.keeps_unused(local)
                 || (content.surely_has_value() && local.drop_matters() && local.borrows.is_empty())
-        })
+        });
+        self.carry(node, (stmt, needed))
     }
 
     /// What the `copy` of a `defer!` names, of the locals before `first_inner`. One that it only
     /// overwrites counts as dropped.
     pub fn at_cancel(&self, copy: &Stmt, first_inner: LocalId) -> Carry {
-        let mut named = BTreeSet::new();
-        copy.for_each(&mut |stmt| {
-            for mention in stmt.code().into_iter().flat_map(|code| code.mentions()) {
-                self.locals.add_with_needs(&mut named, mention.local);
-            }
-        });
-        let named = named.range(..first_inner).copied();
+        let code = copy.all().into_iter().flat_map(Stmt::code);
+        let named = code.flat_map(Code::mentions).map(|it| it.local);
+        let mut named = self.locals.with_needs(named);
         let live = self.liveness.at(self.graph.statements[&copy.id]);
-        let stored = named.clone().filter(|&id| self.locals[id].is_stored());
-        let (held, overwritten): (_, BTreeSet<_>) = stored.partition(|id| live.contains(id));
-        Carry {
-            at: copy.id,
-            held,
-            rebuilt: (named.filter(|&id| self.locals[id].is_rebuilt_borrow())).collect(),
-            dropped: overwritten
-                .into_iter()
-                .map(|id| (id, Remains::Value))
-                .collect(),
-        }
+        named.retain(|&id| id < first_inner);
+        let mut carry = self.crossing(copy.id, &named);
+        let overwritten = carry.held.difference(live);
+        carry.dropped = overwritten.map(|&id| (id, Remains::Value)).collect();
+        carry.held.retain(|id| live.contains(id));
+        carry
     }
 
-    /// Whether a join before `stmt` would drop a local earlier than it may, or would have to pass on
+    /// Whether a join before `at` would drop a local earlier than it may, or would have to pass on
     /// a borrow. A local that is `stored` at some yield is none.
     ///
     /// Only rustc's drop flags know when to drop a local that may have been moved. But straight after
     /// a statement that yields, the join may drop what one of those yields has.
     pub fn join_does_harm(
         &self,
-        stmt: StmtId,
+        at: StmtId,
         follows_yield: bool,
         stored: &BTreeSet<LocalId>,
     ) -> bool {
-        let (Some(carry), Some(snapshot)) = (
-            self.at_join(stmt),
-            self.contents.at(self.graph.statements[&stmt]),
-        ) else {
+        let snapshot = self.contents.at(self.graph.statements[&at]);
+        let Some((carry, snapshot)) = self.at_join(at).zip(snapshot) else {
             return false;
         };
         let is_early =
             |&id: &LocalId| !(follows_yield && snapshot.get(id).may_be(Content::DROPPED));
         let is_borrow = |id: &LocalId| {
             let local = &self.locals[*id];
-            matches!(local.origin, Origin::User)
-                && !local.borrows.is_empty()
-                && !stored.contains(id)
+            local.is_users() && !local.borrows.is_empty() && !stored.contains(id)
         };
         carry.dropped.keys().any(is_early) || carry.held.iter().any(is_borrow)
     }
 
-    fn carry(
-        &self,
-        at: StmtId,
-        node: NodeId,
-        keeps_unused: impl Fn(Content, &Local) -> bool,
-    ) -> Option<Carry> {
-        let snapshot = self.contents.at(node)?;
-        let in_scope = || {
-            snapshot
-                .iter()
-                .filter(|&(local, _)| self.locals[local].in_scope_at(at))
-        };
+    /// The locals that are live at `node`, which is in the statement `at`, or that `keeps` holds on to.
+    fn needed(&self, at: StmtId, node: NodeId, keeps: Keeps<'_>) -> BTreeSet<LocalId> {
         let mut needed = self.liveness.at(node).clone();
-        for (local, _) in
-            in_scope().filter(|&(local, content)| keeps_unused(content, &self.locals[local]))
-        {
-            self.locals.add_with_needs(&mut needed, local);
+        for (id, content) in self.contents.at(node).iter().flat_map(|it| it.iter()) {
+            if self.locals[id].in_scope_at(at) && keeps(content, &self.locals[id]) {
+                self.locals.add_with_needs(&mut needed, id);
+            }
         }
-        needed.retain(|&local| {
-            self.locals[local].in_scope_at(at) && snapshot.get(local) != Content::UNSET
-        });
-        let is_dropped = |&(local, content): &(LocalId, Content)| {
-            let is_in_doubt =
-                self.locals[local].is_guessed && self.graph.nodes[node.0].suspends.is_some();
-            content.may_have_value()
-                && (self.locals[local].drop_matters() || is_in_doubt)
-                && !needed.contains(&local)
-        };
-        Some(Carry {
+        needed
+    }
+
+    fn carry(&self, node: NodeId, (at, mut needed): (StmtId, BTreeSet<LocalId>)) -> Option<Carry> {
+        let (snapshot, locals) = (self.contents.at(node)?, self.locals);
+        needed.retain(|&id| locals[id].in_scope_at(at) && snapshot.get(id) != Content::UNSET);
+        let (mut carry, suspends) = (
+            self.crossing(at, &needed),
+            self.graph.nodes[node.0].suspends,
+        );
+        for (id, content) in snapshot.iter().filter(|it| !needed.contains(&it.0)) {
+            let matters =
+                locals[id].drop_matters() || (locals[id].is_guessed && suspends.is_some());
+            if matters && locals[id].in_scope_at(at) && content.may_have_value() {
+                carry.dropped.insert(id, Remains::of(content));
+            }
+        }
+        Some(carry)
+    }
+
+    /// Sorts the locals that are `needed` into those to hold and those to take again.
+    fn crossing(&self, at: StmtId, needed: &BTreeSet<LocalId>) -> Carry {
+        let those =
+            |test: fn(&Local) -> bool| needed.iter().filter(move |&&id| test(&self.locals[id]));
+        Carry {
             at,
-            dropped: in_scope()
-                .filter(is_dropped)
-                .map(|(local, content)| (local, Remains::of(content)))
-                .collect(),
-            held: needed
-                .iter()
-                .copied()
-                .filter(|&local| self.locals[local].is_stored())
-                .collect(),
-            rebuilt: needed
-                .iter()
-                .copied()
-                .filter(|&local| self.locals[local].is_rebuilt_borrow())
-                .collect(),
-        })
+            held: those(Local::is_stored).copied().collect(),
+            rebuilt: those(Local::is_rebuilt_borrow).copied().collect(),
+            dropped: BTreeMap::new(),
+        }
     }
 }

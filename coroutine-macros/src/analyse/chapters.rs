@@ -3,11 +3,11 @@
 //! Each stored wait is a type that rustc knows only when it gets to that arm, and it then looks again at
 //! every use of the enum. With one enum, the time for that is cubic in the length of the script.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::carry::{Carry, Facts};
 use crate::ir::locals::LocalId;
-use crate::ir::{Block, Body, Due, Kind, StmtId};
+use crate::ir::{Block, Due, Kind, StmtId, YieldId};
 
 /// A function that stores no more waits than this is not cut.
 const SHORT_SCRIPT: usize = 12;
@@ -18,26 +18,17 @@ const WAITS_PER_CHAPTER: usize = 6;
 pub struct Chapters(pub Vec<StmtId>);
 
 impl Chapters {
-    pub fn of(body: &Body, facts: &Facts<'_>) -> Self {
+    pub fn of(facts: &Facts<'_>, yields: &BTreeMap<YieldId, Carry>) -> Self {
         let mut cutter = Cutter {
-            body,
             facts,
-            held: BTreeSet::new(),
-            last_yield: None,
+            held: yields.values().flat_map(|it| &it.held).copied().collect(),
+            last_yield: yields.values().last().map(|it| it.at),
             waits: 0,
             starts: Vec::new(),
         };
-        if body.yields.iter().filter(|it| it.stores_operand()).count() > SHORT_SCRIPT {
-            let carries = facts
-                .graph
-                .yields
-                .keys()
-                .filter_map(|&id| facts.at_yield(id));
-            for carry in carries {
-                cutter.last_yield = Some(carry.at);
-                cutter.held.extend(carry.held);
-            }
-            cutter.block(&body.block);
+        let stored = facts.body.yields.iter().filter(|it| it.stores_operand());
+        if stored.count() > SHORT_SCRIPT {
+            cutter.block(&facts.body.block);
         }
         Self(cutter.starts)
     }
@@ -52,7 +43,6 @@ impl Chapters {
 }
 
 struct Cutter<'c> {
-    body: &'c Body,
     facts: &'c Facts<'c>,
     /// The locals that some yield holds.
     held: BTreeSet<LocalId>,
@@ -69,7 +59,7 @@ impl Cutter<'_> {
         for stmt in &block.stmts {
             match stmt.kind {
                 Kind::Yield(id) => {
-                    self.waits += usize::from(self.body.yields[id.0].stores_operand())
+                    self.waits += usize::from(self.facts.body.yields[id.0].stores_operand())
                 }
                 Kind::Code(..) | Kind::Branch(_)
                     if !follows_yield && self.can_start_at(stmt.id) =>
@@ -81,10 +71,8 @@ impl Cutter<'_> {
             }
             follows_yield = matches!(stmt.kind, Kind::Yield(_));
             // A `defer!` block is written once more for cancellation, where no join can be.
-            let inner = stmt.blocks().into_iter();
-            inner
-                .filter(|it| !matches!(it.makes_due, Some(Due::Outer(_))))
-                .for_each(|it| self.block(it));
+            let can_cut = |it: &&&Block| !matches!(it.makes_due, Some(Due::Outer(_)));
+            (stmt.blocks().iter().filter(can_cut)).for_each(|it| self.block(it));
         }
     }
 

@@ -2,97 +2,66 @@
 
 use std::collections::BTreeSet;
 
-use super::carry::Facts;
-use super::{Entry, Plan};
-use crate::ir::graph;
-use crate::ir::{Block, Body, Event, Kind, LabelId, StmtId};
+use super::{Entry, Facts, Plan};
+use crate::ir::{Block, Kind, LabelId, graph};
 
-pub fn invariants(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>) {
-    let mut walk = Walk {
-        body,
-        facts,
-        plan,
-        open: Vec::new(),
-        seen: BTreeSet::new(),
-    };
-    walk.block(&body.block);
+pub fn invariants(facts: &Facts<'_>, plan: &Plan<'_>) {
+    let (body, count) = (facts.body, facts.body.block.all().count());
+    assert_eq!(
+        facts.graph.statements.len(),
+        count,
+        "two statements have one number"
+    );
+    check_block(&body.block, &[], facts, plan);
 
-    let resumes = plan
-        .segments
-        .iter()
-        .filter_map(|segment| match segment.entry {
-            Entry::Resume(id) => Some(id),
-            _ => None,
-        });
+    let resumes = plan.segments.iter().filter_map(|it| match it.entry {
+        Entry::Resume(id) => Some(id),
+        _ => None,
+    });
+    let yields = plan.yields.keys().copied();
     assert!(
-        resumes.eq(plan.yields.keys().copied()),
+        resumes.eq(yields),
         "each yield has one arm, in source order"
     );
 
-    for carry in plan.yields.values().chain(plan.joins.values()) {
-        for &id in &carry.held {
-            let local = &body.locals[id];
-            assert!(
-                local.is_stored() && local.in_scope_at(carry.at),
-                "`{}` cannot be held",
-                local.ident
-            );
+    for carry in plan.carries() {
+        for local in carry.held.iter().map(|&id| &body.locals[id]) {
+            let can_be_held = local.is_stored() && local.in_scope_at(carry.at);
+            assert!(can_be_held, "`{}` cannot be held", local.ident);
         }
         let slots = carry.held.iter().filter_map(|&id| plan.slots.slot_of(id));
-        assert!(
-            slots.is_sorted_by(|outer, inner| outer < inner),
-            "slots are dropped innermost first"
-        );
+        let are_in_order = slots.is_sorted_by(|outer, inner| outer < inner);
+        assert!(are_in_order, "slots are dropped innermost first");
     }
 }
 
-struct Walk<'w> {
-    body: &'w Body,
-    facts: &'w Facts<'w>,
-    plan: &'w Plan<'w>,
-    /// The labels of the blocks around the present statement.
-    open: Vec<LabelId>,
-    seen: BTreeSet<StmtId>,
-}
-
-impl Walk<'_> {
-    fn block(&mut self, block: &Block) {
-        self.open.extend(block.label);
-        for stmt in &block.stmts {
-            assert!(self.seen.insert(stmt.id), "two statements have one number");
-            let node = self.facts.graph.statements[&stmt.id];
-            let is_reached = self.facts.contents.at(node).is_some();
-            let is_written = self.plan.first_copies.contains_key(&stmt.id);
-            assert!(
-                is_written == is_reached || (is_reached && !self.plan.cancels.is_empty()),
-                "the segments have just the statements that a resume can reach"
-            );
-            let mut jumps = BTreeSet::new();
-            for code in stmt.code() {
-                graph::goes_on(&code.flow, &mut jumps);
-                code.for_each_event(&mut |event| {
-                    if let Event::Mention(mention) = event {
-                        let local = &self.body.locals[mention.local];
-                        assert!(
-                            local.in_scope_at(stmt.id),
-                            "`{}` is out of scope",
-                            local.ident
-                        );
-                    }
-                });
+/// `outer` has the labels of the blocks around it.
+fn check_block(block: &Block, outer: &[LabelId], facts: &Facts<'_>, plan: &Plan<'_>) {
+    let open = [outer, block.label.as_slice()].concat();
+    for stmt in &block.stmts {
+        let node = facts.graph.statements[&stmt.id];
+        let is_reached = facts.contents.at(node).is_some();
+        let is_written = plan.first_copies.contains_key(&stmt.id);
+        assert!(
+            is_written == is_reached || (is_reached && !plan.cancels.is_empty()),
+            "the segments have just the statements that a resume can reach"
+        );
+        let mut jumps = BTreeSet::new();
+        for code in stmt.code() {
+            graph::goes_on(&code.flow, &mut jumps);
+            for local in code.mentions().map(|it| &facts.locals[it.local]) {
+                assert!(
+                    local.in_scope_at(stmt.id),
+                    "`{}` is out of scope",
+                    local.ident
+                );
             }
-            if let Kind::Yield(id) = stmt.kind {
-                jumps.extend(self.body.yields[id.0].on_cancel);
-            }
-            assert!(
-                jumps.iter().all(|label| self.open.contains(label)),
-                "a jump leaves no block"
-            );
-            stmt.blocks()
-                .into_iter()
-                .for_each(|inner| self.block(inner));
         }
-        self.open
-            .truncate(self.open.len() - usize::from(block.label.is_some()));
+        if let Kind::Yield(id) = stmt.kind {
+            jumps.extend(facts.body.yields[id.0].on_cancel);
+        }
+        let are_open = jumps.iter().all(|label| open.contains(label));
+        assert!(are_open, "a jump leaves no block");
+        (stmt.blocks().iter()).for_each(|inner| check_block(inner, &open, facts, plan));
     }
 }

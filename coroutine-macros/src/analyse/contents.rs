@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::liveness::Liveness;
 use crate::ir::graph::{Effect, Graph, Node, NodeId};
 use crate::ir::locals::{Local, LocalId, Locals};
-use crate::ir::{Body, Mention, Role, Usage};
+use crate::ir::{Mention, Role, Usage};
 
 /// A set of possibilities, one for each way of getting here.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,13 +94,32 @@ impl Snapshot {
     }
 
     fn merge(&self, other: &Self) -> Self {
-        Self(
-            self.0
-                .keys()
-                .chain(other.0.keys())
-                .map(|&local| (local, self.get(local).or(other.get(local))))
-                .collect(),
-        )
+        let both = |&local| (local, self.get(local).or(other.get(local)));
+        Self(self.0.keys().chain(other.0.keys()).map(both).collect())
+    }
+
+    /// Turns what is known before `node` into what is known after it.
+    fn pass(&mut self, node: &Node, liveness: &Liveness, locals: &Locals) {
+        for effect in &node.effects {
+            self.apply(effect, locals);
+            // A method has not taken a local that is used again.
+            if let Effect::Mention(it) = effect
+                && it.role == Role::Receiver
+                && self.get(it.local) == Content::UNSURE
+                && liveness.is_live_after(node, it.local)
+            {
+                self.0.insert(it.local, Content::WHOLE);
+            }
+        }
+        let Some(stmt) = node.suspends else { return };
+        self.0.retain(|&id, content| {
+            let (local, is_live) = (&locals[id], liveness.is_live_after(node, id));
+            if is_live && !matches!(*content, Content::UNSET | Content::FRESH) {
+                *content = Content::WHOLE;
+            }
+            let is_empty = !content.may_have_value() && (local.drop_matters() || local.late_init);
+            local.in_scope_at(stmt) && (is_live || content.keeps_unused(local) || is_empty)
+        });
     }
 }
 
@@ -108,24 +127,16 @@ impl Snapshot {
 pub struct Contents(Vec<Option<Snapshot>>);
 
 impl Contents {
-    pub fn of(graph: &Graph, liveness: &Liveness, body: &Body) -> Self {
+    pub fn of(graph: &Graph, liveness: &Liveness, locals: &Locals) -> Self {
         let mut before: Vec<Option<Snapshot>> = vec![None; graph.nodes.len()];
         before[0] = Some(Snapshot::default());
         let mut open = std::collections::BTreeSet::from([NodeId(0)]);
         while let Some(id) = open.pop_first() {
-            let node = &graph.nodes[id.0];
-            let after = through(
-                before[id.0].clone().unwrap_or_default(),
-                node,
-                id,
-                liveness,
-                body,
-            );
+            let (node, mut after) = (&graph.nodes[id.0], before[id.0].clone().unwrap_or_default());
+            after.pass(node, liveness, locals);
             for &next in &node.next {
                 let known = &mut before[next.0];
-                let merged = known
-                    .as_ref()
-                    .map_or_else(|| after.clone(), |known| known.merge(&after));
+                let merged = (known.as_ref()).map_or_else(|| after.clone(), |it| it.merge(&after));
                 if known.as_ref() != Some(&merged) {
                     *known = Some(merged);
                     open.insert(next);
@@ -138,38 +149,4 @@ impl Contents {
     pub fn at(&self, node: NodeId) -> Option<&Snapshot> {
         self.0[node.0].as_ref()
     }
-}
-
-fn through(
-    mut snapshot: Snapshot,
-    node: &Node,
-    id: NodeId,
-    liveness: &Liveness,
-    body: &Body,
-) -> Snapshot {
-    let locals = &body.locals;
-    for effect in &node.effects {
-        snapshot.apply(effect, locals);
-        // A method has not taken a local that is used again.
-        if let Effect::Mention(it) = effect
-            && it.role == Role::Receiver
-            && snapshot.get(it.local) == Content::UNSURE
-            && (node.next.iter()).any(|&next| liveness.at(next).contains(&it.local))
-        {
-            snapshot.0.insert(it.local, Content::WHOLE);
-        }
-    }
-    let Some(stmt) = node.suspends else {
-        return snapshot;
-    };
-    let live = liveness.at(id);
-    snapshot.0.retain(|id, content| {
-        let local = &locals[*id];
-        if live.contains(id) && !matches!(*content, Content::UNSET | Content::FRESH) {
-            *content = Content::WHOLE;
-        }
-        let is_empty = !content.may_have_value() && (local.drop_matters() || local.late_init);
-        local.in_scope_at(stmt) && (live.contains(id) || content.keeps_unused(local) || is_empty)
-    });
-    snapshot
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::graph::{Effect, Graph, NodeId};
+use crate::ir::Usage;
+use crate::ir::graph::{Effect, Graph, Node, NodeId};
 use crate::ir::locals::{LocalId, Locals};
-use crate::ir::{Mention, Usage};
 
 pub struct Liveness(Vec<BTreeSet<LocalId>>);
 
@@ -14,11 +14,8 @@ impl Liveness {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (index, node) in graph.nodes.iter().enumerate().rev() {
-                let mut live = liveness.after(graph, NodeId(index));
-                node.effects
-                    .iter()
-                    .rev()
-                    .for_each(|effect| step_back(&mut live, effect, locals));
+                let mut live = liveness.after(node);
+                (node.effects.iter().rev()).for_each(|it| step_back(&mut live, it, locals));
                 changed |= live.len() != liveness.0[index].len();
                 liveness.0[index] = live;
             }
@@ -30,39 +27,20 @@ impl Liveness {
         &self.0[node.0]
     }
 
-    /// Visits each use of a local in `nodes`, with the locals that are live just after it.
-    pub fn for_each_use<'g>(
-        &self,
-        graph: &'g Graph,
-        locals: &Locals,
-        nodes: impl Iterator<Item = usize>,
-        mut visit: impl FnMut(&'g Mention, &BTreeSet<LocalId>),
-    ) {
-        for index in nodes.filter(|&index| !graph.nodes[index].effects.is_empty()) {
-            let mut live = self.after(graph, NodeId(index));
-            for effect in graph.nodes[index].effects.iter().rev() {
-                if let Effect::Mention(mention) = effect {
-                    visit(mention, &live);
-                }
-                step_back(&mut live, effect, locals);
-            }
+    pub fn after(&self, node: &Node) -> BTreeSet<LocalId> {
+        match &node.next[..] {
+            &[only] => self.at(only).clone(),
+            all => all.iter().flat_map(|&it| self.at(it)).copied().collect(),
         }
     }
 
-    fn after(&self, graph: &Graph, node: NodeId) -> BTreeSet<LocalId> {
-        match graph.nodes[node.0].next[..] {
-            [only] => self.at(only).clone(),
-            ref several => several
-                .iter()
-                .flat_map(|&next| self.at(next))
-                .copied()
-                .collect(),
-        }
+    pub fn is_live_after(&self, node: &Node, id: LocalId) -> bool {
+        node.next.iter().any(|&next| self.at(next).contains(&id))
     }
 }
 
 /// Turns what is live after `effect` into what is live before it.
-fn step_back(live: &mut BTreeSet<LocalId>, effect: &Effect, locals: &Locals) {
+pub fn step_back(live: &mut BTreeSet<LocalId>, effect: &Effect, locals: &Locals) {
     match effect {
         Effect::Bind(local) | Effect::Declare(local) => _ = live.remove(local),
         Effect::Mention(mention) => {

@@ -4,8 +4,8 @@ mod carry;
 mod chapters;
 #[cfg(test)]
 mod check;
-pub mod contents;
-pub mod liveness;
+mod contents;
+mod liveness;
 mod order;
 mod redirects;
 mod refusals;
@@ -18,22 +18,21 @@ mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use self::carry::Facts;
-pub use self::carry::{Carry, Remains};
+pub use self::carry::{Carry, Facts, Remains};
 pub use self::chapters::Chapters;
-use self::contents::Contents;
-use self::liveness::Liveness;
+
 pub use self::segments::{Entry, LoopStyle, Segment};
 pub use self::slots::Slots;
 pub use self::uses::TakenOut;
 use crate::errors::Errors;
 use crate::front::context::Context;
-use crate::ir::graph::Graph;
+use crate::ir::locals::LocalId;
 use crate::ir::{Body, DeferId, StmtId, YieldId};
 use crate::resolve::SiteId;
 use crate::syntax::types;
 
 pub struct Plan<'b> {
+    pub body: &'b Body,
     /// In source order, which is the order in which rustc has to infer types.
     pub segments: Vec<Segment<'b>>,
     /// What is held at each yield that can be reached.
@@ -52,6 +51,15 @@ pub struct Plan<'b> {
 }
 
 impl Plan<'_> {
+    /// What crosses each yield, and then each join.
+    pub fn carries(&self) -> impl Iterator<Item = &Carry> {
+        self.yields.values().chain(self.joins.values())
+    }
+
+    /// What some yield holds, perhaps with repeats.
+    pub fn held(&self) -> impl Iterator<Item = LocalId> {
+        self.yields.values().flat_map(|it| &it.held).copied()
+    }
     /// What crosses into a segment, unless it is the first.
     pub fn carried_to(&self, entry: Entry) -> Option<&Carry> {
         match entry {
@@ -64,40 +72,29 @@ impl Plan<'_> {
 }
 
 pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<'b> {
-    let graph = Graph::of(body);
-    let liveness = Liveness::of(&graph, &body.locals);
-    let contents = Contents::of(&graph, &liveness, body);
-    let facts = Facts {
-        locals: &body.locals,
-        graph: &graph,
-        liveness: &liveness,
-        contents: &contents,
-    };
-    let output_is_open = !types::is_complete(&context.signature.output);
-    let chapters = Chapters::of(body, &facts);
+    let (facts, signature) = (Facts::of(body), &context.signature);
+    let yields = facts.graph.yields.keys();
+    let yields = BTreeMap::from_iter(yields.filter_map(|&id| Some((id, facts.at_yield(id)?))));
+    let (chapters, output_is_open) = (
+        Chapters::of(&facts, &yields),
+        !types::is_complete(&signature.output),
+    );
     let mut required = BTreeSet::from_iter(chapters.0.iter().copied());
     let mut plan = loop {
-        let (plan, known) = (
-            segments::split(body, &facts, &chapters, &required),
-            required.len(),
-        );
-        required.extend(order::missing_joins(body, output_is_open, &plan));
-        if required.len() == known {
+        let plan = segments::split(&facts, &yields, &chapters, &required);
+        let missing = order::missing_joins(&plan, output_is_open);
+        if missing.is_subset(&required) {
             break plan;
         }
+        required.extend(missing);
     };
-    slots::assign(
-        body,
-        &facts,
-        context.signature.may_hold_a_borrow(),
-        &mut plan,
-    );
+    slots::assign(&facts, signature.may_hold_a_borrow(), &mut plan);
     #[cfg(test)]
     if errors.is_empty() {
-        check::invariants(body, &facts, &plan);
+        check::invariants(&facts, &plan);
         tests::observe(body, &plan);
     }
-    refusals::check(body, &facts, &plan, errors);
-    plan.read_only = redirects::check(body, &facts, &plan, errors);
+    refusals::check(&facts, &plan, errors);
+    plan.read_only = redirects::check(&facts, &plan, errors);
     plan
 }

@@ -10,10 +10,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::Plan;
-use crate::ir::locals::{Local, LocalId, Shape};
-use crate::ir::{Block, Body, Event, Form, Kind, Stmt, StmtId, Usage};
+use crate::ir::locals::{LocalId, Shape};
+use crate::ir::{Block, Body, Code, Event, Form, Kind, Stmt, StmtId, Usage};
 use crate::syntax::tokens::is_punct;
-use crate::syntax::types;
 
 /// Something whose type rustc may still have to infer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,9 +33,9 @@ struct Step<'b> {
 }
 
 /// The statements that have to become joins. Each changes what comes after it, so ask again.
-pub fn missing_joins(body: &Body, output_is_open: bool, plan: &Plan<'_>) -> Vec<StmtId> {
-    let mut steps = Vec::new();
-    collect(&body.block, body, output_is_open, plan, &mut steps);
+pub fn missing_joins(plan: &Plan<'_>, output_is_open: bool) -> BTreeSet<StmtId> {
+    let (body, mut steps) = (plan.body, Vec::new());
+    collect(&body.block, output_is_open, plan, &mut steps);
     let (mut families, mut latest) = (Families::default(), 0);
     let mut joins = BTreeMap::new();
     for (index, step) in steps.iter().enumerate() {
@@ -44,7 +43,7 @@ pub fn missing_joins(body: &Body, output_is_open: bool, plan: &Plan<'_>) -> Vec<
         latest = latest.max(step.segment);
         if step.segment < latest
             && !joins.contains_key(&step.segment)
-            && let Some(skipped) = settled_later(body, plan, step, &steps[..index], &families)
+            && let Some(skipped) = settled_later(plan, step, &steps[..index], &families)
         {
             // The sooner the join, the fewer borrows would have to cross it.
             let is_on_the_way = |it: &&Step<'_>| {
@@ -55,26 +54,21 @@ pub fn missing_joins(body: &Body, output_is_open: bool, plan: &Plan<'_>) -> Vec<
             let first = steps[skipped..index].iter().find(is_on_the_way);
             joins.insert(step.segment, first.unwrap_or(step).stmt.id);
         }
-        let bound = step
-            .binds
-            .iter()
-            .filter(|&&local| is_open(&body.locals[local]));
-        let used = step.uses.iter().map(|&(open, _)| open);
-        families.unite(used.chain(bound.map(|&local| Open::Local(local))));
+        let bound = step.binds.iter().map(|&local| Open::Local(local));
+        families.unite(step.uses.iter().map(|it| it.0).chain(bound));
     }
     joins.into_values().collect()
 }
 
 /// The last step `before` that only a later arm has, and that may settle a type which `step` depends on.
 fn settled_later(
-    body: &Body,
     plan: &Plan<'_>,
     step: &Step<'_>,
     before: &[Step<'_>],
     families: &Families,
 ) -> Option<usize> {
     let needed: BTreeSet<_> = (step.uses.iter())
-        .filter(|&&(open, usage)| depends_on_type(body, step, open, usage))
+        .filter(|&&(open, usage)| depends_on_type(plan.body, step, open, usage))
         .map(|&(open, _)| families.of(open))
         .collect();
     let start = plan.segments[step.segment].starts_at();
@@ -85,67 +79,47 @@ fn settled_later(
     before.iter().rposition(settles)
 }
 
-fn collect<'b>(
-    block: &'b Block,
-    body: &Body,
-    output_is_open: bool,
-    plan: &Plan<'_>,
-    steps: &mut Vec<Step<'b>>,
-) {
-    let mut own = Vec::new();
-    for stmt in block
-        .stmts
-        .iter()
-        .filter(|stmt| plan.first_copies.contains_key(&stmt.id))
-    {
-        let mut uses = Vec::new();
-        for code in stmt.code() {
-            code.for_each_event(&mut |event| match event {
-                Event::Mention(mention) => uses.push((Open::Local(mention.local), mention.usage)),
-                Event::Return if output_is_open => uses.push((Open::Output, Usage::Assign)),
-                _ => {}
-            });
-        }
-        let binds = match &stmt.kind {
+fn collect<'b>(block: &'b Block, output_is_open: bool, plan: &Plan<'_>, steps: &mut Vec<Step<'b>>) {
+    let (body, mut own) = (plan.body, Vec::new());
+    let is_open = |&id: &LocalId| !body.locals[id].is_lent() && !body.locals[id].is_typed();
+    for stmt in &block.stmts {
+        let Some(&segment) = plan.first_copies.get(&stmt.id) else {
+            continue;
+        };
+        let events = stmt.code().into_iter().flat_map(Code::events);
+        let mut uses = Vec::from_iter(events.filter_map(|event| match event {
+            Event::Mention(it) if is_open(&it.local) => Some((Open::Local(it.local), it.usage)),
+            Event::Return if output_is_open => Some((Open::Output, Usage::Assign)),
+            _ => None,
+        }));
+        let mut binds = match &stmt.kind {
             Kind::Code(_, binds) => binds.clone(),
             Kind::Declare(local) => vec![*local],
             Kind::Branch(branch) => match &branch.form {
                 Form::LetElse(binds) => binds.clone(),
-                _ => branch
-                    .arms
-                    .iter()
-                    .flat_map(|arm| arm.block.binds.clone())
-                    .collect(),
+                _ => Vec::from_iter(branch.arms.iter().flat_map(|arm| arm.block.binds.clone())),
             },
             Kind::Yield(id) => {
-                let this = &body.yields[id.0];
-                uses.extend(this.inputs().map(|local| (Open::Local(local), Usage::Move)));
-                this.result.into_iter().collect()
+                let inputs = body.yields[id.0].inputs().filter(is_open);
+                uses.extend(inputs.map(|local| (Open::Local(local), Usage::Move)));
+                Vec::from_iter(body.yields[id.0].result)
             }
             Kind::Block(_) | Kind::Loop(_) => Vec::new(),
         };
-        uses.retain(
-            |&(open, _)| !matches!(open, Open::Local(local) if !is_open(&body.locals[local])),
-        );
+        binds.retain(is_open);
         own.push(steps.len());
         steps.push(Step {
             stmt,
-            segment: plan.first_copies[&stmt.id],
+            segment,
             block_ends_at: 0,
             uses,
             binds,
         });
-        for inner in stmt.blocks() {
-            collect(inner, body, output_is_open, plan, steps);
-        }
+        (stmt.blocks().into_iter()).for_each(|it| collect(it, output_is_open, plan, steps));
     }
     for index in own {
         steps[index].block_ends_at = steps.len();
     }
-}
-
-fn is_open(local: &Local) -> bool {
-    !local.is_lent() && !local.ty.as_ref().is_some_and(types::is_complete)
 }
 
 /// Nothing coerces to a number, so its type matters only for finding a method.

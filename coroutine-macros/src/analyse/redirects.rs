@@ -6,38 +6,27 @@
 
 use std::collections::BTreeSet;
 
-use super::Plan;
-use super::carry::Facts;
+use super::{Facts, Plan};
 use crate::errors::Errors;
-use crate::ir::locals::{Borrowed, Local, Locals, Origin, Shape};
-use crate::ir::{Body, Mention, Usage};
+use crate::ir::locals::{Local, LocalId, Locals, Origin, Shape};
+use crate::ir::{Mention, Usage};
 use crate::resolve::SiteId;
-use crate::syntax::place::{Projection, without_derefs};
+use crate::syntax::place::{Projection, overlap, without_derefs};
 
 /// Returns the uses to make read-only.
-pub fn check(
-    body: &Body,
-    facts: &Facts<'_>,
-    plan: &Plan<'_>,
-    errors: &mut Errors,
-) -> BTreeSet<SiteId> {
-    let (locals, carries) = (
-        facts.locals,
-        plan.yields.values().chain(plan.joins.values()),
-    );
-    let rebuilt: BTreeSet<_> = carries.flat_map(|carry| &carry.rebuilt).copied().collect();
+pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSet<SiteId> {
+    let locals = facts.locals;
+    let rebuilt = BTreeSet::from_iter(plan.carries().flat_map(|it| &it.rebuilt).copied());
     let mut doubtful = BTreeSet::new();
     if rebuilt.is_empty() {
         return doubtful;
     }
-    skipped_defers(body, plan, errors);
+    skipped_defers(plan, errors);
     // The graph has copies of these wherever they are made again.
     let look_ups = rebuilt.iter().filter_map(|&id| locals[id].look_up(id));
-    let in_look_ups: BTreeSet<_> = look_ups
-        .flat_map(|it| it.code.mentions())
-        .filter_map(|it| it.site)
-        .collect();
-    facts.for_each_use(|mention, live| {
+    let in_look_ups = look_ups.flat_map(|it| it.code.mentions());
+    let in_look_ups = BTreeSet::from_iter(in_look_ups.filter_map(|it| it.site));
+    facts.for_each_use(&|_| true, |mention, live| {
         let (root, name) = (&locals[mention.local], &locals[mention.local].ident);
         // A `&mut` or a guard is changed through `*` or a field.
         let is_set = matches!(mention.usage, Usage::Assign | Usage::Change) && mention.steps.is_empty();
@@ -80,29 +69,22 @@ fn depends_on(user: &Local, mention: &Mention, locals: &Locals) -> bool {
             place.leads_through(mention) && goes_further
         }),
         Origin::LookUp(look_up) if !locals.is_lent(mention.local) => {
-            let overlaps = |it: &Borrowed| {
-                without_derefs(&it.steps)
-                    .iter()
-                    .zip(&used)
-                    .all(|(a, b)| a == b)
-            };
-            (look_up.places.iter()).any(|it| it.root == mention.local && overlaps(it))
+            let mut places = look_up.places.iter();
+            places.any(|it| it.root == mention.local && overlap(&it.steps, &mention.steps))
         }
         _ => false,
     }
 }
 
 /// A look-up that fails leaves from where it stands. That is right only for a `defer!` that needs it.
-fn skipped_defers(body: &Body, plan: &Plan<'_>, errors: &mut Errors) {
+fn skipped_defers(plan: &Plan<'_>, errors: &mut Errors) {
+    let body = plan.body;
     for defer in &body.defers {
-        let carries = plan.yields.values().chain(plan.joins.values());
-        let mut rebuilt = carries
-            .filter(|it| defer.guarded.contains(&it.at))
-            .flat_map(|it| &it.rebuilt);
-        let skips = |&&id: &&_| {
-            let local: &Local = &body.locals[id];
-            local.look_up(id).is_some_and(|it| it.may_fail())
-                && local.scope.start <= defer.guarded.start
+        let guarded = plan.carries().filter(|it| defer.guarded.contains(&it.at));
+        let mut rebuilt = guarded.flat_map(|it| &it.rebuilt);
+        let skips = |&&id: &&LocalId| {
+            body.locals.may_fail(id)
+                && body.locals[id].scope.start <= defer.guarded.start
                 && !defer.needs.contains(&id)
         };
         if let Some(&id) = rebuilt.find(skips) {

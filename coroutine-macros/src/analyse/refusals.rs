@@ -2,56 +2,45 @@
 
 use std::collections::BTreeSet;
 
-use super::Plan;
-use super::carry::Facts;
 use super::contents::Content;
+use super::{Facts, Plan};
 use crate::errors::Errors;
 use crate::ir::graph::{Effect, NodeId};
 use crate::ir::locals::{Lender, Origin};
-use crate::ir::{Body, Usage};
+use crate::ir::{Mention, Usage};
 
-pub fn check(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
+pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
     sometimes_unset(facts, plan, errors);
-    held_borrows(body, plan, errors);
+    held_borrows(plan, errors);
+    assigned_twice(facts, plan, errors);
+}
+
+/// rustc cannot see this for a local that each arm declares anew, or that is in a slot.
+fn assigned_twice(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
+    let is_unchecked = |it: &Mention| {
+        let local = &facts.locals[it.local];
+        let is_hidden = local.late_init || plan.slots.residents.contains(&it.local);
+        it.usage == Usage::Assign && is_hidden && !local.mutable
+    };
     for (index, node) in facts.graph.nodes.iter().enumerate() {
-        let Some(snapshot) = facts
-            .contents
-            .at(NodeId(index))
-            .filter(|_| !node.effects.is_empty())
-        else {
-            continue;
-        };
-        let assigns_immutable = |effect: &Effect| match effect {
-            Effect::Mention(mention) => {
-                let local = &body.locals[mention.local];
-                let is_unchecked = local.late_init || plan.slots.residents.contains(&mention.local);
-                (mention.usage == Usage::Assign && is_unchecked && !local.mutable)
-                    .then_some((mention.local, mention.span))
-            }
-            _ => None,
-        };
-        if node
-            .effects
-            .iter()
-            .any(|effect| assigns_immutable(effect).is_some())
-        {
-            let mut snapshot = snapshot.clone();
-            for effect in &node.effects {
-                if let Some((local, span)) = assigns_immutable(effect)
-                    .filter(|&(local, _)| snapshot.get(local) != Content::UNSET)
-                {
-                    let name = &body.locals[local].ident;
-                    errors.at(span, format!("cannot assign twice to immutable variable `{name}`; declare it `let mut {name}`"));
+        for (position, effect) in node.effects.iter().enumerate() {
+            if let Effect::Mention(it) = effect
+                && is_unchecked(it)
+                && let Some(mut snapshot) = facts.contents.at(NodeId(index)).cloned()
+            {
+                (node.effects[..position].iter()).for_each(|it| snapshot.apply(it, facts.locals));
+                if snapshot.get(it.local) != Content::UNSET {
+                    let name = &facts.locals[it.local].ident;
+                    errors.at(it.span, format!("cannot assign twice to immutable variable `{name}`; declare it `let mut {name}`"));
                 }
-                snapshot.apply(effect, &body.locals);
             }
         }
     }
 }
 
 /// rustc would refuse these too, but could not say what to do.
-fn held_borrows(body: &Body, plan: &Plan<'_>, errors: &mut Errors) {
-    let mut reported = BTreeSet::new();
+fn held_borrows(plan: &Plan<'_>, errors: &mut Errors) {
+    let (body, mut reported) = (plan.body, BTreeSet::new());
     for (id, carry) in &plan.yields {
         for &held in &carry.held {
             let local = &body.locals[held];
@@ -96,15 +85,11 @@ fn held_borrows(body: &Body, plan: &Plan<'_>, errors: &mut Errors) {
 /// A field cannot be sometimes empty, and rustc's drop flags are out of reach.
 fn sometimes_unset(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
     for (id, carry) in &plan.yields {
-        let Some(snapshot) = facts.contents.at(facts.graph.yields[id]) else {
-            continue;
-        };
-        for &id in carry.dropped.keys() {
-            let (local, content) = (&facts.locals[id], snapshot.get(id));
-            if matches!(local.origin, Origin::User)
-                && content.may_be(Content::FRESH)
-                && content.may_be(Content::UNSET)
-            {
+        let snapshot = facts.contents.at(facts.graph.yields[id]);
+        for (id, content) in snapshot.iter().flat_map(|it| it.iter()) {
+            let is_in_doubt = content.may_be(Content::FRESH) && content.may_be(Content::UNSET);
+            let local = &facts.locals[id];
+            if is_in_doubt && local.is_users() && carry.dropped.contains_key(&id) {
                 let name = &local.ident;
                 let message = format!(
                     "`{name}` has to live over a yield, but has a value on only some of the paths to it; make it an `Option`, as in `let mut {name} = None;`"

@@ -12,11 +12,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::carry::Facts;
-use super::{Chapters, Plan};
+use super::{Carry, Chapters, Facts, Plan};
 use crate::ir::graph::{self, NodeId};
 use crate::ir::locals::LocalId;
-use crate::ir::{Block, Body, Code, DeferId, Kind, Stmt, StmtId, Usage, YieldId};
+use crate::ir::{Block, Body, Code, DeferId, Kind, Stmt, StmtId, YieldId};
 use crate::syntax::tokens::for_each;
 
 /// The most tokens in a jump that is copied, and in the head of a loop.
@@ -41,10 +40,7 @@ pub struct Segment<'b> {
 
 impl Segment<'_> {
     pub fn starts_at(&self) -> StmtId {
-        let stmt = self
-            .path
-            .last()
-            .and_then(|&(block, index)| block.stmts.get(index));
+        let stmt = (self.path.last()).and_then(|&(block, index)| block.stmts.get(index));
         stmt.map_or(StmtId(0), |stmt| stmt.id)
     }
 }
@@ -87,30 +83,22 @@ impl Reach {
 
 /// The `required` statements become joins, however few segments reach them.
 pub fn split<'b>(
-    body: &'b Body,
-    facts: &Facts<'_>,
+    facts: &Facts<'b>,
+    yields: &BTreeMap<YieldId, Carry>,
     chapters: &Chapters,
     required: &BTreeSet<StmtId>,
 ) -> Plan<'b> {
-    let yields = facts.graph.yields.keys();
-    let yields: BTreeMap<_, _> =
-        (yields.filter_map(|&id| Some((id, facts.at_yield(id)?)))).collect();
-    let inputs = body
-        .yields
-        .iter()
-        .filter(|this| this.stores_operand())
-        .flat_map(|this| this.inputs());
+    let body = facts.body;
+    let stored = body.yields.iter().filter(|it| it.stores_operand());
+    let held = yields.values().flat_map(|it| &it.held).copied();
     let mut splitter = Splitter {
         body,
-        facts: *facts,
-        stored: yields
-            .values()
-            .flat_map(|carry| carry.held.iter().copied())
-            .chain(inputs)
-            .collect(),
+        facts,
+        stored: held.chain(stored.flat_map(|it| it.inputs())).collect(),
         plan: Plan {
+            body,
             segments: Vec::new(),
-            yields,
+            yields: yields.clone(),
             joins: BTreeMap::new(),
             cancels: BTreeMap::new(),
             loops: BTreeMap::new(),
@@ -129,21 +117,17 @@ pub fn split<'b>(
     splitter.plan
 }
 
-/// Where a statement stands.
+/// Where a statement stands: its block, its index there, and the statement that has the block.
 #[derive(Clone, Copy)]
-struct Place<'b> {
-    block: &'b Block,
-    index: usize,
-    within: Option<StmtId>,
-}
+struct Position<'b>(&'b Block, usize, Option<StmtId>);
 
 struct Splitter<'b, 'f> {
     body: &'b Body,
-    facts: Facts<'f>,
+    facts: &'f Facts<'b>,
     plan: Plan<'b>,
     /// The locals whose types become part of the state.
     stored: BTreeSet<LocalId>,
-    places: BTreeMap<StmtId, Place<'b>>,
+    places: BTreeMap<StmtId, Position<'b>>,
     /// Statements that are copied, however many segments reach them.
     copied: BTreeSet<StmtId>,
     required: &'f BTreeSet<StmtId>,
@@ -152,14 +136,7 @@ struct Splitter<'b, 'f> {
 impl<'b> Splitter<'b, '_> {
     fn locate(&mut self, block: &'b Block, within: Option<StmtId>) {
         for (index, stmt) in block.stmts.iter().enumerate() {
-            self.places.insert(
-                stmt.id,
-                Place {
-                    block,
-                    index,
-                    within,
-                },
-            );
+            self.places.insert(stmt.id, Position(block, index, within));
             for inner in stmt.blocks() {
                 self.locate(inner, Some(stmt.id));
             }
@@ -193,15 +170,17 @@ impl<'b> Splitter<'b, '_> {
     }
 
     fn statement(&self, id: StmtId) -> &'b Stmt {
-        let place = self.places[&id];
-        &place.block.stmts[place.index]
+        let Position(block, index, _) = self.places[&id];
+        &block.stmts[index]
     }
 
     /// Starts a segment at a statement, or else at the top.
     fn begin(&mut self, entry: Entry, at: Option<StmtId>) -> Reach {
-        let outwards = std::iter::successors(at, |stmt| self.places[stmt].within);
+        let outwards = std::iter::successors(at, |stmt| self.places[stmt].2);
         let places = outwards.map(|stmt| self.places[&stmt]);
-        let mut path: Vec<_> = places.map(|it| (it.block, it.index)).collect();
+        let mut path: Vec<_> = places
+            .map(|Position(block, index, _)| (block, index))
+            .collect();
         path.extend(at.is_none().then_some((&self.body.block, 0)));
         path.reverse();
         self.plan.segments.push(Segment { entry, path });
@@ -239,13 +218,10 @@ impl<'b> Splitter<'b, '_> {
         let style = matches!(stmt.kind, Kind::Loop(_)).then(|| self.loop_style(stmt));
         self.plan.loops.extend(style.map(|style| (stmt.id, style)));
         // Only a chapter's own arms can store its states.
-        let chapter = |first: usize| {
-            self.plan
-                .chapters
-                .containing(self.plan.segments[first].starts_at())
-        };
+        let (chapters, segments) = (&self.plan.chapters, &self.plan.segments);
+        let chapter = |first: usize| chapters.containing(segments[first].starts_at());
         let is_elsewhere = matches!(stmt.kind, Kind::Yield(_) | Kind::Loop(_))
-            && reach.first().map(chapter) != Some(self.plan.chapters.containing(stmt.id));
+            && reach.first().map(chapter) != Some(chapters.containing(stmt.id));
         if is_elsewhere && style != Some(LoopStyle::Dispatched) {
             reach = self.join(stmt.id);
         }
@@ -256,43 +232,33 @@ impl<'b> Splitter<'b, '_> {
             _ if matches!(reach, Reach::Many(_)) && !self.is_copied(stmt) => self.join(stmt.id),
             _ => reach,
         };
-        self.plan
-            .first_copies
-            .extend(reach.first().map(|first| (stmt.id, first)));
+        (self.plan.first_copies).extend(reach.first().map(|first| (stmt.id, first)));
         reach
     }
 
     fn is_copied(&mut self, stmt: &Stmt) -> bool {
+        let is_a_jump =
+            |it: &Code| !it.unique && !graph::can_end(&it.flow) && size(it) <= JUMP_SIZE;
         match &stmt.kind {
             _ if self.copied.contains(&stmt.id) => return true,
             Kind::Block(_) | Kind::Declare(_) | Kind::Yield(_) => return true,
-            Kind::Code(code, _)
-                if !code.unique
-                    && !graph::goes_on(&code.flow, &mut BTreeSet::new())
-                    && size(code) <= JUMP_SIZE =>
-            {
-                return true;
-            }
+            Kind::Code(code, _) if is_a_jump(code) => return true,
             _ => {}
         }
         let copied = !stmt.suspends()
-            && self
-                .facts
-                .join_does_harm(stmt.id, self.follows_yield(stmt), &self.stored)
+            && (self.facts).join_does_harm(stmt.id, self.follows_yield(stmt), &self.stored)
             && !stmt.any(&|stmt| self.stores_unique_type(stmt));
         if copied {
-            stmt.for_each(&mut |inner| _ = self.copied.insert(inner.id));
+            self.copied.extend(stmt.all().iter().map(|it| it.id));
         }
         copied
     }
 
     /// Whether the statement before `stmt`, in the same block, yields.
     fn follows_yield(&self, stmt: &Stmt) -> bool {
-        let Place { block, index, .. } = self.places[&stmt.id];
-        let mut before = block.stmts[..index].iter();
-        before
-            .rfind(|it| !matches!(it.kind, Kind::Declare(_)))
-            .is_some_and(Stmt::suspends)
+        let Position(block, index, _) = self.places[&stmt.id];
+        let before = (block.stmts[..index].iter()).rfind(|it| !matches!(it.kind, Kind::Declare(_)));
+        before.is_some_and(Stmt::suspends)
     }
 
     /// Two copies of a closure could not go into one field.
@@ -300,19 +266,12 @@ impl<'b> Splitter<'b, '_> {
         let Kind::Code(code, binds) = &stmt.kind else {
             return false;
         };
-        let assigned = code
-            .mentions()
-            .into_iter()
-            .filter(|mention| mention.usage == Usage::Assign)
-            .map(|mention| mention.local);
-        code.unique
-            && assigned
-                .chain(binds.iter().copied())
-                .any(|local| self.stored.contains(&local))
+        let mut given = code.assigned().chain(binds.iter().copied());
+        code.unique && given.any(|local| self.stored.contains(&local))
     }
 
     fn loop_style(&mut self, stmt: &Stmt) -> LoopStyle {
-        let graph = self.facts.graph;
+        let graph = &self.facts.graph;
         let nodes = &graph.loops[&stmt.id];
         let head = NodeId(nodes.start);
         if (self.required.iter()).any(|join| nodes.contains(&graph.statements[join].0)) {
@@ -321,33 +280,24 @@ impl<'b> Splitter<'b, '_> {
         let is_resume = |node: &NodeId| {
             graph.nodes[node.0].suspends.is_some() && self.facts.contents.at(*node).is_some()
         };
-        if !graph
-            .reachable(nodes.clone().map(NodeId).filter(is_resume), nodes)
-            .contains(&head)
-        {
+        let resumes = nodes.clone().map(NodeId).filter(is_resume);
+        if !graph.reachable(resumes, nodes).contains(&head) {
             return LoopStyle::Native;
         }
-        let region = graph.reachable([head], nodes);
-        let statements: BTreeSet<_> = region
-            .iter()
-            .filter_map(|node| graph.nodes[node.0].starts)
-            .collect();
-        let total = std::cell::Cell::new(0);
-        let must_copy = self.facts.join_does_harm(stmt.id, true, &self.stored);
-        let cannot_copy = |inner: &Stmt| {
-            statements.contains(&inner.id) && {
-                total.set(total.get() + 1 + inner.code().into_iter().map(size).sum::<usize>());
-                let is_costly =
-                    total.get() > HEAD_SIZE || inner.code().iter().any(|code| code.unique);
-                matches!(inner.kind, Kind::Loop(_))
-                    || self.stores_unique_type(inner)
-                    || (is_costly && !must_copy)
-            }
-        };
-        if stmt.any(&cannot_copy) {
+        let region = graph.reachable([head], nodes).into_iter();
+        let region = region.filter_map(|node| graph.nodes[node.0].starts);
+        let region: Vec<_> = region.map(|id| self.statement(id)).collect();
+        let mut code = region.iter().flat_map(|it| it.code());
+        let total = region.len() + code.clone().map(size).sum::<usize>();
+        let is_costly = total > HEAD_SIZE || code.any(|it| it.unique);
+        let cannot_copy =
+            |it: &&Stmt| matches!(it.kind, Kind::Loop(_)) || self.stores_unique_type(it);
+        if region.iter().any(cannot_copy)
+            || (is_costly && !self.facts.join_does_harm(stmt.id, true, &self.stored))
+        {
             return LoopStyle::Dispatched;
         }
-        self.copied.extend(statements);
+        self.copied.extend(region.iter().map(|it| it.id));
         LoopStyle::Unrolled
     }
 }

@@ -1,16 +1,15 @@
 //! Guesses which locals are worth keeping in place. A macro sees no sizes, so any local may be large
 //! unless its syntax shows that it is not. A wrong guess costs a few bytes or a copy.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenTree};
 use quote::ToTokens;
-use syn::Type;
+use syn::{LitInt, Type};
 
-use super::Plan;
-use super::carry::Facts;
-use crate::ir::locals::{Local, LocalId, Origin, Shape};
-use crate::ir::{Block, Body, Kind, StmtId};
+use super::{Facts, Plan};
+use crate::ir::locals::{Local, LocalId, Shape};
+use crate::ir::{Kind, StmtId};
 use crate::syntax::tokens::{for_each, is_punct};
 use crate::syntax::types;
 
@@ -23,46 +22,40 @@ const FEWEST_YIELDS: usize = 3;
 const SMALL_TYPES: &str = "Arc BTreeMap BTreeSet Box Duration Entity Every HashMap HashSet Owner Rc Signal String TaskHandle Vec VecDeque Wait";
 
 /// The user's locals that may be large, and would be moved again and again.
-pub fn worth_a_slot(body: &Body, facts: &Facts<'_>, plan: &Plan<'_>) -> BTreeSet<LocalId> {
-    let mut holders = vec![Vec::new(); body.locals.count()];
+pub fn worth_a_slot(facts: &Facts<'_>, plan: &Plan<'_>) -> BTreeSet<LocalId> {
+    let mut holders = BTreeMap::<_, Vec<_>>::new();
     for carry in plan.yields.values() {
-        carry
-            .held
-            .iter()
-            .for_each(|local| holders[local.0].push(carry.at));
+        for &id in &carry.held {
+            holders.entry(id).or_default().push(carry.at);
+        }
     }
-    let mut long_arrays = BTreeSet::new();
-    find_long_arrays(&body.block, &mut long_arrays);
-    let is_worth = |&(id, local): &(LocalId, &Local)| {
-        let repeats = |&at: &StmtId| {
-            let node = facts.graph.statements[&at].0;
+    let mut long_arrays = BTreeSet::<LocalId>::new();
+    for stmt in plan.body.block.all() {
+        if let Kind::Code(code, binds) = &stmt.kind
+            && !binds.is_empty()
+            && has_long_array(&code.tokens)
+        {
+            long_arrays.extend(binds);
+        }
+    }
+    holders.retain(|id, holders| {
+        let local = &facts.locals[*id];
+        let repeats = |at: &StmtId| {
             let mut loops = facts.graph.loops.range(local.scope.start..);
-            loops.any(|(_, nodes)| nodes.contains(&node))
+            loops.any(|(_, nodes)| nodes.contains(&facts.graph.statements[at].0))
         };
-        matches!(local.origin, Origin::User)
-            && may_be_large(local, long_arrays.contains(&id))
-            && (holders[id.0].len() >= FEWEST_YIELDS || holders[id.0].iter().any(repeats))
-    };
-    body.locals
-        .iter()
-        .filter(is_worth)
-        .map(|(id, _)| id)
-        .collect()
+        local.is_users()
+            && may_be_large(local, long_arrays.contains(id))
+            && (holders.len() >= FEWEST_YIELDS || holders.iter().any(repeats))
+    });
+    holders.into_keys().collect()
 }
 
 fn may_be_large(local: &Local, starts_as_long_array: bool) -> bool {
     match local.shape {
         Shape::SharedRef | Shape::UniqueRef => false,
-        Shape::Scalar => {
-            starts_as_long_array
-                || local
-                    .ty
-                    .iter()
-                    .any(|ty| has_long_array(ty.to_token_stream()))
-        }
-        Shape::Owned | Shape::Unknown => {
-            !local.is_collection() && !local.ty.as_ref().is_some_and(is_small)
-        }
+        Shape::Scalar => starts_as_long_array || has_long_array(&local.ty),
+        _ => !local.is_collection() && !local.ty.as_ref().is_some_and(is_small),
     }
 }
 
@@ -78,34 +71,16 @@ fn is_small(ty: &Type) -> bool {
     }
 }
 
-fn find_long_arrays(block: &Block, found: &mut BTreeSet<LocalId>) {
-    for stmt in &block.stmts {
-        if let Kind::Code(code, binds) = &stmt.kind
-            && !binds.is_empty()
-            && has_long_array(code.tokens.clone())
-        {
-            found.extend(binds);
-        }
-        stmt.blocks()
-            .into_iter()
-            .for_each(|inner| find_long_arrays(inner, found));
-    }
-}
-
 /// Whether the lengths of the `[..; n]` in it multiply to many, or are not all numbers.
-fn has_long_array(tokens: TokenStream) -> bool {
+fn has_long_array(tokens: impl ToTokens) -> bool {
     let mut elements = 1_usize;
-    for_each(tokens, &mut |token, _| {
-        let TokenTree::Group(group) = token else {
-            return;
-        };
-        if group.delimiter() != Delimiter::Bracket {
-            return;
-        }
-        let mut inside = group.stream().into_iter();
-        if inside.any(|token| is_punct(Some(&token), ';')) {
-            let length = syn::parse2::<syn::LitInt>(inside.collect())
-                .and_then(|length| length.base10_parse());
+    for_each(tokens.into_token_stream(), &mut |token, _| {
+        if let TokenTree::Group(group) = token
+            && group.delimiter() == Delimiter::Bracket
+            && let mut inside = group.stream().into_iter()
+            && inside.any(|token| is_punct(Some(&token), ';'))
+        {
+            let length = syn::parse2::<LitInt>(inside.collect()).and_then(|it| it.base10_parse());
             elements = elements.saturating_mul(length.unwrap_or(usize::MAX));
         }
     });

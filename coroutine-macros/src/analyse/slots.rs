@@ -11,7 +11,7 @@ use super::carry::{Carry, Facts};
 use super::uses::{TakenOut, Uses};
 use super::{Plan, sizes};
 use crate::ir::locals::{LocalId, Origin, Shape};
-use crate::ir::{Body, DeferId, StmtId, Usage};
+use crate::ir::{DeferId, StmtId, Usage};
 
 #[derive(Default)]
 pub struct Slots {
@@ -31,17 +31,16 @@ impl Slots {
 }
 
 /// `may_hold_unique` says whether the function is given anything that could contain a `&mut`.
-pub fn assign(body: &Body, facts: &Facts<'_>, may_hold_unique: bool, plan: &mut Plan<'_>) {
-    let large = sizes::worth_a_slot(body, facts, plan);
+pub fn assign(facts: &Facts<'_>, may_hold_unique: bool, plan: &mut Plan<'_>) {
+    let (body, large) = (facts.body, sizes::worth_a_slot(facts, plan));
     if large.is_empty() && plan.cancels.is_empty() {
         return;
     }
     let copied = copied(facts);
     let matters = |id: &LocalId| body.locals[*id].drop_matters() && !copied.contains(id);
     let cancels = plan.cancels.values();
-    let named: BTreeSet<_> = cancels
-        .flat_map(|it| it.held.iter().chain(it.dropped.keys()).copied())
-        .collect();
+    let named = cancels.flat_map(|it| it.held.iter().chain(it.dropped.keys()));
+    let named = BTreeSet::from_iter(named.copied());
     let mut after_a_defer = BTreeSet::new();
     for carry in plan.yields.values() {
         if let Some(defer) = body.pending_at(carry.at).next() {
@@ -54,7 +53,7 @@ pub fn assign(body: &Body, facts: &Facts<'_>, may_hold_unique: bool, plan: &mut 
     let mut slotted = &named | &after_a_defer;
     let mut joined = Vec::new();
     for id in &slotted | &(&large - &copied) {
-        let uses = Uses::of(id, body, facts, plan, may_hold_unique);
+        let uses = Uses::of(id, facts, plan, may_hold_unique);
         let taken_out = match body.locals[id].origin {
             Origin::Item(_) => None,
             _ if named.contains(&id) => Some(uses.for_a_defer()),
@@ -70,7 +69,7 @@ pub fn assign(body: &Body, facts: &Facts<'_>, may_hold_unique: bool, plan: &mut 
         slots.residents.insert(id);
         slotted.insert(id);
     }
-    add_passengers(&mut slotted, &matters, body, plan);
+    add_passengers(&mut slotted, &matters, plan);
     // It takes nothing to pass a resident on.
     for (join, id) in joined {
         plan.joins.entry(join).and_modify(|carry| {
@@ -86,10 +85,10 @@ pub fn assign(body: &Body, facts: &Facts<'_>, may_hold_unique: bool, plan: &mut 
     };
     for id in slotted {
         let index = in_use(&slots, id, body.locals[id].scope.start);
-        slots
-            .locals
-            .resize(slots.locals.len().max(index + 1), Vec::new());
-        slots.locals[index].push(id);
+        match slots.locals.get_mut(index) {
+            Some(sharers) => sharers.push(id),
+            None => slots.locals.push(vec![id]),
+        }
     }
     for &id in plan.cancels.keys() {
         let defer = &body.defers[id.0];
@@ -103,7 +102,7 @@ pub fn assign(body: &Body, facts: &Facts<'_>, may_hold_unique: bool, plan: &mut 
 /// not pass large things so.
 fn copied(facts: &Facts<'_>) -> BTreeSet<LocalId> {
     let mut copied = BTreeSet::new();
-    facts.for_each_use(|mention, live| {
+    facts.for_each_use(&|_| true, |mention, live| {
         if mention.usage == Usage::Move
             && !mention.may_hide_a_move
             && live.contains(&mention.local)
@@ -119,10 +118,9 @@ fn copied(facts: &Facts<'_>) -> BTreeSet<LocalId> {
 fn add_passengers(
     slotted: &mut BTreeSet<LocalId>,
     matters: &dyn Fn(&LocalId) -> bool,
-    body: &Body,
     plan: &Plan<'_>,
 ) {
-    let start = BTreeSet::from_iter(body.parameters.iter().copied());
+    let start = BTreeSet::from_iter(plan.body.parameters.iter().copied());
     let mut open: Vec<_> = slotted.iter().copied().filter(matters).collect();
     while let Some(inner) = open.pop() {
         let states = plan.yields.values().map(|it| &it.held).chain([&start]);

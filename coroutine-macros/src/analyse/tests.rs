@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Entry, Plan};
+use super::{Carry, Entry, Plan};
 use crate::ir::Body;
 use crate::ir::locals::LocalId;
 
@@ -22,12 +22,8 @@ thread_local! {
 }
 
 pub fn observe(body: &Body, plan: &Plan<'_>) {
-    let names = |locals: &mut dyn Iterator<Item = &LocalId>| {
-        locals
-            .map(|&id| body.locals[id].field.as_str())
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
+    let field = |id: &LocalId| body.locals[*id].field.clone();
+    let held = |it: &Carry| Vec::from_iter(it.held.iter().map(field)).join(" ");
     let segments = plan.segments.iter().map(|segment| match segment.entry {
         Entry::Start => "start",
         Entry::Resume(_) => "resume",
@@ -37,26 +33,14 @@ pub fn observe(body: &Body, plan: &Plan<'_>) {
     let in_slot = |id: &LocalId| {
         let taken_out = plan.slots.taken_out.values().flatten();
         let marks = "!".repeat(taken_out.filter(|it| it.local == *id).count());
-        let resident = if plan.slots.residents.contains(id) {
-            "&"
-        } else {
-            ""
-        };
-        format!("{resident}{}{marks}", body.locals[*id].field)
+        let resident = "&".repeat(plan.slots.residents.contains(id).into());
+        format!("{resident}{}{marks}", field(id))
     };
+    let slot = |locals: &Vec<_>| Vec::from_iter(locals.iter().map(in_slot)).join(" ");
     LATEST.set(Summary {
-        held: plan
-            .yields
-            .values()
-            .map(|carry| names(&mut carry.held.iter()))
-            .collect(),
+        held: plan.yields.values().map(held).collect(),
         segments: segments.collect(),
-        slots: plan
-            .slots
-            .locals
-            .iter()
-            .map(|locals| locals.iter().map(in_slot).collect::<Vec<_>>().join(" "))
-            .collect(),
+        slots: plan.slots.locals.iter().map(slot).collect(),
     });
 }
 

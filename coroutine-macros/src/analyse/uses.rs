@@ -41,41 +41,35 @@ pub struct Uses<'u> {
     may_hold_unique: bool,
     is_given_a_borrow: bool,
     body: &'u Body,
-    facts: Facts<'u>,
+    facts: &'u Facts<'u>,
     plan: &'u Plan<'u>,
 }
 
 impl<'u> Uses<'u> {
     pub fn of(
         id: LocalId,
-        body: &'u Body,
-        facts: &Facts<'u>,
+        facts: &'u Facts<'u>,
         plan: &'u Plan<'u>,
         is_given_a_borrow: bool,
     ) -> Self {
-        let (local, graph) = (&body.locals[id], facts.graph);
-        let will_be_held = leading_to_a_holder(id, facts, plan);
+        let (body, local, graph) = (facts.body, &facts.locals[id], &facts.graph);
+        let leads_to_a_holder = leading_to_a_holder(id, facts, plan);
         let mut all = Vec::new();
         for node in &graph.nodes {
-            let mut after = (
-                (node.next.iter()).any(|&next| facts.liveness.at(next).contains(&id)),
-                node.next.iter().any(|next| will_be_held[next.0]),
-            );
+            let mut is_used_again = facts.liveness.is_live_after(node, id);
+            let mut will_be_held = node.next.iter().any(|next| leads_to_a_holder[next.0]);
             for effect in node.effects.iter().rev() {
-                let (is_used_again, will_be_held) = after;
                 if let Effect::Mention(mention) = effect {
-                    let (mut needed, stmt) = (BTreeSet::new(), node.within);
-                    body.locals.add_with_needs(&mut needed, mention.local);
-                    after.0 |= needed.contains(&id);
                     all.extend((mention.local == id).then_some(Use {
                         mention,
-                        stmt,
+                        stmt: node.within,
                         is_used_again,
                         will_be_held,
                     }));
+                    is_used_again |= body.locals.with_needs([mention.local]).contains(&id);
                 }
                 if renews(effect, id) {
-                    after = (false, false);
+                    (is_used_again, will_be_held) = (false, false);
                 }
             }
         }
@@ -90,7 +84,7 @@ impl<'u> Uses<'u> {
             },
             is_given_a_borrow,
             body,
-            facts: *facts,
+            facts,
             plan,
         }
     }
@@ -100,10 +94,8 @@ impl<'u> Uses<'u> {
     pub fn if_all_is_plain(&self) -> Option<Statements> {
         // A part that one use takes and leaves there is `Copy`, unless it is a `&mut`.
         let is_copy = |it: &&Use<'_>| it.mention.usage == Usage::Take && !self.is_given_a_borrow;
-        let copies = self.all.iter().filter(is_copy);
-        let copies: Vec<_> = copies
-            .filter(|it| self.surely_leaves_it_whole(it))
-            .collect();
+        let mut copies: Vec<_> = self.all.iter().filter(is_copy).collect();
+        copies.retain(|it| self.surely_leaves_it_whole(it));
         let taken_out = self.taking_out(&|it| {
             let has_its_type = |copy: &&Use<'_>| it.mention.steps.starts_with(&copy.mention.steps);
             let is_copied = is_copy(&it) && !it.mention.indirect && copies.iter().any(has_its_type);
@@ -113,14 +105,13 @@ impl<'u> Uses<'u> {
             it.is_there && it.put_back.is_empty() && !self.may_be_borrowed_at(stmt)
         };
         // Only a local with a name lets rustc see that a method has consumed it before a yield.
-        let mut carries = self.plan.yields.values().chain(self.plan.joins.values());
-        let is_unsure = carries.any(|it| it.dropped.get(&self.id) == Some(&Remains::Unsure));
+        let is_unsure =
+            (self.plan.carries()).any(|it| it.dropped.get(&self.id) == Some(&Remains::Unsure));
         // And its errors for a borrow that is held have to name the local, not the slot.
-        let held = self.plan.yields.values().flat_map(|it| &it.held);
-        let is_lent = held.map(|&id| &self.body.locals[id]).any(|it| {
+        let is_lent = self.plan.held().map(|id| &self.body.locals[id]).any(|it| {
             it.is_plain()
                 && it.borrows.contains(&self.id)
-                && (it.is_cursor() || !matches!(it.lender, Some(Lender::Receiver { .. })))
+                && (it.is_cursor() || !matches!(it.lender, Some(Lender::Receiver(..))))
         });
         (!self.local.late_init && !is_lent && !is_unsure && taken_out.iter().all(is_last))
             .then_some(taken_out)
@@ -129,10 +120,7 @@ impl<'u> Uses<'u> {
     /// For a local that a `defer!` names. A panic loses it while it is out, so where syntax leaves a
     /// doubt it stays in. If a part of it is moved after all, that is a compile error.
     pub fn for_a_defer(&self) -> Statements {
-        let assignments = self
-            .all
-            .iter()
-            .filter(|it| it.mention.usage == Usage::Assign);
+        let assignments = (self.all.iter()).filter(|it| it.mention.usage == Usage::Assign);
         let assigned: BTreeSet<_> = assignments.map(|it| it.stmt).collect();
         let may_move = |it: &Use<'_>| {
             let Mention { usage, role, .. } = *it.mention;
@@ -182,11 +170,7 @@ impl<'u> Uses<'u> {
     /// Nothing is known of it in the code of a cancellation, which also runs after a panic.
     fn content(&self, node: NodeId) -> Option<Content> {
         let stmt = self.facts.graph.nodes[node.0].within;
-        let cancels = self
-            .body
-            .defers
-            .iter()
-            .any(|it| it.on_cancel.contains(&stmt));
+        let cancels = (self.body.defers.iter()).any(|it| it.on_cancel.contains(&stmt));
         let known = self.facts.contents.at(node).filter(|_| !cancels);
         known.map(|it| it.get(self.id))
     }
@@ -228,7 +212,7 @@ impl<'u> Uses<'u> {
 
     /// The ways out of `stmt` that lead somewhere, each with that place.
     fn ways(&self, stmt: StmtId) -> impl Iterator<Item = (Way, NodeId)> {
-        let graph = self.facts.graph;
+        let graph = &self.facts.graph;
         let ways = graph.ways.get(&stmt).into_iter().flatten();
         ways.filter_map(|(&way, node)| Some((way, *graph.nodes[node.0].next.first()?)))
     }
@@ -284,13 +268,10 @@ impl<'u> Uses<'u> {
                 && other.in_scope_at(at)
                 && (is_doubtful || other.needs().contains(&self.id))
         };
-        let lends = |stmt: &Stmt| {
-            matches!(&stmt.kind, Kind::Branch(branch) if branch.borrows.contains(&self.id))
-                && stmt.id != at
-                && stmt.any(&|inner| inner.id == at)
-        };
+        let lends =
+            |it: &Stmt| matches!(&it.kind, Kind::Branch(it) if it.borrows.contains(&self.id));
         self.body.locals.iter().any(may_keep_one)
-            || self.body.block.stmts.iter().any(|it| it.any(&lends))
+            || self.body.block.around(at).into_iter().any(lends)
     }
 }
 

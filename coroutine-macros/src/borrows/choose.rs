@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::facts::Facts;
+use super::in_use::InUse;
 use crate::front::context::Context;
-use crate::ir::locals::{Borrowed, LocalId, Locals, Origin, Shape};
+use crate::ir::locals::{Borrowed, LocalId, Origin, Shape};
 use crate::ir::offers::{Offer, Style, Temporary, Walk};
-use crate::ir::{Role, StmtId, Usage};
+use crate::ir::{Mention, Role, StmtId, Usage};
 use crate::syntax::place::{projections, without_derefs};
 
 /// What the body does to the way from a root to what is borrowed, while that borrow is in use.
@@ -19,24 +19,13 @@ pub struct Way {
     pub is_named_by_a_macro: bool,
 }
 
-/// The offers that are taken, in source order. A walk comes with a way for each of its sources.
-pub fn choose(
-    offers: Vec<(StmtId, Offer)>,
-    facts: &mut Facts,
-    locals: &Locals,
-    context: &Context,
-) -> Vec<(StmtId, Offer, Vec<Way>)> {
-    // A borrow of a borrow puts the outer one to use, so the inner ones come first.
-    for (_, offer) in offers.iter().rev() {
-        if let Offer::Walk(walk) = offer {
-            for &root in walk.roots.iter().flatten() {
-                facts.add_borrower(root, offer.user(), locals);
-            }
-        }
-    }
+/// An offer that is taken. A walk comes with a way for each of its sources.
+pub type Taken = (StmtId, Offer, Vec<Way>);
+
+/// The offers that are taken, in source order.
+pub fn choose(offers: Vec<(StmtId, Offer)>, in_use: &InUse<'_>, context: &Context) -> Vec<Taken> {
     let mut chooser = Chooser {
-        facts,
-        locals,
+        in_use,
         context,
         rebuilt: BTreeSet::new(),
     };
@@ -61,8 +50,7 @@ pub fn places(walk: &Walk) -> Vec<Option<Borrowed>> {
 }
 
 struct Chooser<'c> {
-    facts: &'c Facts,
-    locals: &'c Locals,
+    in_use: &'c InUse<'c>,
     context: &'c Context,
     /// The users of the offers that have been taken so far.
     rebuilt: BTreeSet<LocalId>,
@@ -70,26 +58,19 @@ struct Chooser<'c> {
 
 impl Chooser<'_> {
     fn crosses_a_yield(&self, user: LocalId) -> bool {
-        self.facts.yields(user, self.locals).next().is_some()
+        self.in_use.yields(user).next().is_some()
     }
 
-    fn takes(
-        &self,
-        &Temporary {
-            name,
-            may_be_static,
-            ..
-        }: &Temporary,
-    ) -> bool {
+    fn takes(&self, temporary: &Temporary) -> bool {
+        let (name, derives) = (temporary.name, &self.context.derives);
         // The body would notice if a borrow of a constant became one of the machine.
         let needs_static = || {
-            let mut mentions = self.facts.mentions(name, self.locals).into_iter();
-            let is_passed_on = mentions
-                .any(|(it, _)| it.local == name && matches!(it.usage, Usage::Move | Usage::Borrow));
-            self.locals[name].mentioned
-                && (is_passed_on || self.context.derives.iter().next().is_some())
+            let mut uses = self.in_use.mentions(name).into_iter().map(|it| it.0);
+            let is_passed_on =
+                uses.any(|it| it.local == name && matches!(it.usage, Usage::Move | Usage::Borrow));
+            self.in_use.facts.locals[name].mentioned && (is_passed_on || !derives.is_empty())
         };
-        self.crosses_a_yield(name) && !(may_be_static && needs_static())
+        self.crosses_a_yield(name) && !(temporary.may_be_static && needs_static())
     }
 
     /// There are none if the borrow is better held as it is written.
@@ -106,13 +87,13 @@ impl Chooser<'_> {
         } else if !matches!(walk.style, Style::Counted) {
             return None;
         }
-        let mentions = self.facts.mentions(user, self.locals);
+        let mentions = self.in_use.mentions(user);
         let way = |place: Option<Borrowed>| {
             let mut way = Way::default();
-            for (mention, is_in_use) in &mentions {
+            let matters =
+                |it: &Mention| place.as_ref().is_some_and(|place| place.leads_through(it));
+            for (mention, _) in mentions.iter().filter(|it| it.1 && matters(it.0)) {
                 match mention.usage {
-                    _ if !is_in_use
-                        || !place.as_ref().is_some_and(|it| it.leads_through(mention)) => {}
                     Usage::Assign | Usage::Change | Usage::BorrowMut => return None,
                     Usage::Read | Usage::Borrow => {}
                     Usage::Move | Usage::Take | Usage::Unknown => {
@@ -129,13 +110,9 @@ impl Chooser<'_> {
 
     /// Whether what `user` borrows through `root` is the caller's, and can be held over a yield.
     fn is_outside(&self, root: LocalId, user: LocalId, is_mutable: bool) -> bool {
-        let local = &self.locals[root];
+        let local = &self.in_use.facts.locals[root];
         // A `&mut` cannot be both lent and held.
-        let is_given_up = || {
-            self.facts
-                .yields(user, self.locals)
-                .all(|(_, held)| !held.contains(&root))
-        };
+        let is_given_up = || self.in_use.yields(user).all(|it| !it.1.contains(&root));
         match (&local.origin, local.shape) {
             _ if self.rebuilt.contains(&root) => false,
             (Origin::Item(item), _) if self.rebuilt.contains(&item.cursor) => false,

@@ -8,7 +8,7 @@ use super::Way;
 use crate::front::context::Context;
 use crate::ir::locals::{Local, Locals, Shape};
 use crate::ir::offers::{Style, Walk};
-use crate::syntax::place::{Step, bare, single_name};
+use crate::syntax::place::{Step, bare, bounds, literal, single_name};
 use crate::syntax::recipe::{Access, Gives, Recipe, Source};
 use crate::syntax::{build, generated_at, tokens};
 
@@ -21,14 +21,10 @@ pub struct Rewritten {
     pub cursor_type: Option<Type>,
 }
 
-/// The code for one part of a recipe.
-struct Part {
-    walk: TokenStream,
-    ty: TokenStream,
-    data: TokenStream,
-}
+/// The code for one part of a recipe: its walk, the type of that, and the data that it is a place in.
+struct Part(TokenStream, TokenStream, TokenStream);
 
-struct Writer<'w> {
+struct RecipeWriter<'w> {
     /// The root of each source that is yet to be written, and the way from it.
     roots: Box<dyn Iterator<Item = (Option<&'w Local>, Way)> + 'w>,
     /// The path of the runtime's module, for use outside the function's body.
@@ -55,7 +51,7 @@ pub fn write(
     let (cursor, source) = (&locals[walk.cursor].ident, &locals[walk.source].ident);
     let (span, private) = (cursor.span(), &context.args.private);
     let roots = walk.roots.iter().map(|root| root.map(|id| &locals[id]));
-    let mut writer = Writer {
+    let mut writer = RecipeWriter {
         roots: Box::new(roots.zip(ways.iter().copied())),
         module: code!(#private::cursor),
         span,
@@ -64,11 +60,7 @@ pub fn write(
         is_in_doubt: false,
         opens: false,
     };
-    let Part {
-        walk: inner,
-        ty,
-        data,
-    } = writer.part(&walk.recipe()?);
+    let Part(inner, ty, data) = writer.part(&walk.recipe()?);
     let (evaluations, kept, module) = (&writer.evaluations, &writer.kept, &writer.module);
     let indices = kept.iter().map(|_| code!(usize));
     let (first, ty) = match walk.style {
@@ -111,7 +103,7 @@ pub fn write(
     })
 }
 
-impl Writer<'_> {
+impl RecipeWriter<'_> {
     fn part(&mut self, recipe: &Recipe<'_>) -> Part {
         let (module, span) = (self.module.clone(), self.span);
         let (method, parts, count) = match recipe {
@@ -122,11 +114,8 @@ impl Writer<'_> {
         };
         let parts: Vec<_> = parts.into_iter().map(|it| self.part(it)).collect();
         let count = count.map(|count| self.evaluate(count).into_token_stream());
-        let walks = parts.iter().map(|part| &part.walk).chain(&count);
-        let (types, data) = (
-            parts.iter().map(|it| &it.ty),
-            parts.iter().map(|it| &it.data),
-        );
+        let walks = parts.iter().map(|part| &part.0).chain(&count);
+        let (types, data) = (parts.iter().map(|it| &it.1), parts.iter().map(|it| &it.2));
         let method = method.to_string();
         let name = Ident::new(&crate::syntax::names::camel_case(&method), span);
         // Those with a count of their own have a function that starts it.
@@ -134,14 +123,12 @@ impl Writer<'_> {
             "chain" | "enumerate" | "step_by" => Ident::new(&method, span),
             _ => name.clone(),
         };
-        Part {
-            walk: code_at!(span=> __co::cursor::walk::#make(#(#walks),*)),
-            ty: code!(#module::walk::#name<#(#types),*>),
-            data: match &parts[..] {
-                [only] => only.data.clone(),
-                _ => code!((#(#data),*)),
-            },
-        }
+        let data = match &parts[..] {
+            [only] => only.2.clone(),
+            _ => code!((#(#data),*)),
+        };
+        let walk = code_at!(span=> __co::cursor::walk::#make(#(#walks),*));
+        Part(walk, code!(#module::walk::#name<#(#types),*>), data)
     }
 
     /// Under `name =` it is taken to count in `usize`, unless a literal in it says otherwise.
@@ -152,20 +139,13 @@ impl Writer<'_> {
             (_, RangeLimits::HalfOpen(_)) => (code!(range), code!(Range)),
             (_, RangeLimits::Closed(_)) => (code!(inclusive), code!(Inclusive)),
         };
-        let suffix = |bound: &Option<Box<Expr>>| match bare(bound.as_deref()?) {
-            Expr::Lit(it) if !it.lit.suffix().is_empty() => {
-                Some(format_ident!("{}", it.lit.suffix()))
-            }
-            _ => None,
-        };
-        let number = suffix(&range.start).or(suffix(&range.end));
-        let number = number.unwrap_or_else(|| format_ident!("usize"));
+        let mut suffixes = bounds(range).filter_map(|it| Some(literal(bare(it))?.suffix()));
+        let number = suffixes.find(|it| !it.is_empty()).unwrap_or("usize");
+        let number = format_ident!("{number}");
         let range = self.evaluate(&Expr::Range(range.clone()));
-        Part {
-            walk: code_at!(span=> __co::cursor::walk::#make(#range)),
-            ty: code!(#module::walk::Numbers<#module::#name<#number>, #number>),
-            data: code!(()),
-        }
+        let walk = code_at!(span=> __co::cursor::walk::#make(#range));
+        let ty = code!(#module::walk::Numbers<#module::#name<#number>, #number>);
+        Part(walk, ty, code!(()))
     }
 
     fn source(&mut self, source: &Source<'_>) -> Part {
@@ -206,17 +186,13 @@ impl Writer<'_> {
             }
         };
         let last = code!(__co::cursor::iterates(__co::cursor::place(&#asked), #items));
-        let question = claims
-            .iter()
-            .rfold(last, |rest, claim| code!((#claim, #rest)));
+        let question = (claims.iter()).rfold(last, |rest, claim| code!((#claim, #rest)));
         let mut walk = match is_list && claims.is_empty() && gives != Some(Gives::Halves) {
             true => code_at!(span=> __co::cursor::over(|| #items)),
             false => code_at!(span=> __co::cursor::ask(|| #question).walk()),
         };
-        for claim in paths
-            .iter()
-            .filter_map(|(depth, path)| may_lead_elsewhere(root?, way, *depth, path))
-        {
+        let doubt = |(depth, path)| may_lead_elsewhere(root?, way, depth, &path);
+        for claim in paths.into_iter().filter_map(doubt) {
             self.is_in_doubt = true;
             walk = code_at!(span=> __co::cursor::ask(|| #claim).rules_out(#walk));
         }
@@ -230,14 +206,8 @@ impl Writer<'_> {
             }
             (Some(Gives::Elements | Gives::Halves), access) if !is_list => {
                 self.opens = true;
-                let open = Ident::new(
-                    if source.is_mutable() {
-                        "__open_mut"
-                    } else {
-                        "__open"
-                    },
-                    span,
-                );
+                let suffix = if source.is_mutable() { "_mut" } else { "" };
+                let open = format_ident!("__open{suffix}", span = span);
                 match access {
                     Access::Method(method, ..) => {
                         code_at!(span=> #place.#open().source(|it| it.#method()))
@@ -247,7 +217,7 @@ impl Writer<'_> {
             }
             _ => code_at!(span=> __co::cursor::walk::source(#items)),
         };
-        Part { walk, ty, data }
+        Part(walk, ty, data)
     }
 
     /// The place with its indices evaluated. What its types have to be is added to `claims`, and each
@@ -294,16 +264,14 @@ impl Writer<'_> {
 
     /// A range keeps its bounds, since not every kind of range can be copied and saved.
     fn index(&mut self, index: &Expr) -> TokenStream {
-        let Expr::Range(syn::ExprRange {
-            start, limits, end, ..
-        }) = bare(index)
-        else {
+        let Expr::Range(range) = bare(index) else {
             return match self.keep(index) {
                 literal @ Expr::Lit(_) => code!(#literal),
                 kept => code!(__co::Clone::clone(&#kept)),
             };
         };
-        let [start, end] = [start, end].map(|bound| bound.as_deref().map(|bound| self.keep(bound)));
+        let mut keep = |bound: &Option<Box<Expr>>| Some(self.keep(bound.as_ref()?));
+        let (start, limits, end) = (keep(&range.start), range.limits, keep(&range.end));
         code!(#start #limits #end)
     }
 
@@ -318,11 +286,8 @@ impl Writer<'_> {
         if let literal @ Expr::Lit(_) = bare(argument) {
             return literal.clone();
         }
-        let name = format_ident!(
-            "argument{}",
-            self.evaluations.len() + 1,
-            span = generated_at(self.span)
-        );
+        let number = self.evaluations.len() + 1;
+        let name = format_ident!("argument{number}", span = generated_at(self.span));
         self.evaluations.push(code!(let #name = #argument;));
         build::name(name)
     }

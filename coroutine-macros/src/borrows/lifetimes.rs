@@ -14,7 +14,7 @@ use syn::{Block, Expr, Lifetime, Stmt, Visibility};
 
 use crate::analyse::Plan;
 use crate::front::context::Context;
-use crate::ir::Body;
+
 use crate::ir::locals::LocalId;
 use crate::resolve::{Binding, Sites};
 use crate::syntax::names::Names;
@@ -43,11 +43,8 @@ impl<'s> Choices<'s> {
                 return self.add(local, &tail(&branch.then_branch)?);
             }
             Expr::Match(choice) => {
-                return choice
-                    .arms
-                    .iter()
-                    .filter_map(|it| self.add(local, &it.body))
-                    .last();
+                let arms = choice.arms.iter();
+                return arms.filter_map(|it| self.add(local, &it.body)).last();
             }
             Expr::Reference(borrow) => Place::of(&borrow.expr)?.root,
             other => single_name(other)?,
@@ -61,10 +58,7 @@ impl<'s> Choices<'s> {
 impl Visit<'_> for Choices<'_> {
     fn visit_local(&mut self, local: &syn::Local) {
         let name = patterns::single_name(&local.pat).map(|it| &it.ident);
-        local
-            .init
-            .iter()
-            .for_each(|it| _ = self.add(name, &it.expr));
+        local.init.as_ref().and_then(|it| self.add(name, &it.expr));
         visit::visit_local(self, local);
     }
 
@@ -75,13 +69,8 @@ impl Visit<'_> for Choices<'_> {
 }
 
 /// The positions of the parameters that need one lifetime.
-fn meeting(
-    choices: &Choices<'_>,
-    context: &Context,
-    body: &Body,
-    plan: &Plan<'_>,
-) -> BTreeSet<usize> {
-    let (signature, args) = (&context.signature, &context.args);
+pub fn meeting(choices: &Choices<'_>, context: &Context, plan: &Plan<'_>) -> BTreeSet<usize> {
+    let (signature, args, body) = (&context.signature, &context.args, plan.body);
     // What is handed out of a method borrows from `self` alone.
     let results_borrow =
         types::has_elided(&signature.output, false) || types::has_elided(&args.yields, false);
@@ -113,14 +102,7 @@ fn meeting(
     }
 }
 
-pub fn unify(
-    choices: &Choices<'_>,
-    context: &mut Context,
-    body: &Body,
-    plan: &Plan<'_>,
-    names: &mut Names,
-) {
-    let meeting = meeting(choices, context, body, plan);
+pub fn unify(meeting: BTreeSet<usize>, context: &mut Context, names: &mut Names) {
     if meeting.is_empty() {
         return;
     }
@@ -141,9 +123,6 @@ pub fn unify(
             stored.declaration = receiver.into_token_stream();
         }
     }
-    let generics = &mut context.signature.item.generics;
-    generics.params.insert(
-        0,
-        syn::GenericParam::Lifetime(syn::LifetimeParam::new(lifetime)),
-    );
+    let parameters = &mut context.signature.item.generics.params;
+    parameters.insert(0, syn::parse_quote!(#lifetime));
 }

@@ -6,22 +6,31 @@
 use proc_macro2::{Span, TokenStream};
 use quote::format_ident;
 
-use super::facts::Facts;
+use super::Change;
+use super::in_use::InUse;
 use crate::ir::locals::LocalId;
 use crate::ir::offers::MacroCall;
-use crate::ir::{Block, Body, Kind, StmtId};
+use crate::ir::{Kind, Stmt, StmtId};
 
 /// The code to put before and after it, if a yield or a `defer!` could mix such locals up.
-pub fn check(call: &MacroCall, facts: &Facts, body: &Body) -> Option<[TokenStream; 2]> {
-    let (end, repeats_from) = surroundings(&body.block, call.stmt, StmtId(usize::MAX), None)?;
+pub fn check(call: &MacroCall, in_use: &InUse<'_>) -> Option<(StmtId, Change)> {
+    let (body, graph) = (in_use.facts.body, &in_use.facts.graph);
+    let around = body.block.around(call.stmt);
+    let mut blocks = around.last().into_iter().flat_map(|it| it.blocks());
+    let own = blocks.find(|it| it.any(&|it| it.id == call.stmt));
+    let end = StmtId(
+        own.unwrap_or(&body.block)
+            .all()
+            .map(|it| it.id.0 + 1)
+            .max()?,
+    );
     let is_at_risk = |&&id: &&LocalId| {
         let scope = &body.locals[id].scope;
-        let mut later = facts.graph.statements.range(end.min(scope.end)..scope.end);
-        let is_needed_outside = repeats_from.is_some_and(|head| scope.contains(&head))
-            || later.any(|(_, &node)| facts.is_in_use(node, id));
-        let mut yields = facts.yields(id, &body.locals);
-        let mut pending = body.pending_at(call.stmt);
-        (is_needed_outside && yields.any(|(at, _)| (call.stmt..end).contains(&at)))
+        let repeats = |it: &&Stmt| matches!(it.kind, Kind::Loop(_)) && scope.contains(&it.id);
+        let mut later = graph.statements.range(end.min(scope.end)..scope.end);
+        let is_needed_outside = around.iter().any(repeats) || later.any(|it| in_use.at(*it.1, id));
+        let (mut yields, mut pending) = (in_use.yields(id), body.pending_at(call.stmt));
+        (is_needed_outside && yields.any(|(at, _)| (call.stmt..end).contains(at)))
             || pending.any(|it| body.defers[it.0].needs.contains(&id))
     };
     let (mut before, mut after) = (TokenStream::new(), TokenStream::new());
@@ -38,28 +47,5 @@ pub fn check(call: &MacroCall, facts: &Facts, body: &Body) -> Option<[TokenStrea
             both.borrows_one_local();
         }});
     }
-    (!before.is_empty()).then_some([before, after])
-}
-
-/// The end of the block that `wanted` is in, and the innermost loop around that.
-fn surroundings(
-    block: &Block,
-    wanted: StmtId,
-    end: StmtId,
-    repeats: Option<StmtId>,
-) -> Option<(StmtId, Option<StmtId>)> {
-    block.stmts.iter().enumerate().find_map(|(index, stmt)| {
-        if stmt.id == wanted {
-            return Some((end, repeats));
-        }
-        let end = block.stmts.get(index + 1).map_or(end, |next| next.id);
-        let repeats = if matches!(stmt.kind, Kind::Loop(_)) {
-            Some(stmt.id)
-        } else {
-            repeats
-        };
-        stmt.blocks()
-            .into_iter()
-            .find_map(|it| surroundings(it, wanted, end, repeats))
-    })
+    (!before.is_empty()).then_some((call.stmt, Change::Surround(before, after)))
 }

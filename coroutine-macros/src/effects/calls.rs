@@ -4,7 +4,7 @@
 use proc_macro2::TokenStream;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, Lit, LitStr, Macro, MacroDelimiter};
+use syn::{Expr, LitStr, Macro, MacroDelimiter};
 
 use super::walk::Walker;
 use super::{Goal, chains};
@@ -12,6 +12,7 @@ use crate::front::prepare::returns::dummy;
 use crate::ir::{Event, Mention, Role, Usage};
 use crate::resolve::Position;
 use crate::syntax::macros::{self, Arguments, Known};
+use crate::syntax::place::string;
 use crate::syntax::search::find_call;
 use crate::syntax::tokens::{contains_word, for_each_ident, is_one_word};
 use crate::syntax::{build, types};
@@ -24,10 +25,8 @@ impl Walker<'_, '_> {
         match Known::of(mac) {
             Some(Known::Inert) => self.raw_tokens(mac.tokens.clone()),
             Some(known @ (Known::Until | Known::Tween)) => {
-                *expr = self.polled(mac, known).unwrap_or_else(|error| {
-                    self.env.errors.push(error);
-                    Expr::PLACEHOLDER
-                });
+                let polled = self.polled(mac, known);
+                *expr = self.env.errors.check(polled).unwrap_or(Expr::PLACEHOLDER);
                 self.rewrites.others += 1;
             }
             Some(Known::Matches) => self.matches(mac),
@@ -46,14 +45,12 @@ impl Walker<'_, '_> {
 
     fn misplaced(&mut self, mac: &Macro) {
         let (name, word) = (macros::name(mac), self.env.context.args.flavor.word());
-        let message = match (self.closures.last(), &self.opaque) {
-            (Some(closure), _) if name == "defer" => format!(
-                "`defer!` belongs in the {word}'s own body, not in {}",
-                closure.what
-            ),
-            (Some(closure), _) => format!(
-                "`{name}!` cannot suspend {}, only the {word}'s own body; move it out, with a `for` loop in place of an iterator method",
-                closure.what
+        let message = match (self.closures.last().map(|it| it.what), &self.opaque) {
+            (Some(what), _) if name == "defer" => {
+                format!("`defer!` belongs in the {word}'s own body, not in {what}")
+            }
+            (Some(what), _) => format!(
+                "`{name}!` cannot suspend {what}, only the {word}'s own body; move it out, with a `for` loop in place of an iterator method"
             ),
             (None, Some(outer)) => in_unknown_macro(&name, outer),
             (None, None) => {
@@ -88,9 +85,7 @@ impl Walker<'_, '_> {
             _ => Usage::Move,
         };
         let mut walk = |walker: &mut Self| {
-            operands
-                .iter_mut()
-                .for_each(|operand| walker.place(operand, usage));
+            operands.iter_mut().for_each(|it| walker.place(it, usage));
             match known {
                 Known::Assert | Known::AssertCompare => walker.maybe(|walker| {
                     walker.format_arguments(message);
@@ -101,10 +96,9 @@ impl Walker<'_, '_> {
         };
         let is_quoted = self.is_quoted;
         self.is_quoted |= macros::name(mac) == "dbg";
-        if macros::name(mac).starts_with("debug_") {
-            self.maybe(walk)
-        } else {
-            walk(self)
+        match macros::name(mac).starts_with("debug_") {
+            true => self.maybe(walk),
+            false => walk(self),
         }
         self.is_quoted = is_quoted;
         if known == Known::Panic {
@@ -123,48 +117,36 @@ impl Walker<'_, '_> {
         for value in values {
             self.place(macros::format_value(value), Usage::Read);
         }
-        match template {
-            Expr::Lit(syn::ExprLit {
-                lit: Lit::Str(template),
-                ..
-            }) => self.format_string(template, Usage::Read),
-            other => self.visit_expr_mut(other),
+        match string(template) {
+            Some(template) => self.format_string(template, Usage::Read),
+            None => self.visit_expr_mut(template),
         }
     }
 
     pub fn format_string(&mut self, template: &LitStr, usage: Usage) {
-        for site in self.env.scopes.sites.captures(template) {
-            self.note(&site.tag, Vec::new(), usage);
+        for site in self.env.sites.captures(template) {
+            self.note(&site.tag, usage);
         }
     }
 
-    fn is_template(&self, argument: &Expr) -> bool {
-        matches!(argument, Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. })
-            if text.value().contains('{') || self.env.scopes.sites.captures(text).next().is_some())
+    fn is_template(&self, text: &LitStr) -> bool {
+        text.value().contains('{') || self.env.sites.captures(text).next().is_some()
     }
 
     fn unknown(&mut self, mac: &mut Macro) {
-        let name = mac
-            .path
-            .segments
-            .last()
-            .map(|last| self.env.scopes.sites.name(&last.ident));
-        let name = name.map(|name| name.to_string()).unwrap_or_default();
+        let (sites, last) = (self.env.sites, mac.path.segments.last());
+        let name = last.map_or_else(String::new, |it| sites.name(&it.ident).to_string());
         self.unique = true;
-        if let Some(inner) =
-            find_call(mac.tokens.clone(), |known| known.suspends()).filter(|_| !self.in_closure())
-        {
-            return self
-                .env
-                .errors
-                .on(&inner, in_unknown_macro(&inner.to_string(), &name));
+        if let (Some(inner), false) = (find_call(&mac.tokens, Known::suspends), self.in_closure()) {
+            let message = in_unknown_macro(&inner.to_string(), &name);
+            return self.env.errors.on(&inner, message);
         }
-        self.local_macro(mac.path.get_ident());
+        if let Some(name) = mac.path.get_ident().filter(|it| sites.get(it).is_some()) {
+            self.local_macro(name);
+        }
         // Like `Token![break]`, it is more likely to want the word than the jump.
-        if matches!(mac.delimiter, MacroDelimiter::Bracket(_))
-            && is_one_word(&mac.tokens)
-            && self.env.scopes.sites.within(mac.tokens.clone()).is_empty()
-        {
+        let has_brackets = matches!(mac.delimiter, MacroDelimiter::Bracket(_));
+        if has_brackets && is_one_word(&mac.tokens) && sites.within(&mac.tokens).is_empty() {
             return;
         }
         let outer = self.opaque.replace(name);
@@ -174,7 +156,7 @@ impl Walker<'_, '_> {
                 let mut formats = false;
                 for argument in &mut arguments.list {
                     // From a format string on, `info!` takes any expression, as `println!` does.
-                    formats |= walker.is_template(argument);
+                    formats |= string(argument).is_some_and(|it| walker.is_template(it));
                     walker.is_quoted = is_quoted || !formats;
                     // The macro may skip an argument that would leave.
                     walker.maybe(|walker| walker.visit_expr_mut(argument));
@@ -190,42 +172,23 @@ impl Walker<'_, '_> {
     }
 
     /// Notes the use of a macro that the body defines, and so of the locals that it names.
-    fn local_macro(&mut self, name: Option<&proc_macro2::Ident>) {
-        let Some((name, definition)) = name.and_then(|name| {
-            Some((
-                name,
-                self.env
-                    .scopes
-                    .sites
-                    .get(name)
-                    .and(self.env.scopes.find(name))?,
-            ))
-        }) else {
+    fn local_macro(&mut self, name: &proc_macro2::Ident) {
+        let Some(id) = self.env.find(name) else {
             return;
         };
-        for local in self.env.scopes.locals[definition]
-            .needs()
-            .into_iter()
-            .chain([definition])
-        {
-            let mention = Mention::generated(local, Usage::Unknown, name.span());
-            self.mention(Mention {
-                role: Role::MacroArgument,
-                indirect: true,
-                ..mention
-            });
+        for local in self.env.locals[id].needs().into_iter().chain([id]) {
+            let mut mention = Mention::generated(local, Usage::Unknown, name.span());
+            (mention.role, mention.indirect) = (Role::MacroArgument, true);
+            self.mention(mention);
         }
     }
 
     /// Generated code names no local of the user's, whatever words it has in common with them.
     pub fn generated(&mut self, tokens: TokenStream) {
         for_each_ident(tokens, &mut |name| {
-            let scopes = &self.env.scopes;
-            if scopes
-                .find(name)
-                .is_some_and(|id| scopes.locals[id].is_generated())
-            {
-                self.note(name, Vec::new(), Usage::Unknown);
+            let found = self.env.find(name);
+            if found.is_some_and(|id| self.env.locals[id].is_generated()) {
+                self.note(name, Usage::Unknown);
             }
         });
     }
@@ -234,10 +197,10 @@ impl Walker<'_, '_> {
     pub fn raw_tokens(&mut self, tokens: TokenStream) {
         let outer = self.opaque.replace(String::new());
         let is_quoted = std::mem::replace(&mut self.is_quoted, true);
-        for site in self.env.scopes.sites.within(tokens) {
+        for site in self.env.sites.within(tokens) {
             match site.position {
-                Position::Call => self.local_macro(Some(&site.tag)),
-                _ => self.note(&site.tag, Vec::new(), Usage::Unknown),
+                Position::Call => self.local_macro(&site.tag),
+                _ => self.note(&site.tag, Usage::Unknown),
             }
         }
         (self.opaque, self.is_quoted) = (outer, is_quoted);
@@ -248,10 +211,7 @@ impl Walker<'_, '_> {
     fn catch_exits(&mut self, call: Macro, is_whole_statement: bool) -> Option<Expr> {
         let (returns, span) = (&self.env.context.returns, call.path.span());
         let is_native = returns.completion().is_none();
-        let (output, has_return) = (
-            returns.output(),
-            contains_word(call.tokens.clone(), "return"),
-        );
+        let (output, has_return) = (returns.output(), contains_word(&call.tokens, "return"));
         // No `?` can leave a function that returns a number, a tuple, a reference or nothing at all.
         let name = types::last_name(output);
         if !has_return && (name.is_none() || types::is_primitive(output)) {
@@ -273,7 +233,7 @@ impl Walker<'_, '_> {
             None => return None,
         };
         let mut exit = Expr::PLACEHOLDER;
-        let returned = Some(Box::new(Expr::Verbatim(returned)));
+        let returned = Some(Expr::Verbatim(returned));
         self.maybe(|walker| exit = walker.return_value(returned, span, "`?`"));
         let caught = Expr::Verbatim(code_at! {span=>
             match __co::exit::attempt(|value| -> #ty { *value = __co::Some(#call); #dummy }) {

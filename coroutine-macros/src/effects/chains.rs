@@ -1,12 +1,13 @@
 //! Which values of an expression are temporaries, as far as syntax and standard names tell.
 
-use proc_macro2::{Ident, TokenTree};
+use proc_macro2::Ident;
 use syn::visit::{self, Visit};
 use syn::{Expr, Macro, Stmt};
 
 use crate::syntax::macros::{Arguments, Known};
 use crate::syntax::names::is_capitalised;
-use crate::syntax::place::{Operator, bare, is_projection, single_name};
+use crate::syntax::place::{Operator, bare, is_deref, is_projection, single_name};
+use crate::syntax::tokens::has_group;
 
 /// Standard methods that take `self`, so that what they are called on is no temporary.
 const TAKING_SELF: &str = "and_then cloned collect copied count enumerate err expect filter \
@@ -43,12 +44,8 @@ pub fn has_a_temporary(expr: &Expr, takes_self: &dyn Fn(&Ident) -> bool) -> bool
                 Expr::Field(syn::ExprField { base: inner, .. })
                 | Expr::Index(syn::ExprIndex { expr: inner, .. })
                 | Expr::Match(syn::ExprMatch { expr: inner, .. })
-                | Expr::Reference(syn::ExprReference { expr: inner, .. })
-                | Expr::Unary(syn::ExprUnary {
-                    expr: inner,
-                    op: syn::UnOp::Deref(_),
-                    ..
-                }) => vec![inner],
+                | Expr::Reference(syn::ExprReference { expr: inner, .. }) => vec![inner],
+                Expr::Unary(it) if is_deref(it) => vec![&it.expr],
                 Expr::Closure(_) => return,
                 _ => Vec::new(),
             };
@@ -57,11 +54,9 @@ pub fn has_a_temporary(expr: &Expr, takes_self: &dyn Fn(&Ident) -> bool) -> bool
         }
 
         fn visit_macro(&mut self, call: &Macro) {
-            let has_brackets = |token| matches!(token, TokenTree::Group(_));
-            self.0 |= !matches!(
-                Known::of(call),
-                Some(Known::Format | Known::Until | Known::Tween | Known::Inert)
-            ) && call.tokens.clone().into_iter().any(has_brackets);
+            use Known::{Format, Inert, Tween, Until};
+            self.0 |= !matches!(Known::of(call), Some(Format | Until | Tween | Inert))
+                && has_group(call.tokens.clone());
         }
     }
 

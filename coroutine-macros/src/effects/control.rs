@@ -3,21 +3,27 @@
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Label};
 
-use super::moves::{self, Ending};
+use super::moves::Ending;
 use super::walk::Walker;
 use super::{Dest, Target};
 use crate::ir::{Event, Flow};
-use crate::syntax::patterns;
+use crate::syntax::build;
 
 impl Walker<'_, '_> {
-    fn target(&mut self, label: Option<&Label>, is_loop: bool) -> Target {
+    /// Walks a loop or a labelled block, whose jumps are given to `walk`.
+    fn target(
+        &mut self,
+        label: Option<&Label>,
+        is_loop: bool,
+        walk: impl FnOnce(&mut Self, Target),
+    ) {
         let next_pass = is_loop.then(|| self.env.label("inner"));
-        Target {
-            name: label.map(|label| label.name.clone()),
-            exit: self.env.label("inner"),
-            next_pass,
-            dest: Dest::Unit,
-        }
+        let target = Target::new(label, self.env.label("inner"), next_pass, Dest::Unit);
+        let exit = target.exit;
+        self.targets.push(target.clone());
+        let inside = self.apart(|walker| walk(walker, target));
+        self.targets.pop();
+        self.flow.push(Event::Labelled(exit, inside));
     }
 
     /// `head` walks what starts each pass, and says whether the loop can end there.
@@ -27,21 +33,16 @@ impl Walker<'_, '_> {
         body: &mut Block,
         head: impl FnOnce(&mut Self) -> bool,
     ) {
-        let target = self.target(label, true);
-        self.targets.push(target.clone());
-        let pass = self.apart(|walker| {
-            if head(walker) {
-                walker.maybe(|walker| walker.flow.push(Event::Jump(target.exit)));
-            }
+        self.target(label, true, |walker, target| {
+            let mut pass = walker.apart(|walker| {
+                if head(walker) {
+                    walker.maybe(|walker| walker.flow.push(Event::Jump(target.exit)));
+                }
+            });
             let body = walker.apart(|walker| walker.visit_block_mut(body));
-            walker.flow.push(Event::Labelled(
-                target.next_pass.unwrap_or(target.exit),
-                body,
-            ));
+            pass.extend(target.next_pass.map(|label| Event::Labelled(label, body)));
+            walker.flow.push(Event::Repeat(pass));
         });
-        self.targets.pop();
-        self.flow
-            .push(Event::Labelled(target.exit, vec![Event::Repeat(pass)]));
     }
 
     fn arm(&mut self, ending: Ending, walk: impl FnOnce(&mut Self)) -> Flow {
@@ -51,33 +52,21 @@ impl Walker<'_, '_> {
     }
 
     pub fn control(&mut self, expr: &mut Expr) {
-        let sites = self.env.scopes.sites;
+        let sites = self.env.sites;
         match expr {
             Expr::If(branch) => {
                 self.visit_expr_mut(&mut branch.cond);
                 let then = self.arm(Ending::of_block(&branch.then_branch, sites), |walker| {
                     walker.visit_block_mut(&mut branch.then_branch)
                 });
-                let otherwise = branch.else_branch.as_mut().map(|(_, otherwise)| {
-                    self.arm(Ending::of(otherwise, sites), |walker| {
-                        walker.visit_expr_mut(otherwise)
-                    })
+                let otherwise = branch.else_branch.as_mut().map_or(Vec::new(), |(_, it)| {
+                    self.arm(Ending::of(it, sites), |walker| walker.visit_expr_mut(it))
                 });
-                self.flow
-                    .push(Event::Either(vec![then, otherwise.unwrap_or_default()]));
+                self.flow.push(Event::Either(vec![then, otherwise]));
             }
             Expr::Match(choice) => {
-                let takes =
-                    (choice.arms.iter()).any(|arm| moves::takes_from(&choice.expr, &arm.pat));
-                let mut head =
-                    self.suspecting(takes, |walker| walker.scrutinee(&mut choice.expr, None));
-                let pats = choice.arms.iter().map(|arm| &arm.pat);
-                moves::note_emptied(
-                    &mut head,
-                    &choice.expr,
-                    !patterns::leaving_a_part(pats).contains(&true),
-                );
-                self.flow.extend(head);
+                let pats: Vec<_> = choice.arms.iter().map(|arm| &arm.pat).collect();
+                self.matched(&mut choice.expr, &pats);
                 let walk_arm = |arm: &mut syn::Arm| {
                     self.arm(Ending::of(&arm.body, sites), |walker| {
                         walker.arm_pattern(&mut arm.pat);
@@ -96,21 +85,16 @@ impl Walker<'_, '_> {
                 self.visit_expr_mut(&mut repeat.expr);
                 self.repeat(repeat.label.as_ref(), &mut repeat.body, |_| true);
             }
-            Expr::Block(syn::ExprBlock {
-                label: Some(label),
-                block,
-                ..
-            }) => {
-                let target = self.target(Some(label), false);
-                self.targets.push(target.clone());
-                let inside = self.apart(|walker| walker.visit_block_mut(block));
-                self.targets.pop();
-                self.flow.push(Event::Labelled(target.exit, inside));
+            Expr::Block(it) if it.label.is_some() => {
+                self.target(it.label.as_ref(), false, |walker, _| {
+                    walker.visit_block_mut(&mut it.block)
+                })
             }
             Expr::Break(_) | Expr::Continue(_) => self.jump(expr),
             Expr::Try(_) => self.question_mark(expr),
             Expr::Return(exit) if !self.in_closure() => {
-                *expr = self.return_value(exit.expr.take(), exit.return_token.span, "`return`");
+                let value = exit.expr.as_deref_mut().map(build::take);
+                *expr = self.return_value(value, exit.return_token.span, "`return`");
             }
             _ => visit_mut::visit_expr_mut(self, expr),
         }

@@ -3,13 +3,13 @@
 use proc_macro2::{Ident, Span};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, Lifetime, Stmt, Token};
+use syn::{Expr, Label, Lifetime, Stmt};
 
 use super::Env;
 use super::walk::Walker;
 use crate::ir::{Event, LabelId};
+use crate::syntax::build;
 use crate::syntax::place::Operator;
-use crate::syntax::{build, generated_at};
 
 /// Where the value of an expression goes.
 #[derive(Clone)]
@@ -25,34 +25,22 @@ pub enum Dest {
 impl Dest {
     /// A statement that puts `value` there.
     pub fn store(&self, value: Expr, span: Span) -> Stmt {
-        let semicolon = Some(Token![;](generated_at(span)));
-        match self {
-            Self::Unit if is_always_unit(&value) => Stmt::Expr(value, semicolon),
-            Self::Unit => Stmt::Local(build::let_statement(
-                build::typed(build::wildcard(), build::unit_type()),
-                value,
-            )),
-            Self::Never => {
-                let never = syn::Type::Verbatim(code_at!(span=> __co::exit::ElseMustNotGoOn));
-                Stmt::Local(build::let_statement(
-                    build::typed(build::wildcard(), never),
-                    value,
-                ))
-            }
-            Self::Local(target) => Stmt::Expr(build::assign(target.clone(), value), semicolon),
-            Self::Return => Stmt::Expr(build::returning(value, span), semicolon),
-        }
+        let ty = match self {
+            Self::Unit if is_always_unit(&value) => return build::statement(value, span),
+            Self::Local(name) => return build::statement(build::assign(name.clone(), value), span),
+            Self::Return => return build::statement(build::returning(value, span), span),
+            Self::Unit => build::unit_type(),
+            Self::Never => syn::Type::Verbatim(code_at!(span=> __co::exit::ElseMustNotGoOn)),
+        };
+        let pat = build::typed(build::wildcard(), ty);
+        Stmt::Local(build::let_statement(pat, value))
     }
 }
 
 fn is_always_unit(value: &Expr) -> bool {
     match value {
-        Expr::Assign(_)
-        | Expr::Break(_)
-        | Expr::Continue(_)
-        | Expr::Return(_)
-        | Expr::ForLoop(_)
-        | Expr::While(_) => true,
+        Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => true,
+        Expr::Assign(_) | Expr::ForLoop(_) | Expr::While(_) => true,
         Expr::If(branch) => branch.else_branch.is_none(),
         Expr::Binary(binary) => Operator::of(&binary.op) == Operator::Compound,
         // It may stand for statements or items.
@@ -80,10 +68,21 @@ pub struct Target {
 }
 
 impl Target {
+    pub fn new(
+        label: Option<&Label>,
+        exit: LabelId,
+        next_pass: Option<LabelId>,
+        dest: Dest,
+    ) -> Self {
+        Self {
+            name: label.map(|it| it.name.clone()),
+            exit,
+            next_pass,
+            dest,
+        }
+    }
     fn is_named_by(&self, label: Option<&Lifetime>) -> bool {
-        label.map_or(self.next_pass.is_some(), |label| {
-            self.name.as_ref() == Some(label)
-        })
+        label.map_or(self.next_pass.is_some(), |_| self.name.as_ref() == label)
     }
 }
 
@@ -128,21 +127,13 @@ impl Env<'_> {
 
     fn check_may_leave(&mut self, depth: usize, span: Span, what: &str) {
         if self.leaves_a_defer(depth) {
-            self.errors.at(
-                span,
-                format!("{what} cannot leave a `defer!` block; use `if` to skip the rest of it"),
-            );
+            let why = "cannot leave a `defer!` block; use `if` to skip the rest of it";
+            self.errors.at(span, format!("{what} {why}"));
         }
     }
 
     pub fn break_to(&self, label: LabelId, span: Span) -> Expr {
-        let label = Some(self.labels[label.0].clone());
-        Expr::Break(syn::ExprBreak {
-            attrs: Vec::new(),
-            break_token: Token![break](generated_at(span)),
-            label,
-            expr: None,
-        })
+        build::breaking(self.labels[label.0].clone(), span)
     }
 }
 
@@ -150,50 +141,26 @@ impl Walker<'_, '_> {
     /// `break` or `continue`.
     pub fn jump(&mut self, expr: &mut Expr) {
         let (label, value, span, is_break) = match expr {
-            Expr::Break(jump) => (
-                &jump.label,
-                jump.expr.as_deref_mut(),
-                jump.break_token.span,
-                true,
-            ),
-            Expr::Continue(jump) => (&jump.label, None, jump.continue_token.span, false),
+            Expr::Break(it) => (&it.label, it.expr.as_deref_mut(), it.break_token.span, true),
+            Expr::Continue(it) => (&it.label, None, it.continue_token.span, false),
             _ => return,
         };
-        let pick = |target: &Target| {
-            if is_break {
-                Some(target.exit)
-            } else {
-                target.next_pass
-            }
-        };
-        let inner = self
-            .targets
-            .iter()
-            .rfind(|target| target.is_named_by(label.as_ref()))
-            .map(pick);
+        let pick = |it: &Target| is_break.then_some(it.exit).or(it.next_pass);
+        let is_meant = |it: &Target| it.is_named_by(label.as_ref());
+        let inner = self.targets.iter().rfind(|it| is_meant(it)).map(pick);
         if inner.is_some() || self.in_closure() {
-            value
-                .into_iter()
-                .for_each(|value| self.visit_expr_mut(value));
-            return self
-                .flow
-                .push(inner.flatten().map_or(Event::Panic, Event::Jump));
+            value.into_iter().for_each(|it| self.visit_expr_mut(it));
+            let event = inner.flatten().map_or(Event::Panic, Event::Jump);
+            return self.flow.push(event);
         }
         if self.env.giving_up {
             return *expr = self.return_value(None, span, "");
         }
-        let found =
-            self.env
-                .frames
-                .iter()
-                .enumerate()
-                .rev()
-                .find_map(|(depth, frame)| match frame {
-                    Frame::Target(target) if target.is_named_by(label.as_ref()) => {
-                        Some((depth, pick(target)?, target.dest.clone()))
-                    }
-                    _ => None,
-                });
+        let mut frames = self.env.frames.iter().enumerate().rev();
+        let found = frames.find_map(|(depth, frame)| match frame {
+            Frame::Target(it) if is_meant(it) => Some((depth, pick(it)?, it.dest.clone())),
+            _ => None,
+        });
         let word = if is_break { "`break`" } else { "`continue`" };
         let Some((depth, label, dest)) = found else {
             let message = match label {
@@ -203,50 +170,40 @@ impl Walker<'_, '_> {
             return self.env.errors.at(span, message);
         };
         self.env.check_may_leave(depth, span, word);
-        let value = value.map(build::take);
-        let value =
-            value.or_else(|| (is_break && !matches!(dest, Dest::Unit)).then(|| build::unit(span)));
+        self.rewrites.others += 1;
+        let unit = (is_break && !matches!(dest, Dest::Unit)).then(|| build::unit(span));
+        let value = value.map(build::take).or(unit);
         if is_break && matches!(dest, Dest::Return) {
-            self.rewrites.others += 1;
-            *expr = self.return_value(value.map(Box::new), span, word);
-            return;
+            return *expr = self.return_value(value, span, word);
         }
         let route = self.env.route(Goal::Label(label, depth)).unwrap_or(label);
-        self.rewrites.others += 1;
         *expr = self.leave(value.map(|value| dest.store(value, span)), route, span);
     }
 
     /// `{ store; break 'label }`.
     fn leave(&mut self, mut store: Option<Stmt>, label: LabelId, span: Span) -> Expr {
-        store
-            .iter_mut()
-            .for_each(|store| self.visit_stmt_mut(store));
+        store.iter_mut().for_each(|it| self.visit_stmt_mut(it));
         self.flow.push(Event::Jump(label));
         let jump = self.env.break_to(label, span);
-        match store {
-            Some(store) => {
-                build::block_expr(build::block(vec![store, Stmt::Expr(jump, None)], span))
-            }
-            None => jump,
-        }
+        let Some(store) = store else { return jump };
+        build::block_expr(build::block(vec![store, Stmt::Expr(jump, None)], span))
     }
 
-    pub fn return_value(&mut self, value: Option<Box<Expr>>, span: Span, what: &str) -> Expr {
+    pub fn return_value(&mut self, value: Option<Expr>, span: Span, what: &str) -> Expr {
         self.env.check_may_leave(0, span, what);
         self.rewrites.exits += 1;
         if self.env.giving_up {
             self.flow.push(Event::Panic);
             return Expr::Verbatim(code!(break 'skipped));
         }
-        let mut value = value.map_or_else(|| build::unit(span), |value| *value);
-        if let (Some(label), Some(result)) = (self.env.route(Goal::Return), self.env.result.clone())
-        {
+        let mut value = value.unwrap_or_else(|| build::unit(span));
+        if let Some((label, result)) = self.env.route(Goal::Return).zip(self.env.result.clone()) {
             return self.leave(Some(Dest::Local(result).store(value, span)), label, span);
         }
         self.visit_expr_mut(&mut value);
         self.flow.push(Event::Return);
         match self.env.context.returns.completion() {
-            Some(complete) => build::returning(build::call(complete, [value], span), span),
+            Some(complete) => build::returning(build::apply(complete, [value], span), span),
             None => build::returning(value, span),
         }
     }
@@ -264,15 +221,11 @@ impl Walker<'_, '_> {
             && self.env.route(Goal::Return).is_none()
         {
             self.env.check_may_leave(0, span, "`?`");
-            return self
-                .flow
-                .push(Event::Either(vec![vec![Event::Return], Vec::new()]));
+            return self.maybe(|walker| walker.flow.push(Event::Return));
         }
-        let converted = code_at!(span=> __co::exit::from_residual(residual));
+        let converted = Expr::Verbatim(code_at!(span=> __co::exit::from_residual(residual)));
         let mut exit = Expr::PLACEHOLDER;
-        self.maybe(|walker| {
-            exit = walker.return_value(Some(Box::new(Expr::Verbatim(converted))), span, "`?`")
-        });
+        self.maybe(|walker| exit = walker.return_value(Some(converted), span, "`?`"));
         let operand = &question.expr;
         *expr = Expr::Verbatim(code_at! {span=>
             (match __co::exit::Question::branch(#operand) {

@@ -10,10 +10,10 @@ mod control;
 mod jumps;
 pub mod moves;
 mod polled;
-pub mod scopes;
+mod scopes;
 mod walk;
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
@@ -24,18 +24,22 @@ use self::scopes::Scopes;
 use self::walk::Walker;
 use crate::errors::Errors;
 use crate::front::context::Context;
-use crate::ir::locals::LocalId;
+use crate::ir::locals::{LocalId, Locals};
 use crate::ir::{Code, LabelId};
+use crate::resolve::Sites;
 use crate::syntax::macros::Known;
 use crate::syntax::names::Names;
 use crate::syntax::search::find_call;
+use crate::syntax::{build, tokens};
 
 /// What is in scope at the point that lowering has reached.
 pub struct Env<'a> {
     pub context: &'a Context,
     pub errors: &'a mut Errors,
     pub names: &'a mut Names,
-    pub scopes: Scopes<'a>,
+    pub sites: &'a Sites,
+    pub locals: Locals,
+    scopes: Scopes,
     /// The constructs around that point that a jump can leave, outermost first.
     pub frames: Vec<Frame>,
     pub labels: Vec<Lifetime>,
@@ -52,11 +56,31 @@ pub fn look_up_mark(attribute: &syn::Attribute) -> bool {
     matches!(&attribute.meta, syn::Meta::Path(path) if path.is_ident("again"))
 }
 
-impl Env<'_> {
+impl<'a> Env<'a> {
+    pub fn new(
+        context: &'a Context,
+        sites: &'a Sites,
+        names: &'a mut Names,
+        errors: &'a mut Errors,
+    ) -> Self {
+        Self {
+            context,
+            errors,
+            names,
+            sites,
+            locals: Locals::default(),
+            scopes: Scopes::default(),
+            frames: Vec::new(),
+            labels: Vec::new(),
+            result: None,
+            giving_up: false,
+            holders_of_clones: Vec::new(),
+        }
+    }
+
     pub fn label(&mut self, base: &str) -> LabelId {
         let name = format!("'{}", self.names.fresh(base));
-        self.labels
-            .push(Lifetime::new(&name, proc_macro2::Span::mixed_site()));
+        self.labels.push(Lifetime::new(&name, Span::mixed_site()));
         LabelId(self.labels.len() - 1)
     }
 
@@ -69,22 +93,17 @@ impl Env<'_> {
         walker.finish(stmt.to_token_stream())
     }
 
+    /// An expression, or the condition of an `if`, which may be a chain of `let`s.
     pub fn expression(&mut self, value: &mut Expr) -> Code {
         let mut walker = Walker::new(self);
         walker.visit_expr_mut(value);
-        walker.finish(value.to_token_stream())
+        walker.finish(head(value.clone()))
     }
 
-    /// The condition of an `if`, which may be a chain of `let`s.
-    pub fn condition(&mut self, cond: &mut Expr) -> Code {
+    /// What a `match` matches against `pats`.
+    pub fn scrutinee(&mut self, scrutinee: &mut Expr, pats: &[&Pat]) -> Code {
         let mut walker = Walker::new(self);
-        walker.visit_expr_mut(cond);
-        walker.finish(head(cond.clone()))
-    }
-
-    pub fn scrutinee(&mut self, scrutinee: &mut Expr) -> Code {
-        let mut walker = Walker::new(self);
-        walker.scrutinee(scrutinee, None);
+        walker.matched(scrutinee, pats);
         walker.finish(head(scrutinee.clone()))
     }
 
@@ -99,22 +118,14 @@ impl Env<'_> {
     pub fn named_in(&mut self, tokens: TokenStream) -> Vec<LocalId> {
         let mut walker = Walker::new(self);
         walker.raw_tokens(tokens);
-        walker
-            .finish(TokenStream::new())
-            .mentions()
-            .iter()
-            .map(|mention| mention.local)
-            .collect()
+        let code = walker.finish(TokenStream::new());
+        code.mentions().map(|mention| mention.local).collect()
     }
-}
 
-impl Env<'_> {
     /// Refuses a yield in an item of the body, unless that is compiled to a machine of its own.
     pub fn check_item(&mut self, item: &Item) {
         let tokens = item.to_token_stream();
-        let is_machine = ["coroutine", "coroutines", "generator"]
-            .iter()
-            .any(|word| crate::syntax::tokens::contains_word(tokens.clone(), word));
+        let is_machine = tokens::contains_one_of(item, &["coroutine", "coroutines", "generator"]);
         let Some(name) = find_call(tokens, Known::suspends).filter(|_| !is_machine) else {
             return;
         };
@@ -148,12 +159,7 @@ fn check_divergence(stmt: &mut Stmt) {
 
 /// Prints an expression that a `{` will follow, with the parentheses that it needs there.
 pub fn head(expr: Expr) -> TokenStream {
-    let empty = crate::syntax::build::block(Vec::new(), proc_macro2::Span::mixed_site());
-    let mut tokens: Vec<_> = crate::syntax::build::if_else(expr, empty, None)
-        .into_token_stream()
-        .into_iter()
-        .skip(1)
-        .collect();
-    tokens.pop();
-    tokens.into_iter().collect()
+    let test = build::if_else(expr, build::block(Vec::new(), Span::mixed_site()), None);
+    let tokens = Vec::from_iter(test.into_token_stream());
+    tokens[1..tokens.len() - 1].iter().cloned().collect()
 }

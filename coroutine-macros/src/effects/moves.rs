@@ -9,18 +9,13 @@ use crate::ir::{Event, Flow};
 use crate::resolve::{SiteId, Sites};
 use crate::syntax::macros::Known;
 use crate::syntax::patterns;
-use crate::syntax::place::is_constructor;
-use crate::syntax::place::{Place, bare, single_name};
+use crate::syntax::place::{Place, bare, is_constructor, single_name};
 
 /// Standard methods, which return.
 const RETURNING: &str = "clear extend insert pop pop_back pop_front push push_back push_front \
     push_str remove retain sort swap truncate";
 
-/// Says of each use in `flow` that it may hide a move.
-pub fn suspect(flow: &mut Flow) {
-    suspect_but(flow, &[]);
-}
-
+/// Says of each use in `flow` that it may hide a move, unless it is at one of the `spared` sites.
 fn suspect_but(flow: &mut Flow, spared: &[SiteId]) {
     for event in flow {
         match event {
@@ -34,17 +29,19 @@ fn suspect_but(flow: &mut Flow, spared: &[SiteId]) {
     }
 }
 
+/// Suspects `flow`, the use of `scrutinee`, if one of `pats` may move a part out of a local.
+pub fn suspect_taken(flow: &mut Flow, scrutinee: &Expr, pats: &[&Pat]) {
+    let takes = |pat: &&Pat| patterns::bindings(pat).iter().any(|it| it.by_ref.is_none());
+    if Place::of(scrutinee).is_some_and(|place| !place.is_indexed()) && pats.iter().any(takes) {
+        suspect_but(flow, &[]);
+    }
+}
+
 /// Says whether a pattern `binds_all` of `scrutinee`, if that is a local, whose use is the `flow`.
 pub fn note_emptied(flow: &mut Flow, scrutinee: &Expr, binds_all: bool) {
     if let ([Event::Mention(it), ..], Some(_)) = (&mut flow[..], single_name(scrutinee)) {
         it.empties = binds_all;
     }
-}
-
-/// Whether matching `pat` may move a part of the local that `scrutinee` is in.
-pub fn takes_from(scrutinee: &Expr, pat: &Pat) -> bool {
-    Place::of(scrutinee).is_some_and(|place| !place.is_indexed())
-        && patterns::bindings(pat).iter().any(|it| it.by_ref.is_none())
 }
 
 /// The calls of the user's in which an arm ends, as in `game_over(hero.name)` or `game.quit()`.

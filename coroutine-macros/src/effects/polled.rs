@@ -8,20 +8,13 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Macro, Pat};
 
-use super::walk::{Closure, Walker};
+use super::walk::Walker;
 use crate::front::derives::Derive;
 use crate::front::signature::Signature;
 use crate::ir::Usage;
 use crate::resolve::{Site, Spelling};
 use crate::syntax::macros::{self, Arguments, Known, Suspension};
-use crate::syntax::{build, generated_at, place};
-
-/// The parts of a call.
-struct Polled {
-    /// A tween's duration, and the pattern for its progress.
-    tween: Option<(Expr, Pat)>,
-    body: Expr,
-}
+use crate::syntax::{build, generated_at, patterns, place};
 
 /// What the closure is given.
 struct Captures {
@@ -31,51 +24,46 @@ struct Captures {
     body: TokenStream,
 }
 
-impl Polled {
-    fn until(mac: &Macro) -> syn::Result<Self> {
-        let mut inside = Suspension::parse(mac)?;
-        let (None, [test]) = (&inside.name, &mut inside.operands[..]) else {
-            let message = "`until!` takes one condition, as in `until!(game.landed)`";
-            return Err(syn::Error::new_spanned(mac, message));
-        };
-        if let Expr::Closure(closure) = place::bare(test) {
-            let message = "`until!` takes the condition itself; remove the `||`";
-            return Err(syn::Error::new_spanned(closure.inputs_begin, message));
-        }
-        let (test, span) = (build::take(test), mac.path.span());
-        let (holds, fails) = match inside.value {
-            Some(value) => (
-                build::call(code!(__co::Some), [value], span),
-                Expr::Verbatim(code!(__co::None)),
-            ),
-            None if has_let(&test) => (build::boolean(true), build::boolean(false)),
-            None => {
-                let body = build::call(code_at!(span=> __co::identity::<bool>), [test], span);
-                return Ok(Self { tween: None, body });
-            }
-        };
-        let body = build::if_else(test, build::block_of(holds, span), Some(fails));
-        Ok(Self { tween: None, body })
+/// The body of the closure of an `until!`.
+fn until(mac: &Macro) -> syn::Result<Expr> {
+    let mut inside = Suspension::parse(mac)?;
+    let (None, [test]) = (&inside.name, &mut inside.operands[..]) else {
+        let message = "`until!` takes one condition, as in `until!(game.landed)`";
+        return Err(syn::Error::new_spanned(mac, message));
+    };
+    if let Expr::Closure(closure) = place::bare(test) {
+        let message = "`until!` takes the condition itself; remove the `||`";
+        return Err(syn::Error::new_spanned(closure.inputs_begin, message));
     }
-
-    fn tween(mac: &Macro) -> syn::Result<Self> {
-        match &mut Arguments::parse(mac.tokens.clone())?.list[..] {
-            [duration, Expr::Closure(step)] if step.inputs.len() == 1 => Ok(Self {
-                tween: Some((build::take(duration), step.inputs[0].clone())),
-                body: build::take(&mut step.body),
-            }),
-            _ => Err(syn::Error::new_spanned(
-                mac,
-                "`tween!` takes a duration and a step, as in `tween!(0.5, |t| game.opacity = t)`",
-            )),
+    let (test, span) = (build::take(test), mac.path.span());
+    let (holds, fails) = match inside.value {
+        Some(value) => (
+            build::call(code!(Some), [value], span),
+            Expr::Verbatim(code!(__co::None)),
+        ),
+        None if !patterns::of_lets(&test).is_empty() => {
+            (build::boolean(true), build::boolean(false))
         }
-    }
+        None => return Ok(build::call(code!(identity::<bool>), [test], span)),
+    };
+    Ok(build::if_else(
+        test,
+        build::block_of(holds, span),
+        Some(fails),
+    ))
 }
 
-fn has_let(test: &Expr) -> bool {
-    match test {
-        Expr::Binary(both) => has_let(&both.left) || has_let(&both.right),
-        other => matches!(other, Expr::Let(_)),
+/// The duration of a `tween!` and the pattern for its progress, and the body of its closure.
+fn tween(mac: &Macro) -> syn::Result<((Expr, Pat), Expr)> {
+    match &mut Arguments::parse(mac.tokens.clone())?.list[..] {
+        [duration, Expr::Closure(step)] if step.inputs.len() == 1 => {
+            let timing = (build::take(duration), step.inputs[0].clone());
+            Ok((timing, build::take(&mut step.body)))
+        }
+        _ => Err(syn::Error::new_spanned(
+            mac,
+            "`tween!` takes a duration and a step, as in `tween!(0.5, |t| game.opacity = t)`",
+        )),
     }
 }
 
@@ -87,23 +75,15 @@ impl Walker<'_, '_> {
             let message = format!("`{name}!` needs a scheduler; use `#[co::coroutine]`");
             return Err(syn::Error::new_spanned(mac, message));
         }
-        let (
-            Polled {
-                mut tween,
-                mut body,
-            },
-            what,
-        ) = match known {
-            Known::Until => (Polled::until(mac)?, "an `until!`"),
-            _ => (Polled::tween(mac)?, "a `tween!`"),
+        let (mut tween, mut body, what) = match known {
+            Known::Until => (None, until(mac)?, "an `until!`"),
+            _ => tween(mac).map(|(timing, body)| (Some(timing), body, "a `tween!`"))?,
         };
         if let Some((duration, _)) = &mut tween {
             self.visit_expr_mut(duration);
         }
         let outer = std::mem::replace(&mut self.is_polled, true);
-        self.closure(Closure { moves: false, what }, |walker| {
-            walker.visit_expr_mut(&mut body);
-        });
+        self.closure(what, false, |walker| walker.visit_expr_mut(&mut body));
         self.is_polled = outer;
 
         let world = &context.signature.world_type;
@@ -137,16 +117,11 @@ impl Walker<'_, '_> {
         }
         let (derives, known) = (&self.env.context.derives, &mut self.env.holders_of_clones);
         let key = code!(#(#fields)* #(#labels)*).to_string();
-        let index = known
-            .iter()
-            .position(|it| it.0 == key)
-            .unwrap_or(known.len());
+        let index = known.iter().take_while(|it| it.0 != key).count();
         let name = format_ident!("__Captured{}", index + 1);
         if index == known.len() {
             let types: Vec<_> = (0..fields.len()).map(|n| format_ident!("T{n}")).collect();
-            let labels = labels
-                .iter()
-                .map(|it| if it == "self_" { "self" } else { it });
+            let labels = (labels.iter()).map(|it| if it == "self_" { "self" } else { it });
             let shown = match derives.has(Derive::Debug) {
                 true => code! {
                     impl<#(#types: __co::Debug),*> __co::Captured for #name<#(#types),*> {
@@ -156,33 +131,28 @@ impl Walker<'_, '_> {
                 false => code!(impl<#(#types),*> __co::Captured for #name<#(#types),*> {}),
             };
             let attributes = derives.attributes(&code!(__co));
-            known.push((
-                key,
-                code!(#attributes struct #name<#(#types),*> { #(#fields: #types),* } #shown),
-            ));
+            let item = code!(struct #name<#(#types),*> { #(#fields: #types),* });
+            known.push((key, code!(#attributes #item #shown)));
         }
         code!(#name)
     }
 
     fn captures(&mut self, body: TokenStream, span: Span) -> Captures {
-        let (sites, signature) = (self.env.scopes.sites, &self.env.context.signature);
+        let (sites, context) = (self.env.sites, self.env.context);
+        let signature = &context.signature;
+        let key = |site: &Site| (signature.saved_name(&site.name), site.binding);
         // Saves have the fields in the order of their names.
         let (mut cloned, mut lent) = (BTreeMap::new(), BTreeMap::new());
-        for site in sites.free_in(body.clone()) {
-            let scopes = &self.env.scopes;
-            let local = scopes.find(&site.tag).map(|id| &scopes.locals[id]);
+        for site in sites.free_in(&body) {
+            let local = self.env.find(&site.tag).map(|id| &self.env.locals[id]);
             match local.filter(|local| local.is_lent()) {
                 Some(local) => _ = lent.insert(site.binding, local.rebind().cloned()),
-                None => {
-                    _ = cloned
-                        .entry((signature.saved_name(&site.name), site.binding))
-                        .or_insert(site)
-                }
+                None => _ = cloned.entry(key(site)).or_insert(site),
             }
         }
         let body = sites.spell(body, &|site| {
             let (name, span) = (&site.name, site.name.span());
-            match cloned.contains_key(&(signature.saved_name(name), site.binding)) {
+            match cloned.contains_key(&key(site)) {
                 true => Spelling::Expression(code_at!(span=> (*#name))),
                 false => Spelling::Name,
             }
@@ -191,27 +161,21 @@ impl Walker<'_, '_> {
         let cloned: Vec<_> = cloned.into_values().collect();
         let (fields, lent) = (field_names(&cloned, signature), lent.values());
         let names = cloned.iter().map(|site| &site.name);
-        let context = self.env.context;
-        let hint = |site: &Site| {
-            let loads = context.derives.has(Derive::Deserialize);
-            context.hints.locals.get(&site.binding).filter(|_| loads)
-        };
+        let loads = context.derives.has(Derive::Deserialize);
+        let hint = |site: &Site| context.hints.locals.get(&site.binding).filter(|_| loads);
         let unwrapped = cloned.iter().map(|site| hint(site).map(|_| code!(.0)));
         let values = cloned.iter().map(|site @ Site { tag, .. }| {
-            self.note(tag, Vec::new(), Usage::Read);
+            self.note(tag, Usage::Read);
             let clone = code_at!(tag.span()=> __co::Clone::clone(&#tag));
             hint(site).map_or(clone.clone(), |hint| hint.around(&clone))
         });
         let values: Vec<_> = values.collect();
         let labels = cloned.iter().map(|site| signature.saved_name(&site.name));
         let holder = self.holder_of_clones(&fields, labels.collect());
+        let body = code!(#(let #names = &captured.#fields #unwrapped;)* #(#lent)* #body);
         Captures {
             clones: code_at!(span=> let captured = #holder { #(#fields: #values),* };),
-            body: self
-                .env
-                .context
-                .signature
-                .with_world(code!(#(let #names = &captured.#fields #unwrapped;)* #(#lent)* #body)),
+            body: signature.with_world(body),
         }
     }
 }
@@ -220,12 +184,10 @@ impl Walker<'_, '_> {
 fn field_names(sites: &[&Site], signature: &Signature) -> Vec<Ident> {
     let mut fields: Vec<Ident> = Vec::new();
     for site in sites {
-        let mut field = match signature.receiver.as_ref() {
-            Some(receiver) if *receiver == site.name => {
-                format_ident!("{}", signature.saved_name(receiver))
-            }
-            _ => site.name.clone(),
-        };
+        let mut field = site.name.clone();
+        if signature.receiver.as_ref() == Some(&field) {
+            field = format_ident!("{}", signature.saved_name(&field));
+        }
         for number in 2_usize.. {
             let is_own = number == 2 || sites.iter().all(|other| other.name != field);
             if is_own && !fields.contains(&field) {

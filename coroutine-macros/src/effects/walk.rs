@@ -4,13 +4,14 @@ use std::mem;
 
 use proc_macro2::{Ident, TokenStream};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Item, Lit, Pat, Stmt, UnOp};
+use syn::{Expr, Item, Pat, Stmt};
 
 use super::{Env, Target, chains, moves};
-use crate::ir::graph;
-use crate::ir::{Code, Event, Flow, Mention, Role, Usage};
+use crate::ir::{Code, Event, Flow, Mention, Role, Usage, graph};
 use crate::syntax::patterns;
-use crate::syntax::place::{Operator, Place, Projection, bare, bare_mut, is_projection};
+use crate::syntax::place::{
+    self, Operator, Place, Projection, bare, bare_mut, is_deref, is_projection,
+};
 
 /// The kind of closure that is being walked. Making it is what uses the locals it names.
 #[derive(Clone, Copy)]
@@ -85,42 +86,33 @@ impl<'r, 'a> Walker<'r, 'a> {
     pub fn relies_on_panic(&self) -> bool {
         self.panics
             && !matches!(self.flow.last(), Some(Event::Return | Event::Jump(_)))
-            && !graph::goes_on(&self.flow, &mut Default::default())
+            && !graph::can_end(&self.flow)
     }
 
     /// Notes a use of what `name` stands for, if that is declared outside the fragment.
-    pub fn note(&mut self, name: &Ident, steps: Vec<Projection>, usage: Usage) {
-        self.note_as(name, steps, usage, Role::Other);
+    pub fn note(&mut self, name: &Ident, usage: Usage) {
+        self.note_as(name, Vec::new(), usage, Role::Other);
     }
 
     fn note_as(&mut self, name: &Ident, steps: Vec<Projection>, usage: Usage, role: Role) {
-        let scopes = &mut self.env.scopes;
-        let Some(local) = scopes.find(name) else {
+        let Some(local) = self.env.find(name) else {
             return;
         };
-        scopes.locals[local].mentioned = true;
-        let site = scopes.sites.get(name);
+        self.env.locals[local].mentioned = true;
         if !self.is_polled {
-            self.mention(Mention {
-                local,
-                usage,
-                steps,
-                span: name.span(),
-                site: site.map(|site| site.id),
-                role,
-                indirect: false,
-                may_hide_a_move: false,
-                empties: false,
-            });
+            let mut mention = Mention::generated(local, usage, name.span());
+            (mention.steps, mention.role) = (steps, role);
+            mention.site = self.env.sites.get(name).map(|site| site.id);
+            self.mention(mention);
         }
     }
 
     pub fn mention(&mut self, mut mention: Mention) {
-        let changes = matches!(
+        let only_reads = matches!(
             mention.usage,
-            Usage::Assign | Usage::Change | Usage::BorrowMut | Usage::Unknown
+            Usage::Move | Usage::Take | Usage::Read | Usage::Borrow
         );
-        self.env.scopes.locals[mention.local].maybe_changed |= changes || self.opaque.is_some();
+        self.env.locals[mention.local].maybe_changed |= !only_reads || self.opaque.is_some();
         mention.indirect |= self.is_quoted || self.closures.iter().any(|closure| closure.moves);
         if self.opaque.is_some() {
             mention.role = Role::MacroArgument;
@@ -135,12 +127,10 @@ impl<'r, 'a> Walker<'r, 'a> {
             (Some(_), Usage::Move) => Usage::Move,
             (Some(_), Usage::Take | Usage::Unknown) => Usage::Unknown,
         };
-        if self.in_closure() {
-            &mut self.captured
-        } else {
-            &mut self.flow
+        match self.in_closure() {
+            true => self.captured.push(Event::Mention(mention)),
+            false => self.flow.push(Event::Mention(mention)),
         }
-        .push(Event::Mention(mention));
     }
 
     /// Walks an expression whose place, not just its value, is used.
@@ -162,9 +152,7 @@ impl<'r, 'a> Walker<'r, 'a> {
     fn place_root(&mut self, expr: &mut Expr, steps: Vec<Projection>, usage: Usage, role: Role) {
         match bare_mut(expr) {
             Expr::Field(field) => self.place_root(&mut field.base, steps, usage, role),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
-                self.place_root(&mut unary.expr, steps, usage, role)
-            }
+            Expr::Unary(it) if is_deref(it) => self.place_root(&mut it.expr, steps, usage, role),
             Expr::Index(index) => {
                 self.place_root(&mut index.expr, steps, usage, role);
                 self.visit_expr_mut(&mut index.index);
@@ -180,21 +168,37 @@ impl<'r, 'a> Walker<'r, 'a> {
 
     /// What is matched against `pat`, or against several patterns.
     pub fn scrutinee(&mut self, expr: &mut Expr, pat: Option<&Pat>) {
-        self.place(
-            expr,
-            match pat {
-                Some(pat) if patterns::single_name(pat).is_some() => Usage::Move,
-                Some(pat) if matches!(patterns::untyped(pat), Pat::Wild(_)) => Usage::Read,
-                _ => Usage::Unknown,
-            },
-        );
+        let usage = match pat {
+            Some(pat) if patterns::single_name(pat).is_some() => Usage::Move,
+            Some(pat) if matches!(patterns::untyped(pat), Pat::Wild(_)) => Usage::Read,
+            _ => Usage::Unknown,
+        };
+        self.place(expr, usage);
+    }
+
+    /// The same with a note on what it leaves. Only one of the `refutable` patterns may come to move.
+    fn taken_apart(
+        &mut self,
+        expr: &mut Expr,
+        pat: Option<&Pat>,
+        refutable: &[&Pat],
+        binds_all: bool,
+    ) {
+        let mut flow = self.apart(|walker| walker.scrutinee(expr, pat));
+        moves::suspect_taken(&mut flow, expr, refutable);
+        moves::note_emptied(&mut flow, expr, binds_all);
+        self.flow.extend(flow);
+    }
+
+    /// The head of a `match` whose arms have `pats`.
+    pub fn matched(&mut self, expr: &mut Expr, pats: &[&Pat]) {
+        let binds_all = !patterns::leaving_a_part(pats).contains(&true);
+        self.taken_apart(expr, None, pats, binds_all);
     }
 
     pub fn arm_pattern(&mut self, pat: &mut Pat) {
         let (_, guard) = patterns::split_guard(pat);
-        guard
-            .into_iter()
-            .for_each(|guard| self.visit_expr_mut(guard));
+        guard.into_iter().for_each(|it| self.visit_expr_mut(it));
     }
 
     /// The flow of `walk` alone.
@@ -204,33 +208,15 @@ impl<'r, 'a> Walker<'r, 'a> {
         mem::replace(&mut self.flow, outer)
     }
 
-    /// The same, for code whose uses may hide a move.
-    pub fn suspecting(&mut self, is_suspect: bool, walk: impl FnOnce(&mut Self)) -> Flow {
-        let mut flow = self.apart(walk);
-        if is_suspect {
-            moves::suspect(&mut flow);
-        }
-        flow
-    }
-
-    /// What is matched against a pattern that may fail.
-    fn tested(&mut self, expr: &mut Expr, pat: &Pat) {
-        let binding = Some(pat).filter(|pat| !patterns::bindings(pat).is_empty());
-        let takes = moves::takes_from(expr, pat);
-        let mut flow = self.suspecting(takes, |walker| walker.scrutinee(expr, binding));
-        moves::note_emptied(&mut flow, expr, patterns::is_full_some(pat));
-        self.flow.extend(flow);
-    }
-
     /// Walks code that may or may not run.
     pub fn maybe(&mut self, walk: impl FnOnce(&mut Self)) {
         let way = self.apart(walk);
         self.flow.push(Event::Either(vec![way, Vec::new()]));
     }
 
-    pub fn closure(&mut self, closure: Closure, walk: impl FnOnce(&mut Self)) {
+    pub fn closure(&mut self, what: &'static str, moves: bool, walk: impl FnOnce(&mut Self)) {
         self.unique = true;
-        self.closures.push(closure);
+        self.closures.push(Closure { moves, what });
         self.apart(walk);
         self.closures.pop();
         if !self.in_closure() {
@@ -238,30 +224,11 @@ impl<'r, 'a> Walker<'r, 'a> {
         }
     }
 
-    fn assignee(&mut self, expr: &mut Expr) {
-        match expr {
-            Expr::Tuple(syn::ExprTuple { elems, .. })
-            | Expr::Array(syn::ExprArray { elems, .. })
-            | Expr::Call(syn::ExprCall { args: elems, .. }) => {
-                elems.iter_mut().for_each(|part| self.assignee(part))
-            }
-            Expr::Struct(parts) => parts
-                .fields
-                .iter_mut()
-                .for_each(|part| self.assignee(&mut part.expr)),
-            place => self.place_as(place, Usage::Assign, Role::Assignee),
-        }
-    }
-
     fn binary(&mut self, binary: &mut syn::ExprBinary) {
         let (left, right) = (&mut *binary.left, &mut *binary.right);
         match Operator::of(&binary.op) {
-            Operator::Arithmetic => [left, right]
-                .into_iter()
-                .for_each(|operand| self.visit_expr_mut(operand)),
-            Operator::Comparison => [left, right]
-                .into_iter()
-                .for_each(|operand| self.place(operand, Usage::Read)),
+            Operator::Arithmetic => _ = [left, right].map(|it| self.visit_expr_mut(it)),
+            Operator::Comparison => _ = [left, right].map(|it| self.place(it, Usage::Read)),
             Operator::Compound => {
                 self.visit_expr_mut(right);
                 self.place(left, Usage::Change);
@@ -282,11 +249,14 @@ impl VisitMut for Walker<'_, '_> {
         };
         local.attrs.retain(|it| !super::look_up_mark(it));
         if let Some(init) = &mut local.init {
-            let takes = init.diverge.is_some() && moves::takes_from(&init.expr, &local.pat);
-            let value = |walker: &mut Self| walker.scrutinee(&mut init.expr, Some(&local.pat));
-            let mut flow = self.suspecting(takes, value);
-            moves::note_emptied(&mut flow, &init.expr, patterns::binds_all(&local.pat));
-            self.flow.extend(flow);
+            let pat = &local.pat;
+            let refutable = Vec::from_iter(init.diverge.is_some().then_some(pat));
+            self.taken_apart(
+                &mut init.expr,
+                Some(pat),
+                &refutable,
+                patterns::binds_all(pat),
+            );
             if let Some((_, otherwise)) = &mut init.diverge {
                 self.maybe(|walker| {
                     walker.visit_expr_mut(otherwise);
@@ -301,90 +271,58 @@ impl VisitMut for Walker<'_, '_> {
         if is_projection(expr) || matches!(bare(expr), Expr::Path(_)) {
             return self.place(expr, Usage::Move);
         }
+        if let Some(template) = place::string(expr) {
+            return self.format_string(template, Usage::Unknown);
+        }
         match expr {
-            Expr::Lit(syn::ExprLit {
-                lit: Lit::Str(template),
-                ..
-            }) => self.format_string(template, Usage::Unknown),
             Expr::Assign(assign) => {
                 match matches!(*assign.left, Expr::Path(_)) || is_projection(&assign.left) {
                     true => self.visit_expr_mut(&mut assign.right),
                     // `(a, _) = pair` moves only a part.
                     false => self.scrutinee(&mut assign.right, None),
                 }
-                self.assignee(&mut assign.left);
+                for target in place::assignees(&mut assign.left) {
+                    self.place_as(target, Usage::Assign, Role::Assignee);
+                }
             }
             Expr::Binary(binary) => self.binary(binary),
-            Expr::Reference(borrow) => {
-                self.place(
-                    &mut borrow.expr,
-                    if borrow.mutability.is_some() {
-                        Usage::BorrowMut
-                    } else {
-                        Usage::Borrow
-                    },
-                );
+            Expr::Reference(it) if it.mutability.is_none() => {
+                self.place(&mut it.expr, Usage::Borrow)
             }
+            Expr::Reference(it) => self.place(&mut it.expr, Usage::BorrowMut),
             Expr::RawAddr(address) => self.place(&mut address.expr, Usage::Unknown),
             Expr::Call(call) => {
                 self.place(&mut call.func, Usage::Unknown);
-                for argument in &mut call.args {
-                    self.visit_expr_mut(argument);
-                }
+                call.args.iter_mut().for_each(|it| self.visit_expr_mut(it));
             }
             Expr::MethodCall(call) => {
                 self.place_as(&mut call.receiver, Usage::Unknown, Role::Receiver);
-                for argument in &mut call.args {
-                    self.visit_expr_mut(argument);
-                }
+                call.args.iter_mut().for_each(|it| self.visit_expr_mut(it));
             }
             Expr::Struct(literal) => {
-                literal
-                    .fields
-                    .iter_mut()
-                    .for_each(|field| self.visit_expr_mut(&mut field.expr));
-                literal
-                    .rest
-                    .iter_mut()
-                    .for_each(|base| self.place(base, Usage::Take));
+                (literal.fields.iter_mut()).for_each(|field| self.visit_expr_mut(&mut field.expr));
+                (literal.rest.iter_mut()).for_each(|base| self.place(base, Usage::Take));
             }
-            Expr::Let(test) => self.tested(&mut test.expr, &test.pat),
-            Expr::Closure(closure) => {
-                self.closure(
-                    Closure {
-                        moves: closure.capture.is_some(),
-                        what: "a closure",
-                    },
-                    |walker| {
-                        walker.visit_expr_mut(&mut closure.body);
-                    },
-                );
+            Expr::Let(syn::ExprLet { expr, pat, .. }) => {
+                let binding = Some(&**pat).filter(|pat| !patterns::bindings(pat).is_empty());
+                self.taken_apart(expr, binding, &[pat], patterns::is_full_some(pat));
             }
-            Expr::Async(future) => {
-                let closure = Closure {
-                    moves: future.capture.is_some(),
-                    what: "an `async` block",
-                };
-                self.closure(closure, |walker| walker.visit_block_mut(&mut future.block));
-            }
-            Expr::Const(constant) => {
-                let closure = Closure {
-                    moves: false,
-                    what: "a `const` block",
-                };
-                self.closure(closure, |walker| {
-                    walker.visit_block_mut(&mut constant.block)
-                });
-            }
+            Expr::Closure(it) => self.closure("a closure", it.capture.is_some(), |walker| {
+                walker.visit_expr_mut(&mut it.body)
+            }),
+            Expr::Async(it) => self.closure("an `async` block", it.capture.is_some(), |walker| {
+                walker.visit_block_mut(&mut it.block)
+            }),
+            Expr::Const(it) => self.closure("a `const` block", false, |walker| {
+                walker.visit_block_mut(&mut it.block)
+            }),
             Expr::Await(wait) if !self.in_closure() => {
                 let message = "`.await` needs an `async` function; to wait for a future here, write `yield_!(future(..))`";
                 self.env.errors.on(wait.await_token, message);
             }
             Expr::Yield(keyword) => {
-                self.env.errors.on(
-                    keyword.yield_token,
-                    "`yield` is not stable Rust; write `yield_!(..)`",
-                );
+                let message = "`yield` is not stable Rust; write `yield_!(..)`";
+                self.env.errors.on(keyword.yield_token, message);
             }
             Expr::Macro(_) => self.call(expr, is_whole_statement),
             Expr::Verbatim(tokens) => self.generated(tokens.clone()),
@@ -393,9 +331,7 @@ impl VisitMut for Walker<'_, '_> {
     }
 
     fn visit_item_mut(&mut self, item: &mut Item) {
-        if !matches!(item, Item::Use(_) | Item::Const(_)) {
-            self.unique = true;
-        }
+        self.unique |= !matches!(item, Item::Use(_) | Item::Const(_));
         self.env.check_item(item);
         if let Item::Macro(definition) = item {
             self.raw_tokens(definition.mac.tokens.clone());

@@ -9,9 +9,10 @@ use proc_macro2::{Ident, TokenStream};
 use quote::format_ident;
 
 use super::layout::{Content, Layout, Variant};
+use crate::ir::YieldId;
 
 /// Combines the `leaf` of each of the `numbers` by halves. A `fork` is given where its second half starts.
-pub fn tree(
+fn tree(
     numbers: Range<usize>,
     leaf: &dyn Fn(usize) -> TokenStream,
     fork: &dyn Fn(usize, TokenStream, TokenStream) -> TokenStream,
@@ -20,11 +21,18 @@ pub fn tree(
     if numbers.len() == 1 {
         return leaf(middle);
     }
-    fork(
-        middle,
-        tree(numbers.start..middle, leaf, fork),
-        tree(middle..numbers.end, leaf, fork),
-    )
+    let first = tree(numbers.start..middle, leaf, fork);
+    fork(middle, first, tree(middle..numbers.end, leaf, fork))
+}
+
+/// The type of a tree that has `count` leaves.
+pub fn tree_type(
+    count: usize,
+    leaf: &dyn Fn(usize) -> TokenStream,
+    private: &TokenStream,
+) -> TokenStream {
+    let fork = |_, first, second| code!(#private::Either<#first, #second>);
+    tree(0..count, leaf, &fork)
 }
 
 /// The leaf at `position` among `count`, with `value` in it: an expression or a pattern.
@@ -53,18 +61,19 @@ impl Layout {
     /// of it, which rustc learns a chapter at a time, and [`Self::holder`] is an alias.
     pub fn holder_struct(&self) -> (Ident, Vec<Ident>) {
         if !self.is_long() {
-            return (
-                self.holder.clone(),
-                self.all_parameters().into_iter().cloned().collect(),
-            );
+            let parameters = self.all_parameters().into_iter().cloned();
+            return (self.holder.clone(), parameters.collect());
         }
         let in_slots = self.slots.iter().flatten();
         let in_slots = in_slots.map(|&id| self.parameter(Content::Local(id)).clone());
         let parameters = [format_ident!("__Chapters")].into_iter().chain(in_slots);
-        (
-            format_ident!("{}Chapters", self.state),
-            parameters.collect(),
-        )
+        let name = format_ident!("{}Chapters", self.state);
+        (name, parameters.collect())
+    }
+
+    pub fn yields_of(&self, chapter: usize) -> impl Iterator<Item = (YieldId, &Variant)> {
+        let own = self.yields.iter().filter(move |it| it.1.chapter == chapter);
+        own.map(|(&id, variant)| (id, variant))
     }
 
     pub fn states_of(&self, chapter: usize) -> impl Iterator<Item = &Variant> {
@@ -74,17 +83,11 @@ impl Layout {
     /// The type of the state, without the slots.
     pub fn state_type(&self, private: &TokenStream) -> TokenStream {
         let leaf = |chapter| {
-            let (name, parameters) = (
-                self.enum_of(chapter),
-                self.enum_parameters(self.states_of(chapter)),
-            );
+            let name = self.enum_of(chapter);
+            let parameters = self.enum_parameters(self.states_of(chapter));
             code!(#name<#(#parameters),*>)
         };
-        tree(
-            0..self.chapters,
-            &leaf,
-            &|_, first, second| code!(#private::Either<#first, #second>),
-        )
+        tree_type(self.chapters, &leaf, private)
     }
 
     /// A `variant` of the enum of `chapter`, as a value or a pattern of that type.
@@ -113,11 +116,8 @@ impl Layout {
             let arms = arms(chapter);
             self.naming(chapter, &code!(match chapter { #arms }))
         };
-        let all = tree(
-            0..self.chapters,
-            &leaf,
-            &|_, first, second| code!(match chapter { __co::Either::First(chapter) => #first, __co::Either::Second(chapter) => #second }),
-        );
+        let fork = |_, first, second| code!(match chapter { __co::Either::First(chapter) => #first, __co::Either::Second(chapter) => #second });
+        let all = tree(0..self.chapters, &leaf, &fork);
         code!({ let chapter = #state; #all })
     }
 

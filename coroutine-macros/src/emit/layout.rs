@@ -11,7 +11,8 @@ use crate::analyse::{Carry, Plan};
 use crate::front::context::Context;
 use crate::ir::locals::LocalId;
 use crate::ir::{Body, DeferId, StmtId, YieldId};
-use crate::syntax::names::{camel_case, text};
+use crate::syntax::names::{Names, camel_case, text};
+use crate::syntax::tokens::is_one_of;
 
 /// What a field holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +41,8 @@ pub struct Field {
 
 pub struct Variant {
     pub name: Ident,
+    /// Its place among the start, the yields, the end and the joins.
+    pub index: usize,
     /// Which enum has it, if the script is long.
     pub chapter: usize,
     /// Innermost first, which is the order in which they are dropped.
@@ -66,105 +69,59 @@ pub struct Layout {
     pub cleans_up_on_drop: bool,
     /// All that the states and slots hold, in order.
     pub held: Vec<Content>,
-    /// Where each yield stands among the states, and each join after them.
-    yield_index: BTreeMap<YieldId, usize>,
-    join_index: BTreeMap<StmtId, usize>,
+
     parameters: BTreeMap<Content, Ident>,
 }
 
 impl Layout {
-    pub fn new(context: &Context, body: &Body, plan: &Plan<'_>) -> Self {
+    pub fn new(context: &Context, plan: &Plan<'_>) -> Self {
         let state = match &context.args.name {
             Some(name) => format_ident!("__{}State", name, span = Span::call_site()),
             None => format_ident!("__State"),
         };
-        let slots = plan.slots.locals.clone();
+        let (body, slots) = (plan.body, plan.slots.locals.clone());
         let cleans_up_on_drop = !context.args.is_coroutine() && !plan.cancels.is_empty();
         let holder = if slots.is_empty() && !cleans_up_on_drop && plan.chapters.count() == 1 {
             state.clone()
         } else {
             format_ident!("{state}AndSlots")
         };
-        let start = variant(
-            format_ident!("Start"),
-            body,
-            body.parameters
-                .iter()
-                .copied()
-                .map(Content::Local)
-                .collect(),
-            &|local| plan.slots.slot_of(local).is_some(),
-        );
-        let yield_variant = |id: YieldId, carry: &Carry| {
-            let this = &body.yields[id.0];
-            let name = this
-                .name
-                .as_ref()
-                .map_or_else(|| format!("Yield{}", id.0 + 1), text);
-            let mut variant = variant(
-                identifier(&name),
-                body,
-                contents(body, carry, Some(id)),
-                &|local| plan.slots.slot_of(local).is_some(),
-            );
+        let has_slot = |local| plan.slots.slot_of(local).is_some();
+        let arguments = body.parameters.iter().map(|&id| Content::Local(id));
+        let start = variant("Start", 0, body, arguments.collect(), &has_slot);
+        let (mut yields, mut joins) = (BTreeMap::new(), BTreeMap::new());
+        for (&id, carry) in &plan.yields {
+            let (this, contents) = (&body.yields[id.0], contents(body, carry, Some(id)));
+            let name = (this.name.as_ref()).map_or(format!("Yield{}", id.0 + 1), text);
+            let mut variant = variant(&name, yields.len() + 1, body, contents, &has_slot);
             variant.chapter = plan.chapters.containing(carry.at);
             if !this.stores_operand() {
-                let waiting = variant.fields.remove(0).name;
-                variant.plain_wait =
-                    (context.derives.has_serde() && context.args.is_coroutine()).then_some(waiting);
+                let is_saved = context.derives.has_serde() && context.args.is_coroutine();
+                variant.plain_wait = is_saved.then_some(variant.fields.remove(0).name);
             }
-            variant
-        };
-        let yields: BTreeMap<_, _> = plan
-            .yields
-            .iter()
-            .map(|(&id, carry)| (id, yield_variant(id, carry)))
-            .collect();
-        let joins = plan
-            .joins
-            .iter()
-            .zip(1_usize..)
-            .map(|((&stmt, carry), number)| {
-                let kind = if plan.loops.contains_key(&stmt) {
-                    "Loop"
-                } else {
-                    "Join"
-                };
-                (
-                    stmt,
-                    variant(
-                        format_ident!("{kind}{number}"),
-                        body,
-                        contents(body, carry, None),
-                        &|local| plan.slots.residents.contains(&local),
-                    ),
-                )
-            });
-        let joins: BTreeMap<_, _> = joins.collect();
-
-        let mut unique = Unique::default();
-        let mut parameters = BTreeMap::new();
-        for field in [&start]
-            .into_iter()
-            .chain(yields.values())
-            .chain(joins.values())
-            .flat_map(|variant| &variant.fields)
-        {
-            parameters
-                .entry(field.content)
-                .or_insert_with(|| identifier(&unique.name(&camel_case(&text(&field.name)), "")));
+            yields.insert(id, variant);
         }
-        let yield_index = yields.keys().copied().zip(1..).collect();
-        let join_index = joins.keys().copied().zip(yields.len() + 2..).collect();
-        let fields = [&start]
-            .into_iter()
-            .chain(yields.values())
-            .flat_map(|it| &it.fields);
-        let mut held: BTreeSet<_> = fields.map(|field| field.content).collect();
+        for ((&stmt, carry), number) in plan.joins.iter().zip(1..) {
+            let name = match plan.loops.contains_key(&stmt) {
+                true => format!("Loop{number}"),
+                false => format!("Join{number}"),
+            };
+            let (index, contents) = (yields.len() + 1 + number, contents(body, carry, None));
+            let is_resident = |local| plan.slots.residents.contains(&local);
+            joins.insert(stmt, variant(&name, index, body, contents, &is_resident));
+        }
+
+        let (mut names, mut parameters) = (Names::default(), BTreeMap::new());
+        let states = [&start].into_iter().chain(yields.values());
+        for field in (states.clone().chain(joins.values())).flat_map(|it| &it.fields) {
+            let name = || identifier(&names.fresh(&camel_case(&text(&field.name))));
+            parameters.entry(field.content).or_insert_with(name);
+        }
+        let mut held = BTreeSet::from_iter(states.flat_map(|it| &it.fields).map(|it| it.content));
         let mut unheld = BTreeSet::from_iter(slots.iter().flatten().copied());
         unheld.retain(|&id| held.insert(Content::Local(id)));
         for &id in &unheld {
-            let name = unique.name(&camel_case(&body.locals[id].field), "");
+            let name = names.fresh(&camel_case(&body.locals[id].field));
             parameters.insert(Content::Local(id), identifier(&name));
         }
         Self {
@@ -178,8 +135,6 @@ impl Layout {
             start,
             yields,
             joins,
-            yield_index,
-            join_index,
             parameters,
         }
     }
@@ -195,10 +150,8 @@ impl Layout {
 
     /// The variant that stands in while the body runs. After a panic it tells which `defer!` is due.
     pub fn running(&self, due: Option<DeferId>) -> Ident {
-        due.map_or_else(
-            || format_ident!("Done"),
-            |id| format_ident!("Deferred{}", id.0 + 1),
-        )
+        let deferred = due.map(|id| format_ident!("Deferred{}", id.0 + 1));
+        deferred.unwrap_or(format_ident!("Done"))
     }
 
     pub fn parameter(&self, content: Content) -> &Ident {
@@ -217,26 +170,16 @@ impl Layout {
 
     /// The type parameters of the enum of `variants`, which lacks what is in slots.
     pub fn enum_parameters<'v>(&self, variants: impl Iterator<Item = &'v Variant>) -> Vec<&Ident> {
-        let contents: BTreeSet<_> = variants
-            .flat_map(Variant::own)
-            .map(|field| field.content)
-            .collect();
-        contents
-            .into_iter()
-            .map(|content| self.parameter(content))
-            .collect()
+        let contents = BTreeSet::from_iter(variants.flat_map(Variant::own).map(|it| it.content));
+        contents.into_iter().map(|it| self.parameter(it)).collect()
     }
 
     pub fn yield_index(&self, id: YieldId) -> usize {
-        self.yield_index[&id]
+        self.yields[&id].index
     }
 
     pub fn done_index(&self) -> usize {
         self.yields.len() + 1
-    }
-
-    pub fn join_index(&self, stmt: StmtId) -> usize {
-        self.join_index[&stmt]
     }
 
     /// `Name { field: Type, .. }`
@@ -262,7 +205,7 @@ impl Variant {
     pub fn waiting(&self) -> Option<&Field> {
         self.fields
             .first()
-            .filter(|field| matches!(field.content, Content::Waiting(_)))
+            .filter(|it| it.content.local().is_none())
     }
 
     /// A pattern that binds nothing.
@@ -273,10 +216,8 @@ impl Variant {
 
     /// A pattern that binds only what it waits for, as `waiting`.
     pub fn peek(&self, state: &Ident) -> TokenStream {
-        let (name, waiting) = (
-            &self.name,
-            self.waiting().map(|field| field.with(code!(waiting))),
-        );
+        let name = &self.name;
+        let waiting = self.waiting().map(|field| field.with(code!(waiting)));
         let rest = (waiting.is_none() || self.own().count() > 1).then(|| code!(..));
         let fields = waiting.into_iter().chain(rest);
         code!(#state::#name { #(#fields),* })
@@ -294,12 +235,12 @@ impl Field {
     /// `name: value`, in shorthand where that means the same.
     pub fn with(&self, value: TokenStream) -> TokenStream {
         let name = &self.name;
-        let tokens: Vec<_> = value.clone().into_iter().collect();
-        match &tokens[..] {
-            [TokenTree::Ident(word)] if word == name => value,
-            [TokenTree::Ident(first), TokenTree::Ident(word)] if word == name && first == "mut" => {
-                value
-            }
+        let mut words = value
+            .clone()
+            .into_iter()
+            .skip_while(|it| is_one_of(it, &["mut"]));
+        match (words.next(), words.next()) {
+            (Some(TokenTree::Ident(word)), None) if word == *name => value,
             _ => code!(#name: #value),
         }
     }
@@ -310,57 +251,34 @@ fn contents(body: &Body, carry: &Carry, waiting: Option<YieldId>) -> Vec<Content
     let is_early = |&&id: &&LocalId| !body.held_for_walks.contains(&(carry.at, id));
     let (early, late): (Vec<_>, Vec<_>) = carry.held.iter().partition(is_early);
     let [early, late] = [early, late].map(|it| it.into_iter().map(Content::Local));
-    early
-        .chain(waiting.map(Content::Waiting))
-        .chain(late)
-        .collect()
+    let waiting = waiting.map(Content::Waiting);
+    early.chain(waiting).chain(late).collect()
 }
 
 fn variant(
-    name: Ident,
+    name: &str,
+    index: usize,
     body: &Body,
     contents: Vec<Content>,
     is_in_slot: &dyn Fn(LocalId) -> bool,
 ) -> Variant {
-    let mut unique = Unique::default();
+    let mut names = Names::default();
     let field = |content: Content| {
-        let name = content
-            .local()
-            .map_or("waiting", |id| &body.locals[id].field);
-        let name = identifier(&unique.name(name, "_"));
+        let name = (content.local()).map_or("waiting", |id| &body.locals[id].field);
         Field {
-            name,
+            name: identifier(&names.numbered(name, "_")),
             content,
             is_in_slot: content.local().is_some_and(is_in_slot),
         }
     };
     let mut fields: Vec<_> = contents.into_iter().map(field).collect();
-    fields.sort_by_key(|field| field.content.local().unwrap_or(LocalId(usize::MAX)));
-    fields.reverse();
+    fields.sort_by_key(|field| std::cmp::Reverse(field.content));
     Variant {
-        name,
+        name: identifier(name),
+        index,
         chapter: 0,
         fields,
         plain_wait: None,
-    }
-}
-
-/// Numbers the repeats of a name.
-#[derive(Default)]
-struct Unique {
-    taken: BTreeSet<String>,
-    repeats: BTreeMap<String, usize>,
-}
-
-impl Unique {
-    fn name(&mut self, base: &str, separator: &str) -> String {
-        let count = self.repeats.entry(base.into()).or_insert(1);
-        let mut name = base.to_string();
-        while !self.taken.insert(name.clone()) {
-            *count += 1;
-            name = format!("{base}{separator}{count}");
-        }
-        name
     }
 }
 

@@ -13,18 +13,18 @@ pub use self::items::function::declaration;
 pub use self::items::listing;
 pub use self::items::named::check_name;
 use self::items::{function, named};
-use self::layout::Layout;
-use crate::analyse::{Carry, Plan};
+use self::layout::{Layout, Variant};
+use crate::analyse::{Carry, Entry, Plan};
 use crate::errors::Errors;
 use crate::front::context::Context;
-use crate::ir::Body;
 use crate::ir::locals::LocalId;
+use crate::ir::{Body, DeferId, StmtId};
 use crate::resolve::{Sites, Spelling};
 use crate::syntax::{generated_at, types};
 
 /// All that the earlier stages have found.
 #[derive(Clone, Copy)]
-struct Machine<'m> {
+pub struct Machine<'m> {
     context: &'m Context,
     body: &'m Body,
     sites: &'m Sites,
@@ -34,7 +34,29 @@ struct Machine<'m> {
     suspect: Span,
 }
 
-impl Machine<'_> {
+impl<'m> Machine<'m> {
+    fn name(&self, id: LocalId) -> &'m Ident {
+        &self.body.locals[id].ident
+    }
+
+    /// The variant that a segment takes its locals from. A cancellation finds them in slots.
+    fn variant(&self, entry: Entry) -> Option<&'m Variant> {
+        match entry {
+            Entry::Start => Some(&self.layout.start),
+            Entry::Resume(id) => Some(&self.layout.yields[&id]),
+            Entry::Join(stmt) => Some(&self.layout.joins[&stmt]),
+            Entry::Cancel(_) => None,
+        }
+    }
+
+    fn is_resident(&self, id: LocalId) -> bool {
+        self.plan.slots.residents.contains(&id)
+    }
+
+    /// The innermost `defer!` that a cancellation at `stmt` would run.
+    fn due_at(&self, stmt: StmtId) -> Option<DeferId> {
+        self.body.pending_at(stmt).next()
+    }
     /// A name of our own for a local, or for something that stands for it in a `role`.
     fn alias(&self, id: LocalId, role: &str) -> Ident {
         let local = &self.body.locals[id];
@@ -62,28 +84,26 @@ impl Machine<'_> {
 
 pub fn machine(
     context: &Context,
-    body: &Body,
     sites: &Sites,
     plan: &Plan<'_>,
     errors: &mut Errors,
 ) -> TokenStream {
-    let layout = Layout::new(context, body, plan);
-    let holds_borrow = |carry: &Carry| {
-        carry
-            .held
+    let (body, layout) = (plan.body, &Layout::new(context, plan));
+    let holds_borrow = |it: &Carry| {
+        it.held
             .iter()
-            .any(|&local| !body.locals[local].borrows.is_empty())
+            .any(|&id| !body.locals[id].borrows.is_empty())
     };
-    let suspect = plan.yields.iter().find(|(_, carry)| holds_borrow(carry));
-    let suspect = suspect.map_or(context.signature.item.ident.span(), |(id, _)| {
-        body.yields[id.0].span
-    });
+    let suspect = match plan.yields.iter().find(|(_, carry)| holds_borrow(carry)) {
+        Some((id, _)) => body.yields[id.0].span,
+        None => context.signature.item.ident.span(),
+    };
     let machine = Machine {
         context,
         body,
         sites,
         plan,
-        layout: &layout,
+        layout,
         suspect,
     };
     match &context.args.name {

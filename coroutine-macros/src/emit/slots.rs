@@ -3,10 +3,12 @@
 //! A slot is an `Option`. Locals that are never held together share one, as the leaves of a tree of
 //! `Either`s. `analyse::slots` says which locals have a slot.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident};
 
-use super::chapters::{leaf, tree};
+use super::chapters::{leaf, tree_type};
 use super::layout::{Content, Layout, Variant};
 use crate::ir::DeferId;
 use crate::ir::locals::LocalId;
@@ -18,11 +20,9 @@ pub fn slot_name(index: usize) -> Ident {
 impl Layout {
     /// The slot of `local`, and that slot with `value` for the local.
     pub fn slot(&self, local: LocalId, value: &TokenStream) -> (Ident, TokenStream) {
-        let unheld = code!(__co::Ignored::Kept(__co::Unheld(#value)));
-        let value = if self.unheld.contains(&local) {
-            &unheld
-        } else {
-            value
+        let value = &match self.unheld.contains(&local) {
+            true => code!(__co::Ignored::Kept(__co::Unheld(#value))),
+            false => value.clone(),
         };
         let mut slots = self.slots.iter().enumerate();
         let found = slots.find_map(|(index, locals)| {
@@ -41,20 +41,11 @@ impl Layout {
     /// The fields of the struct around the enum, after its `state`.
     pub fn declare_slots(&self, private: &TokenStream) -> TokenStream {
         let ty = |locals: &Vec<LocalId>| {
-            let leaf = |index: usize| {
-                self.parameter(Content::Local(locals[index]))
-                    .to_token_stream()
-            };
-            tree(
-                0..locals.len(),
-                &leaf,
-                &|_, first, second| code!(#private::Either<#first, #second>),
-            )
+            let parameter = |index: usize| self.parameter(Content::Local(locals[index]));
+            tree_type(locals.len(), &|it| parameter(it).to_token_stream(), private)
         };
         let (names, trees) = (self.slot_names(), self.slots.iter().rev().map(ty));
-        let on_drop = self
-            .cleans_up_on_drop
-            .then(|| code!(on_drop: #private::OnDrop<Self>));
+        let on_drop = (self.cleans_up_on_drop).then(|| code!(on_drop: #private::OnDrop<Self>));
         code!(#(#names: #private::Option<#trees>,)* #on_drop)
     }
 
@@ -65,10 +56,7 @@ impl Layout {
         variant: Option<&Variant>,
         value: impl FnMut(Content) -> TokenStream,
     ) -> TokenStream {
-        let on_drop = self
-            .cleans_up_on_drop
-            .then(|| code!(on_drop: __co::OnDrop(__co::None)));
-        self.with_rest(variant, value, on_drop)
+        self.with_rest(variant, value, code!(on_drop: __co::OnDrop(__co::None)))
     }
 
     /// The same as a pattern.
@@ -77,54 +65,43 @@ impl Layout {
         variant: &Variant,
         name: impl FnMut(Content) -> TokenStream,
     ) -> TokenStream {
-        self.with_rest(
-            Some(variant),
-            name,
-            self.cleans_up_on_drop.then(|| code!(..)),
-        )
+        self.with_rest(Some(variant), name, code!(..))
     }
 
     fn with_rest(
         &self,
         variant: Option<&Variant>,
         mut value: impl FnMut(Content) -> TokenStream,
-        rest: Option<TokenStream>,
+        on_drop: TokenStream,
     ) -> TokenStream {
         let inside = variant.map_or_else(|| code!(Done), |variant| variant.construct(&mut value));
         let state = self.state_in(variant.map_or(0, |it| it.chapter), &inside);
         if !self.has_holder() {
             return state;
         }
-        let held: Vec<_> = (variant.into_iter().flat_map(Variant::in_slots))
-            .map(|local| self.slot(local, &value(Content::Local(local))))
-            .collect();
-        let slots =
-            self.slot_names()
-                .map(|name| match held.iter().find(|(slot, _)| *slot == name) {
-                    Some((_, filled)) => code!(#name: #filled),
-                    None => code!(#name: __co::None),
-                });
-        code!(Self { state: #state, #(#slots,)* #rest })
+        let held = variant.into_iter().flat_map(Variant::in_slots);
+        let held = BTreeMap::from_iter(held.map(|id| self.slot(id, &value(Content::Local(id)))));
+        let (names, empty) = (self.slot_names(), code!(__co::None));
+        let slots = self.slot_names().map(|it| held.get(&it).unwrap_or(&empty));
+        let on_drop = self.cleans_up_on_drop.then_some(on_drop);
+        code!(Self { state: #state, #(#names: #slots,)* #on_drop })
     }
 
     /// A `&mut` to the enum, inside a closure. With a local for it or for a slot, rustc would blame
     /// that local for a borrow that is held, and leave out the advice in `store`.
     pub fn enum_mut(&self) -> TokenStream {
-        if self.is_long() {
-            code!(chapter)
-        } else if !self.has_holder() {
-            code!(state)
-        } else {
-            code!(&mut state.state)
+        match self.has_holder() {
+            _ if self.is_long() => code!(chapter),
+            true => code!(&mut state.state),
+            false => code!(state),
         }
     }
 
     /// The enum, given a reference to all of the data.
     pub fn enum_in(&self, data: &TokenStream) -> TokenStream {
-        if !self.has_holder() {
-            data.clone()
-        } else {
-            code!(&#data.state)
+        match self.has_holder() {
+            true => code!(&#data.state),
+            false => data.clone(),
         }
     }
 

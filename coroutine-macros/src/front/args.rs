@@ -7,7 +7,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{LitStr, Path, Token, Type};
 
 use crate::errors::Errors;
-use crate::syntax::build;
+use crate::syntax::{build, types};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flavor {
@@ -51,54 +51,85 @@ pub struct Listing {
 
 impl Args {
     pub fn parse(flavor: Flavor, tokens: TokenStream, errors: &mut Errors) -> Self {
-        let mut given = Given::default();
-        let outcome = (|input: ParseStream<'_>| given.parse(flavor, input, errors)).parse2(tokens);
-        if let Err(error) = outcome {
-            errors.push(error);
-        }
-        if flavor == Flavor::Generator && given.yields.is_none() && errors.is_empty() {
-            errors.at(
-                Span::call_site(),
-                "a generator must say what it yields, as in `#[co::generator(yields = u32)]`",
-            );
-        }
-        if let (Flavor::Generator, Some(local), None) = (flavor, &given.local, &given.boxed) {
-            errors.on(
-                local,
-                "only a `boxed` generator is required to be `Send`; remove `local`",
-            );
-        }
-        if let Some(boxed) = given.boxed.take_if(|_| given.name.is_some()) {
-            errors.on(
-                boxed,
-                "a `boxed` function has a type that cannot be named; remove `boxed` or `name =`",
-            );
-        }
-        let runtime = given
-            .runtime
-            .map_or_else(crate::runtime::default_path, Path::into_token_stream);
-        Self {
+        let mut args = Self {
             flavor,
-            name: given.name,
-            local: given.local.is_some(),
-            boxed: given.boxed.is_some(),
-            listing: given.save.map(|(key, name)| Listing {
-                key,
-                name,
-                within: given.within,
-            }),
-            yields: given.yields.unwrap_or_else(build::unit_type),
-            resume: given.resume.unwrap_or_else(build::unit_type),
-            private: quote::quote!(#runtime::__private),
-            runtime,
+            name: None,
+            local: false,
+            boxed: false,
+            listing: None,
+            yields: build::unit_type(),
+            resume: build::unit_type(),
+            private: TokenStream::new(),
+            runtime: crate::runtime::default_path(),
+        };
+        let keys = (|input: ParseStream<'_>| args.read(input, errors)).parse2(tokens);
+        let keys = errors.check(keys).unwrap_or_default();
+        let (given, runtime) = (|word| keys.iter().find(|key| *key == word), &args.runtime);
+        args.private = quote::quote!(#runtime::__private);
+        if !args.is_coroutine() && given("yields").is_none() && errors.is_empty() {
+            let message =
+                "a generator must say what it yields, as in `#[co::generator(yields = u32)]`";
+            errors.at(Span::call_site(), message);
         }
+        if let (Some(local), false) = (given("local"), args.is_coroutine() || args.boxed) {
+            let message = "only a `boxed` generator is required to be `Send`; remove `local`";
+            errors.on(local, message);
+        }
+        if let (Some(boxed), Some(_)) = (given("boxed"), &args.name) {
+            let message =
+                "a `boxed` function has a type that cannot be named; remove `boxed` or `name =`";
+            errors.on(boxed, message);
+            args.boxed = false;
+        }
+        args
+    }
+
+    /// Returns the keys that are given.
+    fn read(&mut self, input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Vec<Ident>> {
+        let (mut keys, mut within) = (Vec::new(), None);
+        while !input.is_empty() {
+            let key = Ident::parse_any(input)?;
+            match (key.to_string().as_str(), self.flavor) {
+                ("name", _) => self.name = Some(value(input)?),
+                ("crate", _) => self.runtime = value::<Path>(input)?.into_token_stream(),
+                ("local", _) => self.local = true,
+                ("boxed", _) => self.boxed = true,
+                ("save", _) => {
+                    let (key, name, within) = (key.clone(), any_value(input)?, None);
+                    self.listing = Some(Listing { key, name, within });
+                }
+                ("__within", _) => within = Some(input.parse::<Group>()?.stream()),
+                ("yields", Flavor::Generator) => self.yields = value(input)?,
+                ("resume", Flavor::Generator) => self.resume = value(input)?,
+                (unknown, _) => {
+                    errors.on(&key, unknown_argument(unknown, self.flavor));
+                    // Guessing what was meant keeps the callers of the stand-in free of errors.
+                    match (unknown.chars().next(), any_value(input)?) {
+                        (Some('y'), Some(ty)) => self.yields = ty,
+                        (Some('r'), Some(ty)) => self.resume = ty,
+                        _ => {}
+                    }
+                }
+            }
+            if keys.contains(&key) {
+                errors.on(&key, format!("`{key}` is given twice"));
+            }
+            keys.push(key);
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        if let Some(listing) = &mut self.listing {
+            listing.within = within;
+        }
+        Ok(keys)
     }
 
     /// The attribute again, with `arguments`.
     pub fn attribute(&self, arguments: &TokenStream) -> TokenStream {
         let (runtime, name) = (
             &self.runtime,
-            Ident::new(self.flavor.word(), Span::call_site()),
+            quote::format_ident!("{}", self.flavor.word()),
         );
         quote::quote!(#[#runtime::#name(#arguments)])
     }
@@ -107,9 +138,7 @@ impl Args {
     pub fn yielded(&self) -> TokenStream {
         match self.flavor {
             Flavor::Coroutine => code!(__co::Wait),
-            Flavor::Generator => {
-                crate::syntax::types::with_impl_inferred(&self.yields).into_token_stream()
-            }
+            Flavor::Generator => types::with_impl_inferred(&self.yields).into_token_stream(),
         }
     }
 
@@ -123,87 +152,25 @@ impl Args {
     }
 }
 
-#[derive(Default)]
-struct Given {
-    name: Option<Ident>,
-    local: Option<Ident>,
-    boxed: Option<Ident>,
-    save: Option<(Ident, Option<LitStr>)>,
-    within: Option<TokenStream>,
-    yields: Option<Type>,
-    resume: Option<Type>,
-    runtime: Option<Path>,
-}
-
-impl Given {
-    fn parse(
-        &mut self,
-        flavor: Flavor,
-        input: ParseStream<'_>,
-        errors: &mut Errors,
-    ) -> syn::Result<()> {
-        while !input.is_empty() {
-            let key = Ident::parse_any(input)?;
-            let repeated = match (key.to_string().as_str(), flavor) {
-                ("name", _) => self.name.replace(value(input)?).is_some(),
-                ("crate", _) => self.runtime.replace(value(input)?).is_some(),
-                ("local", _) => self.local.replace(key.clone()).is_some(),
-                ("boxed", _) => self.boxed.replace(key.clone()).is_some(),
-                ("save", _) => {
-                    let name = input.peek(Token![=]).then(|| value(input)).transpose()?;
-                    self.save.replace((key.clone(), name)).is_some()
-                }
-                ("__within", _) => self
-                    .within
-                    .replace(input.parse::<Group>()?.stream())
-                    .is_some(),
-                ("yields", Flavor::Generator) => self.yields.replace(value(input)?).is_some(),
-                ("resume", Flavor::Generator) => self.resume.replace(value(input)?).is_some(),
-                (unknown, _) => {
-                    errors.on(&key, unknown_argument(unknown, flavor));
-                    // Guessing what was meant keeps the callers of the stand-in free of errors.
-                    let skipped = input
-                        .peek(Token![=])
-                        .then(|| value::<Type>(input))
-                        .transpose()?;
-                    match unknown.chars().next() {
-                        Some('y') if self.yields.is_none() => self.yields = skipped,
-                        Some('r') if self.resume.is_none() => self.resume = skipped,
-                        _ => {}
-                    }
-                    false
-                }
-            };
-            if repeated {
-                errors.on(&key, format!("`{key}` is given twice"));
-            }
-            if !input.is_empty() {
-                input.parse::<Token![,]>()?;
-            }
-        }
-        Ok(())
-    }
-}
-
 fn value<T: syn::parse::Parse>(input: ParseStream<'_>) -> syn::Result<T> {
     input.parse::<Token![=]>()?;
     input.parse()
 }
 
+fn any_value<T: syn::parse::Parse>(input: ParseStream<'_>) -> syn::Result<Option<T>> {
+    input.peek(Token![=]).then(|| value(input)).transpose()
+}
+
 fn unknown_argument(key: &str, flavor: Flavor) -> String {
-    match (key, flavor) {
-        ("yields" | "resume", Flavor::Coroutine) => {
-            format!(
+    let known = match flavor {
+        Flavor::Coroutine if key == "yields" || key == "resume" => {
+            return format!(
                 "a coroutine yields waits, so it has no `{key}`; for values, use `#[co::generator]`"
-            )
+            );
         }
-        (_, Flavor::Coroutine) => {
-            format!(
-                "unknown argument `{key}`; a coroutine takes `save`, `name = Type`, `boxed`, `local` and `crate = path`"
-            )
-        }
-        (_, Flavor::Generator) => format!(
-            "unknown argument `{key}`; a generator takes `yields = Type`, `resume = Type`, `save`, `name = Type`, `boxed` and `crate = path`"
-        ),
-    }
+        Flavor::Coroutine => "`save`, `name = Type`, `boxed`, `local`",
+        Flavor::Generator => "`yields = Type`, `resume = Type`, `save`, `name = Type`, `boxed`",
+    };
+    let word = flavor.word();
+    format!("unknown argument `{key}`; a {word} takes {known} and `crate = path`")
 }

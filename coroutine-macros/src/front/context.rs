@@ -34,6 +34,11 @@ impl Context {
         span.resolved_at(self.signature.item.ident.span())
     }
 
+    /// What stands for the yield at `span` in a check for destructors.
+    pub fn the_yield(&self, span: Span) -> proc_macro2::TokenStream {
+        quote::quote_spanned!(self.as_users(span)=> __co::ends::TheYield)
+    }
+
     /// Whether a machine that is abandoned runs its `defer!` blocks. Dropping a generator that may be a
     /// copy abandons nothing.
     pub fn can_be_cancelled(&self) -> bool {

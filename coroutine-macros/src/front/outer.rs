@@ -1,13 +1,8 @@
 //! What `#[coroutines]` tells each function of the `impl` around it, which an attribute cannot see.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::ToTokens;
-use syn::parse::ParseStream;
-use syn::punctuated::Punctuated;
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::visit_mut::VisitMut;
-use syn::{
-    Attribute, Generics, ImplItem, Item, ReceiverKind, ReturnType, Token, TraitItem, parse_quote,
-};
+use syn::{Attribute, Generics, ImplItem, Item, ReceiverKind, ReturnType, TraitItem, parse_quote};
 
 use crate::syntax::types;
 
@@ -22,14 +17,14 @@ pub struct Outer {
 struct Teller(bool);
 
 impl Teller {
-    fn tell(&mut self, attrs: &mut Vec<Attribute>, generics: &Generics, lending: &[Ident]) {
+    fn tell(&mut self, attrs: &mut Vec<Attribute>, generics: &Generics, lending: &[&Ident]) {
         let is_ours = |it: &Attribute| {
             (it.path().segments.last())
                 .is_some_and(|it| it.ident == "coroutine" || it.ident == "generator")
         };
         let parameters: Vec<_> = generics.type_params().map(|it| &it.ident).collect();
         if attrs.iter().any(is_ours) && parameters.len() + lending.len() > 0 {
-            attrs.push(parse_quote!(#[__outer(#(#parameters),*; #(#lending),*)]));
+            attrs.push(parse_quote!(#[__outer(#(#parameters)*; #(#lending)*)]));
             self.0 = true;
         }
     }
@@ -49,15 +44,11 @@ impl VisitMut for Teller {
                 .is_some_and(|it| matches!(it.kind, ReceiverKind::Reference(..)))
                 && matches!(&sig.output, ReturnType::Type(_, ty) if types::has_elided(ty, true))
         };
-        let lending: Vec<_> = plain
-            .iter()
-            .map(|it| &it.sig)
-            .filter(lends)
-            .map(|it| it.ident.clone())
-            .collect();
-        marked
-            .into_iter()
-            .for_each(|it| self.tell(&mut it.attrs, &item.generics, &lending));
+        let lending = plain.iter().map(|it| &it.sig).filter(lends);
+        let lending: Vec<_> = lending.map(|it| &it.ident).collect();
+        for function in marked {
+            self.tell(&mut function.attrs, &item.generics, &lending);
+        }
     }
 
     fn visit_item_trait_mut(&mut self, item: &mut syn::ItemTrait) {
@@ -72,34 +63,25 @@ impl VisitMut for Teller {
 impl Outer {
     /// `item`, with an attribute on each of our functions that has something to learn.
     pub fn tell(item: TokenStream) -> TokenStream {
-        let (mut teller, parsed) = (Teller(false), syn::parse2::<Item>(item.clone()));
-        let told = parsed.ok().map(|mut parsed| {
-            teller.visit_item_mut(&mut parsed);
-            parsed
-        });
-        told.filter(|_| teller.0)
-            .map_or(item, Item::into_token_stream)
+        let Ok(mut parsed) = syn::parse2::<Item>(item.clone()) else {
+            return item;
+        };
+        let mut teller = Teller(false);
+        teller.visit_item_mut(&mut parsed);
+        if teller.0 { code!(#parsed) } else { item }
     }
 
     pub fn extract(attrs: &mut Vec<Attribute>) -> Self {
-        let parse = |input: ParseStream<'_>| {
-            let mut type_parameters = Vec::new();
-            while input.parse::<Option<Token![;]>>()?.is_none() {
-                type_parameters.push(input.parse()?);
-                input.parse::<Option<Token![,]>>()?;
+        let mut outer = Self::default();
+        for attr in attrs.extract_if(.., |it| it.path().is_ident("__outer")) {
+            let mut list = &mut outer.type_parameters;
+            for token in attr.parse_args::<TokenStream>().unwrap_or_default() {
+                match token {
+                    TokenTree::Ident(name) => list.push(name),
+                    _ => list = &mut outer.lending_methods,
+                }
             }
-            let lending_methods =
-                Vec::from_iter(Punctuated::<_, Token![,]>::parse_terminated(input)?);
-            Ok(Self {
-                type_parameters,
-                lending_methods,
-            })
-        };
-        let found = attrs
-            .extract_if(.., |it| it.path().is_ident("__outer"))
-            .last();
-        found
-            .and_then(|it| it.parse_args_with(parse).ok())
-            .unwrap_or_default()
+        }
+        outer
     }
 }

@@ -11,7 +11,7 @@ use crate::ir::{
 };
 
 /// Nodes are numbered in source order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct NodeId(pub usize);
 
 #[derive(Default)]
@@ -65,12 +65,9 @@ impl Graph {
         within: &Range<usize>,
     ) -> Vec<NodeId> {
         let mut seen = vec![false; within.len()];
-        let mut open: Vec<_> = from
-            .into_iter()
-            .flat_map(|node| self.nodes[node.0].next.clone())
-            .collect();
+        let mut open = Vec::from_iter(from.into_iter().flat_map(|it| &self.nodes[it.0].next));
         let mut found = Vec::new();
-        while let Some(node) = open.pop() {
+        while let Some(&node) = open.pop() {
             if within.contains(&node.0)
                 && !std::mem::replace(&mut seen[node.0 - within.start], true)
             {
@@ -84,7 +81,12 @@ impl Graph {
     }
 }
 
-/// Whether control can get to the end of `flow`. The labels that it can leave by are added to `jumps`.
+/// Whether control can get to the end of `flow`.
+pub fn can_end(flow: &Flow) -> bool {
+    goes_on(flow, &mut BTreeSet::new())
+}
+
+/// The same. The labels that it can leave by are added to `jumps`.
 pub fn goes_on(flow: &Flow, jumps: &mut BTreeSet<LabelId>) -> bool {
     if flow.iter().all(|event| matches!(event, Event::Mention(_))) {
         return true;
@@ -100,6 +102,7 @@ pub fn goes_on(flow: &Flow, jumps: &mut BTreeSet<LabelId>) -> bool {
     reached.contains(&builder.current)
 }
 
+#[derive(Default)]
 struct Builder<'b> {
     /// There is none for a flow on its own.
     body: Option<&'b Body>,
@@ -113,15 +116,10 @@ struct Builder<'b> {
 
 impl<'b> Builder<'b> {
     fn new(body: Option<&'b Body>) -> Self {
-        let mut graph = Graph::default();
-        graph.nodes.push(Node::default());
-        Self {
-            body,
-            graph,
-            current: NodeId(0),
-            stmt: StmtId(0),
-            jumps: BTreeMap::new(),
-        }
+        let mut builder = Self::default();
+        builder.body = body;
+        builder.start([]);
+        builder
     }
 
     /// Goes on in a new node, which follows `after`.
@@ -131,9 +129,9 @@ impl<'b> Builder<'b> {
             within: self.stmt,
             ..Node::default()
         });
-        after
-            .into_iter()
-            .for_each(|node| self.graph.nodes[node.0].next.push(self.current));
+        for node in after {
+            self.graph.nodes[node.0].next.push(self.current);
+        }
         self.current
     }
 
@@ -147,9 +145,7 @@ impl<'b> Builder<'b> {
     }
 
     fn bind(&mut self, locals: &[LocalId]) {
-        locals
-            .iter()
-            .for_each(|&local| self.effect(Effect::Bind(local)));
+        locals.iter().for_each(|&it| self.effect(Effect::Bind(it)));
     }
 
     fn close(&mut self, label: LabelId) {
@@ -179,7 +175,7 @@ impl<'b> Builder<'b> {
             Kind::Code(code, binds) => {
                 self.flow(&code.flow);
                 self.bind(binds);
-                if goes_on(&code.flow, &mut BTreeSet::new()) {
+                if can_end(&code.flow) {
                     self.leave_by(Way::Next);
                 }
             }
@@ -188,9 +184,8 @@ impl<'b> Builder<'b> {
             Kind::Branch(branch) => self.branch(branch),
             Kind::Loop(body) => {
                 self.block(body);
-                self.graph
-                    .loops
-                    .insert(stmt.id, entry.0..self.graph.nodes.len());
+                let nodes = entry.0..self.graph.nodes.len();
+                self.graph.loops.insert(stmt.id, nodes);
                 self.repeat(entry);
             }
             Kind::Yield(id) => self.suspend(stmt.id, *id),
@@ -202,11 +197,8 @@ impl<'b> Builder<'b> {
             return;
         };
         for local in this.inputs() {
-            self.effect(Effect::Mention(Mention::generated(
-                local,
-                Usage::Move,
-                this.span,
-            )));
+            let moved = Mention::generated(local, Usage::Move, this.span);
+            self.effect(Effect::Mention(moved));
         }
         let node = self.start([self.current]);
         self.graph.nodes[node.0].suspends = Some(stmt);

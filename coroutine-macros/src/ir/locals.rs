@@ -125,12 +125,9 @@ pub enum Lender {
     Surely(LocalId),
     /// It is a closure that names these, and borrows one of them if that is still in use.
     Captured(Vec<LocalId>),
-    /// It comes from a method of this local, or of its field. Only types can tell if that lends.
-    Receiver {
-        root: LocalId,
-        field: Option<Member>,
-        is_only_call: bool,
-    },
+    /// It comes from a method of this local, or of its field, and the flag says whether by one call alone.
+    /// Only types can tell if that lends.
+    Receiver(LocalId, Option<Member>, bool),
 }
 
 /// A `let` under `#[again]`.
@@ -143,12 +140,6 @@ pub struct LookUp {
     pub places: Vec<Borrowed>,
 }
 
-impl LookUp {
-    pub fn may_fail(&self) -> bool {
-        self.on_cancel.is_some()
-    }
-}
-
 /// What syntax tells of a local's type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -159,6 +150,25 @@ pub enum Shape {
     /// Not a reference.
     Owned,
     Unknown,
+}
+
+impl Shape {
+    pub fn of_type(ty: &Type) -> Self {
+        match types::bare(ty) {
+            Type::Reference(it) => Self::reference(it.mutability.is_some()),
+            Type::FnPtr(_) | Type::Ptr(_) => Self::Scalar,
+            Type::Infer(_) | Type::Macro(_) | Type::Verbatim(_) => Self::Unknown,
+            other if types::is_plain_data(other) => Self::Scalar,
+            _ => Self::Owned,
+        }
+    }
+    pub fn reference(mutable: bool) -> Self {
+        if mutable {
+            Self::UniqueRef
+        } else {
+            Self::SharedRef
+        }
+    }
 }
 
 /// What its `let` shows a local to be.
@@ -211,16 +221,34 @@ impl Local {
         }
     }
 
+    pub fn set_type(&mut self, ty: Option<Type>) {
+        self.shape = ty.as_ref().map_or(Shape::Unknown, Shape::of_type);
+        self.ty = ty;
+    }
+
     pub fn in_scope_at(&self, stmt: StmtId) -> bool {
         self.scope.contains(&stmt)
     }
 
     /// Whether it has a value of its own, which a state would have to hold.
     pub fn is_stored(&self) -> bool {
-        matches!(
-            self.origin,
-            Origin::User | Origin::Temporary | Origin::Item(_)
-        )
+        self.is_plain() || self.item().is_some()
+    }
+
+    pub fn is_users(&self) -> bool {
+        matches!(self.origin, Origin::User)
+    }
+
+    pub fn item(&self) -> Option<&Item> {
+        match &self.origin {
+            Origin::Item(item) => Some(item),
+            _ => None,
+        }
+    }
+
+    /// Whether the source spells all of its type.
+    pub fn is_typed(&self) -> bool {
+        self.ty.as_ref().is_some_and(types::is_complete)
     }
 
     pub fn is_cursor(&self) -> bool {
@@ -259,7 +287,7 @@ impl Local {
 
     /// The same, or whether it will be if something needs it after a yield.
     pub fn may_be_rebuilt(&self) -> bool {
-        self.offered.is_some() || self.is_rebuilt_borrow() || matches!(self.origin, Origin::Item(_))
+        self.offered.is_some() || self.is_rebuilt_borrow() || self.item().is_some()
     }
 
     /// Its look-up, if it is the first name of that and so stands for all. It has the number `id`.
@@ -320,11 +348,7 @@ impl Local {
                 borrow.cursor.into_iter().chain(roots).collect()
             }
             Origin::LookUp(look_up) => {
-                let read = look_up
-                    .code
-                    .mentions()
-                    .into_iter()
-                    .filter(|it| it.usage != Usage::Assign);
+                let read = (look_up.code.mentions()).filter(|it| it.usage != Usage::Assign);
                 read.map(|it| it.local).chain([look_up.names[0]]).collect()
             }
             Origin::Item(item) => vec![item.cursor, item.source],
@@ -353,10 +377,7 @@ impl Locals {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (LocalId, &Local)> {
-        self.0
-            .iter()
-            .enumerate()
-            .map(|(index, local)| (LocalId(index), local))
+        (0..).map(LocalId).zip(&self.0)
     }
 
     /// Adds `local` to `set`, with all that it takes to bind it again.
@@ -366,6 +387,15 @@ impl Locals {
                 self.add_with_needs(set, need);
             }
         }
+    }
+
+    /// `locals`, with all that it takes to bind them again.
+    pub fn with_needs(&self, locals: impl IntoIterator<Item = LocalId>) -> BTreeSet<LocalId> {
+        let mut all = BTreeSet::new();
+        locals
+            .into_iter()
+            .for_each(|id| self.add_with_needs(&mut all, id));
+        all
     }
 
     /// What a value that `code` makes may borrow.
@@ -388,6 +418,12 @@ impl Locals {
             borrowed.extend(&local.borrows);
         }
         borrowed
+    }
+
+    /// Whether it stands for a look-up that can fail, and so leave its block.
+    pub fn may_fail(&self, id: LocalId) -> bool {
+        let look_up = self[id].look_up(id);
+        look_up.is_some_and(|it| it.on_cancel.is_some())
     }
 
     /// Whether it is the world or `cx`, or a borrow that is rebuilt from one of them.

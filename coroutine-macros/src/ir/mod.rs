@@ -31,6 +31,7 @@ pub struct YieldId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DeferId(pub usize);
 
+#[derive(Default)]
 pub struct Body {
     pub block: Block,
     pub locals: Locals,
@@ -117,6 +118,18 @@ pub struct Branch {
     pub borrows: BTreeSet<LocalId>,
 }
 
+impl Branch {
+    pub fn new(form: Form, head: Code, arms: Vec<Arm>, borrows: BTreeSet<LocalId>) -> Self {
+        Self {
+            form,
+            head,
+            head_if_joined: None,
+            arms,
+            borrows,
+        }
+    }
+}
+
 pub enum Form {
     /// Two arms.
     If,
@@ -129,6 +142,13 @@ pub struct Arm {
     /// With its guard. Only a `match` has one.
     pub pattern: Code,
     pub block: Block,
+}
+
+impl From<Block> for Arm {
+    fn from(block: Block) -> Self {
+        let pattern = Code::default();
+        Self { pattern, block }
+    }
 }
 
 pub struct Yield {
@@ -155,6 +175,15 @@ pub enum Operand {
     Local(LocalId),
 }
 
+impl Operand {
+    pub fn local(&self) -> Option<LocalId> {
+        match *self {
+            Self::Local(local) => Some(local),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Protocol {
     /// The operand is the value or the `Wait` to return.
@@ -170,17 +199,11 @@ pub enum Protocol {
 impl Yield {
     /// The locals that are used up on suspending.
     pub fn inputs(&self) -> impl Iterator<Item = LocalId> {
-        let operand = if let Operand::Local(local) = self.operand {
-            Some(local)
-        } else {
-            None
+        let first = match self.protocol {
+            Protocol::Delegate(local) => Some(local),
+            _ => None,
         };
-        let first = if let Protocol::Delegate(local) = self.protocol {
-            Some(local)
-        } else {
-            None
-        };
-        operand.into_iter().chain(first)
+        self.operand.local().into_iter().chain(first)
     }
 
     pub fn stores_operand(&self) -> bool {
@@ -293,28 +316,39 @@ impl Code {
         }
     }
 
-    pub fn for_each_event<'a>(&'a self, visit: &mut dyn FnMut(&'a Event)) {
-        fn walk<'a>(flow: &'a Flow, visit: &mut dyn FnMut(&'a Event)) {
-            for event in flow {
-                visit(event);
-                match event {
-                    Event::Either(ways) => ways.iter().for_each(|way| walk(way, visit)),
-                    Event::Repeat(inner) | Event::Labelled(_, inner) => walk(inner, visit),
-                    _ => {}
-                }
-            }
-        }
-        walk(&self.flow, visit);
+    /// Generated code that uses `local`.
+    pub fn using(tokens: TokenStream, local: LocalId, usage: Usage, span: Span) -> Self {
+        Self::generated(
+            tokens,
+            Event::Mention(Mention::generated(local, usage, span)),
+        )
     }
 
-    pub fn mentions(&self) -> Vec<&Mention> {
-        let mut mentions = Vec::new();
-        self.for_each_event(&mut |event| {
-            if let Event::Mention(mention) = event {
-                mentions.push(mention);
+    /// All of them, at any depth.
+    pub fn events(&self) -> Vec<&Event> {
+        let (mut all, mut open) = (Vec::new(), Vec::from_iter(self.flow.iter().rev()));
+        while let Some(event) = open.pop() {
+            all.push(event);
+            match event {
+                Event::Either(ways) => open.extend(ways.iter().flatten().rev()),
+                Event::Repeat(inner) | Event::Labelled(_, inner) => open.extend(inner.iter().rev()),
+                _ => {}
             }
-        });
-        mentions
+        }
+        all
+    }
+
+    pub fn mentions(&self) -> impl Iterator<Item = &Mention> {
+        self.events().into_iter().filter_map(|event| match event {
+            Event::Mention(mention) => Some(mention),
+            _ => None,
+        })
+    }
+
+    /// The locals that it gives a new value.
+    pub fn assigned(&self) -> impl Iterator<Item = LocalId> {
+        let assignments = self.mentions().filter(|it| it.usage == Usage::Assign);
+        assignments.map(|it| it.local)
     }
 }
 
@@ -324,6 +358,28 @@ impl Body {
         let all = (0..self.defers.len()).rev().map(DeferId);
         let is_due = move |it: &Defer| it.guarded.contains(&stmt) && !it.on_cancel.is_empty();
         all.filter(move |id| is_due(&self.defers[id.0]))
+    }
+}
+
+impl Block {
+    pub fn any(&self, test: &dyn Fn(&Stmt) -> bool) -> bool {
+        self.stmts.iter().any(|stmt| stmt.any(test))
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Stmt> {
+        self.stmts.iter().flat_map(Stmt::all)
+    }
+
+    /// The statements that have `inner` inside them, outermost first.
+    pub fn around(&self, inner: StmtId) -> Vec<&Stmt> {
+        let has_it = |block: &&Self| block.any(&|it| it.id == inner);
+        let found = self
+            .stmts
+            .iter()
+            .find_map(|stmt| Some((stmt, stmt.blocks().into_iter().find(has_it)?)));
+        found.map_or_else(Vec::new, |(stmt, block)| {
+            [vec![stmt], block.around(inner)].concat()
+        })
     }
 }
 
@@ -340,31 +396,23 @@ impl Stmt {
     pub fn code(&self) -> Vec<&Code> {
         match &self.kind {
             Kind::Code(code, _) => vec![code],
-            Kind::Branch(branch) => branch
-                .arms
-                .iter()
-                .map(|arm| &arm.pattern)
-                .chain([&branch.head])
-                .collect(),
+            Kind::Branch(branch) => {
+                let patterns = branch.arms.iter().map(|arm| &arm.pattern);
+                patterns.chain([&branch.head]).collect()
+            }
             _ => Vec::new(),
         }
     }
 
     /// Whether it, or a statement inside it, passes `test`.
     pub fn any(&self, test: &dyn Fn(&Self) -> bool) -> bool {
-        test(self)
-            || self
-                .blocks()
-                .iter()
-                .flat_map(|block| &block.stmts)
-                .any(|stmt| stmt.any(test))
+        test(self) || self.blocks().iter().any(|block| block.any(test))
     }
 
-    /// Visits it, and each statement inside it.
-    pub fn for_each(&self, visit: &mut dyn FnMut(&Self)) {
-        visit(self);
-        let inside = self.blocks().into_iter().flat_map(|block| &block.stmts);
-        inside.for_each(|stmt| stmt.for_each(visit));
+    /// It, and each statement inside it.
+    pub fn all(&self) -> Vec<&Self> {
+        let inside = self.blocks().into_iter().flat_map(Block::all);
+        [self].into_iter().chain(inside).collect()
     }
 
     pub fn suspends(&self) -> bool {

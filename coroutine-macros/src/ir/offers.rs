@@ -60,7 +60,7 @@ pub enum Style {
 pub struct MacroCall {
     pub stmt: StmtId,
     /// The locals of outer blocks that it is given.
-    pub named: Vec<LocalId>,
+    pub named: std::collections::BTreeSet<LocalId>,
     pub span: Span,
 }
 
@@ -78,6 +78,9 @@ impl Offer {
 }
 
 impl Walk {
+    pub fn is_counted(&self) -> bool {
+        matches!(self.style, Style::Counted)
+    }
     pub fn recipe(&self) -> Option<Recipe<'_>> {
         let mut recipe = Recipe::of(&self.head)?;
         if let (Recipe::Source(source), Style::Element(_, ty, _)) = (&mut recipe, &self.style) {

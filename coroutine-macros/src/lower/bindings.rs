@@ -2,39 +2,31 @@
 
 use std::collections::BTreeSet;
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Expr, Pat, PatIdent, Token, Type};
+use syn::{Expr, Pat, PatIdent, Type};
 
 use super::{Lowerer, shapes};
 use crate::effects::{Dest, chains, moves};
 use crate::ir::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
-use crate::ir::{Arm, Branch, Code, Form, Kind};
-use crate::syntax::macros::Known;
+use crate::ir::{Branch, Form, Kind};
 use crate::syntax::place::{Place, bare, bare_mut, is_constructor, is_projection};
 use crate::syntax::search::Search;
-use crate::syntax::{build, generated_at, patterns, types};
+use crate::syntax::{build, macros, patterns, types};
 
 impl Lowerer<'_> {
     /// Declares one binding of `pat`.
     pub(super) fn declare(&mut self, binding: &PatIdent, pat: &Pat) -> LocalId {
-        let id = self
-            .env
-            .scopes
-            .declare(binding.ident.clone(), Origin::User, self.next);
-        let signature = &self.env.context.signature;
-        let local = &mut self.locals()[id];
-        local.field = signature.saved_name(&local.ident);
+        let id = (self.env).declare(binding.ident.clone(), Origin::User, self.next);
+        let local = &mut self.env.locals[id];
+        local.field = self.env.context.signature.saved_name(&local.ident);
         local.mutable = binding.mutability.is_some() && binding.by_ref.is_none();
-        local.ty = patterns::annotation(pat)
-            .and_then(|ty| patterns::type_of(&|name| *name == binding.ident, pat, ty))
-            .cloned();
-        local.shape = match (&binding.by_ref, &binding.mutability) {
-            (Some(_), Some(_)) => Shape::UniqueRef,
-            (Some(_), None) => Shape::SharedRef,
-            (None, _) => local.ty.as_ref().map_or(Shape::Unknown, shapes::of_type),
-        };
+        let own_part = |ty| patterns::type_of(&|name| *name == binding.ident, pat, ty);
+        local.set_type(patterns::annotation(pat).and_then(own_part).cloned());
+        if binding.by_ref.is_some() {
+            local.shape = Shape::reference(binding.mutability.is_some());
+        }
         id
     }
 
@@ -45,10 +37,10 @@ impl Lowerer<'_> {
         pat: &Pat,
         borrows: &BTreeSet<LocalId>,
     ) -> Vec<LocalId> {
-        let first = self.locals().next_id();
+        let first = self.env.locals.next_id();
         let declare = |binding| {
             let id = self.declare(binding, pat);
-            let local = &mut self.locals()[id];
+            let local = &mut self.env.locals[id];
             local.declared_with = first;
             if local.shape != Shape::Scalar {
                 local.borrows.clone_from(borrows);
@@ -77,10 +69,7 @@ impl Lowerer<'_> {
             }
             *init.expr = self.initialiser(build::take(&mut init.expr), &local.pat);
         }
-        match init
-            .diverge
-            .take_if(|(_, otherwise)| otherwise.needs_lowering())
-        {
+        match init.diverge.take_if(|it| it.1.needs_lowering()) {
             Some((_, otherwise)) => self.let_else(local, *otherwise),
             None => {
                 self.name_indexed_temporary(&mut local);
@@ -105,10 +94,7 @@ impl Lowerer<'_> {
             lowerer.store(&Dest::Local(slot.clone()), block);
         });
         if let Some(init) = &mut local.init {
-            *init.expr = build::paren(
-                build::block_expr(build::block_of(build::name(slot), span)),
-                span,
-            );
+            *init.expr = build::paren(build::braced(build::name(slot), span), span);
         }
         self.plain_let(local);
     }
@@ -118,7 +104,7 @@ impl Lowerer<'_> {
         for binding in patterns::let_bindings(pat) {
             let statement = self.reserve();
             let id = self.declare(&binding, pat);
-            self.locals()[id].late_init = true;
+            self.env.locals[id].late_init = true;
             self.push_at(statement, Kind::Declare(id));
         }
     }
@@ -132,114 +118,95 @@ impl Lowerer<'_> {
             && !extends_temporaries(&borrow.expr)
         {
             let made = self.finished_value(build::take(&mut borrow.expr), None, span);
-            *borrow.expr = build::block_expr(build::block_of(made, span));
+            *borrow.expr = build::braced(made, span);
             return value;
         }
         let binds_in_place = is_projection(&value) && patterns::single_name(pat).is_none();
         if binds_in_place || extends_temporaries(&value) {
-            let outer = std::mem::replace(&mut self.outlives_its_statement, true);
+            let outer = std::mem::replace(&mut self.operands.outlive_statement, true);
             let value = self.value(value);
-            self.outlives_its_statement = outer;
+            self.operands.outlive_statement = outer;
             return value;
         }
         let value = self.finished_value(value, patterns::annotation(pat), span);
         match patterns::single_name(pat) {
             Some(_) => value,
             // What the pattern leaves must not stay behind in the temporary.
-            None => build::paren(build::block_expr(build::block_of(value, span)), span),
+            None => build::paren(build::braced(value, span), span),
         }
     }
 
     /// Evaluates all of `value`, drops its temporaries, and returns a name for the result.
     pub(super) fn finished_value(&mut self, value: Expr, ty: Option<&Type>, span: Span) -> Expr {
-        if matches!(&value, Expr::Macro(call) if Known::of(&call.mac).is_some_and(Known::suspends))
-        {
+        if macros::is_a_yield(&value) {
             return self.value(value);
         }
         let shape = self.shape_of(&value);
         let slot = self.slot("value", ty, span);
-        if let (None, Some(id)) = (ty, self.env.scopes.find(&slot)) {
-            self.locals()[id].shape = shape;
+        if let (None, Some(id)) = (ty, self.env.find(&slot)) {
+            self.env.locals[id].shape = shape;
         }
         self.put(&Dest::Local(slot.clone()), value);
         build::name(slot)
     }
 
-    /// A `let` with a value and no yield.
-    pub(super) fn plain_let(&mut self, mut local: syn::Local) -> Vec<LocalId> {
-        self.walk_let(&mut local)
+    /// The same for a `bool`.
+    pub(super) fn finished_test(&mut self, test: Expr, span: Span) -> Expr {
+        self.finished_value(test, Some(&build::named_type("bool", span)), span)
     }
 
-    /// The same, and leaves `walked` as the walk has rewritten it.
-    fn walk_let(&mut self, walked: &mut syn::Local) -> Vec<LocalId> {
-        let local = walked.clone();
-        let pat = local.pat.clone();
-        let has_attributes = !local.attrs.is_empty();
-        let can_fail = local
-            .init
-            .as_ref()
-            .is_some_and(|init| init.diverge.is_some());
-        let value = local
-            .init
-            .as_ref()
-            .filter(|_| !can_fail && patterns::single_name(&pat).is_some())
-            .map(|init| &*init.expr);
-        let (shape, ty) = value.map_or((Shape::Unknown, None), |value| {
-            (self.shape_of(value), self.spelt_type(value))
-        });
-        let lender = local
-            .init
-            .as_ref()
-            .and_then(|init| self.lender(&pat, &init.expr));
-        let is_guessed = shape == Shape::Scalar
-            && value.is_some_and(|it| matches!(bare(it), Expr::MethodCall(_)));
-        let first_value = value.map_or(FirstValue::Other, shapes::first_value);
-        let borrowed = value.and_then(|value| self.borrowed_place(value));
+    /// A `let` with a value and no yield.
+    pub(super) fn plain_let(&mut self, local: syn::Local) -> Vec<LocalId> {
+        self.checked_let(local, |_, _| {})
+    }
 
-        let statement = self.reserve();
-        let hides = local
-            .init
-            .as_ref()
-            .filter(|init| keeps_a_temporary(&pat, &init.expr))
-            .map(|init| init.expr.span());
-        let mut stmt = syn::Stmt::Local(local);
-        let code = Code {
-            hides_a_local: hides,
-            ..self.code(&mut stmt)
+    /// The same, where `check` may add to the value once its effects are known.
+    fn checked_let(
+        &mut self,
+        local: syn::Local,
+        check: impl FnOnce(&mut Self, &mut Expr),
+    ) -> Vec<LocalId> {
+        let (pat, Some(init)) = (&local.pat, &local.init) else {
+            return Vec::new();
         };
-        let offered = match &stmt {
-            syn::Stmt::Local(local) => self.offer_let(statement, local),
-            _ => None,
-        };
-        let bindings = if can_fail {
-            patterns::bindings(&pat)
-        } else {
-            patterns::let_bindings(&pat)
-        };
-        let borrows = if shape == Shape::Scalar {
-            BTreeSet::new()
-        } else {
-            self.locals().borrowed_by(&code)
-        };
-        let binds = self.declare_all(&bindings, &pat, &borrows);
+        let (value, lender) = (&*init.expr, self.lender(pat, &init.expr));
+        let is_single = patterns::single_name(pat).is_some();
+        let whole = Some(value).filter(|_| is_single && init.diverge.is_none());
+        let shape = whole.map_or(Shape::Unknown, |it| self.shape_of(it));
+        let ty = whole.and_then(|it| self.spelt_type(it));
+        let borrowed = whole.and_then(|it| self.borrowed_place(it));
+
+        let (statement, mut walked) = (self.reserve(), syn::Stmt::Local(local.clone()));
+        let (mut code, mut offered) = (self.code(&mut walked), None);
+        code.hides_a_local = keeps_a_temporary(pat, value).then(|| value.span());
+        if let syn::Stmt::Local(walked) = &mut walked {
+            offered = self.offer_let(statement, walked);
+            if let Some(init) = &mut walked.init {
+                check(self, &mut init.expr);
+            }
+        }
+        code.tokens = walked.into_token_stream();
+        let mut borrows = self.env.locals.borrowed_by(&code);
+        borrows.retain(|_| shape != Shape::Scalar);
+        let binds = self.declare_all(&patterns::bindings_of(&local), pat, &borrows);
         for &id in &binds {
-            let local = &mut self.locals()[id];
-            (local.has_attributes, local.lender) = (has_attributes, lender.clone());
+            let bound = &mut self.env.locals[id];
+            (bound.has_attributes, bound.lender) = (!local.attrs.is_empty(), lender.clone());
         }
         if let [id] = binds[..] {
-            let local = &mut self.locals()[id];
-            (local.first_value, local.offered) = (first_value, offered);
-            if patterns::annotation(&pat).is_none() && patterns::single_name(&pat).is_some() {
-                (local.shape, local.ty, local.is_guessed) = (shape, ty, is_guessed);
+            let bound = &mut self.env.locals[id];
+            bound.first_value = whole.map_or(FirstValue::Other, shapes::first_value);
+            bound.offered = offered;
+            if patterns::annotation(pat).is_none() && is_single {
+                (bound.shape, bound.ty) = (shape, ty);
+                bound.is_guessed =
+                    shape == Shape::Scalar && matches!(bare(value), Expr::MethodCall(_));
             }
-            if let (Some(place), false) = (borrowed, local.mutable) {
-                local.origin = Origin::Borrow(Borrow::of(code.tokens.clone(), place));
+            if let (Some(place), false) = (borrowed, bound.mutable) {
+                bound.origin = Origin::Borrow(Borrow::of(code.tokens.clone(), place));
             }
         }
         self.push_at(statement, Kind::Code(code, binds.clone()));
-        if let syn::Stmt::Local(local) = stmt {
-            *walked = local;
-        }
         binds
     }
 
@@ -249,17 +216,11 @@ impl Lowerer<'_> {
             return None;
         };
         let place = Place::of(&borrow.expr).filter(|place| !place.is_indexed())?;
-        let root = self.env.scopes.find(place.root)?;
-        Some(Borrowed::new(root, place.steps))
+        Some(Borrowed::new(self.env.find(place.root)?, place.steps))
     }
 
     /// `let name = value;` for a part of an expression.
-    pub(super) fn temporary(
-        &mut self,
-        field: &str,
-        ty: Option<&Type>,
-        value: Expr,
-    ) -> (LocalId, Ident) {
+    pub(super) fn temporary(&mut self, field: &str, ty: Option<&Type>, value: Expr) -> LocalId {
         self.checked_temporary(field, ty, value, false)
     }
 
@@ -270,78 +231,67 @@ impl Lowerer<'_> {
         ty: Option<&Type>,
         value: Expr,
         dropped_out_of_turn: bool,
-    ) -> (LocalId, Ident) {
-        let (name, written) = (self.fresh_name(field, value.span()), value.clone());
-        let pat = build::binding(name.clone(), Some(Token![mut](generated_at(name.span()))));
-        let pat = ty.into_iter().fold(pat, |pat, ty| {
-            build::typed(pat, types::with_impl_inferred(ty))
-        });
-        let mut statement = build::let_statement(pat, value);
-        self.walk_let(&mut statement);
-        // What a borrow extends is a local of the block, and is checked as one.
-        if let Some(init) = statement
-            .init
-            .as_mut()
-            .filter(|_| !extends_temporaries(&written))
-        {
-            self.check_temporaries(&mut init.expr, &written, dropped_out_of_turn);
-        }
-        if let Some(Kind::Code(code, _)) = self.block.stmts.last_mut().map(|it| &mut it.kind) {
-            code.tokens = statement.into_token_stream();
-        }
-        let id = LocalId(self.locals().count() - 1);
-        let local = &mut self.locals()[id];
+    ) -> LocalId {
+        let pat = build::mutable(&self.fresh_name(field, value.span()));
+        let pat = ty
+            .map(types::with_impl_inferred)
+            .into_iter()
+            .fold(pat, build::typed);
+        let check = |lowerer: &mut Self, walked: &mut Expr| {
+            // What a borrow extends is a local of the block, and is checked as one.
+            if !extends_temporaries(&value) {
+                lowerer.check_temporaries(walked, &value, dropped_out_of_turn);
+            }
+        };
+        let id = self.checked_let(build::let_statement(pat, value.clone()), check)[0];
+        let local = &mut self.env.locals[id];
         (local.origin, local.field) = (Origin::Temporary, field.into());
-        (id, name)
+        id
+    }
+
+    pub(super) fn name_of(&self, id: LocalId) -> Expr {
+        build::name(self.env.locals[id].ident.clone())
     }
 
     fn let_else(&mut self, local: syn::Local, otherwise: Expr) {
-        let pat = local.pat.clone();
-        let statement = self.reserve();
-        let takes = (local.init.iter()).any(|init| moves::takes_from(&init.expr, &pat));
-        let written = local.init.as_ref().map(|init| (*init.expr).clone());
-        let mut head = self.code(&mut syn::Stmt::Local(local));
-        // The `else` sees the value whole.
-        written
-            .iter()
-            .for_each(|it| moves::note_emptied(&mut head.flow, it, patterns::is_full_some(&pat)));
-        if takes {
-            moves::suspect(&mut head.flow);
+        let (statement, pat) = (self.reserve(), &local.pat);
+        let mut head = self.code(&mut syn::Stmt::Local(local.clone()));
+        if let Some(init) = &local.init {
+            // The `else` sees the value whole.
+            moves::note_emptied(&mut head.flow, &init.expr, patterns::is_full_some(pat));
+            moves::suspect_taken(&mut head.flow, &init.expr, &[pat]);
         }
-        let mut tokens: Vec<_> = head.tokens.into_token_stream().into_iter().collect();
+        let mut tokens = Vec::from_iter(head.tokens);
         tokens.pop();
         head.tokens = tokens.into_iter().collect();
-        let block = self.scoped(|lowerer| {
-            lowerer.put(&Dest::Never, otherwise);
-            lowerer.unreachable();
-        });
-        let borrows = self.locals().borrowed_by(&head);
-        let binds = self.declare_all(&patterns::bindings(&pat), &pat, &borrows);
-        let arms = vec![Arm {
-            pattern: Code::default(),
-            block,
-        }];
-        let branch = Branch {
-            form: Form::LetElse(binds),
+        let block = self.scoped(|lowerer| lowerer.diverge(otherwise));
+        let borrows = self.env.locals.borrowed_by(&head);
+        let binds = self.declare_all(&patterns::bindings(pat), pat, &borrows);
+        let branch = Branch::new(
+            Form::LetElse(binds),
             head,
-            head_if_joined: None,
-            arms,
-            borrows: BTreeSet::new(),
-        };
+            vec![block.into()],
+            BTreeSet::new(),
+        );
         self.push_at(statement, Kind::Branch(branch));
+    }
+
+    /// Pushes the `else` of a `let else`.
+    pub(super) fn diverge(&mut self, otherwise: Expr) {
+        self.put(&Dest::Never, otherwise);
+        self.unreachable();
     }
 }
 
 /// Whether `pat` ignores a part of a value that is made from operands.
 fn leaves_a_part(pat: &Pat, value: &Expr) -> bool {
-    let is_plain = |it: &PatIdent| it.by_ref.is_none() && it.subpat.is_none();
     matches!(
         bare(value),
         Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::MethodCall(_)
     ) && !extends_temporaries(value)
         && patterns::annotation(pat).is_none()
         && patterns::ignores_a_part(pat)
-        && patterns::bindings(pat).iter().all(is_plain)
+        && patterns::bindings(pat).iter().all(patterns::moves_all)
 }
 
 /// Whether `let pat = value;` may give a temporary the life of a local.
@@ -362,10 +312,7 @@ fn extends_temporaries(value: &Expr) -> bool {
             elems.iter().any(extends_temporaries)
         }
         Expr::Call(call) => is_constructor(&call.func) && call.args.iter().any(extends_temporaries),
-        Expr::Struct(literal) => literal
-            .fields
-            .iter()
-            .any(|field| extends_temporaries(&field.expr)),
+        Expr::Struct(it) => it.fields.iter().any(|it| extends_temporaries(&it.expr)),
         _ => false,
     }
 }

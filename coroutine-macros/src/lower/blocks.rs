@@ -5,10 +5,10 @@ use syn::{Expr, Stmt};
 
 use super::Lowerer;
 use super::look_ups::{is_look_up, waits_on_failure};
-use crate::effects::{Dest, Frame, Target};
-use crate::syntax::macros::Known;
+use crate::effects::{Dest, Target};
+use crate::syntax::build;
+use crate::syntax::macros::{self, Known};
 use crate::syntax::search::Search;
-use crate::syntax::{build, generated_at};
 
 impl Lowerer<'_> {
     /// Pushes what evaluates `expr` and puts its value in `dest`.
@@ -18,25 +18,12 @@ impl Lowerer<'_> {
         }
         match expr {
             Expr::Paren(paren) => self.put(dest, *paren.expr),
-            Expr::Block(syn::ExprBlock {
-                label: Some(label),
-                block,
-                ..
-            }) => {
+            Expr::Block(inner) if inner.label.is_some() => {
                 let exit = self.env.label("block");
-                let target = Target {
-                    name: Some(label.name),
-                    exit,
-                    next_pass: None,
-                    dest: dest.clone(),
-                };
-                self.env.frames.push(Frame::Target(target));
-                self.nested(Some(exit), |lowerer| lowerer.block_contents(block, dest));
-                self.env.frames.pop();
+                let target = Target::new(inner.label.as_ref(), exit, None, dest.clone());
+                self.nested_target(target, |lowerer| lowerer.block_contents(inner.block, dest));
             }
-            Expr::Block(inner) => {
-                self.nested(None, |lowerer| lowerer.block_contents(inner.block, dest))
-            }
+            Expr::Block(inner) => self.nested(None, |it| it.block_contents(inner.block, dest)),
             Expr::Unsafe(inner) => self.nested(None, |lowerer| {
                 lowerer.block.is_unsafe = true;
                 lowerer.block_contents(inner.block, dest);
@@ -46,9 +33,9 @@ impl Lowerer<'_> {
             Expr::Loop(repeat) => self.endless_loop(repeat, dest),
             Expr::While(repeat) => self.while_loop(repeat, dest),
             Expr::ForLoop(repeat) if repeat.body.needs_lowering() => self.for_loop(repeat, dest),
-            Expr::Return(syn::ExprReturn {
-                expr: Some(value), ..
-            }) => self.put(&Dest::Return, *value),
+            Expr::Return(exit) => {
+                (exit.expr.into_iter()).for_each(|it| self.put(&Dest::Return, *it))
+            }
             other => self.nested(None, |lowerer| {
                 let rest = lowerer.value(other);
                 lowerer.store(dest, rest);
@@ -88,10 +75,8 @@ impl Lowerer<'_> {
 
     pub(super) fn statements(&mut self, block: syn::Block, dest: &Dest) {
         let syn::Block { brace_token, stmts } = block;
-        let lowered = stmts
-            .iter()
-            .rposition(Search::needs_lowering)
-            .map_or(0, |last| last + 1);
+        let last = stmts.iter().rposition(Search::needs_lowering);
+        let lowered = last.map_or(0, |last| last + 1);
         // What a `defer!` names may have to leave its slot for a statement, so those are kept short.
         let apart = self.pending.map_or(0, |_| stmts.len().saturating_sub(1));
         let (mut stmts, mut look_ups) = (stmts.into_iter(), Vec::new());
@@ -143,33 +128,25 @@ impl Lowerer<'_> {
 
     /// `expr;`
     fn discard(&mut self, expr: Expr) {
-        match expr {
-            Expr::While(_)
-            | Expr::ForLoop(_)
-            | Expr::Return(_)
-            | Expr::If(syn::ExprIf {
-                else_branch: None, ..
-            }) => {
-                self.put(&Dest::Unit, expr);
-            }
-            _ => self.nested(None, |lowerer| {
-                let at_yield = match &expr {
-                    Expr::Macro(call) if Known::of(&call.mac).is_some_and(Known::suspends) => {
-                        Some(call.mac.path.span())
-                    }
-                    _ => None,
-                };
-                let mut rest = lowerer.value(expr);
-                if let Some(span) = at_yield.filter(|_| !is_unit(&rest)) {
-                    rest = Expr::Verbatim(build::as_written_at(rest, span));
-                }
-                // A temporary is dropped with this block anyway.
-                if !is_unit(&rest) && lowerer.local_named(&rest).is_none() {
-                    let semicolon = syn::Token![;](generated_at(rest.span()));
-                    lowerer.plain(Stmt::Expr(rest, Some(semicolon)));
-                }
-            }),
+        let has_no_else = matches!(&expr, Expr::If(it) if it.else_branch.is_none());
+        if has_no_else || matches!(expr, Expr::While(_) | Expr::ForLoop(_) | Expr::Return(_)) {
+            return self.put(&Dest::Unit, expr);
         }
+        let at_yield = match &expr {
+            Expr::Macro(call) if macros::is_a_yield(&expr) => Some(call.mac.path.span()),
+            _ => None,
+        };
+        self.nested(None, |lowerer| {
+            let mut rest = lowerer.value(expr);
+            if let Some(span) = at_yield.filter(|_| !is_unit(&rest)) {
+                rest = Expr::Verbatim(build::as_written_at(rest, span));
+            }
+            // A temporary is dropped with this block anyway.
+            if !is_unit(&rest) && lowerer.env.local(&rest).is_none() {
+                let span = rest.span();
+                lowerer.plain(build::statement(rest, span));
+            }
+        });
     }
 }
 

@@ -1,16 +1,14 @@
 //! Whether the later operands of an expression touch the place of an earlier one.
 
-use proc_macro2::Ident;
-use quote::ToTokens;
+use proc_macro2::{Ident, TokenTree};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Macro};
+use syn::{Expr, ExprClosure, Macro};
 
 use crate::resolve::Sites;
-use crate::syntax::build;
-use crate::syntax::macros::{Arguments, Known, Suspension};
-use crate::syntax::place::{Operator, Place, without_derefs};
-use crate::syntax::tokens::for_each_ident;
+use crate::syntax::macros::{Arguments, Known, Suspension, format_value};
+use crate::syntax::place::{Operator, Place, assignees, overlap};
+use crate::syntax::{build, tokens};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Conflict {
@@ -32,10 +30,10 @@ pub fn forbid_changes(sites: &Sites, place: &Place<'_>, later: &mut [&mut Expr])
 
 pub fn names_a_changed_local(
     sites: &Sites,
-    closure: &syn::ExprClosure,
+    closure: &ExprClosure,
     later: &mut [&mut Expr],
 ) -> bool {
-    sites.free_in(closure.to_token_stream()).iter().any(|site| {
+    sites.free_in(closure).iter().any(|site| {
         let (root, steps) = (&site.tag, Vec::new());
         find(sites, &Place { root, steps }, later) == Conflict::Written
     })
@@ -48,9 +46,7 @@ fn scan(sites: &Sites, place: &Place<'_>, later: &mut [&mut Expr], freeze: bool)
         found: Conflict::None,
         freeze,
     };
-    later
-        .iter_mut()
-        .for_each(|operand| scan.visit_expr_mut(operand));
+    later.iter_mut().for_each(|it| scan.visit_expr_mut(it));
     scan.found
 }
 
@@ -63,39 +59,20 @@ struct Scan<'p> {
 
 impl Scan<'_> {
     fn is_root(&self, name: &Ident) -> bool {
-        let binding = self.sites.binding(self.place.root);
-        self.sites
-            .get(name)
-            .is_some_and(|site| Some(site.binding) == binding)
+        let binding = self.sites.get(name).map(|site| site.binding);
+        binding.is_some() && binding == self.sites.binding(self.place.root)
     }
 
     fn overlaps(&self, expr: &Expr) -> bool {
-        Place::of(expr).is_some_and(|other| {
-            self.is_root(other.root)
-                && without_derefs(&other.steps)
-                    .into_iter()
-                    .zip(without_derefs(&self.place.steps))
-                    .all(|(a, b)| a == b)
-        })
-    }
-
-    fn writes(&self, target: &Expr) -> bool {
-        match target {
-            Expr::Tuple(syn::ExprTuple { elems, .. })
-            | Expr::Array(syn::ExprArray { elems, .. })
-            | Expr::Call(syn::ExprCall { args: elems, .. }) => {
-                elems.iter().any(|part| self.writes(part))
-            }
-            Expr::Struct(parts) => parts.fields.iter().any(|part| self.writes(&part.expr)),
-            place => self.overlaps(place),
-        }
+        Place::of(expr)
+            .is_some_and(|it| self.is_root(it.root) && overlap(&it.steps, &self.place.steps))
     }
 }
 
 impl VisitMut for Scan<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let written = match &*expr {
-            Expr::Assign(assign) => self.writes(&assign.left),
+        let written = match expr {
+            Expr::Assign(it) => assignees(&mut it.left).iter().any(|it| self.overlaps(it)),
             Expr::Binary(binary) => {
                 Operator::of(&binary.op) == Operator::Compound && self.overlaps(&binary.left)
             }
@@ -110,9 +87,7 @@ impl VisitMut for Scan<'_> {
                 let span = expr.span();
                 *expr = build::deref(build::reference(build::take(expr), false, span), span);
             }
-        } else if Place::of(expr)
-            .is_none_or(|other| other.is_indexed() && !self.is_root(other.root))
-        {
+        } else if Place::of(expr).is_none_or(|it| it.is_indexed() && !self.is_root(it.root)) {
             visit_mut::visit_expr_mut(self, expr);
         }
     }
@@ -125,26 +100,19 @@ impl VisitMut for Scan<'_> {
     }
 
     fn visit_macro_mut(&mut self, mac: &mut Macro) {
-        let mut is_named = false;
-        for_each_ident(mac.tokens.clone(), &mut |word| {
-            is_named |= self.is_root(word)
-        });
-        if !is_named {
+        let is_root = |it: &TokenTree| matches!(it, TokenTree::Ident(word) if self.is_root(word));
+        if !tokens::any(mac.tokens.clone(), is_root) {
             return;
         }
         let known = Known::of(mac);
-        if let (true, Ok(mut inside)) = (known.is_some_and(Known::suspends), Suspension::parse(mac))
-        {
-            inside
-                .exprs()
-                .for_each(|operand| self.visit_expr_mut(operand));
+        let suspension = Suspension::parse(mac).ok();
+        if let Some(mut inside) = suspension.filter(|_| known.is_some_and(Known::suspends)) {
+            inside.exprs().for_each(|it| self.visit_expr_mut(it));
             if self.freeze {
                 mac.tokens = inside.tokens();
             }
         } else if let Ok(mut arguments) = Arguments::parse(mac.tokens.clone()) {
-            arguments.list.iter_mut().for_each(|argument| {
-                self.visit_expr_mut(crate::syntax::macros::format_value(argument))
-            });
+            (arguments.list.iter_mut()).for_each(|it| self.visit_expr_mut(format_value(it)));
             if self.freeze && known.is_some() {
                 mac.tokens = arguments.tokens();
             }

@@ -1,15 +1,13 @@
 //! `defer!`.
 
-use std::mem;
-
 use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Macro, Stmt};
 
 use super::Lowerer;
 use crate::effects::{Dest, Frame, Goal};
-use crate::ir::locals::LocalId;
-use crate::ir::{Block, Code, Defer, DeferId, Due, Event, Kind, Mention, Usage};
+use crate::ir::locals::{LocalId, Shape};
+use crate::ir::{Code, Defer, DeferId, Due, Event, Kind, Usage};
 use crate::syntax::macros::{self, Known};
 use crate::syntax::search::find_call;
 use crate::syntax::{build, generated_at};
@@ -21,8 +19,8 @@ impl Lowerer<'_> {
         self.env.frames.push(Frame::Deferring(Vec::new()));
         self.refuse_hidden_returns(&rest);
         let (outer, start) = (self.pending, self.next);
-        let (id, first_inner) = (DeferId(self.defers.len()), self.locals().next_id());
-        self.defers.push(Defer {
+        let (id, first_inner) = (DeferId(self.body.defers.len()), self.env.locals.next_id());
+        self.body.defers.push(Defer {
             outer,
             first_inner,
             guarded: start..start,
@@ -34,7 +32,7 @@ impl Lowerer<'_> {
         self.pending = this;
         let mut guarded = self.scoped(|lowerer| lowerer.statements(rest, dest));
         (guarded.makes_due, self.pending) = (this.map(Due::Itself), outer);
-        self.defers[id.0].guarded.end = self.next;
+        self.body.defers[id.0].guarded.end = self.next;
         if this.is_some() {
             self.env.route(Goal::Cancel);
         }
@@ -43,17 +41,12 @@ impl Lowerer<'_> {
         };
 
         let after = self.env.label("deferred");
-        let mut inner = guarded;
-        let mut goal = None;
-        for (next_goal, label) in routes
-            .into_iter()
-            .map(|(goal, label)| (Some(goal), label))
-            .chain([(None, after)])
-        {
+        let (mut inner, mut goal) = (guarded, None);
+        let routes = routes.into_iter().map(|(goal, label)| (Some(goal), label));
+        for (next_goal, label) in routes.chain([(None, after)]) {
             let first = inner.locals.start;
-            let wrapper = self.scoped(|lowerer| {
-                let id = lowerer.reserve();
-                lowerer.push_at(id, Kind::Block(mem::take(&mut inner)));
+            inner = self.scoped(|lowerer| {
+                lowerer.push(Kind::Block(inner));
                 lowerer.env.frames.push(Frame::Deferred);
                 let copy = lowerer.next;
                 lowerer.nested(None, |lowerer| {
@@ -62,7 +55,7 @@ impl Lowerer<'_> {
                     lowerer.block_contents(deferred.clone(), &Dest::Unit)
                 });
                 if let (Some(this), Some(Goal::Cancel)) = (this, goal) {
-                    lowerer.defers[this.0].on_cancel = copy..lowerer.next;
+                    lowerer.body.defers[this.0].on_cancel = copy..lowerer.next;
                 }
                 lowerer.env.frames.pop();
                 match goal {
@@ -70,47 +63,33 @@ impl Lowerer<'_> {
                     None => lowerer.jump(after),
                 }
             });
-            inner = Block {
-                label: Some(label),
-                locals: first..wrapper.locals.end,
-                ..wrapper
-            };
-            goal = next_goal;
+            (inner.label, inner.locals.start, goal) = (Some(label), first, next_goal);
         }
         self.push(Kind::Block(inner));
     }
 
     /// If the block names `cx`, it gets one that knows what it spawns to be clean-up.
     fn mark_as_clean_up(&mut self, call: &Macro) {
-        let (scopes, cx) = (&self.env.scopes, &self.env.context.signature.cx);
-        let name = cx
-            .as_ref()
-            .filter(|it| it.mutable)
-            .and_then(|it| it.name.as_ref());
-        let named = scopes.sites.within(call.tokens.clone());
-        let mut named = named.iter().filter_map(|site| scopes.find(&site.tag));
-        let is_cx =
-            |&id: &LocalId| scopes.locals[id].is_lent() && Some(&scopes.locals[id].ident) == name;
-        if let Some(id) = named.find(is_cx) {
-            let used = Event::Mention(Mention::generated(id, Usage::Change, call.path.span()));
-            let code = Code::generated(code!(let #name = &mut *__co::deferred(#name);), used);
-            self.push(Kind::Code(code, Vec::new()));
+        let env = &self.env;
+        let is_cx = |&id: &LocalId| env.is_cx(id) && env.locals[id].shape == Shape::UniqueRef;
+        if let Some(id) = env.free_in(&call.tokens).into_iter().find(is_cx) {
+            let name = &env.locals[id].ident;
+            let tokens = code!(let #name = &mut *__co::deferred(#name););
+            self.push_code(Code::using(tokens, id, Usage::Change, call.path.span()));
         }
     }
 
     fn deferred_statements(&mut self, call: &Macro) -> syn::Block {
         let span = call.delimiter.span().join();
-        let parsed = match find_call(call.tokens.clone(), Known::suspends) {
+        let parsed = match find_call(&call.tokens, Known::suspends) {
             Some(name) => {
                 let message = "a `defer!` block cannot yield, since it also runs on cancellation; to do something that takes time, spawn it with `cx.spawn(..)`";
                 Err(syn::Error::new_spanned(name, message))
             }
             None => macros::parse_statements(call),
         };
-        let mut block = parsed.unwrap_or_else(|error| {
-            self.env.errors.push(error);
-            build::block(Vec::new(), span)
-        });
+        let parsed = self.env.errors.check(parsed);
+        let mut block = parsed.unwrap_or_else(|| build::block(Vec::new(), span));
         if let Some(Stmt::Expr(_, semicolon)) = block.stmts.last_mut() {
             semicolon.get_or_insert(syn::Token![;](generated_at(span)));
         }
@@ -134,11 +113,8 @@ impl Lowerer<'_> {
             (None, Goal::Return, Some(result)) => {
                 self.plain(Dest::Return.store(build::name(result), span))
             }
-            (None, ..) => {
-                // Cancelling has a closure of its own, and nothing follows in that.
-                let finish = Code::generated(code!(), Event::Panic);
-                self.push(Kind::Code(finish, Vec::new()));
-            }
+            // Cancelling has a closure of its own, and nothing follows in that.
+            (None, ..) => self.push_code(Code::generated(code!(), Event::Panic)),
         }
     }
 }

@@ -1,28 +1,25 @@
 //! What a `for` loop keeps its place with: a place in borrowed data, an iterator of the runtime's that
 //! can be saved, or the iterator that the user wrote.
 
+use std::convert::identity;
+
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Expr, Pat, Token, Type};
+use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
 use super::branches::Case;
 use crate::front::derives::Derive;
 use crate::ir::Kind;
-use crate::ir::locals::{LocalId, Origin, Shape};
+use crate::ir::locals::{Local, LocalId, Origin, Shape};
 use crate::ir::offers::{Offer, Style};
-use crate::syntax::names::is_capitalised;
-use crate::syntax::place::{bare, bare_mut, single_name};
-use crate::syntax::recipe::{Access, Parts, Recipe};
-use crate::syntax::{build, generated_at};
+use crate::syntax::build;
+use crate::syntax::place::{bare, bare_mut, calls_one_of, is_constructor, single_name};
+use crate::syntax::recipe::{Access, Parts, Recipe, Source};
 
-pub struct Cursor {
-    /// Evaluates to the next item, if there is one.
-    pub advance: Expr,
-    pub local: LocalId,
-    pub items: Items,
-}
+/// What evaluates to the next item if there is one, the local that it advances, and what those items are.
+pub struct Cursor(pub Expr, pub LocalId, pub Items);
 
 pub enum Items {
     /// After a resume, these parts of them are fetched again through the local `source`.
@@ -31,88 +28,78 @@ pub enum Items {
         parts: Parts,
         mutable: bool,
     },
-    Owned {
-        shape: Shape,
-        ty: Option<Box<Type>>,
-    },
+    Owned(Shape, Option<Box<Type>>),
+}
+
+/// The head of a loop, apart from its iterator.
+#[derive(Clone, Copy)]
+pub struct Head<'h> {
+    pub pat: &'h Pat,
+    /// What a state calls the cursor.
+    pub field: &'h str,
+    /// Whether closures have been taken off it.
+    pub is_lazy: bool,
 }
 
 /// Pushes a loop, given its cursor.
 pub type Run<'r, 'a> = Box<dyn FnOnce(&mut Lowerer<'a>, Cursor) + 'r>;
 
 impl<'a> Lowerer<'a> {
-    /// `field` is what a state calls the cursor. The head `is_lazy` if closures have been taken off it.
-    pub(super) fn with_cursor(
-        &mut self,
-        head: Expr,
-        is_lazy: bool,
-        pat: &Pat,
-        field: &str,
-        run: Run<'_, 'a>,
-    ) {
-        match self.as_borrow(&head) {
-            Some((head, style)) => self.with_walk(head, style, is_lazy, field, run),
-            None => self.with_iterator(head, pat, field, run),
+    pub(super) fn with_cursor(&mut self, items: Expr, head: Head<'_>, run: Run<'_, 'a>) {
+        match self.as_borrow(&items) {
+            Some((items, style)) => self.with_walk(items, style, head, run),
+            None => self.with_iterator(items, head.pat, head.field, run),
         }
     }
 
     /// `head` with `&*name` for each reference that it names, if it is a borrow to offer.
     pub(super) fn as_borrow(&self, head: &Expr) -> Option<(Expr, Style)> {
-        let (mut borrow, scopes) = (head.clone(), &self.env.scopes);
-        let named = self.local_named(head);
+        let (mut borrow, env, named) = (head.clone(), &self.env, self.env.local(head));
         // A loop over a reference that is never taken again uses it up.
         if named.is_some_and(|it| !it.may_be_rebuilt()) {
             return None;
         }
-        let is_offered = named.is_some_and(|it| it.offered.is_some());
+        // Nothing shows what these are, so they are evaluated as they stand.
+        let is_opaque = |it: &Local| it.reference().is_none() && it.is_rebuilt_borrow();
+        let stays =
+            |name: &Expr| is_constructor(bare(name)) || env.local(name).is_some_and(is_opaque);
+        let is_a_name = |it: &&Source<'_>| matches!(it.access, Access::Itself);
         loop {
             let recipe = Recipe::of(&borrow)?;
-            let mut names = recipe
-                .sources()
-                .into_iter()
-                .filter(|it| matches!(it.access, Access::Itself));
-            // Nothing shows what these are, so they are evaluated as they stand.
-            let stays = |name| {
-                is_a_constant(name)
-                    || self
-                        .local_named(name)
-                        .is_some_and(|it| it.reference().is_none() && it.is_rebuilt_borrow())
-            };
-            let Some(name) = names.find(|it| !stays(it.base)).map(|it| it.base) else {
+            let names = recipe.sources().into_iter().filter(is_a_name);
+            let Some(name) = names.map(|it| it.base).find(|it| !stays(it)) else {
                 break;
             };
-            let (mutable, span) = (self.local_named(name)?.reference()?, name.span());
+            let (mutable, span) = (env.local(name)?.reference()?, name.span());
             let reborrowed = build::reference(build::deref(name.clone(), span), mutable, span);
             let name = std::ptr::from_ref(name);
             build::replace_part(&mut borrow, name, reborrowed);
         }
 
         let recipe = Recipe::of(&borrow)?;
-        let first = recipe.sources().first()?.base;
-        let is_counted = recipe.is_whole()
-            && match self.local_named(first) {
-                Some(root) => !is_offered && (!root.is_plain() || root.shape != Shape::SharedRef),
-                None => !matches!(first, Expr::Path(_)),
-            };
-        let style = match is_counted {
+        let (sources, is_offered) = (
+            recipe.sources(),
+            named.is_some_and(|it| it.offered.is_some()),
+        );
+        let first = sources.first()?.base;
+        let can_count = match env.local(first) {
+            Some(root) => !is_offered && (!root.is_plain() || root.shape != Shape::SharedRef),
+            None => !matches!(first, Expr::Path(_)),
+        };
+        let style = match recipe.is_whole() && can_count {
             true => Style::Counted,
-            false if is_a_constant(head) => Style::Constant(Vec::new()),
+            false if is_constructor(bare(head)) => Style::Constant(Vec::new()),
             false => Style::Walked,
         };
-        let mut roots = recipe
-            .sources()
-            .into_iter()
-            .filter_map(|it| scopes.find(single_name(it.base)?));
-        let is_wanted = !roots.any(|root| scopes.locals.is_lent(root))
+        let is_wanted = sources.iter().all(|it| self.world_of(it.base).is_none())
             && (self.value_to_name(&recipe, &style).is_some() || self.roots(&recipe).is_some());
-        drop(roots);
         is_wanted.then_some((borrow, style))
     }
 
     /// The first source whose base needs a local, so that it can be a root, and the value for that.
     fn value_to_name<'e>(&self, recipe: &Recipe<'e>, style: &Style) -> Option<(&'e Expr, Expr)> {
         let is_fixed =
-            |it: &&Expr| self.is_constant(it) || self.local_named(it).is_some_and(|it| !it.mutable);
+            |it: &&Expr| self.is_constant(it) || self.env.local(it).is_some_and(|it| !it.mutable);
         let (sources, mutable) = (recipe.sources(), recipe.is_mutable());
         sources.iter().enumerate().find_map(|(index, source)| {
             let base = source.base;
@@ -128,31 +115,22 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    fn with_walk(
-        &mut self,
-        mut head: Expr,
-        style: Style,
-        is_lazy: bool,
-        field: &str,
-        run: Run<'_, 'a>,
-    ) {
-        let (span, recipe) = (head.span(), Recipe::of(&head));
-        if let Some((base, value)) = recipe
-            .as_ref()
-            .and_then(|it| self.value_to_name(it, &style))
-        {
+    fn with_walk(&mut self, mut items: Expr, style: Style, head: Head<'_>, run: Run<'_, 'a>) {
+        let (span, recipe) = (items.span(), Recipe::of(&items));
+        let unnamed = (recipe.as_ref()).and_then(|it| self.value_to_name(it, &style));
+        if let Some((base, value)) = unnamed {
             let name = self.fresh_name("list", base.span());
             let named = match value {
                 Expr::Reference(_) => build::deref(build::name(name.clone()), span),
                 _ => build::name(name.clone()),
             };
             let base = std::ptr::from_ref(base);
-            build::replace_part(&mut head, base, named);
-            let run = |lowerer: &mut Self, _| lowerer.with_walk(head, style, is_lazy, field, run);
-            return self.with_temporaries(value, name, "list", run);
+            build::replace_part(&mut items, base, named);
+            let run = |lowerer: &mut Self, _| lowerer.with_walk(items, style, head, run);
+            return self.with_temporaries(value, &name, "list", run);
         }
         let Some((roots, recipe)) = recipe.and_then(|it| Some((self.roots(&it)?, it))) else {
-            return self.with_iterator(head, &build::wildcard(), field, run);
+            return self.with_iterator(items, &build::wildcard(), head.field, run);
         };
         let (mutable, is_counted) = (recipe.is_mutable(), matches!(style, Style::Counted));
         // Beside a count, saves have no part of an item that borrows, not even its index.
@@ -161,28 +139,18 @@ impl<'a> Lowerer<'a> {
             parts => parts,
         };
 
-        for argument in recipe.arguments() {
-            self.check_a_copy(argument);
-        }
-        let stmt = self.reserve();
-        let mut code = self.env.expression(&mut head);
-        let written = if is_lazy {
-            lazy(head.clone())
-        } else {
-            head.clone()
-        };
+        (recipe.arguments().iter()).for_each(|it| self.check_a_copy(it));
+        let (stmt, mut code) = (self.reserve(), self.env.expression(&mut items));
+        let written = if head.is_lazy { lazy } else { identity }(items.clone());
         let written = self.iterator(written).into_token_stream();
-        let walk = self.declare_walk(head, style, roots, written, field);
+        let walk = self.declare_walk(items, style, roots, written, head.field);
         let (local, source, written) = (walk.cursor, walk.source, &walk.written);
-        let locals = &mut self.env.scopes.locals;
+        let locals = &mut self.env.locals;
         if !is_counted {
             locals[local].borrows = locals.borrowed_by(&code);
         }
-        let (cursor, data, again) = (
-            &locals[local].ident,
-            &locals[source].ident,
-            locals[source].rebind(),
-        );
+        let (cursor, data) = (&locals[local].ident, &locals[source].ident);
+        let again = locals[source].rebind();
         code.tokens = code_at!(span=> let mut #cursor = __co::cursor::hold(#written); #again);
         let advance = Expr::Verbatim(code_at!(span=> #cursor.advance(&mut #data)));
         self.push_at(stmt, Kind::Code(code, vec![local, source]));
@@ -192,33 +160,25 @@ impl<'a> Lowerer<'a> {
             parts,
             mutable,
         };
-        run(
-            self,
-            Cursor {
-                advance,
-                local,
-                items,
-            },
-        );
+        run(self, Cursor(advance, local, items));
     }
 
     /// Binds `name` to `value`. As in rustc's own lowering, a `match` keeps its temporaries alive too.
     fn with_temporaries(
         &mut self,
         value: Expr,
-        name: syn::Ident,
+        name: &syn::Ident,
         field: &str,
         fill: impl FnOnce(&mut Self, LocalId),
     ) {
-        let pat = build::binding(name.clone(), Some(Token![mut](generated_at(name.span()))));
         let fill = |lowerer: &mut Self| {
             if let Some(&id) = lowerer.block.binds.last() {
-                let local = &mut lowerer.locals()[id];
+                let local = &mut lowerer.env.locals[id];
                 (local.origin, local.field) = (Origin::Temporary, field.into());
                 fill(lowerer, id);
             }
         };
-        self.plain_match(value, vec![Case::new(pat, Box::new(fill))], true);
+        self.plain_match(value, vec![Case::new(build::mutable(name), fill)], true);
     }
 
     /// The user's iterator, or the runtime's counterpart where a derive needs that.
@@ -235,48 +195,33 @@ impl<'a> Lowerer<'a> {
     fn with_iterator(&mut self, items: Expr, pat: &Pat, field: &str, run: Run<'_, 'a>) {
         let span = items.span();
         let (ty, item_ty) = self.spelt_cursor(&items, pat).unzip();
-        let shape = if is_a_range(&items) {
+        let is_range = is_a_range(&items);
+        let shape = if is_range {
             Shape::Scalar
         } else {
             Shape::Unknown
         };
-        let has_temporaries = shape != Shape::Scalar && single_name(&items).is_none();
+        let has_temporaries = !is_range && single_name(&items).is_none();
         let lender = self.lender_of_items(&items);
         let iterator = self.iterator(items);
 
         let fill = |lowerer: &mut Self, id: LocalId| {
-            let local = &mut lowerer.locals()[id];
+            let local = &mut lowerer.env.locals[id];
             (local.ty, local.shape, local.lender) = (ty, shape, lender);
-            if shape == Shape::Scalar {
-                local.borrows.clear();
-            }
-            let cursor = build::reference(build::name(local.ident.clone()), true, span);
-            let advance = build::call(code_at!(span=> __co::Iterator::next), [cursor], span);
-            let items = Items::Owned {
-                shape,
-                ty: item_ty.map(Box::new),
-            };
-            run(
-                lowerer,
-                Cursor {
-                    advance,
-                    local: id,
-                    items,
-                },
-            );
+            local.borrows.retain(|_| !is_range);
+            let cursor = build::reference(lowerer.name_of(id), true, span);
+            let advance = build::call(code!(Iterator::next), [cursor], span);
+            let items = Items::Owned(shape, item_ty.map(Box::new));
+            run(lowerer, Cursor(advance, id, items));
         };
         if has_temporaries {
             let name = self.fresh_name(field, span);
-            self.with_temporaries(iterator, name, field, fill);
+            self.with_temporaries(iterator, &name, field, fill);
         } else {
-            let (id, _) = self.temporary(field, None, iterator);
+            let id = self.temporary(field, None, iterator);
             fill(self, id);
         }
     }
-}
-
-fn is_a_constant(name: &Expr) -> bool {
-    matches!(bare(name), Expr::Path(it) if it.path.segments.last().is_some_and(|it| is_capitalised(&it.ident)))
 }
 
 fn is_a_range(items: &Expr) -> bool {
@@ -285,31 +230,23 @@ fn is_a_range(items: &Expr) -> bool {
 
 fn without_adapters<'e>(items: &'e Expr, names: &[&str]) -> &'e Expr {
     match bare(items) {
-        Expr::MethodCall(call) if names.iter().any(|name| call.method == name) => {
-            without_adapters(&call.receiver, names)
-        }
+        Expr::MethodCall(it) if calls_one_of(it, names) => without_adapters(&it.receiver, names),
         other => other,
     }
 }
 
 fn into_iterator(items: Expr, span: Span) -> Expr {
-    build::call(
-        code_at!(span=> __co::IntoIterator::into_iter),
-        [items],
-        span,
-    )
+    build::call(code!(IntoIterator::into_iter), [items], span)
 }
 
 /// Refuses `items` unless it is an iterator.
 pub fn lazy(items: Expr) -> Expr {
     let span = items.span();
-    build::call(code_at!(span=> __co::cursor::lazy), [items], span)
+    build::call(code!(cursor::lazy), [items], span)
 }
 
 fn uses_up(call: &syn::ExprMethodCall) -> bool {
-    ["into_iter", "into_keys", "into_values"]
-        .iter()
-        .any(|it| call.method == it)
+    calls_one_of(call, &["into_iter", "into_keys", "into_values"])
 }
 
 /// Whether the runtime has a counterpart for each of its adapters.
@@ -322,33 +259,20 @@ pub fn is_standard(items: &Expr) -> bool {
 
 /// The same items from iterators of the runtime's, where it has a counterpart.
 fn portable_iterator(mut items: Expr, span: Span) -> Expr {
-    let is_standard = is_standard(&items);
-    match bare_mut(&mut items) {
-        Expr::MethodCall(call) if is_standard && !uses_up(call) => {
-            let (method, inner) = (
-                &call.method,
-                portable_iterator(without_parentheses(build::take(&mut call.receiver)), span),
-            );
-            build::call(
-                code_at!(span=> __co::cursor::#method),
-                [inner].into_iter().chain(call.args.clone()),
-                span,
-            )
-        }
-        _ => {
-            let choose = code_at! {span=> |items| {
-                use __co::cursor::{AnyIterator as _, KnownIterator as _};
-                (&&__co::Probe::of(&items)).portable(items)
-            }};
-            build::call(
-                code_at!(span=> __co::cursor::with),
-                [into_iterator(items, span), Expr::Verbatim(choose)],
-                span,
-            )
-        }
+    if is_standard(&items)
+        && let Expr::MethodCall(call) = bare_mut(&mut items)
+        && !uses_up(call)
+    {
+        let (method, inner) = (&call.method, build::take(bare_mut(&mut call.receiver)));
+        let arguments = [portable_iterator(inner, span)]
+            .into_iter()
+            .chain(call.args.clone());
+        return build::apply(code_at!(span=> __co::cursor::#method), arguments, span);
     }
-}
-
-fn without_parentheses(mut expr: Expr) -> Expr {
-    build::take(bare_mut(&mut expr))
+    let choose = Expr::Verbatim(code_at! {span=> |items| {
+        use __co::cursor::{AnyIterator as _, KnownIterator as _};
+        (&&__co::Probe::of(&items)).portable(items)
+    }});
+    let items = into_iterator(items, span);
+    build::call(code!(cursor::with), [items, choose], span)
 }

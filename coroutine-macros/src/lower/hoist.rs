@@ -4,16 +4,18 @@
 //! makes no difference to leave them where they are. What is only borrowed stays, and so is borrowed
 //! after the yield.
 
+use std::iter::once;
+
+use proc_macro2::Ident;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, UnOp};
+use syn::{BinOp, Expr, ExprMethodCall};
 
 use super::Lowerer;
 use super::conflicts::{self, Conflict};
-use super::shapes;
 use crate::ir::locals::{LocalId, Origin, Shape};
-use crate::syntax::build;
-use crate::syntax::place::{Operator, Place, bare, bare_mut, is_projection};
+use crate::syntax::place::{Operator, Place, bare, bare_mut, is_deref, is_named, is_projection};
 use crate::syntax::search::Search;
+use crate::syntax::{build, generated_at};
 
 /// How an expression takes one of its operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +31,17 @@ pub enum Role {
     Receiver,
 }
 
+/// What decides whether an operand that is evaluated early is dropped in its turn.
+#[derive(Default)]
+pub struct Operands {
+    /// Those that their expressions will move.
+    moved: Vec<Ident>,
+    /// Whether one would now live to the end of the block.
+    pub outlive_statement: bool,
+    /// Whether the `match` that comes next is one, so that its value should outlive its arms.
+    pub next_is_a_match: bool,
+}
+
 impl Lowerer<'_> {
     /// Pushes the part of `expr` up to its last yield, and returns the rest.
     pub(super) fn value(&mut self, mut expr: Expr) -> Expr {
@@ -42,30 +55,27 @@ impl Lowerer<'_> {
             | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
                 elems.iter_mut().map(|element| (element, Moved)).collect()
             }
-            Expr::Call(call) => [(&mut *call.func, Receiver)]
-                .into_iter()
-                .filter(|(callee, _)| !matches!(callee, Expr::Verbatim(_)))
-                .chain(call.args.iter_mut().map(|argument| (argument, Passed)))
-                .collect(),
-            Expr::MethodCall(call) => [(&mut *call.receiver, Receiver)]
-                .into_iter()
-                .chain(call.args.iter_mut().map(|argument| (argument, Passed)))
-                .collect(),
+            Expr::Call(call) if matches!(*call.func, Expr::Verbatim(_)) => {
+                passed(&mut call.args).collect()
+            }
+            Expr::Call(syn::ExprCall {
+                func: first, args, ..
+            })
+            | Expr::MethodCall(syn::ExprMethodCall {
+                receiver: first,
+                args,
+                ..
+            }) => once((&mut **first, Receiver)).chain(passed(args)).collect(),
             Expr::Struct(literal) => {
-                let fields =
-                    literal.fields.iter_mut().map(|field| {
-                        field.colon_token.get_or_insert(syn::Token![:](
-                            crate::syntax::generated_at(field.member.span()),
-                        ));
-                        (&mut field.expr, Passed)
-                    });
-                fields
-                    .chain(literal.rest.as_deref_mut().map(|base| (base, Borrowed)))
-                    .collect()
+                let fields = literal.fields.iter_mut().map(|field| {
+                    let colon = syn::Token![:](generated_at(field.member.span()));
+                    field.colon_token.get_or_insert(colon);
+                    (&mut field.expr, Passed)
+                });
+                let base = literal.rest.as_deref_mut().map(|base| (base, Borrowed));
+                fields.chain(base).collect()
             }
-            Expr::Assign(assign) => {
-                vec![(&mut *assign.right, Passed), (&mut *assign.left, Borrowed)]
-            }
+            Expr::Assign(it) => vec![(&mut *it.right, Passed), (&mut *it.left, Borrowed)],
             Expr::Binary(binary) => {
                 let (left, right) = (&mut *binary.left, &mut *binary.right);
                 match Operator::of(&binary.op) {
@@ -75,30 +85,18 @@ impl Lowerer<'_> {
                         self.keep_rusts_order(left, right);
                         vec![(right, Moved), (left, Borrowed)]
                     }
-                    Operator::Lazy => {
-                        return self.short_circuit(
-                            build::take(left),
-                            binary.op,
-                            build::take(right),
-                        );
-                    }
+                    Operator::Lazy => return self.short_circuit(binary),
                 }
             }
             Expr::Index(index) => vec![(&mut *index.expr, Borrowed), (&mut *index.index, Moved)],
-            Expr::Range(range) => [&mut range.start, &mut range.end]
-                .into_iter()
-                .flatten()
-                .map(|bound| (&mut **bound, Moved))
-                .collect(),
-            Expr::Paren(paren) => {
-                // Around a bare temporary, the user's parentheses would draw a lint.
-                return self.value(build::take(&mut paren.expr));
+            Expr::Range(range) => {
+                let bounds = range.start.iter_mut().chain(&mut range.end);
+                bounds.map(|bound| (&mut **bound, Moved)).collect()
             }
+            // Around a bare temporary, the user's parentheses would draw a lint.
+            Expr::Paren(paren) => return self.value(build::take(&mut paren.expr)),
+            Expr::Break(jump) => jump.expr.iter_mut().map(|it| (&mut **it, Moved)).collect(),
             Expr::Await(syn::ExprAwait { base: operand, .. })
-            | Expr::Break(syn::ExprBreak {
-                expr: Some(operand),
-                ..
-            })
             | Expr::Cast(syn::ExprCast { expr: operand, .. })
             | Expr::Field(syn::ExprField { base: operand, .. })
             | Expr::RawAddr(syn::ExprRawAddr { expr: operand, .. })
@@ -108,12 +106,8 @@ impl Lowerer<'_> {
             | Expr::Unary(syn::ExprUnary { expr: operand, .. }) => vec![(&mut **operand, Moved)],
             Expr::Macro(call) => return self.macro_value(call.clone()),
             // These keep the temporaries of their heads for as long as they would have lived.
-            Expr::ForLoop(repeat) if !repeat.body.needs_lowering() => {
-                vec![(&mut *repeat.expr, Moved)]
-            }
-            Expr::Match(choice) if !choice.arms.iter().any(arm_needs_lowering) => {
-                vec![(&mut *choice.expr, Moved)]
-            }
+            Expr::ForLoop(it) if !it.body.needs_lowering() => vec![(&mut *it.expr, Moved)],
+            Expr::Match(it) if !has_yielding_arm(it) => vec![(&mut *it.expr, Moved)],
             Expr::Block(_)
             | Expr::Unsafe(_)
             | Expr::If(_)
@@ -134,18 +128,15 @@ impl Lowerer<'_> {
 
     /// Lowers operands that are evaluated in this order.
     pub(super) fn operands(&mut self, operands: Vec<(&mut Expr, Role)>) {
-        let Some(last) = operands
-            .iter()
-            .rposition(|(operand, _)| operand.needs_lowering())
-        else {
-            return;
-        };
-        let (mut exprs, roles): (Vec<_>, Vec<_>) = operands.into_iter().take(last + 1).unzip();
+        let last = operands.iter().rposition(|it| it.0.needs_lowering());
+        let lowered = operands.into_iter().take(last.map_or(0, |last| last + 1));
+        let (mut exprs, roles): (Vec<_>, Vec<_>) = lowered.unzip();
         for (position, role) in roles.into_iter().enumerate() {
             let Some((operand, later)) = exprs[position..].split_first_mut() else {
                 break;
             };
-            self.is_an_operand = matches!(bare(operand), Expr::Match(choice) if choice.arms.iter().any(arm_needs_lowering));
+            self.operands.next_is_a_match =
+                matches!(bare(operand), Expr::Match(it) if has_yielding_arm(it));
             **operand = self.value(build::take(operand));
             if !later.is_empty() {
                 self.settle(operand, role, later);
@@ -156,25 +147,17 @@ impl Lowerer<'_> {
     /// In `place += value`, Rust finds the place first, unless both are primitives. A machine finds it
     /// last. So where that could matter, this has rustc check that they are.
     fn keep_rusts_order(&mut self, place: &mut Expr, value: &mut Expr) {
-        if !self.is_constant(value) && !self.is_found_alike(place, value) {
-            let span = place.span();
-            let borrowed = build::reference(build::take(place), true, span);
-            *place = build::deref(
-                build::call(code_at!(span=> __co::order::left_side), [borrowed], span),
-                span,
-            );
-            if value.needs_lowering() {
-                let span = value.span();
-                let side = build::call(
-                    code_at!(span=> __co::order::RightSide),
-                    [build::take(value)],
-                    span,
-                );
-                let mut checked: syn::ExprMethodCall =
-                    syn::parse_quote_spanned!(span=> side.of_primitives());
-                *checked.receiver = side;
-                *value = Expr::MethodCall(checked);
-            }
+        if self.is_constant(value) || self.is_found_alike(place, value) {
+            return;
+        }
+        let span = place.span();
+        let borrowed = build::reference(build::take(place), true, span);
+        *place = build::deref(build::call(code!(order::left_side), [borrowed], span), span);
+        if value.needs_lowering() {
+            let span = value.span();
+            let mut checked: ExprMethodCall = syn::parse_quote_spanned!(span=> it.of_primitives());
+            *checked.receiver = build::call(code!(order::RightSide), [build::take(value)], span);
+            *value = Expr::MethodCall(checked);
         }
     }
 
@@ -192,42 +175,31 @@ impl Lowerer<'_> {
 
     /// Whether `index` only reads locals that `value` cannot change.
     fn is_steady(&self, index: &Expr, value: &mut Expr) -> bool {
-        let scopes = &self.env.scopes;
+        let (env, mut is_steady) = (&self.env, |part| self.is_steady(part, value));
         match (bare(index), Place::of(index)) {
             _ if self.is_constant(index) => true,
-            (Expr::Binary(it), _) => {
-                self.is_steady(&it.left, value) && self.is_steady(&it.right, value)
-            }
-            (Expr::Cast(it), _) => self.is_steady(&it.expr, value),
-            (_, Some(place)) if !place.is_indexed() => scopes.find(place.root).is_some_and(|id| {
-                let is_fixed = place.steps.is_empty() && !scopes.locals[id].mutable;
-                !scopes.locals.is_lent(id)
-                    && (is_fixed
-                        || conflicts::find(scopes.sites, &place, &mut [value]) == Conflict::None)
+            (Expr::Binary(it), _) => is_steady(&it.left) && is_steady(&it.right),
+            (Expr::Cast(it), _) => is_steady(&it.expr),
+            (_, Some(place)) if !place.is_indexed() => env.find(place.root).is_some_and(|id| {
+                let is_fixed = place.steps.is_empty() && !env.locals[id].mutable;
+                let conflict = conflicts::find(env.sites, &place, &mut [value]);
+                !env.locals.is_lent(id) && (is_fixed || conflict == Conflict::None)
             }),
             _ => false,
         }
     }
 
-    fn short_circuit(&mut self, left: Expr, op: BinOp, right: Expr) -> Expr {
-        let span = op.span();
-        let branch = match op {
-            BinOp::And(_) => build::if_else(
-                left,
-                build::block_of(right, span),
-                Some(build::boolean(false)),
-            ),
-            _ => build::if_else(
-                left,
-                build::block_of(build::boolean(true), span),
-                Some(right),
-            ),
+    fn short_circuit(&mut self, binary: &mut syn::ExprBinary) -> Expr {
+        let (left, right) = (
+            build::take(&mut binary.left),
+            build::take(&mut binary.right),
+        );
+        let (span, then, otherwise) = match binary.op {
+            BinOp::And(op) => (op.span(), right, build::boolean(false)),
+            op => (op.span(), build::boolean(true), right),
         };
-        self.finished_value(
-            branch,
-            Some(&build::path_type(syn::Ident::new("bool", span))),
-            span,
-        )
+        let branch = build::if_else(left, build::block_of(then, span), Some(otherwise));
+        self.finished_test(branch, span)
     }
 
     /// Makes `operand` safe to evaluate after the operands `later`, one of which yields.
@@ -235,22 +207,14 @@ impl Lowerer<'_> {
         if self.is_constant(operand) {
             return;
         }
-        let stays = match (
-            Place::of(operand).and_then(|place| self.env.scopes.find(place.root)),
-            bare_mut(operand),
-        ) {
-            (_, Expr::Reference(borrow)) => {
-                return self.settle(&mut borrow.expr, Role::Borrowed, later);
-            }
+        let stays = match (self.env.root(operand), bare_mut(operand)) {
+            (_, Expr::Reference(it)) => return self.settle(&mut it.expr, Role::Borrowed, later),
             // It needs the type that its place expects.
-            (_, Expr::Closure(closure)) => {
-                closure.capture.is_none()
-                    || !conflicts::names_a_changed_local(self.env.scopes.sites, closure, later)
+            (_, Expr::Closure(it)) => {
+                it.capture.is_none() || !conflicts::names_a_changed_local(self.env.sites, it, later)
             }
             (Some(root), place) => self.may_stay(place, root, role, later),
-            (None, place) => {
-                is_projection(place) && matches!(role, Role::Borrowed | Role::Receiver)
-            }
+            (None, it) => is_projection(it) && matches!(role, Role::Borrowed | Role::Receiver),
         };
         if !stays {
             return self.evaluate_now(operand, role);
@@ -261,30 +225,26 @@ impl Lowerer<'_> {
     /// Rust drops what an abandoned expression would have moved before what it has borrowed, and a
     /// temporary with its statement. Where a machine would not, the value may have no destructor.
     fn evaluate_now(&mut self, operand: &mut Expr, role: Role) {
-        let is_moved = matches!(role, Role::Moved | Role::Passed);
-        self.moved_operands
-            .retain(|it| self.env.scopes.find(it).is_some());
-        let is_late = self.outlives_its_statement && role != Role::Borrowed;
-        let out_of_turn = !is_moved && (is_late || !self.moved_operands.is_empty());
-        let (id, name) =
+        let (is_moved, earlier) = (
+            matches!(role, Role::Moved | Role::Passed),
+            &mut self.operands,
+        );
+        earlier.moved.retain(|it| self.env.find(it).is_some());
+        let is_late = earlier.outlive_statement && role != Role::Borrowed;
+        let out_of_turn = !is_moved && (is_late || !earlier.moved.is_empty());
+        let id =
             self.checked_temporary("operand", None, build::take(bare_mut(operand)), out_of_turn);
-        if is_moved && self.locals()[id].drop_matters() {
-            self.moved_operands.push(name.clone());
+        if is_moved && self.env.locals[id].drop_matters() {
+            self.operands.moved.push(self.env.locals[id].ident.clone());
         }
-        *operand = build::name(name);
+        *operand = self.name_of(id);
     }
 
     /// Evaluates the indices of a place, and its base if that is a value.
     fn settle_parts(&mut self, place: &mut Expr, later: &mut [&mut Expr]) {
         match bare_mut(place) {
-            Expr::Field(syn::ExprField { base, .. })
-            | Expr::Unary(syn::ExprUnary {
-                op: UnOp::Deref(_),
-                expr: base,
-                ..
-            }) => {
-                self.settle_parts(base, later);
-            }
+            Expr::Field(field) => self.settle_parts(&mut field.base, later),
+            Expr::Unary(it) if is_deref(it) => self.settle_parts(&mut it.expr, later),
             Expr::Index(index) => {
                 self.settle_parts(&mut index.expr, later);
                 self.settle(&mut index.index, Role::Moved, later);
@@ -296,79 +256,51 @@ impl Lowerer<'_> {
     }
 
     /// Whether a place in the local `root` can be used after the yield rather than before it.
-    fn may_stay(
-        &mut self,
-        operand: &Expr,
-        root: LocalId,
-        role: Role,
-        later: &mut [&mut Expr],
-    ) -> bool {
-        let Some(place) = Place::of(operand) else {
+    fn may_stay(&mut self, at: &Expr, root: LocalId, role: Role, later: &mut [&mut Expr]) -> bool {
+        let Some(place) = Place::of(at) else {
             return false;
         };
-        let locals = &self.env.scopes.locals;
-        let local = &locals[root];
-        let is_whole = place.steps.is_empty();
+        let (local, is_whole) = (&self.env.locals[root], place.steps.is_empty());
         if is_whole && matches!(local.origin, Origin::Temporary) {
             return true;
         }
-        if locals.is_lent(root) {
-            let is_cx = self
-                .env
-                .context
-                .signature
-                .cx
-                .as_ref()
-                .is_some_and(|cx| cx.name.as_ref() == Some(&local.ident));
-            if role == Role::Receiver && !is_cx {
+        if self.env.locals.is_lent(root) {
+            if role == Role::Receiver && !self.env.is_cx(root) {
                 let message = "the world may change during the yield in this call's arguments, and it is unclear whether the receiver should be read before or after; bind the yield's value first, as in `let value = yield_!(..);`";
-                self.env.errors.on(operand, message);
+                self.env.errors.on(at, message);
             }
             return is_whole || matches!(role, Role::Borrowed | Role::Receiver);
         }
-        let conflict = conflicts::find(self.env.scopes.sites, &place, later);
+        let conflict = conflicts::find(self.env.sites, &place, later);
+
+        let may_be_a_borrow =
+            !local.borrows.is_empty() && local.is_stored() && local.shape != Shape::Owned;
         let stays = match role {
             // A copy of a borrow could not be rebuilt.
             _ if is_whole && local.may_be_rebuilt() => true,
             Role::Borrowed => true,
-            Role::Compared
-                if !is_whole
-                    && !local.borrows.is_empty()
-                    && local.is_stored()
-                    && local.shape != Shape::Owned =>
-            {
-                false
-            }
+            Role::Compared if !is_whole && may_be_a_borrow => false,
             // A borrow would forbid the write, so this can only be a copy.
             Role::Compared | Role::Receiver => conflict != Conflict::Written,
             Role::Passed if is_whole && local.shape == Shape::UniqueRef => true,
+            _ if conflict != Conflict::None => false,
             // What is moved has to go now, or it would be dropped late if the call never came.
-            Role::Passed if is_whole => {
-                conflict == Conflict::None
-                    && (!local.drop_matters() || self.may_be_unique_reference(root))
-            }
+            Role::Passed if is_whole => !local.drop_matters() || self.may_be_unique_reference(root),
             Role::Passed => {
-                conflict == Conflict::None
-                    && place.is_only_fields()
-                    && local.borrows.is_empty()
-                    && !local.drop_matters()
+                place.is_only_fields() && local.borrows.is_empty() && !local.drop_matters()
             }
-            Role::Moved => {
-                is_whole
-                    && conflict == Conflict::None
-                    && matches!(local.shape, Shape::Scalar | Shape::SharedRef)
-            }
+            Role::Moved => is_whole && matches!(local.shape, Shape::Scalar | Shape::SharedRef),
         };
         let can_change = local.mutable || matches!(local.shape, Shape::UniqueRef | Shape::Unknown);
         if stays && can_change && conflict == Conflict::Mentioned && role != Role::Borrowed {
-            conflicts::forbid_changes(self.env.scopes.sites, &place, later);
+            conflicts::forbid_changes(self.env.sites, &place, later);
         }
         stays
     }
 
     /// Whether a local of unknown type comes from a `&mut`, so that a call may only reborrow it.
     fn may_be_unique_reference(&self, id: LocalId) -> bool {
-        let locals = &self.env.scopes.locals;
+        let locals = &self.env.locals;
         let is_source = |id: &LocalId| match &locals[*id].origin {
             Origin::Item(item) => item.mutable,
             _ => locals[*id].is_stored() && locals[*id].shape == Shape::UniqueRef,
@@ -378,28 +310,26 @@ impl Lowerer<'_> {
 
     /// Whether evaluating it reads no local and has no effect.
     pub(super) fn is_constant(&self, expr: &Expr) -> bool {
+        let all = |parts: &Arguments| parts.iter().all(|it| self.is_constant(it));
         match bare(expr) {
             Expr::Lit(_) | Expr::Const(_) | Expr::Infer(_) => true,
-            Expr::Path(_) => self.local_named(expr).is_none(),
-            Expr::Unary(unary) => {
-                !matches!(unary.op, UnOp::Deref(_)) && matches!(*unary.expr, Expr::Lit(_))
-            }
-            Expr::Reference(borrow) => {
-                borrow.mutability.is_none() && self.is_constant(&borrow.expr)
-            }
-            Expr::Tuple(syn::ExprTuple { elems, .. })
-            | Expr::Array(syn::ExprArray { elems, .. }) => {
-                elems.iter().all(|element| self.is_constant(element))
-            }
-            Expr::Call(call) => {
-                shapes::is_named(&call.func, &["Some"])
-                    && call.args.iter().all(|argument| self.is_constant(argument))
-            }
+            Expr::Path(_) => self.env.local(expr).is_none(),
+            Expr::Unary(unary) => !is_deref(unary) && matches!(*unary.expr, Expr::Lit(_)),
+            Expr::Reference(it) => it.mutability.is_none() && self.is_constant(&it.expr),
+            Expr::Tuple(it) => all(&it.elems),
+            Expr::Array(it) => all(&it.elems),
+            Expr::Call(call) => is_named(&call.func, &["Some"]) && all(&call.args),
             _ => false,
         }
     }
 }
 
-fn arm_needs_lowering(arm: &syn::Arm) -> bool {
-    arm.pat.needs_lowering() || arm.body.needs_lowering()
+type Arguments = syn::punctuated::Punctuated<Expr, syn::Token![,]>;
+
+fn passed(arguments: &mut Arguments) -> impl Iterator<Item = (&mut Expr, Role)> {
+    arguments.iter_mut().map(|it| (it, Role::Passed))
+}
+
+fn has_yielding_arm(choice: &syn::ExprMatch) -> bool {
+    (choice.arms.iter()).any(|arm| arm.pat.needs_lowering() || arm.body.needs_lowering())
 }

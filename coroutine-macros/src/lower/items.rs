@@ -5,10 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::Ident;
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Block, Expr, Item, Stmt};
+use syn::{Block, Expr, Item, Stmt, UseTree};
 
 use super::Lowerer;
 use crate::ir::Kind;
@@ -17,24 +17,9 @@ use crate::ir::offers::MacroCall;
 use crate::syntax::macros;
 use crate::syntax::tokens::for_each_ident;
 
-pub struct Items {
-    pub hoisted: Vec<Item>,
-    /// How often each word occurs in the whole body.
-    words: BTreeMap<String, usize>,
-}
-
-impl Items {
-    pub fn new(body: &Block) -> Self {
-        Self {
-            hoisted: Vec::new(),
-            words: count_words(body.to_token_stream()),
-        }
-    }
-}
-
-fn count_words(tokens: TokenStream) -> BTreeMap<String, usize> {
+pub fn count_words(block: &Block) -> BTreeMap<String, usize> {
     let mut words = BTreeMap::new();
-    for_each_ident(tokens, &mut |word| {
+    for_each_ident(block.to_token_stream(), &mut |word| {
         *words.entry(word.to_string()).or_default() += 1
     });
     words
@@ -53,18 +38,20 @@ fn take_items(block: &mut Block) -> Vec<Item> {
     block.stmts.extract_if(.., is_item).map(into_item).collect()
 }
 
-fn name(item: &Item) -> Option<&Ident> {
+/// The names that `item` brings into scope.
+fn names(item: &Item) -> Vec<&Ident> {
     match item {
-        Item::Const(item) => Some(&item.ident),
-        Item::Enum(item) => Some(&item.ident),
-        Item::Fn(item) => Some(&item.sig.ident),
-        Item::Mod(item) => Some(&item.ident),
-        Item::Static(item) => Some(&item.ident),
-        Item::Struct(item) => Some(&item.ident),
-        Item::Trait(item) => Some(&item.ident),
-        Item::Type(item) => Some(&item.ident),
-        Item::Union(item) => Some(&item.ident),
-        _ => None,
+        Item::Const(item) => vec![&item.ident],
+        Item::Enum(item) => vec![&item.ident],
+        Item::Fn(item) => vec![&item.sig.ident],
+        Item::Mod(item) => vec![&item.ident],
+        Item::Static(item) => vec![&item.ident],
+        Item::Struct(item) => vec![&item.ident],
+        Item::Trait(item) => vec![&item.ident],
+        Item::Type(item) => vec![&item.ident],
+        Item::Union(item) => vec![&item.ident],
+        Item::Use(item) => imported_names(&item.tree),
+        _ => Vec::new(),
     }
 }
 
@@ -79,36 +66,24 @@ impl Lowerer<'_> {
             self.hoist(item.clone());
             body.stmts.remove(0);
         }
-        take_items(body)
-            .into_iter()
-            .for_each(|item| self.hoist(item));
+        take_items(body).into_iter().for_each(|it| self.hoist(it));
     }
 
     pub(super) fn hoist_inner_items(&mut self, block: &mut Block) {
-        if !block
-            .stmts
-            .iter()
-            .any(|stmt| matches!(stmt, Stmt::Item(_) | Stmt::Expr(Expr::Macro(_), None)))
-        {
+        let may_be_item =
+            |it: &Stmt| matches!(it, Stmt::Item(_) | Stmt::Expr(Expr::Macro(_), None));
+        if !block.stmts.iter().any(may_be_item) {
             return;
         }
-        let inside = count_words(block.to_token_stream());
-        let items = take_items(block);
-        if items
-            .iter()
-            .all(|item| matches!(item, Item::Use(_) | Item::Const(_) | Item::Type(_)))
-        {
+        let (inside, items) = (count_words(block), take_items(block));
+        let can_repeat = |it: &Item| matches!(it, Item::Use(_) | Item::Const(_) | Item::Type(_));
+        if items.iter().all(can_repeat) {
             return self.block.items.extend(items);
         }
         for item in items {
-            let mut names: Vec<_> = name(&item).into_iter().cloned().collect();
-            if let Item::Use(import) = &item {
-                imported_names(&import.tree, &mut names);
-            }
-            for name in names.iter().filter(|name| {
-                *name != "_"
-                    && inside.get(&name.to_string()) != self.items.words.get(&name.to_string())
-            }) {
+            let is_outside =
+                |name: String| name != "_" && inside.get(&name) != self.words.get(&name);
+            for name in names(&item).iter().filter(|it| is_outside(it.to_string())) {
                 let message = format!(
                     "an item of a block that yields is visible in the whole function, where `{name}` is used for something else; rename it, or move it to the top of the function"
                 );
@@ -120,7 +95,7 @@ impl Lowerer<'_> {
 
     fn hoist(&mut self, item: Item) {
         self.env.check_item(&item);
-        self.items.hoisted.push(item);
+        self.body.items.push(item);
     }
 
     /// Pushes the call of an unknown macro, which may declare locals. If it is given the name of an outer
@@ -128,16 +103,13 @@ impl Lowerer<'_> {
     pub(super) fn macro_statement(&mut self, mut stmt: Stmt) {
         let (span, mut code) = (stmt.span(), self.code(&mut stmt));
         code.hides_a_local = Some(span);
-        let mentions = code.mentions().into_iter();
+        let mentions = code.mentions();
         let named = mentions.filter(|it| it.indirect && it.steps.is_empty() && it.site.is_some());
-        let (locals, first) = (&self.env.scopes.locals, self.block.locals.start);
-        let outer = named
-            .map(|it| it.local)
-            .filter(|&id| id.0 < first && locals[id].is_plain());
-        let (stmt, named) = (self.next, Vec::from_iter(BTreeSet::from_iter(outer)));
+        let (stmt, mut named) = (self.next, BTreeSet::from_iter(named.map(|it| it.local)));
+        named.retain(|&id| id.0 < self.block.locals.start && self.env.locals[id].is_plain());
         let call = (!named.is_empty()).then_some(MacroCall { stmt, span, named });
         self.offers.macro_calls.extend(call);
-        self.push(Kind::Code(code, Vec::new()));
+        self.push_code(code);
     }
 
     /// A macro can name the locals before it, so it stays among them.
@@ -148,25 +120,18 @@ impl Lowerer<'_> {
         let named = self.env.named_in(definition.mac.tokens.clone());
         let definition = Item::Macro(definition);
         self.env.check_item(&definition);
-        let statement = self.reserve();
-        let id = self.env.scopes.declare(
-            name,
-            Origin::Macro(definition.into_token_stream(), named),
-            self.next,
-        );
+        let (statement, origin) = (self.reserve(), Origin::Macro(code!(#definition), named));
+        let id = self.env.declare(name, origin, self.next);
         self.push_at(statement, Kind::Declare(id));
     }
 }
 
-fn imported_names(tree: &syn::UseTree, names: &mut Vec<Ident>) {
+fn imported_names(tree: &UseTree) -> Vec<&Ident> {
     match tree {
-        syn::UseTree::Path(path) => imported_names(&path.tree, names),
-        syn::UseTree::Name(name) => names.push(name.ident.clone()),
-        syn::UseTree::Rename(renamed) => names.push(renamed.rename.clone()),
-        syn::UseTree::Group(group) => group
-            .items
-            .iter()
-            .for_each(|tree| imported_names(tree, names)),
-        syn::UseTree::Glob(_) => {}
+        UseTree::Path(path) => imported_names(&path.tree),
+        UseTree::Name(name) => vec![&name.ident],
+        UseTree::Rename(renamed) => vec![&renamed.rename],
+        UseTree::Group(group) => group.items.iter().flat_map(imported_names).collect(),
+        _ => Vec::new(),
     }
 }

@@ -24,7 +24,7 @@ impl Lowerer<'_> {
         let suspend = Box::new(|lowerer: &mut Self| {
             outcome = lowerer.suspension(call, Known::Yield).map(drop)
         });
-        self.conditional(build::boolean(false), suspend, Box::new(|_| {}));
+        self.conditional(build::boolean(false), suspend, super::branches::nothing());
         outcome.map(|()| build::unit(call.span()))
     }
 }

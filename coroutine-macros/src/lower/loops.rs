@@ -3,8 +3,10 @@
 use syn::Label;
 
 use super::Lowerer;
-use crate::effects::{Dest, Frame, Target};
-use crate::ir::{Block, Kind, LabelId};
+use super::branches::leaving;
+use super::heads::Head;
+use crate::effects::{Dest, Target};
+use crate::ir::{Kind, LabelId};
 use crate::syntax::{build, names, patterns};
 
 impl Lowerer<'_> {
@@ -16,25 +18,17 @@ impl Lowerer<'_> {
         pass: impl FnOnce(&mut Self, LabelId),
     ) {
         let (exit, next_pass) = (self.env.label("exit"), self.env.label("pass"));
-        // A loop of the macro's own making is no target for the user's `break`.
-        let frames = self.env.frames.len();
-        self.env.frames.extend(dest.map(|dest| {
-            Frame::Target(Target {
-                name: label.map(|label| label.name),
-                exit,
-                next_pass: Some(next_pass),
-                dest: dest.clone(),
-            })
-        }));
-        self.nested(Some(exit), |lowerer| {
-            let id = lowerer.reserve();
-            let body = Block {
-                label: Some(next_pass),
-                ..lowerer.scoped(|lowerer| pass(lowerer, exit))
-            };
+        let fill = |lowerer: &mut Self| {
+            let (id, mut body) = (lowerer.reserve(), lowerer.scoped(|it| pass(it, exit)));
+            body.label = Some(next_pass);
             lowerer.push_at(id, Kind::Loop(body));
-        });
-        self.env.frames.truncate(frames);
+        };
+        // A loop of the macro's own making is no target for the user's `break`.
+        let Some(dest) = dest.cloned() else {
+            return self.nested(Some(exit), fill);
+        };
+        let target = Target::new(label.as_ref(), exit, Some(next_pass), dest);
+        self.nested_target(target, fill);
     }
 
     pub(super) fn endless_loop(&mut self, repeat: syn::ExprLoop, dest: &Dest) {
@@ -45,44 +39,37 @@ impl Lowerer<'_> {
 
     pub(super) fn while_loop(&mut self, repeat: syn::ExprWhile, dest: &Dest) {
         self.repeat(repeat.label, Some(&Dest::Unit), |lowerer, exit| {
-            lowerer.conditional(
-                *repeat.cond,
-                Box::new(|lowerer| lowerer.block_contents(repeat.body, &Dest::Unit)),
-                Box::new(|lowerer| lowerer.jump(exit)),
-            );
+            let body = |lowerer: &mut Self| lowerer.block_contents(repeat.body, &Dest::Unit);
+            lowerer.conditional(*repeat.cond, Box::new(body), leaving(exit));
         });
         self.store(dest, build::unit(repeat.while_token.span));
     }
 
     pub(super) fn for_loop(&mut self, repeat: syn::ExprForLoop, dest: &Dest) {
-        let syn::ExprForLoop {
-            label,
-            for_token,
-            pat,
-            expr,
-            body,
-            ..
-        } = repeat;
-        let field = patterns::bindings(&pat)
-            .first()
-            .map_or("loop_".into(), |first| {
-                format!(
-                    "{}_loop",
-                    names::text(&self.env.scopes.sites.name(&first.ident))
-                )
-            });
+        let (pat, body) = (&*repeat.pat, repeat.body);
+        let field = &match patterns::bindings(pat).first() {
+            Some(first) => names::text(&self.env.sites.name(&first.ident)) + "_loop",
+            None => "loop_".into(),
+        };
         self.nested(None, |lowerer| {
-            let mut head = lowerer.value(*expr);
-            let mut tail = lowerer.split_tail(&mut head);
+            let mut items = lowerer.value(*repeat.expr);
+            let mut tail = lowerer.split_tail(&mut items);
             let is_lazy = !tail.is_empty();
             let run = |lowerer: &mut Self, cursor| {
-                lowerer.start_tail(&mut tail, &field);
-                lowerer.repeat(label, Some(&Dest::Unit), |lowerer, exit| {
-                    lowerer.for_pass(&cursor, &tail, (*pat).clone(), body, exit)
-                });
+                lowerer.start_tail(&mut tail, field);
+                let pass = |it: &mut Self, exit| it.for_pass(&cursor, &tail, pat, body, exit);
+                lowerer.repeat(repeat.label, Some(&Dest::Unit), pass);
             };
-            lowerer.with_cursor(head, is_lazy, &pat, &field, Box::new(run));
+            lowerer.with_cursor(
+                items,
+                Head {
+                    pat,
+                    field,
+                    is_lazy,
+                },
+                Box::new(run),
+            );
         });
-        self.store(dest, build::unit(for_token.span));
+        self.store(dest, build::unit(repeat.for_token.span));
     }
 }

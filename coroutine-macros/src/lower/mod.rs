@@ -20,29 +20,28 @@ mod loops;
 mod offers;
 mod parameters;
 mod passes;
-pub mod shapes;
+mod shapes;
 mod spelt;
 mod std_macros;
 mod temporaries;
 mod yields;
 
+use std::collections::BTreeMap;
 use std::mem;
 
 use proc_macro2::{Ident, Span};
-use syn::Type;
+use syn::{Item, Type};
 
-use self::items::Items;
+use self::hoist::Operands;
 pub use self::parameters::IGNORED_PARTS;
-use crate::effects::scopes::Scopes;
-use crate::effects::{Dest, Env};
+use crate::effects::{Dest, Env, Frame, Target};
 use crate::errors::Errors;
 use crate::front::context::Context;
-use crate::ir::locals::{LocalId, Locals, Origin, Shape};
+use crate::ir::locals::{LocalId, Origin, Shape};
 use crate::ir::offers::Offers;
-use crate::ir::{
-    Block, Body, Code, Defer, DeferId, Event, Kind, LabelId, Stmt, StmtId, Usage, Yield,
-};
+use crate::ir::{Block, Body, Code, DeferId, Event, Kind, LabelId, Stmt, StmtId};
 use crate::resolve::Sites;
+use crate::syntax::macros::Known;
 use crate::syntax::names::Names;
 use crate::syntax::{build, generated_at, search, types};
 
@@ -53,87 +52,39 @@ pub fn lower(
     names: &mut Names,
     errors: &mut Errors,
 ) -> (Body, Offers) {
-    let env = Env {
-        context,
-        errors,
-        names,
-        scopes: Scopes::new(sites),
-        frames: Vec::new(),
-        labels: Vec::new(),
-        result: None,
-        giving_up: false,
-        holders_of_clones: Vec::new(),
-    };
     let mut lowerer = Lowerer {
-        env,
+        env: Env::new(context, sites, names, errors),
+        body: Body::default(),
         block: Block::default(),
         next: StmtId(0),
-        yields: Vec::new(),
-        defers: Vec::new(),
         pending: None,
-        checks_temporaries: false,
-        moved_operands: Vec::new(),
-        outlives_its_statement: false,
-        is_an_operand: false,
+        operands: Operands::default(),
+        words: items::count_words(&body),
         offers: Offers::default(),
-        items: Items::new(&body),
     };
-    let (mut parameters, mut first_argument) = (Vec::new(), None);
     let block = lowerer.scoped(|lowerer| {
-        (parameters, first_argument) = lowerer.parameters();
+        lowerer.parameters();
         lowerer.function_body(body);
     });
-    let Lowerer {
-        env,
-        yields,
-        defers,
-        checks_temporaries,
-        items,
-        offers,
-        ..
-    } = lowerer;
-    let Env {
-        scopes,
-        labels,
-        holders_of_clones,
-        ..
-    } = env;
-    let holders = holders_of_clones
-        .into_iter()
-        .map(|(_, it)| syn::Item::Verbatim(it));
-    let body = Body {
-        block,
-        locals: scopes.locals,
-        labels,
-        yields,
-        defers,
-        parameters,
-        first_argument,
-        checks_temporaries,
-        items: items.hoisted.into_iter().chain(holders).collect(),
-        held_for_walks: Default::default(),
-        looked_up_at: Default::default(),
-    };
-    (body, offers)
+    let (env, mut body) = (lowerer.env, lowerer.body);
+    let holders = env.holders_of_clones.into_iter();
+    body.items.extend(holders.map(|it| Item::Verbatim(it.1)));
+    (body.block, body.locals, body.labels) = (block, env.locals, env.labels);
+    (body, lowerer.offers)
 }
 
 struct Lowerer<'a> {
     env: Env<'a>,
+    /// What has been found so far. Its block, locals and labels are put in at the end.
+    body: Body,
     /// The innermost open block.
     block: Block,
     next: StmtId,
-    yields: Vec<Yield>,
-    defers: Vec<Defer>,
-    /// The innermost of those whose rest is being lowered.
+    /// The innermost `defer!` whose rest is being lowered.
     pending: Option<DeferId>,
-    checks_temporaries: bool,
-    /// The operands that were evaluated early, and that their expressions will move.
-    moved_operands: Vec<Ident>,
-    /// Whether an operand that is evaluated early now would live to the end of the block.
-    outlives_its_statement: bool,
-    /// Whether the `match` that comes next is an operand, so that its value should outlive its arms.
-    is_an_operand: bool,
-    items: Items,
+    operands: Operands,
+    /// How often each word occurs in the whole body.
+    words: BTreeMap<String, usize>,
     offers: Offers,
 }
 
@@ -141,9 +92,7 @@ impl Lowerer<'_> {
     fn function_body(&mut self, mut body: syn::Block) {
         let output = self.env.context.returns.output();
         let end = body.brace_token.span.close();
-        let tokens = quote::ToTokens::to_token_stream(&body);
-        if search::find_call(tokens, |known| known == crate::syntax::macros::Known::Defer).is_some()
-        {
+        if search::find_call(&body, |known| known == Known::Defer).is_some() {
             self.env.result = Some(self.slot("result", Some(output), end));
         }
         self.hoist_outermost_items(&mut body);
@@ -153,10 +102,6 @@ impl Lowerer<'_> {
         } else {
             self.statements(body, &Dest::Return);
         }
-    }
-
-    fn locals(&mut self) -> &mut Locals {
-        &mut self.env.scopes.locals
     }
 
     /// Numbers a statement, before those inside it.
@@ -175,25 +120,26 @@ impl Lowerer<'_> {
         self.block.stmts.push(Stmt { id, kind });
     }
 
+    /// Pushes a statement that binds nothing.
+    fn push_code(&mut self, code: Code) {
+        self.push(Kind::Code(code, Vec::new()));
+    }
+
     fn plain(&mut self, mut stmt: syn::Stmt) {
         let code = self.code(&mut stmt);
-        self.push(Kind::Code(code, Vec::new()));
+        self.push_code(code);
     }
 
     /// Resolves a statement, and notes that what it assigns may borrow what it uses.
     fn code(&mut self, stmt: &mut syn::Stmt) -> Code {
         let code = self.env.statement(stmt);
-        let borrowed = self.locals().borrowed_by(&code);
-        for mention in code
-            .mentions()
-            .into_iter()
-            .filter(|mention| mention.usage == Usage::Assign)
-        {
-            let local = &mut self.locals()[mention.local];
+        let borrowed = self.env.locals.borrowed_by(&code);
+        for id in code.assigned() {
+            let local = &mut self.env.locals[id];
             if local.shape != Shape::Scalar {
                 local
                     .borrows
-                    .extend(borrowed.iter().filter(|&&other| other != mention.local));
+                    .extend(borrowed.iter().filter(|&&it| it != id));
             }
         }
         code
@@ -201,31 +147,33 @@ impl Lowerer<'_> {
 
     fn jump(&mut self, label: LabelId) {
         let name = &self.env.labels[label.0];
-        self.push(Kind::Code(
-            Code::generated(code!(break #name;), Event::Jump(label)),
-            Vec::new(),
-        ));
+        self.push_code(Code::generated(code!(break #name;), Event::Jump(label)));
     }
 
     /// The block that `fill` pushes to.
     fn scoped(&mut self, fill: impl FnOnce(&mut Self)) -> Block {
-        let first = self.locals().count();
+        let first = self.env.locals.count();
         let outer = mem::take(&mut self.block);
         self.block.locals = first..first;
         fill(self);
-        self.env.scopes.close(first, self.next);
-        self.block.locals = first..self.locals().count();
+        self.env.close(first, self.next);
+        self.block.locals = first..self.env.locals.count();
         mem::replace(&mut self.block, outer)
     }
 
     /// Pushes the block that `fill` pushes to.
     fn nested(&mut self, label: Option<LabelId>, fill: impl FnOnce(&mut Self)) {
         let id = self.reserve();
-        let block = Block {
-            label,
-            ..self.scoped(fill)
-        };
-        self.push_at(id, Kind::Block(block));
+        let block = self.scoped(fill);
+        self.push_at(id, Kind::Block(Block { label, ..block }));
+    }
+
+    /// The same for a block or a loop that the user's code may jump out of.
+    fn nested_target(&mut self, target: Target, fill: impl FnOnce(&mut Self)) {
+        let exit = target.exit;
+        self.env.frames.push(Frame::Target(target));
+        self.nested(Some(exit), fill);
+        self.env.frames.pop();
     }
 
     fn fresh_name(&mut self, base: &str, span: Span) -> Ident {
@@ -234,8 +182,8 @@ impl Lowerer<'_> {
 
     /// Declares a temporary that the statement just pushed has bound.
     fn declare_temporary(&mut self, name: Ident, field: &str) -> LocalId {
-        let id = self.env.scopes.declare(name, Origin::Temporary, self.next);
-        let local = &mut self.locals()[id];
+        let id = self.env.declare(name, Origin::Temporary, self.next);
+        let local = &mut self.env.locals[id];
         (local.mutable, local.field) = (true, field.into());
         id
     }
@@ -245,9 +193,9 @@ impl Lowerer<'_> {
         let name = self.fresh_name(base, span);
         let statement = self.reserve();
         let id = self.declare_temporary(name.clone(), base);
-        let local = &mut self.locals()[id];
-        (local.late_init, local.ty) = (true, ty.cloned());
-        local.shape = ty.map_or(Shape::Unknown, shapes::of_type);
+        let local = &mut self.env.locals[id];
+        local.late_init = true;
+        local.set_type(ty.cloned());
         self.push_at(statement, Kind::Declare(id));
         name
     }

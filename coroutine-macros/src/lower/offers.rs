@@ -1,29 +1,25 @@
 //! Offers borrows to the stage that takes them again, and declares the locals that it would need.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::Expr;
 use syn::spanned::Spanned;
 
 use super::Lowerer;
 use crate::ir::StmtId;
-use crate::ir::locals::{Borrow, Borrowed, LocalId, Origin, Shape};
+use crate::ir::locals::{Borrow, Borrowed, Local, LocalId, Origin, Shape};
 use crate::ir::offers::{Offer, Style, Temporary, Walk};
 use crate::syntax::macros::Known;
 use crate::syntax::place::{self, Step, bare, is_constructor, single_name};
 use crate::syntax::recipe::{Access, Recipe, Source};
+use crate::syntax::tokens::has_group;
 use crate::syntax::{build, names, patterns, types};
 
 /// The borrow of `let name = &place;`, where `name` never changes.
 fn borrow_of(local: &syn::Local) -> Option<&syn::ExprReference> {
     patterns::single_name(&local.pat).filter(|it| it.mutability.is_none())?;
-    match bare(
-        &local
-            .init
-            .as_ref()
-            .filter(|init| init.diverge.is_none())?
-            .expr,
-    ) {
+    let init = local.init.as_ref().filter(|it| it.diverge.is_none())?;
+    match bare(&init.expr) {
         Expr::Reference(borrow) => Some(borrow),
         _ => None,
     }
@@ -32,11 +28,8 @@ fn borrow_of(local: &syn::Local) -> Option<&syn::ExprReference> {
 /// Puts `new` in place of the base of that borrow, and returns the old one.
 fn replace_base(local: &mut syn::Local, new: Expr) -> Option<Expr> {
     let base = std::ptr::from_ref(place::split(&borrow_of(local)?.expr).0);
-    Some(build::replace_part(
-        &mut local.init.as_mut()?.expr,
-        base,
-        new,
-    ))
+    let init = local.init.as_mut()?;
+    Some(build::replace_part(&mut init.expr, base, new))
 }
 
 impl Lowerer<'_> {
@@ -45,13 +38,9 @@ impl Lowerer<'_> {
         let (borrow, binding) = (borrow_of(local)?, patterns::single_name(&local.pat)?);
         let mutable = borrow.mutability.is_some();
         let source = Source::of(&borrow.expr, Access::Elements { mutable });
-        let field = names::text(&self.env.scopes.sites.name(&binding.ident));
+        let field = names::text(&self.env.sites.name(&binding.ident));
         let is_temporary = self.is_temporary(source.base, mutable);
-        let offer = if source
-            .steps
-            .iter()
-            .any(|step| matches!(step, Step::View(_)))
-        {
+        let offer = if source.steps.iter().any(|it| matches!(it, Step::View(_))) {
             return None;
         } else if source.indices().next().is_some() {
             self.element(local, Recipe::Source(source), &field)?
@@ -70,16 +59,11 @@ impl Lowerer<'_> {
         let ty = patterns::annotation(&local.pat).map(types::with_impl_inferred);
         let (annotation, head) = (ty.iter(), Expr::Reference(borrow.clone()));
         let written = code!(__co::cursor::one #(::<#annotation>)* (#borrow));
-        let mut walk = self.declare_walk(
-            head,
-            Style::Walked,
-            roots,
-            written,
-            &format!("{field}_index"),
-        );
-        self.locals()[walk.cursor].shape = Shape::Scalar;
+        let field = format!("{field}_index");
+        let mut walk = self.declare_walk(head, Style::Walked, roots, written, &field);
+        self.env.locals[walk.cursor].shape = Shape::Scalar;
         let (attrs, keyword, pat) = (&local.attrs, local.let_token, &local.pat);
-        let name = self.locals().next_id();
+        let name = self.env.locals.next_id();
         walk.style = Style::Element(name, ty.map(Box::new), code!(#(#attrs)* #keyword #pat));
         Some(Offer::Walk(walk))
     }
@@ -105,8 +89,8 @@ impl Lowerer<'_> {
             && steps.iter().all(is_quiet)
             && steps.iter().any(|it| matches!(it, Step::Index(_)))
         {
-            let (_, name) = self.temporary("list", None, base.clone());
-            replace_base(local, build::name(name));
+            let list = self.temporary("list", None, base.clone());
+            replace_base(local, self.name_of(list));
         }
         Some(())
     }
@@ -122,14 +106,13 @@ impl Lowerer<'_> {
         let mut again = local.clone();
         let value = replace_base(&mut again, build::name(owner.clone()))?.into_token_stream();
         let owner = self.declare_temporary(owner, field);
-        if let (Some(syn::Type::Reference(ty)), []) =
-            (patterns::annotation(&local.pat), &source.steps[..])
-        {
-            self.locals()[owner].ty = Some((*ty.elem).clone());
+        let annotation = patterns::annotation(&local.pat);
+        if let (Some(syn::Type::Reference(ty)), []) = (annotation, &source.steps[..]) {
+            self.env.locals[owner].ty = Some((*ty.elem).clone());
         }
         let place = Borrowed::new(owner, place::projections(&source.steps));
         Some(Offer::Temporary(Box::new(Temporary {
-            name: self.locals().next_id(),
+            name: self.env.locals.next_id(),
             owner,
             may_be_static,
             value,
@@ -145,9 +128,7 @@ impl Lowerer<'_> {
             Expr::Path(_) | Expr::Verbatim(_) | Expr::Reference(_) => false,
             Expr::Macro(call) => Known::of(&call.mac).is_some_and(Known::is_standard),
             Expr::Lit(it) if matches!(it.lit, syn::Lit::Str(_) | syn::Lit::ByteStr(_)) => false,
-            value => {
-                mutable || self.env.context.derives.has_serde() || !self.may_be_promoted(value)
-            }
+            it => mutable || self.env.context.derives.has_serde() || !self.may_be_promoted(it),
         }
     }
 
@@ -159,44 +140,32 @@ impl Lowerer<'_> {
             Expr::Call(call) => is_constructor(&call.func) && call.args.iter().all(check),
             Expr::Struct(literal) => literal.fields.iter().all(|field| check(&field.expr)),
             Expr::Binary(binary) => check(&binary.left) && check(&binary.right),
-            Expr::Range(range) => range.start.iter().chain(&range.end).all(|it| check(it)),
+            Expr::Range(range) => place::bounds(range).all(check),
             Expr::Cast(syn::ExprCast { expr, .. })
             | Expr::Field(syn::ExprField { base: expr, .. })
             | Expr::Reference(syn::ExprReference { expr, .. })
             | Expr::Repeat(syn::ExprRepeat { expr, .. })
             | Expr::Unary(syn::ExprUnary { expr, .. }) => check(expr),
-            Expr::Closure(_) => self
-                .env
-                .scopes
-                .sites
-                .free_in(value.to_token_stream())
-                .is_empty(),
+            Expr::Closure(_) => self.env.sites.free_in(value).is_empty(),
             other => self.is_constant(other),
         }
     }
 
     /// The local that each source is in, if there is something to gain by taking the borrow again.
     pub(super) fn roots(&self, recipe: &Recipe<'_>) -> Option<Vec<Option<LocalId>>> {
-        let (scopes, mut roots) = (&self.env.scopes, Vec::new());
+        let (env, mut roots) = (&self.env, Vec::new());
         for Source { base, .. } in recipe.sources() {
-            roots.push(match single_name(base).and_then(|it| scopes.find(it)) {
-                Some(root) if !scopes.locals.is_lent(root) => Some(root),
-                // Mutable statics aside, it is the same on each resume.
-                None if self.is_constant(base)
-                    && !matches!(base, Expr::Array(_))
-                    && !recipe.is_mutable() =>
-                {
-                    None
-                }
+            // Mutable statics aside, a constant is the same on each resume.
+            let is_steady = self.is_constant(base) && !matches!(base, Expr::Array(_));
+            roots.push(match single_name(base).and_then(|it| env.find(it)) {
+                Some(root) if !env.locals.is_lent(root) => Some(root),
+                None if is_steady && !recipe.is_mutable() => None,
                 _ => return None,
             });
         }
-        let is_inside = |root: &LocalId| {
-            let local = &scopes.locals[*root];
-            local.shape != Shape::SharedRef || local.may_be_rebuilt()
-        };
-        (self.env.context.needs_own_cursors() || roots.iter().flatten().any(is_inside))
-            .then_some(roots)
+        let is_inside = |it: &Local| it.shape != Shape::SharedRef || it.may_be_rebuilt();
+        let gains = roots.iter().flatten().any(|&it| is_inside(&env.locals[it]));
+        (gains || env.context.needs_own_cursors()).then_some(roots)
     }
 
     /// The cursor and the source, as they are if the borrow is held after all.
@@ -208,14 +177,11 @@ impl Lowerer<'_> {
         written: TokenStream,
         field: &str,
     ) -> Box<Walk> {
-        let (cursor, name) = (
-            self.fresh_name(field, head.span()),
-            self.fresh_name("list", head.span()),
-        );
+        let [cursor, name] = [field, "list"].map(|it| self.fresh_name(it, head.span()));
         let cursor = self.declare_temporary(cursor, field);
         let source = self.declare_temporary(name.clone(), "list");
-        self.locals()[source].borrows = roots.iter().flatten().copied().collect();
-        self.locals()[source].origin = Origin::Borrow(Borrow {
+        self.env.locals[source].borrows = roots.iter().flatten().copied().collect();
+        self.env.locals[source].origin = Origin::Borrow(Borrow {
             statement: code!(let mut #name = ();),
             places: Vec::new(),
             cursor: Some(cursor),
@@ -229,11 +195,4 @@ impl Lowerer<'_> {
             written,
         })
     }
-}
-
-/// Without brackets, an expression calls nothing by name.
-fn has_group(tokens: TokenStream) -> bool {
-    tokens
-        .into_iter()
-        .any(|it| matches!(it, TokenTree::Group(_)))
 }

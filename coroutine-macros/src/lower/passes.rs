@@ -3,21 +3,23 @@
 //! A closure cannot be saved, and may borrow locals. So `for x in list.iter().filter(f).map(g)` is a loop
 //! over `list.iter()`, each pass of which matches `Some(item).filter(f).map(g)` against `Some(x)`.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprMethodCall, Pat, parse_quote_spanned};
 
 use super::Lowerer;
-use super::branches::Case;
+use super::branches::{Case, leaving, nothing};
 use super::heads::{Cursor, Items, is_standard, lazy};
 use crate::effects::Dest;
 use crate::front::derives::Derive;
 use crate::ir::LabelId;
 use crate::ir::locals::{Item, Local, Origin, Shape};
 use crate::ir::offers::{Offer, Style};
-use crate::resolve::Sites;
-use crate::syntax::place::{Place, bare, bare_mut};
+use crate::resolve::{Site, Sites};
+use crate::syntax::place::{Place, bare, bare_mut, calls_one_of};
 use crate::syntax::recipe::Parts;
 use crate::syntax::{build, generated_at, patterns};
 
@@ -26,20 +28,15 @@ use crate::syntax::{build, generated_at, patterns};
 pub struct Tail {
     calls: Vec<ExprMethodCall>,
     /// The local that counts for each `enumerate`, `skip` and `take`.
-    counters: Vec<Option<Ident>>,
+    counters: Vec<Option<Expr>>,
 }
 
 fn takes_a_closure(call: &ExprMethodCall) -> bool {
-    ["filter", "filter_map", "map"]
-        .iter()
-        .any(|it| call.method == it)
-        && call.args.len() == 1
+    calls_one_of(call, &["filter", "filter_map", "map"]) && call.args.len() == 1
 }
 
 fn counts(call: &ExprMethodCall) -> bool {
-    ["enumerate", "skip", "take"]
-        .iter()
-        .any(|it| call.method == it)
+    calls_one_of(call, &["enumerate", "skip", "take"])
 }
 
 impl Lowerer<'_> {
@@ -48,14 +45,14 @@ impl Lowerer<'_> {
         let Some((base, calls)) = self.tail_of(head) else {
             return Tail::default();
         };
-        let (scopes, context) = (&self.env.scopes, self.env.context);
+        let (sites, context) = (self.env.sites, self.env.context);
         let borrows = calls.iter().flat_map(|call| &call.args).any(|it| {
             matches!(it, Expr::Closure(closure) if closure.capture.is_none())
-                && !scopes.sites.free_in(it.to_token_stream()).is_empty()
+                && !sites.free_in(it).is_empty()
         });
         // An array has a `map` of its own.
         let may_be_iterator = matches!(base, Expr::Call(_) | Expr::MethodCall(_))
-            || self.local_named(&base).is_some_and(|it| !it.is_array());
+            || self.env.local(&base).is_some_and(|it| !it.is_array());
         let is_needed = borrows || context.needs_own_cursors();
         let is_standard = is_standard(&base) && !matches!(base, Expr::Path(_));
         *head = if matches!(base, Expr::MethodCall(_)) && self.as_borrow(&base).is_some()
@@ -93,34 +90,28 @@ impl Lowerer<'_> {
 
     /// A `move` closure has copies of its own, which must not differ from the locals.
     fn can_be_made_again(&self, function: &Expr) -> bool {
-        let scopes = &self.env.scopes;
+        let env = &self.env;
         let Expr::Closure(closure) = function else {
             return matches!(function, Expr::Path(_)) && self.is_constant(function);
         };
         let is_fixed = |it: &Local| {
-            !it.mutable && (self.env.context.needs_own_cursors() || it.shape != Shape::Owned)
+            !it.mutable && (env.context.needs_own_cursors() || it.shape != Shape::Owned)
         };
-        let mut named = scopes.sites.free_in(closure.to_token_stream()).into_iter();
-        closure.capture.is_none()
-            || named.all(|site| {
-                scopes
-                    .find(&site.tag)
-                    .is_some_and(|id| is_fixed(&scopes.locals[id]))
-            })
+        let is_fixed = |site: &&Site| {
+            env.find(&site.tag)
+                .is_some_and(|id| is_fixed(&env.locals[id]))
+        };
+        closure.capture.is_none() || env.sites.free_in(closure).iter().all(is_fixed)
     }
 
     /// Declares the counters of `tail`, which a state calls `field` as it does the cursor.
     pub(super) fn start_tail(&mut self, tail: &mut Tail, field: &str) {
         for call in &tail.calls {
-            let span = call.method.span();
-            let first = call
-                .args
-                .first()
-                .cloned()
-                .unwrap_or_else(|| parse_quote_spanned!(span=> 0));
-            let ty = build::path_type(Ident::new("usize", span));
-            tail.counters
-                .push(counts(call).then(|| self.temporary(field, Some(&ty), first).1));
+            let (span, first) = (call.method.span(), call.args.first().cloned());
+            let first = first.unwrap_or_else(|| parse_quote_spanned!(span=> 0));
+            let ty = build::named_type("usize", span);
+            let counter = counts(call).then(|| self.temporary(field, Some(&ty), first));
+            tail.counters.push(counter.map(|id| self.name_of(id)));
         }
     }
 
@@ -128,107 +119,86 @@ impl Lowerer<'_> {
         &mut self,
         cursor: &Cursor,
         tail: &Tail,
-        pat: Pat,
+        pat: &Pat,
         body: syn::Block,
         exit: LabelId,
     ) {
         let span = generated_at(pat.span());
-        let pattern = some(pat.clone());
-        let mut item = Case::new(
-            pattern,
-            Box::new(|lowerer| {
-                lowerer.describe_items(cursor, tail, &pat);
-                lowerer.block_contents(body, &Dest::Unit);
-            }),
-        );
+        let mut item = Case::new(some(pat.clone()), |lowerer| {
+            lowerer.describe_items(cursor, tail, pat);
+            lowerer.block_contents(body, &Dest::Unit);
+        });
         if !tail.is_empty() {
             let name = self.fresh_name("item", span);
-            let mut value = build::call(
-                code_at!(span=> __co::Some),
-                [build::name(name.clone())],
-                span,
-            );
+            let mut value = build::call(code!(Some), [build::name(name.clone())], span);
             for (call, counter) in tail.calls.iter().zip(&tail.counters) {
                 if call.method == "take" {
                     let is_over = parse_quote_spanned!(span=> #counter == 0);
-                    self.conditional(is_over, Box::new(|it| it.jump(exit)), Box::new(|_| {}));
+                    self.conditional(is_over, leaving(exit), nothing());
                 }
-                value = on_an_option(value, call.clone(), counter.as_ref(), span);
+                value = on_an_option(value, call.clone(), counter, span);
             }
-            let cases = vec![item, Case::new(none(), Box::new(|_| {}))];
+            let cases = vec![item, Case::new(none(), nothing())];
             let fill = move |lowerer: &mut Self| lowerer.plain_match(value, cases, false);
-            item = Case::new(some(build::binding(name, None)), Box::new(fill));
+            item = Case::new(some(build::binding(name, None)), fill);
         }
-        let end = Case::new(none(), Box::new(|lowerer| lowerer.jump(exit)));
-        self.plain_match(cursor.advance.clone(), vec![item, end], false);
+        let end = Case::new(none(), leaving(exit));
+        self.plain_match(cursor.0.clone(), vec![item, end], false);
     }
 
     /// Says what is known of the variables that the open block has bound from `pat`.
-    fn describe_items(&mut self, cursor: &Cursor, tail: &Tail, pat: &Pat) {
-        let (binds, sites) = (self.block.binds.clone(), self.env.scopes.sites);
-        let mut items = Vec::new();
-        match &cursor.items {
-            Items::Borrowed {
+    fn describe_items(&mut self, &Cursor(_, cursor, ref kind): &Cursor, tail: &Tail, pat: &Pat) {
+        let (env, mut items) = (&mut self.env, BTreeMap::new());
+        match kind {
+            &Items::Borrowed {
                 source,
-                parts,
+                ref parts,
                 mutable,
             } => {
-                let (again, through) = tail.fetched_again(pat, parts, sites);
-                let (copies, pattern) = (patterns::copied_bindings(&again), some(again.clone()));
+                let (again, through) = tail.fetched_again(pat, parts, env.sites);
+                let copies = patterns::copied_bindings(&again);
                 for name in patterns::bindings(&again) {
                     let item = Item {
-                        cursor: cursor.local,
-                        source: *source,
-                        pattern: pattern.to_token_stream(),
+                        cursor,
+                        source,
+                        pattern: some(again.clone()).into_token_stream(),
                         through: through.clone(),
-                        mutable: *mutable,
+                        mutable,
                         is_copy: copies.contains(&name.ident),
                     };
                     let is_fixed = name.mutability.is_none() || name.by_ref.is_some();
-                    items.extend(
-                        self.env
-                            .scopes
-                            .find(&name.ident)
-                            .filter(|_| is_fixed)
-                            .zip(Some(item)),
-                    );
+                    items.extend(env.find(&name.ident).zip(is_fixed.then_some(item)));
                 }
             }
-            Items::Owned { shape, ty } if tail.calls.iter().all(|it| it.method == "filter") => {
-                for &id in &binds {
-                    let local = &mut self.env.scopes.locals[id];
-                    let is_local = |tag: &Ident| sites.binding(tag) == local.binding;
-                    local.ty = ty
-                        .as_ref()
-                        .and_then(|ty| patterns::type_of(&is_local, pat, ty))
-                        .cloned();
+            Items::Owned(shape, ty) if tail.calls.iter().all(|it| it.method == "filter") => {
+                for &id in &self.block.binds {
+                    let local = &mut env.locals[id];
+                    let is_local = |tag: &Ident| env.sites.binding(tag) == local.binding;
+                    local.ty =
+                        (ty.as_ref()).and_then(|ty| patterns::type_of(&is_local, pat, ty).cloned());
                     if patterns::single_name(pat).is_some() {
                         local.shape = *shape;
                     }
                 }
             }
-            Items::Owned { .. } => {}
+            Items::Owned(..) => {}
         }
-        let borrows = self.locals()[cursor.local].borrows.clone();
-        for id in binds
-            .into_iter()
-            .filter(|id| items.iter().all(|(item, _)| item != id))
-        {
-            self.locals()[id].borrows.clone_from(&borrows);
+        for &id in self.block.binds.iter().filter(|id| !items.contains_key(id)) {
+            env.locals[id].borrows = env.locals[cursor].borrows.clone();
         }
         // The items of a constant may be values, so they are held unless a save needs more.
         if let Some((_, Offer::Walk(walk))) = self.offers.borrows.last_mut()
-            && walk.cursor == cursor.local
+            && walk.cursor == cursor
             && let Style::Constant(later) = &mut walk.style
         {
-            later.extend(
+            return later.extend(
                 items
                     .into_iter()
-                    .filter(|_| self.env.context.derives.has_serde()),
+                    .filter(|_| env.context.derives.has_serde()),
             );
-        } else {
-            (items.into_iter())
-                .for_each(|(id, item)| self.locals()[id].origin = Origin::Item(item));
+        }
+        for (id, item) in items {
+            env.locals[id].origin = Origin::Item(item);
         }
     }
 }
@@ -240,15 +210,12 @@ impl Tail {
 
     /// The part of `pat` that is bound again on each resume, and the calls that lead to it from an item.
     fn fetched_again(&self, mut pat: &Pat, parts: &Parts, sites: &Sites) -> (Pat, TokenStream) {
-        let mut through = TokenStream::new();
+        let (mut through, is_cloned) = (TokenStream::new(), parts.contain(&Parts::Cloned));
         for call in self.calls.iter().rev() {
             match (&*call.method.to_string(), pair(pat)) {
                 ("filter" | "skip" | "take", _) => {}
                 ("enumerate", Some([_, item])) if through.is_empty() => pat = item,
-                ("map", _)
-                    if only_borrows_a_field(&call.args[0], sites)
-                        && !parts.contain(&Parts::Cloned) =>
-                {
+                ("map", _) if only_borrows_a_field(&call.args[0], sites) && !is_cloned => {
                     let closure = &call.args[0];
                     through = code!(.map(#closure) #through);
                 }
@@ -266,39 +233,27 @@ impl Tail {
 fn only_borrows_a_field(function: &Expr, sites: &Sites) -> bool {
     matches!(function, Expr::Closure(closure)
         if matches!(bare(&closure.body), Expr::Reference(it) if Place::of(&it.expr).is_some_and(|it| !it.is_indexed())))
-        && sites.free_in(function.to_token_stream()).is_empty()
+        && sites.free_in(function).is_empty()
 }
 
 /// `value.call(..)`, where `value` is an `Option` of one item and not an iterator.
-fn on_an_option(
-    value: Expr,
-    mut call: ExprMethodCall,
-    counter: Option<&Ident>,
-    span: Span,
-) -> Expr {
-    let (method, closure) = match &*call.method.to_string() {
-        "filter_map" => ("and_then", None),
-        "enumerate" => (
-            "map",
-            Some(parse_quote_spanned!(span=> |it| (__co::cursor::count_up(&mut #counter), it))),
-        ),
-        "skip" => (
-            "filter",
-            Some(parse_quote_spanned!(span=> |_| !__co::cursor::count_down(&mut #counter))),
-        ),
-        "take" => (
-            "filter",
-            Some(parse_quote_spanned!(span=> |_| __co::cursor::count_down(&mut #counter))),
-        ),
-        _ => ("", None),
+fn on_an_option(value: Expr, mut call: ExprMethodCall, count: &Option<Expr>, span: Span) -> Expr {
+    let method = call.method.to_string();
+    let step = match &*method {
+        "enumerate" => code_at!(span=> |it| (__co::cursor::count_up(&mut #count), it)),
+        "skip" => code_at!(span=> |_| !__co::cursor::count_down(&mut #count)),
+        _ => code_at!(span=> |_| __co::cursor::count_down(&mut #count)),
     };
-    if !method.is_empty() {
-        call.method = Ident::new(method, call.method.span());
+    if count.is_some() {
+        call.args = syn::parse_quote!(#step);
     }
-    if let Some(closure) = closure {
-        call.args = [Expr::Closure(closure)].into_iter().collect();
-    }
-    *call.receiver = value;
+    let method = match &*method {
+        "filter_map" => "and_then",
+        "enumerate" => "map",
+        "skip" | "take" => "filter",
+        same => same,
+    };
+    (call.method, *call.receiver) = (Ident::new(method, call.method.span()), value);
     Expr::MethodCall(call)
 }
 
@@ -316,10 +271,8 @@ fn pair(pat: &Pat) -> Option<[&Pat; 2]> {
 fn borrowing_part(pat: &Pat, parts: &Parts) -> Pat {
     match (pair(pat), parts) {
         (Some([first, second]), Parts::Pair(first_parts, second_parts)) => {
-            let both = [
-                borrowing_part(first, first_parts),
-                borrowing_part(second, second_parts),
-            ];
+            let both = [(first, first_parts), (second, second_parts)];
+            let both = both.map(|(pat, parts)| borrowing_part(pat, parts));
             build::tuple_pattern(both.into_iter(), pat.span())
         }
         _ if parts.contain(&Parts::Borrowed) && !parts.contain(&Parts::Cloned) => pat.clone(),
@@ -328,14 +281,8 @@ fn borrowing_part(pat: &Pat, parts: &Parts) -> Pat {
 }
 
 fn some(pat: Pat) -> Pat {
-    let span = generated_at(pat.span());
-    Pat::TupleStruct(syn::PatTupleStruct {
-        attrs: Vec::new(),
-        qself: None,
-        path: parse_quote_spanned!(span=> __co::Some),
-        paren_token: syn::token::Paren(span),
-        elems: [pat].into_iter().collect(),
-    })
+    let span = pat.span();
+    build::some_pattern(pat, span)
 }
 
 fn none() -> Pat {

@@ -2,7 +2,7 @@
 //!
 //! They are read off the source. A wrong reading is a type error at the loop.
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::Span;
 use syn::{Expr, Lit, Pat, RangeLimits, Type};
 
 use super::Lowerer;
@@ -19,10 +19,8 @@ impl Lowerer<'_> {
                 let bounds = [range.start.as_deref()?, range.end.as_deref()?];
                 // Nothing else can decide the type of literals whose items are ignored.
                 let is_count = matches!(pat, Pat::Wild(_)) && bounds.into_iter().all(is_integer);
-                let item = bounds
-                    .into_iter()
-                    .find_map(|bound| self.spelt_number(bound))
-                    .or_else(|| is_count.then(|| primitive("i32")))?;
+                let item = bounds.into_iter().find_map(|it| self.spelt_number(it));
+                let item = item.or_else(|| is_count.then(|| primitive("i32")))?;
                 match range.limits {
                     RangeLimits::Closed(_) => (code!(Inclusive<#item>), item),
                     RangeLimits::HalfOpen(_) => (code!(Range<#item>), item),
@@ -76,16 +74,11 @@ impl Lowerer<'_> {
             Expr::MethodCall(call) if call.method == "len" => Some(primitive("usize")),
             Expr::Binary(sum) if Operator::of(&sum.op) == Operator::Arithmetic => self
                 .spelt_number(&sum.left)
-                .or_else(|| self.spelt_number(&sum.right)),
+                .or(self.spelt_number(&sum.right)),
             _ => self.spelt_type(bound).or_else(|| {
                 let (name, signature) = (single_name(bound)?, &self.env.context.signature);
                 let mut constants = signature.item.generics.const_params();
-                Some(
-                    constants
-                        .find(|constant| constant.ident == *name)?
-                        .ty
-                        .clone(),
-                )
+                Some(constants.find(|it| it.ident == *name)?.ty.clone())
             }),
         }
     }
@@ -96,5 +89,5 @@ fn is_integer(expr: &Expr) -> bool {
 }
 
 fn primitive(name: &str) -> Type {
-    build::path_type(Ident::new(name, Span::call_site()))
+    build::named_type(name, Span::call_site())
 }

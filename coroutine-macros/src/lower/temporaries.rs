@@ -3,15 +3,15 @@
 //! A temporary lives to the end of its statement, and one of a `match` through its arms. A machine holds
 //! none over a yield, and ends those of an operand as soon as it has the operand's value.
 
-use proc_macro2::TokenStream;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, Pat, UnOp};
+use syn::{BinOp, Expr, Pat};
 
 use super::Lowerer;
 use crate::effects::{self, chains};
-use crate::ir::{Arm, Block, Event, Kind, Stmt};
-use crate::syntax::place::{bare, bare_mut, is_projection};
-use crate::syntax::{build, patterns};
+use crate::ir::locals::Local;
+use crate::ir::{Block, Branch, Event, Kind, Stmt};
+use crate::syntax::patterns;
+use crate::syntax::place::{bare, bare_mut, is_deref, is_projection};
 
 impl Lowerer<'_> {
     /// Checks the temporaries of `walked`, and its value too if that `is_left` behind. `written` is the
@@ -22,7 +22,7 @@ impl Lowerer<'_> {
             (Expr::Field(it), Expr::Field(written)) => {
                 return self.check_temporaries(&mut it.base, &written.base, true);
             }
-            (Expr::Unary(it), Expr::Unary(written)) if matches!(it.op, UnOp::Deref(_)) => {
+            (Expr::Unary(it), Expr::Unary(written)) if is_deref(it) => {
                 return self.check_temporaries(&mut it.expr, &written.expr, true);
             }
             (Expr::Index(it), Expr::Index(written)) => {
@@ -35,22 +35,45 @@ impl Lowerer<'_> {
         if is_projection(written) || !(is_left || chains::has_a_temporary(written, &|_| false)) {
             return;
         }
-        let (span, value) = (self.env.context.as_users(written.span()), bare(walked));
+        let (context, value) = (self.env.context, bare(walked));
+        let span = context.as_users(written.span());
         let value = match is_left {
             true => quote::quote_spanned!(span=> __co::ends::all_of(#value, &mut __co::None)),
             false => code!(#value),
         };
-        let the_yield = build::the_yield(span);
+        let the_yield = context.the_yield(span);
         *walked = Expr::Verbatim(code_at!(span=> __co::ends::temporaries!(#the_yield; #value)));
-        self.checks_temporaries = true;
+        self.body.checks_temporaries = true;
     }
 
-    /// The head of a `match` with its value checked, for the emitter to use if it has to.
-    pub(super) fn checked_whole(&mut self, mut walked: Expr, written: &Expr) -> TokenStream {
-        let before = self.checks_temporaries;
-        self.check_temporaries(&mut walked, written, true);
-        self.checks_temporaries = before;
-        effects::head(walked)
+    /// Checks the head of a `match` that is cut. `walked` and `written` are its scrutinee.
+    pub(super) fn check_scrutinee(
+        &mut self,
+        branch: &mut Branch,
+        mut walked: Expr,
+        written: &Expr,
+        pats: &[&Pat],
+        is_an_operand: bool,
+    ) {
+        // A loop over numbers, or over a borrowed list, has nothing to drop.
+        let is_plain_cursor = |it: &Local| it.is_cursor() && !it.drop_matters();
+        let are_cut: Vec<_> = branch.arms.iter().map(|arm| is_cut(&arm.block)).collect();
+        if !are_cut.contains(&true)
+            || (branch.head.mentions()).any(|it| is_plain_cursor(&self.env.locals[it.local]))
+        {
+            return;
+        }
+        let leaving = patterns::leaving_a_part(pats);
+        let is_left = |(leaves, is_cut): (&bool, bool)| *leaves && (is_cut || is_an_operand);
+        let is_left = leaving.iter().zip(are_cut).any(is_left);
+        if !is_left && leaving.contains(&true) {
+            let (mut whole, before) = (walked.clone(), self.body.checks_temporaries);
+            self.check_temporaries(&mut whole, written, true);
+            (branch.head_if_joined, self.body.checks_temporaries) =
+                (Some(effects::head(whole)), before);
+        }
+        self.check_temporaries(&mut walked, written, is_left);
+        branch.head.tokens = effects::head(walked);
     }
 
     /// Checks a copy of `written` that never runs, for code that is put together later.
@@ -62,7 +85,7 @@ impl Lowerer<'_> {
             code.tokens = code!(if false { let _ = #copy; __co::bug(); });
             code.flow.push(Event::Panic);
             code.flow = vec![Event::Either(vec![code.flow, Vec::new()])];
-            self.push(Kind::Code(code, Vec::new()));
+            self.push_code(code);
         }
     }
 
@@ -74,11 +97,8 @@ impl Lowerer<'_> {
                 self.check_condition(&mut it.right, &written.right);
             }
             (Expr::Let(it), Expr::Let(written)) => {
-                self.check_temporaries(
-                    &mut it.expr,
-                    &written.expr,
-                    !patterns::binds_all(&written.pat),
-                );
+                let is_left = !patterns::binds_all(&written.pat);
+                self.check_temporaries(&mut it.expr, &written.expr, is_left);
             }
             _ => {}
         }
@@ -88,14 +108,5 @@ impl Lowerer<'_> {
 /// Whether an arm may be cut in two, so that the temporaries of its head end before it does.
 pub fn is_cut(arm: &Block) -> bool {
     let defers = |stmt: &Stmt| stmt.blocks().iter().any(|it| it.makes_due.is_some());
-    let cuts = |stmt: &Stmt| matches!(stmt.kind, Kind::Yield(_)) || defers(stmt);
-    arm.stmts.iter().any(|stmt| stmt.any(&cuts))
-}
-
-/// Whether one of the `arms` is cut while a part of the value is bound to nothing.
-pub fn leaves_a_part(pats: &[Pat], arms: &[Arm]) -> bool {
-    let leaving = patterns::leaving_a_part(pats.iter());
-    arms.iter()
-        .zip(leaving)
-        .any(|(arm, leaves)| leaves && is_cut(&arm.block))
+    arm.any(&|stmt| matches!(stmt.kind, Kind::Yield(_)) || defers(stmt))
 }

@@ -5,98 +5,75 @@ use syn::spanned::Spanned;
 use syn::{Expr, Lit, Macro, Type, UnOp};
 
 use super::Lowerer;
-use super::shapes;
+use super::branches::nothing;
+use super::hoist::Role;
 use crate::effects::{Dest, Goal};
 use crate::ir::locals::Shape;
 use crate::ir::{Kind, Operand, Protocol, Yield, YieldId};
-use crate::resolve::Sites;
+use crate::syntax::build::{self, take};
 use crate::syntax::macros::{self, Known, Suspension};
-use crate::syntax::place::{Place, bare, bare_mut};
+use crate::syntax::place::{Place, bare, bare_mut, is_named};
 use crate::syntax::search::Search;
-use crate::syntax::{build, generated_at, types};
+use crate::syntax::{tokens, types};
 
 /// The longest quotation of a yield in a doc line or a diagram.
 const SOURCE_LENGTH: usize = 72;
 
-/// Where a yield stands, and what it is called.
-struct Site {
-    name: Option<Ident>,
-    span: Span,
-    source: String,
-    call: Macro,
-}
+const COMBINATORS: [&str; 5] = ["join", "race", "timeout", "join_all", "race_all"];
 
 impl Lowerer<'_> {
     /// Pushes the yield, and returns what it evaluates to.
     pub(super) fn suspension(&mut self, mac: &Macro, known: Known) -> syn::Result<Expr> {
-        let Suspension {
-            name,
-            mut operands,
-            value,
-        } = Suspension::parse(mac)?;
-        let site = Site {
-            name: name.map(|name| self.state_name(name)),
-            span: mac.path.span(),
-            source: source(mac, self.env.scopes.sites),
-            call: Macro {
-                tokens: self.env.scopes.sites.restore(mac.tokens.clone()),
-                ..mac.clone()
-            },
+        let (mut inside, mut call) = (Suspension::parse(mac)?, mac.clone());
+        let (span, word, args) = (mac.path.span(), macros::name(mac), &self.env.context.args);
+        call.tokens = self.env.sites.restore(call.tokens);
+        let this = Yield {
+            name: inside.name.map(|name| self.state_name(name)),
+            span,
+            source: source(&call),
+            call,
+            operand: Operand::Constant(code!(__co::next_tick())),
+            protocol: Protocol::Direct,
+            result: None,
+            on_cancel: None,
+            returns_beats: false,
         };
-        let (span, word) = (site.span, macros::name(mac));
         let fail = |message: &str| Err(syn::Error::new_spanned(mac, message));
-        if value.is_some() && known != Known::WaitUntil {
+        if inside.value.is_some() && known != Known::WaitUntil {
             return fail(&format!(
                 "`{word}!` takes no `=>`; for a condition that gives a value, write `wait_until!(test => value)`"
             ));
         }
-        match (
-            known,
-            self.env.context.args.is_coroutine(),
-            &mut operands[..],
-        ) {
-            (Known::Yield, true, []) => Ok(self.suspend(
-                site,
-                Operand::Constant(code!(__co::next_tick())),
-                Protocol::Direct,
-            )),
-            (Known::Yield, true, [operand]) => self.wait_for(site, build::take(operand)),
+        match (known, args.is_coroutine(), &mut inside.operands[..]) {
+            (Known::Yield, true, []) => Ok(self.suspend(this)),
+            (Known::Yield, true, [operand]) => self.wait_for(this, take(operand)),
             (Known::Yield, true, _) => fail(
                 "`yield_!` takes one thing to wait for; for several, write `join((a, b))` or `race((a, b))`",
             ),
-            (Known::Yield, false, []) => Ok(self.hand_out(site, build::unit(span))),
-            (Known::Yield, false, [value]) => Ok(self.hand_out(site, build::take(value))),
-            (Known::Yield, false, _) => {
-                fail("`yield_!` takes one value; for several, yield a tuple")
-            }
+            (Known::Yield, _, []) => Ok(self.hand_out(this, build::unit(span))),
+            (Known::Yield, _, [value]) => Ok(self.hand_out(this, take(value))),
+            (Known::Yield, ..) => fail("`yield_!` takes one value; for several, yield a tuple"),
             (Known::YieldFrom, true, _) => fail(
                 "`yield_from!` is for generators; to run another coroutine, write `yield_!(other(..))`",
             ),
-            (Known::YieldFrom, _, [_]) if !types::is_unit(&self.env.context.args.resume) => fail(
+            (Known::YieldFrom, _, [_]) if !types::is_unit(&args.resume) => fail(
                 "this generator is resumed with values, so the inner one needs a first: `yield_from!(inner, first_value)`",
             ),
             (Known::YieldFrom, _, [inner]) => {
-                Ok(self.delegate(site, build::take(inner), build::unit(span)))
+                Ok(self.delegate(this, inner, &mut build::unit(span)))
             }
-            (Known::YieldFrom, _, [inner, first]) => {
-                Ok(self.delegate(site, build::take(inner), build::take(first)))
-            }
+            (Known::YieldFrom, _, [inner, first]) => Ok(self.delegate(this, inner, first)),
             (Known::YieldFrom, ..) => fail(
                 "`yield_from!` takes a generator, and perhaps the value to resume it with first",
             ),
             (_, false, _) => fail(&format!(
                 "`{word}!` needs a scheduler; use `#[co::coroutine]`, or a `while` loop around a `yield_!`"
             )),
-            (_, _, [Expr::Closure(closure)]) => Err(syn::Error::new_spanned(
-                closure.inputs_begin,
-                format!("`{word}!` takes the condition itself; remove the `||`"),
-            )),
-            (_, _, [condition]) => Ok(self.poll(
-                site,
-                build::take(condition),
-                known == Known::WaitUntil,
-                value,
-            )),
+            (_, _, [Expr::Closure(closure)]) => {
+                let message = format!("`{word}!` takes the condition itself; remove the `||`");
+                Err(syn::Error::new_spanned(closure.inputs_begin, message))
+            }
+            (_, _, [test]) => Ok(self.poll(this, take(test), known, inside.value)),
             _ => fail(&format!(
                 "`{word}!` takes one condition, as in `{word}!(game.landed)`"
             )),
@@ -104,121 +81,80 @@ impl Lowerer<'_> {
     }
 
     fn state_name(&mut self, label: syn::Lifetime) -> Ident {
-        let name = label.ident.to_string();
-        let is_positional = name
-            .strip_prefix("Yield")
-            .is_some_and(|rest| rest.starts_with(char::is_numeric));
+        let (name, mut earlier) = (label.ident.to_string(), self.body.yields.iter());
+        let is_positional = name.starts_with("Yield") && name[5..].starts_with(char::is_numeric);
         if is_positional
-            || ["Start", "Done", "_", "self", "Self", "super", "crate"].contains(&name.as_str())
+            || ["Start", "Done", "_", "self", "Self", "super", "crate"].contains(&&*name)
         {
-            self.env.errors.on(
-                &label,
-                format!("a state cannot be named `{label}`; choose another name"),
-            );
-        } else if self
-            .yields
-            .iter()
-            .any(|earlier| earlier.name.as_ref() == Some(&label.ident))
-        {
-            self.env.errors.on(
-                &label,
-                format!("two states are named `{label}`; a save could not tell them apart"),
-            );
+            let message = format!("a state cannot be named `{label}`; choose another name");
+            self.env.errors.on(&label, message);
+        } else if earlier.any(|it| it.name.as_ref() == Some(&label.ident)) {
+            let message =
+                format!("two states are named `{label}`; a save could not tell them apart");
+            self.env.errors.on(&label, message);
         }
         label.ident
     }
 
-    fn suspend(&mut self, site: Site, operand: Operand, protocol: Protocol) -> Expr {
-        let Site {
-            name,
-            span,
-            source,
-            call,
-        } = site;
-        let args = &self.env.context.args;
-        let on_cancel = self.pending.and_then(|_| self.env.route(Goal::Cancel));
-        self.push(Kind::Yield(YieldId(self.yields.len())));
-        let ty = (protocol == Protocol::Direct).then_some(&args.resume);
-        let has_value = protocol != Protocol::Plain && !ty.is_some_and(types::is_unit);
-        let reply = has_value.then(|| self.fresh_name("reply", span));
-        let result = reply
-            .clone()
-            .map(|reply| self.declare_temporary(reply, "reply"));
-        if let (Some(result), Some(ty)) = (result, ty) {
-            let local = &mut self.locals()[result];
-            (local.shape, local.ty) = (shapes::of_type(ty), Some(ty.clone()));
+    fn suspend(&mut self, mut this: Yield) -> Expr {
+        this.on_cancel = self.pending.and_then(|_| self.env.route(Goal::Cancel));
+        self.push(Kind::Yield(YieldId(self.body.yields.len())));
+        let ty = (this.protocol == Protocol::Direct).then_some(&self.env.context.args.resume);
+        if this.protocol != Protocol::Plain && !ty.is_some_and(types::is_unit) {
+            let reply = self.fresh_name("reply", this.span);
+            let reply = self.declare_temporary(reply, "reply");
+            self.env.locals[reply].set_type(ty.cloned());
+            this.result = Some(reply);
         }
-        self.yields.push(Yield {
-            name,
-            span,
-            source,
-            call,
-            operand,
-            protocol,
-            result,
-            on_cancel,
-            returns_beats: false,
-        });
-        reply.map_or_else(|| build::unit(span), build::name)
+        let value = (this.result).map_or(build::unit(this.span), |it| self.name_of(it));
+        self.body.yields.push(this);
+        value
     }
 
-    fn hand_out(&mut self, site: Site, value: Expr) -> Expr {
-        let ty = &self.env.context.args.yields;
-        let value = self.typed_value(value, ty);
-        let operand = Operand::Local(self.temporary("yielded", Some(ty), value).0);
-        self.suspend(site, operand, Protocol::Direct)
-    }
-
-    /// Like `value`, but the branches of an `if` or a `match` coerce to `ty`.
-    fn typed_value(&mut self, value: Expr, ty: &syn::Type) -> Expr {
-        let span = value.span();
-        if value.needs_lowering() && matches!(value, Expr::If(_) | Expr::Match(_) | Expr::Block(_))
-        {
-            return self.finished_value(value, Some(ty), span);
-        }
-        self.value(value)
-    }
-
-    fn delegate(&mut self, site: Site, mut inner: Expr, mut first: Expr) -> Expr {
-        self.operands(vec![
-            (&mut inner, super::hoist::Role::Moved),
-            (&mut first, super::hoist::Role::Moved),
-        ]);
-        let inner = self.temporary("inner", None, inner).0;
-        let first = self
-            .temporary("first", Some(&self.env.context.args.resume), first)
-            .0;
-        self.suspend(site, Operand::Local(inner), Protocol::Delegate(first))
-    }
-
-    fn poll(&mut self, site: Site, condition: Expr, ends_when: bool, value: Option<Expr>) -> Expr {
-        let span = site.span;
-        let wait = if condition.needs_lowering() {
-            Operand::Constant(code!(__co::begin_polling()))
-        } else {
-            Operand::Polled
+    fn hand_out(&mut self, mut this: Yield, value: Expr) -> Expr {
+        let (ty, span) = (Some(&self.env.context.args.yields), value.span());
+        // The branches of an `if` or a `match` have to coerce to that type.
+        let branches = matches!(value, Expr::If(_) | Expr::Match(_) | Expr::Block(_));
+        let value = match branches && value.needs_lowering() {
+            true => self.finished_value(value, ty, span),
+            false => self.value(value),
         };
+        this.operand = Operand::Local(self.temporary("yielded", ty, value));
+        self.suspend(this)
+    }
+
+    fn delegate(&mut self, mut this: Yield, inner: &mut Expr, first: &mut Expr) -> Expr {
+        self.operands(vec![(inner, Role::Moved), (first, Role::Moved)]);
+        let ty = Some(&self.env.context.args.resume);
+        this.operand = Operand::Local(self.temporary("inner", None, take(inner)));
+        this.protocol = Protocol::Delegate(self.temporary("first", ty, take(first)));
+        self.suspend(this)
+    }
+
+    fn poll(&mut self, mut this: Yield, test: Expr, known: Known, value: Option<Expr>) -> Expr {
+        this.operand = match test.needs_lowering() {
+            true => Operand::Constant(code!(__co::begin_polling())),
+            false => Operand::Polled,
+        };
+        let span = this.span;
         let slot = value.is_some().then(|| self.slot("value", None, span));
         self.repeat(None, None, |lowerer, exit| {
-            lowerer.suspend(site, wait, Protocol::Direct);
-            let end: super::branches::Fill<'_, '_> = Box::new(|lowerer| {
+            lowerer.suspend(this);
+            let end = Box::new(|lowerer: &mut Self| {
                 if let Some((slot, value)) = slot.clone().zip(value) {
                     lowerer.put(&Dest::Local(slot), value);
                 }
                 lowerer.jump(exit);
             });
-            let go_on: super::branches::Fill<'_, '_> = Box::new(|_| {});
-            let (then, otherwise) = if ends_when {
-                (end, go_on)
-            } else {
-                (go_on, end)
-            };
-            lowerer.conditional(condition, then, otherwise);
+            match known {
+                Known::WaitUntil => lowerer.conditional(test, end, nothing()),
+                _ => lowerer.conditional(test, nothing(), end),
+            }
         });
         slot.map_or_else(|| build::unit(span), build::name)
     }
 
-    fn wait_for(&mut self, site: Site, mut operand: Expr) -> syn::Result<Expr> {
+    fn wait_for(&mut self, mut this: Yield, mut operand: Expr) -> syn::Result<Expr> {
         if let Some(literal) = number(&operand) {
             if let Lit::Int(whole) = literal
                 && !whole.suffix().starts_with('f')
@@ -229,11 +165,8 @@ impl Lowerer<'_> {
                 );
                 return Err(syn::Error::new_spanned(operand, message));
             }
-            return Ok(self.suspend(
-                site,
-                Operand::Constant(code!(__co::seconds(#operand))),
-                Protocol::Direct,
-            ));
+            this.operand = Operand::Constant(code!(__co::seconds(#operand)));
+            return Ok(self.suspend(this));
         }
         let (is_beat, mut beats) = (is_beat(&operand), Vec::new());
         lend_beats(&mut operand, &mut beats);
@@ -241,26 +174,20 @@ impl Lowerer<'_> {
         let args = &self.env.context.args;
         let (is_named, private) = (args.name.is_some(), &args.private);
         let ty = (is_named && is_beat).then(|| Type::Verbatim(code!(#private::LentBeat)));
-        let local = self.temporary("wait", ty.as_ref(), operand).0;
+        let local = self.temporary("wait", ty.as_ref(), operand);
         let is_duration = |ty| {
             types::is_primitive(ty)
-                || types::last_name(ty).is_some_and(|name| name == "Duration" || name == "Wait")
+                || matches!(types::last_name(ty).as_deref(), Some("Duration" | "Wait"))
         };
-        let wait = &self.env.scopes.locals[local];
-        let is_plain =
-            is_named && (wait.shape == Shape::Scalar || wait.ty.as_ref().is_none_or(is_duration));
-        let span = site.span;
-        let reply = self.suspend(
-            site,
-            Operand::Local(local),
-            if is_plain {
-                Protocol::Plain
-            } else {
-                Protocol::Stored
-            },
-        );
-        if let (false, Some(this)) = (beats.is_empty() || is_plain, self.yields.last_mut()) {
-            this.returns_beats = true;
+        let (wait, span) = (&self.env.locals[local], this.span);
+        (this.operand, this.protocol) = (Operand::Local(local), Protocol::Stored);
+        if is_named && (wait.shape == Shape::Scalar || wait.ty.as_ref().is_none_or(is_duration)) {
+            this.protocol = Protocol::Plain;
+            beats.clear();
+        }
+        this.returns_beats = !beats.is_empty();
+        let reply = self.suspend(this);
+        if !beats.is_empty() {
             self.return_beats(beats, span);
         }
         Ok(reply)
@@ -268,13 +195,9 @@ impl Lowerer<'_> {
 
     fn return_beats(&mut self, beats: Vec<Expr>, span: Span) {
         let world = &self.env.context.signature.world_type;
-        let beats = Expr::Array(syn::ExprArray {
-            attrs: Vec::new(),
-            bracket_token: Default::default(),
-            elems: beats.into_iter().collect(),
-        });
-        let mut code = self.env.scrutinee(&mut build::reference(beats, true, span));
-        let beats = code.tokens;
+        let mut beats = build::reference(build::array(beats.into_iter()), true, span);
+        let mut code = self.env.expression(&mut beats);
+
         let kept = match self.env.context.args.name {
             Some(_) => code_at!(span=> __co::Yieldable::<#world, _>::keep(waiting)),
             None => code_at!(span=> waiting),
@@ -282,16 +205,13 @@ impl Lowerer<'_> {
         code.tokens = code_at!(span=> __co::return_beats::<#world, _>(#kept, #beats););
         // It must stay beside the yield, where `waiting` is in scope.
         code.unique = true;
-        self.push(Kind::Code(code, Vec::new()));
+        self.push_code(code);
     }
 }
 
 fn number(operand: &Expr) -> Option<&Lit> {
     match bare(operand) {
-        Expr::Lit(syn::ExprLit {
-            lit: literal @ (Lit::Int(_) | Lit::Float(_)),
-            ..
-        }) => Some(literal),
+        Expr::Lit(it) if matches!(it.lit, Lit::Int(_) | Lit::Float(_)) => Some(&it.lit),
         Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => number(&unary.expr),
         _ => None,
     }
@@ -312,38 +232,23 @@ fn lend_beats(operand: &mut Expr, beats: &mut Vec<Expr>) {
             if borrow.mutability.is_some()
                 && Place::of(&borrow.expr).is_some_and(|place| !place.is_indexed()) =>
         {
-            let span = generated_at(borrow.and_token.span);
-            let borrow = Expr::Reference(borrow.clone());
+            let (span, borrow) = (borrow.and_token.span, Expr::Reference(borrow.clone()));
             beats.push(borrow.clone());
-            *operand = build::call(code_at!(span=> __co::lend_beat), [borrow], span);
+            *operand = build::call(code!(lend_beat), [borrow], span);
         }
         Expr::MethodCall(call) if call.method == "at" => lend_beats(&mut call.receiver, beats),
         Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
             elems.iter_mut().for_each(|part| lend_beats(part, beats));
         }
-        Expr::Call(call)
-            if shapes::is_named(
-                &call.func,
-                &["join", "race", "timeout", "join_all", "race_all"],
-            ) =>
-        {
-            call.args
-                .iter_mut()
-                .for_each(|part| lend_beats(part, beats));
+        Expr::Call(call) if is_named(&call.func, &COMBINATORS) => {
+            call.args.iter_mut().for_each(|it| lend_beats(it, beats))
         }
         _ => {}
     }
 }
 
-fn source(mac: &Macro, sites: &Sites) -> String {
-    let written = mac
-        .delimiter
-        .span()
-        .join()
-        .source_text()
-        .filter(|text| text.starts_with(['(', '[', '{']));
-    let arguments = written.unwrap_or_else(|| format!("({})", sites.restore(mac.tokens.clone())));
-    let line = arguments.split_whitespace().collect::<Vec<_>>().join(" ");
+fn source(mac: &Macro) -> String {
+    let line = tokens::as_written(mac.delimiter.span().join(), || mac.tokens.clone());
     let name = macros::name(mac);
     match line.char_indices().nth(SOURCE_LENGTH) {
         Some((end, _)) => format!("{name}!{} ..)", &line[..end]),

@@ -11,7 +11,7 @@ use super::Position;
 use super::walk::Resolver;
 use crate::syntax::format;
 use crate::syntax::macros::{self, Arguments, Known, Suspension};
-use crate::syntax::place::single_name;
+use crate::syntax::place::{single_name, string};
 use crate::syntax::search::Search;
 use crate::syntax::tokens::{for_each, is_punct, refill};
 
@@ -158,16 +158,6 @@ fn position(before: &[TokenTree], after: &[TokenTree]) -> Option<Position> {
         Some(Position::Call)
     } else {
         Some(Position::Token)
-    }
-}
-
-fn string(argument: &mut Expr) -> Option<&mut LitStr> {
-    match argument {
-        Expr::Lit(syn::ExprLit {
-            lit: Lit::Str(text),
-            ..
-        }) => Some(text),
-        _ => None,
     }
 }
 

@@ -24,6 +24,6 @@ pub fn resolve(body: &mut Block, parameters: Vec<Ident>, names: &mut Names) -> S
         let binding = resolver.declare(&parameter, "");
         resolver.sites.add_parameter(parameter, binding);
     }
-    resolver.function_body(body);
+    resolver.statements(&mut body.stmts, true);
     resolver.sites
 }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::{Lit, LitStr};
 
 use crate::syntax::names::{Names, is_same, text};
-use crate::syntax::tokens::{for_each, is_punct, refill};
+use crate::syntax::tokens::{as_written, for_each, is_punct, refill};
 
 /// A variable or a `macro_rules!` of the source. A `defer!` block is copied, so one of its bindings
 /// may become several locals.
@@ -95,14 +96,8 @@ impl Sites {
 
     /// What a tag, or the name of a parameter, stands for.
     pub fn binding(&self, ident: &Ident) -> Option<Binding> {
-        let parameter = || {
-            self.parameters
-                .iter()
-                .find(|(name, _)| is_same(name, ident))
-        };
-        self.get(ident)
-            .map(|site| site.binding)
-            .or_else(|| Some(parameter()?.1))
+        let parameter = || Some(self.parameters.iter().find(|it| is_same(&it.0, ident))?.1);
+        self.get(ident).map(|site| site.binding).or_else(parameter)
     }
 
     /// The name behind a tag. Any other identifier is its own name.
@@ -112,16 +107,14 @@ impl Sites {
 
     /// The locals that a format string names.
     pub fn captures(&self, template: &LitStr) -> impl Iterator<Item = &Site> {
-        let ids = self.templates.get(&template.value());
-        ids.into_iter()
-            .flat_map(|(_, ids)| ids)
-            .map(|id| &self.sites[id.0])
+        let known = self.templates.get(&template.value()).into_iter();
+        known.flat_map(|(_, ids)| ids).map(|id| &self.sites[id.0])
     }
 
     /// The sites among `tokens`, in order.
-    pub fn within(&self, tokens: TokenStream) -> Vec<&Site> {
+    pub fn within(&self, tokens: impl ToTokens) -> Vec<&Site> {
         let mut found = Vec::new();
-        for_each(tokens, &mut |token, _| match token {
+        for_each(tokens.into_token_stream(), &mut |token, _| match token {
             TokenTree::Ident(tag) => found.extend(self.get(tag)),
             TokenTree::Literal(literal) => {
                 if let Lit::Str(template) = Lit::new(literal.clone()) {
@@ -134,7 +127,7 @@ impl Sites {
     }
 
     /// The uses, among `tokens`, of variables that are declared outside them.
-    pub fn free_in(&self, tokens: TokenStream) -> Vec<&Site> {
+    pub fn free_in(&self, tokens: impl ToTokens) -> Vec<&Site> {
         let mut sites = self.within(tokens);
         let declared: BTreeSet<_> = sites
             .extract_if(.., |site| site.position == Position::Declaration)
@@ -151,15 +144,9 @@ impl Sites {
 
     /// The message of an `assert!` of `condition`, whose brackets are at `brackets`.
     pub fn failed_assertion(&self, brackets: Span, condition: TokenStream) -> String {
-        let written = brackets
-            .source_text()
-            .filter(|it| it.starts_with(['(', '[', '{']));
-        let text = written.unwrap_or_else(|| format!("({})", self.restore(condition)));
-        let words: Vec<_> = text[1..text.len() - 1].split_whitespace().collect();
-        format!(
-            "assertion failed: {}",
-            words.join(" ").trim_end_matches(',')
-        )
+        let text = as_written(brackets, || self.restore(condition));
+        let inside = text[1..text.len() - 1].trim().trim_end_matches(',');
+        format!("assertion failed: {inside}")
     }
 
     /// Replaces each tag as `choose` says.

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use proc_macro2::Ident;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Item, Lit, Macro, Member, Pat, PatIdent, Stmt};
+use syn::{Block, Expr, Item, Macro, Member, Pat, PatIdent, Stmt};
 
 use super::{Binding, Position, Sites};
 use crate::syntax::conditional::is_on;
 use crate::syntax::names::{Names, is_same, text};
-use crate::syntax::patterns;
+use crate::syntax::{patterns, place};
 
 pub struct Resolver<'n> {
     pub sites: Sites,
@@ -33,10 +33,6 @@ impl<'n> Resolver<'n> {
             bindings: 0,
             in_unknown_macro: false,
         }
-    }
-
-    pub fn function_body(&mut self, body: &mut Block) {
-        self.statements(&mut body.stmts, true);
     }
 
     pub fn new_binding(&mut self) -> Binding {
@@ -135,13 +131,10 @@ impl VisitMut for Resolver<'_> {
         if !local.attrs.iter().all(is_on) {
             return;
         }
-        let mut bindings = patterns::let_bindings(&local.pat);
         if let Some(init) = &mut local.init {
             self.visit_local_init_mut(init);
-            if init.diverge.is_some() {
-                bindings = patterns::bindings(&local.pat);
-            }
         }
+        let bindings = patterns::bindings_of(local);
         self.bind(&mut local.pat, bindings);
     }
 
@@ -156,14 +149,15 @@ impl VisitMut for Resolver<'_> {
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if self.in_unknown_macro
+            && let Some(text) = place::string(expr)
+        {
+            return self.doubtful_template(text);
+        }
         match expr {
             Expr::Path(path) if path.qself.is_none() && path.path.get_ident().is_some() => {
                 self.tag(&mut path.path.segments[0].ident, Position::Expression);
             }
-            Expr::Lit(syn::ExprLit {
-                lit: Lit::Str(text),
-                ..
-            }) if self.in_unknown_macro => self.doubtful_template(text),
             Expr::Let(test) => {
                 self.visit_expr_mut(&mut test.expr);
                 self.visit_pat_mut(&mut test.pat);

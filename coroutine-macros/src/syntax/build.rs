@@ -1,43 +1,61 @@
 //! Builds syntax nodes directly. Parsing quoted tokens instead could fail, and would panic.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Pat, Stmt, Token, Type, token};
 
 use super::generated_at;
+use super::tokens::respan;
 
-pub fn unit_type() -> Type {
-    Type::Tuple(syn::TypeTuple {
-        attrs: Vec::new(),
-        paren_token: token::Paren::default(),
-        elems: Punctuated::new(),
-    })
+/// A node with no attributes.
+macro_rules! node {
+    ($variant:path, $ty:ident { $($fields:tt)* }) => {
+        $variant(syn::$ty { attrs: Vec::new(), $($fields)* })
+    };
 }
 
-pub fn path_type(name: Ident) -> Type {
-    Type::Path(syn::TypePath {
-        attrs: Vec::new(),
-        qself: None,
-        path: name.into(),
-    })
+pub fn unit_type() -> Type {
+    node! { Type::Tuple, TypeTuple { paren_token: Default::default(), elems: Default::default() } }
+}
+
+pub fn named_type(name: &str, span: Span) -> Type {
+    node! { Type::Path, TypePath { qself: None, path: Ident::new(name, span).into() } }
 }
 
 pub fn binding(ident: Ident, mutability: Option<Token![mut]>) -> Pat {
-    Pat::Ident(syn::PatIdent {
-        attrs: Vec::new(),
-        by_ref: None,
-        mutability,
-        ident,
-        subpat: None,
-    })
+    node! { Pat::Ident, PatIdent { by_ref: None, mutability, ident, subpat: None } }
+}
+
+/// `mut name`, for a local of the compiler's own.
+pub fn mutable(name: &Ident) -> Pat {
+    binding(name.clone(), Some(Token![mut](generated_at(name.span()))))
 }
 
 pub fn wildcard() -> Pat {
-    Pat::Wild(syn::PatWild {
-        attrs: Vec::new(),
-        underscore_token: Token![_](Span::mixed_site()),
-    })
+    node! { Pat::Wild, PatWild { underscore_token: Token![_](Span::mixed_site()) } }
+}
+
+pub fn typed(pat: Pat, ty: Type) -> Pat {
+    let colon_token = Token![:](Span::mixed_site());
+    node! { Pat::Type, PatType { pat: pat.into(), colon_token, ty: ty.into() } }
+}
+
+pub fn guarded(pat: Pat, if_token: Token![if], guard: Expr) -> Pat {
+    node! { Pat::Guard, PatGuard { pat: pat.into(), if_token, guard: guard.into() } }
+}
+
+pub fn tuple_pattern(parts: impl Iterator<Item = Pat>, span: Span) -> Pat {
+    node! { Pat::Tuple, PatTuple { paren_token: parentheses(span), elems: parts.collect() } }
+}
+
+pub fn some_pattern(pat: Pat, span: Span) -> Pat {
+    let path = syn::parse_quote_spanned!(generated_at(span)=> __co::Some);
+    let (paren_token, elems) = (parentheses(span), [pat].into_iter().collect());
+    node! { Pat::TupleStruct, PatTupleStruct { qself: None, path, paren_token, elems } }
+}
+
+fn parentheses(span: Span) -> token::Paren {
+    token::Paren(generated_at(span))
 }
 
 pub fn unit(span: Span) -> Expr {
@@ -45,34 +63,20 @@ pub fn unit(span: Span) -> Expr {
 }
 
 pub fn tuple(parts: impl Iterator<Item = Expr>, span: Span) -> Expr {
-    Expr::Tuple(syn::ExprTuple {
-        attrs: Vec::new(),
-        paren_token: token::Paren(generated_at(span)),
-        elems: parts.collect(),
-    })
+    node! { Expr::Tuple, ExprTuple { paren_token: parentheses(span), elems: parts.collect() } }
 }
 
-pub fn tuple_pattern(parts: impl Iterator<Item = Pat>, span: Span) -> Pat {
-    Pat::Tuple(syn::PatTuple {
-        attrs: Vec::new(),
-        paren_token: token::Paren(generated_at(span)),
-        elems: parts.collect(),
-    })
+pub fn array(parts: impl Iterator<Item = Expr>) -> Expr {
+    node! { Expr::Array, ExprArray { bracket_token: Default::default(), elems: parts.collect() } }
 }
 
 pub fn boolean(value: bool) -> Expr {
-    Expr::Lit(syn::ExprLit {
-        attrs: Vec::new(),
-        lit: syn::Lit::Bool(syn::LitBool::new(value, Span::mixed_site())),
-    })
+    let value = syn::LitBool::new(value, Span::mixed_site());
+    node! { Expr::Lit, ExprLit { lit: syn::Lit::Bool(value) } }
 }
 
 pub fn name(ident: Ident) -> Expr {
-    Expr::Path(syn::ExprPath {
-        attrs: Vec::new(),
-        qself: None,
-        path: ident.into(),
-    })
+    node! { Expr::Path, ExprPath { qself: None, path: ident.into() } }
 }
 
 /// Moves an expression out of its parent.
@@ -98,40 +102,31 @@ pub fn replace_part(whole: &mut Expr, part: *const Expr, new: Expr) -> Expr {
     swap.1
 }
 
-/// A call of a function of the runtime.
+/// A call of the runtime's `function`, whose errors are reported at `span`.
 pub fn call(function: TokenStream, args: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
-    Expr::Call(syn::ExprCall {
-        attrs: Vec::new(),
-        func: Box::new(Expr::Verbatim(function)),
-        paren_token: token::Paren(generated_at(span)),
-        args: args.into_iter().collect(),
-    })
+    apply(
+        respan(code!(__co::#function), generated_at(span)),
+        args,
+        span,
+    )
+}
+
+pub fn apply(function: TokenStream, args: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
+    let (func, args) = (Expr::Verbatim(function).into(), args.into_iter().collect());
+    node! { Expr::Call, ExprCall { func, paren_token: parentheses(span), args } }
 }
 
 pub fn paren(expr: Expr, span: Span) -> Expr {
-    Expr::Paren(syn::ExprParen {
-        attrs: Vec::new(),
-        paren_token: token::Paren(generated_at(span)),
-        expr: Box::new(expr),
-    })
+    node! { Expr::Paren, ExprParen { paren_token: parentheses(span), expr: expr.into() } }
 }
 
 pub fn field(base: Expr, index: usize) -> Expr {
     let dot_token = Token![.](Span::mixed_site());
-    Expr::Field(syn::ExprField {
-        attrs: Vec::new(),
-        base: Box::new(base),
-        dot_token,
-        member: index.into(),
-    })
+    node! { Expr::Field, ExprField { base: base.into(), dot_token, member: index.into() } }
 }
 
 pub fn unary(op: syn::UnOp, expr: Expr) -> Expr {
-    Expr::Unary(syn::ExprUnary {
-        attrs: Vec::new(),
-        op,
-        expr: Box::new(expr),
-    })
+    node! { Expr::Unary, ExprUnary { op, expr: expr.into() } }
 }
 
 pub fn deref(expr: Expr, span: Span) -> Expr {
@@ -140,48 +135,32 @@ pub fn deref(expr: Expr, span: Span) -> Expr {
 
 pub fn reference(expr: Expr, mutable: bool, span: Span) -> Expr {
     let span = generated_at(span);
-    let mutability = mutable.then(|| Token![mut](span));
-    Expr::Reference(syn::ExprReference {
-        attrs: Vec::new(),
-        and_token: Token![&](span),
-        mutability,
-        expr: Box::new(expr),
-    })
+    let (and_token, mutability) = (Token![&](span), mutable.then(|| Token![mut](span)));
+    node! { Expr::Reference, ExprReference { and_token, mutability, expr: expr.into() } }
 }
 
 pub fn binary(left: Expr, op: syn::BinOp, right: Expr) -> Expr {
-    Expr::Binary(syn::ExprBinary {
-        attrs: Vec::new(),
-        left: Box::new(left),
-        op,
-        right: Box::new(right),
-    })
+    node! { Expr::Binary, ExprBinary { left: left.into(), op, right: right.into() } }
 }
 
 pub fn assign(target: Ident, value: Expr) -> Expr {
     let eq_token = Token![=](target.span());
-    Expr::Assign(syn::ExprAssign {
-        attrs: Vec::new(),
-        left: Box::new(name(target)),
-        eq_token,
-        right: Box::new(value),
-    })
+    node! { Expr::Assign, ExprAssign { left: name(target).into(), eq_token, right: value.into() } }
 }
 
 pub fn returning(value: Expr, span: Span) -> Expr {
     let return_token = Token![return](generated_at(span));
-    Expr::Return(syn::ExprReturn {
-        attrs: Vec::new(),
-        return_token,
-        expr: Some(Box::new(value)),
-    })
+    node! { Expr::Return, ExprReturn { return_token, expr: Some(value.into()) } }
+}
+
+pub fn breaking(label: syn::Lifetime, span: Span) -> Expr {
+    let break_token = Token![break](generated_at(span));
+    node! { Expr::Break, ExprBreak { break_token, label: Some(label), expr: None } }
 }
 
 pub fn block(stmts: Vec<Stmt>, span: Span) -> Block {
-    Block {
-        brace_token: token::Brace(generated_at(span)),
-        stmts,
-    }
+    let brace_token = token::Brace(generated_at(span));
+    Block { brace_token, stmts }
 }
 
 /// `{ value }`.
@@ -190,50 +169,33 @@ pub fn block_of(value: Expr, span: Span) -> Block {
 }
 
 pub fn block_expr(block: Block) -> Expr {
-    Expr::Block(syn::ExprBlock {
-        attrs: Vec::new(),
-        label: None,
-        block,
-    })
+    node! { Expr::Block, ExprBlock { label: None, block } }
+}
+
+/// `{ value }` as an expression, which moves all of a place.
+pub fn braced(value: Expr, span: Span) -> Expr {
+    block_expr(block_of(value, span))
 }
 
 pub fn if_else(cond: Expr, then_branch: Block, otherwise: Option<Expr>) -> Expr {
     let span = Span::mixed_site();
-    let else_branch = otherwise.map(|value| {
-        (
-            Token![else](span),
-            Box::new(block_expr(block_of(value, span))),
-        )
-    });
-    Expr::If(syn::ExprIf {
-        attrs: Vec::new(),
-        if_token: Token![if](span),
-        cond: Box::new(cond),
-        then_branch,
-        else_branch,
-    })
+    let else_branch = otherwise.map(|value| (Token![else](span), braced(value, span).into()));
+    let if_token = Token![if](span);
+    node! { Expr::If, ExprIf { if_token, cond: cond.into(), then_branch, else_branch } }
 }
 
-pub fn arm(pat: Pat, body: Expr) -> syn::Arm {
+/// `match value { pat => true, _ => false }`
+pub fn test(value: Expr, pat: Pat) -> Expr {
     let span = Span::mixed_site();
-    syn::Arm {
-        attrs: Vec::new(),
-        pat,
-        fat_arrow_token: Token![=>](span),
-        body: Box::new(body),
-        comma: Some(Token![,](span)),
-    }
+    let mut test: syn::ExprMatch =
+        syn::parse_quote_spanned!(span=> match it { _ => true, _ => false, });
+    (*test.expr, test.arms[0].pat) = (value, pat);
+    Expr::Match(test)
 }
 
-pub fn matching(scrutinee: Expr, arms: Vec<syn::Arm>) -> Expr {
-    let span = Span::mixed_site();
-    Expr::Match(syn::ExprMatch {
-        attrs: Vec::new(),
-        match_token: Token![match](span),
-        expr: Box::new(scrutinee),
-        brace_token: token::Brace(span),
-        arms,
-    })
+/// `expr;`
+pub fn statement(expr: Expr, span: Span) -> Stmt {
+    Stmt::Expr(expr, Some(Token![;](generated_at(span))))
 }
 
 pub fn let_statement(pat: Pat, value: Expr) -> syn::Local {
@@ -252,33 +214,13 @@ pub fn let_statement(pat: Pat, value: Expr) -> syn::Local {
     }
 }
 
-pub fn typed(pat: Pat, ty: Type) -> Pat {
-    Pat::Type(syn::PatType {
-        attrs: Vec::new(),
-        pat: Box::new(pat),
-        colon_token: Token![:](Span::mixed_site()),
-        ty: Box::new(ty),
-    })
-}
-
 /// `value` as a call written at `span`, where rustc reports it if it must be used and is not.
 pub fn as_written_at(value: impl quote::ToTokens, span: Span) -> TokenStream {
     quote::quote_spanned!(span=> __co::identity(#value))
 }
 
 pub fn allow(lints: TokenStream) -> syn::Attribute {
-    let span = Span::mixed_site();
-    let delimiter = syn::MacroDelimiter::Paren(token::Paren(span));
-    syn::Attribute {
-        pound_token: Token![#](span),
-        style: syn::AttrStyle::Outer,
-        bracket_token: token::Bracket(span),
-        meta: syn::Meta::List(syn::MetaList {
-            path: Ident::new("allow", span).into(),
-            delimiter,
-            tokens: lints,
-        }),
-    }
+    syn::parse_quote_spanned!(Span::mixed_site()=> #[allow(#lints)])
 }
 
 /// An inlined closure. If it `is_checked`, rustc can refuse a drop in it: see `emit::arms::ends`.
@@ -289,15 +231,8 @@ pub fn closure(
     body: &TokenStream,
     span: Span,
 ) -> TokenStream {
-    match is_checked {
-        true => {
-            code_at!(span=> __co::ends::closure!(#[inline(always)] (#parameters) -> #output { #body }))
-        }
-        false => code_at!(span=> #[inline(always)] |#parameters| -> #output { #body }),
+    if !is_checked {
+        return code_at!(span=> #[inline(always)] |#parameters| -> #output { #body });
     }
-}
-
-/// What stands for the yield in such a check. Its span must be the user's, as `Context::as_users` gives.
-pub fn the_yield(span: Span) -> TokenStream {
-    quote::quote_spanned!(span=> __co::ends::TheYield)
+    code_at!(span=> __co::ends::closure!(#[inline(always)] (#parameters) -> #output { #body }))
 }

@@ -9,7 +9,7 @@ use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 
-use crate::syntax::tokens::{is_punct, refill};
+use crate::syntax::tokens::{is_one_of, is_punct, refill};
 
 /// Marks what is configured out.
 const OFF: &str = "any()";
@@ -26,12 +26,9 @@ pub fn split(attribute: &TokenStream, item: &TokenStream) -> Option<TokenStream>
     let open = open?;
     let text = open.to_string();
     let answered = |answer: Option<TokenStream>| {
-        rewrite(item.clone(), &mut |condition| {
-            if condition.to_string() == text {
-                answer.clone()
-            } else {
-                Some(condition.clone())
-            }
+        rewrite(item.clone(), &mut |other| match other.to_string() == text {
+            true => answer.clone(),
+            false => Some(other.clone()),
         })
     };
     let (on, off) = (answered(None), answered(Some(quote!(any()))));
@@ -56,10 +53,8 @@ fn rewrite(
             output.push(token);
             continue;
         };
-        match condition(&token)
-            .filter(|_| is_punct(output.last(), '#'))
-            .map(|condition| answer(&condition))
-        {
+        let condition = condition(&token).filter(|_| is_punct(output.last(), '#'));
+        match condition.map(|condition| answer(&condition)) {
             Some(Some(condition)) => output.push(refill(group, quote!(cfg(#condition)))),
             Some(None) => drop(output.pop()),
             None if is_macro_definition(&output) => output.push(token),
@@ -78,12 +73,9 @@ fn condition(token: &TokenTree) -> Option<TokenStream> {
         return None;
     };
     let mut inside = group.stream().into_iter();
-    match (group.delimiter(), inside.next()?, inside.next()?) {
-        (Delimiter::Bracket, TokenTree::Ident(word), TokenTree::Group(condition))
-            if word == "cfg" =>
-        {
-            Some(condition.stream())
-        }
+    let is_cfg = group.delimiter() == Delimiter::Bracket && is_one_of(&inside.next()?, &["cfg"]);
+    match inside.next()? {
+        TokenTree::Group(condition) if is_cfg => Some(condition.stream()),
         _ => None,
     }
 }
@@ -95,11 +87,8 @@ pub struct Strip;
 pub fn is_on(node: &impl ToTokens) -> bool {
     let mut tokens = node.to_token_stream().into_iter();
     while is_punct(tokens.next().as_ref(), '#') {
-        if tokens
-            .next()
-            .and_then(|token| condition(&token))
-            .is_some_and(|condition| is_off(&condition))
-        {
+        let condition = tokens.next().and_then(|token| condition(&token));
+        if condition.is_some_and(|it| is_off(&it)) {
             return false;
         }
     }

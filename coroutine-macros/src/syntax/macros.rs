@@ -55,9 +55,8 @@ impl Known {
             "panic" | "unreachable" | "todo" | "unimplemented" => Self::Panic,
             "write" | "writeln" => Self::Write,
             "assert" | "debug_assert" => Self::Assert,
-            "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" => {
-                Self::AssertCompare
-            }
+            "assert_eq" | "assert_ne" => Self::AssertCompare,
+            "debug_assert_eq" | "debug_assert_ne" => Self::AssertCompare,
             "vec" | "dbg" => Self::Values,
             "matches" => Self::Matches,
             "stringify" | "concat" | "cfg" | "line" | "column" | "file" | "module_path" | "env"
@@ -82,10 +81,8 @@ impl Known {
     }
 
     pub fn suspends(self) -> bool {
-        matches!(
-            self,
-            Self::Yield | Self::YieldFrom | Self::WaitUntil | Self::WaitWhile | Self::Landing
-        )
+        use Known::{Landing, WaitUntil, WaitWhile, Yield, YieldFrom};
+        matches!(self, Yield | YieldFrom | WaitUntil | WaitWhile | Landing)
     }
 
     /// Whether it is a standard macro whose arguments are expressions of the body.
@@ -128,14 +125,17 @@ fn fits_inert(mac: &Macro) -> bool {
 }
 
 pub fn name(mac: &Macro) -> String {
-    mac.path
-        .segments
-        .last()
-        .map(|segment| segment.ident.to_string())
-        .unwrap_or_default()
+    let last = mac.path.segments.last();
+    last.map(|it| it.ident.to_string()).unwrap_or_default()
+}
+
+/// Whether it is a `yield_!`, or another call that suspends.
+pub fn is_a_yield(expr: &Expr) -> bool {
+    matches!(expr, Expr::Macro(call) if Known::of(&call.mac).is_some_and(Known::suspends))
 }
 
 /// Expressions between commas, or the `value; count` of `vec!`.
+#[derive(Default)]
 pub struct Arguments {
     pub list: Vec<Expr>,
     repeat: bool,
@@ -144,10 +144,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn parse(tokens: TokenStream) -> syn::Result<Self> {
         let parser = |input: ParseStream<'_>| {
-            let mut arguments = Self {
-                list: Vec::new(),
-                repeat: false,
-            };
+            let mut arguments = Self::default();
             while !input.is_empty() {
                 arguments.list.push(input.parse()?);
                 if arguments.list.len() == 1 && input.parse::<Option<Token![;]>>()?.is_some() {
@@ -167,10 +164,9 @@ impl Arguments {
 
     pub fn tokens(&self) -> TokenStream {
         let list = &self.list;
-        if self.repeat {
-            code!(#(#list);*)
-        } else {
-            code!(#(#list),*)
+        match self.repeat {
+            true => code!(#(#list);*),
+            false => code!(#(#list),*),
         }
     }
 }
@@ -190,12 +186,7 @@ pub fn parse_matches(tokens: TokenStream) -> syn::Result<(Expr, Pat)> {
         input.parse::<Token![,]>()?;
         let mut pat = Pat::parse_multi_with_leading_vert(input)?;
         if let Some(if_token) = input.parse()? {
-            pat = Pat::Guard(syn::PatGuard {
-                attrs: Vec::new(),
-                pat: Box::new(pat),
-                if_token,
-                guard: input.parse()?,
-            });
+            pat = super::build::guarded(pat, if_token, input.parse()?);
         }
         input.parse::<Option<Token![,]>>()?;
         Ok((value, pat))
@@ -228,14 +219,9 @@ impl Suspension {
         let is_landing = Known::of(mac) == Some(Known::Landing);
         let parser = |input: ParseStream<'_>| {
             let name: Option<Lifetime> = input.parse()?;
-            if let Some(name) = name
-                .as_ref()
-                .filter(|_| !input.peek(Token![:]) && !is_landing)
-            {
-                return Err(syn::Error::new_spanned(
-                    name,
-                    format!("the name of a state ends in a colon: `{name}:`"),
-                ));
+            if let (Some(name), false) = (&name, input.peek(Token![:]) || is_landing) {
+                let message = format!("the name of a state ends in a colon: `{name}:`");
+                return Err(syn::Error::new_spanned(name, message));
             }
             input.parse::<Option<Token![:]>>()?;
             let (mut operands, mut value) = (Vec::new(), None);
@@ -272,10 +258,10 @@ impl Suspension {
 }
 
 fn prepare_all(tokens: &TokenStream, exprs: &mut [Expr]) {
-    fragment(tokens, |visitor| {
-        exprs
-            .iter_mut()
-            .for_each(|expr| visitor.visit_expr_mut(expr))
+    fragment(tokens, |pass| {
+        for expr in &mut *exprs {
+            pass.visit_expr_mut(expr);
+        }
     });
 }
 

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use syn::ext::IdentExt;
 
 use super::tokens::for_each_ident;
 
 /// Hands out names that the function does not use, so that the expansion reads right as text too.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Names {
     taken: BTreeSet<String>,
     last_number: BTreeMap<String, usize>,
@@ -16,14 +16,9 @@ pub struct Names {
 
 impl Names {
     pub fn beside(function: TokenStream) -> Self {
-        let mut taken = BTreeSet::new();
-        for_each_ident(function, &mut |ident| {
-            taken.insert(text(ident));
-        });
-        Self {
-            taken,
-            last_number: BTreeMap::new(),
-        }
+        let mut names = Self::default();
+        for_each_ident(function, &mut |ident| _ = names.taken.insert(text(ident)));
+        names
     }
 
     /// Whether the function has this word anywhere, or it has been handed out.
@@ -32,11 +27,16 @@ impl Names {
     }
 
     pub fn fresh(&mut self, base: &str) -> String {
+        self.numbered(base, "")
+    }
+
+    /// `base`, or if that is taken, the same with `separator` and a number from 2 on.
+    pub fn numbered(&mut self, base: &str, separator: &str) -> String {
         let number = self.last_number.entry(base.into()).or_insert(1);
         let mut name = base.to_string();
         while !self.taken.insert(name.clone()) {
             *number += 1;
-            name = format!("{base}{number}");
+            name = format!("{base}{separator}{number}");
         }
         name
     }
@@ -48,35 +48,29 @@ pub fn text(ident: &Ident) -> String {
 }
 
 /// Whether the two are one name. They are not if a `macro_rules!` wrote only one of them.
-///
-/// Stable Rust shows that only in a span's `Debug` output. Where that has another form, equal text
-/// is enough.
 pub fn is_same(a: &Ident, b: &Ident) -> bool {
-    let context = |ident: &Ident| {
-        let debug = format!("{:?}", ident.span());
-        let first = debug.split(' ').next().filter(|it| it.starts_with('#'));
-        first.map(String::from)
-    };
-    text(a) == text(b) && context(a) == context(b)
+    text(a) == text(b) && expansion(a.span()) == expansion(b.span())
+}
+
+/// The number of the macro call that wrote a token, which is 0 for source text.
+///
+/// Stable Rust shows that only in a span's `Debug` output. Where that has another form, there is none.
+pub fn expansion(span: Span) -> Option<u32> {
+    let debug = format!("{span:?}");
+    debug.split(' ').next()?.strip_prefix('#')?.parse().ok()
 }
 
 /// Rust's naming convention is all that tells a new local from a constant or a variant.
 pub fn is_capitalised(ident: &Ident) -> bool {
-    text(ident)
-        .trim_start_matches('_')
-        .starts_with(char::is_uppercase)
+    let name = text(ident);
+    name.trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
 /// As the name of a type or a variant.
 pub fn camel_case(name: &str) -> String {
     let capitalise = |word: &str| {
-        let mut letters = word.chars();
-        letters
-            .next()
-            .map(|first| first.to_ascii_uppercase())
-            .into_iter()
-            .chain(letters)
-            .collect::<String>()
+        let (first, rest) = word.split_at_checked(1).unwrap_or(("", word));
+        first.to_ascii_uppercase() + rest
     };
     let name: String = name.split('_').map(capitalise).collect();
     if name.starts_with(|first: char| first.is_ascii_uppercase()) && name != "Self" {

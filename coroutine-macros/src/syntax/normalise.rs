@@ -6,7 +6,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Lit, Macro, Stmt};
 
 use crate::syntax::macros::Known;
-use crate::syntax::tokens::{for_each, is_punct, refill};
+use crate::syntax::tokens::{any, is_path_separator, is_punct, refill, starts_with};
 use crate::syntax::{build, format, generated_at};
 
 pub struct Normalise<'a> {
@@ -15,17 +15,9 @@ pub struct Normalise<'a> {
 
 impl VisitMut for Normalise<'_> {
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
-        if let Stmt::Macro(syn::StmtMacro {
-            attrs,
-            mac,
-            semi_token,
-        }) = stmt
-        {
-            let call = syn::ExprMacro {
-                attrs: std::mem::take(attrs),
-                mac: mac.clone(),
-            };
-            *stmt = Stmt::Expr(Expr::Macro(call), *semi_token);
+        if let Stmt::Macro(call) = stmt {
+            let (attrs, mac) = (std::mem::take(&mut call.attrs), call.mac.clone());
+            *stmt = Stmt::Expr(Expr::Macro(syn::ExprMacro { attrs, mac }), call.semi_token);
         }
         visit_mut::visit_stmt_mut(self, stmt);
     }
@@ -71,7 +63,7 @@ impl Normalise<'_> {
                 self.group(group, is_call)
             }
             (TokenTree::Ident(word), Some(receiver))
-                if word == "self" && !starts_path(&tokens[index + 1..]) =>
+                if word == "self" && !is_path_separator(&tokens[index + 1..]) =>
             {
                 Ident::new(&receiver.to_string(), word.span()).into()
             }
@@ -100,45 +92,28 @@ impl Normalise<'_> {
 
 /// Takes each `let` that came in as a `$s:stmt` out of its invisible group, which syn cannot parse.
 pub fn open_lets(tokens: TokenStream) -> TokenStream {
-    let open = |token| match token {
-        TokenTree::Group(group) if is_let_fragment(&group) => open_lets(group.stream()),
+    let open = |token| match &token {
+        TokenTree::Group(group) if is_let_fragment(&token) => open_lets(group.stream()),
         // Refilling loses the span of the closing bracket, so other groups stay as they are.
-        TokenTree::Group(group) if has_let_fragment(group.stream()) => {
-            refill(&group, open_lets(group.stream())).into()
+        TokenTree::Group(group) if any(group.stream(), is_let_fragment) => {
+            refill(group, open_lets(group.stream())).into()
         }
-        other => TokenStream::from(other),
+        _ => TokenStream::from(token),
     };
     tokens.into_iter().map(open).collect()
 }
 
-fn is_let_fragment(group: &Group) -> bool {
-    group.delimiter() == Delimiter::None
-        && matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(word)) if word == "let")
-}
-
-fn has_let_fragment(tokens: TokenStream) -> bool {
-    let mut found = false;
-    for_each(tokens, &mut |token, _| {
-        found |= matches!(token, TokenTree::Group(group) if is_let_fragment(group));
-    });
-    found
-}
-
-fn starts_path(after: &[TokenTree]) -> bool {
-    is_punct(after.first(), ':') && is_punct(after.get(1), ':')
+fn is_let_fragment(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::None && starts_with(it.stream(), &["let"]))
 }
 
 /// Whether the tokens around this fragment could tear it apart.
 fn binds_loosely(fragment: TokenStream) -> bool {
+    use Expr::{Assign, Binary, Cast, Closure, Range, Reference, Unary};
+    let value = syn::parse2(fragment).unwrap_or(Expr::PLACEHOLDER);
     matches!(
-        syn::parse2(fragment),
-        Ok(Expr::Binary(_)
-            | Expr::Unary(_)
-            | Expr::Cast(_)
-            | Expr::Range(_)
-            | Expr::Reference(_)
-            | Expr::Closure(_)
-            | Expr::Assign(_))
+        value,
+        Binary(_) | Unary(_) | Cast(_) | Range(_) | Reference(_) | Closure(_) | Assign(_)
     )
 }
 

@@ -1,39 +1,53 @@
 //! What a pattern binds.
 
 use proc_macro2::Ident;
-use syn::visit::{self, Visit};
+use syn::visit_mut::VisitMut;
 use syn::{Expr, Pat, PatIdent, Type};
 
 use super::names::is_capitalised;
 
+/// `pat` and the patterns inside it, in order. Each alternative binds the same names, so only the first
+/// is looked at unless `every_case` is set.
+fn parts(pat: &Pat, every_case: bool) -> Vec<&Pat> {
+    let inside: Vec<&Pat> = match pat {
+        Pat::Guard(syn::PatGuard { pat, .. })
+        | Pat::Paren(syn::PatParen { pat, .. })
+        | Pat::Reference(syn::PatReference { pat, .. })
+        | Pat::Type(syn::PatType { pat, .. }) => vec![pat],
+        Pat::Slice(syn::PatSlice { elems, .. })
+        | Pat::Tuple(syn::PatTuple { elems, .. })
+        | Pat::TupleStruct(syn::PatTupleStruct { elems, .. }) => elems.iter().collect(),
+        Pat::Ident(binding) => binding.subpat.iter().map(|(_, it)| &**it).collect(),
+        Pat::Struct(record) => record.fields.iter().map(|it| &*it.pat).collect(),
+        Pat::Or(choice) if every_case => choice.cases.iter().collect(),
+        Pat::Or(choice) => choice.cases.iter().take(1).collect(),
+        _ => Vec::new(),
+    };
+    let inside = inside.into_iter().flat_map(|it| parts(it, every_case));
+    [pat].into_iter().chain(inside).collect()
+}
+
 /// The bindings of `pat`, in the order in which they are declared.
 pub fn bindings(pat: &Pat) -> Vec<PatIdent> {
-    struct Collect(Vec<PatIdent>);
+    let binding = |part: &Pat| match part {
+        Pat::Ident(it) if it.mutability.is_some() || !moves_all(it) => Some(it.clone()),
+        Pat::Ident(it) if !is_capitalised(&it.ident) => Some(it.clone()),
+        _ => None,
+    };
+    parts(pat, false).into_iter().filter_map(binding).collect()
+}
 
-    impl Visit<'_> for Collect {
-        fn visit_pat_ident(&mut self, pat: &PatIdent) {
-            let marked = pat.by_ref.is_some() || pat.mutability.is_some() || pat.subpat.is_some();
-            if marked || !is_capitalised(&pat.ident) {
-                self.0.push(pat.clone());
-            }
-            visit::visit_pat_ident(self, pat);
-        }
+/// Whether it has neither `ref` nor `@`.
+pub fn moves_all(binding: &PatIdent) -> bool {
+    binding.by_ref.is_none() && binding.subpat.is_none()
+}
 
-        fn visit_pat_or(&mut self, pat: &syn::PatOr) {
-            pat.cases
-                .iter()
-                .take(1)
-                .for_each(|case| self.visit_pat(case));
-        }
-
-        fn visit_expr(&mut self, _: &Expr) {}
-
-        fn visit_type(&mut self, _: &Type) {}
+/// The bindings of a `let`, with or without an `else`.
+pub fn bindings_of(local: &syn::Local) -> Vec<PatIdent> {
+    match local.init.iter().any(|init| init.diverge.is_some()) {
+        true => bindings(&local.pat),
+        false => let_bindings(&local.pat),
     }
-
-    let mut collect = Collect(Vec::new());
-    collect.visit_pat(pat);
-    collect.0
 }
 
 /// The bindings of a `let` that cannot fail, where even a capitalised name is a new local.
@@ -44,9 +58,7 @@ pub fn let_bindings(pat: &Pat) -> Vec<PatIdent> {
 /// The one local that takes the whole value.
 pub fn single_name(pat: &Pat) -> Option<&PatIdent> {
     match untyped(pat) {
-        Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none() => {
-            Some(binding)
-        }
+        Pat::Ident(binding) if moves_all(binding) => Some(binding),
         _ => None,
     }
 }
@@ -85,21 +97,10 @@ pub fn type_of<'a>(
 
 /// Whether it has a `_` or a `..`.
 pub fn ignores_a_part(pat: &Pat) -> bool {
-    struct Find(bool);
-
-    impl Visit<'_> for Find {
-        fn visit_pat_wild(&mut self, _: &syn::PatWild) {
-            self.0 = true;
-        }
-
-        fn visit_pat_rest(&mut self, _: &syn::PatRest) {
-            self.0 = true;
-        }
-    }
-
-    let mut find = Find(false);
-    find.visit_pat(pat);
-    find.0
+    parts(pat, true).into_iter().any(|part| match part {
+        Pat::Struct(record) => record.rest.is_some(),
+        other => matches!(other, Pat::Wild(_) | Pat::Rest(_)),
+    })
 }
 
 /// Whether it binds every part of what it matches. The outermost type may still have a destructor.
@@ -139,27 +140,24 @@ pub fn is_full_some(pat: &Pat) -> bool {
     matches!(pat, Pat::TupleStruct(some) if some.path.is_ident("Some") && some.elems.iter().all(is_name))
 }
 
-/// For each arm of a `match`, whether it may leave a part of the value unbound.
-pub fn leaving_a_part<'p>(arms: impl Iterator<Item = &'p Pat>) -> Vec<bool> {
-    let mut only_none_is_left = false;
-    let each = arms.map(|pat| {
-        let leaves = !only_none_is_left && !binds_all(pat);
-        only_none_is_left |= is_full_some(pat);
-        leaves
-    });
-    each.collect()
+/// For each arm of a `match`, whether it may leave a part of the value unbound. After a full `Some`, only
+/// `None` is left, which has no parts.
+pub fn leaving_a_part(arms: &[&Pat]) -> Vec<bool> {
+    let first_some = arms.iter().take_while(|it| !is_full_some(it)).count();
+    let leaves = |(index, pat): (usize, &&Pat)| index <= first_some && !binds_all(pat);
+    arms.iter().enumerate().map(leaves).collect()
 }
 
 pub fn without_mut(mut pat: Pat) -> Pat {
     struct Strip;
 
-    impl syn::visit_mut::VisitMut for Strip {
+    impl VisitMut for Strip {
         fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
             binding.mutability = None;
         }
     }
 
-    syn::visit_mut::VisitMut::visit_pat_mut(&mut Strip, &mut pat);
+    Strip.visit_pat_mut(&mut pat);
     pat
 }
 
@@ -173,35 +171,23 @@ pub fn split_guard(pat: &mut Pat) -> (&mut Pat, Option<&mut Expr>) {
 
 /// Whether a guard on it could be tried more than once.
 pub fn has_alternatives(pat: &Pat) -> bool {
-    struct Find(bool);
-
-    impl Visit<'_> for Find {
-        fn visit_pat_or(&mut self, _: &syn::PatOr) {
-            self.0 = true;
-        }
-
-        fn visit_expr(&mut self, _: &Expr) {}
-    }
-
-    let mut find = Find(false);
-    find.visit_pat(pat);
-    find.0
+    parts(pat, false).iter().any(|it| matches!(it, Pat::Or(_)))
 }
 
 /// The names that stand under a `&`, as `row` does in `(index, &row)`.
-pub fn copied_bindings(pat: &Pat) -> Vec<syn::Ident> {
-    struct Copies(Vec<syn::Ident>);
+pub fn copied_bindings(pat: &Pat) -> Vec<Ident> {
+    let mut parts = parts(pat, false);
+    parts.retain(|it| matches!(it, Pat::Reference(_)));
+    let bound = parts.into_iter().flat_map(bindings);
+    let by_value = bound.filter(|it| it.by_ref.is_none());
+    by_value.map(|it| it.ident).collect()
+}
 
-    impl syn::visit::Visit<'_> for Copies {
-        fn visit_pat_reference(&mut self, reference: &syn::PatReference) {
-            let by_value = bindings(&reference.pat)
-                .into_iter()
-                .filter(|it| it.by_ref.is_none());
-            self.0.extend(by_value.map(|it| it.ident));
-        }
+/// The patterns of the `let`s in a condition.
+pub fn of_lets(cond: &Expr) -> Vec<&Pat> {
+    match cond {
+        Expr::Binary(both) => [of_lets(&both.left), of_lets(&both.right)].concat(),
+        Expr::Let(test) => vec![&test.pat],
+        _ => Vec::new(),
     }
-
-    let mut copies = Copies(Vec::new());
-    syn::visit::Visit::visit_pat(&mut copies, pat);
-    copies.0
 }

@@ -1,7 +1,7 @@
 //! Expressions that name a place rather than make a value.
 
 use proc_macro2::Ident;
-use syn::{BinOp, Expr, Member, UnOp};
+use syn::{BinOp, Expr, Lit, LitStr, Member, UnOp};
 
 use super::names::is_capitalised;
 
@@ -38,7 +38,7 @@ pub fn split(expr: &Expr) -> (&Expr, Vec<Step<'_>>) {
     let (outer, step) = match bare(expr) {
         Expr::Field(field) => (&*field.base, Step::Field(&field.member)),
         Expr::Index(index) => (&*index.expr, Step::Index(&index.index)),
-        Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => match bare(&unary.expr) {
+        Expr::Unary(unary) if is_deref(unary) => match bare(&unary.expr) {
             Expr::Reference(borrow) if borrow.mutability.is_none() => {
                 (&*borrow.expr, Step::ReadOnly)
             }
@@ -85,10 +85,13 @@ impl<'a> Place<'a> {
 
 /// The steps of a place, less those that Rust would take without their being written.
 pub fn without_derefs(steps: &[Projection]) -> Vec<&Projection> {
-    steps
-        .iter()
-        .filter(|step| **step != Projection::Deref)
-        .collect()
+    Vec::from_iter(steps.iter().filter(|step| **step != Projection::Deref))
+}
+
+/// Whether one of two parts of a local is inside the other.
+pub fn overlap(one: &[Projection], other: &[Projection]) -> bool {
+    let (one, other) = (without_derefs(one), without_derefs(other));
+    one.starts_with(&other) || other.starts_with(&one)
 }
 
 /// Without the parentheses around it.
@@ -115,22 +118,67 @@ pub fn single_name(expr: &Expr) -> Option<&Ident> {
     }
 }
 
-/// Whether a call of it makes a struct or a variant.
+/// The last word of a path, such as the `new` of `Vec::new`.
+pub fn last_word(expr: &Expr) -> Option<&Ident> {
+    let Expr::Path(it) = expr else { return None };
+    Some(&it.path.segments.last()?.ident)
+}
+
+pub fn is_named(callee: &Expr, names: &[&str]) -> bool {
+    last_word(callee).is_some_and(|word| names.iter().any(|name| word == name))
+}
+
+/// Whether it names a constant, or a call of it makes a struct or a variant.
 pub fn is_constructor(callee: &Expr) -> bool {
-    matches!(callee, Expr::Path(path) if path.path.segments.last().is_some_and(|last| is_capitalised(&last.ident)))
+    last_word(callee).is_some_and(is_capitalised)
+}
+
+pub fn calls_one_of(call: &syn::ExprMethodCall, names: &[&str]) -> bool {
+    names.iter().any(|name| call.method == name)
 }
 
 /// Whether it is a field, an element or a pointee of something.
 pub fn is_projection(expr: &Expr) -> bool {
-    matches!(
-        bare(expr),
-        Expr::Field(_)
-            | Expr::Index(_)
-            | Expr::Unary(syn::ExprUnary {
-                op: UnOp::Deref(_),
-                ..
-            })
-    )
+    match bare(expr) {
+        Expr::Unary(unary) => is_deref(unary),
+        other => matches!(other, Expr::Field(_) | Expr::Index(_)),
+    }
+}
+
+pub fn is_deref(unary: &syn::ExprUnary) -> bool {
+    matches!(unary.op, UnOp::Deref(_))
+}
+
+pub fn literal(expr: &Expr) -> Option<&Lit> {
+    match expr {
+        Expr::Lit(it) => Some(&it.lit),
+        _ => None,
+    }
+}
+
+/// The string, if it is a literal one.
+pub fn string(expr: &mut Expr) -> Option<&mut LitStr> {
+    let Expr::Lit(it) = expr else { return None };
+    match &mut it.lit {
+        Lit::Str(text) => Some(text),
+        _ => None,
+    }
+}
+
+/// What `(a, b)`, `[a, b]`, `Pair(a, b)` or `Point { x, y }` assigns to, if it stands left of `=`.
+pub fn assignees(target: &mut Expr) -> Vec<&mut Expr> {
+    match target {
+        Expr::Tuple(syn::ExprTuple { elems, .. })
+        | Expr::Array(syn::ExprArray { elems, .. })
+        | Expr::Call(syn::ExprCall { args: elems, .. }) => {
+            elems.iter_mut().flat_map(assignees).collect()
+        }
+        Expr::Struct(parts) => {
+            let fields = parts.fields.iter_mut();
+            fields.flat_map(|it| assignees(&mut it.expr)).collect()
+        }
+        place => vec![place],
+    }
 }
 
 /// How a binary operator takes its operands.
@@ -148,25 +196,18 @@ pub enum Operator {
 
 impl Operator {
     pub fn of(op: &BinOp) -> Self {
+        use BinOp::*;
+
         match op {
-            BinOp::And(_) | BinOp::Or(_) => Self::Lazy,
-            BinOp::Eq(_)
-            | BinOp::Ne(_)
-            | BinOp::Lt(_)
-            | BinOp::Le(_)
-            | BinOp::Gt(_)
-            | BinOp::Ge(_) => Self::Comparison,
-            BinOp::AddAssign(_)
-            | BinOp::SubAssign(_)
-            | BinOp::MulAssign(_)
-            | BinOp::DivAssign(_)
-            | BinOp::RemAssign(_)
-            | BinOp::BitXorAssign(_)
-            | BinOp::BitAndAssign(_)
-            | BinOp::BitOrAssign(_)
-            | BinOp::ShlAssign(_)
-            | BinOp::ShrAssign(_) => Self::Compound,
-            _ => Self::Arithmetic,
+            And(_) | Or(_) => Self::Lazy,
+            Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_) => Self::Comparison,
+            Add(_) | Sub(_) | Mul(_) | Div(_) | Rem(_) => Self::Arithmetic,
+            BitXor(_) | BitAnd(_) | BitOr(_) | Shl(_) | Shr(_) => Self::Arithmetic,
+            _ => Self::Compound,
         }
     }
+}
+
+pub fn bounds(range: &syn::ExprRange) -> impl Iterator<Item = &Expr> {
+    range.start.iter().chain(&range.end).map(|it| &**it)
 }

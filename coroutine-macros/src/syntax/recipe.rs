@@ -172,12 +172,7 @@ impl<'e> Recipe<'e> {
                 Access::Method(.., size) => source.indices().chain(size).collect(),
                 _ => source.indices().collect(),
             },
-            Self::Range(range) => range
-                .start
-                .iter()
-                .chain(&range.end)
-                .map(|it| &**it)
-                .collect(),
+            Self::Range(range) => place::bounds(range).collect(),
             Self::Adapted(inner, _, count) => inner.arguments().into_iter().chain(*count).collect(),
             Self::Joined(first, _, second) => [first.arguments(), second.arguments()].concat(),
         }
@@ -198,19 +193,14 @@ impl<'e> Recipe<'e> {
         let is_list = match source.base {
             Expr::Path(_) => !source.steps.iter().any(is_part),
             _ if !source.steps.is_empty() => false,
-            Expr::MethodCall(call) => ["clone", "collect", "to_vec"]
-                .iter()
-                .any(|it| call.method == it),
-            made => matches!(
-                made,
-                Expr::Call(_) | Expr::Macro(_) | Expr::Array(_) | Expr::Repeat(_)
-            ),
+            Expr::MethodCall(call) => place::calls_one_of(call, &["clone", "collect", "to_vec"]),
+            Expr::Call(_) | Expr::Macro(_) | Expr::Array(_) | Expr::Repeat(_) => true,
+            _ => false,
         };
-        is_list
-            && matches!(
-                source.access,
-                Access::Elements { .. } | Access::Method(_, Gives::Elements, _)
-            )
+        match source.access {
+            Access::Elements { .. } | Access::Method(_, Gives::Elements, _) => is_list,
+            _ => false,
+        }
     }
 
     pub fn parts(&self) -> Parts {

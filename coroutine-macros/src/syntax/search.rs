@@ -35,7 +35,7 @@ impl Visit<'_> for Finder {
         let is_lowered = |known: Known| known.suspends() || known == Known::Defer;
         self.0 |= Known::of(mac).is_some_and(|known| {
             is_lowered(known)
-                || (known.is_standard() && find_call(mac.tokens.clone(), is_lowered).is_some())
+                || (known.is_standard() && find_call(&mac.tokens, is_lowered).is_some())
         });
     }
 }
@@ -67,9 +67,9 @@ pub fn for_each_call(tokens: TokenStream, visit: &mut dyn FnMut(&Ident)) {
 }
 
 /// The first call among `tokens` of one of this library's macros that is `wanted`.
-pub fn find_call(tokens: TokenStream, wanted: impl Fn(Known) -> bool) -> Option<Ident> {
+pub fn find_call(tokens: impl quote::ToTokens, wanted: impl Fn(Known) -> bool) -> Option<Ident> {
     let mut found = None;
-    for_each_call(tokens, &mut |name| {
+    for_each_call(tokens.into_token_stream(), &mut |name| {
         if found.is_none() && Known::own(name).is_some_and(&wanted) {
             found = Some(name.clone());
         }

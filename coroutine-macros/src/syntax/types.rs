@@ -20,17 +20,18 @@ pub fn is_unit(ty: &Type) -> bool {
 }
 
 pub fn last_name(ty: &Type) -> Option<String> {
-    let Type::Path(path) = bare(ty) else {
-        return None;
-    };
-    Some(path.path.segments.last()?.ident.to_string())
+    Some(last_segment(ty)?.ident.to_string())
+}
+
+fn last_segment(ty: &Type) -> Option<&syn::PathSegment> {
+    match bare(ty) {
+        Type::Path(it) => it.path.segments.last(),
+        _ => None,
+    }
 }
 
 pub fn first_argument(ty: &Type) -> Option<&Type> {
-    let Type::Path(path) = bare(ty) else {
-        return None;
-    };
-    let PathArguments::AngleBracketed(arguments) = &path.path.segments.last()?.arguments else {
+    let PathArguments::AngleBracketed(arguments) = &last_segment(ty)?.arguments else {
         return None;
     };
     arguments.args.iter().find_map(|argument| match argument {
@@ -40,11 +41,8 @@ pub fn first_argument(ty: &Type) -> Option<&Type> {
 }
 
 pub fn is_primitive(ty: &Type) -> bool {
-    const PRIMITIVES: [&str; 16] = [
-        "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16",
-        "u32", "u64", "u128", "usize",
-    ];
-    last_name(ty).is_some_and(|name| PRIMITIVES.contains(&name.as_str()))
+    let all = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+    last_segment(ty).is_some_and(|last| all.split(' ').any(|name| last.ident == name))
 }
 
 /// Whether it is made of primitives alone.
@@ -64,20 +62,34 @@ pub fn is_complete(ty: &Type) -> bool {
 
 /// As it can be written inside a body, with `_` for each `impl Trait`.
 pub fn with_impl_inferred(ty: &Type) -> Type {
-    struct Infer;
+    let mut ty = ty.clone();
+    for_each_impl(&mut ty, &|any| *any = Type::Verbatim(code!(_)));
+    ty
+}
 
-    impl VisitMut for Infer {
+/// Visits each outermost `impl Trait` in `ty`.
+pub fn for_each_impl(ty: &mut Type, visit: &dyn Fn(&mut Type)) {
+    struct Find<'v>(&'v dyn Fn(&mut Type));
+
+    impl VisitMut for Find<'_> {
         fn visit_type_mut(&mut self, ty: &mut Type) {
             match ty {
-                Type::ImplTrait(_) => *ty = Type::Verbatim(code!(_)),
+                Type::ImplTrait(_) => self.0(ty),
                 _ => visit_mut::visit_type_mut(self, ty),
             }
         }
     }
 
-    let mut ty = ty.clone();
-    Infer.visit_type_mut(&mut ty);
-    ty
+    Find(visit).visit_type_mut(ty);
+}
+
+/// The name of a type or a constant parameter.
+pub fn parameter_name(parameter: &syn::GenericParam) -> Option<&syn::Ident> {
+    match parameter {
+        syn::GenericParam::Lifetime(_) => None,
+        syn::GenericParam::Type(it) => Some(&it.ident),
+        syn::GenericParam::Const(it) => Some(&it.ident),
+    }
 }
 
 pub fn has_elided(ty: &Type, of_any_type: bool) -> bool {

@@ -5,7 +5,7 @@ use quote::quote_spanned;
 use syn::Type;
 use syn::spanned::Spanned;
 
-use super::segment::Writer;
+use super::writer::Writer;
 use crate::analyse::Carry;
 use crate::front::context::Context;
 use crate::front::signature::Stored;
@@ -19,28 +19,24 @@ const SYSTEM_PARAMETERS: &str = "Commands Deferred Gizmos Local MessageMutator M
 impl Writer<'_> {
     /// Refuses what the yield would hold, if it comes from a method and its type shows it to be a borrow.
     pub fn refuse_borrows(&mut self, carry: &Carry, this: &Yield) -> TokenStream {
-        let (locals, mut checks) = (&self.machine.body.locals, TokenStream::new());
+        let (locals, mut checks) = (&self.body.locals, TokenStream::new());
         for &id in &carry.held {
-            let Some(Lender::Receiver {
-                root,
-                field,
-                is_only_call,
-            }) = &locals[id].lender
-            else {
+            let Some(Lender::Receiver(root, field, is_only_call)) = &locals[id].lender else {
                 continue;
             };
-            if !locals[id].is_plain() || self.received.contains(&id) || !self.notes.asked.insert(id)
+            if !locals[id].is_plain()
+                || self.seen.received.contains(&id)
+                || !self.notes.asked.insert(id)
             {
                 continue;
             }
             // Through a parameter, a reference may be the caller's.
-            let is_inside =
-                locals.is_lent(*root) || !self.machine.context.signature.may_hold_a_borrow();
+            let is_inside = locals.is_lent(*root) || !self.context.signature.may_hold_a_borrow();
             let span = locals[id].ident.span();
-            let place = match self.machine.plan.slots.residents.contains(root) {
+            let place = match self.is_resident(*root) {
                 true => {
-                    self.used.insert(*root);
-                    let reference = self.machine.reference(*root);
+                    self.seen.used.insert(*root);
+                    let reference = self.reference(*root);
                     code!((*#reference))
                 }
                 false => self.access(*root, carry.at, span),
@@ -51,10 +47,8 @@ impl Writer<'_> {
                 Some(field) => code!(#place.#field),
             };
             let (value, is_loop) = (self.access(id, carry.at, span), locals[id].is_cursor());
-            let check = Ident::new(
-                if is_loop { "in_a_loop" } else { "in_a_let" },
-                generated_at(span),
-            );
+            let check = if is_loop { "in_a_loop" } else { "in_a_let" };
+            let check = Ident::new(check, generated_at(span));
             let asked = code_at!(this.span=> __co::borrowed::from::<#is_only_call, #is_inside, _, _>(&#place, &#value));
             let argument = code_at!(span=> __co::borrowed::Borrow);
             checks.extend(code_at!(this.span=> #asked.#check(#argument);));
@@ -80,8 +74,9 @@ pub fn on_parameters(context: &Context) -> TokenStream {
         let name = types::last_name(&stored.ty)?;
         SYSTEM_PARAMETERS.split(' ').find(|known| *known == name)?;
         let bevy = crate::runtime::bevy_path()?;
-        let check = quote_spanned!(span=> let #argument = #bevy::__parameters::Stored::of(&#argument).check(#argument););
-        Some(check)
+        let check =
+            quote_spanned!(span=> #bevy::__parameters::Stored::of(&#argument).check(#argument));
+        Some(quote_spanned!(span=> let #argument = #check;))
     };
     context.signature.stored.iter().filter_map(each).collect()
 }
@@ -95,11 +90,10 @@ fn looks_like_the_world(context: &Context, stored: &Stored) -> bool {
     let name = types::last_name(&reference.elem).unwrap_or_default();
     let is_world_of_cx = !signature.any_world
         && types::last_name(&signature.world_type).is_some_and(|it| it == name);
+    let is_named_so = name.ends_with("World")
+        || name == "Game"
+        || ["world", "game"].iter().any(|it| stored.argument == it);
     reference.mutability.is_some()
         && reference.lifetime.is_none()
-        && (is_world_of_cx
-            || name.ends_with("World")
-            || name == "Game"
-            || stored.argument == "world"
-            || stored.argument == "game")
+        && (is_world_of_cx || is_named_so)
 }

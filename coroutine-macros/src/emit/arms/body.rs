@@ -1,14 +1,15 @@
 //! The closures that resume, cancel and inspect a machine.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::once;
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use syn::Type;
 
 use super::dispatch;
-use super::segment::Notes;
 use super::tidy::tidy;
-use super::{bindings, ends, lints, tree};
+use super::writer::Notes;
+use super::{bindings, ends, lints, segment, tree};
 use crate::analyse::Entry;
 use crate::emit::Machine;
 use crate::emit::layout::Variant;
@@ -25,42 +26,45 @@ pub struct Closures {
 /// `start` is a reference to a state, from which rustc learns the types of the parameters.
 pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let mut notes = Notes::default();
-    let mut arms = dispatch::write(machine, &mut notes);
+    notes.nested = machine.nested();
+    let write = |it| segment::write(machine, it, &mut notes);
+    let mut arms: Vec<_> = machine.plan.segments.iter().map(write).collect();
 
-    let ended = machine.ended();
-    let probes = lints::Probes::new(machine, &notes, ended.keys().copied());
+    // A local gets a probe, a value of no size that stands for its type, if it ends at a yield, or if
+    // several arms declare it and have to give it one type.
+    let (ended, redeclared) = (machine.ended(), notes.redeclared.iter());
+    let redeclared = redeclared.filter(|id| notes.declarations[id] > 1);
+    let probed = BTreeSet::from_iter(redeclared.chain(ended.keys()).copied());
     for arm in &mut arms {
-        let cancels = matches!(arm.entry, Entry::Cancel(_));
-        let needs = |bound: &tree::Bound| {
-            let mut tokens = if cancels {
-                TokenStream::new()
-            } else {
-                probes.tie(bound)
-            };
-            if notes.hidden.contains(&bound.local) {
-                tokens.extend(bindings::accessor(machine, bound.local));
-            }
-            tokens
-        };
-        tree::complete_bindings(&mut arm.body, &needs);
+        let is_probed = |id| probed.contains(&id) && !matches!(arm.entry, Entry::Cancel(_));
+        tree::complete_bindings(&mut arm.body, &|bound| {
+            let tie = is_probed(bound.local).then(|| machine.tie(bound));
+            let is_hidden = notes.hidden.contains(&bound.local);
+            let accessor = is_hidden.then(|| bindings::accessor(machine, bound.local));
+            code!(#tie #accessor)
+        });
         tidy(&mut arm.body);
         tree::rewrite(&mut arm.body, &|tokens| machine.untagged(tokens));
     }
-    let (cancel_arms, resume_arms): (Vec<_>, Vec<_>) = arms
-        .into_iter()
-        .partition(|arm| matches!(arm.entry, Entry::Cancel(_)));
+    let cancels = |arm: &dispatch::Arm| matches!(arm.entry, Entry::Cancel(_));
+    let (cancel_arms, resume_arms): (Vec<_>, Vec<_>) = arms.into_iter().partition(cancels);
 
     let is_checked = notes.has_watches || machine.body.checks_temporaries;
     let level = (is_checked || !ended.is_empty()).then(ends::level);
-    let (before, dispatch) = machine.resume_dispatch(&resume_arms, is_checked);
+    let (before, dispatch) = (
+        machine.before_dispatch(),
+        machine.dispatch(&resume_arms, is_checked),
+    );
     let dispatch = machine.with_checks(dispatch, &ended, &notes.gates);
-    let (unused, probes) = (lints::unused(machine), probes.declare());
+    let (unused, probes) = (
+        lints::unused(machine),
+        probed.iter().map(|&id| machine.alias(id, "_type")),
+    );
+    let probes = code!(#(let #probes = __co::Probe::UNKNOWN;)*);
     let resume = machine.resume_closure(code!(#before #unused #probes #dispatch), is_checked);
     let constructor = Ident::new(machine.context.args.flavor.word(), Span::mixed_site());
-    let spelt = Some(machine.input_type())
-        .filter(|ty| may_hide_lifetime(ty))
-        .map(types::with_impl_inferred)
-        .into_iter();
+    let spelt = once(machine.input_type()).filter(|ty| may_hide_lifetime(ty));
+    let spelt = spelt.map(types::with_impl_inferred);
     let cancel = machine.cancel_code(&cancel_arms, &notes);
     let cancel = cancel.map(|code| machine.with_cancel_closure(code, start));
     let items = &machine.body.items;
@@ -73,22 +77,23 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
         let items = machine.untagged(code!(#(#items)*));
         code = code!(let body = { #items #code body };);
     }
-    Closures {
-        code,
-        successors: notes.successors,
-    }
+    let successors = notes.successors;
+    Closures { code, successors }
 }
 
 /// On a closure's parameter such a type would stand for every lifetime, and not for one.
 fn may_hide_lifetime(ty: &Type) -> bool {
-    let mut found = false;
-    tokens::for_each(code!(#ty), &mut |token, _| {
-        found |= ["&", "_", "dyn", "impl"].contains(&token.to_string().as_str());
-    });
-    found
+    let is_mark = |it: &TokenTree| ["&", "_", "dyn", "impl"].contains(&&*it.to_string());
+    tokens::any(code!(#ty), is_mark)
 }
 
 impl Machine<'_> {
+    /// What ties a binding to its probe.
+    fn tie(&self, bound: &tree::Bound) -> TokenStream {
+        let (probe, name) = (self.alias(bound.local, "_type"), self.name(bound.local));
+        let place = bound.in_slot.clone().unwrap_or_else(|| code!(&#name));
+        code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(#place); })
+    }
     fn resume_closure(&self, code: TokenStream, is_checked: bool) -> TokenStream {
         let (context, span) = (self.context, Span::mixed_site());
         let code = match self.layout.is_long() {
@@ -98,12 +103,8 @@ impl Machine<'_> {
         let (input, next) = (self.input_type(), self.next_type());
         let typed = (!may_hide_lifetime(input)).then_some(input).into_iter();
         if context.args.is_coroutine() {
-            let (parameters, code) = (
-                self.parameters(),
-                context
-                    .signature
-                    .with_world_returning(code, &next, is_checked),
-            );
+            let (parameters, signature) = (self.parameters(), &context.signature);
+            let code = signature.with_world_returning(code, &next, is_checked);
             let parameters = code!(#parameters #(: &mut #typed)*, cx);
             return build::closure(is_checked, &parameters, &next, &code, span);
         }
@@ -122,10 +123,9 @@ impl Machine<'_> {
 
     /// The world, or what a generator is resumed with.
     fn input_type(&self) -> &Type {
-        if self.context.args.is_coroutine() {
-            &self.context.signature.world_type
-        } else {
-            &self.context.args.resume
+        match self.context.args.is_coroutine() {
+            true => &self.context.signature.world_type,
+            false => &self.context.args.resume,
         }
     }
 
@@ -163,11 +163,7 @@ impl Machine<'_> {
     /// The yields at which a coroutine holds what it waits for.
     pub fn stored_waits(&self) -> impl Iterator<Item = (YieldId, &Variant)> {
         let is_stored = |id: YieldId| self.body.yields[id.0].protocol == Protocol::Stored;
-        let all = self
-            .layout
-            .yields
-            .iter()
-            .map(|(&id, variant)| (id, variant));
+        let all = self.layout.yields.iter().map(|(&id, it)| (id, it));
         all.filter(move |&(id, _)| is_stored(id))
     }
 
@@ -180,26 +176,22 @@ impl Machine<'_> {
     /// The first two of a coroutine's closures. The world is placed for the same reason as the state.
     fn parameters(&self) -> TokenStream {
         let signature = &self.context.signature;
-        let written = signature
-            .world
-            .as_ref()
-            .and_then(|world| world.name.as_ref());
-        let span = written.unwrap_or(&signature.item.ident).span();
-        let (state, world) = (
-            self.state_parameter(),
-            Ident::new("world", generated_at(span)),
-        );
+        let written = signature.world.as_ref().and_then(|it| it.name.as_ref());
+        let span = generated_at(written.unwrap_or(&signature.item.ident).span());
+        let (state, world) = (self.state_parameter(), Ident::new("world", span));
         code!(#state, #world)
     }
 
     /// Passes the resume on to what the yield waits for, in place, and goes on once that has ended.
     pub fn finish_wait(&self, this: &Yield) -> TokenStream {
-        let step = self.proceed(this, &code_at!(this.span=> waiting), &code!(argument));
-        let pass_on = self
-            .context
-            .returns
-            .leave(&code_at!(this.span=> __co::Yield(inner)));
-        let reply = this.result.iter().map(|&id| &self.body.locals[id].ident);
+        let (span, protocol) = (this.span, self.protocol(this.span));
+        let (world, argument) = (self.context.signature.world_argument(span), code!(argument));
+        let step = match this.protocol {
+            Protocol::Delegate(_) => code_at!(span=> __co::Generator::resume(waiting, #argument)),
+            _ => code_at!(span=> #protocol::proceed(waiting, #world, cx)),
+        };
+        let pass_on = (self.context.returns).leave(&code_at!(span=> __co::Yield(inner)));
+        let reply = this.result.iter().map(|&id| self.name(id));
         code! {
             #(let #reply =)* match #step {
                 __co::Yielded(inner) => #pass_on,
@@ -225,27 +217,9 @@ impl Machine<'_> {
         }
     }
 
-    /// Resumes what is waited for. Only a generator takes the `argument`.
-    pub fn proceed(
-        &self,
-        this: &Yield,
-        waiting: &TokenStream,
-        argument: &TokenStream,
-    ) -> TokenStream {
-        let (span, protocol) = (this.span, self.protocol(this.span));
-        let world = self.context.signature.world_argument(span);
-        match this.protocol {
-            Protocol::Delegate(_) => code_at!(span=> __co::Generator::resume(#waiting, #argument)),
-            _ => code_at!(span=> #protocol::proceed(#waiting, #world, cx)),
-        }
-    }
-
     pub fn abandon(&self) -> TokenStream {
-        let span = Span::mixed_site();
-        let (protocol, world) = (
-            self.protocol(span),
-            self.context.signature.world_argument(span),
-        );
+        let protocol = self.protocol(Span::mixed_site());
+        let world = self.context.signature.world_argument(Span::mixed_site());
         code!(#protocol::abandon(waiting, #world, cx);)
     }
 }

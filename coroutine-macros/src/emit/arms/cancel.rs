@@ -5,15 +5,16 @@
 //! before each block, so after a panic in one this code can run again, and goes on with the next.
 
 use proc_macro2::TokenStream;
+use quote::ToTokens;
 
 use super::dispatch::Arm;
 use super::print::print;
-use super::segment::Notes;
+use super::writer::Notes;
 use crate::analyse::Entry;
 use crate::emit::Machine;
 use crate::emit::chapters::leaf;
 use crate::emit::slots::slot_name;
-use crate::ir::locals::{LocalId, LookUp, Origin};
+use crate::ir::locals::LocalId;
 use crate::ir::{DeferId, Protocol};
 
 impl Machine<'_> {
@@ -42,25 +43,17 @@ impl Machine<'_> {
             return None;
         }
         let (layout, abandon, state) = (self.layout, self.abandon(), &self.layout.state);
-        let place = if layout.has_holder() {
-            code!(state.state)
-        } else {
-            code!(*state)
+        let (place, data) = match layout.has_holder() {
+            true => (code!(state.state), code!(&mut state.state)),
+            false => (code!(*state), code!(state)),
         };
         let go_on = |due| {
-            let due = layout.running(due);
-            let due = layout.state_in(0, &code!(#due));
+            let due = layout.state_in(0, &layout.running(due).into_token_stream());
             code!(#place = #due)
         };
-        let data = if layout.has_holder() {
-            code!(&mut #place)
-        } else {
-            code!(state)
-        };
         let first = layout.match_state(&data, &|chapter| {
-            let own = layout.yields.iter().filter(|(_, it)| it.chapter == chapter);
-            let suspended = own.filter_map(|(id, variant)| {
-                let due = self.body.pending_at(self.plan.yields[id].at).next();
+            let suspended = layout.yields_of(chapter).filter_map(|(id, variant)| {
+                let due = self.due_at(self.plan.yields[&id].at);
                 let (go_on, waiting) = (due.map(|_| go_on(due)), variant.peek(state));
                 if self.body.yields[id.0].protocol == Protocol::Stored {
                     let go_on = go_on.into_iter();
@@ -78,20 +71,16 @@ impl Machine<'_> {
         });
         let (pins, mut blocks) = (self.declare_pins(), self.blocks_inside(None, arms, notes));
         if layout.is_long() && !blocks.is_empty() {
-            let (first, blocks_there) = (
-                leaf(0, layout.chapters, &code!(chapter)),
-                layout.naming(0, &blocks),
-            );
-            blocks = code!(if let #first = &mut state.state #blocks_there);
+            let first = leaf(0, layout.chapters, &code!(chapter));
+            let there = layout.naming(0, &blocks);
+            blocks = code!(if let #first = &mut state.state #there);
         }
         Some(code!(#first #pins #blocks))
     }
 
     /// Runs what is due of each `defer!` directly inside `outer`.
     fn blocks_inside(&self, outer: Option<DeferId>, arms: &[Arm], notes: &Notes) -> TokenStream {
-        let Self {
-            body, layout, plan, ..
-        } = *self;
+        let (body, layout, plan) = (self.body, self.layout, self.plan);
         let each = arms.iter().filter_map(|arm| match arm.entry {
             Entry::Cancel(id) if body.defers[id.0].outer == outer => Some((id, arm)),
             _ => None,
@@ -109,34 +98,23 @@ impl Machine<'_> {
             let is_in_scope = |&it: &LocalId| {
                 it < defer.first_inner && body.locals[it].in_scope_at(defer.guarded.end)
             };
-            let own = plan.slots.locals[own]
-                .iter()
-                .flatten()
-                .copied()
-                .filter(is_in_scope);
+            let own = plan.slots.locals[own].iter().flatten();
             let is_taken_out = |local| {
                 inside
                     .iter()
                     .any(|&by| notes.taken_out.contains(&(by, local)))
             };
-            let guards: TokenStream = own.map(|it| self.occupy(it, is_taken_out(it))).collect();
-            let inner_slots = (plan.slots.pinned[&id]..layout.slots.len())
-                .rev()
-                .map(slot_name);
-            let (pin, inner_blocks) = (
-                self.pin(Some(id)),
-                self.blocks_inside(Some(id), arms, notes),
-            );
+            let own = own.filter(|it| is_in_scope(it));
+            let guards = TokenStream::from_iter(own.map(|&it| self.occupy(it, is_taken_out(it))));
+            let inner_slots = (plan.slots.pinned[&id]..layout.slots.len()).map(slot_name);
+            let (pin, inner_slots) = (self.pin(Some(id)), inner_slots.rev());
+            let inner_blocks = self.blocks_inside(Some(id), arms, notes);
 
             let needed = plan.cancels[&id].held.iter();
-            let needed = needed.filter(|&&it| !matches!(body.locals[it].origin, Origin::Item(_)));
+            let needed = needed.filter(|&&it| body.locals[it].item().is_none());
             let needed: Vec<_> = needed.map(|&it| self.guard(it)).collect();
             let (done, mut block) = (self.make_due(outer), print(&arm.body));
-            let look_ups = plan.cancels[&id].rebuilt.iter();
-            if look_ups
-                .filter_map(|&it| body.locals[it].look_up(it))
-                .any(LookUp::may_fail)
-            {
+            if (plan.cancels[&id].rebuilt.iter()).any(|&it| body.locals.may_fail(it)) {
                 block = code!('skipped: { #block });
             }
             if !needed.is_empty() {

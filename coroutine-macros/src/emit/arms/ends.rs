@@ -9,12 +9,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{Span, TokenStream};
 use syn::Lifetime;
 
-use super::segment::Writer;
 use super::tree::{Node, Watch};
+use super::writer::Writer;
 use crate::analyse::{Carry, Remains};
 use crate::emit::Machine;
-use crate::ir::locals::{LocalId, Origin};
-use crate::syntax::build;
+use crate::ir::locals::LocalId;
 
 /// The attribute under which the checks are errors. An `allow` on the function does not undo it.
 pub fn level() -> TokenStream {
@@ -39,10 +38,10 @@ impl Machine<'_> {
     /// The locals that `carry` leaves behind. A loop's borrowed item is only a reference.
     fn left_by(&self, carry: &Carry) -> impl Iterator<Item = (LocalId, Remains)> {
         let all = carry.dropped.iter().map(|(&id, &remains)| match remains {
-            Remains::Unsure if self.plan.slots.residents.contains(&id) => (id, Remains::Value),
+            Remains::Unsure if self.is_resident(id) => (id, Remains::Value),
             _ => (id, remains),
         });
-        all.filter(|&(id, _)| !matches!(self.body.locals[id].origin, Origin::Item(_)))
+        all.filter(|&(id, _)| self.body.locals[id].item().is_none())
     }
 
     /// Each local that some yield or join leaves behind, with the most that may be left, and where.
@@ -72,8 +71,8 @@ impl Machine<'_> {
             return arms;
         }
         let checks = ended.iter().map(|(&id, &(remains, span))| {
-            let (name, probe) = (&self.body.locals[id].ident, self.alias(id, "_type"));
-            let (the_yield, span) = (build::the_yield(self.context.as_users(span)), name.span());
+            let (name, probe) = (self.name(id), self.alias(id, "_type"));
+            let (the_yield, span) = (self.context.the_yield(span), name.span());
             let counted = code_at!(span=> __co::ends::refuse((&&#probe).counted()););
             let (question, counted) = match remains {
                 Remains::Shell => (code!(shell), None),
@@ -106,21 +105,15 @@ impl Writer<'_> {
         let mut labels = Vec::new();
         for (id, _) in unsure {
             // Its value may have ended with an earlier arm.
-            if self.declared.contains(&id) || self.received.contains(&id) || self.used.contains(&id)
-            {
-                let name = machine.alias(id, "_ends");
-                let label = Lifetime::new(&format!("'{name}"), Span::mixed_site());
-                let from = span.or(Some(machine.body.locals[id].ident.span()));
-                labels.push(
-                    self.watched
-                        .entry(id)
-                        .or_insert(Jump { label, from })
-                        .label
-                        .clone(),
-                );
+            if self.seen.has(id) {
+                let name = format!("'{}", self.alias(id, "_ends"));
+                let label = Lifetime::new(&name, Span::mixed_site());
+                let from = span.or(Some(self.name(id).span()));
+                labels.push(label.clone());
+                self.open.watched.entry(id).or_insert(Jump { label, from });
             }
         }
-        for (jump, written) in &mut self.hiding {
+        for (jump, written) in &mut self.open.hiding {
             jump.from.get_or_insert(span.unwrap_or(*written));
             labels.push(jump.label.clone());
         }
@@ -130,7 +123,7 @@ impl Writer<'_> {
     /// Notes that the statement at `span` may leave a value in its block that has no name.
     pub(super) fn open_hiding(&mut self, span: Span) {
         let label = self.fresh_label("hidden");
-        self.hiding.push((Jump { label, from: None }, span));
+        self.open.hiding.push((Jump { label, from: None }, span));
     }
 
     /// `owner`, in a watch if there is a `jump` to one. The rest of the block is added later.
@@ -140,24 +133,19 @@ impl Writer<'_> {
         jump: Option<Jump>,
         local: Option<LocalId>,
     ) -> Vec<Node> {
-        let Some(Jump {
-            label,
-            from: Some(span),
-        }) = jump
-        else {
+        let Some((label, Some(span))) = jump.map(|it| (it.label, it.from)) else {
             return owner;
         };
         self.notes.has_watches = true;
-        let probe = local.map(|id| self.machine.alias(id, "_gate")).into_iter();
+        let probe = local.map(|id| self.alias(id, "_gate")).into_iter();
         self.notes.gates.extend(local);
-        let watch = Watch {
-            the_yield: build::the_yield(self.machine.context.as_users(span)),
+        vec![Node::Watch(Watch {
+            the_yield: self.context.the_yield(span),
             owner,
             label,
             rest: Vec::new(),
             past: None,
             gate: code!(#(#probe.value();)*),
-        };
-        vec![Node::Watch(watch)]
+        })]
     }
 }

@@ -6,12 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::Lifetime;
 
-use super::segment::{Pass, Writer};
 use super::tree::Node;
+use super::writer::Writer;
 use crate::analyse::Carry;
 use crate::emit::items::bounds;
 use crate::emit::layout::{Content, Variant};
@@ -27,57 +27,45 @@ pub enum Barrier {
     Local(LocalId),
 }
 
-/// How an exit goes on outside a barrier.
-pub struct Catch {
-    label: Lifetime,
-    pattern: TokenStream,
-    then: TokenStream,
-}
+/// How an exit goes on outside a barrier: the pattern and the label for its `break`, and the code after.
+pub struct Catch(TokenStream, Lifetime, TokenStream);
 
 /// The expression for each local that an exit moves.
 type Values = BTreeMap<LocalId, TokenStream>;
 
 impl Writer<'_> {
     pub fn go_to(&mut self, stmt: StmtId) -> Node {
-        let (carry, layout) = (&self.machine.plan.joins[&stmt], self.machine.layout);
-        self.leads_to(layout.join_index(stmt));
-        self.exit(carry, None, |writer, values| {
-            let slots = writer.fill_slots(&layout.joins[&stmt], values);
-            let next = layout.joins[&stmt].construct(|content| local_value(values, content));
+        let variant = &self.layout.joins[&stmt];
+        self.leads_to(variant.index);
+        self.exit(&self.plan.joins[&stmt], None, |writer, values| {
+            let slots = writer.fill_slots(variant, values);
+            let next =
+                variant.construct(|it| it.local().map(|id| &values[&id]).into_token_stream());
             code!(#slots break 'dispatch __Goto::#next;)
         })
     }
 
     pub fn suspend(&mut self, id: YieldId) -> Node {
-        let this = &self.machine.body.yields[id.0];
-        self.leads_to(self.machine.layout.yield_index(id));
-        self.exit(
-            &self.machine.plan.yields[&id],
-            Some(this),
-            |writer, values| writer.store(id, this, values),
-        )
+        let (this, carry) = (&self.body.yields[id.0], &self.plan.yields[&id]);
+        self.leads_to(self.layout.yield_index(id));
+        self.exit(carry, Some(this), |it, values| it.store(id, this, values))
     }
 
     fn store(&mut self, id: YieldId, this: &Yield, values: &Values) -> TokenStream {
-        let (context, locals) = (self.machine.context, &self.machine.body.locals);
-        let (state, span) = (&self.machine.layout.state, this.span);
+        let (context, locals) = (self.context, &self.body.locals);
+        let (state, span) = (&self.layout.state, this.span);
         let (operand, operand_span) = match &this.operand {
             Operand::Constant(tokens) => (tokens.clone(), span),
-            Operand::Polled if self.pass == Pass::Repeat => (code!(__co::polled()), span),
+            Operand::Polled if self.open.is_repeat => (code!(__co::polled()), span),
             Operand::Polled => (code!(__co::begin_polling()), span),
             Operand::Local(local) => (values[local].clone(), locals[*local].ident.span()),
         };
-        let nested = self
-            .notes
-            .nested
-            .get_or_insert_with(|| self.machine.nested());
-        let operand = self
-            .machine
-            .refuse_nesting(id, nested, &operand, operand_span);
-        let slots = self.fill_slots(&self.machine.layout.yields[&id], values);
+        let operand = self.refuse_nesting(id, &self.notes.nested, &operand, operand_span);
+        let (machine, variant) = (self.machine, &self.layout.yields[&id]);
+        let slots = self.fill_slots(variant, values);
         // Each thing is checked for the promised traits where it is first stored.
         let mut is_new = |content| self.notes.checked.insert(content);
-        let suspended = self.machine.layout.yields[&id].construct(|content| match content {
+        let suspended = variant.construct(|content| match content {
             Content::Local(local) if locals[local].shape != Shape::Scalar && is_new(content) => {
                 bounds::checked(context, values[&local].clone(), locals[local].ident.span())
             }
@@ -86,14 +74,13 @@ impl Writer<'_> {
         });
         // A borrow that the state cannot hold is reported where it is stored; that is best placed
         // at the local that most likely holds it.
-        let held = &self.machine.plan.yields[&id].held;
-        let borrower = held
-            .iter()
-            .rev()
-            .map(|&local| &locals[local])
-            .find(|local| !local.borrows.is_empty());
-        let data = self.machine.layout.enum_mut();
-        let store = code_at!(borrower.map_or(span, |local| local.ident.span())=> __co::store(#data, #state::#suspended););
+        let held = machine.plan.yields[&id].held.iter().map(|&id| &locals[id]);
+        let borrower = held.clone().rfind(|local| !local.borrows.is_empty());
+        let (data, blamed) = (
+            machine.layout.enum_mut(),
+            borrower.map_or(span, |it| it.ident.span()),
+        );
+        let store = code_at!(blamed=> __co::store(#data, #state::#suspended););
         let (start, next) = match this.protocol {
             Protocol::Direct => (code!(), code!(__co::Yield(#operand))),
             Protocol::Plain => {
@@ -102,7 +89,7 @@ impl Writer<'_> {
                 (code!(let request = #begin;), code!(__co::Yield(request)))
             }
             Protocol::Stored => {
-                let begin = self.machine.begin(&operand, operand_span);
+                let begin = machine.begin(&operand, operand_span);
                 let checks =
                     is_new(Content::Waiting(id)).then(|| bounds::checks(context, operand_span));
                 let start = code_at! {operand_span=>
@@ -116,21 +103,18 @@ impl Writer<'_> {
                     &values[&first],
                     bounds::checked(context, operand, operand_span),
                 );
-                (
-                    code_at!(operand_span=> let waiting = #checked;),
-                    code!(__co::Again(#first)),
-                )
+                let start = code_at!(operand_span=> let waiting = #checked;);
+                (start, code!(__co::Again(#first)))
             }
         };
         // In a debug build each move of a nested machine takes stack, for as long as its function runs.
         // But in a closure, rustc's errors about a borrow would be harder to read.
         let may_borrow = this.inputs().any(|id| !locals[id].borrows.is_empty())
-            || held.iter().any(|&id| locals[id].lender.is_some());
-        let has_many = self.machine.stored_waits().nth(2).is_some();
+            || held.clone().any(|it| it.lender.is_some());
+        let has_many = self.stored_waits().nth(2).is_some();
         if this.protocol == Protocol::Stored && has_many && !may_borrow {
-            let leave = context
-                .returns
-                .leave(&code!(__co::apart(|| { #start #store #next })));
+            let apart = code!(__co::apart(|| { #start #store #next }));
+            let leave = context.returns.leave(&apart);
             return code!(#slots #leave;);
         }
         let leave = context.returns.leave(&next);
@@ -139,14 +123,9 @@ impl Writer<'_> {
 
     /// Puts the locals that `variant` has in slots there, or leaves them there.
     fn fill_slots(&mut self, variant: &Variant, values: &Values) -> TokenStream {
-        let machine = self.machine;
-        let fill = |id: LocalId| {
-            let value = values[&id].clone();
-            if machine.plan.slots.residents.contains(&id) {
-                return code!(#value.keep(););
-            }
-            let (slot, _) = machine.layout.slot(id, &value);
-            self.store_in(id, &code!(&mut state.#slot), value)
+        let fill = |id: LocalId| match (self.is_resident(id), &values[&id]) {
+            (true, guard) => code!(#guard.keep();),
+            (false, value) => self.store_in(id, None, value.clone()),
         };
         variant.in_slots().map(fill).collect()
     }
@@ -157,63 +136,49 @@ impl Writer<'_> {
         this: Option<&Yield>,
         last: impl FnOnce(&mut Self, &Values) -> TokenStream,
     ) -> Node {
-        let locals = &self.machine.body.locals;
-        let moved: BTreeSet<_> = carry
-            .held
-            .iter()
-            .copied()
-            .chain(this.into_iter().flat_map(Yield::inputs))
-            .collect();
+        let locals = &self.body.locals;
+        let mut moved = carry.held.clone();
+        moved.extend(this.into_iter().flat_map(Yield::inputs));
         let mut values = Values::new();
         for &id in &moved {
             let local = &locals[id];
             // An error about a move is clearest at the yield, and one about a borrow at the local.
-            let is_users = matches!(local.origin, Origin::User) && local.borrows.is_empty();
-            let span = this
-                .filter(|_| is_users)
-                .map_or(local.ident.span(), |this| this.span);
-            let value = match self.machine.plan.slots.residents.contains(&id) {
-                true => self.machine.guard(id).into_token_stream(),
+            let blamed = this.filter(|_| local.is_users() && local.borrows.is_empty());
+            let span = blamed.map_or(local.ident.span(), |this| this.span);
+            let value = match self.is_resident(id) {
+                true => self.guard(id).into_token_stream(),
                 false => self.access(id, carry.at, span),
             };
             values.insert(id, value);
         }
-        let mut end_borrows = this
-            .map(|this| self.refuse_borrows(carry, this))
-            .unwrap_or_default();
-        end_borrows.extend(self.end_borrows(carry, &mut values));
+        let refusals = this.map(|this| self.refuse_borrows(carry, this));
+        let end_borrows = self.end_borrows(carry, &mut values);
 
         let uses_world =
             this.is_some_and(|this| matches!(this.protocol, Protocol::Plain | Protocol::Stored));
         let barriers = self.barriers(carry, &moved, uses_world);
         let mut breaks = Vec::new();
         for (inside_from, barrier) in barriers.into_iter().rev() {
-            let (jump, label, pattern) = self.break_out(inside_from, &mut values);
-            breaks.push((barrier, (jump, label, pattern)));
+            breaks.push((barrier, self.break_out(inside_from, &mut values)));
         }
         // Each break goes on with the one further out, and the outermost with the exit itself.
         let mut then = last(self, &values);
         for (barrier, (jump, label, pattern)) in breaks.into_iter().rev() {
-            let catch = Catch {
-                label,
-                pattern,
-                then,
-            };
-            self.catches.entry(barrier).or_default().push(catch);
-            then = jump;
+            let catch = Catch(pattern, label, std::mem::replace(&mut then, jump));
+            self.open.catches.entry(barrier).or_default().push(catch);
         }
         // A pin would keep a resident in its slot that is not needed any more.
         let is_left = |id: &LocalId| locals[*id].in_scope_at(carry.at) && !carry.held.contains(id);
-        let unpin = self.machine.plan.slots.residents.iter().any(is_left)
-            && self.machine.body.pending_at(carry.at).next().is_some();
-        let unpin = self.machine.pin(None).filter(|_| unpin);
+        let unpin =
+            self.plan.slots.residents.iter().any(is_left) && self.due_at(carry.at).is_some();
+        let unpin = self.pin(None).filter(|_| unpin);
         let checks = self.jumps_to_watches(carry, this.map(|it| it.span));
-        Node::Exit(code!(#checks #unpin #end_borrows #then))
+        Node::Exit(code!(#checks #unpin #refusals #end_borrows #then))
     }
 
     /// Ends the borrows that the next segment takes again, innermost first.
     fn end_borrows(&mut self, carry: &Carry, values: &mut Values) -> TokenStream {
-        let locals = &self.machine.body.locals;
+        let locals = &self.body.locals;
         let mut code = TokenStream::new();
         let all: BTreeSet<_> = carry.held.union(&carry.rebuilt).copied().collect();
         for id in all.into_iter().rev() {
@@ -241,30 +206,27 @@ impl Writer<'_> {
         moved: &BTreeSet<LocalId>,
         uses_world: bool,
     ) -> Vec<(LocalId, Barrier)> {
-        let locals = &self.machine.body.locals;
+        let locals = &self.body.locals;
         let blocks = |borrows: &BTreeSet<LocalId>, inside_from: LocalId| {
             borrows.range(..inside_from).any(|&borrowed| {
                 moved.contains(&borrowed) || (uses_world && locals.is_lent(borrowed))
             })
         };
-        let branches = self.branches.iter().filter_map(|&(stmt, branch)| {
+        let branches = self.open.branches.iter().filter_map(|&(stmt, branch)| {
             let inside_from = LocalId(branch.arms.first()?.block.locals.start);
             blocks(&branch.borrows, inside_from).then_some((inside_from, Barrier::Branch(stmt)))
         });
-        let is_bound_by_branch = |id| {
-            self.branches
-                .iter()
-                .flat_map(|(_, branch)| &branch.arms)
-                .any(|arm| arm.block.binds.contains(&id))
-        };
+        let arms = self
+            .open
+            .branches
+            .iter()
+            .flat_map(|(_, branch)| &branch.arms);
+        let is_bound_by_branch = |id| arms.clone().any(|arm| arm.block.binds.contains(&id));
         // A look-up may be a guard, as that of a `RefCell` is.
-        let look_ups = (self.declared.union(&self.used))
+        let look_ups = (self.seen.declared.union(&self.seen.used))
             .filter(|&&id| locals[id].look_up(id).is_some() && locals[id].in_scope_at(carry.at));
         let scopes = carry.dropped.keys().chain(look_ups).copied().filter(|&id| {
-            let is_bound = self.declared.contains(&id)
-                || self.received.contains(&id)
-                || self.used.contains(&id);
-            is_bound
+            self.seen.has(id)
                 && !is_bound_by_branch(id)
                 && blocks(&locals[id].borrows, locals[id].declared_with)
         });
@@ -282,62 +244,28 @@ impl Writer<'_> {
         inside_from: LocalId,
         values: &mut Values,
     ) -> (TokenStream, Lifetime, TokenStream) {
-        let locals = &self.machine.body.locals;
+        let locals = &self.body.locals;
         let label = self.fresh_label("release");
-        let is_inside =
-            |id: LocalId| id >= inside_from || matches!(locals[id].origin, Origin::Item(_));
+        let is_inside = |id: LocalId| id >= inside_from || locals[id].item().is_some();
         let inside: Vec<_> = values.keys().copied().filter(|&id| is_inside(id)).collect();
         let names: Vec<_> = inside.iter().map(|&id| self.carried_name(id)).collect();
-        let taken = inside
-            .iter()
-            .zip(&names)
-            .filter_map(|(&id, name)| values.insert(id, name.clone()));
-        (
-            code!(break #label (#(#taken,)*);),
-            label,
-            code!((#(#names,)*)),
-        )
+        let taken = (inside.into_iter().zip(names.clone())).map(|(id, it)| values.insert(id, it));
+        let jump = code!(break #label (#(#taken,)*););
+        (jump, label, code!((#(#names,)*)))
     }
 
     fn carried_name(&self, id: LocalId) -> TokenStream {
-        let name = self.machine.alias(id, "");
-        code!(#name)
-    }
-
-    pub(super) fn fresh_label(&mut self, base: &str) -> Lifetime {
-        self.labels += 1;
-        Lifetime::new(&format!("'{base}_{}", self.labels), Span::mixed_site())
+        self.alias(id, "").into_token_stream()
     }
 
     /// `region`, with the exits that break out of it going on after it.
     pub fn release(&mut self, region: Vec<Node>, ended: bool, catches: Vec<Catch>) -> Node {
         let past = (!ended).then(|| self.fresh_label("past"));
-        let skip = past
-            .clone()
-            .map_or_else(|| Node::Exit(code!(__co::bug();)), Node::Break);
+        let skip = (past.clone()).map_or(Node::Exit(code!(__co::bug();)), Node::Break);
         let mut body = vec![Node::block(None, region), skip];
-        for Catch {
-            label,
-            pattern,
-            then,
-        } in catches
-        {
-            body = vec![
-                Node::Release {
-                    pattern,
-                    label,
-                    body,
-                },
-                Node::Exit(then),
-            ];
+        for Catch(pattern, label, then) in catches {
+            body = vec![Node::Release(pattern, label, body), Node::Exit(then)];
         }
         Node::block(past, body)
     }
-}
-
-fn local_value(values: &Values, content: Content) -> TokenStream {
-    content
-        .local()
-        .map(|local| values[&local].clone())
-        .unwrap_or_default()
 }

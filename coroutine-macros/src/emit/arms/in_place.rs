@@ -1,7 +1,6 @@
 //! Spells a statement so that it uses residents through their references.
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
-use syn::Lit;
 
 use crate::emit::Machine;
 use crate::ir::StmtId;
@@ -9,7 +8,10 @@ use crate::ir::locals::LocalId;
 use crate::resolve::{Site, Spelling};
 use crate::syntax::generated_at;
 use crate::syntax::macros::{Arguments, Known};
-use crate::syntax::tokens::{is_punct, refill};
+use crate::syntax::tokens::{is_punct, refill, start_of_path};
+
+/// The expression for a use of a resident, if the site is one.
+type InSlot<'p> = &'p dyn Fn(&Site) -> Option<TokenStream>;
 
 impl Machine<'_> {
     /// `tokens`, which stand at `stmt`, with each resident but those `by_name` reached in its slot.
@@ -27,10 +29,7 @@ impl Machine<'_> {
             let is_meant = |id: &&LocalId| {
                 locals[**id].binding == Some(site.binding) && locals[**id].in_scope_at(stmt)
             };
-            let id = residents
-                .iter()
-                .find(is_meant)
-                .filter(|id| !by_name.contains(id))?;
+            let id = (residents.iter().find(is_meant)).filter(|id| !by_name.contains(id))?;
             let (mut reference, span) = (self.reference(*id), site.name.span());
             reference.set_span(generated_at(span));
             let is_read_only = self.plan.read_only.contains(&site.id);
@@ -49,11 +48,7 @@ impl Machine<'_> {
 
     /// Mends the two ways in which a macro goes by the names of locals: `"{name}"`, and the message of
     /// `assert!(name.is_empty())`.
-    fn mend_macros(
-        &self,
-        tokens: TokenStream,
-        place: &dyn Fn(&Site) -> Option<TokenStream>,
-    ) -> TokenStream {
+    fn mend_macros(&self, tokens: TokenStream, place: InSlot<'_>) -> TokenStream {
         let mut done: Vec<TokenTree> = Vec::new();
         for token in tokens {
             let TokenTree::Group(group) = &token else {
@@ -61,18 +56,11 @@ impl Machine<'_> {
                 continue;
             };
             let mut inside = self.mend_macros(group.stream(), place);
-            let name = match &done[..] {
-                [.., TokenTree::Ident(name), bang]
-                    if is_punct(Some(bang), '!') && is_name(name) =>
-                {
-                    name
-                }
-                _ => {
-                    done.push(refill(group, inside));
-                    continue;
-                }
+            let Some(name) = called(&done) else {
+                done.push(refill(group, inside));
+                continue;
             };
-            let known = Known::named(name);
+            let known = Known::named(&name);
             // In a block of its own, these would end a borrow or a temporary too soon.
             let takes_more = name == "format_args"
                 || matches!(
@@ -102,48 +90,27 @@ impl Machine<'_> {
     }
 
     /// The residents that a format string among these `arguments` names, and their places.
-    fn captured(
-        &self,
-        arguments: &Group,
-        place: &dyn Fn(&Site) -> Option<TokenStream>,
-    ) -> (Vec<Ident>, Vec<TokenStream>) {
+    fn captured(&self, arguments: &Group, place: InSlot<'_>) -> (Vec<Ident>, Vec<TokenStream>) {
         let (mut names, mut places) = (Vec::new(), Vec::new());
-        for token in arguments.stream() {
-            let TokenTree::Literal(literal) = token else {
-                continue;
-            };
-            let Lit::Str(template) = Lit::new(literal) else {
-                continue;
-            };
-            for site in self.sites.captures(&template) {
-                if let Some(place) = place(site).filter(|_| !names.contains(&site.name)) {
-                    names.push(site.name.clone());
-                    places.push(place);
-                }
+        let strings = arguments.stream().into_iter();
+        let strings = strings.filter(|it| matches!(it, TokenTree::Literal(_)));
+        for site in self.sites.within(TokenStream::from_iter(strings)) {
+            if let Some(place) = place(site).filter(|_| !names.contains(&site.name)) {
+                names.push(site.name.clone());
+                places.push(place);
             }
         }
         (names, places)
     }
 
     /// What an `assert!` would say in a plain function, if it would otherwise quote a name of ours.
-    fn message(
-        &self,
-        arguments: &Group,
-        place: &dyn Fn(&Site) -> Option<TokenStream>,
-    ) -> Option<String> {
+    fn message(&self, arguments: &Group, place: InSlot<'_>) -> Option<String> {
         let receiver = self.context.signature.receiver.as_ref();
         let is_renamed = |site: &&Site| place(site).is_some() || receiver == Some(&site.name);
-        self.sites
-            .within(arguments.stream())
-            .into_iter()
-            .find(is_renamed)?;
-        Arguments::parse(arguments.stream())
-            .ok()
-            .filter(|it| it.list.len() == 1)?;
-        Some(
-            self.sites
-                .failed_assertion(arguments.span(), arguments.stream()),
-        )
+        let (brackets, tokens) = (arguments.span(), arguments.stream());
+        self.sites.within(&tokens).into_iter().find(is_renamed)?;
+        let has_no_message = Arguments::parse(tokens.clone()).ok()?.list.len() == 1;
+        has_no_message.then(|| self.sites.failed_assertion(brackets, tokens))
     }
 }
 
@@ -156,22 +123,10 @@ fn dereferenced(tokens: TokenStream, name: &Ident) -> TokenStream {
     each.collect()
 }
 
-/// In `if !(a)`, the word before the `!` is no macro's.
-fn is_name(word: &Ident) -> bool {
-    syn::parse2::<Ident>(code!(#word)).is_ok()
-}
-
-/// Where the path starts with which `tokens` end.
-fn start_of_path(tokens: &[TokenTree]) -> usize {
-    match tokens {
-        [before @ .., first, second, _]
-            if is_punct(Some(first), ':') && is_punct(Some(second), ':') =>
-        {
-            match before.last() {
-                Some(TokenTree::Ident(_)) => start_of_path(before),
-                _ => before.len(),
-            }
-        }
-        _ => tokens.len() - 1,
-    }
+/// The macro whose arguments come after `tokens`. In `if !(a)`, the word before the `!` is no macro's.
+fn called(tokens: &[TokenTree]) -> Option<Ident> {
+    let [.., word, bang] = tokens else {
+        return None;
+    };
+    is_punct(Some(bang), '!').then(|| syn::parse2(code!(#word)).ok())?
 }

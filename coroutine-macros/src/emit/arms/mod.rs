@@ -1,6 +1,6 @@
 //! Writes the closures that resume, cancel and inspect a machine.
 //!
-//! Each segment is built as a `tree` (by `segment`, `bindings`, `exits` and `residents`), which
+//! A `writer` builds each segment as a `tree` (in `segment`, `bindings`, `exits` and `residents`), which
 //! `tidy` cleans up and `print` turns into one arm of the `dispatch` in the `body`.
 
 pub mod advice;
@@ -18,3 +18,4 @@ mod residents;
 mod segment;
 mod tidy;
 mod tree;
+mod writer;

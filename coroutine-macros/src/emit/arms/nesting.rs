@@ -32,25 +32,21 @@ impl Call {
         let (name, is_bare, arguments) = match bare(operand) {
             Expr::MethodCall(call) => (&call.method, false, &call.args),
             Expr::Call(call) => {
-                let Expr::Path(syn::ExprPath { path, .. }) = &*call.func else {
+                let Expr::Path(callee) = &*call.func else {
                     return None;
                 };
-                if path.segments.first()?.ident == "Box" {
+                let path = &callee.path.segments;
+                if path.first()?.ident == "Box" {
                     return Self::of(call.args.first()?);
                 }
-                (
-                    &path.segments.last()?.ident,
-                    path.segments.len() == 1,
-                    &call.args,
-                )
+                (&path.last()?.ident, path.len() == 1, &call.args)
             }
             _ => return None,
         };
-        let (name, arguments) = (text(name), arguments.iter().cloned().collect());
         Some(Self {
-            name,
+            name: text(name),
             is_bare,
-            arguments,
+            arguments: arguments.iter().cloned().collect(),
         })
     }
 }
@@ -69,13 +65,9 @@ impl Machine<'_> {
         }
         if call.name == text(&signature.item.ident) {
             // What it takes and yields tells this function from a namesake.
-            let parameters = signature
-                .stored
-                .iter()
-                .map(|it| it.ty.to_token_stream().to_string());
-            return Some(number(
-                parameters.chain(self.body.yields.iter().map(|it| it.source.clone())),
-            ));
+            let types = signature.stored.iter().map(|it| it.ty.to_token_stream());
+            let yields = self.body.yields.iter().map(|it| it.source.clone());
+            return Some(number(types.map(|it| it.to_string()).chain(yields)));
         }
         // Another function can nest this one only by its name, so not if it is a method.
         let is_function = call.is_bare && !call.name.starts_with(char::is_uppercase);
@@ -98,9 +90,8 @@ impl Machine<'_> {
     pub fn nested(&self) -> Vec<Nested> {
         let mut found = Vec::<(_, String, _)>::new();
         for &id in self.plan.yields.keys() {
-            if let Some(call) = self
-                .call(id)
-                .filter(|call| found.iter().all(|it| it.1 != call.name))
+            if let Some(call) = self.call(id)
+                && found.iter().all(|it| it.1 != call.name)
             {
                 found.extend(self.nests(id, &call).map(|number| (id, call.name, number)));
             }
@@ -112,10 +103,8 @@ impl Machine<'_> {
     pub fn own_mark(&self) -> TokenStream {
         let (signature, private) = (&self.context.signature, &self.context.args.private);
         let nested = self.nested().into_iter().map(|(.., number)| number);
-        let is_lent = signature
-            .stored
-            .iter()
-            .any(|it| matches!(types::bare(&it.ty), Type::Reference(_)));
+        let mut types = signature.stored.iter().map(|it| types::bare(&it.ty));
+        let is_lent = types.any(|it| matches!(it, Type::Reference(_)));
         let keeps = (is_lent && signature.receiver.is_none() && !self.context.args.boxed)
             .then(|| code!(+ #private::advice::KeepsReferences));
         code!(#(+ #private::Nests<#nested>)* #keeps)
@@ -139,10 +128,8 @@ impl Machine<'_> {
             };
             checked = code_at!(span=> __co::nested::<#number, _>(&#operand).finite(#checked));
         }
-        if self
-            .call(id)
-            .is_some_and(|call| call.arguments.iter().any(|it| self.lends_a_local(it)))
-        {
+        let mut arguments = self.call(id).into_iter().flat_map(|it| it.arguments);
+        if arguments.any(|it| self.lends_a_local(&it)) {
             checked = code_at!(span=> __co::nested::<0, _>(&#operand).lent(#checked));
         }
         checked
@@ -157,11 +144,8 @@ impl Machine<'_> {
             return matches!(bare(&borrow.expr), Expr::Macro(it) if macros::name(&it.mac) == "format");
         };
         let root = self.sites.binding(place.root);
-        let mut locals = self
-            .body
-            .locals
-            .iter()
-            .filter(|(_, it)| root.is_some() && it.binding == root);
+        let locals = self.body.locals.iter();
+        let mut locals = locals.filter(|(_, it)| root.is_some() && it.binding == root);
         locals.any(|(_, it)| match it.is_lent() {
             true => borrow.mutability.is_some(),
             false => it.shape == Shape::Owned && it.is_collection() && place.steps.is_empty(),
@@ -178,9 +162,6 @@ fn number(words: impl Iterator<Item = String>) -> Literal {
 fn in_this_file(name: &str, parameters: usize) -> Literal {
     let file = proc_macro::is_available().then(|| proc_macro::Span::call_site().file());
     let file = file.iter().flat_map(|it| it.rsplit(['/', '\\']).take(2));
-    number(
-        file.chain([name])
-            .map(String::from)
-            .chain([parameters.to_string()]),
-    )
+    let words = file.chain([name]).map(String::from);
+    number(words.chain([parameters.to_string()]))
 }

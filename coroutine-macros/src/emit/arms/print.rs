@@ -24,17 +24,9 @@ impl ToTokens for Node {
             Self::Break(label) => code!(break #label;),
             Self::Watch(watch) => self::watch(watch),
             Self::Block(block) => self::block(block),
-            Self::If {
-                head,
-                then,
-                otherwise,
-            } if otherwise.is_empty() => code!(if #head { #(#then)* }),
-            Self::If {
-                head,
-                then,
-                otherwise,
-            } => code!(if #head { #(#then)* } else { #(#otherwise)* }),
-            Self::Match { head, span, arms } => {
+            Self::If(head, then, other) if other.is_empty() => code!(if #head { #(#then)* }),
+            Self::If(head, then, other) => code!(if #head { #(#then)* } else { #(#other)* }),
+            Self::Match(head, span, arms) => {
                 if let [(item, then), (end, nothing)] = &arms[..]
                     && nothing.is_empty()
                     && end.tokens.to_string() == code!(__co::None).to_string()
@@ -45,14 +37,10 @@ impl ToTokens for Node {
                 let bodies = arms.iter().map(|(_, body)| print(body));
                 code_at!(*span=> match #head { #(#patterns => { #bodies })* })
             }
-            Self::LetElse { head, otherwise } => code!(#head else { #(#otherwise)* };),
+            Self::LetElse(head, otherwise) => code!(#head else { #(#otherwise)* };),
             // Inside a labelled block, a `break` that a macro hides is an error.
             Self::Loop(label, body) => code!(loop { #label: { #(#body)* } }),
-            Self::Release {
-                pattern,
-                label,
-                body,
-            } => code!(let #pattern = #label: { #(#body)* };),
+            Self::Release(pattern, label, body) => code!(let #pattern = #label: { #(#body)* };),
         });
     }
 }
@@ -71,21 +59,13 @@ fn block(block: &Block) -> TokenStream {
 }
 
 fn watch(watch: &Watch) -> TokenStream {
-    let Watch {
-        the_yield,
-        owner,
-        label,
-        gate,
-        rest,
-        past,
-    } = watch;
-    let leave = match (past, rest.last()) {
+    let (owner, rest) = (print(&watch.owner), print(&watch.rest));
+    let (the_yield, label, gate) = (&watch.the_yield, &watch.label, &watch.gate);
+    let leave = match (&watch.past, watch.rest.last()) {
         (Some(past), _) => code!(break #past;),
         (None, Some(Node::Exit(_) | Node::Watch(_))) => code!(),
         (None, _) => code!(__co::bug();),
     };
-    let checked =
-        code!(__co::ends::watch!(#the_yield; #(#owner)* #label: { #(#rest)* #leave } #gate););
-    past.as_ref()
-        .map_or(checked.clone(), |past| code!(#past: { #checked }))
+    let checked = code!(__co::ends::watch!(#the_yield; #owner #label: { #rest #leave } #gate););
+    (watch.past.as_ref()).map_or(checked.clone(), |past| code!(#past: { #checked }))
 }

@@ -4,10 +4,11 @@
 //! Statements use it through a reference, or take it out under its own name and put it back.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::ToTokens;
 
 use super::lints;
-use super::segment::Writer;
-use super::tree::{Declares, Node};
+use super::tree::Node;
+use super::writer::Writer;
 use crate::analyse::{Entry, TakenOut};
 use crate::emit::Machine;
 use crate::emit::items::bounds;
@@ -16,9 +17,12 @@ use crate::emit::slots::slot_name;
 use crate::ir::graph::Way;
 use crate::ir::locals::{LocalId, Shape};
 use crate::ir::{LabelId, StmtId};
-use crate::syntax::tokens::{is_punct, refill};
+use crate::syntax::tokens::{is_one_of, refill};
 
-impl Machine<'_> {
+impl<'m> Machine<'m> {
+    pub(super) fn taken_out_at(&self, stmt: StmtId) -> &'m [TakenOut] {
+        (self.plan.slots.taken_out.get(&stmt)).map_or(&[], Vec::as_slice)
+    }
     pub(super) fn guard(&self, id: LocalId) -> Ident {
         self.alias(id, "_slot")
     }
@@ -61,10 +65,10 @@ impl Machine<'_> {
 impl Writer<'_> {
     /// Declares the reference to a resident, which points at it if it `is_there`.
     pub(super) fn refer_to(&self, id: LocalId, is_there: bool) -> TokenStream {
-        let (reference, value) = (self.machine.reference(id), self.machine.reach(id));
-        let is_put_back = self.put_back.contains(&id);
-        match (is_there && self.used.contains(&id), is_put_back) {
-            (true, false) if !self.machine.body.locals[id].is_generated() => {
+        let (reference, value) = (self.reference(id), self.reach(id));
+        let is_put_back = self.seen.put_back.contains(&id);
+        match (is_there && self.seen.used.contains(&id), is_put_back) {
+            (true, false) if !self.body.locals[id].is_generated() => {
                 lints::allowing_unused(&code!(let #reference = #value;))
             }
             (true, _) => lints::allowing_unused(&code!(let mut #reference = #value;)),
@@ -73,82 +77,61 @@ impl Writer<'_> {
         }
     }
 
-    /// Moves `value` into the `slot` of `id`.
+    /// Moves `value` into the slot of `id`, by way of its `guard` if it has one by now.
     pub(super) fn store_in(
         &mut self,
         id: LocalId,
-        slot: &TokenStream,
+        guard: Option<Ident>,
         mut value: TokenStream,
     ) -> TokenStream {
-        let (machine, local) = (self.machine, &self.machine.body.locals[id]);
-        let is_held = local.shape != Shape::Scalar && !machine.layout.unheld.contains(&id);
+        let local = &self.body.locals[id];
+        let is_held = local.shape != Shape::Scalar && !self.layout.unheld.contains(&id);
         if is_held && self.notes.checked.insert(Content::Local(id)) {
-            value = bounds::checked(machine.context, value, local.ident.span());
+            value = bounds::checked(self.context, value, local.ident.span());
         }
-        let (_, filled) = machine.layout.slot(id, &value);
+        let (slot, filled) = self.layout.slot(id, &value);
+        let slot = guard.map_or(code!(&mut state.#slot), |guard| code!(#guard.slot));
         code_at!(local.ident.span()=> __co::store(#slot, #filled);)
     }
 
     /// Moves a resident that has just been bound into its slot.
     pub(super) fn move_in(&mut self, id: LocalId) -> TokenStream {
-        let (machine, name) = (self.machine, &self.machine.body.locals[id].ident);
-        let (slot, _) = machine.layout.slot(id, &code!());
-        let store = self.store_in(id, &code!(&mut state.#slot), code!(#name));
-        let guard = machine.occupy(id, self.taken_out.contains(&id));
-        let reference = self.refer_to(id, true);
-        code!(#store #guard #reference)
-    }
-
-    pub(super) fn taken_out_at(&self, stmt: StmtId) -> &[TakenOut] {
-        let all = self.machine.plan.slots.taken_out.get(&stmt);
-        all.map_or(&[], Vec::as_slice)
+        let mut code = self.store_in(id, None, self.name(id).into_token_stream());
+        code.extend(self.occupy(id, self.seen.taken_out.contains(&id)));
+        code.extend(self.refer_to(id, true));
+        code
     }
 
     /// Gives `stmt` the residents that it uses by name. One that is `Copy` is still there after a panic.
     pub(super) fn take_out(&mut self, stmt: StmtId) -> Node {
-        let machine = self.machine;
-        let all = machine
-            .plan
-            .slots
-            .taken_out
-            .get(&stmt)
-            .into_iter()
-            .flatten();
-        let each = all.map(|&TakenOut { local: id, is_there, .. }| {
-            self.taken_out.insert(id);
+        let each = self.taken_out_at(stmt).iter().map(|it| {
+            let (id, guard) = (it.local, self.guard(it.local));
+            self.seen.taken_out.insert(id);
             if let Entry::Cancel(defer) = self.segment.entry {
                 self.notes.taken_out.insert((defer, id));
             }
-            let span = machine.body.locals[id].ident.span();
-            let (name, guard) = (self.access(id, stmt, span), machine.guard(id));
-            let (taken, reference) = (code!(#guard.slot.take()), machine.reference(id));
-            let ((_, pattern), value) = (machine.layout.slot(id, &code!(value)), machine.found_in(id, &taken));
-            match machine.body.pending_at(stmt).next() {
-                _ if !is_there => code!(if let #pattern = #taken { #name = value; }),
-                Some(_) => code!(#name = match __co::copier(&*#reference).copy() { __co::Some(copy) => copy, _ => #value };),
+            let name = self.access(id, stmt, self.name(id).span());
+            let (taken, reference) = (code!(#guard.slot.take()), self.reference(id));
+            let (_, pattern) = self.layout.slot(id, &code!(value));
+            let value = self.found_in(id, &taken);
+            let copy = code!(__co::copier(&*#reference).copy());
+            match self.due_at(stmt) {
+                _ if !it.is_there => code!(if let #pattern = #taken { #name = value; }),
+                Some(_) => code!(#name = match #copy { __co::Some(copy) => copy, _ => #value };),
                 None => code!(#name = #value;),
             }
         });
-        Node::text(each.collect(), Declares::Nothing)
+        Node::text(each.collect())
     }
 
     /// Returns to their slots the residents that are still needed on this `way` out of `stmt`.
     pub(super) fn put_back(&mut self, stmt: StmtId, way: Way) -> TokenStream {
-        let machine = self.machine;
-        let all = machine
-            .plan
-            .slots
-            .taken_out
-            .get(&stmt)
-            .into_iter()
-            .flatten();
+        let all = self.taken_out_at(stmt).iter();
         let each = all.filter(|it| it.put_back.contains(&way)).map(|it| {
-            let id = it.local;
-            self.put_back.insert(id);
-            let (guard, reference, value) =
-                (machine.guard(id), machine.reference(id), machine.reach(id));
-            let name = self.access(id, stmt, machine.body.locals[id].ident.span());
-            let store = self.store_in(id, &code!(#guard.slot), name);
+            let (id, reference, value) = (it.local, self.reference(it.local), self.reach(it.local));
+            self.seen.put_back.insert(id);
+            let name = self.access(id, stmt, self.name(id).span());
+            let store = self.store_in(id, Some(self.guard(id)), name);
             code!(#store #reference = #value;)
         });
         each.collect()
@@ -156,30 +139,22 @@ impl Writer<'_> {
 
     /// The code of `stmt`, which puts back what it has taken out before it jumps.
     pub(super) fn putting_back(&mut self, stmt: StmtId, tokens: TokenStream) -> TokenStream {
-        let (mut done, mut rest) = (TokenStream::new(), tokens.into_iter());
-        while let Some(token) = rest.next() {
-            let mut ahead = rest.clone();
-            match (&token, ahead.next(), ahead.next()) {
-                (TokenTree::Group(group), ..) => {
-                    done.extend([refill(group, self.putting_back(stmt, group.stream()))]);
-                }
-                (TokenTree::Ident(word), tick, Some(TokenTree::Ident(name)))
-                    if word == "break" && is_punct(tick.as_ref(), '\'') =>
-                {
-                    let labels = &self.machine.body.labels;
-                    let label = labels.iter().position(|it| it.ident == name);
-                    let code = label.map(|label| self.put_back(stmt, Way::Jump(LabelId(label))));
-                    match code.filter(|code| !code.is_empty()) {
-                        Some(code) => {
-                            done.extend(code!({ #code #word #tick #name }));
-                            rest = ahead;
-                        }
-                        None => done.extend([token]),
-                    }
-                }
-                _ => done.extend([token]),
+        let mut done = Vec::new();
+        for token in tokens {
+            done.push(match &token {
+                TokenTree::Group(it) => refill(it, self.putting_back(stmt, it.stream())),
+                _ => token,
+            });
+            if let [.., word, _, TokenTree::Ident(name)] = &done[..]
+                && is_one_of(word, &["break"])
+                && let Some(label) = self.body.labels.iter().position(|it| it.ident == *name)
+                && let code = self.put_back(stmt, Way::Jump(LabelId(label)))
+                && !code.is_empty()
+            {
+                let jump = done.split_off(done.len() - 3);
+                done.extend(code!({ #code #(#jump)* }));
             }
         }
-        done
+        done.into_iter().collect()
     }
 }

@@ -4,49 +4,20 @@
 //! the user's statements follow as they were. So rustc itself drops each local at the end of its
 //! scope, moved or not, and whatever is still in scope when the segment is left.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream};
 use syn::spanned::Spanned;
 
 use super::bindings::Pattern;
-use super::ends::Jump;
-use super::exits::{Barrier, Catch};
-use super::nesting::Nested;
+use super::dispatch::Arm;
+use super::exits::Barrier;
 use super::tree::{self, Declares, Node, Text};
+use super::writer::{Notes, Writer};
 use crate::analyse::{Entry, LoopStyle, Segment};
 use crate::emit::Machine;
-use crate::emit::layout::Content;
-use crate::ir::graph;
 use crate::ir::graph::Way;
 use crate::ir::locals::LocalId;
-use crate::ir::{
-    Block, Branch, Code, DeferId, Due, Event, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage,
-};
-use crate::syntax::{tokens, types};
-
-/// What building the segments has shown. Much of it is needed where an earlier one binds a local.
-#[derive(Default)]
-pub struct Notes {
-    /// Locals that have to be reached from where another of their name hides them.
-    pub hidden: BTreeSet<LocalId>,
-    /// How often each local is bound or declared, and which are declared again without a value.
-    pub declarations: BTreeMap<LocalId, usize>,
-    pub redeclared: BTreeSet<LocalId>,
-    /// The residents that each `defer!` uses by name on cancellation.
-    pub taken_out: BTreeSet<(DeferId, LocalId)>,
-    pub has_watches: bool,
-    /// The locals that are watched.
-    pub gates: BTreeSet<LocalId>,
-    /// What has been checked for the traits that the machine promises.
-    pub checked: BTreeSet<Content>,
-    /// What [`Machine::nested`] gives.
-    pub nested: Option<Vec<Nested>>,
-    /// The held locals that have been checked for being borrows.
-    pub asked: BTreeSet<LocalId>,
-    /// The states and joins that can follow each, by their indices.
-    pub successors: BTreeMap<usize, BTreeSet<usize>>,
-}
+use crate::ir::{Block, Branch, Code, Due, Form, Kind, Stmt, StmtId};
+use crate::syntax::types;
 
 /// A statement of a block whose later statements are not all known yet.
 pub enum Piece {
@@ -77,78 +48,25 @@ impl Output {
     }
 }
 
-/// Which copy of a statement is being written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Pass {
-    First,
-    /// The head of a loop, after the end of its body.
-    Repeat,
-}
-
-pub struct Writer<'w> {
-    pub machine: Machine<'w>,
-    pub segment: &'w Segment<'w>,
-    pub notes: &'w mut Notes,
-    pub pass: Pass,
-    /// The locals that the segment is given.
-    pub received: BTreeSet<LocalId>,
-    /// The locals that it uses, and those that it has declared itself.
-    pub used: BTreeSet<LocalId>,
-    pub declared: BTreeSet<LocalId>,
-    /// The locals that it may change, and whether it surely does.
-    pub changed: BTreeMap<LocalId, bool>,
-    /// Those that it used before its first call, which may never return.
-    pub surely_used: BTreeSet<LocalId>,
-    pub has_called: bool,
-    /// The residents that it uses by name, and those that it then returns to their slots.
-    pub taken_out: BTreeSet<LocalId>,
-    pub put_back: BTreeSet<LocalId>,
-    /// The labels that it has jumped to, of blocks that are still open.
-    jumps: BTreeSet<LabelId>,
-    /// The branches that are being written.
-    pub branches: Vec<(StmtId, &'w Branch)>,
-    pub catches: BTreeMap<Barrier, Vec<Catch>>,
-    pub labels: usize,
-    /// The locals whose bindings have to be watched, of the blocks that are still open.
-    pub watched: BTreeMap<LocalId, Jump>,
-    /// The same for each [`Piece::Hiding`], with its place in the source.
-    pub hiding: Vec<(Jump, Span)>,
-}
-
-/// The pattern that gives the segment its locals, and its code.
-pub fn write<'w>(
-    machine: Machine<'w>,
-    segment: &'w Segment<'w>,
-    notes: &'w mut Notes,
-) -> (Pattern, Vec<Node>) {
-    let received = match machine.plan.carried_to(segment.entry) {
-        Some(carry) => carry.held.clone(),
-        None => machine.body.parameters.iter().copied().collect(),
-    };
-    let (used, declared, changed, jumps, branches, catches) = Default::default();
+pub fn write(machine: Machine<'_>, segment: &Segment<'_>, notes: &mut Notes) -> Arm {
     let mut writer = Writer {
         machine,
         segment,
         notes,
-        pass: Pass::First,
-        received,
-        used,
-        declared,
-        changed,
-        surely_used: BTreeSet::new(),
-        has_called: false,
-        taken_out: BTreeSet::new(),
-        put_back: BTreeSet::new(),
-        jumps,
-        branches,
-        catches,
-        labels: 0,
-        watched: BTreeMap::new(),
-        hiding: Vec::new(),
+        seen: Default::default(),
+        open: Default::default(),
     };
-    let mut pattern = Pattern::default();
+    writer.seen.received = match machine.plan.carried_to(segment.entry) {
+        Some(carry) => carry.held.clone(),
+        None => machine.body.parameters.iter().copied().collect(),
+    };
+    let (entry, mut pattern) = (segment.entry, Pattern::default());
     let body = writer.write(&mut pattern);
-    (pattern, body)
+    Arm {
+        entry,
+        pattern,
+        body,
+    }
 }
 
 impl<'w> Writer<'w> {
@@ -158,11 +76,13 @@ impl<'w> Writer<'w> {
         let mut inner_locals = usize::MAX;
         for (depth, &(block, index)) in self.segment.path.iter().enumerate().rev() {
             let is_innermost = depth + 1 == self.segment.path.len();
-            let goes_on = !matches!(self.segment.entry, Entry::Cancel(_));
+            let goes_on = !self.cancels();
             if goes_on && !is_innermost {
                 self.leave(&block.stmts[index], &mut output);
             }
             let started = !(is_innermost && self.segment.entry == Entry::Start);
+            // Nothing that starts in the `else` of a `let else` goes on after it.
+            let is_let_else = |it: &Stmt| matches!(&it.kind, Kind::Branch(it) if matches!(it.form, Form::LetElse(_)));
             if goes_on && (is_innermost || !is_let_else(&block.stmts[index])) {
                 self.statements(&block.stmts[index + usize::from(started)..], &mut output);
             }
@@ -192,24 +112,17 @@ impl<'w> Writer<'w> {
                 {
                     let (binding, ty) = (self.binding(id), types::with_impl_inferred(ty));
                     let typed = code_at!(body.locals[id].ident.span()=> : #ty = argument);
-                    let node = Node::text(code!(let #binding #typed;), Declares::Locals);
+                    let node = Node::binding(code!(let #binding #typed;));
                     self.bind(node, &[id], &mut output);
                 }
             }
             Entry::Resume(id) => {
                 let this = &body.yields[id.0];
                 if let Some(result) = this.result {
-                    let name = &body.locals[result].ident;
-                    let value = if this.stores_operand() {
-                        name
-                    } else {
-                        &argument
-                    };
-                    self.bind(
-                        Node::Reply(name.clone(), value.clone()),
-                        &[result],
-                        &mut output,
-                    );
+                    let name = self.name(result).clone();
+                    let value = this.stores_operand().then(|| name.clone());
+                    let reply = Node::Reply(name, value.unwrap_or(argument));
+                    self.bind(reply, &[result], &mut output);
                 }
             }
             Entry::Join(_) | Entry::Cancel(_) => {
@@ -222,7 +135,7 @@ impl<'w> Writer<'w> {
     }
 
     pub fn bind(&mut self, node: Node, binds: &[LocalId], output: &mut Output) {
-        self.declared.extend(binds);
+        self.seen.declared.extend(binds);
         output.pieces.push(Piece::Code(vec![node], binds.to_vec()));
     }
 
@@ -231,19 +144,19 @@ impl<'w> Writer<'w> {
         let (Kind::Loop(body), false) = (&stmt.kind, output.ended) else {
             return;
         };
-        if self.machine.plan.loops.get(&stmt.id) == Some(&LoopStyle::Dispatched) {
+        if self.plan.loops.get(&stmt.id) == Some(&LoopStyle::Dispatched) {
             return output.push(self.go_to(stmt.id), true);
         }
-        let outer = std::mem::replace(&mut self.pass, Pass::Repeat);
+        let outer = std::mem::replace(&mut self.open.is_repeat, true);
         output.push(self.block(body).0, true);
-        self.pass = outer;
+        self.open.is_repeat = outer;
     }
 
     fn statements(&mut self, stmts: &'w [Stmt], output: &mut Output) {
         for stmt in stmts {
             if output.ended {
                 break;
-            } else if self.machine.plan.joins.contains_key(&stmt.id) {
+            } else if self.plan.joins.contains_key(&stmt.id) {
                 output.push(self.go_to(stmt.id), true);
             } else {
                 self.statement(stmt, output);
@@ -252,30 +165,27 @@ impl<'w> Writer<'w> {
     }
 
     pub fn statement(&mut self, stmt: &'w Stmt, output: &mut Output) {
-        let style = self.machine.plan.loops.get(&stmt.id);
+        let style = self.plan.loops.get(&stmt.id);
         output.push(self.take_out(stmt.id), false);
         match &stmt.kind {
             Kind::Code(code, binds) => {
                 let (text, goes_on) = self.code(code, stmt.id);
                 let node = Node::statement(text);
                 // What a rebuilt borrow points at has been given a name.
-                let locals = &self.machine.body.locals;
+                let locals = &self.body.locals;
                 let is_named = binds.iter().any(|&id| locals[id].is_rebuilt_borrow());
                 if let Some(span) = code.hides_a_local.filter(|_| !is_named) {
                     self.open_hiding(span);
-                    self.declared.extend(binds);
+                    self.seen.declared.extend(binds);
                     output.pieces.push(Piece::Hiding(vec![node], binds.clone()));
                 } else {
                     self.bind(node, binds, output);
                 }
                 let put_back = goes_on.then(|| self.put_back(stmt.id, Way::Next));
-                output.push(
-                    Node::text(put_back.unwrap_or_default(), Declares::Nothing),
-                    !goes_on,
-                );
+                output.push(Node::text(put_back.unwrap_or_default()), !goes_on);
             }
             Kind::Declare(local) => {
-                self.declared.insert(*local);
+                self.seen.declared.insert(*local);
                 output.pieces.push(Piece::Declare(*local));
             }
             Kind::Block(block) => {
@@ -302,64 +212,13 @@ impl<'w> Writer<'w> {
         self.spelt(code, stmt, &by_name)
     }
 
-    /// The same for code that uses the residents `by_name` so, and the others in place.
-    pub fn spelt(&mut self, code: &Code, stmt: StmtId, by_name: &[LocalId]) -> (Text, bool) {
-        let Machine { body, layout, .. } = self.machine;
-        let mut jumps = Vec::new();
-        self.has_called = self.has_called || has_call(&code.tokens);
-        code.for_each_event(&mut |event| match event {
-            Event::Mention(mention) => self.note(mention),
-            Event::Jump(label) => jumps.push(body.labels[label.0].clone()),
-            Event::Return => self.leads_to(layout.done_index()),
-            _ => {}
-        });
-        let mut tokens = self.machine.in_place(code.tokens.clone(), stmt, by_name);
-        if !by_name.is_empty() && !jumps.is_empty() {
-            tokens = self.putting_back(stmt, tokens);
-        }
-        let text = Text {
-            tokens,
-            declares: Declares::Nothing,
-            jumps,
-        };
-        (text, graph::goes_on(&code.flow, &mut self.jumps))
-    }
-
-    fn note(&mut self, mention: &Mention) {
-        self.machine
-            .body
-            .locals
-            .add_with_needs(&mut self.used, mention.local);
-        self.surely_used
-            .extend((!self.has_called).then_some(mention.local));
-        if mention.indirect || !matches!(mention.usage, Usage::Read | Usage::Move | Usage::Borrow) {
-            let surely = !self.has_called
-                && !mention.indirect
-                && matches!(mention.usage, Usage::Assign | Usage::Change);
-            *self.changed.entry(mention.local).or_default() |= surely;
-        }
-    }
-
-    pub fn leads_to(&mut self, index: usize) {
-        let layout = self.machine.layout;
-        let from = match self.segment.entry {
-            Entry::Start => 0,
-            Entry::Resume(id) => layout.yield_index(id),
-            Entry::Join(stmt) => layout.join_index(stmt),
-            Entry::Cancel(_) => return,
-        };
-        self.notes.successors.entry(from).or_default().insert(index);
-    }
-
     /// The statements of `block`, after the code that comes `first`.
     fn fill(&mut self, block: &'w Block, mut first: TokenStream) -> Output {
         let mut output = Output::default();
         let due = block.makes_due.filter(|_| !self.starts_by_yielding(block));
         first.extend(due.map(|due| self.on_entering(due)));
-        output.push(Node::text(first, Declares::Nothing), false);
-        output
-            .pieces
-            .push(Piece::Code(Vec::new(), block.binds.clone()));
+        output.push(Node::text(first), false);
+        (output.pieces).push(Piece::Code(Vec::new(), block.binds.clone()));
         self.statements(&block.stmts, &mut output);
         output
     }
@@ -367,7 +226,7 @@ impl<'w> Writer<'w> {
     /// Whether nothing in it can panic before a yield stores the state.
     fn starts_by_yielding(&self, block: &Block) -> bool {
         let first = block.stmts.first();
-        let first = first.filter(|it| !self.machine.plan.joins.contains_key(&it.id));
+        let first = first.filter(|it| !self.plan.joins.contains_key(&it.id));
         first.is_some_and(|stmt| match &stmt.kind {
             Kind::Block(inner) | Kind::Loop(inner) => self.starts_by_yielding(inner),
             kind => matches!(kind, Kind::Yield(_)),
@@ -375,12 +234,12 @@ impl<'w> Writer<'w> {
     }
 
     fn on_entering(&self, due: Due) -> TokenStream {
-        let defers = &self.machine.body.defers;
+        let defers = &self.body.defers;
         match due {
-            Due::Itself(id) => self.machine.make_due(Some(id)),
+            Due::Itself(id) => self.make_due(Some(id)),
             // The code around a cancellation's segment has done it.
             Due::Outer(id) if self.segment.entry == Entry::Cancel(id) => TokenStream::new(),
-            Due::Outer(id) => self.machine.make_due(defers[id.0].outer),
+            Due::Outer(id) => self.make_due(defers[id.0].outer),
         }
     }
 
@@ -391,12 +250,12 @@ impl<'w> Writer<'w> {
     }
 
     fn close(&mut self, block: &Block, output: Output) -> (Node, bool) {
-        let is_left = block.label.is_some_and(|label| self.jumps.remove(&label));
+        let is_left = block
+            .label
+            .is_some_and(|label| self.open.jumps.remove(&label));
         let ended = output.ended && !is_left;
         let closed = tree::Block {
-            label: block
-                .label
-                .map(|label| self.machine.body.labels[label.0].clone()),
+            label: block.label.map(|it| self.body.labels[it.0].clone()),
             is_unsafe: block.is_unsafe,
             is_sealed: ended,
             body: self.contents(block, output),
@@ -416,11 +275,8 @@ impl<'w> Writer<'w> {
                 }
                 reversed.push(node);
             }
-            let catches: Vec<_> = binds
-                .iter()
-                .filter_map(|&local| self.catches.remove(&Barrier::Local(local)))
-                .flatten()
-                .collect();
+            let catch = |&local| self.open.catches.remove(&Barrier::Local(local));
+            let catches: Vec<_> = binds.iter().filter_map(catch).flatten().collect();
             if !catches.is_empty() {
                 let region = reversed.drain(..).rev().collect();
                 reversed.push(self.release(region, output.ended, catches));
@@ -428,15 +284,14 @@ impl<'w> Writer<'w> {
         }
         let item = |item| code!(#[allow(unused_imports, dead_code)] #item);
         let items = block.items.iter().map(item);
-        let items = items.map(|tokens| Node::text(tokens, Declares::Items));
+        let items = items.map(|tokens| Node::Text(Text::new(tokens, Declares::Items)));
         items.chain(reversed.into_iter().rev()).collect()
     }
 
     fn branch(&mut self, stmt: StmtId, branch: &'w Branch, output: &mut Output) {
-        let is_join = |it: &Stmt| self.machine.plan.joins.contains_key(&it.id);
-        let mut blocks = branch.arms.iter().map(|arm| &arm.block.stmts);
-        let is_joined = blocks
-            .any(|arm| !arm.iter().any(Stmt::suspends) && arm.iter().any(|it| it.any(&is_join)));
+        let is_join = |it: &Stmt| self.plan.joins.contains_key(&it.id);
+        let mut blocks = branch.arms.iter().map(|arm| &arm.block);
+        let is_joined = blocks.any(|it| !it.stmts.iter().any(Stmt::suspends) && it.any(&is_join));
         let mut written = branch.head.clone();
         if let Some(checked) = branch.head_if_joined.clone().filter(|_| is_joined) {
             (written.tokens, self.notes.has_watches) = (checked, true);
@@ -446,69 +301,40 @@ impl<'w> Writer<'w> {
             head.tokens = without_arms(&branch.form, &head.tokens);
             return output.push(Node::statement(head), true);
         }
-        self.branches.push((stmt, branch));
+        self.open.branches.push((stmt, branch));
         let mut ended = true;
         let mut arms = Vec::new();
         for (index, arm) in branch.arms.iter().enumerate() {
             let (pattern, entered) = self.code(&arm.pattern, stmt);
-            let filled = if entered {
-                let put_back = self.put_back(stmt, Way::Arm(index));
-                self.fill(&arm.block, put_back)
-            } else {
-                Output::default()
-            };
+            let put_back = entered.then(|| self.put_back(stmt, Way::Arm(index)));
+            let filled = put_back.map_or(Output::default(), |it| self.fill(&arm.block, it));
             ended &= filled.ended;
             arms.push((pattern, self.contents(&arm.block, filled)));
         }
-        self.branches.pop();
+        self.open.branches.pop();
         let mut last_arm = || arms.pop().map(|(_, body)| body).unwrap_or_default();
         let node = match &branch.form {
             Form::LetElse(binds) => {
                 let mut otherwise = last_arm();
                 otherwise.extend((!ended).then(|| Node::Exit(code!(__co::bug();))));
-                self.bind(Node::LetElse { head, otherwise }, binds, output);
-                return output.push(
-                    Node::text(self.put_back(stmt, Way::Next), Declares::Nothing),
-                    false,
-                );
+                self.bind(Node::LetElse(head, otherwise), binds, output);
+                return output.push(Node::text(self.put_back(stmt, Way::Next)), false);
             }
-            Form::If => Node::If {
-                head,
-                otherwise: last_arm(),
-                then: last_arm(),
-            },
-            Form::Match => Node::Match {
-                span: head.tokens.span(),
-                head,
-                arms,
-            },
+            Form::If => {
+                let otherwise = last_arm();
+                Node::If(head, last_arm(), otherwise)
+            }
+            Form::Match => {
+                let span = head.tokens.span();
+                Node::Match(head, span, arms)
+            }
         };
-        let node = match self.catches.remove(&Barrier::Branch(stmt)) {
+        let node = match self.open.catches.remove(&Barrier::Branch(stmt)) {
             Some(catches) => self.release(vec![node], ended, catches),
             None => node,
         };
         output.push(node, ended);
     }
-}
-
-/// Nothing that starts in its arm goes on after it.
-fn is_let_else(stmt: &Stmt) -> bool {
-    matches!(
-        &stmt.kind,
-        Kind::Branch(Branch {
-            form: Form::LetElse(_),
-            ..
-        })
-    )
-}
-
-fn has_call(code: &TokenStream) -> bool {
-    let mut found = false;
-    tokens::for_each(code.clone(), &mut |token, _| {
-        found |= tokens::is_punct(Some(token), '!')
-            || matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis);
-    });
-    found
 }
 
 /// A branch whose head never ends.

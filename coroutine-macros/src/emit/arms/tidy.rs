@@ -60,11 +60,9 @@ fn remove_last_break(nodes: &mut Vec<Node>, label: &Lifetime) -> bool {
             block.is_sealed &= !removed;
             removed
         }
-        Some(branch @ (Node::If { .. } | Node::Match { .. })) => {
+        Some(branch @ (Node::If(..) | Node::Match(..))) => {
             let arms = branch.bodies().into_iter();
-            arms.fold(false, |removed, arm| {
-                removed | remove_last_break(arm, label)
-            })
+            arms.fold(false, |any, arm| any | remove_last_break(arm, label))
         }
         _ => false,
     }
@@ -73,48 +71,30 @@ fn remove_last_break(nodes: &mut Vec<Node>, label: &Lifetime) -> bool {
 /// Pushes a block's statements in its place, if its braces make no difference.
 fn open(mut block: Block, is_last: bool, nodes: &mut Vec<Node>) {
     if let [Node::Reply(_, value)] = &block.body[..] {
-        block.body = vec![Node::text(code!(__co::drop(#value);), Declares::Nothing)];
+        block.body = vec![Node::text(code!(__co::drop(#value);))];
     }
-    let harmless = if is_last {
-        Declares::Locals
-    } else {
-        Declares::Nothing
+    let harmless = match is_last {
+        true => Declares::Locals,
+        false => Declares::Nothing,
     };
-    let has_effect = block.label.is_some()
-        || block.is_unsafe
-        || block.body.iter().any(|node| node.declares() > harmless);
-    if has_effect {
-        nodes.push(Node::Block(block));
-    } else {
-        nodes.extend(block.body);
+    let has_a_scope = block.body.iter().any(|node| node.declares() > harmless);
+    match block.label.is_some() || block.is_unsafe || has_a_scope {
+        true => nodes.push(Node::Block(block)),
+        false => nodes.extend(block.body),
     }
 }
 
 /// `'exit: { if ready { break 'exit; } <suspend again> }`, or the same with the arms swapped.
 fn is_test_of_a_wait(node: &Node) -> bool {
-    let Node::Block(Block {
-        label: Some(label),
-        is_unsafe: false,
-        body,
-        ..
-    }) = node
-    else {
-        return false;
-    };
-    let [
-        Node::If {
-            head,
-            then,
-            otherwise,
-        },
-        Node::Exit(_),
-    ] = &body[..]
-    else {
-        return false;
-    };
-    matches!((&then[..], &otherwise[..]), ([Node::Break(target)], []) | ([], [Node::Break(target)]) if target == label)
-        && head.jumps.is_empty()
-        && !contains_word(head.tokens.clone(), "let")
+    if let Node::Block(block) = node
+        && let [Node::If(head, then, otherwise), Node::Exit(_)] = &block.body[..]
+        && let ([Node::Break(target)], []) | ([], [Node::Break(target)]) =
+            (&then[..], &otherwise[..])
+    {
+        let is_plain = head.jumps.is_empty() && !contains_word(&head.tokens, "let");
+        return is_plain && !block.is_unsafe && block.label.as_ref() == Some(target);
+    }
+    false
 }
 
 /// `if ready { <following> } else { <suspend again> }`
@@ -122,12 +102,10 @@ fn go_on_inside(mut block: Block, mut following: Vec<Node>) -> Node {
     let mut again = block.body.split_off(1);
     let mut test = block.body.remove(0);
     for arm in test.bodies() {
-        let source = if arm.is_empty() {
-            &mut again
-        } else {
-            &mut following
-        };
-        *arm = std::mem::take(source);
+        match arm.is_empty() {
+            true => std::mem::swap(arm, &mut again),
+            false => std::mem::swap(arm, &mut following),
+        }
     }
     test
 }
@@ -156,12 +134,10 @@ mod tests {
     }
 
     fn text(source: &str) -> Text {
-        let jumps = source.contains("'a").then(|| label("'a"));
-        Text {
-            tokens: source.parse().unwrap(),
-            declares: Declares::Nothing,
-            jumps: jumps.into_iter().collect(),
-        }
+        let mut text = Text::new(source.parse().unwrap(), Declares::Nothing);
+        text.jumps
+            .extend(source.contains("'a").then(|| label("'a")));
+        text
     }
 
     fn code(source: &str) -> Node {
@@ -173,12 +149,7 @@ mod tests {
     }
 
     fn branch(head: &str, then: Vec<Node>, otherwise: Vec<Node>) -> Node {
-        let head = text(head);
-        Node::If {
-            head,
-            then,
-            otherwise,
-        }
+        Node::If(text(head), then, otherwise)
     }
 
     fn exit() -> Node {

@@ -17,27 +17,14 @@ pub enum Node {
     /// Statements that leave the arm, or a [`Node::Release`] around them.
     Exit(TokenStream),
     Block(Block),
-    If {
-        head: Text,
-        then: Vec<Node>,
-        otherwise: Vec<Node>,
-    },
-    Match {
-        head: Text,
-        span: Span,
-        arms: Vec<(Text, Vec<Node>)>,
-    },
-    LetElse {
-        head: Text,
-        otherwise: Vec<Node>,
-    },
+    /// The condition, and the two arms.
+    If(Text, Vec<Node>, Vec<Node>),
+    /// The scrutinee, where it is written, and each pattern with its arm.
+    Match(Text, Span, Vec<(Text, Vec<Node>)>),
+    LetElse(Text, Vec<Node>),
     Loop(Lifetime, Vec<Node>),
     /// `let pattern = 'label: { body };`
-    Release {
-        pattern: TokenStream,
-        label: Lifetime,
-        body: Vec<Node>,
-    },
+    Release(TokenStream, Lifetime, Vec<Node>),
     Watch(Watch),
 }
 
@@ -86,15 +73,25 @@ pub struct Block {
     pub body: Vec<Node>,
 }
 
-impl Node {
-    /// Generated statements that name no label.
-    pub fn text(tokens: TokenStream, declares: Declares) -> Self {
-        let jumps = Vec::new();
-        Self::Text(Text {
+impl Text {
+    pub fn new(tokens: TokenStream, declares: Declares) -> Self {
+        Self {
             tokens,
             declares,
-            jumps,
-        })
+            jumps: Vec::new(),
+        }
+    }
+}
+
+impl Node {
+    /// Generated statements that name no label, and bind nothing.
+    pub fn text(tokens: TokenStream) -> Self {
+        Self::Text(Text::new(tokens, Declares::Nothing))
+    }
+
+    /// The same where they bind locals.
+    pub fn binding(tokens: TokenStream) -> Self {
+        Self::Text(Text::new(tokens, Declares::Locals))
     }
 
     pub fn block(label: Option<Lifetime>, body: Vec<Node>) -> Self {
@@ -132,9 +129,8 @@ impl Node {
     pub fn declares(&self) -> Declares {
         match self {
             Self::Text(text) => text.declares,
-            Self::Bound(_) | Self::Reply(..) | Self::LetElse { .. } | Self::Release { .. } => {
-                Declares::Locals
-            }
+            Self::Bound(_) | Self::Reply(..) => Declares::Locals,
+            Self::LetElse(..) | Self::Release(..) => Declares::Locals,
             _ => Declares::Nothing,
         }
     }
@@ -142,30 +138,21 @@ impl Node {
     /// The lists of statements directly inside it.
     pub fn bodies(&mut self) -> Vec<&mut Vec<Node>> {
         match self {
-            Self::Text(_) | Self::Bound(_) | Self::Reply(..) | Self::Break(_) | Self::Exit(_) => {
-                Vec::new()
-            }
-            Self::If {
-                then, otherwise, ..
-            } => vec![then, otherwise],
+            Self::If(_, then, otherwise) => vec![then, otherwise],
             Self::Watch(watch) => vec![&mut watch.owner, &mut watch.rest],
-            Self::Match { arms, .. } => arms.iter_mut().map(|(_, body)| body).collect(),
-            Self::Block(Block { body, .. })
-            | Self::LetElse {
-                otherwise: body, ..
-            }
-            | Self::Loop(_, body)
-            | Self::Release { body, .. } => vec![body],
+            Self::Match(.., arms) => arms.iter_mut().map(|(_, body)| body).collect(),
+            Self::Block(block) => vec![&mut block.body],
+            Self::LetElse(_, body) | Self::Loop(_, body) | Self::Release(.., body) => vec![body],
+            _ => Vec::new(),
         }
     }
 
     /// Its own texts, without those of the statements inside it.
     fn texts(&mut self) -> Vec<&mut Text> {
         match self {
-            Self::Text(head) | Self::If { head, .. } | Self::LetElse { head, .. } => vec![head],
-            Self::Match { head, arms, .. } => {
-                let patterns = arms.iter_mut().map(|(pattern, _)| pattern);
-                patterns.chain([head]).collect()
+            Self::Text(head) | Self::If(head, ..) | Self::LetElse(head, _) => vec![head],
+            Self::Match(head, _, arms) => {
+                arms.iter_mut().map(|it| &mut it.0).chain([head]).collect()
             }
             _ => Vec::new(),
         }
@@ -202,7 +189,7 @@ pub fn complete_bindings(nodes: &mut Vec<Node>, needs: &dyn Fn(&Bound) -> TokenS
         };
         let tokens = needs(bound);
         let is_needed = !tokens.is_empty();
-        *node = Node::text(tokens, Declares::Locals);
+        *node = Node::binding(tokens);
         is_needed
     });
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::ToTokens;
+use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Generics, Type, TypeParamBound, WherePredicate};
+use syn::{Generics, Type, TypeParamBound};
 
 use crate::front::context::Context;
 use crate::front::derives::Derive;
-use crate::syntax::tokens::contains_word;
+use crate::syntax::tokens::{contains_one_of, contains_word, respan};
 
 /// `Send` and the derives, as bounds.
 pub fn promised(context: &Context) -> Vec<TokenStream> {
@@ -26,8 +26,8 @@ enum Behind {
 fn required(context: &Context, behind: Behind) -> Vec<TokenStream> {
     let private = &context.args.private;
     let threads = context.args.is_send().then(|| match behind {
-        Behind::Nothing => quote::quote!(#private::Send),
-        Behind::Shared => quote::quote!(#private::Sync),
+        Behind::Nothing => quote!(#private::Send),
+        Behind::Shared => quote!(#private::Sync),
     });
     let is_implied = |derive: &Derive| match derive {
         Derive::Clone => context.derives.has(Derive::Copy),
@@ -38,27 +38,19 @@ fn required(context: &Context, behind: Behind) -> Vec<TokenStream> {
         behind == Behind::Nothing
             || !matches!(derive, Derive::Clone | Derive::Copy | Derive::Deserialize)
     };
-    threads
-        .into_iter()
-        .chain(
-            context
-                .derives
-                .iter()
-                .filter(|derive| applies(derive) && !is_implied(derive))
-                .map(|derive| derive.bound(private)),
-        )
-        .collect()
+    let derives = (context.derives.iter()).filter(|it| applies(it) && !is_implied(it));
+    let derives = derives.map(|derive| derive.bound(private));
+    threads.into_iter().chain(derives).collect()
 }
 
 /// The generics and the stored parameters, with the bounds that a derive would add.
 pub fn bounded(context: &Context) -> (Generics, Vec<TokenStream>) {
     let signature = &context.signature;
     let mut generics = signature.item.generics.clone();
-    let declared = generics
-        .type_params()
-        .map(|parameter| parameter.ident.clone())
-        .chain(context.outer.type_parameters.iter().cloned())
-        .chain([Ident::new("Self", Span::call_site())]);
+    let declared = generics.type_params().map(|it| it.ident.clone());
+    let declared = declared
+        .chain(context.outer.type_parameters.clone())
+        .chain([format_ident!("Self")]);
     let mut finder = Finder {
         context,
         declared: declared.collect(),
@@ -70,30 +62,16 @@ pub fn bounded(context: &Context) -> (Generics, Vec<TokenStream>) {
         if !signature.refused.contains(&stored.argument) {
             finder.visit_type_mut(&mut ty);
         }
-        if stored.argument == "self" {
-            declaration.clone()
-        } else {
-            quote::quote!(#declaration: #ty)
-        }
+        let ty = (stored.argument != "self").then(|| quote!(: #ty));
+        quote!(#declaration #ty)
     });
     let parameters = parameters.collect();
     for ((_, behind), ty) in finder.found {
-        let bounds: syn::punctuated::Punctuated<_, _> = required(context, behind)
-            .into_iter()
-            .map(TypeParamBound::Verbatim)
-            .collect();
-        if !bounds.is_empty() {
-            let predicate = syn::PredicateType {
-                attrs: Vec::new(),
-                lifetimes: None,
-                bounded_ty: ty,
-                colon_token: Default::default(),
-                bounds,
-            };
-            generics
-                .make_where_clause()
-                .predicates
-                .push(WherePredicate::Type(predicate));
+        let bounds = required(context, behind);
+        if !bounds.is_empty()
+            && let Ok(predicate) = syn::parse2(quote!(#ty: #(#bounds)+*))
+        {
+            generics.make_where_clause().predicates.push(predicate);
         }
     }
     (generics, parameters)
@@ -103,7 +81,7 @@ struct Finder<'c> {
     context: &'c Context,
     declared: Vec<Ident>,
     behind: Behind,
-    found: BTreeMap<(String, Behind), Type>,
+    found: BTreeMap<(String, Behind), TokenStream>,
 }
 
 impl VisitMut for Finder<'_> {
@@ -111,11 +89,9 @@ impl VisitMut for Finder<'_> {
         match ty {
             Type::Reference(reference) => {
                 let outer = self.behind;
-                self.behind = if reference.mutability.is_none() {
-                    Behind::Shared
-                } else {
-                    outer
-                };
+                if reference.mutability.is_none() {
+                    self.behind = Behind::Shared;
+                }
                 self.visit_type_mut(&mut reference.elem);
                 if let Type::ImplTrait(any) = &*reference.elem {
                     *reference.elem = Type::Verbatim(code!((#any)));
@@ -123,20 +99,15 @@ impl VisitMut for Finder<'_> {
                 self.behind = outer;
             }
             Type::ImplTrait(any) => {
-                let mut bounds = required(self.context, self.behind);
                 // `impl Into<String>` is given literals, which a load makes as it does any `&'static str`.
-                let is_text = ["String", "str", "Display"]
-                    .iter()
-                    .any(|word| contains_word(any.to_token_stream(), word));
-                for bound in bounds
-                    .iter_mut()
-                    .filter(|it| is_text && contains_word((*it).clone(), "DeserializeOwned"))
-                {
-                    let private = &self.context.args.private;
-                    *bound = quote::quote!(#private::Deserialize<'static>);
+                let is_text = contains_one_of(&*any, &["String", "str", "Display"]);
+                let private = &self.context.args.private;
+                for mut bound in required(self.context, self.behind) {
+                    if is_text && contains_word(&bound, "DeserializeOwned") {
+                        bound = quote!(#private::Deserialize<'static>);
+                    }
+                    any.bounds.push(TypeParamBound::Verbatim(bound));
                 }
-                any.bounds
-                    .extend(bounds.into_iter().map(TypeParamBound::Verbatim));
             }
             Type::Path(path)
                 if path.qself.is_none()
@@ -144,19 +115,10 @@ impl VisitMut for Finder<'_> {
                         it.arguments.is_none() && self.declared.contains(&it.ident)
                     }) =>
             {
-                let name = path
-                    .path
-                    .segments
-                    .iter()
-                    .map(|segment| segment.ident.to_string())
-                    .collect::<Vec<_>>()
-                    .join("::");
-                let respanned = crate::syntax::tokens::respan(
-                    quote::ToTokens::to_token_stream(&*ty),
-                    Span::call_site(),
-                );
-                self.found
-                    .insert((name, self.behind), Type::Verbatim(respanned));
+                let words = path.path.segments.iter().map(|it| it.ident.to_string());
+                let key = (Vec::from_iter(words).join("::"), self.behind);
+                let ty = respan(quote!(#path), Span::call_site());
+                self.found.insert(key, ty);
             }
             // Neither holds a value of the types that it names.
             Type::FnPtr(_) | Type::TraitObject(_) => {}
@@ -179,9 +141,6 @@ pub fn checked(context: &Context, value: TokenStream, span: Span) -> TokenStream
 pub fn checks(context: &Context, span: Span) -> TokenStream {
     let threads = context.args.is_send().then_some("must_be_send");
     let derives = context.derives.iter().map(Derive::check);
-    let checks = threads
-        .into_iter()
-        .chain(derives)
-        .map(|check| Ident::new(check, span));
+    let checks = (threads.into_iter().chain(derives)).map(|check| Ident::new(check, span));
     code_at!(span=> #(.#checks())*)
 }

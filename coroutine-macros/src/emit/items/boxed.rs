@@ -26,11 +26,7 @@ impl Machine<'_> {
             let start = self.start_state(&|_, argument| code!(#argument));
             return code!(let start = #start; #rest #impls #boxed);
         }
-        let arguments = context
-            .signature
-            .stored
-            .iter()
-            .map(|stored| &stored.argument);
+        let arguments = context.signature.stored.iter().map(|it| &it.argument);
         let start = self.start_state(&|position, argument| {
             let position = Literal::usize_unsuffixed(position);
             code_at!(argument.span()=> arguments.#position)

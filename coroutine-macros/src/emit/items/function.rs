@@ -1,6 +1,6 @@
 //! The function that returns a machine of an unnamed type.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream};
 use quote::quote;
 
 use super::bounds;
@@ -19,31 +19,15 @@ pub fn declaration(context: &Context) -> TokenStream {
 
 /// All that comes before the body. `with_world` keeps the type parameter for any world.
 pub fn head(context: &Context, output: &TokenStream, with_world: bool) -> TokenStream {
-    let Context {
-        attrs,
-        vis,
-        signature,
-        ..
-    } = context;
-    let syn::Signature {
-        safety,
-        fn_token,
-        ident,
-        ..
-    } = &signature.item;
+    let (attrs, vis, item) = (&context.attrs, &context.vis, &context.signature.item);
+    let (safety, fn_token, ident) = (&item.safety, item.fn_token, &item.ident);
     let (mut generics, parameters) = bounds::bounded(context);
-    if signature.any_world && !with_world {
+    if context.signature.any_world && !with_world {
         generics.params.pop();
     }
     let clause = &generics.where_clause;
-    let parameters = {
-        let mut group = proc_macro2::Group::new(
-            proc_macro2::Delimiter::Parenthesis,
-            quote!(#(#parameters),*),
-        );
-        group.set_span(signature.item.paren_token.span.join());
-        group
-    };
+    let mut parameters = Group::new(Delimiter::Parenthesis, quote!(#(#parameters),*));
+    parameters.set_span(item.paren_token.span.join());
     quote!(#(#attrs)* #vis #safety #fn_token #ident #generics #parameters -> #output #clause)
 }
 
@@ -54,16 +38,9 @@ pub fn is_iterator(context: &Context) -> bool {
 }
 
 fn opaque_type(context: &Context) -> TokenStream {
-    let Context {
-        args, signature, ..
-    } = context;
-    let (private, output, yields, resume, world) = (
-        &args.private,
-        &signature.output,
-        &args.yields,
-        &args.resume,
-        &signature.world_type,
-    );
+    let (args, signature) = (&context.args, &context.signature);
+    let (private, yields, resume) = (&args.private, &args.yields, &args.resume);
+    let (output, world) = (&signature.output, &signature.world_type);
     let main = if args.is_coroutine() {
         quote!(#private::Coroutine<#world, Output = #output>)
     } else {
@@ -77,12 +54,7 @@ fn opaque_type(context: &Context) -> TokenStream {
 impl Machine<'_> {
     /// The start state, made from the `value` of each argument, which has a position and a name.
     pub fn start_state(&self, value: &dyn Fn(usize, &Ident) -> TokenStream) -> TokenStream {
-        let Self {
-            context,
-            body,
-            layout,
-            ..
-        } = self;
+        let (context, body, layout) = (self.context, self.body, self.layout);
         let start = layout.whole(Some(&layout.start), |content| {
             let mut parameters = body.parameters.iter();
             let Some(position) = parameters.position(|&local| Content::Local(local) == content)
@@ -97,10 +69,9 @@ impl Machine<'_> {
         });
         // Here it cannot be called `Self`.
         let (holder, fields) = (layout.holder_struct().0, start.clone().into_iter().skip(1));
-        if layout.has_holder() {
-            code!(#holder #(#fields)*)
-        } else {
-            start
+        match layout.has_holder() {
+            true => code!(#holder #(#fields)*),
+            false => start,
         }
     }
 }
@@ -110,10 +81,8 @@ pub fn write(machine: Machine<'_>) -> TokenStream {
     let (opaque, mark) = (opaque_type(context), machine.own_mark());
     let (output, advice) = (quote!(#opaque #mark), advice::on_parameters(context));
     let (head, private) = (head(context, &output, true), &context.args.private);
-    let (allowed, state_enum) = (
-        lints::allowed_in_body(machine),
-        machine.state_enum(&code!(__co)),
-    );
+    let allowed = lints::allowed_in_body(machine);
+    let state_enum = machine.state_enum(&code!(__co));
     let closures = body::write(machine, &code!(&start));
     let (code, owners) = (&closures.code, machine.searchable_body());
     let code = &code!(#code #owners);
@@ -133,7 +102,7 @@ pub fn write(machine: Machine<'_>) -> TokenStream {
 /// Lints and tools take an item for generated unless it ends in a token of the user's.
 pub fn with_users_braces(context: &Context, body: TokenStream) -> TokenStream {
     let body = crate::stand_in::before(context, body);
-    let mut braces = proc_macro2::Group::new(proc_macro2::Delimiter::Brace, body);
+    let mut braces = Group::new(Delimiter::Brace, body);
     braces.set_span(context.braces);
     quote!(#braces)
 }

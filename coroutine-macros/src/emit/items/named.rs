@@ -15,19 +15,16 @@ use crate::front::signature::Signature;
 use crate::ir::Operand;
 use crate::ir::locals::Origin;
 use crate::syntax::names::text;
+use crate::syntax::tokens::contains_one_of;
 use crate::syntax::types;
 
 /// Refuses, and removes, a `name =` that this function cannot have.
 pub fn check_name(args: &mut Args, signature: &Signature, has_body: bool, errors: &mut Errors) {
     let Some(name) = &args.name else { return };
-    let types = signature
-        .stored
-        .iter()
-        .map(|stored| &stored.ty)
-        .chain([&signature.output]);
+    let types = signature.stored.iter().map(|stored| &stored.ty);
     if signature.receiver.is_some() || !has_body {
         errors.on(name, "`name =` defines a type, which only a free function can do; move this out of its `impl` or `trait`");
-    } else if let Some(ty) = types.clone().find(|ty| !types::is_complete(ty)) {
+    } else if let Some(ty) = (types.chain([&signature.output])).find(|ty| !types::is_complete(ty)) {
         errors.on(ty, "under `name =` this type must be spelt out; use a type parameter in place of `impl Trait`");
     } else {
         return;
@@ -62,9 +59,7 @@ impl Machine<'_> {
 }
 
 pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenStream {
-    let Machine {
-        context, layout, ..
-    } = machine;
+    let (context, layout) = (machine.context, machine.layout);
     let (private, vis, state) = (&context.args.private, &context.vis, &layout.holder);
     let (with_world, _) = bounds::bounded(context);
     let mut generics = with_world.clone();
@@ -75,45 +70,35 @@ pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenSt
     let this = quote!(#name #arguments);
     let types = layout.held.iter().map(|&it| machine.field_type(it, errors));
     let types: Vec<_> = types.collect();
-    let unused = generics
-        .params
-        .iter()
-        .filter_map(|parameter| match parameter {
-            GenericParam::Lifetime(syn::LifetimeParam { lifetime, .. }) => {
-                Some(quote!(&#lifetime ()))
-            }
-            GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(*const #ident)),
-            GenericParam::Const(_) => None,
-        });
-    let doc = format!(
-        " The state of the {} `{}`.",
-        context.args.flavor.word(),
-        text(&context.signature.item.ident)
-    );
+    let unused = generics.params.iter().filter_map(|it| match it {
+        GenericParam::Lifetime(syn::LifetimeParam { lifetime, .. }) => Some(quote!(&#lifetime ())),
+        GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(*const #ident)),
+        GenericParam::Const(_) => None,
+    });
+    let (word, function) = (context.args.flavor.word(), &context.signature.item.ident);
+    let doc = format!(" The state of the {word} `{}`.", text(function));
     let closures = body::write(machine, &code!(&machine.state));
     let (state_enum, impls) = (
         machine.state_enum(private),
         machine.state_impls(&closures.successors),
     );
     let state = code!(#state<#(#types),*>);
-    let (body_type, main) = if context.args.is_coroutine() {
-        coroutine(machine, &this, &state, &with_world)
-    } else {
-        generator(machine, &this, &state, &generics)
+    let named = |generics| Named {
+        machine,
+        this: &this,
+        state: &state,
+        generics,
     };
-    let body_function = body_function(machine, &this, &with_world, &body_type, &closures.code);
-    let derived = context
-        .derives
-        .iter()
-        .map(|derive| derived(machine, derive, &this, &state, &generics));
-    let (head, start) = (
-        function::head(context, &this, false),
-        machine.start_state(&|_, argument| quote!(#argument)),
-    );
-    let body = function::with_users_braces(
-        context,
-        code!(use #private as __co; #name { state: #start, generics: __co::PhantomData }),
-    );
+    let (body_type, main) = match context.args.is_coroutine() {
+        true => named(&with_world).coroutine(),
+        false => named(&generics).generator(),
+    };
+    let body_function = named(&with_world).body_function(&body_type, &closures.code);
+    let derived = (context.derives.iter()).map(|it| named(&generics).derived(it));
+    let head = function::head(context, &this, false);
+    let start = machine.start_state(&|_, argument| quote!(#argument));
+    let body = code!(use #private as __co; #name { state: #start, generics: __co::PhantomData });
+    let body = function::with_users_braces(context, body);
     code! {
         #[doc = #doc]
         #[must_use = "a machine does nothing until it is spawned, yielded or resumed"]
@@ -139,191 +124,169 @@ pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenSt
     }
 }
 
-/// `__body`, which gives the same closures as those of an unnamed machine.
-fn body_function(
-    machine: Machine<'_>,
-    this: &TokenStream,
-    generics: &Generics,
-    body_type: &TokenStream,
-    code: &TokenStream,
-) -> TokenStream {
-    let is_level = |attr: &&syn::Attribute| {
-        ["allow", "warn", "deny", "forbid"]
-            .iter()
-            .any(|level| attr.path().is_ident(level))
-    };
-    let levels = machine.context.attrs.iter().filter(is_level);
-    let allowed = lints::allowed_in_body(machine);
-    let (parameters, _, clause) = generics.split_for_impl();
-    let captured = generics.params.iter().map(|parameter| match parameter {
-        GenericParam::Lifetime(parameter) => parameter.lifetime.to_token_stream(),
-        GenericParam::Type(syn::TypeParam { ident, .. })
-        | GenericParam::Const(syn::ConstParam { ident, .. }) => ident.to_token_stream(),
-    });
-    code! {
-        #(#levels)*
-        #[inline(always)]
-        fn __body #parameters(machine: &#this) -> impl #body_type + use<#(#captured),*> #clause {
-            #allowed
-            #code
-            body
+/// What it takes to write an `impl` for the struct.
+#[derive(Clone, Copy)]
+struct Named<'n> {
+    machine: Machine<'n>,
+    /// The types of the struct and of its state.
+    this: &'n TokenStream,
+    state: &'n TokenStream,
+    generics: &'n Generics,
+}
+
+impl Named<'_> {
+    /// `__body`, which gives the same closures as those of an unnamed machine.
+    fn body_function(self, body_type: &TokenStream, code: &TokenStream) -> TokenStream {
+        let (machine, this, generics) = (self.machine, self.this, self.generics);
+        let mut levels = machine.context.attrs.clone();
+        levels.retain(|it| {
+            contains_one_of(it.path(), &["allow", "warn", "deny", "forbid"])
+                && it.path().get_ident().is_some()
+        });
+        let allowed = lints::allowed_in_body(machine);
+        let (parameters, _, clause) = generics.split_for_impl();
+        let captured = generics.params.iter().map(|it| match it {
+            GenericParam::Lifetime(it) => it.lifetime.to_token_stream(),
+            other => types::parameter_name(other).to_token_stream(),
+        });
+        code! {
+            #(#levels)*
+            #[inline(always)]
+            fn __body #parameters(machine: &#this) -> impl #body_type + use<#(#captured),*> #clause {
+                #allowed
+                #code
+                body
+            }
         }
     }
-}
 
-/// A call of `__body`. A parameter for the world is not in the machine's type, so it is spelt.
-fn body_of_self(generics: &Generics) -> TokenStream {
-    let arguments = generics
-        .params
-        .iter()
-        .filter_map(|parameter| match parameter {
-            GenericParam::Lifetime(_) => None,
-            GenericParam::Type(syn::TypeParam { ident, .. })
-            | GenericParam::Const(syn::ConstParam { ident, .. }) => Some(ident),
+    /// A call of `__body`. A parameter for the world is not in the machine's type, so it is spelt.
+    fn body(self) -> TokenStream {
+        let arguments = self
+            .generics
+            .params
+            .iter()
+            .filter_map(types::parameter_name);
+        code!(__body::<#(#arguments),*>(self))
+    }
+
+    /// The trait of the body, and the implementation that passes everything on to it.
+    fn coroutine(self) -> (TokenStream, TokenStream) {
+        let (this, state, generics) = (self.this, self.state, self.generics);
+        let (context, map_owners) = (self.machine.context, self.machine.owner_method());
+        let (world, output) = (&context.signature.world_type, &context.signature.output);
+        let (parameters, _, clause) = generics.split_for_impl();
+        let (name, body) = (text(&context.signature.item.ident), self.body());
+        let cloner = context.derives.has(Derive::Clone).then(|| {
+            code! {
+                fn cloner() -> __co::Cloner<Self> { __co::Some(__co::Clone::clone) }
+            }
         });
-    code!(__body::<#(#arguments),*>(self))
-}
-
-/// The trait of the body, and the implementation that passes everything on to it.
-fn coroutine(
-    machine: Machine<'_>,
-    this: &TokenStream,
-    state: &TokenStream,
-    generics: &Generics,
-) -> (TokenStream, TokenStream) {
-    let (context, map_owners) = (machine.context, machine.owner_method());
-    let (world, output) = (&context.signature.world_type, &context.signature.output);
-    let (parameters, _, clause) = generics.split_for_impl();
-    let (name, body) = (text(&context.signature.item.ident), body_of_self(generics));
-    let cloner = context.derives.has(Derive::Clone).then(|| {
-        code! {
-            fn cloner() -> __co::Cloner<Self> { __co::Some(__co::Clone::clone) }
-        }
-    });
-    let main = code! {
-        impl #parameters __co::Coroutine<#world> for #this #clause {
-            type Output = #output;
-
-            #[inline]
-            fn resume(&mut self, world: &mut __co::Same<#world>, cx: &mut __co::Cx<#world>) -> __co::Step<__co::Wait, #output> {
-                __co::Body::resume(&#body, &mut self.state, world, cx)
-            }
-
-            fn cancel(&mut self, world: &mut __co::Same<#world>, cx: &mut __co::Cx<#world>) {
-                __co::Body::cancel(&#body, &mut self.state, world, cx);
-            }
-
-            fn inspect(&self, inspector: &mut __co::Inspector) {
-                __co::Body::inspect(&#body, &self.state, inspector);
-            }
-
-            fn name(&self) -> &'static str { #name }
-            fn type_name() -> &'static str { #name }
-            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
-            #cloner
-            #map_owners
-        }
-    };
-    (code!(__co::Body<#state, #world, Output = #output>), main)
-}
-
-fn generator(
-    machine: Machine<'_>,
-    this: &TokenStream,
-    state: &TokenStream,
-    generics: &Generics,
-) -> (TokenStream, TokenStream) {
-    let context = machine.context;
-    let (yields, argument) = (&context.args.yields, &context.args.resume);
-    let (output, body) = (&context.signature.output, body_of_self(generics));
-    let (parameters, _, clause) = generics.split_for_impl();
-    let iterator = function::is_iterator(context).then(|| {
-        code! {
-            impl #parameters __co::Iterator for #this #clause {
-                type Item = #yields;
+        let main = code! {
+            impl #parameters __co::Coroutine<#world> for #this #clause {
+                type Output = #output;
 
                 #[inline]
-                fn next(&mut self) -> __co::Option<#yields> {
-                    if __co::State::is_done(&self.state) {
-                        return __co::None;
-                    }
-                    __co::Generator::resume(self, ()).yielded()
+                fn resume(&mut self, world: &mut __co::Same<#world>, cx: &mut __co::Cx<#world>) -> __co::Step<__co::Wait, #output> {
+                    __co::Body::resume(&#body, &mut self.state, world, cx)
                 }
-            }
 
-            impl #parameters __co::FusedIterator for #this #clause {}
-        }
-    });
-    let main = code! {
-        impl #parameters __co::Generator<#argument> for #this #clause {
-            type Yield = #yields;
-            type Return = #output;
-
-            #[inline]
-            fn resume(&mut self, argument: #argument) -> __co::Step<#yields, #output> {
-                __co::generate(&#body, &mut self.state, argument)
-            }
-
-            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
-        }
-
-        #iterator
-    };
-    let next = code!(__co::Next<#yields, #output, #argument>);
-    (code!(__co::Fn(&mut #state, #argument) -> #next), main)
-}
-
-/// Passes a derived trait on to the state. Bounds on the fields would make recursion a cycle.
-fn derived(
-    machine: Machine<'_>,
-    derive: Derive,
-    this: &TokenStream,
-    state: &TokenStream,
-    generics: &Generics,
-) -> TokenStream {
-    let (parameters, _, clause) = generics.split_for_impl();
-    let constants = machine.any_constants();
-    let items = match derive {
-        Derive::Clone => code!(
-            fn clone(&self) -> Self {
-                Self {
-                    state: __co::Clone::clone(&self.state),
-                    generics: __co::PhantomData,
+                fn cancel(&mut self, world: &mut __co::Same<#world>, cx: &mut __co::Cx<#world>) {
+                    __co::Body::cancel(&#body, &mut self.state, world, cx);
                 }
+
+                fn inspect(&self, inspector: &mut __co::Inspector) {
+                    __co::Body::inspect(&#body, &self.state, inspector);
+                }
+
+                fn name(&self) -> &'static str { #name }
+                fn type_name() -> &'static str { #name }
+                fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
+                #cloner
+                #map_owners
             }
-        ),
-        Derive::Copy | Derive::Eq => TokenStream::new(),
-        Derive::Debug => code!(
-            fn fmt(&self, f: &mut __co::fmt::Formatter<'_>) -> __co::fmt::Result {
-                __co::debug(&self.state, f)
-            }
-        ),
-        Derive::PartialEq => code!(
-            fn eq(&self, other: &Self) -> bool {
-                self.state == other.state
-            }
-        ),
-        Derive::Hash => code!(
-            fn hash<__H: __co::Hasher>(&self, hasher: &mut __H) {
-                __co::Hash::hash(&self.state, hasher)
-            }
-        ),
-        Derive::Serialize => code! {
-            fn serialize<__S: __co::serde::Serializer>(&self, to: __S) -> __co::Result<__S::Ok, __S::Error> {
-                __co::saved::serialize(&self.state, to, #constants)
-            }
-        },
-        Derive::Deserialize => {
-            let (each, defaults) = (generics.params.iter(), machine.any_defaults());
-            return code! {
-                impl<'__de, #(#each),*> __co::Deserialize<'__de> for #this #clause {
-                    fn deserialize<__D: __co::serde::Deserializer<'__de>>(from: __D) -> __co::Result<Self, __D::Error> {
-                        __co::saved::deserialize::<#state, _>(from, #defaults, #constants).map(|state| Self { state, generics: __co::PhantomData })
+        };
+        (code!(__co::Body<#state, #world, Output = #output>), main)
+    }
+
+    fn generator(self) -> (TokenStream, TokenStream) {
+        let (this, state, generics) = (self.this, self.state, self.generics);
+        let context = self.machine.context;
+        let (yields, argument) = (&context.args.yields, &context.args.resume);
+        let (output, body) = (&context.signature.output, self.body());
+        let (parameters, _, clause) = generics.split_for_impl();
+        let iterator = function::is_iterator(context).then(|| {
+            code! {
+                impl #parameters __co::Iterator for #this #clause {
+                    type Item = #yields;
+
+                    #[inline]
+                    fn next(&mut self) -> __co::Option<#yields> {
+                        if __co::State::is_done(&self.state) {
+                            return __co::None;
+                        }
+                        __co::Generator::resume(self, ()).yielded()
                     }
                 }
-            };
-        }
-    };
-    let name = derive.bound(&code!(__co));
-    code!(#[automatically_derived] impl #parameters #name for #this #clause { #items })
+
+                impl #parameters __co::FusedIterator for #this #clause {}
+            }
+        });
+        let main = code! {
+            impl #parameters __co::Generator<#argument> for #this #clause {
+                type Yield = #yields;
+                type Return = #output;
+
+                #[inline]
+                fn resume(&mut self, argument: #argument) -> __co::Step<#yields, #output> {
+                    __co::generate(&#body, &mut self.state, argument)
+                }
+
+                fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
+            }
+
+            #iterator
+        };
+        let next = code!(__co::Next<#yields, #output, #argument>);
+        (code!(__co::Fn(&mut #state, #argument) -> #next), main)
+    }
+
+    /// Passes a derived trait on to the state. Bounds on the fields would make recursion a cycle.
+    fn derived(self, derive: Derive) -> TokenStream {
+        let (machine, this, state, generics) = (self.machine, self.this, self.state, self.generics);
+        let (parameters, _, clause) = generics.split_for_impl();
+        let constants = machine.any_constants();
+        let items = match derive {
+            Derive::Clone => code! {
+                fn clone(&self) -> Self { Self { state: __co::Clone::clone(&self.state), generics: __co::PhantomData } }
+            },
+            Derive::Copy | Derive::Eq => TokenStream::new(),
+            Derive::Debug => code! {
+                fn fmt(&self, f: &mut __co::fmt::Formatter<'_>) -> __co::fmt::Result { __co::debug(&self.state, f) }
+            },
+            Derive::PartialEq => {
+                code! { fn eq(&self, other: &Self) -> bool { self.state == other.state } }
+            }
+            Derive::Hash => code! {
+                fn hash<__H: __co::Hasher>(&self, hasher: &mut __H) { __co::Hash::hash(&self.state, hasher) }
+            },
+            Derive::Serialize => code! {
+                fn serialize<__S: __co::serde::Serializer>(&self, to: __S) -> __co::Result<__S::Ok, __S::Error> {
+                    __co::saved::serialize(&self.state, to, #constants)
+                }
+            },
+            Derive::Deserialize => {
+                let (each, defaults) = (generics.params.iter(), machine.any_defaults());
+                return code! {
+                    impl<'__de, #(#each),*> __co::Deserialize<'__de> for #this #clause {
+                        fn deserialize<__D: __co::serde::Deserializer<'__de>>(from: __D) -> __co::Result<Self, __D::Error> {
+                            __co::saved::deserialize::<#state, _>(from, #defaults, #constants).map(|state| Self { state, generics: __co::PhantomData })
+                        }
+                    }
+                };
+            }
+        };
+        let name = derive.bound(&code!(__co));
+        code!(#[automatically_derived] impl #parameters #name for #this #clause { #items })
+    }
 }

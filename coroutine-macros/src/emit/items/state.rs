@@ -7,6 +7,7 @@ use quote::quote_spanned;
 
 use crate::emit::Machine;
 use crate::front::derives::Derive;
+use crate::ir::Yield;
 use crate::syntax::names::text;
 
 type Successors = BTreeMap<usize, BTreeSet<usize>>;
@@ -17,8 +18,7 @@ impl Machine<'_> {
         let derives = self.context.derives.structural(private);
         let enums = (0..layout.chapters).map(|chapter| {
             let start = (chapter == 0).then(|| layout.declare(&layout.start)).into_iter();
-            let yields = layout.yields.iter().filter(|(_, it)| it.chapter == chapter);
-            let yields = yields.map(|(id, variant)| {
+            let yields = layout.yields_of(chapter).map(|(id, variant)| {
                 let doc = format!(" At `{}`.", body.yields[id.0].source);
                 let variant = layout.declare(variant);
                 code!(#[doc = #doc] #variant)
@@ -26,7 +26,7 @@ impl Machine<'_> {
             let deferred = self.plan.cancels.keys().map(|&id| layout.running(Some(id)));
             let (name, parameters) = (layout.enum_of(chapter), layout.enum_parameters(layout.states_of(chapter)));
             let entered = layout.is_long().then(|| {
-                let own = layout.yields.values().filter(|it| it.chapter == chapter).map(|it| &it.name);
+                let own = layout.yields_of(chapter).map(|(_, it)| &it.name);
                 code! {
                     impl<#(#parameters),*> #private::chapters::Chapter for #name<#(#parameters),*> {
                         fn done() -> Self { Self::Done }
@@ -55,11 +55,8 @@ impl Machine<'_> {
     pub fn state_impls(&self, successors: &Successors) -> TokenStream {
         let (derives, layout) = (&self.context.derives, self.layout);
         let (holder, parameters) = (&layout.holder, self.layout.all_parameters());
-        let (state, this, finished) = (
-            &layout.state,
-            layout.enum_in(&code!(self)),
-            layout.whole(None, |_| code!()),
-        );
+        let (state, this) = (&layout.state, layout.enum_in(&code!(self)));
+        let finished = layout.whole(None, |_| code!());
         let (diagram, table) = (self.diagram(successors), self.table());
         let done = Literal::usize_unsuffixed(layout.done_index());
         let rest = match self.plan.cancels.is_empty() {
@@ -67,12 +64,8 @@ impl Machine<'_> {
             false => code!(_),
         };
         let index = layout.match_state(&this, &|chapter| {
-            let states = layout
-                .states()
-                .zip(0..)
-                .filter(|(it, _)| it.chapter == chapter);
-            let arms = states.map(|(variant, index)| {
-                let (head, index) = (variant.any(state), Literal::usize_unsuffixed(index));
+            let arms = layout.states_of(chapter).map(|it| {
+                let (head, index) = (it.any(state), Literal::usize_unsuffixed(it.index));
                 code!(#head => #index,)
             });
             code!(#(#arms)* #rest => #done,)
@@ -93,10 +86,7 @@ impl Machine<'_> {
         });
         let packs = self.context.args.boxed.then_some(Derive::Serialize);
         let hooked = [Derive::Clone, Derive::Debug].into_iter().chain(packs);
-        let (hooked, boxed) = (
-            hooked.filter(|&derive| derives.has(derive)),
-            self.boxed_hooks(),
-        );
+        let (hooked, boxed) = (hooked.filter(|&it| derives.has(it)), self.boxed_hooks());
         let bounds: Vec<_> = hooked.map(|derive| derive.bound(&code!(__co))).collect();
         let bounds = (!bounds.is_empty()).then(|| code!(: #(#bounds)+*));
         let (function, waits) = (self.function(), self.function_bounds());
@@ -126,30 +116,18 @@ impl Machine<'_> {
             code!(&[#(#next),*])
         };
         let at = |index: usize, name: &Ident, text_of_it: TokenStream, span| {
-            let (name, line, next) = (
-                text(name),
-                quote_spanned!(span=> ::core::line!()),
-                next(index),
-            );
+            let (name, next) = (text(name), next(index));
+            let line = quote_spanned!(span=> ::core::line!());
             code!(__co::At(#name, #text_of_it, #line, #next))
         };
         let function = &self.context.signature.item.ident;
         let file = quote_spanned!(function.span()=> ::core::file!());
         let start = at(0, function, file, function.span());
-        let yields = layout.yields.iter().map(|(&id, variant)| {
-            let this = &self.body.yields[id.0];
-            let source = &this.source;
-            at(
-                layout.yield_index(id),
-                &variant.name,
-                code!(#source),
-                this.span,
-            )
+        let yields = layout.yields.iter().map(|(id, it)| {
+            let Yield { source, span, .. } = &self.body.yields[id.0];
+            at(it.index, &it.name, code!(#source), *span)
         });
-        let junctions = layout
-            .joins
-            .keys()
-            .map(|&stmt| next(layout.join_index(stmt)));
+        let junctions = layout.joins.values().map(|it| next(it.index));
         code!(__co::diagram(#start, &[#(#yields),*], &[#(#junctions),*]))
     }
 }

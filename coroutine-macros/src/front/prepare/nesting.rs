@@ -6,7 +6,7 @@ use syn::visit::{self, Visit};
 use syn::{Block, Expr, Stmt};
 
 use crate::syntax::macros::Known;
-use crate::syntax::tokens::for_each;
+use crate::syntax::tokens::{for_each, is_one_of};
 
 /// Brackets inside one another.
 const MAX_BRACKETS: usize = 64;
@@ -31,17 +31,12 @@ pub fn check_tokens(body: TokenStream) -> syn::Result<()> {
             TokenTree::Punct(punct) if after_block && matches!(punct.as_char(), '#' | '\'') => 0,
             TokenTree::Punct(_) => count + 1,
             TokenTree::Ident(word) if after_block && word != "else" && word != "as" => 1,
-            TokenTree::Ident(word) if OPENING_WORDS.iter().any(|opening| word == opening) => {
-                count + 1
-            }
-            TokenTree::Group(_) if after_block => 0,
-            TokenTree::Literal(_) if after_block => 0,
+            TokenTree::Ident(_) if is_one_of(token, &OPENING_WORDS) => count + 1,
+            TokenTree::Group(_) | TokenTree::Literal(_) if after_block => 0,
             _ => count,
         };
-        levels[depth - 1] = (
-            count,
-            matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace),
-        );
+        let is_block = matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
+        levels[depth - 1] = (count, is_block);
         if depth > MAX_BRACKETS {
             outcome = Err(too_deep(token.span(), MAX_BRACKETS, "brackets"));
         } else if levels.iter().map(|(count, _)| count).sum::<usize>() > MAX_OPERATORS {
@@ -54,10 +49,7 @@ pub fn check_tokens(body: TokenStream) -> syn::Result<()> {
 const OPENING_WORDS: [&str; 7] = ["if", "match", "while", "for", "return", "break", "as"];
 
 pub fn check_syntax(body: &Block) -> syn::Result<()> {
-    let mut measure = Measure {
-        depth: 0,
-        too_deep: None,
-    };
+    let mut measure = Measure::default();
     measure.visit_block(body);
     measure.too_deep.map_or(Ok(()), |span| {
         Err(too_deep(span, MAX_EXPRESSIONS, "expressions"))
@@ -65,14 +57,12 @@ pub fn check_syntax(body: &Block) -> syn::Result<()> {
 }
 
 fn too_deep(span: Span, limit: usize, what: &str) -> syn::Error {
-    syn::Error::new(
-        span,
-        format!(
-            "this is nested more than {limit} {what} deep; move part of it to a function of its own"
-        ),
-    )
+    let advice = "move part of it to a function of its own";
+    let message = format!("this is nested more than {limit} {what} deep; {advice}");
+    syn::Error::new(span, message)
 }
 
+#[derive(Default)]
 struct Measure {
     depth: usize,
     too_deep: Option<Span>,

@@ -14,7 +14,7 @@ use syn::{
 use crate::errors::Errors;
 use crate::front::args::Args;
 use crate::syntax::names::Names;
-use crate::syntax::{build, types};
+use crate::syntax::{build, generated_at, patterns, types};
 
 /// A free function, a method, or the declaration of one in a trait.
 pub struct Function {
@@ -27,20 +27,14 @@ pub struct Function {
 
 impl Parse for Function {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let (attrs, vis, sig) = (
-            input.call(Attribute::parse_outer)?,
-            input.parse()?,
-            input.parse()?,
-        );
-        let body = match input.parse::<Option<Token![;]>>()? {
-            Some(_) => None,
-            None => Some(input.parse()?),
-        };
         Ok(Self {
-            attrs,
-            vis,
-            sig,
-            body,
+            attrs: input.call(Attribute::parse_outer)?,
+            vis: input.parse()?,
+            sig: input.parse()?,
+            body: match input.parse::<Option<Token![;]>>()? {
+                Some(_) => None,
+                None => Some(input.parse()?),
+            },
         })
     }
 }
@@ -53,10 +47,8 @@ pub fn parse_body(input: ParseStream<'_>, attrs: &mut Vec<Attribute>) -> syn::Re
         attr.style = syn::AttrStyle::Outer;
         attrs.push(attr);
     }
-    Ok(Block {
-        brace_token,
-        stmts: content.call(Block::parse_within)?,
-    })
+    let stmts = content.call(Block::parse_within)?;
+    Ok(Block { brace_token, stmts })
 }
 
 /// A parameter that is passed in the call.
@@ -129,11 +121,17 @@ impl Signature {
             receiver_field: None,
         };
         signature.check_qualifiers(args, errors);
-        for (position, input) in std::mem::take(&mut signature.item.inputs)
-            .into_iter()
-            .enumerate()
-        {
-            signature.add(position, input, args, names, errors);
+        let inputs = std::mem::take(&mut signature.item.inputs);
+        for (position, mut input) in inputs.into_iter().enumerate() {
+            let roles = take_roles(&mut input);
+            let parameter = signature.split(position, input, names);
+            if let Some(second) = roles.get(1) {
+                errors.on(second, "a parameter has one role; remove this one");
+            }
+            match roles.first() {
+                Some(role) => signature.add_lent(parameter, role, args, errors),
+                None => signature.stored.push(parameter),
+            }
         }
         if args.is_coroutine() {
             signature.find_world_type(args, errors);
@@ -146,20 +144,17 @@ impl Signature {
 
     /// What a save calls the local `name`.
     pub fn saved_name(&self, name: &Ident) -> String {
-        let receiver = self
-            .receiver_field
-            .clone()
-            .filter(|_| self.receiver.as_ref() == Some(name));
-        receiver.unwrap_or_else(|| crate::syntax::names::text(name))
+        match &self.receiver_field {
+            Some(field) if self.receiver.as_ref() == Some(name) => field.clone(),
+            _ => crate::syntax::names::text(name),
+        }
     }
 
     fn check_qualifiers(&mut self, args: &Args, errors: &mut Errors) {
         let word = args.flavor.word();
         if let Some(token) = self.item.asyncness.take() {
-            errors.on(
-                token,
-                format!("a {word} is not `async`: it suspends at `yield_!`; remove `async`"),
-            );
+            let cause = "it suspends at `yield_!`; remove `async`";
+            errors.on(token, format!("a {word} is not `async`: {cause}"));
         }
         if let Some(token) = self.item.constness.take() {
             errors.on(token, format!("a {word} cannot be a `const fn`"));
@@ -172,65 +167,39 @@ impl Signature {
         }
     }
 
-    fn add(
-        &mut self,
-        position: usize,
-        mut input: FnArg,
-        args: &Args,
-        names: &mut Names,
-        errors: &mut Errors,
-    ) {
-        let (FnArg::Receiver(Receiver { attrs, .. }) | FnArg::Typed(syn::PatType { attrs, .. })) =
-            &mut input;
-        let is_role = |attr: &mut Attribute| {
-            ["world", "cx", "resume"]
-                .iter()
-                .any(|role| attr.path().is_ident(role))
-        };
-        let roles: Vec<_> = attrs.extract_if(.., is_role).collect();
-        let parameter = self.split(position, input, names);
-        if let Some(second) = roles.get(1) {
-            errors.on(second, "a parameter has one role; remove this one");
-        }
-        let Some(role) = roles.first() else {
-            return self.stored.push(parameter);
-        };
+    /// Adds a parameter that is not passed in the call.
+    fn add_lent(&mut self, parameter: Stored, role: &Attribute, args: &Args, errors: &mut Errors) {
         let word = role.path().to_token_stream().to_string();
-        let borrows = match &role.meta {
-            Meta::Path(_) => false,
-            Meta::List(list) if word == "world" && list.tokens.to_string() == "lent" => true,
-            other => {
-                let lent = if word == "world" {
-                    ", but for `#[world(lent)]`"
+        let is_world = word == "world";
+        let borrows =
+            is_world && matches!(&role.meta, Meta::List(it) if it.tokens.to_string() == "lent");
+        if !borrows && !matches!(role.meta, Meta::Path(_)) {
+            let lent = is_world.then_some(", but for `#[world(lent)]`");
+            let message = format!("`#[{word}]` takes no arguments{}", lent.unwrap_or(""));
+            errors.on(&role.meta, message);
+        }
+        let is_repeated = match (word == "resume", args.is_coroutine()) {
+            (true, false) => self.resume.replace((parameter.pat, parameter.ty)).is_some(),
+            (false, true) => {
+                let lent = Lent::new(parameter, &word, borrows, errors);
+                let place = if is_world {
+                    &mut self.world
                 } else {
-                    ""
+                    &mut self.cx
                 };
-                errors.on(other, format!("`#[{word}]` takes no arguments{lent}"));
-                false
+                place.replace(lent).is_some()
+            }
+            (true, true) => {
+                let message = "only a generator takes `#[resume]`; a coroutine is lent `#[world]` and `#[cx]`";
+                return errors.on(role, message);
+            }
+            (false, false) => {
+                let message =
+                    format!("only a coroutine is lent `#[{word}]`; use `#[co::coroutine]`");
+                return errors.on(role, message);
             }
         };
-        let repeated = match (word.as_str(), args.is_coroutine()) {
-            ("world", true) => self
-                .world
-                .replace(Lent::new(parameter, &word, borrows, errors))
-                .is_some(),
-            ("cx", true) => self
-                .cx
-                .replace(Lent::new(parameter, &word, borrows, errors))
-                .is_some(),
-            ("resume", false) => self.resume.replace((parameter.pat, parameter.ty)).is_some(),
-            (_, true) => return errors.on(
-                role,
-                "only a generator takes `#[resume]`; a coroutine is lent `#[world]` and `#[cx]`",
-            ),
-            (_, false) => {
-                return errors.on(
-                    role,
-                    format!("only a coroutine is lent `#[{word}]`; use `#[co::coroutine]`"),
-                );
-            }
-        };
-        if repeated {
+        if is_repeated {
             errors.on(role, format!("only one parameter can be `#[{word}]`"));
         }
     }
@@ -242,17 +211,11 @@ impl Signature {
                 let name = Ident::new(&names.fresh("this"), span);
                 self.receiver_field = Some(names.fresh("self_"));
                 self.receiver = Some(name.clone());
-                let this = build::path_type(Ident::new("Self", span));
+                let this = build::named_type("Self", span);
                 let ty = match &receiver.kind {
                     ReceiverKind::Typed(_, ty) => (**ty).clone(),
                     ReceiverKind::Reference(and_token, lifetime, mutability) => {
-                        Type::Reference(syn::TypeReference {
-                            attrs: Vec::new(),
-                            and_token: *and_token,
-                            lifetime: lifetime.clone(),
-                            mutability: *mutability,
-                            elem: Box::new(this),
-                        })
+                        syn::parse_quote!(#and_token #lifetime #mutability #this)
                     }
                     _ => this,
                 };
@@ -266,15 +229,11 @@ impl Signature {
                 }
             }
             FnArg::Typed(syn::PatType { attrs, pat, ty, .. }) => {
-                let argument = match &*pat {
-                    Pat::Ident(binding) if binding.subpat.is_none() && binding.by_ref.is_none() => {
-                        binding.ident.clone()
-                    }
-                    _ => Ident::new(
-                        &names.fresh(&format!("argument{}", position + 1)),
-                        crate::syntax::generated_at(pat.span()),
-                    ),
-                };
+                let plain = patterns::single_name(&pat).map(|it| it.ident.clone());
+                let argument = plain.unwrap_or_else(|| {
+                    let name = names.fresh(&format!("argument{}", position + 1));
+                    Ident::new(&name, generated_at(pat.span()))
+                });
                 Stored {
                     declaration: quote!(#(#attrs)* #argument),
                     argument,
@@ -287,59 +246,46 @@ impl Signature {
     }
 }
 
+fn take_roles(input: &mut FnArg) -> Vec<Attribute> {
+    let (FnArg::Receiver(Receiver { attrs, .. }) | FnArg::Typed(syn::PatType { attrs, .. })) =
+        input;
+    let is_role =
+        |it: &mut Attribute| ["world", "cx", "resume"].map(|role| it.path().is_ident(role));
+    attrs
+        .extract_if(.., |it| is_role(it).contains(&true))
+        .collect()
+}
+
 impl Lent {
     fn new(parameter: Stored, role: &str, borrows: bool, errors: &mut Errors) -> Self {
-        let name = match &parameter.pat {
-            Pat::Wild(_) => None,
-            Pat::Ident(binding) if binding.subpat.is_none() && binding.by_ref.is_none() => {
-                if let Some(mutability) = binding.mutability {
-                    errors.on(mutability, format!("`#[{role}]` is lent afresh on every resume and cannot be reassigned; remove `mut`"));
-                }
-                Some(binding.ident.clone())
-            }
-            pattern => {
-                errors.on(
-                    pattern,
-                    format!("`#[{role}]` needs a plain name or `_`; take it apart in the body"),
-                );
-                None
-            }
-        };
+        let mut refuse = |at: &dyn ToTokens, why: &str| errors.on(at, format!("`#[{role}]` {why}"));
+        let binding = patterns::single_name(&parameter.pat);
+        if let Some(token) = binding.and_then(|it| it.mutability) {
+            let why = "is lent afresh on every resume and cannot be reassigned; remove `mut`";
+            refuse(&token, why);
+        } else if binding.is_none() && !matches!(parameter.pat, Pat::Wild(_)) {
+            let why = "needs a plain name or `_`; take it apart in the body";
+            refuse(&parameter.pat, why);
+        }
         let (mutable, pointee) = match types::bare(&parameter.ty) {
             Type::Reference(reference) => {
-                if let Some(lifetime) = reference
-                    .lifetime
-                    .as_ref()
-                    .filter(|lifetime| lifetime.ident != "_")
-                {
-                    errors.on(
-                        lifetime,
-                        format!("`#[{role}]` is lent for one resume only; remove the lifetime"),
-                    );
+                if let Some(lifetime) = reference.lifetime.as_ref().filter(|it| it.ident != "_") {
+                    refuse(lifetime, "is lent for one resume only; remove the lifetime");
                 }
-                (
-                    reference.mutability.is_some(),
-                    types::bare(&reference.elem).clone(),
-                )
+                (reference.mutability.is_some(), types::bare(&reference.elem))
             }
             other => {
-                let example = if role == "cx" {
-                    "&mut Cx<Game>"
-                } else {
-                    "&mut Game"
-                };
-                errors.on(
-                    other,
-                    format!("`#[{role}]` is lent, so its type is a reference, as in `{example}`"),
-                );
-                (true, other.clone())
+                let example = if role == "cx" { "Cx<Game>" } else { "Game" };
+                let why = format!("is lent, so its type is a reference, as in `&mut {example}`");
+                refuse(other, &why);
+                (true, other)
             }
         };
         Self {
-            name,
+            name: binding.map(|it| it.ident.clone()),
             mutable,
             has_attributes: parameter.has_attributes,
-            pointee,
+            pointee: pointee.clone(),
             borrows,
         }
     }

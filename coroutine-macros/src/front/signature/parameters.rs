@@ -26,30 +26,20 @@ impl Signature {
             Type::TraitObject(any) => any.bounds.iter().any(is_call),
             Type::Reference(reference) => self.is_a_function(&reference.elem),
             ty => {
-                let (generics, name) = (
-                    &self.item.generics,
-                    types::last_name(ty).unwrap_or_default(),
-                );
-                let declared = generics
-                    .type_params()
-                    .filter(|it| it.ident == name)
-                    .flat_map(|it| &it.bounds);
-                let clauses = generics
-                    .where_clause
-                    .iter()
-                    .flat_map(|it| &it.predicates)
-                    .filter_map(|it| match it {
-                        WherePredicate::Type(it)
-                            if types::last_name(&it.bounded_ty).as_ref() == Some(&name) =>
-                        {
-                            Some(&it.bounds)
-                        }
-                        _ => None,
-                    });
+                let (generics, name) = (&self.item.generics, types::last_name(ty));
+                let name = name.unwrap_or_default();
+                let declared = generics.type_params().filter(|it| it.ident == name);
+                let mut bounds: Vec<_> = declared.flat_map(|it| &it.bounds).collect();
+                for predicate in generics.where_clause.iter().flat_map(|it| &it.predicates) {
+                    if let WherePredicate::Type(it) = predicate
+                        && types::last_name(&it.bounded_ty).as_ref() == Some(&name)
+                    {
+                        bounds.extend(&it.bounds);
+                    }
+                }
                 let is_holder = ["Arc", "Box", "Option", "Vec"].contains(&&*name);
-                declared.chain(clauses.flatten()).any(is_call)
-                    || (is_holder
-                        && types::first_argument(ty).is_some_and(|it| self.is_a_function(it)))
+                let held = types::first_argument(ty).filter(|_| is_holder);
+                bounds.into_iter().any(is_call) || held.is_some_and(|it| self.is_a_function(it))
             }
         }
     }

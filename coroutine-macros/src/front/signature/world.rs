@@ -10,44 +10,28 @@ use syn::{
 use super::Signature;
 use crate::errors::Errors;
 use crate::front::args::Args;
-use crate::syntax::tokens::{self, contains_word, is_punct};
+use crate::syntax::tokens::{self, is_punct};
 use crate::syntax::{build, types};
 
 impl Signature {
     pub(super) fn find_world_type(&mut self, args: &Args, errors: &mut Errors) {
         let private = &args.private;
-        let named_by_cx = self
-            .cx
-            .as_ref()
-            .and_then(|cx| types::first_argument(&cx.pointee));
-        let bounds = match (
-            self.world
-                .as_ref()
-                .map(|world| &world.pointee)
-                .or(named_by_cx),
-            &self.cx,
-        ) {
+        let [world, cx] = [&self.world, &self.cx].map(|it| it.as_ref().map(|it| &it.pointee));
+        let mut parameter = TypeParam::from(format_ident!("__World"));
+        match (world.or(cx.and_then(types::first_argument)), cx) {
             (Some(ty), _) => match types::bare(ty) {
-                Type::ImplTrait(any) => any.bounds.clone(),
+                Type::ImplTrait(any) => parameter.bounds = any.bounds.clone(),
                 _ => return self.world_type = self.named_world(ty, args, errors),
             },
             (None, cx) => {
                 if let Some(cx) = cx {
-                    errors.on(
-                        &cx.pointee,
-                        "say which world this is for, as in `&mut Cx<Game>`",
-                    );
+                    errors.on(cx, "say which world this is for, as in `&mut Cx<Game>`");
                 }
-                [syn::TypeParamBound::Verbatim(quote!(?#private::Sized))]
-                    .into_iter()
-                    .collect()
+                let bound = TypeParamBound::Verbatim(quote!(?#private::Sized));
+                parameter.bounds.push(bound);
             }
-        };
-        let ident = format_ident!("__World", span = Span::call_site());
-        self.world_type = build::path_type(ident.clone());
-        self.any_world = true;
-        let mut parameter = TypeParam::from(ident);
-        parameter.bounds = bounds;
+        }
+        (self.world_type, self.any_world) = (build::named_type("__World", Span::call_site()), true);
         self.item
             .generics
             .params
@@ -111,24 +95,15 @@ impl Signature {
 
     /// Whether an argument could contain a reference, as far as the signature shows.
     pub fn may_hold_a_borrow(&self) -> bool {
-        let is_opaque = |stored: &super::Stored| {
-            ["impl", "Self"]
-                .iter()
-                .any(|word| contains_word(stored.ty.to_token_stream(), word))
-        };
+        let is_opaque = |it: &super::Stored| tokens::contains_one_of(&it.ty, &["impl", "Self"]);
         self.stores_a_borrow()
             || self.stored.iter().any(is_opaque)
             || self.item.generics.params.len() > usize::from(self.any_world)
     }
 
     fn stores_a_borrow(&self) -> bool {
-        let mut found = false;
-        for stored in &self.stored {
-            tokens::for_each(stored.ty.to_token_stream(), &mut |token, _| {
-                found |= ['&', '\''].iter().any(|&mark| is_punct(Some(token), mark));
-            });
-        }
-        found
+        let is_mark = |it: &TokenTree| is_punct(Some(it), '&') || is_punct(Some(it), '\'');
+        (self.stored.iter()).any(|it| tokens::any(it.ty.to_token_stream(), is_mark))
     }
 
     /// A machine for any world has that world in its type, so a box of one needs it to be `'static`.
@@ -137,10 +112,8 @@ impl Signature {
         tokens::for_each(body.clone(), &mut |token, _| flat.push(token.clone()));
         let boxes = |it: &[TokenTree]| {
             let is_method = is_punct(it.get(1), '.') && matches!(it[3], TokenTree::Group(_));
-            let ends_a_path =
-                it[..2].iter().all(|it| is_punct(Some(it), ':')) && !is_punct(it.last(), ':');
-            matches!(&it[2], TokenTree::Ident(word) if word == "boxed" || word == "boxed_clone")
-                && (is_method || ends_a_path)
+            let ends_a_path = tokens::is_path_separator(it) && !is_punct(it.last(), ':');
+            tokens::is_one_of(&it[2], &["boxed", "boxed_clone"]) && (is_method || ends_a_path)
         };
         if flat.windows(4).any(boxes) {
             self.keep_world_for_ever();
@@ -148,23 +121,14 @@ impl Signature {
     }
 
     fn keep_world_for_ever(&mut self) {
-        if let (Some(GenericParam::Type(world)), true) =
-            (self.item.generics.params.last_mut(), self.any_world)
-        {
+        let last = self.item.generics.type_params_mut().last();
+        if let Some(world) = last.filter(|_| self.any_world) {
             world.bounds.push(for_ever());
         }
     }
 
     /// A box lives as long as the borrow that is passed in, and with none, for ever.
     pub(super) fn outlive_the_box(&mut self) {
-        struct Opaque;
-
-        impl VisitMut for Opaque {
-            fn visit_type_impl_trait_mut(&mut self, any: &mut syn::TypeImplTrait) {
-                any.bounds.push(for_ever());
-            }
-        }
-
         if self.stores_a_borrow() {
             return self.keep_world_for_ever();
         }
@@ -172,7 +136,11 @@ impl Signature {
             parameter.bounds.push(for_ever());
         }
         for stored in &mut self.stored {
-            Opaque.visit_type_mut(&mut stored.ty);
+            types::for_each_impl(&mut stored.ty, &|ty| {
+                if let Type::ImplTrait(any) = ty {
+                    any.bounds.push(for_ever());
+                }
+            });
         }
     }
 }
