@@ -6,7 +6,9 @@ use syn::Block;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
+use crate::analyse;
 use crate::borrows::{self, lifetimes};
+use crate::emit;
 use crate::errors::Errors;
 use crate::front::args::{Args, Flavor};
 use crate::front::context::Context;
@@ -15,15 +17,17 @@ use crate::front::outer::Outer;
 use crate::front::prepare::returns::Returns;
 use crate::front::prepare::{levels, nesting};
 use crate::front::signature::{Function, Signature, parse_body};
+use crate::lower;
+use crate::resolve;
+use crate::stand_in;
 
 use crate::save::fingerprint;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
-use crate::syntax::names::Names;
+use crate::syntax::names::{Names, in_source};
 use crate::syntax::normalise::{self, Normalise};
 use crate::syntax::tokens::is_one_of;
 use crate::syntax::{build, conditional, patterns, types};
-use crate::{analyse, emit, lower, resolve, stand_in};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -65,7 +69,7 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
             *attr = levels::as_allow(attr).unwrap_or_else(|| attr.clone());
         }
     }
-    let body = prepared.as_ref();
+    let (body, source) = (prepared.as_ref(), in_source(&signature.item.ident, item));
     let mut context = Context {
         returns: Returns::choose(body, &signature.output, args.yielded()),
         fingerprint: body
@@ -88,6 +92,7 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         derives,
         signature,
         braces,
+        source,
         stand_in: None,
     };
     if function.body.is_none() {

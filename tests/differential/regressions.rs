@@ -174,3 +174,17 @@ fn bodies_that_once_failed_do_what_plain_functions_do() {
     }
     assert_eq!(harness::check("regressions", &cases), [""; 0]);
 }
+
+#[test]
+fn a_function_from_a_macro_of_another_crate_is_checked_for_destructors() {
+    let case = Case {
+        name: "script".into(),
+        flavor: Flavor::Generator,
+        form: Form::Opaque,
+        unused: UNUSED[0],
+        saved: false,
+        output: "i64",
+        body: "‹#[cfg(any())]› mod written { use support::machine::*; script!(loud(1)); } n".into(),
+    };
+    assert_eq!(harness::check("foreign", &[case]), ["script"]);
+}

@@ -1,6 +1,7 @@
 //! When values are dropped.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use coroutine_core::prelude::*;
 use smallvec::SmallVec;
@@ -222,4 +223,21 @@ fn cancelling_runs_only_what_has_been_deferred() {
         script.cancel(&mut (), &mut cx);
         assert_eq!(take_log(), expected);
     }
+}
+
+#[co::generator(yields = usize)]
+fn takes_pointers_out(list: Vec<Rc<()>>, maybe: Option<Rc<()>>, outcome: std::io::Result<usize>) {
+    let mut all = list.into_iter().chain([maybe.unwrap()]).collect::<Vec<_>>();
+    let number = outcome.unwrap_or(0);
+    yield_!(number);
+    all.pop();
+    yield_!(Rc::strong_count(&all[0]));
+    drop(all);
+}
+
+#[test]
+fn a_container_of_pointers_that_is_consumed_needs_no_drop() {
+    let token = Rc::new(());
+    let counts = takes_pointers_out(vec![token.clone()], Some(token), Ok(7));
+    assert_eq!(counts.collect::<Vec<_>>(), [7, 1]);
 }

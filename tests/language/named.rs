@@ -1,5 +1,6 @@
 //! What a machine with a name can hold without further annotations.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -61,4 +62,33 @@ fn a_beat_does_not_drift() {
         scheduler.run_step(Duration::from_millis(100), &mut steps);
     }
     assert_eq!(steps, [3, 5, 8, 10]);
+}
+
+#[co::generator(name = Stocktaking, yields = u32)]
+#[derive(Clone, Serialize, Deserialize)]
+fn stocktaking(mut stock: BTreeMap<u32, u32>, sold: BTreeSet<u32>) {
+    for (item, count) in &mut stock {
+        yield_!(*item);
+        *count += 1;
+    }
+    for item in stock.keys().rev() {
+        yield_!(*item);
+    }
+    for count in stock.values() {
+        yield_!(*count);
+    }
+    for item in sold.iter().skip(1) {
+        yield_!(*item);
+    }
+}
+
+#[test]
+fn a_loop_over_a_map_takes_its_type_from_the_local() {
+    let mut machine: Stocktaking = stocktaking([(1, 10), (2, 20)].into(), [7, 8].into());
+    let mut seen = Vec::new();
+    while let Some(value) = machine.next() {
+        seen.push(value);
+        machine = serde_json::from_str(&serde_json::to_string(&machine).unwrap()).unwrap();
+    }
+    assert_eq!(seen, [1, 2, 2, 1, 11, 21, 8]);
 }

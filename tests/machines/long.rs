@@ -142,3 +142,33 @@ fn the_stack_of_a_debug_build_does_not_grow_with_the_calls() {
     let thread = std::thread::Builder::new().stack_size(1 << 20);
     assert_eq!(thread.spawn(build).unwrap().join().unwrap(), 300);
 }
+
+#[co::generator(yields = u8)]
+fn ask() -> bool {
+    yield_!(0);
+    true
+}
+
+macro_rules! tolls {
+    ($($early:literal)*; $($late:literal)*) => {
+        #[co::generator(yields = u8)]
+        fn toll() {
+            $(yield_from!(one($early));)*
+            let pays: bool = yield_from!(ask());
+            if let Some('t') = Loud('t').0.to_lowercase().find(|_| pays) {
+                note("paid");
+            } else {
+                yield_!(99);
+            }
+            $(yield_from!(one($late));)*
+        }
+    };
+}
+
+tolls!(1 2 3 4 5; 6 7 8 9 10 11 12 13);
+
+#[test]
+fn no_chapter_starts_inside_an_arm_whose_head_has_a_temporary() {
+    assert_eq!(run(toll()).0.len(), 14);
+    assert_eq!(notes(), "paid t");
+}

@@ -34,4 +34,12 @@ fn taken_for_a_number(music: Music) {
     drop(music);
 }
 
+#[co::coroutine]
+fn passed_on_as_a_number(music: Music) {
+    let echo = music.len();
+    let _pair = (echo, 1);
+    yield_!(5.0);
+    drop(music);
+}
+
 fn main() {}

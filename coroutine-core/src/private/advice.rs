@@ -1,13 +1,10 @@
 //! Errors and warnings for mistakes that the macro can only suspect.
-//!
-//! A method call passes over an inherent method whose `impl` does not apply, and goes on to the
-//! target of `Deref`. That asks a question about a type without a trait in scope.
 
 use alloc::boxed::Box;
 use core::marker::PhantomData;
-use core::ops::Deref;
 
 use super::machine::Machine;
+use super::probe::falls_back;
 
 /// On the returned type of a function that nests the one with this number.
 pub trait Nests<const FUNCTION: u32> {}
@@ -72,14 +69,7 @@ impl Harmless {
     }
 }
 
-impl<const FUNCTION: u32, T> Deref for Nested<FUNCTION, T> {
-    type Target = Harmless;
-
-    #[inline(always)]
-    fn deref(&self) -> &Harmless {
-        &Harmless
-    }
-}
+falls_back!([const FUNCTION: u32, T] Nested<FUNCTION, T> => Harmless = Harmless);
 
 #[deprecated(
     note = "this parameter lacks `#[world]`, so it is passed in the call and stored, and the coroutine cannot be spawned. Write `#[world]` before it, and do not pass it: it is then lent on each resume. To store it after all, give the reference a named lifetime"

@@ -40,14 +40,10 @@ pub trait Body<S, W: ?Sized> {
     }
 }
 
+/// The closure that resumes, the one that abandons what is waited for and runs the pending `defer!`
+/// blocks, and the one that describes what is waited for.
 #[derive(Clone, Copy)]
-pub struct Closures<F, C = Absent, I = Absent> {
-    resume: F,
-    /// Abandons what is waited for, and runs the pending `defer!` blocks.
-    cancel: C,
-    /// Describes what is waited for.
-    inspect: I,
-}
+pub struct Closures<Resume, Cancel = Absent, Inspect = Absent>(Resume, Cancel, Inspect);
 
 /// Stands for a closure that would do nothing.
 #[derive(Clone, Copy)]
@@ -59,11 +55,7 @@ pub fn coroutine<W: ?Sized, S, R, F>(_start: &S, resume: F) -> Closures<F>
 where
     F: Fn(&mut S, &mut W, &mut Cx<W>) -> Next<Wait, R>,
 {
-    Closures {
-        resume,
-        cancel: Absent,
-        inspect: Absent,
-    }
+    Closures(resume, Absent, Absent)
 }
 
 /// The same for a generator, whose body is that closure alone.
@@ -82,14 +74,7 @@ impl<F, C> Closures<F, C> {
         F: Fn(&mut S, &mut W, &mut Cx<W>) -> R,
         G: Fn(&mut S, &mut W, &mut Cx<W>),
     {
-        let Self {
-            resume, inspect, ..
-        } = self;
-        Closures {
-            resume,
-            cancel,
-            inspect,
-        }
+        Closures(self.0, cancel, self.2)
     }
 
     #[inline]
@@ -98,12 +83,7 @@ impl<F, C> Closures<F, C> {
         F: Fn(&mut S, &mut W, &mut Cx<W>) -> R,
         I: Fn(&S, &mut Inspector),
     {
-        let Self { resume, cancel, .. } = self;
-        Closures {
-            resume,
-            cancel,
-            inspect,
-        }
+        Closures(self.0, self.1, inspect)
     }
 }
 
@@ -118,7 +98,7 @@ where
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn run(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, R> {
         loop {
-            match (self.resume)(state, world, cx) {
+            match self.0(state, world, cx) {
                 Next::Yield(wait) => return Step::Yielded(wait),
                 Next::Return(output) => return Step::Complete(output),
                 Next::Again(()) | Next::Elsewhere => {}
@@ -127,7 +107,7 @@ where
     }
 
     fn cancel(&self, state: &mut S, world: &mut W, cx: &mut Cx<W>) {
-        self.cancel.call(state, world, cx);
+        self.1.call(state, world, cx);
         *state = S::done();
         cx.finish_cleaning_up();
     }
@@ -137,7 +117,7 @@ where
         if !inspector.is_gathering() {
             state.show(inspector);
         }
-        self.inspect.call(state, inspector);
+        self.2.call(state, inspector);
     }
 }
 

@@ -7,7 +7,8 @@ use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
-use core::ops::Deref;
+
+use super::probe::falls_back;
 
 /// That this type borrows from an `Owner`. A `&str` counts only if it comes `DIRECTLY` from that, and
 /// a `&mut` only if it is `INSIDE`: of the world, or in a function that is lent nothing.
@@ -91,18 +92,5 @@ impl<T> Open<true, &T> {
     pub fn in_a_let(&self, _: Borrow) {}
 }
 
-impl<const D: bool, const I: bool, O: ?Sized, T> Deref for Made<D, I, O, T> {
-    type Target = Open<I, T>;
-
-    fn deref(&self) -> &Open<I, T> {
-        &Open(PhantomData)
-    }
-}
-
-impl<const I: bool, T> Deref for Open<I, T> {
-    type Target = Unknown;
-
-    fn deref(&self) -> &Unknown {
-        &Unknown
-    }
-}
+falls_back!([const D: bool, const I: bool, O: ?Sized, T] Made<D, I, O, T> => Open<I, T> = Open(PhantomData));
+falls_back!([const I: bool, T] Open<I, T> => Unknown = Unknown);

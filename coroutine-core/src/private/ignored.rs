@@ -3,8 +3,6 @@
 use core::fmt::{self, Debug};
 use core::hash::{Hash, Hasher};
 
-use super::Probe;
-
 /// Nothing can read it, so it is no part of a save, a comparison or a hash.
 #[derive(Clone, Copy, Default)]
 pub enum Ignored<T> {
@@ -46,36 +44,24 @@ impl<'de, T> serde::Deserialize<'de> for Ignored<T> {
     }
 }
 
-/// What `(&probe)` answers if its type is known to be `Copy`.
-pub trait IsCopy {
-    #[inline]
-    fn is_copy(&self) -> bool {
-        true
-    }
+/// The `defer!` blocks of a generator whose data is `S`, which run when that is dropped. A resume fills
+/// them in, since only a closure knows the types in `S`.
+pub type OnDrop<S> = Ignored<fn(&mut S)>;
 
-    #[inline]
-    fn only_if_copy(&self) {}
+impl<S> OnDrop<S> {
+    /// Each run of the function makes progress, so it is run again if a block panics.
+    pub fn clean_up(self, state: &mut S) {
+        struct Again<'s, S>(&'s mut S, fn(&mut S));
 
-    fn only_if_not_copy(&self) -> ! {
-        super::bug()
+        impl<S> Drop for Again<'_, S> {
+            fn drop(&mut self) {
+                self.1(self.0);
+            }
+        }
+
+        if let Self::Kept(cancel) = self {
+            let again = Again(state, cancel);
+            cancel(again.0);
+        }
     }
 }
-
-impl<T: Copy> IsCopy for Probe<T> {}
-
-/// What it answers otherwise.
-pub trait IsNotCopy {
-    #[inline]
-    fn is_copy(&self) -> bool {
-        false
-    }
-
-    fn only_if_copy(&self) -> ! {
-        super::bug()
-    }
-
-    #[inline]
-    fn only_if_not_copy(&self) {}
-}
-
-impl<T> IsNotCopy for &Probe<T> {}

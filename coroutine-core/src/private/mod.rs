@@ -11,10 +11,10 @@ pub mod cursor;
 pub mod ends;
 pub mod exit;
 mod held;
-pub mod ignored;
+mod ignored;
 mod locals;
 mod machine;
-mod on_drop;
+
 pub mod order;
 #[cfg(feature = "map-owners")]
 pub mod owners;
@@ -54,35 +54,29 @@ pub use self::advice::{Nests, nested};
 pub use self::body::Next::{self, Again, Return, Yield};
 pub use self::body::{Body, coroutine, generate, generator};
 pub use self::held::{HeldOverYield, held};
-pub use self::ignored::Ignored;
+pub use self::ignored::{Ignored, OnDrop};
 pub use self::locals::{Held, Local, Locals, Table, Visitor, debug, show};
 pub use self::machine::machine;
-pub use self::on_drop::OnDrop;
+
 pub use self::probe::{Probe, only_for_types, still_borrowed};
-pub use self::slot::{Unheld, copier, occupy, replace};
+pub use self::slot::{Unheld, occupy, replace};
 pub use self::state::{
     Cloner, Debugger, State, bug, diagram_of, is_at_an_end, jumped, resumed_after_end, store, take,
 };
 pub use self::suspend::{
     NoClones, apart, begin, begin_plain, begin_whole, begun, describe, tween_body, until_body,
 };
-pub use crate::base::step::Step;
-pub use crate::base::wait::{Wait, next_tick, seconds};
+pub use crate::base::step::Step::{self, Complete, Yielded};
+pub use crate::base::wait::{Wait, begin_polling, next_tick, polled, seconds};
 pub use crate::script::cleanup::deferred;
 pub use crate::script::coroutine::Coroutine;
 pub use crate::script::cx::Cx;
-pub use crate::script::diagram::Diagram;
-pub use crate::script::diagram::{At, diagram};
+pub use crate::script::diagram::{At, Diagram, diagram};
 pub use crate::script::generator::Generator;
 pub use crate::script::inspector::Inspector;
 pub use crate::script::lent::{Lend, Lent};
 pub use crate::script::stateless::stateless;
-pub use crate::script::yieldable::Yieldable;
-pub use crate::script::yieldable::{Pending, Plain};
+pub use crate::script::yieldable::{Pending, Plain, Yieldable};
 pub use crate::waits::either::Either;
-
-// The waits that macros expand to.
-pub use crate::base::step::Step::{Complete, Yielded};
-pub use crate::base::wait::{begin_polling, polled};
 pub use crate::waits::every::{LentBeat, lend_beat, return_beats};
 pub use crate::waits::polled::{Captured, tween, until};

@@ -1,6 +1,23 @@
 //! Questions about inferred types, which the macro cannot see.
+//!
+//! A method call passes over an inherent method whose `impl` does not apply, and goes on to the target of
+//! `Deref`, which has another of that name. That asks a question about a type without a trait in scope.
 
 use core::marker::PhantomData;
+
+/// Says where a method call goes on if the type has no such method.
+macro_rules! falls_back {
+    ([$($generics:tt)*] $ty:ty => $target:ty = $value:expr) => {
+        impl<$($generics)*> core::ops::Deref for $ty {
+            type Target = $target;
+
+            #[inline(always)]
+            fn deref(&self) -> &$target { &$value }
+        }
+    };
+}
+
+pub(super) use falls_back;
 
 /// Stands for a type. It is invariant, so that `is_type_of` binds the lifetimes in that type too.
 pub struct Probe<T>(PhantomData<fn(T) -> T>);
@@ -39,6 +56,49 @@ impl<T> Clone for Probe<T> {
 }
 
 impl<T> Copy for Probe<T> {}
+
+/// Code after a call that never returns is not checked for moves, so each answer can rule one way out.
+impl<T: Copy> Probe<T> {
+    #[inline(always)]
+    pub fn is_copy(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    pub fn copy(&self, value: &T) -> Option<T> {
+        Some(*value)
+    }
+
+    #[inline(always)]
+    pub fn only_if_copy(&self) {}
+
+    pub fn only_if_not_copy(&self) -> ! {
+        only_for_types()
+    }
+}
+
+pub struct NotCopy;
+
+falls_back!([T] Probe<T> => NotCopy = NotCopy);
+
+impl NotCopy {
+    #[inline(always)]
+    pub fn is_copy(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    pub fn copy<T>(&self, _: &T) -> Option<T> {
+        None
+    }
+
+    pub fn only_if_copy(&self) -> ! {
+        only_for_types()
+    }
+
+    #[inline(always)]
+    pub fn only_if_not_copy(&self) {}
+}
 
 /// Ends the reachable code: what follows is type-checked, but neither borrow-checked nor run.
 #[cold]

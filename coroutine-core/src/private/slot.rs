@@ -1,8 +1,6 @@
 //! A local that lives beside the state enum, where neither a change of state nor a panic moves it.
 
 use core::cell::Cell;
-use core::marker::PhantomData;
-use core::ops::Deref;
 
 /// Stands for the local in a slot while an arm uses it in place. It is declared where the local
 /// would be, so the local is dropped at the same moment on every way out but a yield.
@@ -45,39 +43,6 @@ impl<T> Drop for Occupied<'_, T> {
 #[inline]
 pub fn replace<S>(state: &mut S, running: S) -> S {
     core::mem::replace(state, running)
-}
-
-/// Copies a value if its type is `Copy`. If not, the call goes on through `Deref` to a namesake.
-pub struct Copier<'v, T>(&'v T, NotCopy<T>);
-
-pub struct NotCopy<T>(PhantomData<T>);
-
-#[inline(always)]
-pub fn copier<T>(value: &T) -> Copier<'_, T> {
-    Copier(value, NotCopy(PhantomData))
-}
-
-impl<T: Copy> Copier<'_, T> {
-    #[inline(always)]
-    pub fn copy(&self) -> Option<T> {
-        Some(*self.0)
-    }
-}
-
-impl<T> NotCopy<T> {
-    #[inline(always)]
-    pub fn copy(&self) -> Option<T> {
-        None
-    }
-}
-
-impl<T> Deref for Copier<'_, T> {
-    type Target = NotCopy<T>;
-
-    #[inline(always)]
-    fn deref(&self) -> &NotCopy<T> {
-        &self.1
-    }
 }
 
 /// A local that is in its slot only between two yields, when nothing can clone the machine.

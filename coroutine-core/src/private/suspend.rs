@@ -4,11 +4,10 @@ use core::marker::PhantomData;
 
 use super::held::{HeldOverYield, ThisWait};
 use super::{Captured, Next};
-use crate::base::wait::Wait;
+use crate::base::wait::{Wait, next_tick};
 use crate::script::cx::Cx;
 use crate::script::inspector::Inspector;
-use crate::script::yieldable::Yieldable;
-use crate::script::yieldable::{Pending, Plain};
+use crate::script::yieldable::{Pending, Plain, Yieldable};
 
 /// Starts a wait, and splits it into the request to the scheduler and what the machine stores.
 /// The world comes first, so that an operand for another world gets the blame.
@@ -29,10 +28,8 @@ pub fn begin_whole<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
     cx: &mut Cx<W>,
     mut operand: T,
 ) -> (Option<Wait>, HeldOverYield<T, ThisWait>) {
-    (
-        operand.begin(world, cx),
-        HeldOverYield(operand, PhantomData),
-    )
+    let wait = operand.begin(world, cx);
+    (wait, HeldOverYield(operand, PhantomData))
 }
 
 /// Gives `code` a stack frame of its own in a debug build, where each move in a function takes room for
@@ -65,9 +62,7 @@ pub fn begin_plain<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
 where
     T::Kept: NeedsNoRoom,
 {
-    operand
-        .begin(world, cx)
-        .unwrap_or(crate::base::wait::next_tick())
+    operand.begin(world, cx).unwrap_or(next_tick())
 }
 
 #[diagnostic::on_unimplemented(

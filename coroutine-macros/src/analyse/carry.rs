@@ -24,6 +24,8 @@ pub struct Carry {
 pub enum Remains {
     /// No part: a pattern has bound them all.
     Shell,
+    /// Nothing if it is a standard container, and otherwise all or nothing.
+    Consumed,
     /// All or nothing: a method or a macro may have taken it.
     Unsure,
     Value,
@@ -35,9 +37,16 @@ impl Remains {
             Self::Value
         } else if content.may_be(Content::UNSURE) {
             Self::Unsure
+        } else if content.may_be(Content::CONSUMED) {
+            Self::Consumed
         } else {
             Self::Shell
         }
+    }
+
+    /// Whether only rustc can tell if it has been moved.
+    pub fn is_in_doubt(self) -> bool {
+        matches!(self, Self::Consumed | Self::Unsure)
     }
 }
 

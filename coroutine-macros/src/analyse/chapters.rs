@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::carry::{Carry, Facts};
 use crate::ir::locals::LocalId;
-use crate::ir::{Block, Due, Kind, StmtId, YieldId};
+use crate::ir::{Block, Kind, Stmt, StmtId, YieldId};
 
 /// A function that stores no more waits than this is not cut.
 const SHORT_SCRIPT: usize = 12;
@@ -70,8 +70,9 @@ impl Cutter<'_> {
                 _ => {}
             }
             follows_yield = matches!(stmt.kind, Kind::Yield(_));
-            // A `defer!` block is written once more for cancellation, where no join can be.
-            let can_cut = |it: &&&Block| !matches!(it.makes_due, Some(Due::Outer(_)));
+            // A join would end the temporaries of a branch's head, which are checked only for an arm that
+            // yields. And a `defer!` block is written once more for cancellation, where no join can be.
+            let can_cut = |it: &&&Block| it.stmts.iter().any(Stmt::suspends);
             (stmt.blocks().iter().filter(can_cut)).for_each(|it| self.block(it));
         }
     }

@@ -12,7 +12,7 @@ use crate::ir::{Mention, Role, Usage};
 
 /// A set of possibilities, one for each way of getting here.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Content(u8);
+pub struct Content(u16);
 
 impl Content {
     /// Declared, and not yet assigned.
@@ -31,6 +31,8 @@ impl Content {
     pub const PARTLY: Self = Self(64);
     /// A value of which a pattern has bound every part.
     pub const EMPTIED: Self = Self(128);
+    /// A value that has been moved if it is a standard container, and otherwise may have been.
+    pub const CONSUMED: Self = Self(256);
 
     pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -57,10 +59,12 @@ impl Content {
 
     fn after(self, mention: &Mention) -> Self {
         let is_whole = mention.steps.is_empty();
+        let consumes = mention.role == Role::Receiver { consumes: true };
         match mention.usage {
             Usage::Assign => Self::FRESH,
             Usage::Move => Self::MOVED,
             _ if mention.empties => Self::EMPTIED,
+            Usage::Unknown if is_whole && consumes => Self::CONSUMED,
             Usage::Unknown if is_whole => Self::UNSURE,
             Usage::Take | Usage::Unknown => Self::PARTLY,
             _ if is_whole || self.surely_has_value() => Self::WHOLE,
@@ -104,8 +108,8 @@ impl Snapshot {
             self.apply(effect, locals);
             // A method has not taken a local that is used again.
             if let Effect::Mention(it) = effect
-                && it.role == Role::Receiver
-                && self.get(it.local) == Content::UNSURE
+                && matches!(it.role, Role::Receiver { .. })
+                && matches!(self.get(it.local), Content::UNSURE | Content::CONSUMED)
                 && liveness.is_live_after(node, it.local)
             {
                 self.0.insert(it.local, Content::WHOLE);

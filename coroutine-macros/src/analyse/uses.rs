@@ -5,9 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Plan;
-use super::carry::{Facts, Remains};
 use super::contents::Content;
+use super::{Facts, Plan};
 use crate::ir::graph::{Effect, NodeId, Way};
 use crate::ir::locals::{Lender, Local, LocalId, Shape};
 use crate::ir::{Body, Kind, Mention, Role, Stmt, StmtId, Usage};
@@ -105,8 +104,8 @@ impl<'u> Uses<'u> {
             it.is_there && it.put_back.is_empty() && !self.may_be_borrowed_at(stmt)
         };
         // Only a local with a name lets rustc see that a method has consumed it before a yield.
-        let is_unsure =
-            (self.plan.carries()).any(|it| it.dropped.get(&self.id) == Some(&Remains::Unsure));
+        let mut remains = (self.plan.carries()).filter_map(|it| it.dropped.get(&self.id));
+        let is_unsure = remains.any(|it| it.is_in_doubt());
         // And its errors for a borrow that is held have to name the local, not the slot.
         let is_lent = self.plan.held().map(|id| &self.body.locals[id]).any(|it| {
             it.is_plain()
@@ -131,7 +130,7 @@ impl<'u> Uses<'u> {
                 Usage::Assign | Usage::Read | Usage::Change => false,
                 _ if self.is_awaited(it.stmt) => match (usage, role) {
                     (Usage::Move, _) => !it.is_used_again,
-                    (Usage::Unknown, Role::Receiver) => {
+                    (Usage::Unknown, Role::Receiver { .. }) => {
                         !it.is_used_again && assigned.contains(&it.stmt)
                     }
                     (Usage::Unknown, Role::Other) => is_last && !assigned.is_empty(),
@@ -249,11 +248,12 @@ impl<'u> Uses<'u> {
     /// Whether it may move a part that is put back, as in `let name = hero.name; hero.name = name + "!"`.
     fn may_be_refilled(&self, mention: &Mention) -> bool {
         let used = without_derefs(&mention.steps);
+        let is_receiver = matches!(mention.role, Role::Receiver { .. });
         let assigned = (self.all.iter().map(|it| it.mention))
             .filter(|it| it.role == Role::Assignee && !it.steps.contains(&Projection::Index));
         assigned.filter(|it| !it.steps.is_empty()).any(|it| {
             let part = without_derefs(&it.steps);
-            used.starts_with(&part) || (mention.role != Role::Receiver && part.starts_with(&used))
+            used.starts_with(&part) || (!is_receiver && part.starts_with(&used))
         })
     }
 

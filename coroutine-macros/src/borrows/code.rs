@@ -6,11 +6,11 @@ use syn::{Expr, RangeLimits, Type};
 
 use super::Way;
 use crate::front::context::Context;
-use crate::ir::locals::{Local, Locals, Shape};
+use crate::ir::locals::{FirstValue, Local, Locals, Shape};
 use crate::ir::offers::{Style, Walk};
 use crate::syntax::place::{Step, bare, bounds, literal, single_name};
 use crate::syntax::recipe::{Access, Gives, Recipe, Source};
-use crate::syntax::{build, generated_at, tokens};
+use crate::syntax::{build, generated_at, tokens, types};
 
 pub struct Rewritten {
     /// Replaces the user's statement.
@@ -36,8 +36,9 @@ struct RecipeWriter<'w> {
     kept: Vec<Ident>,
     /// Whether the source leaves it open that some type is not a standard one.
     is_in_doubt: bool,
-    /// Whether the data may be a map.
+    /// Whether the data may be a map, and whether the source spells the type of one.
     opens: bool,
+    has_a_map: bool,
 }
 
 /// Unless it `may_hold` the iterator as written, a type that is not a standard one is an error.
@@ -59,11 +60,15 @@ pub fn write(
         kept: Vec::new(),
         is_in_doubt: false,
         opens: false,
+        has_a_map: false,
     };
     let Part(inner, ty, data) = writer.part(&walk.recipe()?);
     let (evaluations, kept, module) = (&writer.evaluations, &writer.kept, &writer.module);
     let indices = kept.iter().map(|_| code!(usize));
     let (first, ty) = match walk.style {
+        Style::Counted if writer.has_a_map => {
+            (code_at!(span=> whole(#inner)), code!(Rebuilding<(), #ty>))
+        }
         Style::Counted => (code_at!(span=> whole(#inner)), code!(Count<#ty>)),
         _ => (
             code_at!(span=> with(#inner, (#(#kept,)*))),
@@ -206,6 +211,14 @@ impl RecipeWriter<'_> {
             }
             (Some(Gives::Elements | Gives::Halves), access) if !is_list => {
                 self.opens = true;
+                let is_whole = source
+                    .steps
+                    .iter()
+                    .all(|it| matches!(it, Step::ReadOnly | Step::Deref));
+                let spelt = root.and_then(|it| it.ty.as_ref()).filter(|_| is_whole);
+                if let Some(keys) = spelt.and_then(|it| map_walk(it, access, &module)) {
+                    (ty, self.has_a_map) = (keys, true);
+                }
                 let suffix = if source.is_mutable() { "_mut" } else { "" };
                 let open = format_ident!("__open{suffix}", span = span);
                 match access {
@@ -291,6 +304,22 @@ impl RecipeWriter<'_> {
         self.evaluations.push(code!(let #name = #argument;));
         build::name(name)
     }
+}
+
+/// The type of the walk over `ty`, if that is a standard map or set.
+fn map_walk(ty: &Type, access: Access<'_>, module: &TokenStream) -> Option<TokenStream> {
+    if let Type::Reference(reference) = types::bare(ty) {
+        return map_walk(&reference.elem, access, module);
+    }
+    let (name, key) = (types::last_name(ty)?, types::first_argument(ty)?);
+    let part = match access {
+        _ if FirstValue::of_type(&name) != FirstValue::Map => return None,
+        _ if name.ends_with("Set") => code!(Key),
+        Access::Method(method, ..) if method == "keys" => code!(Key),
+        Access::Method(_, Gives::Halves, _) => code!(Value),
+        _ => code!(Both),
+    };
+    Some(code!(#module::walk::Keys<#key, #module::walk::#part>))
 }
 
 /// The claim under which the body could point `path` elsewhere, as `parser.skip()` may `parser.input`.

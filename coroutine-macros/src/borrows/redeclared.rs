@@ -16,14 +16,13 @@ use crate::ir::{Kind, Stmt, StmtId};
 pub fn check(call: &MacroCall, in_use: &InUse<'_>) -> Option<(StmtId, Change)> {
     let (body, graph) = (in_use.facts.body, &in_use.facts.graph);
     let around = body.block.around(call.stmt);
-    let mut blocks = around.last().into_iter().flat_map(|it| it.blocks());
-    let own = blocks.find(|it| it.any(&|it| it.id == call.stmt));
-    let end = StmtId(
-        own.unwrap_or(&body.block)
-            .all()
-            .map(|it| it.id.0 + 1)
-            .max()?,
-    );
+    // The statement after the block that the call is in.
+    let (mut end, mut blocks) = (StmtId(usize::MAX), vec![&body.block]);
+    for outer in &around {
+        let mut pairs = blocks.iter().flat_map(|it| it.stmts.windows(2));
+        let next = pairs.find(|it| it[0].id == outer.id).map(|it| it[1].id);
+        (end, blocks) = (next.unwrap_or(end), outer.blocks());
+    }
     let is_at_risk = |&&id: &&LocalId| {
         let scope = &body.locals[id].scope;
         let repeats = |it: &&Stmt| matches!(it.kind, Kind::Loop(_)) && scope.contains(&it.id);

@@ -14,6 +14,14 @@ const TAKING_SELF: &str = "and_then cloned collect copied count enumerate err ex
     filter_map flatten into_iter is_some_and map map_err map_or ok ok_or ok_or_else or rev sum \
     unwrap unwrap_or unwrap_or_default unwrap_or_else";
 
+/// Whether it takes `self`, if that is an `Option`, a `Result` or a standard collection.
+pub fn uses_up_a_container(call: &syn::ExprMethodCall) -> bool {
+    let name = call.method.to_string();
+    name.starts_with("into_")
+        || name.starts_with("unwrap")
+        || ["and_then", "expect", "map", "map_err", "ok", "ok_or"].contains(&&*name)
+}
+
 /// Whether it is `name!(..);` or `let .. = name!(..);`.
 pub fn is_one_macro_call(stmt: &Stmt) -> bool {
     match stmt {

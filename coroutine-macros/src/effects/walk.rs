@@ -296,7 +296,10 @@ impl VisitMut for Walker<'_, '_> {
                 call.args.iter_mut().for_each(|it| self.visit_expr_mut(it));
             }
             Expr::MethodCall(call) => {
-                self.place_as(&mut call.receiver, Usage::Unknown, Role::Receiver);
+                let role = Role::Receiver {
+                    consumes: chains::uses_up_a_container(call),
+                };
+                self.place_as(&mut call.receiver, Usage::Unknown, role);
                 call.args.iter_mut().for_each(|it| self.visit_expr_mut(it));
             }
             Expr::Struct(literal) => {

@@ -56,7 +56,7 @@ impl Layout {
         variant: Option<&Variant>,
         value: impl FnMut(Content) -> TokenStream,
     ) -> TokenStream {
-        self.with_rest(variant, value, code!(on_drop: __co::OnDrop(__co::None)))
+        self.with_rest(variant, value, code!(on_drop: __co::OnDrop::Gone))
     }
 
     /// The same as a pattern.

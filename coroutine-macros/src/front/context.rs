@@ -24,14 +24,17 @@ pub struct Context {
     pub outer: Outer,
     /// Those around the body.
     pub braces: Span,
+    /// A token that no macro has written, if the function has one.
+    pub source: Span,
     /// Statements that go before the machine, if that is only a [stand-in](crate::stand_in).
     pub stand_in: Option<proc_macro2::TokenStream>,
 }
 
 impl Context {
-    /// `span` as if the user had written what is there. rustc reports no lint in generated code.
+    /// `span` as if the user had written what is there. rustc reports no lint in generated code, and that
+    /// includes a function which another crate's macro has put together.
     pub fn as_users(&self, span: Span) -> Span {
-        span.resolved_at(self.signature.item.ident.span())
+        span.resolved_at(self.source)
     }
 
     /// What stands for the yield at `span` in a check for destructors.

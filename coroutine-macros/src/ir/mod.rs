@@ -278,8 +278,10 @@ impl Mention {
 /// Where a mention stands, for the cases that its [`Usage`] does not tell apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// Before `.method(..)`.
-    Receiver,
+    /// Before `.method(..)`, which `consumes` it if it is a standard container.
+    Receiver {
+        consumes: bool,
+    },
     /// Left of `=`.
     Assignee,
     /// Among the arguments of an unknown macro.

@@ -173,6 +173,7 @@ impl Lowerer<'_> {
         let is_single = patterns::single_name(pat).is_some();
         let whole = Some(value).filter(|_| is_single && init.diverge.is_none());
         let shape = whole.map_or(Shape::Unknown, |it| self.shape_of(it));
+        let is_guessed = shape == Shape::Scalar && self.is_guessed(value);
         let ty = whole.and_then(|it| self.spelt_type(it));
         let borrowed = whole.and_then(|it| self.borrowed_place(it));
 
@@ -199,8 +200,7 @@ impl Lowerer<'_> {
             bound.offered = offered;
             if patterns::annotation(pat).is_none() && is_single {
                 (bound.shape, bound.ty) = (shape, ty);
-                bound.is_guessed =
-                    shape == Shape::Scalar && matches!(bare(value), Expr::MethodCall(_));
+                bound.is_guessed = is_guessed;
             }
             if let (Some(place), false) = (borrowed, bound.mutable) {
                 bound.origin = Origin::Borrow(Borrow::of(code.tokens.clone(), place));

@@ -142,7 +142,6 @@ fn split(argument: &Ident, pat: &Pat) -> TokenStream {
     let names = patterns::let_bindings(pat).into_iter().map(|it| it.ident);
     let (bound, pat) = (code!((#(#names,)*)), patterns::without_mut(pat.clone()));
     code!({
-        use __co::ignored::{IsCopy as _, IsNotCopy as _};
         let bound = if true {
             __co::Probe::UNKNOWN
         } else {
@@ -151,11 +150,11 @@ fn split(argument: &Ident, pat: &Pat) -> TokenStream {
             __co::Probe::of(&#bound)
         };
         let #pat = #argument;
-        if (&bound).is_copy() {
-            (&bound).only_if_copy();
+        if bound.is_copy() {
+            bound.only_if_copy();
             (__co::Ignored::Kept(#argument), #bound)
         } else {
-            (&bound).only_if_not_copy();
+            bound.only_if_not_copy();
             (__co::Ignored::Gone, #bound)
         }
     })

@@ -67,6 +67,18 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Whether only the name of a method, such as `len`, makes a part of `value` a scalar.
+    pub fn is_guessed(&self, value: &Expr) -> bool {
+        match bare(value) {
+            Expr::MethodCall(_) => true,
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
+                elems.iter().any(|it| self.is_guessed(it))
+            }
+            other => self.env.local(other).is_some_and(|it| it.is_guessed),
+        }
+    }
+
     /// The type of `value`, where the source spells it.
     pub fn spelt_type(&self, value: &Expr) -> Option<Type> {
         match (bare(value), literal(bare(value))) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::ext::IdentExt;
 
-use super::tokens::for_each_ident;
+use super::tokens::{for_each, for_each_ident};
 
 /// Hands out names that the function does not use, so that the expansion reads right as text too.
 #[derive(Clone, Default)]
@@ -55,9 +55,22 @@ pub fn is_same(a: &Ident, b: &Ident) -> bool {
 /// The number of the macro call that wrote a token, which is 0 for source text.
 ///
 /// Stable Rust shows that only in a span's `Debug` output. Where that has another form, there is none.
-pub fn expansion(span: Span) -> Option<u32> {
+fn expansion(span: Span) -> Option<u32> {
     let debug = format!("{span:?}");
     debug.split(' ').next()?.strip_prefix('#')?.parse().ok()
+}
+
+/// The span of a token of `function` that no macro has written, or else that of its `name`.
+pub fn in_source(name: &Ident, function: TokenStream) -> Span {
+    let (mut found, is_written) = (name.span(), |span| expansion(span).is_none_or(|it| it == 0));
+    if !is_written(found) {
+        for_each(function, &mut |token, _| {
+            if is_written(token.span()) {
+                found = token.span();
+            }
+        });
+    }
+    found
 }
 
 /// Rust's naming convention is all that tells a new local from a constant or a variant.

@@ -205,7 +205,11 @@ impl Writer {
             6 => {
                 let (index, left) = self.loud_place(Access::Read)?;
                 let right = self.borrowing(index, Access::Read, Self::int);
-                format!("{left} == loud({right})")
+                // A field of what may be a borrow is moved out before a yield, so that is refused.
+                match left.contains('.') && super::yields(&right) {
+                    true => format!("{left}.eq(&loud({right}))"),
+                    false => format!("{left} == loud({right})"),
+                }
             }
             _ => {
                 let (value, guard) = (self.int(), self.repeated(Self::condition));

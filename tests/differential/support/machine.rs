@@ -4,7 +4,19 @@ pub use std::cell::RefCell;
 
 pub use coroutine_core::prelude::*;
 
-pub use crate::*;
+pub use crate::{machine_script as script, *};
+
+/// A function that is written by a macro of another crate than the one that it is in.
+#[macro_export]
+macro_rules! machine_script {
+    ($value:expr) => {
+        #[co::generator(yields = i64)]
+        fn script() {
+            let value = $value;
+            yield_!(Loud::get(&value));
+        }
+    };
+}
 
 #[co::generator(yields = i64, resume = i64)]
 #[derive(Clone, Serialize, Deserialize)]

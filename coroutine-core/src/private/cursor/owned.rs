@@ -193,48 +193,34 @@ impl<A: smallvec::Array> Remaining for smallvec::IntoIter<A> {
     }
 }
 
-impl<T> Replace for vec::IntoIter<T> {
-    type With = Items<Self>;
+macro_rules! lists {
+    ($([$($generics:tt)*] $iterator:ty => $list:ty = $convert:expr;)*) => {$(
+        impl<$($generics)*> Replace for $iterator {
+            type With = Items<$list>;
 
-    fn replace(self) -> Self::With {
-        Items(self)
-    }
+            fn replace(self) -> Self::With { Items($convert(self).into_iter()) }
+        }
+    )*};
 }
 
-impl<A: smallvec::Array> Replace for smallvec::IntoIter<A> {
-    type With = Items<Self>;
-
-    fn replace(self) -> Self::With {
-        Items(self)
-    }
+lists! {
+    [T] vec::IntoIter<T> => Self = core::convert::identity;
+    [A: smallvec::Array] smallvec::IntoIter<A> => Self = core::convert::identity;
+    // A partly used array iterator cannot be built in safe code; a `SmallVec` is inline too.
+    [T, const N: usize] array::IntoIter<T, N> => smallvec::IntoIter<[T; N]> = SmallVec::from_iter;
 }
 
 /// Iterators whose items are moved to a list, in their order.
 macro_rules! collected {
-    ($($module:ident::$iterator:ident<$($parameter:ident),*>),*) => {$(
-        impl<$($parameter),*> Replace for $module::$iterator<$($parameter),*> {
-            type With = VecItems<<Self as Iterator>::Item>;
-
-            fn replace(self) -> Self::With {
-                Items(Vec::from_iter(self).into_iter())
-            }
-        }
-    )*};
+    ($($module:ident::$iterator:ident<$($parameter:ident),*>),*) => {lists! {$(
+        [$($parameter),*] $module::$iterator<$($parameter),*> => vec::IntoIter<<Self as Iterator>::Item> = Vec::from_iter;
+    )*}};
 }
 
 collected!(vec_deque::IntoIter<T>, btree_set::IntoIter<T>);
 collected!(btree_map::IntoIter<K, V>, btree_map::IntoKeys<K, V>, btree_map::IntoValues<K, V>);
 #[cfg(feature = "std")]
 collected!(hash_map::IntoIter<K, V>, hash_map::IntoKeys<K, V>, hash_map::IntoValues<K, V>, hash_set::IntoIter<T>);
-
-/// A partly used array iterator cannot be built in safe code; a `SmallVec` is inline too.
-impl<T, const N: usize> Replace for array::IntoIter<T, N> {
-    type With = Items<smallvec::IntoIter<[T; N]>>;
-
-    fn replace(self) -> Self::With {
-        Items(SmallVec::from_iter(self).into_iter())
-    }
-}
 
 impl<I: Remaining> Iterator for Items<I> {
     type Item = I::Item;

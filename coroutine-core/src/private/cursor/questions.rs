@@ -19,6 +19,7 @@ use core::{iter, ops, slice, str};
 
 use super::rebuilt::One;
 use super::walk::{self, Foreign};
+use crate::__private::probe::falls_back;
 
 pub struct Question<Q>(PhantomData<Q>);
 
@@ -52,14 +53,7 @@ impl Otherwise {
     }
 }
 
-impl<Q> ops::Deref for Question<Q> {
-    type Target = Otherwise;
-
-    #[inline(always)]
-    fn deref(&self) -> &Otherwise {
-        &Otherwise
-    }
-}
+falls_back!([Q] Question<Q> => Otherwise = Otherwise);
 
 /// A claim about types that is true.
 pub trait Holds {

@@ -134,7 +134,7 @@ impl Machine<'_> {
         if self.layout.cleans_up_on_drop {
             return code! {
                 let body = __co::generator(#start, move |state, argument| {
-                    state.on_drop.0 = __co::Some(|state| { #code });
+                    state.on_drop = __co::OnDrop::Kept(|state| { #code });
                     body(state, argument)
                 });
             };

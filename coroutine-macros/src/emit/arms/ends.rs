@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use syn::Lifetime;
 
 use super::tree::{Node, Watch};
@@ -14,6 +14,7 @@ use super::writer::Writer;
 use crate::analyse::{Carry, Remains};
 use crate::emit::Machine;
 use crate::ir::locals::LocalId;
+use crate::syntax::generated_at;
 
 /// The attribute under which the checks are errors. An `allow` on the function does not undo it.
 pub fn level() -> TokenStream {
@@ -38,7 +39,7 @@ impl Machine<'_> {
     /// The locals that `carry` leaves behind. A loop's borrowed item is only a reference.
     fn left_by(&self, carry: &Carry) -> impl Iterator<Item = (LocalId, Remains)> {
         let all = carry.dropped.iter().map(|(&id, &remains)| match remains {
-            Remains::Unsure if self.is_resident(id) => (id, Remains::Value),
+            _ if remains.is_in_doubt() && self.is_resident(id) => (id, Remains::Value),
             _ => (id, remains),
         });
         all.filter(|&(id, _)| self.body.locals[id].item().is_none())
@@ -73,11 +74,13 @@ impl Machine<'_> {
         let checks = ended.iter().map(|(&id, &(remains, span))| {
             let (name, probe) = (self.name(id), self.alias(id, "_type"));
             let (the_yield, span) = (self.context.the_yield(span), name.span());
-            let counted = code_at!(span=> __co::ends::refuse((&&#probe).counted()););
-            let (question, counted) = match remains {
+            let refuse = |question| Some(code_at!(span=> __co::ends::refuse((&&#probe).#question());));
+let ask = |word| Ident::new(word, generated_at(span));
+let (question, counted) = match remains {
                 Remains::Shell => (code!(shell), None),
-                Remains::Unsure => (code!(items), Some(counted)),
-                Remains::Value => (code!(whole), Some(counted)),
+                Remains::Consumed => (code!(items), refuse(ask("pointer"))),
+                Remains::Unsure => (code!(items), refuse(ask("counted"))),
+                Remains::Value => (code!(whole), refuse(ask("counted"))),
             };
             code!(#counted __co::ends::ends!(#the_yield; #[allow(unused)] let #name = (&&#probe).#question(););)
         });
@@ -101,7 +104,7 @@ impl Writer<'_> {
     /// The jumps from an exit, which is the yield at `span` or else a join.
     pub(super) fn jumps_to_watches(&mut self, carry: &Carry, span: Option<Span>) -> TokenStream {
         let machine = self.machine;
-        let unsure = machine.left_by(carry).filter(|it| it.1 == Remains::Unsure);
+        let unsure = machine.left_by(carry).filter(|it| it.1.is_in_doubt());
         let mut labels = Vec::new();
         for (id, _) in unsure {
             // Its value may have ended with an earlier arm.

@@ -114,7 +114,7 @@ impl Writer<'_> {
             let (taken, reference) = (code!(#guard.slot.take()), self.reference(id));
             let (_, pattern) = self.layout.slot(id, &code!(value));
             let value = self.found_in(id, &taken);
-            let copy = code!(__co::copier(&*#reference).copy());
+            let copy = code!(__co::Probe::of(&*#reference).copy(&*#reference));
             match self.due_at(stmt) {
                 _ if !it.is_there => code!(if let #pattern = #taken { #name = value; }),
                 Some(_) => code!(#name = match #copy { __co::Some(copy) => copy, _ => #value };),

@@ -74,7 +74,7 @@ impl Machine<'_> {
             let (holder, parameters) = layout.holder_struct();
             code! {
                 impl<#(#parameters),*> __co::Drop for #holder<#(#parameters),*> {
-                    fn drop(&mut self) { self.on_drop.take().clean_up(self); }
+                    fn drop(&mut self) { __co::replace(&mut self.on_drop, __co::OnDrop::Gone).clean_up(self); }
                 }
             }
         });
