@@ -35,9 +35,9 @@ pub(crate) struct Run {
     batch: Batch,
     pool: PoolId,
     pub(crate) slot: u32,
-    /// In a span, the running task, and how many more follow it.
-    task: u32,
-    more: u32,
+    /// The last slot of the span that it is in, where each task's row is its slot plus `to_row`.
+    last: u32,
+    to_row: u32,
 }
 
 impl Kernel {
@@ -135,27 +135,31 @@ impl Kernel {
     /// For the turn that has begun.
     #[inline(always)]
     pub(crate) fn begin_run(&self, MachineId { pool, slot }: MachineId) -> Run {
-        let (batch, task, more) = (self.batch(), 0, 0);
         Run {
-            batch,
+            batch: self.batch(),
             pool,
             slot,
-            task,
-            more,
+            last: slot,
+            to_row: 0,
         }
     }
 
     /// Ends any span at the running task. Until then the tick queue says that the whole span has
     /// had its turn, so this comes before anything asks the queue, and before a turn that does not
     /// [run on](Self::runs_on) is ended.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn leave_span(&mut self) {
-        if self.current.is_ticking() {
-            let position = self.tasks[self.current.task].position;
-            (self.queues.ordered_mut(self.drain.station, Cadence::Ticks))
-                .go_back_to(position, self.drain.passed);
-            self.current.end_run();
+        if self.current.may_be_in_span() {
+            self.split_span_at_current();
         }
+    }
+
+    #[cold]
+    fn split_span_at_current(&mut self) {
+        let position = self.tasks[self.current.task].position;
+        let ticks = self.queues.ordered_mut(self.drain.station, Cadence::Ticks);
+        ticks.go_back_to(position, self.drain.passed);
+        self.current.end_run();
     }
 
     /// Begins the next turn of the batch, if this one [runs on](Self::runs_on), and that has the
@@ -172,18 +176,20 @@ impl Kernel {
         let (Batch { station, stamp }, pool) = (run.batch, run.pool);
         let (current, nodes, limit) = (&mut self.current, &self.nodes, self.drain.limit);
         let fits = |entry: &Entry| entry.pool == pool && entry.order <= limit;
-        if wait.head() == Head::NEXT_TICK && run.more > 0 && current.runs_on(Head::NEXT_TICK) {
-            (run.slot, run.task, run.more) = (run.slot + 1, run.task + 1, run.more - 1);
-            current.task = TaskId::new(run.task);
-            return Some(());
-        }
         run.slot = match wait.head() {
             Head::NEXT_TICK if current.runs_on(Head::NEXT_TICK) => {
-                let ticks = self.queues.ordered_mut(station, Cadence::Ticks);
-                let (head, more) = ticks.next_span(&mut self.next_order, fits)?;
-                (run.task, run.more, self.drain.passed) = (head.waiter.0, more, head.order);
-                current.task = TaskId::new(run.task);
-                head.slot
+                let mut slot = run.slot + 1;
+                if run.slot >= run.last {
+                    let ticks = self.queues.ordered_mut(station, Cadence::Ticks);
+                    let (head, more) = ticks.next_span(&mut self.next_order, fits)?;
+                    (slot, self.drain.passed) = (head.slot, head.order);
+                    (run.last, run.to_row) = (slot + more, head.waiter.0.wrapping_sub(slot));
+                    if more > 0 {
+                        current.has_met_span = true;
+                    }
+                }
+                current.task = TaskId::new(slot.wrapping_add(run.to_row));
+                slot
             }
             Head::POLL_AGAIN if current.runs_on(Head::POLL_AGAIN) => {
                 let polls = self.queues.ordered_mut(station, Cadence::Polls);
@@ -205,6 +211,10 @@ impl Kernel {
                         .leaf()
                         .inspect(|&leaf| nodes.prefetch(leaf));
                 }
+                // A task has an entry for each part that it polls, and one turn for all.
+                while (polls.next_if(|entry| (entry.order == self.drain.passed).then_some(())))
+                    .is_some()
+                {}
                 polls.next_if(|entry| {
                     let leaf = Who::of(entry.waiter).leaf().filter(|_| fits(entry))?;
                     current.enter_leaf(leaf, nodes, stamp)?;

@@ -29,6 +29,8 @@ pub(super) struct Current {
     pub(super) sole_part: SolePart,
     pub(super) sole_leaf: NodeId,
     pub(super) in_race: bool,
+    /// Whether this turn, or one that it runs on from, has been in a span.
+    pub(super) has_met_span: bool,
     /// See [`interlude`](super::interlude).
     pub(super) wants_interlude: bool,
     /// The wait with which it stays where it is in its queue, if it came from one.
@@ -51,6 +53,7 @@ impl Current {
             sole_part: SolePart::NONE,
             sole_leaf: NodeId::NONE,
             in_race: false,
+            has_met_span: false,
             wants_interlude: false,
             stays: Head::NONE,
             runs_on: Head::NONE,
@@ -106,10 +109,10 @@ impl Current {
         head == expected && (head != Head::PARTS_AGAIN || self.suspended == self.node)
     }
 
-    /// Whether it came from the tick queue, and is still there.
+    /// True if it has come from the tick queue in a span, and is still there.
     #[inline(always)]
-    pub(super) fn is_ticking(&self) -> bool {
-        self.stays == Head::NEXT_TICK
+    pub(super) fn may_be_in_span(&self) -> bool {
+        self.has_met_span && self.stays == Head::NEXT_TICK
     }
 
     /// Begins the turn of an entry of the poll queue, unless its task has had that for another leaf.

@@ -263,13 +263,14 @@ impl OrderedQueue {
             return self.entries.len();
         };
         let (first, sorted) = (start + first, self.sorted);
-        let mut kept = first;
-        for index in first..self.entries.len() {
-            let entry = self.entries[index];
-            self.entries[kept] = entry;
+        let (entries, mut kept, mut settled) = (&mut self.entries[..], first, sorted);
+        for index in first..entries.len() {
+            let entry = entries[index];
+            entries[kept] = entry;
             kept += usize::from(!entry.is_gap());
-            self.sorted -= usize::from(entry.is_gap() && index < sorted);
+            settled -= usize::from(entry.is_gap() && index < sorted);
         }
+        self.sorted = settled;
         self.gaps -= self.entries.len() - kept;
         self.entries.truncate(kept);
         first
@@ -317,7 +318,7 @@ impl OrderedQueue {
         Some(Some(&mut self.entries[at]))
     }
 
-    /// Goes past the next entry if `take` says so. That must refuse a gap. The queue has no spans.
+    /// Goes past the next entry if `take` says so. The queue has no spans.
     #[inline(always)]
     pub(crate) fn next_if<T>(&mut self, take: impl FnOnce(&Entry) -> Option<T>) -> Option<T> {
         let taken = take(self.peek()?)?;

@@ -268,7 +268,9 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         C: Coroutine<W, Output: TaskOutput> + Send + 'static,
     {
         self.assert_whole();
-        self.run(None, world);
+        if self.cx.kernel().next_cleanup().is_some() {
+            self.run(None, world);
+        }
         let pool = self.pool_of(TypeId::of::<C>(), Kind::of::<C>);
         let slot = self.pools[pool].insert(coroutine);
         self.start_machine(MachineId { pool, slot }, options, world)
