@@ -14,16 +14,17 @@ pub(crate) trait Keyed: Linked {
 }
 
 /// Each method takes the items, which the caller owns. No two in the index have the same key.
-///
-/// It has up to `LOAD` items for each bucket. At 1, keys that count up never share one.
 #[derive(Default)]
-pub(crate) struct Index<const LOAD: usize = 2> {
+pub(crate) struct Index {
     /// The first item of each. Their number is a power of two, or zero.
     buckets: Vec<u32>,
     len: usize,
 }
 
 const FEWEST_BUCKETS: usize = 8;
+
+/// From so many on, there may be two items for each bucket, which is slower but saves memory.
+const MANY_BUCKETS: usize = 1 << 14;
 
 /// The keys that differ only within `mask`, such as serial numbers, go to different buckets, and stay
 /// neighbours. Where they begin depends on an address, which makes colliding keys hard to choose
@@ -37,7 +38,7 @@ fn hash(key: u64, mask: usize) -> usize {
     key.wrapping_add((mixed >> 64) as u64 ^ mixed as u64) as usize & mask
 }
 
-impl<const LOAD: usize> Index<LOAD> {
+impl Index {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.len
@@ -78,8 +79,9 @@ impl<const LOAD: usize> Index<LOAD> {
 
     #[inline]
     pub(crate) fn insert<T: Keyed>(&mut self, items: &mut [T], item: u32, peak: usize) {
-        if self.len >= LOAD * self.buckets.len() {
-            self.resize(items, FEWEST_BUCKETS.max(2 * self.buckets.len()), peak);
+        let buckets = self.buckets.len();
+        if self.len >= buckets && (buckets < MANY_BUCKETS || self.len >= 2 * buckets) {
+            self.resize(items, FEWEST_BUCKETS.max(2 * buckets), peak);
         }
         self.len += 1;
         self.chain_in(items, item);

@@ -17,7 +17,7 @@ pub(crate) trait Listed: Keyed {
 /// Each method takes the items, which the caller owns. An empty list takes no memory.
 #[derive(Default)]
 pub(crate) struct Lists {
-    firsts: Index<1>,
+    firsts: Index,
 }
 
 impl Lists {

@@ -8,6 +8,7 @@ use super::stations::{Cadence, Station, Track, Who};
 use super::tasks::TaskId;
 use super::waits::Location;
 use crate::base::point::ResumePoint;
+use crate::base::slab::Id;
 use crate::queues::Position;
 
 /// What the tasks say is in the queues and among the nodes.
@@ -167,9 +168,13 @@ impl Kernel {
 
     /// Gives its key.
     fn check_listed(&self, who: Who, goal: Goal, at: Position, tally: &mut Tally) -> u64 {
+        tally.listed += 1;
+        if let Some((seat, found)) = self.waiters.seated_at(at) {
+            assert!(Who::of(found) == who && goal == Goal::Task);
+            return self.handle(TaskId::new(seat.index())).key();
+        }
         let (found, key) = self.waiters.get(at);
         assert!(Who::of(found) == who && self.waiters.reaches(goal.topic(), key, at));
-        tally.listed += 1;
         key
     }
 

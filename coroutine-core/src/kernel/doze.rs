@@ -9,6 +9,7 @@ use super::Kernel;
 use super::goal::Goal;
 use super::nodes::NodeId;
 use super::tasks::TaskId;
+use super::wakes::leaf_of;
 use crate::queues::{Order, Topic};
 
 /// Tells cheaply that no dozing wait has its place in the rest of a drain.
@@ -38,8 +39,8 @@ impl Kernel {
     /// Has the waits that doze on `token` polled again, in this drain if their place is still to come.
     pub(crate) fn wake_dozers(&mut self, token: u64) {
         if let Some(mut list) = self.waiters.take_list(Topic::Doze, token) {
-            while let Some(leaf) = self.next_woken_leaf(&mut list) {
-                self.wake_dozer(leaf);
+            while let Some(waiter) = self.waiters.take_next(&mut list) {
+                self.wake_dozer(leaf_of(waiter));
             }
         }
     }

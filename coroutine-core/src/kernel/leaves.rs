@@ -196,7 +196,12 @@ impl Kernel {
             _ => return self.file_awake(filing, goal),
         }
         let waiter = Who::Leaf(filing.node).waiter();
-        let position = (self.waiters).add(goal.topic(), value, waiter, self.tasks.peak());
+        let peak = self.tasks.peak();
+        let awaited = (goal == Goal::Task)
+            .then(|| self.tasks.find(value))
+            .flatten();
+        let position = (awaited.and_then(|task| self.waiters.seat(task.seat(), waiter, peak)))
+            .unwrap_or_else(|| self.waiters.add(goal.topic(), value, waiter, peak));
         self.nodes[filing.node].lie_in(State::Waiters, position);
     }
 

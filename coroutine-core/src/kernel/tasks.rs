@@ -16,7 +16,7 @@ use crate::base::options::SpawnOptions;
 use crate::base::point::ResumePoint;
 use crate::base::ranked::Ranked;
 use crate::base::slab::{self, Column, Id, Linked, Slab, id};
-use crate::queues::{Order, Position, Topic};
+use crate::queues::{Order, Position, Seat};
 
 id! {
     /// A row of the task table. No behaviour depends on which row a task has.
@@ -26,6 +26,12 @@ id! {
 impl TaskId {
     /// No task has it, so every column gives its default for it.
     pub(crate) const NONE: Self = Self(slab::NONE);
+
+    /// Where the first that waits for its end lies.
+    #[inline(always)]
+    pub(super) fn seat(self) -> Seat {
+        Seat::new(self.0)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -455,7 +461,7 @@ impl Kernel {
     fn end(&mut self, task: TaskId, ended: Ended) {
         self.leave_family(task);
         self.leave_pace(task);
-        self.wake(Topic::Task, self.tasks[task].key(), Goal::Ended(ended));
+        self.wake_for_end(task, ended);
     }
 
     /// Ends the turn of a task whose machine has been dropped, and says whether it is gone. One that

@@ -4,19 +4,20 @@ use super::Kernel;
 use super::goal::Goal;
 use super::nodes::NodeId;
 use super::stations::Who;
+use super::tasks::TaskId;
 use super::waits::Location;
-use crate::base::id::Signal;
+use crate::base::id::{Ended, Signal};
+use crate::base::index::Keyed;
 use crate::base::slab;
-use crate::queues::{TakenList, Topic};
+use crate::queues::{TakenList, Topic, Waiter};
+
+/// For a wait that is never filed as the task itself.
+#[inline(always)]
+pub(super) fn leaf_of(waiter: Waiter) -> NodeId {
+    Who::of(waiter).leaf().expect("such a wait is a node")
+}
 
 impl Kernel {
-    /// The next waiter of a list that only leaves wait in. It lies nowhere now.
-    #[inline(always)]
-    pub(super) fn next_woken_leaf(&mut self, list: &mut TakenList) -> Option<NodeId> {
-        let who = Who::of(self.waiters.take_next(list)?);
-        Some(who.leaf().expect("such a wait is a node"))
-    }
-
     /// Turns the waits for a task or a future into waits for `then`.
     #[inline]
     pub(super) fn wake(&mut self, topic: Topic, key: u64, then: Goal) {
@@ -27,9 +28,22 @@ impl Kernel {
 
     #[inline(never)]
     fn wake_from(&mut self, mut list: TakenList, then: Goal) {
-        while let Some(leaf) = self.next_woken_leaf(&mut list) {
-            self.refile_as(leaf, then);
+        while let Some(waiter) = self.waiters.take_next(&mut list) {
+            self.wake_one(waiter, then);
         }
+    }
+
+    #[inline(never)]
+    fn wake_one(&mut self, waiter: Waiter, then: Goal) {
+        self.refile_as(leaf_of(waiter), then);
+    }
+
+    #[inline(always)]
+    pub(super) fn wake_for_end(&mut self, task: TaskId, ended: Ended) {
+        if let Some(first) = self.waiters.unseat(task.seat()) {
+            self.wake_one(first, Goal::Ended(ended));
+        }
+        self.wake(Topic::Task, self.tasks[task].key(), Goal::Ended(ended));
     }
 
     pub(crate) fn wake_future(&mut self, token: u64) {

@@ -11,7 +11,7 @@ mod waiters;
 pub(crate) use self::ordered::{Entry, OrderedQueue};
 pub(crate) use self::ready::ReadyList;
 pub(crate) use self::timers::TimerWheel;
-pub(crate) use self::waiters::{TakenList, Topic, WaiterLists};
+pub(crate) use self::waiters::{Seat, TakenList, Topic, WaiterLists};
 
 /// Whoever waits. What the number stands for is up to the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,12 @@ pub(crate) struct Waiter(pub(crate) u32);
 
 impl Waiter {
     pub(crate) const NOBODY: Self = Self(u32::MAX);
+}
+
+impl Default for Waiter {
+    fn default() -> Self {
+        Self::NOBODY
+    }
 }
 
 /// Where a waiter lies in its queue.

@@ -2,16 +2,23 @@
 //!
 //! A key has a list of small blocks, so that waking a crowd reads its ids in sequence. A waiter keeps
 //! its position, and one that leaves makes a hole. No block is all holes.
+//!
+//! A key that has a small number of its own, as a task has its row, also has a *seat* for one waiter.
+//! Most have no more than one, and so need no list.
 
 use super::{Position, Waiter};
 use crate::base::index::Keyed;
 use crate::base::lists::{self, Listed, Lists};
-use crate::base::slab::{Id, Linked, NONE, Slab, id};
+use crate::base::slab::{Column, Id, Linked, NONE, Slab, id};
 
 const BLOCK: usize = 7;
 const ALL_HOLES: u8 = (1 << BLOCK) - 1;
 
 id!(struct BlockId);
+id!(pub(crate) struct Seat);
+
+/// Marks a position as a seat.
+const SEATED: u32 = 1 << 31;
 
 /// The block that is next, or `NONE`.
 pub(crate) struct TakenList(u32);
@@ -75,13 +82,16 @@ pub(crate) enum Topic {
 pub(crate) struct WaiterLists {
     blocks: Slab<BlockId, Block>,
     lists: [Lists; 4],
+    /// How many waiters those hold.
     len: usize,
+    seats: Column<Seat, Waiter>,
 }
 
 impl WaiterLists {
     #[cfg(feature = "__testing")]
     pub(crate) fn len(&self) -> usize {
-        self.len
+        let seated = self.seats.values().iter();
+        self.len + seated.filter(|&&waiter| waiter != Waiter::NOBODY).count()
     }
 
     /// What a copy costs, counted in items of the size of a task.
@@ -126,13 +136,17 @@ impl WaiterLists {
             waiters: [waiter; BLOCK],
         };
         let block = self.blocks.insert(block, peak).index();
-        assert!(block < 1 << 29, "too many waits");
+        assert!(block < SEATED >> 3, "too many waits");
         self.lists[topic as usize].add(self.blocks.items_mut(), block, first, peak);
         position(block, 0)
     }
 
     #[inline]
     pub(crate) fn remove(&mut self, topic: Topic, position: Position) {
+        if position.0 & SEATED != 0 {
+            self.seats.take(Seat(position.0 & !SEATED));
+            return;
+        }
         let (id, nth) = place(position);
         let holes = &mut self.blocks[id].holes;
         *holes |= 1 << nth;
@@ -143,7 +157,28 @@ impl WaiterLists {
         }
     }
 
-    /// The waiter at a position, and its key.
+    /// Gives a waiter the seat, unless that is taken.
+    #[inline]
+    pub(crate) fn seat(&mut self, seat: Seat, waiter: Waiter, peak: usize) -> Option<Position> {
+        (self.seats.get(seat) == Waiter::NOBODY).then(|| {
+            self.seats.set(seat, waiter, peak);
+            Position(SEATED | seat.0)
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn unseat(&mut self, seat: Seat) -> Option<Waiter> {
+        Some(self.seats.take(seat)).filter(|&waiter| waiter != Waiter::NOBODY)
+    }
+
+    /// The seat that a position is, with its waiter.
+    #[cfg(feature = "__testing")]
+    pub(crate) fn seated_at(&self, Position(position): Position) -> Option<(Seat, Waiter)> {
+        let seat = (position & SEATED != 0).then_some(Seat(position & !SEATED))?;
+        Some((seat, self.seats.get(seat)))
+    }
+
+    /// The waiter at a position in a list, and its key.
     pub(crate) fn get(&self, position: Position) -> (Waiter, u64) {
         let (id, nth) = place(position);
         (self.blocks[id].waiters[nth], self.blocks[id].key)
@@ -183,6 +218,7 @@ impl WaiterLists {
     }
 
     pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
+        self.seats.copy_from(&other.seats, peak);
         if self.blocks.peak() + other.blocks.peak() == 0 {
             return;
         }
