@@ -86,7 +86,7 @@ fn the_checksum_is_the_same_through_text_and_on_every_platform() {
     let copy: Save = serde_json::from_value(serde_json::to_value(&save).unwrap()).unwrap();
     assert_eq!(copy.checksum(), save.checksum());
     let golden: Save = postcard::from_bytes(&crate::golden::bytes(3, Format::Postcard)).unwrap();
-    assert_eq!(golden.checksum(), 16_904_146_468_087_741_846);
+    assert_eq!(golden.checksum(), 15_414_468_073_224_813_501);
 }
 
 #[test]

@@ -98,6 +98,8 @@ fn mutate_tree(document: &mut Value, pointers: &[String], rng: &mut Rng) {
 
 /// Says whether it loaded. With no fault handler, a panic in a coroutine comes out here too.
 fn try_save(format: Format, bytes: &[u8], on_stale: OnStale, registry: &Registry<Log>) -> bool {
+    // A checksum reads the bytes in its own way, and without checking them first.
+    _ = postcard::from_bytes::<Save>(bytes).map(|save| save.checksum());
     let mut scheduler = Scheduler::new();
     scheduler.spawn(sleeper(1.0));
     let before = format.save(&scheduler, registry);

@@ -33,6 +33,8 @@ types! {
     enum Mood { Calm, Angry { at: u16 } }
     enum Moodier { Sad(u8), Calm, Angry { at: u32 } }
     enum Calmer { Calm }
+    enum Aliased { #[serde(alias = "Quiet")] Calm }
+    enum Quieter { Quiet }
     struct Tree { below: Vec<Tree>, weight: u8 }
     #[serde(untagged)] enum Loose { Number(u8), Text(String) }
 }
@@ -59,6 +61,9 @@ fn a_type_may_change_in_the_ways_that_a_load_allows() {
         Vec<(Mood, Hero)> => Vec<(Moodier, Richer)>: true,
         BTreeMap<String, Mood> => BTreeMap<String, Calmer>: false,
         Moodier => Mood: false,
+        Quieter => Aliased: true,
+        (Hero, Vec<Aliased>) => (Hero, Vec<Calmer>): true,
+        Aliased => Quieter: false,
         [u8; 2] => Vec<u8>: true,
         Vec<u8> => [u8; 1]: false,
         Tree => Tree: true,

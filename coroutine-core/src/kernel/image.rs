@@ -20,6 +20,11 @@ use crate::base::clock::Time;
 use crate::base::id::{Ended, MachineId, Owner, TaskHandle};
 use crate::base::own_clocks::OwnClocks;
 use crate::base::point::ResumePoint;
+#[cfg(feature = "serde")]
+use crate::base::{
+    ranked::{Ranked, sort},
+    slab::Id,
+};
 use crate::queues::{Order, Topic};
 
 pub(crate) struct Image {
@@ -79,6 +84,14 @@ pub(crate) enum Transients {
     Leave,
 }
 
+impl Transients {
+    /// Of the task whose handle has this key.
+    #[inline]
+    fn keeps(self, key: u64) -> bool {
+        self == Self::Keep || key < TaskHandle::TRANSIENT
+    }
+}
+
 impl Image {
     pub(crate) fn new(home: ResumePoint) -> Self {
         Self {
@@ -123,14 +136,8 @@ impl Kernel {
 
     /// Overwrites `image`, reusing its memory. Not for a drain.
     pub(crate) fn capture(&self, transients: Transients, image: &mut Image) {
-        (image.time, image.spawned) = (self.time, self.tasks.latest.serial);
-        image.pause_all = self.tracks.pause_all();
-        image.owners.clear();
-        image.owners.extend(self.owners.all());
-        image.owners.sort_unstable_by_key(|image| image.owner);
-
-        let is_kept = |key| transients == Transients::Keep || key < TaskHandle::TRANSIENT;
-        let kept = |&task: &TaskId| is_kept(self.handle(task).key());
+        self.capture_shared(image);
+        let kept = |&task: &TaskId| transients.keeps(self.handle(task).key());
         image.sorted.clear();
         image.sorted.reserve(self.tasks.lasting());
         let live = self.tasks.live().filter(kept);
@@ -142,25 +149,7 @@ impl Kernel {
         image.running.clear();
         image.running.reserve(image.sorted.len());
         for nth in 0..image.sorted.len() {
-            let (task, start) = (image.sorted[nth].1, image.waits.len());
-            self.for_each_wait(task, |awaited| {
-                image.waits.push(
-                    match awaited.goal == Goal::Task && !is_kept(awaited.value) {
-                        true => Awaited::plain(
-                            awaited.point,
-                            Goal::Ended(Ended::Cancelled),
-                            awaited.owes_tick,
-                        ),
-                        false => awaited,
-                    },
-                );
-            });
-            let running = TaskImage {
-                parent: self.families.parent(task).map(|parent| self.handle(parent)),
-                switches: self.families.status(task).own,
-                waits: start..image.waits.len(),
-                ..self.image_of(task, image)
-            };
+            let running = self.image_of_running(image.sorted[nth].1, transients, image);
             image.running.push(running);
         }
         image.cancelled.clear();
@@ -170,8 +159,102 @@ impl Kernel {
         }
     }
 
+    /// Hands over the tasks of an image without the transients, one at a time: the running ones, whose
+    /// orders are numbered from zero, and then the cancelled. Gives the rest of that image.
+    ///
+    /// The image that comes with a task has its waits and its clocks. To hold all the tasks at once would
+    /// take three times the memory of their save.
+    #[cfg(feature = "serde")]
+    pub(crate) fn stream<E>(
+        &self,
+        mut visit: impl FnMut(&TaskImage, &Image) -> Result<(), E>,
+    ) -> Result<Image, E> {
+        let mut image = Image::new(self.time.home);
+        self.capture_shared(&mut image);
+        let (running, ranks) = self.lasting_in_spawn_order();
+        for (task, order) in running.into_iter().zip(ranks) {
+            image.waits.clear();
+            image.clocks.clear();
+            let running =
+                self.image_of_running(TaskId::new(task.index()), Transients::Leave, &mut image);
+            visit(&TaskImage { order, ..running }, &image)?;
+        }
+        let cancelled = self.tasks.cancelled().iter();
+        for &task in cancelled.filter(|&&task| !self.handle(task).is_transient()) {
+            visit(&self.image_of(task, &mut image), &image)?;
+        }
+        Ok(image)
+    }
+
+    /// The live tasks that are not transient, and the rank of each one's order among them.
+    #[cfg(feature = "serde")]
+    fn lasting_in_spawn_order(&self) -> (Vec<Ranked>, Vec<u32>) {
+        let first = self.tasks.latest.serial.saturating_sub(u32::MAX.into());
+        let (mut tasks, mut spare) = (Vec::with_capacity(self.tasks.lasting()), Vec::new());
+        let mut has_old_ones = false;
+        self.tasks.live().for_each(|task| {
+            let handle = self.handle(task);
+            if !handle.is_transient() {
+                has_old_ones |= handle.serial < first;
+                tasks.push(Ranked::new(
+                    handle.serial.wrapping_sub(first) as u32,
+                    task.index(),
+                ));
+            }
+        });
+        match has_old_ones {
+            true => tasks.sort_unstable_by_key(|it| self.handle(TaskId::new(it.index()))),
+            false => _ = sort(&mut tasks, &mut spare, 0),
+        }
+        let order =
+            |(task, nth): (&Ranked, _)| Ranked::new(self.order_of(TaskId::new(task.index())), nth);
+        let mut by_order = tasks.iter().zip(0..).map(order).collect();
+        sort(&mut by_order, &mut spare, 0);
+        let mut ranks = alloc::vec![0; tasks.len()];
+        (by_order.iter().zip(0..)).for_each(|(task, rank)| ranks[task.index() as usize] = rank);
+        (tasks, ranks)
+    }
+
+    /// All but the tasks.
+    fn capture_shared(&self, image: &mut Image) {
+        (image.time, image.spawned) = (self.time, self.tasks.latest.serial);
+        image.pause_all = self.tracks.pause_all();
+        image.owners.clear();
+        image.owners.extend(self.owners.all());
+        image.owners.sort_unstable_by_key(|image| image.owner);
+    }
+
+    /// Adds its waits and its clocks to `image`.
+    #[inline(always)]
+    fn image_of_running(
+        &self,
+        task: TaskId,
+        transients: Transients,
+        image: &mut Image,
+    ) -> TaskImage {
+        let start = image.waits.len();
+        self.for_each_wait(task, |awaited| {
+            image.waits.push(
+                match awaited.goal == Goal::Task && !transients.keeps(awaited.value) {
+                    true => Awaited::plain(
+                        awaited.point,
+                        Goal::Ended(Ended::Cancelled),
+                        awaited.owes_tick,
+                    ),
+                    false => awaited,
+                },
+            );
+        });
+        TaskImage {
+            parent: self.families.parent(task).map(|parent| self.handle(parent)),
+            switches: self.families.status(task).own,
+            waits: start..image.waits.len(),
+            ..self.image_of(task, image)
+        }
+    }
+
     /// What a cancelled task has.
-    #[inline]
+    #[inline(always)]
     fn image_of(&self, task: TaskId, image: &mut Image) -> TaskImage {
         let row = &self.tasks[task];
         TaskImage {

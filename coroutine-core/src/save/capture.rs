@@ -1,4 +1,4 @@
-//! From an image, and the machines that it names, to a save.
+//! From the kernel's tasks, and the machines that they name, to a save.
 
 use alloc::format;
 use alloc::vec;
@@ -9,9 +9,9 @@ use super::machine::{Gathered, Load, Reader, Saver, Scope};
 use super::registry::Write;
 use super::value::{Output, Writer};
 use super::{Registry, Save, SaveError};
-use crate::base::ranked::{self, Ranked};
+use crate::kernel::Kernel;
 use crate::kernel::goal::Goal;
-use crate::kernel::image::{Image, TaskImage};
+use crate::kernel::image::Image;
 use crate::scheduler::calls::Call;
 use crate::script::pool::Pool;
 use crate::script::pools::Pools;
@@ -21,31 +21,33 @@ struct Capture<'a, W: ?Sized> {
     registry: &'a Registry<W>,
     out: Output<Gathered>,
     names: Vec<&'a str>,
-    /// The name of each machine so far.
-    named: Vec<usize>,
+    /// How many machines there have been so far.
+    count: usize,
     /// The positions of those that may not load, and so are tried.
     doubtful: Vec<usize>,
 }
 
 pub(super) fn capture<W: ?Sized + 'static>(
-    mut image: Image,
+    kernel: &Kernel,
     pools: &Pools<W>,
     calls: &[Call<W>],
     registry: &Registry<W>,
 ) -> Result<Save, SaveError> {
-    rank_orders(&mut image.running);
-    let count = image.running.len() + image.cancelled.len();
     let mut capture = Capture {
         registry,
         out: Output::with_shapes(Gathered::new(Some(registry.shared_scripts()))),
         names: Vec::new(),
-        named: Vec::with_capacity(count),
+        count: 0,
         doubtful: Vec::new(),
     };
-    capture.out.bytes.0.reserve(48 * count);
+    capture
+        .out
+        .bytes
+        .0
+        .reserve(4096 + 48 * kernel.running_count());
     let mut writers = vec![None; pools.iter().count()];
-    let mut tasks = binary::Tasks::new(&image);
-    for task in image.running.iter().chain(&image.cancelled) {
+    let (mut tasks, mut counts, mut waits) = (binary::Tasks::new(VERSION), [0; 2], 0);
+    let image = kernel.stream(|task, image| {
         let (pool, slot) = (&pools[task.machine.pool], task.machine.slot);
         let known = &mut writers[usize::from(task.machine.pool.0)];
         let (name, write) = match *known {
@@ -64,22 +66,32 @@ pub(super) fn capture<W: ?Sized + 'static>(
                 "it waits for a future",
             ));
         }
-        tasks.write(Some(task), name, &mut capture.out.bytes);
-        capture.machine(name, write, pool, slot)?;
-    }
+        validate::check_clocks(task, image)
+            .map_err(|it| SaveError::unloadable(it.of(capture.names[name])))?;
+        let is_running = !task.waits.is_empty();
+        counts[usize::from(!is_running)] += 1;
+        waits += task.waits.len();
+        tasks.write(
+            Some((task, image)),
+            is_running,
+            name,
+            &mut capture.out.bytes,
+        );
+        capture.machine(name, write, pool, slot)
+    })?;
     let mut saved = Vec::new();
     for call in calls.iter().filter(|call| !call.is_transient()) {
         saved.push(match call {
             Call::Command(command) => SavedCall::from(*command),
             Call::Spawn(options, machine) => {
                 let (name, write) = capture.writer(machine, 0, &mut None)?;
-                tasks.write(None, name, &mut capture.out.bytes);
+                tasks.write(None, false, name, &mut capture.out.bytes);
                 capture.machine(name, write, machine, 0)?;
                 SavedCall::from(*options)
             }
         });
     }
-    capture.finish(image, saved)
+    capture.finish(image, saved, counts, waits)
 }
 
 impl<'a, W: ?Sized + 'static> Capture<'a, W> {
@@ -112,13 +124,20 @@ impl<'a, W: ?Sized + 'static> Capture<'a, W> {
         write(pool, slot, Saver::root(&mut self.out))
             .map_err(|error| SaveError::unsavable(Some(self.names[name]), error))?;
         if core::mem::take(&mut self.out.has_wide_integer) {
-            self.doubtful.push(self.named.len());
+            self.doubtful.push(self.count);
         }
-        self.named.push(name);
+        self.count += 1;
         Ok(())
     }
 
-    fn finish(mut self, image: Image, calls: Vec<SavedCall>) -> Result<Save, SaveError> {
+    /// `counts` are of the running tasks and the cancelled.
+    fn finish(
+        mut self,
+        image: Image,
+        calls: Vec<SavedCall>,
+        counts: [usize; 2],
+        waits: usize,
+    ) -> Result<Save, SaveError> {
         self.out.gathered.add_nested();
         let head = Head {
             version: VERSION,
@@ -127,12 +146,11 @@ impl<'a, W: ?Sized + 'static> Capture<'a, W> {
             names: self.names,
             functions: self.out.gathered.descriptions(),
         };
-        let name = |nth: usize| head.names[self.named[nth]];
-        validate::limits(&head, name).map_err(SaveError::unloadable)?;
-        let mut bytes = Writer(Vec::with_capacity(self.out.bytes.0.len() + 4096));
-        (self.out.names.write(&mut bytes)).map_err(|error| SaveError::unsavable(None, error))?;
-        binary::write_head(&head, &mut bytes);
-        bytes.0.extend_from_slice(&self.out.bytes.0);
+        validate::limits(&head, waits.max(self.count)).map_err(SaveError::unloadable)?;
+        let (mut front, mut bytes) = (Writer(Vec::with_capacity(4096)), self.out.bytes);
+        (self.out.names.write(&mut front)).map_err(|error| SaveError::unsavable(None, error))?;
+        binary::write_head(&head, counts, &mut front);
+        bytes.prepend(&front.0);
         if !self.doubtful.is_empty() || validate::may_swell(self.out.names.longest()) {
             try_out(&bytes.0, &self.doubtful, self.registry)?;
         }
@@ -171,14 +189,4 @@ fn try_out<W: ?Sized + 'static>(
             .map_err(|error| refuse(&error.cause()))?;
     }
     Ok(())
-}
-
-/// Numbers the orders from zero, since the kernel's own tell of its past.
-fn rank_orders(tasks: &mut [TaskImage]) {
-    let ranked = (tasks.iter().zip(0..)).map(|(task, nth)| Ranked::new(task.order, nth));
-    let mut ranked = ranked.collect();
-    ranked::sort(&mut ranked, &mut Vec::new(), 0);
-    for (task, rank) in ranked.into_iter().zip(0..) {
-        tasks[task.index() as usize].order = rank;
-    }
 }

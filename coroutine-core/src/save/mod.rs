@@ -45,7 +45,6 @@ pub use self::record::Conflict;
 pub use self::registry::Registry;
 pub use self::stale::Stale;
 use crate::base::id::{Owner, TaskHandle};
-use crate::kernel::image::Transients;
 use crate::scheduler::Scheduler;
 
 /// What [`Scheduler::load_with`] does with a saved coroutine that no longer fits.
@@ -126,8 +125,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// be loaded again. The error names it.
     pub fn save(&self, registry: &Registry<W>) -> Result<Save, SaveError> {
         self.assert_whole();
-        let image = self.cx.kernel().image(Transients::Leave);
-        (self.inbox).lend(|calls| capture::capture(image, &self.pools, calls, registry))
+        (self.inbox).lend(|calls| capture::capture(self.cx.kernel(), &self.pools, calls, registry))
     }
 
     /// Goes on from a save, just as the scheduler that made it did.

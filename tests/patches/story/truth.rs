@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::edits::Edit;
 use super::play::taken;
-use super::{Form, Patch, Placed, Story, Style, play};
+use super::{Form, Line, Patch, Placed, Story, Style, play};
 
 /// How often each line has its effect in a game that is not stopped.
 fn counts(story: &Story) -> BTreeMap<u32, usize> {
@@ -25,6 +25,18 @@ fn effects(story: &Story) -> BTreeMap<u32, String> {
         .iter()
         .filter_map(|it| Some((it.line.id, it.line.effect()?))))
     .collect()
+}
+
+/// Has each `if` that is not among the `old` lines taken.
+fn open_new_ifs(lines: &mut [Line], old: &[Placed<'_>]) {
+    for line in lines {
+        if line.form == Form::If && old.iter().all(|it| it.line.id != line.id) {
+            line.words = 1;
+        }
+        line.ways
+            .iter_mut()
+            .for_each(|way| open_new_ifs(&mut way.lines, old));
+    }
 }
 
 impl Patch {
@@ -74,6 +86,10 @@ impl Patch {
             .map(|(id, effect)| (*id, original(effect)))
             .collect();
         let versions = [(&old, counts(&self.old)), (&new, counts(&self.new))];
+        // A state may go on inside a new `if` whose test would have failed.
+        let mut opened = self.new.clone();
+        open_new_ifs(&mut opened.0, &self.old.lines());
+        let opened = counts(&opened);
         for effect in old
             .values()
             .filter(|effect| new.values().any(|it| it == *effect))
@@ -92,7 +108,10 @@ impl Patch {
                         false => 0,
                     }
                 });
-                (least, most) = (least + was.min(is), most + was.max(is));
+                let added = opened
+                    .get(id)
+                    .filter(|_| new.get(id) == Some(effect) && old.get(id) != Some(effect));
+                (least, most) = (least + was.min(is), most + was.max(*added.unwrap_or(&is)));
             }
             // Some passes of a loop are played in each version.
             let may_be_between = ids.len() > 1 || ids.iter().all(|&id| self.keeps_a_loop(id));
@@ -157,13 +176,13 @@ impl Patch {
             return false;
         };
         let (was, is) = (old[from].line, new[to].line);
-        let options = |line: &super::Line| line.ways.iter().map(|way| way.id).collect::<Vec<_>>();
+        let options = |line: &Line| line.ways.iter().map(|way| way.id).collect::<Vec<_>>();
         let branches = |it: &Placed<'_>| {
             let kept = it
                 .around
                 .iter()
                 .filter(|(line, _)| position(&old, line.id).is_some());
-            let is_else = |line: &super::Line, way| line.form == Form::If && line.ways[0].id != way;
+            let is_else = |line: &Line, way| line.form == Form::If && line.ways[0].id != way;
             kept.map(|(line, way)| (way.id, is_else(line, way.id)))
                 .collect::<Vec<_>>()
         };

@@ -9,24 +9,10 @@ use serde::de::{
     Visitor,
 };
 
-use super::super::locals::{Held, Table};
+use super::super::locals::Held;
 use super::parts::{Parts, Source};
+use super::read::Filling;
 use crate::save::machine::{Function, STATE, WRAPPER};
-
-/// Reads the locals of whichever state was saved, and gives its index.
-pub(super) fn fill<'de, P: Parts, D: Deserializer<'de>>(
-    from: D,
-    function: &'static Function,
-    table: &'static Table,
-    parts: &mut P,
-) -> Result<usize, D::Error> {
-    let state = AnyState {
-        function,
-        table,
-        parts,
-    };
-    wrapped(from, &function.name, state)
-}
 
 /// Reads `state` from inside the wrapper that names `function`.
 pub(super) fn wrapped<'de, D: Deserializer<'de>, T: DeserializeSeed<'de>>(
@@ -54,66 +40,21 @@ impl<'de, T: DeserializeSeed<'de>> Visitor<'de> for Wrapped<T> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<T::Value, A::Error> {
-        let ((), variant) = data.variant_seed(FunctionName(self.function))?;
+        let (_, variant) = data.variant_seed(Name::Function(self.function))?;
         variant.newtype_variant_seed(self.state)
     }
 }
 
-/// Accepts one name, so that the state of one function never loads into another.
-struct FunctionName(&'static str);
-
-impl<'de> DeserializeSeed<'de> for FunctionName {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        from.deserialize_identifier(self)
-    }
-}
-
-impl Visitor<'_> for FunctionName {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the name `{}`", self.0)
-    }
-
-    fn visit_u64<E: de::Error>(self, index: u64) -> Result<(), E> {
-        match index {
-            0 => Ok(()),
-            _ => Err(E::invalid_value(de::Unexpected::Unsigned(index), &self)),
-        }
-    }
-
-    fn visit_str<E: de::Error>(self, name: &str) -> Result<(), E> {
-        if name == self.0 {
-            return Ok(());
-        }
-        let expected = self.0;
-        Err(E::custom(format_args!(
-            "the save holds `{name}` where the code runs `{expected}`"
-        )))
-    }
-
-    fn visit_bytes<E: de::Error>(self, name: &[u8]) -> Result<(), E> {
-        self.visit_str(&alloc::string::String::from_utf8_lossy(name))
-    }
-}
-
-struct AnyState<'p, P> {
-    function: &'static Function,
-    table: &'static Table,
-    parts: &'p mut P,
-}
-
-impl<'de, P: Parts> DeserializeSeed<'de> for AnyState<'_, P> {
+/// Reads the locals of whichever state was saved, and gives its index.
+impl<'de, P: Parts> DeserializeSeed<'de> for Filling<'_, P> {
     type Value = usize;
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<usize, D::Error> {
-        from.deserialize_enum(STATE, self.function.states, self)
+        from.deserialize_enum(STATE, self.compiled.function.states, self)
     }
 }
 
-impl<'de, P: Parts> Visitor<'de> for AnyState<'_, P> {
+impl<'de, P: Parts> Visitor<'de> for Filling<'_, P> {
     type Value = usize;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -121,11 +62,7 @@ impl<'de, P: Parts> Visitor<'de> for AnyState<'_, P> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<usize, A::Error> {
-        let Self {
-            function,
-            table,
-            parts,
-        } = self;
+        let (function, table, parts) = (self.compiled.function, self.table, self.parts);
         let (index, variant) = data.variant_seed(Name::State(function))?;
         match table.held.get(index) {
             Some(held) => variant.struct_variant(held.0, OneState { held, parts })?,
@@ -135,9 +72,11 @@ impl<'de, P: Parts> Visitor<'de> for AnyState<'_, P> {
     }
 }
 
-/// Finds a state or a local, by its name or its position.
+/// Finds a function, a state or a local, by its name or its position.
 #[derive(Clone, Copy)]
 enum Name {
+    /// Only this one is accepted, so that the state of one function never loads into another.
+    Function(&'static str),
     State(&'static Function),
     Local(&'static Held),
 }
@@ -155,6 +94,7 @@ impl Visitor<'_> for Name {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Function(name) => write!(f, "the name `{name}`"),
             Self::State(function) => write!(f, "one of {} states", function.waits.len() + 2),
             Self::Local(held) => write!(f, "one of {} locals", held.0.len()),
         }
@@ -162,6 +102,7 @@ impl Visitor<'_> for Name {
 
     fn visit_u64<E: de::Error>(self, position: u64) -> Result<usize, E> {
         let count = match self {
+            Self::Function(_) => 1,
             Self::State(function) => function.waits.len() + 2,
             Self::Local(held) => held.0.len(),
         };
@@ -174,6 +115,10 @@ impl Visitor<'_> for Name {
     fn visit_str<E: de::Error>(self, name: &str) -> Result<usize, E> {
         let among = |names: &[&str]| names.iter().position(|known| *known == name);
         match self {
+            Self::Function(own) if own == name => Ok(0),
+            Self::Function(own) => Err(E::custom(format_args!(
+                "the save holds `{name}` where the code runs `{own}`"
+            ))),
             Self::State(function) => {
                 (function.state(name)).ok_or_else(|| E::unknown_variant(name, function.states))
             }

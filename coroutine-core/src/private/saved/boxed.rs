@@ -13,8 +13,7 @@ use super::super::State;
 use super::super::boxed::{Boxed, Erased};
 use super::alone::wrapped;
 use super::extras::{HasConstants, WithConstants};
-use super::parts::{Defaults, Load, Parts, WithWait};
-use super::read::fill_from_save;
+use super::parts::{Defaults, Load, Parts};
 use crate::save::machine::constants::Digest;
 use crate::save::machine::{Constants, Packed, Reader, WRAPPER, own};
 use crate::save::value::ValueError;
@@ -35,13 +34,7 @@ impl<A> Origin<'_, A> {
     ) -> Result<S, ValueError> {
         match self {
             Self::Call(arguments) => Ok(start(arguments)),
-            Self::Save(from, constants) => {
-                let mut parts = WithWait::<S::Parts>::EMPTY;
-                let compiled = super::compiled::<S>(constants);
-                let index =
-                    fill_from_save(from, compiled, (S::TABLE, S::DIAGRAM), &mut parts, defaults)?;
-                Ok(S::assemble(index, &mut parts.1))
-            }
+            Self::Save(from, constants) => super::deserialize(from, defaults, constants),
         }
     }
 }

@@ -27,29 +27,29 @@ impl<P, X: HasDefaults<P>, G> HasDefaults<P> for WithConstants<X, G> {
     const DEFAULTS: Defaults<P> = X::DEFAULTS;
 }
 
+impl<S, B, X> Machine<S, B, X> {
+    #[inline]
+    fn remembering<Y>(self) -> Machine<S, B, Y> {
+        let (Self { state, body, .. }, defaults) = (self, PhantomData);
+        Machine {
+            state,
+            body,
+            defaults,
+        }
+    }
+}
+
 #[inline]
 pub fn with_defaults<S: Load, B, F: Fn(usize, &mut S::Parts) -> bool + Copy + Send + Sync>(
-    Machine { state, body, .. }: Machine<S, B>,
+    machine: Machine<S, B>,
     _defaults: F,
 ) -> Machine<S, B, Stateless<F>> {
-    let defaults = PhantomData;
-    Machine {
-        state,
-        body,
-        defaults,
-    }
+    machine.remembering()
 }
 
 /// What a type remembered before, and the closure `G`.
+#[derive(Clone, Copy)]
 pub struct WithConstants<X, G>(PhantomData<fn() -> (X, G)>);
-
-impl<X, G> Clone for WithConstants<X, G> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<X, G> Copy for WithConstants<X, G> {}
 
 pub trait HasConstants {
     const CONSTANTS: Constants = None;
@@ -65,13 +65,8 @@ impl<X, G: Fn() -> Vec<Digest> + Copy + Send + Sync> HasConstants for WithConsta
 
 #[inline]
 pub fn with_constants<S, B, X, G: Fn() -> Vec<Digest> + Copy + Send + Sync>(
-    Machine { state, body, .. }: Machine<S, B, X>,
+    machine: Machine<S, B, X>,
     _constants: G,
 ) -> Machine<S, B, WithConstants<X, G>> {
-    let defaults = PhantomData;
-    Machine {
-        state,
-        body,
-        defaults,
-    }
+    machine.remembering()
 }

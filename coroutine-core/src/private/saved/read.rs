@@ -15,62 +15,44 @@ use crate::save::value::ValueError;
 use crate::script::diagram::Diagram;
 use crate::script::stateless::Stateless;
 
-/// What a function's states hold, and where they are in the source.
-type Tables = (&'static Table, &'static Diagram);
-
 pub fn deserialize<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
     from: D,
     defaults: Defaults<S::Parts>,
     constants: Constants,
 ) -> Result<S, D::Error> {
     let mut parts = WithWait::<S::Parts>::EMPTY;
-    match fill(
-        from,
-        compiled::<S>(constants),
-        (S::TABLE, S::DIAGRAM),
-        &mut parts,
+    let (compiled, table, diagram) = (compiled::<S>(constants), S::TABLE, S::DIAGRAM);
+    match (Filling {
+        compiled,
+        table,
+        diagram,
+        parts: &mut parts,
         defaults,
-    ) {
+    })
+    .read(from)
+    {
         Ok(index) => Ok(S::assemble(index, &mut parts.1)),
         Err(error) => Err(error),
     }
 }
 
-/// Reads the locals of whichever state was saved, and gives its index.
-fn fill<'de, P: Parts, D: Deserializer<'de>>(
-    from: D,
-    compiled: Compiled,
-    tables: Tables,
-    parts: &mut WithWait<P>,
-    defaults: Defaults<P>,
-) -> Result<usize, D::Error> {
-    match own::reader(&from) {
-        Some(save) => fill_from_save(save, compiled, tables, parts, defaults).map_err(own::refused),
-        None => alone::fill(from, compiled.function, tables.0, parts),
-    }
-}
-
-pub(super) fn fill_from_save<P: Parts>(
-    from: Reader<'_>,
-    compiled: Compiled,
-    (table, diagram): Tables,
-    parts: &mut WithWait<P>,
-    defaults: Defaults<P>,
-) -> Result<usize, ValueError> {
-    let mut slots = Filling {
-        table,
-        diagram,
-        parts,
-        defaults,
-    };
-    from.machine(compiled, &mut slots)
-}
-
-struct Filling<'p, P> {
-    table: &'static Table,
+/// A function whose locals are being read.
+pub(super) struct Filling<'p, P> {
+    pub(super) compiled: Compiled,
+    pub(super) table: &'static Table,
     diagram: &'static Diagram,
-    parts: &'p mut WithWait<P>,
+    pub(super) parts: &'p mut WithWait<P>,
     defaults: Defaults<P>,
+}
+
+impl<P: Parts> Filling<'_, P> {
+    /// Reads those of whichever state was saved, and gives its index.
+    fn read<'de, D: Deserializer<'de>>(mut self, from: D) -> Result<usize, D::Error> {
+        match own::reader(&from) {
+            Some(save) => save.machine(self.compiled, &mut self).map_err(own::refused),
+            None => alone::wrapped(from, &self.compiled.function.name, self),
+        }
+    }
 }
 
 impl<P: Parts> Slots for Filling<'_, P> {

@@ -13,7 +13,7 @@ use crate::kernel::goal::{Awaited, Goal};
 use crate::kernel::image::{Bequest, Image, OwnerImage, Switches, TaskImage};
 use crate::save::LoadError;
 use crate::save::machine::Description;
-use crate::save::value::{Items, Raw, Read, Shapes, Writer, decode, encode, malformed};
+use crate::save::value::{Items, Read, Shapes, Writer, decode, encode, malformed};
 
 /// The flags of a coroutine.
 const OWNER: u8 = 1;
@@ -60,10 +60,35 @@ const GOALS: [Goal; 12] = [
 /// So many goals, from the first on, are followed by a number.
 const GOALS_WITH_VALUES: u8 = 5;
 
+/// The position among [`POINTS`].
 #[inline]
-fn code<T: PartialEq>(value: T, among: &[T]) -> u8 {
-    let position = among.iter().position(|it| *it == value);
-    position.expect("a future is refused before") as u8
+fn point_code(point: ResumePoint) -> u8 {
+    match point {
+        ResumePoint::Update => 0,
+        ResumePoint::LateUpdate => 1,
+        ResumePoint::FixedStep => 2,
+        ResumePoint::EndOfFrame => 3,
+    }
+}
+
+/// The position among [`GOALS`].
+#[inline]
+fn goal_code(goal: Goal) -> u8 {
+    match goal {
+        Goal::Timer(Unit::Scaled) => 0,
+        Goal::Timer(Unit::Unscaled) => 1,
+        Goal::Timer(Unit::Ticks) => 2,
+        Goal::Signal => 3,
+        Goal::Task => 4,
+        Goal::Tick => 5,
+        Goal::Poll => 6,
+        // A future has been refused before.
+        Goal::Drain | Goal::Future => 7,
+        Goal::Ended(Ended::Completed) => 8,
+        Goal::Ended(Ended::Cancelled) => 9,
+        Goal::Ended(Ended::Failed) => 10,
+        Goal::Ended(Ended::Unknown) => 11,
+    }
 }
 
 #[inline]
@@ -74,29 +99,23 @@ fn flag(holds: bool, flag: u8) -> u8 {
 /// The body of a save that was read from text, and so has no shapes.
 pub(super) fn write(contents: &Contents<'_>) -> Vec<u8> {
     let mut out = Writer(alloc::vec![0, 0]);
-    write_head(&contents.head, &mut out);
-    let Ok(()) = write_machines(contents, &mut out, |state, out| {
-        out.0.extend_from_slice(state.bytes());
-        Ok::<_, core::convert::Infallible>(())
-    });
+    let (head, image) = (&contents.head, &contents.head.image);
+    write_head(head, [image.running.len(), image.cancelled.len()], &mut out);
+    let (mut writer, mut tasks) = (Tasks::new(head.version), head.tasks());
+    for (nth, machine) in contents.machines.iter().enumerate() {
+        writer.write(
+            tasks.next().map(|task| (task, image)),
+            nth < image.running.len(),
+            machine.name,
+            &mut out,
+        );
+        out.0.extend_from_slice(machine.state.bytes());
+    }
     out.0
 }
 
-/// The tasks and the queued spawns, with what `write_state` makes of the state of each.
-pub(super) fn write_machines<'a, E>(
-    contents: &Contents<'a>,
-    out: &mut Writer,
-    mut write_state: impl FnMut(Raw<'a>, &mut Writer) -> Result<(), E>,
-) -> Result<(), E> {
-    let (mut writer, mut tasks) = (Tasks::new(&contents.head.image), contents.head.tasks());
-    contents.machines.iter().try_for_each(|machine| {
-        writer.write(tasks.next(), machine.name, out);
-        write_state(machine.state, out)
-    })
-}
-
-/// All that lies between the shapes and the first coroutine.
-pub(in crate::save) fn write_head(head: &Head<'_>, out: &mut Writer) {
+/// All that lies between the shapes and the first coroutine. `counts` are of the running and the cancelled.
+pub(in crate::save) fn write_head(head: &Head<'_>, counts: [usize; 2], out: &mut Writer) {
     out.number(head.functions.len() as u64);
     for function in &head.functions {
         [&function.key, function.outline, &function.waits]
@@ -120,10 +139,13 @@ pub(in crate::save) fn write_head(head: &Head<'_>, out: &mut Writer) {
         }
     }
     write_scheduler(head, out);
+    counts
+        .into_iter()
+        .for_each(|count| out.number(count as u64));
 }
 
 /// The part of that which does not describe the code.
-pub(super) fn write_scheduler(head: &Head<'_>, out: &mut Writer) {
+fn write_scheduler(head: &Head<'_>, out: &mut Writer) {
     let image = &head.image;
     out.number(head.names.len() as u64);
     head.names.iter().for_each(|name| out.text(name));
@@ -153,50 +175,61 @@ pub(super) fn write_scheduler(head: &Head<'_>, out: &mut Writer) {
         owner.parent.inspect(|parent| out.number(parent.id()));
         owner.lead.inspect(|lead| out.number(lead.get()));
     }
-    out.number(image.running.len() as u64);
-    out.number(image.cancelled.len() as u64);
 }
 
 /// Writes the running tasks, the cancelled ones, and then the queued spawns. Its state must follow each.
-pub(in crate::save) struct Tasks<'a> {
-    image: &'a Image,
-    /// How many of the running ones are still to come.
-    running: usize,
+pub(in crate::save) struct Tasks {
+    version: u64,
+    /// The serial number of the last running one.
     previous: u64,
 }
 
-impl<'a> Tasks<'a> {
-    pub(in crate::save) fn new(image: &'a Image) -> Self {
+impl Tasks {
+    pub(in crate::save) fn new(version: u64) -> Self {
         Self {
-            image,
-            running: image.running.len(),
+            version,
             previous: 0,
         }
     }
 
     /// A queued spawn has no task.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::save) fn write(
         &mut self,
-        task: Option<&TaskImage>,
+        task: Option<(&TaskImage, &Image)>,
+        is_running: bool,
         name: usize,
         out: &mut Writer,
     ) {
-        out.number(name as u64);
-        let Some(task) = task else { return };
-        if self.running > 0 {
-            out.number(task.handle.serial - self.previous);
-            out.number(task.order.into());
-            (self.running, self.previous) = (self.running - 1, task.handle.serial);
-        } else {
-            out.number(task.handle.serial);
+        let running = task.map(|it| it.0).filter(|_| is_running);
+        let step = running.map(|task| task.handle.serial.wrapping_sub(self.previous));
+        let is_next = self.version >= 3 && step == Some(1);
+        out.number(((name as u64) << u8::from(self.version >= 3)) + u64::from(is_next));
+        let Some((task, image)) = task else { return };
+        if !is_next {
+            out.number(step.unwrap_or(task.handle.serial));
         }
-        write_task(task, self.image, out);
+        if running.is_some() {
+            out.number(task.order.into());
+            self.previous = task.handle.serial;
+        }
+        write_task(task, image, out);
     }
 }
 
+/// The index of a coroutine's name, and whether its serial number is the next, and so is left out.
+#[inline]
+fn read_name(version: u64, from: &mut Items<'_>) -> Read<(usize, bool)> {
+    let number: usize = from.number()?;
+    Ok(if version >= 3 {
+        (number >> 1, number & 1 == 1)
+    } else {
+        (number, false)
+    })
+}
+
 fn write_time(time: &Time, out: &mut Writer) {
-    out.0.push(code(time.home, &POINTS));
+    out.0.push(point_code(time.home));
     out.0.extend(time.scale.to_le_bytes());
     let it = SavedTime::of(time);
     let settings = [time.fixed_step, time.max_steps.into(), it.frame, it.step];
@@ -212,7 +245,7 @@ fn write_rate(rate: ClockRate, out: &mut Writer) {
     out.0.extend(rate.scale.to_le_bytes());
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn write_task(task: &TaskImage, image: &Image, out: &mut Writer) {
     let waits = image.waits_of(task);
     out.0.push(
@@ -233,14 +266,14 @@ fn write_task(task: &TaskImage, image: &Image, out: &mut Writer) {
     }
     if let Some(bequest) = task.bequest {
         out.0
-            .push(code(bequest.point, &POINTS) | flag(bequest.is_disowned, DISOWNED));
+            .push(point_code(bequest.point) | flag(bequest.is_disowned, DISOWNED));
     }
     if waits.len() != 1 {
         out.number(waits.len() as u64);
     }
     for wait in waits {
-        let goal = code(wait.goal, &GOALS);
-        (out.0).push(goal << 3 | flag(wait.owes_tick, 4) | code(wait.point, &POINTS));
+        let goal = goal_code(wait.goal);
+        (out.0).push(goal << 3 | flag(wait.owes_tick, 4) | point_code(wait.point));
         if goal < GOALS_WITH_VALUES {
             out.number(wait.value);
         }
@@ -248,7 +281,9 @@ fn write_task(task: &TaskImage, image: &Image, out: &mut Writer) {
 }
 
 pub(in crate::save) fn read(version: u64, body: &[u8]) -> Result<Contents<'_>, LoadError> {
-    let contents = read_contents(version, &mut Items(body)).map_err(LoadError::damaged)?;
+    let contents = Body::read(version, body)
+        .and_then(Body::contents)
+        .map_err(LoadError::damaged)?;
     validate::swelling(&contents, body.len())?;
     Ok(contents)
 }
@@ -277,65 +312,124 @@ fn read_function<'a>(version: u64, from: &mut Items<'a>) -> Read<Description<'a>
     }
 }
 
-fn read_contents<'a>(version: u64, from: &mut Items<'a>) -> Read<Contents<'a>> {
-    let shapes = Shapes::read(from)?;
-    let functions = from.list(|from| read_function(version, from))?;
-    if !functions.is_sorted_by(|a, b| a.key < b.key) {
-        return Err(malformed("the functions are out of order"));
-    }
-    let names = from.list(Items::name)?;
-    let time = read_time(from)?;
-    let mut image = Image::new(time.home);
-    (image.time, image.spawned) = (time, from.number()?);
-    let mut calls = Vec::new();
-    if version >= 3 {
-        image.pause_all.is_on = read_flag(from)?;
-        for reading in &mut image.pause_all.missed {
-            *reading = from.number()?;
-        }
-        calls = from.list(|from| decode::<SavedCall>(from.value()?))?;
-    }
-    image.owners = from.list(read_owner)?;
+/// A save that has been read up to its coroutines.
+pub(super) struct Body<'a> {
+    pub(super) shapes: Shapes<'a>,
+    pub(super) head: Head<'a>,
+    /// The bytes of the head that do not describe the code.
+    pub(super) scheduler: &'a [u8],
+    /// How many are running, are cancelled, and are queued spawns.
+    counts: [usize; 3],
+    pub(super) coroutines: Items<'a>,
+}
 
-    let (running, cancelled): (usize, usize) = (from.number()?, from.number()?);
-    // A coroutine takes five bytes or more, so a count cannot reserve much more than the input.
-    let count = running.saturating_add(cancelled);
-    if count > from.0.len() / 5 {
-        return Err(malformed("the coroutines are cut short"));
-    }
-    let mut machines = Vec::with_capacity(count);
-    image.running.reserve(running);
-    image.waits.reserve(running);
-    let mut previous = 0_u64;
-    for nth in 0..count + calls.iter().filter(|call| call.is_spawn()).count() {
-        let name: usize = from.number()?;
-        if name >= names.len() {
-            return Err(malformed("a name is not listed"));
+impl<'a> Body<'a> {
+    pub(super) fn read(version: u64, bytes: &'a [u8]) -> Read<Self> {
+        let from = &mut Items(bytes);
+        let shapes = Shapes::read(from)?;
+        let functions = from.list(|from| read_function(version, from))?;
+        if !functions.is_sorted_by(|a, b| a.key < b.key) {
+            return Err(malformed("the functions are out of order"));
         }
-        if nth < running {
-            previous = previous.saturating_add(from.number()?);
-            let task = read_task(previous, from.number()?, from, &mut image)?;
-            image.running.push(task);
-        } else if nth < count {
-            let task = read_task(from.number()?, 0, from, &mut image)?;
-            image.cancelled.push(task);
+        let (scheduler, names) = (from.0, from.list(Items::name)?);
+        let time = read_time(from)?;
+        let mut image = Image::new(time.home);
+        (image.time, image.spawned) = (time, from.number()?);
+        let mut calls = Vec::new();
+        if version >= 3 {
+            image.pause_all.is_on = read_flag(from)?;
+            for reading in &mut image.pause_all.missed {
+                *reading = from.number()?;
+            }
+            calls = from.list(|from| decode::<SavedCall>(from.value()?))?;
         }
-        let state = from.value()?;
-        machines.push(SavedMachine { name, state });
+        image.owners = from.list(read_owner)?;
+        let (running, cancelled): (usize, usize) = (from.number()?, from.number()?);
+        // A coroutine takes five bytes or more, so a count cannot reserve much more than the input.
+        if running.saturating_add(cancelled) > from.0.len() / 5 {
+            return Err(malformed("the coroutines are cut short"));
+        }
+        Ok(Self {
+            shapes,
+            scheduler: &scheduler[..scheduler.len() - from.0.len()],
+            counts: [
+                running,
+                cancelled,
+                calls.iter().filter(|it| it.is_spawn()).count(),
+            ],
+            head: Head {
+                version,
+                image,
+                calls,
+                names,
+                functions,
+            },
+            coroutines: *from,
+        })
     }
-    from.end()?;
-    let head = Head {
-        version,
-        image,
-        calls,
-        names,
-        functions,
-    };
-    Ok(Contents {
-        head,
-        machines,
-        shapes,
-    })
+
+    pub(super) fn count(&self) -> usize {
+        self.counts.iter().sum()
+    }
+
+    fn contents(self) -> Read<Contents<'a>> {
+        let (count, [running, cancelled, _]) = (self.count(), self.counts);
+        let Self {
+            shapes,
+            mut head,
+            coroutines: mut from,
+            ..
+        } = self;
+        let (image, mut machines) = (&mut head.image, Vec::with_capacity(count));
+        image.running.reserve(running);
+        image.waits.reserve(running + running / 4);
+        let mut previous = 0_u64;
+        for nth in 0..count {
+            let (name, is_next) = read_name(head.version, &mut from)?;
+            if name >= head.names.len() || is_next && nth >= running {
+                return Err(malformed("a name is not listed"));
+            }
+            if nth < running {
+                previous = previous.saturating_add(if is_next { 1 } else { from.number()? });
+                let task = read_task(previous, from.number()?, &mut from, image)?;
+                image.running.push(task);
+            } else if nth < running + cancelled {
+                let task = read_task(from.number()?, 0, &mut from, image)?;
+                image.cancelled.push(task);
+            }
+            machines.push(SavedMachine {
+                name,
+                state: from.value()?,
+            });
+        }
+        from.end()?;
+        Ok(Contents {
+            head,
+            machines,
+            shapes,
+        })
+    }
+
+    /// Passes over all that the coroutine at `nth` has before its state, and gives those bytes.
+    #[inline]
+    pub(super) fn skip_to_state(&self, nth: usize, from: &mut Items<'a>) -> Read<&'a [u8]> {
+        let (before, [running, cancelled, _]) = (from.0, self.counts);
+        let is_task = nth < running + cancelled;
+        let (_, is_next) = read_name(self.head.version, from)?;
+        from.skip_numbers(usize::from(is_task && !is_next) + usize::from(nth < running))?;
+        if is_task {
+            let [flags] = from.array()?;
+            let has = |flag: u8| flags & flag != 0;
+            from.skip_numbers(usize::from(has(OWNER)) + usize::from(has(PARENT)))?;
+            has(CLOCKS).then(|| read_clocks(from)).transpose()?;
+            from.take(has(BEQUEST).into())?;
+            for _ in 0..if has(COUNT) { from.number()? } else { 1_u64 } {
+                let [wait] = from.array()?;
+                from.skip_numbers((wait >> 3 < GOALS_WITH_VALUES).into())?;
+            }
+        }
+        Ok(&before[..before.len() - from.0.len()])
+    }
 }
 
 fn read_time(from: &mut Items<'_>) -> Read<Time> {

@@ -8,9 +8,9 @@ use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visito
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use xxhash_rust::xxh64::xxh64;
 
-use super::{Contents, binary, document, first};
+use super::{Contents, binary, checksum, document, first};
 use crate::save::value::text::{self, Text};
-use crate::save::value::{Bytes, BytesVisitor, Digest, Floats, Raw, Read, Shapes, Writer, decode};
+use crate::save::value::{Bytes, BytesVisitor, Raw, Read, Shapes, decode};
 use crate::save::{LoadError, LoadErrorKind};
 
 /// The version of the format that is written.
@@ -146,30 +146,18 @@ impl Save {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn checksum(&self) -> u64 {
-        let sum = self
-            .open()
-            .ok()
-            .and_then(|contents| checksum(&contents).ok());
+        let sum = match self.form {
+            Form::Binary if self.has_two_forms() => self
+                .body()
+                .ok()
+                .map(|body| checksum::of(self.version, body)),
+            _ => (self.open().ok())
+                .map(|contents| checksum::of(self.version, &binary::write(&contents))),
+        };
         // A damaged one is equal only to its copies.
-        sum.unwrap_or_else(|| xxh64(&self.bytes, self.version))
+        sum.and_then(Result::ok)
+            .unwrap_or_else(|| xxh64(&self.bytes, self.version))
     }
-}
-
-/// A hash of the binary form, with a digest in the place of each state.
-fn checksum(contents: &Contents<'_>) -> Read<u64> {
-    let (head, mut digest) = (&contents.head, Digest::default());
-    let mut out = Writer(Vec::with_capacity(256 + 32 * contents.machines.len()));
-    binary::write_scheduler(head, &mut out);
-    binary::write_machines(contents, &mut out, |state, out| {
-        let sum = digest.of(state, &contents.shapes, Floats::Count);
-        sum.map(|sum| out.0.extend(sum.to_le_bytes()))
-    })?;
-    let code = head
-        .functions
-        .iter()
-        .filter(|it| head.version < 3 || !it.sources.is_empty())
-        .flat_map(|it| [it.outline, &it.constants]);
-    Ok(code.fold(xxh64(&out.0, 0), |sum, text| xxh64(text.as_bytes(), sum)))
 }
 
 impl fmt::Debug for Save {

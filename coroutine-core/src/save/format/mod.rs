@@ -10,6 +10,7 @@
 
 pub(super) mod binary;
 mod calls;
+mod checksum;
 mod contents;
 mod document;
 mod envelope;

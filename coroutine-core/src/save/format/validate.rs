@@ -58,33 +58,26 @@ pub(super) fn swelling(contents: &Contents<'_>, size: usize) -> Result<(), LoadE
     Ok(())
 }
 
-/// All that a scheduler itself can fail, and so all that is asked before a save is written.
-/// `name` gives that of the task at a position.
-pub(in crate::save) fn limits<'a>(
-    head: &Head<'a>,
-    name: impl Fn(usize) -> &'a str,
-) -> Result<(), LoadError> {
-    let image = &head.image;
+/// All that a scheduler itself can fail, but for the [clocks](check_clocks) of its tasks, and so all that
+/// is asked before a save is written. `most` is the number of its tasks or of its waits.
+pub(in crate::save) fn limits(head: &Head<'_>, most: usize) -> Result<(), LoadError> {
     require!(
-        (image.running.len() + image.cancelled.len()).max(image.waits.len()) <= MAX_ITEMS,
+        most <= MAX_ITEMS,
         "it has more than {MAX_ITEMS} coroutines or waits"
     );
     for name in &head.names {
         short(name).map_err(LoadError::damaged)?;
     }
-    check_settings(&image.time)?;
-    check_time(image)?;
-    for (nth, task) in head.tasks().enumerate() {
-        if let Some(clocks) = image.clocks_of(task) {
-            check_clocks(clocks, &image.time).map_err(|it| it.of(name(nth)))?;
-        }
-    }
-    Ok(())
+    check_settings(&head.image.time)?;
+    check_time(&head.image)
 }
 
 pub(in crate::save) fn all(contents: &Contents<'_>) -> Result<(), LoadError> {
-    limits(&contents.head, |nth| contents.name(nth))?;
     let image = &contents.head.image;
+    limits(
+        &contents.head,
+        (image.running.len() + image.cancelled.len()).max(image.waits.len()),
+    )?;
     check_additions(&contents.head)?;
     check_owners(&image.owners)?;
     let mut cancelled: Vec<_> = image.cancelled.iter().map(|task| task.handle).collect();
@@ -203,6 +196,7 @@ fn is_running(handle: TaskHandle, among: &[TaskImage]) -> bool {
 #[inline]
 fn check_issued(task: &TaskImage, image: &Image) -> Result<(), LoadError> {
     let handle = task.handle;
+    check_clocks(task, image)?;
     require!(
         (1..=image.spawned).contains(&handle.serial),
         "its handle {handle} was never issued"
@@ -258,7 +252,12 @@ fn check_cancelled(task: &TaskImage, image: &Image, all: &[TaskHandle]) -> Resul
     Ok(())
 }
 
-fn check_clocks(clocks: &OwnClocks, time: &Time) -> Result<(), LoadError> {
+#[inline]
+pub(in crate::save) fn check_clocks(task: &TaskImage, image: &Image) -> Result<(), LoadError> {
+    (image.clocks_of(task)).map_or(Ok(()), |clocks| check_own_clocks(clocks, &image.time))
+}
+
+fn check_own_clocks(clocks: &OwnClocks, time: &Time) -> Result<(), LoadError> {
     // A time scale or fast-forward can take its own readings past the scheduler's.
     let furthest = [MAX_COUNT, MAX_COUNT, LATEST, LATEST, LATEST];
     let within = |readings: [u64; 5], limits| {

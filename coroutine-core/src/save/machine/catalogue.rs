@@ -14,7 +14,7 @@ use core::cell::RefCell;
 use super::{Compiled, Description, Explorer, Load, Reader, Rules, Scope, Script, Slots};
 use crate::save::outline::{ANY, kind};
 use crate::save::value::samples::{fields, leaf, list};
-use crate::save::value::{Node, Raw, Want};
+use crate::save::value::{Form, Node, Raw, Want};
 
 /// A function, in one instance if it is generic.
 pub(in crate::save) struct Entry {
@@ -158,7 +158,7 @@ impl Surveyor<'_> {
             Some(Want::Machine(number)) => {
                 _ = paths.insert(self.met.borrow()[number].function.path())
             }
-            Some(Want::Boxed) => _ = paths.insert(ANY.into()),
+            Some(Want::Leaf(Form::Boxed)) => _ = paths.insert(ANY.into()),
             Some(Want::Struct(_, ["parts"], _)) => {
                 let count = match want(&fields([("parts", Raw::HOLE.bytes())])) {
                     Some(Want::Tuple(length, _)) => length,

@@ -11,7 +11,7 @@ use core::fmt;
 use serde::Serialize;
 
 use crate::base::id::Signal;
-use crate::save::value::{self, Floats, Raw, Shapes, encode};
+use crate::save::value::{self, Floats, Items, Shapes, encode};
 
 /// What is noted of one constant.
 pub enum Digest {
@@ -54,7 +54,7 @@ impl fmt::Display for Digest {
 
 fn hash(data: &impl Serialize, floats: Floats) -> Option<u32> {
     let bytes = encode(data).ok()?;
-    let hash = value::Digest::default().of(Raw::whole(&bytes).ok()?, Shapes::NONE, floats);
+    let hash = value::Digest::new(Shapes::NONE, floats).next(&mut Items(&bytes));
     hash.ok().map(|hash| hash as u32)
 }
 

@@ -4,44 +4,126 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::locals::{Names, SavedState, Source, advice};
+use super::plans::Plan;
 use super::read::{Arrival, Held, Slots};
 use super::waits::{Contradiction, Shares, contradicted};
 use super::{Kind, Reader, Resumed, Rules, Scope, bare_name, finished};
 use crate::save::outline::{has_defer, kind};
-use crate::save::value::{Entries, Raw, Read, ValueError, Want, find_text};
+use crate::save::value::{Entries, Form, Raw, Read, ValueError, Want, find_text};
 
 impl Arrival<'_> {
     pub(super) fn fill(&self, slots: &mut dyn Slots) -> Read<()> {
         let Some(held) = slots.held(self.found.index) else {
             return self.check_finished();
         };
-        let outside = Scope::of(self.from.context.load);
-        match self.locals(held, &outside) {
-            Ok(ref mut locals) => self.fill_each(held, locals, slots),
-            Err(error) => Err(error),
+        if self.from.raw.is_missing() {
+            return Err(ValueError::new("the save lacks the locals of its state"));
         }
+        let (load, function) = (self.from.context.load, self.function());
+        let kind = self
+            .found
+            .index
+            .checked_sub(1)
+            .map(|nth| function.waits[nth]);
+        let fields = self
+            .from
+            .entries(Want::ANYTHING, &"the locals of a state")?;
+        if !fields.has_keys(held.0, load.shapes)? {
+            return self.fill_by_name(held, kind, fields, slots);
+        }
+        if let Some(tags) = self.tags {
+            let (addresses, found) = (self.compiled.addresses(), self.found);
+            load.plans.add(Plan {
+                tags,
+                addresses,
+                found,
+                held,
+                kind,
+            });
+        }
+        self.fill_in_order(held, kind, fields, slots)
     }
 
-    #[inline]
-    fn fill_each<'s>(
+    /// For `fields` that are just the present locals.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn fill_in_order<'s>(
         &'s self,
         held: Held,
-        locals: &mut Locals<'s>,
+        kind: Option<Kind>,
+        fields: Entries<'s>,
         slots: &mut dyn Slots,
     ) -> Read<()> {
-        for nth in 0..held.0.len() {
-            let (name, number) = (held.0[nth], held.1[nth]);
-            let read = match (locals.next(nth)?, locals.kind) {
-                (raw, Some(kind)) if nth == 0 => self.wait(kind, number, raw, locals, slots),
-                (Some(raw), _) => slots.fill(number, locals.from.at(raw)),
+        let mut rest = fields;
+        self.fill_each(
+            held,
+            kind,
+            fields,
+            |_| Ok(rest.next()?.map(|(_, raw)| raw)),
+            slots,
+        )
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn fill_by_name<'s>(
+        &'s self,
+        held: Held,
+        kind: Option<Kind>,
+        fields: Entries<'s>,
+        slots: &mut dyn Slots,
+    ) -> Read<()> {
+        let has_wait = kind.is_some_and(|kind| kind.letter != kind::VALUE);
+        let values = self.resolve(self.saved_state(fields, None), has_wait, held)?;
+        self.fill_each(held, kind, fields, |nth| Ok(values[nth]), slots)
+    }
+
+    /// `value` gives the saved value of each local in turn.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn fill_each<'s>(
+        &'s self,
+        (names, numbers): Held,
+        kind: Option<Kind>,
+        fields: Entries<'s>,
+        mut value: impl FnMut(usize) -> Read<Option<Raw<'s>>>,
+        slots: &mut dyn Slots,
+    ) -> Read<()> {
+        let outside = Scope::of(self.from.context.load);
+        let from = Reader {
+            context: &outside,
+            ..self.from.below()?
+        };
+        if let (None, Some(resumed)) = (kind, self.resumed)
+            && let Some(how) = resumed.check(None)
+        {
+            return Err(contradicted(how, true));
+        }
+        let kind = kind.filter(|kind| kind.letter != kind::VALUE);
+        for (nth, &number) in numbers.iter().enumerate() {
+            let read = match (value(nth)?, kind) {
+                (raw, Some(kind)) if nth == 0 => self.wait(kind, number, raw, fields, slots),
+                (Some(raw), _) => slots.fill(number, from.at(raw)),
                 (None, _) if slots.fill_in(number) => Ok(()),
-                (None, _) => Err(self.lacks(name)),
+                (None, _) => Err(self.lacks(names[nth])),
             };
             if let Err(error) = read {
-                return Err(self.in_local(error, name, nth == 0 && locals.kind.is_some()));
+                return Err(self.in_local(error, names[nth], nth == 0 && kind.is_some()));
             }
         }
         Ok(())
+    }
+
+    #[inline]
+    fn saved_state<'s>(&'s self, fields: Entries<'s>, wait: Option<Raw<'s>>) -> SavedState<'s> {
+        let saved = self
+            .found
+            .saved
+            .map(|it| &self.from.context.load.functions[it]);
+        SavedState {
+            fields,
+            wait,
+            saved,
+            function: self.function(),
+        }
     }
 
     #[cold]
@@ -49,63 +131,25 @@ impl Arrival<'_> {
         match (self.resumed, self.from.raw.is_missing()) {
             (None, true) => Ok(()),
             (Some(_), _) => Err(finished()),
-            _ => Err(self.from.refuse(Want::Nothing, &"a finished state")),
+            _ => Err(self
+                .from
+                .refuse(Want::Leaf(Form::Nothing), &"a finished state")),
         }
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn locals<'s>(&'s self, held: Held, outside: &'s Scope<'s>) -> Read<Locals<'s>> {
-        let load = outside.load;
-        if self.from.raw.is_missing() {
-            return Err(ValueError::new("the save lacks the locals of its state"));
-        }
-        let kind = self
-            .found
-            .index
-            .checked_sub(1)
-            .map(|nth| self.function().waits[nth]);
-        let fields = self
-            .from
-            .entries(Want::Anything, &"the locals of a state")?;
-        let mut locals = Locals {
-            state: SavedState {
-                fields,
-                wait: None,
-                saved: self.found.saved.map(|it| &load.functions[it]),
-                function: self.function(),
-            },
-            kind: kind.filter(|kind| kind.letter != kind::VALUE),
-            in_order: fields,
-            changed: None,
-            from: Reader {
-                context: outside,
-                ..self.from.below()?
-            },
-        };
-        if let Some(how) = self
-            .resumed
-            .filter(|_| kind.is_none())
-            .and_then(|it| it.check(None))
-        {
-            return Err(contradicted(how, true));
-        }
-        if !fields.has_keys(held.0, load.shapes)? {
-            locals.changed = Some(self.resolve(&mut locals, held)?);
-        }
-        Ok(locals)
     }
 
     /// The saved value for each local, where they are not just those that were saved.
-    #[cold]
-    #[inline(never)]
     fn resolve<'s>(
-        &self,
-        locals: &mut Locals<'s>,
+        &'s self,
+        mut state: SavedState<'s>,
+        has_wait: bool,
         (names, numbers): Held,
     ) -> Read<Vec<Option<Raw<'s>>>> {
-        let (load, function) = (locals.from.context.load, self.function());
-        let waits = usize::from(locals.kind.is_some());
-        let source = Source::new(&mut locals.state, waits == 1, load.shapes)?;
+        let (load, function, waits) = (
+            self.from.context.load,
+            self.function(),
+            usize::from(has_wait),
+        );
+        let source = Source::new(&mut state, has_wait, load.shapes)?;
         if let Some(unknown) = source
             .fields()
             .find(|it| load.rules == Rules::Arguments && !names.contains(it))
@@ -124,7 +168,7 @@ impl Arrival<'_> {
             function.has_note(field)
         });
         let value = |(nth, (&name, &number)): (usize, (&&'static str, &usize))| match load.rules {
-            _ if nth < waits => Ok(locals.state.wait),
+            _ if nth < waits => Ok(state.wait),
             Rules::Alone | Rules::Arguments => Ok(source.exactly(name)),
             _ => (source.value(name, &present, function.former_names(number)))
                 .map_err(|error| error.in_local(name)),
@@ -132,34 +176,27 @@ impl Arrival<'_> {
         names.iter().zip(numbers).enumerate().map(value).collect()
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn wait<'s>(
         &'s self,
         kind: Kind,
         number: usize,
         raw: Option<Raw<'s>>,
-        locals: &mut Locals<'s>,
+        fields: Entries<'s>,
         slots: &mut dyn Slots,
     ) -> Read<()> {
-        let mut shares = Shares::new();
-        let (raw, contradiction) = self.begin_wait(kind, number, raw, &mut shares)?;
-        locals.state.wait = raw;
-        if let Some(raw) = raw {
-            let context = &Scope {
-                load: self.from.context.load,
-                state: Some(&locals.state),
-                resumed: &shares,
-                named: 0,
-                handed_down: self.found.hands_down,
-            };
-            slots.fill(
-                number,
-                Reader {
-                    raw,
-                    context,
-                    depth: locals.from.depth,
-                },
-            )?;
+        if kind.letter == kind::LANDING {
+            return self.land(raw);
         }
+        let (raw, is_compared) = (
+            raw.ok_or_else(ValueError::missing)?,
+            self.found.saved.is_some(),
+        );
+        let contradiction = match number {
+            // Nothing is stored of a timer, and the outlines have shown that it was one.
+            0 if is_compared => self.resumed.and_then(|it| it.check(Some(kind))),
+            _ => self.stored_wait(kind, number, raw, fields, slots)?,
+        };
         match contradiction {
             None => Ok(()),
             Some(how) => Err(contradicted(
@@ -169,39 +206,49 @@ impl Arrival<'_> {
         }
     }
 
-    /// Gives the value to read the wait from, if it needs one.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn begin_wait<'s>(
+    fn stored_wait<'s>(
         &'s self,
         kind: Kind,
         number: usize,
-        raw: Option<Raw<'s>>,
-        shares: &mut Shares<'s>,
-    ) -> Read<(Option<Raw<'s>>, Contradiction)> {
-        let (load, is_compared) = (self.from.context.load, self.found.saved.is_some());
-        if kind.letter == kind::LANDING {
-            return self.land(raw).map(|()| (None, None));
-        }
-        let raw = raw.ok_or_else(ValueError::missing)?;
+        raw: Raw<'s>,
+        fields: Entries<'s>,
+        slots: &mut dyn Slots,
+    ) -> Read<Contradiction> {
+        let (load, mut shares) = (self.from.context.load, Shares::new());
         let contradiction = match (self.resumed, kind.letter) {
             (None, _) => None,
             (Some(resumed), kind::NESTED) => {
-                let address = raw.address();
-                shares.push(Resumed { address, ..resumed });
+                shares.push(Resumed {
+                    address: raw.address(),
+                    ..resumed
+                });
                 None
             }
             (Some(resumed), letter) if kind::has_parts(letter) || letter == kind::STORED => {
-                resumed.share(raw, load.shapes, 0, shares)?
+                resumed.share(raw, load.shapes, 0, &mut shares)?
             }
             (Some(resumed), _) => resumed.check(Some(kind)),
         };
         // A `wait_until!` stores nothing, as a timer does, and an `until!` stores its clones.
-        let raw = match (is_compared, kind.letter, number) {
-            (true, _, 0) => None,
-            (true, kind::CONDITION, _) if raw.is_null() => Some(Raw::CONDITION),
-            _ => Some(raw),
+        let was_plain =
+            kind.letter == kind::CONDITION && self.found.saved.is_some() && raw.is_null();
+        let raw = if was_plain { Raw::CONDITION } else { raw };
+        let context = &Scope {
+            load,
+            state: Some(&self.saved_state(fields, Some(raw))),
+            resumed: &shares,
+            named: 0,
+            handed_down: self.found.hands_down,
         };
-        Ok((raw, contradiction))
+        slots.fill(
+            number,
+            Reader {
+                raw,
+                context,
+                depth: self.from.depth + 1,
+            },
+        )?;
+        Ok(contradiction)
     }
 
     #[cold]
@@ -253,28 +300,6 @@ impl Arrival<'_> {
         match is_wait || self.from.context.load.rules == Rules::Arguments {
             true => error.in_local(name),
             false => error.advise(advice(name, true)).in_local(name),
-        }
-    }
-}
-
-/// The saved values of a state, in the order of the present one.
-struct Locals<'a> {
-    state: SavedState<'a>,
-    /// That of its wait, if it has one.
-    kind: Option<Kind>,
-    in_order: Entries<'a>,
-    /// Takes the place of those if the locals are not just the same.
-    changed: Option<Vec<Option<Raw<'a>>>>,
-    /// At their depth.
-    from: Reader<'a>,
-}
-
-impl<'a> Locals<'a> {
-    #[inline]
-    fn next(&mut self, nth: usize) -> Read<Option<Raw<'a>>> {
-        match &self.changed {
-            Some(sources) => Ok(sources[nth]),
-            None => Ok(self.in_order.next()?.map(|(_, raw)| raw)),
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::de::Visitor;
 
 use super::locals::{CAPTURES, SavedState};
 use super::patch::{Programs, SavedFunction};
-use super::read::{Found, RECENT};
+use super::plans::Plans;
 use super::{Compiled, Decision, Description, FormerNames, Moves, Resumed, Scripts, Slots};
 use crate::save::value::{Context, Read, Shapes, ValueDeserializer, Want};
 
@@ -65,8 +65,7 @@ pub(in crate::save) struct Load<'a> {
     pub(super) programs: Programs,
     /// Set when a coroutine has dropped all its waits, of which one is then enough.
     pub(in crate::save) has_landed: Cell<bool>,
-    /// Spares the search for a state that has been met before. Without it a load takes 20% longer.
-    pub(super) recent: [Cell<Option<Found>>; RECENT],
+    pub(super) plans: Plans,
 }
 
 impl<'a> Load<'a> {
@@ -87,7 +86,7 @@ impl<'a> Load<'a> {
             explorer: None,
             programs: Programs::default(),
             has_landed: Cell::new(false),
-            recent: [const { Cell::new(None) }; RECENT],
+            plans: Plans::default(),
         }
     }
 

@@ -9,6 +9,7 @@
 //! | [`function`] | What the compiler says of a function, and what a save says of one. |
 //! | [`catalogue`] | The functions that a registry can reach, and which nests which. |
 //! | [`write`](mod@write), [`read`], [`fill`] | One machine. |
+//! | [`plans`] | Spares the search for a state that has been met before. |
 //! | [`patch`], [`moves`] | Where a state goes, by its outline and by the author's decisions. |
 //! | [`locals`], [`waits`] | What it gets there: its values, and its share of the scheduler's waits. |
 //! | [`scripts`] | The registered types, by which a `.boxed()` machine is written and read. |
@@ -25,6 +26,7 @@ mod moves;
 pub(crate) mod own;
 mod packed;
 mod patch;
+mod plans;
 mod read;
 mod scripts;
 mod waits;

@@ -9,9 +9,10 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 
 use super::patch::{Case, Route, by_name};
+use super::plans::Plan;
 use super::{Compiled, FINISHED, Function, Reader, Resumed, Rules, bare_name};
 use crate::save::outline::{Cause, Weight};
-use crate::save::value::{Raw, Read, Refusal, ValueError, Want};
+use crate::save::value::{Entries, Items, Raw, Read, Refusal, ValueError, Want};
 
 /// The names and numbers of what a state holds, with its wait first.
 pub(crate) type Held = (&'static [&'static str], &'static [usize]);
@@ -30,14 +31,9 @@ pub(crate) trait Slots {
     fn line(&self, index: usize) -> u32;
 }
 
-pub(super) const RECENT: usize = 64;
-
 /// Where a saved state has gone.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Found {
-    /// Of the key, the state's name, the function and its constants. A binary save has each name in
-    /// one place. Last comes the number of what was handed down to it.
-    addresses: [usize; 5],
     pub(super) index: usize,
     /// That of the function's entry in the save.
     pub(super) saved: Option<usize>,
@@ -51,17 +47,65 @@ pub(super) struct Found {
 pub(super) struct Arrival<'a> {
     /// At its locals.
     pub(super) from: Reader<'a>,
-    compiled: Compiled,
+    pub(super) compiled: Compiled,
     /// Of the state, as it was saved.
     pub(super) name: &'a str,
     pub(super) found: Found,
     pub(super) resumed: Option<Resumed<'a>>,
     is_nested: bool,
+    /// The tags of its records, if every machine that has them goes the same way.
+    pub(super) tags: Option<[u8; 3]>,
 }
 
 impl<'de> Reader<'de> {
     /// Fills `slots` from a saved machine, and gives the index of its state.
     pub(crate) fn machine(self, compiled: Compiled, slots: &mut dyn Slots) -> Read<usize> {
+        let planned = self
+            .raw
+            .three_records()
+            .filter(|_| self.context.handed_down == 0);
+        match planned
+            .and_then(|(tags, values)| Some((self.context.load.plans.get(tags, compiled)?, values)))
+        {
+            Some((plan, values)) => self.follow(plan, values, compiled, slots),
+            None => self.fit(compiled, slots),
+        }
+    }
+
+    #[inline]
+    fn follow(
+        self,
+        plan: Plan,
+        values: Items<'de>,
+        compiled: Compiled,
+        slots: &mut dyn Slots,
+    ) -> Read<usize> {
+        let is_nested = self.depth > 0;
+        let mut arrival = Arrival {
+            from: if is_nested { self.below()? } else { self },
+            compiled,
+            name: compiled.function.states[plan.found.index],
+            found: plan.found,
+            resumed: Resumed::find(self.context.resumed, self.raw),
+            is_nested,
+            tags: None,
+        };
+        match arrival.fill_in_order(
+            plan.held,
+            plan.kind,
+            Entries::new(plan.held.0, values),
+            slots,
+        ) {
+            Ok(()) => Ok(plan.found.index),
+            Err(error) => {
+                arrival.from.raw = self.raw.innermost_of_three();
+                arrival.recover(error, slots)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn fit(self, compiled: Compiled, slots: &mut dyn Slots) -> Read<usize> {
         match self.arrive(compiled, slots) {
             Ok(ref mut arrival) => match arrival.fill(slots) {
                 Ok(()) => Ok(arrival.found.index),
@@ -79,9 +123,9 @@ impl<'de> Reader<'de> {
             return Err(self.refuse(Want::Machine(explorer.meet(compiled, self, slots)), &""));
         }
         if is_nested || load.rules.has_outlines() {
-            let (saved, Some(raw)) = self.variant(Want::Anything, &"a coroutine or a generator")?
+            let (saved, Some(raw)) = self.variant(Want::ANYTHING, &"a coroutine or a generator")?
             else {
-                return Err(self.refuse(Want::Anything, &"a coroutine or a generator"));
+                return Err(self.refuse(Want::ANYTHING, &"a coroutine or a generator"));
             };
             (key, from) = (
                 Some(saved),
@@ -90,44 +134,25 @@ impl<'de> Reader<'de> {
         }
         let (name, fields) = match load.explorer.filter(|_| from.raw.is_hole()) {
             Some(_) => (FINISHED, None),
-            None => from.variant(Want::Anything, &"a state of a function")?,
+            None => from.variant(Want::ANYTHING, &"a state of a function")?,
         };
-        let resumed = Resumed::find(self.context.resumed, self.raw);
-        let addresses = compiled.addresses();
-        let addresses = [
-            key.map_or(0, |key| key.as_ptr().addr()),
-            name.as_ptr().addr(),
-            addresses[0],
-            addresses[1],
-            self.context.handed_down,
-        ];
-        let mixed = ((addresses[0] << 12 ^ addresses[1]) as u32).wrapping_mul(0x9e37_79b9);
-        let recent = &load.recent[(mixed >> (u32::BITS - RECENT.ilog2())) as usize];
-        let known = recent.get().filter(|found| found.addresses == addresses);
+        if let Some(key) = key.filter(|_| is_nested && self.context.named != self.raw.address()) {
+            self.check_function(key, compiled)?;
+        }
         let mut arrival = Arrival {
             from: from.at(fields.unwrap_or(Raw::MISSING)),
             compiled,
             name,
-            found: known.unwrap_or(Found {
-                addresses,
-                index: 0,
-                saved: None,
-                is_moved: false,
-                hands_down: 0,
-                is_unchanged: false,
-            }),
-            resumed,
+            found: Found::default(),
+            resumed: Resumed::find(self.context.resumed, self.raw),
             is_nested,
+            tags: None,
         };
-        // A state that has been met before has passed this, unless it depends on what nests it.
-        let is_open = !arrival.found.is_unchanged || key != Some(function.name);
-        if let Some(key) =
-            key.filter(|_| is_open && is_nested && self.context.named != self.raw.address())
-        {
-            self.check_function(key, compiled)?;
-        }
-        if known.is_none() && arrival.find(key).map_err(|error| arrival.locate(error))? {
-            recent.set(Some(arrival.found));
+        let is_uniform = arrival.find(key).map_err(|error| arrival.locate(error))?;
+        // Whether a function that has changed is the right one depends on what nests it.
+        let is_own = arrival.found.is_unchanged && key.map(bare_name) == Some(function.name);
+        if is_uniform && is_own && !arrival.found.is_moved && self.context.handed_down == 0 {
+            arrival.tags = self.raw.three_records().map(|(tags, _)| tags);
         }
         if let Some((explorer, key)) = load.explorer.zip(key).filter(|_| from.raw.is_hole()) {
             explorer.compare(key, compiled, from, slots);
@@ -136,7 +161,6 @@ impl<'de> Reader<'de> {
     }
 
     /// Refuses a nested machine of another function.
-    #[cold]
     fn check_function(&self, key: &str, compiled: Compiled) -> Read<()> {
         let (load, function) = (self.context.load, compiled.function);
         let refuse = |saved: &str, present: &str| {
@@ -174,7 +198,6 @@ impl<'a> Arrival<'a> {
     }
 
     /// Says whether every machine in the same state goes the same way.
-    #[cold]
     fn find(&mut self, key: Option<&str>) -> Read<bool> {
         let load = self.from.context.load;
         self.found.saved = key.and_then(|key| load.function(key));
@@ -201,7 +224,6 @@ impl<'a> Arrival<'a> {
             route.signals.push((was, is));
         }
         self.take(&route);
-        // A check reads from memory that it uses again.
         Ok(route.signals.is_empty() && expected.is_none() && load.explorer.is_none())
     }
 

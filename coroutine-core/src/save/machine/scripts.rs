@@ -16,7 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use super::{
     Catalogue, Compiled, Explorer, Function, Load, Reader, Resumed, Rules, Saver, Scope, Slots, own,
 };
-use crate::save::value::{MAP, Node, Raw, Read, ValueError, Want};
+use crate::save::value::{Form, MAP, Node, Raw, Read, ValueError, Want};
 use crate::script::boxed::{BoxedCloneCoroutine, BoxedCoroutine, hide};
 use crate::script::coroutine::Coroutine;
 #[cfg(feature = "map-owners")]
@@ -34,6 +34,8 @@ pub(in crate::save) struct Script {
     can_clone: bool,
     pub(in crate::save) write: fn(&dyn Any, Saver<'_>) -> Read<()>,
     pub(in crate::save) read: fn(Reader<'_>) -> Read<AnyBox>,
+    /// Reads one, and writes it again.
+    pub(in crate::save) echo: fn(Reader<'_>, Saver<'_>) -> Read<()>,
     /// Makes what has been read give `()`, if it can be spawned.
     pub(in crate::save) without_output: Option<fn(AnyBox) -> AnyBox>,
 }
@@ -55,6 +57,7 @@ impl Script {
                     .serialize(to)
             },
             read: |from| Ok(Box::new(hide::<W, C>(C::deserialize(from)?, C::cloner()))),
+            echo: |from, to| C::deserialize(from)?.serialize(to),
             without_output: None,
         }
     }
@@ -210,8 +213,8 @@ impl Saver<'_> {
 
 impl<'de> Reader<'de> {
     fn boxed<W: ?Sized + 'static, R: 'static>(self) -> Read<BoxedCoroutine<'static, W, R>> {
-        let (name, Some(raw)) = self.variant(Want::Boxed, &"a boxed coroutine")? else {
-            return Err(self.refuse(Want::Boxed, &"a boxed coroutine"));
+        let (name, Some(raw)) = self.variant(Want::Leaf(Form::Boxed), &"a boxed coroutine")? else {
+            return Err(self.refuse(Want::Leaf(Form::Boxed), &"a boxed coroutine"));
         };
         let load = self.context.load;
         let unknown =

@@ -75,7 +75,10 @@ impl<'a> Resumed<'a> {
         depth: u16,
         shares: &mut Shares<'a>,
     ) -> Read<Contradiction> {
-        let parts = wait.variant(shapes)?.filter(|(name, _)| *name == "parts");
+        let parts = (!wait.is_null())
+            .then(|| wait.variant(shapes))
+            .transpose()?;
+        let parts = parts.flatten().filter(|(name, _)| *name == "parts");
         let parts = parts.and_then(|(_, parts)| parts).map(|it| it.node(shapes));
         let Some(Node::List(mut parts)) = parts.transpose()? else {
             shares.push(Self {
@@ -86,21 +89,16 @@ impl<'a> Resumed<'a> {
         };
         let (mut rest, mut contradiction) = (self.waits, None);
         while let Some(part) = parts.next()? {
-            let [Some(stage), Some(work)] =
-                [part.field("stage", shapes)?, part.field("work", shapes)?]
-            else {
+            let [Some(stage), Some(work)] = part.fields(["stage", "work"], shapes)? else {
                 return Ok(None);
             };
             let count = match stage.variant(shapes)? {
                 Some(("Over", _)) => {
                     return Ok(Some("a combinator that has ended cannot be resumed"));
                 }
-                Some(("Waiting", Some(count))) if !self.waits.is_empty() => {
-                    match count.node(shapes)? {
-                        Node::Unsigned(count) => usize::try_from(count).unwrap_or(usize::MAX),
-                        _ => 0,
-                    }
-                }
+                Some(("Waiting", Some(count))) if !self.waits.is_empty() => count
+                    .unsigned()
+                    .map_or(0, |it| it.try_into().unwrap_or(usize::MAX)),
                 Some(("Done", _)) => continue,
                 _ => 0,
             };

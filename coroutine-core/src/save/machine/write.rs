@@ -15,7 +15,7 @@ use crate::save::value::{MAP, Node, Output, Read, ValueSerializer};
 /// The serializer of a save.
 pub type Saver<'a> = ValueSerializer<'a, Gathered>;
 
-const RECENT: usize = 64;
+const RECENT: usize = 128;
 
 /// The functions of the machines that have been written.
 pub struct Gathered {
@@ -26,22 +26,25 @@ pub struct Gathered {
     /// The positions among those of the functions of each name.
     namesakes: BTreeMap<&'static str, Vec<usize>>,
     instances: Vec<Instance>,
-    /// Finds most instances by the address of their function.
+    /// By the addresses of their functions.
+    by_address: BTreeMap<[usize; 2], usize>,
+    /// Finds most instances at once.
     recent: [usize; RECENT],
 }
 
 /// One instance of a function. Those that are alike share their description.
 struct Instance {
-    compiled: Compiled,
+    addresses: [usize; 2],
     described: usize,
-    /// For each state that has been met, by index.
-    plans: Vec<Option<Plan>>,
+    /// For each state, by index.
+    plans: Vec<Plan>,
 }
 
 /// What is the same for every machine in one state.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Plan {
-    /// The shapes of its wrapper, its variant and its locals, unless names are spelt out so far.
+    is_met: bool,
+    /// Those of its wrapper, its variant and its locals, unless names have been spelt out so far.
     shapes: Option<[u32; 3]>,
 }
 
@@ -52,6 +55,7 @@ impl Gathered {
             described: Vec::new(),
             namesakes: BTreeMap::new(),
             instances: Vec::new(),
+            by_address: BTreeMap::new(),
             recent: [0; RECENT],
         }
     }
@@ -61,24 +65,34 @@ impl Gathered {
         let addresses = compiled.addresses();
         let slot = ((addresses[0] as u32).wrapping_mul(0x9e37_79b9) >> (u32::BITS - RECENT.ilog2()))
             as usize;
-        let is_it = |instance: &Instance| instance.compiled.addresses() == addresses;
-        if !self.instances.get(self.recent[slot]).is_some_and(is_it) {
-            self.recent[slot] =
-                (self.instances.iter().position(is_it)).unwrap_or_else(|| self.add(compiled));
+        if self
+            .instances
+            .get(self.recent[slot])
+            .is_none_or(|it| it.addresses != addresses)
+        {
+            self.recent[slot] = self.find_or_add(compiled);
         }
         self.recent[slot]
     }
 
     #[cold]
-    fn add(&mut self, compiled: Compiled) -> usize {
-        let scripts = self.scripts.as_deref().unwrap_or(Scripts::NONE);
-        let described = self.describe(scripts.catalogue.entry(compiled));
-        self.instances.push(Instance {
-            compiled,
-            described,
-            plans: alloc::vec![None; compiled.function.end() + 1],
-        });
-        self.instances.len() - 1
+    fn find_or_add(&mut self, compiled: Compiled) -> usize {
+        let addresses = compiled.addresses();
+        let nth = *self
+            .by_address
+            .entry(addresses)
+            .or_insert(self.instances.len());
+        if nth == self.instances.len() {
+            let scripts = self.scripts.as_deref().unwrap_or(Scripts::NONE);
+            let described = self.describe(scripts.catalogue.entry(compiled));
+            let plans = alloc::vec![Plan::default(); compiled.function.end() + 1];
+            self.instances.push(Instance {
+                addresses,
+                described,
+                plans,
+            });
+        }
+        nth
     }
 
     /// Gives the position of its description, which it may share.
@@ -133,7 +147,7 @@ impl Gathered {
                 &mut all[*described].sources,
             );
             sources.extend(
-                own.filter(|it| plans[it.0].is_some())
+                own.filter(|it| plans[it.0].is_met)
                     .map(|&(_, name, text)| (name, text)),
             );
             sources.sort_unstable();
@@ -149,112 +163,119 @@ pub struct StateWriter<'a> {
     out: &'a mut Output<Gathered>,
     /// That of the locals.
     depth: u16,
-    /// Those of the locals that are still to come.
+    /// The names of the locals that are still to come, if they are spelt out.
     names: &'static [&'static str],
-    /// Where the wrapper, the variant and the locals start. Zero for one that it does not have.
-    starts: [usize; 3],
-    shapes: Option<[u32; 3]>,
+    opened: Opened,
     outcome: Read<()>,
+}
+
+/// What a machine has still to close.
+enum Opened {
+    /// Its wrapper, its variant and its locals have these shapes, and the locals start here.
+    Shaped([u32; 3], usize),
+    /// Where each of those maps starts. Zero for one that it does not have.
+    Spelt([usize; 3]),
 }
 
 impl<'a> Saver<'a> {
     /// Begins a machine in the state at `index`. It has the locals `names`, unless it has finished.
+    #[inline]
     pub(crate) fn machine(
         mut self,
         compiled: Compiled,
         index: usize,
         names: Option<&'static [&'static str]>,
     ) -> Read<StateWriter<'a>> {
-        let (is_nested, is_save) = (self.depth > 0, self.out.gathered.scripts.is_some());
+        let is_nested = self.depth > 0;
         if is_nested {
             self.depth = self.below()?;
-        } else if is_save && names.is_none() {
-            return Err(finished());
         }
-        let depth = if names.is_some() { self.below()? } else { 0 };
-        let out = self.out;
+        let (depth, out) = (if names.is_some() { self.below()? } else { 0 }, self.out);
         let instance = out.gathered.instance(compiled);
-        let locals = names.unwrap_or(&[]);
-        let shapes = match out.gathered.instances[instance].plans[index] {
-            Some(plan) if plan.shapes.is_some() && !out.spells_names => plan.shapes,
-            _ => plan(out, instance, index, locals),
-        };
-
-        let (mut starts, state) = ([0; 3], compiled.function.states[index]);
-        if is_nested || is_save {
-            starts[0] = out.bytes.open();
-            if shapes.is_none() {
-                let described = out.gathered.instances[instance].described;
-                out.bytes
-                    .push(Node::String(&out.gathered.described[described].0));
+        let (opened, names) = match out.gathered.instances[instance].plans[index].shapes {
+            Some(shapes) if !out.spells_names => {
+                (Opened::Shaped(shapes, out.bytes.open_three()), &[][..])
             }
-        }
-        if names.is_some() {
-            starts[1] = out.bytes.open();
-        }
-        match (shapes, names) {
-            (None, _) => out.bytes.push(Node::String(state)),
-            (Some([_, variant, _]), None) => out.bytes.name(variant),
-            (Some(_), Some(_)) => {}
-        }
-        if names.is_some() {
-            starts[2] = out.bytes.open();
-        }
+            _ => open(out, instance, index, names, is_nested)?,
+        };
         Ok(StateWriter {
             out,
             depth,
-            names: locals,
-            starts,
-            shapes,
+            names,
+            opened,
             outcome: Ok(()),
         })
     }
 }
 
+/// Begins a machine whose shapes are not known, and gives the names that are yet to be spelt out.
 #[cold]
-fn plan(
+fn open(
     out: &mut Output<Gathered>,
     instance: usize,
     index: usize,
-    locals: &[&str],
-) -> Option<[u32; 3]> {
-    let instance = &mut out.gathered.instances[instance];
-    let (key, state) = (
-        &out.gathered.described[instance.described].0,
-        instance.compiled.function.states[index],
-    );
-    let shapes = [&[&**key], &[state], locals]
-        .map(|names| (!out.spells_names).then(|| out.names.shape_of(names.iter().copied())));
-    let shapes = match shapes {
-        [Some(wrapper), Some(variant), Some(locals)] => Some([wrapper, variant, locals]),
-        _ => None,
-    };
-    instance.plans[index] = Some(Plan { shapes });
-    shapes
+    locals: Option<&'static [&'static str]>,
+    is_nested: bool,
+) -> Read<(Opened, &'static [&'static str])> {
+    let is_save = out.gathered.scripts.is_some();
+    if is_save && !is_nested && locals.is_none() {
+        return Err(finished());
+    }
+    let Instance {
+        described, plans, ..
+    } = &mut out.gathered.instances[instance];
+    let (key, entry) = &out.gathered.described[*described];
+    let (key, state) = (&**key, entry.compiled.function.states[index]);
+    plans[index].is_met = true;
+    if let Some(locals) = locals.filter(|_| !out.spells_names) {
+        let shapes =
+            [&[key], &[state], locals].map(|names| out.names.shape_of(names.iter().copied()));
+        plans[index].shapes = Some(shapes);
+        return Ok((Opened::Shaped(shapes, out.bytes.open_three()), &[]));
+    }
+    let mut starts = [0; 3];
+    if is_nested || is_save {
+        starts[0] = out.bytes.open();
+        out.bytes.push(Node::String(key));
+    }
+    if locals.is_some() {
+        starts[1] = out.bytes.open();
+    }
+    out.bytes.push(Node::String(state));
+    if locals.is_some() {
+        starts[2] = out.bytes.open();
+    }
+    Ok((Opened::Spelt(starts), locals.unwrap_or(&[])))
 }
 
 impl StateWriter<'_> {
     /// Writes the next local, unless one has failed.
     #[inline]
     pub(crate) fn local<T: Serialize>(&mut self, value: &T) {
-        let (Ok(()), [name, rest @ ..]) = (&self.outcome, self.names) else {
-            return;
-        };
-        self.names = rest;
-        if self.shapes.is_none() {
-            self.out.bytes.push(Node::String(name));
+        if self.outcome.is_ok() {
+            if !self.names.is_empty() {
+                self.spell_name();
+            }
+            let (out, depth) = (&mut *self.out, self.depth);
+            if let Err(error) = value.serialize(Saver { out, depth }) {
+                self.outcome = Err(error);
+            }
         }
-        let (out, depth) = (&mut *self.out, self.depth);
-        self.outcome = value.serialize(Saver { out, depth });
+    }
+
+    #[cold]
+    fn spell_name(&mut self) {
+        self.out.bytes.push(Node::String(self.names[0]));
+        self.names = &self.names[1..];
     }
 
     pub(crate) fn end(self) -> Read<()> {
         self.outcome?;
-        for (nth, start) in self.starts.into_iter().enumerate().rev() {
-            match self.shapes {
-                _ if start == 0 => {}
-                Some(shapes) => self.out.bytes.close_record(shapes[nth], start),
-                None => self.out.bytes.close(MAP, start),
+        match self.opened {
+            Opened::Shaped(shapes, start) => self.out.bytes.close_three(shapes, start),
+            Opened::Spelt(starts) => {
+                let opened = starts.into_iter().rev().filter(|&start| start > 0);
+                opened.for_each(|start| self.out.bytes.close(MAP, start));
             }
         }
         Ok(())

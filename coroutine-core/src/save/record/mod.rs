@@ -4,9 +4,11 @@
 //! |---|---|
 //! | [`shape`] | What serde makes of a type, and sample values of that. |
 //! | [`trace`] | Finds a type's shape, by reading values with a hole in them. |
+//! | [`aliases`] | Takes the aliases of variants out of that. |
 //! | [`write`](mod@write), [`parse`] | The text of a record. |
 //! | [`check`], [`conflict`] | Loads a sample of each recorded state, and reports those that are refused. |
 
+mod aliases;
 mod check;
 mod conflict;
 mod parse;

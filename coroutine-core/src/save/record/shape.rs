@@ -6,39 +6,12 @@ use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 
 use crate::save::machine::{FINISHED, bare_name};
+pub(super) use crate::save::value::Form;
 use crate::save::value::samples::{Sample, entry, fields, leaf, list, some, zero};
 use crate::save::value::{Node, Raw};
 
 /// How many shapes may enclose one another.
 pub(super) const MAX_DEPTH: usize = 48;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Form {
-    /// It cannot be looked into.
-    Unseen,
-    Unit,
-    Bool,
-    /// These three have a number of bits.
-    Unsigned(u8),
-    Signed(u8),
-    Float(u8),
-    Char,
-    String,
-    Bytes,
-    Option,
-    List,
-    Tuple,
-    Map,
-    Struct,
-    Enum,
-    /// What a unit variant holds.
-    Nothing,
-    /// A compiled function, whose key is the name.
-    Machine,
-    Boxed,
-    /// A type that it is itself a part of.
-    Again,
-}
 
 const WORDS: [(Form, &str); 16] = [
     (Form::Unseen, "?"),
@@ -62,7 +35,7 @@ const WORDS: [(Form, &str); 16] = [
 #[derive(Clone)]
 pub(super) struct Shape {
     pub(super) form: Form,
-    /// That of a struct or an enum is only for people.
+    /// The key of a machine's function. That of a struct or an enum is only for people.
     pub(super) name: String,
     /// Those of a struct or an enum have names.
     pub(super) parts: Vec<(String, Shape)>,
@@ -88,14 +61,25 @@ impl Shape {
         matches!(self.form, Form::Unsigned(_) | Form::Signed(_))
     }
 
-    /// Whether the two read the same values.
+    /// Whether `other` reads the same values, and at most some more variants.
     pub(super) fn is_like(&self, other: &Self) -> bool {
-        let mut parts = self.parts.iter().zip(&other.parts);
+        let are_alike = |own: &(String, Self), other: &(String, Self)| {
+            own.0 == other.0 && own.1.is_like(&other.1)
+        };
+        let has_same_parts = || match self.form {
+            Form::Enum => self
+                .parts
+                .iter()
+                .all(|own| other.parts.iter().any(|it| are_alike(own, it))),
+            _ => {
+                self.parts.len() == other.parts.len()
+                    && (self.parts.iter().zip(&other.parts)).all(|(own, it)| are_alike(own, it))
+            }
+        };
         self.form == other.form
             && (!self.is_integer() || self.name == other.name)
             && (self.form != Form::Machine || bare_name(&self.name) == bare_name(&other.name))
-            && self.parts.len() == other.parts.len()
-            && parts.all(|(own, other)| own.0 == other.0 && own.1.is_like(&other.1))
+            && has_same_parts()
     }
 
     /// The least value of it, which a type with rules of its own is the likeliest to accept.

@@ -8,9 +8,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
-use super::shape::{Form, MAX_DEPTH, NONZERO, Shape};
+use super::shape::{MAX_DEPTH, NONZERO, Shape};
 use crate::save::value::samples::{self, Sample};
-use crate::save::value::{Raw, Read, ValueError, Want};
+use crate::save::value::{Form, Raw, Read, ValueError, Want};
 
 /// How many reads one type may take. The rest of it is then unseen.
 const MAX_READS: usize = 20_000;
@@ -51,19 +51,9 @@ impl Tracer<'_> {
     }
 
     fn shape(&mut self, place: Place<'_>) -> Shape {
-        let want = self.want(place).unwrap_or(Want::Anything);
+        let want = self.want(place).unwrap_or(Want::ANYTHING);
         let (form, name, id) = match want {
-            Want::Anything => (Form::Unseen, "", None),
-            Want::Unit => (Form::Unit, "", None),
-            Want::Bool => (Form::Bool, "", None),
-            Want::Unsigned(bits) => (Form::Unsigned(bits), "", None),
-            Want::Signed(bits) => (Form::Signed(bits), "", None),
-            Want::Float(bits) => (Form::Float(bits), "", None),
-            Want::Char => (Form::Char, "", None),
-            Want::String => (Form::String, "", None),
-            Want::Bytes => (Form::Bytes, "", None),
-            Want::Nothing => (Form::Nothing, "", None),
-            Want::Boxed => (Form::Boxed, "", None),
+            Want::Leaf(form) => (form, "", None),
             Want::Machine(number) => (Form::Machine, &*(self.key)(number), None),
             Want::Option(id) => (Form::Option, "", Some(id)),
             Want::List(id) => (Form::List, "", Some(id)),

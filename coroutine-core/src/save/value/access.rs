@@ -4,8 +4,8 @@ use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
 
 use super::de::{Context, ValueDeserializer};
-use super::encoding::{Entries, Items, Key};
-use super::{Read, ValueError, Want};
+use super::raw::{Entries, Key};
+use super::{Form, Items, Read, ValueError, Want};
 
 pub(super) struct List<'de, C> {
     pub(super) items: Items<'de>,
@@ -47,7 +47,7 @@ impl<'de, C: Context> Map<'de, C> {
                 let refuse = || {
                     self.value
                         .at(raw)
-                        .refuse(Want::String, &"the name of a field")
+                        .refuse(Want::Leaf(Form::String), &"the name of a field")
                 };
                 self.name = key.name(self.value.shapes())?.ok_or_else(refuse)?;
             }
@@ -113,7 +113,9 @@ impl<'de, C: Context> VariantAccess<'de> for Variant<'de, C> {
     fn unit_variant(self) -> Read<()> {
         match self.payload {
             None => Ok(()),
-            Some(payload) => Err(payload.refuse(Want::Nothing, &"a variant that holds nothing")),
+            Some(payload) => {
+                Err(payload.refuse(Want::Leaf(Form::Nothing), &"a variant that holds nothing"))
+            }
         }
     }
 

@@ -4,8 +4,8 @@ use serde::de::value::SeqDeserializer;
 use serde::de::{Deserializer, Error, Expected, Unexpected, Visitor};
 
 use super::access::{List, Map, Variant};
-use super::encoding::{Entries, Node, Raw, Shapes};
-use super::{MAX_DEPTH, Read, ValueError, Want, float};
+use super::raw::{Entries, Node, Raw, Shapes};
+use super::{Form, MAX_DEPTH, Read, ValueError, Want, float};
 
 /// What is around a value that is being read.
 pub trait Context: Sized {
@@ -114,6 +114,9 @@ impl<'de, C: Context> ValueDeserializer<'de, C> {
 
     #[inline]
     fn integer<V: Visitor<'de>>(self, want: Want, visitor: V) -> Read<V::Value> {
+        if let Some(number) = self.raw.unsigned() {
+            return visitor.visit_u64(number);
+        }
         // Most visitors know nothing of 128 bits.
         match self.node() {
             Some(Node::Unsigned(number)) => match u64::try_from(number) {
@@ -247,19 +250,19 @@ macro_rules! integers {
     ($($method:ident => $want:ident($bits:literal))*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-            self.integer(Want::$want($bits), visitor)
+            self.integer(Want::Leaf(Form::$want($bits)), visitor)
         }
     )*};
 }
 
 /// Each takes the value out of a node, if that is of its kind.
 macro_rules! leaves {
-    ($($method:ident => $visit:ident, $want:expr, $take:expr;)*) => {$(
+    ($($method:ident => $visit:ident, $form:expr, $take:expr;)*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
             match self.node().and_then($take) {
                 Some(value) => visitor.$visit(value),
-                None => Err(self.refuse($want, &visitor)),
+                None => Err(self.refuse(Want::Leaf($form), &visitor)),
             }
         }
     )*};
@@ -285,14 +288,14 @@ impl<'de, C: Context> Deserializer<'de> for ValueDeserializer<'de, C> {
     }
 
     leaves! {
-        deserialize_bool => visit_bool, Want::Bool, node!(Node::Bool(it) => Some(it));
-        deserialize_u128 => visit_u128, Want::Unsigned(128), node!(Node::Unsigned(it) => Some(it));
-        deserialize_f32 => visit_f32, Want::Float(32), single;
-        deserialize_f64 => visit_f64, Want::Float(64), double;
-        deserialize_char => visit_char, Want::Char, character;
-        deserialize_str => visit_borrowed_str, Want::String, node!(Node::String(it) => Some(it));
-        deserialize_string => visit_borrowed_str, Want::String, node!(Node::String(it) => Some(it));
-        deserialize_i128 => visit_i128, Want::Signed(128), |node| match node {
+        deserialize_bool => visit_bool, Form::Bool, node!(Node::Bool(it) => Some(it));
+        deserialize_u128 => visit_u128, Form::Unsigned(128), node!(Node::Unsigned(it) => Some(it));
+        deserialize_f32 => visit_f32, Form::Float(32), single;
+        deserialize_f64 => visit_f64, Form::Float(64), double;
+        deserialize_char => visit_char, Form::Char, character;
+        deserialize_str => visit_borrowed_str, Form::String, node!(Node::String(it) => Some(it));
+        deserialize_string => visit_borrowed_str, Form::String, node!(Node::String(it) => Some(it));
+        deserialize_i128 => visit_i128, Form::Signed(128), |node| match node {
             Node::Negative(number) => Some(number),
             Node::Unsigned(number) => number.try_into().ok(),
             _ => None,
@@ -303,15 +306,15 @@ impl<'de, C: Context> Deserializer<'de> for ValueDeserializer<'de, C> {
         match self.raw.node(self.shapes())? {
             Node::Null => visitor.visit_unit(),
             Node::Bool(value) => visitor.visit_bool(value),
-            Node::Unsigned(_) | Node::Negative(_) => self.integer(Want::Anything, visitor),
+            Node::Unsigned(_) | Node::Negative(_) => self.integer(Want::ANYTHING, visitor),
             Node::F32(number) => visitor.visit_f32(number),
             Node::F64(number) => visitor.visit_f64(number),
             Node::Char(character) => visitor.visit_char(character),
             Node::String(text) => visitor.visit_borrowed_str(text),
             Node::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
             Node::Some(_) => self.deserialize_option(visitor),
-            Node::List(_) => self.list(Want::Anything, visitor),
-            Node::Map(_) => self.map(Want::Anything, visitor),
+            Node::List(_) => self.list(Want::ANYTHING, visitor),
+            Node::Map(_) => self.map(Want::ANYTHING, visitor),
         }
     }
 
@@ -323,7 +326,7 @@ impl<'de, C: Context> Deserializer<'de> for ValueDeserializer<'de, C> {
         // Some types ask for bytes whichever of these they wrote, since JSON has no bytes.
         match self.node() {
             Some(Node::Bytes(_) | Node::String(_) | Node::List(_)) => self.deserialize_any(visitor),
-            _ => Err(self.refuse(Want::Bytes, &visitor)),
+            _ => Err(self.refuse(Want::Leaf(Form::Bytes), &visitor)),
         }
     }
 
@@ -344,7 +347,7 @@ impl<'de, C: Context> Deserializer<'de> for ValueDeserializer<'de, C> {
     #[inline]
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
         if !self.raw.is_null() {
-            return Err(self.refuse(Want::Unit, &"nothing"));
+            return Err(self.refuse(Want::Leaf(Form::Unit), &"nothing"));
         }
         visitor.visit_unit()
     }

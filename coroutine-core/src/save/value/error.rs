@@ -3,10 +3,9 @@
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::TypeId;
 use core::fmt::{self, Display, Write};
 
-use super::MAX_DEPTH;
+use super::{MAX_DEPTH, Want};
 
 /// Messages quote the input, which may be of any length.
 const MAX_MESSAGE: usize = 700;
@@ -17,33 +16,6 @@ pub(in crate::save) const ADD_A_HINT: &str = "on its `let` or parameter, write `
 
 /// The outcome of reading or writing a value.
 pub type Read<T> = Result<T, ValueError>;
-
-/// What a type asks of a deserializer. Where it has parts, its id shows when it holds itself.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::save) enum Want {
-    Anything,
-    Unit,
-    Bool,
-    /// These three have a number of bits.
-    Unsigned(u8),
-    Signed(u8),
-    Float(u8),
-    Char,
-    String,
-    Bytes,
-    Option(fn() -> TypeId),
-    List(fn() -> TypeId),
-    Tuple(usize, fn() -> TypeId),
-    Map(fn() -> TypeId),
-    Struct(&'static str, &'static [&'static str], fn() -> TypeId),
-    Enum(&'static str, &'static [&'static str], fn() -> TypeId),
-    /// A variant that holds nothing.
-    Nothing,
-    /// A compiled function, by the number that its explorer has given it.
-    Machine(usize),
-    /// Any coroutine of the registry.
-    Boxed,
-}
 
 /// Which state of a function cannot go on.
 #[derive(Clone, Debug)]

@@ -12,10 +12,12 @@ mod encoding;
 mod error;
 mod float;
 mod names;
+mod raw;
 pub(super) mod samples;
 mod ser;
 pub(super) mod text;
 mod walk;
+mod want;
 mod writer;
 
 use alloc::vec::Vec;
@@ -26,13 +28,15 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use self::de::{Context, ValueDeserializer};
 pub(super) use self::digest::{Digest, Floats};
-pub use self::encoding::Shapes;
-pub(super) use self::encoding::{Entries, Items, LIST, MAP, Node, Raw, SOME, malformed, short};
-pub(super) use self::error::{ADD_A_HINT, Refusal, Want, clipped};
+pub(super) use self::encoding::{Items, LIST, MAP, SOME, malformed, short};
+pub(super) use self::error::{ADD_A_HINT, Refusal, clipped};
 pub use self::error::{Read, ValueError};
+pub use self::raw::Shapes;
+pub(super) use self::raw::{Entries, Node, Raw};
 pub(super) use self::ser::Output;
 pub use self::ser::ValueSerializer;
 pub(super) use self::walk::{find_text, spelt_length};
+pub(super) use self::want::{Form, Want};
 pub(super) use self::writer::Writer;
 
 /// How many structs, enums, options and collections may enclose one another. A debug build then

@@ -4,9 +4,9 @@ use core::any::type_name;
 
 use serde::ser::{self, Serialize, Serializer};
 
-use super::encoding::{LIST, MAP, Node};
+use super::encoding::{LIST, MAP};
 use super::names::{Names, Path, ROOT};
-use super::{MAX_DEPTH, ValueError, Writer};
+use super::{MAX_DEPTH, Node, ValueError, Writer};
 
 type Written = Result<(), ValueError>;
 

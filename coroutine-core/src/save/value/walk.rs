@@ -2,13 +2,13 @@
 
 use alloc::vec::Vec;
 
-use super::encoding::{Entries, Items, LIST, MAP, Node, Raw, SOME, Shapes};
-use super::{Read, deeper};
+use super::{Entries, Items, LIST, MAP, Node, Raw, Read, SOME, Shapes, deeper};
 
 pub(super) enum Event<'a> {
     Leaf(Node<'a>),
-    /// A value with this tag and with parts begins. Those of a map are its keys and values in turn.
-    Open(u8),
+    /// A value with parts begins. Those of a map are its keys and values in turn.
+    Open,
+    /// It ends, and has this tag.
     Close(u8),
 }
 
@@ -47,52 +47,44 @@ impl<'a> Rest<'a> {
     }
 }
 
-/// Keeps its memory from one value to the next.
-#[derive(Default)]
-pub(super) struct Walk<'a>(Vec<Rest<'a>>);
-
-impl<'a> Walk<'a> {
-    pub(super) fn over(
-        &mut self,
-        mut node: Node<'a>,
-        shapes: &'a Shapes<'a>,
-        mut visit: impl FnMut(Event<'a>),
-    ) -> Read<()> {
-        let open = &mut self.0;
-        open.clear();
-        loop {
-            let rest = match node {
-                Node::Some(held) => Some(Rest::Some(Some(held))),
-                Node::List(items) => Some(Rest::List(items)),
-                Node::Map(entries) => Some(Rest::Map(entries, None)),
-                _ => None,
-            };
-            match rest {
-                Some(rest) => {
-                    deeper(open.len() as u16)?;
-                    visit(Event::Open(rest.tag()));
-                    open.push(rest);
-                }
-                None => visit(Event::Leaf(node)),
+pub(super) fn walk<'a>(
+    mut node: Node<'a>,
+    shapes: &'a Shapes<'a>,
+    mut visit: impl FnMut(Event<'a>),
+) -> Read<()> {
+    let mut open: Vec<Rest<'a>> = Vec::new();
+    loop {
+        let rest = match node {
+            Node::Some(held) => Some(Rest::Some(Some(held))),
+            Node::List(items) => Some(Rest::List(items)),
+            Node::Map(entries) => Some(Rest::Map(entries, None)),
+            _ => None,
+        };
+        match rest {
+            Some(rest) => {
+                deeper(open.len() as u16)?;
+                visit(Event::Open);
+                open.push(rest);
             }
-            node = loop {
-                let Some(rest) = open.last_mut() else {
-                    return Ok(());
-                };
-                if let Some(next) = rest.next(shapes)? {
-                    break next;
-                }
-                visit(Event::Close(rest.tag()));
-                open.pop();
-            };
+            None => visit(Event::Leaf(node)),
         }
+        node = loop {
+            let Some(rest) = open.last_mut() else {
+                return Ok(());
+            };
+            if let Some(next) = rest.next(shapes)? {
+                break next;
+            }
+            visit(Event::Close(rest.tag()));
+            open.pop();
+        };
     }
 }
 
 /// How many bytes of text a value has once its names are spelt out. It checks all of the encoding.
 pub(in crate::save) fn spelt_length<'a>(raw: Raw<'a>, shapes: &'a Shapes<'a>) -> Read<u64> {
     let mut length = 0;
-    Walk::default().over(raw.node(shapes)?, shapes, |event| {
+    walk(raw.node(shapes)?, shapes, |event| {
         if let Event::Leaf(Node::String(text)) = event {
             length += text.len() as u64;
         }
@@ -104,10 +96,10 @@ pub(in crate::save) fn spelt_length<'a>(raw: Raw<'a>, shapes: &'a Shapes<'a>) ->
 pub(in crate::save) fn find_text<'a>(
     raw: Raw<'a>,
     shapes: &'a Shapes<'a>,
-    test: impl Fn(&str) -> bool,
+    mut test: impl FnMut(&str) -> bool,
 ) -> Read<Option<&'a str>> {
     let mut found = None;
-    Walk::default().over(raw.node(shapes)?, shapes, |event| match event {
+    walk(raw.node(shapes)?, shapes, |event| match event {
         Event::Leaf(Node::String(text)) if found.is_none() && test(text) => found = Some(text),
         _ => {}
     })?;

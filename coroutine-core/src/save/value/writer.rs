@@ -2,12 +2,12 @@
 
 use alloc::vec::Vec;
 
-use super::ValueError;
 use super::encoding::{
-    BYTES, CHAR, F32, F64, FALSE, FIRST_SHAPE, Items, NAME, NEGATIVE, NULL, Node, RECORD, SOME,
-    STRING, Shapes, TRUE, UNSIGNED,
+    BYTES, CHAR, F32, F64, FALSE, FIRST_SHAPE, Items, NAME, NEGATIVE, NULL, RECORD, SOME, STRING,
+    TRUE, UNSIGNED,
 };
-use super::walk::{Event, Walk};
+use super::walk::{Event, walk};
+use super::{Node, Shapes, ValueError};
 
 #[derive(Default)]
 pub(in crate::save) struct Writer(pub(in crate::save) Vec<u8>);
@@ -21,12 +21,31 @@ impl Writer {
 
     /// An unsigned LEB128 number.
     #[inline]
-    pub(in crate::save) fn number(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.0.push(number as u8 | 0x80);
-            number >>= 7;
+    pub(in crate::save) fn number(&mut self, number: u64) {
+        match number {
+            ..0x80 => self.0.push(number as u8),
+            0x80..0x4000 => self
+                .0
+                .extend_from_slice(&[number as u8 | 0x80, (number >> 7) as u8]),
+            _ => self.long_number(number),
         }
-        self.0.push(number as u8);
+    }
+
+    /// Opens gaps in the bits of one word, which is quicker than a byte at a time.
+    fn long_number(&mut self, number: u64) {
+        let word = number & 0x0fff_ffff | (number & 0x00ff_ffff_f000_0000) << 4;
+        let word = word & 0x0000_3fff_0000_3fff | (word & 0x0fff_c000_0fff_c000) << 2;
+        let word = word & 0x007f_007f_007f_007f | (word & 0x3f80_3f80_3f80_3f80) << 1;
+        const MORE: u64 = 0x8080_8080_8080_8080;
+        if number >> 56 != 0 {
+            self.0.extend_from_slice(&(word | MORE).to_le_bytes());
+            return self.number(number >> 56);
+        }
+        let last = word.ilog2() / 8;
+        let end = self.0.len() + last as usize + 1;
+        self.0
+            .extend_from_slice(&(word | MORE & ((1 << (8 * last)) - 1)).to_le_bytes());
+        self.0.truncate(end);
     }
 
     pub(in crate::save) fn text(&mut self, text: &str) {
@@ -36,8 +55,17 @@ impl Writer {
 
     #[inline]
     pub(super) fn unsigned(&mut self, number: u64) {
-        self.0.push(UNSIGNED);
-        self.number(number);
+        match number {
+            ..0x80 => self.0.extend_from_slice(&[UNSIGNED, number as u8]),
+            0x80..0x4000 => {
+                self.0
+                    .extend_from_slice(&[UNSIGNED, number as u8 | 0x80, (number >> 7) as u8])
+            }
+            _ => {
+                self.0.push(UNSIGNED);
+                self.long_number(number);
+            }
+        }
     }
 
     #[inline]
@@ -70,9 +98,9 @@ impl Writer {
         shapes: &'a Shapes<'a>,
     ) -> Result<(), ValueError> {
         let mut starts = Vec::new();
-        Walk::default().over(node, shapes, |event| match event {
+        walk(node, shapes, |event| match event {
             Event::Leaf(leaf) => self.push(leaf),
-            Event::Open(_) => starts.push(self.open()),
+            Event::Open => starts.push(self.open()),
             Event::Close(tag) => self.close(tag, starts.pop().expect("it was opened")),
         })
     }
@@ -98,6 +126,35 @@ impl Writer {
         match u8::try_from(shape + u32::from(FIRST_SHAPE)) {
             Ok(tag) => self.close(tag, start),
             Err(_) => self.close_long(RECORD, Some(shape), start),
+        }
+    }
+
+    /// Leaves room for three records, of which each is all that the one before holds.
+    #[inline]
+    pub(in crate::save) fn open_three(&mut self) -> usize {
+        self.0.extend_from_slice(&[0; 6]);
+        self.position()
+    }
+
+    /// Writes the headers that [`open_three`](Self::open_three) left room for, outermost first.
+    #[inline]
+    pub(in crate::save) fn close_three(&mut self, shapes: [u32; 3], start: usize) {
+        let (length, [a, b, c]) = (
+            self.0.len() - start,
+            shapes.map(|it| it + u32::from(FIRST_SHAPE)),
+        );
+        if length < 0x7c && (a | b | c) <= 0xff {
+            let length = length as u8;
+            self.0[start - 6..start].copy_from_slice(&[
+                a as u8,
+                length + 4,
+                b as u8,
+                length + 2,
+                c as u8,
+                length,
+            ]);
+        } else {
+            (0..3).for_each(|nth| self.close_record(shapes[2 - nth], start - 2 * nth));
         }
     }
 
@@ -136,6 +193,13 @@ impl Writer {
         Ok(())
     }
 
+    pub(in crate::save) fn prepend(&mut self, front: &[u8]) {
+        let length = self.0.len();
+        self.0.extend_from_slice(front);
+        self.0.copy_within(..length, front.len());
+        self.0[..front.len()].copy_from_slice(front);
+    }
+
     /// Puts a header before the values from `start` on, where no room was left.
     pub(in crate::save) fn enclose(&mut self, tag: u8, start: usize) {
         let end = self.0.len();
@@ -164,5 +228,29 @@ impl Writer {
             number >>= 7;
         }
         self.0.push(number as u8);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_of_any_width_is_written_as_leb128_and_read_back() {
+        for number in
+            (0..64).flat_map(|bits| [1 << bits, u64::MAX >> bits, 0x9e37_79b9_7f4a_7c15 >> bits])
+        {
+            let (mut quick, mut plain) = (Writer::default(), Writer::default());
+            quick.unsigned(number);
+            plain.wide(UNSIGNED, number.into());
+            assert_eq!(quick.0, plain.0);
+            let read = super::super::Raw::whole(&quick.0).unwrap().unsigned();
+            assert_eq!(read, Some(number).filter(|it| it >> 63 == 0));
+            for after in [0, 8] {
+                plain.0.resize(quick.0.len() + after, 0xff);
+                let mut items = Items(&plain.0[1..]);
+                assert_eq!((items.number().ok(), items.0.len()), (Some(number), after));
+            }
+        }
     }
 }
