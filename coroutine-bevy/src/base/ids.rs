@@ -2,7 +2,7 @@
 
 use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy_ecs::prelude::*;
-use coroutine_core::engine::{self, HeldAs, IdForm, MapError};
+use coroutine_core::engine::{self, HeldAs, IdForm, MapError, SkippedFields};
 use coroutine_core::{Owner, Scheduler};
 
 use super::owner::{EntityOwnerExt, buried};
@@ -20,9 +20,18 @@ pub(crate) fn form() -> IdForm {
 /// Passes each owner and each held entity through `new`, and counts the numbers that scripts held.
 pub(crate) fn rename(
     scheduler: &mut Scheduler<World>,
+    new: impl FnMut(Entity) -> Entity,
+) -> Result<usize, MapError> {
+    rename_with(scheduler, SkippedFields::Keep, new)
+}
+
+/// As [`rename`], for scripts that may hold entities in the fields that serde skips.
+pub(crate) fn rename_with(
+    scheduler: &mut Scheduler<World>,
+    skipped: SkippedFields,
     mut new: impl FnMut(Entity) -> Entity,
 ) -> Result<usize, MapError> {
-    engine::map_owners(scheduler, form(), |bits, held_as| {
+    engine::map_owners(scheduler, form(), skipped, |bits, held_as| {
         let old = Entity::from_bits(bits);
         match new(old) {
             // Its bits would make an owner of the game's own, which never dies.
@@ -63,10 +72,6 @@ impl Moves {
             old
         };
         rename(scheduler, note).map(drop)
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.taken.is_empty()
     }
 
     /// An entity that has not moved, and is lost, gets an id that no entity or other loss has.

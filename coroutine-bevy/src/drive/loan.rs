@@ -51,6 +51,7 @@ pub(crate) fn install(
     });
     let place = lanes.all.len();
     turn::install(&mut scheduler, place, shared.clone());
+    engine::set_part_hook(&mut scheduler, running::follow_part);
     let unsettled = Unsettled::default();
     lanes.add(
         name,

@@ -3,13 +3,12 @@
 use std::mem::take;
 
 use bevy_ecs::prelude::*;
-use coroutine_core::{Control, Owner};
+use coroutine_core::{Control, Owner, engine};
 
 use crate::base::lane_id::LaneId;
 use crate::host::Host;
 
-/// It is paused while the scheduler's `pause_all` is the conditions' and not the game's own. As an
-/// owner, that mark is in snapshots and saves. Its id is neither an entity's nor free for a game.
+/// The owner that [`engine::hold_all`] needs. Its id is neither an entity's nor free for a game.
 const MARK: Owner = Owner::new(1 << 32);
 
 #[derive(Resource, Default)]
@@ -26,7 +25,7 @@ pub(crate) fn apply_menu_pause(world: &mut World) {
     let is_on = take(&mut pause.is_asked_for);
     pause.is_on = is_on;
     if let Some(main) = Host::lane(world, LaneId::Main) {
-        main.submit(move |access| hold(access.control(), is_on));
+        main.submit(move |access| engine::hold_all(access.control(), MARK, is_on));
     }
 }
 
@@ -34,18 +33,8 @@ pub(crate) fn apply_menu_pause(world: &mut World) {
 /// tested, since the game may be about to open its menu again.
 pub(super) fn overrule(main: &mut dyn Control<World>, world: &World) {
     match world.get_resource::<MenuPause>() {
-        Some(pause) if pause.is_on => hold(main, true),
-        Some(_) => {}
-        None => hold(main, false),
-    }
-}
-
-fn hold(main: &mut dyn Control<World>, is_on: bool) {
-    if is_on && !main.is_all_paused() {
-        main.pause_all();
-        main.pause_owner(MARK);
-    } else if !is_on && main.is_owner_paused(MARK) {
-        main.unpause_all();
-        main.unpause_owner(MARK);
+        Some(pause) if pause.is_on => engine::hold_all(main, MARK, true),
+        Some(_) => engine::hold_all(main, MARK, main.is_owner_paused(MARK)),
+        None => engine::hold_all(main, MARK, false),
     }
 }

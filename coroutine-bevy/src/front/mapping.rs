@@ -4,11 +4,11 @@ use std::any::TypeId;
 
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
-use coroutine_core::engine::{self, MapError};
+use coroutine_core::engine::{self, MapError, SkippedFields};
 use coroutine_core::{Registry, Scheduler};
 
 use super::saves::ScriptsError;
-use crate::base::ids::{Moves, form, rename};
+use crate::base::ids::{Moves, form, rename, rename_with};
 
 /// What a scheduler can do with the entities that its scripts hold.
 pub trait SchedulerEntitiesExt: sealed::Sealed {
@@ -16,11 +16,13 @@ pub trait SchedulerEntitiesExt: sealed::Sealed {
     /// Call it straight after the `load` or the `restore`, once the entities are back.
     ///
     /// It maps owners, and each `Entity` and `Owner` that a save would hold, whatever types lie around
-    /// it. A script in which one changes is written and read again, as by a save. The others are only
-    /// searched, and not even that if `mapper` is an `EntityHashMap` that changes no id.
+    /// it. Each script is written and read again, as by a save, so a field that serde skips gets its
+    /// default and cannot keep an old id. If `mapper` is `()`, or an `EntityHashMap` that changes no
+    /// id, the scripts are left as they are and the call costs next to nothing.
     ///
-    /// An entity that `mapper` leaves alone did not come back if its id goes to another that a script
-    /// holds, or after a load to any in an `EntityHashMap`. It gets an id that no entity has.
+    /// Suppose that `mapper` leaves an entity alone, but gives its id to another entity that a script
+    /// holds. Then the first did not come back, and it gets an id that no entity has. After a load, the
+    /// same goes for each id that an `EntityHashMap` gives away.
     ///
     /// # Errors
     ///
@@ -75,7 +77,9 @@ mod sealed {
 
 impl SchedulerEntitiesExt for Scheduler<World> {
     fn map_entities<M: EntityMapper + ?Sized>(&mut self, mapper: &mut M) -> Result<(), MapError> {
-        if as_map(mapper).is_some_and(|map| map.iter().all(|(old, new)| old == new)) {
+        if typeid::of::<M>() == TypeId::of::<()>()
+            || as_map(mapper).is_some_and(|map| map.iter().all(|(old, new)| old == new))
+        {
             return engine::map_no_owners(self, form());
         }
         // The map of a rollback may have old entries, whose targets scripts rightly hold.
@@ -84,11 +88,12 @@ impl SchedulerEntitiesExt for Scheduler<World> {
             true => moves_of_a_load(mapper),
             false => Moves::default(),
         };
-        let searched = moves.ask(self, |entity| mapper.get_mapped(entity));
-        match moves.is_empty() {
-            true => searched,
-            false => rename(self, |entity| moves.new_id(entity, false)).map(drop),
-        }
+        // The second pass meets each script that this one cannot search, and reports it.
+        _ = moves.ask(self, |entity| mapper.get_mapped(entity));
+        rename_with(self, SkippedFields::Reset, |entity| {
+            moves.new_id(entity, false)
+        })
+        .map(drop)
     }
 
     fn checksum(

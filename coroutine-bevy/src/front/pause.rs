@@ -13,9 +13,8 @@ pub trait AppCoroutinesExt: sealed::Sealed {
     /// The condition is tested once a frame, after the state transitions and before the fixed steps.
     /// If there are several, any one of them pauses. Lanes are not held.
     ///
-    /// The conditions lift only the pause that they have made, also one that comes back with a save. So
-    /// a `pause_all` that the game has called before the menu opens outlasts it. Calling that while they
-    /// hold the scheduler changes nothing.
+    /// This pause is independent of the game's own `pause_all`: scripts are held while either is on.
+    /// If it comes back with a save or a snapshot, it lasts until the conditions are next tested.
     ///
     /// ```
     /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_time::TimePlugin};

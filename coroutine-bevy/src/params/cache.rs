@@ -28,11 +28,12 @@ pub(crate) struct Cache {
 
 enum Sharing {
     Shared(Option<AnyState>),
-    /// Each call in each script has its own.
+    /// Each call in each part of each script has its own.
     Own,
 }
 
-type OwnKey = (TaskHandle, TypeId, &'static Location<'static>);
+/// A script and its part, the type of the state, and the call.
+type OwnKey = ((TaskHandle, u64), TypeId, &'static Location<'static>);
 
 /// Where a state goes back to.
 pub(super) enum Home {
@@ -166,7 +167,7 @@ impl Cache {
 
     /// Drops the states of the scripts that have ended.
     pub(crate) fn sweep(&mut self, is_running: impl Fn(TaskHandle) -> bool) {
-        self.own.retain(|&(script, ..), _| is_running(script));
+        self.own.retain(|&((script, _), ..), _| is_running(script));
         self.swept = self.own.len();
     }
 

@@ -15,8 +15,9 @@ pub trait WorldParamsExt: sealed::Sealed {
     ///
     /// The closure may borrow the script's locals. `Changed`, `Added` and `is_changed` see all since
     /// the script last ran or was polled. A `Local`, or the cursor of a `MessageReader` or a
-    /// `RemovedComponents`, belongs to that call in that script. Like a system's, it is not rolled
-    /// back or saved: a load begins it afresh, and so does each call from outside a script.
+    /// `RemovedComponents`, belongs to that call in that script, and each part of a combinator has its
+    /// own. Like a system's, it is not rolled back or saved: a load begins it afresh, and so does each
+    /// call from outside a script.
     ///
     /// # Errors
     ///

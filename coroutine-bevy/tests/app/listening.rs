@@ -270,3 +270,59 @@ fn a_message_that_was_never_added_is_a_fault_that_names_the_fix() {
             .contains("add_message::<app::listening::Score>()")
     );
 }
+
+#[test]
+fn after_an_unpause_a_listener_resumes_in_the_same_frame_as_a_wait_for_a_signal() {
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn hear_bell(#[world] world: &mut World) {
+        yield_!(BELL);
+        log(world, "bell");
+    }
+
+    #[derive(Resource)]
+    struct Pause(Entity, bool);
+
+    fn switch(world: &mut World) {
+        match world.remove_resource() {
+            Some(Pause(entity, true)) => _ = world.entity_mut(entity).insert(CoroutinesPaused),
+            Some(Pause(entity, false)) => _ = world.entity_mut(entity).remove::<CoroutinesPaused>(),
+            None => {}
+        }
+    }
+
+    // The pause begins in the middle of a frame: that of the yield, or a later one.
+    for (frames_before, restores) in [(0, false), (0, true), (3, false), (3, true)] {
+        let (mut app, entity) = listeners();
+        app.world_mut()
+            .entity_mut(entity)
+            .spawn_coroutine(hear_bell());
+        let is = |wanted| move |it: Option<Res<Pause>>| it.is_some_and(|it| it.1 == wanted);
+        app.add_systems(PostUpdate, switch.run_if(is(true)))
+            .add_systems(PreUpdate, switch.run_if(is(false)));
+        for frame in 0..=frames_before {
+            if frame == frames_before {
+                app.insert_resource(Pause(entity, true));
+            }
+            if restores {
+                let snapshot = app.snapshot();
+                app.restore(&snapshot);
+            }
+            app.update();
+        }
+        send(app.world_mut(), entity, 1);
+        app.world_mut().notify(BELL);
+        assert_eq!(app.frame(), NOTHING);
+        app.insert_resource(Pause(entity, false));
+        let mut frames = [(); 2].map(|()| app.frame().join(", "));
+        if frames_before == 0 {
+            // Every wait costs a tick, and none has passed outside the pause.
+            frames.reverse();
+        }
+        assert_eq!(
+            frames,
+            ["score 1, hit 1, bell", ""],
+            "{frames_before} {restores}"
+        );
+    }
+}

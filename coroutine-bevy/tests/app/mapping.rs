@@ -1,6 +1,8 @@
 //! `map_entities` reaches every entity that a script holds, once.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::Poll;
 
 use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
@@ -514,7 +516,9 @@ fn scripts_that_were_chosen_at_run_time_at_any_depth() {
     let mut app = app();
     app.world_mut()
         .spawn_coroutine(run_one(look(Entity::PLACEHOLDER).boxed()));
-    let error = app.scheduler(|it| it.map_entities(&mut ())).unwrap_err();
+    let error = app
+        .scheduler(|it| it.map_entities(&mut (Entity::PLACEHOLDER, Entity::PLACEHOLDER)))
+        .unwrap_err();
     assert!(
         error
             .to_string()
@@ -618,9 +622,9 @@ fn the_scripts_of_an_owner_that_is_mapped_to_the_placeholder_are_cancelled() {
 }
 
 #[test]
-fn a_script_in_which_no_id_changes_is_not_read_again() {
+fn a_field_that_serde_skips_is_reset_unless_no_id_can_have_changed() {
     #[derive(Serialize, Deserialize)]
-    struct Cached(Entity, #[serde(skip)] Option<Entity>);
+    struct Cached(u32, #[serde(skip)] Option<Entity>);
 
     impl Held for Cached {
         fn entities(self) -> Vec<Entity> {
@@ -628,13 +632,104 @@ fn a_script_in_which_no_id_changes_is_not_read_again() {
         }
     }
 
+    assert_eq!(after_mapping(1, |me| carry(Cached(7, Some(me)))), NOTHING);
+
     let mut app = app();
-    let [kept, old, new] =
-        ["kept", "old", "new"].map(|it| app.world_mut().spawn(Name::new(it)).id());
+    let kept = app.world_mut().spawn(Name::new("kept")).id();
     app.world_mut()
-        .spawn_coroutine(carry(Cached(kept, Some(kept))));
-    app.world_mut().spawn_coroutine(look(old));
+        .spawn_coroutine(carry(Cached(7, Some(kept))));
     app.frame();
-    app.scheduler(|it| it.map_entities(&mut (old, new)).unwrap());
-    assert_eq!([app.frame(), app.frame()].concat(), ["kept", "new"]);
+    app.scheduler(|it| {
+        it.map_entities(&mut ()).unwrap();
+        it.map_entities(&mut EntityHashMap::from([(kept, kept)]))
+            .unwrap();
+    });
+    assert_eq!(app.frame(), ["kept"]);
+}
+
+#[test]
+fn a_conversion_that_panics_on_other_bits_is_mapped_and_sees_them_only_once() {
+    static PANICS: AtomicUsize = AtomicUsize::new(0);
+
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(into = "u64", from = "u64")]
+    struct Strict(Entity);
+
+    impl From<u64> for Strict {
+        fn from(bits: u64) -> Self {
+            PANICS.fetch_add(Entity::try_from_bits(bits).is_none().into(), Relaxed);
+            Self(Entity::from_bits(bits))
+        }
+    }
+
+    impl From<Strict> for u64 {
+        fn from(it: Strict) -> Self {
+            it.0.to_bits()
+        }
+    }
+
+    impl Held for Strict {
+        fn entities(self) -> Vec<Entity> {
+            vec![self.0]
+        }
+    }
+
+    for _ in 0..3 {
+        assert_eq!(after_mapping(1, |me| carry(Strict(me))), ["new"]);
+    }
+    assert_eq!(PANICS.load(Relaxed), 1);
+}
+
+#[test]
+fn a_nested_boxed_machine_is_read_a_few_times_however_many_entities_it_holds() {
+    static READS: AtomicUsize = AtomicUsize::new(0);
+
+    #[derive(Serialize)]
+    struct Counted;
+
+    impl<'de> Deserialize<'de> for Counted {
+        fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            READS.fetch_add(1, Relaxed);
+            <()>::deserialize(from).map(|()| Self)
+        }
+    }
+
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(transparent)]
+    struct Target(Entity);
+
+    #[co::coroutine(boxed)]
+    #[derive(Serialize, Deserialize)]
+    fn army(#[world] world: &mut World, all: Vec<(Entity, Target)>, counted: Counted) {
+        yield_!();
+        let Counted = counted;
+        for (entity, Target(target)) in all {
+            see(world, entity);
+            see(world, target);
+        }
+    }
+
+    #[co::coroutine]
+    #[derive(Serialize, Deserialize)]
+    fn general(#[world] _: &mut World, me: Entity) {
+        yield_!(army(vec![(me, Target(me)); 200], Counted));
+    }
+
+    assert_eq!(after_mapping(1, general), ["new"; 400]);
+    assert!(READS.load(Relaxed) < 10, "{READS:?}");
+}
+
+#[test]
+fn boxed_machines_are_mapped_at_any_depth() {
+    #[co::coroutine(boxed)]
+    #[derive(Serialize, Deserialize)]
+    fn descend(#[world] world: &mut World, target: Entity, depth: u32) {
+        match depth {
+            0 => yield_!(),
+            _ => _ = yield_!(timeout(9.0, descend(target, depth - 1))),
+        }
+        see(world, target);
+    }
+
+    assert_eq!(after_mapping(1, |me| descend(me, 19)), ["new"; 20]);
 }

@@ -304,3 +304,37 @@ fn a_reader_and_a_local_are_each_scripts_own() {
     app.world_mut().spawn_coroutine(guard());
     assert_eq!(app.frame(), ["0 0 1"]);
 }
+
+#[test]
+fn each_part_of_a_combinator_has_a_reader_of_its_own() {
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn guard(#[world] world: &mut World, name: &'static str, frames: u32) {
+        for _ in 0..4 {
+            let hits = world.with_params(|mut hits: MessageReader<Damage>| hits.read().count());
+            (0..hits.unwrap()).for_each(|_| log(world, name));
+            yield_!(ticks(frames));
+        }
+    }
+
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn squad(#[world] _: &mut World) {
+        let pair = join((guard("a", 1), timeout(9.0, guard("b", 1))));
+        yield_!(join((
+            pair,
+            guard("c", 2),
+            join_all([guard("d", 1), guard("e", 2)])
+        )));
+    }
+
+    let mut app = app();
+    let hero = app.add_message::<Damage>().entity();
+    app.world_mut().spawn_coroutine(squad());
+    assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+    app.world_mut().write_message(Damage(hero));
+    assert_eq!(app.frame(), ["a", "b", "c", "d", "e"]);
+    let snapshot = app.snapshot();
+    app.restore(&snapshot);
+    assert_eq!([(); 9].map(|()| app.frame()).concat(), NOTHING);
+}

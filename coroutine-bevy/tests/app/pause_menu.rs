@@ -95,3 +95,32 @@ fn a_cutscenes_own_pause_outlasts_the_menu_and_a_restore() {
     app.restore(&in_the_cutscene);
     assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
 }
+
+#[test]
+fn a_pause_that_a_script_makes_or_lifts_under_the_menu_is_independent_of_the_menus() {
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn switch(#[cx] cx: &mut Cx<World>, is_on: bool) {
+        match is_on {
+            true => cx.pause_all(),
+            false => cx.unpause_all(),
+        }
+    }
+
+    let (mut app, exempt) = (game(), SpawnOptions::new().ignoring_pause_all());
+    (app.world_mut()).spawn_coroutine_with(at(ResumePoint::LateUpdate), ticker("poison"));
+    go_to(&mut app, Screen::Paused);
+    app.world_mut().spawn_coroutine_with(exempt, switch(true));
+    assert_eq!(app.frame(), NOTHING);
+    let under_both = app.snapshot();
+    go_to(&mut app, Screen::Playing);
+    assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+    app.restore(&under_both);
+    assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+
+    go_to(&mut app, Screen::Paused);
+    app.world_mut().spawn_coroutine_with(exempt, switch(false));
+    assert_eq!([app.frame(), app.frame()].concat(), NOTHING);
+    go_to(&mut app, Screen::Playing);
+    assert_eq!(app.frame(), ["poison"]);
+}

@@ -7,7 +7,7 @@ use core::fmt;
 use crate::base::id::TaskHandle;
 use crate::scheduler::Scheduler;
 use crate::scheduler::calls::Call;
-use crate::script::owners::{HeldAs, IdForm, OwnerMap};
+use crate::script::owners::{HeldAs, IdForm, OwnerMap, SkippedFields};
 
 /// Some coroutines could not be searched, and may still hold old ids. All others have been mapped.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,28 +35,29 @@ pub struct Unsearched {
 ///
 /// Each owner keeps its coroutines, pause, time scale, links and lead, and each coroutine is
 /// [asked](crate::Coroutine::map_owners) to rename what it holds. `rename` may be asked about an id
-/// more than once, in no fixed order, and should give no two the same. If it changes none, the
-/// scheduler has only been searched. It gives how many `u64`s the coroutines held, which falls once two
-/// keys of a map have been given the same id.
+/// more than once, in no fixed order, and should give no two the same. The result is the
+/// count of the `u64`s that the coroutines held. A later call gives a smaller count if two keys of a
+/// map have been given the same id.
 ///
 /// # Errors
 ///
-/// If a coroutine cannot be searched whole. One that the macro has made can be if it can be saved, and
-/// the feature `map-owners` is on.
+/// If a coroutine cannot be searched whole. A function of the macro's can be searched if it can be
+/// saved and the feature `map-owners` is on.
 pub fn map_owners<W: ?Sized>(
     scheduler: &mut Scheduler<W>,
     form: IdForm,
+    skipped: SkippedFields,
     mut rename: impl FnMut(u64, HeldAs) -> u64,
 ) -> Result<usize, MapError> {
     let (mut map, kernel) = (
-        OwnerMap::new(form, true, &mut rename),
+        OwnerMap::new(form, Some(skipped), &mut rename),
         scheduler.cx.kernel_mut(),
     );
     if kernel.known_owners().any(|owner| map.owner(owner) != owner) {
         kernel.map_owners(&mut |owner| map.owner(owner));
     }
     let searched = map_machines(scheduler, &mut map);
-    scheduler.upheavals.mapped |= map.changes > 0;
+    scheduler.upheavals.mapped |= map.changes > 0 || skipped == SkippedFields::Reset;
     searched.map(|()| map.numbers)
 }
 
@@ -69,7 +70,7 @@ pub fn map_no_owners<W: ?Sized>(
     scheduler: &mut Scheduler<W>,
     form: IdForm,
 ) -> Result<(), MapError> {
-    map_machines(scheduler, &mut OwnerMap::new(form, false, &mut |id, _| id))
+    map_machines(scheduler, &mut OwnerMap::new(form, None, &mut |id, _| id))
 }
 
 fn map_machines<W: ?Sized>(

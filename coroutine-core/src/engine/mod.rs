@@ -55,6 +55,8 @@
 //! | has a component that stands for a coroutine | [`lead`] |
 //! | has waits that are tied to the world | [`wake`] and [`gather`] |
 //! | gives entities new ids in a load or a rollback | [`replace`], [`map_owners`] and the feature `map-owners` |
+//! | keeps state for each part of a combinator | [`set_part_hook`] |
+//! | pauses the game by rules of its own | [`hold_all`] |
 //! | has names for its entities | [`set_owner_names`] and [`set_remarks`] |
 
 mod mapping;
@@ -77,14 +79,37 @@ use crate::script::control::Control;
 use crate::script::control::sealed::Sealed;
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::{Cx, Kinship};
-pub use crate::script::hooks::Hooks;
+use crate::script::hold::Hold;
+pub use crate::script::hooks::{Hooks, PartEdge};
 use crate::script::inspector::Inspector;
 use crate::script::output::TaskOutput;
-pub use crate::script::owners::{HeldAs, IdForm, OwnerMap};
+pub use crate::script::owners::{HeldAs, IdForm, OwnerMap, SkippedFields};
 
 /// Replaces the scheduler's hooks by those of the type `H`.
 pub fn set_hooks<H: Hooks<W>, W: ?Sized + 'static>(scheduler: &mut Scheduler<W>) {
     scheduler.set_hooks::<H>();
+}
+
+/// Has `hook` called before and after each run of a part of a combinator, so that a plugin can tell
+/// apart the parts of one coroutine. A part that panics is not left.
+///
+/// # Panics
+///
+/// Unless [`set_hooks`] has been called first.
+#[track_caller]
+pub fn set_part_hook<W: ?Sized>(scheduler: &mut Scheduler<W>, hook: fn(PartEdge)) {
+    assert!(scheduler.cx.hooks.is_some(), "call `set_hooks` first");
+    scheduler.cx.part_hook = Some(hook);
+}
+
+/// Switches the plugin's own [`pause_all`](Control::pause_all) on or off. It is independent of the
+/// game's: the coroutines are held while either is on.
+///
+/// `mark` is an owner that nothing else uses. It is paused while the plugin alone holds the coroutines,
+/// which is how snapshots and saves tell the two pauses apart. Call this again after each restore or
+/// load.
+pub fn hold_all<W: ?Sized>(control: &mut (impl Control<W> + ?Sized), mark: Owner, is_on: bool) {
+    control.cx_mut(Sealed(())).set_hold(Hold { mark, is_on });
 }
 
 /// Keeps a value for the hooks, which find it with [`hook_data`]. It is no part of a snapshot or a save.

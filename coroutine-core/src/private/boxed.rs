@@ -12,17 +12,14 @@ use super::machine::Machine;
 use super::{State, bug};
 use crate::base::step::Step;
 use crate::base::wait::Wait;
-#[cfg(feature = "serde")]
-use crate::save::{
-    machine::{Constants, Saver},
-    value::Read,
-};
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::Cx;
 use crate::script::diagram::Diagram;
 use crate::script::generator::Generator;
 use crate::script::inspector::Inspector;
 use crate::script::owners::OwnerMap;
+#[cfg(feature = "serde")]
+use {super::saved::Destination, crate::save::value::Read};
 
 /// Holds the trait object `D`. `K` is the state enum with `()` for each local, which has the
 /// constants of the real one, and `L` is what it takes to load it.
@@ -43,7 +40,7 @@ pub trait Erased {
     fn is_done(&self) -> bool;
     fn debug(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result;
     #[cfg(feature = "serde")]
-    fn pack(&self, to: Saver<'_>, constants: Constants) -> Read<()>;
+    fn pack(&self, to: Destination<'_>) -> Read<()>;
 }
 
 impl<S: State, B> Erased for Machine<S, B> {
@@ -56,8 +53,8 @@ impl<S: State, B> Erased for Machine<S, B> {
     }
 
     #[cfg(feature = "serde")]
-    fn pack(&self, to: Saver<'_>, constants: Constants) -> Read<()> {
-        S::PACK.unwrap_or_else(|| bug())(&self.state, to, constants)
+    fn pack(&self, to: Destination<'_>) -> Read<()> {
+        S::PACK.unwrap_or_else(|| bug())(&self.state, to)
     }
 }
 

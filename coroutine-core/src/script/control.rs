@@ -200,12 +200,12 @@ pub trait Control<W: ?Sized>: HasCx<W> {
     /// assert_eq!(health, 8);
     /// ```
     fn pause_all(&mut self) {
-        self.cx_mut(Sealed(())).kernel_mut().set_all_paused(true);
+        self.cx_mut(Sealed(())).set_games_pause(true);
     }
 
     /// Undoes [`pause_all`](Self::pause_all), from the next drain on.
     fn unpause_all(&mut self) {
-        self.cx_mut(Sealed(())).kernel_mut().set_all_paused(false);
+        self.cx_mut(Sealed(())).set_games_pause(false);
     }
 
     /// Skips a coroutine ahead, so that the world ends up as if it had been watched.

@@ -9,7 +9,8 @@ use core::time::Duration;
 use super::cleanup::Cleanup;
 use super::control::Control;
 use super::coroutine::Coroutine;
-use super::hooks::HookPointers;
+use super::hold::Hold;
+use super::hooks::{HookPointers, PartEdge};
 use super::kind::Kind;
 use super::output::TaskOutput;
 use super::pool::Pool;
@@ -58,6 +59,8 @@ pub struct Cx<W: ?Sized> {
     pub(crate) stray_panic: FirstPanic,
     pub(crate) hooks: Option<HookPointers<W>>,
     pub(crate) hook_data: Option<Box<dyn Any + Send>>,
+    pub(crate) part_hook: Option<fn(PartEdge)>,
+    pub(super) hold: Option<Hold>,
     /// Those that spawns have named since `after_resume` last ran, if there are hooks.
     pub(crate) named_owners: Vec<Owner>,
 }
@@ -196,6 +199,8 @@ impl<W: ?Sized> Cx<W> {
             stray_panic: FirstPanic::default(),
             hooks: None,
             hook_data: None,
+            part_hook: None,
+            hold: None,
             named_owners: Vec::new(),
         }
     }

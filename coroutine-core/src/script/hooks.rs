@@ -33,6 +33,16 @@ pub trait Hooks<W: ?Sized> {
     }
 }
 
+/// The beginning or the end of one run of a part of a combinator, for
+/// [`set_part_hook`](crate::engine::set_part_hook). Parts are numbered from zero, in argument order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PartEdge {
+    /// This part is about to run.
+    Enter(usize),
+    /// This part has suspended or ended.
+    Leave(usize),
+}
+
 type Resume<'a, W> = &'a mut dyn FnMut(&mut W, &mut Cx<W>);
 
 /// A plugin's hooks, for the code that is not compiled for them.
@@ -88,6 +98,30 @@ impl<W: ?Sized> Cx<W> {
         let result = H::around_resume(world, self, run);
         self.run_after_resume::<H>(world);
         result
+    }
+
+    /// Comes before the run of part `nth` of a combinator.
+    #[inline(always)]
+    pub(crate) fn enter_part(&self, nth: usize) {
+        if let Some(hook) = self.part_hook {
+            hook(PartEdge::Enter(nth));
+        }
+    }
+
+    /// Follows that run, in the place of [`after_resume`](Self::after_resume).
+    #[inline(always)]
+    pub(crate) fn leave_part(&mut self, nth: usize, world: &mut W) {
+        if self.hooks.is_some() {
+            self.leave_part_apart(nth, world);
+        }
+    }
+
+    #[inline(never)]
+    fn leave_part_apart(&mut self, nth: usize, world: &mut W) {
+        self.run_after_resume::<AnyHooks>(world);
+        if let Some(hook) = self.part_hook {
+            hook(PartEdge::Leave(nth));
+        }
     }
 
     /// Follows each run of the user's code, within its turn and before its wait is filed.

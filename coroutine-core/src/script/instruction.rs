@@ -67,6 +67,7 @@ pub trait Instruction<W: ?Sized> {
 
     /// Asked after `start` and each pending poll. `Some(token)` promises that every poll would be
     /// pending until a plugin [wakes](crate::engine::wake) that token, so those may be skipped.
+    /// Once it is woken, it is due when a wait for a signal would be.
     fn dozes_on(&self, world: &W) -> Option<u64> {
         let _ = world;
         None

@@ -10,6 +10,7 @@ pub(crate) mod coroutine;
 pub(crate) mod cx;
 pub(crate) mod diagram;
 pub(crate) mod generator;
+pub(crate) mod hold;
 pub(crate) mod hooks;
 pub(crate) mod inspector;
 pub(crate) mod instruction;

@@ -105,6 +105,7 @@ impl<A, O> Part<A, O> {
             (Work::Held(work), &Stage::Waits(leaves @ ..=MOST)) => (work, leaves),
             _ => resumed_after_end(),
         };
+        cx.enter_part(nth);
         let first_wait = if had == FRESH {
             work.begin(world, cx)
         } else {
@@ -114,7 +115,7 @@ impl<A, O> Part<A, O> {
             Some(wait) => Step::Yielded(wait),
             None => work.proceed(world, cx),
         };
-        cx.after_resume(world);
+        cx.leave_part(nth, world);
         match step {
             Step::Yielded(wait) => {
                 self.stage = Stage::Waits(cx.kernel_mut().suspend_part(cursor, nth, had, wait));

@@ -11,18 +11,44 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::super::State;
 use super::super::boxed::{Boxed, Erased};
+use super::super::locals::Locals;
 use super::alone::wrapped;
 use super::extras::{HasConstants, WithConstants};
 use super::parts::{Defaults, Load, Parts};
+use super::write::Saving;
 use crate::save::machine::constants::Digest;
-use crate::save::machine::{Constants, Packed, Reader, WRAPPER, own};
+use crate::save::machine::{Constants, Packed, Reader, Saver, WRAPPER, own};
 use crate::save::value::ValueError;
+#[cfg(feature = "map-owners")]
+use crate::script::owners::{boxes, nested, tape};
 use crate::script::stateless::Stateless;
 
-/// What a machine is made from: the arguments `A` of a call, or a save.
+/// Where the state in a box is written. No generic serializer can pass through its trait object.
+pub enum Destination<'a> {
+    Save(Saver<'a>, Constants),
+    #[cfg(feature = "map-owners")]
+    Tape(&'a mut tape::Tape),
+}
+
+/// Where it is read from.
+pub enum Stored<'a> {
+    Save(Reader<'a>, Constants),
+    #[cfg(feature = "map-owners")]
+    Tape(tape::Reader<'a>),
+}
+
+pub fn pack<S: State + Locals<Saving>>(state: &S, to: Destination<'_>) -> Result<(), ValueError> {
+    match to {
+        Destination::Save(to, constants) => super::write::pack(state, to, constants),
+        #[cfg(feature = "map-owners")]
+        Destination::Tape(to) => super::serialize(state, to, None).map_err(ser::Error::custom),
+    }
+}
+
+/// What a machine is made from: the arguments `A` of a call, or a state that has been written.
 pub enum Origin<'s, A> {
     Call(A),
-    Save(Reader<'s>, Constants),
+    Stored(Stored<'s>),
 }
 
 impl<A> Origin<'_, A> {
@@ -34,7 +60,13 @@ impl<A> Origin<'_, A> {
     ) -> Result<S, ValueError> {
         match self {
             Self::Call(arguments) => Ok(start(arguments)),
-            Self::Save(from, constants) => super::deserialize(from, defaults, constants),
+            Self::Stored(Stored::Save(from, constants)) => {
+                super::deserialize(from, defaults, constants)
+            }
+            #[cfg(feature = "map-owners")]
+            Self::Stored(Stored::Tape(mut from)) => {
+                super::deserialize(&mut from, defaults, None).map_err(de::Error::custom)
+            }
         }
     }
 }
@@ -64,30 +96,39 @@ pub fn boxed_with_constants<D: ?Sized, K, L, G: Fn() -> Vec<Digest> + Copy + Sen
 
 /// How the type of a box remembers the closure that makes it.
 pub trait Remake<D: ?Sized, K> {
-    fn remake(from: Reader<'_>, constants: Constants) -> Result<Box<D>, ValueError>;
+    fn remake(from: Stored<'_>) -> Result<Box<D>, ValueError>;
 }
 
 impl<D: ?Sized, K, A, F> Remake<D, K> for (A, F)
 where
     F: Fn(Origin<'_, A>) -> Result<Boxed<D, K>, ValueError> + Copy + Send + Sync,
 {
-    fn remake(from: Reader<'_>, constants: Constants) -> Result<Box<D>, ValueError> {
-        Stateless::<F>::again().get()(Origin::Save(from, constants)).map(|made| made.machine)
+    fn remake(from: Stored<'_>) -> Result<Box<D>, ValueError> {
+        Stateless::<F>::again().get()(Origin::Stored(from)).map(|made| made.machine)
     }
 }
 
 impl<D: ?Sized, K, L: Remake<D, K>, G> Remake<D, K> for WithConstants<L, G> {
-    fn remake(from: Reader<'_>, constants: Constants) -> Result<Box<D>, ValueError> {
-        L::remake(from, constants)
+    fn remake(from: Stored<'_>) -> Result<Box<D>, ValueError> {
+        L::remake(from)
     }
 }
 
 impl<D: Erased + ?Sized, K: State, L: HasConstants> Serialize for Boxed<D, K, L> {
     fn serialize<T: Serializer>(&self, mut to: T) -> Result<T::Ok, T::Error> {
         if let Some(save) = own::saver(&mut to) {
-            return own::written::<T>(self.machine.pack(save, L::CONSTANTS));
+            return own::written::<T>(self.machine.pack(Destination::Save(save, L::CONSTANTS)));
         }
-        let packed = Packed::of(|to| self.machine.pack(to, None)).map_err(ser::Error::custom)?;
+        #[cfg(feature = "map-owners")]
+        if boxes::are_in_use() {
+            return nested::write_state(to, |to| {
+                self.machine
+                    .pack(Destination::Tape(to))
+                    .map_err(ser::Error::custom)
+            });
+        }
+        let packed = Packed::of(|to| self.machine.pack(Destination::Save(to, None)))
+            .map_err(ser::Error::custom)?;
         to.serialize_newtype_variant(WRAPPER, 0, K::DIAGRAM.name, &packed)
     }
 }
@@ -95,9 +136,13 @@ impl<D: Erased + ?Sized, K: State, L: HasConstants> Serialize for Boxed<D, K, L>
 impl<'de, D: ?Sized, K: State, L: Remake<D, K> + HasConstants> Deserialize<'de> for Boxed<D, K, L> {
     fn deserialize<T: Deserializer<'de>>(from: T) -> Result<Self, T::Error> {
         let made = match own::reader(&from) {
-            Some(save) => L::remake(save, L::CONSTANTS).map_err(own::refused),
+            Some(save) => L::remake(Stored::Save(save, L::CONSTANTS)).map_err(own::refused),
+            #[cfg(feature = "map-owners")]
+            None if boxes::are_in_use() => {
+                nested::read_state(from, |from| L::remake(Stored::Tape(from)))
+            }
             None => wrapped(from, &K::DIAGRAM.name, PhantomData::<Packed>)?
-                .read(|save| L::remake(save, None))
+                .read(|save| L::remake(Stored::Save(save, None)))
                 .map_err(de::Error::custom),
         };
         made.map(remembering)

@@ -14,13 +14,13 @@ mod read;
 mod waits;
 mod write;
 
-pub use self::boxed::{boxed_with_constants, loadable};
+pub use self::boxed::{Destination, boxed_with_constants, loadable, pack};
 pub use self::extras::{with_constants, with_defaults};
 pub use self::hinted::hinted;
 pub use self::parts::{Lasting, Load, Parts, fill_in, loaded};
 pub use self::read::deserialize;
 pub use self::waits::Waited;
-pub use self::write::{Saving, pack, serialize};
+pub use self::write::{Saving, serialize};
 #[cfg(feature = "std")]
 pub use crate::save::listing::{AddTo, Listed, listing};
 pub use crate::save::machine::constants::{Constant, Digest, Probed};
@@ -30,7 +30,7 @@ pub use core::any::type_name;
 #[cfg(feature = "std")]
 pub use inventory;
 
-pub type Packer<S> = Option<fn(&S, Saver<'_>, Constants) -> Read<()>>;
+pub type Packer<S> = Option<fn(&S, Destination<'_>) -> Read<()>>;
 
 #[inline]
 fn compiled<S: super::State>(constants: Constants) -> crate::save::machine::Compiled {

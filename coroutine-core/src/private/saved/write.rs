@@ -35,7 +35,11 @@ where
 }
 
 /// Writes a state to a save.
-pub fn pack<S: State + Locals<Saving>>(state: &S, to: Saver<'_>, constants: Constants) -> Read<()> {
+pub(super) fn pack<S: State + Locals<Saving>>(
+    state: &S,
+    to: Saver<'_>,
+    constants: Constants,
+) -> Read<()> {
     let mut writer = begin(to, super::compiled::<S>(constants), S::TABLE, state.index())?;
     state.visit(&mut writer);
     writer.end()

@@ -1,15 +1,17 @@
 //! Renaming the ids that machines hold, for a world whose entities have come back under new ones.
 //!
 //! Serde reaches every value in a machine that can be saved. So the machine is written to a
-//! tape, the ids on that are replaced, and it is read back. One with no id to replace is only
-//! walked. Serde has no word for an id, so `base::probe` finds out which numbers are.
+//! tape, the ids on that are replaced, and it is read back. Serde shows an id as a plain
+//! `u64`, so `base::probe` finds out which numbers are ids.
 
 #[cfg(feature = "map-owners")]
 pub(crate) mod boxes;
 #[cfg(feature = "map-owners")]
+pub(crate) mod nested;
+#[cfg(feature = "map-owners")]
 mod search;
 #[cfg(feature = "map-owners")]
-mod tape;
+pub(crate) mod tape;
 
 use alloc::string::{String, ToString};
 use core::fmt::{self, Display};
@@ -25,7 +27,8 @@ pub struct IdForm {
     pub could_be_id: fn(u64) -> bool,
     /// A number, other than zero, that the engine's type refuses to be deserialised from.
     pub never_an_id: u64,
-    /// Ids that are as unlike as can be. A type that refuses one of them is a number with rules of its own.
+    /// Two ids that differ in most bits. A type that refuses either is not an id, but a number with
+    /// rules of its own.
     pub samples: [u64; 2],
 }
 
@@ -38,15 +41,25 @@ pub enum HeldAs {
     Entity,
 }
 
+/// What a mapping does to the fields that serde skips, which it cannot search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SkippedFields {
+    /// They get their defaults in every coroutine, as in a load, so that none keeps an old id.
+    Reset,
+    /// They are reset only in a coroutine where another id changes. This is quicker, and suits a
+    /// scheduler that has just been loaded, or a `rename` that only takes notes.
+    Keep,
+}
+
 /// Gives the ids in a coroutine their new values, for [`Coroutine::map_owners`].
 ///
 /// [`Coroutine::map_owners`]: crate::Coroutine::map_owners
 pub struct OwnerMap<'a> {
     form: IdForm,
     rename: &'a mut dyn FnMut(u64, HeldAs) -> u64,
-    /// If not, the question is only whether the coroutine could be searched.
+    /// With `None` nothing is searched, and a coroutine only refuses if it could not be.
     #[cfg_attr(not(feature = "map-owners"), expect(dead_code))]
-    searches: bool,
+    skipped: Option<SkippedFields>,
     /// How many times an id has had a new value.
     pub(crate) changes: u64,
     /// How many `u64`s have been met, ids or not.
@@ -60,13 +73,13 @@ pub struct OwnerMap<'a> {
 impl<'a> OwnerMap<'a> {
     pub(crate) fn new(
         form: IdForm,
-        searches: bool,
+        skipped: Option<SkippedFields>,
         rename: &'a mut dyn FnMut(u64, HeldAs) -> u64,
     ) -> Self {
         Self {
             form,
             rename,
-            searches,
+            skipped,
             changes: 0,
             numbers: 0,
             refusal: None,

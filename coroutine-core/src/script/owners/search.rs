@@ -7,10 +7,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::boxes::Boxes;
+use super::nested::{read_value, write_value};
 use super::tape::{Number, Reader, Tape, TapeError, Token};
-use super::{HeldAs, IdForm, OwnerMap};
+use super::{HeldAs, IdForm, OwnerMap, SkippedFields};
 use crate::base::id::Owner;
 use crate::base::probe;
+use crate::base::sync::Lock;
 
 /// What lasts from one value to the next.
 #[derive(Default)]
@@ -18,7 +20,13 @@ pub(super) struct Memory {
     tape: Tape,
     /// What each type has turned out to be, of those that write themselves as one `u64`.
     meanings: Vec<(TypeId, Option<HeldAs>)>,
+    /// Whether the type that is being probed has panicked.
+    has_panicked: bool,
 }
+
+/// The meanings of the types that panic in a probe, by the name of the engine's id. Each panic prints
+/// its message, so such a type is probed only once in a process.
+static PANICKING: Lock<Vec<((&str, TypeId), Option<HeldAs>)>> = Lock::new(Vec::new());
 
 type Write<'a, T> = &'a dyn Fn(&T, &mut Tape) -> Result<(), TapeError>;
 type Read<'a, T> = &'a dyn Fn(&mut Reader<'_>) -> Result<T, TapeError>;
@@ -55,8 +63,8 @@ fn is_stand_in(name: &str) -> bool {
 impl OwnerMap<'_> {
     /// Renames each id in `value`, whatever types lie around it.
     ///
-    /// If one changes, `value` is written and read again as a save would do it. So a field that serde
-    /// skips is not searched, and gets its default.
+    /// `value` may be written and read again, as a save would do it. A field that serde skips then
+    /// gets its default.
     pub fn value<T: Serialize + DeserializeOwned>(&mut self, value: &mut T) {
         self.search(value, &|value, tape| tape.part(value), &|from| {
             T::deserialize(from)
@@ -65,15 +73,17 @@ impl OwnerMap<'_> {
 
     /// The same for a value that has no serde traits of its own.
     pub(crate) fn search<T>(&mut self, value: &mut T, write: Write<'_, T>, read: Read<'_, T>) {
-        if !self.searches {
+        if self.skipped.is_none() {
             return;
         }
         let mut boxes = Boxes::default();
-        let new = match self.renamed(&mut boxes, &|tape| write(value, tape), &|from, to| {
-            write(&read(from)?, to)
-        }) {
+        let echo: Echo<'_> = &|from, to| {
+            let copy = read(from)?;
+            write_value(to, false, &|to| write(&copy, to))
+        };
+        let new = match self.renamed(&mut boxes, &|tape| write(value, tape), echo) {
             Ok(false) => return,
-            Ok(true) => boxes.lend(|| read(&mut Reader::new(&self.search.tape.tokens))),
+            Ok(true) => boxes.lend(|| read_value(&mut self.search.tape, read)),
             Err(error) => Err(error),
         };
         match new {
@@ -82,24 +92,26 @@ impl OwnerMap<'_> {
         }
     }
 
-    /// Leaves the value on the tape with its new ids and says so, unless none has changed.
+    /// Leaves the value on the tape with its new ids, and says whether it must be read back.
     fn renamed(
         &mut self,
         boxes: &mut Boxes,
         write: &dyn Fn(&mut Tape) -> Result<(), TapeError>,
         echo: Echo<'_>,
     ) -> Result<bool, TapeError> {
-        self.search.tape.begin(false);
-        boxes.lend(|| write(&mut self.search.tape))?;
+        let resets = self.skipped == Some(SkippedFields::Reset);
+        boxes.lend(|| write_value(&mut self.search.tape, false, write))?;
         self.numbers += self.search.tape.numbers.len();
-        let (stays_the_same, before) = (self.stays_the_same(), self.changes);
+        let (stays_the_same, before) = (!resets && self.stays_the_same(), self.changes);
         boxes.copies.iter_mut().for_each(|copy| copy.map(self));
         if stays_the_same && self.changes == before {
             return Ok(false);
         }
-        self.search.tape.begin(true);
-        boxes.lend(|| write(&mut self.search.tape).and_then(|()| self.rename_on_tape(echo)))?;
-        Ok(self.changes != before)
+        boxes.lend(|| {
+            write_value(&mut self.search.tape, true, write)?;
+            self.rename_on_tape(echo)
+        })?;
+        Ok(resets || self.changes != before)
     }
 
     /// A probe must find the value as it was written, so nothing changes before all are done.
@@ -121,7 +133,7 @@ impl OwnerMap<'_> {
 
     /// Whether each number that has been written is known to keep its value.
     fn stays_the_same(&mut self) -> bool {
-        let Memory { tape, meanings } = &mut self.search;
+        let Memory { tape, meanings, .. } = &mut self.search;
         let could_be_id = |number: &&Number| (self.form.could_be_id)(number.value);
         tape.numbers.iter().filter(could_be_id).all(|number| {
             let (writer, name) = (number.writer)();
@@ -144,10 +156,24 @@ impl OwnerMap<'_> {
         if let Some(meaning) = by_name(name, &self.form) {
             return Ok(meaning);
         }
+        let key = (self.form.type_name, writer);
+        if let Some(&(_, known)) = PANICKING.lock().iter().find(|it| it.0 == key) {
+            return Ok(known);
+        }
         let usual = self.try_number(number, number.value, echo)?;
+        self.search.has_panicked = false;
         let verdict = self.probe(number, usual, echo);
         if let Some(meaning) = verdict.filter(|_| !is_stand_in(name)) {
             self.search.meanings.push((writer, meaning));
+            if self.search.has_panicked {
+                PANICKING.lock().push((key, meaning));
+                std::eprintln!(
+                    "note: that panic has been caught. To find entities, `{name}` was deserialised \
+                     from a number that is no entity's. Have it return an error instead, as with \
+                     `Entity::try_from_bits`: on wasm32 or under `panic = \"abort\"`, the panic \
+                     would end the game."
+                );
+            }
         }
         Ok(verdict.flatten())
     }
@@ -185,9 +211,12 @@ impl OwnerMap<'_> {
     ) -> Result<Trial, TapeError> {
         let (tape, mut echoed, mut outcome) = (&mut self.search.tape, Tape::default(), None);
         tape.tokens[number.place] = Token::U64(other);
-        let read = || outcome = Some(echo(&mut Reader::new(&tape.tokens), &mut echoed));
-        let seen = probe::watch(self.form.never_an_id, read);
+        let bait = self.form.never_an_id;
+        let seen = read_value(tape, |from| {
+            probe::watch(bait, || outcome = Some(echo(from, &mut echoed)))
+        });
         tape.tokens[number.place] = Token::U64(number.value);
+        self.search.has_panicked |= outcome.is_none();
         outcome.unwrap_or_else(|| Err(serde::de::Error::custom("it panics when it is read")))?;
         // The same number may stand in other places too.
         let count = |tape: &Tape| tape.numbers.iter().filter(|it| it.value == other).count();

@@ -51,18 +51,20 @@ pub(super) struct Number {
     pub(super) writer: Writer,
 }
 
-pub(crate) struct Tape {
+pub struct Tape {
     pub(super) tokens: Vec<Token>,
     pub(super) numbers: Vec<Number>,
-    /// If not, only the numbers are kept.
-    keeps_tokens: bool,
+    /// Where the value's own tokens end, and those of the [`boxed` machines](super::nested) in it begin.
+    pub(super) states_begin: usize,
+    /// If this is false, only the numbers are kept.
+    pub(super) keeps_tokens: bool,
     writer: Writer,
 }
 
 #[derive(Debug)]
-pub(crate) struct TapeError(Box<str>);
+pub struct TapeError(Box<str>);
 
-type Written = Result<(), TapeError>;
+pub(crate) type Written = Result<(), TapeError>;
 
 impl Display for TapeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -90,6 +92,7 @@ impl Default for Tape {
         Self {
             tokens: Vec::new(),
             numbers: Vec::new(),
+            states_begin: 0,
             keeps_tokens: false,
             writer: writer::<()>,
         }
@@ -101,6 +104,18 @@ impl Tape {
         self.tokens.clear();
         self.numbers.clear();
         self.keeps_tokens = keeps_tokens;
+    }
+
+    /// Moves all of `other` to the end, and says where its tokens begin there.
+    pub(super) fn append(&mut self, other: &mut Self) -> usize {
+        let offset = self.tokens.len();
+        self.tokens.append(&mut other.tokens);
+        self.numbers
+            .extend(other.numbers.drain(..).map(|number| Number {
+                place: offset + number.place,
+                ..number
+            }));
+        offset
     }
 
     #[inline]
@@ -137,7 +152,7 @@ impl Tape {
     }
 }
 
-pub(crate) struct Parts<'a> {
+pub struct Parts<'a> {
     tape: &'a mut Tape,
     is_variant: bool,
 }
@@ -287,7 +302,7 @@ parts! {
 }
 
 /// The tokens that are still to be read.
-pub(crate) struct Reader<'a>(&'a [Token]);
+pub struct Reader<'a>(&'a [Token]);
 
 impl<'a> Reader<'a> {
     pub(super) fn new(tokens: &'a [Token]) -> Self {
