@@ -16,8 +16,7 @@ const NAMES: [&str; 2] = ["Ada", "Bo"];
 const STEP: std::time::Duration = std::time::Duration::from_nanos(1_000_000_000 / 60);
 
 /// Does what the player asks, one move at a time, unless a blow cuts it short.
-#[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[co::coroutine(save)]
 fn fencer(#[world] duel: &mut Duel, me: usize) {
     while duel.health[me] > 0 {
         yield_!('fencing: race((obey(me), struck(me))));
@@ -28,8 +27,7 @@ fn fencer(#[world] duel: &mut Duel, me: usize) {
     duel.over = true;
 }
 
-#[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[co::coroutine(save)]
 fn obey(#[world] duel: &mut Duel, me: usize) -> ! {
     loop {
         match duel.buttons[me] {
@@ -40,8 +38,7 @@ fn obey(#[world] duel: &mut Duel, me: usize) -> ! {
     }
 }
 
-#[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[co::coroutine(save)]
 fn lunge(#[world] duel: &mut Duel, #[cx] cx: &mut Cx<Duel>, me: usize) {
     let foe = 1 - me;
     yield_!('winding_up: ticks(12));
@@ -54,8 +51,7 @@ fn lunge(#[world] duel: &mut Duel, #[cx] cx: &mut Cx<Duel>, me: usize) {
     yield_!('recovering: ticks(10));
 }
 
-#[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[co::coroutine(save)]
 fn parry(#[world] duel: &mut Duel, me: usize) {
     duel.guarding[me] = true;
     defer! { duel.guarding[me] = false; }
@@ -118,7 +114,7 @@ impl Peer {
                 ..Duel::default()
             },
             scheduler,
-            registry: Registry::new().with(fencer),
+            registry: Registry::all(),
             steps_run: 0,
         })
     }

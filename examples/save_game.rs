@@ -30,8 +30,7 @@ fn show(cx: &Cx<Stage>, text: &str) {
     println!("{:5.2}s  {text}", cx.time().elapsed.as_secs_f32());
 }
 
-#[co::coroutine]
-#[derive(Serialize, Deserialize)]
+#[co::coroutine(save)]
 fn speak(#[cx] cx: &mut Cx<Stage>, #[world] _: &mut Stage, speaker: String, lines: Vec<String>) {
     for line in lines {
         show(cx, &format!("{speaker}: {line}"));
@@ -39,8 +38,7 @@ fn speak(#[cx] cx: &mut Cx<Stage>, #[world] _: &mut Stage, speaker: String, line
     }
 }
 
-#[co::coroutine]
-#[derive(Serialize, Deserialize)]
+#[co::coroutine(save)]
 fn cutscene(#[world] stage: &mut Stage, #[cx] cx: &mut Cx<Stage>, hero: String) {
     stage.controls_locked = true;
     defer! {
@@ -57,11 +55,6 @@ fn cutscene(#[world] stage: &mut Stage, #[cx] cx: &mut Cx<Stage>, hero: String) 
     );
 }
 
-/// Only what is spawned is registered: `speak` is saved as part of `cutscene`.
-fn registry() -> Registry<Stage> {
-    Registry::new().with(cutscene)
-}
-
 fn play_and_save(path: &Path) -> Result<(), Box<dyn Error>> {
     let mut stage = Stage::default();
     let mut scheduler = Scheduler::new();
@@ -69,7 +62,7 @@ fn play_and_save(path: &Path) -> Result<(), Box<dyn Error>> {
     while scheduler.time().elapsed < Duration::from_millis(1500) {
         scheduler.run_frame(FRAME, &mut stage);
     }
-    let scripts = scheduler.save(&registry())?;
+    let scripts = scheduler.save(&Registry::all())?;
     let json = serde_json::to_string_pretty(&SaveFile { stage, scripts })?;
     fs::write(path, &json)?;
     println!("-- process {} saves:\n{json}", process::id());
@@ -79,7 +72,7 @@ fn play_and_save(path: &Path) -> Result<(), Box<dyn Error>> {
 fn load_and_finish(path: &Path) -> Result<(), Box<dyn Error>> {
     let SaveFile { mut stage, scripts } = serde_json::from_slice(&fs::read(path)?)?;
     let mut scheduler = Scheduler::new();
-    scheduler.load(&registry(), &scripts)?;
+    scheduler.load(&Registry::all(), &scripts)?;
     println!("-- process {} goes on:", process::id());
     while stage.controls_locked && scheduler.running_count() > 0 {
         scheduler.run_frame(FRAME, &mut stage);

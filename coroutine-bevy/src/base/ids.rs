@@ -5,13 +5,14 @@ use bevy_ecs::prelude::*;
 use coroutine_core::engine::{self, HeldAs, IdForm, MapError, SkippedFields};
 use coroutine_core::{Owner, Scheduler};
 
+use super::carried;
 use super::owner::{EntityOwnerExt, buried};
 
 pub(crate) fn form() -> IdForm {
     IdForm {
         type_name: std::any::type_name::<Entity>(),
         could_be_id: |bits| Owner::new(bits).entity().is_some(),
-        // No index has zero for its bits.
+        // Bevy refuses bits whose lower half is zero.
         never_an_id: 0xb417_0000_0000_0000,
         samples: [0x0000_0000_8000_0002, 0xfedc_ba98_ffff_fffd],
     }
@@ -31,26 +32,27 @@ pub(crate) fn rename_with(
     skipped: SkippedFields,
     mut new: impl FnMut(Entity) -> Entity,
 ) -> Result<usize, MapError> {
-    engine::map_owners(scheduler, form(), skipped, |bits, held_as| {
+    let rename = |bits, held_as| {
         let old = Entity::from_bits(bits);
         match new(old) {
-            // Its bits would make an owner of the game's own, which never dies.
+            // As an owner, the placeholder's bits would be one of the game's own, which never dies.
             lost if lost == Entity::PLACEHOLDER && held_as == HeldAs::Owner => {
                 buried(old).to_bits()
             }
             new => new.to_bits(),
         }
-    })
+    };
+    carried::during(|| engine::map_owners(scheduler, form(), skipped, rename))
 }
 
 /// The new ids of the entities that scripts hold. All are asked about before any is renamed.
 #[derive(Default)]
 pub(crate) struct Moves {
-    /// Only those that differ from the old.
+    /// By old id, for the entities whose ids change.
     new_ids: EntityHashMap<Entity>,
     /// The ids that other entities have moved to. Whoever had one of them before did not come back.
     pub(crate) taken: EntityHashSet,
-    /// The ids of lost entities that are in use, also from earlier loads.
+    /// The dead ids that stand for lost entities, including those from earlier loads.
     graves: EntityHashSet,
 }
 
@@ -74,7 +76,7 @@ impl Moves {
         rename(scheduler, note).map(drop)
     }
 
-    /// An entity that has not moved, and is lost, gets an id that no entity or other loss has.
+    /// The id that `old` gets. A lost entity gets a dead id, which it shares with no other.
     pub(crate) fn new_id(&mut self, old: Entity, is_lost: bool) -> Entity {
         if let Some(&new) = self.new_ids.get(&old) {
             return new;

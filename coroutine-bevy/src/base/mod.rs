@@ -1,6 +1,8 @@
 //! Plain values and small helpers, which know nothing of the schedulers.
 
 #[cfg(feature = "serde")]
+pub(crate) mod carried;
+#[cfg(feature = "serde")]
 pub(crate) mod ids;
 pub(crate) mod lane_id;
 pub(crate) mod observers;

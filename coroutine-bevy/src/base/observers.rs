@@ -1,4 +1,4 @@
-//! Observers that outlast a level.
+//! Observers that come back when the game despawns them, as it may between levels.
 
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;

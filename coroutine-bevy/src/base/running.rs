@@ -11,9 +11,9 @@ use coroutine_core::engine::PartEdge;
 #[derive(Clone, Copy)]
 pub(crate) struct Running {
     pub(crate) world: WorldId,
-    /// Its place among the world's.
+    /// The index of its lane in the host.
     pub(crate) lane: usize,
-    /// Its wide change tick when it began.
+    /// The world's change tick when it began, widened to 64 bits.
     pub(crate) began: u64,
 }
 
@@ -52,7 +52,7 @@ impl Drop for Scope {
         RUNNING.set(self.0);
         SCRIPT.set(self.1);
         PART.set(self.2);
-        // Some may have been for the scheduler that goes on now.
+        // The inner scope may have queued calls for the scheduler that goes on now.
         set_made_calls(true);
     }
 }
@@ -63,7 +63,8 @@ pub(crate) fn began() -> Option<u64> {
     RUNNING.with(|running| running.get().map(|running| running.began))
 }
 
-/// The place of the scheduler whose script is running in `world`, or whose commands and observers are.
+/// The index of the lane whose script is running in `world`. That covers the script's commands and
+/// the observers that it triggers.
 #[inline]
 pub(crate) fn lane(world: &World) -> Option<usize> {
     let running = RUNNING.get().filter(|running| running.world == world.id());

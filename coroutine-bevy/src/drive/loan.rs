@@ -6,7 +6,7 @@ use std::sync::mpsc::channel;
 
 use bevy_ecs::prelude::*;
 use bevy_time::prelude::*;
-use coroutine_core::engine::{self, Upheavals};
+use coroutine_core::engine::{self, Changes};
 use coroutine_core::{Control, Owner, ResumePoint, Scheduler};
 
 use super::faults::{self, Report};
@@ -16,7 +16,7 @@ use crate::base::owner::EntityOwnerExt;
 use crate::base::{lock, running};
 use crate::entities::pace::{self, CoroutinesPaused, ScaleWatcher};
 use crate::entities::{owners, watch};
-use crate::host::{Host, Loan, Runner, Shared, Unsettled};
+use crate::host::{Host, HostCell, Loan, Runner, Shared, Unsettled};
 use crate::params::Cache;
 use crate::waits::message::read_messages;
 
@@ -27,11 +27,11 @@ pub(crate) fn install(
     name: String,
     mut scheduler: Scheduler<World>,
 ) {
-    world.init_resource::<Host>();
+    world.init_resource::<HostCell>();
     world.init_resource::<ScaleWatcher>();
     let (params, shared) = (Cache::new(world), Arc::<Shared>::default());
-    let lanes = Host::of(world).expect("it was just added");
-    let (names, (sender, faults)) = (lanes.names.clone(), channel());
+    let host = Host::of(world).expect("it was just added");
+    let (names, (sender, faults)) = (host.names.clone(), channel());
     scheduler.on_fault(move |fault| _ = sender.send(fault));
     let (living, status) = (names.clone(), shared.clone());
     engine::set_remarks(&mut scheduler, move |scheduler, task| {
@@ -49,11 +49,11 @@ pub(crate) fn install(
     engine::set_owner_names(&mut scheduler, move |owner| {
         Some(lock(&names).label(owner.entity()?))
     });
-    let place = lanes.all.len();
+    let place = host.all.len();
     turn::install(&mut scheduler, place, shared.clone());
     engine::set_part_hook(&mut scheduler, running::follow_part);
     let unsettled = Unsettled::default();
-    lanes.add(
+    host.add(
         name,
         Runner {
             id,
@@ -63,7 +63,7 @@ pub(crate) fn install(
             faults,
             params,
             unsettled,
-            upheavals: Upheavals::default(),
+            changes: Changes::default(),
         },
     );
     if id == LaneId::Main {
@@ -107,7 +107,7 @@ pub(crate) fn lend_to_game<R>(
         (runner.shared.activity).set_time_paused(time.is_some_and(Time::is_paused));
         engine::note_owners(&mut runner.scheduler);
         let result = catch_unwind(AssertUnwindSafe(|| work(&mut runner.scheduler, world)));
-        runner.upheavals = settle::after_loan(runner, world);
+        runner.changes = settle::after_loan(runner, world);
         result.unwrap_or_else(|payload| resume_unwind(payload))
     })
 }
@@ -146,7 +146,7 @@ pub(crate) fn lend<R>(
             .try_iter()
             .map(|fault| Report::of(fault, world)),
     );
-    let waiting = Host::of(world).map(|lanes| (lanes.put_back(runner), lanes.take_put_off()));
+    let waiting = Host::of(world).map(|host| (host.put_back(runner), host.take_put_off()));
     let (after_drain, when_idle) = waiting.unwrap_or_default();
     for work in after_drain {
         lend_to_game::<()>(world, id, work)?;

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use bevy_ecs::prelude::*;
-use coroutine_core::engine::{self, Upheavals};
+use coroutine_core::engine::{self, Changes};
 use coroutine_core::{Control, TaskHandle};
 
 use crate::base::lane_id::LaneId;
@@ -14,19 +14,19 @@ use crate::host::{Host, Runner};
 use crate::waits::listener::listen_again;
 
 /// Ends a loan to the game, and says what has happened in it.
-pub(super) fn after_loan(runner: &mut Runner, world: &mut World) -> Upheavals {
+pub(super) fn after_loan(runner: &mut Runner, world: &mut World) -> Changes {
     let named = engine::take_noted_owners(&mut runner.scheduler);
-    let upheavals = engine::take_upheavals(&mut runner.scheduler);
-    if upheavals == Upheavals::default() {
+    let changes = engine::take_changes(&mut runner.scheduler);
+    if changes == Changes::default() {
         if !runner.unsettled.owners {
             named
                 .into_iter()
                 .for_each(|owner| owners::adopt(world, owner));
         }
-        return upheavals;
+        return changes;
     }
     if let Some(lane) = Host::lane(world, runner.id) {
-        if upheavals.restored || upheavals.loaded {
+        if changes.restored || changes.loaded {
             lane.spare_scripts(&runner.scheduler);
         }
         engine::set_handle_range(&mut runner.scheduler, lane.range);
@@ -34,15 +34,15 @@ pub(super) fn after_loan(runner: &mut Runner, world: &mut World) -> Upheavals {
             && engine::is_in_range(&runner.scheduler, TaskHandle::default());
         lane.apply_queued(Access::Outside(&mut runner.scheduler));
     }
-    if runner.id == LaneId::Main && (upheavals.restored || upheavals.loaded) {
+    if runner.id == LaneId::Main && (changes.restored || changes.loaded) {
         super::pause::overrule(&mut runner.scheduler, world);
     }
     follow_components(runner, world);
     listen_again(&mut runner.scheduler, world);
     // The rest waits, since a game may load the scheduler first and its entities after.
     runner.unsettled.owners = true;
-    runner.unsettled.foreign_ids |= upheavals.loaded;
-    upheavals
+    runner.unsettled.foreign_ids |= changes.loaded;
+    changes
 }
 
 fn follow_components(runner: &mut Runner, world: &mut World) {
@@ -54,7 +54,7 @@ fn follow_components(runner: &mut Runner, world: &mut World) {
         is_contested || entities.any(|it| !world.entities().contains_spawned(it));
 }
 
-/// Does what was left for the next drain. `unborn` is sorted.
+/// Finishes what a restore, a load or a mapping has left for the next drain. `unborn` is sorted.
 pub(super) fn before_drain(runner: &mut Runner, world: &mut World, unborn: &[Entity]) {
     #[cfg(feature = "serde")]
     if runner.unsettled.foreign_ids {
@@ -82,21 +82,21 @@ fn bury_missing(runner: &mut Runner, world: &mut World, unborn: &[Entity]) {
             && !entities.contains_spawned(it)
             && unborn.binary_search(&it).is_err()
     };
-    // The game has had that error from `map_entities`, if it maps at all.
+    // A script that cannot be searched is passed over here. `map_entities` is what reports it.
     let mut moves = Moves::default();
     _ = moves.ask(&mut runner.scheduler, |it| it);
     _ = rename(&mut runner.scheduler, |it| moves.new_id(it, is_missing(it)));
-    if engine::take_upheavals(&mut runner.scheduler).mapped {
+    if engine::take_changes(&mut runner.scheduler).mapped {
         listen_again(&mut runner.scheduler, world);
     }
 }
 
 /// Drops the state that `with_params` keeps for scripts that have ended.
 pub(super) fn sweep_params(runner: &mut Runner) {
-    let upheavals = take(&mut runner.upheavals);
-    // After either, a handle may stand for another script than it did.
-    if upheavals.restored || upheavals.loaded || runner.params.needs_sweep() {
+    let changes = take(&mut runner.changes);
+    // After a restore or a load, a handle may stand for another script than it did.
+    if changes.restored || changes.loaded || runner.params.needs_sweep() {
         let scheduler = &runner.scheduler;
-        (runner.params).sweep(|script| !upheavals.loaded && scheduler.is_running(script));
+        (runner.params).sweep(|script| !changes.loaded && scheduler.is_running(script));
     }
 }

@@ -42,7 +42,7 @@ use crate::host::calls::Call;
 )]
 pub struct CoroutineGroup;
 
-/// Is there from the first group on, so that a game without one pays nothing for its hierarchy.
+/// Marks a world that has had a group. A game with no groups pays nothing for its hierarchy.
 #[derive(Resource)]
 struct FollowsHierarchy;
 

@@ -28,7 +28,7 @@ pub(crate) fn adopt(world: &mut World, owner: Owner) {
 /// Adopts the entities that commands have spawned since they were named. Gives the owners that are
 /// still to come.
 pub(crate) fn adopt_newborn(world: &mut World) -> Vec<Entity> {
-    let unborn = Host::of(world).map(|lanes| take(&mut lanes.unborn));
+    let unborn = Host::of(world).map(|host| take(&mut host.unborn));
     let mut still_unborn = Vec::new();
     for (entity, role) in unborn.unwrap_or_default() {
         if role == Role::Awaited {

@@ -1,6 +1,6 @@
 //! A coroutine as a component.
 //!
-//! The scheduler says which coroutine is a `Script`'s: it is the [lead](engine::lead) of the entity's
+//! The scheduler says which coroutine is a `Script`'s: it is the [primary task](engine::primary_task) of the entity's
 //! owner. So that goes back with a snapshot or a save, and the component only has to [`follow`].
 
 use std::fmt;
@@ -22,8 +22,8 @@ use crate::host::calls::{Call, lane_for_spawn};
 
 /// Spawns a coroutine that its entity owns, and cancels it when it is removed or replaced.
 ///
-/// It starts once: one that is taken off an entity does not run on another, and a clone of the
-/// entity has none but what its components require.
+/// A `Script` starts only once, so one that is taken off an entity does not run on another. A clone
+/// of the entity gets a `Script` only if one of its components requires it.
 ///
 /// It is rolled back and saved with its scheduler. After a `restore` or a `load`, an entity has a
 /// `Script` if it had one then, and that stands for the coroutine that came back. So an entity may be
@@ -65,7 +65,8 @@ pub struct Script {
 
 #[derive(Default)]
 struct Run {
-    /// Before it starts, the lane that it has named. Not known of one that was deserialised.
+    /// The lane that it runs in or, before it starts, the one that it asks for. It is `None` in a
+    /// `Script` that was deserialised.
     lane: Option<LaneId>,
     options: SpawnOptions,
     start: Mutex<Option<Start>>,
@@ -79,7 +80,7 @@ type SharedHandle = Arc<Mutex<Option<TaskHandle>>>;
 type Start = Box<dyn FnOnce(Entity, SpawnOptions, &mut Lane, SharedHandle) + Send>;
 
 impl Script {
-    /// One that calls `make` with its entity when it is inserted. The coroutine first runs in the
+    /// A script that calls `make` with its entity when it is inserted. The coroutine first runs in the
     /// next drain of `Update`, or in the next step of a lane whose script inserts it.
     ///
     /// Inserting it panics if [`CoroutinePlugin`](crate::CoroutinePlugin) has not been added.
@@ -90,11 +91,11 @@ impl Script {
         let start: Start = Box::new(|entity, options, lane, handle| {
             let (coroutine, owner) = (make(entity), Owner::from_entity(entity));
             lane.submit(move |access| {
-                // An earlier `Script` has been discarded by now, so a lead came with a snapshot or a save.
-                let lead = engine::lead(access.control(), owner)
+                // An earlier `Script` has been discarded by now, so a primary task came with a snapshot or a save.
+                let task = engine::primary_task(access.control(), owner)
                     .or_else(|| Some(access.spawn(options.owner(owner), coroutine)));
-                engine::set_lead(access.control(), owner, lead);
-                *lock(&handle) = lead;
+                engine::set_primary_task(access.control(), owner, task);
+                *lock(&handle) = task;
             });
         });
         let run = Run {
@@ -161,22 +162,22 @@ fn cancel(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
 }
 
 /// Makes the `Script`s of a lane those that its scheduler has, after a restore, a load or a mapping.
-/// Says whether one is still in the way that belongs to another lane, which may be restored next.
+/// Returns true if another lane's `Script` is still in the way. That lane may be restored next.
 pub(crate) fn follow(scheduler: &Scheduler<World>, id: LaneId, world: &mut World) -> bool {
     let (mut lost, mut is_contested) = (Vec::new(), false);
     let mut scripts = world.query_filtered::<(Entity, &mut Script), Allow<Disabled>>();
     for (entity, mut script) in scripts.iter_mut(world) {
         let run = &mut script.bypass_change_detection().run;
-        match engine::lead(scheduler, Owner::from_entity(entity)) {
-            lead @ Some(_) if run.lane.is_none_or(|lane| lane == id) => {
-                (run.lane, *lock(&run.handle)) = (Some(id), lead);
+        match engine::primary_task(scheduler, Owner::from_entity(entity)) {
+            task @ Some(_) if run.lane.is_none_or(|lane| lane == id) => {
+                (run.lane, *lock(&run.handle)) = (Some(id), task);
             }
             None if run.lane == Some(id) => {
                 // Its removal then ends nothing, in this lane or another.
                 run.lane = None;
                 lost.push(entity);
             }
-            lead => is_contested |= lead.is_some(),
+            task => is_contested |= task.is_some(),
         }
     }
     for entity in lost {
@@ -190,13 +191,13 @@ pub(crate) fn follow(scheduler: &Scheduler<World>, id: LaneId, world: &mut World
             .is_some_and(|it| world.get::<Script>(it).is_none())
     };
     for owner in sorted(engine::owners_with_settings(scheduler).filter(lacks_one)) {
-        if let lead @ Some(_) = engine::lead(scheduler, owner)
+        if let task @ Some(_) = engine::primary_task(scheduler, owner)
             && let Some(Ok(mut entity)) = owner.entity().map(|it| world.get_entity_mut(it))
             && !entity.contains::<Script>()
         {
             let run = Run {
                 lane: Some(id),
-                handle: Arc::new(Mutex::new(lead)),
+                handle: Arc::new(Mutex::new(task)),
                 ..Run::default()
             };
             entity.insert(Script { run });

@@ -9,7 +9,8 @@ use crate::base::owner::is_or_will_be;
 use crate::host::calls::Call;
 use crate::host::{Host, Role};
 
-/// Marks an entity that owns a coroutine or is awaited. Those may sleep, and would not notice its end.
+/// Marks an entity that owns a coroutine or is awaited. The coroutines may be asleep, so the
+/// marker's hook tells them of its despawn.
 #[derive(Component)]
 #[component(storage = "SparseSet", clone_behavior = Ignore)]
 #[component(on_add = remember, on_despawn = forget, on_remove = keep_watching)]
@@ -17,14 +18,14 @@ pub(crate) struct Watched;
 
 fn remember(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let name = world.get::<Name>(entity).cloned();
-    if let Some(lanes) = Host::lanes(world.get_resource_mut()) {
-        lock(&lanes.names).living.insert(entity, name);
+    if let Some(host) = Host::in_cell(world.get_resource_mut()) {
+        lock(&host.names).living.insert(entity, name);
     }
 }
 
 fn forget(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if let Some(lanes) = Host::lanes(world.get_resource_mut()) {
-        lock(&lanes.names).living.remove(&entity);
+    if let Some(host) = Host::in_cell(world.get_resource_mut()) {
+        lock(&host.names).living.remove(&entity);
     }
     Call::Remove(entity).submit(world);
 }
@@ -43,20 +44,20 @@ pub(crate) fn watch(world: &mut World, entity: Entity, role: Role) -> bool {
         return true;
     }
     if is_or_will_be(world, entity)
-        && let Some(lanes) = Host::of(world)
+        && let Some(host) = Host::of(world)
     {
-        let known = lanes.unborn.entry(entity).or_insert(role);
+        let known = host.unborn.entry(entity).or_insert(role);
         *known = role.max(*known);
     }
     false
 }
 
-/// Copies the names that have changed. Bevy tells nobody of a change in place, so that takes a look
-/// at each. In a large world it is done seldom, unless the inspector is in use.
+/// Copies the names that have changed. Bevy tells nobody of a change in place, so each name must be
+/// compared. In a large world that is done seldom, unless the inspector is in use.
 pub(crate) fn refresh_names(world: &mut World) {
     const NAMES_PER_LOAN: usize = 64;
 
-    let Some(names) = Host::of(world).map(|lanes| lanes.names.clone()) else {
+    let Some(names) = Host::of(world).map(|host| host.names.clone()) else {
         return;
     };
     let mut names = lock(&names);

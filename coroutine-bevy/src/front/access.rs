@@ -91,7 +91,7 @@ pub fn after_drain(
     world: &mut World,
     work: impl FnOnce(&mut Scheduler<World>, &mut World) + Send + 'static,
 ) {
-    match Host::of(world).and_then(|lanes| lanes.present()) {
+    match Host::of(world).and_then(|host| host.present()) {
         Some(lane) => lane.after_drain.push(Box::new(work)),
         None => {
             if let Err(error) = with_scheduler(world, work) {
@@ -115,8 +115,8 @@ pub fn after_drain(
 /// }
 /// ```
 pub fn when_idle(world: &mut World, work: impl FnOnce(&mut World) + Send + 'static) {
-    match Host::of(world).filter(|lanes| !lanes.is_idle()) {
-        Some(lanes) => lanes.put_off(Box::new(work)),
+    match Host::of(world).filter(|host| !host.is_idle()) {
+        Some(host) => host.put_off(Box::new(work)),
         None => work(world),
     }
 }

@@ -57,8 +57,8 @@ pub trait SchedulerEntitiesExt: sealed::Sealed {
     ///
     /// # Errors
     ///
-    /// If a script cannot be saved, or two keys of one of its maps or sets count as one. Which entry
-    /// were left would depend on the peer, so keep an id for such an entity after it has died.
+    /// If a script cannot be saved, or two keys of one of its maps or sets count as one. To avoid
+    /// that, keep the shared id of such an entity after it has died.
     ///
     /// # Panics
     ///
@@ -83,7 +83,7 @@ impl SchedulerEntitiesExt for Scheduler<World> {
             return engine::map_no_owners(self, form());
         }
         // The map of a rollback may have old entries, whose targets scripts rightly hold.
-        let since = engine::upheavals(self);
+        let since = engine::changes(self);
         let mut moves = match since.loaded && !since.mapped {
             true => moves_of_a_load(mapper),
             false => Moves::default(),
@@ -117,7 +117,7 @@ impl SchedulerEntitiesExt for Scheduler<World> {
     }
 }
 
-/// A map also tells which ids have gone to entities that no script holds.
+/// Begins with the ids that `mapper` gives away, if it is a map. Some go to entities that no script holds.
 pub(super) fn moves_of_a_load<M: EntityMapper + ?Sized>(mapper: &M) -> Moves {
     let (mut moves, pairs) = (Moves::default(), as_map(mapper).into_iter().flatten());
     (moves.taken).extend(pairs.filter(|(old, new)| old != new).map(|(_, &new)| new));

@@ -11,7 +11,7 @@ use crate::drive::loan::{self, lend};
 use crate::drive::turn::follow_change_tick;
 #[cfg(feature = "reflect")]
 use crate::entities::{group, pace, script};
-use crate::host::{Host, Loan};
+use crate::host::{Host, HostCell, Loan};
 use crate::waits::message::read_messages;
 
 /// Runs coroutines in the app's [`World`].
@@ -27,8 +27,8 @@ use crate::waits::message::read_messages;
 /// [`TimePlugin`](bevy_time::TimePlugin), which is part of `DefaultPlugins` and `MinimalPlugins`.
 /// `cx.set_time_scale` sets the speed of `Time<Virtual>`.
 ///
-/// A panic or a returned `Err` ends only its coroutine, and goes to Bevy's error handler once the
-/// drain is over.
+/// A panic or a returned `Err` ends its coroutine, and goes to Bevy's error handler once the drain is
+/// over. That handler panics by default, which ends the app.
 ///
 /// ```
 /// # use {bevy_app::prelude::*, bevy_time::TimePlugin};
@@ -77,7 +77,7 @@ impl Plugin for CoroutinePlugin {
 
 /// Adds a scheduler, and with the first one what they all share.
 pub(super) fn add_scheduler(app: &mut App, id: LaneId, name: String, scheduler: Scheduler<World>) {
-    if !app.world().contains_resource::<Host>() {
+    if !app.world().contains_resource::<HostCell>() {
         app.add_systems(First, keep_up.before(TimeSystems));
         #[cfg(feature = "reflect")]
         app.register_type::<pace::CoroutinesPaused>()
@@ -93,7 +93,7 @@ fn keep_up(world: &mut World) {
     // Bevy keeps a message for two frames.
     read_messages(world);
     let tick = world.change_tick();
-    for lane in Host::of(world).into_iter().flat_map(|lanes| &lanes.all) {
+    for lane in Host::of(world).into_iter().flat_map(|host| &host.all) {
         follow_change_tick(&lane.shared, tick);
         lane.shared.activity.begin_frame();
     }

@@ -24,11 +24,11 @@ pub struct SavedScripts {
     gone: BTreeSet<Entity>,
 }
 
-/// Why the scripts could not be saved, loaded or summed. Nothing has changed.
+/// Why the scripts could not be saved, loaded or given a checksum. Nothing has changed.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum ScriptsError {
-    /// A scheduler cannot be had at present.
+    /// A scheduler is missing or in use.
     NoScheduler(NoScheduler),
     /// A script cannot be saved.
     Save(SaveError),
@@ -121,12 +121,12 @@ mod sealed {
 
 /// The world's schedulers by name, if each can be lent.
 fn idle_schedulers(world: &mut World) -> Result<BTreeMap<String, LaneId>, ScriptsError> {
-    let (lanes, mut all) = (
+    let (host, mut all) = (
         Host::of(world).ok_or(NoScheduler::NoPlugin)?,
         BTreeMap::new(),
     );
-    for lane in &lanes.all {
-        lanes.find_idle(lane.id)?;
+    for lane in &host.all {
+        host.find_idle(lane.id)?;
         if all.insert(lane.name.clone(), lane.id).is_some() {
             return Err(ScriptsError::SameName(lane.name.clone()));
         }
@@ -218,7 +218,7 @@ impl WorldScriptsExt for World {
     }
 }
 
-/// Each is lent before any is given back, so that no hook of a component finds only some loaded.
+/// Lends every scheduler before it gives any back, so that no component's hook finds a partial load.
 fn replace_all(
     world: &mut World,
     loaded: &mut Vec<(LaneId, Scheduler<World>)>,

@@ -34,9 +34,10 @@ pub(crate) enum Call {
     EndScript(Owner),
     /// A component has changed.
     Pace(Entity, Pace),
-    /// It has had the component for a while, which only a lane may not know.
+    /// Tells a lane of a component that the entity had before the lane knew it.
     CatchUp(Entity, Pace),
-    /// Only for a member that the scheduler knows, so that no lane's state depends on another's scripts.
+    /// Puts an owner in a group, if the scheduler knows that owner. So no lane's state depends on
+    /// another lane's scripts.
     Join {
         member: Owner,
         group: Owner,
@@ -50,7 +51,7 @@ pub(crate) enum Call {
 #[derive(Clone, Copy)]
 pub(crate) enum Pace {
     Paused(bool),
-    /// It has been checked.
+    /// The scale is finite and not negative.
     Scale(f32),
 }
 
@@ -59,9 +60,9 @@ pub(crate) enum Pace {
 pub(super) enum Reach {
     /// The main scheduler takes all.
     Main,
-    /// So does a lane from its own scripts.
+    /// A lane takes all that its own scripts set.
     OwnLane,
-    /// Otherwise it takes only those of its owners, so that a local pause is no part of its checksum.
+    /// From elsewhere, a lane takes only those of its owners, so that a local pause is no part of its checksum.
     OtherLane,
 }
 
@@ -102,9 +103,9 @@ pub(crate) fn lane_for_spawn<'a>(
 ) -> &'a mut Lane {
     let own = running::lane(world).filter(|_| named.is_none());
     let id = named.unwrap_or(LaneId::Main);
-    let lane = Host::lanes(world.get_resource_mut()).and_then(|lanes| match own {
-        Some(place) => lanes.all.get_mut(place),
-        None => lanes.get(id),
+    let lane = Host::in_cell(world.get_resource_mut()).and_then(|host| match own {
+        Some(place) => host.all.get_mut(place),
+        None => host.get(id),
     });
     let Some(lane) = lane else {
         panic!("{}", id.missing());
@@ -145,7 +146,9 @@ impl Lane {
     /// Drops the queued ends of the `Script`s that a restore or a load has just brought back.
     pub(crate) fn spare_scripts(&mut self, scheduler: &Scheduler<World>) {
         self.queued.retain(|queued| match *queued {
-            Queued::Call(Call::EndScript(owner), _) => engine::lead(scheduler, owner).is_none(),
+            Queued::Call(Call::EndScript(owner), _) => {
+                engine::primary_task(scheduler, owner).is_none()
+            }
             _ => true,
         });
     }
@@ -163,16 +166,16 @@ impl Runner {
 }
 
 impl Call {
-    /// Without a plugin there are no coroutines for it to concern.
+    /// Makes the call on each scheduler, or queues it. Without the plugin it does nothing.
     pub(crate) fn submit<'w>(self, world: impl Into<DeferredWorld<'w>>) {
         let mut world = world.into();
         let caller = running::lane(&world);
-        let Some(lanes) = Host::lanes(world.get_resource_mut()) else {
+        let Some(host) = Host::in_cell(world.get_resource_mut()) else {
             return;
         };
-        let ambiguous = caller.filter(|&place| lanes.all[place].has_main_range);
-        for (place, lane) in lanes.all.iter_mut().enumerate() {
-            // Where two issue the same handles, a handle is taken for the caller's.
+        let ambiguous = caller.filter(|&place| host.all[place].has_main_range);
+        for (place, lane) in host.all.iter_mut().enumerate() {
+            // After an older save, two lanes may issue the same handles. The caller's own is meant.
             if matches!(self, Self::Cancel(_))
                 && ambiguous.map_or(lane.has_main_range, |caller| caller != place)
             {
@@ -202,9 +205,9 @@ impl Call {
                 paced.remove(&entity);
             }
             Self::EndScript(owner) => {
-                if let Some(handle) = engine::lead(control, owner) {
+                if let Some(handle) = engine::primary_task(control, owner) {
                     control.cancel(handle);
-                    engine::set_lead(control, owner, None);
+                    engine::set_primary_task(control, owner, None);
                 }
             }
             Self::Pace(entity, pace) if reach == Reach::Main => pace.apply(control, entity),

@@ -1,4 +1,7 @@
-//! The world's schedulers. One is taken out while it is used along with the world.
+//! The world's schedulers.
+//!
+//! The [`Host`] has a [`Lane`] for each scheduler, the main one included. A lane stays in the world,
+//! and queues the calls that come while its [`Runner`], which holds the scheduler, is lent out.
 
 mod activity;
 pub(crate) mod calls;
@@ -20,20 +23,21 @@ use self::names::SharedNames;
 use crate::base::lane_id::{LaneId, NoScheduler};
 use crate::params::Cache;
 
-/// Holds the schedulers. The mutex is never locked, and only makes them `Sync`.
+/// The [`Host`] as a resource. The mutex is never locked, and only makes it `Sync`.
 #[derive(Resource, Default)]
-pub(crate) struct Host(Mutex<Lanes>);
+pub(crate) struct HostCell(Mutex<Host>);
 
+/// Every scheduler of a world, and what they share.
 #[derive(Default)]
-pub(crate) struct Lanes {
-    /// In the order that they were added.
+pub(crate) struct Host {
+    /// The lanes, in the order that they were added.
     pub(crate) all: Vec<Lane>,
-    /// The places of those that are lent out, innermost last.
+    /// The places of the lanes whose runners are lent out, innermost last.
     lent: Vec<(usize, Loan)>,
     /// The entities to watch once a command has spawned them.
     pub(crate) unborn: BTreeMap<Entity, Role>,
     pub(crate) names: SharedNames,
-    /// Work that waits until none is lent out.
+    /// Work that waits until no runner is lent out.
     when_idle: Vec<WhenIdle>,
 }
 
@@ -51,15 +55,15 @@ pub(crate) enum Loan {
     Other,
 }
 
-/// What stays in the world of the main scheduler, or of a lane's.
+/// The part of a scheduler's state that stays in the world while the scheduler is lent out.
 pub(crate) struct Lane {
     pub(crate) id: LaneId,
-    /// What a save calls it.
+    /// The name of this lane in a save.
     #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     pub(crate) name: String,
     /// The range of its handles.
     pub(crate) range: u16,
-    /// Whether a save from before lanes had ranges has given it that of the main scheduler.
+    /// Whether its handles are in the main scheduler's range, as those of an older save are.
     pub(crate) has_main_range: bool,
     /// `None` while it is lent out.
     pub(crate) runner: Option<Box<Runner>>,
@@ -73,15 +77,15 @@ pub(crate) struct Lane {
 /// A scheduler, and what is used only along with it.
 pub(crate) struct Runner {
     pub(crate) id: LaneId,
-    /// Its place among the world's.
+    /// The index of its lane in the host.
     pub(crate) place: usize,
     pub(crate) scheduler: Scheduler<World>,
     pub(crate) shared: Arc<Shared>,
     /// Faults wait until the scheduler is back in the world, since Bevy's handler may panic.
     pub(crate) faults: Receiver<Fault>,
     pub(crate) params: Cache,
-    /// What the loan that is ending has done to it.
-    pub(crate) upheavals: engine::Upheavals,
+    /// What the game has done to the scheduler in the loan that is ending.
+    pub(crate) changes: engine::Changes,
     pub(crate) unsettled: Unsettled,
 }
 
@@ -90,14 +94,14 @@ pub(crate) struct Runner {
 pub(crate) struct Unsettled {
     /// Its owners may be unwatched, gone, or in other groups.
     pub(crate) owners: bool,
-    /// The components of some could not be brought into line yet.
+    /// Some of its owners' components could not yet be made to match the scheduler.
     pub(crate) components: bool,
     /// Its scripts may hold ids from another app, which this one has yet to give out.
     pub(crate) foreign_ids: bool,
 }
 
-/// What a scheduler's hooks share with its [`Lane`], which would take them much longer to find.
-/// Each side has the world to itself, which orders their reads and writes.
+/// What a scheduler's hooks share with its [`Lane`], since looking the lane up in each turn is slow.
+/// Both need `&mut World`, so relaxed atomics are enough.
 pub(crate) struct Shared {
     pub(crate) has_queued: AtomicBool,
     /// The world's change tick, in 64 bits so that a script can sleep while that wraps around.
@@ -132,7 +136,7 @@ impl Default for Shared {
     fn default() -> Self {
         Self {
             has_queued: AtomicBool::new(false),
-            // No stamp is zero then, which stands for a first run.
+            // A stamp of zero means a first run, so the count begins above that.
             now: AtomicU64::new(1 << 32),
             activity: Activity::default(),
             ended: Mutex::default(),
@@ -141,21 +145,20 @@ impl Default for Shared {
 }
 
 impl Host {
-    pub(crate) fn lanes(host: Option<Mut<'_, Self>>) -> Option<&mut Lanes> {
-        let lanes = host?.into_inner().0.get_mut();
-        Some(lanes.unwrap_or_else(PoisonError::into_inner))
+    /// As [`of`](Self::of), for a hook or an observer, which has only a `DeferredWorld`.
+    pub(crate) fn in_cell(cell: Option<Mut<'_, HostCell>>) -> Option<&mut Self> {
+        let host = cell?.into_inner().0.get_mut();
+        Some(host.unwrap_or_else(PoisonError::into_inner))
     }
 
-    pub(crate) fn of(world: &mut World) -> Option<&mut Lanes> {
-        Self::lanes(world.get_resource_mut())
+    pub(crate) fn of(world: &mut World) -> Option<&mut Self> {
+        Self::in_cell(world.get_resource_mut())
     }
 
     pub(crate) fn lane(world: &mut World, id: LaneId) -> Option<&mut Lane> {
         Self::of(world)?.get(id)
     }
-}
 
-impl Lanes {
     pub(crate) fn add(&mut self, name: String, mut runner: Runner) {
         let range = match runner.id {
             LaneId::Main => 0,
@@ -175,7 +178,7 @@ impl Lanes {
         });
     }
 
-    /// It follows from the name, so that peers and later releases agree whatever other lanes they have.
+    /// A range of handles for a new lane. It follows from the name, so that peers and later releases agree whatever other lanes they have.
     fn free_range(&self, name: &str) -> u16 {
         // Handles stay below 2⁵³, which any reader of JSON keeps exactly.
         const RANGES: u64 = 4095;
@@ -190,7 +193,7 @@ impl Lanes {
         self.all.iter_mut().find(|lane| lane.id == id)
     }
 
-    /// The one that is being drained, or else the innermost that is lent out.
+    /// The lane that is being drained, or else the innermost that is lent out.
     pub(crate) fn present(&mut self) -> Option<&mut Lane> {
         let draining = self.lent.iter().rfind(|(_, loan)| *loan == Loan::Drain);
         self.all.get_mut(draining.or(self.lent.last())?.0)
@@ -231,8 +234,8 @@ impl Lanes {
         Ok(runner)
     }
 
-    /// Returns the latest that was taken, and makes the calls that are still queued for it.
-    /// Gives the work that has waited for that.
+    /// Puts back the runner that was taken last, and makes the calls that are still queued for it.
+    /// Returns the closures of `after_drain`, which the caller must run.
     pub(crate) fn put_back(&mut self, mut runner: Box<Runner>) -> Vec<AfterDrain> {
         let Some(lane) = self.lent.pop().map(|(place, _)| &mut self.all[place]) else {
             return Vec::new();

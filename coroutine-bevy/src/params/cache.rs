@@ -22,7 +22,7 @@ pub(crate) struct Cache {
     world: Option<WorldId>,
     types: BTreeMap<TypeId, Sharing>,
     own: BTreeMap<OwnKey, AnyState>,
-    /// How many of those there were after the last sweep.
+    /// The length of `own` after the last sweep.
     swept: usize,
 }
 
@@ -39,7 +39,7 @@ type OwnKey = ((TaskHandle, u64), TypeId, &'static Location<'static>);
 pub(super) enum Home {
     Shared,
     Own(OwnKey),
-    /// No script has asked for it.
+    /// The call came from outside a script, so the state is dropped.
     Nowhere,
 }
 
@@ -47,8 +47,8 @@ thread_local! {
     /// The cache of the scheduler that is lent out. A resource would cost two look-ups in each call.
     static LENT: RefCell<Cache> = RefCell::default();
 
-    /// The shared state that was used last, since scripts of one function run in a row. It is empty
-    /// between loans, so it does without a destructor, which would cost a test in each call.
+    /// The shared state that was used last, kept at hand because scripts of one function run in a row.
+    /// It is empty between loans, so it needs no destructor. One would cost a test in each call.
     static LATEST: Cell<ManuallyDrop<Option<AnyState>>> = const { Cell::new(ManuallyDrop::new(None)) };
 }
 

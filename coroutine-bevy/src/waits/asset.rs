@@ -10,6 +10,9 @@ use bevy_asset::{
 use bevy_ecs::prelude::*;
 use coroutine_core::{Cx, Instruction};
 
+#[cfg(feature = "serde")]
+use crate::base::carried;
+
 /// A [`Handle`] that is saved as its asset's path, and loaded again when it is next asked for.
 ///
 /// A save refuses one whose asset has no path, such as one from `Assets::add`, and so does
@@ -87,7 +90,11 @@ impl<A: Asset> serde::Serialize for SavedHandle<A> {
                 "it holds a handle of a `{asset}` that has no path"
             ))
         };
-        self.path.as_ref().ok_or_else(no_path)?.serialize(to)
+        let path = self.path.as_ref().ok_or_else(no_path)?;
+        if let Some(handle) = self.handle.get() {
+            carried::put(path, handle);
+        }
+        path.serialize(to)
     }
 }
 
@@ -95,8 +102,9 @@ impl<A: Asset> serde::Serialize for SavedHandle<A> {
 impl<'de, A: Asset> serde::Deserialize<'de> for SavedHandle<A> {
     fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let path = String::deserialize(from)?;
+        let handle = carried::get::<Handle<A>>(&path).map_or_else(OnceLock::new, OnceLock::from);
         let path = AssetPath::try_parse(&path).map_err(serde::de::Error::custom)?;
-        let (path, handle) = (Some(path.into_owned()), OnceLock::new());
+        let path = Some(path.into_owned());
         Ok(Self { path, handle })
     }
 }

@@ -23,10 +23,11 @@ enum Stage<T> {
     Heard(T),
 }
 
-/// A copy has all that the original had heard, and no mailbox. So one in a snapshot hears nothing more.
+/// A wait for items from `S`. A clone has all that the original had heard, but no mailbox, so a
+/// listener in a snapshot hears nothing more.
 pub(super) struct Listener<S: Source, K: Keep<S::Item>> {
     source: S,
-    /// How far it had come before it had this mailbox.
+    /// What it had heard before it got its present mailbox.
     stage: Stage<K::Kept>,
     mailbox: OnceCell<Arc<K::Mailbox>>,
 }
@@ -94,7 +95,7 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
         if K::KEEPS_ALL || !self.has_heard() {
             S::catch_up::<K>(world);
         }
-        // One that a hand-written coroutine hides from `listen_again` listens from its first poll.
+        // A coroutine written by hand may hide its listener from `listen_again`.
         (self.mailbox).get_or_init(|| Topics::<S, K>::subscribe(world, self.source.entity()));
         let Stage::Heard(kept) = self.present_stage() else {
             return Poll::Pending;
@@ -106,7 +107,8 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
         Poll::Ready(kept)
     }
 
-    /// One that keeps all listens on to the end of the turn, in case the script waits again.
+    /// Ends the wait. A listener that keeps all items goes on listening to the end of the turn, in case
+    /// the script waits again.
     pub(super) fn stop(&mut self, cx: &mut Cx<World>) {
         let ended = std::mem::replace(self, Self::idle(self.source));
         if K::KEEPS_ALL
@@ -161,7 +163,7 @@ impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
         }
     }
 
-    /// Writes the call of `function::<T>` that asked for it.
+    /// Writes the listener as the call of `function::<T>` that made it.
     pub(super) fn write<T>(&self, function: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{function}::<{}>", type_name::<T>())?;
         match self.source.entity() {

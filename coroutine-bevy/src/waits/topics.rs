@@ -1,7 +1,7 @@
 //! The world's side of the waits for messages and events.
 //!
 //! Each type has one reader or one observer, which fills the mailboxes of its listeners and wakes
-//! them. So a listener costs nothing while it waits, and nothing is lost on one that is paused.
+//! them. So a listener costs nothing while it waits, and a paused one misses nothing.
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
@@ -20,7 +20,7 @@ pub(super) const EVERYWHERE: Entity = Entity::PLACEHOLDER;
 /// Somewhere that items come from.
 pub(super) trait Source: Copy + Send + Sync + 'static {
     type Item: Clone + Send + Sync + 'static;
-    /// What it keeps in each world.
+    /// The state that the source keeps in each world.
     type Reader: Default + Send + Sync;
 
     fn entity(self) -> Entity {
@@ -46,7 +46,7 @@ pub(super) trait Keep<T>: Send + Sync + 'static {
 
     fn put(mailbox: &Self::Mailbox, item: &T);
     fn is_empty(mailbox: &Self::Mailbox) -> bool;
-    /// What a listener has if it had heard `earlier` before it had this mailbox.
+    /// All that a listener has heard: `earlier`, and then what is in its mailbox.
     fn heard(earlier: Option<&Self::Kept>, mailbox: &Self::Mailbox) -> Option<Self::Kept>;
 }
 
@@ -180,7 +180,7 @@ impl<S: Source, K: Keep<S::Item>> Topics<S, K> {
         (self.by_entity.get(&entity)).is_some_and(|topic| topic.iter().any(is_held))
     }
 
-    /// Says whether anyone was listening.
+    /// Puts `items` in the mailboxes of `entity`, and says whether anyone was listening.
     pub(super) fn deliver(&mut self, entity: Entity, items: &[S::Item]) -> bool {
         let Some(topic) = self.by_entity.get_mut(&entity) else {
             return false;
@@ -197,7 +197,8 @@ impl<S: Source, K: Keep<S::Item>> Topics<S, K> {
     }
 }
 
-/// Drops the mailboxes that nobody holds before the topic would grow, which keeps the cost in step.
+/// Drops the mailboxes that nobody holds before the topic would grow, so that it grows only with
+/// the listeners that are alive.
 fn push<Mailbox>(topic: &mut Vec<Arc<Mailbox>>, mailbox: Arc<Mailbox>) {
     if topic.len() == topic.capacity() {
         topic.retain(is_held);

@@ -114,3 +114,25 @@ fn a_handle_is_saved_by_its_path_and_loaded_in_another_app() {
     new.scheduler(|it| it.load(&registry, &save).unwrap());
     assert_eq!(first_line(&mut new), "hello");
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_mapping_keeps_the_asset_of_a_script_loaded() {
+    #[co::coroutine]
+    #[derive(Serialize, Deserialize)]
+    fn keep(#[world] world: &mut World, line: SavedHandle<Line>) {
+        yield_!(loaded(line.clone())).unwrap();
+        log(world, "loaded");
+        yield_!(BELL);
+        drop(line);
+    }
+
+    let mut app = game();
+    let line = app.world().resource::<AssetServer>().load("greeting.txt");
+    app.world_mut().spawn_coroutine(keep(line.into()));
+    assert_eq!(first_line(&mut app), "loaded");
+    let mut map = (app.entity(), app.entity());
+    app.scheduler(|it| it.map_entities(&mut map).unwrap());
+    (0..3).for_each(|_| app.update());
+    assert_eq!(app.world().resource::<Assets<Line>>().len(), 1);
+}

@@ -24,7 +24,7 @@ pub(crate) fn longest_tick(reading: u64) -> u64 {
     }
 }
 
-/// By [`Clock`].
+/// A reading of each clock, indexed by [`Clock`].
 pub(crate) type Readings = [u64; 5];
 
 /// The readings of a scheduler's clocks. No owner's time scale or pause is applied to them.

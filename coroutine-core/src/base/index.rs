@@ -49,7 +49,7 @@ impl Index {
         hash(key, self.buckets.len().wrapping_sub(1))
     }
 
-    /// Many an index is empty throughout a game, so only that test is inlined.
+    /// An index often stays empty for a whole game, so only the test for that is inlined.
     #[inline]
     pub(crate) fn find<T: Keyed>(&self, items: &[T], key: u64) -> Option<u32> {
         (self.len > 0).then(|| self.search_apart(items, key))?

@@ -9,7 +9,7 @@ use core::cell::Cell;
 /// What has happened on this thread.
 #[derive(Clone, Copy)]
 pub(crate) struct Seen {
-    /// The number whose reader is in question.
+    /// The number that has been planted, to see which type reads it.
     bait: u64,
     pub(crate) errors: u32,
     pub(crate) is_owner: bool,
@@ -47,7 +47,7 @@ pub(crate) fn note_error() {
     });
 }
 
-/// Reads the id of an owner, which takes any number and so must own up.
+/// Reads the id of an owner. An owner refuses no number, so it reports that it has read the bait.
 pub(super) fn read_owner<'de, D: serde::Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
     let (id, seen) = (serde::Deserialize::deserialize(from)?, SEEN.get());
     if id == seen.bait {

@@ -34,7 +34,7 @@ use super::wait::{Wait, seconds};
     note = "an integer could mean seconds or ticks: write `2.0` or `ticks(2)`"
 )]
 pub trait Length: Copy + sealed::Sealed {
-    /// The wait that is this long.
+    /// A timer of this length.
     #[doc(hidden)]
     fn into_timer(self) -> Wait;
 

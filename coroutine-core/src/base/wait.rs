@@ -47,10 +47,10 @@ pub(crate) struct Fields {
 pub(crate) struct Head(u16);
 
 impl Head {
-    /// No wait has it.
+    /// A head that no wait has.
     pub(crate) const NONE: Self = Self(u16::MAX);
 
-    // Those of waits with no point of their own.
+    // The heads of waits with no point of their own.
     pub(crate) const NEXT_TICK: Self = Self(WaitKind::NextTick as u16);
     pub(crate) const POLL: Self = Self(WaitKind::Poll as u16);
     pub(crate) const POLL_AGAIN: Self = Self(WaitKind::PollAgain as u16);

@@ -33,7 +33,7 @@ pub struct Unsearched {
 
 /// Renames every id at once, for a world whose entities have come back under new ones.
 ///
-/// Each owner keeps its coroutines, pause, time scale, links and lead, and each coroutine is
+/// Each owner keeps its coroutines, pause, time scale, links and primary task, and each coroutine is
 /// [asked](crate::Coroutine::map_owners) to rename what it holds. `rename` may be asked about an id
 /// more than once, in no fixed order, and should give no two the same. The result is the
 /// count of the `u64`s that the coroutines held. A later call gives a smaller count if two keys of a
@@ -57,7 +57,7 @@ pub fn map_owners<W: ?Sized>(
         kernel.map_owners(&mut |owner| map.owner(owner));
     }
     let searched = map_machines(scheduler, &mut map);
-    scheduler.upheavals.mapped |= map.changes > 0 || skipped == SkippedFields::Reset;
+    scheduler.changes.mapped |= map.changes > 0 || skipped == SkippedFields::Reset;
     searched.map(|()| map.numbers)
 }
 

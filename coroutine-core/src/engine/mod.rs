@@ -51,8 +51,8 @@
 //! |---|---|
 //! | runs several schedulers | [`set_hook_data`], [`set_handle_range`] and [`begin_step_scaled`] |
 //! | tracks changes for each of its systems | [`Hooks::around_resume`] and [`stamp`] |
-//! | must hear of the entities that get a coroutine | [`named_owners`], [`note_owners`], [`owners`] and [`take_upheavals`] |
-//! | has a component that stands for a coroutine | [`lead`] |
+//! | must hear of the entities that get a coroutine | [`named_owners`], [`note_owners`], [`owners`] and [`take_changes`] |
+//! | has a component that stands for a coroutine | [`primary_task`] |
 //! | has waits that are tied to the world | [`wake`] and [`gather`] |
 //! | gives entities new ids in a load or a rollback | [`replace`], [`map_owners`] and the feature `map-owners` |
 //! | keeps state for each part of a combinator | [`set_part_hook`] |
@@ -74,7 +74,7 @@ use crate::base::length::sealed::Nanos;
 use crate::base::options::SpawnOptions;
 use crate::scheduler::Scheduler;
 use crate::scheduler::inspect::TaskInfo;
-pub use crate::scheduler::snapshot::Upheavals;
+pub use crate::scheduler::snapshot::Changes;
 use crate::script::control::Control;
 use crate::script::control::sealed::Sealed;
 use crate::script::coroutine::Coroutine;
@@ -186,7 +186,8 @@ pub fn wake_all<W: ?Sized>(scheduler: &mut Scheduler<W>) {
     scheduler.cx.kernel_mut().wake_all_dozers();
 }
 
-/// False if a [`wake`] can wait for the next drain, since none that dozes has its turn ahead in this one.
+/// Whether a dozing instruction may have its turn ahead in this drain. If not, a [`wake`] can be put
+/// off until the next drain.
 #[inline]
 pub fn has_dozers_ahead<W: ?Sized>(cx: &Cx<W>) -> bool {
     cx.kernel().has_dozers_ahead()
@@ -211,18 +212,18 @@ pub fn owner_in(options: SpawnOptions) -> Option<Owner> {
     options.owner
 }
 
-/// What [`take_upheavals`] would give.
-pub fn upheavals<W: ?Sized>(scheduler: &Scheduler<W>) -> Upheavals {
-    scheduler.upheavals
+/// What [`take_changes`] would give.
+pub fn changes<W: ?Sized>(scheduler: &Scheduler<W>) -> Changes {
+    scheduler.changes
 }
 
 /// What has happened to the scheduler since the last call.
-pub fn take_upheavals<W: ?Sized>(scheduler: &mut Scheduler<W>) -> Upheavals {
-    core::mem::take(&mut scheduler.upheavals)
+pub fn take_changes<W: ?Sized>(scheduler: &mut Scheduler<W>) -> Changes {
+    core::mem::take(&mut scheduler.changes)
 }
 
-/// Has `scheduler` go on as `loaded` would, just as if it had done that one's load. It keeps its own
-/// hooks, handlers and remotes. So a plugin can load several aside, and then take all or none.
+/// Gives `scheduler` the coroutines and clocks of `loaded`, as a load would. It keeps its own hooks,
+/// handlers and remotes. So a plugin can load into spare schedulers, and then take all or none.
 pub fn replace<W: ?Sized + 'static>(scheduler: &mut Scheduler<W>, mut loaded: Scheduler<W>) {
     scheduler.assert_whole();
     scheduler.take_over(&mut loaded);
@@ -240,7 +241,7 @@ where
     cx.spawn_as(Kinship::Unrelated, options, coroutine)
 }
 
-/// Whether the owner has a coroutine, a pause, a time scale, a parent, a child or a [`lead`].
+/// Whether the owner has a coroutine, a pause, a time scale, a parent, a child or a [`primary_task`].
 pub fn knows_owner<W: ?Sized>(control: &(impl Control<W> + ?Sized), owner: Owner) -> bool {
     control.cx(Sealed(())).kernel().knows_owner(owner)
 }
@@ -252,28 +253,31 @@ pub fn owners<W: ?Sized>(scheduler: &Scheduler<W>) -> impl Iterator<Item = Owner
     scheduler.cx.kernel().known_owners()
 }
 
-/// Those of the [`owners`] that have a pause, a time scale, a parent or a [`lead`], each once.
+/// Those of the [`owners`] that have a pause, a time scale, a parent or a [`primary_task`], each once.
 pub fn owners_with_settings<W: ?Sized>(scheduler: &Scheduler<W>) -> impl Iterator<Item = Owner> {
     scheduler.cx.kernel().told_owners()
 }
 
-/// The coroutine that the plugin has [singled out](set_lead) for an owner. It may have ended.
+/// The coroutine that the plugin has [singled out](set_primary_task) for an owner. It may have ended.
 ///
 /// It is part of snapshots and saves, and `remove_owner` forgets it.
-pub fn lead<W: ?Sized>(control: &(impl Control<W> + ?Sized), owner: Owner) -> Option<TaskHandle> {
+pub fn primary_task<W: ?Sized>(
+    control: &(impl Control<W> + ?Sized),
+    owner: Owner,
+) -> Option<TaskHandle> {
     control.cx(Sealed(())).kernel().owner(owner).lead()
 }
 
-/// Sets an owner's [`lead`]. The handle of a transient coroutine counts as `None`.
-pub fn set_lead<W: ?Sized>(
+/// Sets an owner's [`primary_task`]. The handle of a transient coroutine counts as `None`.
+pub fn set_primary_task<W: ?Sized>(
     control: &mut (impl Control<W> + ?Sized),
     owner: Owner,
-    lead: Option<TaskHandle>,
+    task: Option<TaskHandle>,
 ) {
-    let lasting = lead.filter(|handle| !handle.is_transient());
-    let lead = lasting.and_then(|handle| NonZeroU64::new(handle.serial));
+    let lasting = task.filter(|handle| !handle.is_transient());
+    let serial = lasting.and_then(|handle| NonZeroU64::new(handle.serial));
     let kernel = control.cx_mut(Sealed(())).kernel_mut();
-    kernel.edit_owner(owner, |image| image.lead = lead);
+    kernel.edit_owner(owner, |image| image.lead = serial);
 }
 
 /// Sets what [`Scheduler::tasks`] calls each owner. With `None` it shows the id.

@@ -160,7 +160,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         world: &mut W,
         turns: &mut Turns<W>,
     ) {
-        /// After this many of one type, more are likely, and the pool's own loop is 2.5 times as fast.
+        /// After this many machines of one type in a row, more are likely, and the pool's own loop is 2.5 times as fast.
         const STREAK: u32 = 8;
 
         let (mut pool, mut streak) = (MachineId::NONE.pool, 0);
@@ -256,7 +256,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         })
     }
 
-    /// The same where it is rare, so that the loop stays small.
+    /// Ends a turn out of line. It is for the rare paths, so that the loop stays small.
     #[inline(never)]
     fn end_turn_apart(&mut self, wait: Option<Wait>, world: &mut W, turns: &mut Turns<W>) {
         self.cx.kernel_mut().leave_span();

@@ -37,7 +37,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// A panic is a cancellation at the place of the panic. It is the one fault that is reported.
     #[cold]
     pub(super) fn end_in_panic(&mut self, task: TaskId, payload: Payload, world: &mut W) {
-        // What it did before the panic stands.
+        // The calls that the coroutine made before its panic still take effect.
         catch(|| self.cx.after_resume(world));
         (self.cx.cleanup.postponed, self.cx.cleanup.passes_wait_on) = (None, false);
         self.cx.kernel_mut().drop_waits(task);
@@ -98,7 +98,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     /// Queues a fault of the current task.
     #[cold]
     fn report(&mut self, machine: MachineId, cause: Cause) {
-        // This runs the user's code too.
+        // `name` is the user's code too, and may panic.
         let mut name = "unknown";
         catch(|| name = self.pools.name(machine));
         self.faults.push_back(Fault {

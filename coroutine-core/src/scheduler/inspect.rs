@@ -32,7 +32,7 @@ pub struct TaskInfo {
     pub depth: usize,
     /// Where its first wait comes back.
     pub point: ResumePoint,
-    /// Whether it is paused, by its handle, an ancestor's or its owner.
+    /// Whether it is paused, by its handle, an ancestor's, its owner or `pause_all`.
     pub paused: bool,
     /// Whether it or an ancestor is being [skipped](crate::Control::set_fast_forward).
     pub fast_forwarding: bool,

@@ -21,7 +21,7 @@ use self::calls::Call;
 use self::drain::TakeTurns;
 use self::fault::Fault;
 use self::remote::Remote;
-use self::snapshot::Upheavals;
+use self::snapshot::Changes;
 use crate::base::clock::LATEST;
 use crate::base::id::{MachineId, Owner, PoolId, TaskHandle};
 use crate::base::length::sealed::Nanos;
@@ -76,7 +76,7 @@ type Remarks<W> = Box<dyn Fn(&Scheduler<W>, &inspect::TaskInfo) -> alloc::vec::V
 /// kinds, and each coroutine at most once. What is spawned or woken during a drain runs in a later
 /// one. The wall clock is never read, so the same calls give the same run on every platform.
 pub struct Scheduler<W: ?Sized> {
-    /// Apart from the pools, so that a machine in a pool can borrow it.
+    /// It is kept apart from the pools, so that a machine in a pool can borrow it.
     pub(crate) cx: Cx<W>,
     pub(crate) pools: Pools<W>,
     /// A `restore` clones into these and then swaps, so that a panic in a `clone` changes nothing.
@@ -85,7 +85,7 @@ pub struct Scheduler<W: ?Sized> {
     hooked_loop: Option<TakeTurns<W>>,
     pub(crate) owner_names: Option<OwnerNames>,
     pub(crate) remarks: Option<Remarks<W>>,
-    pub(crate) upheavals: Upheavals,
+    pub(crate) changes: Changes,
     pub(crate) inbox: Arc<Inbox<Call<W>>>,
     fault_handler: Option<Box<dyn FnMut(Fault) + Send>>,
     faults: VecDeque<Fault>,
@@ -111,7 +111,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             hooked_loop: None,
             owner_names: None,
             remarks: None,
-            upheavals: Upheavals::default(),
+            changes: Changes::default(),
             inbox: Arc::new(Inbox::new()),
             fault_handler: None,
             faults: VecDeque::new(),
@@ -215,7 +215,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         self.cx.kernel().time().max_steps
     }
 
-    /// The home point, since nobody can ask during a drain. A coroutine has [`Cx::point`].
+    /// Always the home point, since this cannot be called during a drain. A coroutine has [`Cx::point`].
     pub fn current_point(&self) -> ResumePoint {
         self.cx.point()
     }
@@ -308,11 +308,10 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// Sets who hears of coroutines that panic or return an `Err`.
     ///
-    /// A fault ends only its own coroutine, whose pending `defer!` blocks run. It is handed over when
-    /// the drain has finished. With no
-    /// handler, the first one then panics out of the call that saw it. So does a panic of the
-    /// handler itself, once the whole call has done its work. Panics are caught only with the `std`
-    /// feature.
+    /// A fault ends its coroutine, whose pending `defer!` blocks run, and is handed over when the
+    /// drain has finished. With no handler, the first fault then panics out of the call that saw it.
+    /// A panic of the handler does too, once the whole call has done its work. Panics are caught only
+    /// with the `std` feature.
     pub fn on_fault(&mut self, handler: impl FnMut(Fault) + Send + 'static) {
         self.fault_handler = Some(Box::new(handler));
     }

@@ -67,10 +67,10 @@ pub struct SnapshotError {
     pub not_clone: Vec<(&'static str, TaskHandle)>,
 }
 
-/// What has made a scheduler's coroutines or owners other than those that a plugin knew.
+/// The wholesale changes that a scheduler has had, after which a plugin must look at it afresh.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Upheavals {
+pub struct Changes {
     /// It has gone back to a snapshot.
     pub restored: bool,
     /// It has loaded a save.
@@ -160,7 +160,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
             snapshot.is_whole,
             "a panic has left this snapshot half taken"
         );
-        // The two sets take turns, so each needs the types and the room that the other has.
+        // The pools and the spare pools trade places, so each needs the types and the room that the other has.
         self.spare_pools.clear_like(&self.pools);
         self.spare_pools.reserve_like(&self.pools);
         let (mut calls, mut first) = (Vec::new(), FirstPanic::default());
@@ -176,7 +176,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         }
         core::mem::swap(&mut self.pools, &mut self.spare_pools);
         self.cx.kernel_mut().copy_from(&snapshot.kernel);
-        self.upheavals.restored = true;
+        self.changes.restored = true;
         self.leave_timeline(calls);
     }
 
@@ -185,8 +185,8 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     fn leave_timeline(&mut self, calls: Vec<Call<W>>) {
         let mut first = FirstPanic::default();
         first.catch(|| self.spare_pools.clear());
-        // What those drops have queued belongs to the old timeline too, as does what the queued
-        // coroutines queue when they are dropped.
+        // Those drops may have queued calls, and dropping a queued spawn may queue more. All of them
+        // belong to the old timeline.
         for _ in 0..2 {
             first.catch(|| for_each_despite_panic(self.inbox.take(), drop));
         }
@@ -194,10 +194,10 @@ impl<W: ?Sized + 'static> Scheduler<W> {
         first.rethrow();
     }
 
-    /// Becomes what another has loaded, and leaves that one empty of machines.
+    /// Takes the state and the machines of a scheduler that has loaded a save.
     pub(crate) fn take_over(&mut self, loaded: &mut Self) {
         self.cx.kernel_mut().copy_from(loaded.cx.kernel());
-        self.upheavals.loaded = true;
+        self.changes.loaded = true;
         let pools = core::mem::replace(&mut loaded.pools, Pools::new());
         self.spare_pools = core::mem::replace(&mut self.pools, pools);
         self.leave_timeline(loaded.inbox.take());
@@ -207,7 +207,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
     #[cfg(feature = "serde")]
     pub(crate) fn replace(&mut self, image: &Image, pools: Pools<W>, calls: Vec<Call<W>>) {
         self.cx.kernel_mut().rebuild(image);
-        self.upheavals.loaded = true;
+        self.changes.loaded = true;
         self.spare_pools = core::mem::replace(&mut self.pools, pools);
         self.leave_timeline(calls);
     }

@@ -35,7 +35,7 @@ impl<'a, W: ?Sized, C: Coroutine<W> + Send + 'a> CloneCoroutine<'a, W> for Hidde
     }
 }
 
-/// What is in a box. It remembers what the box's type has forgotten.
+/// The content of a box, with what is needed to clone it once its type is erased.
 struct Hidden<C> {
     machine: C,
     clone: Option<fn(&C) -> C>,
@@ -64,7 +64,7 @@ impl<'a, W: ?Sized, R> BoxedCloneCoroutine<'a, W, R> {
 
 #[cfg(feature = "serde")]
 impl<W: ?Sized + 'static, R: 'static> BoxedCloneCoroutine<'static, W, R> {
-    /// The error is its name, if it cannot be cloned.
+    /// Fails with the machine's name if the machine cannot be cloned.
     pub(crate) fn of(machine: BoxedCoroutine<'static, W, R>) -> Result<Self, &'static str> {
         let clone: fn(&BoxedCoroutine<'static, W, R>) -> _ =
             |it| it.__copy().expect("it could be copied");
@@ -171,7 +171,7 @@ impl<W: ?Sized, C: Coroutine<W> + Send> Coroutine<W> for Hidden<C> {
     }
 }
 
-/// Makes a `BoxedCoroutine<W, R>` one that gives `()`. Both are behind `Any`, as a registry has them.
+/// Wraps a `BoxedCoroutine<W, R>` so that it returns `()`. Both are behind `Any`, as a registry has them.
 #[cfg(feature = "serde")]
 pub(crate) fn without_output<W: ?Sized + 'static, R: TaskOutput + 'static>(
     boxed: Box<dyn Any>,

@@ -21,9 +21,9 @@ use crate::base::wait::Wait;
 #[derive(Default)]
 pub(crate) struct Cleanup {
     pub(super) is_under_way: bool,
-    /// The first of the pieces that have been [run](Cx::clean_up_piece) so far.
+    /// The first panic of the pieces that have been [run](Cx::clean_up_piece) so far.
     pub(crate) panic: FirstPanic,
-    /// What clean-up has spawned with its own owner, about which the owner check has yet to be asked.
+    /// The spawns that have inherited their owner in a clean-up. The owner check has yet to test it.
     pub(super) heirs: Vec<TaskHandle>,
     pub(crate) postponed: Option<Postponed>,
     /// A coroutine written by hand is running, and has yet to resume the machine that it may nest.
@@ -77,7 +77,7 @@ impl<W: ?Sized> Drop for Deferred<'_, W> {
 /// The `cx` of a machine that the user's code has resumed.
 pub(crate) struct ByHand<'a, W: ?Sized> {
     pub(crate) cx: &'a mut Cx<W>,
-    /// What it hides from the machine, unless that one's wait is passed on.
+    /// The state to put back after the resume. It is `None` if the machine's wait is passed on.
     hidden: Option<(bool, Option<Postponed>)>,
 }
 
@@ -149,7 +149,7 @@ impl<W: ?Sized> Cx<W> {
         self.cleanup.postponed.take_if(|_| true)
     }
 
-    /// Takes their owner from the heirs for whom the owner check says that it has gone.
+    /// Leaves each heir with no owner if the owner check says that its owner has gone.
     #[inline(always)]
     pub(crate) fn settle_heirs(&mut self, world: &W) {
         if !self.cleanup.heirs.is_empty() {

@@ -126,7 +126,7 @@ pub trait Coroutine<W: ?Sized> {
         step
     }
 
-    /// What is in it, if it is a box.
+    /// The machine inside, if this is a box.
     #[doc(hidden)]
     fn __machine(&self) -> Option<&dyn Any>
     where

@@ -61,7 +61,7 @@ pub struct Cx<W: ?Sized> {
     pub(crate) hook_data: Option<Box<dyn Any + Send>>,
     pub(crate) part_hook: Option<fn(PartEdge)>,
     pub(super) hold: Option<Hold>,
-    /// Those that spawns have named since `after_resume` last ran, if there are hooks.
+    /// The owners that spawns have named since `after_resume` last ran, if there are hooks.
     pub(crate) named_owners: Vec<Owner>,
 }
 
@@ -71,7 +71,7 @@ pub(crate) enum Kinship {
     Unrelated,
     /// Its owner and point, where the options leave them unset.
     Inherits,
-    /// Those, its transience, and its end.
+    /// Its owner, point and transience. The child also ends with it.
     Child,
 }
 

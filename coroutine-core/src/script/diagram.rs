@@ -53,7 +53,7 @@ impl Diagram {
         }
     }
 
-    /// That of the state `index` in the source, or of the function if it is no yield.
+    /// The source line of the state `index`, or that of the function if the state is no yield.
     pub(crate) fn line(&self, index: usize) -> u32 {
         self.at(index).map_or(self.line, |&At(_, _, line, _)| line)
     }

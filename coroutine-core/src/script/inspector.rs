@@ -38,7 +38,7 @@ pub struct Inspector {
     depth: usize,
     /// The yield of the frame that is being described.
     source: Option<&'static str>,
-    /// That of each part of a combinator that waits, in argument order.
+    /// The yield of each part of a combinator that waits, in argument order.
     part_sources: Vec<Option<&'static str>>,
     pub(crate) awaited: Vec<Owner>,
     /// What a plugin is gathering from the waits. Nothing is described then.

@@ -73,7 +73,7 @@ impl<W: ?Sized> Pools<W> {
         pool
     }
 
-    /// Any id is harmless.
+    /// Asks for a machine's memory ahead of its turn. An id that is not valid does no harm.
     #[inline(always)]
     pub(crate) fn prefetch(&self, machine: Option<MachineId>) {
         if let Some(MachineId { pool, slot }) = machine
@@ -136,11 +136,11 @@ impl<W: ?Sized> Pools<W> {
 
 /// Holds the machines that are spawned while a pool is borrowed to run one of its own.
 pub(crate) struct PendingSpawns<W: ?Sized> {
-    /// Numbered in their own way.
+    /// Their numbers are not those of the scheduler's pools.
     pools: Pools<W>,
-    /// Whose machines each holds.
+    /// For each pool, the tasks whose machines it holds.
     tasks: Vec<Vec<TaskId>>,
-    /// Those that are not empty.
+    /// The pools that are not empty.
     occupied: Vec<PoolId>,
 }
 

@@ -20,7 +20,7 @@ pub(crate) enum Ending {
 /// What stays the same over the turns of a drain.
 pub(crate) struct Turns<W: ?Sized> {
     pub(crate) owner_check: OwnerCheck<W>,
-    /// It comes back this way so that a wait, which is far commoner, can come in registers.
+    /// An ending is passed here, so that the far commoner wait can be returned in registers.
     pub(crate) ending: Ending,
     /// The panic that is unwinding is the owner check's, and the coroutine has not run.
     pub(crate) check_has_panicked: bool,

@@ -33,13 +33,13 @@ enum Stage<O> {
     Done(O),
 }
 
-/// It has not begun.
+/// The stage of a part that has not begun.
 const FRESH: u32 = 0;
 
-/// The most waits that it can have.
+/// The most waits that a part can have.
 const MOST: u32 = OVER - 1;
 
-/// It has been abandoned, or its output has been taken. A save holds this only in a combinator that
+/// The part has been abandoned, or its output has been taken. A save holds this only in a combinator that
 /// has ended and is kept for its beats.
 const OVER: u32 = u32::MAX;
 

@@ -185,11 +185,11 @@ impl<C, F> Polled<Tweening<C>, F> {
 fn progress(now: u64, began: u64, length: u64, unit: Unit) -> Option<f32> {
     /// An `f64` of this size counts in whole numbers.
     const WHOLE: u64 = 1 << 52;
-    /// It leaves more than the tolerance.
+    /// Below this share, more than the tolerance for rounding is left.
     const NEAR_THE_END: f64 = 0.9999;
 
     let elapsed = now.wrapping_sub(began);
-    // The same as a cast. On x86 that waits for the register's last value, which is the last tween's.
+    // This equals a cast. On x86 a cast waits for the register's last value, and so for the tween before.
     let exactly = |count| f64::from_bits((WHOLE as f64).to_bits() | count) - WHOLE as f64;
     let share = exactly(elapsed) / exactly(length);
     match (elapsed | length) < WHOLE && share < NEAR_THE_END {

@@ -56,7 +56,7 @@ fn sine(turns: f32) -> f32 {
     x * (1.0 - xx / 6.0 * (1.0 - xx / 20.0 * (1.0 - xx / 42.0)))
 }
 
-/// Short, so that it fits in the inspector.
+/// Writes a short form, so that it fits in the inspector.
 impl std::fmt::Debug for Point {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "({:.1}, {:.1})", self.x, self.y)

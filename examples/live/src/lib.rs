@@ -33,7 +33,7 @@ impl Build {
             .as_str()
             .context("cargo built no library")?;
 
-        // A system gives back the library that it has already loaded from a path.
+        // The operating system would give back the old library if the path were the same.
         let copy = tempfile::Builder::new()
             .suffix(std::env::consts::DLL_SUFFIX)
             .tempfile()?;

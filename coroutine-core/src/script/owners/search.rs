@@ -14,11 +14,11 @@ use crate::base::id::Owner;
 use crate::base::probe;
 use crate::base::sync::Lock;
 
-/// What lasts from one value to the next.
+/// What a search keeps from one value to the next.
 #[derive(Default)]
 pub(super) struct Memory {
     tape: Tape,
-    /// What each type has turned out to be, of those that write themselves as one `u64`.
+    /// For each type that writes itself as one `u64`, the kind of id that it is, if any.
     meanings: Vec<(TypeId, Option<HeldAs>)>,
     /// Whether the type that is being probed has panicked.
     has_panicked: bool,
@@ -51,8 +51,8 @@ fn by_name(name: &str, form: &IdForm) -> Option<Option<HeldAs>> {
     }
 }
 
-/// Whether a type writes values of other types, as serde's buffer or a trait object does. What one of
-/// its numbers is says nothing of the next.
+/// Whether a type writes values of other types, as serde's buffer or a trait object does. Each of its
+/// numbers must be probed by itself.
 fn is_stand_in(name: &str) -> bool {
     let name = name.trim_start_matches('&');
     name.contains("dyn ")
@@ -114,7 +114,7 @@ impl OwnerMap<'_> {
         Ok(resets || self.changes != before)
     }
 
-    /// A probe must find the value as it was written, so nothing changes before all are done.
+    /// Replaces the ids on the tape. A probe needs the tape as it was written, so all probes come first.
     fn rename_on_tape(&mut self, echo: Echo<'_>) -> Result<(), TapeError> {
         let mut changes = Vec::new();
         for nth in 0..self.search.tape.numbers.len() {
@@ -178,9 +178,10 @@ impl OwnerMap<'_> {
         Ok(verdict.flatten())
     }
 
-    /// An id takes any valid id in the place of this number, and refuses one that is not.
+    /// Reads the value with other numbers in this one's place. An id accepts valid ids and refuses an
+    /// invalid one.
     ///
-    /// There is no verdict on a field that keeps nothing new, since that says nothing of its type.
+    /// A field that is not read back says nothing of its type, and gives no verdict.
     fn probe(&mut self, number: Number, usual: Trial, echo: Echo<'_>) -> Option<Option<HeldAs>> {
         let IdForm {
             never_an_id,

@@ -41,7 +41,7 @@ fn give_orders(#[world] arena: &mut Arena, #[cx] cx: &mut Cx<Arena>) -> ! {
     }
 }
 
-/// It never asks whether it is still alive: shooting it down cancels it.
+/// A wisp's script never asks whether the wisp is still alive: shooting it down cancels it.
 #[co::coroutine]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn wisp(#[world] arena: &mut Arena, me: Owner, post: Point) -> ! {
