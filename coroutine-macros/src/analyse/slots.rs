@@ -70,7 +70,7 @@ pub fn assign(facts: &Facts<'_>, may_hold_unique: bool, plan: &mut Plan<'_>) {
         slotted.insert(id);
     }
     add_passengers(&mut slotted, &matters, plan);
-    // It takes nothing to pass a resident on.
+    // A resident stays in its slot across a join, so the join need not drop it.
     for (join, id) in joined {
         plan.joins.entry(join).and_modify(|carry| {
             carry.dropped.remove(&id);

@@ -83,7 +83,7 @@ impl Chooser<'_> {
             {
                 return None;
             }
-        // A count costs nothing, and also passes a join beside its list.
+        // A whole list is counted even so: a join can pass on a count and its list, but not an iterator too.
         } else if !matches!(walk.style, Style::Counted) {
             return None;
         }

@@ -41,7 +41,8 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
     let (looked_up_at, held) = (in_use.look_ups_that_may_fail(), in_use.held);
     body.looked_up_at = looked_up_at;
 
-    // Saves number a repeated name differently if only a walk holds the local, so these come first.
+    // Of two locals called `list`, saves call one `list_2`. That is the one which is held only for a walk,
+    // if there is such a one, so what is held without the walks has to be known first.
     let is_counted = |it: &Taken| matches!(&it.1, Offer::Walk(walk) if walk.is_counted());
     let (counted, others): (Vec<_>, Vec<_>) = taken.into_iter().partition(is_counted);
     let mut link_all = |offers: &[Taken], held: Held| {
@@ -57,7 +58,7 @@ pub fn apply(body: &mut Body, offers: Offers, context: &Context) {
             Offer::Temporary(temporary) => Some(own(&temporary, &body.locals)),
             Offer::Walk(walk) => {
                 let added = added_by(&walk, &held, &without_walks, &body.locals);
-                // Earlier saves lack those locals if they have the iterator.
+                // A released save that has the iterator itself lacks the locals that a walk adds.
                 let is_unnamed = context.args.name.is_none();
                 let may_hold = is_unnamed && (added.is_empty() || !context.derives.has_serde());
                 (body.held_for_walks).extend(added.into_iter().filter(|_| is_unnamed));
@@ -135,7 +136,8 @@ fn rewrite(
     let mut binds = vec![walk.cursor, walk.source];
     match walk.style {
         Style::Element(name, ..) => binds.push(name),
-        // The constant may be an array, whose saves have no cursor on the way out of the loop.
+        // An item can be fetched again only beside its cursor. In `for x in ARRAY { yield_!(); f(x); break }`,
+        // released saves have `x` and no cursor, so there the items stay held.
         Style::Constant(items) => {
             let mut without_cursor = held.values().filter(|it| !it.contains(&walk.cursor));
             if !without_cursor.any(|held| items.iter().any(|(id, _)| held.contains(id))) {

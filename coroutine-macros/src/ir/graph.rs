@@ -116,8 +116,10 @@ struct Builder<'b> {
 
 impl<'b> Builder<'b> {
     fn new(body: Option<&'b Body>) -> Self {
-        let mut builder = Self::default();
-        builder.body = body;
+        let mut builder = Self {
+            body,
+            ..Self::default()
+        };
         builder.start([]);
         builder
     }

@@ -55,7 +55,7 @@ impl Lowerer<'_> {
             return self.declaration(&local.pat);
         };
         if init.expr.needs_lowering() {
-            // The value is dropped before the statement's temporaries, so it cannot wait in a slot.
+            // The value is dropped before the statement's temporaries, so it cannot wait in a temporary.
             if matches!(local.pat, Pat::Wild(_)) && !extends_temporaries(&init.expr) {
                 let value = build::take(&mut init.expr);
                 return self.nested(None, |lowerer| {
@@ -79,22 +79,22 @@ impl Lowerer<'_> {
     }
 
     /// `let (a, _) = value;`. What the pattern leaves is dropped before the statement's temporaries,
-    /// so only the bindings wait in a slot.
+    /// so only the bindings wait in a temporary.
     fn partial_let(&mut self, mut local: syn::Local, value: Expr) {
         let (span, bindings) = (local.pat.span(), patterns::bindings(&local.pat));
         let names = bindings.iter().map(|it| build::name(it.ident.clone()));
         let parts = syn::Stmt::Expr(build::tuple(names, span), None);
         let whole = build::tuple_pattern(bindings.iter().cloned().map(Pat::Ident), span);
         let pat = patterns::without_mut(std::mem::replace(&mut local.pat, whole));
-        let slot = self.slot("value", None, span);
+        let late = self.late_let("value", None, span);
         self.nested(None, |lowerer| {
             let rest = lowerer.value(value);
             let taken_apart = syn::Stmt::Local(build::let_statement(pat, rest));
             let block = build::block_expr(build::block(vec![taken_apart, parts], span));
-            lowerer.store(&Dest::Local(slot.clone()), block);
+            lowerer.store(&Dest::Local(late.clone()), block);
         });
         if let Some(init) = &mut local.init {
-            *init.expr = build::paren(build::braced(build::name(slot), span), span);
+            *init.expr = build::paren(build::braced(build::name(late), span), span);
         }
         self.plain_let(local);
     }
@@ -142,12 +142,12 @@ impl Lowerer<'_> {
             return self.value(value);
         }
         let shape = self.shape_of(&value);
-        let slot = self.slot("value", ty, span);
-        if let (None, Some(id)) = (ty, self.env.find(&slot)) {
+        let late = self.late_let("value", ty, span);
+        if let (None, Some(id)) = (ty, self.env.find(&late)) {
             self.env.locals[id].shape = shape;
         }
-        self.put(&Dest::Local(slot.clone()), value);
-        build::name(slot)
+        self.put(&Dest::Local(late.clone()), value);
+        build::name(late)
     }
 
     /// The same for a `bool`.

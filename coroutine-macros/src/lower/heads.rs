@@ -1,8 +1,6 @@
 //! What a `for` loop keeps its place with: a place in borrowed data, an iterator of the runtime's that
 //! can be saved, or the iterator that the user wrote.
 
-use std::convert::identity;
-
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
@@ -59,7 +57,7 @@ impl<'a> Lowerer<'a> {
         if named.is_some_and(|it| !it.may_be_rebuilt()) {
             return None;
         }
-        // Nothing shows what these are, so they are evaluated as they stand.
+        // A constant or a name from `#[again]` may not be a reference, so it gets no `&*`.
         let is_opaque = |it: &Local| it.reference().is_none() && it.is_rebuilt_borrow();
         let stays =
             |name: &Expr| is_constructor(bare(name)) || env.local(name).is_some_and(is_opaque);
@@ -133,7 +131,7 @@ impl<'a> Lowerer<'a> {
             return self.with_iterator(items, &build::wildcard(), head.field, run);
         };
         let (mutable, is_counted) = (recipe.is_mutable(), matches!(style, Style::Counted));
-        // Beside a count, saves have no part of an item that borrows, not even its index.
+        // In `for (i, x) in list.iter().enumerate()`, a save has the count, and neither `i` nor `x`.
         let parts = match recipe.parts() {
             parts if is_counted && parts.contain(&Parts::Borrowed) => Parts::Borrowed,
             parts => parts,
@@ -141,7 +139,8 @@ impl<'a> Lowerer<'a> {
 
         (recipe.arguments().iter()).for_each(|it| self.check_a_copy(it));
         let (stmt, mut code) = (self.reserve(), self.env.expression(&mut items));
-        let written = if head.is_lazy { lazy } else { identity }(items.clone());
+        let checked = head.is_lazy.then(|| lazy(items.clone()));
+        let written = checked.unwrap_or_else(|| items.clone());
         let written = self.iterator(written).into_token_stream();
         let walk = self.declare_walk(items, style, roots, written, head.field);
         let (local, source, written) = (walk.cursor, walk.source, &walk.written);

@@ -93,7 +93,7 @@ impl Lowerer<'_> {
         let output = self.env.context.returns.output();
         let end = body.brace_token.span.close();
         if search::find_call(&body, |known| known == Known::Defer).is_some() {
-            self.env.result = Some(self.slot("result", Some(output), end));
+            self.env.result = Some(self.late_let("result", Some(output), end));
         }
         self.hoist_outermost_items(&mut body);
         if types::is_unit(output) {
@@ -189,7 +189,7 @@ impl Lowerer<'_> {
     }
 
     /// `let name;`, for a value that arrives later.
-    fn slot(&mut self, base: &str, ty: Option<&Type>, span: Span) -> Ident {
+    fn late_let(&mut self, base: &str, ty: Option<&Type>, span: Span) -> Ident {
         let name = self.fresh_name(base, span);
         let statement = self.reserve();
         let id = self.declare_temporary(name.clone(), base);

@@ -35,12 +35,12 @@ impl Lowerer<'_> {
             }
             // These end the temporaries of their arguments themselves.
             Some(Known::Format) if macros::name(&call.mac) != "format_args" => {
-                let (arguments, slot) = (arguments()?, self.slot("value", None, span));
+                let (arguments, late) = (arguments()?, self.late_let("value", None, span));
                 self.nested(None, |lowerer| {
                     let rest = lowerer.standard_macro(Known::Format, arguments, call);
-                    lowerer.store(&Dest::Local(slot.clone()), rest);
+                    lowerer.store(&Dest::Local(late.clone()), rest);
                 });
-                build::name(slot)
+                build::name(late)
             }
             Some(known) if known.is_standard() => self.standard_macro(known, arguments()?, call),
             // The walk over the fragment reports a `defer!` that is not a statement.

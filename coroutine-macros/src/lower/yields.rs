@@ -137,12 +137,12 @@ impl Lowerer<'_> {
             false => Operand::Polled,
         };
         let span = this.span;
-        let slot = value.is_some().then(|| self.slot("value", None, span));
+        let late = value.is_some().then(|| self.late_let("value", None, span));
         self.repeat(None, None, |lowerer, exit| {
             lowerer.suspend(this);
             let end = Box::new(|lowerer: &mut Self| {
-                if let Some((slot, value)) = slot.clone().zip(value) {
-                    lowerer.put(&Dest::Local(slot), value);
+                if let Some((late, value)) = late.clone().zip(value) {
+                    lowerer.put(&Dest::Local(late), value);
                 }
                 lowerer.jump(exit);
             });
@@ -151,7 +151,7 @@ impl Lowerer<'_> {
                 _ => lowerer.conditional(test, nothing(), end),
             }
         });
-        slot.map_or_else(|| build::unit(span), build::name)
+        late.map_or_else(|| build::unit(span), build::name)
     }
 
     fn wait_for(&mut self, mut this: Yield, mut operand: Expr) -> syn::Result<Expr> {

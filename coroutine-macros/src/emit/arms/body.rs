@@ -25,8 +25,10 @@ pub struct Closures {
 
 /// `start` is a reference to a state, from which rustc learns the types of the parameters.
 pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
-    let mut notes = Notes::default();
-    notes.nested = machine.nested();
+    let mut notes = Notes {
+        nested: machine.nested(),
+        ..Notes::default()
+    };
     let write = |it| segment::write(machine, it, &mut notes);
     let mut arms: Vec<_> = machine.plan.segments.iter().map(write).collect();
 

@@ -167,7 +167,7 @@ impl Writer<'_> {
             let catch = Catch(pattern, label, std::mem::replace(&mut then, jump));
             self.open.catches.entry(barrier).or_default().push(catch);
         }
-        // A pin would keep a resident in its slot that is not needed any more.
+        // Under a `defer!` a guard leaves its slot filled, as after a panic. Here one has to empty it.
         let is_left = |id: &LocalId| locals[*id].in_scope_at(carry.at) && !carry.held.contains(id);
         let unpin =
             self.plan.slots.residents.iter().any(is_left) && self.due_at(carry.at).is_some();
