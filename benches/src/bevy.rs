@@ -22,16 +22,14 @@ pub fn workloads() -> [Workload; 7] {
     [
         row(
             "bevy-timers",
-            "10,000 entities loop on timers of 6 to 120 frames",
+            "10,000 loop on timers",
             10_000,
-            ("a system with `Timer`s", |count| {
-                game(count, counting_cooldowns, cooling)
-            }),
+            ("`Timer`s", |count| game(count, counting_cooldowns, cooling)),
             |count| game(count, CoroutinePlugin, sleeping),
         ),
         row(
             "bevy-tick",
-            "10,000 entities change a component in every frame",
+            "10,000 change a component",
             10_000,
             ("a system", |count| game(count, counting_frames, |_, _| {})),
             |count| {
@@ -42,7 +40,7 @@ pub fn workloads() -> [Workload; 7] {
         ),
         row(
             "bevy-params",
-            "2,000 entities use a `Query` in every frame",
+            "2,000 use a `Query`",
             2000,
             ("a system", |count| game(count, counting_frames, |_, _| {})),
             |count| {
@@ -53,7 +51,7 @@ pub fn workloads() -> [Workload; 7] {
         ),
         row(
             "bevy-messages",
-            "1,000 entities wait for a message that comes in every 30th frame",
+            "1,000 hear every 30th frame's message",
             1000,
             ("a `MessageReader`", |count| {
                 game(count, (sounding, reading), |_, _| {})
@@ -66,7 +64,7 @@ pub fn workloads() -> [Workload; 7] {
         ),
         row(
             "bevy-events",
-            "1,000 entities wait for their own event, and 20 get one in each frame",
+            "1,000 wait for events, 2% wake",
             1000,
             ("an observer", |count| {
                 game(count, (shooting, observing), |_, _| {})
@@ -79,7 +77,7 @@ pub fn workloads() -> [Workload; 7] {
         ),
         row(
             "bevy-raced",
-            "the same, and each races its event against the next tick",
+            "the same, raced against a tick",
             1000,
             ("an observer", |count| {
                 game(count, (shooting, observing), |_, _| {})
@@ -92,9 +90,9 @@ pub fn workloads() -> [Workload; 7] {
         ),
         row(
             "bevy-rollback",
-            "2,000 entities on timers are copied, restored and mapped in each frame, and no id changes",
+            "2,000 are copied, restored and mapped",
             2000,
-            ("copying the `Timer`s", |count| {
+            ("copied `Timer`s", |count| {
                 game(count, (counting_cooldowns, copying_cooldowns), cooling)
             }),
             |count| game(count, (CoroutinePlugin, rolling_back), sleeping),

@@ -1,4 +1,4 @@
-//! Draws the table as an SVG: a bar for each implementation, from the baseline, on a log scale.
+//! Draws rows as an SVG: a bar for each implementation, from the baseline, on a log scale.
 //!
 //! It has no background, and its colours are mid-tones that read on white and on black.
 

@@ -7,11 +7,11 @@ use crate::workload::{FRAME, Subject, Workload, checksum, scramble};
 pub fn workload() -> Workload {
     Workload {
         name: "join-all",
-        description: "`join_all` of 10,000 parts that end over 10,000 frames, from start to end",
+        description: "10,000 parts, over 10,000 frames",
         count: 10_000,
         warm_up: 1,
         sample: 1,
-        baseline: ("the parts spawned", |count| {
+        baseline: ("spawning them", |count| {
             Run::boxed(count, |scheduler, count| {
                 (0..count).for_each(|id| _ = scheduler.spawn(part(id, count)));
             })

@@ -9,7 +9,10 @@ use std::time::Instant as Stopwatch;
 use cpu_time::ThreadTime as Stopwatch;
 
 use crate::allocations;
-use crate::workload::{Subject, Workload};
+use crate::workload::{Build, Subject, Workload};
+
+/// Every workload is also measured with this count, where fixed costs show.
+pub const FEW: u32 = 10;
 
 #[derive(Clone, Copy)]
 pub struct Effort {
@@ -19,7 +22,26 @@ pub struct Effort {
     pub samples: u32,
     /// Divides the number of coroutines.
     pub shrink: u32,
+    /// How many frames a sample of [`FEW`] may grow to, so that it is long enough for the clock.
+    pub stretch: u32,
     pub peers: bool,
+}
+
+impl Effort {
+    pub const FULL: Self = Self {
+        setups: 3,
+        samples: 10,
+        shrink: 1,
+        stretch: 1000,
+        peers: true,
+    };
+    pub const CHECK: Self = Self {
+        setups: 1,
+        samples: 1,
+        shrink: 50,
+        stretch: 0,
+        peers: true,
+    };
 }
 
 pub struct Figure {
@@ -37,6 +59,7 @@ pub struct Row {
     pub ours: Figure,
     /// The fastest first.
     pub peers: Vec<Figure>,
+    pub ratio_of_few: f64,
 }
 
 impl Row {
@@ -48,9 +71,37 @@ impl Row {
 /// Panics if any implementation's result differs from the baseline's.
 pub fn measure(workload: Workload, effort: Effort) -> Row {
     let mut builds = vec![workload.baseline, ("ours", workload.ours)];
+    let sample = (workload.sample * workload.count / FEW)
+        .min(effort.stretch)
+        .max(workload.sample);
+    let few = compare(
+        &Workload {
+            count: FEW,
+            sample,
+            peers: Vec::new(),
+            ..workload
+        },
+        &builds,
+        effort,
+    );
     if effort.peers {
         builds.extend(&workload.peers);
     }
+    let count = workload.count.div_ceil(effort.shrink).max(FEW);
+    let workload = Workload { count, ..workload };
+    let mut figures = compare(&workload, &builds, effort);
+    figures[2..].sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
+    Row {
+        workload,
+        baseline: figures.remove(0),
+        ours: figures.remove(0),
+        peers: figures,
+        ratio_of_few: few[1].nanos / few[0].nanos,
+    }
+}
+
+/// A figure for each of the builds, of which the first is the baseline.
+fn compare(workload: &Workload, builds: &[(&'static str, Build)], effort: Effort) -> Vec<Figure> {
     let unmeasured = |&(name, _): &_| Figure {
         name,
         nanos: f64::INFINITY,
@@ -61,8 +112,8 @@ pub fn measure(workload: Workload, effort: Effort) -> Row {
     let timed_frames = f64::from(effort.setups * effort.samples * workload.sample);
     for _ in 0..effort.setups {
         let mut subjects = Vec::new();
-        for (_, build) in &builds {
-            let mut subject = build(workload.count.div_ceil(effort.shrink));
+        for (_, build) in builds {
+            let mut subject = build(workload.count);
             run(&mut *subject, workload.warm_up);
             subjects.push(subject);
         }
@@ -83,13 +134,7 @@ pub fn measure(workload: Workload, effort: Effort) -> Row {
             assert_eq!(*result, results[0], "{name} differs in {workload}");
         }
     }
-    figures[2..].sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
-    Row {
-        workload,
-        baseline: figures.remove(0),
-        ours: figures.remove(0),
-        peers: figures,
-    }
+    figures
 }
 
 /// Runs frames, and returns the mean nanoseconds of one.

@@ -1,34 +1,50 @@
-//! Prints rows as Markdown.
+//! Writes rows as Markdown.
 
-use crate::measure::{Figure, Row};
+use crate::measure::{FEW, Figure, Row};
 
-pub fn print_head() {
-    println!("| workload | baseline | ours | ratio | our allocations | peers |");
-    println!("|---|---|---|---|---|---|");
+pub fn head() -> String {
+    format!(
+        "| workload | baseline | ours | ratio | with {FEW} | peers |\n|---|---|---|---|---|---|"
+    )
 }
 
-pub fn print_row(row: &Row) {
-    let peer = |peer: &Figure| format!("{} {}", peer.name, times(row.ratio(peer)));
-    let peers: Vec<_> = row.peers.iter().map(peer).collect();
-    println!(
-        "| **{}**: {} | {}, {} | {} | **{}** | {} | {} |",
-        row.workload.name,
-        row.workload.description,
-        row.baseline.name,
-        cost(&row.baseline),
-        cost(&row.ours),
-        times(row.ratio(&row.ours)),
-        rounded(row.ours.allocations),
-        peers.join(", "),
-    );
-}
-
-fn cost(figure: &Figure) -> String {
-    let time = format!("{} µs", rounded(figure.nanos / 1e3));
-    match figure.bytes {
-        Some(bytes) => format!("{time}, {} kB", rounded(bytes as f64 / 1e3)),
-        None => time,
+/// Without peers it has no cell for them, so that it also fits a table with no such column.
+pub fn line(row: &Row) -> String {
+    let Row {
+        workload,
+        baseline,
+        ours,
+        ..
+    } = row;
+    let mut cost = format!("{} µs{}", rounded(ours.nanos / 1e3), size(ours));
+    if ours.allocations >= 0.1 {
+        cost += &format!(", {} allocations", rounded(ours.allocations));
     }
+    let mut cells = vec![
+        format!("**{}**: {}", workload.name, workload.description),
+        format!("{}{}", baseline.name, size(baseline)),
+        cost,
+        format!("**{}**", times(row.ratio(ours))),
+        times(row.ratio_of_few),
+    ];
+    if !row.peers.is_empty() {
+        let peer = |peer: &Figure| format!("{} {}", peer.name, times(row.ratio(peer)));
+        cells.push(row.peers.iter().map(peer).collect::<Vec<_>>().join(", "));
+    }
+    join(&cells)
+}
+
+pub fn join(cells: &[String]) -> String {
+    format!("| {} |", cells.join(" | "))
+}
+
+pub fn cells(line: &str) -> impl Iterator<Item = &str> {
+    line.split_terminator('|').skip(1).map(str::trim)
+}
+
+fn size(figure: &Figure) -> String {
+    let size = |bytes| format!(", {} kB", rounded(bytes as f64 / 1e3));
+    figure.bytes.map(size).unwrap_or_default()
 }
 
 pub fn times(ratio: f64) -> String {

@@ -12,7 +12,7 @@ const SCRIPTS: u32 = 100;
 const REPEATS: u32 = 3;
 const COMMANDS: [&str; 2] = ["check", "build"];
 
-pub fn print() -> io::Result<()> {
+pub fn rows() -> io::Result<Vec<String>> {
     let project = Project::new()?;
     let programs = [
         ("100 `async fn`s", sources::async_functions(SCRIPTS)),
@@ -29,12 +29,13 @@ pub fn print() -> io::Result<()> {
         }
     }
     println!("| a crate of | `cargo check` | `cargo build` |\n|---|---|---|");
+    let mut rows = Vec::new();
     for ((name, _), seconds) in programs.iter().zip(fastest) {
         let cell = |(own, base): (&f64, f64)| format!("{own:.2} s, {}", times(own / base));
         let cells: Vec<_> = seconds.iter().zip(fastest[0]).map(cell).collect();
-        println!("| {name} | {} |", cells.join(" | "));
+        rows.push(format!("| {name} | {} |", cells.join(" | ")));
     }
-    Ok(())
+    Ok(rows)
 }
 
 /// A crate that depends on the library.

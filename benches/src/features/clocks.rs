@@ -1,77 +1,96 @@
-//! Pauses, time scales and a fast-forward.
+//! Beats, pauses, time scales and a fast-forward.
 
 use coroutine_core::prelude::*;
 
 use super::{World, by_hand, scheduled, workload};
-use crate::workload::{FRAME_MS, Subject, Workload, ms, period_of};
+use crate::workload::{FRAME_MS, Subject, Workload, ms, period_of, scramble};
 
 pub fn workloads() -> [Workload; 5] {
-    let countdowns = "a scan of countdowns";
+    let scan = "a scan";
     [
         workload(
-            (
-                "few-timers",
-                "10 loop on timers, so this is mostly the cost of a frame",
-            ),
-            10,
-            (countdowns, |count| countdown(count, |_| FRAME_MS)),
-            |count| scheduled(count, start_owned, |_, _| {}),
+            ("every", "10,000 keep a beat"),
+            10_000,
+            (scan, beats_by_hand),
+            beats,
         ),
         workload(
-            (
-                "stuns",
-                "of 2,000 owners on timers, 80 are paused in each frame, for 5 frames",
-            ),
+            ("stuns", "2,000 on timers, 4% get paused"),
             2000,
-            (countdowns, stuns_by_hand),
+            (scan, stuns_by_hand),
             stuns,
         ),
         workload(
-            (
-                "slow-motion",
-                "2,000 owners on timers, under one whose time scale changes in each frame",
-            ),
+            ("slow-motion", "their time scale keeps changing"),
             2000,
-            (countdowns, |count| {
-                countdown(count, |frame| FRAME_MS * sixteenths(frame) / 16)
-            }),
+            (scan, slow_motion_by_hand),
             slow_motion,
         ),
         workload(
-            (
-                "pause-all",
-                "2,000 on timers are all paused in every other frame",
-            ),
+            ("pause-all", "all pause in every other frame"),
             2000,
-            (countdowns, pause_all_by_hand),
+            (scan, pause_all_by_hand),
             pause_all,
         ),
         Workload {
             warm_up: 2,
             sample: 2,
             ..workload(
-                (
-                    "fast-forward",
-                    "a cutscene of 10 actors and 500 frames is skipped",
-                ),
-                10,
-                ("its update, called 500 times", skip_by_hand),
+                ("fast-forward", "100 actors skip 500 frames"),
+                100,
+                ("500 updates", skip_by_hand),
                 skip,
             )
         },
     ]
 }
 
-fn owner(id: u32) -> Owner {
+fn beat_of(id: u32) -> u32 {
+    100 + scramble(id) % 900
+}
+
+#[co::coroutine]
+fn drum(#[world] world: &mut World, id: u32) {
+    let mut beat = every(ms(beat_of(id)));
+    loop {
+        let beats = yield_!(&mut beat);
+        world.note(id, beats);
+    }
+}
+
+fn beats(count: u32) -> Box<dyn Subject> {
+    scheduled(
+        count,
+        |scheduler, world, id| _ = scheduler.start(drum(id), world),
+        |_, _| {},
+    )
+}
+
+fn beats_by_hand(count: u32) -> Box<dyn Subject> {
+    let mut all: Vec<_> = (0..count)
+        .map(|id| (id, beat_of(id), beat_of(id)))
+        .collect();
+    by_hand(count, move |world| {
+        let now = world.frame * FRAME_MS;
+        for (id, length, due) in &mut all {
+            if *due <= now {
+                world.note(*id, 1);
+                *due += *length;
+            }
+        }
+    })
+}
+
+pub fn owner(id: u32) -> Owner {
     Owner::new(id.into())
 }
 
-fn length_of(id: u32) -> u32 {
+pub fn length_of(id: u32) -> u32 {
     period_of(id) * FRAME_MS
 }
 
 #[co::coroutine]
-fn repeat(#[world] world: &mut World, id: u32, length: u32) {
+pub fn repeat(#[world] world: &mut World, id: u32, length: u32) {
     loop {
         yield_!(ms(length));
         world.note(id, 1);
@@ -110,21 +129,14 @@ fn advance(all: &mut [Countdown], world: &mut World, by: impl Fn(&Countdown) -> 
     }
 }
 
-fn countdown(count: u32, by: impl Fn(u32) -> u32 + 'static) -> Box<dyn Subject> {
-    let mut all = countdowns(count);
-    by_hand(count, move |world| {
-        let by = by(world.frame);
-        advance(&mut all, world, |_| by);
-    })
-}
-
 /// Those whose stun ends in this frame.
 fn recovering(count: u32, frame: u32) -> impl Iterator<Item = u32> {
     (frame % 25..count).step_by(25)
 }
 
 fn stuns(count: u32) -> Box<dyn Subject> {
-    scheduled(count, start_owned, move |scheduler, frame| {
+    scheduled(count, start_owned, move |scheduler, world| {
+        let frame = world.frame;
         recovering(count, frame).for_each(|id| scheduler.unpause_owner(owner(id)));
         recovering(count, frame + 5).for_each(|id| scheduler.pause_owner(owner(id)));
     })
@@ -156,14 +168,26 @@ fn slow_motion(count: u32) -> Box<dyn Subject> {
             scheduler.set_owner_parent(owner(id), Some(ALL));
             start_owned(scheduler, world, id);
         },
-        |scheduler, frame| scheduler.set_owner_time_scale(ALL, sixteenths(frame) as f32 / 16.0),
+        |scheduler, world| {
+            scheduler.set_owner_time_scale(ALL, sixteenths(world.frame) as f32 / 16.0)
+        },
     )
 }
 
+fn slow_motion_by_hand(count: u32) -> Box<dyn Subject> {
+    let mut all = countdowns(count);
+    by_hand(count, move |world| {
+        let by = FRAME_MS * sixteenths(world.frame) / 16;
+        advance(&mut all, world, |_| by);
+    })
+}
+
 fn pause_all(count: u32) -> Box<dyn Subject> {
-    scheduled(count, start_owned, |scheduler, frame| match frame % 2 {
-        0 => scheduler.pause_all(),
-        _ => scheduler.unpause_all(),
+    scheduled(count, start_owned, |scheduler, world| {
+        match world.frame % 2 {
+            0 => scheduler.pause_all(),
+            _ => scheduler.unpause_all(),
+        }
     })
 }
 

@@ -1,6 +1,9 @@
-//! One feature at a time, with a crowd and with a handful, against the leanest loop for the same work.
+//! One feature at a time, against the leanest loop for the same work.
 
 mod clocks;
+mod futures;
+mod lives;
+mod shapes;
 mod wakes;
 
 use coroutine_core::prelude::*;
@@ -8,7 +11,12 @@ use coroutine_core::prelude::*;
 use crate::workload::{Build, FRAME, Subject, Workload, checksum};
 
 pub fn workloads() -> impl Iterator<Item = Workload> {
-    wakes::workloads().into_iter().chain(clocks::workloads())
+    wakes::workloads()
+        .into_iter()
+        .chain([futures::workload()])
+        .chain(lives::workloads())
+        .chain(clocks::workloads())
+        .chain(shapes::workloads())
 }
 
 fn workload(
@@ -22,8 +30,8 @@ fn workload(
         description,
         count,
         warm_up: 240,
-        // A sample of a handful must be long enough for the clock.
-        sample: (100_000 / count).clamp(28, 1000),
+        // The load differs from frame to frame, so a sample spans the cycle of each workload.
+        sample: 64,
         baseline,
         ours,
         peers: Vec::new(),
@@ -70,12 +78,12 @@ fn by_hand(count: u32, frame: impl FnMut(&mut World) + 'static) -> Box<dyn Subje
 fn scheduled(
     count: u32,
     start: impl Fn(&mut Scheduler<World>, &mut World, u32),
-    before: impl Fn(&mut Scheduler<World>, u32) + 'static,
+    before: impl Fn(&mut Scheduler<World>, &mut World) + 'static,
 ) -> Box<dyn Subject> {
     let (mut scheduler, mut world) = (Scheduler::new(), new_world(count));
     (0..count).for_each(|id| start(&mut scheduler, &mut world, id));
     Box::new(Game(world, move |world: &mut World| {
-        before(&mut scheduler, world.frame);
+        before(&mut scheduler, world);
         scheduler.run_frame(FRAME, world);
     }))
 }

@@ -5,46 +5,24 @@ use coroutine_core::prelude::*;
 use super::{World, by_hand, scheduled, workload};
 use crate::workload::{Subject, Workload, scramble};
 
-pub fn workloads() -> [Workload; 5] {
-    let (lists, scan) = ("a list for each signal", "a scan of deadlines");
+pub fn workloads() -> [Workload; 3] {
     [
         workload(
-            (
-                "signals",
-                "10,000 wait on 50 signals, of which 5 sound in each frame",
-            ),
+            ("signals", "10,000 wait on signals, 10% wake"),
             10_000,
-            (lists, signals_by_hand),
+            ("lists", signals_by_hand),
             signals,
         ),
         workload(
-            ("few-signals", "the same with 50"),
-            50,
-            (lists, signals_by_hand),
-            signals,
-        ),
-        workload(
-            (
-                "raced",
-                "5,000 race a signal against a timer, again and again",
-            ),
+            ("raced", "5,000 race signals against timers"),
             5000,
-            (scan, races_by_hand),
+            ("a scan", races_by_hand),
             races,
         ),
         workload(
-            ("few-raced", "the same with 50"),
-            50,
-            (scan, races_by_hand),
-            races,
-        ),
-        workload(
-            (
-                "handles",
-                "2,000 spawn a job and wait for its handle, again and again",
-            ),
+            ("handles", "2,000 wait for jobs that they spawn"),
             2000,
-            ("a list of jobs", jobs_by_hand),
+            ("a list", jobs_by_hand),
             jobs,
         ),
     ]
@@ -77,7 +55,7 @@ fn signals(count: u32) -> Box<dyn Subject> {
     scheduled(
         count,
         |scheduler, world, id| _ = scheduler.start(listen(id, scramble(id) % CHANNELS), world),
-        |scheduler, frame| sounding(frame).for_each(|it| _ = scheduler.notify(signal(it))),
+        |scheduler, world| sounding(world.frame).for_each(|it| _ = scheduler.notify(signal(it))),
     )
 }
 
@@ -117,7 +95,7 @@ fn races(count: u32) -> Box<dyn Subject> {
     scheduled(
         count,
         |scheduler, world, id| _ = scheduler.start(watch(id, patience(id)), world),
-        |scheduler, frame| _ = scheduler.notify(signal(frame % ALARMS)),
+        |scheduler, world| _ = scheduler.notify(signal(world.frame % ALARMS)),
     )
 }
 

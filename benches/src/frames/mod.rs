@@ -72,21 +72,21 @@ pub fn workloads() -> [Workload; 5] {
         sample: 8,
         baseline: (baseline, builds[0]),
         ours: builds[1],
-        peers: ["boxed closures", "koryto", "cosync", "LocalPool"]
+        peers: ["closures", "koryto", "cosync", "LocalPool"]
             .into_iter()
             .zip(builds.into_iter().skip(2))
             .collect(),
     };
-    let about = "100,000 of one type wake every frame";
-    let tick = workload("tick", about, "`Vec` loop", for_each_runner!(tick));
+    let about = "100,000 of one type tick";
+    let tick = workload("tick", about, "a loop", for_each_runner!(tick));
 
-    let about = "the same, of 8 types in random order";
+    let about = "the same, of 8 shuffled types";
     let mut types = workload("types", about, "", for_each_runner!(types));
     // One `Vec` for each type would not keep the order.
     types.baseline = types.peers.remove(0);
 
-    let scan = "scan of 12-byte records";
-    let about = "100,000 loop on `Duration` timers of 6 to 120 frames";
+    let scan = "a scan";
+    let about = "100,000 loop on timers";
     let mut timers = workload("timers", about, scan, for_each_runner!(timers));
     // The load differs from frame to frame, so a sample spans the longest wait.
     (timers.warm_up, timers.sample) = (240, 120);
@@ -95,8 +95,8 @@ pub fn workloads() -> [Workload; 5] {
     let mut sleep = workload("sleep", about, scan, for_each_runner!(sleep));
     sleep.sample = 30;
 
-    let about = "10,000 are spawned a frame, wait 10 frames and end";
-    let retain = "`retain` on deadlines";
+    let about = "10,000 a frame are spawned, and soon end";
+    let retain = "a list";
     let churn = workload("churn", about, retain, for_each_runner!(churn));
 
     [tick, types, timers, sleep, churn]

@@ -12,7 +12,7 @@ use crate::workload::Workload;
 pub fn workload() -> Workload {
     super::workload(
         "large",
-        "the same, holding a 1 KiB array",
+        "the same, holding 1 KiB",
         [
             |count| machines(count, ByHand::new, ByHand::resume),
             |count| with_ours(count, ours),

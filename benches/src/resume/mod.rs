@@ -30,7 +30,7 @@ fn workload(
         count: 10_000,
         warm_up: 20,
         sample: 10,
-        baseline: ("hand-written enum", by_hand),
+        baseline: ("an enum", by_hand),
         ours,
         peers: vec![
             ("diapause", diapause),

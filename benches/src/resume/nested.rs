@@ -10,7 +10,7 @@ use crate::workload::Workload;
 pub fn workload() -> Workload {
     super::workload(
         "nested",
-        "small generators, nested three deep",
+        "10,000, nested three deep",
         [
             |count| machines(count, Outer::Top, Outer::resume),
             |count| with_ours(count, outer),

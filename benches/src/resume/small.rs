@@ -12,7 +12,7 @@ use crate::workload::Workload;
 pub fn workload() -> Workload {
     super::workload(
         "resume",
-        "10,000 small generators with loops and unpredictable branches",
+        "10,000 with unpredictable branches",
         [
             |count| machines(count, |x| ByHand::Top { x }, ByHand::resume),
             |count| with_ours(count, ours),

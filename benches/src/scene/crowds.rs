@@ -17,14 +17,14 @@ pub fn workloads() -> [Workload; 4] {
         count: 10_000,
         warm_up: 150,
         sample: 10,
-        baseline: ("`Vec` loop", by_hand),
+        baseline: ("a loop", by_hand),
         ours,
         peers: Vec::new(),
     };
     [
         crowd(
             "timeout",
-            "10,000 wait in a `timeout` around `until!`",
+            "10,000 poll under a `timeout`",
             |count| looped(count, |_, _| PATIENCE, watch),
             |count| Box::new(Scheduled::new(count, watcher)),
         ),
@@ -56,7 +56,7 @@ pub fn workloads() -> [Workload; 4] {
         ),
         crowd(
             "struct",
-            "10,000 tick, each holding a struct of 512 bytes",
+            "10,000 tick, holding 512 bytes",
             |count| looped(count, |_, me| (false, Brain::new(me)), think),
             |count| Box::new(Scheduled::new(count, thinker)),
         ),

@@ -23,18 +23,13 @@ pub fn workloads() -> impl Iterator<Item = Workload> {
         count,
         warm_up: SETTLED,
         sample,
-        baseline: ("a `Vec` of enums for each type", Scene::<ByHand>::boxed),
+        baseline: ("enums", Scene::<ByHand>::boxed),
         ours: Scene::<Ours>::boxed,
         peers: vec![("koryto", futures::scene)],
     };
     let scenes = [
-        scene(
-            "scene",
-            "a frame of the mixed scene, with 2,000 units",
-            2000,
-            100,
-        ),
-        scene("big-scene", "the same with 20,000", 20_000, 20),
+        scene("scene", "2,000 units", 2000, 100),
+        scene("big-scene", "20,000 units", 20_000, 20),
     ];
     let rest = keeping::workloads().into_iter().chain(crowds::workloads());
     scenes.into_iter().chain(rest)
@@ -51,8 +46,27 @@ trait Scripts: 'static {
     fn frame(&mut self, world: &mut World);
     fn snapshot_into(&self, snapshot: &mut Self::Snapshot);
     fn restore(&mut self, snapshot: &Self::Snapshot);
-    fn save(&self) -> Vec<u8>;
-    fn load(&mut self, bytes: &[u8]);
+    fn save(&self, format: Format) -> Vec<u8>;
+    fn load(&mut self, format: Format, bytes: &[u8]);
+    /// What the players of a networked game compare.
+    fn checksum(&self) -> u64;
+    /// A line for each script.
+    fn describe(&self) -> Vec<String>;
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Postcard,
+    Json,
+}
+
+impl Format {
+    fn write(self, value: &impl serde::Serialize) -> Vec<u8> {
+        match self {
+            Self::Postcard => postcard::to_allocvec(value).expect("postcard can write it"),
+            Self::Json => serde_json::to_vec(value).expect("JSON can hold it"),
+        }
+    }
 }
 
 struct Scene<S> {

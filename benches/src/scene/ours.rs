@@ -2,9 +2,9 @@
 
 use coroutine_core::prelude::*;
 
-use super::Scripts;
 use super::scripts::*;
 use super::world::{Kind, Life, World};
+use super::{Format, Scripts};
 use crate::workload::FRAME;
 
 pub struct Ours {
@@ -81,15 +81,38 @@ impl Scripts for Ours {
         self.scheduler.restore(snapshot);
     }
 
-    fn save(&self) -> Vec<u8> {
-        let save = self.scheduler.save(&self.registry);
-        let save = save.expect("every script is registered");
-        postcard::to_allocvec(&save).expect("postcard can write a save")
+    fn save(&self, format: Format) -> Vec<u8> {
+        format.write(&self.saved())
     }
 
-    fn load(&mut self, bytes: &[u8]) {
-        let mut save = postcard::Deserializer::from_bytes(bytes);
-        let loaded = self.scheduler.load(&self.registry, &mut save);
+    fn load(&mut self, format: Format, bytes: &[u8]) {
+        let Self {
+            scheduler,
+            registry,
+        } = self;
+        let loaded = match format {
+            Format::Postcard => {
+                scheduler.load(registry, &mut postcard::Deserializer::from_bytes(bytes))
+            }
+            Format::Json => {
+                scheduler.load(registry, &mut serde_json::Deserializer::from_slice(bytes))
+            }
+        };
         loaded.expect("this build made the save");
+    }
+
+    fn checksum(&self) -> u64 {
+        self.saved().checksum()
+    }
+
+    fn describe(&self) -> Vec<String> {
+        self.scheduler.tasks().map(|it| it.to_string()).collect()
+    }
+}
+
+impl Ours {
+    fn saved(&self) -> Save {
+        let save = self.scheduler.save(&self.registry);
+        save.expect("every script is registered")
     }
 }

@@ -6,14 +6,14 @@ use super::world::World;
 use crate::workload::ms;
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 fn walk(#[world] w: &mut World, me: u32, by: f32) {
     let from = w.at(me).x;
     yield_!(tween!(ms(800), |t| w.at(me).x = from + by * t));
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 fn attack(#[world] w: &mut World, me: u32) {
     yield_!(ms(300));
     for _ in 0..6u32 {
@@ -24,7 +24,7 @@ fn attack(#[world] w: &mut World, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn patrol(#[world] w: &mut World, me: u32) {
     loop {
         yield_!(ms(w.about(me, 1500)));
@@ -33,7 +33,7 @@ pub fn patrol(#[world] w: &mut World, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn turret(#[world] w: &mut World, #[cx] cx: &mut Cx<World>, me: u32) {
     loop {
         wait_until!(w.sees(me));
@@ -46,7 +46,7 @@ pub fn turret(#[world] w: &mut World, #[cx] cx: &mut Cx<World>, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn bullet(#[world] w: &mut World, me: u32) {
     for flown in 0..30u32 {
         w.mark(me, flown);
@@ -55,7 +55,7 @@ pub fn bullet(#[world] w: &mut World, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn door(#[world] w: &mut World, me: u32) {
     loop {
         yield_!(Signal::new(w.channel(me).into()));
@@ -66,7 +66,7 @@ pub fn door(#[world] w: &mut World, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn blinker(#[world] w: &mut World, me: u32) {
     loop {
         w.mark(me, 3);
@@ -75,7 +75,7 @@ pub fn blinker(#[world] w: &mut World, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn guard(#[world] w: &mut World, me: u32) {
     loop {
         yield_!(ms(w.about(me, 2000)));
@@ -86,7 +86,7 @@ pub fn guard(#[world] w: &mut World, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn regen(#[world] w: &mut World, me: u32) {
     loop {
         w.mark(me, 4);
@@ -95,7 +95,7 @@ pub fn regen(#[world] w: &mut World, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn spinner(#[world] w: &mut World, #[cx] cx: &mut Cx<World>, me: u32) {
     loop {
         w.at(me).x += cx.delta_secs();
@@ -104,7 +104,7 @@ pub fn spinner(#[world] w: &mut World, #[cx] cx: &mut Cx<World>, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn trap(#[world] w: &mut World, #[cx] cx: &mut Cx<World>, me: u32) {
     loop {
         yield_!(ms(w.about(me, 5000)));
@@ -113,7 +113,7 @@ pub fn trap(#[world] w: &mut World, #[cx] cx: &mut Cx<World>, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn poison(#[world] w: &mut World, me: u32) {
     defer! { w.mark(me, 5); }
     for _ in 0..5u32 {
@@ -123,7 +123,7 @@ pub fn poison(#[world] w: &mut World, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn villager(#[world] w: &mut World, me: u32) {
     loop {
         match yield_!(race((
@@ -137,7 +137,7 @@ pub fn villager(#[world] w: &mut World, me: u32) {
 }
 
 #[co::coroutine]
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub fn boss(#[world] w: &mut World, me: u32) {
     loop {
         yield_!(ms(w.about(me, 4000)));

@@ -16,7 +16,7 @@ pub struct Unit {
 }
 
 /// One life of a unit. Scripts end with the life that they were spawned in.
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Life {
     pub me: u32,
     pub generation: u32,
@@ -62,12 +62,18 @@ impl World {
     /// life that has ended.
     pub fn begin_frame(&mut self, mut reborn: impl FnMut(&Self, Life)) {
         self.frame += 1;
-        for _ in 0..self.count().div_ceil(2000) {
+        while u64::from(self.deaths) < u64::from(self.frame) * u64::from(self.count()) / 2000 {
             self.deaths += 1;
             let ended = self.life(scramble(self.deaths) % self.count());
             self.at(ended.me).generation += 1;
             reborn(self, ended);
         }
+    }
+
+    /// A derived `clone_from` would allocate.
+    pub fn copy_from(&mut self, other: &Self) {
+        (self.frame, self.deaths) = (other.frame, other.deaths);
+        self.units.clone_from(&other.units);
     }
 
     pub fn count(&self) -> u32 {

@@ -5,8 +5,8 @@ pub mod states;
 use serde::{Deserialize, Serialize};
 
 use self::states::*;
-use super::Scripts;
 use super::world::{Kind, Life, World};
+use super::{Format, Scripts};
 
 type List<T> = Vec<(Life, T)>;
 
@@ -21,6 +21,12 @@ macro_rules! lists {
             /// A derived `clone_from` would allocate.
             fn copy_from(&mut self, other: &Self) {
                 $(self.$list.clone_from(&other.$list);)*
+            }
+
+            fn lines(&self) -> Vec<String> {
+                let mut lines = Vec::new();
+                $(lines.extend(self.$list.iter().map(|it| format!("{it:?}")));)*
+                lines
             }
         }
     };
@@ -128,11 +134,22 @@ impl Scripts for ByHand {
         self.copy_from(snapshot);
     }
 
-    fn save(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("postcard can write lists")
+    fn save(&self, format: Format) -> Vec<u8> {
+        format.write(self)
     }
 
-    fn load(&mut self, bytes: &[u8]) {
-        *self = postcard::from_bytes(bytes).expect("this build made the save");
+    fn load(&mut self, format: Format, bytes: &[u8]) {
+        *self = match format {
+            Format::Postcard => postcard::from_bytes(bytes).expect("this build made the save"),
+            Format::Json => serde_json::from_slice(bytes).expect("this build made the save"),
+        };
+    }
+
+    fn checksum(&self) -> u64 {
+        xxhash_rust::xxh64::xxh64(&self.save(Format::Postcard), 0)
+    }
+
+    fn describe(&self) -> Vec<String> {
+        self.lines()
     }
 }

@@ -11,7 +11,7 @@ pub fn over(left: &mut u32) -> bool {
     *left == 0
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Walk {
     from: f32,
     by: f32,
@@ -34,7 +34,7 @@ impl Walk {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Attack {
     WindUp(u32),
     Active(u32),
@@ -63,7 +63,7 @@ impl Attack {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Patrol {
     Start,
     Rest(u32),
@@ -89,7 +89,7 @@ impl Patrol {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Turret {
     Start,
     Watch,
@@ -129,7 +129,7 @@ impl Turret {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Bullet {
     pub flown: u32,
 }
@@ -146,7 +146,7 @@ impl Bullet {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Door {
     Start,
     Shut(u32),
@@ -179,7 +179,7 @@ impl Door {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Blinker {
     pub left: u32,
 }
@@ -194,7 +194,7 @@ impl Blinker {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Guard {
     Start,
     Rest(u32),
@@ -227,7 +227,7 @@ impl Guard {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Regen {
     pub frames: u32,
 }
@@ -243,7 +243,7 @@ impl Regen {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Spinner;
 
 impl Spinner {
@@ -253,7 +253,7 @@ impl Spinner {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Trap {
     Start,
     Armed(u32),
@@ -274,7 +274,7 @@ impl Trap {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Poison {
     doses: u32,
     left: u32,
@@ -302,7 +302,7 @@ impl Poison {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Villager {
     Start,
     Idle(u32, u32),
@@ -333,7 +333,7 @@ impl Villager {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Boss {
     Start,
     Rest(u32),
