@@ -255,7 +255,7 @@ pub fn owners<W: ?Sized>(scheduler: &Scheduler<W>) -> impl Iterator<Item = Owner
 
 /// Those of the [`owners`] that have a pause, a time scale, a parent or a [`primary_task`], each once.
 pub fn owners_with_settings<W: ?Sized>(scheduler: &Scheduler<W>) -> impl Iterator<Item = Owner> {
-    scheduler.cx.kernel().told_owners()
+    scheduler.cx.kernel().owners_with_settings()
 }
 
 /// The coroutine that the plugin has [singled out](set_primary_task) for an owner. It may have ended.
@@ -265,7 +265,7 @@ pub fn primary_task<W: ?Sized>(
     control: &(impl Control<W> + ?Sized),
     owner: Owner,
 ) -> Option<TaskHandle> {
-    control.cx(Sealed(())).kernel().owner(owner).lead()
+    control.cx(Sealed(())).kernel().owner(owner).primary_task()
 }
 
 /// Sets an owner's [`primary_task`]. The handle of a transient coroutine counts as `None`.
@@ -277,7 +277,7 @@ pub fn set_primary_task<W: ?Sized>(
     let lasting = task.filter(|handle| !handle.is_transient());
     let serial = lasting.and_then(|handle| NonZeroU64::new(handle.serial));
     let kernel = control.cx_mut(Sealed(())).kernel_mut();
-    kernel.edit_owner(owner, |image| image.lead = serial);
+    kernel.edit_owner(owner, |image| image.primary_task = serial);
 }
 
 /// Sets what [`Scheduler::tasks`] calls each owner. With `None` it shows the id.

@@ -114,7 +114,8 @@ impl Kernel {
         }
     }
 
-    /// It may have had its turn or been cancelled or paused since, and its row may have a new tenant.
+    /// The turn of a task on the due list. Since it was listed, it may have run or been cancelled or
+    /// paused, and another task may have its row.
     #[inline(always)]
     fn turn_of_due(&mut self, task: TaskId) -> Option<MachineId> {
         let machine = self.machine(task);
@@ -132,7 +133,7 @@ impl Kernel {
         self.current.runs_on(wait.head())
     }
 
-    /// For the turn that has begun.
+    /// Begins a run with the turn that is under way.
     #[inline(always)]
     pub(crate) fn begin_run(&self, MachineId { pool, slot }: MachineId) -> Run {
         Run {

@@ -173,7 +173,7 @@ impl Clocks {
         Some(&self.paces[pace])
     }
 
-    /// Against its track.
+    /// The rate of the task's clocks against its track.
     #[inline(always)]
     pub(super) fn rate(&self, task: impl Whose) -> ClockRate {
         self.member(task).map_or(ClockRate::NORMAL, |member| {
@@ -351,13 +351,13 @@ impl Clocks {
         self.paces.insert(pace, peak)
     }
 
-    /// It has no members.
+    /// Removes a pace that has no members.
     pub(super) fn remove_pace(&mut self, pace: PaceId) {
         self.paces[pace].clocks.rate = ClockRate::NORMAL;
         self.paces.remove(pace);
     }
 
-    /// None has members.
+    /// Removes every pace. None may have members.
     pub(super) fn remove_all_paces(&mut self) {
         self.paces = Slab::default();
     }
@@ -429,7 +429,7 @@ impl Clocks {
         scaled(tick) > longest_tick(before)
     }
 
-    /// For members whose readings have come from outside.
+    /// Assumes the worst of the members' readings, after they have come from an image.
     pub(super) fn distrust_readings(&mut self) {
         self.latest = LATEST;
     }

@@ -14,7 +14,7 @@ use crate::queues::Waiter;
 pub(super) struct Current {
     /// The home point, outside a drain or a `start`.
     pub(super) point: ResumePoint,
-    /// Those of `point`, by unit.
+    /// The clocks of `point`, by unit.
     clocks: [Clock; 3],
 
     /// `NONE` between turns.

@@ -1,7 +1,8 @@
 //! Polls that are skipped until they are woken.
 //!
 //! A *dozing* wait is a leaf whose goal is [`Goal::Poll`], with a token for its value. It keeps the
-//! order and the tick of a poll, and an image shows it as one. So waking it for nothing does no harm.
+//! order of a poll, and an image shows it as one. Like a wait for a signal, it owes only the tick in
+//! which it was first made. So waking it for nothing changes no result.
 
 use alloc::vec::Vec;
 

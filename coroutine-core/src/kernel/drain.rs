@@ -28,13 +28,13 @@ pub(super) const CROWD: usize = 4096;
 #[derive(Default)]
 pub(super) struct Drain {
     is_open: bool,
-    /// Whether a batch has.
+    /// Whether its first batch has begun.
     pub(super) has_begun: bool,
-    /// Those whose waits it takes.
+    /// The stations whose waits it takes.
     pub(super) stations: Stations,
-    /// Those of them that had any when it opened.
+    /// Those stations that had any waits when it opened.
     pub(super) occupied: Stations,
-    /// That of the batch, unless it comes from the due list.
+    /// The station of the batch, unless the batch comes from the due list.
     pub(super) station: Station,
     /// The task whose turn is waiting for the end of an interlude.
     pub(super) interrupted: Option<TaskId>,

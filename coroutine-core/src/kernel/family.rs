@@ -20,7 +20,7 @@ pub(crate) struct Switches {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Status {
     pub(super) own: Switches,
-    /// Each is on if it is for the task or for an ancestor.
+    /// A switch is on here if it is on for the task or for an ancestor.
     pub(super) inherited: Switches,
     /// Whether it is being given [extra frames](super::skip) at this moment.
     pub(super) skipping: bool,
@@ -31,7 +31,7 @@ pub(super) struct Families {
     /// The live children of each live task, newest first.
     children: Groups<TaskId>,
     status: Column<TaskId, Status>,
-    /// The live tasks whose own fast-forward is on, and some for which it was, perhaps twice.
+    /// The live tasks whose own fast-forward is on. It may also hold duplicates and stale handles.
     pub(super) fast_forwarded: Vec<TaskHandle>,
     /// Those of them that the skips of a drain have yet to come to. It is empty at other times.
     pub(super) to_skip: BinaryHeap<Reverse<TaskHandle>>,
@@ -128,7 +128,7 @@ impl Kernel {
         self.cancel_gathered();
     }
 
-    /// For a task that is no longer live.
+    /// Unlinks a task that is no longer live from its family.
     #[inline]
     pub(super) fn leave_family(&mut self, task: TaskId) {
         self.families.children.leave(task);
@@ -159,7 +159,7 @@ impl Kernel {
         self.families.fast_forwarded = handles;
     }
 
-    /// Those that are on for the task or for an ancestor.
+    /// The switches that are on for the task or for an ancestor.
     pub(crate) fn switches(&self, task: TaskId) -> Switches {
         self.families.status(task).inherited
     }

@@ -32,7 +32,7 @@ pub(crate) struct Image {
     pub(crate) pause_all: PauseAll,
     /// The serial number of the latest handle. No task has a greater one.
     pub(crate) spawned: u64,
-    /// Those that have been told something, by id. They form no cycle.
+    /// The owners that have settings, by id. They form no cycle.
     pub(crate) owners: Vec<OwnerImage>,
     /// In spawn order.
     pub(crate) running: Vec<TaskImage>,
@@ -41,7 +41,7 @@ pub(crate) struct Image {
     pub(crate) waits: Vec<Awaited>,
     /// Kept apart, since few tasks have any and they would double the size of each.
     pub(crate) clocks: Vec<OwnClocks>,
-    /// Room in which a capture sorts the tasks, before they are large.
+    /// Room in which a capture sorts the tasks, before it makes their large images.
     sorted: Vec<(TaskHandle, TaskId)>,
 }
 
@@ -50,9 +50,9 @@ pub(crate) struct TaskImage {
     pub(crate) handle: TaskHandle,
     pub(crate) machine: MachineId,
     pub(crate) owner: Option<Owner>,
-    /// One that is running, and was spawned before it.
+    /// Its parent, which is running and was spawned before it.
     pub(crate) parent: Option<TaskHandle>,
-    /// Those of its own handle.
+    /// What is set on its own handle, and not inherited.
     pub(crate) switches: Switches,
     pub(crate) ignores_pause_all: bool,
     /// Its index in [`Image::clocks`], once it has been paused or scaled. Their rate is what its
@@ -65,7 +65,7 @@ pub(crate) struct TaskImage {
     pub(crate) waits: Range<usize>,
     /// For a cancelled one, what its clean-up hands on. A save that lacks it gives the home point.
     pub(crate) bequest: Option<Bequest>,
-    /// A plugin's, which no save holds.
+    /// A plugin's number for the task, which no save holds.
     pub(crate) stamp: u64,
 }
 
@@ -85,7 +85,7 @@ pub(crate) enum Transients {
 }
 
 impl Transients {
-    /// Of the task whose handle has this key.
+    /// Whether the image holds the task whose handle has this key.
     #[inline]
     fn keeps(self, key: u64) -> bool {
         self == Self::Keep || key < TaskHandle::TRANSIENT
@@ -116,7 +116,7 @@ impl Image {
         task.clocks.map(|nth| &self.clocks[nth as usize])
     }
 
-    /// Gives their index.
+    /// Adds clocks to the image, and gives their index.
     pub(crate) fn add_clocks(&mut self, clocks: OwnClocks) -> u32 {
         self.clocks.push(clocks);
         self.clocks.len() as u32 - 1
@@ -215,7 +215,7 @@ impl Kernel {
         (tasks, ranks)
     }
 
-    /// All but the tasks.
+    /// Captures everything but the tasks.
     fn capture_shared(&self, image: &mut Image) {
         (image.time, image.spawned) = (self.time, self.tasks.latest.serial);
         image.pause_all = self.tracks.pause_all();
@@ -253,7 +253,7 @@ impl Kernel {
         }
     }
 
-    /// What a cancelled task has.
+    /// The part of an image that every task has, even a cancelled one.
     #[inline(always)]
     fn image_of(&self, task: TaskId, image: &mut Image) -> TaskImage {
         let row = &self.tasks[task];

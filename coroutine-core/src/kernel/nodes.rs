@@ -19,7 +19,7 @@ use crate::queues::Position;
 id!(pub(super) struct NodeId);
 
 impl NodeId {
-    /// No node has it, nor any id in a block that begins with it.
+    /// No node has this id, or any id in a block that begins with it.
     pub(super) const NONE: Self = Self(NONE);
 
     #[inline(always)]
@@ -257,7 +257,7 @@ impl Nodes {
         self.nodes.get_mut(node.0 as usize)
     }
 
-    /// Any id is harmless.
+    /// Asks for a node's memory ahead of its use. An id that is not valid does no harm.
     #[inline(always)]
     pub(super) fn prefetch(&self, node: NodeId) {
         prefetch(self.nodes.as_ptr().wrapping_add(node.0 as usize).addr());
@@ -306,7 +306,7 @@ impl Nodes {
         NodeId(first as u32)
     }
 
-    /// None of its nodes is filed.
+    /// Frees a block, none of whose nodes is filed.
     #[inline]
     pub(super) fn remove_block(&mut self, first: NodeId, len: u32) {
         let (size, class) = size_class(len);
@@ -384,7 +384,7 @@ impl Nodes {
         });
     }
 
-    /// For a leaf that is due no longer.
+    /// Clears the notes in the branches above a leaf that is no longer due.
     pub(super) fn clear_due_notes_above(&mut self, leaf: NodeId) {
         self.activate(leaf, State::Unfiled, Node::clear_due_note);
     }

@@ -16,15 +16,15 @@ use crate::base::slab::{self, Id, Linked, Slab, id};
 
 id!(pub(super) struct RecordId);
 
-/// Kept only for an owner that has been [told](OwnerImage) something, or has a pace of its own.
+/// Kept only for an owner that has [settings](OwnerImage), or has a pace of its own.
 #[derive(Clone, Copy)]
 pub(super) struct Record {
     owner: Owner,
     link: u32,
     pub(super) rate: ClockRate,
-    /// That of its tasks: its own, or else the nearest above it.
+    /// The pace of its tasks: its own, or else the nearest above it.
     pub(super) pace: Option<PaceId>,
-    lead: Option<NonZeroU64>,
+    primary_task: Option<NonZeroU64>,
 }
 
 impl Linked for Record {
@@ -45,7 +45,7 @@ impl Keyed for Record {
 
 #[derive(Default)]
 pub(super) struct Owners {
-    /// By owner. A cancelled task stays until it has cleaned up, so that it can still ask.
+    /// By owner. A cancelled task stays until it has cleaned up, so that it can still read its owner.
     tasks: Groups<TaskId>,
     records: Slab<RecordId, Record>,
     index: Index,
@@ -75,24 +75,24 @@ impl ops::IndexMut<RecordId> for Owners {
     }
 }
 
-/// What an owner has been told.
+/// An owner's settings.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct OwnerImage {
     pub(crate) owner: Owner,
     pub(crate) parent: Option<Owner>,
     pub(crate) rate: ClockRate,
     /// The serial number of the task that a plugin has singled out, which may have ended.
-    pub(crate) lead: Option<NonZeroU64>,
+    pub(crate) primary_task: Option<NonZeroU64>,
 }
 
 impl OwnerImage {
-    /// One that has been told nothing.
+    /// An owner with no settings.
     pub(crate) const fn blank(owner: Owner) -> Self {
         Self {
             owner,
             parent: None,
             rate: ClockRate::NORMAL,
-            lead: None,
+            primary_task: None,
         }
     }
 
@@ -100,8 +100,9 @@ impl OwnerImage {
         *self == Self::blank(self.owner)
     }
 
-    pub(crate) fn lead(&self) -> Option<TaskHandle> {
-        self.lead.map(|serial| TaskHandle::lasting(serial.get()))
+    pub(crate) fn primary_task(&self) -> Option<TaskHandle> {
+        self.primary_task
+            .map(|serial| TaskHandle::lasting(serial.get()))
     }
 }
 
@@ -129,14 +130,17 @@ impl Owners {
     #[inline]
     fn image(&self, record: RecordId) -> OwnerImage {
         let Record {
-            owner, rate, lead, ..
+            owner,
+            rate,
+            primary_task,
+            ..
         } = self.records[record];
         let parent = self.parent(record);
         OwnerImage {
             owner,
             parent,
             rate,
-            lead,
+            primary_task,
         }
     }
 
@@ -145,7 +149,7 @@ impl Owners {
         (self.find(owner)).map_or(OwnerImage::blank(owner), |record| self.image(record))
     }
 
-    /// Those that have been told something, in an order on which nothing may depend.
+    /// The owners that have settings, in an order on which nothing may depend.
     pub(super) fn all(&self) -> impl Iterator<Item = OwnerImage> {
         let records = self.index.iter(self.records.items());
         (records.map(|record| self.image(RecordId(record)))).filter(|image| !image.is_blank())
@@ -157,7 +161,7 @@ impl Owners {
         self.records[self.find(owner?)?].pace
     }
 
-    /// Leaves the paces at and below it out of date.
+    /// Stores an owner's settings. The caller must then settle the paces at and below it.
     pub(super) fn set(&mut self, image: OwnerImage, peak: usize) {
         let record = self.find(image.owner).unwrap_or_else(|| {
             let blank = Record {
@@ -165,13 +169,13 @@ impl Owners {
                 link: 0,
                 rate: ClockRate::NORMAL,
                 pace: None,
-                lead: None,
+                primary_task: None,
             };
             let record = self.records.insert(blank, peak);
             (self.index).insert(self.records.items_mut(), record.index(), peak);
             record
         });
-        (self[record].rate, self[record].lead) = (image.rate, image.lead);
+        (self[record].rate, self[record].primary_task) = (image.rate, image.primary_task);
         self.children.put(record, image.parent.map(Owner::id), peak);
     }
 
@@ -250,11 +254,11 @@ impl Kernel {
             .tasks
             .groups()
             .chain(self.owners.children.groups());
-        (groups.map(Owner::new)).chain(self.told_owners())
+        (groups.map(Owner::new)).chain(self.owners_with_settings())
     }
 
-    /// Those that have been told something, in no order.
-    pub(crate) fn told_owners(&self) -> impl Iterator<Item = Owner> {
+    /// The owners that have settings, in no order.
+    pub(crate) fn owners_with_settings(&self) -> impl Iterator<Item = Owner> {
         self.owners.all().map(|image| image.owner)
     }
 
@@ -279,7 +283,7 @@ impl Kernel {
         self.owners.tasks.leave(task);
     }
 
-    /// Takes its owner from a live task.
+    /// Leaves a live task with no owner.
     pub(crate) fn disown(&mut self, task: TaskId) {
         let pace = self.clocks.pace_of(task);
         self.leave_owner(task);
@@ -305,7 +309,7 @@ impl Kernel {
         }
     }
 
-    /// The cancelled ones too. `visit` leaves their owner alone.
+    /// Visits the owner's tasks, including the cancelled ones. `visit` leaves their owner alone.
     pub(super) fn for_each_task_of(
         &mut self,
         owner: Owner,
@@ -318,7 +322,7 @@ impl Kernel {
         }
     }
 
-    /// Changes what an owner has been told. It must not make a cycle.
+    /// Changes an owner's settings. It must not make a cycle.
     #[inline]
     pub(crate) fn edit_owner(&mut self, owner: Owner, edit: impl FnOnce(&mut OwnerImage)) {
         let before = self.owner(owner);
@@ -356,7 +360,7 @@ impl Kernel {
         }
     }
 
-    /// Says whether it could be done without making a cycle.
+    /// Returns false, and changes nothing, if the link would make a cycle.
     pub(crate) fn set_owner_parent(&mut self, owner: Owner, parent: Option<Owner>) -> bool {
         // The way up to `owner` is no longer than its tree is large, so the shorter walk decides.
         let way_up = iter::successors(parent, |&above| self.owner(above).parent);
@@ -397,7 +401,7 @@ impl Kernel {
         tasks.sort_unstable_by_key(|&task| self.handle(task));
         let mut images: Vec<_> = self.owners.all().collect();
         images.sort_unstable_by_key(|image| image.owner);
-        // Asked first, since it may panic.
+        // `map` may panic, so it is called before anything changes.
         let owners: Vec<_> = tasks
             .iter()
             .map(|&task| self.owner_of(task).map(&mut *map))
@@ -411,7 +415,7 @@ impl Kernel {
         self.owners = Owners::default();
         for image in images {
             self.edit_owner(image.owner, |new| {
-                (new.rate, new.lead) = (image.rate, image.lead);
+                (new.rate, new.primary_task) = (image.rate, image.primary_task);
             });
             self.set_owner_parent(image.owner, image.parent);
         }

@@ -54,7 +54,7 @@ impl Kernel {
         }
     }
 
-    /// By its handle, an ancestor's, its owner, or `pause_all`.
+    /// Whether the task is paused: by its handle, an ancestor's, its owner, or `pause_all`.
     #[inline]
     pub(crate) fn is_paused(&self, task: TaskId) -> bool {
         self.clocks.rate(task).paused || self.tracks.stands(self.clocks.track(task))

@@ -58,7 +58,7 @@ impl Kernel {
         }
     }
 
-    /// Follows a change to whether some of them are paused.
+    /// Brings the family that is skipping up to date, after a pause has begun or ended.
     pub(super) fn update_skipping_family(&mut self) {
         if let Some(root) = self.families.skip_root {
             self.for_each_in_family(root, Self::update_rate);

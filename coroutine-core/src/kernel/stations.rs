@@ -165,20 +165,20 @@ struct StationQueues {
 /// The present tick of each station.
 #[derive(Clone, Copy, Default)]
 struct Ticks {
-    /// Changes with each, which tells a wait made in this one from an older one.
+    /// Changes with each tick, which tells a wait made in this one from an older one.
     stamps: [u32; STATIONS],
     /// The order of the first wait that was made in it.
     first_orders: [Order; STATIONS],
-    /// Those that a drain has opened in it.
+    /// The stations that a drain has opened in this tick.
     opened: Stations,
 }
 
 pub(super) struct Queues {
     stations: [StationQueues; STATIONS],
     ticks: Ticks,
-    /// The others have no waits, so their drains do nothing.
+    /// The stations that may have waits. A drain of any other does nothing.
     occupied: Stations,
-    /// The others have never had any, so they need no copying.
+    /// The stations that have had waits. The others need no copying.
     used: Stations,
 }
 

@@ -24,10 +24,10 @@ id! {
 }
 
 impl TaskId {
-    /// No task has it, so every column gives its default for it.
+    /// No task has this id, so every column gives its default for it.
     pub(crate) const NONE: Self = Self(slab::NONE);
 
-    /// Where the first that waits for its end lies.
+    /// The seat of the first waiter for this task's end.
     #[inline(always)]
     pub(super) fn seat(self) -> Seat {
         Seat::new(self.0)
@@ -37,11 +37,11 @@ impl TaskId {
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
 pub(super) struct Task {
-    /// That of its handle.
+    /// The key of its handle.
     key: u64,
     /// Chains it in the index, or is [`CANCELLED`] or [`DISOWNED`].
     link: u32,
-    /// That of its wait. While that is in a tick queue, the entry there has it instead.
+    /// The order of its wait. While the wait is in a tick queue, the entry there has the order instead.
     pub(super) order: Order,
     /// Where its wait lies within `location`.
     pub(super) position: Position,
@@ -69,7 +69,7 @@ impl Task {
         self.link == DISOWNED
     }
 
-    /// For one that has been cancelled.
+    /// Notes that a cancelled task's owner has been removed.
     pub(super) fn mark_disowned(&mut self) {
         self.link = DISOWNED;
     }
@@ -113,7 +113,7 @@ pub(super) struct Tasks {
     /// How many rows are transient, and the serial numbers of their handles.
     transients: usize,
     transient_serials: Column<TaskId, u64>,
-    /// What a plugin has noted of each.
+    /// A plugin's number for each task.
     pub(super) stamps: Column<TaskId, u64>,
 }
 

@@ -24,7 +24,7 @@ const LONGEST_SPAN: u16 = 32;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Entry {
-    /// It is out of date in the rest of a span.
+    /// Only the head of a span has its order up to date.
     pub(crate) order: Order,
     pub(crate) waiter: Waiter,
     // A copy of its machine's id, so that a drain need not visit the task table.
@@ -195,7 +195,7 @@ impl OrderedQueue {
         }
         self.settle(peak, moved);
         self.end = end_of_last(&self.entries, |order| order < first_of_tick);
-        // Those that stay will get later orders than the rest have.
+        // The entries that stay in the queue will get later orders than the newcomers have.
         self.sorted = self.end;
     }
 

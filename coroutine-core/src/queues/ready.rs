@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::{Position, Waiter};
 use crate::base::slab;
 
-/// In no order.
+/// A list of waiters, in no order.
 #[derive(Default)]
 pub(crate) struct ReadyList {
     waiters: Vec<Waiter>,

@@ -24,7 +24,7 @@ struct Timer {
     waiter: Waiter,
 }
 
-/// A timer in the ring. That spans no more than 32 bits, so the rest of its deadline is implied.
+/// A timer in the ring. The ring spans no more than 32 bits, so the rest of a deadline is implied.
 #[derive(Clone, Copy)]
 struct Near {
     deadline: u32,

@@ -28,7 +28,7 @@ struct Block {
     key: u64,
     link: u32,
     next: u32,
-    /// A bit for each.
+    /// A bit for each place that a waiter has left.
     holes: u8,
     waiters: [Waiter; BLOCK],
 }
@@ -82,7 +82,7 @@ pub(crate) enum Topic {
 pub(crate) struct WaiterLists {
     blocks: Slab<BlockId, Block>,
     lists: [Lists; 4],
-    /// How many waiters those hold.
+    /// How many waiters the blocks hold.
     len: usize,
     seats: Column<Seat, Waiter>,
 }

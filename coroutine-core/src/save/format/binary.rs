@@ -170,10 +170,11 @@ fn write_scheduler(head: &Head<'_>, out: &mut Writer) {
         out.number(owner.owner.id());
         write_rate(owner.rate, out);
         (out.0).push(
-            flag(owner.parent.is_some(), OWNER_PARENT) | flag(owner.lead.is_some(), OWNER_LEAD),
+            flag(owner.parent.is_some(), OWNER_PARENT)
+                | flag(owner.primary_task.is_some(), OWNER_LEAD),
         );
         owner.parent.inspect(|parent| out.number(parent.id()));
-        owner.lead.inspect(|lead| out.number(lead.get()));
+        owner.primary_task.inspect(|lead| out.number(lead.get()));
     }
 }
 
@@ -478,7 +479,7 @@ fn read_owner(from: &mut Items<'_>) -> Read<OwnerImage> {
         owner,
         rate,
         parent: number_if(OWNER_PARENT)?.map(Owner::new),
-        lead: number_if(OWNER_LEAD)?.and_then(NonZeroU64::new),
+        primary_task: number_if(OWNER_LEAD)?.and_then(NonZeroU64::new),
     })
 }
 

@@ -259,7 +259,7 @@ impl SavedOwner {
             parent: image.parent,
             paused: image.rate.paused,
             time_scale: image.rate.scale,
-            lead: image.lead,
+            lead: image.primary_task,
         }
     }
 
@@ -267,7 +267,7 @@ impl SavedOwner {
         OwnerImage {
             owner: self.owner,
             parent: self.parent,
-            lead: self.lead,
+            primary_task: self.lead,
             rate: ClockRate {
                 paused: self.paused,
                 scale: self.time_scale,

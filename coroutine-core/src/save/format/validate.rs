@@ -170,7 +170,9 @@ fn check_owners(owners: &[OwnerImage]) -> Result<(), LoadError> {
     for (walk, owner) in owners.iter().enumerate() {
         check_scale(owner.rate.scale)?;
         require!(
-            owner.lead.is_none_or(|lead| lead.get() <= MAX_COUNT),
+            owner
+                .primary_task
+                .is_none_or(|lead| lead.get() <= MAX_COUNT),
             "the lead of owner {} is no handle",
             owner.owner.id()
         );
