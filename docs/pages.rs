@@ -18,6 +18,7 @@ pages! {
     language: "language.md",
     errors: "errors.md",
     saves: "saves.md",
+    shipping_a_patch: "shipping-a-patch.md",
     debugging: "debugging.md",
     expansion: "expansion.md",
     performance: "performance.md",
