@@ -19,11 +19,8 @@ pub struct Source<I> {
 
 #[inline(always)]
 pub fn source<I>(items: I) -> Source<I> {
-    Source {
-        items,
-        front: 0,
-        back: 0,
-    }
+    let (front, back) = (0, 0);
+    Source { items, front, back }
 }
 
 held! {
@@ -58,14 +55,12 @@ impl<'d, I: DoubleEndedIterator, Time> Fetch<'d, Source<I>, Time> for List {
 
     #[inline]
     fn item(&self, data: &'d mut Source<I>, end: End) -> Option<I::Item> {
-        let item;
-        if end == End::Front {
-            item = data.items.nth(self.front.checked_sub(data.front + 1)?)?;
-            data.front = self.front;
-        } else {
-            item = data.items.nth_back(self.back.checked_sub(data.back + 1)?)?;
-            data.back = self.back;
-        }
+        let (passed, given) = match end {
+            End::Front => (self.front, &mut data.front),
+            End::Back => (self.back, &mut data.back),
+        };
+        let item = at(&mut data.items, end, passed.checked_sub(*given + 1)?)?;
+        *given = passed;
         Some(item)
     }
 }
@@ -133,9 +128,15 @@ pub fn borrowed<'a, T>(text: T) -> Borrowed<'a, T> {
 /// A way to cut a string up.
 pub trait Cut<'a> {
     type Item;
+    /// Makes the item from an ASCII letter and its offset, if such a letter is a piece by itself.
+    const ASCII: Option<fn(char, usize) -> Self::Item> = None;
 
-    /// The length of the piece at one end of `text`.
-    fn piece(text: &str, end: End) -> Option<usize>;
+    /// The length of the piece at one end of `text`. By default a piece is a letter.
+    #[inline]
+    fn piece(text: &str, end: End) -> Option<usize> {
+        (1..5).find(|&length| part(text, end, 0, length).is_some())
+    }
+
     fn item(piece: &'a str, offset: usize) -> Option<Self::Item>;
 }
 
@@ -171,13 +172,20 @@ fn part(text: &str, end: End, near: usize, far: usize) -> Option<(usize, &str)> 
     Some((start, text.get(start..stop)?))
 }
 
+/// The item that begins `near` bytes from one end, if it needs no cutting or decoding.
+#[inline]
+fn ascii<'a, C: Cut<'a>>(text: &str, end: End, near: usize) -> Option<C::Item> {
+    let (offset, byte) = at(text.bytes().enumerate(), end, near)?;
+    byte.is_ascii().then_some(C::ASCII?(byte.into(), offset))
+}
+
 impl<'a, T: AsText<'a>, C: Cut<'a>> Walk<Borrowed<'a, T>> for Text<C> {
     #[inline]
     fn pass(&mut self, data: &Borrowed<'a, T>, end: End, count: usize) -> usize {
         let text = data.0.text();
         for passed in 0..count {
-            let rest = part(text, end, self.after, text.len());
-            let Some(length) = rest.and_then(|(_, rest)| C::piece(rest, end)) else {
+            let cut = || C::piece(part(text, end, self.after, text.len())?.1, end);
+            let Some(length) = ascii::<C>(text, end, self.after).map(|_| 1).or_else(cut) else {
                 return count - passed;
             };
             (self.before, self.after) = (self.after, self.after + length);
@@ -195,26 +203,24 @@ impl<'d, 'a, T: AsText<'a>, C: Cut<'a>, Time> Fetch<'d, Borrowed<'a, T>, Time> f
 
     #[inline]
     fn item(&self, data: &'d mut Borrowed<'a, T>, end: End) -> Option<C::Item> {
-        let (offset, piece) = part(data.0.text(), end, self.before, self.after)?;
-        C::item(piece, offset)
+        let (text, near, far) = (data.0.text(), self.before, self.after);
+        let cut = || part(text, end, near, far).and_then(|(offset, it)| C::item(it, offset));
+        let quick = ascii::<C>(text, end, near).filter(|_| far == near + 1);
+        quick.or_else(cut)
     }
 }
 
 #[inline(always)]
-fn at<I: DoubleEndedIterator>(mut items: I, end: End) -> Option<I::Item> {
+fn at<I: DoubleEndedIterator>(mut items: I, end: End, skipped: usize) -> Option<I::Item> {
     match end {
-        End::Front => items.next(),
-        End::Back => items.next_back(),
+        End::Front => items.nth(skipped),
+        End::Back => items.nth_back(skipped),
     }
 }
 
 impl Cut<'_> for Chars {
     type Item = char;
-
-    #[inline]
-    fn piece(text: &str, end: End) -> Option<usize> {
-        at(text.chars(), end).map(char::len_utf8)
-    }
+    const ASCII: Option<fn(char, usize) -> char> = Some(|letter, _| letter);
 
     #[inline]
     fn item(piece: &str, _: usize) -> Option<char> {
@@ -224,11 +230,7 @@ impl Cut<'_> for Chars {
 
 impl Cut<'_> for CharIndices {
     type Item = (usize, char);
-
-    #[inline]
-    fn piece(text: &str, end: End) -> Option<usize> {
-        Chars::piece(text, end)
-    }
+    const ASCII: Option<fn(char, usize) -> Self::Item> = Some(|letter, offset| (offset, letter));
 
     #[inline]
     fn item(piece: &str, offset: usize) -> Option<(usize, char)> {
@@ -240,7 +242,7 @@ impl<'a> Cut<'a> for Lines {
     type Item = &'a str;
 
     fn piece(text: &str, end: End) -> Option<usize> {
-        at(text.split_inclusive('\n'), end).map(str::len)
+        at(text.split_inclusive('\n'), end, 0).map(str::len)
     }
 
     fn item(piece: &'a str, _: usize) -> Option<&'a str> {
@@ -256,7 +258,7 @@ impl<'a> Cut<'a> for Words {
             End::Front => text.trim_start(),
             End::Back => text.trim_end(),
         };
-        Some(text.len() - from_word.len() + at(from_word.split_whitespace(), end)?.len())
+        Some(text.len() - from_word.len() + at(from_word.split_whitespace(), end, 0)?.len())
     }
 
     fn item(piece: &'a str, _: usize) -> Option<&'a str> {
@@ -328,10 +330,7 @@ impl<R: DoubleEndedIterator<Item = T>, T> Walk<()> for Numbers<R, T> {
     fn pass(&mut self, data: &(), end: End, count: usize) -> usize {
         let passed = count.min(self.remaining(data));
         if let Some(skipped) = passed.checked_sub(1) {
-            self.last = match end {
-                End::Front => self.range.nth(skipped),
-                End::Back => self.range.nth_back(skipped),
-            };
+            self.last = at(&mut self.range, end, skipped);
         }
         count - passed
     }

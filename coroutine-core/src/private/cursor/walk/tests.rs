@@ -61,7 +61,7 @@ fn strings_are_cut_as_the_standard_iterators_cut_them() {
         "",
         "\n",
         " ",
-        "é a\u{3000}b \r\n\n c\r",
+        "é a\u{3000}b🦀 \r\n\n c\r",
         "a\n\nb\n",
         "\r\nx  y ",
     ] {
