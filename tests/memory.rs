@@ -177,6 +177,26 @@ fn cancels_at_a_point_that_is_never_drained_leave_nothing_behind() {
 }
 
 #[test]
+fn waits_for_one_handle_fit_where_as_many_for_several_did() {
+    #[co::coroutine]
+    fn follow(#[world] _: &mut u64, leader: TaskHandle) {
+        yield_!(leader);
+    }
+    let (mut scheduler, mut work) = (Scheduler::new(), 0);
+    let mut round = |followers_each: usize| {
+        let leaders: [_; 40] = std::array::from_fn(|_| scheduler.spawn(once(ticks(2))));
+        for nth in 0..leaders.len() {
+            scheduler.spawn(follow(leaders[nth / followers_each]));
+        }
+        (0..5).for_each(|_| scheduler.run_frame(FRAME, &mut work));
+        assert_eq!(scheduler.running_count(), 0);
+    };
+    round(1);
+    round(1);
+    assert_eq!(allocations_in(|| [2, 40].into_iter().for_each(round)), 0);
+}
+
+#[test]
 fn a_coroutine_costs_at_most_64_bytes_beyond_its_machine() {
     const COUNT: usize = 100_000;
     for wait in [next_tick(), seconds(1.0), seconds(600.0)] {

@@ -140,3 +140,42 @@ fn a_fallback_runs_after_a_panic_in_a_race_has_been_caught() {
     });
     assert_eq!(log, "two@3 four@5");
 }
+
+#[co::coroutine]
+fn in_vain(#[world] log: &mut Log, #[cx] cx: &mut Cx<Log>) {
+    yield_!(timeout(ticks(5), until!(cx.frame() > 99)));
+    log.note(cx, "late");
+}
+
+#[test]
+fn a_timeout_keeps_its_deadline_when_another_machine_is_resumed_before_it() {
+    let log = log_of(|| {
+        let (mut script, mut aside) = (Driven::new(in_vain()), Driven::new(steps('a')));
+        move |log, cx| {
+            if cx.frame() >= 2 {
+                aside.resume(log, cx);
+            }
+            script.resume(log, cx)
+        }
+    });
+    assert_eq!(log, "a@3 a@4 late@5");
+}
+
+#[test]
+fn a_timeout_that_is_cancelled_leaves_no_timer_behind() {
+    #[co::coroutine]
+    fn idle(#[world] _: &mut Log, #[cx] cx: &mut Cx<Log>) {
+        wait_until!(cx.frame() > 99);
+    }
+    let (mut script, mut other) = (Driven::new(in_vain()), Driven::new(idle()));
+    let mut scene = Scene::new();
+    scene.start(ByHand(move |log: &mut Log, cx: &mut Cx<Log>| {
+        if cx.frame() == 2 {
+            script.0.take()?.cancel(log, cx);
+        }
+        script.resume(log, cx).or(other.resume(log, cx))
+    }));
+    scene.run(2);
+    let waits = scene.scheduler.tasks().next().unwrap().waits;
+    assert_eq!(waits.len(), 1, "{waits:?}");
+}

@@ -14,3 +14,4 @@ mod pausing;
 mod scene;
 mod snapshots;
 mod time;
+mod timeouts;

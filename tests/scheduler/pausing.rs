@@ -119,6 +119,18 @@ fn a_scale_reaches_a_timeout_under_way_and_can_stop_it() {
 }
 
 #[test]
+fn a_wait_for_a_signal_sleeps_through_changes_of_scale() {
+    let mut scene = Scene::new();
+    scene.start_with(OWNED, after(bell(), "heard"));
+    for scale in [0.5, 2.0] {
+        scene.scheduler.set_owner_time_scale(HERO, scale);
+        coroutine_core::__private::testing::check_invariants(&scene.scheduler);
+    }
+    assert_eq!(scene.scheduler.notify(BELL), 1);
+    assert_eq!(scene.run(1), "heard@1");
+}
+
+#[test]
 fn a_scale_that_floats_cannot_hold_costs_no_extra_frame() {
     let mut scene = Scene::new();
     scene.scheduler.set_owner_time_scale(HERO, 0.7);

@@ -77,6 +77,12 @@ impl Index {
         self.buckets.iter().flat_map(|&first| chain(items, first))
     }
 
+    /// Makes room for this many items.
+    #[inline]
+    pub(crate) fn reserve(&mut self, items: usize, peak: usize) {
+        slab::reserve(&mut self.buckets, FEWEST_BUCKETS + 2 * items, peak);
+    }
+
     #[inline]
     pub(crate) fn insert<T: Keyed>(&mut self, items: &mut [T], item: u32, peak: usize) {
         let buckets = self.buckets.len();

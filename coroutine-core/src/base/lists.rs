@@ -32,13 +32,19 @@ impl Lists {
         self.firsts.search(items, key)
     }
 
-    /// Those that have items, in an order on which nothing may depend.
+    /// The keys that have items, in an order on which nothing may depend.
     pub(crate) fn keys<T: Listed>(&self, items: &[T]) -> impl Iterator<Item = u64> {
         (self.firsts.iter(items)).map(|first| items[first as usize].key())
     }
 
     pub(crate) fn iter<T: Listed>(&self, items: &[T], key: u64) -> impl Iterator<Item = u32> {
         iter::successors(self.first(items, key), |&item| after(items, item))
+    }
+
+    /// Makes room for this many lists.
+    #[inline]
+    pub(crate) fn reserve(&mut self, lists: usize, peak: usize) {
+        self.firsts.reserve(lists, peak);
     }
 
     /// Makes `item` the first of its list.

@@ -13,7 +13,6 @@ use alloc::vec::Vec;
 use super::Kernel;
 use super::goal::Goal;
 use super::nodes::{Branch, NodeId, SolePart, State};
-use super::tasks::TaskId;
 use crate::base::id::Ended;
 use crate::base::wait::{ByKind, Head, Wait, WaitKind};
 
@@ -74,7 +73,7 @@ impl Kernel {
     /// Lets another combinator have the node of one that has been abandoned.
     #[inline]
     pub(crate) fn abandon_branch(&mut self) {
-        (self.current.suspended, self.current.limited) = (NodeId::NONE, TaskId::NONE);
+        self.current.suspended = NodeId::NONE;
     }
 
     /// If `wait` is a combinator's, leaves that one's branch at `node` and counts its leaves.
@@ -124,7 +123,7 @@ impl Kernel {
     fn claim_node(&mut self) -> Option<NodeId> {
         let task = self.current_task()?;
         assert!(
-            !self.is_node_taken() && self.current.limited != task,
+            !self.is_node_taken(),
             "a coroutine written by hand has resumed two combinators in one turn: nest a `join` \
              of the two instead"
         );

@@ -105,10 +105,8 @@ impl Kernel {
             );
         }
         assert!(row.location == Location::Polls || self.timer_of_poll(task).is_none());
-        let is_timer = matches!(row.location, Location::Timers(_));
-        assert!(
-            !self.clocks.rate(task).paused && (!is_timer || self.clocks.pace_of(task).is_none())
-        );
+        let sleeps = matches!(row.location, Location::Timers(_) | Location::Signal);
+        assert!(!self.clocks.rate(task).paused && (!sleeps || self.clocks.pace_of(task).is_none()));
         assert_eq!(row.station.track(), self.clocks.track(task));
         self.check_queued(
             Who::Task(task),

@@ -23,8 +23,6 @@ pub(super) struct Current {
     pub(super) node: NodeId,
     /// The branch of the combinator that suspended last in this turn.
     pub(super) suspended: NodeId,
-    /// It is `task` if a race has suspended in this turn on a [limited poll](super::limits).
-    pub(super) limited: TaskId,
     /// The leaf that the turn came from, until a combinator takes it, if it is a sole part.
     pub(super) sole_part: SolePart,
     pub(super) sole_leaf: NodeId,
@@ -49,7 +47,6 @@ impl Current {
             task: TaskId::NONE,
             node: NodeId::NONE,
             suspended: NodeId::NONE,
-            limited: TaskId::NONE,
             sole_part: SolePart::NONE,
             sole_leaf: NodeId::NONE,
             in_race: false,

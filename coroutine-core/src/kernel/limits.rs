@@ -2,7 +2,7 @@
 //!
 //! A race of a poll and a timer, such as `timeout(.., until!(..))`, has a turn in every tick. So its
 //! task lies in the poll queue as itself, with no node and no timer, and the race looks at the
-//! deadline. An image shows both waits, and both become nodes when the poll has to.
+//! deadline. An image shows both waits. Both become nodes when the task is paused or changes its track.
 
 use super::Kernel;
 use super::goal::{Awaited, Goal};
@@ -12,7 +12,7 @@ use crate::base::clock::{Clock, Unit};
 use crate::base::point::ResumePoint;
 use crate::base::wait::{Head, Wait, begin_polling, polled};
 
-/// Only a task that lies in a poll queue as itself has one with a unit.
+/// The deadline of a task that lies in a poll queue as itself. With no `unit`, there is none.
 #[derive(Clone, Copy, Default)]
 #[repr(C, packed)]
 pub(super) struct Limit {
@@ -24,15 +24,16 @@ pub(super) struct Limit {
 impl Kernel {
     /// The one wait that stands for a race of these two, if it is outside any other combinator.
     #[inline]
-    pub(crate) fn begin_limited_poll(&mut self, poll: Wait, timer: Wait) -> Option<Wait> {
+    pub(crate) fn begin_limited_poll(&self, poll: Wait, timer: Wait) -> Option<Wait> {
         let (length, unit) = timer.countdown()?;
         let is_outermost = (self.nodes.get(self.current.node)).is_none_or(|node| node.is_root());
-        let is_alone = self.current_task()? != self.current.limited && !self.is_node_taken();
+        let is_alone = self.current_task().is_some() && !self.is_node_taken();
         (poll.head() == Head::POLL && is_outermost && is_alone)
-            .then(|| self.suspend_limited(begin_polling().limited_to(length, unit)))
+            .then(|| begin_polling().limited_to(length, unit))
     }
 
-    /// If the running task's poll has a deadline: the wait that goes on with it, unless that has come.
+    /// `None` unless the running task's poll has a deadline. Until that comes, it holds the wait with
+    /// which to poll again.
     #[inline(always)]
     pub(crate) fn limited_poll(&self) -> Option<Option<Wait>> {
         let Limit { deadline, unit } = self.limits.get(self.current.task);
@@ -40,14 +41,7 @@ impl Kernel {
         Some((now < deadline).then(|| polled().limited_to(deadline - now, unit)))
     }
 
-    /// Leaves a race that goes on with `wait`, and gives that.
-    #[inline(always)]
-    pub(crate) fn suspend_limited(&mut self, wait: Wait) -> Wait {
-        self.current.limited = self.current.task;
-        wait
-    }
-
-    /// Leaves a race that has ended. A poll that the task goes on with has no deadline.
+    /// Drops the deadline of a race that has ended.
     #[inline]
     pub(crate) fn finish_limited_poll(&mut self) {
         self.limits.take(self.current.task);

@@ -212,6 +212,8 @@ impl Kernel {
             }
             Location::Timers(_) if stays(row.station, true) => {}
             Location::Timers(_) => self.make_node_of_wait(task),
+            // As itself it would have to be watched, and so be visited at each change of rate.
+            Location::Signal if self.clocks.pace_of(task).is_some() => self.make_node_of_wait(task),
             _ if stays(row.station, false) => self.clocks.watch(task),
             _ => self.make_node_of_wait(task),
         }

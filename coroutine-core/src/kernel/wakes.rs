@@ -53,6 +53,7 @@ impl Kernel {
     /// Wakes those that wait for `signal`, and counts the live tasks among them.
     pub(crate) fn notify(&mut self, signal: Signal) -> usize {
         let (mut alone, peak) = (0, self.tasks.peak());
+        // Reserved even if it is not needed now, since the first combinator to be woken may come late.
         slab::reserve(&mut self.scratch, 1, peak);
         let Some(mut list) = self.waiters.take_list(Topic::Signal, signal.id()) else {
             return 0;

@@ -302,7 +302,7 @@ impl OrderedQueue {
     }
 
     /// Goes past the next entry, unless its order is after `limit`. It gives `Some(None)` for a gap.
-    /// The entry may be given a new order, later than all.
+    /// The entry leaves its span, and may be given a new order, later than all.
     #[inline(always)]
     pub(crate) fn next_single(&mut self, limit: Order) -> Option<Option<&mut Entry>> {
         let (at, next) = (

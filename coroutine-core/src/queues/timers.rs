@@ -33,8 +33,8 @@ struct Near {
 
 id!(struct ChunkId);
 
-/// The neighbours of a chunk, in the circle of its bucket. They lie apart from its timers, so that a walk along a bucket need not
-/// wait for one chunk to come from memory before it asks for the next.
+/// The neighbours of a chunk, in the circle of its bucket. They lie apart from its timers, so that a
+/// walk along a bucket need not wait for one chunk to come from memory before it asks for the next.
 #[derive(Clone, Copy)]
 struct Chunk {
     previous: u32,
@@ -54,7 +54,7 @@ impl Linked for Chunk {
 /// The position of its last timer. All its other chunks are full.
 type Bucket = u32;
 
-/// The next position after this begins a chunk.
+/// One less than a multiple of [`CHUNK`], so that it looks like a bucket whose last chunk is full.
 const EMPTY: Bucket = NONE;
 
 #[derive(Default)]

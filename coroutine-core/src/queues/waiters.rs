@@ -20,7 +20,7 @@ id!(pub(crate) struct Seat);
 /// Marks a position as a seat.
 const SEATED: u32 = 1 << 31;
 
-/// The block that is next, or `NONE`.
+/// A list whose key has been forgotten: its next block, or `NONE`.
 pub(crate) struct TakenList(u32);
 
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ struct Block {
     key: u64,
     link: u32,
     next: u32,
-    /// A bit for each place that a waiter has left.
+    /// A bit for each place in `waiters` that is free.
     holes: u8,
     waiters: [Waiter; BLOCK],
 }
@@ -82,16 +82,15 @@ pub(crate) enum Topic {
 pub(crate) struct WaiterLists {
     blocks: Slab<BlockId, Block>,
     lists: [Lists; 4],
-    /// How many waiters the blocks hold.
-    len: usize,
     seats: Column<Seat, Waiter>,
+    /// How many waiters there are, in lists and in seats.
+    len: usize,
 }
 
 impl WaiterLists {
     #[cfg(feature = "__testing")]
     pub(crate) fn len(&self) -> usize {
-        let seated = self.seats.values().iter();
-        self.len + seated.filter(|&&waiter| waiter != Waiter::NOBODY).count()
+        self.len
     }
 
     /// What a copy costs, counted in items of the size of a task.
@@ -143,6 +142,7 @@ impl WaiterLists {
 
     #[inline]
     pub(crate) fn remove(&mut self, topic: Topic, position: Position) {
+        self.len -= 1;
         if position.0 & SEATED != 0 {
             self.seats.take(Seat(position.0 & !SEATED));
             return;
@@ -150,17 +150,20 @@ impl WaiterLists {
         let (id, nth) = place(position);
         let holes = &mut self.blocks[id].holes;
         *holes |= 1 << nth;
-        self.len -= 1;
         if *holes == ALL_HOLES {
             self.lists[topic as usize].remove(self.blocks.items_mut(), id.0);
             self.blocks.remove(id);
         }
     }
 
-    /// Gives a waiter the seat, unless that is taken.
+    /// Gives a waiter for a task the seat, unless that is taken.
     #[inline]
     pub(crate) fn seat(&mut self, seat: Seat, waiter: Waiter, peak: usize) -> Option<Position> {
         (self.seats.get(seat) == Waiter::NOBODY).then(|| {
+            self.len += 1;
+            // As many waiters may come to share their keys, and so need lists.
+            self.blocks.reserve(self.len, peak);
+            self.lists[Topic::Task as usize].reserve(self.len, peak);
             self.seats.set(seat, waiter, peak);
             Position(SEATED | seat.0)
         })
@@ -168,7 +171,8 @@ impl WaiterLists {
 
     #[inline(always)]
     pub(crate) fn unseat(&mut self, seat: Seat) -> Option<Waiter> {
-        Some(self.seats.take(seat)).filter(|&waiter| waiter != Waiter::NOBODY)
+        let waiter = Some(self.seats.take(seat)).filter(|&waiter| waiter != Waiter::NOBODY);
+        waiter.inspect(|_| self.len -= 1)
     }
 
     /// The seat that a position is, with its waiter.
@@ -219,6 +223,7 @@ impl WaiterLists {
 
     pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
         self.seats.copy_from(&other.seats, peak);
+        self.len = other.len;
         if self.blocks.peak() + other.blocks.peak() == 0 {
             return;
         }
@@ -226,6 +231,5 @@ impl WaiterLists {
         for (lists, from) in self.lists.iter_mut().zip(&other.lists) {
             lists.copy_from(from, peak);
         }
-        self.len = other.len;
     }
 }

@@ -28,8 +28,18 @@ pub(crate) struct Cleanup {
     pub(crate) postponed: Option<Postponed>,
     /// A coroutine written by hand is running, and has yet to resume the machine that it may nest.
     pub(crate) passes_wait_on: bool,
-    /// The running machine's wait may never reach the scheduler.
-    is_by_hand: bool,
+    route: Route,
+}
+
+/// How the running machine's wait gets to the scheduler, from the surest way to the least sure.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Route {
+    #[default]
+    Direct,
+    /// A coroutine written by hand is expected to pass it on.
+    PassedOn,
+    /// It may never get there.
+    ByHand,
 }
 
 /// An instruction or a future that is to start after the interlude.
@@ -77,15 +87,17 @@ impl<W: ?Sized> Drop for Deferred<'_, W> {
 /// The `cx` of a machine that the user's code has resumed.
 pub(crate) struct ByHand<'a, W: ?Sized> {
     pub(crate) cx: &'a mut Cx<W>,
-    /// The state to put back after the resume. It is `None` if the machine's wait is passed on.
-    hidden: Option<(bool, Option<Postponed>)>,
+    outer_route: Route,
+    /// The note to put back after the resume. It is `None` if the machine's wait is passed on.
+    hidden: Option<Option<Postponed>>,
 }
 
 impl<W: ?Sized> Drop for ByHand<'_, W> {
     #[inline]
     fn drop(&mut self) {
+        self.cx.cleanup.route = self.outer_route;
         if let Some(hidden) = self.hidden {
-            (self.cx.cleanup.is_by_hand, self.cx.cleanup.postponed) = hidden;
+            self.cx.cleanup.postponed = hidden;
         }
     }
 }
@@ -94,17 +106,23 @@ impl<W: ?Sized> Cx<W> {
     #[inline]
     pub(crate) fn resume_by_hand(&mut self) -> ByHand<'_, W> {
         let cleanup = &mut self.cleanup;
-        let hidden = (!mem::take(&mut cleanup.passes_wait_on)).then(|| {
-            let was_by_hand = mem::replace(&mut cleanup.is_by_hand, true);
-            (was_by_hand, cleanup.postponed.take())
-        });
-        ByHand { cx: self, hidden }
+        let outer_route = cleanup.route;
+        let hidden = (!mem::take(&mut cleanup.passes_wait_on)).then(|| cleanup.postponed.take());
+        cleanup.route = match hidden {
+            Some(_) => Route::ByHand,
+            None => outer_route.max(Route::PassedOn),
+        };
+        ByHand {
+            cx: self,
+            outer_route,
+            hidden,
+        }
     }
 
-    /// Whether the running machine's wait may never reach the scheduler.
+    /// Whether no code of the user's stands between the running machine's wait and the scheduler.
     #[inline(always)]
-    pub(crate) fn is_by_hand(&self) -> bool {
-        self.cleanup.is_by_hand
+    pub(crate) fn yields_directly(&self) -> bool {
+        self.cleanup.route == Route::Direct
     }
 
     /// Runs one piece of clean-up, and says whether it came to its end. If not, its panic is kept
@@ -132,7 +150,7 @@ impl<W: ?Sized> Cx<W> {
         self.after_resume(world);
         self.kernel()
             .next_cleanup()
-            .filter(|_| !self.cleanup.is_by_hand)?;
+            .filter(|_| self.cleanup.route != Route::ByHand)?;
         self.kernel_mut().request_interlude()
     }
 

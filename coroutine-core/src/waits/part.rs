@@ -140,9 +140,11 @@ impl<A, O> Part<A, O> {
         }
     }
 
-    /// Notes that the scheduler holds its [first wait](Self::first_wait).
+    /// Notes that the scheduler holds its [first wait](Self::first_wait). To a plugin that is a run.
     #[inline(always)]
-    pub(super) fn mark_begun(&mut self) {
+    pub(super) fn mark_begun<W: ?Sized>(&mut self, nth: usize, world: &mut W, cx: &mut Cx<W>) {
+        cx.enter_part(nth);
+        cx.leave_part(nth, world);
         self.stage = Stage::Waits(1);
     }
 
@@ -150,6 +152,7 @@ impl<A, O> Part<A, O> {
     #[inline(always)]
     pub(super) fn run_alone<W: ?Sized, K>(
         &mut self,
+        nth: usize,
         world: &mut W,
         cx: &mut Cx<W>,
     ) -> Option<A::Output>
@@ -159,7 +162,10 @@ impl<A, O> Part<A, O> {
         let Work::Held(work) = &mut self.work else {
             resumed_after_end()
         };
-        let Step::Complete(output) = work.proceed(world, cx) else {
+        cx.enter_part(nth);
+        let step = work.proceed(world, cx);
+        cx.leave_part(nth, world);
+        let Step::Complete(output) = step else {
             return None;
         };
         self.close::<W, K>();

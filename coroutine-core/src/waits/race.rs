@@ -89,29 +89,31 @@ pub fn race<T: RaceParts>(parts: T) -> Race<T::Parts> {
 }
 
 /// Runs a race of a poll and a timer, if the scheduler holds the two as one wait, or can.
+///
+/// The deadline belongs to the task and not to this race. So it is not for a machine under the
+/// user's own code, which may change or drop its wait, or resume other machines in the same turn.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn poll_with_limit<W: ?Sized, A: Yieldable<W, KA>, KA, B: Yieldable<W, KB>, KB>(
     (poll, timer): &mut (Runner<A>, Runner<B>),
     world: &mut W,
     cx: &mut Cx<W>,
 ) -> Option<StepOfPair<A::Output, B::Output>> {
-    if const { !(A::IS_POLL && B::IS_PLAIN) } || cx.is_by_hand() {
+    if const { !(A::IS_POLL && B::IS_PLAIN) } || !cx.yields_directly() {
         return None;
     }
     if !poll.has_begun() {
         let (first, second) = (poll.first_wait(world, cx)?, timer.first_wait(world, cx)?);
-        let wait = cx.kernel_mut().begin_limited_poll(first, second)?;
-        poll.mark_begun();
-        timer.mark_begun();
+        let wait = cx.kernel().begin_limited_poll(first, second)?;
+        poll.mark_begun(0, world, cx);
+        timer.mark_begun(1, world, cx);
         return Some(Step::Yielded(wait));
     }
     let again = cx.kernel().limited_poll()?;
-    let winner = match (poll.run_alone(world, cx), again) {
+    let winner = match (poll.run_alone(0, world, cx), again) {
         (Some(output), _) => Either::First(output),
-        (None, Some(wait)) => return Some(Step::Yielded(cx.kernel_mut().suspend_limited(wait))),
-        (None, None) => Either::Second(timer.run_alone(world, cx)?),
+        (None, Some(wait)) => return Some(Step::Yielded(wait)),
+        (None, None) => Either::Second(timer.run_alone(1, world, cx)?),
     };
-    cx.after_resume(world);
     cx.kernel_mut().finish_limited_poll();
     poll.abandon(world, cx);
     timer.abandon(world, cx);
