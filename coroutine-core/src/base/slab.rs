@@ -10,7 +10,7 @@ use core::ops::{Index, IndexMut};
 pub(crate) const NONE: u32 = u32::MAX >> 1;
 
 /// Up to this many items, memory is cheap enough to reserve on a guess.
-const SMALL: usize = 4096;
+pub(crate) const SMALL: usize = 4096;
 
 /// A list doubles until it has this size.
 const SMALL_BYTES: usize = 64 << 10;

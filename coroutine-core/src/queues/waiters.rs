@@ -9,7 +9,7 @@
 use super::{Position, Waiter};
 use crate::base::index::Keyed;
 use crate::base::lists::{self, Listed, Lists};
-use crate::base::slab::{Column, Id, Linked, NONE, Slab, id};
+use crate::base::slab::{Column, Id, Linked, NONE, SMALL, Slab, id};
 
 const BLOCK: usize = 7;
 const ALL_HOLES: u8 = (1 << BLOCK) - 1;
@@ -98,11 +98,18 @@ impl WaiterLists {
         2 * self.blocks.peak()
     }
 
+    /// Makes room for blocks that have become sparse. Among a few waiters each may come to have one to
+    /// itself. In a crowd whose waiters leave at random, a block keeps more than two on average.
+    #[inline(always)]
+    fn count_one(&mut self, peak: usize) {
+        self.len += 1;
+        let blocks = (self.len / 2).max(self.len.min(SMALL));
+        self.blocks.reserve(blocks, peak);
+    }
+
     #[inline(always)]
     pub(crate) fn add(&mut self, topic: Topic, key: u64, waiter: Waiter, peak: usize) -> Position {
-        self.len += 1;
-        // Each waiter may come to have a block to itself.
-        self.blocks.reserve(self.len, peak);
+        self.count_one(peak);
         let blocks = self.blocks.items_mut();
         let first = self.lists[topic as usize].search(blocks, key);
         if let Some(first) = first {
@@ -160,9 +167,8 @@ impl WaiterLists {
     #[inline]
     pub(crate) fn seat(&mut self, seat: Seat, waiter: Waiter, peak: usize) -> Option<Position> {
         (self.seats.get(seat) == Waiter::NOBODY).then(|| {
-            self.len += 1;
             // As many waiters may come to share their keys, and so need lists.
-            self.blocks.reserve(self.len, peak);
+            self.count_one(peak);
             self.lists[Topic::Task as usize].reserve(self.len, peak);
             self.seats.set(seat, waiter, peak);
             Position(SEATED | seat.0)
