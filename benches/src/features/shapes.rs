@@ -111,7 +111,7 @@ fn lent(count: u32) -> Box<dyn Subject> {
     let mut scheduler = Scheduler::new();
     (0..count).for_each(|id| _ = scheduler.spawn(borrower(id)));
     by_hand(count, move |world| {
-        _ = scheduler.run_frame(FRAME, Loan { world }.lend())
+        scheduler.run_frame(FRAME, Loan { world }.lend());
     })
 }
 

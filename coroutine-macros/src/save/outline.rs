@@ -161,11 +161,9 @@ fn link(lines: &mut [Line]) -> Vec<TokenStream> {
     let (mut needed, mut count) = (BTreeSet::from([RESULT.to_owned()]), 0);
     while std::mem::replace(&mut count, needed.len()) < needed.len() {
         for line in lines.iter().rev() {
-            needed.extend(
-                is_needed(line, &needed)
-                    .then(|| line.from.clone())
-                    .unwrap_or_default(),
-            );
+            if is_needed(line, &needed) {
+                needed.extend(line.from.clone());
+            }
         }
     }
     let (mut probes, mut numbers) = (Vec::new(), BTreeMap::new());

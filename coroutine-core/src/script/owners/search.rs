@@ -24,9 +24,12 @@ pub(super) struct Memory {
     has_panicked: bool,
 }
 
-/// The meanings of the types that panic in a probe, by the name of the engine's id. Each panic prints
-/// its message, so such a type is probed only once in a process.
-static PANICKING: Lock<Vec<((&str, TypeId), Option<HeldAs>)>> = Lock::new(Vec::new());
+/// The name of the engine's id, and a type that may be one.
+type Probed = (&'static str, TypeId);
+
+/// The meanings of the types that panic in a probe. Each panic prints its message, so such a type is
+/// probed only once in a process.
+static PANICKING: Lock<Vec<(Probed, Option<HeldAs>)>> = Lock::new(Vec::new());
 
 type Write<'a, T> = &'a dyn Fn(&T, &mut Tape) -> Result<(), TapeError>;
 type Read<'a, T> = &'a dyn Fn(&mut Reader<'_>) -> Result<T, TapeError>;
