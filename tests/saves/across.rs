@@ -368,3 +368,55 @@ fn a_list_that_is_written_in_a_loop_is_named_as_the_cause() {
         "written in the head of a `for`",
     );
 }
+
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn wares<T: Send>(#[world] _: &mut Log, seller: T) -> Vec<&'static str> {
+    yield_!();
+    drop(seller);
+    vec!["Sword", "Shield"]
+}
+
+trait Gate {
+    const OPENED: Signal;
+}
+
+impl Gate for u8 {
+    const OPENED: Signal = Signal::new(1);
+}
+
+impl Gate for u16 {
+    const OPENED: Signal = Signal::new(2);
+}
+
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn knock<G: Gate>(#[world] _: &mut Log) -> Signal {
+    yield_!();
+    G::OPENED
+}
+
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn visit(#[world] _: &mut Log) {
+    let gate = yield_!(knock::<u8>());
+    yield_!(join((gate, ticks(2), pound())));
+}
+
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn pound(#[world] _: &mut Log) {
+    yield_!(knock::<u16>());
+}
+
+versions! {
+    shop(log) { yield_!(wares(1_u8)); let all = yield_!(wares('a')); let pick = yield_!(choose(all, 1.0)); log.push(pick.to_string()); }
+    shop_longer(log) { yield_!(wares(1_u8)); let all = yield_!(wares('a')); let pick = yield_!(choose(all, 1.0)); log.push(pick.to_string()); log.push("bye".into()); }
+    visiting(_log) { yield_!(visit()); }
+}
+
+#[test]
+fn the_instances_of_a_generic_function_count_alike_in_a_save_and_in_a_registry() {
+    goes_on(shop::registry(), 3, shop_longer::registry(), "1, bye");
+    goes_on(visiting::registry(), 2, visiting::registry(), "");
+}

@@ -13,7 +13,7 @@ use core::cell::{OnceCell, RefCell};
 use super::{
     Compiled, Decision, Description, Entry, Function, Load, Move, Rules, START, bare_name,
 };
-use crate::save::outline::{self, ANY, Cause, Matcher, Outline, Program, Shift, Weight};
+use crate::save::outline::{self, ANY, Cause, Matcher, Outline, Program, Shift, Weight, Written};
 use crate::save::value::{Read, Refusal, ValueError};
 
 /// How many lines of nested functions one load may look at.
@@ -53,7 +53,12 @@ impl Load<'_> {
         let new = self.scripts.catalogue.at(ANY);
         let new = new.map(|it| it.described.written(false, it.compiled.function.texts));
         let parse = |all: &mut dyn Iterator<Item = _>, most_work| {
-            let outlines = all.map(Outline::parse).collect::<Result<Vec<_>, _>>();
+            // A save has the instances of a generic function in the order that it met them, and those
+            // that are alike only once.
+            let mut all: Vec<Written<'_>> = all.collect();
+            all.sort_unstable();
+            all.dedup();
+            let outlines: Result<Vec<_>, _> = all.into_iter().map(Outline::parse).collect();
             Read::Ok(Arc::new(Program::new(
                 outlines.map_err(malformed)?,
                 most_work,

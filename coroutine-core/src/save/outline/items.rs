@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 1 << 10;
 pub(super) const LEVELS: usize = 5;
 
 /// What a save, a record or the compiler says of a function.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Written<'a> {
     pub(crate) path: &'a str,
     pub(crate) outline: &'a str,
