@@ -420,3 +420,42 @@ fn the_instances_of_a_generic_function_count_alike_in_a_save_and_in_a_registry()
     goes_on(shop::registry(), 3, shop_longer::registry(), "1, bye");
     goes_on(visiting::registry(), 2, visiting::registry(), "");
 }
+
+programs! {
+    asked_beside {
+        fn ask(#[world] _: &mut Log) -> usize { yield_!(choose(vec!["Kill", "Spare"], 1.0)) }
+        fn scene(#[world] log: &mut Log) { let (pick, _) = yield_!(join((ask(), ticks(3)))); log.push(pick.to_string()); }
+    }
+    asked_more_beside {
+        fn ask(#[world] _: &mut Log) -> usize { yield_!(choose(vec!["Ask", "Kill", "Spare"], 1.0)) }
+        fn scene(#[world] log: &mut Log) { let (pick, _) = yield_!(join((ask(), ticks(3)))); log.push(pick.to_string()); }
+    }
+}
+
+#[test]
+fn a_join_holds_the_answer_of_a_part_that_has_ended() {
+    is_stale(
+        asked_beside::registry(),
+        2,
+        asked_more_beside::registry(),
+        "holds an answer",
+    );
+}
+
+versions! {
+    menu(log) { let pick = yield_!(choose(vec!["Kill", "Spare"], 1.0)); yield_!(); log.push(pick.to_string()); }
+    menu_cut(log) { let pick = yield_!(choose(vec!["Kill"], 1.0)); yield_!(); log.push(pick.to_string()); }
+    menu_rewritten(log) { let pick = yield_!(choose(vec!["Rob him", "Kill him", "Spare him"], 1.0)); yield_!(); log.push(pick.to_string()); }
+    menu_reworded(log) { let pick = yield_!(choose(vec!["Kill him", "Spare him"], 1.0)); yield_!(); log.push(pick.to_string()); }
+    menu_longer(log) { let pick = yield_!(choose(vec!["Kill him", "Spare", "Rob"], 1.0)); yield_!(); log.push(pick.to_string()); }
+}
+
+#[test]
+fn a_held_answer_needs_a_menu_that_has_grown_only_at_its_end() {
+    for new in [menu_cut::registry(), menu_rewritten::registry()] {
+        is_stale(menu::registry(), 2, new, "holds an answer");
+    }
+    for new in [menu_reworded::registry(), menu_longer::registry()] {
+        outcomes(menu::registry(), new, ["stale", "1"]);
+    }
+}

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::causes::{Cause, Weight, has_shifted, id};
 use super::classes::{Matcher, NEW, OLD};
-use super::items::{Role, mix, short};
+use super::items::{Item, Role, mix, short};
 use super::kind;
 use super::sources::{Source, items};
 
@@ -27,6 +27,21 @@ struct Declared<'a> {
 /// The name that a local has in the source.
 fn name(local: &str) -> &str {
     local.split('\'').next().unwrap_or(local)
+}
+
+/// Whether a yield waits for a `join` or a `join_all`, also as a part of another combinator.
+fn has_join(item: &Item) -> bool {
+    let parts = item
+        .list("parts")
+        .filter_map(|it| it.split('=').nth(1)?.bytes().next());
+    parts
+        .chain([item.kind])
+        .any(|it| matches!(it, kind::JOIN | kind::JOIN_ALL))
+}
+
+/// Whether a menu has lost an option, or may have gained one before its last.
+fn is_resized(old: &[&str], new: &[&str]) -> bool {
+    new.len() < old.len() || new.len() > old.len() && new[..old.len()].last() != old.last()
 }
 
 /// The locals that are in scope at a state, or are hidden there by a namesake.
@@ -188,6 +203,10 @@ impl Matcher {
             .unwrap_or(state.at);
         lines.extend((first..state.at).map(|at| outline.source(at)));
         lines = self.with_any_results(side, lines);
+        if item.has("used") && has_join(item) {
+            // A part that has ended keeps its output until the others have.
+            lines.extend(&self.with_any_results(side, [state].into())[1..]);
+        }
         lines.retain(|it| it.item().has("used"));
         lines
     }
@@ -195,13 +214,22 @@ impl Matcher {
     /// An answer that is still held is a position among the options that were shown.
     fn answer_cause(&self, states: [Source<'_>; 2]) -> Option<Cause> {
         let answered = [OLD, NEW].map(|side| self.answered(side, states[side]));
+        let menus = [OLD, NEW].map(|side| {
+            let menus = answered[side].iter().map(|&it| self.options(side, it));
+            menus.collect::<Vec<_>>()
+        });
         let [old, new] = [OLD, NEW].map(|side| {
-            let menus = answered[side].iter().map(|&it| self.options(side, it).0);
-            menus.collect::<BTreeSet<_>>()
+            let mut met = BTreeSet::from_iter(&menus[1 - side]);
+            Vec::from_iter(menus[side].iter().filter(|&it| met.insert(it)))
         });
         let shifted = new
-            .difference(&old)
-            .find(|is| old.difference(&new).any(|was| has_shifted(was, is)));
+            .iter()
+            .filter(|is| old.iter().any(|was| has_shifted(&was.0, &is.0)));
+        // If as many lists have been edited as there were, each is known by its turn.
+        let [before, after] = [&old, &new].map(|all| Vec::from_iter(all.iter().filter(|it| it.1)));
+        let resized = (before.iter().zip(&after))
+            .filter(|(was, is)| before.len() == after.len() && is_resized(&was.0, &is.0));
+        let shifted = shifted.min().or(resized.map(|it| *it.1).next());
         let what = (states[NEW].item().list("holds"))
             .find(|&local| {
                 states[NEW]
@@ -211,7 +239,7 @@ impl Matcher {
             })
             .map_or("it".into(), |local| format!("`{}`", name(local)));
         match shifted {
-            Some(options) => {
+            Some((options, _)) => {
                 let message =
                     format!("{what} holds an answer to options which have changed places");
                 Some(Cause::new(
