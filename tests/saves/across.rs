@@ -459,3 +459,87 @@ fn a_held_answer_needs_a_menu_that_has_grown_only_at_its_end() {
         outcomes(menu::registry(), new, ["stale", "1"]);
     }
 }
+
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn framed<C: Coroutine<Log, Output = ()> + Send>(#[world] _: &mut Log, script: C) {
+    yield_!(script);
+}
+
+programs! {
+    framed_greeting {
+        fn greet(#[world] log: &mut Log) { yield_!(say("a")); log.push("gold".into()); }
+        fn part(#[world] _: &mut Log) { yield_!(say("c")); }
+        fn scene(#[world] _: &mut Log) { yield_!(say("<")); yield_!(framed(greet())); yield_!(say("b")); yield_!(framed(part())); yield_!(say(">")); }
+    }
+    framed_parting {
+        fn greet(#[world] _: &mut Log) { yield_!(say("a")); }
+        fn part(#[world] log: &mut Log) { yield_!(say("c")); log.push("gold".into()); }
+        fn scene(#[world] _: &mut Log) { yield_!(say("<")); yield_!(framed(greet())); yield_!(say("b")); yield_!(framed(part())); yield_!(say(">")); }
+    }
+}
+
+#[test]
+fn a_line_is_followed_between_scripts_that_one_generic_function_wraps() {
+    let (old, new) = (framed_greeting::registry, framed_parting::registry);
+    is_stale(old(), 3, new(), "has crossed it");
+    is_stale(old(), 4, new(), "has crossed it");
+    let rest_after = |frames| rest(&save_after(frames, &old()), &new()).unwrap();
+    assert_eq!([1, 5].map(rest_after), ["a, b, c, gold, >", ""]);
+}
+
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn pay(#[world] log: &mut Log) {
+    log.push("gold".into());
+}
+
+versions! {
+    called(_log) { yield_!(say("a")); yield_!(pay()); yield_!(say("b")); yield_!(say("c")); yield_!(pay()); }
+    inlined(log) { yield_!(say("a")); log.push("gold".into()); yield_!(say("b")); yield_!(say("c")); yield_!(pay()); }
+    inlined_later(log) { yield_!(say("a")); yield_!(say("b")); log.push("gold".into()); yield_!(say("c")); yield_!(pay()); }
+}
+
+#[test]
+fn a_line_is_followed_out_of_a_function_that_is_still_called_elsewhere() {
+    is_stale(
+        called::registry(),
+        2,
+        inlined_later::registry(),
+        "has crossed it",
+    );
+    outcomes(
+        inlined_later::registry(),
+        called::registry(),
+        ["gold, b, c, gold", "stale", "gold"],
+    );
+    outcomes(
+        inlined::registry(),
+        called::registry(),
+        ["gold, b, c, gold", "c, gold", "gold"],
+    );
+}
+
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn bow(#[world] _: &mut Log) {
+    yield_!(say("bow"));
+}
+
+programs! {
+    framed_bow {
+        fn part(#[world] _: &mut Log) { yield_!(say("c")); }
+        fn scene(#[world] _: &mut Log) { yield_!(framed(bow())); yield_!(say("b")); yield_!(framed(part())); }
+    }
+    framed_bows {
+        fn part(#[world] _: &mut Log) { yield_!(say("c")); yield_!(say("bow")); }
+        fn scene(#[world] _: &mut Log) { yield_!(framed(bow())); yield_!(say("b")); yield_!(framed(part())); }
+    }
+}
+
+#[test]
+fn a_wrapped_script_may_gain_a_line_that_another_has() {
+    let (old, new) = (framed_bow::registry(), framed_bows::registry());
+    let rest_after = |frames| rest(&save_after(frames, &old), &new).unwrap();
+    assert_eq!([1, 2].map(rest_after), ["b, c, bow", "c, bow"]);
+}

@@ -71,6 +71,20 @@ impl Program {
 
     /// The functions at `paths`, and all that they nest.
     pub(super) fn reach<'p>(&'p self, paths: impl IntoIterator<Item = &'p str>) -> Reach<'p> {
+        self.reach_by(paths, false)
+    }
+
+    /// The same without those that only some instances of a generic function nest, as with the
+    /// scripts that are passed to a wrapper. A path does not tell which instance is meant.
+    pub(super) fn sure_reach<'p>(&'p self, path: &'p str) -> Reach<'p> {
+        self.reach_by([path], true)
+    }
+
+    fn reach_by<'p>(
+        &'p self,
+        paths: impl IntoIterator<Item = &'p str>,
+        must_be_sure: bool,
+    ) -> Reach<'p> {
         let (mut open, mut met, mut reach) =
             (Vec::from_iter(paths), BTreeSet::new(), Reach::default());
         while let Some(path) = open.pop() {
@@ -80,10 +94,16 @@ impl Program {
                 continue;
             };
             reach.may_be_any |= functions.is_none();
-            for function in functions.into_iter().flatten() {
+            let (functions, mut nested) =
+                (functions.unwrap_or_default(), BTreeMap::<_, usize>::new());
+            for &function in &functions {
                 reach.known.insert(&*function.path, function);
-                open.extend(function.all_nested());
+                for path in BTreeSet::from_iter(function.all_nested()) {
+                    *nested.entry(path).or_default() += 1;
+                }
             }
+            nested.retain(|_, count| !must_be_sure || *count == functions.len());
+            open.extend(nested.into_keys());
         }
         reach
     }

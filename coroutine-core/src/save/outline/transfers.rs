@@ -3,6 +3,9 @@
 //! What a nested function has lost or gained counts at each yield that waits for it. The function that
 //! a state itself waits for may be on either side of it. So the state hands its count down, and the
 //! nested state completes that with its own.
+//!
+//! A line that a function has kept counts only against one that was added or cut elsewhere, as when a
+//! call is written out in full. Otherwise every `say` would be the same line.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
@@ -17,6 +20,9 @@ use super::program::{ANY, Program, bare};
 
 /// A count that is handed down stays within this, so that a recursive function meets only a few.
 const MOST_HANDED_DOWN: i32 = 4;
+
+/// Takes the place of a relation for what may be on either side of a state.
+const UNDER_WAY: i32 = i32::MAX;
 
 /// How many more of a line there now are on one side of a state, in the functions that nest it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,10 +39,27 @@ pub(crate) struct Shift {
 pub(super) struct Transfers {
     /// The key and the text of each line that has.
     moved: BTreeMap<u64, String>,
-    /// For each version and path, how many more of each line the nested function now has.
-    gains: [BTreeMap<String, BTreeMap<u64, i32>>; 2],
+    /// For each version and path, how many of each line the nested function had, and has.
+    lines: [BTreeMap<String, BTreeMap<u64, [i32; 2]>>; 2],
     /// For each version, the paths of the functions that it can reach only through a box.
     boxed: [Vec<String>; 2],
+}
+
+/// How many more of a line a yield now waits for.
+struct Change {
+    key: u64,
+    count: i32,
+    ground: Ground,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Ground {
+    /// A function that it nests has lost or gained the line.
+    Edited,
+    /// One that it may nest has.
+    Doubtful,
+    /// One that it nests has kept the line, which comes and goes with the yield.
+    Kept,
 }
 
 /// Where a line is written.
@@ -114,6 +137,11 @@ impl Transfers {
             }
         }
 
+        let [before, after] = reached
+            .each_ref()
+            .map(|it| BTreeSet::from_iter(it.keys().map(|&path| home(path))));
+        let lasts =
+            |home: &Home<'_>| *home == Home::Body || before.contains(home) && after.contains(home);
         let totals =
             |key| [OLD, NEW].map(|side| counts[&key].0.values().map(|it| it[side]).sum::<i32>());
         for ([exact, shape], text) in new_lines {
@@ -125,22 +153,28 @@ impl Transfers {
             let (homes, wholes) = &counts[&key];
             let has_moved = homes.values().any(|[old, new]| old > new)
                 && homes.values().any(|[old, new]| old < new);
+            let may_be_inlined = homes
+                .iter()
+                .any(|(home, [old, new])| old != new && lasts(home))
+                && homes
+                    .iter()
+                    .any(|(home, [old, new])| old == new && matches!(home, Home::Nested(_)));
             // A part that many combinators share, such as a signal to skip, is no line of the story.
             let is_line = *wholes > 0 || totals(key) == [1, 1];
-            if is_line && (has_moved || homes.contains_key(&Home::Part)) {
+            if is_line && (has_moved || may_be_inlined || homes.contains_key(&Home::Part)) {
                 transfers.moved.insert(key, text.clone());
             }
         }
-        let mut gains = BTreeMap::<_, BTreeMap<_, _>>::new();
+        let mut lines = BTreeMap::<_, BTreeMap<_, _>>::new();
         for (&key, (homes, _)) in &counts {
-            for (home, [old, new]) in homes.iter().filter(|(_, [old, new])| old != new) {
-                gains.entry(*home).or_default().insert(key, new - old);
+            for (&home, &counts) in homes {
+                lines.entry(home).or_default().insert(key, counts);
             }
         }
-        transfers.gains = [OLD, NEW].map(|side| {
+        transfers.lines = [OLD, NEW].map(|side| {
             let paths = reached[side].keys();
             paths
-                .filter_map(|&path| Some((path.into(), gains.get(&home(path))?.clone())))
+                .filter_map(|&path| Some((path.into(), lines.get(&home(path))?.clone())))
                 .collect()
         });
         transfers
@@ -176,7 +210,11 @@ impl Matcher {
                 && outline.nested(at).all(|it| !it.starts_with(ANY))
         });
         let (relations, behind) = (self.relations(places, loops), 2 * loops.len() as i32);
-        let mut inside = BTreeSet::new();
+        // The lines in the function that it waits for, and whether that has lost or gained some.
+        let mut inside = BTreeMap::<u64, BTreeSet<bool>>::new();
+        // By key and relation: the kept lines, and whether some may have been lost, or gained.
+        let mut kept = BTreeMap::<(u64, i32), i32>::new();
+        let mut doubts = BTreeMap::<u64, BTreeSet<(i32, bool)>>::new();
         for (side, step) in [(OLD, -1), (NEW, 1)] {
             let (outline, mut known) = (self.side(side), BTreeMap::new());
             for (at, item) in outline.items.iter().enumerate() {
@@ -194,14 +232,26 @@ impl Matcher {
                     add(key, (relation, ""), step);
                 }
                 for path in outline.nested(at) {
-                    for &(key, count) in &*known
+                    for &Change { key, count, ground } in &*known
                         .entry(path)
                         .or_insert_with(|| self.changes(side, path, &watched))
                     {
-                        match is_here {
-                            true if hands_down => _ = inside.insert(key),
-                            true => add(key, (relation, bare(path)), count),
-                            false => add(key, (relation, ""), count),
+                        match (ground, is_here) {
+                            (_, true) if hands_down => {
+                                let edit = (ground != Ground::Kept).then_some(count > 0);
+                                inside.entry(key).or_default().extend(edit);
+                            }
+                            (Ground::Edited, true) => add(key, (relation, bare(path)), count),
+                            (Ground::Edited, false) => add(key, (relation, ""), count),
+                            (Ground::Doubtful, _) => {
+                                let relation = if is_here { UNDER_WAY } else { relation };
+                                doubts.entry(key).or_default().insert((relation, count > 0));
+                                add(key, (behind, ""), 0);
+                            }
+                            (Ground::Kept, true) => {}
+                            (Ground::Kept, false) => {
+                                *kept.entry((key, relation)).or_default() += count
+                            }
                         }
                     }
                 }
@@ -209,15 +259,41 @@ impl Matcher {
         }
 
         let (mut causes, mut inner) = (Vec::new(), Vec::new());
-        for (key, sides) in counts {
-            let text = watched[&key];
-            if sides.values().any(|&it| it < 0) && sides.values().any(|&it| it > 0) {
+        for (key, mut sides) in counts {
+            let (text, total) = (watched[&key], sides.values().sum::<i32>());
+            for (&(_, relation), &count) in kept.range((key, i32::MIN)..=(key, i32::MAX)) {
+                if count.signum() == -total.signum() {
+                    *sides.entry((relation, "")).or_default() += count;
+                }
+            }
+            let may_have_crossed = doubts.remove(&key).is_some_and(|mut all| {
+                let changed = sides.iter().filter(|it| *it.1 != 0);
+                all.extend(changed.map(|(&(relation, _), &count)| (relation, count > 0)));
+                // A doubt cannot be handed down.
+                all.extend(
+                    inside
+                        .get(&key)
+                        .into_iter()
+                        .flatten()
+                        .map(|&it| (UNDER_WAY, it)),
+                );
+                let crosses = |&(from, is_gain): &(i32, bool)| {
+                    !is_gain
+                        && all
+                            .iter()
+                            .any(|&(to, is_gain)| is_gain && (to != from || to == UNDER_WAY))
+                };
+                all.iter().any(crosses)
+            });
+            if may_have_crossed
+                || sides.values().any(|&it| it < 0) && sides.values().any(|&it| it > 0)
+            {
                 causes.push(Cause::new(
                     Weight::Story,
                     format_args!("crossed:{}", short(key)),
                     format!("`{text}` has crossed it"),
                 ));
-            } else if inside.contains(&key) {
+            } else if inside.contains_key(&key) {
                 inner.extend(sides.into_iter().filter(|it| it.1 != 0).map(
                     |((relation, _), count)| Shift {
                         key,
@@ -234,23 +310,28 @@ impl Matcher {
     }
 
     /// The `watched` lines that the functions from `path` down have lost, for the old version, or
-    /// gained, for the new one.
-    fn changes(
-        &self,
-        side: usize,
-        path: &str,
-        watched: &BTreeMap<u64, &String>,
-    ) -> Vec<(u64, i32)> {
-        let reach = self.programs[side].reach([path]);
+    /// gained, for the new one, and those that they have kept.
+    fn changes(&self, side: usize, path: &str, watched: &BTreeMap<u64, &String>) -> Vec<Change> {
+        let program = &self.programs[side];
+        let (reach, sure) = (program.reach([path]), program.sure_reach(path).known);
         let boxed = self.transfers.boxed[side]
             .iter()
             .filter(|_| reach.may_be_any);
-        let reached = reach.known.keys().copied().chain(boxed.map(String::as_str));
-        let gains = reached
-            .filter_map(|path| self.transfers.gains[side].get(path))
-            .flatten();
-        let counts =
-            gains.filter(|&(key, &gain)| watched.contains_key(key) && (gain > 0) == (side == NEW));
-        counts.map(|(&key, &gain)| (key, gain)).collect()
+        let mut changes = Vec::new();
+        for path in reach.known.keys().copied().chain(boxed.map(String::as_str)) {
+            let is_sure = sure.contains_key(path);
+            let is_doubtful = !is_sure && reach.known.contains_key(path);
+            let lines = self.transfers.lines[side].get(path).into_iter().flatten();
+            for (&key, &[old, new]) in lines.filter(|it| watched.contains_key(it.0)) {
+                let (count, ground) = match new - old {
+                    0 if is_sure => ([-old, new][side], Ground::Kept),
+                    gain if gain == 0 || (gain > 0) != (side == NEW) => continue,
+                    gain if is_doubtful => (gain, Ground::Doubtful),
+                    gain => (gain, Ground::Edited),
+                };
+                changes.push(Change { key, count, ground });
+            }
+        }
+        changes
     }
 }
