@@ -543,3 +543,87 @@ fn a_wrapped_script_may_gain_a_line_that_another_has() {
     let rest_after = |frames| rest(&save_after(frames, &old), &new).unwrap();
     assert_eq!([1, 2].map(rest_after), ["b, c, bow", "c, bow"]);
 }
+
+#[co::coroutine]
+#[derive(Serialize, Deserialize)]
+fn tip(#[world] log: &mut Log, coins: u32) {
+    log.push(format!("{coins} gold"));
+}
+
+versions! {
+    tipped_first(_log) { yield_!(tip(5)); yield_!(say("a")); yield_!(say("b")); }
+    tipped_by_a_local(_log) { yield_!(say("a")); let it = tip(5); yield_!(it); yield_!(say("b")); }
+    tipped_in_a_frame(_log) { yield_!(say("a")); yield_!(framed(tip(5))); yield_!(say("b")); }
+    tipped_first_by_a_local(_log) { let it = tip(5); yield_!(it); yield_!(say("a")); yield_!(say("b")); }
+}
+
+#[test]
+fn a_call_is_followed_into_a_local_or_a_wrapper() {
+    for new in [tipped_by_a_local::registry, tipped_in_a_frame::registry] {
+        is_stale(tipped_first::registry(), 1, new(), "has crossed it");
+    }
+    let save = save_after(1, &tipped_first::registry());
+    assert_eq!(
+        rest(&save, &tipped_first_by_a_local::registry()).unwrap(),
+        "b"
+    );
+}
+
+versions! {
+    summed(log) {
+        let mut pick = 0;
+        pick += yield_!(choose(vec!["Kill", "Spare"], 1.0));
+        yield_!(say("so"));
+        log.push(format!("{}", pick == 1));
+    }
+    summed_anew(log) {
+        let mut pick = 0;
+        pick += yield_!(choose(vec!["Ask", "Kill", "Spare"], 1.0));
+        yield_!(say("so"));
+        log.push(format!("{}", pick == 2));
+    }
+    listed_early(log) {
+        let options = vec!["Kill", "Spare"];
+        yield_!(say("so"));
+        let pick = yield_!(choose(options, 1.0));
+        log.push(format!("{}", pick == 1));
+    }
+    listed_early_anew(log) {
+        let options = vec!["Ask", "Kill", "Spare"];
+        yield_!(say("so"));
+        let pick = yield_!(choose(options, 1.0));
+        log.push(format!("{}", pick == 2));
+    }
+    listed_early_reworded(log) {
+        let options = vec!["Slay", "Spare"];
+        yield_!(say("so"));
+        let pick = yield_!(choose(options, 1.0));
+        log.push(format!("{}", pick == 1));
+    }
+}
+
+#[test]
+fn an_answer_is_followed_through_a_compound_assignment() {
+    is_stale(
+        summed::registry(),
+        2,
+        summed_anew::registry(),
+        "`pick` holds an answer",
+    );
+}
+
+#[test]
+fn options_that_are_held_for_a_later_menu_must_keep_their_places() {
+    let old = listed_early::registry;
+    is_stale(
+        old(),
+        1,
+        listed_early_anew::registry(),
+        "`options` keeps its saved options",
+    );
+    let save = save_after(1, &old());
+    assert_eq!(
+        rest(&save, &listed_early_reworded::registry()).unwrap(),
+        "true"
+    );
+}

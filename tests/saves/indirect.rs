@@ -2,7 +2,7 @@
 
 use coroutine_core::prelude::*;
 
-use crate::conflicts::{choose, goes_on, is_stale, say, versions};
+use crate::conflicts::{choose, goes_on, is_stale, rest, save_after, say, versions};
 use crate::scene::Log;
 
 enum Door {
@@ -293,6 +293,45 @@ fn a_landing_does_not_drop_a_clean_up() {
         landed_patched::registry(),
         "the `defer!` of `locked`",
     );
+}
+
+versions! {
+    asked(log) { let is_last = yield_!(guarded_menu(2)) == 1; log.push(is_last.to_string()); }
+    asked_anew(log) { landing!('menu); let is_last = yield_!(guarded_menu(3)) == 2; log.push(is_last.to_string()); }
+    asked_with_more(log) {
+        let count = log.len() + 3;
+        landing!('menu);
+        let is_last = yield_!(guarded_menu(count)) == 2;
+        log.push(is_last.to_string());
+    }
+}
+
+#[co::coroutine(save)]
+fn guarded_menu(#[world] log: &mut Log, count: usize) -> usize {
+    defer! { log.push("closed".into()); }
+    yield_!();
+    count - 1
+}
+
+#[test]
+fn a_move_to_a_landing_may_give_up_a_clean_up_that_the_check_has_named() {
+    let (old, new) = (asked::registry(), asked_anew::registry());
+    let [conflict] = &new.check(&old.record()).unwrap()[..] else {
+        panic!("one state has a conflict");
+    };
+    let offer = "To go on at `'menu`, though there the `defer!` of `guarded_menu` would not run:";
+    assert!(conflict.to_string().contains(offer), "{conflict}");
+    let new = new.with_moves(&conflict.decide(Move::To("menu"))).unwrap();
+    assert_eq!(new.check(&old.record()).unwrap(), []);
+    assert_eq!(rest(&save_after(1, &old), &new).unwrap(), "closed, true");
+}
+
+#[test]
+fn a_check_says_why_a_landing_will_not_do() {
+    let conflicts = asked_with_more::registry().check(&asked::registry().record());
+    let advice = conflicts.unwrap()[0].to_string();
+    let (_, obstacle) = advice.split_once("`'menu` will not do").expect(&advice);
+    assert!(obstacle.contains("`count`"), "{advice}");
 }
 
 versions! {

@@ -12,12 +12,14 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Macro, Pat, Stmt};
 
 use super::constants::Probes;
+use super::hints::is_literal;
 use super::outline::{Line, key};
 use super::values::{RESULT, is_addition};
 use super::waits::{self, Operand};
 use super::words::{Words, YIELD};
 use crate::resolve::{Binding, Sites};
 use crate::syntax::macros::{Known, Suspension};
+use crate::syntax::place::Operator;
 use crate::syntax::tokens::{is_punct, refill};
 use crate::syntax::{patterns, place};
 
@@ -31,6 +33,8 @@ pub(super) struct Cutter<'s> {
     pub namesakes: BTreeMap<String, usize>,
     /// The [maker](Self::maker) of each local.
     pub makers: BTreeMap<String, Option<String>>,
+    /// The value that each local is declared with, if that is one call.
+    pub calls: BTreeMap<String, Expr>,
     /// How many times a yield has had an `until!` or a `tween!` as its operand or a part.
     pub polled: usize,
     pub has_text: bool,
@@ -51,6 +55,7 @@ impl<'s> Cutter<'s> {
             locals: BTreeMap::new(),
             namesakes: BTreeMap::new(),
             makers: BTreeMap::new(),
+            calls: BTreeMap::new(),
             polled: 0,
             has_text: false,
             is_used,
@@ -193,6 +198,11 @@ impl<'s> Cutter<'s> {
                     .extend(locals.first().map(|it| (it.clone(), maker)));
                 locals
             }
+            Expr::Binary(it)
+                if Operator::of(&it.op) == Operator::Compound && !is_literal(&it.right) =>
+            {
+                self.locals_in(place::split(&it.left).0)
+            }
             Expr::MethodCall(it) if is_addition(expr) => {
                 self.locals_in(place::split(&it.receiver).0)
             }
@@ -334,7 +344,7 @@ impl<'s> Cutter<'s> {
 }
 
 fn role_of(stmt: &Stmt) -> &'static str {
-    let is_literal = |init: &syn::LocalInit| super::hints::is_literal(&init.expr);
+    let is_literal = |init: &syn::LocalInit| is_literal(&init.expr);
     match stmt {
         Stmt::Item(_) => "inert",
         Stmt::Local(local) if local.init.as_ref().is_none_or(is_literal) => "inert",

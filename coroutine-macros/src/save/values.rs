@@ -105,6 +105,9 @@ impl Cutter<'_> {
         let (names, words) = (anonymiser.1, self.words(code!(#pat = #value)));
         let maker = value.and_then(|value| self.maker(value));
         (self.makers).extend(names.iter().map(|name| (name.clone(), maker.clone())));
+        if let ([name], Some(call)) = (&names[..], value.filter(|it| waits::callee(it).is_some())) {
+            self.calls.insert(name.clone(), call.clone());
+        }
         let origin = match value.is_none_or(is_literal) {
             true => words.exact(),
             false => format!("{}/{}", words.exact(), words.literals_aside()),
@@ -156,6 +159,27 @@ impl Cutter<'_> {
             .map(|it| self.words(it).floats_aside())
             .collect();
         line.set(name, hashes.join("."));
+    }
+
+    /// The calls that a wait may run by way of a wrapper, a box or one local, as it runs the `pay(5)` of
+    /// `framed(pay(5))`.
+    pub(super) fn wrapped<'e>(&'e self, wait: &'e Expr, is_written: bool) -> Vec<&'e Expr> {
+        let (inside, is_written) = match bare(wait) {
+            Expr::Path(it) if is_written => {
+                let call = self.locals_in(it).pop().and_then(|it| self.calls.get(&it));
+                (Vec::from_iter(call), false)
+            }
+            Expr::Call(call) if waits::parts(wait).is_empty() => {
+                (call.args.iter().collect(), is_written)
+            }
+            Expr::MethodCall(call) => (vec![&*call.receiver], is_written),
+            _ => return Vec::new(),
+        };
+        let with_own = |it: &'e Expr| {
+            let own = Some(it).filter(|it| waits::may_be_a_script(it));
+            own.into_iter().chain(self.wrapped(it, is_written))
+        };
+        inside.into_iter().flat_map(with_own).collect()
     }
 
     /// Tells the function, type, field or local that a wait comes from. `None` for a constant, which

@@ -73,7 +73,9 @@ impl Operand {
         let acting = parts
             .iter()
             .filter(|it| !it.is_limit && written_kind(&it.expr) != Some(TIMER));
-        let alone = acting.map(|Part { expr, .. }| {
+        let all = self.0.iter().chain(parts.iter().map(|it| &it.expr));
+        let wrapped = all.flat_map(|it| cutter.wrapped(it, true));
+        let alone = acting.map(|it| &it.expr).chain(wrapped).map(|expr| {
             let words = cutter.words(code!(yield_ #expr));
             format!("{}/{}", words.exact(), words.numbers_aside())
         });
@@ -246,6 +248,12 @@ pub(super) fn callee(operand: &Expr) -> Option<&syn::Path> {
         Expr::MethodCall(call) => callee(&call.receiver),
         _ => None,
     }
+}
+
+/// Whether it calls a function that is not a type's, nor one of this library's.
+pub(super) fn may_be_a_script(value: &Expr) -> bool {
+    let is_call = matches!(bare(value), Expr::Call(_)) && written_kind(value).is_none();
+    is_call && !is_like_instruction(value)
 }
 
 /// Whether it is `Signal::named("..")` or `Signal::new(7)`.

@@ -7,9 +7,9 @@ use super::locals::{Names, SavedState, Source, advice};
 use super::plans::Plan;
 use super::read::{Arrival, Held, Slots};
 use super::waits::{Contradiction, Shares, contradicted};
-use super::{Kind, Reader, Resumed, Rules, Scope, bare_name, finished};
-use crate::save::outline::{has_defer, kind};
-use crate::save::value::{Entries, Form, Raw, Read, ValueError, Want, find_text};
+use super::{Kind, Reader, Resumed, Rules, Scope, finished};
+use crate::save::outline::kind;
+use crate::save::value::{Entries, Form, Raw, Read, ValueError, Want};
 
 impl Arrival<'_> {
     pub(super) fn fill(&self, slots: &mut dyn Slots) -> Read<()> {
@@ -186,7 +186,7 @@ impl Arrival<'_> {
         slots: &mut dyn Slots,
     ) -> Read<()> {
         if kind.letter == kind::LANDING {
-            return self.land(raw);
+            return self.land();
         }
         let (raw, is_compared) = (
             raw.ok_or_else(ValueError::missing)?,
@@ -252,22 +252,8 @@ impl Arrival<'_> {
     }
 
     #[cold]
-    fn land(&self, wait: Option<Raw<'_>>) -> Read<()> {
+    fn land(&self) -> Read<()> {
         let load = self.from.context.load;
-        let outline = |nth: usize| load.functions[nth].described.outline;
-        let defers = |key: &str| load.function(key).map(outline).is_some_and(has_defer);
-        let deferring = match (load.explorer.zip(self.found.saved), wait) {
-            (Some((explorer, saved)), _) => {
-                explorer.deferring(&load.functions[saved].described.key, self.name)
-            }
-            (None, Some(wait)) => find_text(wait, load.shapes, defers)?,
-            (None, None) => None,
-        };
-        if let Some(name) = deferring.map(bare_name) {
-            return Err(ValueError::new(format_args!(
-                "it cannot drop its wait at a landing, since the `defer!` of `{name}` would not run"
-            )));
-        }
         match self.resumed {
             Some(resumed) => {
                 resumed.land();

@@ -42,11 +42,6 @@ pub(in crate::save) trait Explorer {
 
     /// Its state is a hole, under the key of a saved function.
     fn compare(&self, _key: &str, _: Compiled, _from: Reader<'_>, _: &mut dyn Slots) {}
-
-    /// A function with a `defer!` that a state of the saved function `key` may be waiting for.
-    fn deferring(&self, _key: &str, _state: &str) -> Option<&str> {
-        None
-    }
 }
 
 pub(in crate::save) struct Load<'a> {

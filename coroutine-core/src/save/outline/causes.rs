@@ -7,6 +7,7 @@ use core::fmt::Display;
 
 use super::classes::{Matcher, NEW, OLD};
 use super::items::{Item, Role, mix, short};
+use super::program::bare;
 use super::sources::items;
 use super::transfers::Shift;
 
@@ -82,7 +83,9 @@ impl Matcher {
     pub(crate) fn causes(&self, from: usize, to: usize, outer: &[Shift]) -> Vec<Cause> {
         let (mut causes, is_landing) = (Vec::new(), self.new.is_landing(to));
         let nesting = self.nesting([from, to]);
-        if !is_landing {
+        if is_landing {
+            causes.extend(self.dropped_defer_cause(from));
+        } else {
             causes.extend(self.wait_causes(from, to));
             causes.extend(self.operands_cause(from, to));
             let moved = [
@@ -158,6 +161,17 @@ impl Matcher {
             format_args!("defers:{}", short(keys(&new))),
             message,
         ))
+    }
+
+    /// At a landing the state's wait is dropped, and a load runs no clean-up.
+    fn dropped_defer_cause(&self, from: usize) -> Option<Cause> {
+        let program = &self.programs[OLD];
+        let reach = program.reach(self.old.nested(from));
+        let boxed = reach.may_be_any.then(|| program.all());
+        let mut all = reach.known.into_values().chain(boxed.unwrap_or_default());
+        let function = all.find(|it| it.items.iter().any(|it| it.role == Role::Defer))?;
+        let message = format!("the `defer!` of `{}` would not run", bare(&function.path));
+        Some(Cause::new(Weight::Place, "clean-up", message))
     }
 
     /// A loop that borrows its list has saved only a position in it.

@@ -164,6 +164,11 @@ impl Matcher {
             for way in self.other_ways(side, at) {
                 relations[way..items[way].end].fill(0);
             }
+            // A statement finishes after its yield, so a landing above it repeats nothing of it.
+            if side == OLD && self.new.is_landing(places[NEW]) {
+                let own = items[at].parent.filter(|_| items[at].has("used"));
+                own.inspect(|&it| relations[it] = 1);
+            }
             for pair in loops {
                 let inside = &mut relations[pair[side]..items[pair[side]].end];
                 inside.iter_mut().for_each(|relation| *relation += 2);

@@ -39,6 +39,15 @@ fn has_join(item: &Item) -> bool {
         .any(|it| matches!(it, kind::JOIN | kind::JOIN_ALL))
 }
 
+fn written<'a>(line: Source<'a>, name: &str) -> core::str::SplitTerminator<'a, char> {
+    line.item().get(name).unwrap_or("").split_terminator('.')
+}
+
+/// The items of the lists that a line spells or names.
+fn listed(line: Source<'_>) -> impl Iterator<Item = &str> {
+    written(line, "options").chain(line.constants().filter_map(items).flatten())
+}
+
 /// Whether a menu has lost an option, or may have gained one before its last.
 fn is_resized(old: &[&str], new: &[&str]) -> bool {
     new.len() < old.len() || new.len() > old.len() && new[..old.len()].last() != old.last()
@@ -137,6 +146,7 @@ impl Matcher {
                 );
                 causes.push(Cause::new(Weight::Place, id("name", [name]), message));
             }
+            causes.extend(self.options_cause(states, [was, is]));
             let [before, after] = [(OLD, was), (NEW, is)]
                 .map(|(side, it)| self.held_signals(side, states[side], it.local));
             if !after.is_empty() && !before.iter().all(|it| after.contains(it)) {
@@ -150,6 +160,30 @@ impl Matcher {
             }
         }
         causes
+    }
+
+    /// A held list keeps its saved options, while the code that takes the answer to them is new.
+    fn options_cause(&self, states: [Source<'_>; 2], locals: [&Declared<'_>; 2]) -> Option<Cause> {
+        let (state, line) = (states[NEW], locals[NEW].line);
+        let (outline, items) = (state.outline, &state.outline.items);
+        let loops = (outline.around(state.at)).filter(|&it| items[it].role == Role::Loop);
+        let asks = |&at: &usize| {
+            let trail = || outline.source(at).own_trail().into_iter();
+            at != state.at && items[at].has("used") && trail().any(|it| it.at == line.at)
+        };
+        let [before, after] = [OLD, NEW].map(|side| {
+            let trail = states[side].held_trail([locals[side].local].into_iter());
+            let mut lines = self.with_results(side, trail);
+            lines.retain(|it| it.item().role == Role::Value);
+            Vec::from_iter(lines.into_iter().flat_map(listed))
+        });
+        let has_changed = has_shifted(&before, &after) || is_resized(&before, &after);
+        let mut later = loops.last().unwrap_or(state.at)..items.len();
+        (has_changed && !line.item().has("item") && later.any(|at| asks(&at))).then(|| {
+            let name = name(locals[NEW].local);
+            let message = format!("`{name}` keeps its saved options, which have changed places");
+            Cause::new(Weight::Place, id("options", after), message)
+        })
     }
 
     /// The constant signals that have gone into a local, or else its words if a later yield waits for it.
@@ -179,14 +213,9 @@ impl Matcher {
         let mut lines = self.with_results(side, menu.own_trail());
         lines.retain(|it| it.item().role == Role::Value && !it.is_item_around(menu));
         lines.push(menu);
-        let written =
-            |line: &Source<'a>, name| line.item().get(name).unwrap_or("").split_terminator('.');
-        let listed = lines.iter().flat_map(|it| {
-            written(it, "options").chain(it.constants().filter_map(items).flatten())
-        });
-        match listed.collect::<Vec<_>>() {
+        match Vec::from_iter(lines.iter().copied().flat_map(listed)) {
             listed if listed.is_empty() => (
-                lines.iter().flat_map(|it| written(it, "texts")).collect(),
+                lines.iter().flat_map(|&it| written(it, "texts")).collect(),
                 false,
             ),
             listed => (listed, true),

@@ -93,10 +93,6 @@ pub(crate) fn nested_paths(nests: &str) -> impl Iterator<Item = &str> {
     (nests.split_whitespace()).map(|word| word.split_once('=').map_or(word, |it| it.0))
 }
 
-pub(crate) fn has_defer(outline: &str) -> bool {
-    (outline.lines()).any(|line| line.trim_start().starts_with("defer "))
-}
-
 /// The index and the name of the state on a line of an outline, if it has one.
 pub(crate) fn state_on(line: &str) -> Option<(usize, &str)> {
     let state = line

@@ -28,8 +28,6 @@ mod waits;
 
 pub(crate) use self::causes::{Cause, Weight};
 pub(crate) use self::classes::Matcher;
-pub(crate) use self::items::{
-    Outline, Written, has_defer, is_unnamed, nested_paths, notes, state_on,
-};
+pub(crate) use self::items::{Outline, Written, is_unnamed, nested_paths, notes, state_on};
 pub(crate) use self::program::{ANY, Program};
 pub(crate) use self::transfers::Shift;

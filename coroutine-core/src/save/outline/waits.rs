@@ -47,7 +47,10 @@ impl Matcher {
                 words, constants, ..
             } = self.operand(NEW, to);
             let id = id("operand", constants.into_iter().chain([&*short(words)]));
-            let message = format!("its value is used, and it is now `{}`", new.text);
+            let message = match old.keys[0] == new.keys[0] {
+                true => "its value is used, and a local or a constant in it has changed".into(),
+                false => format!("its value is used, and it is now `{}`", new.text),
+            };
             causes.push(Cause::new(Weight::Place, id, message));
         }
         causes

@@ -15,9 +15,8 @@ use super::trace::trace;
 use crate::save::Move;
 use crate::save::machine::{
     Case, Compiled, Decision, Explorer, Held, Load, Moves, Reader, Rules, Scope, Scripts, Slots,
-    WAITING, bare_name,
+    bare_name,
 };
-use crate::save::outline::has_defer;
 use crate::save::value::samples::fields;
 use crate::save::value::{Raw, Read, Shapes, ValueError};
 
@@ -112,6 +111,7 @@ impl Checker<'_> {
                 causes: [CAUSE.into()].into(),
                 destinations: None,
                 advice: Vec::new(),
+                obstacles: Vec::new(),
             });
         }
     }
@@ -133,38 +133,6 @@ impl Explorer for Checker<'_> {
     fn meet(&self, compiled: Compiled, _: Reader<'_>, _: &mut dyn Slots) -> usize {
         self.met.borrow_mut().push(compiled.function.name);
         self.met.borrow().len() - 1
-    }
-
-    fn deferring(&self, key: &str, state: &str) -> Option<&str> {
-        let functions = &self.record.functions;
-        let state = functions
-            .get(key)?
-            .states
-            .iter()
-            .find(|it| it.name == state)?;
-        let wait = state
-            .locals
-            .iter()
-            .take(1)
-            .filter(|(name, _)| name == WAITING);
-        let (mut open, mut met): (Vec<_>, _) = (wait.collect(), BTreeSet::new());
-        while let Some((_, shape)) = open.pop() {
-            open.extend(&shape.parts);
-            let is_it = |key: &str| match shape.form {
-                Form::Machine => key == shape.name,
-                Form::Boxed => self.record.scripts.iter().any(|it| it.shape.name == key),
-                _ => false,
-            };
-            for (&key, function) in functions.iter().filter(|(key, _)| is_it(key)) {
-                if has_defer(function.described(key).outline) {
-                    return Some(key);
-                }
-                let states = function.states.iter().filter(|_| !met.contains(key));
-                open.extend(states.flat_map(|it| &it.locals));
-                met.insert(key);
-            }
-        }
-        None
     }
 
     fn compare(&self, key: &str, compiled: Compiled, from: Reader<'_>, slots: &mut dyn Slots) {
@@ -250,11 +218,11 @@ impl<'a> Trial<'a> {
             .map(drop)
     }
 
-    fn works(&mut self, state: &'a State<'a>, decision: &Decision) -> bool {
+    fn load_with(&mut self, state: &'a State<'a>, decision: &Decision) -> Read<()> {
         self.load.trials.borrow_mut().push(decision.clone());
-        let works = self.load(state).is_ok();
+        let outcome = self.load(state);
         self.load.trials.borrow_mut().pop();
-        works
+        outcome
     }
 
     fn conflict(&mut self, state: &'a State<'a>, version: &str, error: &ValueError) -> Conflict {
@@ -287,43 +255,60 @@ impl<'a> Trial<'a> {
             causes,
             destinations,
             advice: Vec::new(),
+            obstacles: Vec::new(),
         };
-        conflict.advice = self.advice(state, &conflict);
+        (conflict.advice, conflict.obstacles) = self.advice(state, &conflict);
         conflict
     }
 
-    /// The moves that let it go on, of which those that repeat and skip the least come first.
-    fn advice(&mut self, state: &'a State<'a>, conflict: &Conflict) -> Vec<(String, Decision)> {
+    /// The moves that let it go on, of which those that repeat and skip the least come first, and
+    /// what stands in the way if there is no place to move it to.
+    fn advice(
+        &mut self,
+        state: &'a State<'a>,
+        conflict: &Conflict,
+    ) -> (Vec<(String, Decision)>, Vec<String>) {
         let mut offers = conflict
             .destinations
             .as_ref()
             .map_or(Vec::new(), |it| it.offers());
         offers.sort_by_key(|(_, causes)| causes.len());
-        let moves = offers.into_iter().map(|(name, causes)| {
-            let though = match &causes[..] {
-                [] => String::new(),
-                [only] => format!(", though there {}", only.message),
-                [first, rest @ ..] => {
-                    format!(", though there {}, and {} more", first.message, rest.len())
+        let (mut advice, mut obstacles) = (Vec::new(), Vec::new());
+        for (name, causes) in offers {
+            let decision = conflict.decision(Move::To(name));
+            match self.load_with(state, &decision) {
+                Ok(()) => {
+                    let though = causes.iter().map(|it| &*it.message).take(MOST_OFFERED);
+                    let more = causes.len().saturating_sub(MOST_OFFERED);
+                    let mut effect = format!("To go on at `'{name}`");
+                    for (nth, cause) in though.enumerate() {
+                        effect.extend([
+                            if nth == 0 {
+                                ", though there "
+                            } else {
+                                ", and "
+                            },
+                            cause,
+                        ]);
+                    }
+                    effect.extend((more > 0).then(|| format!(", and {more} more")));
+                    advice.push((effect, decision));
                 }
-            };
-            (
-                format!("To go on at `'{name}`{though}"),
-                conflict.decision(Move::To(name)),
-            )
-        });
-        let mut advice: Vec<_> = moves
-            .filter(|(_, it)| self.works(state, it))
-            .take(MOST_OFFERED)
-            .collect();
+                Err(error) => obstacles.push(format!("`'{name}` will not do: {}", error.cause())),
+            }
+            if advice.len() == MOST_OFFERED {
+                break;
+            }
+        }
+        obstacles.truncate(if advice.is_empty() { MOST_OFFERED } else { 0 });
         let accept = conflict.decision(Move::Accept);
-        if self.works(state, &accept) {
+        if self.load_with(state, &accept).is_ok() {
             advice.push((
                 "To go on at its own place, with the wait and the values that were saved".into(),
                 accept,
             ));
         }
-        advice
+        (advice, obstacles)
     }
 }
 

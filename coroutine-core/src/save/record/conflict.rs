@@ -25,6 +25,8 @@ pub struct Conflict {
     pub(super) destinations: Option<Destinations>,
     /// Each move that has been tried and that loads, after what it does.
     pub(super) advice: Vec<(String, Decision)>,
+    /// Why each landing will not do, if none will.
+    pub(super) obstacles: Vec<String>,
 }
 
 impl Conflict {
@@ -70,6 +72,9 @@ impl fmt::Display for Conflict {
         )?;
         for (effect, decision) in &self.advice {
             write!(f, "\n  {effect}:\n    {decision}")?;
+        }
+        for obstacle in &self.obstacles {
+            write!(f, "\n  {obstacle}.")?;
         }
         if self.destinations.is_some() {
             f.write_str(
