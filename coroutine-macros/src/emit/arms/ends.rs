@@ -74,15 +74,18 @@ impl Machine<'_> {
         let checks = ended.iter().map(|(&id, &(remains, span))| {
             let (name, probe) = (self.name(id), self.alias(id, "_type"));
             let (the_yield, span) = (self.context.the_yield(span), name.span());
-            let refuse = |question| Some(code_at!(span=> __co::ends::refuse((&&#probe).#question());));
-let ask = |word| Ident::new(word, generated_at(span));
-let (question, counted) = match remains {
-                Remains::Shell => (code!(shell), None),
-                Remains::Consumed => (code!(items), refuse(ask("pointer"))),
-                Remains::Unsure => (code!(items), refuse(ask("counted"))),
-                Remains::Value => (code!(whole), refuse(ask("counted"))),
+            let refuse = |word| {
+                let question = Ident::new(word, generated_at(span));
+                Some(code_at!(span=> __co::ends::refuse((&&#probe).#question());))
             };
-            code!(#counted __co::ends::ends!(#the_yield; #[allow(unused)] let #name = (&&#probe).#question(););)
+            let (question, counted) = match remains {
+                Remains::Shell => (code!(shell), None),
+                Remains::Consumed => (code!(items), refuse("pointer")),
+                Remains::Unsure => (code!(items), refuse("counted")),
+                Remains::Value => (code!(whole), refuse("counted")),
+            };
+            let binding = code!(#[allow(unused)] let #name = (&&#probe).#question(););
+            code!(#counted __co::ends::ends!(#the_yield; #binding);)
         });
         let probes = gates.iter().map(|&id| self.alias(id, "_type"));
         let gates: Vec<_> = gates.iter().map(|&id| self.alias(id, "_gate")).collect();
