@@ -212,3 +212,83 @@ fn the_check_of_a_compound_assignment_leaves_nothing_to_hold() {
 
     assert_eq!(crate::support::run_saved(tally()).1, [3, 2]);
 }
+
+enum Command {
+    Say(String),
+    Wait(usize),
+    Jump(usize),
+}
+
+#[co::generator(yields = usize)]
+fn twice(number: usize) {
+    yield_!(number);
+    yield_!(number);
+}
+
+#[test]
+fn a_later_arm_keeps_its_borrow_of_a_local() {
+    #[co::generator(yields = usize)]
+    fn each(script: Vec<Command>) -> usize {
+        let mut total = 0;
+        for command in &script {
+            match command {
+                Command::Say(text) => {
+                    yield_from!(twice(text.len()));
+                    total += usize::from(matches!(command, Command::Say(_)));
+                }
+                Command::Wait(time) => {
+                    total += *time;
+                    yield_from!(twice(*time));
+                }
+                Command::Jump(_) => {}
+            }
+        }
+        total
+    }
+
+    #[co::generator(yields = usize)]
+    fn jumping(script: Vec<Command>) {
+        let mut next = 0;
+        while next < script.len() {
+            match &script[next] {
+                Command::Say(text) => {
+                    yield_from!(twice(text.len()));
+                    next += 1;
+                }
+                Command::Wait(time) => {
+                    next += 1;
+                    yield_from!(twice(*time));
+                }
+                Command::Jump(to) => next = *to,
+            }
+        }
+    }
+
+    let script = || {
+        vec![
+            Command::Say("hi".into()),
+            Command::Wait(5),
+            Command::Jump(3),
+        ]
+    };
+    assert_eq!(run(each(script())), (vec![2, 2, 5, 5], 6));
+    assert_eq!(run(jumping(script())).0, [2, 2, 5, 5]);
+}
+
+#[test]
+fn a_shared_local_is_still_inferred_in_order_beside_what_may_be_a_borrow() {
+    #[co::generator(yields = ())]
+    fn case(names: Vec<String>) -> u32 {
+        let (mut last, count) = (None, names.iter().map(String::len).sum::<usize>());
+        if count == 0 {
+            yield_!();
+            last = Some(&Boss);
+        } else if let Some(boss) = last {
+            announce(boss);
+            return boss.reward() + count as u32;
+        }
+        last.map_or(0, |boss| boss.reward())
+    }
+
+    assert_eq!(run(case(Vec::new())).1, 100);
+}

@@ -82,7 +82,7 @@ pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<
     let mut required = BTreeSet::from_iter(chapters.0.iter().copied());
     let mut plan = loop {
         let plan = segments::split(&facts, &yields, &chapters, &required);
-        let missing = order::missing_joins(&plan, output_is_open);
+        let missing = order::missing_joins(&facts, &plan, output_is_open);
         if missing.is_subset(&required) {
             break plan;
         }

@@ -4,12 +4,15 @@
 //! inside come only in later arms. If both sides use a local whose type is still open, the wrong
 //! side would settle it, and a coercion there could choose another method. So the segment ends at a
 //! join after what it has stepped over, and the rest gets a later arm.
+//!
+//! A join cannot pass on a borrow, such as a binding in the second arm of `match &command`. There it
+//! is made only if each side names an outer local whose own type is open.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{TokenStream, TokenTree};
 
-use super::Plan;
+use super::{Facts, Plan};
 use crate::ir::locals::{LocalId, Shape};
 use crate::ir::{Block, Body, Code, Event, Form, Kind, Stmt, StmtId, Usage};
 use crate::syntax::tokens::is_punct;
@@ -32,8 +35,15 @@ struct Step<'b> {
     binds: Vec<LocalId>,
 }
 
+impl Step<'_> {
+    /// Whether its segment steps over `earlier`, which only a later arm has.
+    fn skips(&self, earlier: &Self, plan: &Plan<'_>) -> bool {
+        earlier.segment > self.segment && earlier.stmt.id >= plan.segments[self.segment].starts_at()
+    }
+}
+
 /// The statements that have to become joins. Each changes what comes after it, so ask again.
-pub fn missing_joins(plan: &Plan<'_>, output_is_open: bool) -> BTreeSet<StmtId> {
+pub fn missing_joins(facts: &Facts<'_>, plan: &Plan<'_>, output_is_open: bool) -> BTreeSet<StmtId> {
     let (body, mut steps) = (plan.body, Vec::new());
     collect(&body.block, output_is_open, plan, &mut steps);
     let (mut families, mut latest) = (Families::default(), 0);
@@ -52,7 +62,21 @@ pub fn missing_joins(plan: &Plan<'_>, output_is_open: bool) -> BTreeSet<StmtId> 
                     && matches!(it.stmt.kind, Kind::Code(..) | Kind::Branch(_))
             };
             let first = steps[skipped..index].iter().find(is_on_the_way);
-            joins.insert(step.segment, first.unwrap_or(step).stmt.id);
+            let at = first.unwrap_or(step).stmt.id;
+            let is_shared = |&(open, usage): &(Open, Usage)| {
+                let is_akin = |other| {
+                    matches!(other, Open::Local(id) if body.locals[id].in_scope_at(at))
+                        && is_open_by_itself(body, other, Usage::Read)
+                        && families.of(other) == families.of(open)
+                };
+                let names_it =
+                    |it: &Step<'_>| it.uses.iter().any(|it| it.0 == open || is_akin(it.0));
+                is_open_by_itself(body, open, usage)
+                    && (steps[..index].iter()).any(|it| step.skips(it, plan) && names_it(it))
+            };
+            if step.uses.iter().any(is_shared) || !cuts_a_borrow(facts, plan, at) {
+                joins.insert(step.segment, at);
+            }
         }
         let bound = step.binds.iter().map(|&local| Open::Local(local));
         families.unite(step.uses.iter().map(|it| it.0).chain(bound));
@@ -71,10 +95,9 @@ fn settled_later(
         .filter(|&&(open, usage)| depends_on_type(plan.body, step, open, usage))
         .map(|&(open, _)| families.of(open))
         .collect();
-    let start = plan.segments[step.segment].starts_at();
     let settles = |it: &Step<'_>| {
         let mut used = it.uses.iter().map(|&(open, _)| families.of(open));
-        it.segment > step.segment && it.stmt.id >= start && used.any(|it| needed.contains(&it))
+        step.skips(it, plan) && used.any(|it| needed.contains(&it))
     };
     before.iter().rposition(settles)
 }
@@ -120,6 +143,26 @@ fn collect<'b>(block: &'b Block, output_is_open: bool, plan: &Plan<'_>, steps: &
     for index in own {
         steps[index].block_ends_at = steps.len();
     }
+}
+
+/// Whether a join before `at` may have to pass on a borrow of a local. What some yield holds is none.
+fn cuts_a_borrow(facts: &Facts<'_>, plan: &Plan<'_>, at: StmtId) -> bool {
+    let (locals, passed) = (facts.locals, facts.at_join(at).map(|it| it.held));
+    passed.into_iter().flatten().any(|id| {
+        locals[id].is_users()
+            && locals[id].borrows.iter().any(|&it| !locals[it].is_lent())
+            && !plan.held().any(|it| it == id)
+    })
+}
+
+/// Whether the use depends on a type that does not come from a borrow, or from a wait.
+fn is_open_by_itself(body: &Body, open: Open, usage: Usage) -> bool {
+    let Open::Local(id) = open else { return true };
+    let local = &body.locals[id];
+    let is_derived = !local.borrows.is_empty() || local.may_be_rebuilt();
+    !local.is_generated()
+        && (local.mutable || local.late_init || !is_derived)
+        && (local.shape != Shape::Scalar || usage == Usage::Unknown)
 }
 
 /// Nothing coerces to a number, so its type matters only for finding a method.
