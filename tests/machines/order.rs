@@ -292,3 +292,22 @@ fn a_shared_local_is_still_inferred_in_order_beside_what_may_be_a_borrow() {
 
     assert_eq!(run(case(Vec::new())).1, 100);
 }
+
+#[test]
+fn an_operand_is_read_before_a_macro_of_the_body_changes_it() {
+    #[co::generator(yields = ())]
+    fn count() -> (u32, u32, bool) {
+        let mut count = 1_u32;
+        macro_rules! next {
+            () => {{
+                count += 1;
+                count
+            }};
+        }
+        let (before, (), after) = (count, yield_!(), next!());
+        let (first, ()) = (count, yield_!(_ = next!()));
+        (before + after, first, count == (yield_!(), next!()).1)
+    }
+
+    assert_eq!(run(count()).1, (3, 2, false));
+}

@@ -1,11 +1,13 @@
 //! Whether the later operands of an expression touch the place of an earlier one.
 
 use proc_macro2::{Ident, TokenTree};
+use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprClosure, Macro};
 
-use crate::resolve::Sites;
+use crate::effects::Env;
+use crate::ir::locals::{LocalId, Origin};
 use crate::syntax::macros::{Arguments, Known, Suspension, format_value};
 use crate::syntax::place::{Operator, Place, assignees, overlap};
 use crate::syntax::{build, tokens};
@@ -19,29 +21,29 @@ pub enum Conflict {
     Written,
 }
 
-pub fn find(sites: &Sites, place: &Place<'_>, later: &mut [&mut Expr]) -> Conflict {
-    scan(sites, place, later, false)
+pub fn find(env: &Env<'_>, place: &Place<'_>, later: &mut [&mut Expr]) -> Conflict {
+    scan(env, place, later, false)
 }
 
 /// Makes each mention read-only, so that a change, which would come too early, does not compile.
-pub fn forbid_changes(sites: &Sites, place: &Place<'_>, later: &mut [&mut Expr]) {
-    scan(sites, place, later, true);
+pub fn forbid_changes(env: &Env<'_>, place: &Place<'_>, later: &mut [&mut Expr]) {
+    scan(env, place, later, true);
 }
 
 pub fn names_a_changed_local(
-    sites: &Sites,
+    env: &Env<'_>,
     closure: &ExprClosure,
     later: &mut [&mut Expr],
 ) -> bool {
-    sites.free_in(closure).iter().any(|site| {
+    env.sites.free_in(closure).iter().any(|site| {
         let (root, steps) = (&site.tag, Vec::new());
-        find(sites, &Place { root, steps }, later) == Conflict::Written
+        find(env, &Place { root, steps }, later) == Conflict::Written
     })
 }
 
-fn scan(sites: &Sites, place: &Place<'_>, later: &mut [&mut Expr], freeze: bool) -> Conflict {
+fn scan(env: &Env<'_>, place: &Place<'_>, later: &mut [&mut Expr], freeze: bool) -> Conflict {
     let mut scan = Scan {
-        sites,
+        env,
         place,
         found: Conflict::None,
         freeze,
@@ -51,7 +53,7 @@ fn scan(sites: &Sites, place: &Place<'_>, later: &mut [&mut Expr], freeze: bool)
 }
 
 struct Scan<'p> {
-    sites: &'p Sites,
+    env: &'p Env<'p>,
     place: &'p Place<'p>,
     found: Conflict,
     freeze: bool,
@@ -59,8 +61,18 @@ struct Scan<'p> {
 
 impl Scan<'_> {
     fn is_root(&self, name: &Ident) -> bool {
-        let binding = self.sites.get(name).map(|site| site.binding);
-        binding.is_some() && binding == self.sites.binding(self.place.root)
+        let binding = self.env.sites.get(name).map(|site| site.binding);
+        binding.is_some() && binding == self.env.sites.binding(self.place.root)
+    }
+
+    /// Whether `word` is a macro of the body's own, whose definition could change the place.
+    fn hides_a_change(&self, word: &Ident) -> bool {
+        let (env, root) = (self.env, self.env.find(self.place.root));
+        let is_macro = |id: &LocalId| matches!(env.locals[*id].origin, Origin::Macro(..));
+        let named = env.locals.with_needs(env.find(word).filter(is_macro));
+        root.is_some_and(|id| {
+            named.contains(&id) && (env.locals[id].mutable || !self.place.steps.is_empty())
+        })
     }
 
     fn overlaps(&self, expr: &Expr) -> bool {
@@ -100,6 +112,10 @@ impl VisitMut for Scan<'_> {
     }
 
     fn visit_macro_mut(&mut self, mac: &mut Macro) {
+        let hides = |it: &TokenTree| matches!(it, TokenTree::Ident(it) if self.hides_a_change(it));
+        if tokens::any(mac.to_token_stream(), hides) {
+            self.found = Conflict::Written;
+        }
         let is_root = |it: &TokenTree| matches!(it, TokenTree::Ident(word) if self.is_root(word));
         if !tokens::any(mac.tokens.clone(), is_root) {
             return;

@@ -182,7 +182,7 @@ impl Lowerer<'_> {
             (Expr::Cast(it), _) => is_steady(&it.expr),
             (_, Some(place)) if !place.is_indexed() => env.find(place.root).is_some_and(|id| {
                 let is_fixed = place.steps.is_empty() && !env.locals[id].mutable;
-                let conflict = conflicts::find(env.sites, &place, &mut [value]);
+                let conflict = conflicts::find(env, &place, &mut [value]);
                 !env.locals.is_lent(id) && (is_fixed || conflict == Conflict::None)
             }),
             _ => false,
@@ -211,7 +211,7 @@ impl Lowerer<'_> {
             (_, Expr::Reference(it)) => return self.settle(&mut it.expr, Role::Borrowed, later),
             // It needs the type that its place expects.
             (_, Expr::Closure(it)) => {
-                it.capture.is_none() || !conflicts::names_a_changed_local(self.env.sites, it, later)
+                it.capture.is_none() || !conflicts::names_a_changed_local(&self.env, it, later)
             }
             (Some(root), place) => self.may_stay(place, root, role, later),
             (None, it) => is_projection(it) && matches!(role, Role::Borrowed | Role::Receiver),
@@ -271,7 +271,7 @@ impl Lowerer<'_> {
             }
             return is_whole || matches!(role, Role::Borrowed | Role::Receiver);
         }
-        let conflict = conflicts::find(self.env.sites, &place, later);
+        let conflict = conflicts::find(&self.env, &place, later);
 
         let may_be_a_borrow =
             !local.borrows.is_empty() && local.is_stored() && local.shape != Shape::Owned;
@@ -293,7 +293,7 @@ impl Lowerer<'_> {
         };
         let can_change = local.mutable || matches!(local.shape, Shape::UniqueRef | Shape::Unknown);
         if stays && can_change && conflict == Conflict::Mentioned && role != Role::Borrowed {
-            conflicts::forbid_changes(self.env.sites, &place, later);
+            conflicts::forbid_changes(&self.env, &place, later);
         }
         stays
     }
