@@ -101,7 +101,7 @@ pub fn hold<I>(items: I) -> Held<I, TypeOf<()>> {
 #[diagnostic::on_unimplemented(
     message = "this loop cannot be taken up again after a yield, since it is not over a standard list, map or string",
     label = "bind the iterator with `let` first, and loop over that",
-    note = "the keys of a map or a set must be `Clone`"
+    note = "the keys of a map or a set must be `Clone`; and for one entry of a map, write `#[again] let entry = &map[key];`"
 )]
 pub trait Standard {
     /// If the bound fails this is unknown, which silences the errors that would follow.
