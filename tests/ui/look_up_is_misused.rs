@@ -47,4 +47,18 @@ fn changes_the_key_by_a_method(#[world] health: &mut Vec<u32>, mut queue: Vec<us
     *mine += 1;
 }
 
+#[co::coroutine]
+fn changes_the_key_in_a_macro(#[world] health: &mut Vec<u32>, mut who: usize) {
+    macro_rules! next {
+        () => {
+            who += 1
+        };
+    }
+    #[again]
+    let mine = &mut health[who];
+    next!();
+    yield_!();
+    *mine += 1;
+}
+
 fn main() {}

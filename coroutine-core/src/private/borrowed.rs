@@ -94,3 +94,22 @@ impl<T> Open<true, &T> {
 
 falls_back!([const D: bool, const I: bool, O: ?Sized, T] Made<D, I, O, T> => Open<I, T> = Open(PhantomData));
 falls_back!([const I: bool, T] Open<I, T> => Unknown = Unknown);
+
+/// The type of a `mut` name that `#[again]` binds.
+pub struct LookedUp<T>(PhantomData<T>);
+
+pub fn looked_up<T>(_value: &T) -> LookedUp<T> {
+    LookedUp(PhantomData)
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`#[again]` would start this iterator afresh after each yield",
+    label = "remove `#[again]`, and `collect()` owned items into a `Vec`, or hold an index"
+)]
+pub trait NotRestarted {}
+
+impl<T: Iterator> LookedUp<T> {
+    pub fn in_a_let(&self, _: impl NotRestarted) {}
+}
+
+falls_back!([T] LookedUp<T> => Unknown = Unknown);

@@ -9,9 +9,12 @@ use std::collections::BTreeSet;
 use super::{Facts, Plan};
 use crate::errors::Errors;
 use crate::ir::locals::{Local, LocalId, Locals, Origin, Shape};
-use crate::ir::{Mention, Usage};
+use crate::ir::{Mention, Role, Usage};
 use crate::resolve::SiteId;
 use crate::syntax::place::{Projection, overlap, without_derefs};
+
+const UNDONE: &str =
+    "is looked up again after each yield, which would undo this; use another local";
 
 /// Returns the uses to make read-only.
 pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSet<SiteId> {
@@ -29,9 +32,10 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
     facts.for_each_use(&|_| true, |mention, live| {
         let (root, name) = (&locals[mention.local], &locals[mention.local].ident);
         // A `&mut` or a guard is changed through `*` or a field.
-        let is_set = matches!(mention.usage, Usage::Assign | Usage::Change) && mention.steps.is_empty();
+        let is_set =
+            matches!(mention.usage, Usage::Assign | Usage::Change) && mention.steps.is_empty();
         if is_set && root.mutable && rebuilt.contains(&mention.local) {
-            errors.at(mention.span, format!("`{name}` is looked up again after each yield, which would undo this; use another local"));
+            errors.at(mention.span, format!("`{name}` {UNDONE}"));
         }
         if mention.site.is_some_and(|site| in_look_ups.contains(&site)) {
             return;
@@ -39,13 +43,24 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
         let users = live.intersection(&rebuilt).map(|&id| &locals[id]);
         for user in users.filter(|user| depends_on(user, mention, locals)) {
             let may_be_unique = matches!(root.shape, Shape::UniqueRef | Shape::Unknown);
-            let is_doubtful = match mention.usage {
+            // A use inside a macro of the body cannot be made read-only.
+            let is_hidden = mention.role == Role::MacroArgument && mention.site.is_none();
+            let usage = if is_hidden && root.mutable {
+                Usage::Change
+            } else {
+                mention.usage
+            };
+            let is_doubtful = match usage {
                 Usage::Assign | Usage::Change | Usage::BorrowMut => {
                     let how = match user.origin {
                         Origin::LookUp(_) => "is looked up with it again after a yield",
                         _ => "borrows from it over a yield",
                     };
-                    errors.at(mention.span, format!("`{name}` cannot be changed here, because `{}` {how}; work on a copy", user.ident));
+                    let message = format!(
+                        "`{name}` cannot be changed here, because `{}` {how}; work on a copy",
+                        user.ident
+                    );
+                    errors.at(mention.span, message);
                     break;
                 }
                 Usage::Unknown => root.mutable || may_be_unique,
@@ -53,7 +68,11 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
                 Usage::Read | Usage::Borrow => false,
             };
             // A borrow of the world is meant to follow it.
-            doubtful.extend(mention.site.filter(|_| is_doubtful && !locals.is_lent(mention.local)));
+            doubtful.extend(
+                mention
+                    .site
+                    .filter(|_| is_doubtful && !locals.is_lent(mention.local)),
+            );
         }
     });
     doubtful

@@ -10,7 +10,7 @@ use crate::analyse::Carry;
 use crate::front::context::Context;
 use crate::front::signature::Stored;
 use crate::ir::Yield;
-use crate::ir::locals::Lender;
+use crate::ir::locals::{Lender, LocalId};
 use crate::syntax::{generated_at, types};
 
 /// Bevy's system parameters, by name. A type of the user's may have such a name too.
@@ -57,6 +57,18 @@ impl Writer<'_> {
             true => checks,
             false => code!(if false { __co::only_for_types(); #checks }),
         }
+    }
+
+    /// Refuses an iterator among the `names` of a look-up, since it would forget how far it has got.
+    pub fn refuse_iterators(&self, names: &[LocalId]) -> TokenStream {
+        let mutable = names.iter().filter(|&&id| self.body.locals[id].mutable);
+        let checks = mutable.map(|&id| {
+            let (name, span) = (self.name(id), self.name(id).span());
+            let check =
+                code_at!(span=> __co::borrowed::looked_up(&#name).in_a_let(__co::borrowed::Borrow));
+            code!(if false { __co::only_for_types(); #check; })
+        });
+        checks.collect()
     }
 }
 

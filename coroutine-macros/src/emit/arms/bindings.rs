@@ -238,6 +238,7 @@ impl<'w> Writer<'w> {
         let (mut text, _) = self.spelt(code, self.segment.starts_at(), &[]);
         (text.tokens, text.declares) = (lints::allowing_unused(&text.tokens), Declares::Locals);
         let names = look_up.names.clone();
+        text.tokens.extend(self.refuse_iterators(&names));
         Some((id, Piece::Rebound(vec![Node::Text(text)], names)))
     }
 
