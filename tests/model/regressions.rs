@@ -1,5 +1,6 @@
 //! Faults that random scenes have found, each cut down to a script.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 use coroutine_core::prelude::*;
@@ -24,4 +25,29 @@ fn a_beat_of_zero_reports_the_ticks_that_it_missed() {
         scheduler.run_frame(FRAME, &mut reports);
     }
     assert_eq!(reports, [1, 4]);
+}
+
+#[test]
+fn a_start_that_raises_an_earlier_fault_still_starts() {
+    #[co::coroutine]
+    fn doomed() {
+        defer! { panic!("in a clean-up") }
+        yield_!(ticks(9));
+    }
+
+    #[co::coroutine]
+    fn counter(#[world] count: &mut u32) {
+        *count += 1;
+        yield_!();
+        *count += 1;
+    }
+
+    let (mut scheduler, mut count) = (Scheduler::new(), 0);
+    let handle = scheduler.start(doomed(), &mut count);
+    scheduler.cancel(handle);
+    let start = AssertUnwindSafe(|| scheduler.start(counter(), &mut count));
+    assert!(panic::catch_unwind(start).is_err());
+    assert_eq!(count, 1);
+    scheduler.run_frame(FRAME, &mut count);
+    assert_eq!(count, 2);
 }

@@ -66,7 +66,11 @@ impl Model {
             self.point = launch.at.unwrap_or(self.point);
             self.take_turn(id);
         }
-        self.world.name(id);
+        // A call that panics returns no handle.
+        let has_unhandled_fault = !self.setup.fault_handler && !self.faults.is_empty();
+        if !has_unhandled_fault && !self.check_has_panicked {
+            self.world.name(id);
+        }
     }
 
     pub(super) fn clear(&mut self) {
