@@ -85,11 +85,14 @@ impl Patch {
             .iter()
             .map(|(id, effect)| (*id, original(effect)))
             .collect();
-        let versions = [(&old, counts(&self.old)), (&new, counts(&self.new))];
         // A state may go on inside a new `if` whose test would have failed.
         let mut opened = self.new.clone();
         open_new_ifs(&mut opened.0, &self.old.lines());
-        let opened = counts(&opened);
+        let versions = [
+            (&old, counts(&self.old)),
+            (&new, counts(&self.new)),
+            (&new, counts(&opened)),
+        ];
         for effect in old
             .values()
             .filter(|effect| new.values().any(|it| it == *effect))
@@ -100,25 +103,21 @@ impl Patch {
                 .filter(|it| it.1 == effect)
                 .map(|it| *it.0)
                 .collect();
-            let (mut least, mut most) = (0, 0);
+            let (mut least, mut most, mut known) = (0, 0, Vec::new());
             for id in &ids {
-                let [was, is] = versions.each_ref().map(|(effects, counts)| {
+                let [was, is, opened] = versions.each_ref().map(|(effects, counts)| {
                     match effects.get(id) == Some(effect) {
                         true => counts.get(id).copied().unwrap_or(0),
                         false => 0,
                     }
                 });
-                let added = opened
-                    .get(id)
-                    .filter(|_| new.get(id) == Some(effect) && old.get(id) != Some(effect));
-                (least, most) = (least + was.min(is), most + was.max(*added.unwrap_or(&is)));
+                (least, most) = (least + was.min(is), most + was.max(is).max(opened));
+                known.extend([was, is, opened]);
             }
             // Some passes of a loop are played in each version.
             let may_be_between = ids.len() > 1 || ids.iter().all(|&id| self.keeps_a_loop(id));
             let count = count(effect);
-            if !(least..=most).contains(&count)
-                || !may_be_between && count != least && count != most
-            {
+            if !(least..=most).contains(&count) || !may_be_between && !known.contains(&count) {
                 return Some(format!(
                     "`{effect}` happens {count} times, and not {least} or {most}"
                 ));
