@@ -117,6 +117,21 @@ fn a_state_needs_one_place_that_nothing_has_crossed() {
     patch!(gift, 1, gift_wrapped, goes_on, "key, Go.");
 }
 
+versions! {
+    key_before(log) { log.push("key".into()); yield_!(say("Go.")); }
+    key_after(log) { yield_!(say("Go.")); log.push("key".into()); }
+    key_again(log) { log.push("key".into()); yield_!(say("Go.")); log.push("key".into()); }
+    key_either(log) { if log.len() > 9 { log.push("key".into()); } yield_!(say("Go.")); if log.len() < 9 { log.push("key".into()); } }
+}
+
+#[test]
+fn a_copy_under_another_condition_does_not_hide_a_crossing() {
+    patch!(key_before, 1, key_either, is_stale, "has crossed it");
+    patch!(key_after, 1, key_either, is_stale, "has crossed it");
+    patch!(key_either, 1, key_before, is_stale, "has crossed it");
+    patch!(key_before, 1, key_again, goes_on, "key");
+}
+
 #[test]
 fn its_pending_clean_up_must_be_the_same() {
     patch!(gift, 1, gift_locked, is_stale, "`defer!` blocks differ");

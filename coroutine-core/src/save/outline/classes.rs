@@ -3,7 +3,7 @@
 //! Items are never paired one to one, since repeated lines leave that a guess. A state is safe at a
 //! place if no class has lost a member on one side of it and gained one on the other.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -178,37 +178,53 @@ impl Matcher {
         })
     }
 
-    /// For each class at `level` and each relation, how many more members the new version has.
-    fn shifts(
-        &self,
-        relations: &Relations,
-        level: usize,
-        counts: impl Fn(&Item, Relation) -> bool,
-    ) -> BTreeMap<(u32, Relation), i32> {
+    /// For each `key` that items have, how many more have it in the new version.
+    fn shifts<K: Ord>(&self, key: impl Fn(usize, usize, &Item) -> Option<K>) -> BTreeMap<K, i32> {
         let mut shifts = BTreeMap::new();
         for (side, step) in [(OLD, -1), (NEW, 1)] {
-            for (at, item) in self.side(side).items.iter().enumerate() {
-                let relation = relations[side][at];
-                if counts(item, relation) {
-                    *shifts
-                        .entry((self.class(side, at, level), relation))
-                        .or_default() += step;
-                }
+            let items = self.side(side).items.iter().enumerate();
+            for key in items.filter_map(|(at, item)| key(side, at, item)) {
+                *shifts.entry(key).or_default() += step;
             }
         }
         shifts
     }
 
-    /// An old and a new item for each class that has crossed the state, in the new order.
-    pub(super) fn crossings(&self, relations: &Relations) -> Vec<[usize; 2]> {
-        let counts = |item: &Item, relation| relation != HERE && self.counts_as_effect(item);
-        let mut moved = BTreeMap::<_, [bool; 2]>::new();
-        for ((class, _), shift) in self.shifts(relations, 0, counts) {
-            if shift != 0 {
-                moved.entry(class).or_default()[usize::from(shift > 0)] = true;
-            }
+    /// For each item, a hash of the ways that it is in and the state is not.
+    fn conditions(&self, side: usize, relations: &[Relation]) -> Vec<u64> {
+        let outline = self.side(side);
+        let state = relations.iter().position(|&it| it == HERE);
+        let mut conditions: Vec<u64> = Vec::with_capacity(outline.items.len());
+        for (at, item) in outline.items.iter().enumerate() {
+            let outer = item.parent.map_or(0, |parent| conditions[parent]);
+            let is_apart = state.is_some_and(|state| !outline.is_inside(state, at));
+            conditions.push(match item.role {
+                Role::Way if is_apart => mix(outer ^ item.head, &item.arm().to_le_bytes()),
+                _ => outer,
+            });
         }
-        moved.retain(|_, ways| *ways == [true; 2]);
+        conditions
+    }
+
+    /// An old and a new item for each class that has crossed the state, in the new order.
+    ///
+    /// A line under another condition is a loss and a gain, so it cannot stand in for one that has left.
+    pub(super) fn crossings(&self, relations: &Relations) -> Vec<[usize; 2]> {
+        let conditions = [OLD, NEW].map(|side| match self.old.is_flat {
+            true => vec![0; relations[side].len()],
+            false => self.conditions(side, &relations[side]),
+        });
+        let shifts = self.shifts(|side, at, item| {
+            let relation = relations[side][at];
+            (relation != HERE && self.counts_as_effect(item))
+                .then(|| (self.class(side, at, 0), relation, conditions[side][at]))
+        });
+        let mut moved = BTreeMap::<_, [BTreeSet<Relation>; 2]>::new();
+        for ((class, relation, _), shift) in shifts.into_iter().filter(|it| it.1 != 0) {
+            moved.entry(class).or_default()[usize::from(shift > 0)].insert(relation);
+        }
+        moved
+            .retain(|_, [lost, gained]| lost.iter().any(|from| gained.iter().any(|to| from != to)));
         let members = |class: u32| self.members[class as usize].map(|(_, last)| last);
         let mut crossings: Vec<_> = moved.into_keys().map(members).collect();
         crossings.sort_unstable_by_key(|pair| pair[NEW]);
@@ -217,8 +233,12 @@ impl Matcher {
 
     /// How much must have been added and cut if the two places are the same, summed over the levels.
     pub(super) fn distance(&self, relations: &Relations) -> u32 {
-        let counts = |item: &Item, _| item.role != Role::Value;
-        let shifts = (0..LEVELS).flat_map(|level| self.shifts(relations, level, counts));
+        let shifts = (0..LEVELS).flat_map(|level| {
+            self.shifts(move |side, at, item| {
+                let key = (self.class(side, at, level), relations[side][at]);
+                (item.role != Role::Value).then_some(key)
+            })
+        });
         shifts.map(|(_, shift)| shift.unsigned_abs()).sum()
     }
 }
