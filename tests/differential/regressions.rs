@@ -188,3 +188,17 @@ fn a_function_from_a_macro_of_another_crate_is_checked_for_destructors() {
     };
     assert_eq!(harness::check("foreign", &[case]), ["script"]);
 }
+
+#[test]
+fn a_temporary_beside_a_question_mark_in_a_yielded_macro_is_checked_for_destructors() {
+    let case = Case {
+        name: "script".into(),
+        flavor: Flavor::Generator,
+        form: Form::Opaque,
+        unused: UNUSED[0],
+        saved: false,
+        output: "Result<Loud, i64>",
+        body: "defer! { ‹[]› say(1); } yield_!(same!(check(loud(3).get())?)); Ok(p)".into(),
+    };
+    assert_eq!(harness::check("yielded", &[case]), ["script"]);
+}

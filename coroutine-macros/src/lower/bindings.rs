@@ -243,7 +243,12 @@ impl Lowerer<'_> {
                 lowerer.check_temporaries(walked, &value, dropped_out_of_turn);
             }
         };
-        let id = self.checked_let(build::let_statement(pat, value.clone()), check)[0];
+        // A call that is a whole statement may run in a closure, where no check sees its temporaries.
+        let operand = match value.clone() {
+            call @ Expr::Macro(_) => build::group(call),
+            other => other,
+        };
+        let id = self.checked_let(build::let_statement(pat, operand), check)[0];
         let local = &mut self.env.locals[id];
         (local.origin, local.field) = (Origin::Temporary, field.into());
         id

@@ -120,6 +120,12 @@ pub fn paren(expr: Expr, span: Span) -> Expr {
     node! { Expr::Paren, ExprParen { paren_token: parentheses(span), expr: expr.into() } }
 }
 
+/// The same, but unseen.
+pub fn group(expr: Expr) -> Expr {
+    let group_token = syn::token::Group(Span::mixed_site());
+    node! { Expr::Group, ExprGroup { group_token, expr: expr.into() } }
+}
+
 pub fn field(base: Expr, index: usize) -> Expr {
     let dot_token = Token![.](Span::mixed_site());
     node! { Expr::Field, ExprField { base: base.into(), dot_token, member: index.into() } }
