@@ -115,7 +115,9 @@ pub fn try_all(seed: u64, edits: &[usize], registries: &[Registry<Game>]) {
                 }
                 (Err(error), Some(conflict)) => {
                     assert_eq!(error.kind, LoadErrorKind::Stale, "{place}");
-                    assert!(error.to_string().contains(conflict.1.state()), "{place}: {error}");
+                    // If several of its states have a conflict, a load names the first that it meets.
+                    let mut all = saved.states.chunks(1).filter_map(|state| conflict_of(state, &conflicts));
+                    assert!(all.any(|it| error.to_string().contains(it.1.state())), "{place}: {error}");
                     if !mended.contains(&saved.line) {
                         mended.push(saved.line);
                         moves += follow_advice(conflict, saved, &patch, registry, &record);
