@@ -152,6 +152,21 @@ const COROUTINES: &[(&str, &str)] = &[
     ),
 ];
 
+fn case(name: &str, flavor: Flavor, body: &str) -> Case {
+    Case {
+        name: name.into(),
+        flavor,
+        form: Form::Opaque,
+        unused: UNUSED[0],
+        saved: false,
+        output: match body.contains("Ok(") {
+            true => "Result<Loud, i64>",
+            false => "i64",
+        },
+        body: body.into(),
+    }
+}
+
 #[test]
 fn bodies_that_once_failed_do_what_plain_functions_do() {
     let mut cases = Vec::new();
@@ -159,46 +174,21 @@ fn bodies_that_once_failed_do_what_plain_functions_do() {
         (Flavor::Generator, GENERATORS),
         (Flavor::Coroutine, COROUTINES),
     ] {
-        cases.extend(bodies.iter().map(|&(name, body)| Case {
-            name: name.into(),
-            flavor,
-            form: Form::Opaque,
-            unused: UNUSED[0],
-            saved: false,
-            output: match body.contains("Ok(") {
-                true => "Result<Loud, i64>",
-                false => "i64",
-            },
-            body: body.into(),
-        }));
+        cases.extend(bodies.iter().map(|(name, body)| case(name, flavor, body)));
     }
     assert_eq!(harness::check("regressions", &cases), [""; 0]);
 }
 
 #[test]
 fn a_function_from_a_macro_of_another_crate_is_checked_for_destructors() {
-    let case = Case {
-        name: "script".into(),
-        flavor: Flavor::Generator,
-        form: Form::Opaque,
-        unused: UNUSED[0],
-        saved: false,
-        output: "i64",
-        body: "‹#[cfg(any())]› mod written { use support::machine::*; script!(loud(1)); } n".into(),
-    };
+    let body = "‹#[cfg(any())]› mod written { use support::machine::*; script!(loud(1)); } n";
+    let case = case("script", Flavor::Generator, body);
     assert_eq!(harness::check("foreign", &[case]), ["script"]);
 }
 
 #[test]
 fn a_temporary_beside_a_question_mark_in_a_yielded_macro_is_checked_for_destructors() {
-    let case = Case {
-        name: "script".into(),
-        flavor: Flavor::Generator,
-        form: Form::Opaque,
-        unused: UNUSED[0],
-        saved: false,
-        output: "Result<Loud, i64>",
-        body: "defer! { ‹[]› say(1); } yield_!(same!(check(loud(3).get())?)); Ok(p)".into(),
-    };
+    let body = "defer! { ‹[]› say(1); } yield_!(same!(check(loud(3).get())?)); Ok(p)";
+    let case = case("script", Flavor::Generator, body);
     assert_eq!(harness::check("yielded", &[case]), ["script"]);
 }
