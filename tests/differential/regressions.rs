@@ -122,6 +122,38 @@ const GENERATORS: &[(&str, &str)] = &[
             p
         }) + p.get()",
     ),
+    (
+        "a borrowed temporary is in scope at a join",
+        "let made = &text(n);
+        show(&made);
+        let mut last = None;
+        if odd(n) {
+            last = Some(yield_!(n));
+        }
+        show(&last)",
+    ),
+    (
+        "a let hides what a deferred block names, and is given it",
+        "let m = n;
+        defer! { ‹[]› say(m); }
+        let m = (move || m + 1)();
+        yield_!(m)",
+    ),
+    (
+        "a macro is given what an earlier deferred block named, after a borrow of it",
+        "let borrowed = &p;
+        {
+            defer! { ‹[]› show(&p); }
+            yield_!(n);
+        }
+        show(&borrowed);
+        same!(p.get())",
+    ),
+    (
+        "a look-up stands in the arguments of a standard macro",
+        "show(&format!(\"{}\", { #[again] let found = &n; *found }));
+        yield_!(n)",
+    ),
 ];
 
 const COROUTINES: &[(&str, &str)] = &[

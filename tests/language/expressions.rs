@@ -1,8 +1,9 @@
 //! A yield inside an expression keeps the order of evaluation.
 
 use std::fmt::Write;
+use std::panic::catch_unwind;
 
-use crate::oracle::say;
+use crate::oracle::{drive, say, take_log};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Point {
@@ -63,6 +64,14 @@ same_as_plain! {
     }
     with ();
 
+    fn a_guard_follows_distinct_alternatives(found: Result<i64, i64>) -> i64 {
+        match (found, 2) {
+            (Ok(n) | Err(n), 1 | 2) if yield_!(n) == n => n,
+            _ => 0,
+        }
+    }
+    with (Ok(1)), (Err(1)), (Err(5));
+
     fn arguments_that_need_their_place() -> (i64, Vec<i64>) {
         let mut list = Vec::new();
         record(&mut list, yield_!(0));
@@ -122,4 +131,19 @@ same_as_plain! {
         match n { #[cfg(not(test))] 1 => yield_!(-2), _ => yield_!(2) }
     }
     with ();
+}
+
+#[coroutine_core::generator(yields = i64, resume = i64)]
+fn indexing(mut rows: Vec<Vec<i64>>, row: usize, end: usize) {
+    rows[row][..end].fill(yield_!(0));
+    say(rows[row + 1][yield_!(1) as usize]);
+}
+
+#[test]
+fn a_bad_index_panics_before_a_later_operand_yields() {
+    for (row, end, expected) in [(1, 0, &[][..]), (0, 3, &[]), (0, 2, &["yield 0"])] {
+        take_log();
+        assert!(catch_unwind(|| drive(indexing(vec![vec![1, 2]], row, end))).is_err());
+        assert_eq!(take_log(), expected);
+    }
 }

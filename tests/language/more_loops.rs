@@ -244,3 +244,18 @@ fn a_save_has_the_keys_that_are_left() {
     machine = serde_json::from_str(saved).unwrap();
     assert!(machine.eq([3, 0, 2]));
 }
+
+saved_as_plain! {
+    fn a_copy_beside_a_mutable_alias(mut rows: Vec<[i64; 2]>) -> Vec<[i64; 2]> {
+        for &mut ref mut all @ [first, _] in rows.iter_mut() {
+            all[0] += yield_!(first);
+            all[1] += yield_!(first) * first;
+        }
+        for all @ &mut [first, _] in &mut rows {
+            all[0] += 1;
+            all[1] += yield_!(0) * first;
+        }
+        rows
+    }
+    with (vec![[1, 2], [3, 4]]);
+}

@@ -61,4 +61,13 @@ fn changes_the_key_in_a_macro(#[world] health: &mut Vec<u32>, mut who: usize) {
     *mine += 1;
 }
 
+#[co::coroutine]
+fn swaps_two_names(#[world] health: &mut Vec<u32>) {
+    #[again]
+    let (mut mine, mut theirs) = health.split_at_mut(1);
+    std::mem::swap(&mut mine, &mut theirs);
+    yield_!();
+    mine[0] += theirs[0];
+}
+
 fn main() {}

@@ -109,8 +109,9 @@ impl<'b> Facts<'b> {
     pub fn at_join(&self, stmt: StmtId) -> Option<Carry> {
         let node = self.graph.statements[&stmt];
         let needed = self.needed(stmt, node, &|content, local| {
+            let may_borrow = !local.borrows.is_empty() || local.offered.is_some();
             content.keeps_unused(local)
-                || (content.surely_has_value() && local.drop_matters() && local.borrows.is_empty())
+                || (content.surely_has_value() && local.drop_matters() && !may_borrow)
         });
         self.carry(node, (stmt, needed))
     }

@@ -13,8 +13,7 @@ use crate::ir::{Mention, Role, Usage};
 use crate::resolve::SiteId;
 use crate::syntax::place::{Projection, overlap, without_derefs};
 
-const UNDONE: &str =
-    "is looked up again after each yield, which would undo this; use another local";
+const UNDONE: &str = "is looked up again after each yield, which would undo a change to it; use another local, or write `*` before it to change what it points at";
 
 /// Returns the uses to make read-only.
 pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSet<SiteId> {
@@ -32,8 +31,10 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
     facts.for_each_use(&|_| true, |mention, live| {
         let (root, name) = (&locals[mention.local], &locals[mention.local].ident);
         // A `&mut` or a guard is changed through `*` or a field.
-        let is_set =
-            matches!(mention.usage, Usage::Assign | Usage::Change) && mention.steps.is_empty();
+        let is_set = matches!(
+            mention.usage,
+            Usage::Assign | Usage::Change | Usage::BorrowMut
+        ) && mention.steps.is_empty();
         if is_set && root.mutable && rebuilt.contains(&mention.local) {
             errors.at(mention.span, format!("`{name}` {UNDONE}"));
         }

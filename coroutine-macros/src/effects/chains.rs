@@ -5,7 +5,7 @@ use syn::visit::{self, Visit};
 use syn::{Expr, Macro, Stmt};
 
 use crate::syntax::macros::{Arguments, Known};
-use crate::syntax::names::is_capitalised;
+use crate::syntax::names::is_camel_case;
 use crate::syntax::place::{Operator, bare, is_deref, is_projection, single_name};
 use crate::syntax::tokens::has_group;
 
@@ -44,7 +44,12 @@ pub fn has_a_temporary(expr: &Expr, takes_self: &dyn Fn(&Ident) -> bool) -> bool
     impl Visit<'_> for Find<'_> {
         fn visit_expr(&mut self, expr: &Expr) {
             let borrowed: Vec<&Expr> = match expr {
-                Expr::MethodCall(call) if is_a_unit_struct(&call.receiver) => return self.0 = true,
+                // The receiver is a unit struct.
+                Expr::MethodCall(call)
+                    if single_name(&call.receiver).is_some_and(is_camel_case) =>
+                {
+                    return self.0 = true;
+                }
                 Expr::MethodCall(call) if !self.1(&call.method) => vec![&call.receiver],
                 Expr::Binary(it) if Operator::of(&it.op) == Operator::Comparison => {
                     vec![&it.left, &it.right]
@@ -79,11 +84,4 @@ pub fn is_made(expr: &Expr) -> bool {
         Expr::Path(_) | Expr::Lit(_) | Expr::Reference(_) | Expr::Range(_) | Expr::Cast(_) => false,
         other => !is_projection(other),
     }
-}
-
-/// Whether it is a name such as `Silence`, and not that of a local or of a `STATIC`.
-fn is_a_unit_struct(expr: &Expr) -> bool {
-    let is_camel =
-        |name: &Ident| is_capitalised(name) && name.to_string().contains(char::is_lowercase);
-    single_name(expr).is_some_and(is_camel)
 }

@@ -247,7 +247,10 @@ impl VisitMut for Walker<'_, '_> {
         let Stmt::Local(local) = stmt else {
             return visit_mut::visit_stmt_mut(self, stmt);
         };
-        local.attrs.retain(|it| !super::look_up_mark(it));
+        self.rewrites.others += local
+            .attrs
+            .extract_if(.., |it| super::look_up_mark(it))
+            .count();
         if let Some(init) = &mut local.init {
             let pat = &local.pat;
             let refutable = Vec::from_iter(init.diverge.is_some().then_some(pat));

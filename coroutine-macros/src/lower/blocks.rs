@@ -78,7 +78,7 @@ impl Lowerer<'_> {
         let last = stmts.iter().rposition(Search::needs_lowering);
         let lowered = last.map_or(0, |last| last + 1);
         // What a `defer!` names may have to leave its slot for a statement, so those are kept short.
-        let apart = self.pending.map_or(0, |_| stmts.len().saturating_sub(1));
+        let apart = (self.env.result.as_ref()).map_or(0, |_| stmts.len().saturating_sub(1));
         let (mut stmts, mut look_ups) = (stmts.into_iter(), Vec::new());
         let rest = |stmts| syn::Block {
             brace_token,

@@ -14,7 +14,7 @@ use crate::resolve::Position;
 use crate::syntax::search::Search;
 use crate::syntax::{build, patterns};
 
-const ALTERNATIVES: &str = "a guard that yields cannot follow a pattern with `|` that binds; write an arm for each alternative";
+const ALTERNATIVES: &str = "Rust tries a guard once for each side of a `|` that matches, so one that yields can only follow distinct literals or variants; write an arm for each alternative";
 
 /// Pushes the statements of one way through a branch.
 pub type Fill<'f, 'a> = Box<dyn FnOnce(&mut Lowerer<'a>) + 'f>;
@@ -218,8 +218,7 @@ impl<'a> Lowerer<'a> {
                 let fill = then_leave(fill, done);
                 match pat {
                     Pat::Guard(syn::PatGuard { pat, guard, .. }) if guard.needs_lowering() => {
-                        if patterns::has_alternatives(&pat) && !patterns::bindings(&pat).is_empty()
-                        {
+                        if patterns::may_match_twice(&pat) {
                             lowerer.env.errors.on(&pat, ALTERNATIVES);
                         }
                         let tested = |it: &mut Self| it.conditional(*guard, fill, nothing());

@@ -220,6 +220,34 @@ impl Lowerer<'_> {
             return self.evaluate_now(operand, role);
         }
         self.settle_parts(operand, later);
+        if !later.is_empty() {
+            self.check_indices(operand.clone());
+        }
+    }
+
+    /// Finds an element once before the yield too, so that a bad index panics in its turn.
+    fn check_indices(&mut self, mut place: Expr) {
+        let (span, mut part, mut is_indexed) = (place.span(), &mut place, false);
+        loop {
+            part = match bare_mut(part) {
+                Expr::Field(syn::ExprField { base, .. })
+                | Expr::Unary(syn::ExprUnary { expr: base, .. }) => base,
+                Expr::Index(syn::ExprIndex { expr, index, .. }) => {
+                    if self.env.local(index).is_some() {
+                        let borrowed = build::reference(build::take(index), false, span);
+                        **index = build::call(code!(Clone::clone), [borrowed], span);
+                    }
+                    is_indexed = true;
+                    expr
+                }
+                _ => break,
+            };
+        }
+        if is_indexed {
+            let found =
+                build::let_statement(build::wildcard(), build::reference(place, false, span));
+            self.plain(syn::Stmt::Local(found));
+        }
     }
 
     /// Rust drops what an abandoned expression would have moved before what it has borrowed, and a

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprMethodCall, Pat, parse_quote_spanned};
+use syn::{Expr, ExprMethodCall, Pat, PatIdent, parse_quote_spanned};
 
 use super::Lowerer;
 use super::branches::{Case, leaving, nothing};
@@ -156,8 +156,14 @@ impl Lowerer<'_> {
                 mutable,
             } => {
                 let (again, through) = tail.fetched_again(pat, parts, env.sites);
-                let copies = patterns::copied_bindings(&again);
-                for name in patterns::bindings(&again) {
+                let (copies, names) = (
+                    patterns::copied_bindings(&again),
+                    patterns::bindings(&again),
+                );
+                // In `ref mut all @ [first, _]`, a write to `all` must not reach `first`.
+                let is_alias = |it: &PatIdent| it.subpat.is_some() && !copies.contains(&it.ident);
+                let copies_may_differ = mutable && names.iter().any(is_alias);
+                for name in names {
                     let item = Item {
                         cursor,
                         source,
@@ -167,7 +173,9 @@ impl Lowerer<'_> {
                         is_copy: copies.contains(&name.ident),
                     };
                     let is_fixed = name.mutability.is_none() || name.by_ref.is_some();
-                    items.extend(env.find(&name.ident).zip(is_fixed.then_some(item)));
+                    if is_fixed && !(item.is_copy && copies_may_differ) {
+                        items.extend(env.find(&name.ident).map(|id| (id, item)));
+                    }
                 }
             }
             Items::Owned(shape, ty) if tail.calls.iter().all(|it| it.method == "filter") => {

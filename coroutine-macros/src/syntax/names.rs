@@ -79,6 +79,11 @@ pub fn is_capitalised(ident: &Ident) -> bool {
     name.trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
+/// Whether it is a name such as `Silence`, and not that of a local or of a `CONSTANT`.
+pub fn is_camel_case(ident: &Ident) -> bool {
+    is_capitalised(ident) && ident.to_string().contains(char::is_lowercase)
+}
+
 /// As the name of a type or a variant.
 pub fn camel_case(name: &str) -> String {
     let capitalise = |word: &str| {

@@ -1,10 +1,12 @@
 //! What a pattern binds.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::Ident;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Pat, PatIdent, Type};
 
-use super::names::is_capitalised;
+use super::names::{is_camel_case, is_capitalised};
 
 /// `pat` and the patterns inside it, in order. Each alternative binds the same names, so only the first
 /// is looked at unless `every_case` is set.
@@ -169,9 +171,26 @@ pub fn split_guard(pat: &mut Pat) -> (&mut Pat, Option<&mut Expr>) {
     }
 }
 
-/// Whether a guard on it could be tried more than once.
-pub fn has_alternatives(pat: &Pat) -> bool {
-    parts(pat, false).iter().any(|it| matches!(it, Pat::Or(_)))
+/// Whether a guard on it could be tried more than once, since a value may match two sides of a `|`.
+pub fn may_match_twice(pat: &Pat) -> bool {
+    parts(pat, true).into_iter().any(|part| {
+        let Pat::Or(choice) = part else { return false };
+        let cases = BTreeSet::from_iter(choice.cases.iter().filter_map(literal_or_variant));
+        cases.len() < choice.cases.len()
+    })
+}
+
+/// The one that it matches. A `CONSTANT` is neither, since it may equal another.
+fn literal_or_variant(pat: &Pat) -> Option<String> {
+    let name = match pat {
+        Pat::Lit(literal) => return Some(code!(#literal).to_string()),
+        Pat::Ident(it) => &it.ident,
+        Pat::Path(syn::PatPath { path, .. })
+        | Pat::Struct(syn::PatStruct { path, .. })
+        | Pat::TupleStruct(syn::PatTupleStruct { path, .. }) => &path.segments.last()?.ident,
+        _ => return None,
+    };
+    is_camel_case(name).then(|| name.to_string())
 }
 
 /// The names that stand under a `&`, as `row` does in `(index, &row)`.

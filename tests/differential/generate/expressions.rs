@@ -85,8 +85,8 @@ impl Writer {
                 1 => format!("({}, {}, {}).1", self.loud(), self.int(), self.int()),
                 2 => format!("inspect(&temporary({}), {})", self.int(), self.int()),
                 _ => match (self.operand(), self.int()) {
-                    // A receiver in the world is refused if an argument yields.
-                    (left, right) if left.contains("w.") => {
+                    // A receiver in the world is refused if an argument yields, and a borrow may be of that.
+                    (left, right) if left.contains("w.") || left.contains("*r") => {
                         format!("say({left}).wrapping_sub({right})")
                     }
                     (left, right) => format!("{left}.wrapping_sub({right})"),

@@ -305,19 +305,24 @@ impl<'w> Writer<'w> {
         (nodes, binds)
     }
 
-    /// An expression for `id` at the statement `at`. A macro sees the locals at its definition, so
-    /// one that is defined beside a local reaches it even where it is hidden.
+    /// An expression for `id` at the statement `at`.
     pub fn access(&mut self, id: LocalId, at: StmtId, span: Span) -> TokenStream {
         let locals = &self.body.locals;
-        self.note_use(id);
         if (locals[id].shadowed_by.iter()).any(|&other| locals[other].in_scope_at(at)) {
-            self.notes.hidden.insert(id);
-            let accessor = accessor_name(id);
-            return code!(#accessor!());
+            return self.access_hidden(id);
         }
+        self.note_use(id);
         let mut name = locals[id].ident.clone();
         name.set_span(name.span().located_at(span));
         code!(#name)
+    }
+
+    /// A macro sees the locals at its definition, so one beside a local reaches it where it is hidden.
+    pub fn access_hidden(&mut self, id: LocalId) -> TokenStream {
+        self.note_use(id);
+        self.notes.hidden.insert(id);
+        let accessor = accessor_name(id);
+        code!(#accessor!())
     }
 }
 

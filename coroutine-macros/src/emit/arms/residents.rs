@@ -130,7 +130,11 @@ impl Writer<'_> {
         let each = all.filter(|it| it.put_back.contains(&way)).map(|it| {
             let (id, reference, value) = (it.local, self.reference(it.local), self.reach(it.local));
             self.seen.put_back.insert(id);
-            let name = self.access(id, stmt, self.name(id).span());
+            // The statement itself may have hidden it, as `let n = wrap(n);` does.
+            let name = match self.body.locals[id].shadowed_by.is_empty() {
+                true => self.access(id, stmt, self.name(id).span()),
+                false => self.access_hidden(id),
+            };
             let store = self.store_in(id, Some(self.guard(id)), name);
             code!(#store #reference = #value;)
         });
