@@ -1,18 +1,27 @@
 use coroutine_core::prelude::*;
 
-struct Game(Vec<i32>);
+struct Hero(String);
 
-impl Game {
-    fn health(&self, who: usize) -> &i32 {
-        &self.0[who]
+impl Hero {
+    fn name(&self) -> &str {
+        &self.0
+    }
+
+    fn class(&self) -> &'static str {
+        "knight"
     }
 }
 
+struct Game {
+    hero: Hero,
+}
+
 #[co::coroutine]
-fn report(#[world] game: &Game, who: usize) {
-    let health = game.health(who);
+fn report(#[world] game: &Game) {
+    let class = game.hero.class();
+    let name = game.hero.name();
     yield_!();
-    println!("{health}");
+    println!("{name} the {class}");
 }
 
 fn main() {}

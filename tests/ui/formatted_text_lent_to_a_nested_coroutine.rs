@@ -11,4 +11,9 @@ fn pay(#[world] _: &mut Vec<String>, gold: u32) {
     yield_!(say(&format!("{gold} gold")));
 }
 
+#[co::coroutine]
+fn recap(#[world] log: &mut Vec<String>) {
+    yield_!(say(&log.concat()));
+}
+
 fn main() {}

@@ -48,7 +48,8 @@ pub trait Finite {
 #[diagnostic::on_unimplemented(
     message = "this call keeps a borrow of a local or of the world, over its yields",
     label = "pass an owned value or an index, as a `String` in place of a `&str`",
-    note = "a suspended function is plain data, and the world is lent only up to the next yield"
+    note = "a suspended function is plain data, and the world is lent only up to the next yield",
+    note = "before a call that gives a `&'static` reference, leave out the `&`"
 )]
 pub trait NotLent {
     type Machine;

@@ -82,18 +82,19 @@ impl Unknown {
     pub fn in_a_loop(&self, _: Borrow) {}
 }
 
-/// What the methods of [`Made`] leave open.
-pub struct Open<const INSIDE: bool, T>(PhantomData<T>);
+falls_back!([const D: bool, const I: bool, O: ?Sized, T] Made<D, I, O, T> => Unknown = Unknown);
 
-impl<T> Open<true, &T> {
-    #[deprecated(
-        note = "a reference that is held over a yield has to be `&'static`. If it is a borrow, put `#[again]` on its `let`, to evaluate that again after each yield; if not, write `&'static` in its type"
-    )]
-    pub fn in_a_let(&self, _: Borrow) {}
+/// A `&T` may be `'static`, which only the borrow checker knows. Its error has no room for words of
+/// ours, but names a type that is invariant.
+pub struct PutAgainOnTheLetOfThisBorrow<T>(PhantomData<fn(T) -> T>);
+
+#[inline(always)]
+pub fn of<T>(_: &T) -> PutAgainOnTheLetOfThisBorrow<T> {
+    PutAgainOnTheLetOfThisBorrow(PhantomData)
 }
 
-falls_back!([const D: bool, const I: bool, O: ?Sized, T] Made<D, I, O, T> => Open<I, T> = Open(PhantomData));
-falls_back!([const I: bool, T] Open<I, T> => Unknown = Unknown);
+#[inline(always)]
+pub fn lasts<T: 'static>(_: PutAgainOnTheLetOfThisBorrow<T>) {}
 
 /// The type of a `mut` name that `#[again]` binds.
 pub struct LookedUp<T>(PhantomData<T>);

@@ -6,8 +6,8 @@ use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
 use crate::ir::locals::{Lender, Local, LocalId, Shape};
-use crate::syntax::place::{Place, Projection, bare, calls_one_of, is_named, single_name};
-use crate::syntax::recipe::Recipe;
+use crate::syntax::place::{Place, Projection, Step, bare, calls_one_of, is_named, single_name};
+use crate::syntax::recipe::{Access, Recipe, Source};
 use crate::syntax::tokens::contains_word;
 use crate::syntax::{macros, patterns, types};
 
@@ -71,13 +71,19 @@ impl Lowerer<'_> {
 
     /// The same for the iterator of a `for` over `items`.
     pub(super) fn lender_of_items(&self, items: &Expr) -> Option<Lender> {
-        if let Expr::Reference(borrow) = bare(items)
-            && let Expr::Field(field) = bare(&borrow.expr)
-            && self.env.local(&field.base).is_some_and(Local::is_lent)
-        {
-            return self.env.root(&field.base).map(Lender::Surely);
-        }
-        let sure = self.lender_of(items).or_else(|| self.queried(items));
+        let is_of_the_world = |source: &&Source<'_>| match source.access {
+            Access::Elements { .. } => matches!(source.steps[..], [Step::Field(_)]),
+            // Behind a `&'static` field the iterator could be held, but not saved.
+            Access::Method(..) => !source.steps.is_empty() && self.env.context.derives.has_serde(),
+            _ => false,
+        } && self.env.local(source.base).is_some_and(Local::is_lent);
+        let recipe = Recipe::of(items);
+        let source = recipe
+            .iter()
+            .flat_map(Recipe::sources)
+            .find(is_of_the_world);
+        let sure = source.and_then(|it| self.env.root(it.base));
+        let sure = sure.or_else(|| self.lender_of(items).or(self.queried(items)));
         sure.map(Lender::Surely).or_else(|| self.receiver(items))
     }
 

@@ -11,7 +11,7 @@ use crate::front::context::Context;
 use crate::front::signature::Stored;
 use crate::ir::Yield;
 use crate::ir::locals::{Lender, LocalId};
-use crate::syntax::{generated_at, types};
+use crate::syntax::{generated_at, tokens, types};
 
 /// Bevy's system parameters, by name. A type of the user's may have such a name too.
 const SYSTEM_PARAMETERS: &str = "Commands Deferred Gizmos Local MessageMutator MessageReader MessageWriter NonSend NonSendMut ParamSet Populated Query RemovedComponents Res ResMut Single";
@@ -51,12 +51,17 @@ impl Writer<'_> {
             let check = Ident::new(check, generated_at(span));
             let asked = code_at!(this.span=> __co::borrowed::from::<#is_only_call, #is_inside, _, _>(&#place, &#value));
             let argument = code_at!(span=> __co::borrowed::Borrow);
-            checks.extend(code_at!(this.span=> #asked.#check(#argument);));
+            checks.extend(code_at!(this.span=> if false { __co::only_for_types(); #asked.#check(#argument); }));
+            // With nothing else to borrow from, what is held has to be `'static`.
+            let (signature, world) = (&self.context.signature, &self.context.signature.world_type);
+            let is_plain_world =
+                tokens::is_one_word(&code!(#world)) && !tokens::contains_word(world, "Self");
+            if locals.is_lent(*root) && !is_loop && is_plain_world && !signature.may_hold_a_borrow()
+            {
+                checks.extend(code_at!(span=> __co::borrowed::lasts(__co::borrowed::of(&#value));));
+            }
         }
-        match checks.is_empty() {
-            true => checks,
-            false => code!(if false { __co::only_for_types(); #checks }),
-        }
+        checks
     }
 
     /// Refuses an iterator among the `names` of a look-up, since it would forget how far it has got.

@@ -13,7 +13,7 @@ use crate::ir::locals::{Local, Shape};
 use crate::ir::{Kind, Stmt, YieldId};
 use crate::syntax::macros::{self, Suspension};
 use crate::syntax::names::text;
-use crate::syntax::place::{Place, bare};
+use crate::syntax::place::{Place, bare, is_constructor};
 use crate::syntax::types;
 
 /// The first yield of a function that could lead back to this one, with its name and its number.
@@ -141,7 +141,11 @@ impl Machine<'_> {
             return false;
         };
         let Some(place) = Place::of(&borrow.expr) else {
-            return matches!(bare(&borrow.expr), Expr::Macro(it) if macros::name(&it.mac) == "format");
+            return match bare(&borrow.expr) {
+                Expr::Macro(call) => macros::name(&call.mac) == "format",
+                Expr::Call(call) => !is_constructor(&call.func),
+                other => matches!(other, Expr::MethodCall(_)),
+            };
         };
         let root = self.sites.binding(place.root);
         let locals = self.body.locals.iter();
