@@ -88,7 +88,7 @@ fn map_machines<W: ?Sized>(
     };
     for task in kernel.all_tasks() {
         let place = kernel.machine(task);
-        if let Some(machine) = scheduler.pools[place.pool].machine_mut(place.slot) {
+        if let Some(mut machine) = scheduler.pools[place.pool].machine_mut(place.slot) {
             machine.map_owners(map);
             if let Some(cause) = map.refusal.take() {
                 let handle = kernel.handle(task);
@@ -100,7 +100,7 @@ fn map_machines<W: ?Sized>(
         for call in calls {
             call.map_owners(&mut |owner| map.owner(owner));
             if let Call::Spawn(options, pool) = call
-                && let Some(machine) = pool.machine_mut(0)
+                && let Some(mut machine) = pool.machine_mut(0)
             {
                 machine.map_owners(map);
                 if let Some(cause) = map.refusal.take() {

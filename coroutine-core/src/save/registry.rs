@@ -108,7 +108,7 @@ impl<W: ?Sized + 'static> Registry<W> {
     /// If another type has the name, such as another instance of the same generic function.
     #[must_use]
     #[track_caller]
-    pub fn with<Arguments, C>(self, function: impl Constructor<Arguments, C>) -> Self
+    pub fn with<Arguments, C>(mut self, _function: impl Constructor<Arguments, C>) -> Self
     where
         C: Coroutine<W, Output: TaskOutput + 'static>
             + Serialize
@@ -116,7 +116,8 @@ impl<W: ?Sized + 'static> Registry<W> {
             + Send
             + 'static,
     {
-        self.with_name(C::type_name(), function)
+        self.add_spawnable::<C>(C::type_name());
+        self
     }
 
     /// As [`with`](Self::with), under a name of your choice.
@@ -153,12 +154,22 @@ impl<W: ?Sized + 'static> Registry<W> {
             + Send
             + 'static,
     {
-        let mut script = Script::of::<W, C>(name);
-        script.without_output = Some(without_output::<W, C::Output>);
-        self.spawnable
-            .insert(script.id, (Kind::of::<C>, write::<W, C>, read::<W, C>));
+        let spawnable: Spawnable<W> = (Kind::of::<C>, write::<W, C>, read::<W, C>);
+        self.add_giving::<C::Output>(name, Script::of::<W, C>(name), spawnable);
+    }
+
+    /// The rest of that, which is compiled once for all that have the output `R`.
+    #[track_caller]
+    fn add_giving<R: TaskOutput + 'static>(
+        &mut self,
+        name: &str,
+        mut script: Script,
+        spawnable: Spawnable<W>,
+    ) {
+        script.without_output = Some(without_output::<W, R>);
+        self.spawnable.insert(script.id, spawnable);
         self.add(name, script);
-        self.add_boxes::<C::Output>();
+        self.add_boxes::<R>();
         self.add_boxes::<()>();
     }
 
@@ -308,20 +319,16 @@ impl<W: ?Sized + 'static> Registry<W> {
     }
 }
 
-fn machine<W: ?Sized, C: 'static>(pool: &Pool<W>, slot: u32) -> &C {
-    (pool.get::<C>(slot)).expect("between drains, every slot in use has its machine")
-}
-
 fn write<W: ?Sized, C: Serialize + 'static>(
     pool: &Pool<W>,
     slot: u32,
     to: Saver<'_>,
 ) -> value::Read<()> {
-    machine::<W, C>(pool, slot).serialize(to)
+    pool.get::<C>(slot).serialize(to)
 }
 
 fn unbox<W: ?Sized, B: Coroutine<W> + 'static>(pool: &Pool<W>, slot: u32) -> Option<&dyn Any> {
-    machine::<W, B>(pool, slot).__machine()
+    pool.get::<B>(slot).__machine()
 }
 
 /// A box that has been spawned is saved as what is in it, and comes back as that.

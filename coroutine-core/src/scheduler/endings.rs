@@ -86,7 +86,7 @@ impl<W: ?Sized + 'static> Scheduler<W> {
 
     /// Runs the clean-up of the current task, if its machine is still there. Gives the first panic.
     fn cancel_machine(&mut self, machine: MachineId, world: &mut W) -> Option<Payload> {
-        let machine = self.pools[machine.pool].machine_mut(machine.slot)?;
+        let mut machine = self.pools[machine.pool].machine_mut(machine.slot)?;
         let of_hook = catch(|| {
             self.cx.with_hooks::<AnyHooks, _>(world, |world, cx| {
                 cx.clean_up_piece(&mut |cx| machine.cancel(world, cx));

@@ -29,9 +29,11 @@ trait CloneCoroutine<'a, W: ?Sized>: Coroutine<W> + Send {
 
 impl<'a, W: ?Sized, C: Coroutine<W> + Send + 'a> CloneCoroutine<'a, W> for Hidden<C> {
     fn duplicate(&self) -> BoxedCloneCoroutine<'a, W, C::Output> {
-        BoxedCloneCoroutine(Box::new(
-            self.copy().expect("it was made with a way to clone it"),
-        ))
+        let Some(copy) = self.clone else {
+            unreachable!("it was made with a way to clone it")
+        };
+        let (machine, clone) = (copy(&self.machine), self.clone);
+        BoxedCloneCoroutine(Box::new(Hidden { machine, clone }))
     }
 }
 
@@ -39,13 +41,6 @@ impl<'a, W: ?Sized, C: Coroutine<W> + Send + 'a> CloneCoroutine<'a, W> for Hidde
 struct Hidden<C> {
     machine: C,
     clone: Option<fn(&C) -> C>,
-}
-
-impl<C> Hidden<C> {
-    fn copy(&self) -> Option<Self> {
-        let (machine, clone) = (self.clone?(&self.machine), self.clone);
-        Some(Self { machine, clone })
-    }
 }
 
 pub(crate) fn hide<'a, W: ?Sized, C: Coroutine<W> + Send + 'a>(
@@ -159,15 +154,19 @@ impl<W: ?Sized, C: Coroutine<W> + Send> Coroutine<W> for Hidden<C> {
         self.machine.__machine().or(Some(&self.machine))
     }
 
+    #[allow(clippy::redundant_pattern_matching)]
     fn __can_copy(&self) -> bool {
-        self.clone.is_some()
+        matches!(self.clone, Some(_))
     }
 
     fn __copy(&self) -> Option<BoxedCoroutine<'static, W, C::Output>>
     where
         Self: 'static,
     {
-        Some(Box::new(self.copy()?))
+        match self.clone {
+            Some(copy) => Some(hide(copy(&self.machine), self.clone)),
+            None => None,
+        }
     }
 }
 

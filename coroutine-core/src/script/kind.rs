@@ -1,7 +1,12 @@
 //! The few small functions that know the type of a [pool](super::pool)'s machines.
+//!
+//! A debug build compiles each generic function that they call once more for every script, down to
+//! `Option::is_some`. So they use patterns and byte pointers where a method would be shorter.
 
 use alloc::alloc::Layout;
 use core::any::TypeId;
+use core::mem::transmute;
+use core::ptr;
 
 use super::boxed::BoxedCoroutine;
 use super::coroutine::Coroutine;
@@ -16,36 +21,40 @@ use crate::base::id::MachineId;
 use crate::base::step::Step;
 use crate::base::wait::Wait;
 
-/// What a scheduler asks of a machine, other than to resume.
-pub(crate) trait Spawned<W: ?Sized> {
-    fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>);
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>);
-    fn name(&self) -> &'static str;
-    fn inspect(&self, inspector: &mut Inspector);
-    fn can_copy(&self) -> bool;
+/// What a scheduler asks of a machine, other than to resume. These are the type's own methods, since a
+/// trait object would need a copy of each for every type. Each takes the address of a `C`.
+pub(super) struct Methods<W: ?Sized> {
+    pub(super) cancel: unsafe fn(*mut u8, &mut W, &mut Cx<W>),
+    pub(super) map_owners: unsafe fn(*mut u8, &mut OwnerMap<'_>),
+    pub(super) name: unsafe fn(*const u8) -> &'static str,
+    pub(super) inspect: unsafe fn(*const u8, &mut Inspector),
+    pub(super) can_copy: unsafe fn(*const u8) -> bool,
 }
 
-impl<W: ?Sized, C: Coroutine<W>> Spawned<W> for C {
-    fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
-        Coroutine::cancel(self, world, cx);
-    }
-
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        Coroutine::map_owners(self, map);
-    }
-
-    fn name(&self) -> &'static str {
-        Coroutine::name(self)
-    }
-
-    fn inspect(&self, inspector: &mut Inspector) {
-        Coroutine::inspect(self, inspector);
-    }
-
-    fn can_copy(&self) -> bool {
-        self.__can_copy()
+impl<W: ?Sized> Methods<W> {
+    #[allow(clippy::missing_transmute_annotations, reason = "the fields have them")]
+    const fn of<C: Coroutine<W>>() -> Self {
+        // SAFETY: only the first parameter changes, and a reference to a sized type is passed just as
+        // any thin pointer is.
+        unsafe {
+            Self {
+                cancel: transmute(C::cancel as fn(&mut C, &mut W, &mut Cx<W>)),
+                map_owners: transmute(C::map_owners as fn(&mut C, &mut OwnerMap<'_>)),
+                name: transmute(C::name as fn(&C) -> &'static str),
+                inspect: transmute(C::inspect as fn(&C, &mut Inspector)),
+                can_copy: transmute(C::__can_copy as fn(&C) -> bool),
+            }
+        }
     }
 }
+
+impl<W: ?Sized> Clone for Methods<W> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<W: ?Sized> Copy for Methods<W> {}
 
 /// Takes the first slot and their number.
 type ResumeRun<W> = unsafe fn(
@@ -66,8 +75,9 @@ pub(crate) struct Kind<W: ?Sized> {
     pub(super) type_name: &'static str,
     pub(super) resume: unsafe fn(*mut u8, &mut W, &mut Cx<W>, &mut Turns<W>) -> Option<Wait>,
     pub(super) resume_run: ResumeRun<W>,
-    pub(super) view: unsafe fn(*mut u8) -> Option<*mut dyn Spawned<W>>,
-    pub(super) view_shared: unsafe fn(*const u8) -> Option<*const dyn Spawned<W>>,
+    /// The address of the machine in a slot, or null.
+    pub(super) find: unsafe fn(*const u8) -> *const u8,
+    pub(super) methods: Methods<W>,
     pub(super) empty: unsafe fn(*mut u8),
     /// Writes copies of so many slots to memory that holds nothing, and counts them as it goes.
     pub(super) clone: unsafe fn(*const u8, *mut u8, usize, &mut usize),
@@ -82,12 +92,13 @@ impl<W: ?Sized> Clone for Kind<W> {
 impl<W: ?Sized> Copy for Kind<W> {}
 
 impl<W: ?Sized> Kind<W> {
+    #[allow(clippy::redundant_pattern_matching)]
     pub(crate) fn of<C: Coroutine<W, Output: TaskOutput> + Send + 'static>() -> Self {
         Self {
             id: TypeId::of::<C>(),
             layout: const { Layout::new::<Option<C>>() },
             needs_drop: const { core::mem::needs_drop::<C>() },
-            can_clone: C::cloner().is_some(),
+            can_clone: matches!(C::cloner(), Some(_)),
             type_name: C::type_name(),
             resume: resume::<W, C>,
             resume_run: if const { SHARES_A_LOOP } {
@@ -95,8 +106,8 @@ impl<W: ?Sized> Kind<W> {
             } else {
                 resume_run::<W, C>
             },
-            view: view::<W, C>,
-            view_shared: view_shared::<W, C>,
+            find: find::<C>,
+            methods: const { Methods::of::<C>() },
             empty: empty::<C>,
             clone: clone::<W, C>,
         }
@@ -112,22 +123,12 @@ impl<W: ?Sized> Kind<W> {
     }
 }
 
-// Closures would do for these three, but each would add a shim to compile for every type.
-unsafe fn view<W: ?Sized, C: Coroutine<W> + 'static>(slot: *mut u8) -> Option<*mut dyn Spawned<W>> {
-    // SAFETY: the caller has the slot to itself.
-    match unsafe { &mut *(slot as *mut Option<C>) } {
-        Some(machine) => Some(machine as *mut C),
-        None => None,
-    }
-}
-
-unsafe fn view_shared<W: ?Sized, C: Coroutine<W> + 'static>(
-    slot: *const u8,
-) -> Option<*const dyn Spawned<W>> {
+// Closures would do for these two, but each would add a shim to compile for every type.
+unsafe fn find<C>(slot: *const u8) -> *const u8 {
     // SAFETY: the caller may read the slot.
     match unsafe { &*(slot as *const Option<C>) } {
-        Some(machine) => Some(machine as *const C),
-        None => None,
+        Some(machine) => machine as *const C as *const u8,
+        None => ptr::null(),
     }
 }
 
@@ -171,7 +172,7 @@ pub(super) fn prefetch_slot(slots: *const u8, size: usize, slot: u32) {
 }
 
 #[cold]
-fn no_machine() -> ! {
+pub(super) fn no_machine() -> ! {
     unreachable!("a live coroutine has a machine")
 }
 
@@ -233,16 +234,17 @@ unsafe fn clone<W: ?Sized, C: Coroutine<W> + 'static>(
     count: usize,
     len: &mut usize,
 ) {
-    let (from, to, mut index) = (from as *const Option<C>, to as *mut Option<C>, 0);
-    let before = *len;
+    let (mut index, before) = (0, *len);
     while index < count {
         // SAFETY: `index` is below `count`. Asking for the cloner here lets it be inlined.
         unsafe {
-            to.add(index).write(match (&*from.add(index), C::cloner()) {
+            let offset = index * const { size_of::<Option<C>>() };
+            let copy = match (&*(from.add(offset) as *const Option<C>), C::cloner()) {
                 (Some(machine), Some(clone)) => Some(clone(machine)),
                 (Some(machine), None) => machine.__try_clone(),
                 (None, _) => None,
-            });
+            };
+            ptr::write(to.add(offset) as *mut Option<C>, copy);
         }
         index += 1;
         // Only a panic needs to find the count up to date, and only to drop them.

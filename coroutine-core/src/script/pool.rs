@@ -10,7 +10,9 @@ use core::any::TypeId;
 use core::ptr::{self, NonNull};
 
 use super::cx::Cx;
-use super::kind::{Kind, Spawned, prefetch_slot};
+use super::inspector::Inspector;
+use super::kind::{Kind, Methods, prefetch_slot};
+use super::owners::OwnerMap;
 use super::turns::Turns;
 use crate::base::id::MachineId;
 use crate::base::slab;
@@ -67,7 +69,7 @@ impl<W: ?Sized> Pool<W> {
 
     /// A box can be copied or not by what is in it.
     pub(crate) fn can_copy_slot(&self, slot: u32) -> bool {
-        self.kind.can_clone || self.machine(slot).is_none_or(Spawned::can_copy)
+        self.kind.can_clone || self.machine(slot).is_none_or(|it| it.can_copy())
     }
 
     fn layout(&self, capacity: usize) -> Layout {
@@ -145,7 +147,7 @@ impl<W: ?Sized> Pool<W> {
     pub(crate) fn insert<C: 'static>(&mut self, machine: C) -> u32 {
         let (slot, place) = self.claim(TypeId::of::<C>());
         // SAFETY: the slot is for an `Option<C>`, and holds `None` or nothing.
-        unsafe { (place as *mut Option<C>).write(Some(machine)) };
+        unsafe { ptr::write(place as *mut Option<C>, Some(machine)) };
         slot
     }
 
@@ -161,29 +163,42 @@ impl<W: ?Sized> Pool<W> {
         }
     }
 
+    /// The machine in a slot that has one.
     #[cfg(feature = "serde")]
-    pub(crate) fn get<C: 'static>(&self, slot: u32) -> Option<&C> {
-        assert!(
-            TypeId::of::<C>() == self.kind.id,
-            "pools are numbered by type"
-        );
+    pub(crate) fn get<C: 'static>(&self, slot: u32) -> &C {
+        let place = self.slot_for(TypeId::of::<C>(), slot);
         // SAFETY: it is a valid `Option<C>`, which is borrowed with the pool.
-        unsafe { &*(self.slot(slot) as *const Option<C>) }.as_ref()
+        match unsafe { &*(place as *const Option<C>) } {
+            Some(machine) => machine,
+            None => super::kind::no_machine(),
+        }
     }
 
-    pub(crate) fn machine(&self, slot: u32) -> Option<&dyn Spawned<W>> {
-        // SAFETY: the slot is valid, and is borrowed with the pool.
-        unsafe { Some(&*(self.kind.view_shared)(self.slot(slot))?) }
+    #[cfg(feature = "serde")]
+    #[inline]
+    fn slot_for(&self, id: TypeId, slot: u32) -> *mut u8 {
+        assert!(id == self.kind.id, "pools are numbered by type");
+        self.slot(slot)
     }
 
-    pub(crate) fn machine_mut(&mut self, slot: u32) -> Option<&mut dyn Spawned<W>> {
+    #[inline]
+    pub(crate) fn machine(&self, slot: u32) -> Option<Spawned<'_, W>> {
+        let (slot, methods) = (self.slot(slot), &self.kind.methods);
         // SAFETY: the slot is valid, and is borrowed with the pool.
-        unsafe { Some(&mut *(self.kind.view)(self.slot(slot))?) }
+        let found = unsafe { (self.kind.find)(slot) };
+        // The slot's own pointer is the one that may be written through.
+        let machine = slot.with_addr(found.addr());
+        (!found.is_null()).then_some(Spawned { machine, methods })
+    }
+
+    #[inline]
+    pub(crate) fn machine_mut(&mut self, slot: u32) -> Option<SpawnedMut<'_, W>> {
+        self.machine(slot).map(SpawnedMut)
     }
 
     pub(crate) fn name(&self, slot: u32) -> &'static str {
         self.machine(slot)
-            .map_or(self.kind.type_name, Spawned::name)
+            .map_or(self.kind.type_name, |it| it.name())
     }
 
     #[inline(always)]
@@ -284,5 +299,48 @@ impl<W: ?Sized> Drop for Pool<W> {
                 unsafe { dealloc(self.slots.as_ptr(), layout) };
             }
         });
+    }
+}
+
+/// A machine that is borrowed with its pool.
+pub(crate) struct Spawned<'p, W: ?Sized> {
+    machine: *mut u8,
+    methods: &'p Methods<W>,
+}
+
+impl<W: ?Sized> Spawned<'_, W> {
+    pub(crate) fn name(&self) -> &'static str {
+        // SAFETY: the methods are those of the machine's type, and it may be read.
+        unsafe { (self.methods.name)(self.machine) }
+    }
+
+    pub(crate) fn inspect(&self, inspector: &mut Inspector) {
+        // SAFETY: as for `name`.
+        unsafe { (self.methods.inspect)(self.machine, inspector) }
+    }
+
+    fn can_copy(&self) -> bool {
+        // SAFETY: as for `name`.
+        unsafe { (self.methods.can_copy)(self.machine) }
+    }
+}
+
+/// One whose pool is borrowed mutably.
+pub(crate) struct SpawnedMut<'p, W: ?Sized>(Spawned<'p, W>);
+
+impl<W: ?Sized> SpawnedMut<'_, W> {
+    #[inline]
+    pub(crate) fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
+        // SAFETY: the methods are those of the machine's type, and nothing else can reach it.
+        unsafe { (self.0.methods.cancel)(self.0.machine, world, cx) }
+    }
+
+    pub(crate) fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
+        // SAFETY: as for `cancel`.
+        unsafe { (self.0.methods.map_owners)(self.0.machine, map) }
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        self.0.name()
     }
 }

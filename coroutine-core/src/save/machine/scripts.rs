@@ -40,7 +40,35 @@ pub(in crate::save) struct Script {
     pub(in crate::save) without_output: Option<fn(AnyBox) -> AnyBox>,
 }
 
+// These are compiled for every script. A closure, a `?` or an `expect` would each add a function to that.
+
+fn write<C: Serialize + 'static>(machine: &dyn Any, to: Saver<'_>) -> Read<()> {
+    match machine.downcast_ref::<C>() {
+        Some(machine) => machine.serialize(to),
+        None => unreachable!("it is found by its type"),
+    }
+}
+
+fn read<W, C>(from: Reader<'_>) -> Read<AnyBox>
+where
+    W: ?Sized + 'static,
+    C: Coroutine<W, Output: 'static> + DeserializeOwned + Send + 'static,
+{
+    match C::deserialize(from) {
+        Ok(machine) => Ok(Box::new(hide::<W, C>(machine, C::cloner()))),
+        Err(error) => Err(error),
+    }
+}
+
+fn echo<C: Serialize + DeserializeOwned>(from: Reader<'_>, to: Saver<'_>) -> Read<()> {
+    match C::deserialize(from) {
+        Ok(machine) => machine.serialize(to),
+        Err(error) => Err(error),
+    }
+}
+
 impl Script {
+    #[allow(clippy::redundant_pattern_matching)]
     pub(in crate::save) fn of<W, C>(name: &str) -> Self
     where
         W: ?Sized + 'static,
@@ -49,15 +77,10 @@ impl Script {
         Self {
             id: TypeId::of::<C>(),
             name: name.into(),
-            can_clone: C::cloner().is_some(),
-            write: |machine, to| {
-                machine
-                    .downcast_ref::<C>()
-                    .expect("it is found by its type")
-                    .serialize(to)
-            },
-            read: |from| Ok(Box::new(hide::<W, C>(C::deserialize(from)?, C::cloner()))),
-            echo: |from, to| C::deserialize(from)?.serialize(to),
+            can_clone: matches!(C::cloner(), Some(_)),
+            write: write::<C>,
+            read: read::<W, C>,
+            echo: echo::<C>,
             without_output: None,
         }
     }
