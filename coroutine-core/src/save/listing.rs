@@ -51,8 +51,7 @@ where
 {
     fn add_to(&self, registry: &mut dyn Any, name: Option<&str>) {
         if let Some(registry) = registry.downcast_mut::<Registry<W>>() {
-            let name = name.unwrap_or(C::type_name());
-            registry.add(name, Script::of::<W, C>(name));
+            registry.add(name.unwrap_or(C::type_name()), Script::of::<W, C>());
         }
     }
 }

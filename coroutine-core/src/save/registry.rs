@@ -1,8 +1,8 @@
 //! The names that coroutines are saved under, and the way from a name back to a type.
 
-use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 use core::fmt;
 use core::panic::{RefUnwindSafe, UnwindSafe};
@@ -55,11 +55,14 @@ type Spawnable<W> = (fn() -> Kind<W>, Write<W>, Read<W>);
 pub struct Registry<W: ?Sized> {
     /// `None` while there are none.
     scripts: Option<Arc<Scripts>>,
-    spawnable: BTreeMap<TypeId, Spawnable<W>>,
-    /// By the type of the box.
-    boxes: BTreeMap<TypeId, (Unbox<W>, Write<W>)>,
+    // These are lists, since a game would have to compile a map of each for its own world.
+    /// Each script has its position here.
+    spawnable: Vec<Spawnable<W>>,
+    /// With the type of the box.
+    boxes: Vec<(TypeId, Unbox<W>, Write<W>)>,
     moves: Moves,
-    recoveries: BTreeMap<String, Recover<W>>,
+    /// In the order of their names.
+    recoveries: Vec<(String, Recover<W>)>,
 }
 
 /// A function that returns a `C`. It is never called: it stands for a type that has no name.
@@ -91,10 +94,10 @@ impl<W: ?Sized + 'static> Registry<W> {
     pub const fn new() -> Self {
         Self {
             scripts: None,
-            spawnable: BTreeMap::new(),
-            boxes: BTreeMap::new(),
+            spawnable: Vec::new(),
+            boxes: Vec::new(),
             moves: Moves::new(),
-            recoveries: BTreeMap::new(),
+            recoveries: Vec::new(),
         }
     }
 
@@ -155,7 +158,7 @@ impl<W: ?Sized + 'static> Registry<W> {
             + 'static,
     {
         let spawnable: Spawnable<W> = (Kind::of::<C>, write::<W, C>, read::<W, C>);
-        self.add_giving::<C::Output>(name, Script::of::<W, C>(name), spawnable);
+        self.add_giving::<C::Output>(name, Script::of::<W, C>(), spawnable);
     }
 
     /// The rest of that, which is compiled once for all that have the output `R`.
@@ -167,7 +170,8 @@ impl<W: ?Sized + 'static> Registry<W> {
         spawnable: Spawnable<W>,
     ) {
         script.without_output = Some(without_output::<W, R>);
-        self.spawnable.insert(script.id, spawnable);
+        script.spawnable = Some(self.spawnable.len());
+        self.spawnable.push(spawnable);
         self.add(name, script);
         self.add_boxes::<R>();
         self.add_boxes::<()>();
@@ -179,26 +183,15 @@ impl<W: ?Sized + 'static> Registry<W> {
     }
 
     fn add_box<B: Coroutine<W> + 'static>(&mut self) {
-        self.boxes
-            .insert(TypeId::of::<B>(), (unbox::<W, B>, write_unboxed::<W, B>));
+        let id = TypeId::of::<B>();
+        if !self.boxes.iter().any(|it| it.0 == id) {
+            self.boxes.push((id, unbox::<W, B>, write_unboxed::<W, B>));
+        }
     }
 
     #[track_caller]
     pub(super) fn add(&mut self, name: &str, script: Script) {
-        let scripts = Arc::make_mut(self.scripts.get_or_insert_default());
-        let holder = *scripts.by_name.entry(name.into()).or_insert(script.id);
-        if holder != script.id {
-            let path = |script: &Script| script.function().map_or(name.into(), |it| it.path());
-            let mut paths = [path(&scripts.by_type[&holder]), path(&script)];
-            paths.sort();
-            panic!(
-                "the name `{name}` is registered twice, by `{}` and by `{}`: give one of them another \
-                 with `#[co::coroutine(save = \"other_name\")]`, or with `Registry::with_name`",
-                paths[0], paths[1]
-            );
-        }
-        scripts.catalogue.add(&script);
-        scripts.by_type.entry(script.id).or_insert(script);
+        Scripts::add(&mut self.scripts, name, script);
     }
 
     /// Adds the author's decisions about states that a patch strands: the lines that
@@ -267,11 +260,15 @@ impl<W: ?Sized + 'static> Registry<W> {
             pool.insert(machine);
             Some(pool)
         });
-        assert!(
-            self.recoveries.insert(name.into(), recover).is_none(),
-            "`on_stale` is given the name `{name}` twice"
-        );
+        let Err(position) = self.recovery(name) else {
+            panic!("`on_stale` is given the name `{name}` twice")
+        };
+        self.recoveries.insert(position, (name.into(), recover));
         self
+    }
+
+    fn recovery(&self, name: &str) -> Result<usize, usize> {
+        self.recoveries.binary_search_by(|it| (*it.0).cmp(name))
     }
 
     pub(super) fn scripts(&self) -> &Scripts {
@@ -288,14 +285,17 @@ impl<W: ?Sized + 'static> Registry<W> {
 
     /// The name of the machine in a slot of `pool`, and the way to write it.
     pub(super) fn writer(&self, pool: &Pool<W>, slot: u32) -> Result<(&str, Write<W>), SaveError> {
-        let id = pool.kind().id();
-        let found = match self.boxes.get(&id) {
-            Some(&(unbox, write)) => unbox(pool, slot).map(|machine| (machine.type_id(), write)),
-            None => self.spawnable.get(&id).map(|&(_, write, _)| (id, write)),
+        let (id, scripts) = (pool.kind().id(), self.scripts());
+        let find = || match self.boxes.iter().find(|it| it.0 == id) {
+            Some(&(_, unbox, write)) => {
+                Some((&*scripts.of_type(unbox(pool, slot)?.type_id())?.name, write))
+            }
+            None => {
+                let script = scripts.of_type(id)?;
+                Some((&*script.name, self.spawnable[script.spawnable?].1))
+            }
         };
-        let named =
-            found.and_then(|(id, write)| Some((&*self.scripts().by_type.get(&id)?.name, write)));
-        named.ok_or_else(|| SaveError::unregistered(pool.name(slot), pool.kind().is_boxed()))
+        find().ok_or_else(|| SaveError::unregistered(pool.name(slot), pool.kind().is_boxed()))
     }
 
     /// The type of what was spawned as `name`, and the way to read it.
@@ -305,17 +305,15 @@ impl<W: ?Sized + 'static> Registry<W> {
         load: &Load<'_>,
     ) -> Result<(Kind<W>, Read<W>), LoadError> {
         let found = self.scripts().find(name, &load.former).and_then(|script| {
-            let found = self
-                .spawnable
-                .get(&script.id)
-                .map(|&(kind, _, read)| (kind(), read));
-            found.ok_or_else(|| "it now returns a value, and so cannot be spawned".into())
+            let cause = "it now returns a value, and so cannot be spawned";
+            let (kind, _, read) = self.spawnable[script.spawnable.ok_or(cause)?];
+            Ok((kind(), read))
         });
         found.map_err(|cause| LoadError::new(LoadErrorKind::Unregistered, cause))
     }
 
     pub(super) fn recover(&self, name: &str, stale: &Stale<'_>) -> Option<Pool<W>> {
-        self.recoveries.get(name)?(stale)
+        self.recoveries[self.recovery(name).ok()?].1(stale)
     }
 }
 

@@ -13,9 +13,28 @@ use crate::kernel::{Kernel, TaskId};
 
 pub(crate) struct Pools<W: ?Sized> {
     pools: Vec<Pool<W>>,
-    numbers: BTreeMap<TypeId, PoolId>,
+    numbers: Numbers,
+}
+
+/// The pool of each type. It knows no world, so that a game need not compile the map again.
+struct Numbers {
+    all: BTreeMap<TypeId, PoolId>,
     /// The latest look-up, since spawns come in bursts of one type.
     latest: Option<(TypeId, PoolId)>,
+}
+
+impl Numbers {
+    #[inline(never)]
+    fn look_up(&mut self, id: TypeId) -> Option<PoolId> {
+        let pool = *self.all.get(&id)?;
+        self.latest = Some((id, pool));
+        Some(pool)
+    }
+
+    fn set(&mut self, id: TypeId, pool: PoolId) {
+        self.all.insert(id, pool);
+        self.latest = Some((id, pool));
+    }
 }
 
 impl<W: ?Sized> Index<PoolId> for Pools<W> {
@@ -38,8 +57,10 @@ impl<W: ?Sized> Pools<W> {
     pub(crate) const fn new() -> Self {
         Self {
             pools: Vec::new(),
-            numbers: BTreeMap::new(),
-            latest: None,
+            numbers: Numbers {
+                all: BTreeMap::new(),
+                latest: None,
+            },
         }
     }
 
@@ -50,25 +71,17 @@ impl<W: ?Sized> Pools<W> {
     /// The number of the pool for the type `id`, which is made on first use.
     #[inline]
     pub(crate) fn pool_of(&mut self, id: TypeId, kind: impl FnOnce() -> Kind<W>) -> PoolId {
-        match self.latest {
+        match self.numbers.latest {
             Some((latest, pool)) if latest == id => pool,
-            _ => self.look_up(id, kind),
+            _ => self.numbers.look_up(id).unwrap_or_else(|| self.add(kind)),
         }
     }
 
-    #[inline(never)]
-    fn look_up(&mut self, id: TypeId, kind: impl FnOnce() -> Kind<W>) -> PoolId {
-        let pool = self.numbers.get(&id).copied();
-        let pool = pool.unwrap_or_else(|| self.add(kind()));
-        self.latest = Some((id, pool));
-        pool
-    }
-
     #[cold]
-    fn add(&mut self, kind: Kind<W>) -> PoolId {
-        let pool = PoolId(self.pools.len() as u16);
+    fn add(&mut self, kind: impl FnOnce() -> Kind<W>) -> PoolId {
+        let (kind, pool) = (kind(), PoolId(self.pools.len() as u16));
         assert!(pool != MachineId::NONE.pool, "too many types of coroutine");
-        self.numbers.insert(kind.id(), pool);
+        self.numbers.set(kind.id(), pool);
         self.pools.push(Pool::new(kind));
         pool
     }
@@ -112,9 +125,8 @@ impl<W: ?Sized> Pools<W> {
             }
             let found = self.pool_of(id, || *source.kind());
             self.pools.swap(number, found.0.into());
-            self.numbers.insert(self[found].kind().id(), found);
-            self.numbers.insert(id, PoolId(number as u16));
-            self.latest = None;
+            self.numbers.set(self[found].kind().id(), found);
+            self.numbers.set(id, PoolId(number as u16));
         }
     }
 

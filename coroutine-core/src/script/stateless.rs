@@ -27,7 +27,7 @@ impl<F: Copy + Send + Sync> Stateless<F> {
     #[inline(always)]
     pub(crate) fn get(self) -> F {
         const { assert!(size_of::<F>() == 0, "the closure must capture nothing") };
-        // SAFETY: `F` has no size, so there are no bytes to get wrong, and `zeroed` aborts on a type
+        // SAFETY: `F` has no size, so there are no bytes to get wrong, and `zeroed` refuses a type
         // without values. After `stateless` this is only a copy of a value that existed. After
         // `again` it is a new one, which is harmless for the closures that the macros write: they
         // capture no token of the user's, and the macros refuse `Deserialize` together with
@@ -36,7 +36,7 @@ impl<F: Copy + Send + Sync> Stateless<F> {
         // No bound on stable Rust says that a closure captures nothing. So code that calls
         // `__private` by hand, with a closure that captures a token of no size, and then loads that
         // type, can forge the token. The public interface offers no such way.
-        unsafe { core::mem::zeroed() }
+        const { unsafe { core::mem::zeroed() } }
     }
 }
 

@@ -6,6 +6,7 @@ use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 use core::cell::{Cell, OnceCell};
@@ -38,6 +39,8 @@ pub(in crate::save) struct Script {
     pub(in crate::save) echo: fn(Reader<'_>, Saver<'_>) -> Read<()>,
     /// Makes what has been read give `()`, if it can be spawned.
     pub(in crate::save) without_output: Option<fn(AnyBox) -> AnyBox>,
+    /// Where the registry has the ways into a pool and out of it, in that case.
+    pub(in crate::save) spawnable: Option<usize>,
 }
 
 // These are compiled for every script. A closure, a `?` or an `expect` would each add a function to that.
@@ -69,19 +72,20 @@ fn echo<C: Serialize + DeserializeOwned>(from: Reader<'_>, to: Saver<'_>) -> Rea
 
 impl Script {
     #[allow(clippy::redundant_pattern_matching)]
-    pub(in crate::save) fn of<W, C>(name: &str) -> Self
+    pub(in crate::save) fn of<W, C>() -> Self
     where
         W: ?Sized + 'static,
         C: Coroutine<W, Output: 'static> + Serialize + DeserializeOwned + Send + 'static,
     {
         Self {
             id: TypeId::of::<C>(),
-            name: name.into(),
+            name: String::new(),
             can_clone: matches!(C::cloner(), Some(_)),
             write: write::<C>,
             read: read::<W, C>,
             echo: echo::<C>,
             without_output: None,
+            spawnable: None,
         }
     }
 
@@ -141,6 +145,32 @@ impl Scripts {
         by_name: BTreeMap::new(),
         catalogue: Catalogue::EMPTY,
     };
+
+    /// Panics if another type has the name.
+    #[track_caller]
+    pub(in crate::save) fn add(shared: &mut Option<Arc<Self>>, name: &str, mut script: Script) {
+        script.name = name.into();
+        let scripts = Arc::make_mut(shared.get_or_insert_default());
+        let holder = *scripts.by_name.entry(name.into()).or_insert(script.id);
+        if holder != script.id {
+            let path = |script: &Script| script.function().map_or(name.into(), |it| it.path());
+            let mut paths = [path(&scripts.by_type[&holder]), path(&script)];
+            paths.sort();
+            panic!(
+                "the name `{name}` is registered twice, by `{}` and by `{}`: give one of them another \
+                 with `#[co::coroutine(save = \"other_name\")]`, or with `Registry::with_name`",
+                paths[0], paths[1]
+            );
+        }
+        scripts.catalogue.add(&script);
+        let spawnable = script.spawnable;
+        let known = scripts.by_type.entry(script.id).or_insert(script);
+        known.spawnable = known.spawnable.or(spawnable);
+    }
+
+    pub(in crate::save) fn of_type(&self, id: TypeId) -> Option<&Script> {
+        self.by_type.get(&id)
+    }
 
     /// By the names that they are saved under.
     pub(in crate::save) fn all(&self) -> impl Iterator<Item = &Script> {
