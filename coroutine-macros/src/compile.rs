@@ -6,21 +6,14 @@ use syn::Block;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
-use crate::analyse;
 use crate::borrows::{self, lifetimes};
-use crate::emit;
 use crate::errors::Errors;
 use crate::front::args::{Args, Flavor};
 use crate::front::context::Context;
 use crate::front::derives::Derives;
-use crate::front::outer::Outer;
 use crate::front::prepare::returns::Returns;
 use crate::front::prepare::{levels, nesting};
 use crate::front::signature::{Function, Signature, parse_body};
-use crate::lower;
-use crate::resolve;
-use crate::stand_in;
-
 use crate::save::fingerprint;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
@@ -28,15 +21,16 @@ use crate::syntax::names::{Names, in_source};
 use crate::syntax::normalise::{self, Normalise};
 use crate::syntax::tokens::is_one_of;
 use crate::syntax::{build, conditional, patterns, types};
+use crate::{analyse, emit, lower, resolve, stand_in};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let mut args = Args::parse(flavor, arguments.clone(), &mut errors);
     let shallow = errors.check(nesting::check_tokens(item.clone())).is_some();
     let mut names = Names::beside(item.clone());
-    if let Some(copies) = (shallow && names.has("cfg"))
-        .then(|| conditional::split(&args.attribute(&arguments), &item))
-        .flatten()
+    if shallow
+        && names.has("cfg")
+        && let Some(copies) = conditional::split(&args.attribute(&arguments), &item)
     {
         return copies;
     }
@@ -44,15 +38,12 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         Ok(function) => function,
         Err(error) => return not_a_function(flavor, &item, error),
     };
-    let outer = Outer::extract(&mut function.attrs);
     let derives = Derives::extract(&mut function.attrs, &args, &mut errors);
     conditional::Strip.visit_signature_mut(&mut function.sig);
     let hints = Hints::extract(&mut function.attrs, &mut function.sig, &mut errors);
     let mut signature = Signature::parse(function.sig, &args, &mut names, &mut errors);
-    if let Some(body) = &function.body
-        && (names.has("boxed") || names.has("boxed_clone"))
-    {
-        signature.allow_boxing(body);
+    if names.has("boxed") || names.has("boxed_clone") {
+        signature.allow_boxing(function.body.clone().unwrap_or_default());
     }
     if derives.has_serde() && args.name.is_none() {
         signature.refuse_functions(&mut errors);
@@ -70,22 +61,12 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         }
     }
     let (body, source) = (prepared.as_ref(), in_source(&signature.item.ident, item));
+    let receiver = (signature.receiver.as_ref()).zip(signature.receiver_field.as_deref());
     let mut context = Context {
         returns: Returns::choose(body, &signature.output, args.yielded()),
-        fingerprint: body
-            .map(|body| {
-                fingerprint::of(
-                    body,
-                    signature
-                        .receiver
-                        .as_ref()
-                        .zip(signature.receiver_field.as_deref()),
-                )
-            })
-            .unwrap_or_default(),
+        fingerprint: body.map_or(String::new(), |it| fingerprint::of(it, receiver)),
         outline: Outline::default(),
         hints,
-        outer,
         attrs: function.attrs,
         vis: function.vis,
         args,
@@ -105,16 +86,15 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
         let listing = emit::listing::beside(&context);
         return quote!(#machine #listing);
     }
-    context.stand_in = match written {
-        Some(body) if is_for_an_editor => Some(stand_in::for_an_editor(body, &context)),
-        Some(body) if is_rust && stand_in::draws_no_second_error(&body) => {
-            Some(stand_in::after_errors(body, &context, &errors))
-        }
-        _ => None,
-    };
+    let can_stand_in =
+        |body: &_| is_for_an_editor || (is_rust && stand_in::draws_no_second_error(body));
+    let error = errors.first().filter(|_| !is_for_an_editor);
+    context.stand_in = (written.filter(can_stand_in)).map(|it| stand_in::of(it, &context, error));
     context.attrs.push(build::allow(code!(unused)));
     context.hints = Hints::default();
-    let empty = stand_in::empty_body();
+    // It fits any signature.
+    let never = syn::Expr::Verbatim(code!(__co::only_for_types()));
+    let empty = build::block_of(never, Span::call_site());
     let empty = compile(empty, &mut context, &names, &mut Errors::default());
     // An editor completes by comparing two expansions, of which one may have an error more.
     quote!(#empty #errors)

@@ -1,10 +1,11 @@
-//! `#[coroutines]`: gives the attributes inside an item their path and their `save`, before rustc
-//! sees them.
+//! `#[coroutines]`: gives the attributes inside an item their path, their `save` and what they have to
+//! know of their `impl`, before rustc sees them.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote;
 
 use crate::errors::Errors;
+use crate::front::outer::Outer;
 use crate::syntax::tokens::{is_one_of, is_punct, refill, respan};
 
 pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
@@ -24,7 +25,7 @@ pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
         runtime: crate::runtime::default_path(),
         save: Some(args).filter(|_| saves),
     };
-    let item = crate::front::outer::Outer::tell(group.qualify(item, None));
+    let item = group.qualify(item, None);
     quote!(#errors #item)
 }
 
@@ -36,8 +37,8 @@ struct Qualifier {
 
 impl Qualifier {
     /// Works on tokens, so that a syntax error in one function leaves the others alone. They stand
-    /// `within` the `impl` or the trait of that type, if any.
-    fn qualify(&self, tokens: TokenStream, within: Option<&TokenStream>) -> TokenStream {
+    /// `within` that `impl` or trait, if any.
+    fn qualify(&self, tokens: TokenStream, within: Option<&Outer>) -> TokenStream {
         let (mut output, mut item_start) = (Vec::new(), 0);
         for token in tokens {
             let TokenTree::Group(group) = token else {
@@ -53,7 +54,7 @@ impl Qualifier {
                 }
                 Delimiter::Brace => {
                     let head = &output[std::mem::replace(&mut item_start, output.len() + 1)..];
-                    self.qualify(group.stream(), owner(head).as_ref())
+                    self.qualify(group.stream(), Outer::of(head, &group).as_ref())
                 }
                 _ => {
                     output.push(group.into());
@@ -65,7 +66,7 @@ impl Qualifier {
         output.into_iter().collect()
     }
 
-    fn attribute(&self, inner: TokenStream, within: Option<&TokenStream>) -> TokenStream {
+    fn attribute(&self, inner: TokenStream, within: Option<&Outer>) -> TokenStream {
         let mut path: Vec<_> = inner.clone().into_iter().collect();
         let written = match path.pop_if(|last| matches!(last, TokenTree::Group(_))) {
             Some(TokenTree::Group(arguments)) => arguments.stream(),
@@ -80,23 +81,10 @@ impl Qualifier {
         let runtime = &self.runtime;
         let runtime = (path.len() == 1).then(|| respan(quote!(#runtime::), name.span()));
         let has_save = (written.clone().into_iter()).any(|it| is_one_of(&it, &["save"]));
-        if !has_save && self.save.is_none() {
-            return quote!(#runtime #inner);
-        }
         let (save, within) = (self.save.iter().filter(|_| !has_save), within.iter());
-        quote!(#runtime #(#path)*(#(#save,)* #(__within(#within),)* #written))
+        match quote!(#(#save,)* #(#within,)*) {
+            added if added.is_empty() => quote!(#runtime #inner),
+            added => quote!(#runtime #(#path)*(#added #written)),
+        }
     }
-}
-
-/// What stands for `Self` in the items after `head`, if they are associated ones. It is `_` in a trait
-/// and in a generic `impl`.
-fn owner(head: &[TokenTree]) -> Option<TokenStream> {
-    let keywords = ["fn", "mod", "impl", "trait"];
-    let keyword = head.iter().find(|it| is_one_of(it, &keywords))?;
-    let parsed = syn::parse2::<syn::ItemImpl>(quote!(#(#head)* {})).ok();
-    let Some(item) = parsed.filter(|it| it.generics.params.is_empty()) else {
-        return is_one_of(keyword, &["impl", "trait"]).then(|| quote!(_));
-    };
-    let (ty, path) = (item.self_ty, item.trait_.iter().map(|(path, _)| path));
-    Some(quote!(#ty #(as #path)*))
 }

@@ -6,26 +6,19 @@
 //! code, so renaming and completion would fail there. This works on tokens alone for the same reason.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use syn::{Block, Expr};
+use syn::Expr;
 
-use crate::errors::Errors;
 use crate::front::context::Context;
 use crate::syntax::macros::{Known, Suspension};
 use crate::syntax::normalise::Normalise;
 use crate::syntax::tokens::{self, contains_word, is_punct, refill, respan};
-use crate::syntax::{build, patterns, types};
+use crate::syntax::{patterns, types};
 
 /// Whether rust-analyzer is expanding the macro, rather than a compiler.
 pub fn is_for_an_editor() -> bool {
     let program = std::env::current_exe().unwrap_or_default();
     let name = program.file_name().unwrap_or_default();
     name.to_string_lossy().starts_with("rust-analyzer")
-}
-
-/// A body that fits any signature.
-pub fn empty_body() -> Block {
-    let never = Expr::Verbatim(code!(__co::only_for_types()));
-    build::block_of(never, Span::call_site())
 }
 
 /// The statements that make the `machine`, after the user's if it is a stand-in.
@@ -42,21 +35,14 @@ pub fn before(context: &Context, machine: TokenStream) -> TokenStream {
     }
 }
 
-/// `body` for an editor, with each yield as a call of the same type.
-pub fn for_an_editor(body: TokenStream, context: &Context) -> TokenStream {
-    let error = None;
-    StandIn { context, error }.function(body)
-}
-
 /// With these words rustc could repeat an error of ours, or add its own for the same mistake.
 pub fn draws_no_second_error(body: &TokenStream) -> bool {
     !tokens::contains_one_of(body, &["await", "macro_rules", "yield"])
 }
 
-/// `body` for rustc, with each yield as a repeat of the first error. rustc shows that once, and gives
-/// it a type which fits everything and silences the borrow checker.
-pub fn after_errors(body: TokenStream, context: &Context, errors: &Errors) -> TokenStream {
-    let error = errors.first();
+/// For an editor, each yield in `body` becomes a call of the same type. For rustc it becomes a repeat of
+/// the first `error`, which is shown once, and has a type that fits all and silences the borrow checker.
+pub fn of(body: TokenStream, context: &Context, error: Option<TokenStream>) -> TokenStream {
     StandIn { context, error }.function(body)
 }
 

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
 use quote::format_ident;
 
 use crate::analyse::{Carry, Plan};
@@ -69,7 +69,6 @@ pub struct Layout {
     pub cleans_up_on_drop: bool,
     /// All that the states and slots hold, in order.
     pub held: Vec<Content>,
-
     parameters: BTreeMap<Content, Ident>,
 }
 
@@ -163,9 +162,14 @@ impl Layout {
         self.held.iter().map(|&it| self.parameter(it)).collect()
     }
 
-    /// The number of a thing that is held. Number 0 is a wait that is not stored.
-    pub fn number(&self, content: Content) -> usize {
-        self.held.partition_point(|&other| other <= content)
+    /// Among all that is held.
+    pub fn position(&self, content: Content) -> usize {
+        self.held.partition_point(|&other| other < content)
+    }
+
+    /// What the runtime calls it. Number 0 is a wait that is not stored.
+    pub fn number(&self, content: Content) -> Literal {
+        Literal::usize_unsuffixed(self.position(content) + 1)
     }
 
     /// The type parameters of the enum of `variants`, which lacks what is in slots.
@@ -203,9 +207,7 @@ impl Variant {
     }
 
     pub fn waiting(&self) -> Option<&Field> {
-        self.fields
-            .first()
-            .filter(|it| it.content.local().is_none())
+        (self.fields.first()).filter(|it| it.content.local().is_none())
     }
 
     /// A pattern that binds nothing.
@@ -235,10 +237,8 @@ impl Field {
     /// `name: value`, in shorthand where that means the same.
     pub fn with(&self, value: TokenStream) -> TokenStream {
         let name = &self.name;
-        let mut words = value
-            .clone()
-            .into_iter()
-            .skip_while(|it| is_one_of(it, &["mut"]));
+        let words = value.clone().into_iter();
+        let mut words = words.skip_while(|it| is_one_of(it, &["mut"]));
         match (words.next(), words.next()) {
             (Some(TokenTree::Ident(word)), None) if word == *name => value,
             _ => code!(#name: #value),
@@ -284,13 +284,12 @@ fn variant(
 
 /// Raw if it is a keyword.
 fn identifier(name: &str) -> Ident {
-    let span = Span::mixed_site();
+    let (word, span) = (Ident::new(name, Span::mixed_site()), Span::mixed_site());
     match name {
         "_" | "self" | "Self" | "super" | "crate" => Ident::new(&format!("{name}_"), span),
-        "gen" => Ident::new_raw(name, span),
-        _ if syn::parse2::<Ident>(TokenTree::from(Ident::new(name, span)).into()).is_err() => {
+        _ if name == "gen" || syn::parse2::<Ident>(code!(#word)).is_err() => {
             Ident::new_raw(name, span)
         }
-        _ => Ident::new(name, span),
+        _ => word,
     }
 }

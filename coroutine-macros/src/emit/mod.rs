@@ -14,7 +14,7 @@ pub use self::items::listing;
 pub use self::items::named::check_name;
 use self::items::{function, named};
 use self::layout::{Layout, Variant};
-use crate::analyse::{Carry, Entry, Plan};
+use crate::analyse::{Entry, Plan};
 use crate::errors::Errors;
 use crate::front::context::Context;
 use crate::ir::locals::LocalId;
@@ -57,6 +57,7 @@ impl<'m> Machine<'m> {
     fn due_at(&self, stmt: StmtId) -> Option<DeferId> {
         self.body.pending_at(stmt).next()
     }
+
     /// A name of our own for a local, or for something that stands for it in a `role`.
     fn alias(&self, id: LocalId, role: &str) -> Ident {
         let local = &self.body.locals[id];
@@ -89,12 +90,8 @@ pub fn machine(
     errors: &mut Errors,
 ) -> TokenStream {
     let (body, layout) = (plan.body, &Layout::new(context, plan));
-    let holds_borrow = |it: &Carry| {
-        it.held
-            .iter()
-            .any(|&id| !body.locals[id].borrows.is_empty())
-    };
-    let suspect = match plan.yields.iter().find(|(_, carry)| holds_borrow(carry)) {
+    let borrows = |&id: &LocalId| !body.locals[id].borrows.is_empty();
+    let suspect = match plan.yields.iter().find(|it| it.1.held.iter().any(borrows)) {
         Some((id, _)) => body.yields[id.0].span,
         None => context.signature.item.ident.span(),
     };

@@ -49,30 +49,14 @@ impl Layout {
         code!(#(#names: #private::Option<#trees>,)* #on_drop)
     }
 
-    /// All of a machine's data in the state `variant`, or in `Done`. It names the struct as `Self`, which spares
-    /// rustc inferring each of its parameters again.
+    /// All of a machine's data in the state `variant`, or in `Done`, as a value or a pattern. `holder` is
+    /// `Self` where it can be, which spares rustc inferring each parameter of the struct again.
     pub fn whole(
         &self,
+        holder: &TokenStream,
         variant: Option<&Variant>,
-        value: impl FnMut(Content) -> TokenStream,
-    ) -> TokenStream {
-        self.with_rest(variant, value, code!(on_drop: __co::OnDrop::Gone))
-    }
-
-    /// The same as a pattern.
-    pub fn pattern(
-        &self,
-        variant: &Variant,
-        name: impl FnMut(Content) -> TokenStream,
-    ) -> TokenStream {
-        self.with_rest(Some(variant), name, code!(..))
-    }
-
-    fn with_rest(
-        &self,
-        variant: Option<&Variant>,
+        is_pattern: bool,
         mut value: impl FnMut(Content) -> TokenStream,
-        on_drop: TokenStream,
     ) -> TokenStream {
         let inside = variant.map_or_else(|| code!(Done), |variant| variant.construct(&mut value));
         let state = self.state_in(variant.map_or(0, |it| it.chapter), &inside);
@@ -83,8 +67,11 @@ impl Layout {
         let held = BTreeMap::from_iter(held.map(|id| self.slot(id, &value(Content::Local(id)))));
         let (names, empty) = (self.slot_names(), code!(__co::None));
         let slots = self.slot_names().map(|it| held.get(&it).unwrap_or(&empty));
-        let on_drop = self.cleans_up_on_drop.then_some(on_drop);
-        code!(Self { state: #state, #(#names: #slots,)* #on_drop })
+        let on_drop = self.cleans_up_on_drop.then(|| match is_pattern {
+            true => code!(..),
+            false => code!(on_drop: __co::OnDrop::Gone),
+        });
+        code!(#holder { state: #state, #(#names: #slots,)* #on_drop })
     }
 
     /// A `&mut` to the enum, inside a closure. With a local for it or for a slot, rustc would blame

@@ -1,11 +1,12 @@
 //! The arguments of the attribute.
 
-use proc_macro2::{Group, Ident, Span, TokenStream};
-use quote::ToTokens;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{LitStr, Path, Token, Type};
 
+use super::outer::Outer;
 use crate::errors::Errors;
 use crate::syntax::{build, types};
 
@@ -33,6 +34,7 @@ pub struct Args {
     pub boxed: bool,
     /// Set by `save`.
     pub listing: Option<Listing>,
+    pub outer: Outer,
     pub yields: Type,
     pub resume: Type,
     /// The hidden module of the runtime crate.
@@ -45,8 +47,6 @@ pub struct Listing {
     pub key: Ident,
     /// In place of its own.
     pub name: Option<LitStr>,
-    /// The type whose `impl` it is in, as `#[coroutines]` tells. It is `_` where that has no name.
-    pub within: Option<TokenStream>,
 }
 
 impl Args {
@@ -57,6 +57,7 @@ impl Args {
             local: false,
             boxed: false,
             listing: None,
+            outer: Outer::default(),
             yields: build::unit_type(),
             resume: build::unit_type(),
             private: TokenStream::new(),
@@ -65,7 +66,7 @@ impl Args {
         let keys = (|input: ParseStream<'_>| args.read(input, errors)).parse2(tokens);
         let keys = errors.check(keys).unwrap_or_default();
         let (given, runtime) = (|word| keys.iter().find(|key| *key == word), &args.runtime);
-        args.private = quote::quote!(#runtime::__private);
+        args.private = quote!(#runtime::__private);
         if !args.is_coroutine() && given("yields").is_none() && errors.is_empty() {
             let message =
                 "a generator must say what it yields, as in `#[co::generator(yields = u32)]`";
@@ -86,7 +87,7 @@ impl Args {
 
     /// Returns the keys that are given.
     fn read(&mut self, input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Vec<Ident>> {
-        let (mut keys, mut within) = (Vec::new(), None);
+        let mut keys = Vec::new();
         while !input.is_empty() {
             let key = Ident::parse_any(input)?;
             match (key.to_string().as_str(), self.flavor) {
@@ -95,10 +96,10 @@ impl Args {
                 ("local", _) => self.local = true,
                 ("boxed", _) => self.boxed = true,
                 ("save", _) => {
-                    let (key, name, within) = (key.clone(), any_value(input)?, None);
-                    self.listing = Some(Listing { key, name, within });
+                    let (key, name) = (key.clone(), any_value(input)?);
+                    self.listing = Some(Listing { key, name });
                 }
-                ("__within", _) => within = Some(input.parse::<Group>()?.stream()),
+                ("__within", _) => self.outer = input.parse()?,
                 ("yields", Flavor::Generator) => self.yields = value(input)?,
                 ("resume", Flavor::Generator) => self.resume = value(input)?,
                 (unknown, _) => {
@@ -111,7 +112,7 @@ impl Args {
                     }
                 }
             }
-            if keys.contains(&key) {
+            if keys.contains(&key) && key != "__within" {
                 errors.on(&key, format!("`{key}` is given twice"));
             }
             keys.push(key);
@@ -119,19 +120,13 @@ impl Args {
                 input.parse::<Token![,]>()?;
             }
         }
-        if let Some(listing) = &mut self.listing {
-            listing.within = within;
-        }
         Ok(keys)
     }
 
     /// The attribute again, with `arguments`.
     pub fn attribute(&self, arguments: &TokenStream) -> TokenStream {
-        let (runtime, name) = (
-            &self.runtime,
-            quote::format_ident!("{}", self.flavor.word()),
-        );
-        quote::quote!(#[#runtime::#name(#arguments)])
+        let (runtime, name) = (&self.runtime, format_ident!("{}", self.flavor.word()));
+        quote!(#[#runtime::#name(#arguments)])
     }
 
     /// The type that a resume yields.

@@ -4,7 +4,6 @@ use proc_macro2::Span;
 
 use crate::front::args::Args;
 use crate::front::derives::{Derive, Derives};
-use crate::front::outer::Outer;
 use crate::front::prepare::returns::Returns;
 use crate::front::signature::Signature;
 use crate::save::hints::Hints;
@@ -21,7 +20,6 @@ pub struct Context {
     /// Empty unless a serde trait is derived.
     pub outline: Outline,
     pub hints: Hints,
-    pub outer: Outer,
     /// Those around the body.
     pub braces: Span,
     /// A token that no macro has written, if the function has one.

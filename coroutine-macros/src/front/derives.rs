@@ -53,11 +53,9 @@ impl Derives {
                 false => errors.on(key, "`save` needs the feature `serde` of `coroutine-core`"),
             }
         }
-        let is_structural = |it: &mut (Derive, _)| matches!(it.0, Copy | PartialEq | Eq | Hash);
-        for (_, name) in derives
-            .0
-            .extract_if(.., |it| args.boxed && is_structural(it))
-        {
+        let is_refused =
+            |it: &mut (_, _)| args.boxed && matches!(it.0, Copy | PartialEq | Eq | Hash);
+        for (_, name) in derives.0.extract_if(.., is_refused) {
             let message = format!(
                 "a `boxed` machine cannot derive `{name}`; it can derive `Clone`, `Debug`, `Serialize` and `Deserialize`"
             );
@@ -68,7 +66,7 @@ impl Derives {
         }
         for (derive, needed) in [(Copy, Clone), (Eq, PartialEq)] {
             if let (Some(written), None) = (derives.get(derive), derives.get(needed)) {
-                let message = format!("`{written}` needs `{}`; derive that too", needed.name());
+                let message = format!("`{written}` needs `{}`; derive that too", needed.ident());
                 errors.on(written, message);
                 derives.imply(&[needed], Span::call_site());
             }
@@ -80,7 +78,8 @@ impl Derives {
     fn imply(&mut self, implied: &[Derive], span: Span) {
         for &derive in implied {
             if !self.has(derive) {
-                self.0.push((derive, Ident::new(derive.name(), span)));
+                self.0
+                    .push((derive, Ident::new(ALL[derive as usize].1, span)));
             }
         }
     }
@@ -128,16 +127,14 @@ impl Derives {
 
     /// The attribute for the state. The other traits go through its visitor of locals.
     pub fn structural(&self, private: &TokenStream) -> Option<TokenStream> {
-        let traits = self
-            .iter()
-            .filter(|it| !matches!(it, Debug | Serialize | Deserialize));
+        let traits = (self.iter()).filter(|it| !matches!(it, Debug | Serialize | Deserialize));
         let traits: Vec<_> = traits.map(|derive| derive.bound(private)).collect();
         (!traits.is_empty()).then(|| quote!(#[derive(#(#traits),*)]))
     }
 
     /// The attributes for the clones that an `until!` or a `tween!` holds.
     pub fn attributes(&self, private: &TokenStream) -> Option<TokenStream> {
-        let names = self.iter().map(|it| format_ident!("{}", it.name()));
+        let names = self.iter().map(Derive::ident);
         let serde = self.has_serde().then(|| {
             let path = quote!(#private::serde).to_string().replace(' ', "");
             quote!(#[serde(crate = #path, rename = "__Captured", deny_unknown_fields)])
@@ -156,8 +153,8 @@ fn enables_features(attr: &Attribute) -> bool {
 }
 
 impl Derive {
-    fn name(self) -> &'static str {
-        ALL[self as usize].1
+    pub fn ident(self) -> Ident {
+        format_ident!("{}", ALL[self as usize].1)
     }
 
     pub fn check(self) -> &'static str {
@@ -168,7 +165,7 @@ impl Derive {
     pub fn bound(self, private: &TokenStream) -> TokenStream {
         let name = match self {
             Deserialize => format_ident!("DeserializeOwned"),
-            _ => format_ident!("{}", self.name()),
+            _ => self.ident(),
         };
         quote!(#private::#name)
     }

@@ -122,7 +122,7 @@ impl Lowerer<'_> {
                 let (context, local) = (self.env.context, self.env.local(&call.receiver)?);
                 let is_self = context.signature.receiver.as_ref() == Some(&local.ident)
                     && (local.is_lent() || local.shape == Shape::Owned);
-                let lends = (is_self && context.outer.lending_methods.contains(&call.method))
+                let lends = (is_self && context.args.outer.lending_methods.contains(&call.method))
                     || (local.is_array() && calls_one_of(call, &["as_ptr", "as_mut_ptr"]));
                 self.env.root(&call.receiver).filter(|_| lends)
             }

@@ -4,7 +4,7 @@ use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, PathArguments, Type};
 
-use super::tokens::contains_word;
+use super::tokens::{any, contains_word, is_punct};
 
 /// Without the parentheses around it.
 pub fn bare(ty: &Type) -> &Type {
@@ -52,6 +52,12 @@ pub fn is_plain_data(ty: &Type) -> bool {
         Type::Tuple(tuple) => tuple.elems.iter().all(is_plain_data),
         other => is_primitive(other),
     }
+}
+
+/// Whether it has a reference or a lifetime in it.
+pub fn shows_a_borrow(ty: &Type) -> bool {
+    let is_mark = |it: &_| is_punct(Some(it), '&') || is_punct(Some(it), '\'');
+    any(ty.to_token_stream(), is_mark)
 }
 
 /// Whether it has no `_` and no `impl Trait`.

@@ -5,56 +5,44 @@ use std::collections::BTreeMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Generics, Type, TypeParamBound};
+use syn::{Generics, PathSegment, Type, TypeParamBound};
 
 use crate::front::context::Context;
 use crate::front::derives::Derive;
 use crate::syntax::tokens::{contains_one_of, contains_word, respan};
 
-/// `Send` and the derives, as bounds.
-pub fn promised(context: &Context) -> Vec<TokenStream> {
-    required(context, Behind::Nothing)
-}
-
-/// The kind of reference through which a type parameter is stored.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Behind {
-    Nothing,
-    Shared,
-}
-
-fn required(context: &Context, behind: Behind) -> Vec<TokenStream> {
+/// `Send` and the derives, as bounds on a type that `is_shared`, behind a `&`, or else is held itself.
+pub fn required(context: &Context, is_shared: bool) -> Vec<TokenStream> {
     let private = &context.args.private;
-    let threads = context.args.is_send().then(|| match behind {
-        Behind::Nothing => quote!(#private::Send),
-        Behind::Shared => quote!(#private::Sync),
+    let threads = context.args.is_send().then(|| match is_shared {
+        true => quote!(#private::Sync),
+        false => quote!(#private::Send),
     });
-    let is_implied = |derive: &Derive| match derive {
-        Derive::Clone => context.derives.has(Derive::Copy),
-        Derive::PartialEq => context.derives.has(Derive::Eq),
-        _ => false,
-    };
-    let applies = |derive: &Derive| {
-        behind == Behind::Nothing
-            || !matches!(derive, Derive::Clone | Derive::Copy | Derive::Deserialize)
-    };
-    let derives = (context.derives.iter()).filter(|it| applies(it) && !is_implied(it));
+    let derives = context.derives.iter().filter(|derive| match derive {
+        Derive::Clone | Derive::Copy | Derive::Deserialize if is_shared => false,
+        Derive::Clone => !context.derives.has(Derive::Copy),
+        Derive::PartialEq => !context.derives.has(Derive::Eq),
+        _ => true,
+    });
     let derives = derives.map(|derive| derive.bound(private));
     threads.into_iter().chain(derives).collect()
 }
 
-/// The generics and the stored parameters, with the bounds that a derive would add.
-pub fn bounded(context: &Context) -> (Generics, Vec<TokenStream>) {
+/// The generics and the stored parameters, with the bounds that a derive would add. `with_world` keeps
+/// the type parameter for any world.
+pub fn bounded(context: &Context, with_world: bool) -> (Generics, Vec<TokenStream>) {
     let signature = &context.signature;
     let mut generics = signature.item.generics.clone();
-    let declared = generics.type_params().map(|it| it.ident.clone());
-    let declared = declared
-        .chain(context.outer.type_parameters.clone())
-        .chain([format_ident!("Self")]);
+    let mut declared = vec![format_ident!("Self")];
+    declared.extend(generics.type_params().map(|it| it.ident.clone()));
+    declared.extend(context.args.outer.type_parameters.clone());
+    if signature.any_world && !with_world {
+        generics.params.pop();
+    }
     let mut finder = Finder {
         context,
-        declared: declared.collect(),
-        behind: Behind::Nothing,
+        declared,
+        is_shared: false,
         found: BTreeMap::new(),
     };
     let parameters = signature.stored.iter().map(|stored| {
@@ -66,8 +54,8 @@ pub fn bounded(context: &Context) -> (Generics, Vec<TokenStream>) {
         quote!(#declaration #ty)
     });
     let parameters = parameters.collect();
-    for ((_, behind), ty) in finder.found {
-        let bounds = required(context, behind);
+    for ((_, is_shared), ty) in finder.found {
+        let bounds = required(context, is_shared);
         if !bounds.is_empty()
             && let Ok(predicate) = syn::parse2(quote!(#ty: #(#bounds)+*))
         {
@@ -80,29 +68,29 @@ pub fn bounded(context: &Context) -> (Generics, Vec<TokenStream>) {
 struct Finder<'c> {
     context: &'c Context,
     declared: Vec<Ident>,
-    behind: Behind,
-    found: BTreeMap<(String, Behind), TokenStream>,
+    is_shared: bool,
+    found: BTreeMap<(String, bool), TokenStream>,
 }
 
 impl VisitMut for Finder<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
+        let is_parameter =
+            |it: &PathSegment| it.arguments.is_none() && self.declared.contains(&it.ident);
         match ty {
             Type::Reference(reference) => {
-                let outer = self.behind;
-                if reference.mutability.is_none() {
-                    self.behind = Behind::Shared;
-                }
+                let outer = self.is_shared;
+                self.is_shared |= reference.mutability.is_none();
                 self.visit_type_mut(&mut reference.elem);
                 if let Type::ImplTrait(any) = &*reference.elem {
                     *reference.elem = Type::Verbatim(code!((#any)));
                 }
-                self.behind = outer;
+                self.is_shared = outer;
             }
             Type::ImplTrait(any) => {
                 // `impl Into<String>` is given literals, which a load makes as it does any `&'static str`.
                 let is_text = contains_one_of(&*any, &["String", "str", "Display"]);
                 let private = &self.context.args.private;
-                for mut bound in required(self.context, self.behind) {
+                for mut bound in required(self.context, self.is_shared) {
                     if is_text && contains_word(&bound, "DeserializeOwned") {
                         bound = quote!(#private::Deserialize<'static>);
                     }
@@ -110,13 +98,10 @@ impl VisitMut for Finder<'_> {
                 }
             }
             Type::Path(path)
-                if path.qself.is_none()
-                    && path.path.segments.first().is_some_and(|it| {
-                        it.arguments.is_none() && self.declared.contains(&it.ident)
-                    }) =>
+                if path.qself.is_none() && path.path.segments.first().is_some_and(is_parameter) =>
             {
                 let words = path.path.segments.iter().map(|it| it.ident.to_string());
-                let key = (Vec::from_iter(words).join("::"), self.behind);
+                let key = (Vec::from_iter(words).join("::"), self.is_shared);
                 let ty = respan(quote!(#path), Span::call_site());
                 self.found.insert(key, ty);
             }

@@ -42,16 +42,4 @@ impl Machine<'_> {
             #made
         }
     }
-
-    /// The constants of `State` through which the box reaches what is derived.
-    pub fn boxed_hooks(&self) -> TokenStream {
-        let derives = |derive| self.context.args.boxed && self.context.derives.has(derive);
-        let debug = derives(Derive::Debug).then(|| {
-            code! { const DEBUG: __co::Debugger<Self> = __co::Some(__co::debug); }
-        });
-        let pack = derives(Derive::Serialize).then(|| {
-            code! { const PACK: __co::saved::Packer<Self> = __co::Some(__co::saved::pack); }
-        });
-        code!(#debug #pack)
-    }
 }

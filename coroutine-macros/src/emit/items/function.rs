@@ -1,5 +1,7 @@
 //! The function that returns a machine of an unnamed type.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{Delimiter, Group, Ident, TokenStream};
 use quote::quote;
 
@@ -17,14 +19,11 @@ pub fn declaration(context: &Context) -> TokenStream {
     quote!(#head;)
 }
 
-/// All that comes before the body. `with_world` keeps the type parameter for any world.
+/// All that comes before the body.
 pub fn head(context: &Context, output: &TokenStream, with_world: bool) -> TokenStream {
     let (attrs, vis, item) = (&context.attrs, &context.vis, &context.signature.item);
     let (safety, fn_token, ident) = (&item.safety, item.fn_token, &item.ident);
-    let (mut generics, parameters) = bounds::bounded(context);
-    if context.signature.any_world && !with_world {
-        generics.params.pop();
-    }
+    let (generics, parameters) = bounds::bounded(context, with_world);
     let clause = &generics.where_clause;
     let mut parameters = Group::new(Delimiter::Parenthesis, quote!(#(#parameters),*));
     parameters.set_span(item.paren_token.span.join());
@@ -47,7 +46,7 @@ fn opaque_type(context: &Context) -> TokenStream {
         quote!(#private::Generator<#resume, Yield = #yields, Return = #output>)
     };
     let iterator = is_iterator(context).then(|| quote!(#private::FusedIterator<Item = #yields>));
-    let others = iterator.into_iter().chain(bounds::promised(context));
+    let others = iterator.into_iter().chain(bounds::required(context, false));
     quote!(impl #main #(+ #others)*)
 }
 
@@ -55,24 +54,17 @@ impl Machine<'_> {
     /// The start state, made from the `value` of each argument, which has a position and a name.
     pub fn start_state(&self, value: &dyn Fn(usize, &Ident) -> TokenStream) -> TokenStream {
         let (context, body, layout) = (self.context, self.body, self.layout);
-        let start = layout.whole(Some(&layout.start), |content| {
-            let mut parameters = body.parameters.iter();
-            let Some(position) = parameters.position(|&local| Content::Local(local) == content)
-            else {
-                return TokenStream::new();
-            };
-            let argument = &context.signature.stored[position].argument;
-            match body.locals[body.parameters[position]].shape {
-                Shape::Scalar => value(position, argument),
-                _ => bounds::checked(context, value(position, argument), argument.span()),
+        let arguments = body.parameters.iter().zip(&context.signature.stored);
+        let values = arguments.enumerate().map(|(position, (&id, stored))| {
+            let (value, span) = (value(position, &stored.argument), stored.argument.span());
+            match body.locals[id].shape {
+                Shape::Scalar => (Content::Local(id), value),
+                _ => (Content::Local(id), bounds::checked(context, value, span)),
             }
         });
-        // Here it cannot be called `Self`.
-        let (holder, fields) = (layout.holder_struct().0, start.clone().into_iter().skip(1));
-        match layout.has_holder() {
-            true => code!(#holder #(#fields)*),
-            false => start,
-        }
+        let (holder, mut values) = (layout.holder_struct().0, BTreeMap::from_iter(values));
+        let value = |content| values.remove(&content).unwrap_or_default();
+        layout.whole(&code!(#holder), Some(&layout.start), false, value)
     }
 }
 

@@ -21,13 +21,8 @@ pub fn beside(context: &Context) -> Option<TokenStream> {
 
 /// Whether a parameter hides the name of a free function.
 fn is_shadowed(context: &Context) -> bool {
-    let (signature, listing) = (&context.signature, context.args.listing.as_ref());
-    let is_method = listing.is_some_and(|it| it.within.is_some());
-    !is_method
-        && signature
-            .stored
-            .iter()
-            .any(|it| it.argument == signature.item.ident)
+    let (stored, name) = (&context.signature.stored, &context.signature.item.ident);
+    context.args.outer.owner.is_none() && stored.iter().any(|it| it.argument == *name)
 }
 
 /// `None` where the function's type has no one name, or a scheduler could not run it.
@@ -38,33 +33,20 @@ fn item(context: &Context) -> Option<TokenStream> {
     let types = signature.stored.iter().map(|stored| &stored.ty);
     let types = code!(#(#types)* #output #world);
     let is_generic = signature.item.generics.params.len() > usize::from(signature.any_world)
-        || contains_word(types.clone(), "impl")
+        || contains_word(&types, "impl")
         || signature.any_world && signature.world.is_some();
     let is_callable = signature.stored.len() <= MOST_PARAMETERS
         && signature.item.safety.to_token_stream().is_empty();
-    if is_generic
-        || !is_callable
-        || !args.is_coroutine()
-        || args.local
-        || context.stand_in.is_some()
-    {
-        return None;
-    }
-    let function = match &listing.within {
+    let can_run = args.is_coroutine() && !args.local && context.stand_in.is_none();
+    let function = match &args.outer.owner {
+        _ if is_generic || !is_callable || !can_run => return None,
         Some(ty) if ty.to_string() == "_" => return None,
         Some(ty) => code!(<#ty>::#name),
         None if signature.receiver.is_some() || contains_word(types, "Self") => return None,
         None => code!(#name),
     };
-    let (private, world) = (
-        &args.private,
-        if signature.any_world {
-            code!(())
-        } else {
-            code!(_)
-        },
-    );
-    let name =
-        (listing.name.as_ref()).map_or(code!(#private::None), |name| code!(#private::Some(#name)));
-    Some(code!(#private::saved::list!(#world, #function, #name);))
+    let (private, world) = (&args.private, signature.any_world.then(|| code!(())));
+    let world = world.unwrap_or(code!(_));
+    let name = (listing.name.as_ref()).map_or(code!(None), |name| code!(Some(#name)));
+    Some(code!(#private::saved::list!(#world, #function, #private::#name);))
 }

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{GenericParam, Generics};
+use syn::{GenericParam, Generics, parse_quote};
 
 use super::{bounds, function};
 use crate::emit::Machine;
@@ -15,7 +15,6 @@ use crate::front::signature::Signature;
 use crate::ir::Operand;
 use crate::ir::locals::Origin;
 use crate::syntax::names::text;
-use crate::syntax::tokens::contains_one_of;
 use crate::syntax::types;
 
 /// Refuses, and removes, a `name =` that this function cannot have.
@@ -61,11 +60,7 @@ impl Machine<'_> {
 pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenStream {
     let (context, layout) = (machine.context, machine.layout);
     let (private, vis, state) = (&context.args.private, &context.vis, &layout.holder);
-    let (with_world, _) = bounds::bounded(context);
-    let mut generics = with_world.clone();
-    if context.signature.any_world {
-        generics.params.pop();
-    }
+    let [with_world, generics] = [true, false].map(|it| bounds::bounded(context, it).0);
     let (parameters, arguments, clause) = generics.split_for_impl();
     let this = quote!(#name #arguments);
     let types = layout.held.iter().map(|&it| machine.field_type(it, errors));
@@ -78,23 +73,28 @@ pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenSt
     let (word, function) = (context.args.flavor.word(), &context.signature.item.ident);
     let doc = format!(" The state of the {word} `{}`.", text(function));
     let closures = body::write(machine, &code!(&machine.state));
-    let (state_enum, impls) = (
-        machine.state_enum(private),
-        machine.state_impls(&closures.successors),
-    );
-    let state = code!(#state<#(#types),*>);
-    let named = |generics| Named {
-        machine,
-        this: &this,
-        state: &state,
-        generics,
+    let (state_enum, state) = (machine.state_enum(private), code!(#state<#(#types),*>));
+    let impls = machine.state_impls(&closures.successors);
+    let implement = |generics: &Generics, (name, items): Implementation| {
+        let (parameters, _, clause) = generics.split_for_impl();
+        code!(impl #parameters __co::#name for #this #clause { #items })
     };
+    // A parameter for the world is not in the machine's type, so the call spells it.
+    let spelt = with_world.params.iter().filter_map(types::parameter_name);
+    let body = code!(__body::<#(#spelt),*>(self));
     let (body_type, main) = match context.args.is_coroutine() {
-        true => named(&with_world).coroutine(),
-        false => named(&generics).generator(),
+        true => machine.as_coroutine(&state, &body),
+        false => machine.as_generator(&state, &body),
     };
-    let body_function = named(&with_world).body_function(&body_type, &closures.code);
-    let derived = (context.derives.iter()).map(|it| named(&generics).derived(it));
+    let main = main.into_iter().map(|it| implement(&with_world, it));
+    let body_function = machine.body_function(&this, &with_world, &body_type, &closures.code);
+    let derived = context.derives.iter().map(|derive| {
+        let mut generics = generics.clone();
+        if derive == Derive::Deserialize {
+            generics.params.insert(0, parse_quote!('__de));
+        }
+        implement(&generics, machine.derived(derive, &state))
+    });
     let head = function::head(context, &this, false);
     let start = machine.start_state(&|_, argument| quote!(#argument));
     let body = code!(use #private as __co; #name { state: #start, generics: __co::PhantomData });
@@ -114,8 +114,8 @@ pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenSt
 
             #body_function
             #impls
-            #main
-            #(#derived)*
+            #(#main)*
+            #(#[automatically_derived] #derived)*
         };
 
         // The struct needs the names of the lifetimes, and stores even unused parameters.
@@ -124,26 +124,29 @@ pub fn write(machine: Machine<'_>, name: &Ident, errors: &mut Errors) -> TokenSt
     }
 }
 
-/// What it takes to write an `impl` for the struct.
-#[derive(Clone, Copy)]
-struct Named<'n> {
-    machine: Machine<'n>,
-    /// The types of the struct and of its state.
-    this: &'n TokenStream,
-    state: &'n TokenStream,
-    generics: &'n Generics,
-}
+/// A trait of the runtime's, and the items of its `impl` for the struct.
+type Implementation = (TokenStream, TokenStream);
 
-impl Named<'_> {
+/// The trait of the body, and the implementations that pass everything on to it.
+type Driver = (TokenStream, Vec<Implementation>);
+
+impl Machine<'_> {
     /// `__body`, which gives the same closures as those of an unnamed machine.
-    fn body_function(self, body_type: &TokenStream, code: &TokenStream) -> TokenStream {
-        let (machine, this, generics) = (self.machine, self.this, self.generics);
-        let mut levels = machine.context.attrs.clone();
-        levels.retain(|it| {
-            contains_one_of(it.path(), &["allow", "warn", "deny", "forbid"])
-                && it.path().get_ident().is_some()
-        });
-        let allowed = lints::allowed_in_body(machine);
+    fn body_function(
+        self,
+        this: &TokenStream,
+        generics: &Generics,
+        body_type: &TokenStream,
+        code: &TokenStream,
+    ) -> TokenStream {
+        let is_level = |name: &Ident| {
+            ["allow", "warn", "deny", "forbid"]
+                .iter()
+                .any(|it| name == it)
+        };
+        let attrs = self.context.attrs.iter();
+        let levels = attrs.filter(|it| it.path().get_ident().is_some_and(is_level));
+        let allowed = lints::allowed_in_body(self);
         let (parameters, _, clause) = generics.split_for_impl();
         let captured = generics.params.iter().map(|it| match it {
             GenericParam::Lifetime(it) => it.lifetime.to_token_stream(),
@@ -160,102 +163,78 @@ impl Named<'_> {
         }
     }
 
-    /// A call of `__body`. A parameter for the world is not in the machine's type, so it is spelt.
-    fn body(self) -> TokenStream {
-        let arguments = self
-            .generics
-            .params
-            .iter()
-            .filter_map(types::parameter_name);
-        code!(__body::<#(#arguments),*>(self))
+    fn as_coroutine(&self, state: &TokenStream, body: &TokenStream) -> Driver {
+        let (signature, map_owners) = (&self.context.signature, self.owner_method());
+        let (world, output) = (&signature.world_type, &signature.output);
+        let name = text(&signature.item.ident);
+        let cloner = code!(
+            fn cloner() -> __co::Cloner<Self> {
+                __co::Some(__co::Clone::clone)
+            }
+        );
+        let cloner = self.context.derives.has(Derive::Clone).then_some(cloner);
+        let items = code! {
+            type Output = #output;
+
+            #[inline]
+            fn resume(&mut self, world: &mut __co::Same<#world>, cx: &mut __co::Cx<#world>) -> __co::Step<__co::Wait, #output> {
+                __co::Body::resume(&#body, &mut self.state, world, cx)
+            }
+
+            fn cancel(&mut self, world: &mut __co::Same<#world>, cx: &mut __co::Cx<#world>) {
+                __co::Body::cancel(&#body, &mut self.state, world, cx);
+            }
+
+            fn inspect(&self, inspector: &mut __co::Inspector) {
+                __co::Body::inspect(&#body, &self.state, inspector);
+            }
+
+            fn name(&self) -> &'static str { #name }
+            fn type_name() -> &'static str { #name }
+            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
+            #cloner
+            #map_owners
+        };
+        let body_type = code!(__co::Body<#state, #world, Output = #output>);
+        (body_type, vec![(code!(Coroutine<#world>), items)])
     }
 
-    /// The trait of the body, and the implementation that passes everything on to it.
-    fn coroutine(self) -> (TokenStream, TokenStream) {
-        let (this, state, generics) = (self.this, self.state, self.generics);
-        let (context, map_owners) = (self.machine.context, self.machine.owner_method());
-        let (world, output) = (&context.signature.world_type, &context.signature.output);
-        let (parameters, _, clause) = generics.split_for_impl();
-        let (name, body) = (text(&context.signature.item.ident), self.body());
-        let cloner = context.derives.has(Derive::Clone).then(|| {
-            code! {
-                fn cloner() -> __co::Cloner<Self> { __co::Some(__co::Clone::clone) }
+    fn as_generator(&self, state: &TokenStream, body: &TokenStream) -> Driver {
+        let (args, output) = (&self.context.args, &self.context.signature.output);
+        let (yields, argument) = (&args.yields, &args.resume);
+        let items = code! {
+            type Yield = #yields;
+            type Return = #output;
+
+            #[inline]
+            fn resume(&mut self, argument: #argument) -> __co::Step<#yields, #output> {
+                __co::generate(&#body, &mut self.state, argument)
             }
-        });
-        let main = code! {
-            impl #parameters __co::Coroutine<#world> for #this #clause {
-                type Output = #output;
+
+            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
+        };
+        let mut all = vec![(code!(Generator<#argument>), items)];
+        if function::is_iterator(self.context) {
+            let items = code! {
+                type Item = #yields;
 
                 #[inline]
-                fn resume(&mut self, world: &mut __co::Same<#world>, cx: &mut __co::Cx<#world>) -> __co::Step<__co::Wait, #output> {
-                    __co::Body::resume(&#body, &mut self.state, world, cx)
-                }
-
-                fn cancel(&mut self, world: &mut __co::Same<#world>, cx: &mut __co::Cx<#world>) {
-                    __co::Body::cancel(&#body, &mut self.state, world, cx);
-                }
-
-                fn inspect(&self, inspector: &mut __co::Inspector) {
-                    __co::Body::inspect(&#body, &self.state, inspector);
-                }
-
-                fn name(&self) -> &'static str { #name }
-                fn type_name() -> &'static str { #name }
-                fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
-                #cloner
-                #map_owners
-            }
-        };
-        (code!(__co::Body<#state, #world, Output = #output>), main)
-    }
-
-    fn generator(self) -> (TokenStream, TokenStream) {
-        let (this, state, generics) = (self.this, self.state, self.generics);
-        let context = self.machine.context;
-        let (yields, argument) = (&context.args.yields, &context.args.resume);
-        let (output, body) = (&context.signature.output, self.body());
-        let (parameters, _, clause) = generics.split_for_impl();
-        let iterator = function::is_iterator(context).then(|| {
-            code! {
-                impl #parameters __co::Iterator for #this #clause {
-                    type Item = #yields;
-
-                    #[inline]
-                    fn next(&mut self) -> __co::Option<#yields> {
-                        if __co::State::is_done(&self.state) {
-                            return __co::None;
-                        }
-                        __co::Generator::resume(self, ()).yielded()
+                fn next(&mut self) -> __co::Option<#yields> {
+                    if __co::State::is_done(&self.state) {
+                        return __co::None;
                     }
+                    __co::Generator::resume(self, ()).yielded()
                 }
-
-                impl #parameters __co::FusedIterator for #this #clause {}
-            }
-        });
-        let main = code! {
-            impl #parameters __co::Generator<#argument> for #this #clause {
-                type Yield = #yields;
-                type Return = #output;
-
-                #[inline]
-                fn resume(&mut self, argument: #argument) -> __co::Step<#yields, #output> {
-                    __co::generate(&#body, &mut self.state, argument)
-                }
-
-                fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
-            }
-
-            #iterator
-        };
+            };
+            all.extend([(code!(Iterator), items), (code!(FusedIterator), code!())]);
+        }
         let next = code!(__co::Next<#yields, #output, #argument>);
-        (code!(__co::Fn(&mut #state, #argument) -> #next), main)
+        (code!(__co::Fn(&mut #state, #argument) -> #next), all)
     }
 
     /// Passes a derived trait on to the state. Bounds on the fields would make recursion a cycle.
-    fn derived(self, derive: Derive) -> TokenStream {
-        let (machine, this, state, generics) = (self.machine, self.this, self.state, self.generics);
-        let (parameters, _, clause) = generics.split_for_impl();
-        let constants = machine.any_constants();
+    fn derived(&self, derive: Derive, state: &TokenStream) -> Implementation {
+        let (defaults, constants) = (self.any_defaults(), self.any_constants());
         let items = match derive {
             Derive::Clone => code! {
                 fn clone(&self) -> Self { Self { state: __co::Clone::clone(&self.state), generics: __co::PhantomData } }
@@ -264,9 +243,9 @@ impl Named<'_> {
             Derive::Debug => code! {
                 fn fmt(&self, f: &mut __co::fmt::Formatter<'_>) -> __co::fmt::Result { __co::debug(&self.state, f) }
             },
-            Derive::PartialEq => {
-                code! { fn eq(&self, other: &Self) -> bool { self.state == other.state } }
-            }
+            Derive::PartialEq => code! {
+                fn eq(&self, other: &Self) -> bool { self.state == other.state }
+            },
             Derive::Hash => code! {
                 fn hash<__H: __co::Hasher>(&self, hasher: &mut __H) { __co::Hash::hash(&self.state, hasher) }
             },
@@ -275,18 +254,16 @@ impl Named<'_> {
                     __co::saved::serialize(&self.state, to, #constants)
                 }
             },
-            Derive::Deserialize => {
-                let (each, defaults) = (generics.params.iter(), machine.any_defaults());
-                return code! {
-                    impl<'__de, #(#each),*> __co::Deserialize<'__de> for #this #clause {
-                        fn deserialize<__D: __co::serde::Deserializer<'__de>>(from: __D) -> __co::Result<Self, __D::Error> {
-                            __co::saved::deserialize::<#state, _>(from, #defaults, #constants).map(|state| Self { state, generics: __co::PhantomData })
-                        }
-                    }
-                };
-            }
+            Derive::Deserialize => code! {
+                fn deserialize<__D: __co::serde::Deserializer<'__de>>(from: __D) -> __co::Result<Self, __D::Error> {
+                    __co::saved::deserialize::<#state, _>(from, #defaults, #constants).map(|state| Self { state, generics: __co::PhantomData })
+                }
+            },
         };
-        let name = derive.bound(&code!(__co));
-        code!(#[automatically_derived] impl #parameters #name for #this #clause { #items })
+        let (name, lifetime) = (
+            derive.ident(),
+            (derive == Derive::Deserialize).then(|| code!(<'__de>)),
+        );
+        (code!(#name #lifetime), items)
     }
 }

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 
 use super::listing;
 use crate::emit::Machine;
-use crate::emit::layout::Content;
+use crate::emit::layout::{Content, Field};
 use crate::front::derives::Derive;
 use crate::ir::{Operand, Protocol, YieldId};
 use crate::save::hints::Hint;
@@ -26,8 +26,8 @@ impl Machine<'_> {
         let (states, aliases) = self.saved_names();
         let Written { outline, texts } = self.outline(&states);
         let waits = self.layout.yields.keys().map(|&id| self.kind(id));
-        let numbered = self.layout.held.iter().copied().zip(1..);
-        let hints = numbered.filter_map(|(content, number)| Some((number, self.hint(content)?)));
+        let numbered = self.layout.held.iter().zip(1..);
+        let hints = numbered.filter_map(|(&content, number)| Some((number, self.hint(content)?)));
         let was = [(0, &context.hints.function)].into_iter().chain(hints);
         let was = was.flat_map(|(number, hint)| {
             let number = Literal::usize_unsuffixed(number);
@@ -54,12 +54,8 @@ impl Machine<'_> {
 
     /// What that asks of the type of each stored wait.
     pub fn function_bounds(&self) -> Option<TokenStream> {
-        let typed = self
-            .layout
-            .yields
-            .keys()
-            .filter_map(|&id| self.wait_type(id));
-        let typed: Vec<_> = typed.collect();
+        let yields = self.layout.yields.keys();
+        let typed: Vec<_> = yields.filter_map(|&id| self.wait_type(id)).collect();
         (self.context.derives.has_serde() && !typed.is_empty())
             .then(|| code!(where #(#typed: __co::saved::Waited),*))
     }
@@ -74,11 +70,9 @@ impl Machine<'_> {
         let this = &self.body.yields[id.0];
         let operand = || waits::Operand::of(&this.call);
         if let Some(ty) = self.wait_type(id) {
-            let placed = operand().is_placed();
-            return if placed {
-                code!(#ty::PLACED)
-            } else {
-                code!(#ty::KIND)
+            return match operand().is_placed() {
+                true => code!(#ty::PLACED),
+                false => code!(#ty::KIND),
             };
         }
         let (name, _) = match (this.protocol, &this.operand) {
@@ -108,7 +102,7 @@ impl Machine<'_> {
                 // Naming a state leaves its position as it was, so saves from before still find it.
                 names.push(text(&variant.name));
                 aliases.push(by_position);
-                meant.push(Literal::usize_unsuffixed(self.layout.yield_index(id)));
+                meant.push(Literal::usize_unsuffixed(variant.index));
             } else {
                 names.push(by_position);
             }
@@ -120,33 +114,25 @@ impl Machine<'_> {
     fn outline(&self, names: &[String]) -> Written {
         let (context, layout) = (self.context, self.layout);
         let states = self.body.yields.iter().zip(0..).map(|(this, number)| {
-            let id = Some(YieldId(number)).filter(|id| layout.yields.contains_key(id));
-            let index = id.map(|id| layout.yield_index(id));
-            let fields = id.map_or(&[][..], |id| &layout.yields[&id].fields);
-            let locals = fields.iter().filter_map(|it| it.content.local());
+            let variant = layout.yields.get(&YieldId(number));
+            let fields = variant.iter().flat_map(|it| &it.fields);
+            let binding = |it: &Field| self.body.locals[it.content.local()?].binding;
             State {
                 call: &this.call,
-                saved: index.map(|index| (index, names[index].as_str())),
-                held: fields.iter().map(|it| text(&it.name)).collect(),
-                bindings: locals
-                    .filter_map(|it| self.body.locals[it].binding)
-                    .collect(),
+                saved: variant.map(|it| (it.index, names[it.index].as_str())),
+                held: fields.clone().map(|it| text(&it.name)).collect(),
+                bindings: fields.filter_map(binding).collect(),
             }
         });
-        let states: Vec<_> = states.collect();
+        let Written { outline, texts } = context.outline.write(&Vec::from_iter(states));
         // A load would take these for the second local of a shorter name.
-        let looks_numbered = |name: &&str| {
-            let number = name
-                .rsplit_once('_')
-                .map(|(_, number)| number.parse::<usize>());
-            number.is_some_and(|number| number.is_ok())
-        };
+        let looks_numbered =
+            |name: &&str| (name.rsplit_once('_')).is_some_and(|it| it.1.parse::<usize>().is_ok());
         let held = layout.held.iter().filter_map(|content| content.local());
         let own = held.map(|local| self.body.locals[local].field.as_str());
         let mut notes: BTreeSet<_> = own.filter(looks_numbered).collect();
         notes.extend(context.outline.clones_early.then_some(""));
         let notes = notes.into_iter().map(|note| format!("!{note}\n"));
-        let Written { outline, texts } = context.outline.write(&states);
         let outline = notes.chain([outline]).collect();
         Written { outline, texts }
     }
@@ -193,13 +179,8 @@ impl Machine<'_> {
     /// The closure that fills in a local which a save lacks, if any has a value for that.
     fn defaults(&self) -> Option<TokenStream> {
         let arms = self.layout.held.iter().filter_map(|&content| {
-            // One that may be absent has no one type.
-            let hint = self
-                .hint(content)
-                .filter(|_| matches!(content, Content::Local(_)));
-            let value = self.untagged(hint?.default.clone()?);
-            let number = Literal::usize_unsuffixed(self.layout.number(content));
-            let place = self.place(content);
+            let value = self.untagged(self.hint(content)?.default.clone()?);
+            let (number, place) = (self.layout.number(content), self.place(content));
             Some(code!(#number => __co::saved::fill_in(&mut parts #place, #value),))
         });
         let arms: Vec<_> = arms.collect();

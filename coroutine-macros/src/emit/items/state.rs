@@ -56,7 +56,7 @@ impl Machine<'_> {
         let (derives, layout) = (&self.context.derives, self.layout);
         let (holder, parameters) = (&layout.holder, self.layout.all_parameters());
         let (state, this) = (&layout.state, layout.enum_in(&code!(self)));
-        let finished = layout.whole(None, |_| code!());
+        let finished = layout.whole(&code!(Self), None, false, |_| code!());
         let (diagram, table) = (self.diagram(successors), self.table());
         let done = Literal::usize_unsuffixed(layout.done_index());
         let rest = match self.plan.cancels.is_empty() {
@@ -78,16 +78,10 @@ impl Machine<'_> {
                 }
             }
         });
-        let clone = derives.has(Derive::Clone).then(|| {
-            code! { const CLONE: __co::Cloner<Self> = __co::Some(__co::Clone::clone); }
-        });
-        let show = derives.has(Derive::Debug).then(|| {
-            code! { fn show(&self, inspector: &mut __co::Inspector) { __co::show(self, inspector); } }
-        });
-        let packs = self.context.args.boxed.then_some(Derive::Serialize);
-        let hooked = [Derive::Clone, Derive::Debug].into_iter().chain(packs);
-        let (hooked, boxed) = (hooked.filter(|&it| derives.has(it)), self.boxed_hooks());
-        let bounds: Vec<_> = hooked.map(|derive| derive.bound(&code!(__co))).collect();
+        let hooks = [Derive::Clone, Derive::Debug, Derive::Serialize].into_iter();
+        let hooks = hooks.filter(|&it| derives.has(it));
+        let hooks = hooks.filter_map(|it| Some((it.bound(&code!(__co)), self.hook(it)?)));
+        let (bounds, hooks): (Vec<_>, Vec<_>) = hooks.unzip();
         let bounds = (!bounds.is_empty()).then(|| code!(: #(#bounds)+*));
         let (function, waits) = (self.function(), self.function_bounds());
         let (visit, load) = (self.visit_impl(), self.load_impl());
@@ -96,15 +90,33 @@ impl Machine<'_> {
                 const DIAGRAM: &'static __co::Diagram = &#diagram;
                 #table
                 #function
-                #clone
-                #boxed
+                #(#hooks)*
                 fn done() -> Self { #finished }
                 fn index(&self) -> usize { #index }
-                #show
             }
             #on_drop
             #visit
             #load
+        }
+    }
+
+    /// The items of `State` through which the runtime and a box reach what is derived.
+    fn hook(&self, derive: Derive) -> Option<TokenStream> {
+        let if_boxed = |item| self.context.args.boxed.then_some(item);
+        let debug = if_boxed(code!(
+            const DEBUG: __co::Debugger<Self> = __co::Some(__co::debug);
+        ));
+        match derive {
+            Derive::Clone => Some(code! {
+                const CLONE: __co::Cloner<Self> = __co::Some(__co::Clone::clone);
+            }),
+            Derive::Debug => Some(code! {
+                #debug
+                fn show(&self, inspector: &mut __co::Inspector) { __co::show(self, inspector); }
+            }),
+            _ => if_boxed(code! {
+                const PACK: __co::saved::Packer<Self> = __co::Some(__co::saved::pack);
+            }),
         }
     }
 

@@ -2,15 +2,14 @@
 //!
 //! `Debug`, the inspector and both serde traits are written once in the runtime, on top of these.
 
+use std::iter::zip;
+
 use proc_macro2::{Literal, TokenStream};
 use quote::ToTokens;
 
 use crate::emit::Machine;
-use crate::emit::layout::{Content, Variant};
+use crate::emit::layout::{Content, Field, Variant};
 use crate::front::derives::Derive;
-use crate::front::signature::Stored;
-use crate::ir::YieldId;
-use crate::ir::locals::Origin;
 use crate::lower::IGNORED_PARTS;
 use crate::save::waits::Operand;
 use crate::syntax::names::text;
@@ -26,32 +25,17 @@ impl Machine<'_> {
         if !derives.has(Derive::Debug) && !derives.has_serde() {
             return None;
         }
-        let number = |content| Literal::usize_unsuffixed(self.layout.number(content));
         let row = |variant: &Variant| {
-            let fields = variant
-                .fields
-                .iter()
-                .filter(|field| self.is_visited(field.content));
-            let names = variant
-                .plain_wait
-                .iter()
-                .chain(fields.clone().map(|field| &field.name));
-            let (names, plain) = (
-                names.map(text),
-                variant.plain_wait.as_ref().map(|_| code!(0,)),
-            );
-            let numbers = fields.map(|field| number(field.content));
+            let (fields, plain) = (self.visited(variant), &variant.plain_wait);
+            let names = plain.iter().chain(fields.iter().map(|it| &it.name));
+            let (names, plain) = (names.map(text), plain.as_ref().map(|_| code!(0,)));
+            let numbers = fields.iter().map(|it| self.layout.number(it.content));
             code!(__co::Held(&[#(#names),*], &[#plain #(#numbers),*]))
         };
         let held = self.layout.states().map(row);
-        let is_hidden = |content: &Content| derives.has(Derive::Debug) && !self.is_users(*content);
-        let hidden = self
-            .layout
-            .held
-            .iter()
-            .copied()
-            .filter(is_hidden)
-            .map(number);
+        let is_hidden = |&&it: &&Content| derives.has(Derive::Debug) && !self.is_users(it);
+        let hidden = self.layout.held.iter().filter(is_hidden);
+        let hidden = hidden.map(|&it| self.layout.number(it));
         Some(code! {
             const TABLE: &'static __co::Table = &__co::Table {
                 held: &[#(#held),*],
@@ -66,20 +50,20 @@ impl Machine<'_> {
         !local.is_some_and(|local| local.is_generated() && local.field == IGNORED_PARTS)
     }
 
+    fn visited<'v>(&self, variant: &'v Variant) -> Vec<&'v Field> {
+        let fields = variant.fields.iter();
+        fields.filter(|it| self.is_visited(it.content)).collect()
+    }
+
     fn is_users(&self, content: Content) -> bool {
         let Some(local) = content.local() else {
             return false;
         };
         // An argument waits in a temporary of its own name if an earlier one has a pattern.
-        let mut arguments = self
-            .body
-            .parameters
-            .iter()
-            .zip(&self.context.signature.stored);
-        let is_named = arguments
-            .any(|(&id, stored)| id == local && patterns::single_name(&stored.pat).is_some());
-        let local = &self.body.locals[local];
-        is_named || matches!(local.origin, Origin::User) || local.is_cursor()
+        let mut arguments = zip(&self.body.parameters, &self.context.signature.stored);
+        arguments.any(|(&id, it)| id == local && patterns::single_name(&it.pat).is_some())
+            || self.body.locals[local].is_users()
+            || self.body.locals[local].is_cursor()
     }
 
     pub fn visit_impl(&self) -> Option<TokenStream> {
@@ -89,19 +73,13 @@ impl Machine<'_> {
         }
         let (state, parameters) = (&self.layout.holder, self.layout.all_parameters());
         let arm = |variant: &Variant| {
-            let pattern = self.layout.pattern(variant, |content| {
-                let name = variant
-                    .fields
-                    .iter()
-                    .find(|field| field.content == content)
-                    .map(|field| &field.name);
-                code!(#name)
-            });
-            let saved = variant
-                .fields
-                .iter()
-                .filter(|field| self.is_visited(field.content));
-            let fields = saved.map(|field| &field.name);
+            let pattern = self
+                .layout
+                .whole(&code!(Self), Some(variant), true, |content| {
+                    let field = variant.fields.iter().find(|it| it.content == content);
+                    field.map(|it| &it.name).to_token_stream()
+                });
+            let fields = self.visited(variant).into_iter().map(|it| &it.name);
             code!(#pattern => { #(#fields.accept(__visitor);)* })
         };
         let arms = self.layout.states().map(arm);
@@ -119,25 +97,25 @@ impl Machine<'_> {
     /// may be machines behind types written by hand, needs a sign of a literal too.
     fn may_hold_literals(&self, content: Content) -> bool {
         let (context, is_unnamed) = (self.context, self.context.args.name.is_none());
-        let Some(local) = content.local().map(|local| &self.body.locals[local]) else {
-            let is_static = |it: &Stored| tokens::contains_word(it.ty.to_token_stream(), "static");
-            let is_worded = |id: YieldId| {
+        match content {
+            Content::Waiting(id) => {
+                let mut types = context.signature.stored.iter().map(|it| &it.ty);
                 let has_text =
-                    context.outline.has_text || context.signature.stored.iter().any(is_static);
-                Operand::of(&self.body.yields[id.0].call).may_have_worded_instruction(has_text)
-            };
-            return is_unnamed && matches!(content, Content::Waiting(id) if is_worded(id));
-        };
-        let mut borrows = is_unnamed;
-        tokens::for_each(local.ty.to_token_stream(), &mut |token, _| {
-            borrows |= tokens::is_punct(Some(token), '&') || tokens::is_punct(Some(token), '\'');
-        });
-        borrows && !local.ty.as_ref().is_some_and(types::is_primitive)
+                    context.outline.has_text || types.any(|it| tokens::contains_word(it, "static"));
+                let operand = || Operand::of(&self.body.yields[id.0].call);
+                is_unnamed && operand().may_have_worded_instruction(has_text)
+            }
+            Content::Local(id) => {
+                let ty = self.body.locals[id].ty.as_ref();
+                (is_unnamed || ty.is_some_and(types::shows_a_borrow))
+                    && !ty.is_some_and(types::is_primitive)
+            }
+        }
     }
 
     /// The fields that lead to `content` among the parts of a load.
     pub fn place(&self, content: Content) -> TokenStream {
-        place(self.layout.number(content) - 1, self.layout.held.len())
+        place(self.layout.position(content), self.layout.held.len())
     }
 
     pub fn load_impl(&self) -> Option<TokenStream> {
@@ -146,7 +124,6 @@ impl Machine<'_> {
         }
         let layout = self.layout;
         let (state, parameters) = (&layout.holder, self.layout.all_parameters());
-        let contents = &layout.held;
         let part = |&content: &Content| {
             let name = layout.parameter(content);
             match self.may_hold_literals(content) {
@@ -154,20 +131,15 @@ impl Machine<'_> {
                 false => code!(__co::Option<#name>),
             }
         };
-        let types = nested(contents.iter().map(part).collect());
-        let states = layout.states().map(|variant| {
-            layout.whole(Some(variant), |content| {
-                let place = self.place(content);
-                match content {
-                    _ if !self.is_visited(content) => code!(__co::Default::default()),
-                    _ => code!(__co::saved::loaded(&mut parts #place)),
-                }
-            })
-        });
-        let unsaved = contents
-            .iter()
-            .filter(|&&content| !self.is_visited(content));
-        let unsaved = unsaved.map(|&content| layout.parameter(content));
+        let types = nested(layout.held.iter().map(part).collect());
+        let loaded = |content| match (self.is_visited(content), self.place(content)) {
+            (true, place) => code!(__co::saved::loaded(&mut parts #place)),
+            (false, _) => code!(__co::Default::default()),
+        };
+        let states =
+            (layout.states()).map(|it| layout.whole(&code!(Self), Some(it), false, loaded));
+        let unsaved = layout.held.iter().filter(|&&it| !self.is_visited(it));
+        let unsaved = unsaved.map(|&it| layout.parameter(it));
         let indices = (0..).map(Literal::usize_unsuffixed);
         Some(code! {
             impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State #(, #unsaved: __co::Default)* {
@@ -185,12 +157,8 @@ fn nested(parts: Vec<TokenStream>) -> TokenStream {
     if parts.len() <= WIDEST_TUPLE {
         return code!((#(#parts,)*));
     }
-    nested(
-        parts
-            .chunks(WIDEST_TUPLE)
-            .map(|chunk| code!((#(#chunk,)*)))
-            .collect(),
-    )
+    let chunks = parts.chunks(WIDEST_TUPLE);
+    nested(chunks.map(|chunk| code!((#(#chunk,)*))).collect())
 }
 
 /// The fields that lead to the part at `index` in what [`nested`] makes of `count` parts.

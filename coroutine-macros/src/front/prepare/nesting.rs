@@ -51,9 +51,8 @@ const OPENING_WORDS: [&str; 7] = ["if", "match", "while", "for", "return", "brea
 pub fn check_syntax(body: &Block) -> syn::Result<()> {
     let mut measure = Measure::default();
     measure.visit_block(body);
-    measure.too_deep.map_or(Ok(()), |span| {
-        Err(too_deep(span, MAX_EXPRESSIONS, "expressions"))
-    })
+    let refuse = |span| Err(too_deep(span, MAX_EXPRESSIONS, "expressions"));
+    measure.too_deep.map_or(Ok(()), refuse)
 }
 
 fn too_deep(span: Span, limit: usize, what: &str) -> syn::Error {

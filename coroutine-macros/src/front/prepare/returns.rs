@@ -108,9 +108,7 @@ impl Returns {
 pub fn dummy(ty: &Type) -> Option<TokenStream> {
     match last_name(ty).as_deref() {
         Some("Option") => Some(code!(__co::None)),
-        Some("Result") => first_argument(ty)
-            .and_then(dummy)
-            .map(|inner| code!(__co::Ok(#inner))),
+        Some("Result") => dummy(first_argument(ty)?).map(|inner| code!(__co::Ok(#inner))),
         Some("String" | "Vec") => Some(code!(__co::Default::default())),
         _ if is_unit(ty) => Some(code!(())),
         _ => is_primitive(ty).then(|| code!(__co::Default::default())),

@@ -16,6 +16,8 @@ use crate::front::args::Args;
 use crate::syntax::names::Names;
 use crate::syntax::{build, generated_at, patterns, types};
 
+const ROLES: [&str; 3] = ["world", "cx", "resume"];
+
 /// A free function, a method, or the declaration of one in a trait.
 pub struct Function {
     pub attrs: Vec<Attribute>,
@@ -182,12 +184,10 @@ impl Signature {
             (true, false) => self.resume.replace((parameter.pat, parameter.ty)).is_some(),
             (false, true) => {
                 let lent = Lent::new(parameter, &word, borrows, errors);
-                let place = if is_world {
-                    &mut self.world
-                } else {
-                    &mut self.cx
-                };
-                place.replace(lent).is_some()
+                match is_world {
+                    true => self.world.replace(lent).is_some(),
+                    false => self.cx.replace(lent).is_some(),
+                }
             }
             (true, true) => {
                 let message = "only a generator takes `#[resume]`; a coroutine is lent `#[world]` and `#[cx]`";
@@ -249,11 +249,8 @@ impl Signature {
 fn take_roles(input: &mut FnArg) -> Vec<Attribute> {
     let (FnArg::Receiver(Receiver { attrs, .. }) | FnArg::Typed(syn::PatType { attrs, .. })) =
         input;
-    let is_role =
-        |it: &mut Attribute| ["world", "cx", "resume"].map(|role| it.path().is_ident(role));
-    attrs
-        .extract_if(.., |it| is_role(it).contains(&true))
-        .collect()
+    let is_role = |it: &mut Attribute| ROLES.iter().any(|role| it.path().is_ident(role));
+    attrs.extract_if(.., is_role).collect()
 }
 
 impl Lent {

@@ -1,11 +1,9 @@
 //! The type of the world, and what a box asks of it and of the other type parameters.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{
-    GenericArgument, GenericParam, Lifetime, PathArguments, Type, TypeParam, TypeParamBound,
-};
+use syn::{GenericArgument, Lifetime, PathArguments, Type, TypeParam, TypeParamBound};
 
 use super::Signature;
 use crate::errors::Errors;
@@ -32,10 +30,7 @@ impl Signature {
             }
         }
         (self.world_type, self.any_world) = (build::named_type("__World", Span::call_site()), true);
-        self.item
-            .generics
-            .params
-            .push(GenericParam::Type(parameter));
+        (self.item.generics.params).push(syn::GenericParam::Type(parameter));
     }
 
     /// The world that the parameter of type `&mut written` stands for.
@@ -86,10 +81,9 @@ impl Signature {
 
     /// The world as a wait takes it, inside [`Self::with_world`].
     pub fn world_argument(&self, span: Span) -> TokenStream {
-        if self.is_lent() {
-            code_at!(span=> __co::Lend::lend(world))
-        } else {
-            code_at!(span=> world)
+        match self.is_lent() {
+            true => code_at!(span=> __co::Lend::lend(world)),
+            false => code_at!(span=> world),
         }
     }
 
@@ -102,14 +96,13 @@ impl Signature {
     }
 
     fn stores_a_borrow(&self) -> bool {
-        let is_mark = |it: &TokenTree| is_punct(Some(it), '&') || is_punct(Some(it), '\'');
-        (self.stored.iter()).any(|it| tokens::any(it.ty.to_token_stream(), is_mark))
+        self.stored.iter().any(|it| types::shows_a_borrow(&it.ty))
     }
 
     /// A machine for any world has that world in its type, so a box of one needs it to be `'static`.
-    pub fn allow_boxing(&mut self, body: &TokenStream) {
+    pub fn allow_boxing(&mut self, body: TokenStream) {
         let mut flat = Vec::new();
-        tokens::for_each(body.clone(), &mut |token, _| flat.push(token.clone()));
+        tokens::for_each(body, &mut |token, _| flat.push(token.clone()));
         let boxes = |it: &[TokenTree]| {
             let is_method = is_punct(it.get(1), '.') && matches!(it[3], TokenTree::Group(_));
             let ends_a_path = tokens::is_path_separator(it) && !is_punct(it.last(), ':');
