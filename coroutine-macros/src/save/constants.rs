@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Item, Macro, Stmt};
 
@@ -49,11 +49,8 @@ impl<'s> Probes<'s> {
             for items in self.scopes.iter().rev().filter(|items| !items.is_empty()) {
                 probe = code!({ #items #probe });
             }
-            let mut is_hidden = !self.sites.free_in(probe.clone()).is_empty();
-            tokens::for_each_ident(probe.clone(), &mut |it| {
-                is_hidden |= self.hidden.contains(it)
-            });
-            match is_hidden {
+            let is_hidden = |it: &_| matches!(it, TokenTree::Ident(it) if self.hidden.contains(it));
+            match !self.sites.free_in(&probe).is_empty() || tokens::any(probe.clone(), is_hidden) {
                 true => code!(__co::saved::Digest::Unseen),
                 false => self.sites.restore(probe),
             }

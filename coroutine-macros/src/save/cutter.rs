@@ -16,7 +16,7 @@ use super::hints::is_literal;
 use super::outline::{Line, key};
 use super::values::{RESULT, is_addition};
 use super::waits::{self, Operand};
-use super::words::{Words, YIELD};
+use super::words::{Words, YIELD, without_label};
 use crate::resolve::{Binding, Sites};
 use crate::syntax::macros::{Known, Suspension};
 use crate::syntax::place::Operator;
@@ -25,7 +25,7 @@ use crate::syntax::{patterns, place};
 
 pub(super) struct Cutter<'s> {
     pub lines: Vec<Line>,
-    pub depth: usize,
+    depth: usize,
     pub sites: &'s Sites,
     pub probes: Probes<'s>,
     /// What the outline calls each local, and how many have each name.
@@ -75,14 +75,15 @@ impl<'s> Cutter<'s> {
         self.targets = outer;
     }
 
+    pub fn add(&mut self, role: &'static str, mut line: Line) {
+        (line.role, line.depth) = (role, self.depth);
+        self.lines.push(line);
+    }
+
     /// Adds a line, and under it those that `inside` adds. Gives its index.
     fn nest<T>(&mut self, role: &'static str, inside: impl FnOnce(&mut Self) -> T) -> (usize, T) {
-        let (index, depth) = (self.lines.len(), self.depth);
-        self.lines.push(Line {
-            depth,
-            role,
-            ..Line::default()
-        });
+        let index = self.lines.len();
+        self.add(role, Line::default());
         self.depth += 1;
         let outcome = inside(self);
         self.depth -= 1;
@@ -95,7 +96,7 @@ impl<'s> Cutter<'s> {
         let (words, depth) = (self.words(rest), self.depth);
         let (line, inside) = self.lines[index..].split_first_mut().expect("it was added");
         if !words.is_only(YIELD) {
-            line.keys = vec![words.exact(), words.numbers_aside(), words.literals_aside()];
+            line.keys = words.keys();
             line.text = words.short_text();
             if !inside.is_empty() && words.is_bare_head() {
                 line.role = "inert";
@@ -109,21 +110,22 @@ impl<'s> Cutter<'s> {
     }
 
     /// Lists one way of the choice on `head`. `cut` gives its `else` or its pattern.
-    fn way(
-        &mut self,
-        head: &Expr,
-        cut: impl FnOnce(&mut Self) -> Option<TokenStream>,
-    ) -> &mut Line {
+    fn way(&mut self, head: &Expr, cut: impl FnOnce(&mut Self) -> Option<Words>) -> &mut Line {
         let (index, rest) = self.nest("way", cut);
-        let (of, from) = (self.words(head).exact(), self.locals_in(head));
-        let words = rest.map(|rest| self.words(rest));
-        let line = &mut self.lines[index];
-        line.set("of", of);
-        line.from = from;
-        if let Some(words) = words {
+        let line = self.depending_on(head, index);
+        if let Some(words) = rest {
             line.keys = vec![words.exact(), words.numbers_aside()];
             line.text = words.short_text();
         }
+        line
+    }
+
+    /// The line at `index`, with a note that `head` decides whether its block runs.
+    fn depending_on(&mut self, head: &Expr, index: usize) -> &mut Line {
+        let (of, from) = (self.words(head).exact(), self.locals_in(head));
+        let line = &mut self.lines[index];
+        line.set("of", of);
+        line.from = from;
         line
     }
 
@@ -139,7 +141,7 @@ impl<'s> Cutter<'s> {
             let other = self.way(&branch.cond, |cutter| {
                 cutter.is_used = is_used;
                 cutter.visit_expr_mut(&mut other);
-                Some(code!(else #other))
+                Some(cutter.words(code!(else #other)))
             });
             other.set("arm", "else");
         }
@@ -147,10 +149,8 @@ impl<'s> Cutter<'s> {
 
     fn choice(&mut self, choice: &mut syn::ExprMatch, is_used: bool) {
         let arms = mem::take(&mut choice.arms);
-        let declared = arms
-            .iter()
-            .map(|it| self.declaration(&it.pat, Some(&choice.expr)));
-        let declared: Vec<_> = declared.collect();
+        let declare = |it: &syn::Arm| self.declaration(&it.pat, Some(&choice.expr));
+        let declared: Vec<_> = arms.iter().map(declare).collect();
         let names: Vec<_> = declared.iter().flat_map(|it| it.names.clone()).collect();
         self.visit_matched(&names, &mut choice.expr);
         for (mut arm, declared) in arms.into_iter().zip(declared) {
@@ -167,7 +167,7 @@ impl<'s> Cutter<'s> {
                 });
                 cutter.note_result(&arm.body);
                 let pat = &arm.pat;
-                Some(code!(#pat =>))
+                Some(cutter.words(code!(#pat =>)))
             });
             way.flag("numbered", is_number);
         }
@@ -188,24 +188,16 @@ impl<'s> Cutter<'s> {
 
     /// The locals that `expr` puts a value into, if it is of a kind that does so.
     fn assigned_by(&mut self, expr: &Expr) -> Option<Vec<String>> {
+        let root = |target| self.locals_in(place::split(target).0);
+        let is_compound = |op| Operator::of(op) == Operator::Compound;
         Some(match expr {
             Expr::Assign(it) => {
-                let (locals, maker) = (
-                    self.locals_in(place::split(&it.left).0),
-                    self.maker(&it.right),
-                );
-                self.makers
-                    .extend(locals.first().map(|it| (it.clone(), maker)));
+                let (locals, maker) = (root(&it.left), self.maker(&it.right));
+                (self.makers).extend(locals.first().map(|it| (it.clone(), maker)));
                 locals
             }
-            Expr::Binary(it)
-                if Operator::of(&it.op) == Operator::Compound && !is_literal(&it.right) =>
-            {
-                self.locals_in(place::split(&it.left).0)
-            }
-            Expr::MethodCall(it) if is_addition(expr) => {
-                self.locals_in(place::split(&it.receiver).0)
-            }
+            Expr::Binary(it) if is_compound(&it.op) && !is_literal(&it.right) => root(&it.left),
+            Expr::MethodCall(it) if is_addition(expr) => root(&it.receiver),
             Expr::Return(it) if it.expr.is_some() => vec![RESULT.into()],
             Expr::Break(it) if it.expr.is_some() => self.break_targets.clone(),
             _ => return None,
@@ -224,10 +216,7 @@ impl<'s> Cutter<'s> {
 
     fn while_loop(&mut self, all: &mut syn::ExprWhile) {
         let index = self.repetition(&mut all.body, |it| it.visit_expr_mut(&mut all.cond));
-        let (head, from) = (self.words(&all.cond).exact(), self.locals_in(&all.cond));
-        let line = &mut self.lines[index];
-        line.set("of", head);
-        (line.from, line.probes) = (from, self.probes.of(&all.cond, code!(list)));
+        self.depending_on(&all.cond, index).probes = self.probes.of(&all.cond, code!(list));
     }
 
     fn for_loop(&mut self, all: &mut syn::ExprForLoop) {
@@ -255,31 +244,20 @@ impl<'s> Cutter<'s> {
         let mut written = call.clone();
         written.tokens = self.sites.restore(written.tokens);
         let tokens: Vec<_> = written.tokens.clone().into_iter().collect();
-        let label = if is_punct(tokens.first(), '\'') { 3 } else { 0 };
-        let (name, rest) = (
-            call.path.segments.last().map(|it| &it.ident),
-            tokens.iter().skip(label),
-        );
+        let name = call.path.segments.last().map(|it| &it.ident);
+        let rest = without_label(&tokens);
         let words = Words::of(code!(#name #(#rest)*));
-        let quoted = tokens.iter().take(if known == Known::Landing {
-            2
-        } else {
-            usize::MAX
-        });
-        let callee = operand.callee().map(|callee| self.words(callee).exact());
+        let (role, quoted) = match known {
+            Known::Landing => ("landing", tokens.get(..2).unwrap_or(&tokens)),
+            _ => ("yield", &tokens[..]),
+        };
         let mut line = Line {
-            depth: self.depth,
-            role: if known == Known::Landing {
-                "landing"
-            } else {
-                "yield"
-            },
-            keys: vec![words.exact(), words.numbers_aside(), words.literals_aside()],
+            keys: words.keys(),
             text: Words::of(code!(#name!(#(#quoted)*))).text(),
             call: Some(key(&written)),
             ..Line::default()
         };
-        line.keys.extend(callee);
+        (line.keys).extend(operand.callee().map(|it| self.words(it).exact()));
         operand.describe(self, &mut line);
         // A condition is tested as the code now has it, so nothing of it is saved.
         if matches!(known, Known::Yield | Known::YieldFrom) {
@@ -289,21 +267,16 @@ impl<'s> Cutter<'s> {
             if own != words.exact() && (is_used || operand.may_be_woken()) {
                 line.set("words", own);
             }
-            operands
-                .iter()
-                .for_each(|it| self.add_sources(it, &mut line));
+            (operands.iter()).for_each(|it| self.add_sources(it, &mut line));
             if is_used {
                 line.flag("used", true);
-                line.set("strings", words.strings());
+                line.set("strings", words.strings().unwrap_or_default());
                 line.flag("tuned", words.has_float());
-                operands
-                    .iter()
-                    .for_each(|it| self.add_options(it, &mut line));
-                line.into
-                    .extend(self.targets.iter().filter(|it| *it != "_").cloned());
+                (operands.iter()).for_each(|it| self.add_options(it, &mut line));
+                (line.into).extend(self.targets.iter().filter(|it| *it != "_").cloned());
             }
         }
-        self.lines.push(line);
+        self.add(role, line);
         self.tokens(call.tokens.clone());
     }
 
@@ -331,15 +304,13 @@ impl<'s> Cutter<'s> {
 
     /// Says whether it is a yield.
     fn call(&mut self, call: &mut Macro, is_used: bool) -> bool {
-        match Known::of(call) {
-            Some(known) if known.suspends() => {
-                self.suspension(call, known, is_used);
-                return true;
-            }
+        let known = Known::of(call);
+        match known {
+            Some(known) if known.suspends() => self.suspension(call, known, is_used),
             Some(Known::Inert | Known::Until | Known::Tween) => {}
             _ => call.tokens = self.tokens(mem::take(&mut call.tokens)),
         }
-        false
+        known.is_some_and(Known::suspends)
     }
 }
 
@@ -348,12 +319,7 @@ fn role_of(stmt: &Stmt) -> &'static str {
     match stmt {
         Stmt::Item(_) => "inert",
         Stmt::Local(local) if local.init.as_ref().is_none_or(is_literal) => "inert",
-        Stmt::Macro(syn::StmtMacro { mac, .. })
-        | Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, .. }), _)
-            if Known::of(mac) == Some(Known::Defer) =>
-        {
-            "defer"
-        }
+        Stmt::Expr(Expr::Macro(it), _) if Known::of(&it.mac) == Some(Known::Defer) => "defer",
         _ => "do",
     }
 }
@@ -367,10 +333,8 @@ impl VisitMut for Cutter<'_> {
             self.is_used = match &stmt {
                 Stmt::Local(local) => {
                     let value = local.init.as_ref().map(|init| &*init.expr);
-                    targets = declared
-                        .insert(self.declaration(&local.pat, value))
-                        .names
-                        .clone();
+                    let declared = declared.insert(self.declaration(&local.pat, value));
+                    targets = declared.names.clone();
                     !matches!(patterns::untyped(&local.pat), Pat::Wild(_))
                 }
                 Stmt::Expr(_, None) if is_used && nth == last => {
@@ -442,10 +406,8 @@ impl VisitMut for Cutter<'_> {
                 self.visit_expr_mut(&mut it.right);
             }
             _ => {
-                let passes_on = matches!(
-                    expr,
-                    Expr::Block(_) | Expr::Unsafe(_) | Expr::Paren(_) | Expr::Group(_)
-                );
+                use Expr::{Block, Group, Paren, Unsafe};
+                let passes_on = matches!(expr, Block(_) | Unsafe(_) | Paren(_) | Group(_));
                 self.is_used = is_used || !passes_on;
                 let Some(targets) = self.assigned_by(expr) else {
                     return visit_mut::visit_expr_mut(self, expr);

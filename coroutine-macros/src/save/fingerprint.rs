@@ -3,13 +3,12 @@
 //! It is part of the saved name of each unnamed state, so that a save is refused once positions may
 //! have shifted, unless the outlines tell where it has gone.
 
-use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Item, Macro};
 
-use super::words::is_sign;
+use super::words::{is_field, is_sign, without_label};
 use crate::syntax::macros::{self, Arguments, Known};
-use crate::syntax::tokens::is_punct;
 
 /// `receiver` is what the body calls `self`, and what that counts as.
 pub fn of(body: &Block, receiver: Option<(&Ident, &str)>) -> String {
@@ -29,44 +28,36 @@ impl Sketch<'_> {
         let empty = self.0.len();
         inside(self);
         if self.0.len() == empty {
-            self.0.truncate(start)
-        } else {
-            self.0.push(')')
+            return self.0.truncate(start);
         }
+        self.0.push(')');
     }
 
     fn operand(&mut self, tokens: &[TokenTree]) {
         for (index, token) in tokens.iter().enumerate() {
-            let (before, after) = (
-                index.checked_sub(1).map(|before| &tokens[before]),
-                tokens.get(index + 1),
-            );
-            let is_field =
-                is_punct(before, '.') && !(index > 1 && is_punct(tokens.get(index - 2), '.'));
+            let is_last = index + 1 == tokens.len();
             match token {
-                TokenTree::Literal(number) if is_field => self.0.push_str(&number.to_string()),
+                TokenTree::Literal(number) if is_field(tokens, index) => {
+                    self.0 += &number.to_string()
+                }
                 TokenTree::Literal(_) => self.0.push('#'),
                 TokenTree::Ident(word) if word == "true" || word == "false" => self.0.push('#'),
                 TokenTree::Ident(word) => match self.1 {
                     Some((receiver, saved)) if word == receiver => self.0.extend([saved, " "]),
                     _ => self.0.extend([word.to_string().as_str(), " "]),
                 },
-                TokenTree::Punct(comma) if comma.as_char() == ',' && after.is_none() => {}
-                TokenTree::Punct(_) if is_sign(before, token, after) => {}
+                TokenTree::Punct(comma) if comma.as_char() == ',' && is_last => {}
+                TokenTree::Punct(_) if is_sign(tokens, index) => {}
                 TokenTree::Punct(punct) => self.0.push(punct.as_char()),
                 TokenTree::Group(group) => {
                     let visible = group.delimiter() != Delimiter::None;
                     self.0.extend(visible.then_some('['));
-                    self.operand(&list(group.stream()));
+                    self.operand(&Vec::from_iter(group.stream()));
                     self.0.extend(visible.then_some(']'));
                 }
             }
         }
     }
-}
-
-fn list(tokens: TokenStream) -> Vec<TokenTree> {
-    tokens.into_iter().collect()
 }
 
 impl Visit<'_> for Sketch<'_> {
@@ -78,12 +69,9 @@ impl Visit<'_> for Sketch<'_> {
             Expr::If(branch) => {
                 self.visit_expr(&branch.cond);
                 self.around("if", |sketch| sketch.visit_block(&branch.then_branch));
-                self.around("else", |sketch| {
-                    branch
-                        .else_branch
-                        .iter()
-                        .for_each(|(_, other)| sketch.visit_expr(other))
-                });
+                if let Some((_, other)) = &branch.else_branch {
+                    self.around("else", |sketch| sketch.visit_expr(other));
+                }
             }
             _ => visit::visit_expr(self, expr),
         }
@@ -95,11 +83,9 @@ impl Visit<'_> for Sketch<'_> {
 
     fn visit_local_init(&mut self, init: &syn::LocalInit) {
         self.visit_expr(&init.expr);
-        self.around("else", |sketch| {
-            init.diverge
-                .iter()
-                .for_each(|(_, other)| sketch.visit_expr(other))
-        });
+        if let Some((_, other)) = &init.diverge {
+            self.around("else", |sketch| sketch.visit_expr(other));
+        }
     }
 
     fn visit_item(&mut self, _: &Item) {}
@@ -107,14 +93,8 @@ impl Visit<'_> for Sketch<'_> {
     fn visit_macro(&mut self, mac: &Macro) {
         match Known::of(mac) {
             Some(known) if known.suspends() => {
-                let tokens = list(mac.tokens.clone());
-                let name = if is_punct(tokens.first(), '\'') {
-                    3.min(tokens.len())
-                } else {
-                    0
-                };
                 self.0.extend([macros::name(mac).as_str(), "!"]);
-                self.operand(&tokens[name..]);
+                self.operand(without_label(&Vec::from_iter(mac.tokens.clone())));
                 self.0.push(';');
             }
             Some(Known::Matches) => {
@@ -124,10 +104,8 @@ impl Visit<'_> for Sketch<'_> {
                 }
             }
             Some(known) if known.is_standard() => {
-                Arguments::parse(mac.tokens.clone())
-                    .iter()
-                    .flat_map(|parsed| &parsed.list)
-                    .for_each(|argument| self.visit_expr(argument));
+                let arguments = Arguments::parse(mac.tokens.clone()).unwrap_or_default();
+                arguments.list.iter().for_each(|it| self.visit_expr(it));
             }
             _ => {}
         }

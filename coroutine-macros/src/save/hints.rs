@@ -1,19 +1,18 @@
 //! `#[save(..)]`, which says what a load does about a name that a save lacks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Expr, FnArg, Item, Lit, LitStr, Pat, Token, UnOp};
+use syn::{Attribute, Block, Expr, FnArg, Item, Lit, LitStr, Token, UnOp};
 
 use crate::errors::Errors;
-use crate::resolve::{Binding, Sites};
-use crate::syntax::names::text;
-use crate::syntax::place::{self, bare};
-use crate::syntax::{format, patterns};
+use crate::resolve::{Binding, Site, Sites, resolve};
+use crate::syntax::names::{Names, text};
+use crate::syntax::place::bare;
+use crate::syntax::{build, patterns};
 
 const USAGE: &str = "`#[save]` takes `was = \"old_name\"`, `default` or `default = value`";
 
@@ -39,15 +38,12 @@ impl Hints {
         sig: &mut syn::Signature,
         errors: &mut Errors,
     ) -> Self {
-        let mut hints = Self {
-            function: Hint::take(attrs, errors).unwrap_or_default(),
-            ..Self::default()
-        };
-        if let Some(default) = &hints.function.default {
-            errors.on(
-                default,
-                "a function has no default; its `#[save]` takes only `was = \"old_name\"`",
-            );
+        let mut parameters = BTreeMap::new();
+        let function = Hint::take(attrs, errors).unwrap_or_default();
+        if let Some(default) = &function.default {
+            let message =
+                "a function has no default; its `#[save]` takes only `was = \"old_name\"`";
+            errors.on(default, message);
         }
         for input in &mut sig.inputs {
             let (attrs, name) = match input {
@@ -57,23 +53,21 @@ impl Hints {
                     (&mut typed.attrs, name)
                 }
             };
-            let is_role =
-                |attr: &Attribute| ["world", "cx"].iter().any(|it| attr.path().is_ident(it));
-            match (Hint::take(attrs, errors), name) {
-                (None, _) => {}
-                (Some(_), _) if attrs.iter().any(is_role) => {
-                    errors.on(
-                        &*input,
-                        "the world and `cx` are not saved; remove `#[save]`",
-                    );
-                }
-                (Some(hint), Some(name)) => _ = hints.parameters.insert(name, hint),
-                (Some(_), None) => {
-                    errors.on(&*input, "`#[save]` goes on a parameter that is one name")
-                }
+            let Some(hint) = Hint::take(attrs, errors) else {
+                continue;
+            };
+            let is_lent = |it: &Attribute| it.path().is_ident("world") || it.path().is_ident("cx");
+            match (attrs.iter().any(is_lent), name) {
+                (true, _) => errors.on(input, "the world and `cx` are not saved; remove `#[save]`"),
+                (_, None) => errors.on(input, "`#[save]` goes on a parameter that is one name"),
+                (_, Some(name)) => _ = parameters.insert(name, hint),
             }
         }
-        hints
+        Self {
+            function,
+            parameters,
+            locals: BTreeMap::new(),
+        }
     }
 
     /// Takes those of the `let`s out of a resolved body.
@@ -84,36 +78,25 @@ impl Hints {
         sites: &Sites,
         errors: &mut Errors,
     ) {
-        let mut names: BTreeSet<_> = parameters.iter().map(text).collect();
-        names.insert("self".into());
+        let hinted = |it| Some((sites.binding(it)?, self.parameters.get(&text(it))?.clone()));
         let mut gatherer = Gatherer {
-            locals: BTreeMap::new(),
-            names,
+            locals: parameters.iter().filter_map(hinted).collect(),
+            names: [parameters, &[Ident::new("self", Span::call_site())]].concat(),
             sites,
             errors,
         };
         gatherer.visit_block_mut(body);
-        let Gatherer {
-            mut locals, names, ..
-        } = gatherer;
-        for name in parameters {
-            locals.extend(
-                sites
-                    .binding(name)
-                    .zip(self.parameters.get(&text(name)).cloned()),
-            );
-        }
-        let defaults = locals.values().filter_map(|hint| hint.default.clone());
-        for value in defaults.filter_map(|tokens| syn::parse2::<Expr>(tokens).ok()) {
-            let mut uses = Uses::default();
-            uses.visit_expr(&value);
-            let is_local =
-                |name: &&Ident| names.contains(&text(name)) && !uses.bound.contains(&text(name));
-            if let Some(name) = uses.named.iter().find(is_local) {
+        let names = gatherer.names;
+        self.locals = gatherer.locals;
+        let defaults = self.locals.values().filter_map(|it| it.default.clone());
+        let defaults = defaults.filter_map(|tokens| syn::parse2(tokens).ok());
+        for value in defaults.filter(|it| !is_literal(it)) {
+            let mut value = build::block_of(value, Span::call_site());
+            let sites = resolve(&mut value, names.clone(), &mut Names::default());
+            if let Some(Site { name, .. }) = sites.free_in(value).first() {
                 errors.on(name, format!("a default is worked out during a load, where there is no `{name}`; it can name no local, nor the world or `cx`"));
             }
         }
-        self.locals = locals;
     }
 }
 
@@ -121,11 +104,8 @@ impl Hint {
     /// The `clone` of its local in an `until!` or a `tween!`, in a tuple struct that knows of it.
     pub fn around(&self, clone: &TokenStream) -> TokenStream {
         let was = &self.was;
-        let default = match &self.default {
-            Some(value) => code!(__co::Some(#value)),
-            None => code!(__co::None),
-        };
-        code!(__co::saved::hinted(#clone, || (&[#(#was),*], #default)))
+        let default = (self.default.as_ref()).map_or(code!(None), |it| code!(Some(#it)));
+        code!(__co::saved::hinted(#clone, || (&[#(#was),*], __co::#default)))
     }
 
     fn take(attrs: &mut Vec<Attribute>, errors: &mut Errors) -> Option<Self> {
@@ -161,7 +141,7 @@ impl Hint {
 struct Gatherer<'g> {
     locals: BTreeMap<Binding, Hint>,
     /// Of all the function's variables.
-    names: BTreeSet<String>,
+    names: Vec<Ident>,
     sites: &'g Sites,
     errors: &'g mut Errors,
 }
@@ -189,18 +169,15 @@ impl VisitMut for Gatherer<'_> {
     }
 
     fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
-        self.names
-            .extend(self.sites.get(&binding.ident).map(|site| text(&site.name)));
+        (self.names).extend(self.sites.get(&binding.ident).map(|it| it.name.clone()));
         visit_mut::visit_pat_ident_mut(self, binding);
     }
 
     /// A `let` has taken its own before.
     fn visit_attributes_mut(&mut self, attrs: &mut Vec<Attribute>) {
         for attr in attrs.extract_if(.., |attr| attr.path().is_ident("save")) {
-            self.errors.on(
-                attr,
-                "`#[save]` goes on a `let`, a parameter or the function",
-            );
+            let message = "`#[save]` goes on a `let`, a parameter or the function";
+            self.errors.on(attr, message);
         }
     }
 
@@ -212,42 +189,5 @@ pub(super) fn is_literal(value: &Expr) -> bool {
         Expr::Lit(it) => !matches!(it.lit, Lit::ByteStr(_) | Lit::CStr(_)),
         Expr::Unary(it) => matches!((it.op, bare(&it.expr)), (UnOp::Neg(_), Expr::Lit(_))),
         _ => false,
-    }
-}
-
-/// The variables that an expression names, and those that it binds itself.
-#[derive(Default)]
-struct Uses {
-    named: Vec<Ident>,
-    bound: BTreeSet<String>,
-}
-
-impl Visit<'_> for Uses {
-    fn visit_expr(&mut self, expr: &Expr) {
-        self.named.extend(place::single_name(expr).cloned());
-        visit::visit_expr(self, expr);
-    }
-
-    fn visit_pat(&mut self, pat: &Pat) {
-        let bindings = patterns::bindings(pat);
-        self.bound.extend(bindings.iter().map(|it| text(&it.ident)));
-    }
-
-    fn visit_macro(&mut self, call: &syn::Macro) {
-        let arguments = crate::syntax::macros::Arguments::parse(call.tokens.clone());
-        for argument in arguments.iter().flat_map(|it| &it.list) {
-            if let Expr::Lit(syn::ExprLit {
-                lit: Lit::Str(template),
-                ..
-            }) = argument
-            {
-                let text = template.value();
-                let names = format::captures(&text).into_iter().map(|name| &text[name]);
-                let names = names
-                    .filter_map(|name| LitStr::new(name, template.span()).parse::<Ident>().ok());
-                self.named.extend(names);
-            }
-            self.visit_expr(argument);
-        }
     }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::visit_mut::VisitMut;
 use syn::{Block, Macro};
@@ -15,7 +15,7 @@ use super::values::RESULT;
 use super::words::Words;
 use crate::resolve::{Binding, Sites};
 use crate::syntax::macros;
-use crate::syntax::tokens::{for_each, is_punct};
+use crate::syntax::tokens::{for_each, is_one_of, is_punct};
 
 #[derive(Default)]
 pub struct Outline {
@@ -97,7 +97,7 @@ impl Outline {
         let (mut polled, mut is_name) = (0, false);
         for_each(body.to_token_stream(), &mut |token, _| {
             polled += usize::from(is_name && is_punct(Some(token), '!'));
-            is_name = matches!(token, TokenTree::Ident(name) if name == "until" || name == "tween");
+            is_name = is_one_of(token, &["until", "tween"]);
         });
         Self {
             constants: link(&mut cutter.lines),
@@ -122,11 +122,8 @@ impl Outline {
             texts.extend([&line.text, "\n"]);
         }
         // One that was not seen is still found by its name.
-        for (key, state) in waiting
-            .iter()
-            .flat_map(|(key, all)| all.iter().map(move |it| (key, it)))
-        {
-            outline.extend(["yield ", key, &self.attributes(state), "\n"]);
+        for state in waiting.into_values().flatten() {
+            outline.extend(["yield ", &key(state.call), &self.attributes(state), "\n"]);
             texts.extend([&Words::of(state.call.to_token_stream()).text(), "\n"]);
         }
         Written { outline, texts }

@@ -13,9 +13,8 @@ const KEYWORDS: [&str; 9] = [
 pub fn of(tokens: TokenStream, length: usize) -> String {
     let mut text = String::new();
     write(tokens, &mut text);
-    let text = text
-        .trim_end_matches([';', ' '])
-        .trim_end_matches(" { .. }");
+    let text = text.trim_end_matches([';', ' ']);
+    let text = text.trim_end_matches(" { .. }");
     match text.char_indices().nth(length) {
         Some((end, _)) => format!("{} ..", &text[..end]),
         None => text.into(),
@@ -37,7 +36,7 @@ fn write(tokens: TokenStream, text: &mut String) {
                 || matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Parenthesis));
         if opens || closes {
             (angles, bracket) = (if opens { angles + 1 } else { angles - 1 }, Some(index));
-        } else if !follows && is_spaced(&tokens[..index], token, tokens.get(index + 1)) {
+        } else if !follows && is_spaced(&tokens, index) {
             text.push(' ');
         }
         match token {
@@ -68,8 +67,9 @@ fn is_value(token: Option<&TokenTree>) -> bool {
     }
 }
 
-fn is_spaced(before: &[TokenTree], token: &TokenTree, after: Option<&TokenTree>) -> bool {
-    let Some((last, earlier)) = before.split_last() else {
+/// Whether a space goes before the token at `index`.
+fn is_spaced(tokens: &[TokenTree], index: usize) -> bool {
+    let [earlier @ .., last, token] = &tokens[..=index] else {
         return false;
     };
     let is_bang = |name: Option<&TokenTree>, bang, arguments: Option<&TokenTree>| {
@@ -87,19 +87,14 @@ fn is_spaced(before: &[TokenTree], token: &TokenTree, after: Option<&TokenTree>)
             && matches!(token, TokenTree::Punct(_));
         let ends_path = symbol == ':' && is_punct(earlier.last(), ':');
         let is_call = is_bang(earlier.last(), last, Some(token)) && !is_brace;
-        if is_prefix
-            || is_joined
-            || ends_path
-            || is_call
-            || ".'".contains(symbol)
-            || symbol == '-' && is_sign(earlier.last(), last, Some(token))
-        {
+        let is_tight = ".'".contains(symbol) || is_sign(tokens, index - 1);
+        if is_prefix || is_joined || ends_path || is_call || is_tight {
             return false;
         }
     }
     match token {
         TokenTree::Punct(punct) => {
-            !".,;:?".contains(punct.as_char()) && !is_bang(Some(last), token, after)
+            !".,;:?".contains(punct.as_char()) && !is_bang(Some(last), token, tokens.get(index + 1))
         }
         TokenTree::Group(group) => {
             is_brace || group.delimiter() == Delimiter::None || !is_value(Some(last))

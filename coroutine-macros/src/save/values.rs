@@ -56,14 +56,12 @@ impl Cutter<'_> {
     fn add_local(&mut self, ident: &Ident) -> Option<String> {
         let (binding, name) = (self.sites.binding(ident)?, text(&self.sites.name(ident)));
         let unique = self.locals.entry(binding).or_insert_with(|| {
-            match self
-                .namesakes
-                .entry(name.clone())
-                .and_modify(|it| *it += 1)
-                .or_insert(1)
-            {
-                1 => name,
-                rank => format!("{name}'{rank}"),
+            let rank = self.namesakes.entry(name.clone()).or_default();
+            *rank += 1;
+            if *rank == 1 {
+                name
+            } else {
+                format!("{name}'{rank}")
             }
         });
         Some(unique.clone())
@@ -71,36 +69,26 @@ impl Cutter<'_> {
 
     /// The locals that `tokens` use. The world and `cx` are none.
     pub(super) fn locals_in(&self, tokens: impl ToTokens) -> Vec<String> {
-        let (sites, mut names) = (self.sites.within(tokens.into_token_stream()), Vec::new());
-        for site in sites
-            .iter()
-            .filter(|it| it.position != Position::Declaration)
-        {
-            names.extend(
-                self.locals
-                    .get(&site.binding)
-                    .filter(|it| !names.contains(*it))
-                    .cloned(),
-            );
+        let mut names = Vec::new();
+        for site in self.sites.within(tokens) {
+            let name = self.locals.get(&site.binding);
+            let is_use = site.position != Position::Declaration;
+            names.extend(name.filter(|it| is_use && !names.contains(*it)).cloned());
         }
         names
     }
 
     pub(super) fn parameter(&mut self, name: &Ident) {
-        let (names, origin) = (
-            self.add_local(name).into_iter().collect(),
-            self.words(name).exact(),
-        );
+        let names = Vec::from_iter(self.add_local(name));
+        let origin = self.words(name).exact();
         self.declare(Declaration { names, origin }, Line::default());
     }
 
     /// `value` must still have its blocks and yields.
     pub(super) fn declaration(&mut self, pat: &Pat, value: Option<&Expr>) -> Declaration {
         let mut pat = patterns::untyped(pat).clone();
-        let (pat, mut anonymiser) = (
-            patterns::split_guard(&mut pat).0,
-            Anonymiser(self, Vec::new()),
-        );
+        let pat = patterns::split_guard(&mut pat).0;
+        let mut anonymiser = Anonymiser(self, Vec::new());
         anonymiser.visit_pat_mut(pat);
         let (names, words) = (anonymiser.1, self.words(code!(#pat = #value)));
         let maker = value.and_then(|value| self.maker(value));
@@ -123,8 +111,8 @@ impl Cutter<'_> {
 
     pub(super) fn assign(&mut self, into: Vec<String>, mut value: Line) {
         if into.iter().any(|name| name != "_") {
-            (value.role, value.depth, value.into) = ("value", self.depth, into);
-            self.lines.push(value);
+            value.into = into;
+            self.add("value", value);
         }
     }
 
@@ -145,20 +133,14 @@ impl Cutter<'_> {
 
     /// What an answer may be a position among, if `expr` goes into a menu.
     pub(super) fn add_options(&self, expr: &Expr, line: &mut Line) {
-        let Found {
-            mut items, strings, ..
-        } = Found::of(expr);
-        items.extend(is_addition(expr).then(|| expr.clone()));
-        let (name, options) = if items.is_empty() {
-            ("texts", strings)
-        } else {
-            ("options", items)
+        let mut found = Found::of(expr);
+        found.items.extend(is_addition(expr).then(|| expr.clone()));
+        let (name, options) = match found.items.is_empty() {
+            true => ("texts", found.strings),
+            false => ("options", found.items),
         };
-        let hashes: Vec<_> = options
-            .iter()
-            .map(|it| self.words(it).floats_aside())
-            .collect();
-        line.set(name, hashes.join("."));
+        let hashes = options.iter().map(|it| self.words(it).floats_aside());
+        line.set(name, Vec::from_iter(hashes).join("."));
     }
 
     /// The calls that a wait may run by way of a wrapper, a box or one local, as it runs the `pay(5)` of
@@ -188,10 +170,7 @@ impl Cutter<'_> {
         let hash = |tokens: TokenStream| Some(self.words(tokens).exact());
         match bare(waits::without_point(wait)) {
             Expr::Path(it) if is_constant(&it.path) => None,
-            Expr::Path(it) => match self
-                .locals_in(it)
-                .first()
-                .and_then(|it| self.makers.get(it))
+            Expr::Path(it) => match (self.locals_in(it).first()).and_then(|it| self.makers.get(it))
             {
                 Some(maker) => maker.clone(),
                 None => hash(it.to_token_stream()),
@@ -220,11 +199,8 @@ fn without_modules(callee: &Expr) -> TokenStream {
     let Expr::Path(callee) = callee else {
         return callee.to_token_stream();
     };
-    let all = &callee.path.segments;
-    let is_type = |it: &syn::PathSegment| text(&it.ident).starts_with(char::is_uppercase);
-    let kept = all
-        .iter()
-        .zip(1..)
-        .filter(|&(it, nth)| nth == all.len() || is_type(it));
-    kept.map(|(it, _)| it.to_token_stream()).collect()
+    let mut segments = callee.path.segments.iter();
+    let last = segments.next_back();
+    let types = segments.filter(|it| text(&it.ident).starts_with(char::is_uppercase));
+    code!(#(#types)* #last)
 }

@@ -70,9 +70,8 @@ impl Operand {
         let described: Vec<_> = parts.iter().map(|it| it.describe(cutter)).collect();
         line.set("parts", described.join(","));
         // The hashes that each part would have as a yield of its own, unless that is a bare pause.
-        let acting = parts
-            .iter()
-            .filter(|it| !it.is_limit && written_kind(&it.expr) != Some(TIMER));
+        let acting =
+            (parts.iter()).filter(|it| !it.is_limit && written_kind(&it.expr) != Some(TIMER));
         let all = self.0.iter().chain(parts.iter().map(|it| &it.expr));
         let wrapped = all.flat_map(|it| cutter.wrapped(it, true));
         let alone = acting.map(|it| &it.expr).chain(wrapped).map(|expr| {
@@ -123,10 +122,7 @@ impl Operand {
     /// Under `name =` the type of a wait that is not stored is lost, so a constant counts as a signal.
     pub fn plain_kind(&self) -> Kind {
         let is_signal = |operand: &Expr| match bare(operand) {
-            Expr::Path(path) => {
-                is_constant(&path.path)
-                    && !tokens::contains_word(path.to_token_stream(), "Duration")
-            }
+            Expr::Path(it) => is_constant(&it.path) && !tokens::contains_word(it, "Duration"),
             other => written_kind(other) == Some(SIGNAL),
         };
         match self.is_placed() || self.0.as_ref().is_some_and(is_signal) {
@@ -158,22 +154,20 @@ impl Operand {
     pub fn polled(&self) -> usize {
         let parts = self.written_parts();
         let all = self.0.iter().chain(parts.iter().map(|it| &it.expr));
-        all.filter(|it| matches!(written_kind(it), Some(CONDITION | TWEEN)))
-            .count()
+        let is_polled = |it: &&Expr| matches!(written_kind(it), Some(CONDITION | TWEEN));
+        all.filter(is_polled).count()
     }
 
     /// Whether one of those parts looks like an instruction (a variable, or made by a type's name),
     /// and has a string or a constant in it, or could get one since the function `has_text`.
     pub fn may_have_worded_instruction(&self, has_text: bool) -> bool {
+        let is_worded = |token: &TokenTree| match token {
+            TokenTree::Literal(it) => it.to_string().contains('"'),
+            TokenTree::Ident(word) => is_constant(&word.clone().into()),
+            _ => false,
+        };
         self.written_parts().iter().any(|Part { expr: part, .. }| {
-            let mut is_worded = has_text;
-            tokens::for_each(part.to_token_stream(), &mut |token, _| {
-                is_worded |= match token {
-                    TokenTree::Literal(it) => it.to_string().contains('"'),
-                    TokenTree::Ident(word) => is_constant(&word.clone().into()),
-                    _ => false,
-                };
-            });
+            let is_worded = has_text || tokens::any(part.to_token_stream(), is_worded);
             is_worded && written_kind(part).is_none() && is_like_instruction(part)
         })
     }
@@ -194,26 +188,27 @@ impl Part {
         let (kind, words) = (written_kind(&self.expr), cutter.words(&self.expr));
         let text = words.numbers_aside();
         let exact = Some(words.exact()).filter(|it| kind != Some(TIMER) && *it != text);
-        let is_type = |name: &&Ident| name.to_string().starts_with(char::is_uppercase);
-        let segments = callee(&self.expr).into_iter().flat_map(|it| &it.segments);
-        let ty = segments
-            .map(|it| &it.ident)
-            .find(is_type)
-            .filter(|_| kind.is_none());
-        let maker = cutter
-            .maker(&self.expr)
-            .filter(|_| kind.is_none() && !self.is_limit);
-        let (kind, ty) = (
-            kind.map(|it| it.1.into()),
-            ty.map(|it| cutter.words(it).exact()),
-        );
-        let fields = [Some(self.path.clone()), kind, Some(text), exact, ty, maker];
-        fields
-            .map(Option::unwrap_or_default)
-            .join("=")
-            .trim_end_matches('=')
-            .into()
+        let (letter, is_foreign) = (kind.map(|it| it.1.into()), kind.is_none());
+        let ty = callee(&self.expr).and_then(type_in).filter(|_| is_foreign);
+        let ty = ty.map(|it| cutter.words(it).exact());
+        let maker = (cutter.maker(&self.expr)).filter(|_| is_foreign && !self.is_limit);
+        let fields = [
+            Some(self.path.clone()),
+            letter,
+            Some(text),
+            exact,
+            ty,
+            maker,
+        ];
+        let fields = fields.map(Option::unwrap_or_default).join("=");
+        fields.trim_end_matches('=').into()
     }
+}
+
+/// The first of its segments that is written as a type is.
+fn type_in(path: &syn::Path) -> Option<&Ident> {
+    let mut names = path.segments.iter().map(|it| &it.ident);
+    names.find(|it| it.to_string().starts_with(char::is_uppercase))
 }
 
 fn is_like_instruction(part: &Expr) -> bool {
@@ -221,8 +216,7 @@ fn is_like_instruction(part: &Expr) -> bool {
         Expr::Struct(_) => true,
         Expr::Path(it) => !is_constant(&it.path),
         Expr::MethodCall(call) => is_like_instruction(&call.receiver),
-        Expr::Call(call) => matches!(&*call.func, Expr::Path(it) if it.path.segments.iter()
-            .any(|segment| segment.ident.to_string().starts_with(char::is_uppercase))),
+        Expr::Call(_) => callee(part).and_then(type_in).is_some(),
         _ => false,
     }
 }
@@ -289,11 +283,8 @@ fn written_kind(operand: &Expr) -> Option<Kind> {
     match bare(operand) {
         Expr::Lit(it) if matches!(it.lit, Lit::Float(_) | Lit::Int(_)) => Some(TIMER),
         Expr::Macro(call) => kind_called(&macros::name(&call.mac)),
-        Expr::Call(call) => match &*call.func {
-            Expr::Path(path) => (path.path.segments.iter().rev().take(2))
-                .find_map(|segment| kind_called(&segment.ident.to_string())),
-            _ => None,
-        },
+        Expr::Call(_) => (callee(operand)?.segments.iter().rev().take(2))
+            .find_map(|segment| kind_called(&segment.ident.to_string())),
         other => written_kind(receiver_of_at(other)?),
     }
 }

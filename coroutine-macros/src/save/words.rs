@@ -21,8 +21,9 @@ enum Class {
     Constant,
 }
 
-#[derive(Default)]
-pub struct Words(Vec<(Class, String)>, TokenStream);
+type Word = (Class, String);
+
+pub struct Words(Vec<Word>, TokenStream);
 
 impl Words {
     pub fn of(tokens: TokenStream) -> Self {
@@ -34,10 +35,8 @@ impl Words {
     /// A formatter adds and removes braces, and a comma or semicolon at the end.
     fn add(&mut self, tokens: TokenStream) {
         let tokens: Vec<_> = tokens.into_iter().collect();
-        let back = |index: usize, by| Some(&tokens[index.checked_sub(by)?]);
         for (index, token) in tokens.iter().enumerate() {
-            let (before, after) = (back(index, 1), tokens.get(index + 1));
-            let is_field = is_punct(before, '.') && !is_punct(back(index, 2), '.');
+            let is_last = index + 1 == tokens.len();
             let word = match token {
                 TokenTree::Group(group) => {
                     let visible = !matches!(group.delimiter(), Delimiter::Brace | Delimiter::None);
@@ -46,19 +45,18 @@ impl Words {
                     self.0.extend(visible.then(|| (Class::Code, ")".into())));
                     continue;
                 }
-                TokenTree::Punct(end) if after.is_none() && ",;".contains(end.as_char()) => {
-                    continue;
-                }
-                TokenTree::Punct(_) if is_sign(before, token, after) => continue,
-                TokenTree::Literal(literal) if !is_field => match Lit::new(literal.clone()) {
-                    Lit::Str(text) => (Class::Text, text.value()),
-                    Lit::Int(_) | Lit::Float(_) => {
-                        let signed =
-                            before.is_some_and(|it| is_sign(back(index, 2), it, Some(token)));
-                        (Class::Number, format!("{}{literal}", &"-"[..signed.into()]))
+                TokenTree::Punct(end) if is_last && ",;".contains(end.as_char()) => continue,
+                TokenTree::Punct(_) if is_sign(&tokens, index) => continue,
+                TokenTree::Literal(literal) if !is_field(&tokens, index) => {
+                    match Lit::new(literal.clone()) {
+                        Lit::Str(text) => (Class::Text, text.value()),
+                        Lit::Int(_) | Lit::Float(_) => {
+                            let signed = index > 0 && is_sign(&tokens, index - 1);
+                            (Class::Number, format!("{}{literal}", &"-"[..signed.into()]))
+                        }
+                        _ => (Class::Constant, literal.to_string()),
                     }
-                    _ => (Class::Constant, literal.to_string()),
-                },
+                }
                 TokenTree::Ident(word) if word == "true" || word == "false" => {
                     (Class::Constant, word.to_string())
                 }
@@ -104,49 +102,39 @@ impl Words {
     }
 
     pub fn floats_aside(&self) -> String {
-        hash(self.0.iter().map(|word| match is_float(word) {
-            true => (Class::Constant, ""),
-            false => (word.0, word.1.as_str()),
-        }))
+        self.without(is_float)
     }
 
     pub fn exact(&self) -> String {
-        self.without(&[])
+        hash(self.0.iter())
     }
 
     pub fn numbers_aside(&self) -> String {
-        self.without(&[Class::Number])
+        self.without(|word| word.0 == Class::Number)
     }
 
     pub fn literals_aside(&self) -> String {
-        self.without(&[Class::Number, Class::Text, Class::Constant])
+        self.without(|word| word.0 != Class::Code)
     }
 
-    /// Empty if it has none.
-    pub fn strings(&self) -> String {
-        let strings = self.0.iter().filter(|(class, _)| *class == Class::Text);
-        let mut strings = strings
-            .map(|(class, text)| (*class, text.as_str()))
-            .peekable();
-        match strings.peek() {
-            Some(_) => hash(strings),
-            None => String::new(),
-        }
+    /// Those by which a statement or a yield is found again, from the strictest to the loosest.
+    pub fn keys(&self) -> Vec<String> {
+        vec![self.exact(), self.numbers_aside(), self.literals_aside()]
     }
 
-    fn without(&self, classes: &[Class]) -> String {
-        hash(
-            self.0
-                .iter()
-                .map(|(class, word)| match classes.contains(class) {
-                    true => (Class::Constant, ""),
-                    false => (*class, word.as_str()),
-                }),
-        )
+    /// There is none if it has no string.
+    pub fn strings(&self) -> Option<String> {
+        let strings = self.0.iter().filter(|word| word.0 == Class::Text);
+        strings.clone().next().map(|_| hash(strings))
+    }
+
+    fn without(&self, is_aside: fn(&Word) -> bool) -> String {
+        let blank = &(Class::Constant, String::new());
+        hash((self.0.iter()).map(|it| if is_aside(it) { blank } else { it }))
     }
 }
 
-fn is_float((class, word): &(Class, String)) -> bool {
+fn is_float((class, word): &Word) -> bool {
     let has_suffix = word.ends_with("f32") || word.ends_with("f64");
     let has_exponent = word.contains('e') && !word.ends_with("size");
     *class == Class::Number
@@ -154,17 +142,29 @@ fn is_float((class, word): &(Class, String)) -> bool {
         && (word.contains('.') || has_suffix || has_exponent)
 }
 
-/// The minus of a negative literal.
-pub fn is_sign(before: Option<&TokenTree>, token: &TokenTree, after: Option<&TokenTree>) -> bool {
-    is_punct(Some(token), '-')
-        && matches!(after, Some(TokenTree::Literal(_)))
-        && matches!(before, None | Some(TokenTree::Punct(_)))
+/// Whether the token at `index` is the minus of a negative literal.
+pub fn is_sign(tokens: &[TokenTree], index: usize) -> bool {
+    is_punct(tokens.get(index), '-')
+        && matches!(tokens.get(index + 1), Some(TokenTree::Literal(_)))
+        && matches!(tokens[..index].last(), None | Some(TokenTree::Punct(_)))
+}
+
+/// Whether it follows one dot, as the `0` of `pair.0` does.
+pub fn is_field(tokens: &[TokenTree], index: usize) -> bool {
+    let mut before = tokens[..index].iter().rev();
+    is_punct(before.next(), '.') && !is_punct(before.next(), '.')
+}
+
+/// The arguments of a yield, without a `'name:` before them.
+pub fn without_label(tokens: &[TokenTree]) -> &[TokenTree] {
+    let label = if is_punct(tokens.first(), '\'') { 3 } else { 0 };
+    tokens.get(label..).unwrap_or_default()
 }
 
 /// Eight letters and digits, which are 40 bits of FNV-1a.
-fn hash<'w>(words: impl Iterator<Item = (Class, &'w str)>) -> String {
+fn hash<'w>(words: impl Iterator<Item = &'w Word>) -> String {
     // No UTF-8 has the bytes that end a word.
-    let bytes = words.flat_map(|(class, word)| word.bytes().chain([0xf8 + class as u8]));
+    let bytes = words.flat_map(|(class, word)| word.bytes().chain([0xf8 + *class as u8]));
     let fnv1a = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     let hash = bytes.fold(0xcbf2_9ce4_8422_2325, fnv1a);
     let folded = hash ^ hash >> 24;
