@@ -50,7 +50,7 @@ impl Remains {
     }
 }
 
-type Keeps<'k> = &'k dyn Fn(Content, &Local) -> bool;
+type Keeps = fn(Content, &Local) -> bool;
 
 /// Where control can go in a body, and what is known of its locals there.
 pub struct Facts<'b> {
@@ -96,7 +96,7 @@ impl<'b> Facts<'b> {
     /// The statement of the yield at `node`, and all that is used after it or has not been used by then.
     pub fn needed_at_yield(&self, node: NodeId) -> (StmtId, BTreeSet<LocalId>) {
         let at = self.graph.nodes[node.0].within;
-        (at, self.needed(at, node, &Content::keeps_unused))
+        (at, self.needed(at, node, Content::keeps_unused))
     }
 
     /// There is none for a yield that cannot be reached.
@@ -108,7 +108,7 @@ impl<'b> Facts<'b> {
     /// A join is no reason to drop anything, so it passes on all that it safely can.
     pub fn at_join(&self, stmt: StmtId) -> Option<Carry> {
         let node = self.graph.statements[&stmt];
-        let needed = self.needed(stmt, node, &|content, local| {
+        let needed = self.needed(stmt, node, |content, local| {
             let may_borrow = !local.borrows.is_empty() || local.offered.is_some();
             content.keeps_unused(local)
                 || (content.surely_has_value() && local.drop_matters() && !may_borrow)
@@ -156,7 +156,7 @@ impl<'b> Facts<'b> {
     }
 
     /// The locals that are live at `node`, which is in the statement `at`, or that `keeps` holds on to.
-    fn needed(&self, at: StmtId, node: NodeId, keeps: Keeps<'_>) -> BTreeSet<LocalId> {
+    fn needed(&self, at: StmtId, node: NodeId, keeps: Keeps) -> BTreeSet<LocalId> {
         let mut needed = self.liveness.at(node).clone();
         for (id, content) in self.contents.at(node).iter().flat_map(|it| it.iter()) {
             if self.locals[id].in_scope_at(at) && keeps(content, &self.locals[id]) {
@@ -169,13 +169,10 @@ impl<'b> Facts<'b> {
     fn carry(&self, node: NodeId, (at, mut needed): (StmtId, BTreeSet<LocalId>)) -> Option<Carry> {
         let (snapshot, locals) = (self.contents.at(node)?, self.locals);
         needed.retain(|&id| locals[id].in_scope_at(at) && snapshot.get(id) != Content::UNSET);
-        let (mut carry, suspends) = (
-            self.crossing(at, &needed),
-            self.graph.nodes[node.0].suspends,
-        );
+        let mut carry = self.crossing(at, &needed);
+        let suspends = self.graph.nodes[node.0].suspends.is_some();
         for (id, content) in snapshot.iter().filter(|it| !needed.contains(&it.0)) {
-            let matters =
-                locals[id].drop_matters() || (locals[id].is_guessed && suspends.is_some());
+            let matters = locals[id].drop_matters() || (locals[id].is_guessed && suspends);
             if matters && locals[id].in_scope_at(at) && content.may_have_value() {
                 carry.dropped.insert(id, Remains::of(content));
             }

@@ -7,22 +7,15 @@ use crate::ir::{Block, Kind, LabelId, graph};
 
 pub fn invariants(facts: &Facts<'_>, plan: &Plan<'_>) {
     let (body, count) = (facts.body, facts.body.block.all().count());
-    assert_eq!(
-        facts.graph.statements.len(),
-        count,
-        "two statements have one number"
-    );
+    assert_eq!(facts.graph.statements.len(), count, "a number is shared");
     check_block(&body.block, &[], facts, plan);
 
     let resumes = plan.segments.iter().filter_map(|it| match it.entry {
         Entry::Resume(id) => Some(id),
         _ => None,
     });
-    let yields = plan.yields.keys().copied();
-    assert!(
-        resumes.eq(yields),
-        "each yield has one arm, in source order"
-    );
+    let is_in_order = resumes.eq(plan.yields.keys().copied());
+    assert!(is_in_order, "each yield has one arm, in source order");
 
     for carry in plan.carries() {
         for local in carry.held.iter().map(|&id| &body.locals[id]) {
@@ -50,11 +43,8 @@ fn check_block(block: &Block, outer: &[LabelId], facts: &Facts<'_>, plan: &Plan<
         for code in stmt.code() {
             graph::goes_on(&code.flow, &mut jumps);
             for local in code.mentions().map(|it| &facts.locals[it.local]) {
-                assert!(
-                    local.in_scope_at(stmt.id),
-                    "`{}` is out of scope",
-                    local.ident
-                );
+                let name = &local.ident;
+                assert!(local.in_scope_at(stmt.id), "`{name}` is out of scope");
             }
         }
         if let Kind::Yield(id) = stmt.kind {

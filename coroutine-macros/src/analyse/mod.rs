@@ -20,7 +20,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::carry::{Carry, Facts, Remains};
 pub use self::chapters::Chapters;
-
 pub use self::segments::{Entry, LoopStyle, Segment};
 pub use self::slots::Slots;
 pub use self::uses::TakenOut;
@@ -60,6 +59,7 @@ impl Plan<'_> {
     pub fn held(&self) -> impl Iterator<Item = LocalId> {
         self.yields.values().flat_map(|it| &it.held).copied()
     }
+
     /// What crosses into a segment, unless it is the first.
     pub fn carried_to(&self, entry: Entry) -> Option<&Carry> {
         match entry {
@@ -75,10 +75,8 @@ pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<
     let (facts, signature) = (Facts::of(body), &context.signature);
     let yields = facts.graph.yields.keys();
     let yields = BTreeMap::from_iter(yields.filter_map(|&id| Some((id, facts.at_yield(id)?))));
-    let (chapters, output_is_open) = (
-        Chapters::of(&facts, &yields),
-        !types::is_complete(&signature.output),
-    );
+    let chapters = Chapters::of(&facts, &yields);
+    let output_is_open = !types::is_complete(&signature.output);
     let mut required = BTreeSet::from_iter(chapters.0.iter().copied());
     let mut plan = loop {
         let plan = segments::split(&facts, &yields, &chapters, &required);
@@ -92,7 +90,7 @@ pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<
     #[cfg(test)]
     if errors.is_empty() {
         check::invariants(&facts, &plan);
-        tests::observe(body, &plan);
+        tests::observe(&plan);
     }
     refusals::check(&facts, &plan, errors);
     plan.read_only = redirects::check(&facts, &plan, errors);

@@ -69,11 +69,9 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
                 Usage::Read | Usage::Borrow => false,
             };
             // A borrow of the world is meant to follow it.
-            doubtful.extend(
-                mention
-                    .site
-                    .filter(|_| is_doubtful && !locals.is_lent(mention.local)),
-            );
+            if is_doubtful && !locals.is_lent(mention.local) {
+                doubtful.extend(mention.site);
+            }
         }
     });
     doubtful

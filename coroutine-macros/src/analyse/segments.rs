@@ -13,9 +13,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Carry, Chapters, Facts, Plan};
-use crate::ir::graph::{self, NodeId};
+use crate::ir::graph::{NodeId, can_end};
 use crate::ir::locals::LocalId;
-use crate::ir::{Block, Body, Code, DeferId, Kind, Stmt, StmtId, YieldId};
+use crate::ir::{Block, Code, DeferId, Kind, Stmt, StmtId, YieldId};
 use crate::syntax::tokens::for_each;
 
 /// The most tokens in a jump that is copied, and in the head of a loop.
@@ -55,29 +55,17 @@ pub enum LoopStyle {
     Dispatched,
 }
 
-/// How many segments get to a point, and the first that does.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Reach {
-    #[default]
-    None,
-    One(usize),
-    Many(usize),
+/// The segments that get to a point, if any does.
+#[derive(Clone, Copy, PartialEq)]
+struct Reach {
+    first: usize,
+    are_many: bool,
 }
 
 impl Reach {
-    fn first(self) -> Option<usize> {
-        match self {
-            Self::None => None,
-            Self::One(first) | Self::Many(first) => Some(first),
-        }
-    }
-
     fn or(self, other: Self) -> Self {
-        match (self.first(), other.first()) {
-            (Some(one), Some(another)) if self != other => Self::Many(one.min(another)),
-            (Some(_), _) => self,
-            (None, _) => other,
-        }
+        let (first, are_many) = (self.first.min(other.first), self.are_many || self != other);
+        Self { first, are_many }
     }
 }
 
@@ -92,7 +80,6 @@ pub fn split<'b>(
     let stored = body.yields.iter().filter(|it| it.stores_operand());
     let held = yields.values().flat_map(|it| &it.held).copied();
     let mut splitter = Splitter {
-        body,
         facts,
         stored: held.chain(stored.flat_map(|it| it.inputs())).collect(),
         plan: Plan {
@@ -122,7 +109,6 @@ pub fn split<'b>(
 struct Position<'b>(&'b Block, usize, Option<StmtId>);
 
 struct Splitter<'b, 'f> {
-    body: &'b Body,
     facts: &'f Facts<'b>,
     plan: Plan<'b>,
     /// The locals whose types become part of the state.
@@ -147,24 +133,22 @@ impl<'b> Splitter<'b, '_> {
     /// of its loop has allowed for it.
     fn follow_graph(&mut self) {
         let nodes = &self.facts.graph.nodes;
-        let mut reaches = vec![Reach::None; nodes.len()];
-        reaches[0] = self.begin(Entry::Start, None);
+        let mut reaches = vec![None; nodes.len()];
+        reaches[0] = Some(self.begin(Entry::Start, None));
         for (index, node) in nodes.iter().enumerate() {
-            let mut reach = reaches[index];
-            if reach == Reach::None {
-                continue;
-            }
-            if let Some(stmt) = node.starts {
-                reach = self.enter(self.statement(stmt), reach);
-            }
+            let reach = reaches[index].and_then(|reach| match node.starts {
+                Some(stmt) => self.enter(self.statement(stmt), reach),
+                None => Some(reach),
+            });
+            let Some(reach) = reach else { continue };
             for (way, next) in node.next.iter().enumerate().filter(|it| it.1.0 > index) {
                 let at = node.suspends;
                 let from = match at.map(|stmt| &self.statement(stmt).kind) {
                     Some(&Kind::Yield(id)) if way == 0 => self.begin(Entry::Resume(id), at),
-                    Some(_) => Reach::None,
+                    Some(_) => continue,
                     _ => reach,
                 };
-                reaches[next.0] = reaches[next.0].or(from);
+                reaches[next.0] = Some(reaches[next.0].map_or(from, |it| it.or(from)));
             }
         }
     }
@@ -177,19 +161,17 @@ impl<'b> Splitter<'b, '_> {
     /// Starts a segment at a statement, or else at the top.
     fn begin(&mut self, entry: Entry, at: Option<StmtId>) -> Reach {
         let outwards = std::iter::successors(at, |stmt| self.places[stmt].2);
-        let places = outwards.map(|stmt| self.places[&stmt]);
-        let mut path: Vec<_> = places
-            .map(|Position(block, index, _)| (block, index))
-            .collect();
-        path.extend(at.is_none().then_some((&self.body.block, 0)));
+        let mut path = Vec::from_iter(outwards.map(|it| (self.places[&it].0, self.places[&it].1)));
+        path.extend(at.is_none().then_some((&self.facts.body.block, 0)));
         path.reverse();
         self.plan.segments.push(Segment { entry, path });
-        Reach::One(self.plan.segments.len() - 1)
+        let (first, are_many) = (self.plan.segments.len() - 1, false);
+        Reach { first, are_many }
     }
 
     /// A segment for each `defer!` that can be reached, if only from the copy of an outer one.
     fn add_cancels(&mut self) {
-        let defers = &self.body.defers;
+        let defers = &self.facts.body.defers;
         let all = defers.iter().enumerate();
         for (index, defer) in all.filter(|(_, it)| !it.on_cancel.is_empty()) {
             let copy = self.statement(defer.on_cancel.start);
@@ -205,40 +187,39 @@ impl<'b> Splitter<'b, '_> {
         }
     }
 
-    fn join(&mut self, stmt: StmtId) -> Reach {
-        let Some(carry) = self.facts.at_join(stmt) else {
-            return Reach::None;
-        };
-        self.plan.joins.insert(stmt, carry);
-        self.begin(Entry::Join(stmt), Some(stmt))
+    fn join(&mut self, stmt: StmtId) -> Option<Reach> {
+        self.plan.joins.insert(stmt, self.facts.at_join(stmt)?);
+        Some(self.begin(Entry::Join(stmt), Some(stmt)))
     }
 
     /// Which segments run `stmt`, given those that get to it.
-    fn enter(&mut self, stmt: &Stmt, mut reach: Reach) -> Reach {
+    fn enter(&mut self, stmt: &Stmt, mut reach: Reach) -> Option<Reach> {
         let style = matches!(stmt.kind, Kind::Loop(_)).then(|| self.loop_style(stmt));
         self.plan.loops.extend(style.map(|style| (stmt.id, style)));
         // Only a chapter's own arms can store its states.
-        let (chapters, segments) = (&self.plan.chapters, &self.plan.segments);
-        let chapter = |first: usize| chapters.containing(segments[first].starts_at());
+        let (chapters, start) = (
+            &self.plan.chapters,
+            self.plan.segments[reach.first].starts_at(),
+        );
         let is_elsewhere = matches!(stmt.kind, Kind::Yield(_) | Kind::Loop(_))
-            && reach.first().map(chapter) != Some(chapters.containing(stmt.id));
-        if is_elsewhere && style != Some(LoopStyle::Dispatched) {
-            reach = self.join(stmt.id);
+            && chapters.containing(start) != chapters.containing(stmt.id);
+        let is_a_join = is_elsewhere
+            || match style {
+                Some(LoopStyle::Dispatched) => true,
+                Some(LoopStyle::Unrolled) => false,
+                None if self.required.contains(&stmt.id) => true,
+                _ => reach.are_many && !self.is_copied(stmt),
+            };
+        if is_a_join {
+            reach = self.join(stmt.id)?;
         }
-        reach = match style {
-            Some(LoopStyle::Dispatched) => self.join(stmt.id),
-            Some(LoopStyle::Unrolled) => reach.first().map_or(Reach::None, Reach::Many),
-            None if self.required.contains(&stmt.id) => self.join(stmt.id),
-            _ if matches!(reach, Reach::Many(_)) && !self.is_copied(stmt) => self.join(stmt.id),
-            _ => reach,
-        };
-        (self.plan.first_copies).extend(reach.first().map(|first| (stmt.id, first)));
-        reach
+        reach.are_many |= style == Some(LoopStyle::Unrolled);
+        self.plan.first_copies.insert(stmt.id, reach.first);
+        Some(reach)
     }
 
     fn is_copied(&mut self, stmt: &Stmt) -> bool {
-        let is_a_jump =
-            |it: &Code| !it.unique && !graph::can_end(&it.flow) && size(it) <= JUMP_SIZE;
+        let is_a_jump = |it: &Code| !it.unique && !can_end(&it.flow) && size(it) <= JUMP_SIZE;
         match &stmt.kind {
             _ if self.copied.contains(&stmt.id) => return true,
             Kind::Block(_) | Kind::Declare(_) | Kind::Yield(_) => return true,

@@ -29,15 +29,11 @@ pub fn worth_a_slot(facts: &Facts<'_>, plan: &Plan<'_>) -> BTreeSet<LocalId> {
             holders.entry(id).or_default().push(carry.at);
         }
     }
-    let mut long_arrays = BTreeSet::<LocalId>::new();
-    for stmt in plan.body.block.all() {
-        if let Kind::Code(code, binds) = &stmt.kind
-            && !binds.is_empty()
-            && has_long_array(&code.tokens)
-        {
-            long_arrays.extend(binds);
-        }
-    }
+    let long_arrays = plan.body.block.all().flat_map(|stmt| match &stmt.kind {
+        Kind::Code(code, binds) if !binds.is_empty() && has_long_array(&code.tokens) => &binds[..],
+        _ => &[],
+    });
+    let long_arrays: BTreeSet<_> = long_arrays.collect();
     holders.retain(|id, holders| {
         let local = &facts.locals[*id];
         let repeats = |at: &StmtId| {
@@ -60,14 +56,11 @@ fn may_be_large(local: &Local, starts_as_long_array: bool) -> bool {
 }
 
 fn is_small(ty: &Type) -> bool {
-    match (types::bare(ty), types::last_name(ty)) {
+    match (types::bare(ty), &*types::last_name(ty).unwrap_or_default()) {
         (Type::Reference(_), _) => true,
         (Type::Tuple(tuple), _) => tuple.elems.iter().all(is_small),
-        (_, Some(name)) if name == "Option" => types::first_argument(ty).is_some_and(is_small),
-        (_, Some(name)) => {
-            types::is_primitive(ty) || SMALL_TYPES.split(' ').any(|small| small == name)
-        }
-        (_, None) => false,
+        (_, "Option") => types::first_argument(ty).is_some_and(is_small),
+        (_, name) => types::is_primitive(ty) || SMALL_TYPES.split(' ').any(|it| it == name),
     }
 }
 

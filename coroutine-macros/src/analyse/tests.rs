@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 
 use super::{Carry, Entry, Plan};
-use crate::ir::Body;
 use crate::ir::locals::LocalId;
 
 /// A plan, with names for numbers.
@@ -21,8 +20,8 @@ thread_local! {
     static LATEST: RefCell<Summary> = RefCell::default();
 }
 
-pub fn observe(body: &Body, plan: &Plan<'_>) {
-    let field = |id: &LocalId| body.locals[*id].field.clone();
+pub fn observe(plan: &Plan<'_>) {
+    let field = |id: &LocalId| plan.body.locals[*id].field.clone();
     let held = |it: &Carry| Vec::from_iter(it.held.iter().map(field)).join(" ");
     let segments = plan.segments.iter().map(|segment| match segment.entry {
         Entry::Start => "start",
@@ -45,11 +44,7 @@ pub fn observe(body: &Body, plan: &Plan<'_>) {
 }
 
 fn plan(body: &str) -> Summary {
-    let expanded = crate::tests::expand(&format!("#[co::coroutine] fn case(n: u32) {{ {body} }}"));
-    assert!(
-        !expanded.to_string().contains("compile_error"),
-        "{expanded}"
-    );
+    crate::tests::accepted(&format!("#[co::coroutine] fn case(n: u32) {{ {body} }}"));
     LATEST.take()
 }
 
@@ -61,18 +56,13 @@ fn a_yield_holds_what_is_used_later_or_never() {
 
 #[test]
 fn only_code_that_several_arms_reach_is_a_join() {
-    assert_eq!(
-        plan("while f() { yield_!(); }").segments,
-        ["start", "resume"]
-    );
-    assert_eq!(
-        plan("if f() { yield_!(); } g();").segments,
-        ["start", "resume", "join"]
-    );
-    assert_eq!(
-        plan("loop { if f() { yield_!(); } }").segments,
-        ["start", "join", "resume"]
-    );
+    for (body, segments) in [
+        ("while f() { yield_!(); }", "start resume"),
+        ("if f() { yield_!(); } g();", "start resume join"),
+        ("loop { if f() { yield_!(); } }", "start join resume"),
+    ] {
+        assert_eq!(plan(body).segments.join(" "), segments);
+    }
 }
 
 #[test]
@@ -85,9 +75,8 @@ fn a_defer_is_written_once_for_cancellation() {
 fn a_borrow_that_is_taken_anew_is_not_passed_to_a_join() {
     for head in ["println!(\"{r}\");", "info!(\"{r}\");", &"f(r);".repeat(80)] {
         let pass = format!("{head} yield_!(); r = list.first();");
-        let body = format!(
-            "let list: Vec<u8> = f(); let mut r: Option<&u8> = list.first(); loop {{ {pass} }}"
-        );
+        let before = "let list: Vec<u8> = f(); let mut r: Option<&u8> = list.first();";
+        let body = format!("{before} loop {{ {pass} }}");
         assert_eq!(plan(&body).segments, ["start", "resume"]);
     }
 }
@@ -108,10 +97,8 @@ fn an_arm_ends_early_only_where_a_type_is_at_stake() {
 #[test]
 fn a_local_has_a_slot_unless_it_is_plainly_small_or_seldom_moved() {
     let slots = |value: &str, using: &str| {
-        plan(&format!(
-            "let mut x = {value}; loop {{ yield_!(); {using}; }}"
-        ))
-        .slots
+        let body = format!("let mut x = {value}; loop {{ yield_!(); {using}; }}");
+        plan(&body).slots
     };
     assert_eq!(slots("make()", "x.step()"), ["&x"]);
     assert_eq!(slots("[[0; 8]; 8]", "x[0][1] += 1"), ["&x"]);
@@ -123,11 +110,8 @@ fn a_local_has_a_slot_unless_it_is_plainly_small_or_seldom_moved() {
     ] {
         assert!(slots(value, using).is_empty(), "{value}");
     }
-    assert!(
-        plan("let mut x = make(); yield_!(); x.step();")
-            .slots
-            .is_empty()
-    );
+    let held_once = plan("let mut x = make(); yield_!(); x.step();");
+    assert!(held_once.slots.is_empty());
 }
 
 #[test]
@@ -139,29 +123,20 @@ fn only_a_last_use_may_take_a_large_local_out() {
     };
     assert_eq!(slots("x.a = x.b; yield_!();"), "&x");
     assert_eq!(slots("x.a = x.a + 1; yield_!();"), "");
-    assert_eq!(
-        slots("println!(\"{x}\"); info!(\"{x} {}\", x.a); yield_!();"),
-        "&x"
-    );
+    let printed = "println!(\"{x}\"); info!(\"{x} {}\", x.a); yield_!();";
+    assert_eq!(slots(printed), "&x");
     assert_eq!(slots("trace!(x); yield_!();"), "");
     let last = "if f() { yield_!(); } else { return x.finish(); }";
     assert_eq!(slots(last), "&x!");
-    assert_eq!(
-        slots(&format!(
-            "let mut list = vec![]; list.push(x.name()); {last}"
-        )),
-        ""
-    );
+    let borrowed = format!("let mut list = vec![]; list.push(x.name()); {last}");
+    assert_eq!(slots(&borrowed), "");
 }
 
 #[test]
 fn what_a_defer_names_leaves_its_slot_only_to_be_moved() {
     let slots = |rest: &str| {
-        plan(&format!(
-            "let mut x = make(); defer! {{ f(x.b == 1); }} {rest}"
-        ))
-        .slots
-        .concat()
+        let body = format!("let mut x = make(); defer! {{ f(x.b == 1); }} {rest}");
+        plan(&body).slots.concat()
     };
     for rest in [
         "x.step(); x = g();",
@@ -179,8 +154,6 @@ fn slots_are_shared_and_keep_the_order_of_drops() {
         format!("{{ let mut {name} = make(); while f() {{ yield_!(); {name}.step(); }} }}")
     };
     assert_eq!(plan(&[phase("a"), phase("b")].concat()).slots, ["&a &b"]);
-    assert_eq!(
-        plan(&format!("let _list = vec![f()]; {}", phase("a"))).slots,
-        ["_list", "&a"]
-    );
+    let after_a_list = format!("let _list = vec![f()]; {}", phase("a"));
+    assert_eq!(plan(&after_a_list).slots, ["_list", "&a"]);
 }

@@ -162,11 +162,11 @@ impl Shape {
             _ => Self::Owned,
         }
     }
+
     pub fn reference(mutable: bool) -> Self {
-        if mutable {
-            Self::UniqueRef
-        } else {
-            Self::SharedRef
+        match mutable {
+            true => Self::UniqueRef,
+            false => Self::SharedRef,
         }
     }
 }
@@ -392,9 +392,7 @@ impl Locals {
     /// `locals`, with all that it takes to bind them again.
     pub fn with_needs(&self, locals: impl IntoIterator<Item = LocalId>) -> BTreeSet<LocalId> {
         let mut all = BTreeSet::new();
-        locals
-            .into_iter()
-            .for_each(|id| self.add_with_needs(&mut all, id));
+        (locals.into_iter()).for_each(|id| self.add_with_needs(&mut all, id));
         all
     }
 

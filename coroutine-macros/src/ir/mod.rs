@@ -320,10 +320,8 @@ impl Code {
 
     /// Generated code that uses `local`.
     pub fn using(tokens: TokenStream, local: LocalId, usage: Usage, span: Span) -> Self {
-        Self::generated(
-            tokens,
-            Event::Mention(Mention::generated(local, usage, span)),
-        )
+        let mention = Mention::generated(local, usage, span);
+        Self::generated(tokens, Event::Mention(mention))
     }
 
     /// All of them, at any depth.
@@ -374,14 +372,8 @@ impl Block {
 
     /// The statements that have `inner` inside them, outermost first.
     pub fn around(&self, inner: StmtId) -> Vec<&Stmt> {
-        let has_it = |block: &&Self| block.any(&|it| it.id == inner);
-        let found = self
-            .stmts
-            .iter()
-            .find_map(|stmt| Some((stmt, stmt.blocks().into_iter().find(has_it)?)));
-        found.map_or_else(Vec::new, |(stmt, block)| {
-            [vec![stmt], block.around(inner)].concat()
-        })
+        let has_it = |stmt: &&Stmt| stmt.id != inner && stmt.any(&|it| it.id == inner);
+        self.all().filter(has_it).collect()
     }
 }
 

@@ -81,6 +81,7 @@ impl Walk {
     pub fn is_counted(&self) -> bool {
         matches!(self.style, Style::Counted)
     }
+
     pub fn recipe(&self) -> Option<Recipe<'_>> {
         let mut recipe = Recipe::of(&self.head)?;
         if let (Recipe::Source(source), Style::Element(_, ty, _)) = (&mut recipe, &self.style) {

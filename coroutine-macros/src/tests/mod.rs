@@ -15,22 +15,20 @@ pub fn expand(source: &str) -> TokenStream {
     crate::compile::expand(flavor, arguments, item)
 }
 
+/// The expansion as text, which must have no error.
+pub fn accepted(source: &str) -> String {
+    let expanded = expand(source).to_string();
+    assert!(!expanded.contains("compile_error"), "{expanded}");
+    expanded
+}
+
 fn split(source: &str) -> (Flavor, TokenStream, TokenStream) {
     let mut function: syn::ItemFn = syn::parse_str(source).unwrap();
     let attribute = function.attrs.remove(0);
-    let is_coroutine = attribute.path().segments.last().unwrap().ident == "coroutine";
-    let arguments = attribute
-        .meta
-        .require_list()
-        .map(|list| list.tokens.clone())
-        .unwrap_or_default();
-    (
-        if is_coroutine {
-            Flavor::Coroutine
-        } else {
-            Flavor::Generator
-        },
-        arguments,
-        function.into_token_stream(),
-    )
+    let flavor = match attribute.path().segments.last().unwrap().ident == "coroutine" {
+        true => Flavor::Coroutine,
+        false => Flavor::Generator,
+    };
+    let arguments = attribute.parse_args().unwrap_or_default();
+    (flavor, arguments, function.into_token_stream())
 }

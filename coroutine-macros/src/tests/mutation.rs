@@ -2,12 +2,13 @@
 //!
 //! `MUTATIONS` and `SEED` set the number of inputs and which they are.
 
+use std::mem::discriminant;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
 use proc_macro2::{TokenStream, TokenTree};
 
-use crate::syntax::tokens::refill;
+use crate::syntax::tokens::{for_each, refill};
 
 const SOURCES: [&str; 6] = [
     include_str!("../../expansions/blink.rs"),
@@ -38,45 +39,36 @@ const SOURCES: [&str; 6] = [
     }"#,
 ];
 
-fn leaves(tokens: TokenStream, all: &mut Vec<TokenTree>) {
-    for token in tokens {
-        if let TokenTree::Group(group) = &token {
-            leaves(group.stream(), all);
-        }
-        all.push(token);
-    }
+fn leaves(tokens: &TokenStream) -> Vec<TokenTree> {
+    let mut all = Vec::new();
+    for_each(tokens.clone(), &mut |token, _| all.push(token.clone()));
+    all
 }
 
 /// Changes the token that is `target` steps into a walk of `tokens`.
 fn mutate(
     tokens: TokenStream,
-    target: &mut Option<usize>,
+    target: &mut isize,
     pool: &[TokenTree],
     rng: &mut Rng,
 ) -> TokenStream {
     let mut output = Vec::new();
     for token in tokens {
-        let is_target = *target == Some(0);
-        *target = target.and_then(|steps| steps.checked_sub(1));
-        let same_kind = |candidate: &&TokenTree| {
-            std::mem::discriminant(*candidate) == std::mem::discriminant(&token)
-        };
-        match (&token, is_target.then(|| rng.u8(..8))) {
+        *target -= 1;
+        let change = (*target == -1).then(|| (rng.u8(..8), rng.usize(..pool.len())));
+        match (&token, change) {
             (TokenTree::Group(group), None) => {
                 output.push(refill(group, mutate(group.stream(), target, pool, rng)))
             }
             (_, None) => output.push(token),
-            (_, Some(0)) => {}
-            (_, Some(1)) => output.extend([token, pool[rng.usize(..pool.len())].clone()]),
-            (_, Some(2)) => output.push(pool[rng.usize(..pool.len())].clone()),
+            (_, Some((0, _))) => {}
+            (_, Some((1, other))) => output.extend([token, pool[other].clone()]),
+            (_, Some((2, other))) => output.push(pool[other].clone()),
             // These mostly still parse, and so reach the later stages.
-            (_, Some(_)) => output.extend(
-                pool.iter()
-                    .cycle()
-                    .skip(rng.usize(..pool.len()))
-                    .find(same_kind)
-                    .cloned(),
-            ),
+            (_, Some((_, other))) => {
+                let mut others = pool.iter().cycle().skip(other).cloned();
+                output.extend(others.find(|it| discriminant(it) == discriminant(&token)));
+            }
         }
     }
     output.into_iter().collect()
@@ -84,38 +76,24 @@ fn mutate(
 
 #[test]
 fn mutated_functions_give_an_error_or_valid_syntax() {
-    let setting =
-        |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
-    let (count, mut rng) = (
-        setting("MUTATIONS", 1500),
-        Rng::with_seed(setting("SEED", 1)),
-    );
+    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
+    let count = setting("MUTATIONS", 1500);
+    let mut rng = Rng::with_seed(setting("SEED", 1));
     let functions = SOURCES.map(super::split);
-    let mut pool = Vec::new();
-    functions
-        .iter()
-        .for_each(|(_, _, item)| leaves(item.clone(), &mut pool));
+    let pool: Vec<_> = functions.iter().flat_map(|it| leaves(&it.2)).collect();
     let mut compiled = 0;
     for _ in 0..count {
         let (flavor, mut arguments, mut item) = functions[rng.usize(..functions.len())].clone();
         for _ in 0..rng.u8(1..3) {
-            let part = if rng.u8(..20) == 0 {
-                &mut arguments
-            } else {
-                &mut item
+            let part = match rng.u8(..20) {
+                0 => &mut arguments,
+                _ => &mut item,
             };
-            let mut all = Vec::new();
-            leaves(part.clone(), &mut all);
-            *part = mutate(
-                part.clone(),
-                &mut Some(rng.usize(..=all.len())),
-                &pool,
-                &mut rng,
-            );
+            let mut target = rng.isize(0..=leaves(part).len() as isize);
+            *part = mutate(part.clone(), &mut target, &pool, &mut rng);
         }
-        let output = catch_unwind(AssertUnwindSafe(|| {
-            crate::compile::expand(flavor, arguments.clone(), item.clone())
-        }));
+        let expand = || crate::compile::expand(flavor, arguments.clone(), item.clone());
+        let output = catch_unwind(AssertUnwindSafe(expand));
         let output = output.unwrap_or_else(|_| panic!("it panicked on ({arguments}) {item}"));
         let is_error = output.to_string().contains("compile_error");
         // Each copy for a `cfg` repeats the input, which rustc would not have passed on if it were malformed.
@@ -125,8 +103,5 @@ fn mutated_functions_give_an_error_or_valid_syntax() {
             compiled += 1;
         }
     }
-    assert!(
-        compiled > count / 10,
-        "only {compiled} inputs reached the last stage"
-    );
+    assert!(compiled > count / 10, "only {compiled} got through");
 }

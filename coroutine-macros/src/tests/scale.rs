@@ -1,17 +1,12 @@
 //! The expansion grows in step with the body, and depth has a limit.
 
-use super::expand;
+use crate::front::args::Flavor;
 
 fn size(statement: &str, count: usize) -> usize {
-    let body: String = (0..count)
-        .map(|index| statement.replace('@', &index.to_string()))
-        .collect();
-    let expanded = expand(&format!(
-        "#[co::coroutine] fn long(#[world] game: &mut Game, mut n: u32) {{ {body} }}"
-    ))
-    .to_string();
-    assert!(!expanded.contains("compile_error"));
-    expanded.len()
+    let numbered = |index: usize| statement.replace('@', &index.to_string());
+    let body: String = (0..count).map(numbered).collect();
+    let head = "#[co::coroutine] fn long(#[world] game: &mut Game, mut n: u32)";
+    super::accepted(&format!("{head} {{ {body} }}")).len()
 }
 
 #[test]
@@ -25,29 +20,20 @@ fn ten_times_the_yields_give_ten_times_the_code() {
     ] {
         let (short, long) = (size(statement, 20), size(statement, 200));
         // Numbers get longer, and so does the way to a local among those that share its slot.
-        assert!(
-            long < short * 12,
-            "`{statement}` grows from {short} to {long}"
-        );
+        assert!(long < short * 12, "`{statement}`: {short}, then {long}");
     }
+}
+
+fn is_refused(open: &str, close: &str, depth: usize) -> bool {
+    let (open, close) = (open.repeat(depth), close.repeat(depth));
+    let item = format!("fn deep(c: bool) {{ {open} yield_!() {close} }}");
+    let output = crate::compile::expand(Flavor::Coroutine, code!(), item.parse().unwrap());
+    output.to_string().contains("compile_error")
 }
 
 #[test]
 fn deep_nesting_is_an_error_and_not_a_stack_overflow() {
-    let nest = |open: &str, close: &str, depth: usize| {
-        format!("{} yield_!() {}", open.repeat(depth), close.repeat(depth))
-    };
-    let expand_body = |body: &str| {
-        let item = format!("fn deep(c: bool) {{ {body} }}").parse().unwrap();
-        crate::compile::expand(
-            crate::front::args::Flavor::Coroutine,
-            Default::default(),
-            item,
-        )
-        .to_string()
-    };
-    // As much stack as rustc gives a macro.
-    let test = move || {
+    let test = || {
         for (open, close, allowed) in [
             ("{", "}", 60),
             ("loop { if c {", "} }", 30),
@@ -61,22 +47,13 @@ fn deep_nesting_is_an_error_and_not_a_stack_overflow() {
             ("return ", "", 120),
             ("if ", " {}", 100),
         ] {
-            assert!(
-                !expand_body(&nest(open, close, allowed)).contains("compile_error"),
-                "{open} {close}"
-            );
+            assert!(!is_refused(open, close, allowed), "{open} {close}");
             for depth in [130, 240, 490, 3000] {
-                assert!(
-                    expand_body(&nest(open, close, depth)).contains("compile_error"),
-                    "{open} {close}"
-                );
+                assert!(is_refused(open, close, depth), "{open} {close}");
             }
         }
     };
-    std::thread::Builder::new()
-        .stack_size(8 << 20)
-        .spawn(test)
-        .unwrap()
-        .join()
-        .unwrap();
+    // As much stack as rustc gives a macro.
+    let thread = std::thread::Builder::new().stack_size(8 << 20);
+    thread.spawn(test).unwrap().join().unwrap();
 }
