@@ -6,7 +6,9 @@ use syn::Block;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 
+use crate::analyse;
 use crate::borrows::{self, lifetimes};
+use crate::emit;
 use crate::errors::Errors;
 use crate::front::args::{Args, Flavor};
 use crate::front::context::Context;
@@ -14,14 +16,16 @@ use crate::front::derives::Derives;
 use crate::front::prepare::returns::Returns;
 use crate::front::prepare::{levels, nesting};
 use crate::front::signature::{Function, Signature, parse_body};
+use crate::lower;
+use crate::resolve;
 use crate::save::fingerprint;
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
+use crate::stand_in;
 use crate::syntax::names::{Names, in_source};
 use crate::syntax::normalise::{self, Normalise};
 use crate::syntax::tokens::is_one_of;
 use crate::syntax::{build, conditional, patterns, types};
-use crate::{analyse, emit, lower, resolve, stand_in};
 
 pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();

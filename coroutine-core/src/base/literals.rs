@@ -21,7 +21,7 @@ pub(crate) fn read<'de, T: Deserialize<'static>, D: Deserializer<'de>>(
 }
 
 /// The same as a type, for where serde wants one that borrows nothing.
-pub struct WithLiterals<T>(pub(crate) T);
+pub struct WithLiterals<T>(pub T);
 
 impl<'de, T: Deserialize<'static>> Deserialize<'de> for WithLiterals<T> {
     #[inline]

@@ -12,6 +12,7 @@ use super::machine::Machine;
 use super::{State, bug};
 use crate::base::step::Step;
 use crate::base::wait::Wait;
+use crate::script::boxed::forward_hooks;
 use crate::script::coroutine::Coroutine;
 use crate::script::cx::Cx;
 use crate::script::diagram::Diagram;
@@ -26,13 +27,15 @@ use {super::saved::Destination, crate::save::value::Read};
 #[must_use = "a machine does nothing until it is spawned, yielded or resumed"]
 pub struct Boxed<D: ?Sized, K, L = ()> {
     pub(super) machine: Box<D>,
-    pub(super) types: PhantomData<fn() -> (K, L)>,
+    types: PhantomData<fn() -> (K, L)>,
 }
 
-#[inline]
-pub fn new<D: ?Sized, K>(machine: Box<D>) -> Boxed<D, K> {
-    let types = PhantomData;
-    Boxed { machine, types }
+impl<D: ?Sized, K, L> Boxed<D, K, L> {
+    #[inline]
+    pub fn new(machine: Box<D>) -> Self {
+        let types = PhantomData;
+        Self { machine, types }
+    }
 }
 
 /// What any machine does, whatever resumes it.
@@ -108,33 +111,10 @@ where
 {
     type Output = D::Output;
 
-    #[inline]
-    fn resume(&mut self, world: &mut W, cx: &mut Cx<W>) -> Step<Wait, D::Output> {
-        D::resume(&mut self.machine, world, cx)
-    }
-
-    fn cancel(&mut self, world: &mut W, cx: &mut Cx<W>) {
-        D::cancel(&mut self.machine, world, cx);
-    }
-
-    fn map_owners(&mut self, map: &mut OwnerMap<'_>) {
-        D::map_owners(&mut self.machine, map);
-    }
-
-    fn name(&self) -> &'static str {
-        K::DIAGRAM.name
-    }
+    forward_hooks!(self => *self.machine);
 
     fn type_name() -> &'static str {
         K::DIAGRAM.name
-    }
-
-    fn inspect(&self, inspector: &mut Inspector) {
-        D::inspect(&self.machine, inspector);
-    }
-
-    fn diagram(&self) -> Option<&'static Diagram> {
-        Some(K::DIAGRAM)
     }
 
     fn cloner() -> Option<fn(&Self) -> Self> {
@@ -172,10 +152,7 @@ impl<D: ?Sized, K, L> FusedIterator for Boxed<D, K, L> where Self: Iterator {}
 
 impl<D: Duplicate + ?Sized, K, L> Clone for Boxed<D, K, L> {
     fn clone(&self) -> Self {
-        Self {
-            machine: self.machine.duplicate(),
-            types: PhantomData,
-        }
+        Self::new(self.machine.duplicate())
     }
 }
 

@@ -23,18 +23,14 @@ use crate::script::owners::OwnerMap;
 pub struct Machine<S, B, D = ()> {
     pub(super) state: S,
     pub(super) body: B,
-    /// What gives the locals that a save lacks their values.
-    pub(super) defaults: PhantomData<D>,
+    /// Those of the closures that give a load its defaults and its constants.
+    pub(super) types: PhantomData<D>,
 }
 
 #[inline]
 pub fn machine<S, B>(state: S, body: B) -> Machine<S, B> {
-    let defaults = PhantomData;
-    Machine {
-        state,
-        body,
-        defaults,
-    }
+    let types = PhantomData;
+    Machine { state, body, types }
 }
 
 impl<W: ?Sized, S: State, B: Body<S, W> + Copy, D> Coroutine<W> for Machine<S, B, D> {
@@ -82,7 +78,7 @@ impl<W: ?Sized, S: State, B: Body<S, W> + Copy, D> Coroutine<W> for Machine<S, B
                     Some(clone) => Self {
                         state: clone(&this.state),
                         body: this.body,
-                        defaults: PhantomData,
+                        types: PhantomData,
                     },
                     None => super::bug(),
                 }),

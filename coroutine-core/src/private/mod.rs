@@ -14,7 +14,6 @@ mod held;
 mod ignored;
 mod locals;
 mod machine;
-
 pub mod order;
 #[cfg(feature = "map-owners")]
 pub mod owners;
@@ -57,11 +56,10 @@ pub use self::held::{HeldOverYield, held};
 pub use self::ignored::{Ignored, OnDrop};
 pub use self::locals::{Held, Local, Locals, Table, Visitor, debug, show};
 pub use self::machine::machine;
-
 pub use self::probe::{Probe, only_for_types, still_borrowed};
 pub use self::slot::{Unheld, occupy, replace};
 pub use self::state::{
-    Cloner, Debugger, State, bug, diagram_of, is_at_an_end, jumped, resumed_after_end, store, take,
+    Cloner, Debugger, State, bug, is_at_an_end, jumped, resumed_after_end, store, take,
 };
 pub use self::suspend::{
     NoClones, apart, begin, begin_plain, begin_whole, begun, describe, tween_body, until_body,

@@ -35,10 +35,6 @@ pub trait State: Sized {
     }
 }
 
-pub fn diagram_of<S: State>(_: &S) -> Option<&'static Diagram> {
-    Some(S::DIAGRAM)
-}
-
 pub type Debugger<S> = Option<fn(&S, &mut fmt::Formatter<'_>) -> fmt::Result>;
 pub type Cloner<S> = Option<fn(&S) -> S>;
 

@@ -76,14 +76,11 @@ impl NeedsNoRoom for Plain {}
 #[diagnostic::do_not_recommend]
 impl NeedsNoRoom for crate::waits::wake::Signalled {}
 
-/// What an `until!` or a `tween!` holds if it names no local.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename = "__Captured", deny_unknown_fields)
-)]
-pub struct NoClones {}
+super::cursor::held! {
+    /// What an `until!` or a `tween!` holds if it names no local.
+    #[cfg_attr(feature = "serde", serde(rename = "__Captured", deny_unknown_fields))]
+    pub struct NoClones {}
+}
 
 impl Captured for NoClones {}
 

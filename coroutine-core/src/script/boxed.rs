@@ -123,6 +123,8 @@ macro_rules! forward_hooks {
     };
 }
 
+pub(crate) use forward_hooks;
+
 /// The hooks by which a box is saved and copied.
 macro_rules! forward_to_box {
     ($this:ident => $inner:expr) => {

@@ -60,4 +60,4 @@ macro_rules! held {
     )*};
 }
 
-use held;
+pub(super) use held;

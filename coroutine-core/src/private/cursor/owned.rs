@@ -9,6 +9,7 @@ use std::collections::{hash_map, hash_set};
 
 use smallvec::SmallVec;
 
+use super::held;
 use crate::__private::Probe;
 
 /// A standard iterator that has a counterpart here.
@@ -35,12 +36,19 @@ pub trait AnyIterator<I> {
 
 impl<I> AnyIterator<I> for Probe<I> {}
 
-/// `start..end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Range<T> {
-    start: T,
-    end: T,
+held! {
+    /// `start..end`.
+    pub struct Range<T> {
+        start: T,
+        end: T,
+    }
+
+    /// `first..=last`. serde would write the standard one without saying whether it is used up.
+    pub struct Inclusive<T> {
+        first: T,
+        last: T,
+        finished: bool,
+    }
 }
 
 impl<T> Replace for ops::Range<T> {
@@ -58,15 +66,6 @@ impl<T: Clone + PartialOrd> Range<T> {
     fn standard(&self) -> ops::Range<T> {
         self.start.clone()..self.end.clone()
     }
-}
-
-/// `first..=last`. serde would write the standard one without saying whether it is used up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Inclusive<T> {
-    first: T,
-    last: T,
-    finished: bool,
 }
 
 impl<T: PartialOrd> Replace for ops::RangeInclusive<T> {

@@ -20,11 +20,8 @@ pub(super) fn wrapped<'de, D: Deserializer<'de>, T: DeserializeSeed<'de>>(
     function: &'static &'static str,
     state: T,
 ) -> Result<T::Value, D::Error> {
-    from.deserialize_enum(
-        WRAPPER,
-        core::slice::from_ref(function),
-        Wrapped { function, state },
-    )
+    let names = core::slice::from_ref(function);
+    from.deserialize_enum(WRAPPER, names, Wrapped { function, state })
 }
 
 struct Wrapped<T> {

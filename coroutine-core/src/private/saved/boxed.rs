@@ -78,12 +78,7 @@ where
     F: Fn(Origin<'_, A>) -> Result<Boxed<D, K>, ValueError> + Copy,
 {
     let made = make(Origin::Call(arguments));
-    remembering(made.unwrap_or_else(|_| super::super::bug()).machine)
-}
-
-fn remembering<D: ?Sized, K, L>(machine: Box<D>) -> Boxed<D, K, L> {
-    let types = PhantomData;
-    Boxed { machine, types }
+    Boxed::new(made.unwrap_or_else(|_| super::super::bug()).machine)
 }
 
 #[inline]
@@ -91,7 +86,7 @@ pub fn boxed_with_constants<D: ?Sized, K, L, G: Fn() -> Vec<Digest> + Copy + Sen
     boxed: Boxed<D, K, L>,
     _constants: G,
 ) -> Boxed<D, K, WithConstants<L, G>> {
-    remembering(boxed.machine)
+    Boxed::new(boxed.machine)
 }
 
 /// How the type of a box remembers the closure that makes it.
@@ -121,11 +116,8 @@ impl<D: Erased + ?Sized, K: State, L: HasConstants> Serialize for Boxed<D, K, L>
         }
         #[cfg(feature = "map-owners")]
         if boxes::are_in_use() {
-            return nested::write_state(to, |to| {
-                self.machine
-                    .pack(Destination::Tape(to))
-                    .map_err(ser::Error::custom)
-            });
+            let pack = |to: &mut _| self.machine.pack(Destination::Tape(to));
+            return nested::write_state(to, |to| pack(to).map_err(ser::Error::custom));
         }
         let packed = Packed::of(|to| self.machine.pack(Destination::Save(to, None)))
             .map_err(ser::Error::custom)?;
@@ -145,6 +137,6 @@ impl<'de, D: ?Sized, K: State, L: Remake<D, K> + HasConstants> Deserialize<'de> 
                 .read(|save| L::remake(Stored::Save(save, None)))
                 .map_err(de::Error::custom),
         };
-        made.map(remembering)
+        made.map(Boxed::new)
     }
 }

@@ -30,12 +30,8 @@ impl<P, X: HasDefaults<P>, G> HasDefaults<P> for WithConstants<X, G> {
 impl<S, B, X> Machine<S, B, X> {
     #[inline]
     fn remembering<Y>(self) -> Machine<S, B, Y> {
-        let (Self { state, body, .. }, defaults) = (self, PhantomData);
-        Machine {
-            state,
-            body,
-            defaults,
-        }
+        let (Self { state, body, .. }, types) = (self, PhantomData);
+        Machine { state, body, types }
     }
 }
 

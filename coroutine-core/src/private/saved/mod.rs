@@ -17,10 +17,11 @@ mod write;
 pub use self::boxed::{Destination, boxed_with_constants, loadable, pack};
 pub use self::extras::{with_constants, with_defaults};
 pub use self::hinted::hinted;
-pub use self::parts::{Lasting, Load, Parts, fill_in, loaded};
+pub use self::parts::{Load, Parts, fill_in, loaded};
 pub use self::read::deserialize;
 pub use self::waits::Waited;
 pub use self::write::{Saving, serialize};
+pub use crate::base::literals::WithLiterals;
 #[cfg(feature = "std")]
 pub use crate::save::listing::{AddTo, Listed, listing};
 pub use crate::save::machine::constants::{Constant, Digest, Probed};

@@ -1,14 +1,14 @@
 //! Where the locals of a state wait while it is being read, since they may come in any order.
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::super::{Plain, State, bug};
-use crate::base::literals::WithLiterals;
 
 /// A state that can be put together from its locals.
 pub trait Load: State {
-    /// A `Part` for each local of the function, by number, in tuples of at most eight.
+    /// An `Option` for each local of the function, by number, in tuples of at most eight. One that may
+    /// hold literals is in a `WithLiterals`. A nested machine is not, or each level would wrap the
+    /// deserializer once more.
     type Parts;
 
     /// The state at `index`, whose locals have all been read.
@@ -21,54 +21,14 @@ pub(super) type WithWait<P> = (Option<Plain>, P);
 /// Fills in the local with a number, which a save lacks, and says whether it has a value for that.
 pub(super) type Defaults<P> = fn(usize, &mut P) -> bool;
 
-/// The part of a local that may hold literals.
-///
-/// A nested machine has a plain `Option`, or each level would wrap the deserializer once more.
-pub struct Lasting<T>(Option<WithLiterals<T>>);
-
-/// The place of one local.
-pub trait Part {
-    type Local;
-    fn take(&mut self) -> Option<Self::Local>;
-    fn put(&mut self, value: Self::Local);
-}
-
-impl<T> Part for Option<T> {
-    type Local = T;
-
-    #[inline]
-    fn take(&mut self) -> Option<T> {
-        Option::take(self)
-    }
-
-    fn put(&mut self, value: T) {
-        *self = Some(value);
-    }
-}
-
-impl<T> Part for Lasting<T> {
-    type Local = T;
-
-    #[inline]
-    fn take(&mut self) -> Option<T> {
-        Some(Option::take(&mut self.0)?.0)
-    }
-
-    fn put(&mut self, value: T) {
-        self.0 = Some(WithLiterals(value));
-    }
-}
-
 #[inline]
-pub fn loaded<P: Part>(part: &mut P) -> P::Local {
-    match part.take() {
-        Some(local) => local,
-        None => bug(),
-    }
+pub fn loaded<T>(part: &mut Option<T>) -> T {
+    let Some(local) = part.take() else { bug() };
+    local
 }
 
-pub fn fill_in<P: Part>(part: &mut P, value: P::Local) -> bool {
-    part.put(value);
+pub fn fill_in<T>(part: &mut Option<T>, value: T) -> bool {
+    *part = Some(value);
     true
 }
 
@@ -91,16 +51,6 @@ impl<T: DeserializeOwned> Parts for Option<T> {
     #[inline]
     fn fill<A: Source>(&mut self, _: usize, from: &mut A) -> Result<(), A::Error> {
         from.fill(self)
-    }
-}
-
-impl<T: Deserialize<'static>> Parts for Lasting<T> {
-    const COUNT: usize = 1;
-    const EMPTY: Self = Self(None);
-
-    #[inline]
-    fn fill<A: Source>(&mut self, _: usize, from: &mut A) -> Result<(), A::Error> {
-        from.fill(&mut self.0)
     }
 }
 

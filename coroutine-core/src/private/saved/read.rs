@@ -21,16 +21,14 @@ pub fn deserialize<'de, S: Load<Parts: Parts>, D: Deserializer<'de>>(
     constants: Constants,
 ) -> Result<S, D::Error> {
     let mut parts = WithWait::<S::Parts>::EMPTY;
-    let (compiled, table, diagram) = (compiled::<S>(constants), S::TABLE, S::DIAGRAM);
-    match (Filling {
-        compiled,
-        table,
-        diagram,
+    let filling = Filling {
+        compiled: compiled::<S>(constants),
+        table: S::TABLE,
+        diagram: S::DIAGRAM,
         parts: &mut parts,
         defaults,
-    })
-    .read(from)
-    {
+    };
+    match filling.read(from) {
         Ok(index) => Ok(S::assemble(index, &mut parts.1)),
         Err(error) => Err(error),
     }
@@ -90,12 +88,9 @@ where
     F: HasDefaults<S::Parts> + HasConstants,
 {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let (body, types) = (Stateless::again().get(), PhantomData);
         match deserialize(from, F::DEFAULTS, F::CONSTANTS) {
-            Ok(state) => Ok(Self {
-                state,
-                body: Stateless::again().get(),
-                defaults: PhantomData,
-            }),
+            Ok(state) => Ok(Self { state, body, types }),
             Err(error) => Err(error),
         }
     }

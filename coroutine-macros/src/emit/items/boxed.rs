@@ -15,7 +15,7 @@ impl Machine<'_> {
         let local = if context.args.local { "local_" } else { "" };
         let erase = format_ident!("{local}{}", context.args.flavor.word());
         let boxed = code! {
-            __co::boxed::new::<_, #state<#(#units),*>>(__co::boxed::#erase(__co::machine(start, body)))
+            __co::boxed::Boxed::<_, #state<#(#units),*>>::new(__co::boxed::#erase(__co::machine(start, body)))
         };
         let with_constants = |boxed| match self.constants() {
             Some(constants) => code!(__co::saved::boxed_with_constants(#boxed, #constants)),

@@ -191,7 +191,7 @@ impl Machine<'_> {
 
             fn name(&self) -> &'static str { #name }
             fn type_name() -> &'static str { #name }
-            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
+            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::Some(<#state as __co::State>::DIAGRAM) }
             #cloner
             #map_owners
         };
@@ -211,7 +211,7 @@ impl Machine<'_> {
                 __co::generate(&#body, &mut self.state, argument)
             }
 
-            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::diagram_of(&self.state) }
+            fn diagram(&self) -> __co::Option<&'static __co::Diagram> { __co::Some(<#state as __co::State>::DIAGRAM) }
         };
         let mut all = vec![(code!(Generator<#argument>), items)];
         if function::is_iterator(self.context) {

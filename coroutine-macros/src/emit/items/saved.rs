@@ -179,7 +179,10 @@ impl Machine<'_> {
     /// The closure that fills in a local which a save lacks, if any has a value for that.
     fn defaults(&self) -> Option<TokenStream> {
         let arms = self.layout.held.iter().filter_map(|&content| {
-            let value = self.untagged(self.hint(content)?.default.clone()?);
+            let mut value = self.untagged(self.hint(content)?.default.clone()?);
+            if self.may_hold_literals(content) {
+                value = code!(__co::saved::WithLiterals(#value));
+            }
             let (number, place) = (self.layout.number(content), self.place(content));
             Some(code!(#number => __co::saved::fill_in(&mut parts #place, #value),))
         });

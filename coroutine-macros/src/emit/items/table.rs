@@ -95,7 +95,7 @@ impl Machine<'_> {
     /// Reading a literal wraps the deserializer, and a machine that holds itself would do so without
     /// end. So under `name =` the type must show a reference or a lifetime. A combinator, whose parts
     /// may be machines behind types written by hand, needs a sign of a literal too.
-    fn may_hold_literals(&self, content: Content) -> bool {
+    pub fn may_hold_literals(&self, content: Content) -> bool {
         let (context, is_unnamed) = (self.context, self.context.args.name.is_none());
         match content {
             Content::Waiting(id) => {
@@ -127,14 +127,20 @@ impl Machine<'_> {
         let part = |&content: &Content| {
             let name = layout.parameter(content);
             match self.may_hold_literals(content) {
-                true => code!(__co::saved::Lasting<#name>),
+                true => code!(__co::Option<__co::saved::WithLiterals<#name>>),
                 false => code!(__co::Option<#name>),
             }
         };
         let types = nested(layout.held.iter().map(part).collect());
-        let loaded = |content| match (self.is_visited(content), self.place(content)) {
-            (true, place) => code!(__co::saved::loaded(&mut parts #place)),
-            (false, _) => code!(__co::Default::default()),
+        let loaded = |content| {
+            let place = self.place(content);
+            match content {
+                _ if !self.is_visited(content) => code!(__co::Default::default()),
+                _ if self.may_hold_literals(content) => {
+                    code!(__co::saved::loaded(&mut parts #place).0)
+                }
+                _ => code!(__co::saved::loaded(&mut parts #place)),
+            }
         };
         let states =
             (layout.states()).map(|it| layout.whole(&code!(Self), Some(it), false, loaded));
