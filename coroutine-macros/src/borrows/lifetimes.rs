@@ -10,15 +10,14 @@ use proc_macro2::Span;
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
-use syn::{Block, Expr, Lifetime, Stmt, Visibility};
+use syn::{Block, Expr, Lifetime, Visibility};
 
 use crate::analyse::Plan;
 use crate::front::context::Context;
-
 use crate::ir::locals::LocalId;
 use crate::resolve::{Binding, Sites};
 use crate::syntax::names::Names;
-use crate::syntax::place::{Place, bare, single_name};
+use crate::syntax::place::{Place, endings, single_name};
 use crate::syntax::{patterns, types};
 
 /// For each local, the locals that its `let` or an assignment may give it, or give it a borrow of.
@@ -31,34 +30,23 @@ impl<'s> Choices<'s> {
         choices
     }
 
-    fn add(&mut self, local: Option<&syn::Ident>, value: &Expr) -> Option<()> {
-        let tail = |block: &'_ Block| match block.stmts.last()? {
-            Stmt::Expr(tail, None) => Some(tail.clone()),
-            _ => None,
+    fn add(&mut self, local: Option<&syn::Ident>, value: &Expr) {
+        let sites = self.0;
+        let source = |last: &Expr| match last {
+            Expr::Reference(borrow) => sites.binding(Place::of(&borrow.expr)?.root),
+            other => sites.binding(single_name(other)?),
         };
-        let source = match bare(value) {
-            Expr::Block(inner) => return self.add(local, &tail(&inner.block)?),
-            Expr::If(branch) => {
-                self.add(local, &branch.else_branch.as_ref()?.1);
-                return self.add(local, &tail(&branch.then_branch)?);
-            }
-            Expr::Match(choice) => {
-                let arms = choice.arms.iter();
-                return arms.filter_map(|it| self.add(local, &it.body)).last();
-            }
-            Expr::Reference(borrow) => Place::of(&borrow.expr)?.root,
-            other => single_name(other)?,
-        };
-        let (local, source) = (self.0.binding(local?)?, self.0.binding(source)?);
-        self.1.entry(local).or_default().insert(source);
-        Some(())
+        if let Some(local) = local.and_then(|it| sites.binding(it)) {
+            let sources = endings(value).into_iter().filter_map(source);
+            self.1.entry(local).or_default().extend(sources);
+        }
     }
 }
 
 impl Visit<'_> for Choices<'_> {
     fn visit_local(&mut self, local: &syn::Local) {
         let name = patterns::single_name(&local.pat).map(|it| &it.ident);
-        local.init.as_ref().and_then(|it| self.add(name, &it.expr));
+        local.init.iter().for_each(|it| self.add(name, &it.expr));
         visit::visit_local(self, local);
     }
 

@@ -8,6 +8,7 @@ use super::walk::Walker;
 use super::{Dest, Target};
 use crate::ir::{Event, Flow};
 use crate::syntax::build;
+use crate::syntax::place::{endings, endings_of};
 
 impl Walker<'_, '_> {
     /// Walks a loop or a labelled block, whose jumps are given to `walk`.
@@ -56,11 +57,12 @@ impl Walker<'_, '_> {
         match expr {
             Expr::If(branch) => {
                 self.visit_expr_mut(&mut branch.cond);
-                let then = self.arm(Ending::of_block(&branch.then_branch, sites), |walker| {
-                    walker.visit_block_mut(&mut branch.then_branch)
-                });
+                let ending = Ending::of(endings_of(&branch.then_branch), sites);
+                let then = self.arm(ending, |it| it.visit_block_mut(&mut branch.then_branch));
                 let otherwise = branch.else_branch.as_mut().map_or(Vec::new(), |(_, it)| {
-                    self.arm(Ending::of(it, sites), |walker| walker.visit_expr_mut(it))
+                    self.arm(Ending::of(endings(it), sites), |this| {
+                        this.visit_expr_mut(it)
+                    })
                 });
                 self.flow.push(Event::Either(vec![then, otherwise]));
             }
@@ -68,7 +70,7 @@ impl Walker<'_, '_> {
                 let pats: Vec<_> = choice.arms.iter().map(|arm| &arm.pat).collect();
                 self.matched(&mut choice.expr, &pats);
                 let walk_arm = |arm: &mut syn::Arm| {
-                    self.arm(Ending::of(&arm.body, sites), |walker| {
+                    self.arm(Ending::of(endings(&arm.body), sites), |walker| {
                         walker.arm_pattern(&mut arm.pat);
                         walker.visit_expr_mut(&mut arm.body);
                     })

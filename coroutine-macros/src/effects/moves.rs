@@ -3,13 +3,13 @@
 //! A pattern moves only in the arm that is taken, which may be one that leaves. And an arm that ends
 //! in a call may never return. A local cannot be moved from its slot, so these are not used in place.
 
-use syn::{Block, Expr, Pat, Stmt};
+use syn::{Expr, Pat};
 
 use crate::ir::{Event, Flow};
 use crate::resolve::{SiteId, Sites};
 use crate::syntax::macros::Known;
 use crate::syntax::patterns;
-use crate::syntax::place::{Place, bare, is_constructor, single_name};
+use crate::syntax::place::{Place, is_constructor, single_name};
 
 /// Standard methods, which return.
 const RETURNING: &str = "clear extend insert pop pop_back pop_front push push_back push_front \
@@ -29,16 +29,13 @@ fn suspect_but(flow: &mut Flow, spared: &[SiteId]) {
     }
 }
 
-/// Suspects `flow`, the use of `scrutinee`, if one of `pats` may move a part out of a local.
-pub fn suspect_taken(flow: &mut Flow, scrutinee: &Expr, pats: &[&Pat]) {
+/// Notes in `flow`, the use of `scrutinee`, whether one of the `refutable` patterns may move a part out
+/// of a local, and whether a pattern `binds_all` of one.
+pub fn note_taken(flow: &mut Flow, scrutinee: &Expr, refutable: &[&Pat], binds_all: bool) {
     let takes = |pat: &&Pat| patterns::bindings(pat).iter().any(|it| it.by_ref.is_none());
-    if Place::of(scrutinee).is_some_and(|place| !place.is_indexed()) && pats.iter().any(takes) {
+    if Place::of(scrutinee).is_some_and(|it| !it.is_indexed()) && refutable.iter().any(takes) {
         suspect_but(flow, &[]);
     }
-}
-
-/// Says whether a pattern `binds_all` of `scrutinee`, if that is a local, whose use is the `flow`.
-pub fn note_emptied(flow: &mut Flow, scrutinee: &Expr, binds_all: bool) {
     if let ([Event::Mention(it), ..], Some(_)) = (&mut flow[..], single_name(scrutinee)) {
         it.empties = binds_all;
     }
@@ -53,50 +50,28 @@ pub struct Ending {
 }
 
 impl Ending {
-    pub fn of(arm: &Expr, sites: &Sites) -> Self {
-        let mut ending = Self::default();
-        ending.add(arm, sites);
-        ending
-    }
-
-    pub fn of_block(arm: &Block, sites: &Sites) -> Self {
-        let mut ending = Self::default();
-        ending.add_block(arm, sites);
-        ending
+    /// That of an arm with these `endings`.
+    pub fn of(endings: Vec<&Expr>, sites: &Sites) -> Self {
+        let mut this = Self::default();
+        for last in endings {
+            match last {
+                Expr::Call(call) => this.may_not_return |= !is_constructor(&call.func),
+                Expr::Macro(call) => this.may_not_return |= Known::of(&call.mac).is_none(),
+                Expr::MethodCall(call) => {
+                    this.may_not_return |= !RETURNING.split(' ').any(|name| call.method == name);
+                    let receiver = Place::of(&call.receiver).and_then(|it| sites.get(it.root));
+                    this.receivers.extend(receiver.map(|site| site.id));
+                }
+                _ => {}
+            }
+        }
+        this
     }
 
     /// `flow` is what the arm does, or a part of that.
     pub fn suspect(&self, flow: &mut Flow) {
         if self.may_not_return {
             suspect_but(flow, &self.receivers);
-        }
-    }
-
-    fn add(&mut self, last: &Expr, sites: &Sites) {
-        match bare(last) {
-            Expr::Call(call) => self.may_not_return |= !is_constructor(&call.func),
-            Expr::Macro(call) => self.may_not_return |= Known::of(&call.mac).is_none(),
-            Expr::MethodCall(call) => {
-                self.may_not_return |= !RETURNING.split(' ').any(|name| call.method == name);
-                let receiver = Place::of(&call.receiver).and_then(|it| sites.get(it.root));
-                self.receivers.extend(receiver.map(|site| site.id));
-            }
-            Expr::Block(syn::ExprBlock { block, .. })
-            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => self.add_block(block, sites),
-            Expr::If(branch) => {
-                if let Some((_, otherwise)) = &branch.else_branch {
-                    self.add_block(&branch.then_branch, sites);
-                    self.add(otherwise, sites);
-                }
-            }
-            Expr::Match(choice) => choice.arms.iter().for_each(|it| self.add(&it.body, sites)),
-            _ => {}
-        }
-    }
-
-    fn add_block(&mut self, block: &Block, sites: &Sites) {
-        if let Some(Stmt::Expr(last, _)) = block.stmts.last() {
-            self.add(last, sites);
         }
     }
 }

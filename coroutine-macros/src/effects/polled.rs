@@ -16,14 +16,6 @@ use crate::resolve::{Site, Spelling};
 use crate::syntax::macros::{self, Arguments, Known, Suspension};
 use crate::syntax::{build, generated_at, patterns, place};
 
-/// What the closure is given.
-struct Captures {
-    /// The statements that declare `captured`.
-    clones: TokenStream,
-    /// The closure's statements, which bind each name again.
-    body: TokenStream,
-}
-
 /// The body of the closure of an `until!`.
 fn until(mac: &Macro) -> syn::Result<Expr> {
     let mut inside = Suspension::parse(mac)?;
@@ -37,20 +29,12 @@ fn until(mac: &Macro) -> syn::Result<Expr> {
     }
     let (test, span) = (build::take(test), mac.path.span());
     let (holds, fails) = match inside.value {
-        Some(value) => (
-            build::call(code!(Some), [value], span),
-            Expr::Verbatim(code!(__co::None)),
-        ),
-        None if !patterns::of_lets(&test).is_empty() => {
-            (build::boolean(true), build::boolean(false))
-        }
+        Some(value) => (build::call(code!(Some), [value], span), code!(__co::None)),
+        None if !patterns::of_lets(&test).is_empty() => (build::boolean(true), code!(false)),
         None => return Ok(build::call(code!(identity::<bool>), [test], span)),
     };
-    Ok(build::if_else(
-        test,
-        build::block_of(holds, span),
-        Some(fails),
-    ))
+    let (holds, fails) = (build::block_of(holds, span), Expr::Verbatim(fails));
+    Ok(build::if_else(test, holds, Some(fails)))
 }
 
 /// The duration of a `tween!` and the pattern for its progress, and the body of its closure.
@@ -89,7 +73,7 @@ impl Walker<'_, '_> {
         let world = &context.signature.world_type;
         let value = match tween {
             None => {
-                let Captures { clones, body } = self.captures(code!(#body), span);
+                let (clones, body) = self.captures(code!(#body), span);
                 code_at! {span=> {
                     #clones
                     let body = __co::until_body::<#world, _, _, _>(&captured, |captured, world, cx| { #body });
@@ -98,7 +82,7 @@ impl Walker<'_, '_> {
             }
             Some((duration, progress)) => {
                 let step = code_at!(span=> let #progress = progress; #body;);
-                let Captures { clones, body } = self.captures(step, span);
+                let (clones, body) = self.captures(step, span);
                 code_at! {span=> {
                     let duration = #duration;
                     #clones
@@ -137,7 +121,8 @@ impl Walker<'_, '_> {
         code!(#name)
     }
 
-    fn captures(&mut self, body: TokenStream, span: Span) -> Captures {
+    /// The statement that declares `captured`, and `body` after the statements that bind each name again.
+    fn captures(&mut self, body: TokenStream, span: Span) -> (TokenStream, TokenStream) {
         let (sites, context) = (self.env.sites, self.env.context);
         let signature = &context.signature;
         let key = |site: &Site| (signature.saved_name(&site.name), site.binding);
@@ -173,10 +158,8 @@ impl Walker<'_, '_> {
         let labels = cloned.iter().map(|site| signature.saved_name(&site.name));
         let holder = self.holder_of_clones(&fields, labels.collect());
         let body = code!(#(let #names = &captured.#fields #unwrapped;)* #(#lent)* #body);
-        Captures {
-            clones: code_at!(span=> let captured = #holder { #(#fields: #values),* };),
-            body: signature.with_world(body),
-        }
+        let clones = code_at!(span=> let captured = #holder { #(#fields: #values),* };);
+        (clones, signature.with_world(body))
     }
 }
 

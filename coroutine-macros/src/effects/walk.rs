@@ -9,9 +9,7 @@ use syn::{Expr, Item, Pat, Stmt};
 use super::{Env, Target, chains, moves};
 use crate::ir::{Code, Event, Flow, Mention, Role, Usage, graph};
 use crate::syntax::patterns;
-use crate::syntax::place::{
-    self, Operator, Place, Projection, bare, bare_mut, is_deref, is_projection,
-};
+use crate::syntax::place::{self, Operator, Place, Projection, bare, is_projection};
 
 /// The kind of closure that is being walked. Making it is what uses the locals it names.
 #[derive(Clone, Copy)]
@@ -146,24 +144,13 @@ impl<'r, 'a> Walker<'r, 'a> {
             Usage::Move if !steps.is_empty() => Usage::Take,
             other => other,
         };
-        self.place_root(expr, steps, usage, role);
-    }
-
-    fn place_root(&mut self, expr: &mut Expr, steps: Vec<Projection>, usage: Usage, role: Role) {
-        match bare_mut(expr) {
-            Expr::Field(field) => self.place_root(&mut field.base, steps, usage, role),
-            Expr::Unary(it) if is_deref(it) => self.place_root(&mut it.expr, steps, usage, role),
-            Expr::Index(index) => {
-                self.place_root(&mut index.expr, steps, usage, role);
-                self.visit_expr_mut(&mut index.index);
-            }
-            Expr::Path(path) => {
-                if let Some(name) = path.path.get_ident().filter(|_| path.qself.is_none()) {
-                    self.note_as(name, steps, usage, role);
-                }
-            }
-            value => self.visit_expr_mut(value),
+        let (base, indices) = place::base_and_indices(expr);
+        match place::single_name(base) {
+            Some(name) => self.note_as(name, steps, usage, role),
+            None if matches!(base, Expr::Path(_)) => {}
+            None => self.visit_expr_mut(base),
         }
+        indices.into_iter().for_each(|it| self.visit_expr_mut(it));
     }
 
     /// What is matched against `pat`, or against several patterns.
@@ -176,17 +163,10 @@ impl<'r, 'a> Walker<'r, 'a> {
         self.place(expr, usage);
     }
 
-    /// The same with a note on what it leaves. Only one of the `refutable` patterns may come to move.
-    fn taken_apart(
-        &mut self,
-        expr: &mut Expr,
-        pat: Option<&Pat>,
-        refutable: &[&Pat],
-        binds_all: bool,
-    ) {
+    /// The same where patterns may bind `all` of it. Only one of the `refutable` ones may come to move.
+    fn taken_apart(&mut self, expr: &mut Expr, pat: Option<&Pat>, refutable: &[&Pat], all: bool) {
         let mut flow = self.apart(|walker| walker.scrutinee(expr, pat));
-        moves::suspect_taken(&mut flow, expr, refutable);
-        moves::note_emptied(&mut flow, expr, binds_all);
+        moves::note_taken(&mut flow, expr, refutable, all);
         self.flow.extend(flow);
     }
 
@@ -223,22 +203,6 @@ impl<'r, 'a> Walker<'r, 'a> {
             self.flow.append(&mut self.captured);
         }
     }
-
-    fn binary(&mut self, binary: &mut syn::ExprBinary) {
-        let (left, right) = (&mut *binary.left, &mut *binary.right);
-        match Operator::of(&binary.op) {
-            Operator::Arithmetic => _ = [left, right].map(|it| self.visit_expr_mut(it)),
-            Operator::Comparison => _ = [left, right].map(|it| self.place(it, Usage::Read)),
-            Operator::Compound => {
-                self.visit_expr_mut(right);
-                self.place(left, Usage::Change);
-            }
-            Operator::Lazy => {
-                self.visit_expr_mut(left);
-                self.maybe(|walker| walker.visit_expr_mut(right));
-            }
-        }
-    }
 }
 
 impl VisitMut for Walker<'_, '_> {
@@ -247,19 +211,12 @@ impl VisitMut for Walker<'_, '_> {
         let Stmt::Local(local) = stmt else {
             return visit_mut::visit_stmt_mut(self, stmt);
         };
-        self.rewrites.others += local
-            .attrs
-            .extract_if(.., |it| super::look_up_mark(it))
-            .count();
+        let marks = local.attrs.extract_if(.., |it| super::look_up_mark(it));
+        self.rewrites.others += marks.count();
         if let Some(init) = &mut local.init {
-            let pat = &local.pat;
+            let (pat, binds_all) = (&local.pat, patterns::binds_all(&local.pat));
             let refutable = Vec::from_iter(init.diverge.is_some().then_some(pat));
-            self.taken_apart(
-                &mut init.expr,
-                Some(pat),
-                &refutable,
-                patterns::binds_all(pat),
-            );
+            self.taken_apart(&mut init.expr, Some(pat), &refutable, binds_all);
             if let Some((_, otherwise)) = &mut init.diverge {
                 self.maybe(|walker| {
                     walker.visit_expr_mut(otherwise);
@@ -288,7 +245,18 @@ impl VisitMut for Walker<'_, '_> {
                     self.place_as(target, Usage::Assign, Role::Assignee);
                 }
             }
-            Expr::Binary(binary) => self.binary(binary),
+            Expr::Binary(it) => match (Operator::of(&it.op), [&mut *it.left, &mut *it.right]) {
+                (Operator::Arithmetic, both) => _ = both.map(|it| self.visit_expr_mut(it)),
+                (Operator::Comparison, both) => _ = both.map(|it| self.place(it, Usage::Read)),
+                (Operator::Compound, [left, right]) => {
+                    self.visit_expr_mut(right);
+                    self.place(left, Usage::Change);
+                }
+                (Operator::Lazy, [left, right]) => {
+                    self.visit_expr_mut(left);
+                    self.maybe(|walker| walker.visit_expr_mut(right));
+                }
+            },
             Expr::Reference(it) if it.mutability.is_none() => {
                 self.place(&mut it.expr, Usage::Borrow)
             }

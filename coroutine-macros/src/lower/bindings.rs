@@ -263,8 +263,8 @@ impl Lowerer<'_> {
         let mut head = self.code(&mut syn::Stmt::Local(local.clone()));
         if let Some(init) = &local.init {
             // The `else` sees the value whole.
-            moves::note_emptied(&mut head.flow, &init.expr, patterns::is_full_some(pat));
-            moves::suspect_taken(&mut head.flow, &init.expr, &[pat]);
+            let binds_all = patterns::is_full_some(pat);
+            moves::note_taken(&mut head.flow, &init.expr, &[pat], binds_all);
         }
         let mut tokens = Vec::from_iter(head.tokens);
         tokens.pop();

@@ -32,7 +32,11 @@ impl Lowerer<'_> {
             Expr::Match(choice) => self.nested(None, |lowerer| lowerer.match_arms(choice, dest)),
             Expr::Loop(repeat) => self.endless_loop(repeat, dest),
             Expr::While(repeat) => self.while_loop(repeat, dest),
-            Expr::ForLoop(repeat) if repeat.body.needs_lowering() => self.for_loop(repeat, dest),
+            Expr::ForLoop(repeat) if repeat.body.needs_lowering() => {
+                let end = build::unit(repeat.for_token.span);
+                self.nested(None, |lowerer| lowerer.for_loop(repeat));
+                self.store(dest, end);
+            }
             Expr::Return(exit) => {
                 (exit.expr.into_iter()).for_each(|it| self.put(&Dest::Return, *it))
             }

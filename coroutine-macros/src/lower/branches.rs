@@ -12,7 +12,7 @@ use crate::ir::locals::LocalId;
 use crate::ir::{Arm, Block, Branch, Code, Event, Form, Kind, LabelId, Mention, Usage};
 use crate::resolve::Position;
 use crate::syntax::search::Search;
-use crate::syntax::{build, patterns};
+use crate::syntax::{build, patterns, place};
 
 const ALTERNATIVES: &str = "Rust tries a guard once for each side of a `|` that matches, so one that yields can only follow distinct literals or variants; write an arm for each alternative";
 
@@ -59,7 +59,7 @@ impl<'a> Lowerer<'a> {
 
     /// Fills the open block with the body of an arm.
     fn arm(&mut self, body: Expr, dest: &Dest) {
-        let ending = moves::Ending::of(&body, self.env.sites);
+        let ending = moves::Ending::of(place::endings(&body), self.env.sites);
         match body {
             Expr::Block(it) if it.label.is_none() => self.block_contents(it.block, dest),
             other => self.put(dest, other),
@@ -185,10 +185,8 @@ impl<'a> Lowerer<'a> {
 
     /// A `match` whose scrutinee and guards have no yield. Its bindings `may_borrow` what that names.
     pub(super) fn plain_match(&mut self, value: Expr, cases: Vec<Case<'_, 'a>>, may_borrow: bool) {
-        let (id, is_an_operand) = (
-            self.reserve(),
-            std::mem::take(&mut self.operands.next_is_a_match),
-        );
+        let id = self.reserve();
+        let is_an_operand = std::mem::take(&mut self.operands.next_is_a_match);
         let pats: Vec<_> = cases.iter().map(|it| it.1.clone()).collect();
         let (pats, mut walked) = (Vec::from_iter(&pats), value.clone());
         let head = self.env.scrutinee(&mut walked, &pats);

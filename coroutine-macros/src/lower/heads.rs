@@ -12,9 +12,9 @@ use crate::front::derives::Derive;
 use crate::ir::Kind;
 use crate::ir::locals::{Local, LocalId, Origin, Shape};
 use crate::ir::offers::{Offer, Style};
-use crate::syntax::build;
 use crate::syntax::place::{bare, bare_mut, calls_one_of, is_constructor, single_name};
 use crate::syntax::recipe::{Access, Parts, Recipe, Source};
+use crate::syntax::{build, names, patterns};
 
 /// What evaluates to the next item if there is one, the local that it advances, and what those items are.
 pub struct Cursor(pub Expr, pub LocalId, pub Items);
@@ -29,24 +29,34 @@ pub enum Items {
     Owned(Shape, Option<Box<Type>>),
 }
 
-/// The head of a loop, apart from its iterator.
-#[derive(Clone, Copy)]
-pub struct Head<'h> {
-    pub pat: &'h Pat,
-    /// What a state calls the cursor.
-    pub field: &'h str,
-    /// Whether closures have been taken off it.
-    pub is_lazy: bool,
+/// A `for`, apart from its iterator.
+pub struct Loop {
+    pub label: Option<syn::Label>,
+    pub pat: Pat,
+    pub body: syn::Block,
+    /// What a state calls the cursor, and the counters of the tail.
+    pub field: String,
+    /// The adapters from the first closure on, in the order in which an item meets them.
+    pub tail: Vec<syn::ExprMethodCall>,
 }
 
-/// Pushes a loop, given its cursor.
-pub type Run<'r, 'a> = Box<dyn FnOnce(&mut Lowerer<'a>, Cursor) + 'r>;
-
-impl<'a> Lowerer<'a> {
-    pub(super) fn with_cursor(&mut self, items: Expr, head: Head<'_>, run: Run<'_, 'a>) {
+impl Lowerer<'_> {
+    pub(super) fn for_loop(&mut self, repeat: syn::ExprForLoop) {
+        let field = match patterns::bindings(&repeat.pat).first() {
+            Some(first) => names::text(&self.env.sites.name(&first.ident)) + "_loop",
+            None => "loop_".into(),
+        };
+        let mut items = self.value(*repeat.expr);
+        let this = Loop {
+            label: repeat.label,
+            pat: *repeat.pat,
+            body: repeat.body,
+            field,
+            tail: self.split_tail(&mut items).unwrap_or_default(),
+        };
         match self.as_borrow(&items) {
-            Some((items, style)) => self.with_walk(items, style, head, run),
-            None => self.with_iterator(items, head.pat, head.field, run),
+            Some((items, style)) => self.with_walk(items, style, this),
+            None => self.with_iterator(items, this),
         }
     }
 
@@ -75,10 +85,8 @@ impl<'a> Lowerer<'a> {
         }
 
         let recipe = Recipe::of(&borrow)?;
-        let (sources, is_offered) = (
-            recipe.sources(),
-            named.is_some_and(|it| it.offered.is_some()),
-        );
+        let sources = recipe.sources();
+        let is_offered = named.is_some_and(|it| it.offered.is_some());
         let first = sources.first()?.base;
         let can_count = match env.local(first) {
             Some(root) => !is_offered && (!root.is_plain() || root.shape != Shape::SharedRef),
@@ -113,7 +121,7 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    fn with_walk(&mut self, mut items: Expr, style: Style, head: Head<'_>, run: Run<'_, 'a>) {
+    fn with_walk(&mut self, mut items: Expr, style: Style, this: Loop) {
         let (span, recipe) = (items.span(), Recipe::of(&items));
         let unnamed = (recipe.as_ref()).and_then(|it| self.value_to_name(it, &style));
         if let Some((base, value)) = unnamed {
@@ -124,11 +132,11 @@ impl<'a> Lowerer<'a> {
             };
             let base = std::ptr::from_ref(base);
             build::replace_part(&mut items, base, named);
-            let run = |lowerer: &mut Self, _| lowerer.with_walk(items, style, head, run);
+            let run = |lowerer: &mut Self, _| lowerer.with_walk(items, style, this);
             return self.with_temporaries(value, &name, "list", run);
         }
         let Some((roots, recipe)) = recipe.and_then(|it| Some((self.roots(&it)?, it))) else {
-            return self.with_iterator(items, &build::wildcard(), head.field, run);
+            return self.with_iterator(items, this);
         };
         let (mutable, is_counted) = (recipe.is_mutable(), matches!(style, Style::Counted));
         // In `for (i, x) in list.iter().enumerate()`, a save has the count, and neither `i` nor `x`.
@@ -139,10 +147,10 @@ impl<'a> Lowerer<'a> {
 
         (recipe.arguments().iter()).for_each(|it| self.check_a_copy(it));
         let (stmt, mut code) = (self.reserve(), self.env.expression(&mut items));
-        let checked = head.is_lazy.then(|| lazy(items.clone()));
+        let checked = (!this.tail.is_empty()).then(|| lazy(items.clone()));
         let written = checked.unwrap_or_else(|| items.clone());
         let written = self.iterator(written).into_token_stream();
-        let walk = self.declare_walk(items, style, roots, written, head.field);
+        let walk = self.declare_walk(items, style, roots, written, &this.field);
         let (local, source, written) = (walk.cursor, walk.source, &walk.written);
         let locals = &mut self.env.locals;
         if !is_counted {
@@ -159,7 +167,7 @@ impl<'a> Lowerer<'a> {
             parts,
             mutable,
         };
-        run(self, Cursor(advance, local, items));
+        self.passes(this, &Cursor(advance, local, items));
     }
 
     /// Binds `name` to `value`. As in rustc's own lowering, a `match` keeps its temporaries alive too.
@@ -191,14 +199,13 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn with_iterator(&mut self, items: Expr, pat: &Pat, field: &str, run: Run<'_, 'a>) {
-        let span = items.span();
-        let (ty, item_ty) = self.spelt_cursor(&items, pat).unzip();
+    fn with_iterator(&mut self, items: Expr, this: Loop) {
+        let (span, field) = (items.span(), &this.field.clone());
+        let (ty, item_ty) = self.spelt_cursor(&items, &this.pat).unzip();
         let is_range = is_a_range(&items);
-        let shape = if is_range {
-            Shape::Scalar
-        } else {
-            Shape::Unknown
+        let shape = match is_range {
+            true => Shape::Scalar,
+            false => Shape::Unknown,
         };
         let has_temporaries = !is_range && single_name(&items).is_none();
         let lender = self.lender_of_items(&items);
@@ -211,7 +218,7 @@ impl<'a> Lowerer<'a> {
             let cursor = build::reference(lowerer.name_of(id), true, span);
             let advance = build::call(code!(Iterator::next), [cursor], span);
             let items = Items::Owned(shape, item_ty.map(Box::new));
-            run(lowerer, Cursor(advance, id, items));
+            lowerer.passes(this, &Cursor(advance, id, items));
         };
         if has_temporaries {
             let name = self.fresh_name(field, span);

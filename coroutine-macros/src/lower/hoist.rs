@@ -4,16 +4,16 @@
 //! makes no difference to leave them where they are. What is only borrowed stays, and so is borrowed
 //! after the yield.
 
-use std::iter::once;
-
 use proc_macro2::Ident;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprMethodCall};
+use syn::{BinOp, Expr, ExprMethodCall, Stmt};
 
 use super::Lowerer;
 use super::conflicts::{self, Conflict};
 use crate::ir::locals::{LocalId, Origin, Shape};
-use crate::syntax::place::{Operator, Place, bare, bare_mut, is_deref, is_named, is_projection};
+use crate::syntax::place::{
+    Operator, Place, bare, bare_mut, base_and_indices, is_deref, is_named, is_projection,
+};
 use crate::syntax::search::Search;
 use crate::syntax::{build, generated_at};
 
@@ -45,7 +45,7 @@ pub struct Operands {
 impl Lowerer<'_> {
     /// Pushes the part of `expr` up to its last yield, and returns the rest.
     pub(super) fn value(&mut self, mut expr: Expr) -> Expr {
-        use Role::{Borrowed, Compared, Moved, Passed, Receiver};
+        use Role::{Borrowed, Compared, Moved, Passed};
 
         if !expr.needs_lowering() {
             return expr;
@@ -55,17 +55,9 @@ impl Lowerer<'_> {
             | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
                 elems.iter_mut().map(|element| (element, Moved)).collect()
             }
-            Expr::Call(call) if matches!(*call.func, Expr::Verbatim(_)) => {
-                passed(&mut call.args).collect()
-            }
-            Expr::Call(syn::ExprCall {
-                func: first, args, ..
-            })
-            | Expr::MethodCall(syn::ExprMethodCall {
-                receiver: first,
-                args,
-                ..
-            }) => once((&mut **first, Receiver)).chain(passed(args)).collect(),
+            Expr::Call(it) if matches!(*it.func, Expr::Verbatim(_)) => passed(None, &mut it.args),
+            Expr::Call(it) => passed(Some(&mut it.func), &mut it.args),
+            Expr::MethodCall(it) => passed(Some(&mut it.receiver), &mut it.args),
             Expr::Struct(literal) => {
                 let fields = literal.fields.iter_mut().map(|field| {
                     let colon = syn::Token![:](generated_at(field.member.span()));
@@ -147,7 +139,10 @@ impl Lowerer<'_> {
     /// In `place += value`, Rust finds the place first, unless both are primitives. A machine finds it
     /// last. So where that could matter, this has rustc check that they are.
     fn keep_rusts_order(&mut self, place: &mut Expr, value: &mut Expr) {
-        if self.is_constant(value) || self.is_found_alike(place, value) {
+        let (base, indices) = base_and_indices(place);
+        let is_found_alike =
+            matches!(base, Expr::Path(_)) && indices.iter().all(|it| self.is_steady(it, value));
+        if is_found_alike || self.is_constant(value) {
             return;
         }
         let span = place.span();
@@ -158,18 +153,6 @@ impl Lowerer<'_> {
             let mut checked: ExprMethodCall = syn::parse_quote_spanned!(span=> it.of_primitives());
             *checked.receiver = build::call(code!(order::RightSide), [build::take(value)], span);
             *value = Expr::MethodCall(checked);
-        }
-    }
-
-    /// Whether it is the same place before and after `value`, and finding it has no effect.
-    fn is_found_alike(&self, place: &Expr, value: &mut Expr) -> bool {
-        match bare(place) {
-            Expr::Field(syn::ExprField { base, .. })
-            | Expr::Unary(syn::ExprUnary { expr: base, .. }) => self.is_found_alike(base, value),
-            Expr::Index(it) => {
-                self.is_found_alike(&it.expr, value) && self.is_steady(&it.index, value)
-            }
-            other => matches!(other, Expr::Path(_)),
         }
     }
 
@@ -190,10 +173,7 @@ impl Lowerer<'_> {
     }
 
     fn short_circuit(&mut self, binary: &mut syn::ExprBinary) -> Expr {
-        let (left, right) = (
-            build::take(&mut binary.left),
-            build::take(&mut binary.right),
-        );
+        let [left, right] = [&mut *binary.left, &mut *binary.right].map(build::take);
         let (span, then, otherwise) = match binary.op {
             BinOp::And(op) => (op.span(), right, build::boolean(false)),
             op => (op.span(), build::boolean(true), right),
@@ -227,41 +207,30 @@ impl Lowerer<'_> {
 
     /// Finds an element once before the yield too, so that a bad index panics in its turn.
     fn check_indices(&mut self, mut place: Expr) {
-        let (span, mut part, mut is_indexed) = (place.span(), &mut place, false);
-        loop {
-            part = match bare_mut(part) {
-                Expr::Field(syn::ExprField { base, .. })
-                | Expr::Unary(syn::ExprUnary { expr: base, .. }) => base,
-                Expr::Index(syn::ExprIndex { expr, index, .. }) => {
-                    if self.env.local(index).is_some() {
-                        let borrowed = build::reference(build::take(index), false, span);
-                        **index = build::call(code!(Clone::clone), [borrowed], span);
-                    }
-                    is_indexed = true;
-                    expr
-                }
-                _ => break,
-            };
+        let (span, (_, indices)) = (place.span(), base_and_indices(&mut place));
+        if indices.is_empty() {
+            return;
         }
-        if is_indexed {
-            let found =
-                build::let_statement(build::wildcard(), build::reference(place, false, span));
-            self.plain(syn::Stmt::Local(found));
+        for index in indices
+            .into_iter()
+            .filter(|it| self.env.local(it).is_some())
+        {
+            let borrowed = build::reference(build::take(index), false, span);
+            *index = build::call(code!(Clone::clone), [borrowed], span);
         }
+        let found = build::reference(place, false, span);
+        self.plain(Stmt::Local(build::let_statement(build::wildcard(), found)));
     }
 
     /// Rust drops what an abandoned expression would have moved before what it has borrowed, and a
     /// temporary with its statement. Where a machine would not, the value may have no destructor.
     fn evaluate_now(&mut self, operand: &mut Expr, role: Role) {
-        let (is_moved, earlier) = (
-            matches!(role, Role::Moved | Role::Passed),
-            &mut self.operands,
-        );
+        let is_moved = matches!(role, Role::Moved | Role::Passed);
+        let (value, earlier) = (build::take(bare_mut(operand)), &mut self.operands);
         earlier.moved.retain(|it| self.env.find(it).is_some());
         let is_late = earlier.outlive_statement && role != Role::Borrowed;
         let out_of_turn = !is_moved && (is_late || !earlier.moved.is_empty());
-        let id =
-            self.checked_temporary("operand", None, build::take(bare_mut(operand)), out_of_turn);
+        let id = self.checked_temporary("operand", None, value, out_of_turn);
         if is_moved && self.env.locals[id].drop_matters() {
             self.operands.moved.push(self.env.locals[id].ident.clone());
         }
@@ -270,17 +239,13 @@ impl Lowerer<'_> {
 
     /// Evaluates the indices of a place, and its base if that is a value.
     fn settle_parts(&mut self, place: &mut Expr, later: &mut [&mut Expr]) {
-        match bare_mut(place) {
-            Expr::Field(field) => self.settle_parts(&mut field.base, later),
-            Expr::Unary(it) if is_deref(it) => self.settle_parts(&mut it.expr, later),
-            Expr::Index(index) => {
-                self.settle_parts(&mut index.expr, later);
-                self.settle(&mut index.index, Role::Moved, later);
-            }
+        let (base, indices) = base_and_indices(place);
+        match base {
             Expr::Reference(borrow) => self.settle_parts(&mut borrow.expr, later),
             Expr::Path(_) | Expr::Closure(_) => {}
             value => self.evaluate_now(value, Role::Receiver),
         }
+        (indices.into_iter()).for_each(|it| self.settle(it, Role::Moved, later));
     }
 
     /// Whether a place in the local `root` can be used after the yield rather than before it.
@@ -354,8 +319,9 @@ impl Lowerer<'_> {
 
 type Arguments = syn::punctuated::Punctuated<Expr, syn::Token![,]>;
 
-fn passed(arguments: &mut Arguments) -> impl Iterator<Item = (&mut Expr, Role)> {
-    arguments.iter_mut().map(|it| (it, Role::Passed))
+fn passed<'e>(first: Option<&'e mut Expr>, rest: &'e mut Arguments) -> Vec<(&'e mut Expr, Role)> {
+    let first = first.into_iter().map(|it| (it, Role::Receiver));
+    (first.chain(rest.iter_mut().map(|it| (it, Role::Passed)))).collect()
 }
 
 fn has_yielding_arm(choice: &syn::ExprMatch) -> bool {

@@ -12,7 +12,7 @@ use syn::{Block, Macro, Stmt, parse_quote};
 use super::Lowerer;
 use crate::effects::{Dest, Target, look_up_mark};
 use crate::ir::locals::{Borrowed, LocalId, LookUp, Origin};
-use crate::ir::{Code, Event, Kind};
+use crate::ir::{Code, Event, Kind, graph};
 use crate::syntax::search::Search;
 use crate::syntax::{build, patterns};
 
@@ -122,13 +122,7 @@ impl Lowerer<'_> {
 
 /// Whether it has a `?`, a `return`, or a jump to a label outside it.
 fn can_leave(code: &Code) -> bool {
-    let mut inside = BTreeSet::new();
-    code.events().into_iter().any(|event| match event {
-        Event::Labelled(label, _) => {
-            inside.insert(*label);
-            false
-        }
-        Event::Jump(label) => !inside.contains(label),
-        other => matches!(other, Event::Return),
-    })
+    let mut jumps = BTreeSet::new();
+    graph::goes_on(&code.flow, &mut jumps);
+    !jumps.is_empty() || code.events().iter().any(|it| matches!(it, Event::Return))
 }

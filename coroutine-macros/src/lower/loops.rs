@@ -4,10 +4,9 @@ use syn::Label;
 
 use super::Lowerer;
 use super::branches::leaving;
-use super::heads::Head;
 use crate::effects::{Dest, Target};
 use crate::ir::{Kind, LabelId};
-use crate::syntax::{build, names, patterns};
+use crate::syntax::build;
 
 impl Lowerer<'_> {
     /// Pushes a loop of `pass`, which is given the label that ends it.
@@ -43,33 +42,5 @@ impl Lowerer<'_> {
             lowerer.conditional(*repeat.cond, Box::new(body), leaving(exit));
         });
         self.store(dest, build::unit(repeat.while_token.span));
-    }
-
-    pub(super) fn for_loop(&mut self, repeat: syn::ExprForLoop, dest: &Dest) {
-        let (pat, body) = (&*repeat.pat, repeat.body);
-        let field = &match patterns::bindings(pat).first() {
-            Some(first) => names::text(&self.env.sites.name(&first.ident)) + "_loop",
-            None => "loop_".into(),
-        };
-        self.nested(None, |lowerer| {
-            let mut items = lowerer.value(*repeat.expr);
-            let mut tail = lowerer.split_tail(&mut items);
-            let is_lazy = !tail.is_empty();
-            let run = |lowerer: &mut Self, cursor| {
-                lowerer.start_tail(&mut tail, field);
-                let pass = |it: &mut Self, exit| it.for_pass(&cursor, &tail, pat, body, exit);
-                lowerer.repeat(repeat.label, Some(&Dest::Unit), pass);
-            };
-            lowerer.with_cursor(
-                items,
-                Head {
-                    pat,
-                    field,
-                    is_lazy,
-                },
-                Box::new(run),
-            );
-        });
-        self.store(dest, build::unit(repeat.for_token.span));
     }
 }

@@ -13,7 +13,6 @@ mod defers;
 mod heads;
 mod hoist;
 mod items;
-mod landing;
 mod lenders;
 mod look_ups;
 mod loops;

@@ -106,7 +106,12 @@ impl Lowerer<'_> {
         if let Some(Kind::Code(code, _)) = self.block.stmts.last_mut().map(|it| &mut it.kind) {
             if let (Pat::Tuple(tuple), false) = (pat, wildcards.is_empty()) {
                 let is_taken = |part: &Pat| matches!(part, Pat::Wild(_) | Pat::Ident(_));
-                moves::note_emptied(&mut code.flow, &whole, tuple.elems.iter().all(is_taken));
+                moves::note_taken(
+                    &mut code.flow,
+                    &whole,
+                    &[],
+                    tuple.elems.iter().all(is_taken),
+                );
             }
             code.tokens = copies.unwrap_or_else(|| code.tokens.clone());
         }

@@ -12,7 +12,7 @@ use syn::{Expr, ExprMethodCall, Pat, PatIdent, parse_quote_spanned};
 
 use super::Lowerer;
 use super::branches::{Case, leaving, nothing};
-use super::heads::{Cursor, Items, is_standard, lazy};
+use super::heads::{Cursor, Items, Loop, is_standard, lazy};
 use crate::effects::Dest;
 use crate::front::derives::Derive;
 use crate::ir::LabelId;
@@ -23,13 +23,7 @@ use crate::syntax::place::{Place, bare, bare_mut, calls_one_of};
 use crate::syntax::recipe::Parts;
 use crate::syntax::{build, generated_at, patterns};
 
-/// The adapters from the first closure on, in the order in which an item meets them.
-#[derive(Default)]
-pub struct Tail {
-    calls: Vec<ExprMethodCall>,
-    /// The local that counts for each `enumerate`, `skip` and `take`.
-    counters: Vec<Option<Expr>>,
-}
+type Tail = [ExprMethodCall];
 
 fn takes_a_closure(call: &ExprMethodCall) -> bool {
     calls_one_of(call, &["filter", "filter_map", "map"]) && call.args.len() == 1
@@ -41,10 +35,8 @@ fn counts(call: &ExprMethodCall) -> bool {
 
 impl Lowerer<'_> {
     /// Takes the tail off `head`, unless it can be held as it is.
-    pub(super) fn split_tail(&self, head: &mut Expr) -> Tail {
-        let Some((base, calls)) = self.tail_of(head) else {
-            return Tail::default();
-        };
+    pub(super) fn split_tail(&self, head: &mut Expr) -> Option<Vec<ExprMethodCall>> {
+        let (base, calls) = self.tail_of(head)?;
         let (sites, context) = (self.env.sites, self.env.context);
         let borrows = calls.iter().flat_map(|call| &call.args).any(|it| {
             matches!(it, Expr::Closure(closure) if closure.capture.is_none())
@@ -59,13 +51,10 @@ impl Lowerer<'_> {
             || is_standard && (is_needed || context.derives.has(Derive::Clone))
         {
             base
-        } else if may_be_iterator && is_needed {
-            lazy(base)
         } else {
-            return Tail::default();
+            (may_be_iterator && is_needed).then(|| lazy(base))?
         };
-        let counters = Vec::new();
-        Tail { calls, counters }
+        Some(calls)
     }
 
     /// What comes before the first closure of `head`, and the calls from there on.
@@ -104,34 +93,32 @@ impl Lowerer<'_> {
         closure.capture.is_none() || env.sites.free_in(closure).iter().all(is_fixed)
     }
 
-    /// Declares the counters of `tail`, which a state calls `field` as it does the cursor.
-    pub(super) fn start_tail(&mut self, tail: &mut Tail, field: &str) {
-        for call in &tail.calls {
+    /// Pushes the loop, after a counter for each `enumerate`, `skip` and `take` of its tail.
+    pub(super) fn passes(&mut self, mut this: Loop, cursor: &Cursor) {
+        let start = |call: &ExprMethodCall| {
             let (span, first) = (call.method.span(), call.args.first().cloned());
             let first = first.unwrap_or_else(|| parse_quote_spanned!(span=> 0));
             let ty = build::named_type("usize", span);
-            let counter = counts(call).then(|| self.temporary(field, Some(&ty), first));
-            tail.counters.push(counter.map(|id| self.name_of(id)));
-        }
+            let counter = counts(call).then(|| self.temporary(&this.field, Some(&ty), first));
+            counter.map(|id| self.name_of(id))
+        };
+        let counters: Vec<_> = this.tail.iter().map(start).collect();
+        self.repeat(this.label.take(), Some(&Dest::Unit), |lowerer, exit| {
+            lowerer.pass(this, cursor, &counters, exit)
+        });
     }
 
-    pub(super) fn for_pass(
-        &mut self,
-        cursor: &Cursor,
-        tail: &Tail,
-        pat: &Pat,
-        body: syn::Block,
-        exit: LabelId,
-    ) {
-        let span = generated_at(pat.span());
-        let mut item = Case::new(some(pat.clone()), |lowerer| {
-            lowerer.describe_items(cursor, tail, pat);
-            lowerer.block_contents(body, &Dest::Unit);
+    fn pass(&mut self, this: Loop, cursor: &Cursor, counters: &[Option<Expr>], exit: LabelId) {
+        let (span, tail) = (generated_at(this.pat.span()), &this.tail);
+        let mut item = Case::new(build::some_pattern(this.pat.clone()), |lowerer| {
+            lowerer.describe_items(cursor, tail, &this.pat);
+            lowerer.block_contents(this.body, &Dest::Unit);
         });
+        let none = || Pat::Path(parse_quote_spanned!(Span::mixed_site()=> __co::None));
         if !tail.is_empty() {
             let name = self.fresh_name("item", span);
             let mut value = build::call(code!(Some), [build::name(name.clone())], span);
-            for (call, counter) in tail.calls.iter().zip(&tail.counters) {
+            for (call, counter) in tail.iter().zip(counters) {
                 if call.method == "take" {
                     let is_over = parse_quote_spanned!(span=> #counter == 0);
                     self.conditional(is_over, leaving(exit), nothing());
@@ -140,7 +127,7 @@ impl Lowerer<'_> {
             }
             let cases = vec![item, Case::new(none(), nothing())];
             let fill = move |lowerer: &mut Self| lowerer.plain_match(value, cases, false);
-            item = Case::new(some(build::binding(name, None)), fill);
+            item = Case::new(build::some_pattern(build::binding(name, None)), fill);
         }
         let end = Case::new(none(), leaving(exit));
         self.plain_match(cursor.0.clone(), vec![item, end], false);
@@ -155,7 +142,7 @@ impl Lowerer<'_> {
                 ref parts,
                 mutable,
             } => {
-                let (again, through) = tail.fetched_again(pat, parts, env.sites);
+                let (again, through) = fetched_again(tail, pat, parts, env.sites);
                 let (copies, names) = (
                     patterns::copied_bindings(&again),
                     patterns::bindings(&again),
@@ -167,7 +154,7 @@ impl Lowerer<'_> {
                     let item = Item {
                         cursor,
                         source,
-                        pattern: some(again.clone()).into_token_stream(),
+                        pattern: build::some_pattern(again.clone()).into_token_stream(),
                         through: through.clone(),
                         mutable,
                         is_copy: copies.contains(&name.ident),
@@ -178,7 +165,7 @@ impl Lowerer<'_> {
                     }
                 }
             }
-            Items::Owned(shape, ty) if tail.calls.iter().all(|it| it.method == "filter") => {
+            Items::Owned(shape, ty) if tail.iter().all(|it| it.method == "filter") => {
                 for &id in &self.block.binds {
                     let local = &mut env.locals[id];
                     let is_local = |tag: &Ident| env.sites.binding(tag) == local.binding;
@@ -199,11 +186,8 @@ impl Lowerer<'_> {
             && walk.cursor == cursor
             && let Style::Constant(later) = &mut walk.style
         {
-            return later.extend(
-                items
-                    .into_iter()
-                    .filter(|_| env.context.derives.has_serde()),
-            );
+            items.retain(|_, _| env.context.derives.has_serde());
+            return later.extend(items);
         }
         for (id, item) in items {
             env.locals[id].origin = Origin::Item(item);
@@ -211,29 +195,23 @@ impl Lowerer<'_> {
     }
 }
 
-impl Tail {
-    pub fn is_empty(&self) -> bool {
-        self.calls.is_empty()
-    }
-
-    /// The part of `pat` that is bound again on each resume, and the calls that lead to it from an item.
-    fn fetched_again(&self, mut pat: &Pat, parts: &Parts, sites: &Sites) -> (Pat, TokenStream) {
-        let (mut through, is_cloned) = (TokenStream::new(), parts.contain(&Parts::Cloned));
-        for call in self.calls.iter().rev() {
-            match (&*call.method.to_string(), pair(pat)) {
-                ("filter" | "skip" | "take", _) => {}
-                ("enumerate", Some([_, item])) if through.is_empty() => pat = item,
-                ("map", _) if only_borrows_a_field(&call.args[0], sites) && !is_cloned => {
-                    let closure = &call.args[0];
-                    through = code!(.map(#closure) #through);
-                }
-                _ => return (build::wildcard(), TokenStream::new()),
+/// The part of `pat` that is bound again on each resume, and the calls that lead to it from an item.
+fn fetched_again(tail: &Tail, mut pat: &Pat, parts: &Parts, sites: &Sites) -> (Pat, TokenStream) {
+    let (mut through, is_cloned) = (TokenStream::new(), parts.contain(&Parts::Cloned));
+    for call in tail.iter().rev() {
+        match (&*call.method.to_string(), pair(pat)) {
+            ("filter" | "skip" | "take", _) => {}
+            ("enumerate", Some([_, item])) if through.is_empty() => pat = item,
+            ("map", _) if only_borrows_a_field(&call.args[0], sites) && !is_cloned => {
+                let closure = &call.args[0];
+                through = code!(.map(#closure) #through);
             }
+            _ => return (build::wildcard(), TokenStream::new()),
         }
-        match through.is_empty() {
-            true => (borrowing_part(pat, parts), through),
-            false => (pat.clone(), through),
-        }
+    }
+    match through.is_empty() {
+        true => (borrowing_part(pat, parts), through),
+        false => (pat.clone(), through),
     }
 }
 
@@ -286,13 +264,4 @@ fn borrowing_part(pat: &Pat, parts: &Parts) -> Pat {
         _ if parts.contain(&Parts::Borrowed) && !parts.contain(&Parts::Cloned) => pat.clone(),
         _ => build::wildcard(),
     }
-}
-
-fn some(pat: Pat) -> Pat {
-    let span = pat.span();
-    build::some_pattern(pat, span)
-}
-
-fn none() -> Pat {
-    Pat::Path(parse_quote_spanned!(Span::mixed_site()=> __co::None))
 }

@@ -22,7 +22,6 @@ impl Lowerer<'_> {
     fn lower_macro(&mut self, mut call: ExprMacro, span: Span) -> syn::Result<Expr> {
         let arguments = || Arguments::parse(call.mac.tokens.clone());
         Ok(match Known::of(&call.mac) {
-            Some(Known::Landing) => self.landing(&call.mac)?,
             Some(known) if known.suspends() => self.suspension(&call.mac, known)?,
             Some(Known::Matches) => {
                 let (value, pat) = macros::parse_matches(call.mac.tokens.clone())?;

@@ -11,28 +11,23 @@ use crate::effects::{self, chains};
 use crate::ir::locals::Local;
 use crate::ir::{Block, Branch, Event, Kind, Stmt};
 use crate::syntax::patterns;
-use crate::syntax::place::{bare, bare_mut, is_deref, is_projection};
+use crate::syntax::place::{bare, base_and_indices, is_projection};
 
 impl Lowerer<'_> {
     /// Checks the temporaries of `walked`, and its value too if that `is_left` behind. `written` is the
     /// same expression from before the walk, which hides parts of it.
     pub(super) fn check_temporaries(&mut self, walked: &mut Expr, written: &Expr, is_left: bool) {
         // A place has to stay a place, so its parts are checked.
-        match (bare_mut(walked), bare(written)) {
-            (Expr::Field(it), Expr::Field(written)) => {
-                return self.check_temporaries(&mut it.base, &written.base, true);
+        if is_projection(written) {
+            let (mut written, (base, indices)) = (written.clone(), base_and_indices(walked));
+            let (written_base, written_indices) = base_and_indices(&mut written);
+            for (index, written) in indices.into_iter().zip(written_indices) {
+                self.check_temporaries(index, written, false);
             }
-            (Expr::Unary(it), Expr::Unary(written)) if is_deref(it) => {
-                return self.check_temporaries(&mut it.expr, &written.expr, true);
-            }
-            (Expr::Index(it), Expr::Index(written)) => {
-                self.check_temporaries(&mut it.index, &written.index, false);
-                return self.check_temporaries(&mut it.expr, &written.expr, true);
-            }
-            _ => {}
+            return self.check_temporaries(base, written_base, true);
         }
         let is_left = is_left && chains::is_made(written);
-        if is_projection(written) || !(is_left || chains::has_a_temporary(written, &|_| false)) {
+        if !is_left && !chains::has_a_temporary(written, &|_| false) {
             return;
         }
         let (context, value) = (self.env.context, bare(walked));

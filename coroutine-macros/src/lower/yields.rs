@@ -1,4 +1,4 @@
-//! `yield_!`, `yield_from!`, `wait_until!` and `wait_while!`.
+//! `yield_!`, `yield_from!`, `wait_until!`, `wait_while!` and `landing!`.
 
 use proc_macro2::{Ident, Span};
 use syn::spanned::Spanned;
@@ -45,6 +45,16 @@ impl Lowerer<'_> {
             ));
         }
         match (known, args.is_coroutine(), &mut inside.operands[..]) {
+            // It is a yield that is never reached. So it has a state, which only a load enters.
+            (Known::Landing, true, []) => {
+                let suspend = Box::new(|lowerer: &mut Self| _ = lowerer.suspend(this));
+                self.conditional(build::boolean(false), suspend, nothing());
+                Ok(build::unit(mac.span()))
+            }
+            (Known::Landing, _, []) => {
+                fail("`landing!` needs a scheduler; in a generator, name a `yield_!` instead")
+            }
+            (Known::Landing, ..) => fail("`landing!` takes only a name, as in `landing!('ask)`"),
             (Known::Yield, true, []) => Ok(self.suspend(this)),
             (Known::Yield, true, [operand]) => self.wait_for(this, take(operand)),
             (Known::Yield, true, _) => fail(

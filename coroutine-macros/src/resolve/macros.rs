@@ -13,7 +13,7 @@ use crate::syntax::format;
 use crate::syntax::macros::{self, Arguments, Known, Suspension};
 use crate::syntax::place::{single_name, string};
 use crate::syntax::search::Search;
-use crate::syntax::tokens::{for_each, is_punct, refill};
+use crate::syntax::tokens::{edited, for_each, is_punct};
 
 impl Resolver<'_> {
     pub fn call(&mut self, mac: &mut Macro) {
@@ -96,7 +96,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn template(&mut self, template: &mut LitStr, counts: &dyn Fn(&Self, &Ident) -> bool) {
+    pub fn template(&mut self, template: &mut LitStr, counts: &dyn Fn(&Self, &Ident) -> bool) {
         let (text, mut captures) = (template.value(), Vec::new());
         for range in format::captures(&text) {
             if let Ok(mut name) = syn::parse_str::<Ident>(&text[range]) {
@@ -112,36 +112,23 @@ impl Resolver<'_> {
         }
     }
 
-    /// A string that is unlikely to be a format string. See [`Self::tokens`].
-    pub fn doubtful_template(&mut self, text: &mut LitStr) {
-        self.template(text, &Self::is_ambiguous);
-    }
-
     /// Tags the words that could be locals.
     ///
     /// Where they are `doubtful`, as in `stringify!`, a word counts only if its local hides another.
     /// Otherwise a wrong guess leaves rustc with an unknown name, but there it would find the outer local.
     pub fn tokens(&mut self, tokens: TokenStream, doubtful: bool) -> TokenStream {
-        let tokens: Vec<_> = tokens.into_iter().collect();
-        let tag = |(index, token): (usize, &TokenTree)| match token.clone() {
-            TokenTree::Group(group) => refill(&group, self.tokens(group.stream(), doubtful)),
-            TokenTree::Ident(mut word) => {
-                let position = position(&tokens[..index], &tokens[index + 1..]);
-                if let Some(position) = position.filter(|_| !doubtful || self.is_ambiguous(&word)) {
-                    self.tag(&mut word, position);
-                }
-                word.into()
+        edited(tokens, &mut |done, after| match done.split_last_mut() {
+            Some((TokenTree::Ident(word), before)) if !doubtful || self.is_ambiguous(word) => {
+                (position(before, after).into_iter()).for_each(|it| self.tag(word, it));
             }
-            TokenTree::Literal(literal) => match Lit::new(literal.clone()) {
-                Lit::Str(mut text) => {
+            Some((TokenTree::Literal(literal), _)) => {
+                if let Lit::Str(mut text) = Lit::new(literal.clone()) {
                     self.template(&mut text, &|it, name| !doubtful || it.is_ambiguous(name));
-                    text.token().into()
+                    *literal = text.token();
                 }
-                _ => literal.into(),
-            },
-            punct => punct,
-        };
-        tokens.iter().enumerate().map(tag).collect()
+            }
+            _ => {}
+        })
     }
 }
 
@@ -164,35 +151,25 @@ fn position(before: &[TokenTree], after: &[TokenTree]) -> Option<Position> {
 /// `written` with the identifiers and strings of `printed`, which is the same after parsing. A macro
 /// can tell the two apart, by their spacing, commas and invisible groups.
 fn with_words_of(written: TokenStream, printed: TokenStream) -> TokenStream {
-    fn is_word(token: &TokenTree) -> bool {
-        match token {
-            TokenTree::Literal(literal) => matches!(Lit::new(literal.clone()), Lit::Str(_)),
-            other => matches!(other, TokenTree::Ident(_)),
+    let is_word = |token: &TokenTree| match token {
+        TokenTree::Literal(literal) => matches!(Lit::new(literal.clone()), Lit::Str(_)),
+        other => matches!(other, TokenTree::Ident(_)),
+    };
+    let (mut words, mut are_all_there) = (Vec::new(), true);
+    for_each(printed.clone(), &mut |token, _| {
+        words.extend(is_word(token).then(|| token.clone()));
+    });
+    let mut words = words.into_iter();
+    let tagged = edited(written, &mut |done, _| {
+        if done.pop_if(|it| is_word(it)).is_some() {
+            are_all_there &= words.len() > 0;
+            done.extend(words.next());
         }
-    }
-
-    fn words(tokens: TokenStream) -> Vec<TokenTree> {
-        let mut words = Vec::new();
-        for_each(tokens, &mut |token, _| {
-            words.extend(is_word(token).then(|| token.clone()));
-        });
-        words
-    }
-
-    fn replace(tokens: TokenStream, words: &mut dyn Iterator<Item = TokenTree>) -> TokenStream {
-        let replace_one = |token| match token {
-            TokenTree::Group(group) => refill(&group, replace(group.stream(), words)),
-            word if is_word(&word) => words.next().unwrap_or(word),
-            other => other,
-        };
-        tokens.into_iter().map(replace_one).collect()
-    }
-
-    let tagged = words(printed.clone());
-    if tagged.len() == words(written.clone()).len() {
-        replace(written, &mut tagged.into_iter())
+    });
+    // Parsing removes what is configured out.
+    if are_all_there && words.len() == 0 {
+        tagged
     } else {
-        // Parsing has removed what is configured out.
         printed
     }
 }

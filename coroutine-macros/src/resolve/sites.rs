@@ -7,7 +7,7 @@ use quote::ToTokens;
 use syn::{Lit, LitStr};
 
 use crate::syntax::names::{Names, is_same, text};
-use crate::syntax::tokens::{as_written, for_each, is_punct, refill};
+use crate::syntax::tokens::{as_written, edited, for_each, is_punct};
 
 /// A variable or a `macro_rules!` of the source. A `defer!` block is copied, so one of its bindings
 /// may become several locals.
@@ -151,56 +151,46 @@ impl Sites {
 
     /// Replaces each tag as `choose` says.
     pub fn spell(&self, tokens: TokenStream, choose: &dyn Fn(&Site) -> Spelling) -> TokenStream {
-        let tokens: Vec<_> = tokens.into_iter().collect();
-        let mut spelt = Vec::with_capacity(tokens.len());
-        for (index, token) in tokens.iter().enumerate() {
-            match token {
-                TokenTree::Group(group) => {
-                    spelt.push(refill(group, self.spell(group.stream(), choose)));
+        edited(tokens, &mut |done, after| match done.last_mut() {
+            Some(TokenTree::Literal(literal)) => self.restore_template(literal, choose),
+            Some(TokenTree::Ident(tag)) => match self.get(tag).map(|site| (site, choose(site))) {
+                None | Some((_, Spelling::Tag)) => {}
+                Some((site, Spelling::Name)) => *tag = site.name.clone(),
+                Some((site, Spelling::Expression(value))) => {
+                    done.pop();
+                    done.extend(replaced(site, value, done.last(), after));
                 }
-                TokenTree::Literal(literal) => spelt.push(self.template(literal, choose).into()),
-                TokenTree::Ident(tag) => match self.get(tag).map(|site| (site, choose(site))) {
-                    None | Some((_, Spelling::Tag)) => spelt.push(token.clone()),
-                    Some((site, Spelling::Name)) => spelt.push(site.name.clone().into()),
-                    Some((site, Spelling::Expression(value))) => {
-                        spelt.extend(replaced(site, value, &tokens, index));
-                    }
-                },
-                TokenTree::Punct(_) => spelt.push(token.clone()),
-            }
-        }
-        spelt.into_iter().collect()
+            },
+            _ => {}
+        })
     }
 
-    fn template(&self, literal: &Literal, choose: &dyn Fn(&Site) -> Spelling) -> Literal {
-        if self.templates.is_empty() {
-            return literal.clone();
-        }
+    fn restore_template(&self, literal: &mut Literal, choose: &dyn Fn(&Site) -> Spelling) {
         let stays = |id: &SiteId| matches!(choose(&self.sites[id.0]), Spelling::Tag);
-        let known = match Lit::new(literal.clone()) {
-            Lit::Str(tag) => self.templates.get(&tag.value()),
-            _ => None,
-        };
-        known
-            .filter(|(_, captures)| !captures.iter().any(stays))
-            .map_or(literal, |(original, _)| original)
-            .clone()
+        if !self.templates.is_empty()
+            && let Lit::Str(tag) = Lit::new(literal.clone())
+            && let Some((original, captures)) = self.templates.get(&tag.value())
+            && !captures.iter().any(stays)
+        {
+            literal.clone_from(original);
+        }
     }
 }
 
-/// What stands for `site`, which is `tokens[index]`, if its local is to be reached as `value`.
-fn replaced(site: &Site, value: TokenStream, tokens: &[TokenTree], index: usize) -> TokenStream {
-    let (name, before) = (&site.name, tokens[..index].last());
-    match site.position {
-        Position::Expression => value,
+/// What stands for `site` between these tokens, if its local is to be reached as `value`.
+fn replaced(
+    site: &Site,
+    value: TokenStream,
+    before: Option<&TokenTree>,
+    after: &[TokenTree],
+) -> TokenStream {
+    let starts_a_field =
+        is_punct(before, ',') || matches!(before, None | Some(TokenTree::Group(_)));
+    match (site.position, &site.name) {
         // Lowering may have written the field out, or moved its value away.
-        Position::Shorthand if is_punct(tokens.get(index + 1), ':') => code!(#name),
-        Position::Shorthand
-            if is_punct(before, ',') || matches!(before, None | Some(TokenTree::Group(_))) =>
-        {
-            code!(#name: #value)
-        }
-        Position::Shorthand => value,
-        Position::Declaration | Position::Token | Position::Call => code!(#name),
+        (Position::Shorthand, name) if is_punct(after.first(), ':') => code!(#name),
+        (Position::Shorthand, name) if starts_a_field => code!(#name: #value),
+        (Position::Shorthand | Position::Expression, _) => value,
+        (Position::Declaration | Position::Token | Position::Call, name) => code!(#name),
     }
 }

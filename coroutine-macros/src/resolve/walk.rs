@@ -152,7 +152,8 @@ impl VisitMut for Resolver<'_> {
         if self.in_unknown_macro
             && let Some(text) = place::string(expr)
         {
-            return self.doubtful_template(text);
+            // It is unlikely to be a format string. See `Self::tokens`.
+            return self.template(text, &Self::is_ambiguous);
         }
         match expr {
             Expr::Path(path) if path.qself.is_none() && path.path.get_ident().is_some() => {

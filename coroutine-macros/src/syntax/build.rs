@@ -48,7 +48,8 @@ pub fn tuple_pattern(parts: impl Iterator<Item = Pat>, span: Span) -> Pat {
     node! { Pat::Tuple, PatTuple { paren_token: parentheses(span), elems: parts.collect() } }
 }
 
-pub fn some_pattern(pat: Pat, span: Span) -> Pat {
+pub fn some_pattern(pat: Pat) -> Pat {
+    let span = syn::spanned::Spanned::span(&pat);
     let path = syn::parse_quote_spanned!(generated_at(span)=> __co::Some);
     let (paren_token, elems) = (parentheses(span), [pat].into_iter().collect());
     node! { Pat::TupleStruct, PatTupleStruct { qself: None, path, paren_token, elems } }

@@ -56,6 +56,21 @@ pub fn split(expr: &Expr) -> (&Expr, Vec<Step<'_>>) {
     (base, steps)
 }
 
+/// The name or the value that `place` is a part of, and its indices in the order of evaluation.
+pub fn base_and_indices(place: &mut Expr) -> (&mut Expr, Vec<&mut Expr>) {
+    let is_a_part = is_projection(place);
+    match (bare_mut(place), is_a_part) {
+        (Expr::Field(it), _) => base_and_indices(&mut it.base),
+        (Expr::Unary(it), true) => base_and_indices(&mut it.expr),
+        (Expr::Index(it), _) => {
+            let (base, mut indices) = base_and_indices(&mut it.expr);
+            indices.push(&mut it.index);
+            (base, indices)
+        }
+        (base, _) => (base, Vec::new()),
+    }
+}
+
 pub fn projections(steps: &[Step<'_>]) -> Vec<Projection> {
     let projection = |step: &Step<'_>| match *step {
         Step::Field(member) => Some(Projection::Field(member.clone())),
@@ -210,4 +225,24 @@ impl Operator {
 
 pub fn bounds(range: &syn::ExprRange) -> impl Iterator<Item = &Expr> {
     range.start.iter().chain(&range.end).map(|it| &**it)
+}
+
+/// The expression in which each way through `expr` ends.
+pub fn endings(expr: &Expr) -> Vec<&Expr> {
+    match bare(expr) {
+        Expr::Block(it) => endings_of(&it.block),
+        Expr::Unsafe(it) => endings_of(&it.block),
+        Expr::If(it) => (it.else_branch.iter())
+            .flat_map(|(_, otherwise)| [endings_of(&it.then_branch), endings(otherwise)].concat())
+            .collect(),
+        Expr::Match(it) => it.arms.iter().flat_map(|arm| endings(&arm.body)).collect(),
+        last => vec![last],
+    }
+}
+
+pub fn endings_of(block: &syn::Block) -> Vec<&Expr> {
+    match block.stmts.last() {
+        Some(syn::Stmt::Expr(last, _)) => endings(last),
+        _ => Vec::new(),
+    }
 }

@@ -8,17 +8,11 @@ use super::macros::Known;
 use super::tokens::{for_each, is_punct};
 
 pub trait Search {
-    fn run(&self, finder: &mut Finder);
-
     /// Closures, `async` blocks and unknown macros do not count: a yield there is an error.
-    fn needs_lowering(&self) -> bool {
-        let mut finder = Finder(false);
-        self.run(&mut finder);
-        finder.0
-    }
+    fn needs_lowering(&self) -> bool;
 }
 
-pub struct Finder(bool);
+struct Finder(bool);
 
 impl Visit<'_> for Finder {
     fn visit_expr(&mut self, expr: &Expr) {
@@ -43,8 +37,10 @@ impl Visit<'_> for Finder {
 macro_rules! searchable {
     ($($node:ty => $visit:ident),*) => {$(
         impl Search for $node {
-            fn run(&self, finder: &mut Finder) {
+            fn needs_lowering(&self) -> bool {
+                let mut finder = Finder(false);
                 finder.$visit(self);
+                finder.0
             }
         }
     )*};

@@ -18,6 +18,23 @@ pub fn for_each(tokens: TokenStream, visit: &mut dyn FnMut(&TokenTree, usize)) {
     }
 }
 
+/// Copies `tokens` at any depth. After each, `edit` may change what has been copied within the same
+/// brackets, and is shown what is yet to come there.
+pub fn edited(
+    tokens: TokenStream,
+    edit: &mut dyn FnMut(&mut Vec<TokenTree>, &[TokenTree]),
+) -> TokenStream {
+    let (mut done, mut rest) = (Vec::new(), Vec::from_iter(tokens).into_iter());
+    while let Some(token) = rest.next() {
+        done.push(match token {
+            TokenTree::Group(group) => refill(&group, edited(group.stream(), edit)),
+            other => other,
+        });
+        edit(&mut done, rest.as_slice());
+    }
+    done.into_iter().collect()
+}
+
 pub fn for_each_ident(tokens: TokenStream, visit: &mut dyn FnMut(&Ident)) {
     for_each(tokens, &mut |token, _| {
         if let TokenTree::Ident(ident) = token {
@@ -100,13 +117,7 @@ pub fn refill(group: &Group, contents: TokenStream) -> TokenTree {
 }
 
 pub fn respan(tokens: TokenStream, span: Span) -> TokenStream {
-    let respan_one = |token| {
-        let mut token = match token {
-            TokenTree::Group(group) => refill(&group, respan(group.stream(), span)),
-            other => other,
-        };
-        token.set_span(span);
-        token
-    };
-    tokens.into_iter().map(respan_one).collect()
+    edited(tokens, &mut |done, _| {
+        done.last_mut().into_iter().for_each(|it| it.set_span(span))
+    })
 }

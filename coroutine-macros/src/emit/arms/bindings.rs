@@ -9,7 +9,7 @@ use quote::{ToTokens, format_ident};
 use super::ends::Jump;
 use super::lints;
 use super::segment::Piece;
-use super::tree::{Bound, Declares, Node};
+use super::tree::{Declares, Node};
 use super::writer::{Seen, Writer};
 use crate::analyse::Entry;
 use crate::emit::Machine;
@@ -299,7 +299,7 @@ impl<'w> Writer<'w> {
             }
             let guard = self.guard(id);
             let in_slot = is_resident.then(|| self.found_in(id, &code!(&*#guard.slot)));
-            nodes.push(Node::Bound(Bound { local: id, in_slot }));
+            nodes.push(Node::Bound(id, in_slot));
             self.seen.forget(id);
         }
         (nodes, binds)

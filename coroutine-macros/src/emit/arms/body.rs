@@ -8,11 +8,13 @@ use syn::Type;
 
 use super::dispatch;
 use super::tidy::tidy;
+use super::tree::Node;
 use super::writer::Notes;
 use super::{bindings, ends, lints, segment, tree};
 use crate::analyse::Entry;
 use crate::emit::Machine;
 use crate::emit::layout::Variant;
+use crate::ir::locals::LocalId;
 use crate::ir::{Protocol, Yield, YieldId};
 use crate::syntax::{build, generated_at, tokens, types};
 
@@ -39,29 +41,28 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let probed = BTreeSet::from_iter(redeclared.chain(ended.keys()).copied());
     for arm in &mut arms {
         let is_probed = |id| probed.contains(&id) && !matches!(arm.entry, Entry::Cancel(_));
-        tree::complete_bindings(&mut arm.body, &|bound| {
-            let tie = is_probed(bound.local).then(|| machine.tie(bound));
-            let is_hidden = notes.hidden.contains(&bound.local);
-            let accessor = is_hidden.then(|| bindings::accessor(machine, bound.local));
-            code!(#tie #accessor)
+        tree::for_each(&mut arm.body, &mut |node| {
+            for text in node.texts() {
+                text.tokens = machine.untagged(std::mem::take(&mut text.tokens));
+            }
+            if let Node::Bound(id, in_slot) = node {
+                let tie = is_probed(*id).then(|| machine.tie(*id, in_slot.take()));
+                let accessor =
+                    (notes.hidden.contains(id)).then(|| bindings::accessor(machine, *id));
+                *node = Node::binding(code!(#tie #accessor));
+            }
         });
         tidy(&mut arm.body);
-        tree::rewrite(&mut arm.body, &|tokens| machine.untagged(tokens));
     }
     let cancels = |arm: &dispatch::Arm| matches!(arm.entry, Entry::Cancel(_));
     let (cancel_arms, resume_arms): (Vec<_>, Vec<_>) = arms.into_iter().partition(cancels);
 
     let is_checked = notes.has_watches || machine.body.checks_temporaries;
     let level = (is_checked || !ended.is_empty()).then(ends::level);
-    let (before, dispatch) = (
-        machine.before_dispatch(),
-        machine.dispatch(&resume_arms, is_checked),
-    );
+    let (before, unused) = (machine.before_dispatch(), lints::unused(machine));
+    let dispatch = machine.dispatch(&resume_arms, is_checked);
     let dispatch = machine.with_checks(dispatch, &ended, &notes.gates);
-    let (unused, probes) = (
-        lints::unused(machine),
-        probed.iter().map(|&id| machine.alias(id, "_type")),
-    );
+    let probes = probed.iter().map(|&id| machine.alias(id, "_type"));
     let probes = code!(#(let #probes = __co::Probe::UNKNOWN;)*);
     let resume = machine.resume_closure(code!(#before #unused #probes #dispatch), is_checked);
     let constructor = Ident::new(machine.context.args.flavor.word(), Span::mixed_site());
@@ -91,11 +92,12 @@ fn may_hide_lifetime(ty: &Type) -> bool {
 
 impl Machine<'_> {
     /// What ties a binding to its probe.
-    fn tie(&self, bound: &tree::Bound) -> TokenStream {
-        let (probe, name) = (self.alias(bound.local, "_type"), self.name(bound.local));
-        let place = bound.in_slot.clone().unwrap_or_else(|| code!(&#name));
+    fn tie(&self, id: LocalId, in_slot: Option<TokenStream>) -> TokenStream {
+        let (probe, name) = (self.alias(id, "_type"), self.name(id));
+        let place = in_slot.unwrap_or_else(|| code!(&#name));
         code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(#place); })
     }
+
     fn resume_closure(&self, code: TokenStream, is_checked: bool) -> TokenStream {
         let (context, span) = (self.context, Span::mixed_site());
         let code = match self.layout.is_long() {

@@ -8,7 +8,7 @@ use crate::ir::locals::LocalId;
 use crate::resolve::{Site, Spelling};
 use crate::syntax::generated_at;
 use crate::syntax::macros::{Arguments, Known};
-use crate::syntax::tokens::{is_punct, refill, start_of_path};
+use crate::syntax::tokens::{edited, is_punct, refill, start_of_path};
 
 /// The expression for a use of a resident, if the site is one.
 type InSlot<'p> = &'p dyn Fn(&Site) -> Option<TokenStream>;
@@ -39,54 +39,50 @@ impl Machine<'_> {
         // The compiler's own names are unique. It only calls the methods of a cursor.
         let own = residents.iter().map(|&id| &locals[id]);
         let own = own.filter(|it| it.is_generated() && !it.is_cursor() && it.in_scope_at(stmt));
-        let tokens = own.fold(tokens, |tokens, it| dereferenced(tokens, &it.ident));
-        let tokens = self.mend_macros(tokens, &place);
+        let own: Vec<_> = own.map(|it| &it.ident).collect();
+        let tokens = edited(tokens, &mut |done, _| {
+            let word = done.pop_if(|it| matches!(it, TokenTree::Ident(it) if own.contains(&&*it)));
+            done.extend(word.into_iter().flat_map(|word| code!((*#word))));
+            self.mend_call(done, &place);
+        });
         (self.sites).spell(tokens, &|site| {
             place(site).map_or(Spelling::Tag, Spelling::Expression)
         })
     }
 
     /// Mends the two ways in which a macro goes by the names of locals: `"{name}"`, and the message of
-    /// `assert!(name.is_empty())`.
-    fn mend_macros(&self, tokens: TokenStream, place: InSlot<'_>) -> TokenStream {
-        let mut done: Vec<TokenTree> = Vec::new();
-        for token in tokens {
-            let TokenTree::Group(group) = &token else {
-                done.push(token);
-                continue;
-            };
-            let mut inside = self.mend_macros(group.stream(), place);
-            let Some(name) = called(&done) else {
-                done.push(refill(group, inside));
-                continue;
-            };
-            let known = Known::named(&name);
-            // In a block of its own, these would end a borrow or a temporary too soon.
-            let takes_more = name == "format_args"
-                || matches!(
-                    known,
-                    Some(Known::Assert | Known::AssertCompare | Known::Write)
-                );
-            let (names, places) = self.captured(group, place);
-            let comma =
-                (!is_punct(inside.clone().into_iter().last().as_ref(), ',')).then(|| code!(,));
-            if known == Some(Known::Assert)
-                && let Some(message) = self.message(group, place)
-            {
-                inside.extend(code!(#comma "{}", #message));
-            } else if takes_more && !names.is_empty() {
-                inside.extend(code!(#comma #(#names = #places),*));
-            }
-            done.push(refill(group, inside));
-            // Another macro may take no more arguments. A reference is formatted as the value is.
-            if !takes_more && !names.is_empty() {
-                let call = done.split_off(start_of_path(&done[..done.len() - 2]));
-                let block = code!({ #(let #names = &#places;)* #(#call)* });
-                let is_statement = group.delimiter() == Delimiter::Brace;
-                done.extend(if is_statement { block } else { code!((#block)) });
-            }
+    /// `assert!(name.is_empty())`. Its call is the end of `done`, if there is one.
+    fn mend_call(&self, done: &mut Vec<TokenTree>, place: InSlot<'_>) -> Option<()> {
+        let [.., word, bang, TokenTree::Group(group)] = &done[..] else {
+            return None;
+        };
+        // In `if !(a)`, the word before the `!` is no macro's.
+        let name: Ident = is_punct(Some(bang), '!').then(|| syn::parse2(code!(#word)).ok())??;
+        let (known, (names, places)) = (Known::named(&name), self.captured(group, place));
+        let (group, inside) = (group.clone(), group.stream());
+        let comma = (!is_punct(inside.clone().into_iter().last().as_ref(), ',')).then(|| code!(,));
+        if known == Some(Known::Assert)
+            && let Some(message) = self.message(&group, place)
+        {
+            *done.last_mut()? = refill(&group, code!(#inside #comma "{}", #message));
+        } else if names.is_empty() {
+            return None;
+        // In a block of its own, these would end a borrow or a temporary too soon.
+        } else if name == "format_args"
+            || matches!(
+                known,
+                Some(Known::Assert | Known::AssertCompare | Known::Write)
+            )
+        {
+            *done.last_mut()? = refill(&group, code!(#inside #comma #(#names = #places),*));
+        // Another macro may take no more arguments. A reference is formatted as the value is.
+        } else {
+            let call = done.split_off(start_of_path(&done[..done.len() - 2]));
+            let block = code!({ #(let #names = &#places;)* #(#call)* });
+            let is_statement = group.delimiter() == Delimiter::Brace;
+            done.extend(if is_statement { block } else { code!((#block)) });
         }
-        done.into_iter().collect()
+        Some(())
     }
 
     /// The residents that a format string among these `arguments` names, and their places.
@@ -112,21 +108,4 @@ impl Machine<'_> {
         let has_no_message = Arguments::parse(tokens.clone()).ok()?.list.len() == 1;
         has_no_message.then(|| self.sites.failed_assertion(brackets, tokens))
     }
-}
-
-fn dereferenced(tokens: TokenStream, name: &Ident) -> TokenStream {
-    let each = tokens.into_iter().map(|token| match &token {
-        TokenTree::Group(group) => refill(group, dereferenced(group.stream(), name)).into(),
-        TokenTree::Ident(word) if word == name => code!((*#word)),
-        _ => TokenStream::from(token),
-    });
-    each.collect()
-}
-
-/// The macro whose arguments come after `tokens`. In `if !(a)`, the word before the `!` is no macro's.
-fn called(tokens: &[TokenTree]) -> Option<Ident> {
-    let [.., word, bang] = tokens else {
-        return None;
-    };
-    is_punct(Some(bang), '!').then(|| syn::parse2(code!(#word)).ok())?
 }

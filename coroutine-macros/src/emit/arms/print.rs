@@ -19,7 +19,7 @@ impl ToTokens for Node {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         tokens.extend(match self {
             Self::Text(Text { tokens, .. }) | Self::Exit(tokens) => tokens.clone(),
-            Self::Bound(_) => TokenStream::new(),
+            Self::Bound(..) => TokenStream::new(),
             Self::Reply(name, value) => code!(let mut #name = #value;),
             Self::Break(label) => code!(break #label;),
             Self::Watch(watch) => self::watch(watch),

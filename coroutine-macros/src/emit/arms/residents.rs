@@ -17,7 +17,7 @@ use crate::emit::slots::slot_name;
 use crate::ir::graph::Way;
 use crate::ir::locals::{LocalId, Shape};
 use crate::ir::{LabelId, StmtId};
-use crate::syntax::tokens::{is_one_of, refill};
+use crate::syntax::tokens::{edited, is_one_of};
 
 impl<'m> Machine<'m> {
     pub(super) fn taken_out_at(&self, stmt: StmtId) -> &'m [TakenOut] {
@@ -143,12 +143,7 @@ impl Writer<'_> {
 
     /// The code of `stmt`, which puts back what it has taken out before it jumps.
     pub(super) fn putting_back(&mut self, stmt: StmtId, tokens: TokenStream) -> TokenStream {
-        let mut done = Vec::new();
-        for token in tokens {
-            done.push(match &token {
-                TokenTree::Group(it) => refill(it, self.putting_back(stmt, it.stream())),
-                _ => token,
-            });
+        edited(tokens, &mut |done, _| {
             if let [.., word, _, TokenTree::Ident(name)] = &done[..]
                 && is_one_of(word, &["break"])
                 && let Some(label) = self.body.labels.iter().position(|it| it.ident == *name)
@@ -158,7 +153,6 @@ impl Writer<'_> {
                 let jump = done.split_off(done.len() - 3);
                 done.extend(code!({ #code #(#jump)* }));
             }
-        }
-        done.into_iter().collect()
+        })
     }
 }

@@ -10,7 +10,8 @@ use crate::syntax::tokens::is_punct;
 pub enum Node {
     Text(Text),
     /// Follows a binding of the local, and stands for whatever other arms turn out to need of it.
-    Bound(Bound),
+    /// It has a reference to the local, if that stays in its slot and has no name.
+    Bound(LocalId, Option<TokenStream>),
     /// Binds what a yield evaluates to, to the value.
     Reply(Ident, Ident),
     Break(Lifetime),
@@ -38,12 +39,6 @@ pub struct Watch {
     pub rest: Vec<Node>,
     /// What leads round the check, if control can get to the end of the rest.
     pub past: Option<Lifetime>,
-}
-
-pub struct Bound {
-    pub local: LocalId,
-    /// A reference to it, if it stays in its slot and has no name.
-    pub in_slot: Option<TokenStream>,
 }
 
 /// Tokens that the tree does not look into.
@@ -129,8 +124,7 @@ impl Node {
     pub fn declares(&self) -> Declares {
         match self {
             Self::Text(text) => text.declares,
-            Self::Bound(_) | Self::Reply(..) => Declares::Locals,
-            Self::LetElse(..) | Self::Release(..) => Declares::Locals,
+            Self::Reply(..) | Self::LetElse(..) | Self::Release(..) => Declares::Locals,
             _ => Declares::Nothing,
         }
     }
@@ -148,7 +142,7 @@ impl Node {
     }
 
     /// Its own texts, without those of the statements inside it.
-    fn texts(&mut self) -> Vec<&mut Text> {
+    pub fn texts(&mut self) -> Vec<&mut Text> {
         match self {
             Self::Text(head) | Self::If(head, ..) | Self::LetElse(head, _) => vec![head],
             Self::Match(head, _, arms) => {
@@ -166,32 +160,12 @@ impl Node {
     }
 }
 
-/// Replaces the tokens of every [`Text`].
-pub fn rewrite(nodes: &mut [Node], new: &dyn Fn(TokenStream) -> TokenStream) {
+/// Visits each node at any depth.
+pub fn for_each(nodes: &mut [Node], visit: &mut dyn FnMut(&mut Node)) {
     for node in nodes {
-        for text in node.texts() {
-            text.tokens = new(std::mem::take(&mut text.tokens));
-        }
-        for body in node.bodies() {
-            rewrite(body, new);
-        }
+        visit(node);
+        (node.bodies().into_iter()).for_each(|body| for_each(body, visit));
     }
-}
-
-/// Replaces each [`Node::Bound`] with the statements that it stands for, which may be none.
-pub fn complete_bindings(nodes: &mut Vec<Node>, needs: &dyn Fn(&Bound) -> TokenStream) {
-    nodes.retain_mut(|node| {
-        for body in node.bodies() {
-            complete_bindings(body, needs);
-        }
-        let Node::Bound(bound) = node else {
-            return true;
-        };
-        let tokens = needs(bound);
-        let is_needed = !tokens.is_empty();
-        *node = Node::binding(tokens);
-        is_needed
-    });
 }
 
 /// The most that statements with these tokens at their top level can declare.
