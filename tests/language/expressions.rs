@@ -92,8 +92,8 @@ same_as_plain! {
         let width = 6;
         let mut text = format!("{name:>width$} {} {last}", say(1) + yield_!(1), last = yield_!(2));
         writeln!(text, "{:?}", vec![say(9); yield_!(3) as usize]).unwrap();
-        assert!(yield_!(4) > 0, "never {}", yield_!(5));
-        assert_ne!(say(0), yield_!(6), "never {}", yield_!(7));
+        assert!(yield_!(4) > 0, "never {}", say(5));
+        assert_ne!(say(0), yield_!(6), "never {}", say(7));
         debug_assert_eq!(yield_!(8).signum(), 1);
         if matches!(Some(yield_!(9)), Some(n) if n > yield_!(10) - 2) { text += &name; }
         text

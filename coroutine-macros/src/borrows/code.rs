@@ -65,15 +65,13 @@ pub fn write(
     let Part(inner, ty, data) = writer.part(&walk.recipe()?);
     let (evaluations, kept, module) = (&writer.evaluations, &writer.kept, &writer.module);
     let indices = kept.iter().map(|_| code!(usize));
-    let (first, ty) = match walk.style {
-        Style::Counted if writer.has_a_map => {
-            (code_at!(span=> whole(#inner)), code!(Rebuilding<(), #ty>))
-        }
-        Style::Counted => (code_at!(span=> whole(#inner)), code!(Count<#ty>)),
-        _ => (
-            code_at!(span=> with(#inner, (#(#kept,)*))),
-            code!(Rebuilding<(#(#indices,)*), #ty>),
-        ),
+    let first = match walk.is_counted() {
+        true => code_at!(span=> whole(#inner)),
+        false => code_at!(span=> with(#inner, (#(#kept,)*))),
+    };
+    let ty = match walk.is_counted() && !writer.has_a_map {
+        true => code!(Count<#ty>),
+        false => code!(Rebuilding<(#(#indices,)*), #ty>),
     };
     let (first, written) = (code_at!(span=> __co::cursor::walk::#first), &walk.written);
     let start = match writer.is_in_doubt && may_hold {
@@ -211,11 +209,9 @@ impl RecipeWriter<'_> {
             }
             (Some(Gives::Elements | Gives::Halves), access) if !is_list => {
                 self.opens = true;
-                let is_whole = source
-                    .steps
-                    .iter()
-                    .all(|it| matches!(it, Step::ReadOnly | Step::Deref));
-                let spelt = root.and_then(|it| it.ty.as_ref()).filter(|_| is_whole);
+                let is_whole = |step: &Step<'_>| matches!(step, Step::ReadOnly | Step::Deref);
+                let spelt = root.and_then(|it| it.ty.as_ref());
+                let spelt = spelt.filter(|_| source.steps.iter().all(is_whole));
                 if let Some(keys) = spelt.and_then(|it| map_walk(it, access, &module)) {
                     (ty, self.has_a_map) = (keys, true);
                 }

@@ -77,8 +77,7 @@ impl Walker<'_, '_> {
             return self.unknown(mac);
         };
         let rewrites = self.rewrites;
-        let leading = known.leading_operands().min(arguments.list.len());
-        let (operands, message) = arguments.list.split_at_mut(leading);
+        let (operands, message) = arguments.split(known);
         let usage = match known {
             Known::Write => Usage::Change,
             Known::AssertCompare => Usage::Read,

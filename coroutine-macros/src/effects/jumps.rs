@@ -68,19 +68,15 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn new(
-        label: Option<&Label>,
-        exit: LabelId,
-        next_pass: Option<LabelId>,
-        dest: Dest,
-    ) -> Self {
+    pub fn new(label: Option<&Label>, exit: LabelId, pass: Option<LabelId>, dest: Dest) -> Self {
         Self {
             name: label.map(|it| it.name.clone()),
             exit,
-            next_pass,
+            next_pass: pass,
             dest,
         }
     }
+
     fn is_named_by(&self, label: Option<&Lifetime>) -> bool {
         label.map_or(self.next_pass.is_some(), |_| self.name.as_ref() == label)
     }

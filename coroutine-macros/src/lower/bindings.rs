@@ -233,10 +233,8 @@ impl Lowerer<'_> {
         dropped_out_of_turn: bool,
     ) -> LocalId {
         let pat = build::mutable(&self.fresh_name(field, value.span()));
-        let pat = ty
-            .map(types::with_impl_inferred)
-            .into_iter()
-            .fold(pat, build::typed);
+        let ty = ty.map(types::with_impl_inferred);
+        let pat = ty.into_iter().fold(pat, build::typed);
         let check = |lowerer: &mut Self, walked: &mut Expr| {
             // What a borrow extends is a local of the block, and is checked as one.
             if !extends_temporaries(&value) {
@@ -272,12 +270,8 @@ impl Lowerer<'_> {
         let block = self.scoped(|lowerer| lowerer.diverge(otherwise));
         let borrows = self.env.locals.borrowed_by(&head);
         let binds = self.declare_all(&patterns::bindings(pat), pat, &borrows);
-        let branch = Branch::new(
-            Form::LetElse(binds),
-            head,
-            vec![block.into()],
-            BTreeSet::new(),
-        );
+        let (form, arms) = (Form::LetElse(binds), vec![block.into()]);
+        let branch = Branch::new(form, head, arms, BTreeSet::new());
         self.push_at(statement, Kind::Branch(branch));
     }
 

@@ -57,7 +57,7 @@ impl Lowerer<'_> {
     /// Fills the open block with the statements of `block`.
     pub(super) fn block_contents(&mut self, mut block: syn::Block, dest: &Dest) {
         if block.needs_lowering() {
-            self.hoist_inner_items(&mut block);
+            self.repeat_inner_items(&mut block);
             self.statements(block, dest);
         } else if !block.stmts.is_empty() || !matches!(dest, Dest::Unit) {
             self.rest_of_block(block, dest);

@@ -1,29 +1,19 @@
 //! Items of a block that yields, which must stay in scope on both sides of the yield.
 //!
-//! Imports and constants of an inner block are repeated wherever it is entered again. Everything
-//! else must exist once, so it moves to the top of the function.
+//! Those of the function's own block move in front of the machine. Those of an inner block are repeated
+//! wherever it is entered again, which only imports, constants and aliases allow.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use proc_macro2::Ident;
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Block, Expr, Item, Stmt, UseTree};
+use syn::{Block, Expr, Item, Stmt};
 
 use super::Lowerer;
 use crate::ir::Kind;
 use crate::ir::locals::Origin;
 use crate::ir::offers::MacroCall;
 use crate::syntax::macros;
-use crate::syntax::tokens::for_each_ident;
-
-pub fn count_words(block: &Block) -> BTreeMap<String, usize> {
-    let mut words = BTreeMap::new();
-    for_each_ident(block.to_token_stream(), &mut |word| {
-        *words.entry(word.to_string()).or_default() += 1
-    });
-    words
-}
 
 fn take_items(block: &mut Block) -> Vec<Item> {
     let is_item = |stmt: &mut Stmt| match stmt {
@@ -36,23 +26,6 @@ fn take_items(block: &mut Block) -> Vec<Item> {
         call => Item::Verbatim(call.into_token_stream()),
     };
     block.stmts.extract_if(.., is_item).map(into_item).collect()
-}
-
-/// The names that `item` brings into scope.
-fn names(item: &Item) -> Vec<&Ident> {
-    match item {
-        Item::Const(item) => vec![&item.ident],
-        Item::Enum(item) => vec![&item.ident],
-        Item::Fn(item) => vec![&item.sig.ident],
-        Item::Mod(item) => vec![&item.ident],
-        Item::Static(item) => vec![&item.ident],
-        Item::Struct(item) => vec![&item.ident],
-        Item::Trait(item) => vec![&item.ident],
-        Item::Type(item) => vec![&item.ident],
-        Item::Union(item) => vec![&item.ident],
-        Item::Use(item) => imported_names(&item.tree),
-        _ => Vec::new(),
-    }
 }
 
 impl Lowerer<'_> {
@@ -69,27 +42,13 @@ impl Lowerer<'_> {
         take_items(body).into_iter().for_each(|it| self.hoist(it));
     }
 
-    pub(super) fn hoist_inner_items(&mut self, block: &mut Block) {
-        let may_be_item =
-            |it: &Stmt| matches!(it, Stmt::Item(_) | Stmt::Expr(Expr::Macro(_), None));
-        if !block.stmts.iter().any(may_be_item) {
-            return;
-        }
-        let (inside, items) = (count_words(block), take_items(block));
-        let can_repeat = |it: &Item| matches!(it, Item::Use(_) | Item::Const(_) | Item::Type(_));
-        if items.iter().all(can_repeat) {
-            return self.block.items.extend(items);
-        }
-        for item in items {
-            let is_outside =
-                |name: String| name != "_" && inside.get(&name) != self.words.get(&name);
-            for name in names(&item).iter().filter(|it| is_outside(it.to_string())) {
-                let message = format!(
-                    "an item of a block that yields is visible in the whole function, where `{name}` is used for something else; rename it, or move it to the top of the function"
-                );
-                self.env.errors.on(name, message);
+    pub(super) fn repeat_inner_items(&mut self, block: &mut Block) {
+        for item in take_items(block) {
+            if !matches!(item, Item::Use(_) | Item::Const(_) | Item::Type(_)) {
+                let message = "this item would be declared anew after each yield of its block; move it to the top of the function";
+                self.env.errors.at(item.span(), message);
             }
-            self.hoist(item);
+            self.block.items.push(item);
         }
     }
 
@@ -123,15 +82,5 @@ impl Lowerer<'_> {
         let (statement, origin) = (self.reserve(), Origin::Macro(code!(#definition), named));
         let id = self.env.declare(name, origin, self.next);
         self.push_at(statement, Kind::Declare(id));
-    }
-}
-
-fn imported_names(tree: &UseTree) -> Vec<&Ident> {
-    match tree {
-        UseTree::Path(path) => imported_names(&path.tree),
-        UseTree::Name(name) => vec![&name.ident],
-        UseTree::Rename(renamed) => vec![&renamed.rename],
-        UseTree::Group(group) => group.items.iter().flat_map(imported_names).collect(),
-        _ => Vec::new(),
     }
 }

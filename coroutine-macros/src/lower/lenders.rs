@@ -71,18 +71,15 @@ impl Lowerer<'_> {
 
     /// The same for the iterator of a `for` over `items`.
     pub(super) fn lender_of_items(&self, items: &Expr) -> Option<Lender> {
-        let is_of_the_world = |source: &&Source<'_>| match source.access {
-            Access::Elements { .. } => matches!(source.steps[..], [Step::Field(_)]),
-            // Behind a `&'static` field the iterator could be held, but not saved.
-            Access::Method(..) => !source.steps.is_empty() && self.env.context.derives.has_serde(),
-            _ => false,
-        } && self.env.local(source.base).is_some_and(Local::is_lent);
-        let recipe = Recipe::of(items);
-        let source = recipe
-            .iter()
-            .flat_map(Recipe::sources)
-            .find(is_of_the_world);
-        let sure = source.and_then(|it| self.env.root(it.base));
+        let in_the_world = |source: &Source<'_>| {
+            let is_sure = match source.access {
+                Access::Elements { .. } => matches!(source.steps[..], [Step::Field(_)]),
+                // Behind a `&'static` field the iterator could be held, but not saved.
+                _ => !source.steps.is_empty() && self.env.context.derives.has_serde(),
+            };
+            (self.env.root(source.base)).filter(|&id| is_sure && self.env.locals[id].is_lent())
+        };
+        let sure = Recipe::of(items).and_then(|it| it.sources().into_iter().find_map(in_the_world));
         let sure = sure.or_else(|| self.lender_of(items).or(self.queried(items)));
         sure.map(Lender::Surely).or_else(|| self.receiver(items))
     }
@@ -110,11 +107,9 @@ impl Lowerer<'_> {
             Expr::Cast(it) if is_pointer(&it.ty) => {
                 self.pointee(&it.expr).or(self.lender_of(&it.expr))
             }
-            Expr::Call(call) if is_named(&call.func, &["from_ref", "from_mut"]) => self.pointee(
-                call.args
-                    .first()
-                    .filter(|_| contains_word(&call.func, "ptr"))?,
-            ),
+            Expr::Call(it) if is_named(&it.func, &["from_ref", "from_mut"]) => {
+                (self.pointee(it.args.first()?)).filter(|_| contains_word(&it.func, "ptr"))
+            }
             Expr::Macro(call) if macros::name(&call.mac).starts_with("addr_of") => {
                 self.owner_of(&call.mac.parse_body().ok()?)
             }

@@ -25,7 +25,6 @@ mod std_macros;
 mod temporaries;
 mod yields;
 
-use std::collections::BTreeMap;
 use std::mem;
 
 use proc_macro2::{Ident, Span};
@@ -58,7 +57,6 @@ pub fn lower(
         next: StmtId(0),
         pending: None,
         operands: Operands::default(),
-        words: items::count_words(&body),
         offers: Offers::default(),
     };
     let block = lowerer.scoped(|lowerer| {
@@ -82,8 +80,6 @@ struct Lowerer<'a> {
     /// The innermost `defer!` whose rest is being lowered.
     pending: Option<DeferId>,
     operands: Operands,
-    /// How often each word occurs in the whole body.
-    words: BTreeMap<String, usize>,
     offers: Offers,
 }
 
@@ -136,9 +132,7 @@ impl Lowerer<'_> {
         for id in code.assigned() {
             let local = &mut self.env.locals[id];
             if local.shape != Shape::Scalar {
-                local
-                    .borrows
-                    .extend(borrowed.iter().filter(|&&it| it != id));
+                (local.borrows).extend(borrowed.iter().filter(|&&it| it != id));
             }
         }
         code

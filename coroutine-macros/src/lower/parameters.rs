@@ -79,11 +79,8 @@ impl Lowerer<'_> {
     fn take_apart(&mut self, whole: LocalId, pat: &Pat, ty: &Type) {
         let (wildcards, names) = (wildcards(pat, ty), patterns::let_bindings(pat));
         for &(index, ty) in wildcards.iter().rev() {
-            self.temporary(
-                "ignored",
-                Some(ty),
-                build::field(self.name_of(whole), index),
-            );
+            let part = build::field(self.name_of(whole), index);
+            self.temporary("ignored", Some(ty), part);
         }
         let keeps_a_rest = wildcards.is_empty()
             && Shape::of_type(ty) == Shape::Owned

@@ -66,15 +66,14 @@ impl Resolver<'_> {
             }
             _ => {
                 let mut arguments = Arguments::parse(mac.tokens.clone())?;
-                self.list(&mut arguments.list, known);
+                self.list(&mut arguments, known);
                 Ok(arguments.tokens())
             }
         }
     }
 
-    fn list(&mut self, arguments: &mut [Expr], known: Option<Known>) {
-        let leading = known.map_or(0, Known::leading_operands);
-        let (operands, message) = arguments.split_at_mut(leading.min(arguments.len()));
+    fn list(&mut self, arguments: &mut Arguments, known: Option<Known>) {
+        let (operands, message) = arguments.split(known.unwrap_or(Known::Format));
         operands.iter_mut().for_each(|it| self.visit_expr_mut(it));
         if let (Some(_), [first, values @ ..]) = (known, &mut *message)
             && let Some(template) = string(first)

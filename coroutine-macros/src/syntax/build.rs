@@ -105,11 +105,8 @@ pub fn replace_part(whole: &mut Expr, part: *const Expr, new: Expr) -> Expr {
 
 /// A call of the runtime's `function`, whose errors are reported at `span`.
 pub fn call(function: TokenStream, args: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
-    apply(
-        respan(code!(__co::#function), generated_at(span)),
-        args,
-        span,
-    )
+    let function = respan(code!(__co::#function), generated_at(span));
+    apply(function, args, span)
 }
 
 pub fn apply(function: TokenStream, args: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
@@ -144,10 +141,6 @@ pub fn reference(expr: Expr, mutable: bool, span: Span) -> Expr {
     let span = generated_at(span);
     let (and_token, mutability) = (Token![&](span), mutable.then(|| Token![mut](span)));
     node! { Expr::Reference, ExprReference { and_token, mutability, expr: expr.into() } }
-}
-
-pub fn binary(left: Expr, op: syn::BinOp, right: Expr) -> Expr {
-    node! { Expr::Binary, ExprBinary { left: left.into(), op, right: right.into() } }
 }
 
 pub fn assign(target: Ident, value: Expr) -> Expr {

@@ -93,16 +93,6 @@ impl Known {
             Format | Panic | Write | Assert | AssertCompare | Values | Matches
         )
     }
-
-    /// How many arguments come before the format string.
-    pub fn leading_operands(self) -> usize {
-        match self {
-            Self::Write | Self::Assert => 1,
-            Self::AssertCompare => 2,
-            Self::Values => usize::MAX,
-            _ => 0,
-        }
-    }
 }
 
 /// Whether the standard macro of this name could take these arguments. If not, it is the user's.
@@ -160,6 +150,18 @@ impl Arguments {
         let mut arguments = parser.parse2(tokens.clone())?;
         prepare_all(&tokens, &mut arguments.list);
         Ok(arguments)
+    }
+
+    /// Those before the format string of a `known` macro, and the rest.
+    pub fn split(&mut self, known: Known) -> (&mut [Expr], &mut [Expr]) {
+        let leading = match known {
+            Known::Write | Known::Assert => 1,
+            Known::AssertCompare => 2,
+            Known::Values => usize::MAX,
+            _ => 0,
+        };
+        let leading = leading.min(self.list.len());
+        self.list.split_at_mut(leading)
     }
 
     pub fn tokens(&self) -> TokenStream {

@@ -80,20 +80,12 @@ pub fn annotation(pat: &Pat) -> Option<&Type> {
 }
 
 /// The type that the source spells for one binding of `pat: ty`.
-pub fn type_of<'a>(
-    is_wanted: &dyn Fn(&Ident) -> bool,
-    pat: &Pat,
-    ty: &'a Type,
-) -> Option<&'a Type> {
+pub fn type_of<'a>(wanted: &dyn Fn(&Ident) -> bool, pat: &Pat, ty: &'a Type) -> Option<&'a Type> {
     match (untyped(pat), super::types::bare(ty)) {
-        (Pat::Tuple(pats), Type::Tuple(types)) if pats.elems.len() == types.elems.len() => pats
-            .elems
-            .iter()
-            .zip(&types.elems)
-            .find_map(|(pat, ty)| type_of(is_wanted, pat, ty)),
-        (pat, _) => single_name(pat)
-            .filter(|binding| is_wanted(&binding.ident))
-            .map(|_| ty),
+        (Pat::Tuple(pats), Type::Tuple(types)) if pats.elems.len() == types.elems.len() => {
+            (pats.elems.iter().zip(&types.elems)).find_map(|(pat, ty)| type_of(wanted, pat, ty))
+        }
+        (pat, _) => wanted(&single_name(pat)?.ident).then_some(ty),
     }
 }
 

@@ -79,12 +79,10 @@ pub fn is_path_separator(tokens: &[TokenTree]) -> bool {
 /// Where the path starts with which `tokens` end.
 pub fn start_of_path(tokens: &[TokenTree]) -> usize {
     let name = tokens.len() - 1;
-    let Some(separator) = name
-        .checked_sub(2)
-        .filter(|&at| is_path_separator(&tokens[at..]))
-    else {
+    let separator = name.saturating_sub(2);
+    if !is_path_separator(&tokens[separator..name]) {
         return name;
-    };
+    }
     match tokens[..separator].last() {
         Some(word @ TokenTree::Ident(_)) if !is_one_of(word, &["return", "in"]) => {
             start_of_path(&tokens[..separator])

@@ -39,24 +39,17 @@ impl<'w> Writer<'w> {
     /// For the outermost block this also writes `pattern`, in which its first locals are bound
     /// directly: their scope is the whole segment anyway.
     pub fn bind_again(&mut self, own: Range<usize>, pattern: Option<&mut Pattern>) -> Vec<Piece> {
-        let (locals, range) = (
-            &self.body.locals,
-            LocalId(own.start)..LocalId(own.end.max(own.start)),
-        );
+        let locals = &self.body.locals;
+        let range = LocalId(own.start)..LocalId(own.end.max(own.start));
         let used: Vec<_> = self.seen.used.range(range.clone()).copied().collect();
         let look_ups = used.into_iter().filter_map(|id| self.look_up_again(id));
         let mut look_ups = BTreeMap::from_iter(look_ups);
         // An item is bound from its list, even if the segment only passes it on.
         let Seen { received, used, .. } = &mut self.seen;
-        let needs = received
-            .range(range.clone())
-            .flat_map(|&id| locals[id].needs());
+        let given = Vec::from_iter(received.range(range.clone()).copied());
+        let needs = given.iter().flat_map(|&id| locals[id].needs());
         needs.for_each(|need| locals.add_with_needs(used, need));
-        let mut wanted = BTreeSet::from_iter(
-            used.range(range.clone())
-                .chain(received.range(range))
-                .copied(),
-        );
+        let mut wanted = BTreeSet::from_iter(used.range(range).chain(&given).copied());
         wanted.retain(|&id| match self.segment.entry {
             _ if locals[id].is_lent() => true,
             Entry::Start => self.seen.received.contains(&id),
@@ -81,13 +74,10 @@ impl<'w> Writer<'w> {
                 _ if self.is_resident(id) => self.resident_again(id),
                 // The items of one pattern are bound together.
                 Origin::Item(item) if is_received => {
-                    let is_beside = |it: &LocalId| {
-                        locals[*it]
-                            .item()
-                            .is_some_and(|it| it.cursor == item.cursor)
-                    };
-                    let all = wanted.intersection(&self.seen.received).copied();
-                    (is_direct, binds) = (false, all.filter(is_beside).collect());
+                    let cursor = |id: &LocalId| locals[*id].item().map(|it| it.cursor);
+                    binds = given.clone();
+                    binds.retain(|it| wanted.contains(it) && cursor(it) == Some(item.cursor));
+                    is_direct = false;
                     if binds[0] != id {
                         continue;
                     }
@@ -112,9 +102,7 @@ impl<'w> Writer<'w> {
             };
             pieces.push(Piece::Rebound(vec![Node::binding(tokens)], binds));
         }
-        pattern
-            .into_iter()
-            .for_each(|it| self.take_fields(it, &direct));
+        (pattern.into_iter()).for_each(|it| self.take_fields(it, &direct));
         pieces
     }
 
@@ -246,10 +234,7 @@ impl<'w> Writer<'w> {
     pub fn finish(&mut self, piece: Piece) -> (Vec<Node>, Vec<LocalId>) {
         let locals = &self.body.locals;
         let is_original = matches!(piece, Piece::Code(..) | Piece::Hiding(..));
-        let hiding = self
-            .open
-            .hiding
-            .pop_if(|_| matches!(piece, Piece::Hiding(..)));
+        let hiding = (self.open.hiding).pop_if(|_| matches!(piece, Piece::Hiding(..)));
         let hiding = hiding.map(|(jump, _)| jump).filter(Jump::is_taken);
         let is_needed = |id| self.seen.used.contains(&id) || self.open.watched.contains_key(&id);
         let (mut nodes, binds) = match piece {

@@ -99,11 +99,7 @@ impl Machine<'_> {
                 it < defer.first_inner && body.locals[it].in_scope_at(defer.guarded.end)
             };
             let own = plan.slots.locals[own].iter().flatten();
-            let is_taken_out = |local| {
-                inside
-                    .iter()
-                    .any(|&by| notes.taken_out.contains(&(by, local)))
-            };
+            let is_taken_out = |id| inside.iter().any(|&by| notes.taken_out.contains(&(by, id)));
             let own = own.filter(|it| is_in_scope(it));
             let guards = TokenStream::from_iter(own.map(|&it| self.occupy(it, is_taken_out(it))));
             let inner_slots = (plan.slots.pinned[&id]..layout.slots.len()).map(slot_name);

@@ -76,10 +76,8 @@ impl Writer<'_> {
         // at the local that most likely holds it.
         let held = machine.plan.yields[&id].held.iter().map(|&id| &locals[id]);
         let borrower = held.clone().rfind(|local| !local.borrows.is_empty());
-        let (data, blamed) = (
-            machine.layout.enum_mut(),
-            borrower.map_or(span, |it| it.ident.span()),
-        );
+        let blamed = borrower.map_or(span, |it| it.ident.span());
+        let data = machine.layout.enum_mut();
         let store = code_at!(blamed=> __co::store(#data, #state::#suspended););
         let (start, next) = match this.protocol {
             Protocol::Direct => (code!(), code!(__co::Yield(#operand))),
@@ -99,10 +97,8 @@ impl Writer<'_> {
                 (start, code!(__co::begun(request)))
             }
             Protocol::Delegate(first) => {
-                let (first, checked) = (
-                    &values[&first],
-                    bounds::checked(context, operand, operand_span),
-                );
+                let first = &values[&first];
+                let checked = bounds::checked(context, operand, operand_span);
                 let start = code_at!(operand_span=> let waiting = #checked;);
                 (start, code!(__co::Again(#first)))
             }
@@ -189,8 +185,8 @@ impl Writer<'_> {
                     code.extend(code_at!(span=> __co::still_borrowed(&#borrow);));
                 }
                 Origin::Item(item) => {
-                    let (cursor, name) = (&locals[item.cursor].ident, self.carried_name(id));
-                    let value = values.insert(id, name.clone());
+                    let (cursor, name) = (&locals[item.cursor].ident, self.alias(id, ""));
+                    let value = values.insert(id, code!(#name));
                     code.extend(code_at!(span=> let #name = #cursor.put_away(#value);));
                 }
                 _ => {}
@@ -216,11 +212,7 @@ impl Writer<'_> {
             let inside_from = LocalId(branch.arms.first()?.block.locals.start);
             blocks(&branch.borrows, inside_from).then_some((inside_from, Barrier::Branch(stmt)))
         });
-        let arms = self
-            .open
-            .branches
-            .iter()
-            .flat_map(|(_, branch)| &branch.arms);
+        let arms = self.open.branches.iter().flat_map(|it| &it.1.arms);
         let is_bound_by_branch = |id| arms.clone().any(|arm| arm.block.binds.contains(&id));
         // A look-up may be a guard, as that of a `RefCell` is.
         let look_ups = (self.seen.declared.union(&self.seen.used))
@@ -248,14 +240,10 @@ impl Writer<'_> {
         let label = self.fresh_label("release");
         let is_inside = |id: LocalId| id >= inside_from || locals[id].item().is_some();
         let inside: Vec<_> = values.keys().copied().filter(|&id| is_inside(id)).collect();
-        let names: Vec<_> = inside.iter().map(|&id| self.carried_name(id)).collect();
-        let taken = (inside.into_iter().zip(names.clone())).map(|(id, it)| values.insert(id, it));
+        let names: Vec<_> = inside.iter().map(|&id| self.alias(id, "")).collect();
+        let taken = (inside.into_iter().zip(&names)).map(|(id, it)| values.insert(id, code!(#it)));
         let jump = code!(break #label (#(#taken,)*););
         (jump, label, code!((#(#names,)*)))
-    }
-
-    fn carried_name(&self, id: LocalId) -> TokenStream {
-        self.alias(id, "").into_token_stream()
     }
 
     /// `region`, with the exits that break out of it going on after it.

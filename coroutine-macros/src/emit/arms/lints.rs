@@ -15,10 +15,7 @@ use crate::ir::locals::{Local, LocalId, Origin};
 /// moved to the state, a value that is bound by way of a temporary.
 pub fn allowed_in_body(machine: Machine<'_>) -> TokenStream {
     let any = |test: fn(&Local) -> bool| machine.body.locals.iter().any(|(_, local)| test(local));
-    let mut lints = vec![
-        code!(unreachable_code),
-        code!(clippy::diverging_sub_expression),
-    ];
+    let mut lints = vec![code!(unreachable_code, clippy::diverging_sub_expression)];
     if any(|local| local.late_init && local.mentioned) {
         lints.push(code!(clippy::needless_late_init));
     }

@@ -26,7 +26,7 @@ impl ToTokens for Node {
             Self::Block(block) => self::block(block),
             Self::If(head, then, other) if other.is_empty() => code!(if #head { #(#then)* }),
             Self::If(head, then, other) => code!(if #head { #(#then)* } else { #(#other)* }),
-            Self::Match(head, span, arms) => {
+            Self::Match(span, head, arms) => {
                 if let [(item, then), (end, nothing)] = &arms[..]
                     && nothing.is_empty()
                     && end.tokens.to_string() == code!(__co::None).to_string()

@@ -250,9 +250,7 @@ impl<'w> Writer<'w> {
     }
 
     fn close(&mut self, block: &Block, output: Output) -> (Node, bool) {
-        let is_left = block
-            .label
-            .is_some_and(|label| self.open.jumps.remove(&label));
+        let is_left = block.label.is_some_and(|it| self.open.jumps.remove(&it));
         let ended = output.ended && !is_left;
         let closed = tree::Block {
             label: block.label.map(|it| self.body.labels[it.0].clone()),
@@ -324,10 +322,7 @@ impl<'w> Writer<'w> {
                 let otherwise = last_arm();
                 Node::If(head, last_arm(), otherwise)
             }
-            Form::Match => {
-                let span = head.tokens.span();
-                Node::Match(head, span, arms)
-            }
+            Form::Match => Node::Match(head.tokens.span(), head, arms),
         };
         let node = match self.open.catches.remove(&Barrier::Branch(stmt)) {
             Some(catches) => self.release(vec![node], ended, catches),

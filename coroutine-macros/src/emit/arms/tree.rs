@@ -20,8 +20,8 @@ pub enum Node {
     Block(Block),
     /// The condition, and the two arms.
     If(Text, Vec<Node>, Vec<Node>),
-    /// The scrutinee, where it is written, and each pattern with its arm.
-    Match(Text, Span, Vec<(Text, Vec<Node>)>),
+    /// Where the scrutinee is written, that itself, and each pattern with its arm.
+    Match(Span, Text, Vec<(Text, Vec<Node>)>),
     LetElse(Text, Vec<Node>),
     Loop(Lifetime, Vec<Node>),
     /// `let pattern = 'label: { body };`
@@ -145,7 +145,7 @@ impl Node {
     pub fn texts(&mut self) -> Vec<&mut Text> {
         match self {
             Self::Text(head) | Self::If(head, ..) | Self::LetElse(head, _) => vec![head],
-            Self::Match(head, _, arms) => {
+            Self::Match(_, head, arms) => {
                 arms.iter_mut().map(|it| &mut it.0).chain([head]).collect()
             }
             _ => Vec::new(),
@@ -170,23 +170,16 @@ pub fn for_each(nodes: &mut [Node], visit: &mut dyn FnMut(&mut Node)) {
 
 /// The most that statements with these tokens at their top level can declare.
 fn declared_by(tokens: &[TokenTree]) -> Declares {
-    const ITEMS: [&str; 12] = [
-        "const", "enum", "extern", "fn", "impl", "mod", "static", "struct", "trait", "type",
-        "union", "use",
-    ];
+    const ITEMS: &str = "const enum extern fn impl mod static struct trait type union use";
     let each = tokens.iter().enumerate().map(|(index, token)| match token {
         TokenTree::Ident(word) if is_punct(tokens.get(index + 1), '!') => {
-            match Known::named(word) {
-                Some(_) => Declares::Nothing,
-                None if is_punct(tokens.get(index + 2), '=') => Declares::Nothing,
-                None => Declares::Items,
+            match Known::named(word).is_some() || is_punct(tokens.get(index + 2), '=') {
+                true => Declares::Nothing,
+                false => Declares::Items,
             }
         }
-        TokenTree::Ident(word) => match word.to_string().as_str() {
-            "let" => Declares::Locals,
-            word if ITEMS.contains(&word) => Declares::Items,
-            _ => Declares::Nothing,
-        },
+        TokenTree::Ident(word) if word == "let" => Declares::Locals,
+        TokenTree::Ident(word) if ITEMS.split(' ').any(|it| word == it) => Declares::Items,
         TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
             declared_by(&group.stream().into_iter().collect::<Vec<_>>())
         }

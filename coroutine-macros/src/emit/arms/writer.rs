@@ -110,10 +110,8 @@ impl Writer<'_> {
     /// `by_name` so, and the others in place.
     pub fn spelt(&mut self, code: &Code, stmt: StmtId, by_name: &[LocalId]) -> (Text, bool) {
         self.seen.has_called = self.seen.has_called || tokens::any(code.tokens.clone(), is_call);
-        let mut text = Text::new(
-            self.in_place(code.tokens.clone(), stmt, by_name),
-            Declares::Nothing,
-        );
+        let tokens = self.in_place(code.tokens.clone(), stmt, by_name);
+        let mut text = Text::new(tokens, Declares::Nothing);
         for event in code.events() {
             match event {
                 Event::Mention(mention) => self.note(mention),
