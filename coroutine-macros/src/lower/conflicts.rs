@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenTree};
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprClosure, Macro};
+use syn::{Expr, Macro};
 
 use crate::effects::Env;
 use crate::ir::locals::{LocalId, Origin};
@@ -28,17 +28,6 @@ pub fn find(env: &Env<'_>, place: &Place<'_>, later: &mut [&mut Expr]) -> Confli
 /// Makes each mention read-only, so that a change, which would come too early, does not compile.
 pub fn forbid_changes(env: &Env<'_>, place: &Place<'_>, later: &mut [&mut Expr]) {
     scan(env, place, later, true);
-}
-
-pub fn names_a_changed_local(
-    env: &Env<'_>,
-    closure: &ExprClosure,
-    later: &mut [&mut Expr],
-) -> bool {
-    env.sites.free_in(closure).iter().any(|site| {
-        let (root, steps) = (&site.tag, Vec::new());
-        find(env, &Place { root, steps }, later) == Conflict::Written
-    })
 }
 
 fn scan(env: &Env<'_>, place: &Place<'_>, later: &mut [&mut Expr], freeze: bool) -> Conflict {

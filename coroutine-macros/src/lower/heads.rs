@@ -1,6 +1,8 @@
 //! What a `for` loop keeps its place with: a place in borrowed data, an iterator of the runtime's that
 //! can be saved, or the iterator that the user wrote.
 
+use std::iter::once;
+
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
@@ -195,7 +197,7 @@ impl Lowerer<'_> {
         let is_cloned = context.derives.has(Derive::Clone) && !is_a_range(&items);
         match is_cloned || context.needs_own_cursors() {
             true => portable_iterator(items, span),
-            false => into_iterator(items, span),
+            false => build::call(code!(IntoIterator::into_iter), [items], span),
         }
     }
 
@@ -241,10 +243,6 @@ fn without_adapters<'e>(items: &'e Expr, names: &[&str]) -> &'e Expr {
     }
 }
 
-fn into_iterator(items: Expr, span: Span) -> Expr {
-    build::call(code!(IntoIterator::into_iter), [items], span)
-}
-
 /// Refuses `items` unless it is an iterator.
 pub fn lazy(items: Expr) -> Expr {
     let span = items.span();
@@ -270,15 +268,13 @@ fn portable_iterator(mut items: Expr, span: Span) -> Expr {
         && !uses_up(call)
     {
         let (method, inner) = (&call.method, build::take(bare_mut(&mut call.receiver)));
-        let arguments = [portable_iterator(inner, span)]
-            .into_iter()
-            .chain(call.args.clone());
+        let arguments = once(portable_iterator(inner, span)).chain(call.args.clone());
         return build::apply(code_at!(span=> __co::cursor::#method), arguments, span);
     }
     let choose = Expr::Verbatim(code_at! {span=> |items| {
         use __co::cursor::{AnyIterator as _, KnownIterator as _};
         (&&__co::Probe::of(&items)).portable(items)
     }});
-    let items = into_iterator(items, span);
+    let items = build::call(code!(IntoIterator::into_iter), [items], span);
     build::call(code!(cursor::with), [items, choose], span)
 }

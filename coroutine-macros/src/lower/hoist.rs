@@ -191,7 +191,11 @@ impl Lowerer<'_> {
             (_, Expr::Reference(it)) => return self.settle(&mut it.expr, Role::Borrowed, later),
             // It needs the type that its place expects.
             (_, Expr::Closure(it)) => {
-                it.capture.is_none() || !conflicts::names_a_changed_local(&self.env, it, later)
+                let moved = self.env.sites.free_in(it.capture.map(|_| &*it));
+                moved.iter().all(|site| {
+                    let (root, steps) = (&site.tag, Vec::new());
+                    conflicts::find(&self.env, &Place { root, steps }, later) != Conflict::Written
+                })
             }
             (Some(root), place) => self.may_stay(place, root, role, later),
             (None, it) => is_projection(it) && matches!(role, Role::Borrowed | Role::Receiver),

@@ -25,10 +25,6 @@ use crate::syntax::{build, generated_at, patterns};
 
 type Tail = [ExprMethodCall];
 
-fn takes_a_closure(call: &ExprMethodCall) -> bool {
-    calls_one_of(call, &["filter", "filter_map", "map"]) && call.args.len() == 1
-}
-
 fn counts(call: &ExprMethodCall) -> bool {
     calls_one_of(call, &["enumerate", "skip", "take"])
 }
@@ -63,7 +59,8 @@ impl Lowerer<'_> {
             return None;
         };
         let (inner, mut call) = (self.tail_of(&call.receiver), call.clone());
-        if takes_a_closure(&call) && self.can_be_made_again(&call.args[0]) {
+        let takes_a_closure = calls_one_of(&call, &["filter", "filter_map", "map"]);
+        if takes_a_closure && call.args.len() == 1 && self.can_be_made_again(&call.args[0]) {
             let receiver = build::take(bare_mut(&mut call.receiver));
             let (base, calls) = inner.unwrap_or((receiver, Vec::new()));
             return Some((base, [calls, vec![call]].concat()));

@@ -15,7 +15,7 @@ use crate::syntax::place::{single_name, string};
 use crate::syntax::search::Search;
 use crate::syntax::tokens::{edited, for_each, is_punct};
 
-impl Resolver<'_> {
+impl Resolver {
     pub fn call(&mut self, mac: &mut Macro) {
         if mac.path.get_ident().is_some() {
             self.tag(&mut mac.path.segments[0].ident, Position::Call);
@@ -101,7 +101,7 @@ impl Resolver<'_> {
             if let Ok(mut name) = syn::parse_str::<Ident>(&text[range]) {
                 name.set_span(template.span());
                 if let Some(binding) = self.find(&name, "").filter(|_| counts(self, &name)) {
-                    let site = self.sites.add(&name, binding, Position::Token, self.names);
+                    let site = (self.sites).add(&name, binding, Position::Token, &mut self.names);
                     captures.push(site.id);
                 }
             }

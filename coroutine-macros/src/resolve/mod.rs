@@ -19,11 +19,13 @@ use crate::syntax::names::Names;
 
 /// Tags the names in `body`. Those of the `parameters` stay as they are where they are declared.
 pub fn resolve(body: &mut Block, parameters: Vec<Ident>, names: &mut Names) -> Sites {
-    let mut resolver = Resolver::new(names);
+    let mut resolver = Resolver::default();
+    std::mem::swap(names, &mut resolver.names);
     for parameter in parameters {
         let binding = resolver.declare(&parameter, "");
-        resolver.sites.add_parameter(parameter, binding);
+        resolver.sites.parameters.push((parameter, binding));
     }
     resolver.statements(&mut body.stmts, true);
+    *names = resolver.names;
     resolver.sites
 }

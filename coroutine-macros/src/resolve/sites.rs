@@ -54,14 +54,10 @@ pub struct Sites {
     by_tag: BTreeMap<String, SiteId>,
     /// The format strings that name locals, by the strings that stand for them.
     templates: BTreeMap<String, (Literal, Vec<SiteId>)>,
-    parameters: Vec<(Ident, Binding)>,
+    pub(super) parameters: Vec<(Ident, Binding)>,
 }
 
 impl Sites {
-    pub(super) fn add_parameter(&mut self, name: Ident, binding: Binding) {
-        self.parameters.push((name, binding));
-    }
-
     pub(super) fn add(
         &mut self,
         name: &Ident,

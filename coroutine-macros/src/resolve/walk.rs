@@ -11,9 +11,10 @@ use crate::syntax::conditional::is_on;
 use crate::syntax::names::{Names, is_same, text};
 use crate::syntax::{patterns, place};
 
-pub struct Resolver<'n> {
+#[derive(Default)]
+pub struct Resolver {
     pub sites: Sites,
-    pub names: &'n mut Names,
+    pub names: Names,
     /// The visible bindings of each name, innermost last. A macro's name ends in `!`.
     by_name: BTreeMap<String, Vec<(Ident, Binding)>>,
     /// Those names in the order of their declarations.
@@ -23,18 +24,7 @@ pub struct Resolver<'n> {
     pub in_unknown_macro: bool,
 }
 
-impl<'n> Resolver<'n> {
-    pub fn new(names: &'n mut Names) -> Self {
-        Self {
-            sites: Sites::default(),
-            names,
-            by_name: BTreeMap::new(),
-            visible: Vec::new(),
-            bindings: 0,
-            in_unknown_macro: false,
-        }
-    }
-
+impl Resolver {
     pub fn new_binding(&mut self) -> Binding {
         self.bindings += 1;
         Binding(self.bindings - 1)
@@ -50,14 +40,10 @@ impl<'n> Resolver<'n> {
 
     /// The innermost binding of the name, unless a macro's hygiene picks another.
     pub fn find(&self, name: &Ident, suffix: &str) -> Option<Binding> {
-        let (_, binding) = match self.by_name.get(&(text(name) + suffix))?.as_slice() {
-            [only] => only,
-            namesakes => namesakes
-                .iter()
-                .rfind(|(known, _)| suffix.is_empty() && is_same(known, name))
-                .or(namesakes.last())?,
-        };
-        Some(*binding)
+        let namesakes = self.by_name.get(&(text(name) + suffix))?;
+        let is_in_doubt = namesakes.len() > 1 && suffix.is_empty();
+        let hygienic = (namesakes.iter()).rfind(|it| is_in_doubt && is_same(&it.0, name));
+        Some(hygienic.or(namesakes.last())?.1)
     }
 
     /// Whether one visible variable of this name hides another.
@@ -67,7 +53,7 @@ impl<'n> Resolver<'n> {
     }
 
     pub fn tag_as(&mut self, name: &mut Ident, binding: Binding, position: Position) {
-        let site = self.sites.add(name, binding, position, self.names);
+        let site = self.sites.add(name, binding, position, &mut self.names);
         *name = site.tag.clone();
     }
 
@@ -88,14 +74,13 @@ impl<'n> Resolver<'n> {
     }
 
     fn bind(&mut self, pat: &mut Pat, bindings: Vec<PatIdent>) {
-        struct Tag<'r, 'n>(&'r mut Resolver<'n>, Vec<(Ident, Binding)>);
+        struct Tag<'r>(&'r mut Resolver, Vec<(Ident, Binding)>);
 
         // Each alternative of `a | b` declares the same bindings.
-        impl VisitMut for Tag<'_, '_> {
+        impl VisitMut for Tag<'_> {
             fn visit_pat_ident_mut(&mut self, pat: &mut PatIdent) {
                 if let Some(&(_, binding)) = self.1.iter().find(|(it, _)| is_same(it, &pat.ident)) {
-                    self.0
-                        .tag_as(&mut pat.ident, binding, Position::Declaration);
+                    (self.0).tag_as(&mut pat.ident, binding, Position::Declaration);
                 }
                 visit_mut::visit_pat_ident_mut(self, pat);
             }
@@ -122,7 +107,7 @@ impl<'n> Resolver<'n> {
     }
 }
 
-impl VisitMut for Resolver<'_> {
+impl VisitMut for Resolver {
     fn visit_block_mut(&mut self, block: &mut Block) {
         self.scoped(|resolver| resolver.statements(&mut block.stmts, false));
     }

@@ -87,23 +87,16 @@ impl Known {
 
     /// Whether it is a standard macro whose arguments are expressions of the body.
     pub fn is_standard(self) -> bool {
-        use Known::{Assert, AssertCompare, Format, Matches, Panic, Values, Write};
-        matches!(
-            self,
-            Format | Panic | Write | Assert | AssertCompare | Values | Matches
-        )
+        !self.suspends() && !matches!(self, Self::Defer | Self::Until | Self::Tween | Self::Inert)
     }
 }
 
 /// Whether the standard macro of this name could take these arguments. If not, it is the user's.
 fn fits_inert(mac: &Macro) -> bool {
-    fn is_text(argument: &Expr) -> bool {
-        match argument {
-            Expr::Unary(negative) => is_text(&negative.expr),
-            other => matches!(other, Expr::Lit(_) | Expr::Macro(_)),
-        }
-    }
-
+    let is_text = |argument: &Expr| match argument {
+        Expr::Unary(negative) => matches!(*negative.expr, Expr::Lit(_)),
+        other => matches!(other, Expr::Lit(_) | Expr::Macro(_)),
+    };
     match name(mac).as_str() {
         "stringify" => true,
         "cfg" => mac.tokens.clone().into_iter().all(|token| {
@@ -148,7 +141,10 @@ impl Arguments {
             Ok(arguments)
         };
         let mut arguments = parser.parse2(tokens.clone())?;
-        prepare_all(&tokens, &mut arguments.list);
+        let list = &mut arguments.list;
+        fragment(&tokens, |pass| {
+            list.iter_mut().for_each(|it| pass.visit_expr_mut(it))
+        });
         Ok(arguments)
     }
 
@@ -210,6 +206,7 @@ pub fn parse_statements(mac: &Macro) -> syn::Result<syn::Block> {
 }
 
 /// The inside of `yield_!('name: operand)`, `wait_until!(test => value)` and their kin.
+#[derive(Default)]
 pub struct Suspension {
     pub name: Option<Lifetime>,
     pub operands: Vec<Expr>,
@@ -218,7 +215,7 @@ pub struct Suspension {
 
 impl Suspension {
     pub fn parse(mac: &Macro) -> syn::Result<Self> {
-        let is_landing = Known::of(mac) == Some(Known::Landing);
+        let (mut this, is_landing) = (Self::default(), Known::of(mac) == Some(Known::Landing));
         let parser = |input: ParseStream<'_>| {
             let name: Option<Lifetime> = input.parse()?;
             if let (Some(name), false) = (&name, input.peek(Token![:]) || is_landing) {
@@ -226,26 +223,23 @@ impl Suspension {
                 return Err(syn::Error::new_spanned(name, message));
             }
             input.parse::<Option<Token![:]>>()?;
-            let (mut operands, mut value) = (Vec::new(), None);
-            while !input.is_empty() && value.is_none() {
-                operands.push(input.parse()?);
+            this.name = name;
+            while !input.is_empty() && this.value.is_none() {
+                this.operands.push(input.parse()?);
                 if input.parse::<Option<Token![=>]>>()?.is_some() {
-                    value = Some(input.parse()?);
+                    this.value = Some(input.parse()?);
                 }
                 if !input.is_empty() {
                     input.parse::<Token![,]>()?;
                 }
             }
-            Ok(Self {
-                name,
-                operands,
-                value,
-            })
+            Ok(())
         };
-        let mut suspension = mac.parse_body_with(parser)?;
-        prepare_all(&mac.tokens, &mut suspension.operands);
-        prepare_all(&mac.tokens, suspension.value.as_mut_slice());
-        Ok(suspension)
+        mac.parse_body_with(parser)?;
+        fragment(&mac.tokens, |pass| {
+            this.exprs().for_each(|it| pass.visit_expr_mut(it))
+        });
+        Ok(this)
     }
 
     /// In the order of evaluation.
@@ -257,14 +251,6 @@ impl Suspension {
         let (name, operands, value) = (self.name.iter(), &self.operands, self.value.iter());
         code!(#(#name:)* #(#operands),* #(=> #value)*)
     }
-}
-
-fn prepare_all(tokens: &TokenStream, exprs: &mut [Expr]) {
-    fragment(tokens, |pass| {
-        for expr in &mut *exprs {
-            pass.visit_expr_mut(expr);
-        }
-    });
 }
 
 /// Prepares syntax that was parsed from `tokens`, the arguments of a macro, by passing `visit`

@@ -216,7 +216,12 @@ impl<'w> Writer<'w> {
     fn fill(&mut self, block: &'w Block, mut first: TokenStream) -> Output {
         let mut output = Output::default();
         let due = block.makes_due.filter(|_| !self.starts_by_yielding(block));
-        first.extend(due.map(|due| self.on_entering(due)));
+        first.extend(due.map(|due| match due {
+            Due::Itself(id) => self.make_due(Some(id)),
+            // The code around a cancellation's segment has done it.
+            Due::Outer(id) if self.segment.entry == Entry::Cancel(id) => TokenStream::new(),
+            Due::Outer(id) => self.make_due(self.body.defers[id.0].outer),
+        }));
         output.push(Node::text(first), false);
         (output.pieces).push(Piece::Code(Vec::new(), block.binds.clone()));
         self.statements(&block.stmts, &mut output);
@@ -231,16 +236,6 @@ impl<'w> Writer<'w> {
             Kind::Block(inner) | Kind::Loop(inner) => self.starts_by_yielding(inner),
             kind => matches!(kind, Kind::Yield(_)),
         })
-    }
-
-    fn on_entering(&self, due: Due) -> TokenStream {
-        let defers = &self.body.defers;
-        match due {
-            Due::Itself(id) => self.make_due(Some(id)),
-            // The code around a cancellation's segment has done it.
-            Due::Outer(id) if self.segment.entry == Entry::Cancel(id) => TokenStream::new(),
-            Due::Outer(id) => self.make_due(defers[id.0].outer),
-        }
     }
 
     /// A whole block, and whether control cannot get past it.
@@ -296,7 +291,11 @@ impl<'w> Writer<'w> {
         }
         let (mut head, entered) = self.code(&written, stmt);
         if !entered {
-            head.tokens = without_arms(&branch.form, &head.tokens);
+            head.tokens = match branch.form {
+                Form::If => code!(if #head {}),
+                Form::Match => code!(let _ = #head;),
+                Form::LetElse(_) => code!(#head else { loop {} };),
+            };
             return output.push(Node::statement(head), true);
         }
         self.open.branches.push((stmt, branch));
@@ -329,14 +328,5 @@ impl<'w> Writer<'w> {
             None => node,
         };
         output.push(node, ended);
-    }
-}
-
-/// A branch whose head never ends.
-fn without_arms(form: &Form, head: &TokenStream) -> TokenStream {
-    match form {
-        Form::If => code!(if #head {}),
-        Form::Match => code!(let _ = #head;),
-        Form::LetElse(_) => code!(#head else { loop {} };),
     }
 }
