@@ -80,6 +80,8 @@ pub struct Unknown;
 impl Unknown {
     pub fn in_a_let(&self, _: Borrow) {}
     pub fn in_a_loop(&self, _: Borrow) {}
+    #[inline(always)]
+    pub fn lasts(&self) {}
 }
 
 falls_back!([const D: bool, const I: bool, O: ?Sized, T] Made<D, I, O, T> => Unknown = Unknown);
@@ -93,8 +95,17 @@ pub fn of<T>(_: &T) -> PutAgainOnTheLetOfThisBorrow<T> {
     PutAgainOnTheLetOfThisBorrow(PhantomData)
 }
 
-#[inline(always)]
-pub fn lasts<T: 'static>(_: PutAgainOnTheLetOfThisBorrow<T>) {}
+impl<T: ?Sized> PutAgainOnTheLetOfThisBorrow<&'static T> {
+    #[inline(always)]
+    pub fn lasts(self) {}
+}
+
+impl<T: ?Sized> PutAgainOnTheLetOfThisBorrow<Option<&'static T>> {
+    #[inline(always)]
+    pub fn lasts(self) {}
+}
+
+falls_back!([T] PutAgainOnTheLetOfThisBorrow<T> => Unknown = Unknown);
 
 /// The type of a `mut` name that `#[again]` binds.
 pub struct LookedUp<T>(PhantomData<T>);

@@ -52,13 +52,13 @@ impl Writer<'_> {
             let asked = code_at!(this.span=> __co::borrowed::from::<#is_only_call, #is_inside, _, _>(&#place, &#value));
             let argument = code_at!(span=> __co::borrowed::Borrow);
             checks.extend(code_at!(this.span=> if false { __co::only_for_types(); #asked.#check(#argument); }));
-            // With nothing else to borrow from, what is held has to be `'static`.
+            // With nothing else to borrow from, a reference that is held has to be `'static`.
             let (signature, world) = (&self.context.signature, &self.context.signature.world_type);
             let is_plain_world =
                 tokens::is_one_word(&code!(#world)) && !tokens::contains_word(world, "Self");
             if locals.is_lent(*root) && !is_loop && is_plain_world && !signature.may_hold_a_borrow()
             {
-                checks.extend(code_at!(span=> __co::borrowed::lasts(__co::borrowed::of(&#value));));
+                checks.extend(code_at!(span=> __co::borrowed::of(&#value).lasts();));
             }
         }
         checks
