@@ -297,31 +297,22 @@ pub fn endless<T>(ops::RangeFrom { start }: ops::RangeFrom<T>) -> Numbers<Endles
     Numbers { range, last: None }
 }
 
-impl<T: Clone> Iterator for Endless<T>
+impl<T: Clone> Walk<()> for Numbers<Endless<T>, T>
 where
     ops::RangeFrom<T>: Iterator<Item = T>,
 {
-    type Item = T;
-
-    fn next(&mut self) -> Option<T> {
-        self.nth(0)
-    }
-
     #[inline]
-    fn nth(&mut self, n: usize) -> Option<T> {
-        let mut range = self.start.clone()..;
-        let item = range.nth(n);
-        self.start = range.start;
-        item
+    fn pass(&mut self, (): &(), _: End, count: usize) -> usize {
+        if let Some(skipped) = count.checked_sub(1) {
+            let mut range = self.range.start.clone()..;
+            self.last = range.nth(skipped);
+            self.range.start = range.start;
+        }
+        0
     }
-}
 
-impl<T: Clone> DoubleEndedIterator for Endless<T>
-where
-    Self: Iterator,
-{
-    fn next_back(&mut self) -> Option<Self::Item> {
-        unreachable!("an endless range has no back")
+    fn remaining(&self, (): &()) -> usize {
+        usize::MAX
     }
 }
 
