@@ -66,9 +66,10 @@ pub fn expand(flavor: Flavor, arguments: TokenStream, item: TokenStream) -> Toke
     }
     let (body, source) = (prepared.as_ref(), in_source(&signature.item.ident, item));
     let receiver = (signature.receiver.as_ref()).zip(signature.receiver_field.as_deref());
+    let saved = body.filter(|_| derives.has_serde());
     let mut context = Context {
         returns: Returns::choose(body, &signature.output, args.yielded()),
-        fingerprint: body.map_or(String::new(), |it| fingerprint::of(it, receiver)),
+        fingerprint: saved.map_or(String::new(), |it| fingerprint::of(it, receiver)),
         outline: Outline::default(),
         hints,
         attrs: function.attrs,

@@ -6,7 +6,7 @@ use quote::quote;
 
 use crate::errors::Errors;
 use crate::front::outer::Outer;
-use crate::syntax::tokens::{is_one_of, is_punct, refill, respan};
+use crate::syntax::tokens::{contains_one_of, is_one_of, is_punct, refill, respan};
 
 pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -40,7 +40,8 @@ impl Qualifier {
     /// `within` that `impl` or trait, if any.
     fn qualify(&self, tokens: TokenStream, within: Option<&Outer>) -> TokenStream {
         let (mut output, mut item_start) = (Vec::new(), 0);
-        for token in tokens {
+        let mut tokens = tokens.into_iter().peekable();
+        while let Some(token) = tokens.next() {
             let TokenTree::Group(group) = token else {
                 output.push(token);
                 if is_punct(output.last(), ';') {
@@ -53,8 +54,16 @@ impl Qualifier {
                     self.attribute(group.stream(), within)
                 }
                 Delimiter::Brace => {
-                    let head = &output[std::mem::replace(&mut item_start, output.len() + 1)..];
-                    self.qualify(group.stream(), Outer::of(head, &group).as_ref())
+                    let outer = Outer::of(&output[item_start..], &group);
+                    // Those of `impl<T> Grid<T, { 2 * N }>` do not end the item.
+                    if !is_punct(tokens.peek(), '>') && !is_punct(tokens.peek(), ',') {
+                        item_start = output.len() + 1;
+                    }
+                    self.qualify(group.stream(), outer.as_ref())
+                }
+                // A function that came in as a macro's `$item`.
+                Delimiter::None if contains_one_of(&group, &["coroutine", "generator"]) => {
+                    self.qualify(group.stream(), within)
                 }
                 _ => {
                     output.push(group.into());

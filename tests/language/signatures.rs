@@ -55,6 +55,30 @@ fn methods_take_self_as_the_world_or_as_an_argument() {
     );
 }
 
+struct Row<T, const N: usize>([T; N]);
+
+macro_rules! methods_of_a_row {
+    ($method:item) => {
+        #[coroutines]
+        impl<T: Copy> Row<T, { 1 + 1 }> {
+            $method
+        }
+    };
+}
+
+methods_of_a_row! {
+    #[coroutine]
+    fn either(self, #[world] is_first: &mut bool, other: T) -> T {
+        yield_!();
+        if *is_first { self.0[0] } else { other }
+    }
+}
+
+#[test]
+fn an_impl_is_seen_past_a_constant_argument_and_through_a_macro() {
+    assert_eq!(finish(Row([1, 2]).either(3), &mut false), (3, 1));
+}
+
 #[coroutines]
 trait Actor {
     fn name(&self) -> &str;

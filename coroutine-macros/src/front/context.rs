@@ -16,8 +16,8 @@ pub struct Context {
     pub derives: Derives,
     pub signature: Signature,
     pub returns: Returns,
+    /// These two are empty unless a serde trait is derived.
     pub fingerprint: String,
-    /// Empty unless a serde trait is derived.
     pub outline: Outline,
     pub hints: Hints,
     /// Those around the body.

@@ -9,9 +9,10 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Expr, FnArg, Item, Lit, LitStr, Token, UnOp};
 
 use crate::errors::Errors;
-use crate::resolve::{Binding, Site, Sites, resolve};
+use crate::resolve::{Binding, Position, Site, Sites, resolve};
 use crate::syntax::names::{Names, text};
 use crate::syntax::place::bare;
+use crate::syntax::tokens::contains_word;
 use crate::syntax::{build, patterns};
 
 const USAGE: &str = "`#[save]` takes `was = \"old_name\"`, `default` or `default = value`";
@@ -93,7 +94,11 @@ impl Hints {
         for value in defaults.filter(|it| !is_literal(it)) {
             let mut value = build::block_of(value, Span::call_site());
             let sites = resolve(&mut value, names.clone(), &mut Names::default());
-            if let Some(Site { name, .. }) = sites.free_in(value).first() {
+            // Among tokens that are not expressions, a word may as well be a key.
+            let is_a_use = |it: &&Site| {
+                it.position != Position::Token || !contains_word(&value, &it.tag.to_string())
+            };
+            if let Some(Site { name, .. }) = sites.free_in(&value).into_iter().find(is_a_use) {
                 errors.on(name, format!("a default is worked out during a load, where there is no `{name}`; it can name no local, nor the world or `cx`"));
             }
         }
