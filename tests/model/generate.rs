@@ -375,7 +375,7 @@ impl Dice {
             let parts = self.many_parts();
             return self.pick(&[Await::Join, Await::Race])(parts);
         }
-        let weights = [12, 2, 2, 2, 4, 5, 6, 5, 5, 3];
+        let weights = [12, 2, 2, 2, 4, 5, 6, 5, 5, 6];
         let later = self.scripts - script - 1;
         match self.choose(48, &weights[..if depth == 0 { 7 } else { 10 }]) {
             1 => Await::Flag(self.flag(), self.at()),
@@ -386,12 +386,13 @@ impl Dice {
             6 if later > 0 => Await::Script(script + 1 + self.below(later), self.pick(&[0, 0, 1])),
             7 => Await::Join(self.parts(0, script, depth - 1)),
             8 => Await::Race(self.parts(1, script, depth - 1)),
-            9 if self.one_in(2) => {
-                let poll = match self.one_in(3) {
-                    true => Await::Tween(self.length(), self.at()),
-                    false => Await::Flag(self.flag(), self.at()),
+            9 if !self.one_in(3) => {
+                let bare = match self.below(6) {
+                    0 => Await::Tween(self.length(), self.at()),
+                    1 | 2 => Await::Flag(self.flag(), self.at()),
+                    _ => Await::Signal(self.signal(), None),
                 };
-                Await::Timeout(self.length(), Box::new(poll))
+                Await::Timeout(self.length(), Box::new(bare))
             }
             9 => Await::Timeout(self.length(), Box::new(self.awaited(script, depth - 1))),
             _ => Await::Timer(self.timer()),

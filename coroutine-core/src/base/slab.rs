@@ -221,6 +221,12 @@ impl<I: Id, T: Copy + Default> Column<I, T> {
         value.copied().unwrap_or_default()
     }
 
+    /// `None` stands for the default.
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self, id: I) -> Option<&mut T> {
+        self.values.get_mut(id.index() as usize)
+    }
+
     #[inline]
     pub(crate) fn set(&mut self, id: I, value: T, peak: usize) {
         let index = id.index() as usize;
@@ -234,8 +240,7 @@ impl<I: Id, T: Copy + Default> Column<I, T> {
     /// Puts back the default.
     #[inline]
     pub(crate) fn take(&mut self, id: I) -> T {
-        let value = self.values.get_mut(id.index() as usize);
-        value.map(core::mem::take).unwrap_or_default()
+        self.get_mut(id).map(core::mem::take).unwrap_or_default()
     }
 
     /// Those up to the highest id that was ever set.

@@ -53,6 +53,7 @@ impl Head {
     // The heads of waits with no point of their own.
     pub(crate) const NEXT_TICK: Self = Self(WaitKind::NextTick as u16);
     pub(crate) const POLL: Self = Self(WaitKind::Poll as u16);
+    pub(crate) const SIGNAL: Self = Self(WaitKind::Signal as u16);
     pub(crate) const POLL_AGAIN: Self = Self(WaitKind::PollAgain as u16);
     pub(crate) const PARTS_AGAIN: Self = Self(WaitKind::PartsAgain as u16);
 }

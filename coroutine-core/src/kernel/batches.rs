@@ -119,7 +119,7 @@ impl Kernel {
     #[inline(always)]
     fn turn_of_due(&mut self, task: TaskId) -> Option<MachineId> {
         let machine = self.machine(task);
-        if !self.tasks[task].location.is_due() {
+        if !self.tasks[task].location.is_due() && !self.has_limited_turn(task) {
             self.current.node = self.root_of(task).filter(|&root| self.has_due_leaf(root))?;
         }
         self.current.task = task;

@@ -3,6 +3,7 @@
 use super::Kernel;
 use super::drain::RENUMBER_AT;
 use super::goal::Goal;
+use super::limits::{Limit, Unaligned};
 use super::nodes::{NodeId, State};
 use super::stations::{Cadence, Station, Track, Who};
 use super::tasks::TaskId;
@@ -98,13 +99,27 @@ impl Kernel {
     fn check_wait(&self, task: TaskId, tally: &mut Tally) {
         let row = &self.tasks[task];
         if let Some(root) = self.root_of(task) {
+            assert!(self.timer_of_limit(task).is_none());
             tally.nodes += 1;
             return assert!(
                 self.check_node(task, root, tally) > 0,
                 "it waits for nothing"
             );
         }
-        assert!(row.location == Location::Polls || self.timer_of_poll(task).is_none());
+        match (self.limits.get(task), row.location) {
+            (Limit::None, _) | (Limit::Deadline(..), Location::Polls) => {}
+            (Limit::Timer(unit, Unaligned(at)), Location::Signal | Location::Woken) => {
+                assert!(self.clocks.pace_of(task).is_none());
+                self.check_queued(
+                    Who::Task(task),
+                    Location::Timers(unit),
+                    row.station,
+                    at,
+                    tally,
+                );
+            }
+            (_, location) => panic!("a wait that is {location:?} has the wrong kind of limit"),
+        }
         let sleeps = matches!(row.location, Location::Timers(_) | Location::Signal);
         assert!(!self.clocks.rate(task).paused && (!sleeps || self.clocks.pace_of(task).is_none()));
         assert_eq!(row.station.track(), self.clocks.track(task));

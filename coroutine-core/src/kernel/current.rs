@@ -31,6 +31,8 @@ pub(super) struct Current {
     pub(super) has_met_span: bool,
     /// See [`interlude`](super::interlude).
     pub(super) wants_interlude: bool,
+    /// The length of the [limit](super::limits) that goes with the signal that it is yielding.
+    pub(super) limit_of_signal: Option<(u64, Unit)>,
     /// The wait with which it stays where it is in its queue, if it came from one.
     stays: Head,
     /// The same, unless the scheduler has work to do before the next turn.
@@ -52,6 +54,7 @@ impl Current {
             in_race: false,
             has_met_span: false,
             wants_interlude: false,
+            limit_of_signal: None,
             stays: Head::NONE,
             runs_on: Head::NONE,
         }

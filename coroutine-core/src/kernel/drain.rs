@@ -8,9 +8,10 @@ use alloc::vec::Vec;
 
 use super::Kernel;
 use super::current::Current;
+use super::limits::{Limit, Unaligned};
 use super::nodes::NodeId;
 use super::rates::Refile;
-use super::stations::{Cadence, Station, Stations, Track, Who, tracker};
+use super::stations::{Cadence, Station, Stations, Track, Who, timer_tracker, tracker};
 use super::tasks::TaskId;
 use super::waits::Location;
 use crate::base::clock::{Clock, Unit};
@@ -142,9 +143,17 @@ impl Kernel {
         let Drain { due, expired, .. } = &mut self.drain;
         (self.queues.timers_mut(station, unit)).expire(dial.now, |waiter, stays_at| {
             match (Who::of(waiter), stays_at) {
-                (_, Some(at)) => tracker(&mut self.tasks, &mut self.nodes)(waiter, at),
+                (_, Some(at)) => {
+                    timer_tracker(&mut self.tasks, &mut self.nodes, &mut self.limits)(waiter, at);
+                }
                 (Who::Task(task), None) => {
-                    slab::push(due, self.tasks.take_due(task, Location::DueAgain), peak);
+                    let row = &mut self.tasks[task];
+                    match row.location {
+                        Location::Timers(_) => row.location = Location::DueAgain,
+                        // Its signal may yet come, until its turn.
+                        _ => (self.limits).set(task, Limit::Deadline(unit, Unaligned(0)), peak),
+                    }
+                    slab::push(due, Ranked::new(row.order, task.index()), peak);
                 }
                 (Who::Leaf(leaf), None) => _ = slab::push(expired, leaf, peak),
             }
@@ -173,7 +182,7 @@ impl Kernel {
                     let row = &mut self.tasks[task];
                     let turn = match row.location {
                         Location::Ready => Location::DueFirst,
-                        _ if row.order < first_of_tick => Location::DueAgain,
+                        _ if row.order < first_of_tick => self.take_signalled(task),
                         _ => {
                             row.position = position;
                             return true;

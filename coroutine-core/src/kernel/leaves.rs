@@ -4,7 +4,7 @@ use super::Kernel;
 use super::clocks::{Clockwork, Whose};
 use super::goal::{Awaited, Goal};
 use super::nodes::{Branch, Node, NodeId, State};
-use super::stations::{Cadence, Station, Track, Who, tracker};
+use super::stations::{Cadence, Station, Track, Who, timer_tracker, tracker};
 use super::tasks::TaskId;
 use super::waits::Dial;
 use crate::base::clock::{Clock, Unit};
@@ -312,7 +312,7 @@ impl Kernel {
         match (state, leaf.goal) {
             (State::Waiters, goal) => self.waiters.remove(goal.topic(), position),
             (State::Timers, Goal::Timer(unit)) => {
-                let moved = tracker(&mut self.tasks, &mut self.nodes);
+                let moved = timer_tracker(&mut self.tasks, &mut self.nodes, &mut self.limits);
                 self.queues
                     .timers_mut(station, unit)
                     .remove(position, moved);

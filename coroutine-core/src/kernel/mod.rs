@@ -22,7 +22,7 @@
 //! | `nodes`, `leaves` | The general form of a wait, and its filing. |
 //! | `wakes` | Signals, endings and futures, which end the waits for them. |
 //! | `branches` | A combinator's way through its nodes. |
-//! | `limits` | The race of a poll and a timer, which needs no nodes. |
+//! | `limits` | The race of a poll or a signal against a timer, which needs no nodes. |
 //! | `drain`, `batches`, `current` | Who is due, whose turn is next, and the turn under way. |
 //! | `interlude` | The clean-ups that come in the middle of a turn. |
 //! | `owners`, `family` | The two trees. |

@@ -3,6 +3,7 @@
 use super::Kernel;
 use super::clocks::{Change, PaceId, Standing, Whose};
 use super::goal::Goal;
+use super::limits::Limit;
 use super::nodes::{NodeId, State};
 use super::stations::{Station, Track};
 use super::tasks::TaskId;
@@ -212,6 +213,15 @@ impl Kernel {
             }
             Location::Timers(_) if stays(row.station, true) => {}
             Location::Timers(_) => self.make_node_of_wait(task),
+            _ if self.has_limited_turn(task) => {
+                match self.is_current(task) || stays(row.station, false) {
+                    true => self.clocks.watch(task),
+                    false => self.make_node_of_wait(task),
+                }
+            }
+            _ if matches!(self.limits.get(task), Limit::Timer(..)) && !stays(row.station, true) => {
+                self.make_node_of_wait(task);
+            }
             // As itself it would have to be watched, and so be visited at each change of rate.
             Location::Signal if self.clocks.pace_of(task).is_some() => self.make_node_of_wait(task),
             _ if stays(row.station, false) => self.clocks.watch(task),

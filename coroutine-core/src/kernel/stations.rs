@@ -2,11 +2,12 @@
 
 use core::array;
 
+use super::limits::Limit;
 use super::nodes::{NodeId, Nodes};
 use super::tasks::{TaskId, Tasks};
 use crate::base::clock::Unit;
 use crate::base::point::ResumePoint;
-use crate::base::slab::Id;
+use crate::base::slab::{Column, Id};
 use crate::queues::{Order, OrderedQueue, Position, ReadyList, TimerWheel, Waiter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,6 +154,19 @@ pub(super) fn tracker(tasks: &mut Tasks, nodes: &mut Nodes) -> impl FnMut(Waiter
     |waiter, position| match Who::of(waiter) {
         Who::Task(task) => tasks[task].position = position,
         Who::Leaf(leaf) => nodes[leaf].set_position(position),
+    }
+}
+
+/// The same for a wheel, where a task lies as itself or for its [limit](super::limits).
+#[inline(always)]
+pub(super) fn timer_tracker(
+    tasks: &mut Tasks,
+    nodes: &mut Nodes,
+    limits: &mut Column<TaskId, Limit>,
+) -> impl FnMut(Waiter, Position) {
+    |waiter, position| match (Who::of(waiter).task()).and_then(|task| limits.get_mut(task)) {
+        Some(Limit::Timer(_, timer)) => timer.0 = position,
+        _ => tracker(tasks, nodes)(waiter, position),
     }
 }
 

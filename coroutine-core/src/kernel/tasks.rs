@@ -337,7 +337,7 @@ impl Kernel {
             return;
         }
         let task = self.current.task;
-        match self.tasks.stamps.values_mut().get_mut(task.0 as usize) {
+        match self.tasks.stamps.get_mut(task) {
             Some(old) => *old = stamp,
             None if task == TaskId::NONE => {}
             None => self.set_stamp(task, stamp),

@@ -7,13 +7,13 @@ use super::Kernel;
 use super::clocks::{Clockwork, Whose};
 use super::goal::{Awaited, Goal};
 use super::nodes::NodeId;
-use super::stations::{Cadence, Station, Who, tracker};
+use super::stations::{Cadence, Station, Who, timer_tracker, tracker};
 use super::tasks::TaskId;
 use crate::base::clock::{Clock, Unit};
 use crate::base::id::Ended;
 use crate::base::point::ResumePoint;
 use crate::base::slab::Id;
-use crate::base::wait::{Fields, Wait, WaitKind};
+use crate::base::wait::{Fields, Head, Wait, WaitKind};
 use crate::queues::{Entry, Order, Position, Topic};
 
 /// What holds a task's wait.
@@ -29,6 +29,8 @@ pub(super) enum Location {
     DueFirst,
     /// The same for a later one.
     DueAgain,
+    /// The same for one whose signal has come within its [limit](super::limits).
+    DueInTime,
     Signal,
     Ticks,
     Polls,
@@ -146,8 +148,12 @@ impl Kernel {
                 .queues
                 .was_opened(self.station_of(clockwork, awaited.point));
         self.enqueue(lone, clockwork, awaited, needs_node);
-        if let Some((length, unit)) = wait.time_limit() {
-            self.limit_poll(lone.task, awaited.point, length, unit);
+        let limit = match wait.head() {
+            Head::SIGNAL => self.current.limit_of_signal,
+            _ => wait.time_limit(),
+        };
+        if let Some(limit) = limit {
+            self.limit(lone.task, awaited.point, limit);
         }
     }
 
@@ -274,7 +280,7 @@ impl Kernel {
         self.queues.occupy(station);
         let (wheel, peak) = (self.queues.timers_mut(station, unit), self.tasks.peak());
         (wheel.insert_near(who.waiter(), deadline, now, peak)).unwrap_or_else(|| {
-            let moved = tracker(&mut self.tasks, &mut self.nodes);
+            let moved = timer_tracker(&mut self.tasks, &mut self.nodes, &mut self.limits);
             wheel.insert_far(who.waiter(), deadline, peak, moved)
         })
     }
@@ -298,34 +304,27 @@ impl Kernel {
             self.current.lose_wait();
             self.current.node = NodeId::NONE;
         }
+        self.drop_limit(task);
         let (station, position) = (self.tasks[task].station, self.tasks[task].position);
-        let moved = tracker(&mut self.tasks, &mut self.nodes);
+        let (tasks, nodes) = (&mut self.tasks, &mut self.nodes);
         match location {
-            Location::Nowhere | Location::DueFirst | Location::DueAgain => {}
+            Location::Nowhere | Location::DueFirst | Location::DueAgain | Location::DueInTime => {}
             Location::Ready | Location::Woken => {
-                self.queues.ready_mut(station).remove(position, moved)
+                (self.queues.ready_mut(station)).remove(position, tracker(tasks, nodes));
             }
             Location::Signal => self.waiters.remove(Topic::Signal, position),
-            Location::Timers(unit) => self
-                .queues
-                .timers_mut(station, unit)
-                .remove(position, moved),
+            Location::Timers(unit) => {
+                let moved = timer_tracker(tasks, nodes, &mut self.limits);
+                (self.queues.timers_mut(station, unit)).remove(position, moved);
+            }
             Location::Polls => {
                 (self.queues.ordered_mut(station, Cadence::Polls)).remove(position);
-                self.limits.take(task);
             }
             Location::Ticks => {
-                drop(moved);
-                let entry = self
-                    .queues
-                    .ordered_mut(station, Cadence::Ticks)
-                    .remove(position);
-                self.tasks[task].order = entry.order;
+                let entry = (self.queues.ordered_mut(station, Cadence::Ticks)).remove(position);
+                tasks[task].order = entry.order;
             }
-            Location::Nodes => {
-                drop(moved);
-                self.remove_root(NodeId::new(position.0));
-            }
+            Location::Nodes => self.remove_root(NodeId::new(position.0)),
         }
     }
 
@@ -352,7 +351,7 @@ impl Kernel {
     pub(super) fn make_node_of_wait(&mut self, task: TaskId) {
         self.leave_span();
         if let Some(awaited) = self.own_wait(task) {
-            let limit = self.timer_of_poll(task);
+            let limit = self.timer_of_limit(task);
             self.dequeue(task);
             match limit {
                 Some(timer) => self.arm(task, &[awaited, timer]),
@@ -380,7 +379,7 @@ impl Kernel {
         Some(match task.location {
             Location::Nowhere | Location::Nodes => return None,
             Location::Ready | Location::DueFirst => Awaited::plain(point, Goal::Drain, false),
-            Location::DueAgain => Awaited::plain(point, Goal::Tick, false),
+            Location::DueAgain | Location::DueInTime => Awaited::plain(point, Goal::Tick, false),
             Location::Woken => Awaited::plain(point, Goal::Tick, is_of_this_tick()),
             Location::Signal => Awaited {
                 value: self.waiters.get(position).1,
@@ -388,11 +387,20 @@ impl Kernel {
             },
             Location::Ticks => Awaited::plain(point, Goal::Tick, owes_tick(Cadence::Ticks)),
             Location::Polls => Awaited::plain(point, Goal::Poll, owes_tick(Cadence::Polls)),
-            Location::Timers(unit) => {
-                let (_, deadline) = self.queues.timers(station, unit).get(position);
-                Awaited::timer(point, unit, deadline, self.dial(station, unit).now)
-            }
+            Location::Timers(unit) => self.timer_at(station, unit, position),
         })
+    }
+
+    /// The timer that a task has in a wheel.
+    #[inline]
+    pub(super) fn timer_at(&self, station: Station, unit: Unit, position: Position) -> Awaited {
+        let (_, deadline) = self.queues.timers(station, unit).get(position);
+        Awaited::timer(
+            station.point(),
+            unit,
+            deadline,
+            self.dial(station, unit).now,
+        )
     }
 
     /// Shows a task's waits, in argument order.
@@ -400,7 +408,7 @@ impl Kernel {
         match self.root_of(task) {
             Some(root) => (self.nodes).for_each_leaf(root, &mut |leaf| visit(self.awaited(leaf))),
             None => (self.own_wait(task).into_iter())
-                .chain(self.timer_of_poll(task))
+                .chain(self.timer_of_limit(task))
                 .for_each(visit),
         }
     }

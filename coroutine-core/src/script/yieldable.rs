@@ -42,6 +42,10 @@ pub trait Yieldable<W: ?Sized, Kind>: Sized {
     #[doc(hidden)]
     const IS_POLL: bool = false;
 
+    /// Whether it is a [`Signal`](crate::Signal).
+    #[doc(hidden)]
+    const IS_SIGNAL: bool = false;
+
     /// Whether it is one [`Wait`] and no more.
     #[doc(hidden)]
     const IS_PLAIN: bool = false;

@@ -128,7 +128,7 @@ impl<A, O> Part<A, O> {
         }
     }
 
-    /// The wait that a fresh poll or plain wait would begin with.
+    /// The wait that a fresh poll, signal or plain wait would begin with.
     #[inline(always)]
     pub(super) fn first_wait<W: ?Sized, K>(&mut self, world: &mut W, cx: &mut Cx<W>) -> Option<Wait>
     where
@@ -148,7 +148,7 @@ impl<A, O> Part<A, O> {
         self.stage = Stage::Waits(1);
     }
 
-    /// Runs a poll or a plain wait that has begun and has no node, and returns its output if it ended.
+    /// Runs a poll, a signal or a plain wait that has begun and has no node, and returns its output if it ended.
     #[inline(always)]
     pub(super) fn run_alone<W: ?Sized, K>(
         &mut self,

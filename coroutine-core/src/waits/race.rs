@@ -88,34 +88,44 @@ pub fn race<T: RaceParts>(parts: T) -> Race<T::Parts> {
     Race { parts }
 }
 
-/// Runs a race of a poll and a timer, if the scheduler holds the two as one wait, or can.
+/// Runs a race of a poll or a signal against a timer, if the scheduler holds the two as one wait, or can.
 ///
 /// The deadline belongs to the task and not to this race. So it is not for a machine under the
 /// user's own code, which may change or drop its wait, or resume other machines in the same turn.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn poll_with_limit<W: ?Sized, A: Yieldable<W, KA>, KA, B: Yieldable<W, KB>, KB>(
-    (poll, timer): &mut (Runner<A>, Runner<B>),
+fn wait_with_limit<W: ?Sized, A: Yieldable<W, KA>, KA, B: Yieldable<W, KB>, KB>(
+    (first, timer): &mut (Runner<A>, Runner<B>),
     world: &mut W,
     cx: &mut Cx<W>,
 ) -> Option<StepOfPair<A::Output, B::Output>> {
-    if const { !(A::IS_POLL && B::IS_PLAIN) } || !cx.yields_directly() {
+    if const { !((A::IS_POLL || A::IS_SIGNAL) && B::IS_PLAIN) } || !cx.yields_directly() {
         return None;
     }
-    if !poll.has_begun() {
-        let (first, second) = (poll.first_wait(world, cx)?, timer.first_wait(world, cx)?);
-        let wait = cx.kernel().begin_limited_poll(first, second)?;
-        poll.mark_begun(0, world, cx);
+    if !first.has_begun() {
+        let waits = (first.first_wait(world, cx)?, timer.first_wait(world, cx)?);
+        let wait = cx.kernel_mut().begin_limited(waits.0, waits.1)?;
+        first.mark_begun(0, world, cx);
         timer.mark_begun(1, world, cx);
         return Some(Step::Yielded(wait));
     }
-    let again = cx.kernel().limited_poll()?;
-    let winner = match (poll.run_alone(0, world, cx), again) {
+    let (may_be_over, again) = match const { A::IS_SIGNAL } {
+        true => (cx.kernel_mut().finish_limited_signal()?, None),
+        false => (true, cx.kernel().limited_poll()?),
+    };
+    let output = if may_be_over {
+        first.run_alone(0, world, cx)
+    } else {
+        None
+    };
+    let winner = match (output, again) {
         (Some(output), _) => Either::First(output),
         (None, Some(wait)) => return Some(Step::Yielded(wait)),
         (None, None) => Either::Second(timer.run_alone(1, world, cx)?),
     };
-    cx.kernel_mut().finish_limited_poll();
-    poll.abandon(world, cx);
+    if const { A::IS_POLL } {
+        cx.kernel_mut().finish_limited_poll();
+    }
+    first.abandon(world, cx);
     timer.abandon(world, cx);
     Some(Step::Complete(winner))
 }
@@ -166,7 +176,7 @@ macro_rules! race_tuple {
     };
 }
 
-race_tuple!(Either: 0 A KA First, 1 B KB Second; poll_with_limit);
+race_tuple!(Either: 0 A KA First, 1 B KB Second; wait_with_limit);
 race_tuple!(Either3: 0 A KA First, 1 B KB Second, 2 C KC Third);
 race_tuple!(Either4: 0 A KA First, 1 B KB Second, 2 C KC Third, 3 D KD Fourth);
 

@@ -11,6 +11,8 @@ impl<W: ?Sized> Yieldable<W, AsToolkit> for Signal {
     type Output = ();
     type Kept = Signalled;
 
+    const IS_SIGNAL: bool = true;
+
     #[inline]
     fn begin(&mut self, _: &mut W, _: &mut Cx<W>) -> Option<Wait> {
         Some(self.wait())

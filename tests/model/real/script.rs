@@ -128,8 +128,13 @@ pub fn wait_for(#[world] game: &mut Game, #[cx] cx: &mut Cx<Game>, awaited: Awai
             let (index, outcome) = yield_!(race_of(parts));
             return Outcome::won(index, outcome);
         }
-        Await::Timeout(limit, work) if matches!(*work, Await::Flag(..) | Await::Tween(..)) => {
-            return timed(yield_!(poll_within(limit, *work)).map(|()| Outcome::Done));
+        Await::Timeout(limit, work)
+            if matches!(
+                *work,
+                Await::Flag(..) | Await::Tween(..) | Await::Signal(_, None)
+            ) =>
+        {
+            return timed(yield_!(bare_within(limit, *work)).map(|()| Outcome::Done));
         }
         Await::Timeout(Length::Plain(span), work) => {
             return timed(yield_!(timeout(span.seconds(), Nested::new(*work))));
@@ -141,10 +146,10 @@ pub fn wait_for(#[world] game: &mut Game, #[cx] cx: &mut Cx<Game>, awaited: Awai
     Outcome::Done
 }
 
-/// The scheduler holds a bare poll and its timer as one wait, where it can.
+/// The scheduler holds a bare poll or signal and its timer as one wait, where it can.
 #[co::coroutine]
 #[derive(Clone, Serialize, Deserialize)]
-fn poll_within(
+fn bare_within(
     #[world] game: &mut Game,
     #[cx] cx: &mut Cx<Game>,
     limit: Length,
@@ -168,7 +173,8 @@ fn poll_within(
                 }
             }
         }
-        _ => unreachable!("it is no poll"),
+        Await::Signal(signal, None) => yield_!(timeout(limit, Signal::new(signal))),
+        _ => unreachable!("it is no poll and no signal"),
     }
 }
 
