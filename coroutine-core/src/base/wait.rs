@@ -247,18 +247,21 @@ impl Wait {
         (point.is_none() && self.value > 0).then_some((self.value, unit))
     }
 
-    /// A poll that also waits for a timer, of a `length` that is not zero.
+    pub(crate) const LONGEST_LIMIT: u64 = u64::MAX >> 2;
+
+    /// A poll that also waits for a timer, of a `length` from one to [`Self::LONGEST_LIMIT`]. All of
+    /// that goes in the value, so that the loop over a crowd sees a constant head.
     #[inline(always)]
     pub(crate) fn limited_to(self, length: u64, unit: Unit) -> Self {
-        Self::packed(length, self.rest.get()).with_index(unit as u32)
+        Self::packed(length << 2 | unit as u64, self.rest.get())
     }
 
     /// What a poll has been [limited to](Self::limited_to).
     #[inline(always)]
     pub(crate) fn time_limit(self) -> Option<(u64, Unit)> {
-        let Fields { kind, index, .. } = self.fields();
-        let is_limited = matches!(kind, WaitKind::Poll | WaitKind::PollAgain) && self.value > 0;
-        Some((self.value, *Unit::ALL.get(index as usize)?)).filter(|_| is_limited)
+        let (length, unit) = (self.value >> 2, Unit::ALL.get(self.value as usize % 4));
+        let is_poll = matches!(self.fields().kind, WaitKind::Poll | WaitKind::PollAgain);
+        Some((length, *unit?)).filter(|_| is_poll && length > 0)
     }
 
     /// Comes back at `point`, rather than where the coroutine is running.

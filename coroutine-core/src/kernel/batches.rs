@@ -35,9 +35,9 @@ pub(crate) struct Run {
     batch: Batch,
     pool: PoolId,
     pub(crate) slot: u32,
-    /// The last slot of the span that it is in, where each task's row is its slot plus `to_row`.
-    last: u32,
-    to_row: u32,
+    /// How many turns of its span are left, which have the next slots and the rows after `task`.
+    pub(crate) rest_of_span: u32,
+    task: TaskId,
 }
 
 impl Kernel {
@@ -140,8 +140,8 @@ impl Kernel {
             batch: self.batch(),
             pool,
             slot,
-            last: slot,
-            to_row: 0,
+            rest_of_span: 0,
+            task: TaskId::NONE,
         }
     }
 
@@ -163,8 +163,22 @@ impl Kernel {
         self.current.end_run();
     }
 
-    /// Begins the next turn of the batch, if this one [runs on](Self::runs_on), and that has the
-    /// same kind of wait and a machine in the same pool. `prefetch` gets a later slot.
+    /// Begins the next turn of the span, if it has one and this one [runs on](Self::runs_on).
+    #[inline(always)]
+    pub(crate) fn next_in_span(&mut self, wait: Wait, run: &mut Run) -> bool {
+        match wait.head() {
+            Head::NEXT_TICK if self.current.runs_on(Head::NEXT_TICK) && run.rest_of_span > 0 => {
+                (run.slot, run.rest_of_span) = (run.slot + 1, run.rest_of_span - 1);
+                run.task = TaskId::new(run.task.index() + 1);
+                self.current.task = run.task;
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// The same after a span, for a turn of the batch that has the same kind of wait and a machine
+    /// in the same pool. `prefetch` gets a later slot.
     ///
     /// Each kind has an arm, so that a script's loop keeps only those that the script can yield.
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -177,20 +191,18 @@ impl Kernel {
         let (Batch { station, stamp }, pool) = (run.batch, run.pool);
         let (current, nodes, limit) = (&mut self.current, &self.nodes, self.drain.limit);
         let fits = |entry: &Entry| entry.pool == pool && entry.order <= limit;
+        // Then a loop over polls need not keep these.
+        (run.rest_of_span, run.task) = (0, TaskId::NONE);
         run.slot = match wait.head() {
             Head::NEXT_TICK if current.runs_on(Head::NEXT_TICK) => {
-                let mut slot = run.slot + 1;
-                if run.slot >= run.last {
-                    let ticks = self.queues.ordered_mut(station, Cadence::Ticks);
-                    let (head, more) = ticks.next_span(&mut self.next_order, fits)?;
-                    (slot, self.drain.passed) = (head.slot, head.order);
-                    (run.last, run.to_row) = (slot + more, head.waiter.0.wrapping_sub(slot));
-                    if more > 0 {
-                        current.has_met_span = true;
-                    }
+                let ticks = self.queues.ordered_mut(station, Cadence::Ticks);
+                let (head, more) = ticks.next_span(&mut self.next_order, fits)?;
+                (current.task, self.drain.passed) = (TaskId::new(head.waiter.0), head.order);
+                if more > 0 {
+                    current.has_met_span = true;
                 }
-                current.task = TaskId::new(slot.wrapping_add(run.to_row));
-                slot
+                (run.rest_of_span, run.task) = (more, current.task);
+                head.slot
             }
             Head::POLL_AGAIN if current.runs_on(Head::POLL_AGAIN) => {
                 let polls = self.queues.ordered_mut(station, Cadence::Polls);

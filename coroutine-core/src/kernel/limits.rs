@@ -37,7 +37,7 @@ impl Kernel {
         let is_outermost = (self.nodes.get(self.current.node)).is_none_or(|node| node.is_root());
         let task = (self.current_task()).filter(|_| is_outermost && !self.is_node_taken())?;
         match first.head() {
-            Head::POLL => Some(first.limited_to(length, unit)),
+            Head::POLL if length <= Wait::LONGEST_LIMIT => Some(first.limited_to(length, unit)),
             // The signal's id leaves no room for the limit in the wait.
             Head::SIGNAL if self.clocks.pace_of(task).is_none() => {
                 self.current.limit_of_signal = Some((length, unit));

@@ -285,8 +285,10 @@ fn resume_run_with_hooks<W: ?Sized, H: Hooks<W>>(
     let mut run = cx.kernel().begin_run(machine);
     loop {
         let wait = resume_with_hooks::<W, H>(pool, run.slot, world, cx, turns)?;
-        let prefetch = |later| pool.prefetch(later);
-        if (cx.kernel_mut().next_in_run(wait, &mut run, prefetch)).is_none() {
+        let (kernel, prefetch) = (cx.kernel_mut(), |later| pool.prefetch(later));
+        if !kernel.next_in_span(wait, &mut run)
+            && kernel.next_in_run(wait, &mut run, prefetch).is_none()
+        {
             return Some(wait);
         }
         if !turns.check_owner(turns.check_of::<H>(), world, cx) {

@@ -202,19 +202,27 @@ unsafe fn resume_run<W: ?Sized, C: Coroutine<W, Output: TaskOutput>>(
     };
     let (mut run, owner_check) = (cx.kernel().begin_run(machine), turns.owner_check);
     loop {
-        let slot = run.slot as usize;
-        if slot >= len {
+        if run.slot as usize + run.rest_of_span as usize >= len {
             no_machine();
         }
-        // SAFETY: the slot is one of those that the caller has to itself.
-        let wait = unsafe {
-            let place = slots.add(slot * size);
-            if const { SHARES_A_LOOP } {
-                (kind.resume)(place, world, cx, turns)
-            } else {
-                resume::<W, C>(place, world, cx, turns)
+        let mut place = slots.wrapping_add(run.slot as usize * size);
+        let wait = loop {
+            // SAFETY: the slot is in the span, all of which the caller has to itself.
+            let wait = unsafe {
+                if const { SHARES_A_LOOP } {
+                    (kind.resume)(place, world, cx, turns)
+                } else {
+                    resume::<W, C>(place, world, cx, turns)
+                }
+            }?;
+            if !cx.kernel_mut().next_in_span(wait, &mut run) {
+                break wait;
             }
-        }?;
+            place = place.wrapping_add(size);
+            if !turns.check_owner(owner_check, world, cx) {
+                return None;
+            }
+        };
         let prefetch = |later| prefetch_slot(slots, size, later);
         if (cx.kernel_mut().next_in_run(wait, &mut run, prefetch)).is_none() {
             return Some(wait);
