@@ -112,7 +112,7 @@ impl Kernel {
                 assert!(self.clocks.pace_of(task).is_none());
                 self.check_queued(
                     Who::Task(task),
-                    Location::Timers(unit),
+                    Location::timers(unit),
                     row.station,
                     at,
                     tally,
@@ -120,7 +120,7 @@ impl Kernel {
             }
             (_, location) => panic!("a wait that is {location:?} has the wrong kind of limit"),
         }
-        let sleeps = matches!(row.location, Location::Timers(_) | Location::Signal);
+        let sleeps = row.location.unit().is_some() || row.location == Location::Signal;
         assert!(!self.clocks.rate(task).paused && (!sleeps || self.clocks.pace_of(task).is_none()));
         assert_eq!(row.station.track(), self.clocks.track(task));
         self.check_queued(
@@ -163,7 +163,7 @@ impl Kernel {
             }
             (State::Unfiled, Goal::Timer(_)) => return 1,
             (State::Unfiled, _) if stands => return 1,
-            (State::Timers, Goal::Timer(unit)) => Location::Timers(unit),
+            (State::Timers, Goal::Timer(unit)) => Location::timers(unit),
             (State::Polls, _) if !stands => Location::Polls,
             (State::Ready, _) if !stands => Location::Ready,
             (filed, goal) => panic!("a leaf for {goal:?} is filed as {filed:?}"),
@@ -209,8 +209,10 @@ impl Kernel {
             }
             Location::Ticks => self.queues.ordered(station, Cadence::Ticks).waiter_at(at),
             Location::Polls => self.queues.ordered(station, Cadence::Polls).waiter_at(at),
-            Location::Timers(unit) => self.queues.timers(station, unit).get(at).0,
-            _ => panic!("{who:?} is live, but its wait is {location:?}"),
+            _ => match location.unit() {
+                Some(unit) => self.queues.timers(station, unit).get(at).0,
+                None => panic!("{who:?} is live, but its wait is {location:?}"),
+            },
         };
         assert_eq!(Who::of(found), who);
         tally.queued += 1;

@@ -40,8 +40,8 @@ impl Kernel {
     /// Has the waits that doze on `token` polled again, in this drain if their place is still to come.
     pub(crate) fn wake_dozers(&mut self, token: u64) {
         if let Some(mut list) = self.waiters.take_list(Topic::Doze, token) {
-            while let Some(waiter) = self.waiters.take_next(&mut list) {
-                self.wake_dozer(leaf_of(waiter));
+            while let Some(waiters) = self.waiters.take_next(&mut list) {
+                waiters.for_each(|waiter| self.wake_dozer(leaf_of(waiter)));
             }
         }
     }

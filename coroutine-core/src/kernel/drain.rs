@@ -141,23 +141,31 @@ impl Kernel {
     fn collect_timers(&mut self, station: Station, unit: Unit) {
         let (dial, peak) = (self.dial(station, unit), self.tasks.peak());
         let Drain { due, expired, .. } = &mut self.drain;
-        (self.queues.timers_mut(station, unit)).expire(dial.now, |waiter, stays_at| {
-            match (Who::of(waiter), stays_at) {
-                (_, Some(at)) => {
-                    timer_tracker(&mut self.tasks, &mut self.nodes, &mut self.limits)(waiter, at);
-                }
-                (Who::Task(task), None) => {
-                    let row = &mut self.tasks[task];
-                    match row.location {
-                        Location::Timers(_) => row.location = Location::DueAgain,
-                        // Its signal may yet come, until its turn.
-                        _ => (self.limits).set(task, Limit::Deadline(unit, Unaligned(0)), peak),
+        (self.queues.timers_mut(station, unit)).expire(
+            dial.now,
+            #[inline(always)]
+            |waiter, stays_at| {
+                match (Who::of(waiter), stays_at) {
+                    (_, Some(at)) => {
+                        timer_tracker(&mut self.tasks, &mut self.nodes, &mut self.limits)(
+                            waiter, at,
+                        );
                     }
-                    slab::push(due, Ranked::new(row.order, task.index()), peak);
+                    (Who::Task(task), None) => {
+                        let row = &mut self.tasks[task];
+                        match self.limits.get_mut(task) {
+                            // Its signal may yet come, until its turn.
+                            Some(limit @ Limit::Timer(..)) => {
+                                *limit = Limit::Deadline(unit, Unaligned(0))
+                            }
+                            _ => row.location = Location::DueAgain,
+                        }
+                        slab::push(due, Ranked::new(row.order, task.index()), peak);
+                    }
+                    (Who::Leaf(leaf), None) => _ = slab::push(expired, leaf, peak),
                 }
-                (Who::Leaf(leaf), None) => _ = slab::push(expired, leaf, peak),
-            }
-        });
+            },
+        );
         for nth in 0..self.drain.expired.len() {
             self.ring(self.drain.expired[nth], dial);
         }

@@ -4,7 +4,7 @@ use super::Kernel;
 use super::clocks::{Clockwork, Whose};
 use super::goal::{Awaited, Goal};
 use super::nodes::{Branch, Node, NodeId, State};
-use super::stations::{Cadence, Station, Track, Who, timer_tracker, tracker};
+use super::stations::{Cadence, Station, Track, Who, tracker};
 use super::tasks::TaskId;
 use super::waits::Dial;
 use crate::base::clock::{Clock, Unit};
@@ -311,12 +311,7 @@ impl Kernel {
         let (station, position) = (leaf.station, leaf.position());
         match (state, leaf.goal) {
             (State::Waiters, goal) => self.waiters.remove(goal.topic(), position),
-            (State::Timers, Goal::Timer(unit)) => {
-                let moved = timer_tracker(&mut self.tasks, &mut self.nodes, &mut self.limits);
-                self.queues
-                    .timers_mut(station, unit)
-                    .remove(position, moved);
-            }
+            (State::Timers, Goal::Timer(unit)) => self.remove_timer(station, unit, position),
             (State::Polls, _) => {
                 (self.queues.ordered_mut(station, Cadence::Polls)).remove(position);
             }

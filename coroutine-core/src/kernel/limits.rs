@@ -6,7 +6,7 @@
 
 use super::Kernel;
 use super::goal::{Awaited, Goal};
-use super::stations::{Who, timer_tracker};
+use super::stations::Who;
 use super::tasks::TaskId;
 use super::waits::{Dial, Location};
 use crate::base::clock::{Clock, NEVER, Unit};
@@ -150,10 +150,8 @@ impl Kernel {
             return None;
         };
         let dial = self.dial(self.tasks[task].station, unit);
-        let wheel = self.queues.timers_mut(dial.station, unit);
-        let (_, deadline) = wheel.get(position);
-        let moved = timer_tracker(&mut self.tasks, &mut self.nodes, &mut self.limits);
-        wheel.remove(position, moved);
+        let (_, deadline) = self.queues.timers(dial.station, unit).get(position);
+        self.remove_timer(dial.station, unit, position);
         Some((dial, deadline))
     }
 

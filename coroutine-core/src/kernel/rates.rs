@@ -211,21 +211,23 @@ impl Kernel {
                     }
                 });
             }
-            Location::Timers(_) if stays(row.station, true) => {}
-            Location::Timers(_) => self.make_node_of_wait(task),
-            _ if self.has_limited_turn(task) => {
-                match self.is_current(task) || stays(row.station, false) {
+            location => {
+                let has_timer =
+                    location.unit().is_some() || matches!(self.limits.get(task), Limit::Timer(..));
+                let stays = match location {
+                    _ if self.has_limited_turn(task) => {
+                        self.is_current(task) || stays(row.station, false)
+                    }
+                    // As itself it would have to be watched, and so be visited at each change of rate.
+                    Location::Signal if self.clocks.pace_of(task).is_some() => false,
+                    _ if has_timer && !stays(row.station, true) => false,
+                    _ => location.unit().is_some() || stays(row.station, false),
+                };
+                match stays {
                     true => self.clocks.watch(task),
                     false => self.make_node_of_wait(task),
                 }
             }
-            _ if matches!(self.limits.get(task), Limit::Timer(..)) && !stays(row.station, true) => {
-                self.make_node_of_wait(task);
-            }
-            // As itself it would have to be watched, and so be visited at each change of rate.
-            Location::Signal if self.clocks.pace_of(task).is_some() => self.make_node_of_wait(task),
-            _ if stays(row.station, false) => self.clocks.watch(task),
-            _ => self.make_node_of_wait(task),
         }
     }
 

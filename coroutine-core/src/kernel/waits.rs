@@ -34,12 +34,32 @@ pub(super) enum Location {
     Signal,
     Ticks,
     Polls,
-    Timers(Unit),
+    // A field for the unit would make each test of a location take six instructions more.
+    TickTimers,
+    ScaledTimers,
+    UnscaledTimers,
     /// Its position is its root node.
     Nodes,
 }
 
 impl Location {
+    #[inline(always)]
+    pub(super) fn timers(unit: Unit) -> Self {
+        match unit {
+            Unit::Ticks => Self::TickTimers,
+            Unit::Scaled => Self::ScaledTimers,
+            Unit::Unscaled => Self::UnscaledTimers,
+        }
+    }
+
+    /// That of the wheel, if it is one.
+    #[inline(always)]
+    pub(super) fn unit(self) -> Option<Unit> {
+        Unit::ALL
+            .into_iter()
+            .find(|&unit| self == Self::timers(unit))
+    }
+
     #[inline(always)]
     pub(super) fn is_due(self) -> bool {
         matches!(self, Self::DueFirst | Self::DueAgain)
@@ -172,7 +192,7 @@ impl Kernel {
                 if self.clocks.pace_of(clockwork).is_none()
                     && self.time.moves_with_ticks(awaited.point, unit) =>
             {
-                Location::Timers(unit)
+                Location::timers(unit)
             }
             Goal::Signal if self.clocks.pace_of(clockwork).is_none() => Location::Signal,
             Goal::Drain => Location::Ready,
@@ -192,10 +212,10 @@ impl Kernel {
         }
         self.clocks.watch(clockwork);
         let who = Who::Task(task);
+        if let Goal::Timer(unit) = awaited.goal {
+            return self.enqueue_timer(task, station, unit, awaited.value);
+        }
         let position = match location {
-            Location::Timers(unit) => {
-                return self.enqueue_timer(task, station, unit, awaited.value);
-            }
             Location::Ticks => self.push_ordered(who, station, Cadence::Ticks),
             Location::Polls => self.push_ordered(who, station, Cadence::Polls),
             Location::Signal => (self.waiters).add(
@@ -234,7 +254,7 @@ impl Kernel {
     fn enqueue_timer(&mut self, task: TaskId, station: Station, unit: Unit, length: u64) {
         let dial = self.dial(station, unit);
         let position = self.push_timer(Who::Task(task), dial, dial.now.saturating_add(length));
-        self.locate(task, Location::Timers(unit), station, position);
+        self.locate(task, Location::timers(unit), station, position);
     }
 
     #[inline(always)]
@@ -285,6 +305,12 @@ impl Kernel {
         })
     }
 
+    #[inline]
+    pub(super) fn remove_timer(&mut self, station: Station, unit: Unit, position: Position) {
+        let moved = timer_tracker(&mut self.tasks, &mut self.nodes, &mut self.limits);
+        (self.queues.timers_mut(station, unit)).remove(position, moved);
+    }
+
     /// Takes a task's wait out of every queue. It keeps its order.
     #[inline(always)]
     pub(super) fn dequeue(&mut self, task: TaskId) {
@@ -313,10 +339,9 @@ impl Kernel {
                 (self.queues.ready_mut(station)).remove(position, tracker(tasks, nodes));
             }
             Location::Signal => self.waiters.remove(Topic::Signal, position),
-            Location::Timers(unit) => {
-                let moved = timer_tracker(tasks, nodes, &mut self.limits);
-                (self.queues.timers_mut(station, unit)).remove(position, moved);
-            }
+            Location::TickTimers => self.remove_timer(station, Unit::Ticks, position),
+            Location::ScaledTimers => self.remove_timer(station, Unit::Scaled, position),
+            Location::UnscaledTimers => self.remove_timer(station, Unit::Unscaled, position),
             Location::Polls => {
                 (self.queues.ordered_mut(station, Cadence::Polls)).remove(position);
             }
@@ -387,7 +412,7 @@ impl Kernel {
             },
             Location::Ticks => Awaited::plain(point, Goal::Tick, owes_tick(Cadence::Ticks)),
             Location::Polls => Awaited::plain(point, Goal::Poll, owes_tick(Cadence::Polls)),
-            Location::Timers(unit) => self.timer_at(station, unit, position),
+            timers => self.timer_at(station, timers.unit()?, position),
         })
     }
 

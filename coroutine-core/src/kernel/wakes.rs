@@ -28,8 +28,8 @@ impl Kernel {
 
     #[inline(never)]
     fn wake_from(&mut self, mut list: TakenList, then: Goal) {
-        while let Some(waiter) = self.waiters.take_next(&mut list) {
-            self.wake_one(waiter, then);
+        while let Some(waiters) = self.waiters.take_next(&mut list) {
+            waiters.for_each(|waiter| self.wake_one(waiter, then));
         }
     }
 
@@ -58,21 +58,23 @@ impl Kernel {
         let Some(mut list) = self.waiters.take_list(Topic::Signal, signal.id()) else {
             return 0;
         };
-        while let Some(waiter) = self.waiters.take_next(&mut list) {
-            match Who::of(waiter) {
-                who @ Who::Task(task) => {
-                    let row = &mut self.tasks[task];
-                    row.position = self.queues.push_ready(who, row.station, peak);
-                    row.location = Location::Woken;
-                    alone += 1;
-                }
-                Who::Leaf(leaf) => {
-                    // A combinator can wait twice, or go on waiting once it has been cancelled.
-                    let task = self.nodes[leaf].task;
-                    if self.tasks[task].is_live() {
-                        slab::push(&mut self.scratch, task, peak);
+        while let Some(waiters) = self.waiters.take_next(&mut list) {
+            for waiter in waiters {
+                match Who::of(waiter) {
+                    who @ Who::Task(task) => {
+                        let row = &mut self.tasks[task];
+                        row.position = self.queues.push_ready(who, row.station, peak);
+                        row.location = Location::Woken;
+                        alone += 1;
                     }
-                    self.refile_as(leaf, Goal::Tick);
+                    Who::Leaf(leaf) => {
+                        // A combinator can wait twice, or go on waiting once it has been cancelled.
+                        let task = self.nodes[leaf].task;
+                        if self.tasks[task].is_live() {
+                            slab::push(&mut self.scratch, task, peak);
+                        }
+                        self.refile_as(leaf, Goal::Tick);
+                    }
                 }
             }
         }

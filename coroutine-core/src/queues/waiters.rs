@@ -85,6 +85,8 @@ pub(crate) struct WaiterLists {
     seats: Column<Seat, Waiter>,
     /// How many waiters there are, in lists and in seats.
     len: usize,
+    /// How many the blocks have been made ready for.
+    room: usize,
 }
 
 impl WaiterLists {
@@ -103,8 +105,10 @@ impl WaiterLists {
     #[inline(always)]
     fn count_one(&mut self, peak: usize) {
         self.len += 1;
-        let blocks = (self.len / 2).max(self.len.min(SMALL));
-        self.blocks.reserve(blocks, peak);
+        if self.len > self.room {
+            self.room = self.len;
+            (self.blocks).reserve((self.len / 2).max(self.len.min(SMALL)), peak);
+        }
     }
 
     #[inline(always)]
@@ -201,18 +205,20 @@ impl WaiterLists {
         Some(TakenList(block))
     }
 
+    /// Gives the waiters of the list's next block.
     #[inline(always)]
-    pub(crate) fn take_next(&mut self, list: &mut TakenList) -> Option<Waiter> {
-        let id = BlockId(list.0);
-        let block = self.blocks.items_mut().get_mut(list.0 as usize)?;
-        let waiter = block.waiters[block.holes.trailing_ones() as usize];
-        block.holes |= block.holes + 1;
-        if block.holes == ALL_HOLES {
-            list.0 = block.next;
-            self.blocks.remove(id);
-        }
-        self.len -= 1;
-        Some(waiter)
+    pub(crate) fn take_next(
+        &mut self,
+        list: &mut TakenList,
+    ) -> Option<impl Iterator<Item = Waiter> + use<>> {
+        let block = *self.blocks.items().get(list.0 as usize)?;
+        self.blocks
+            .remove(BlockId(core::mem::replace(&mut list.0, block.next)));
+        self.len -= BLOCK - block.holes.count_ones() as usize;
+        let places = block.waiters.into_iter().enumerate();
+        Some(
+            places.filter_map(move |(nth, waiter)| (block.holes >> nth & 1 == 0).then_some(waiter)),
+        )
     }
 
     /// In an order on which nothing may depend.
@@ -229,7 +235,8 @@ impl WaiterLists {
 
     pub(crate) fn copy_from(&mut self, other: &Self, peak: usize) {
         self.seats.copy_from(&other.seats, peak);
-        self.len = other.len;
+        // The next waiter checks the room again.
+        (self.len, self.room) = (other.len, 0);
         if self.blocks.peak() + other.blocks.peak() == 0 {
             return;
         }
