@@ -83,6 +83,15 @@ impl Index {
         slab::reserve(&mut self.buckets, FEWEST_BUCKETS + 2 * items, peak);
     }
 
+    /// Gives an empty index the buckets that it would grow to for this many items.
+    pub(crate) fn expect(&mut self, items: usize) {
+        let buckets = if items > MANY_BUCKETS { items / 2 } else { items };
+        if self.len == 0 && buckets > FEWEST_BUCKETS {
+            self.buckets.clear();
+            self.buckets.resize(buckets.next_power_of_two(), NONE);
+        }
+    }
+
     #[inline]
     pub(crate) fn insert<T: Keyed>(&mut self, items: &mut [T], item: u32, peak: usize) {
         let buckets = self.buckets.len();

@@ -210,6 +210,14 @@ impl<I: Id> Groups<I> {
         self.lists.keys(self.members.values())
     }
 
+    /// Sizes empty tables for so many ids, of which `members` are about to join.
+    pub(crate) fn expect(&mut self, ids: usize, members: usize) {
+        if members > 0 {
+            self.members.set(I::new(ids as u32 - 1), Member::default(), ids);
+            self.lists.firsts.expect(members);
+        }
+    }
+
     /// `id` has no group yet.
     pub(crate) fn join(&mut self, id: I, group: u64, peak: usize) {
         let member = Member {

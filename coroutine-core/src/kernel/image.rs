@@ -21,10 +21,8 @@ use crate::base::id::{Ended, MachineId, Owner, TaskHandle};
 use crate::base::own_clocks::OwnClocks;
 use crate::base::point::ResumePoint;
 #[cfg(feature = "serde")]
-use crate::base::{
-    ranked::{Ranked, sort},
-    slab::Id,
-};
+use crate::base::ranked::{Ranked, sort};
+use crate::base::slab::Id;
 use crate::queues::{Order, Topic};
 
 pub(crate) struct Image {
@@ -321,6 +319,9 @@ impl Kernel {
                 self.settle_paces(owner.owner, Stale::All);
             }
         }
+        let all = || image.cancelled.iter().chain(&image.running);
+        self.tasks.expect(all().count());
+        (self.owners.tasks).expect(all().count(), all().filter(|it| it.owner.is_some()).count());
         for saved in &image.cancelled {
             let task = self.insert_image(saved);
             let point = saved.bequest.map_or(image.time.home, |it| it.point);
@@ -340,8 +341,9 @@ impl Kernel {
                 None => {}
             }
         }
-        for saved in &image.running {
-            let task = self.find(saved.handle).expect("it has just been inserted");
+        // An empty table gives out its rows in turn.
+        for (saved, row) in image.running.iter().zip(image.cancelled.len() as u32..) {
+            let task = TaskId::new(row);
             self.restore_clocks(task, image.clocks_of(saved));
             self.restore_waits(task, image.waits_of(saved));
         }

@@ -46,7 +46,7 @@ impl Keyed for Record {
 #[derive(Default)]
 pub(super) struct Owners {
     /// By owner. A cancelled task stays until it has cleaned up, so that it can still read its owner.
-    tasks: Groups<TaskId>,
+    pub(super) tasks: Groups<TaskId>,
     records: Slab<RecordId, Record>,
     index: Index,
     /// By parent.

@@ -208,6 +208,12 @@ impl Tasks {
         count
     }
 
+    /// Sizes empty tables for this many tasks.
+    pub(super) fn expect(&mut self, count: usize) {
+        self.rows.reserve(count, 0);
+        self.live.expect(count);
+    }
+
     /// Adds a live task that waits nowhere.
     #[inline(always)]
     pub(super) fn insert(
