@@ -85,7 +85,11 @@ impl Index {
 
     /// Gives an empty index the buckets that it would grow to for this many items.
     pub(crate) fn expect(&mut self, items: usize) {
-        let buckets = if items > MANY_BUCKETS { items / 2 } else { items };
+        let buckets = if items > MANY_BUCKETS {
+            items / 2
+        } else {
+            items
+        };
         if self.len == 0 && buckets > FEWEST_BUCKETS {
             self.buckets.clear();
             self.buckets.resize(buckets.next_power_of_two(), NONE);

@@ -213,7 +213,8 @@ impl<I: Id> Groups<I> {
     /// Sizes empty tables for so many ids, of which `members` are about to join.
     pub(crate) fn expect(&mut self, ids: usize, members: usize) {
         if members > 0 {
-            self.members.set(I::new(ids as u32 - 1), Member::default(), ids);
+            self.members
+                .set(I::new(ids as u32 - 1), Member::default(), ids);
             self.lists.firsts.expect(members);
         }
     }

@@ -105,6 +105,7 @@ impl Image {
         }
     }
 
+    #[inline]
     pub(crate) fn waits_of(&self, task: &TaskImage) -> &[Awaited] {
         &self.waits[task.waits.clone()]
     }

@@ -156,6 +156,7 @@ impl Kernel {
     }
 
     /// A task's limit, as the timer that it stands for.
+    #[inline]
     pub(super) fn timer_of_limit(&self, task: TaskId) -> Option<Awaited> {
         let station = self.tasks[task].station;
         match self.limits.get(task) {

@@ -385,6 +385,7 @@ impl Kernel {
         }
     }
 
+    #[inline]
     pub(super) fn order_of(&self, task: TaskId) -> Order {
         let task = &self.tasks[task];
         match task.location {
@@ -396,6 +397,7 @@ impl Kernel {
     }
 
     /// The wait of a task that has no nodes.
+    #[inline]
     fn own_wait(&self, task: TaskId) -> Option<Awaited> {
         let task = &self.tasks[task];
         let (station, point, position) = (task.station, task.station.point(), task.position);
@@ -429,12 +431,14 @@ impl Kernel {
     }
 
     /// Shows a task's waits, in argument order.
+    #[inline]
     pub(super) fn for_each_wait(&self, task: TaskId, mut visit: impl FnMut(Awaited)) {
         match self.root_of(task) {
             Some(root) => (self.nodes).for_each_leaf(root, &mut |leaf| visit(self.awaited(leaf))),
-            None => (self.own_wait(task).into_iter())
-                .chain(self.timer_of_limit(task))
-                .for_each(visit),
+            None => {
+                self.own_wait(task).map(&mut visit);
+                self.timer_of_limit(task).map(visit);
+            }
         }
     }
 

@@ -161,8 +161,8 @@ impl Gathered {
 /// A machine whose locals are being written.
 pub struct StateWriter<'a> {
     out: &'a mut Output<Gathered>,
-    /// That of the locals.
-    depth: u16,
+    /// That of the locals. It fills a word, since a copy that reads a word just after a narrower write stalls.
+    depth: usize,
     /// The names of the locals that are still to come, if they are spelt out.
     names: &'static [&'static str],
     opened: Opened,
@@ -200,7 +200,7 @@ impl<'a> Saver<'a> {
         };
         Ok(StateWriter {
             out,
-            depth,
+            depth: depth.into(),
             names,
             opened,
             outcome: Ok(()),
@@ -256,7 +256,7 @@ impl StateWriter<'_> {
             if !self.names.is_empty() {
                 self.spell_name();
             }
-            let (out, depth) = (&mut *self.out, self.depth);
+            let (out, depth) = (&mut *self.out, self.depth as u16);
             if let Err(error) = value.serialize(Saver { out, depth }) {
                 self.outcome = Err(error);
             }
