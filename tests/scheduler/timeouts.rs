@@ -1,4 +1,4 @@
-//! A timeout around a bare condition, which the scheduler holds as one wait where it can.
+//! A timeout around a bare condition or signal, which the scheduler holds as one wait where it can.
 
 use std::cell::RefCell;
 
@@ -174,4 +174,106 @@ fn a_plugin_is_told_of_its_parts() {
         EDGES.take()
     };
     assert_eq!(edges(true), edges(false));
+}
+
+#[co::coroutine]
+#[derive(Clone)]
+fn bell() {
+    yield_!(BELL);
+}
+
+/// Unless it `is_bare`, the wait for the bell is nested, and so is a node.
+#[co::coroutine]
+#[derive(Clone)]
+fn listen(#[world] log: &mut Log, #[cx] cx: &mut Cx<Log>, is_bare: bool) {
+    let outcome = match is_bare {
+        true => yield_!(timeout(seconds(0.3), BELL)),
+        false => yield_!(timeout(seconds(0.3), bell())),
+    };
+    // A wait that was left behind would be counted here, or wake the next.
+    let left = cx.notify(BELL);
+    log.note(cx, format_args!("{}/{left}", outcome.is_some()));
+    yield_!(Signal::new(1));
+    log.note(cx, "woken");
+}
+
+type Meddling = fn(&mut Cx<Log>, Option<TaskHandle>, u64);
+
+/// Runs ahead of the listener in each frame, and is told its handle.
+#[co::coroutine]
+#[derive(Clone)]
+fn meddler(#[world] _: &mut Log, #[cx] cx: &mut Cx<Log>, meddle: Meddling, is_bare: bool) {
+    let mut listener = None;
+    wait_until!({
+        let frame = cx.frame();
+        if frame == 1 {
+            listener = Some(cx.spawn_with(OWNED, listen(is_bare)));
+        }
+        meddle(cx, listener, frame);
+        false
+    });
+}
+
+/// The listener begins in the second frame, so its time is up in the fifth.
+fn heard(meddle: Meddling) -> String {
+    let play = |is_bare| {
+        let (mut scene, mut waits) = (Scene::new(), Vec::new());
+        scene.start(meddler(meddle, is_bare));
+        for _ in 0..9 {
+            scene.scheduler.run_frame(FRAME, &mut scene.log);
+            check_invariants(&scene.scheduler);
+            let shown = scene.scheduler.tasks().flat_map(|task| task.waits);
+            waits.extend(shown.map(|wait| (wait.until, wait.point)));
+        }
+        (scene.take(), waits)
+    };
+    let bare = play(true);
+    assert_eq!(bare, play(false));
+    bare.0
+}
+
+#[test]
+fn a_signal_wins_unless_it_comes_in_the_drain_of_the_deadline() {
+    assert_eq!(heard(|_, _, _| {}), "false/0@5");
+    assert_eq!(
+        heard(|cx, _, frame| _ = (frame == 3).then(|| cx.notify(BELL))),
+        "true/0@4"
+    );
+    assert_eq!(
+        heard(|cx, _, frame| _ = (frame == 4).then(|| cx.notify(BELL))),
+        "true/0@5"
+    );
+    assert_eq!(
+        heard(|cx, _, frame| _ = (frame == 5).then(|| cx.notify(BELL))),
+        "false/0@5"
+    );
+}
+
+#[test]
+fn a_listener_that_is_due_can_be_paused_scaled_or_cancelled() {
+    let late_pause = heard(|cx, listener, frame| match frame {
+        5 => cx.pause(listener.unwrap()),
+        6 => cx.unpause(listener.unwrap()),
+        _ => {}
+    });
+    assert_eq!(late_pause, "false/0@7");
+    let woken_pause = heard(|cx, listener, frame| match frame {
+        3 => _ = cx.notify(BELL),
+        4 => cx.pause(listener.unwrap()),
+        6 => cx.unpause(listener.unwrap()),
+        _ => {}
+    });
+    assert_eq!(woken_pause, "true/0@7");
+    assert_eq!(
+        heard(|cx, _, frame| _ = (frame == 3).then(|| cx.set_owner_time_scale(HERO, 0.5))),
+        "false/0@7"
+    );
+    assert_eq!(
+        heard(|cx, _, frame| _ = (frame == 5).then(|| cx.set_owner_time_scale(HERO, 0.5))),
+        "false/0@5"
+    );
+    assert_eq!(
+        heard(|cx, listener, frame| _ = (frame == 5).then(|| cx.cancel(listener.unwrap()))),
+        ""
+    );
 }
