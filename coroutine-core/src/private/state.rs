@@ -1,5 +1,6 @@
 //! What every generated state enum offers, and the moves between its variants.
 
+use core::mem::ManuallyDrop;
 use core::sync::atomic::{Ordering, compiler_fence};
 use core::{fmt, mem};
 
@@ -57,7 +58,17 @@ pub fn jumped() -> bool {
 /// Moves the locals out. If the body then panics, the machine counts as finished.
 #[inline]
 pub fn take<S: State>(state: &mut S) -> S {
-    mem::replace(state, S::done())
+    if const { cfg!(debug_assertions) || !mem::needs_drop::<S>() } {
+        return mem::replace(state, S::done());
+    }
+    // The test lets LLVM see the variant through the move. It would otherwise keep the caller's code for
+    // dropping any other, and so a copy in memory, which makes a short resume five times as slow.
+    let variant = mem::discriminant(state);
+    let taken = ManuallyDrop::new(mem::replace(state, S::done()));
+    if mem::discriminant(&*taken) != variant {
+        bug();
+    }
+    ManuallyDrop::into_inner(taken)
 }
 
 /// Moves the locals back in. The old value is `Done`, so no drop code is needed for it.
