@@ -1,9 +1,8 @@
 //! A yield inside an expression keeps the order of evaluation.
 
 use std::fmt::Write;
-use std::panic::catch_unwind;
 
-use crate::oracle::{drive, say, take_log};
+use crate::oracle::say;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Point {
@@ -92,8 +91,8 @@ same_as_plain! {
         let width = 6;
         let mut text = format!("{name:>width$} {} {last}", say(1) + yield_!(1), last = yield_!(2));
         writeln!(text, "{:?}", vec![say(9); yield_!(3) as usize]).unwrap();
-        assert!(yield_!(4) > 0, "never {}", say(5));
-        assert_ne!(say(0), yield_!(6), "never {}", say(7));
+        assert!(yield_!(4) > 0, "never {}", yield_!(5));
+        assert_ne!(say(0), yield_!(6), "never {}", yield_!(7));
         debug_assert_eq!(yield_!(8).signum(), 1);
         if matches!(Some(yield_!(9)), Some(n) if n > yield_!(10) - 2) { text += &name; }
         text
@@ -131,19 +130,4 @@ same_as_plain! {
         match n { #[cfg(not(test))] 1 => yield_!(-2), _ => yield_!(2) }
     }
     with ();
-}
-
-#[coroutine_core::generator(yields = i64, resume = i64)]
-fn indexing(mut rows: Vec<Vec<i64>>, row: usize, end: usize) {
-    rows[row][..end].fill(yield_!(0));
-    say(rows[row + 1][yield_!(1) as usize]);
-}
-
-#[test]
-fn a_bad_index_panics_before_a_later_operand_yields() {
-    for (row, end, expected) in [(1, 0, &[][..]), (0, 3, &[]), (0, 2, &["yield 0"])] {
-        take_log();
-        assert!(catch_unwind(|| drive(indexing(vec![vec![1, 2]], row, end))).is_err());
-        assert_eq!(take_log(), expected);
-    }
 }

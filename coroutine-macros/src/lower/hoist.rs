@@ -6,7 +6,7 @@
 
 use proc_macro2::Ident;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprMethodCall, Stmt};
+use syn::{BinOp, Expr, ExprMethodCall};
 
 use super::Lowerer;
 use super::conflicts::{self, Conflict};
@@ -204,26 +204,6 @@ impl Lowerer<'_> {
             return self.evaluate_now(operand, role);
         }
         self.settle_parts(operand, later);
-        if !later.is_empty() {
-            self.check_indices(operand.clone());
-        }
-    }
-
-    /// Finds an element once before the yield too, so that a bad index panics in its turn.
-    fn check_indices(&mut self, mut place: Expr) {
-        let (span, (_, indices)) = (place.span(), base_and_indices(&mut place));
-        if indices.is_empty() {
-            return;
-        }
-        for index in indices
-            .into_iter()
-            .filter(|it| self.env.local(it).is_some())
-        {
-            let borrowed = build::reference(build::take(index), false, span);
-            *index = build::call(code!(Clone::clone), [borrowed], span);
-        }
-        let found = build::reference(place, false, span);
-        self.plain(Stmt::Local(build::let_statement(build::wildcard(), found)));
     }
 
     /// Rust drops what an abandoned expression would have moved before what it has borrowed, and a

@@ -3,14 +3,14 @@
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprMacro};
+use syn::{BinOp, Expr, ExprMacro, Token, UnOp};
 
 use super::Lowerer;
 use super::hoist::Role;
 use crate::effects::Dest;
-use crate::syntax::build;
 use crate::syntax::macros::{self, Arguments, Known};
 use crate::syntax::search::Search;
+use crate::syntax::{build, generated_at};
 
 impl Lowerer<'_> {
     pub(super) fn macro_value(&mut self, call: ExprMacro) -> Expr {
@@ -49,46 +49,72 @@ impl Lowerer<'_> {
 
     fn standard_macro(&mut self, known: Known, mut inside: Arguments, mut call: ExprMacro) -> Expr {
         let (span, name) = (call.mac.path.span(), macros::name(&call.mac));
-        if let (Some(name), Some(last)) = (
-            name.strip_prefix("debug_"),
-            call.mac.path.segments.last_mut(),
-        ) {
+        if let Some((name, last)) = name
+            .strip_prefix("debug_")
+            .zip(call.mac.path.segments.last_mut())
+        {
             last.ident = syn::Ident::new(name, last.ident.span());
-            let (whole, is_on) = (call.span(), code!(::core::cfg!(debug_assertions)));
-            let then = build::block(vec![build::statement(Expr::Macro(call), whole)], whole);
-            self.put(
-                &Dest::Unit,
-                build::if_else(Expr::Verbatim(is_on), then, None),
-            );
-            return build::unit(span);
+            return self.only_if(Expr::Verbatim(code!(::core::cfg!(debug_assertions))), call);
         }
         let (operands, message) = inside.split(known);
-        if let (Known::Assert | Known::AssertCompare, Some(part)) =
-            (known, message.iter().find(|it| it.needs_lowering()))
-        {
-            let advice =
-                "the message of an assertion cannot yield; write `if !condition { panic!(..) }`";
-            self.env.errors.on(part, advice);
-            return build::unit(span);
+        let message_yields = message.iter().any(Search::needs_lowering);
+        match (known, operands) {
+            (Known::Assert, [condition]) => {
+                let (sites, brackets) = (self.env.sites, call.mac.delimiter.span().join());
+                let text = sites.failed_assertion(brackets, condition.to_token_stream());
+                let message = match message {
+                    [] => code!("{}", #text),
+                    message => code!(#(#message),*),
+                };
+                if message_yields {
+                    call.mac.path = syn::parse_quote_spanned!(span=> ::core::panic);
+                    call.mac.tokens = message;
+                    let not = UnOp::Not(Token![!](generated_at(condition.span())));
+                    return self.only_if(build::unary(not, build::take(condition)), call);
+                }
+                let holds = self.finished_test(build::take(condition), span);
+                call.mac.tokens = code!(#holds, #message);
+                return Expr::Macro(call);
+            }
+            // The message is evaluated only on failure.
+            (Known::AssertCompare, [left, right]) if message_yields => {
+                let mut later = build::name(syn::Ident::new("message", span));
+                self.operands(vec![(left, Role::Borrowed), (right, Role::Borrowed)]);
+                self.settle(left, Role::Borrowed, &mut [&mut later]);
+                self.settle(right, Role::Borrowed, &mut [&mut later]);
+                let op = match name.ends_with("_eq") {
+                    true => BinOp::Eq(Token![==](span)),
+                    false => BinOp::Ne(Token![!=](span)),
+                };
+                let holds = build::binary(left.clone(), op, right.clone());
+                let report = |lowerer: &mut Self| {
+                    let values = message.iter_mut().map(macros::format_value);
+                    lowerer.operands(values.map(|it| (it, Role::Borrowed)).collect());
+                    call.mac.tokens = code!(#left, #right, #(#message),*);
+                    lowerer.store(&Dest::Unit, Expr::Macro(call));
+                };
+                self.conditional(holds, super::branches::nothing(), Box::new(report));
+                return build::unit(span);
+            }
+            (_, operands) => {
+                let role = match known {
+                    Known::Values => Role::Moved,
+                    _ => Role::Borrowed,
+                };
+                let values = message.iter_mut().skip(1).map(macros::format_value);
+                let all = operands.iter_mut().chain(values);
+                self.operands(all.map(|operand| (operand, role)).collect());
+            }
         }
-        if let (Known::Assert, [condition]) = (known, &mut *operands) {
-            let (sites, brackets) = (self.env.sites, call.mac.delimiter.span().join());
-            let text = sites.failed_assertion(brackets, condition.to_token_stream());
-            let holds = self.finished_test(build::take(condition), span);
-            call.mac.tokens = match message {
-                [] => code!(#holds, "{}", #text),
-                message => code!(#holds, #(#message),*),
-            };
-            return Expr::Macro(call);
-        }
-        let role = match known {
-            Known::Values => Role::Moved,
-            _ => Role::Borrowed,
-        };
-        let values = message.iter_mut().skip(1).map(macros::format_value);
-        let all = operands.iter_mut().chain(values);
-        self.operands(all.map(|operand| (operand, role)).collect());
         call.mac.tokens = inside.tokens();
         Expr::Macro(call)
+    }
+
+    /// Pushes `if condition { call; }`, and returns its value.
+    fn only_if(&mut self, condition: Expr, call: ExprMacro) -> Expr {
+        let (span, value) = (call.span(), build::unit(call.mac.path.span()));
+        let then = build::block(vec![build::statement(Expr::Macro(call), span)], span);
+        self.put(&Dest::Unit, build::if_else(condition, then, None));
+        value
     }
 }

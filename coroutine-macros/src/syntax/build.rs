@@ -143,6 +143,10 @@ pub fn reference(expr: Expr, mutable: bool, span: Span) -> Expr {
     node! { Expr::Reference, ExprReference { and_token, mutability, expr: expr.into() } }
 }
 
+pub fn binary(left: Expr, op: syn::BinOp, right: Expr) -> Expr {
+    node! { Expr::Binary, ExprBinary { left: left.into(), op, right: right.into() } }
+}
+
 pub fn assign(target: Ident, value: Expr) -> Expr {
     let eq_token = Token![=](target.span());
     node! { Expr::Assign, ExprAssign { left: name(target).into(), eq_token, right: value.into() } }

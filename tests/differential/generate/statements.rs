@@ -178,7 +178,7 @@ impl Writer {
             }
             4 => {
                 let name = self.pick(&["assert", "debug_assert"]);
-                let (holds, message) = (self.scoped(Self::condition), self.scoped(Self::calm_int));
+                let (holds, message) = (self.scoped(Self::condition), self.scoped(Self::int));
                 format!("{name}!({holds} || true, \"{{}}\", say({message}));")
             }
             5 => format!(
