@@ -233,9 +233,10 @@ impl Arrival<'_> {
         let was_plain =
             kind.letter == kind::CONDITION && self.found.saved.is_some() && raw.is_null();
         let raw = if was_plain { Raw::CONDITION } else { raw };
+        let state = self.saved_state(fields, Some(raw));
         let context = &Scope {
             load,
-            state: Some(&self.saved_state(fields, Some(raw))),
+            state: Some(&state),
             resumed: &shares,
             named: 0,
             handed_down: self.found.hands_down,
