@@ -1,6 +1,6 @@
 //! A timeout around a bare condition or signal, which the scheduler holds as one wait where it can.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use coroutine_core::__private::testing::check_invariants;
 use coroutine_core::engine::{self, Hooks, PartEdge};
@@ -276,4 +276,47 @@ fn a_listener_that_is_due_can_be_paused_scaled_or_cancelled() {
         heard(|cx, listener, frame| _ = (frame == 5).then(|| cx.cancel(listener.unwrap()))),
         ""
     );
+}
+
+#[test]
+fn a_hook_may_cancel_or_pause_the_script_that_it_is_about_to_resume() {
+    thread_local!(static MEDDLE: Cell<Option<Meddle>> = const { Cell::new(None) });
+    type Meddle = fn(&mut Cx<Log>);
+    enum Meddler {}
+    impl Hooks<Log> for Meddler {
+        fn around_resume<R>(
+            log: &mut Log,
+            cx: &mut Cx<Log>,
+            resume: impl FnOnce(&mut Log, &mut Cx<Log>) -> R,
+        ) -> R {
+            MEDDLE.take().inspect(|meddle| meddle(cx));
+            resume(log, cx)
+        }
+    }
+
+    let cancel: Meddle = |cx| _ = cx.cancel(cx.handle());
+    let pause: Meddle = |cx| {
+        cx.pause(cx.handle());
+        cx.unpause(cx.handle());
+    };
+    for (meddle, polled) in [(cancel, "?@1"), (pause, "?@1 ?@2 ?@3 late@3")] {
+        for is_bare in [true, false] {
+            let play = |script: BoxedCoroutine<'static, Log>, rings: bool| {
+                let mut scene = Scene::new();
+                engine::set_hooks::<Meddler, _>(&mut scene.scheduler);
+                scene.start(script);
+                rings.then(|| scene.scheduler.notify(BELL));
+                MEDDLE.set(Some(meddle));
+                let log = scene.run(5);
+                check_invariants(&scene.scheduler);
+                log
+            };
+            assert_eq!(play(listen(is_bare).boxed(), false), "false/0@3");
+            assert_eq!(play(listen(is_bare).boxed(), true), "true/0@1");
+            assert_eq!(
+                play(within(is_bare, ticks(3), |_| false).boxed(), false),
+                polled
+            );
+        }
+    }
 }

@@ -1,9 +1,8 @@
 //! The instruction behind every wait for a message or an event.
 
 use std::any::{TypeId, type_name};
-use std::cell::OnceCell;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 
 use bevy_ecs::prelude::*;
@@ -29,7 +28,7 @@ pub(super) struct Listener<S: Source, K: Keep<S::Item>> {
     source: S,
     /// What it had heard before it got its present mailbox.
     stage: Stage<K::Kept>,
-    mailbox: OnceCell<Arc<K::Mailbox>>,
+    mailbox: OnceLock<Arc<K::Mailbox>>,
 }
 
 /// Ties one listener's new mailbox to the world.
@@ -47,7 +46,7 @@ pub(crate) fn listen_again(scheduler: &mut Scheduler<World>, world: &mut World) 
 
 impl<S: Source, K: Keep<S::Item>> Listener<S, K> {
     fn new(source: S, stage: Stage<K::Kept>) -> Self {
-        let mailbox = OnceCell::new();
+        let mailbox = OnceLock::new();
         Self {
             source,
             stage,

@@ -84,7 +84,7 @@ impl Index {
     }
 
     /// Gives an empty index the buckets that it would grow to for this many items.
-    pub(crate) fn expect(&mut self, items: usize) {
+    pub(crate) fn size_for(&mut self, items: usize) {
         let buckets = if items > MANY_BUCKETS {
             items / 2
         } else {

@@ -211,11 +211,10 @@ impl<I: Id> Groups<I> {
     }
 
     /// Sizes empty tables for so many ids, of which `members` are about to join.
-    pub(crate) fn expect(&mut self, ids: usize, members: usize) {
+    pub(crate) fn size_for(&mut self, ids: usize, members: usize) {
         if members > 0 {
-            self.members
-                .set(I::new(ids as u32 - 1), Member::default(), ids);
-            self.lists.firsts.expect(members);
+            self.members.reserve(ids);
+            self.lists.firsts.size_for(members);
         }
     }
 

@@ -237,6 +237,11 @@ impl<I: Id, T: Copy + Default> Column<I, T> {
         self.values[index] = value;
     }
 
+    /// Makes room for this many ids.
+    pub(crate) fn reserve(&mut self, ids: usize) {
+        reserve(&mut self.values, ids, 0);
+    }
+
     /// Puts back the default.
     #[inline]
     pub(crate) fn take(&mut self, id: I) -> T {

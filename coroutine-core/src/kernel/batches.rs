@@ -191,7 +191,7 @@ impl Kernel {
         let (Batch { station, stamp }, pool) = (run.batch, run.pool);
         let (current, nodes, limit) = (&mut self.current, &self.nodes, self.drain.limit);
         let fits = |entry: &Entry| entry.pool == pool && entry.order <= limit;
-        // Then a loop over polls need not keep these.
+        // As constants, these take up no registers in a loop over polls.
         (run.rest_of_span, run.task) = (0, TaskId::NONE);
         run.slot = match wait.head() {
             Head::NEXT_TICK if current.runs_on(Head::NEXT_TICK) => {

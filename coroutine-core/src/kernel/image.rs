@@ -321,8 +321,8 @@ impl Kernel {
             }
         }
         let all = || image.cancelled.iter().chain(&image.running);
-        self.tasks.expect(all().count());
-        (self.owners.tasks).expect(all().count(), all().filter(|it| it.owner.is_some()).count());
+        self.tasks.size_for(all().count());
+        (self.owners.tasks).size_for(all().count(), all().filter(|it| it.owner.is_some()).count());
         for saved in &image.cancelled {
             let task = self.insert_image(saved);
             let point = saved.bequest.map_or(image.time.home, |it| it.point);

@@ -2,7 +2,15 @@
 //!
 //! A race of a poll or a signal against a timer, such as `timeout(.., until!(..))`, needs no nodes.
 //! Its task lies where it would for the first wait alone, and has a [`Limit`] beside its row. An image
-//! shows both waits. Both become nodes when the task's clocks stop or change their track.
+//! shows both waits. Both become nodes when the task's clocks stop or change their track, and a wait
+//! for a signal does when they get a pace.
+//!
+//! | the task's location | its limit | the meaning |
+//! |---|---|---|
+//! | `Polls` | `Deadline` | It has a turn in each tick, in which the race looks at the deadline. |
+//! | `Signal`, `Woken` | `Timer` | Neither wait is due. |
+//! | `Signal`, `Woken` | `Deadline` of zero | The timer is due, and wins, even if the signal comes before its turn. |
+//! | `DueInTime` | `Deadline` | The signal is due, and wins. If the timer is too, the due list has the task twice. |
 
 use super::Kernel;
 use super::goal::{Awaited, Goal};
@@ -25,6 +33,7 @@ pub(super) enum Limit {
     Timer(Unit, Unaligned<Position>),
 }
 
+/// Keeps a limit to nine bytes, since a snapshot copies one for each task.
 #[derive(Clone, Copy)]
 #[repr(C, packed)]
 pub(super) struct Unaligned<T: Copy>(pub(super) T);
@@ -69,9 +78,8 @@ impl Kernel {
     #[inline]
     pub(crate) fn finish_limited_signal(&mut self) -> Option<bool> {
         let task = self.current.task;
-        let Limit::Deadline(..) = self.limits.take(task) else {
-            return None;
-        };
+        self.has_limited_turn(task)
+            .then(|| self.limits.take(task))?;
         let is_in_time = self.tasks[task].location == Location::DueInTime;
         if !is_in_time {
             self.dequeue(task);
@@ -116,6 +124,26 @@ impl Kernel {
         self.for_each_wait(task, |awaited| first = awaited);
         self.dequeue(task);
         self.arm(task, &[first, timer]);
+    }
+
+    /// Makes nodes of the `first` wait of a task that has a limit, and of the `timer` for that. A turn that has
+    /// begun goes on with them, since a plugin's hook may get here before the race has looked.
+    pub(super) fn make_nodes_of_race(&mut self, task: TaskId, first: Awaited, timer: Awaited) {
+        let is_first_due = matches!(
+            self.tasks[task].location,
+            Location::Polls | Location::DueInTime
+        );
+        let are_due = [is_first_due, timer.goal == Goal::Tick && !timer.owes_tick];
+        self.dequeue(task);
+        self.arm(task, &[first, timer]);
+        if let Some(root) = self.root_of(task).filter(|_| task == self.current.task) {
+            self.current.node = root;
+            let leaves = self.nodes[root].branch().expect("it has two").children();
+            for (leaf, _) in leaves.zip(are_due).filter(|&(_, is_due)| is_due) {
+                self.unfile(leaf);
+                self.mark_due(leaf);
+            }
+        }
     }
 
     /// Whether the drain under way has a turn for the task, which waits for a signal with a limit.

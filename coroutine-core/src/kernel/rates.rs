@@ -211,24 +211,25 @@ impl Kernel {
                     }
                 });
             }
-            location => {
-                let has_timer =
-                    location.unit().is_some() || matches!(self.limits.get(task), Limit::Timer(..));
-                let stays = match location {
-                    _ if self.has_limited_turn(task) => {
-                        self.is_current(task) || stays(row.station, false)
-                    }
-                    // As itself it would have to be watched, and so be visited at each change of rate.
-                    Location::Signal if self.clocks.pace_of(task).is_some() => false,
-                    _ if has_timer && !stays(row.station, true) => false,
-                    _ => location.unit().is_some() || stays(row.station, false),
-                };
-                match stays {
-                    true => self.clocks.watch(task),
-                    false => self.make_node_of_wait(task),
-                }
+            _ if self.may_stay(task, |is_timer| stays(row.station, is_timer)) => {
+                self.clocks.watch(task)
             }
+            _ => self.make_node_of_wait(task),
         }
+    }
+
+    /// Whether a task can go on lying as itself. `stays` says so of a timer, or else of any other wait.
+    fn may_stay(&self, task: TaskId, stays: impl Fn(bool) -> bool) -> bool {
+        let location = self.tasks[task].location;
+        if location.unit().is_some() {
+            return stays(true);
+        }
+        // Asleep under a pace it would have to be watched, and so be visited at each change of rate.
+        let sleeps = location == Location::Signal && !self.has_limited_turn(task);
+        let has_timer = matches!(self.limits.get(task), Limit::Timer(..));
+        stays(false)
+            && (!has_timer || stays(true))
+            && !(sleeps && self.clocks.pace_of(task).is_some())
     }
 
     fn refile_leaf(&mut self, node: NodeId) {

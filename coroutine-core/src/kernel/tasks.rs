@@ -209,9 +209,9 @@ impl Tasks {
     }
 
     /// Sizes empty tables for this many tasks.
-    pub(super) fn expect(&mut self, count: usize) {
+    pub(super) fn size_for(&mut self, count: usize) {
         self.rows.reserve(count, 0);
-        self.live.expect(count);
+        self.live.size_for(count);
     }
 
     /// Adds a live task that waits nowhere.
@@ -431,6 +431,9 @@ impl Kernel {
             let member = self.tasks.cancelled[index];
             let point = self.point_of(member);
             // A combinator that is running goes on with its nodes until it suspends.
+            if self.is_current(member) && self.timer_of_limit(member).is_some() {
+                self.make_node_of_wait(member);
+            }
             match self.is_current(member) && self.tasks[member].location == Location::Nodes {
                 true => self.current.lose_wait(),
                 false => self.dequeue(member),

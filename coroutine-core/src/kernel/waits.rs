@@ -60,6 +60,7 @@ impl Location {
             .find(|&unit| self == Self::timers(unit))
     }
 
+    /// Whether the drain has taken all its wait from the queues. `DueInTime` still has a limit to drop.
     #[inline(always)]
     pub(super) fn is_due(self) -> bool {
         matches!(self, Self::DueFirst | Self::DueAgain)
@@ -375,13 +376,13 @@ impl Kernel {
     /// Turns a task's wait into a node, which can follow the task's own clocks.
     pub(super) fn make_node_of_wait(&mut self, task: TaskId) {
         self.leave_span();
-        if let Some(awaited) = self.own_wait(task) {
-            let limit = self.timer_of_limit(task);
-            self.dequeue(task);
-            match limit {
-                Some(timer) => self.arm(task, &[awaited, timer]),
-                None => self.arm(task, &[awaited]),
+        match (self.own_wait(task), self.timer_of_limit(task)) {
+            (Some(first), Some(timer)) => self.make_nodes_of_race(task, first, timer),
+            (Some(awaited), None) => {
+                self.dequeue(task);
+                self.arm(task, &[awaited]);
             }
+            (None, _) => {}
         }
     }
 

@@ -56,7 +56,7 @@ pub struct Registry<W: ?Sized> {
     /// `None` while there are none.
     scripts: Option<Arc<Scripts>>,
     // These are lists, since a game would have to compile a map of each for its own world.
-    /// Each script has its position here.
+    /// Indexed by `Script::spawnable`.
     spawnable: Vec<Spawnable<W>>,
     /// With the type of the box.
     boxes: Vec<(TypeId, Unbox<W>, Write<W>)>,

@@ -13,7 +13,8 @@ pub trait Hooks<W: ?Sized> {
     const OWNER_CHECK: Option<fn(&W, Owner) -> bool> = None;
 
     /// Is given each resume, poll and clean-up of a spawned coroutine. So it can set the world up
-    /// for that coroutine, whose handle `cx` has.
+    /// for that coroutine, whose handle `cx` has. The wait that the coroutine yields may begin only after
+    /// this returns, and so may miss a signal that is sent from here.
     #[inline(always)]
     fn around_resume<R>(
         world: &mut W,
