@@ -3,6 +3,9 @@
 use core::marker::PhantomData;
 
 /// Stands for a closure that captures nothing.
+///
+/// It is made only for one that is `Copy`, `Send` and `Sync`. Its users do not ask again, since rustc keeps
+/// each such bound open to the end of the function, which slows a long script's build.
 pub struct Stateless<F>(PhantomData<fn() -> F>);
 
 /// The function pointer is the same closure again: only one that captures nothing coerces to it.
@@ -23,7 +26,9 @@ impl<F: Copy + Send + Sync> Stateless<F> {
     pub(crate) const fn again() -> Self {
         Self(PhantomData)
     }
+}
 
+impl<F> Stateless<F> {
     #[inline(always)]
     pub(crate) fn get(self) -> F {
         const { assert!(size_of::<F>() == 0, "the closure must capture nothing") };

@@ -87,7 +87,7 @@ pub fn until<W: ?Sized, C, V: Verdict, F>(
     test: Stateless<F>,
 ) -> Polled<Condition<C>, F>
 where
-    F: Fn(&C, &mut W, &mut Cx<W>) -> V + Copy + Send + Sync,
+    F: Fn(&C, &mut W, &mut Cx<W>) -> V,
 {
     Polled(Condition { captures, at: None }, test)
 }
@@ -103,7 +103,7 @@ impl<C, F> Polled<Condition<C>, F> {
 #[diagnostic::do_not_recommend]
 impl<W: ?Sized, C: Captured, V: Verdict, F> Yieldable<W, AsToolkit> for Polled<Condition<C>, F>
 where
-    F: Fn(&C, &mut W, &mut Cx<W>) -> V + Copy + Send + Sync,
+    F: Fn(&C, &mut W, &mut Cx<W>) -> V,
 {
     type Output = V::Value;
     type Kept = Whole<Self, AsToolkit>;
@@ -160,7 +160,7 @@ pub fn tween<W: ?Sized, C, F>(
     apply: Stateless<F>,
 ) -> Polled<Tweening<C>, F>
 where
-    F: Fn(&C, &mut W, &mut Cx<W>, f32) + Copy + Send + Sync,
+    F: Fn(&C, &mut W, &mut Cx<W>, f32),
 {
     let (length, at) = Timing::of(length);
     let tweening = Tweening {
@@ -212,7 +212,7 @@ fn progress_near_the_end(elapsed: u64, length: u64, unit: Unit) -> Option<f32> {
 #[diagnostic::do_not_recommend]
 impl<W: ?Sized, C: Captured, F> Yieldable<W, AsToolkit> for Polled<Tweening<C>, F>
 where
-    F: Fn(&C, &mut W, &mut Cx<W>, f32) + Copy + Send + Sync,
+    F: Fn(&C, &mut W, &mut Cx<W>, f32),
 {
     type Output = ();
     type Kept = Whole<Self, AsToolkit>;
