@@ -326,3 +326,10 @@ fn after_an_unpause_a_listener_resumes_in_the_same_frame_as_a_wait_for_a_signal(
         );
     }
 }
+
+#[test]
+fn a_wait_and_a_script_that_yields_it_can_be_shared_with_a_thread() {
+    let shared = &(message::<Score>(), hear_score());
+    let name = std::thread::scope(|scope| scope.spawn(move || shared.1.name()).join());
+    assert_eq!(name.unwrap(), "hear_score");
+}
