@@ -109,8 +109,10 @@ impl Writer<'_> {
             || held.clone().any(|it| it.lender.is_some());
         let has_many = self.stored_waits().nth(2).is_some();
         if this.protocol == Protocol::Stored && has_many && !may_borrow {
-            let apart = code!(__co::apart(|| { #start #store #next }));
-            let leave = context.returns.leave(&apart);
+            // Passed to a function, each closure would leave rustc a bound to look at until the end.
+            let leave = context
+                .returns
+                .leave(&code!((|| { #start #store #next })()));
             return code!(#slots #leave;);
         }
         let leave = context.returns.leave(&next);
