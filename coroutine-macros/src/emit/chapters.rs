@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use proc_macro2::{Ident, TokenStream};
-use quote::format_ident;
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{ToTokens, format_ident};
 
 use super::layout::{Content, Layout, Variant};
 use crate::ir::YieldId;
@@ -43,6 +43,16 @@ pub fn leaf(position: usize, count: usize, value: &TokenStream) -> TokenStream {
         half => (code!(Second), leaf(position - half, count - half, value)),
     };
     code!(__co::Either::#variant(#inner))
+}
+
+/// The value for the state that the variable `index` stands for.
+pub fn by_index<'v>(
+    values: impl Iterator<Item = (&'v Variant, TokenStream)>,
+    otherwise: &TokenStream,
+) -> TokenStream {
+    let values = values.map(|(state, value)| (Literal::usize_unsuffixed(state.index), value));
+    let arms = values.map(|(index, value)| code!(#index => #value,));
+    code!(match index { #(#arms)* _ => #otherwise })
 }
 
 impl Layout {
@@ -94,6 +104,27 @@ impl Layout {
     pub fn state_in(&self, chapter: usize, variant: &TokenStream) -> TokenStream {
         let name = self.enum_of(chapter);
         leaf(chapter, self.chapters, &code!(#name::#variant))
+    }
+
+    /// The state that the variable `index` stands for, with the `value` of each field. Each half is
+    /// wrapped once, since rustc would spell out the type of the tree for every state.
+    pub fn state_by_index(&self, value: &dyn Fn(Content) -> TokenStream) -> TokenStream {
+        let leaf = |chapter| {
+            let name = self.enum_of(chapter);
+            let states = self.states_of(chapter).map(|it| {
+                let variant = it.construct(value);
+                (it, code!(#name::#variant))
+            });
+            by_index(states, &code!(#name::Done))
+        };
+        let fork = |middle, first, second| code!(if number < #middle { __co::Either::First(#first) } else { __co::Either::Second(#second) });
+        let all = tree(0..self.chapters, &leaf, &fork);
+        if !self.is_long() {
+            return all;
+        }
+        let numbers = self.states().map(|it| (it, it.chapter.to_token_stream()));
+        let number = by_index(numbers, &code!(0));
+        code!({ let number = #number; #all })
     }
 
     /// `code`, in which the name of the state enum stands for that of `chapter`.

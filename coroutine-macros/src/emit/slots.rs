@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident};
 
-use super::chapters::{leaf, tree_type};
+use super::chapters::{by_index, leaf, tree_type};
 use super::layout::{Content, Layout, Variant};
 use crate::ir::DeferId;
 use crate::ir::locals::LocalId;
@@ -72,6 +72,25 @@ impl Layout {
             false => code!(on_drop: __co::OnDrop::Gone),
         });
         code!(#holder { state: #state, #(#names: #slots,)* #on_drop })
+    }
+
+    /// The same for the state that the variable `index` stands for, as a value of `Self`.
+    pub fn whole_by_index(&self, value: &dyn Fn(Content) -> TokenStream) -> TokenStream {
+        let state = self.state_by_index(value);
+        if !self.has_holder() {
+            return state;
+        }
+        let slots = self.slot_names().map(|name| {
+            let filled = self.states().filter_map(|state| {
+                let mut held =
+                    (state.in_slots()).map(|id| self.slot(id, &value(Content::Local(id))));
+                Some((state, held.find(|it| it.0 == name)?.1))
+            });
+            let slot = by_index(filled, &code!(__co::None));
+            code!(#name: #slot,)
+        });
+        let on_drop = (self.cleans_up_on_drop).then(|| code!(on_drop: __co::OnDrop::Gone));
+        code!(Self { state: #state, #(#slots)* #on_drop })
     }
 
     /// A `&mut` to the enum, inside a closure. With a local for it or for a slot, rustc would blame

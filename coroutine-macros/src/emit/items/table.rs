@@ -142,17 +142,13 @@ impl Machine<'_> {
                 _ => code!(__co::saved::loaded(&mut parts #place)),
             }
         };
-        let states =
-            (layout.states()).map(|it| layout.whole(&code!(Self), Some(it), false, loaded));
+        let assembled = layout.whole_by_index(&loaded);
         let unsaved = layout.held.iter().filter(|&&it| !self.is_visited(it));
         let unsaved = unsaved.map(|&it| layout.parameter(it));
-        let indices = (0..).map(Literal::usize_unsuffixed);
         Some(code! {
             impl<#(#parameters),*> __co::saved::Load for #state<#(#parameters),*> where Self: __co::State #(, #unsaved: __co::Default)* {
                 type Parts = #types;
-                fn assemble(index: usize, parts: &mut Self::Parts) -> Self {
-                    match index { #(#indices => #states,)* _ => __co::State::done() }
-                }
+                fn assemble(index: usize, parts: &mut Self::Parts) -> Self { #assembled }
             }
         })
     }
