@@ -49,48 +49,52 @@ impl Layout {
         code!(#(#names: #private::Option<#trees>,)* #on_drop)
     }
 
-    /// All of a machine's data in the state `variant`, or in `Done`, as a value or a pattern. `holder` is
-    /// `Self` where it can be, which spares rustc inferring each parameter of the struct again.
+    /// The slots that `variant` fills, each as a value or a pattern.
+    pub fn filled_slots(
+        &self,
+        variant: &Variant,
+        mut value: impl FnMut(Content) -> TokenStream,
+    ) -> BTreeMap<Ident, TokenStream> {
+        let slot = |id| self.slot(id, &value(Content::Local(id)));
+        variant.in_slots().map(slot).collect()
+    }
+
+    /// All of a machine's data in the state `variant`, or in `Done`. `holder` is `Self` where it can be,
+    /// which spares rustc inferring each parameter of the struct again.
     pub fn whole(
         &self,
         holder: &TokenStream,
         variant: Option<&Variant>,
-        is_pattern: bool,
         mut value: impl FnMut(Content) -> TokenStream,
     ) -> TokenStream {
         let inside = variant.map_or_else(|| code!(Done), |variant| variant.construct(&mut value));
         let state = self.state_in(variant.map_or(0, |it| it.chapter), &inside);
-        if !self.has_holder() {
-            return state;
-        }
-        let held = variant.into_iter().flat_map(Variant::in_slots);
-        let held = BTreeMap::from_iter(held.map(|id| self.slot(id, &value(Content::Local(id)))));
-        let (names, empty) = (self.slot_names(), code!(__co::None));
-        let slots = self.slot_names().map(|it| held.get(&it).unwrap_or(&empty));
-        let on_drop = self.cleans_up_on_drop.then(|| match is_pattern {
-            true => code!(..),
-            false => code!(on_drop: __co::OnDrop::Gone),
-        });
-        code!(#holder { state: #state, #(#names: #slots,)* #on_drop })
+        let mut filled = variant.map_or_else(BTreeMap::new, |it| self.filled_slots(it, value));
+        self.with_slots(holder, state, |name| {
+            filled.remove(name).unwrap_or(code!(__co::None))
+        })
     }
 
     /// The same for the state that the variable `index` stands for, as a value of `Self`.
     pub fn whole_by_index(&self, value: &dyn Fn(Content) -> TokenStream) -> TokenStream {
-        let state = self.state_by_index(value);
+        self.with_slots(&code!(Self), self.state_by_index(value), |name| {
+            let filled = |state| Some((state, self.filled_slots(state, value).remove(name)?));
+            by_index(self.states().filter_map(filled), &code!(__co::None))
+        })
+    }
+
+    fn with_slots(
+        &self,
+        holder: &TokenStream,
+        state: TokenStream,
+        mut slot: impl FnMut(&Ident) -> TokenStream,
+    ) -> TokenStream {
         if !self.has_holder() {
             return state;
         }
-        let slots = self.slot_names().map(|name| {
-            let filled = self.states().filter_map(|state| {
-                let mut held =
-                    (state.in_slots()).map(|id| self.slot(id, &value(Content::Local(id))));
-                Some((state, held.find(|it| it.0 == name)?.1))
-            });
-            let slot = by_index(filled, &code!(__co::None));
-            code!(#name: #slot,)
-        });
+        let (names, slots) = (self.slot_names(), self.slot_names().map(|it| slot(&it)));
         let on_drop = (self.cleans_up_on_drop).then(|| code!(on_drop: __co::OnDrop::Gone));
-        code!(Self { state: #state, #(#slots)* #on_drop })
+        code!(#holder { state: #state, #(#names: #slots,)* #on_drop })
     }
 
     /// A `&mut` to the enum, inside a closure. With a local for it or for a slot, rustc would blame

@@ -64,7 +64,7 @@ impl Machine<'_> {
         });
         let (holder, mut values) = (layout.holder_struct().0, BTreeMap::from_iter(values));
         let value = |content| values.remove(&content).unwrap_or_default();
-        layout.whole(&code!(#holder), Some(&layout.start), false, value)
+        layout.whole(&code!(#holder), Some(&layout.start), value)
     }
 }
 

@@ -56,7 +56,7 @@ impl Machine<'_> {
         let (derives, layout) = (&self.context.derives, self.layout);
         let (holder, parameters) = (&layout.holder, self.layout.all_parameters());
         let (state, this) = (&layout.state, layout.enum_in(&code!(self)));
-        let finished = layout.whole(&code!(Self), None, false, |_| code!());
+        let finished = layout.whole(&code!(Self), None, |_| code!());
         let (diagram, table) = (self.diagram(successors), self.table());
         let done = Literal::usize_unsuffixed(layout.done_index());
         let rest = match self.plan.cancels.is_empty() {

@@ -71,23 +71,28 @@ impl Machine<'_> {
         if !derives.has(Derive::Debug) && !derives.has(Derive::Serialize) {
             return None;
         }
-        let (state, parameters) = (&self.layout.holder, self.layout.all_parameters());
+        let layout = self.layout;
+        let (holder, state, parameters) = (&layout.holder, &layout.state, layout.all_parameters());
         let arm = |variant: &Variant| {
-            let pattern = self
-                .layout
-                .whole(&code!(Self), Some(variant), true, |content| {
-                    let field = variant.fields.iter().find(|it| it.content == content);
-                    field.map(|it| &it.name).to_token_stream()
-                });
+            let name = |content| {
+                let field = variant.fields.iter().find(|it| it.content == content);
+                field.map(|it| &it.name).to_token_stream()
+            };
+            let (pattern, slots) = (variant.construct(name), layout.filled_slots(variant, name));
             let fields = self.visited(variant).into_iter().map(|it| &it.name);
-            code!(#pattern => { #(#fields.accept(__visitor);)* })
+            let visits = code!({ #(#fields.accept(__visitor);)* });
+            let (names, locals) = (slots.keys(), slots.values());
+            let slots =
+                (!slots.is_empty()).then(|| code!(if let Self { #(#names: #locals,)* .. } = self));
+            code!(#state::#pattern => #slots #visits)
         };
-        let arms = self.layout.states().map(arm);
+        let visit = layout.match_state(&layout.enum_in(&code!(self)), &|chapter| {
+            let arms = layout.states_of(chapter).map(arm);
+            code!(#(#arms)* _ => {})
+        });
         Some(code! {
-            impl<__P, #(#parameters: __co::Local<__P>),*> __co::Locals<__P> for #state<#(#parameters),*> {
-                fn visit<__V: __co::Visitor>(&self, __visitor: &mut __V) {
-                    match self { #(#arms)* _ => {} }
-                }
+            impl<__P, #(#parameters: __co::Local<__P>),*> __co::Locals<__P> for #holder<#(#parameters),*> {
+                fn visit<__V: __co::Visitor>(&self, __visitor: &mut __V) { #visit }
             }
         })
     }
