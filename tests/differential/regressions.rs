@@ -224,3 +224,24 @@ fn a_temporary_beside_a_question_mark_in_a_yielded_macro_is_checked_for_destruct
     let case = case("script", Flavor::Generator, body);
     assert_eq!(harness::check("yielded", &[case]), ["script"]);
 }
+
+#[test]
+fn what_a_match_leaves_of_its_value_is_checked_wherever_the_match_is_an_operand() {
+    let places = [
+        (
+            Flavor::Generator,
+            "yield_!(MATCH yield_!(it.finish(1)), _ => 1 })",
+        ),
+        (
+            Flavor::Generator,
+            "match MATCH yield_!(it.finish(1)), _ => 1 } { 0 => yield_!(n), _ => 1 }",
+        ),
+        (
+            Flavor::Coroutine,
+            "yield_!(MATCH ask(yield_!(ask(it.finish(1)))), _ => ask(1) })",
+        ),
+    ];
+    let head = "match maybe(n) { Some(it) if odd(0) =>";
+    let cases = places.map(|(flavor, it)| case(it, flavor, &it.replace("MATCH", head)));
+    assert_eq!(harness::check("operand", &cases), places.map(|it| it.1));
+}

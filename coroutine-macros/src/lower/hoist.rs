@@ -6,7 +6,7 @@
 
 use proc_macro2::Ident;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprMethodCall};
+use syn::{BinOp, Expr, ExprMethodCall, Type};
 
 use super::Lowerer;
 use super::conflicts::{self, Conflict};
@@ -108,14 +108,20 @@ impl Lowerer<'_> {
             | Expr::While(_)
             | Expr::ForLoop(_)
             | Expr::Return(_) => {
-                let span = expr.span();
-                return self.finished_value(expr, None, span);
+                return self.branching_value(expr, None);
             }
             // The walk over the fragment reports the yield that is left in it.
             _ => Vec::new(),
         };
         self.operands(operands);
         expr
+    }
+
+    /// The same for a block, a branch or a loop, of which nothing is left but a name.
+    pub(super) fn branching_value(&mut self, expr: Expr, ty: Option<&Type>) -> Expr {
+        self.operands.next_is_a_match = matches!(&expr, Expr::Match(it) if has_yielding_arm(it));
+        let span = expr.span();
+        self.finished_value(expr, ty, span)
     }
 
     /// Lowers operands that are evaluated in this order.
@@ -127,8 +133,6 @@ impl Lowerer<'_> {
             let Some((operand, later)) = exprs[position..].split_first_mut() else {
                 break;
             };
-            self.operands.next_is_a_match =
-                matches!(bare(operand), Expr::Match(it) if has_yielding_arm(it));
             **operand = self.value(build::take(operand));
             if !later.is_empty() {
                 self.settle(operand, role, later);

@@ -122,11 +122,11 @@ impl Lowerer<'_> {
     }
 
     fn hand_out(&mut self, mut this: Yield, value: Expr) -> Expr {
-        let (ty, span) = (Some(&self.env.context.args.yields), value.span());
+        let ty = Some(&self.env.context.args.yields);
         // The branches of an `if` or a `match` have to coerce to that type.
         let branches = matches!(value, Expr::If(_) | Expr::Match(_) | Expr::Block(_));
         let value = match branches && value.needs_lowering() {
-            true => self.finished_value(value, ty, span),
+            true => self.branching_value(value, ty),
             false => self.value(value),
         };
         this.operand = Operand::Local(self.temporary("yielded", ty, value));
