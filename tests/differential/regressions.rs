@@ -158,6 +158,23 @@ const GENERATORS: &[(&str, &str)] = &[
 
 const COROUTINES: &[(&str, &str)] = &[
     (
+        "a panic follows a macro that is given a local, in loops and a match without a yield",
+        "defer! { ‹[]› show(&p); }
+        yield_!();
+        for i in list(n).iter().filter(|it| odd(**it)) {
+            line!(p);
+            say(*i);
+        }
+        let m = match n {
+            0 => 1,
+            _ => loop {
+                line!(p);
+                break say(2);
+            },
+        };
+        { line!(p); say(m) }",
+    ),
+    (
         "a deferred block only overwrites a local",
         "defer! { ‹[n]› n = say(1); show(&n); }
         yield_!();

@@ -62,6 +62,34 @@ fn a_panic_in_a_block_spares_the_others() {
 }
 
 #[test]
+fn a_local_is_back_in_place_after_its_move_inside_a_statement_without_a_yield() {
+    #[co::coroutine]
+    fn script(#[world] list: &mut Vec<u32>, way: u8) {
+        let mut title = String::from("squire");
+        defer! { note(&title); }
+        yield_!();
+        if way == 0 {
+            title = [title, "!".into()].concat();
+            fail(());
+        }
+        for &number in list.iter() {
+            let last = match way {
+                1 => {
+                    let old = title;
+                    title = old + "?";
+                    number == 8
+                }
+                _ => fail(true),
+            };
+            assert!(!last);
+        }
+    }
+
+    let seen = [0, 1, 2].map(|way| after_its_panic(script(way)));
+    assert_eq!(seen, ["squire!", "squire??", "squire"]);
+}
+
+#[test]
 fn only_a_block_whose_local_has_been_moved_away_is_left_out() {
     #[co::coroutine]
     fn script(#[world] _: &mut Vec<u32>, way: u8) {

@@ -16,6 +16,7 @@ use crate::ir::locals::{Local, LocalId, Origin, Shape};
 use crate::ir::offers::{Offer, Style};
 use crate::syntax::place::{bare, bare_mut, calls_one_of, is_constructor, single_name};
 use crate::syntax::recipe::{Access, Parts, Recipe, Source};
+use crate::syntax::search::Search;
 use crate::syntax::{build, names, patterns};
 
 /// What evaluates to the next item if there is one, the local that it advances, and what those items are.
@@ -49,14 +50,16 @@ impl Lowerer<'_> {
             None => "loop_".into(),
         };
         let mut items = self.value(*repeat.expr);
+        let yields = repeat.body.needs_lowering();
+        let tail = yields.then(|| self.split_tail(&mut items)).flatten();
         let this = Loop {
             label: repeat.label,
             pat: *repeat.pat,
             body: repeat.body,
             field,
-            tail: self.split_tail(&mut items).unwrap_or_default(),
+            tail: tail.unwrap_or_default(),
         };
-        match self.as_borrow(&items) {
+        match self.as_borrow(&items).filter(|_| yields) {
             Some((items, style)) => self.with_walk(items, style, this),
             None => self.with_iterator(items, this),
         }

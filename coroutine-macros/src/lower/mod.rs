@@ -1,4 +1,5 @@
-//! Takes apart the statements that contain a yield or a `defer!`, and builds the [`Body`].
+//! Takes apart the statements that contain a yield or a `defer!`, or that `exposure` names, and builds
+//! the [`Body`].
 //!
 //! Each construct is rewritten to simpler ones that run the same code in the same order. The
 //! lowering of an expression either pushes statements that put its value in a [`Dest`]
@@ -10,6 +11,7 @@ mod blocks;
 mod branches;
 mod conflicts;
 mod defers;
+mod exposure;
 mod heads;
 mod hoist;
 mod items;
