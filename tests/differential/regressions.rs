@@ -257,6 +257,10 @@ fn what_a_match_leaves_of_its_value_is_checked_wherever_the_match_is_an_operand(
             Flavor::Coroutine,
             "yield_!(MATCH ask(yield_!(ask(it.finish(1)))), _ => ask(1) })",
         ),
+        (
+            Flavor::Generator,
+            "say(MATCH it.finish(1), None if odd(yield_!(n)) => 2, _ => 1 })",
+        ),
     ];
     let head = "match maybe(n) { Some(it) if odd(0) =>";
     let cases = places.map(|(flavor, it)| case(it, flavor, &it.replace("MATCH", head)));

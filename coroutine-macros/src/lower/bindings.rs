@@ -123,9 +123,9 @@ impl Lowerer<'_> {
         }
         let binds_in_place = is_projection(&value) && patterns::single_name(pat).is_none();
         if binds_in_place || extends_temporaries(&value) {
-            let outer = std::mem::replace(&mut self.operands.outlive_statement, true);
+            let outer = std::mem::replace(&mut self.operands.ends_out_of_turn, true);
             let value = self.value(value);
-            self.operands.outlive_statement = outer;
+            self.operands.ends_out_of_turn = outer;
             return value;
         }
         let value = self.finished_value(value, patterns::annotation(pat), span);

@@ -176,11 +176,11 @@ impl<'a> Lowerer<'a> {
         let scrutinee = self.value(*choice.expr);
         let guards_yield = choice.arms.iter().any(|arm| arm.pat.needs_lowering());
         let cases = choice.arms.into_iter().map(|it| Case::written(it, dest));
-        if guards_yield {
-            return self.match_with_yielding_guards(scrutinee, cases.collect());
-        }
         self.operands.next_is_a_match = is_an_operand;
-        self.plain_match(scrutinee, cases.collect(), true);
+        match guards_yield {
+            true => self.match_with_yielding_guards(scrutinee, cases.collect()),
+            false => self.plain_match(scrutinee, cases.collect(), true),
+        }
     }
 
     /// A `match` whose scrutinee and guards have no yield. Its bindings `may_borrow` what that names.
@@ -208,7 +208,11 @@ impl<'a> Lowerer<'a> {
 
     /// Ends the `match` at each guard that yields, and starts another on the same place if it fails.
     fn match_with_yielding_guards(&mut self, mut value: Expr, arms: Vec<Case<'_, 'a>>) {
+        // That of an operand would end with the `match`, and not with its statement.
+        let outer = self.operands.ends_out_of_turn;
+        self.operands.ends_out_of_turn |= std::mem::take(&mut self.operands.next_is_a_match);
         self.settle(&mut value, Role::Compared, &mut []);
+        self.operands.ends_out_of_turn = outer;
         let done = self.env.label("matched");
         self.nested(Some(done), |lowerer| {
             let (mut cases, mut tried, mut unguarded) = (Vec::new(), Vec::new(), Vec::new());

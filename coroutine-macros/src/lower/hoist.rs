@@ -36,8 +36,8 @@ pub enum Role {
 pub struct Operands {
     /// Those that their expressions will move.
     moved: Vec<Ident>,
-    /// Whether one would now live to the end of the block.
-    pub outlive_statement: bool,
+    /// Whether one would now end before or after its statement.
+    pub ends_out_of_turn: bool,
     /// Whether the `match` that comes next is one, so that its value should outlive its arms.
     pub next_is_a_match: bool,
 }
@@ -216,7 +216,7 @@ impl Lowerer<'_> {
         let is_moved = matches!(role, Role::Moved | Role::Passed);
         let (value, earlier) = (build::take(bare_mut(operand)), &mut self.operands);
         earlier.moved.retain(|it| self.env.find(it).is_some());
-        let is_late = earlier.outlive_statement && role != Role::Borrowed;
+        let is_late = earlier.ends_out_of_turn && role != Role::Borrowed;
         let out_of_turn = !is_moved && (is_late || !earlier.moved.is_empty());
         let id = self.checked_temporary("operand", None, value, out_of_turn);
         if is_moved && self.env.locals[id].drop_matters() {
