@@ -62,13 +62,16 @@ fn a_panic_in_a_block_spares_the_others() {
 }
 
 #[test]
+#[deny(unused_variables)]
 fn a_local_is_back_in_place_after_its_move_inside_a_statement_without_a_yield() {
     #[co::coroutine]
     fn script(#[world] list: &mut Vec<u32>, way: u8) {
         let mut title = String::from("squire");
         defer! { note(&title); }
         yield_!();
+        #[allow(unused_variables)]
         if way == 0 {
+            let unused = 0;
             title = [title, "!".into()].concat();
             fail(());
         }
