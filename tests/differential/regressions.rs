@@ -165,14 +165,21 @@ const COROUTINES: &[(&str, &str)] = &[
             line!(p);
             say(*i);
         }
-        let m = match n {
+        match n {
             0 => 1,
             _ => loop {
                 line!(p);
                 break say(2);
             },
         };
-        { line!(p); say(m) }",
+        { line!(p); say(n) }",
+    ),
+    (
+        "a let extends a temporary of a branch that gives a deferred block's local to a macro",
+        "defer! { ‹[]› show(&p); }
+        yield_!();
+        let _ = if odd(n) { line!(p); &loud(1) } else { &loud(2) };
+        say(n)",
     ),
     (
         "a deferred block only overwrites a local",

@@ -76,15 +76,14 @@ fn a_local_is_back_in_place_after_its_move_inside_a_statement_without_a_yield() 
             fail(());
         }
         for &number in list.iter() {
-            let last = match way {
+            match way {
                 1 => {
                     let old = title;
                     title = old + "?";
-                    number == 8
+                    assert!(number != 8);
                 }
-                _ => fail(true),
-            };
-            assert!(!last);
+                _ => fail(()),
+            }
         }
     }
 

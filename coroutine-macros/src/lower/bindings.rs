@@ -54,7 +54,7 @@ impl Lowerer<'_> {
         let Some(init) = &mut local.init else {
             return self.declaration(&local.pat);
         };
-        if init.expr.needs_lowering() || self.exposes_a_local(&init.expr) {
+        if init.expr.needs_lowering() {
             // The value is dropped before the statement's temporaries, so it cannot wait in a temporary.
             if matches!(local.pat, Pat::Wild(_)) && !extends_temporaries(&init.expr) {
                 let value = build::take(&mut init.expr);

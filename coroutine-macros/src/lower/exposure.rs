@@ -2,6 +2,7 @@
 //!
 //! A local that a `defer!` names leaves its slot for a statement that may move it, and a panic meanwhile
 //! skips the block. So the blocks, branches and loops around such a statement must not count as part of it.
+//! The value of a `let` stays whole, since its branches coerce to one type and may extend temporaries.
 
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Item, Macro};
