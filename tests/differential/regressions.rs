@@ -273,3 +273,11 @@ fn what_a_match_leaves_of_its_value_is_checked_wherever_the_match_is_an_operand(
     let cases = places.map(|(flavor, it)| case(it, flavor, &it.replace("MATCH", head)));
     assert_eq!(harness::check("operand", &cases), places.map(|it| it.1));
 }
+
+#[test]
+fn the_head_of_a_match_that_is_an_operand_is_checked_although_no_arm_yields() {
+    let body = "say(match loud(5).get() { 0 => { defer! { ‹[]› say(1); } return 1; } _ => 2 }); yield_!(n)";
+    let mut case = case("script", Flavor::Generator, body);
+    case.saved = true;
+    assert_eq!(harness::check("head", &[case]), ["script"]);
+}

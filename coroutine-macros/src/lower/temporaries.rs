@@ -53,7 +53,7 @@ impl Lowerer<'_> {
         // A loop over numbers, or over a borrowed list, has nothing to drop.
         let is_plain_cursor = |it: &Local| it.is_cursor() && !it.drop_matters();
         let are_cut: Vec<_> = branch.arms.iter().map(|arm| is_cut(&arm.block)).collect();
-        if !are_cut.contains(&true)
+        if !(is_an_operand || are_cut.contains(&true))
             || (branch.head.mentions()).any(|it| is_plain_cursor(&self.env.locals[it.local]))
         {
             return;
