@@ -5,6 +5,34 @@ use crate::harness;
 
 const GENERATORS: &[(&str, &str)] = &[
     (
+        "a deferred block may or may not overwrite a local that it does not read",
+        "defer! { ‹[n]› while fuel() { n = 4; } }
+        yield_!(1);
+        say(n)",
+    ),
+    (
+        "a borrowing loop that only yields on its way out is reached from two arms",
+        "let (words, used) = (text(n), list(n));
+        show(&used);
+        while fuel() { yield_!(1); }
+        for letter in words.chars().skip(1) {
+            if odd(n) { return yield_!(letter as i64); }
+        }
+        show(&words)",
+    ),
+    (
+        "such a loop is not cut for a join on its way out",
+        "let words = text(n);
+        for letter in words.chars().skip(1) {
+            if odd(n) {
+                let mut last = None;
+                if odd(1) { yield_!(1); last = Some(boss()); } else { return 1; }
+                return last.map_or(0, |_| 1);
+            }
+        }
+        n",
+    ),
+    (
         "a temporary beside a question mark in a macro lives to the end of the statement",
         "defer! { ‹[]› say(1); }
         say(same!(check(loud(4).get())?));
@@ -175,13 +203,6 @@ const COROUTINES: &[(&str, &str)] = &[
         { line!(p); say(n) }",
     ),
     (
-        "a let extends a temporary of a branch that gives a deferred block's local to a macro",
-        "defer! { ‹[]› show(&p); }
-        yield_!();
-        let _ = if odd(n) { line!(p); &loud(1) } else { &loud(2) };
-        say(n)",
-    ),
-    (
         "a deferred block only overwrites a local",
         "defer! { ‹[n]› n = say(1); show(&n); }
         yield_!();
@@ -205,6 +226,14 @@ const COROUTINES: &[(&str, &str)] = &[
     yield_!();
     keep(&p);
     n",
+    ),
+    (
+        "a condition clones the latest value of a local that only a format string names",
+        "let mut count = n;
+        defer! { ‹[count]› say(count); }
+        count += 1;
+        yield_!(until!(show(&format!(\"{count}\")) > -99 || !fuel()));
+        count",
     ),
 ];
 
@@ -267,6 +296,10 @@ fn what_a_match_leaves_of_its_value_is_checked_wherever_the_match_is_an_operand(
         (
             Flavor::Generator,
             "say(MATCH it.finish(1), None if odd(yield_!(n)) => 2, _ => 1 })",
+        ),
+        (
+            Flavor::Generator,
+            "yield_!(match loud(yield_!(n)).get() { 0 => 1, _ => 2 })",
         ),
     ];
     let head = "match maybe(n) { Some(it) if odd(0) =>";

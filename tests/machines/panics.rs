@@ -92,6 +92,48 @@ fn a_local_is_back_in_place_after_its_move_inside_a_statement_without_a_yield() 
 }
 
 #[test]
+fn a_local_is_back_in_place_inside_a_value_and_inside_a_deferred_block() {
+    macro_rules! is_short {
+        ($text:ident) => {
+            $text.len() < 9
+        };
+    }
+
+    #[co::coroutine]
+    fn script(#[world] list: &mut Vec<u32>, way: u8) {
+        let mut title = String::from("squire");
+        defer! { note(&title); }
+        defer! {
+            title = [title, "!".into()].concat();
+            assert!(way != 4);
+        }
+        yield_!();
+        let first = if way == 0 && is_short!(title) {
+            fail(0)
+        } else {
+            1
+        };
+        list[0] = match is_short!(title) {
+            true if way == 1 => fail(0),
+            _ => first,
+        };
+        list.push(if is_short!(title) && way == 2 {
+            fail(0)
+        } else {
+            1
+        });
+        let false = (is_short!(title) && way == 3) else {
+            fail(());
+            return;
+        };
+    }
+
+    for way in 0..5 {
+        assert_eq!(after_its_panic(script(way)), "squire!", "way {way}");
+    }
+}
+
+#[test]
 fn only_a_block_whose_local_has_been_moved_away_is_left_out() {
     #[co::coroutine]
     fn script(#[world] _: &mut Vec<u32>, way: u8) {

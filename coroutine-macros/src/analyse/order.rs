@@ -149,7 +149,7 @@ fn collect<'b>(block: &'b Block, output_is_open: bool, plan: &Plan<'_>, steps: &
 fn cuts_a_borrow(facts: &Facts<'_>, plan: &Plan<'_>, at: StmtId) -> bool {
     let (locals, passed) = (facts.locals, facts.at_join(at).map(|it| it.held));
     passed.into_iter().flatten().any(|id| {
-        locals[id].is_users()
+        (locals[id].is_users() || locals[id].is_cursor())
             && locals[id].borrows.iter().any(|&it| !locals[it].is_lent())
             && !plan.held().any(|it| it == id)
     })

@@ -226,7 +226,8 @@ impl<'b> Splitter<'b, '_> {
             Kind::Code(code, _) if is_a_jump(code) => return true,
             _ => {}
         }
-        let copied = !stmt.suspends()
+        // The yields of a native loop only lead out of it.
+        let copied = (!stmt.suspends() || matches!(stmt.kind, Kind::Loop(_)))
             && (self.facts).join_does_harm(stmt.id, self.follows_yield(stmt), &self.stored)
             && !stmt.any(&|stmt| self.stores_unique_type(stmt));
         if copied {
@@ -255,14 +256,16 @@ impl<'b> Splitter<'b, '_> {
         let graph = &self.facts.graph;
         let nodes = &graph.loops[&stmt.id];
         let head = NodeId(nodes.start);
-        if (self.required.iter()).any(|join| nodes.contains(&graph.statements[join].0)) {
-            return LoopStyle::Dispatched;
-        }
+        let joins = self.required.iter().map(|join| graph.statements[join]);
+        let joins = Vec::from_iter(joins.filter(|node| nodes.contains(&node.0)));
         let is_resume = |node: &NodeId| {
             graph.nodes[node.0].suspends.is_some() && self.facts.contents.at(*node).is_some()
         };
         let resumes = nodes.clone().map(NodeId).filter(is_resume);
-        if !graph.reachable(resumes, nodes).contains(&head) {
+        if !graph
+            .reachable(resumes.chain(joins.clone()), nodes)
+            .contains(&head)
+        {
             return LoopStyle::Native;
         }
         let region = graph.reachable([head], nodes).into_iter();
@@ -273,7 +276,8 @@ impl<'b> Splitter<'b, '_> {
         let is_costly = total > HEAD_SIZE || code.any(|it| it.unique);
         let cannot_copy =
             |it: &&Stmt| matches!(it.kind, Kind::Loop(_)) || self.stores_unique_type(it);
-        if region.iter().any(cannot_copy)
+        if !joins.is_empty()
+            || region.iter().any(cannot_copy)
             || (is_costly && !self.facts.join_does_harm(stmt.id, true, &self.stored))
         {
             return LoopStyle::Dispatched;

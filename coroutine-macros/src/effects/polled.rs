@@ -12,7 +12,7 @@ use super::walk::Walker;
 use crate::front::derives::Derive;
 use crate::front::signature::Signature;
 use crate::ir::Usage;
-use crate::resolve::{Site, Spelling};
+use crate::resolve::{Position, Site, Spelling};
 use crate::syntax::macros::{self, Arguments, Known, Suspension};
 use crate::syntax::{build, generated_at, patterns, place};
 
@@ -150,7 +150,10 @@ impl Walker<'_, '_> {
         let hint = |site: &Site| context.hints.locals.get(&site.binding).filter(|_| loads);
         let unwrapped = cloned.iter().map(|site| hint(site).map(|_| code!(.0)));
         let values = cloned.iter().map(|site @ Site { tag, .. }| {
+            let is_quoted =
+                std::mem::replace(&mut self.is_quoted, site.position == Position::Token);
             self.note(tag, Usage::Read);
+            self.is_quoted = is_quoted;
             let clone = code_at!(tag.span()=> __co::Clone::clone(&#tag));
             hint(site).map_or(clone.clone(), |hint| hint.around(&clone))
         });

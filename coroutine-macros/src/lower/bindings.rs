@@ -11,8 +11,9 @@ use super::{Lowerer, shapes};
 use crate::effects::{Dest, chains, moves};
 use crate::ir::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
 use crate::ir::{Branch, Form, Kind};
-use crate::syntax::place::{Place, bare, bare_mut, is_constructor, is_projection};
-use crate::syntax::search::Search;
+use crate::syntax::macros::Known;
+use crate::syntax::place::{Place, bare, bare_mut, endings, is_constructor, is_projection};
+use crate::syntax::search::{Search, find_call};
 use crate::syntax::{build, macros, patterns, types};
 
 impl Lowerer<'_> {
@@ -56,7 +57,8 @@ impl Lowerer<'_> {
         };
         if init.expr.needs_lowering() {
             // The value is dropped before the statement's temporaries, so it cannot wait in a temporary.
-            if matches!(local.pat, Pat::Wild(_)) && !extends_temporaries(&init.expr) {
+            let extends = endings(&init.expr).into_iter().any(extends_temporaries);
+            if matches!(local.pat, Pat::Wild(_)) && !extends {
                 let value = build::take(&mut init.expr);
                 return self.nested(None, |lowerer| {
                     let rest = lowerer.value(value);
@@ -142,7 +144,7 @@ impl Lowerer<'_> {
             return self.value(value);
         }
         let shape = self.shape_of(&value);
-        let late = self.late_let("value", ty, span);
+        let late = self.late_let(field_for(&value), ty, span);
         if let (None, Some(id)) = (ty, self.env.find(&late)) {
             self.env.locals[id].shape = shape;
         }
@@ -280,6 +282,12 @@ impl Lowerer<'_> {
         self.put(&Dest::Never, otherwise);
         self.unreachable();
     }
+}
+
+/// What a state calls the result of `value`. Saves know one that only `exposure` has marked as an operand.
+pub fn field_for(value: impl ToTokens) -> &'static str {
+    let call = find_call(value, |known| known.suspends() || known == Known::Defer);
+    call.map_or("operand", |_| "value")
 }
 
 /// Whether `pat` ignores a part of a value that is made from operands.

@@ -13,7 +13,7 @@ use crate::syntax::search::Search;
 impl Lowerer<'_> {
     /// Pushes what evaluates `expr` and puts its value in `dest`.
     pub(super) fn put(&mut self, dest: &Dest, expr: Expr) {
-        if !expr.needs_lowering() && !self.exposes_a_local(&expr) {
+        if !expr.needs_lowering() {
             return self.store(dest, expr);
         }
         match expr {
@@ -29,12 +29,12 @@ impl Lowerer<'_> {
                 lowerer.block_contents(inner.block, dest);
             }),
             Expr::If(branch) => self.if_else(branch, dest),
-            Expr::Match(choice) => self.nested(None, |lowerer| lowerer.match_arms(choice, dest)),
+            Expr::Match(choice) => {
+                self.nested(None, |lowerer| lowerer.match_arms(choice, dest, false))
+            }
             Expr::Loop(repeat) => self.endless_loop(repeat, dest),
             Expr::While(repeat) => self.while_loop(repeat, dest),
-            Expr::ForLoop(repeat)
-                if repeat.body.needs_lowering() || self.block_exposes_a_local(&repeat.body) =>
-            {
+            Expr::ForLoop(repeat) if repeat.body.needs_lowering() => {
                 let end = build::unit(repeat.for_token.span);
                 self.nested(None, |lowerer| lowerer.for_loop(repeat));
                 self.store(dest, end);
@@ -58,7 +58,7 @@ impl Lowerer<'_> {
 
     /// Fills the open block with the statements of `block`.
     pub(super) fn block_contents(&mut self, mut block: syn::Block, dest: &Dest) {
-        if block.needs_lowering() || self.block_exposes_a_local(&block) {
+        if block.needs_lowering() {
             self.repeat_inner_items(&mut block);
             self.statements(block, dest);
         } else if !block.stmts.is_empty() || !matches!(dest, Dest::Unit) {
@@ -81,11 +81,7 @@ impl Lowerer<'_> {
 
     pub(super) fn statements(&mut self, block: syn::Block, dest: &Dest) {
         let syn::Block { brace_token, stmts } = block;
-        let is_lowered = |stmt: &Stmt| match stmt {
-            Stmt::Expr(expr, _) if self.exposes_a_local(expr) => true,
-            _ => stmt.needs_lowering(),
-        };
-        let last = stmts.iter().rposition(is_lowered);
+        let last = stmts.iter().rposition(Search::needs_lowering);
         let lowered = last.map_or(0, |last| last + 1);
         // What a `defer!` names may have to leave its slot for a statement, so those are kept short.
         let apart = (self.env.result.as_ref()).map_or(0, |_| stmts.len().saturating_sub(1));
@@ -125,15 +121,11 @@ impl Lowerer<'_> {
             Stmt::Item(syn::Item::Macro(definition)) if definition.ident.is_some() => {
                 self.macro_definition(definition)
             }
+            Stmt::Expr(Expr::Macro(call), _) if Known::of(&call.mac) == Some(Known::Apart) => {}
             Stmt::Expr(expr, None) if expr.needs_lowering() && !matches!(expr, Expr::Macro(_)) => {
                 self.put(&Dest::Unit, expr)
             }
             Stmt::Expr(expr, _) if expr.needs_lowering() => self.discard(expr),
-            Stmt::Expr(expr, None) if self.exposes_a_local(&expr) => self.put(&Dest::Unit, expr),
-            Stmt::Expr(expr, _) if self.exposes_a_local(&expr) => {
-                let span = expr.span();
-                self.nested(None, |lowerer| _ = lowerer.finished_value(expr, None, span));
-            }
             Stmt::Expr(Expr::Macro(ref call), _) if Known::of(&call.mac).is_none() => {
                 self.macro_statement(stmt);
             }

@@ -27,6 +27,16 @@ pub fn leaving<'f, 'a>(label: LabelId) -> Fill<'f, 'a> {
     Box::new(move |lowerer| lowerer.jump(label))
 }
 
+/// What a `match` is on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Head {
+    Written,
+    /// Its temporaries would last to the end of the statement around the `match`.
+    OfAnOperand,
+    /// The bindings borrow nothing that it names.
+    NextItem,
+}
+
 /// An arm of a `match`, with its attributes.
 pub struct Case<'f, 'a>(pub Vec<syn::Attribute>, pub Pat, pub Fill<'f, 'a>);
 
@@ -171,27 +181,26 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn match_arms(&mut self, choice: syn::ExprMatch, dest: &Dest) {
-        let is_an_operand = std::mem::take(&mut self.operands.next_is_a_match);
+    /// If it `is_an_operand`, its value should outlive its arms.
+    pub(super) fn match_arms(&mut self, choice: syn::ExprMatch, dest: &Dest, is_an_operand: bool) {
         let scrutinee = self.value(*choice.expr);
         let guards_yield = choice.arms.iter().any(|arm| arm.pat.needs_lowering());
         let cases = choice.arms.into_iter().map(|it| Case::written(it, dest));
-        self.operands.next_is_a_match = is_an_operand;
-        match guards_yield {
-            true => self.match_with_yielding_guards(scrutinee, cases.collect()),
-            false => self.plain_match(scrutinee, cases.collect(), true),
+        match (guards_yield, is_an_operand) {
+            (true, _) => self.match_with_yielding_guards(scrutinee, cases.collect(), is_an_operand),
+            (_, true) => self.plain_match(scrutinee, cases.collect(), Head::OfAnOperand),
+            _ => self.plain_match(scrutinee, cases.collect(), Head::Written),
         }
     }
 
-    /// A `match` whose scrutinee and guards have no yield. Its bindings `may_borrow` what that names.
-    pub(super) fn plain_match(&mut self, value: Expr, cases: Vec<Case<'_, 'a>>, may_borrow: bool) {
+    /// A `match` whose scrutinee and guards have no yield.
+    pub(super) fn plain_match(&mut self, value: Expr, cases: Vec<Case<'_, 'a>>, kind: Head) {
         let id = self.reserve();
-        let is_an_operand = std::mem::take(&mut self.operands.next_is_a_match);
         let pats: Vec<_> = cases.iter().map(|it| it.1.clone()).collect();
         let (pats, mut walked) = (Vec::from_iter(&pats), value.clone());
         let head = self.env.scrutinee(&mut walked, &pats);
         let mut borrows = self.env.locals.borrowed_by(&head);
-        borrows.retain(|_| may_borrow);
+        borrows.retain(|_| kind != Head::NextItem);
         let lower_case = |Case(attrs, pat, fill)| {
             let (pattern, mut bound) = (self.env.pattern(&attrs, pat.clone()), vec![&pat]);
             if let Pat::Guard(guarded) = &pat {
@@ -202,15 +211,26 @@ impl<'a> Lowerer<'a> {
         };
         let arms = cases.into_iter().map(lower_case).collect();
         let mut branch = Branch::new(Form::Match, head, arms, borrows);
-        self.check_scrutinee(&mut branch, walked, &value, &pats, is_an_operand);
+        self.check_scrutinee(
+            &mut branch,
+            walked,
+            &value,
+            &pats,
+            kind == Head::OfAnOperand,
+        );
         self.push_at(id, Kind::Branch(branch));
     }
 
     /// Ends the `match` at each guard that yields, and starts another on the same place if it fails.
-    fn match_with_yielding_guards(&mut self, mut value: Expr, arms: Vec<Case<'_, 'a>>) {
+    fn match_with_yielding_guards(
+        &mut self,
+        mut value: Expr,
+        arms: Vec<Case<'_, 'a>>,
+        is_an_operand: bool,
+    ) {
         // That of an operand would end with the `match`, and not with its statement.
         let outer = self.operands.ends_out_of_turn;
-        self.operands.ends_out_of_turn |= std::mem::take(&mut self.operands.next_is_a_match);
+        self.operands.ends_out_of_turn |= is_an_operand;
         self.settle(&mut value, Role::Compared, &mut []);
         self.operands.ends_out_of_turn = outer;
         let done = self.env.label("matched");
@@ -226,7 +246,11 @@ impl<'a> Lowerer<'a> {
                         let tested = |it: &mut Self| it.conditional(*guard, fill, nothing());
                         cases.push(Case(attrs, *pat, Box::new(tested)));
                         cases.push(Case::generated(build::wildcard(), nothing()));
-                        lowerer.plain_match(value.clone(), std::mem::take(&mut cases), true);
+                        lowerer.plain_match(
+                            value.clone(),
+                            std::mem::take(&mut cases),
+                            Head::Written,
+                        );
                         tried.append(&mut unguarded);
                     }
                     pat => {
@@ -238,7 +262,7 @@ impl<'a> Lowerer<'a> {
             // They cannot match any more, but without them the last `match` is not exhaustive.
             let ruled_out = |pat| Case::generated(pat, Box::new(Lowerer::unreachable));
             cases.extend(tried.into_iter().map(ruled_out));
-            lowerer.plain_match(value, cases, true);
+            lowerer.plain_match(value, cases, Head::Written);
         });
     }
 

@@ -14,8 +14,9 @@ use crate::syntax::{build, generated_at};
 
 impl Lowerer<'_> {
     /// Runs `rest` in a block, with a copy of the deferred statements on each way out of it.
-    pub(super) fn defer(&mut self, call: &Macro, rest: syn::Block, dest: &Dest) {
-        let deferred = self.deferred_statements(call);
+    pub(super) fn defer(&mut self, call: &Macro, mut rest: syn::Block, dest: &Dest) {
+        let mut deferred = self.deferred_statements(call);
+        self.mark_exposure(&mut deferred);
         self.env.frames.push(Frame::Deferring(Vec::new()));
         self.refuse_hidden_returns(&rest);
         let (outer, start) = (self.pending, self.next);
@@ -30,6 +31,7 @@ impl Lowerer<'_> {
         });
         let this = self.env.context.can_be_cancelled().then_some(id);
         self.pending = this;
+        self.mark_exposure(&mut rest);
         let mut guarded = self.scoped(|lowerer| lowerer.statements(rest, dest));
         (guarded.makes_due, self.pending) = (this.map(Due::Itself), outer);
         self.body.defers[id.0].guarded.end = self.next;
@@ -54,13 +56,13 @@ impl Lowerer<'_> {
                     lowerer.mark_as_clean_up(call);
                     lowerer.block_contents(deferred.clone(), &Dest::Unit)
                 });
-                if let (Some(this), Some(Goal::Cancel)) = (this, goal) {
-                    lowerer.body.defers[this.0].on_cancel = copy..lowerer.next;
-                }
                 lowerer.env.frames.pop();
                 match goal {
                     Some(goal) => lowerer.go_on(goal, call.path.span()),
                     None => lowerer.jump(after),
+                }
+                if let (Some(this), Some(Goal::Cancel)) = (this, goal) {
+                    lowerer.body.defers[this.0].on_cancel = copy..lowerer.next;
                 }
             });
             (inner.label, inner.locals.start, goal) = (Some(label), first, next_goal);

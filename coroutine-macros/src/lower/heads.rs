@@ -9,7 +9,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
-use super::branches::Case;
+use super::branches::{Case, Head};
 use crate::front::derives::Derive;
 use crate::ir::Kind;
 use crate::ir::locals::{Local, LocalId, Origin, Shape};
@@ -190,7 +190,11 @@ impl Lowerer<'_> {
                 fill(lowerer, id);
             }
         };
-        self.plain_match(value, vec![Case::new(build::mutable(name), fill)], true);
+        self.plain_match(
+            value,
+            vec![Case::new(build::mutable(name), fill)],
+            Head::Written,
+        );
     }
 
     /// The user's iterator, or the runtime's counterpart where a derive needs that.

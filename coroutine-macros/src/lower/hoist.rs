@@ -9,12 +9,15 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprMethodCall, Type};
 
 use super::Lowerer;
+use super::bindings::field_for;
 use super::conflicts::{self, Conflict};
+use crate::effects::Dest;
 use crate::ir::locals::{LocalId, Origin, Shape};
+use crate::syntax::macros::Known;
 use crate::syntax::place::{
     Operator, Place, bare, bare_mut, base_and_indices, is_deref, is_named, is_projection,
 };
-use crate::syntax::search::Search;
+use crate::syntax::search::{Search, find_call};
 use crate::syntax::{build, generated_at};
 
 /// How an expression takes one of its operands.
@@ -38,8 +41,6 @@ pub struct Operands {
     moved: Vec<Ident>,
     /// Whether one would now end before or after its statement.
     pub ends_out_of_turn: bool,
-    /// Whether the `match` that comes next is one, so that its value should outlive its arms.
-    pub next_is_a_match: bool,
 }
 
 impl Lowerer<'_> {
@@ -119,9 +120,15 @@ impl Lowerer<'_> {
 
     /// The same for a block, a branch or a loop, of which nothing is left but a name.
     pub(super) fn branching_value(&mut self, expr: Expr, ty: Option<&Type>) -> Expr {
-        self.operands.next_is_a_match = matches!(&expr, Expr::Match(it) if has_yielding_arm(it));
         let span = expr.span();
-        self.finished_value(expr, ty, span)
+        let Expr::Match(choice) = expr else {
+            return self.finished_value(expr, ty, span);
+        };
+        let late = self.late_let(field_for(&choice), ty, span);
+        self.nested(None, |it| {
+            it.match_arms(choice, &Dest::Local(late.clone()), true)
+        });
+        build::name(late)
     }
 
     /// Lowers operands that are evaluated in this order.
@@ -245,7 +252,8 @@ impl Lowerer<'_> {
         if is_whole && matches!(local.origin, Origin::Temporary) {
             return true;
         }
-        if self.env.locals.is_lent(root) {
+        let suspends = |it: &&mut Expr| find_call(it, Known::suspends).is_some();
+        if self.env.locals.is_lent(root) && (later.is_empty() || later.iter().any(suspends)) {
             if role == Role::Receiver && !self.env.is_cx(root) {
                 let message = "the world may change during the yield in this call's arguments, and it is unclear whether the receiver should be read before or after; bind the yield's value first, as in `let value = yield_!(..);`";
                 self.env.errors.on(at, message);

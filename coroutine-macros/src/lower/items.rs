@@ -45,7 +45,7 @@ impl Lowerer<'_> {
     pub(super) fn repeat_inner_items(&mut self, block: &mut Block) {
         for item in take_items(block) {
             if !matches!(item, Item::Use(_) | Item::Const(_) | Item::Type(_)) {
-                let message = "this item would be declared anew after each yield of its block; move it to the top of the function";
+                let message = "this item would be declared more than once, since its block is cut up at a yield or for a `defer!`; move it to the top of the function";
                 self.env.errors.at(item.span(), message);
             }
             self.block.items.push(item);

@@ -11,7 +11,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprMethodCall, Pat, PatIdent, parse_quote_spanned};
 
 use super::Lowerer;
-use super::branches::{Case, leaving, nothing};
+use super::branches::{Case, Head, leaving, nothing};
 use super::heads::{Cursor, Items, Loop, is_standard, lazy};
 use crate::effects::Dest;
 use crate::front::derives::Derive;
@@ -123,11 +123,11 @@ impl Lowerer<'_> {
                 value = on_an_option(value, call.clone(), counter, span);
             }
             let cases = vec![item, Case::new(none(), nothing())];
-            let fill = move |lowerer: &mut Self| lowerer.plain_match(value, cases, false);
+            let fill = move |lowerer: &mut Self| lowerer.plain_match(value, cases, Head::NextItem);
             item = Case::new(build::some_pattern(build::binding(name, None)), fill);
         }
         let end = Case::new(none(), leaving(exit));
-        self.plain_match(cursor.0.clone(), vec![item, end], false);
+        self.plain_match(cursor.0.clone(), vec![item, end], Head::NextItem);
     }
 
     /// Says what is known of the variables that the open block has bound from `pat`.

@@ -101,7 +101,8 @@ impl Resolver {
             if let Ok(mut name) = syn::parse_str::<Ident>(&text[range]) {
                 name.set_span(template.span());
                 if let Some(binding) = self.find(&name, "").filter(|_| counts(self, &name)) {
-                    let site = (self.sites).add(&name, binding, Position::Token, &mut self.names);
+                    let site =
+                        (self.sites).add(&name, binding, Position::Expression, &mut self.names);
                     captures.push(site.id);
                 }
             }

@@ -31,10 +31,11 @@ pub struct Site {
 pub enum Position {
     /// In a pattern, or after `macro_rules!`.
     Declaration,
+    /// Also in a format string, whose text stays as it is.
     Expression,
     /// The `x` of `Point { x }`.
     Shorthand,
-    /// In a format string, or among tokens that are not expressions.
+    /// Among tokens that are not expressions.
     Token,
     /// The name of a macro that is called.
     Call,

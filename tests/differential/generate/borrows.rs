@@ -58,13 +58,23 @@ impl Writer {
         let (name, sign) = (self.unique_name("r"), if mutable { "_mut" } else { "" });
         let otherwise = (!self.sealed).then(|| self.borrowing(root, Access::None, Self::diverging));
         let index = self.declare(&name, Type::IntRef, mutable);
+        let moves = |this: &Self| {
+            this.variables[..index]
+                .iter()
+                .map(|it| it.moves)
+                .sum::<u32>()
+        };
+        let moves_before = moves(self);
         let statements = self.lending(root, limit, Self::statements);
         let last = self
             .allows(index, Access::Read)
             .then(|| format!("show(&&*{name});\n"));
         self.variables[index].has_value = false;
-        // The lists have five elements. A look-up that can fail is refused above an inner `defer!`.
-        let first = match otherwise.filter(|_| !statements.contains("defer!")) {
+        // A look-up that can fail is refused above an inner `defer!`. And its `else` may run after any
+        // yield, so nothing that is used from there on can have been moved.
+        let may_fail = !statements.contains("defer!") && moves(self) == moves_before;
+        // The lists have five elements.
+        let first = match otherwise.filter(|_| may_fail) {
             None => format!("let {name} = {list}.last{sign}().unwrap();"),
             _ if self.one_in(3) => {
                 format!("let ({name}, _) = {list}.split_first{sign}().unwrap();")

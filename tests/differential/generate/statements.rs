@@ -268,7 +268,8 @@ impl Writer {
                 self.statements()
             ),
             1 if !self.sealed => {
-                let (_, place) = self.variable(Type::Loud, Access::Write)?;
+                let (index, place) = self.variable(Type::Loud, Access::Write)?;
+                self.variables[index].moves += 1;
                 let pause = line(self.suspension("1i64") + ";");
                 format!("drop({place});\n{pause}{place} = loud(4);\n")
             }
