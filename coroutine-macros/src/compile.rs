@@ -10,12 +10,10 @@ use crate::analyse;
 use crate::borrows::{self, lifetimes};
 use crate::emit;
 use crate::errors::Errors;
-use crate::front::args::{Args, Flavor};
-use crate::front::context::Context;
-use crate::front::derives::Derives;
-use crate::front::prepare::returns::Returns;
-use crate::front::prepare::{levels, nesting};
-use crate::front::signature::{Function, Signature, parse_body};
+use crate::front::{
+    Args, Context, Derives, Flavor, Function, Returns, Signature, levels, nesting, parse_body,
+};
+
 use crate::lower;
 use crate::resolve;
 use crate::save::fingerprint;

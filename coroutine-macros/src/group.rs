@@ -5,7 +5,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote;
 
 use crate::errors::Errors;
-use crate::front::outer::Outer;
+use crate::front::Outer;
 use crate::syntax::tokens::{contains_one_of, is_one_of, is_punct, refill, respan};
 
 pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {

@@ -39,7 +39,7 @@ mod tests;
 
 use proc_macro::TokenStream;
 
-use crate::front::args::Flavor;
+use crate::front::Flavor;
 
 /// Compiles a function with `yield_!` points to a machine that a scheduler resumes.
 #[proc_macro_attribute]

@@ -8,7 +8,7 @@
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use syn::Expr;
 
-use crate::front::context::Context;
+use crate::front::Context;
 use crate::syntax::macros::{Known, Suspension};
 use crate::syntax::normalise::Normalise;
 use crate::syntax::tokens::{self, contains_word, is_punct, refill, respan};

@@ -18,6 +18,9 @@ type Faults = BTreeMap<usize, String>;
 /// The advice in each error about a value that a yield would end.
 const ENDS_A_VALUE: &str = "write `drop(..)` where it should end";
 
+/// The one other refusal that the manual has for what the generator writes.
+const NAMES_A_BORROWED_LOCAL: &str = "borrows it, so it cannot be given to a macro";
+
 /// Panics with the shortest of the cases that fail, and returns the names of those that are refused
 /// because a yield would end a value.
 pub fn check(name: &str, cases: &[Case]) -> Vec<String> {
@@ -33,6 +36,14 @@ pub fn check(name: &str, cases: &[Case]) -> Vec<String> {
                         let case = &batch[index];
                         if fault.starts_with("is refused") && fault.contains(ENDS_A_VALUE) {
                             refused.lock().unwrap().push(case.name.clone());
+                            continue;
+                        }
+                        if fault.starts_with("is refused") && fault.contains(NAMES_A_BORROWED_LOCAL)
+                        {
+                            println!(
+                                "{} gives a borrowed local of a `defer!` to a macro",
+                                case.name
+                            );
                             continue;
                         }
                         let report = format!("== {}\n{}{fault}\n", case.name, case.function());

@@ -65,6 +65,7 @@ twins! {
     the_rest_of_a_struct(Booking { seats: _seats, .. }: Booking) = (Booking { seats: 1, lock: Loud('a') });
     a_field_of_a_struct_with_a_destructor(Ticket { seat: _seat, _holder: _ }: Ticket) = (Ticket { seat: 1, _holder: Loud('a') });
     such_a_struct_in_a_tuple((Ticket { seat: _seat, _holder: _ }, _n): (Ticket, u8)) = ((Ticket { seat: 1, _holder: Loud('a') }, 2));
+    a_part_that_is_moved_beside_plain_data((_name, ..): (String, u8, u8)) = ((String::new(), 1, 2));
     a_pattern_through_a_reference(Stall { at: (_x, _y), .. }: Stall<'_>) = (Stall { at: &(1, 2), _lock: Loud('a') });
     a_struct_with_a_destructor(Ticket { seat: _seat, .. }: Ticket) = (Ticket { seat: 1, _holder: Loud('a') });
 }

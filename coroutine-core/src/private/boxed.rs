@@ -23,9 +23,9 @@ use crate::script::owners::OwnerMap;
 use {super::saved::Destination, crate::save::value::Read};
 
 /// Holds the trait object `D`. `K` is the state enum with `()` for each local, which has the
-/// constants of the real one, and `L` is what it takes to load it.
+/// constants of the real one, and `L` is a pair: what it takes to load it, and the closure for its constants.
 #[must_use = "a machine does nothing until it is spawned, yielded or resumed"]
-pub struct Boxed<D: ?Sized, K, L = ()> {
+pub struct Boxed<D: ?Sized, K, L = ((), ())> {
     pub(super) machine: Box<D>,
     types: PhantomData<fn() -> (K, L)>,
 }

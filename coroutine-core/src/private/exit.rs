@@ -8,29 +8,24 @@ use super::Next;
 pub trait Fallible {
     type Ok;
     type Err;
-    fn into_result(self) -> Result<Self::Ok, Self::Err>;
 }
 
 impl<T, E> Fallible for Result<T, E> {
     type Ok = T;
     type Err = E;
-
-    #[inline(always)]
-    fn into_result(self) -> Self {
-        self
-    }
 }
 
 /// The end of a resume inside a `Result`, so that a macro's hidden `return Err(..)` still fits.
 pub type Carrier<Y, R, A> = Result<Next<Y, <R as Fallible>::Ok, A>, <R as Fallible>::Err>;
 
 #[inline(always)]
-pub fn pack<Y, R: Fallible, A>(result: R) -> Carrier<Y, R, A> {
-    result.into_result().map(Next::Return)
+pub fn pack<Y, R: Fallible, A>(result: Result<R::Ok, R::Err>) -> Carrier<Y, R, A> {
+    result.map(Next::Return)
 }
 
-/// Calls a closure that may use up what it captures.
-#[inline(always)]
+/// Calls a closure that may use up what it captures. In a debug build it has a stack frame of its own,
+/// since there each move in a function takes room for as long as that function runs.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn run<R>(body: impl FnOnce() -> R) -> R {
     body()
 }

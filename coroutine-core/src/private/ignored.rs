@@ -5,7 +5,13 @@ use core::hash::{Hash, Hasher};
 
 /// Nothing can read it, so it is no part of a save, a comparison or a hash.
 #[derive(Clone, Copy, Default)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(bound = "")
+)]
 pub enum Ignored<T> {
+    #[cfg_attr(feature = "serde", serde(skip))]
     Kept(T),
     /// After a load, or if parts of the argument were moved.
     #[default]
@@ -28,20 +34,6 @@ impl<T> Eq for Ignored<T> {}
 
 impl<T> Hash for Ignored<T> {
     fn hash<H: Hasher>(&self, _: &mut H) {}
-}
-
-#[cfg(feature = "serde")]
-impl<T> serde::Serialize for Ignored<T> {
-    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_unit()
-    }
-}
-
-#[cfg(feature = "serde")]
-impl<'de, T> serde::Deserialize<'de> for Ignored<T> {
-    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        <()>::deserialize(from).map(|()| Self::Gone)
-    }
 }
 
 /// The `defer!` blocks of a generator whose data is `S`, which run when that is dropped. A resume fills

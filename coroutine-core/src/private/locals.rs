@@ -65,20 +65,13 @@ impl<T: Debug> Local<Showing> for T {
     }
 }
 
-/// Gives each value its name and number.
-struct Named<'v> {
-    held: &'static Held,
-    visited: usize,
-    each: &'v mut dyn FnMut(&'static str, usize, &dyn Debug),
-}
-
-impl Visitor for Named<'_> {
+impl<F: FnMut(&dyn Debug)> Visitor for F {
     fn show(&mut self, value: &dyn Debug) {
-        (self.each)(self.held.0[self.visited], self.held.1[self.visited], value);
-        self.visited += 1;
+        self(value);
     }
 }
 
+/// Gives each value its name and number.
 fn for_each<S: State + Locals<Showing>>(
     state: &S,
     each: &mut dyn FnMut(&'static str, usize, &dyn Debug),
@@ -86,13 +79,14 @@ fn for_each<S: State + Locals<Showing>>(
     let Some(held) = S::TABLE.held.get(state.index()) else {
         return;
     };
-    let mut visitor = Named {
-        held,
-        visited: 0,
-        each,
+    let mut locals = held.0.iter().zip(held.1);
+    let mut visitor: &mut dyn FnMut(&dyn Debug) = &mut |value| {
+        if let Some((name, &number)) = locals.next() {
+            each(name, number, value);
+        }
     };
     if held.has_plain_wait() {
-        visitor.show(&Plain);
+        visitor(&Plain);
     }
     state.visit(&mut visitor);
 }

@@ -20,7 +20,7 @@ use crate::script::owners::OwnerMap;
 /// Exactly as big as its state, since the closures of its body hold nothing.
 #[must_use = "a machine does nothing until it is spawned, yielded or resumed"]
 #[derive(Clone, Copy)]
-pub struct Machine<S, B, D = ()> {
+pub struct Machine<S, B, D = ((), ())> {
     pub(super) state: S,
     pub(super) body: B,
     /// Those of the closures that give a load its defaults and its constants.

@@ -62,7 +62,7 @@ pub use self::state::{
     Cloner, Debugger, State, bug, is_at_an_end, jumped, resumed_after_end, store, take,
 };
 pub use self::suspend::{
-    NoClones, apart, begin, begin_plain, begin_whole, begun, describe, tween_body, until_body,
+    NoClones, begin, begin_plain, begin_whole, begun, describe, tween_body, until_body,
 };
 pub use crate::base::step::Step::{self, Complete, Yielded};
 pub use crate::base::wait::{Wait, begin_polling, next_tick, polled, seconds};

@@ -3,6 +3,7 @@
 //! A method call passes over an inherent method whose `impl` does not apply, and goes on to the target of
 //! `Deref`, which has another of that name. That asks a question about a type without a trait in scope.
 
+use core::convert::Infallible;
 use core::marker::PhantomData;
 
 /// Says where a method call goes on if the type has no such method.
@@ -57,34 +58,28 @@ impl<T> Clone for Probe<T> {
 
 impl<T> Copy for Probe<T> {}
 
-/// Code after a call that never returns is not checked for moves, so each answer can rule one way out.
 impl<T: Copy> Probe<T> {
+    /// The other answer has no value, and code after a call that returns such is not checked for moves.
     #[inline(always)]
-    pub fn is_copy(&self) -> bool {
-        true
+    pub fn is_copy(&self) -> Result<(), Infallible> {
+        Ok(())
     }
 
     #[inline(always)]
     pub fn copy(&self, value: &T) -> Option<T> {
         Some(*value)
     }
-
-    #[inline(always)]
-    pub fn only_if_copy(&self) {}
-
-    pub fn only_if_not_copy(&self) -> ! {
-        only_for_types()
-    }
 }
 
-pub struct NotCopy;
+/// Has the methods that a [`Probe`] of any other type finds.
+pub struct OtherType;
 
-falls_back!([T] Probe<T> => NotCopy = NotCopy);
+falls_back!([T] Probe<T> => OtherType = OtherType);
 
-impl NotCopy {
+impl OtherType {
     #[inline(always)]
-    pub fn is_copy(&self) -> bool {
-        false
+    pub fn is_copy(&self) -> Result<Infallible, ()> {
+        Err(())
     }
 
     #[inline(always)]
@@ -92,12 +87,10 @@ impl NotCopy {
         None
     }
 
-    pub fn only_if_copy(&self) -> ! {
-        only_for_types()
-    }
-
     #[inline(always)]
-    pub fn only_if_not_copy(&self) {}
+    pub fn portable<I>(&self, items: I) -> I {
+        items
+    }
 }
 
 /// Ends the reachable code: what follows is type-checked, but neither borrow-checked nor run.

@@ -32,13 +32,6 @@ pub fn begin_whole<W: ?Sized, Kind, T: Yieldable<W, Kind>>(
     (wait, HeldOverYield(operand, PhantomData))
 }
 
-/// Gives `code` a stack frame of its own in a debug build, where each move in a function takes room for
-/// as long as that function runs.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn apart<R>(code: impl FnOnce() -> R) -> R {
-    code()
-}
-
 pub fn describe<W: ?Sized>(waiting: &impl Pending<W>, inspector: &mut Inspector) {
     waiting.describe(inspector);
 }

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::contents::{Content, Contents};
 use super::liveness::{Liveness, step_back};
 use crate::ir::graph::{Effect, Graph, NodeId};
-use crate::ir::locals::{Local, LocalId, Locals};
-use crate::ir::{Body, Code, Mention, Stmt, StmtId, YieldId};
+use crate::ir::{Body, Code, Local, LocalId, Locals, Mention, Stmt, StmtId, YieldId};
 
 #[derive(Clone)]
 pub struct Carry {

@@ -6,8 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::carry::{Carry, Facts};
-use crate::ir::locals::LocalId;
-use crate::ir::{Block, Kind, Stmt, StmtId, YieldId};
+use crate::ir::{Block, Kind, LocalId, Stmt, StmtId, YieldId};
 
 /// A function that stores no more waits than this is not cut.
 const SHORT_SCRIPT: usize = 12;

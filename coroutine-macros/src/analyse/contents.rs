@@ -7,8 +7,7 @@ use std::collections::BTreeMap;
 
 use super::liveness::Liveness;
 use crate::ir::graph::{Effect, Graph, Node, NodeId};
-use crate::ir::locals::{Local, LocalId, Locals};
-use crate::ir::{Mention, Role, Usage};
+use crate::ir::{Local, LocalId, Locals, Mention, Role, Usage};
 
 /// A set of possibilities, one for each way of getting here.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::Usage;
 use crate::ir::graph::{Effect, Graph, Node, NodeId};
-use crate::ir::locals::{LocalId, Locals};
+use crate::ir::{LocalId, Locals, Usage};
 
 pub struct Liveness(Vec<BTreeSet<LocalId>>);
 

@@ -24,9 +24,8 @@ pub use self::segments::{Entry, LoopStyle, Segment};
 pub use self::slots::Slots;
 pub use self::uses::TakenOut;
 use crate::errors::Errors;
-use crate::front::context::Context;
-use crate::ir::locals::LocalId;
-use crate::ir::{Body, DeferId, StmtId, YieldId};
+use crate::front::Context;
+use crate::ir::{Body, DeferId, LocalId, StmtId, YieldId};
 use crate::resolve::SiteId;
 use crate::syntax::types;
 

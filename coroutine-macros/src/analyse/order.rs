@@ -13,8 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::{Facts, Plan};
-use crate::ir::locals::{LocalId, Shape};
-use crate::ir::{Block, Body, Code, Event, Form, Kind, Stmt, StmtId, Usage};
+use crate::ir::{Block, Body, Code, Event, Form, Kind, LocalId, Shape, Stmt, StmtId, Usage};
 use crate::syntax::tokens::is_punct;
 
 /// Something whose type rustc may still have to infer.

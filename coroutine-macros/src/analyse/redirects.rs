@@ -8,8 +8,7 @@ use std::collections::BTreeSet;
 
 use super::{Facts, Plan};
 use crate::errors::Errors;
-use crate::ir::locals::{Local, LocalId, Locals, Origin, Shape};
-use crate::ir::{Mention, Role, Usage};
+use crate::ir::{Local, LocalId, Locals, Mention, Origin, Role, Shape, Usage};
 use crate::resolve::SiteId;
 use crate::syntax::place::{Projection, overlap, without_derefs};
 

@@ -6,13 +6,27 @@ use super::contents::Content;
 use super::{Facts, Plan};
 use crate::errors::Errors;
 use crate::ir::graph::{Effect, NodeId};
-use crate::ir::locals::{Lender, Origin};
-use crate::ir::{Mention, Usage};
+use crate::ir::{Lender, Local, Mention, Origin, Usage};
 
 pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
     sometimes_unset(facts, plan, errors);
     held_borrows(plan, errors);
     assigned_twice(facts, plan, errors);
+    named_while_borrowed(facts, plan, errors);
+}
+
+/// Where only its name will do, a local has to leave its slot, which a borrow of it forbids.
+fn named_while_borrowed(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
+    let (locals, slots) = (facts.locals, &plan.slots);
+    facts.for_each_use(&|stmt| slots.taken_out.contains_key(&stmt), |mention, live| {
+        let borrows_it = |it: &&Local| matches!(&it.origin, Origin::Borrow(borrow) if borrow.places.iter().any(|it| it.root == mention.local));
+        let user = live.iter().map(|&id| &locals[id]).find(borrows_it);
+        if let Some(user) = user.filter(|_| mention.indirect && slots.residents.contains(&mention.local)) {
+            let name = &locals[mention.local].ident;
+            let user = if user.is_generated() { "a loop".into() } else { format!("`{}`", user.ident) };
+            errors.at(mention.span, format!("a `defer!` names `{name}` and {user} borrows it, so it cannot be given to a macro or a `move` closure here; pass a reference or a copy, which you bind with `let` first"));
+        }
+    });
 }
 
 /// rustc cannot see this for a local that each arm declares anew, or that is in a slot.

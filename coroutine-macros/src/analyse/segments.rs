@@ -14,8 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Carry, Chapters, Facts, Plan};
 use crate::ir::graph::{NodeId, can_end};
-use crate::ir::locals::LocalId;
-use crate::ir::{Block, Code, DeferId, Kind, Stmt, StmtId, YieldId};
+use crate::ir::{Block, Code, DeferId, Kind, LocalId, Stmt, StmtId, YieldId};
 use crate::syntax::tokens::for_each;
 
 /// The most tokens in a jump that is copied, and in the head of a loop.

@@ -8,8 +8,7 @@ use quote::ToTokens;
 use syn::{LitInt, Type};
 
 use super::{Facts, Plan};
-use crate::ir::locals::{Local, LocalId, Shape};
-use crate::ir::{Kind, StmtId};
+use crate::ir::{Kind, Local, LocalId, Shape, StmtId};
 use crate::syntax::tokens::{for_each, is_punct};
 use crate::syntax::types;
 

@@ -10,8 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::carry::{Carry, Facts};
 use super::uses::{TakenOut, Uses};
 use super::{Plan, sizes};
-use crate::ir::locals::{LocalId, Origin, Shape};
-use crate::ir::{DeferId, StmtId, Usage};
+use crate::ir::{DeferId, LocalId, Origin, Shape, StmtId, Usage};
 
 #[derive(Default)]
 pub struct Slots {

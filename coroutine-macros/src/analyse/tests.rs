@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::{Carry, Entry, Plan};
-use crate::ir::locals::LocalId;
+use crate::ir::LocalId;
 
 /// A plan, with names for numbers.
 #[derive(Default)]

@@ -8,13 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::contents::Content;
 use super::{Facts, Plan};
 use crate::ir::graph::{Effect, NodeId, Way};
-use crate::ir::locals::{Lender, Local, LocalId, Shape};
-use crate::ir::{Body, Kind, Mention, Role, Stmt, StmtId, Usage};
+use crate::ir::{Body, Kind, Lender, Local, LocalId, Mention, Role, Shape, Stmt, StmtId, Usage};
 use crate::syntax::place::{Projection, without_derefs};
 
 /// A local that one statement uses by name.
 pub struct TakenOut {
     pub local: LocalId,
+    pub span: proc_macro2::Span,
     /// Whether it surely has a value before the statement.
     pub is_there: bool,
     /// The ways out of the statement on which it returns to its slot.
@@ -201,6 +201,7 @@ impl<'u> Uses<'u> {
         let each = self.all.iter().filter(|it| must(it)).map(|it| {
             let taken_out = TakenOut {
                 local: self.id,
+                span: it.mention.span,
                 is_there: self.has_a_value(self.facts.graph.statements[&it.stmt]),
                 put_back: self.put_back(it.stmt),
             };

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::in_use::InUse;
-use crate::front::context::Context;
-use crate::ir::locals::{Borrowed, LocalId, Origin, Shape};
-use crate::ir::offers::{Offer, Style, Temporary, Walk};
-use crate::ir::{Mention, Role, StmtId, Usage};
+use crate::front::Context;
+use crate::ir::{
+    Borrowed, LocalId, Mention, Offer, Origin, Role, Shape, StmtId, Style, Temporary, Usage, Walk,
+};
 use crate::syntax::place::{projections, without_derefs};
 
 /// What the body does to the way from a root to what is borrowed, while that borrow is in use.

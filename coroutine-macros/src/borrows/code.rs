@@ -5,9 +5,8 @@ use quote::{ToTokens, format_ident};
 use syn::{Expr, RangeLimits, Type};
 
 use super::Way;
-use crate::front::context::Context;
-use crate::ir::locals::{FirstValue, Local, Locals, Shape};
-use crate::ir::offers::{Style, Walk};
+use crate::front::Context;
+use crate::ir::{FirstValue, Local, Locals, Shape, Style, Walk};
 use crate::syntax::place::{Step, bare, bounds, literal, single_name};
 use crate::syntax::recipe::{Access, Gives, Recipe, Source};
 use crate::syntax::{build, generated_at, tokens, types};
@@ -88,7 +87,7 @@ pub fn write(
         false => code_at!(span=> #(#evaluations)* let mut #cursor = __co::cursor::rebuild(#first);),
     };
     let data = match writer.opens {
-        true => code_at!(span=> { use __co::cursor::walk::Open as _; #data }),
+        true => code_at!(span=> { use __co::cursor::walk::{NoMap as _, Open as _}; #data }),
         false => data,
     };
     let again = code_at!(span=> let mut #source = #cursor.again(|(#(#kept,)*)| #data););

@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analyse::Facts;
 use crate::ir::graph::NodeId;
-use crate::ir::locals::LocalId;
-use crate::ir::offers::Offer;
-use crate::ir::{Body, Mention, StmtId};
+use crate::ir::{Body, LocalId, Mention, Offer, StmtId};
 
 /// What each yield holds, or takes again.
 pub type Held = BTreeMap<StmtId, BTreeSet<LocalId>>;

@@ -13,8 +13,8 @@ use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, Lifetime, Visibility};
 
 use crate::analyse::Plan;
-use crate::front::context::Context;
-use crate::ir::locals::LocalId;
+use crate::front::Context;
+use crate::ir::LocalId;
 use crate::resolve::{Binding, Sites};
 use crate::syntax::names::Names;
 use crate::syntax::place::{Place, endings, single_name};

@@ -17,10 +17,10 @@ use proc_macro2::TokenStream;
 
 use self::choose::{Taken, Way};
 use self::in_use::{Held, InUse};
-use crate::front::context::Context;
-use crate::ir::locals::{Item, LocalId, Locals, Origin};
-use crate::ir::offers::{Offer, Offers, Style, Temporary, Walk};
-use crate::ir::{Block, Body, Kind, StmtId};
+use crate::front::Context;
+use crate::ir::{
+    Block, Body, Item, Kind, LocalId, Locals, Offer, Offers, Origin, StmtId, Style, Temporary, Walk,
+};
 
 /// What becomes of a statement.
 enum Change {

@@ -8,9 +8,7 @@ use quote::format_ident;
 
 use super::Change;
 use super::in_use::InUse;
-use crate::ir::locals::LocalId;
-use crate::ir::offers::MacroCall;
-use crate::ir::{Kind, Stmt, StmtId};
+use crate::ir::{Kind, LocalId, MacroCall, Stmt, StmtId};
 
 /// The code to put before and after it, if a yield or a `defer!` could mix such locals up.
 pub fn check(call: &MacroCall, in_use: &InUse<'_>) -> Option<(StmtId, Change)> {

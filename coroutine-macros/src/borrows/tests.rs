@@ -7,7 +7,7 @@ fn parts(items: &str) -> Option<Parts> {
 /// The expansion of a generator with this body, without spaces.
 fn expanded(body: &str) -> String {
     let function = format!("fn f(mut list: Vec<u8>, shared: &[u8]) {{ {body} }}");
-    let (flavor, arguments) = (crate::front::args::Flavor::Generator, code!(yields = u8));
+    let (flavor, arguments) = (crate::front::Flavor::Generator, code!(yields = u8));
     let expanded = crate::compile::expand(flavor, arguments, function.parse().unwrap());
     expanded.to_string().replace(' ', "")
 }

@@ -8,7 +8,7 @@ use syn::{Expr, LitStr, Macro, MacroDelimiter};
 
 use super::walk::Walker;
 use super::{Goal, chains};
-use crate::front::prepare::returns::dummy;
+use crate::front::dummy;
 use crate::ir::{Event, Mention, Role, Usage};
 use crate::resolve::Position;
 use crate::syntax::macros::{self, Arguments, Known};

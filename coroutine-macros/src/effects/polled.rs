@@ -9,8 +9,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, Macro, Pat};
 
 use super::walk::Walker;
-use crate::front::derives::Derive;
-use crate::front::signature::Signature;
+use crate::front::{Derive, Signature};
 use crate::ir::Usage;
 use crate::resolve::{Position, Site, Spelling};
 use crate::syntax::macros::{self, Arguments, Known, Suspension};

@@ -7,8 +7,7 @@ use quote::ToTokens;
 use syn::Expr;
 
 use super::Env;
-use crate::ir::StmtId;
-use crate::ir::locals::{Local, LocalId, Origin};
+use crate::ir::{Local, LocalId, Origin, StmtId};
 use crate::resolve::Binding;
 use crate::syntax::place::{Place, single_name};
 

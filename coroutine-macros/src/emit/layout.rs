@@ -8,9 +8,8 @@ use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
 use quote::format_ident;
 
 use crate::analyse::{Carry, Plan};
-use crate::front::context::Context;
-use crate::ir::locals::LocalId;
-use crate::ir::{Body, DeferId, StmtId, YieldId};
+use crate::front::Context;
+use crate::ir::{Body, DeferId, LocalId, StmtId, YieldId};
 use crate::syntax::names::{Names, camel_case, text};
 use crate::syntax::tokens::is_one_of;
 

@@ -16,9 +16,8 @@ use self::items::{function, named};
 use self::layout::{Layout, Variant};
 use crate::analyse::{Entry, Plan};
 use crate::errors::Errors;
-use crate::front::context::Context;
-use crate::ir::locals::LocalId;
-use crate::ir::{Body, DeferId, StmtId};
+use crate::front::Context;
+use crate::ir::{Body, DeferId, LocalId, StmtId};
 use crate::resolve::{Sites, Spelling};
 use crate::syntax::{generated_at, types};
 

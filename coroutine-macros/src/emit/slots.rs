@@ -10,8 +10,7 @@ use quote::{ToTokens, format_ident};
 
 use super::chapters::{by_index, leaf, tree_type};
 use super::layout::{Content, Layout, Variant};
-use crate::ir::DeferId;
-use crate::ir::locals::LocalId;
+use crate::ir::{DeferId, LocalId};
 
 pub fn slot_name(index: usize) -> Ident {
     format_ident!("slot{index}", span = Span::mixed_site())

@@ -2,10 +2,7 @@
 
 use proc_macro2::Span;
 
-use crate::front::args::Args;
-use crate::front::derives::{Derive, Derives};
-use crate::front::prepare::returns::Returns;
-use crate::front::signature::Signature;
+use super::{Args, Derive, Derives, Returns, Signature};
 use crate::save::hints::Hints;
 use crate::save::outline::Outline;
 

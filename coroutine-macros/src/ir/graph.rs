@@ -5,9 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use crate::ir::locals::LocalId;
-use crate::ir::{
-    Block, Body, Branch, Event, Flow, Form, Kind, LabelId, Mention, Stmt, StmtId, Usage, YieldId,
+use super::{
+    Block, Body, Branch, Event, Flow, Form, Kind, LabelId, LocalId, Mention, Stmt, StmtId, Usage,
+    YieldId,
 };
 
 /// Nodes are numbered in source order.

@@ -5,8 +5,8 @@
 //! block, and a loop is left only by a jump.
 
 pub mod graph;
-pub mod locals;
-pub mod offers;
+mod locals;
+mod offers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -14,7 +14,8 @@ use std::ops::Range;
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::Lifetime;
 
-use crate::ir::locals::{LocalId, Locals};
+pub use self::locals::*;
+pub use self::offers::*;
 use crate::resolve::SiteId;
 use crate::syntax::place::Projection;
 

@@ -5,8 +5,7 @@
 use proc_macro2::{Span, TokenStream};
 use syn::{Expr, Type};
 
-use super::StmtId;
-use super::locals::{Borrow, Item, LocalId};
+use super::{Borrow, Item, LocalId, StmtId};
 use crate::syntax::recipe::{Access, Recipe};
 
 #[derive(Default)]

@@ -9,8 +9,7 @@ use syn::{Expr, Pat, PatIdent, Type};
 
 use super::{Lowerer, shapes};
 use crate::effects::{Dest, chains, moves};
-use crate::ir::locals::{Borrow, Borrowed, FirstValue, LocalId, Origin, Shape};
-use crate::ir::{Branch, Form, Kind};
+use crate::ir::{Borrow, Borrowed, Branch, FirstValue, Form, Kind, LocalId, Origin, Shape};
 use crate::syntax::macros::Known;
 use crate::syntax::place::{Place, bare, bare_mut, endings, is_constructor, is_projection};
 use crate::syntax::search::{Search, find_call};

@@ -7,7 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Macro};
 
 use crate::effects::Env;
-use crate::ir::locals::{LocalId, Origin};
+use crate::ir::{LocalId, Origin};
 use crate::syntax::macros::{Arguments, Known, Suspension, format_value};
 use crate::syntax::place::{Operator, Place, assignees, overlap};
 use crate::syntax::{build, tokens};

@@ -6,8 +6,7 @@ use syn::{Macro, Stmt};
 
 use super::Lowerer;
 use crate::effects::{Dest, Frame, Goal};
-use crate::ir::locals::{LocalId, Shape};
-use crate::ir::{Code, Defer, DeferId, Due, Event, Kind, Usage};
+use crate::ir::{Code, Defer, DeferId, Due, Event, Kind, LocalId, Shape, Usage};
 use crate::syntax::macros::{self, Known};
 use crate::syntax::search::find_call;
 use crate::syntax::{build, generated_at};
@@ -100,7 +99,7 @@ impl Lowerer<'_> {
 
     /// Other macros that return are a type error here, but these two are common enough to explain.
     fn refuse_hidden_returns(&mut self, rest: &syn::Block) {
-        for name in crate::front::prepare::returns::early_returns(rest) {
+        for name in crate::front::early_returns(rest) {
             let message = format!(
                 "`{name}!` hides a `return`, which would skip the `defer!` above; write `return Err(..)`"
             );

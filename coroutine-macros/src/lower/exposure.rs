@@ -11,7 +11,7 @@ use syn::{Block, Expr, Item, LocalInit, parse_quote};
 
 use super::Lowerer;
 use crate::effects::Env;
-use crate::ir::locals::{LocalId, Shape};
+use crate::ir::{LocalId, Shape};
 use crate::syntax::build;
 use crate::syntax::macros::Known;
 use crate::syntax::place::single_name;

@@ -10,10 +10,8 @@ use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
 use super::branches::{Case, Head};
-use crate::front::derives::Derive;
-use crate::ir::Kind;
-use crate::ir::locals::{Local, LocalId, Origin, Shape};
-use crate::ir::offers::{Offer, Style};
+use crate::front::Derive;
+use crate::ir::{Kind, Local, LocalId, Offer, Origin, Shape, Style};
 use crate::syntax::place::{bare, bare_mut, calls_one_of, is_constructor, single_name};
 use crate::syntax::recipe::{Access, Parts, Recipe, Source};
 use crate::syntax::search::Search;
@@ -278,10 +276,7 @@ fn portable_iterator(mut items: Expr, span: Span) -> Expr {
         let arguments = once(portable_iterator(inner, span)).chain(call.args.clone());
         return build::apply(code_at!(span=> __co::cursor::#method), arguments, span);
     }
-    let choose = Expr::Verbatim(code_at! {span=> |items| {
-        use __co::cursor::{AnyIterator as _, KnownIterator as _};
-        (&&__co::Probe::of(&items)).portable(items)
-    }});
+    let choose = Expr::Verbatim(code_at!(span=> |items| __co::Probe::of(&items).portable(items)));
     let items = build::call(code!(IntoIterator::into_iter), [items], span);
     build::call(code!(cursor::with), [items, choose], span)
 }

@@ -12,7 +12,7 @@ use super::Lowerer;
 use super::bindings::field_for;
 use super::conflicts::{self, Conflict};
 use crate::effects::Dest;
-use crate::ir::locals::{LocalId, Origin, Shape};
+use crate::ir::{LocalId, Origin, Shape};
 use crate::syntax::macros::Known;
 use crate::syntax::place::{
     Operator, Place, bare, bare_mut, base_and_indices, is_deref, is_named, is_projection,

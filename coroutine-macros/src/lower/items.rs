@@ -10,9 +10,7 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, Item, Stmt};
 
 use super::Lowerer;
-use crate::ir::Kind;
-use crate::ir::locals::Origin;
-use crate::ir::offers::MacroCall;
+use crate::ir::{Kind, MacroCall, Origin};
 use crate::syntax::macros;
 
 fn take_items(block: &mut Block) -> Vec<Item> {

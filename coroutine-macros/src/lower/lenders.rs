@@ -5,7 +5,7 @@
 use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
-use crate::ir::locals::{Lender, Local, LocalId, Shape};
+use crate::ir::{Lender, Local, LocalId, Shape};
 use crate::syntax::place::{Place, Projection, Step, bare, calls_one_of, is_named, single_name};
 use crate::syntax::recipe::{Access, Recipe, Source};
 use crate::syntax::tokens::contains_word;

@@ -11,8 +11,7 @@ use syn::{Block, Macro, Stmt, parse_quote};
 
 use super::Lowerer;
 use crate::effects::{Dest, Target, look_up_mark};
-use crate::ir::locals::{Borrowed, LocalId, LookUp, Origin};
-use crate::ir::{Code, Event, Kind, graph};
+use crate::ir::{Borrowed, Code, Event, Kind, LocalId, LookUp, Origin, graph};
 use crate::syntax::search::Search;
 use crate::syntax::{build, patterns};
 

@@ -36,10 +36,10 @@ use self::hoist::Operands;
 pub use self::parameters::IGNORED_PARTS;
 use crate::effects::{Dest, Env, Frame, Target};
 use crate::errors::Errors;
-use crate::front::context::Context;
-use crate::ir::locals::{LocalId, Origin, Shape};
-use crate::ir::offers::Offers;
-use crate::ir::{Block, Body, Code, DeferId, Event, Kind, LabelId, Stmt, StmtId};
+use crate::front::Context;
+use crate::ir::{
+    Block, Body, Code, DeferId, Event, Kind, LabelId, LocalId, Offers, Origin, Shape, Stmt, StmtId,
+};
 use crate::resolve::Sites;
 use crate::syntax::macros::Known;
 use crate::syntax::names::Names;

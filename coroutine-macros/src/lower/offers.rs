@@ -6,9 +6,9 @@ use syn::Expr;
 use syn::spanned::Spanned;
 
 use super::Lowerer;
-use crate::ir::StmtId;
-use crate::ir::locals::{Borrow, Borrowed, Local, LocalId, Origin, Shape};
-use crate::ir::offers::{Offer, Style, Temporary, Walk};
+use crate::ir::{
+    Borrow, Borrowed, Local, LocalId, Offer, Origin, Shape, StmtId, Style, Temporary, Walk,
+};
 use crate::syntax::macros::Known;
 use crate::syntax::place::{self, Step, bare, is_constructor, single_name};
 use crate::syntax::recipe::{Access, Recipe, Source};

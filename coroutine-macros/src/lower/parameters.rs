@@ -6,9 +6,8 @@ use syn::{Pat, Type};
 
 use super::Lowerer;
 use crate::effects::moves;
-use crate::front::signature::Lent;
-use crate::ir::locals::{LocalId, Origin, Shape};
-use crate::ir::{Code, Kind, Usage};
+use crate::front::Lent;
+use crate::ir::{Code, Kind, LocalId, Origin, Shape, Usage};
 use crate::syntax::names::text;
 use crate::syntax::{build, patterns, types};
 
@@ -152,12 +151,9 @@ fn split(argument: &Ident, pat: &Pat) -> TokenStream {
             __co::Probe::of(&#bound)
         };
         let #pat = #argument;
-        if bound.is_copy() {
-            bound.only_if_copy();
-            (__co::Ignored::Kept(#argument), #bound)
-        } else {
-            bound.only_if_not_copy();
-            (__co::Ignored::Gone, #bound)
+        match bound.is_copy() {
+            __co::Ok(proof) => { __co::identity(proof); (__co::Ignored::Kept(#argument), #bound) }
+            __co::Result::Err(proof) => { __co::identity(proof); (__co::Ignored::Gone, #bound) }
         }
     })
 }

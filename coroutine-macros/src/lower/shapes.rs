@@ -3,7 +3,7 @@
 use syn::{Expr, Lit, Type};
 
 use super::Lowerer;
-use crate::ir::locals::{FirstValue, Shape};
+use crate::ir::{FirstValue, Shape};
 use crate::syntax::build;
 use crate::syntax::macros::{self, Known};
 use crate::syntax::place::{

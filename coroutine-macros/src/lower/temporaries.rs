@@ -8,8 +8,7 @@ use syn::{BinOp, Expr, Pat};
 
 use super::Lowerer;
 use crate::effects::{self, chains};
-use crate::ir::locals::Local;
-use crate::ir::{Block, Branch, Event, Kind, Stmt};
+use crate::ir::{Block, Branch, Event, Kind, Local, Stmt};
 use crate::syntax::patterns;
 use crate::syntax::place::{bare, base_and_indices, is_projection};
 

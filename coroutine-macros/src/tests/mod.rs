@@ -7,7 +7,7 @@ mod snapshots;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
-use crate::front::args::Flavor;
+use crate::front::Flavor;
 
 /// Expands a function whose first attribute is ours.
 pub fn expand(source: &str) -> TokenStream {

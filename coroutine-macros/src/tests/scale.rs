@@ -1,6 +1,6 @@
 //! The expansion grows in step with the body, and depth has a limit.
 
-use crate::front::args::Flavor;
+use crate::front::Flavor;
 
 fn size(statement: &str, count: usize) -> usize {
     let numbered = |index: usize| statement.replace('@', &index.to_string());

@@ -13,7 +13,7 @@ mod rebuilt;
 pub mod walk;
 
 pub use self::adapters::{Enumerate, Rev, StepBy, enumerate, rev, step_by};
-pub use self::owned::{AnyIterator, ArrayItems, Inclusive, Items, KnownIterator, Range, VecItems};
+pub use self::owned::{ArrayItems, Inclusive, Items, Range, VecItems};
 pub use self::questions::*;
 pub use self::rebuilt::{Choice, Cursor, Held, Rebuilt, hold, one, rebuild};
 pub use self::walk::borrowed;

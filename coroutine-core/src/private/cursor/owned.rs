@@ -18,23 +18,12 @@ pub trait Replace {
     fn replace(self) -> Self::With;
 }
 
-pub trait KnownIterator<I: Replace> {
+impl<I: Replace> Probe<I> {
     #[inline(always)]
-    fn portable(&self, iter: I) -> I::With {
-        iter.replace()
+    pub fn portable(&self, items: I) -> I::With {
+        items.replace()
     }
 }
-
-impl<I: Replace> KnownIterator<I> for &Probe<I> {}
-
-pub trait AnyIterator<I> {
-    #[inline(always)]
-    fn portable(&self, iter: I) -> I {
-        iter
-    }
-}
-
-impl<I> AnyIterator<I> for Probe<I> {}
 
 held! {
     /// `start..end`.

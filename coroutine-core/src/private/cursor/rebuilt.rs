@@ -131,8 +131,14 @@ pub trait Outcome {
     const PROOF: Option<Self::Proof>;
     type Cursor<W: Start, I>;
 
-    fn rebuilt<W: Start, I>(walk: W) -> Self::Cursor<W, I>;
-    fn held<W: Start, I>(items: I) -> Self::Cursor<W, I>;
+    /// Each kind has one of these two. The other is in a branch that it never takes.
+    fn rebuilt<W: Start, I>(_walk: W) -> Self::Cursor<W, I> {
+        crate::__private::bug()
+    }
+
+    fn held<W: Start, I>(_items: I) -> Self::Cursor<W, I> {
+        crate::__private::bug()
+    }
 }
 
 impl<Kind: Standard> Outcome for Kind {
@@ -144,20 +150,12 @@ impl<Kind: Standard> Outcome for Kind {
     fn rebuilt<W: Start, I>(walk: W) -> Cursor<W> {
         Cursor(walk)
     }
-
-    fn held<W: Start, I>(_: I) -> Cursor<W> {
-        crate::__private::bug()
-    }
 }
 
 impl Outcome for Foreign {
     type Proof = Infallible;
     const PROOF: Option<Infallible> = None;
     type Cursor<W: Start, I> = Held<I, TypeOf<W::Arguments>>;
-
-    fn rebuilt<W: Start, I>(_: W) -> Self::Cursor<W, I> {
-        crate::__private::bug()
-    }
 
     #[inline(always)]
     fn held<W: Start, I>(items: I) -> Self::Cursor<W, I> {

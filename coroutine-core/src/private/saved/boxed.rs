@@ -3,7 +3,6 @@
 //! Only the function knows the type inside the box. So its whole body stands in a closure, which
 //! makes the box from the arguments or from a saved state, and which the box's type remembers.
 
-use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
@@ -13,7 +12,7 @@ use super::super::State;
 use super::super::boxed::{Boxed, Erased};
 use super::super::locals::Locals;
 use super::alone::wrapped;
-use super::extras::{HasConstants, WithConstants};
+use super::extras::HasConstants;
 use super::parts::{Defaults, Load, Parts};
 use super::write::Saving;
 use crate::save::machine::constants::Digest;
@@ -73,7 +72,7 @@ impl<A> Origin<'_, A> {
 
 /// Calls `make`, and keeps its type for loading.
 #[inline]
-pub fn loadable<D: ?Sized, K, A, F>(arguments: A, make: F) -> Boxed<D, K, (A, F)>
+pub fn loadable<D: ?Sized, K, A, F>(arguments: A, make: F) -> Boxed<D, K, ((A, F), ())>
 where
     F: Fn(Origin<'_, A>) -> Result<Boxed<D, K>, ValueError> + Copy,
 {
@@ -83,36 +82,16 @@ where
 
 #[inline]
 pub fn boxed_with_constants<D: ?Sized, K, L, G: Fn() -> Vec<Digest> + Copy + Send + Sync>(
-    boxed: Boxed<D, K, L>,
+    boxed: Boxed<D, K, (L, ())>,
     _constants: G,
-) -> Boxed<D, K, WithConstants<L, G>> {
+) -> Boxed<D, K, (L, Stateless<G>)> {
     Boxed::new(boxed.machine)
 }
 
-/// How the type of a box remembers the closure that makes it.
-pub trait Remake<D: ?Sized, K> {
-    fn remake(from: Stored<'_>) -> Result<Box<D>, ValueError>;
-}
-
-impl<D: ?Sized, K, A, F> Remake<D, K> for (A, F)
-where
-    F: Fn(Origin<'_, A>) -> Result<Boxed<D, K>, ValueError> + Copy + Send + Sync,
-{
-    fn remake(from: Stored<'_>) -> Result<Box<D>, ValueError> {
-        Stateless::<F>::again().get()(Origin::Stored(from)).map(|made| made.machine)
-    }
-}
-
-impl<D: ?Sized, K, L: Remake<D, K>, G> Remake<D, K> for WithConstants<L, G> {
-    fn remake(from: Stored<'_>) -> Result<Box<D>, ValueError> {
-        L::remake(from)
-    }
-}
-
-impl<D: Erased + ?Sized, K: State, L: HasConstants> Serialize for Boxed<D, K, L> {
+impl<D: Erased + ?Sized, K: State, L, G: HasConstants> Serialize for Boxed<D, K, (L, G)> {
     fn serialize<T: Serializer>(&self, mut to: T) -> Result<T::Ok, T::Error> {
         if let Some(save) = own::saver(&mut to) {
-            return own::written::<T>(self.machine.pack(Destination::Save(save, L::CONSTANTS)));
+            return own::written::<T>(self.machine.pack(Destination::Save(save, G::CONSTANTS)));
         }
         #[cfg(feature = "map-owners")]
         if boxes::are_in_use() {
@@ -125,18 +104,22 @@ impl<D: Erased + ?Sized, K: State, L: HasConstants> Serialize for Boxed<D, K, L>
     }
 }
 
-impl<'de, D: ?Sized, K: State, L: Remake<D, K> + HasConstants> Deserialize<'de> for Boxed<D, K, L> {
+impl<'de, D: ?Sized, K: State, A, F, G: HasConstants> Deserialize<'de> for Boxed<D, K, ((A, F), G)>
+where
+    F: Fn(Origin<'_, A>) -> Result<Boxed<D, K>, ValueError> + Copy + Send + Sync,
+{
     fn deserialize<T: Deserializer<'de>>(from: T) -> Result<Self, T::Error> {
+        let remake = |from: Stored<'_>| Stateless::<F>::again().get()(Origin::Stored(from));
         let made = match own::reader(&from) {
-            Some(save) => L::remake(Stored::Save(save, L::CONSTANTS)).map_err(own::refused),
+            Some(save) => remake(Stored::Save(save, G::CONSTANTS)).map_err(own::refused),
             #[cfg(feature = "map-owners")]
             None if boxes::are_in_use() => {
-                nested::read_state(from, |from| L::remake(Stored::Tape(from)))
+                nested::read_state(from, |from| remake(Stored::Tape(from)))
             }
             None => wrapped(from, &K::DIAGRAM.name, PhantomData::<Packed>)?
-                .read(|save| L::remake(Stored::Save(save, None)))
+                .read(|save| remake(Stored::Save(save, None)))
                 .map_err(de::Error::custom),
         };
-        made.map(Boxed::new)
+        made.map(|made| Boxed::new(made.machine))
     }
 }

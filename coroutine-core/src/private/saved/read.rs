@@ -81,15 +81,16 @@ impl Source for Reader<'_> {
     }
 }
 
-impl<'de, S, B, F> Deserialize<'de> for Machine<S, B, F>
+impl<'de, S, B, F, G> Deserialize<'de> for Machine<S, B, (F, G)>
 where
     S: Load<Parts: Parts>,
     B: Copy + Send + Sync,
-    F: HasDefaults<S::Parts> + HasConstants,
+    F: HasDefaults<S::Parts>,
+    G: HasConstants,
 {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let (body, types) = (Stateless::again().get(), PhantomData);
-        match deserialize(from, F::DEFAULTS, F::CONSTANTS) {
+        match deserialize(from, F::DEFAULTS, G::CONSTANTS) {
             Ok(state) => Ok(Self { state, body, types }),
             Err(error) => Err(error),
         }

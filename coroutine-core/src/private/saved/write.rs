@@ -133,8 +133,8 @@ impl<T: SerializeStructVariant> Visitor for Fields<T> {
     }
 }
 
-impl<S: State + Locals<Saving>, B, F: HasConstants> Serialize for Machine<S, B, F> {
+impl<S: State + Locals<Saving>, B, F, G: HasConstants> Serialize for Machine<S, B, (F, G)> {
     fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
-        serialize(&self.state, to, F::CONSTANTS)
+        serialize(&self.state, to, G::CONSTANTS)
     }
 }

@@ -7,10 +7,8 @@ use syn::spanned::Spanned;
 
 use super::writer::Writer;
 use crate::analyse::Carry;
-use crate::front::context::Context;
-use crate::front::signature::Stored;
-use crate::ir::Yield;
-use crate::ir::locals::{Lender, LocalId};
+use crate::front::{Context, Stored};
+use crate::ir::{Lender, LocalId, Yield};
 use crate::syntax::{generated_at, tokens, types};
 
 /// Bevy's system parameters, by name. A type of the user's may have such a name too.

@@ -13,8 +13,7 @@ use super::tree::{Declares, Node};
 use super::writer::{Seen, Writer};
 use crate::analyse::Entry;
 use crate::emit::Machine;
-use crate::ir::StmtId;
-use crate::ir::locals::{Item, LocalId, Origin, Shape};
+use crate::ir::{Item, LocalId, Origin, Shape, StmtId};
 
 /// How a segment takes its locals out of a variant.
 #[derive(Default)]

@@ -14,8 +14,7 @@ use super::{bindings, ends, lints, segment, tree};
 use crate::analyse::Entry;
 use crate::emit::Machine;
 use crate::emit::layout::Variant;
-use crate::ir::locals::LocalId;
-use crate::ir::{Protocol, Yield, YieldId};
+use crate::ir::{LocalId, Protocol, Yield, YieldId};
 use crate::syntax::{build, generated_at, tokens, types};
 
 pub struct Closures {

@@ -14,8 +14,7 @@ use crate::analyse::Entry;
 use crate::emit::Machine;
 use crate::emit::chapters::leaf;
 use crate::emit::slots::slot_name;
-use crate::ir::locals::LocalId;
-use crate::ir::{DeferId, Protocol};
+use crate::ir::{DeferId, LocalId, Protocol};
 
 impl Machine<'_> {
     /// Declares how many slots a panic would leave filled, if that is ever any.

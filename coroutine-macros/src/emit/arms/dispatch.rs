@@ -104,7 +104,7 @@ impl Machine<'_> {
             let (own, next) = (self.repeat(own, &others), self.next_type());
             let own = returns.wrap(code!(let mut goto = goto; #own), is_checked);
             let closure = build::closure(is_checked, &code!(), &next, &own, Span::mixed_site());
-            code!(__co::apart(#closure))
+            code!(__co::exit::run(#closure))
         });
         let joins = layout.joins.values().map(|it| &it.name);
         let numbers = layout.joins.keys().map(|&it| plan.chapters.containing(it));

@@ -13,7 +13,7 @@ use super::tree::{Node, Watch};
 use super::writer::Writer;
 use crate::analyse::{Carry, Remains};
 use crate::emit::Machine;
-use crate::ir::locals::LocalId;
+use crate::ir::LocalId;
 use crate::syntax::generated_at;
 
 /// The attribute under which the checks are errors. An `allow` on the function does not undo it.

@@ -15,8 +15,7 @@ use super::writer::Writer;
 use crate::analyse::Carry;
 use crate::emit::items::bounds;
 use crate::emit::layout::{Content, Variant};
-use crate::ir::locals::{LocalId, Origin, Shape};
-use crate::ir::{Operand, Protocol, StmtId, Yield, YieldId};
+use crate::ir::{LocalId, Operand, Origin, Protocol, Shape, StmtId, Yield, YieldId};
 
 /// What an exit has to leave first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,8 +3,7 @@
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 
 use crate::emit::Machine;
-use crate::ir::StmtId;
-use crate::ir::locals::LocalId;
+use crate::ir::{LocalId, StmtId};
 use crate::resolve::{Site, Spelling};
 use crate::syntax::generated_at;
 use crate::syntax::macros::{Arguments, Known};

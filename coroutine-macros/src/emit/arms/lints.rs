@@ -9,7 +9,7 @@ use proc_macro2::TokenStream;
 use quote::quote_spanned;
 
 use crate::emit::Machine;
-use crate::ir::locals::{Local, LocalId, Origin};
+use crate::ir::{Local, LocalId, Origin};
 
 /// What the cutting up itself would draw: a jump after a call that never returns, a guard that is
 /// moved to the state, a value that is bound by way of a temporary.

@@ -9,8 +9,7 @@ use quote::ToTokens;
 use syn::{Expr, Type};
 
 use crate::emit::Machine;
-use crate::ir::locals::{Local, Shape};
-use crate::ir::{Kind, Stmt, YieldId};
+use crate::ir::{Kind, Local, Shape, Stmt, YieldId};
 use crate::syntax::macros::{self, Suspension};
 use crate::syntax::names::text;
 use crate::syntax::place::{Place, bare, is_constructor};

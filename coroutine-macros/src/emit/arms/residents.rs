@@ -15,8 +15,8 @@ use crate::emit::items::bounds;
 use crate::emit::layout::Content;
 use crate::emit::slots::slot_name;
 use crate::ir::graph::Way;
-use crate::ir::locals::{LocalId, Shape};
-use crate::ir::{LabelId, StmtId};
+use crate::ir::{LabelId, LocalId, Shape, StmtId};
+use crate::syntax::generated_at;
 use crate::syntax::tokens::{edited, is_one_of};
 
 impl<'m> Machine<'m> {
@@ -105,13 +105,15 @@ impl Writer<'_> {
     /// Gives `stmt` the residents that it uses by name. One that is `Copy` is still there after a panic.
     pub(super) fn take_out(&mut self, stmt: StmtId) -> Node {
         let each = self.taken_out_at(stmt).iter().map(|it| {
-            let (id, guard) = (it.local, self.guard(it.local));
+            let (id, mut guard) = (it.local, self.guard(it.local));
+            guard.set_span(generated_at(it.span));
             self.seen.taken_out.insert(id);
             if let Entry::Cancel(defer) = self.segment.entry {
                 self.notes.taken_out.insert((defer, id));
             }
             let name = self.access(id, stmt, self.name(id).span());
-            let (taken, reference) = (code!(#guard.slot.take()), self.reference(id));
+            // If a method's result still borrows it, that is reported at the statement.
+            let (taken, reference) = (code_at!(it.span=> #guard.slot.take()), self.reference(id));
             let (_, pattern) = self.layout.slot(id, &code!(value));
             let value = self.found_in(id, &taken);
             let copy = code!(__co::Probe::of(&*#reference).copy(&*#reference));

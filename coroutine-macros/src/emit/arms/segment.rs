@@ -15,8 +15,7 @@ use super::writer::{Notes, Writer};
 use crate::analyse::{Entry, LoopStyle, Segment};
 use crate::emit::Machine;
 use crate::ir::graph::Way;
-use crate::ir::locals::LocalId;
-use crate::ir::{Block, Branch, Code, Due, Form, Kind, Stmt, StmtId};
+use crate::ir::{Block, Branch, Code, Due, Form, Kind, LocalId, Stmt, StmtId};
 use crate::syntax::types;
 
 /// A statement of a block whose later statements are not all known yet.

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use syn::Lifetime;
 
-use crate::ir::locals::LocalId;
+use crate::ir::LocalId;
 use crate::syntax::macros::Known;
 use crate::syntax::tokens::is_punct;
 

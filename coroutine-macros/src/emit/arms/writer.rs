@@ -13,8 +13,7 @@ use super::tree::{Declares, Text};
 use crate::analyse::{Entry, Segment};
 use crate::emit::Machine;
 use crate::emit::layout::Content;
-use crate::ir::locals::LocalId;
-use crate::ir::{Branch, Code, DeferId, Event, LabelId, Mention, StmtId, Usage, graph};
+use crate::ir::{Branch, Code, DeferId, Event, LabelId, LocalId, Mention, StmtId, Usage, graph};
 use crate::syntax::tokens;
 
 /// What building the segments has shown. Much of it is needed where an earlier one binds a local.

@@ -7,8 +7,7 @@ use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, PathSegment, Type, TypeParamBound};
 
-use crate::front::context::Context;
-use crate::front::derives::Derive;
+use crate::front::{Context, Derive};
 use crate::syntax::tokens::{contains_one_of, contains_word, respan};
 
 /// `Send` and the derives, as bounds on a type that `is_shared`, behind a `&`, or else is held itself.

@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::format_ident;
 
 use crate::emit::Machine;
-use crate::front::derives::Derive;
+use crate::front::Derive;
 
 impl Machine<'_> {
     /// The statements that make the box. `rest` goes from a `start` to its `body`.

@@ -9,8 +9,8 @@ use super::bounds;
 use crate::emit::Machine;
 use crate::emit::arms::{advice, body, lints};
 use crate::emit::layout::Content;
-use crate::front::context::Context;
-use crate::ir::locals::Shape;
+use crate::front::Context;
+use crate::ir::Shape;
 use crate::syntax::types;
 
 /// A trait's method without a body.

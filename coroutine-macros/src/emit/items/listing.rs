@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
-use crate::front::context::Context;
+use crate::front::Context;
 use crate::syntax::tokens::contains_word;
 
 /// The most that a registry takes.

@@ -9,11 +9,8 @@ use crate::emit::Machine;
 use crate::emit::arms::{body, lints};
 use crate::emit::layout::Content;
 use crate::errors::Errors;
-use crate::front::args::Args;
-use crate::front::derives::Derive;
-use crate::front::signature::Signature;
-use crate::ir::Operand;
-use crate::ir::locals::Origin;
+use crate::front::{Args, Derive, Signature};
+use crate::ir::{Operand, Origin};
 use crate::syntax::names::text;
 use crate::syntax::types;
 

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 
 use crate::emit::Machine;
-use crate::front::derives::Derive;
+use crate::front::Derive;
 
 /// The recorded expansions are those without it, even where a plugin is built alongside.
 const MAPS_OWNERS: bool = cfg!(all(feature = "map-owners", not(test)));

@@ -7,7 +7,7 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use super::listing;
 use crate::emit::Machine;
 use crate::emit::layout::{Content, Field};
-use crate::front::derives::Derive;
+use crate::front::Derive;
 use crate::ir::{Operand, Protocol, YieldId};
 use crate::save::hints::Hint;
 use crate::save::outline::{State, Written};

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote_spanned;
 
 use crate::emit::Machine;
-use crate::front::derives::Derive;
+use crate::front::Derive;
 use crate::ir::Yield;
 use crate::syntax::names::text;
 

@@ -9,7 +9,7 @@ use quote::ToTokens;
 
 use crate::emit::Machine;
 use crate::emit::layout::{Content, Field, Variant};
-use crate::front::derives::Derive;
+use crate::front::Derive;
 use crate::lower::IGNORED_PARTS;
 use crate::save::waits::Operand;
 use crate::syntax::names::text;

@@ -5,7 +5,7 @@ use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet, VecDeque, btree_map, btree_set};
 use alloc::rc::Rc;
 use core::marker::PhantomData;
-use core::ops::{Deref, DerefMut};
+
 #[cfg(feature = "std")]
 use std::collections::{HashMap, HashSet, hash_map, hash_set};
 #[cfg(feature = "std")]
@@ -147,44 +147,33 @@ fetch! {
 pub trait Open {
     #[inline(always)]
     fn __open(&self) -> MaybeMap<&Self> {
-        MaybeMap(NoMap(Some(self)))
+        MaybeMap(self)
     }
 
     #[inline(always)]
     fn __open_mut(&mut self) -> MaybeMap<&mut Self> {
-        MaybeMap(NoMap(Some(self)))
+        MaybeMap(self)
     }
 }
 
 impl<T: ?Sized> Open for T {}
 
-pub struct MaybeMap<P>(NoMap<P>);
-pub struct NoMap<P>(Option<P>);
+pub struct MaybeMap<P>(P);
 
 impl<M: Map> MaybeMap<M> {
-    pub fn source<I>(&mut self, _: impl FnOnce(M) -> I) -> Entries<M> {
-        Entries(self.0.0.take().unwrap(), None)
+    pub fn source<I>(self, _: impl FnOnce(M) -> I) -> Entries<M> {
+        Entries(self.0, None)
     }
 }
 
-impl<P> NoMap<P> {
+/// Has the method that anything but a map finds.
+pub trait NoMap<P> {
+    fn source<I>(self, items: impl FnOnce(P) -> I) -> Source<I>;
+}
+
+impl<P> NoMap<P> for MaybeMap<P> {
     #[inline(always)]
-    pub fn source<I>(&mut self, items: impl FnOnce(P) -> I) -> Source<I> {
-        source(items(self.0.take().unwrap()))
-    }
-}
-
-impl<P> Deref for MaybeMap<P> {
-    type Target = NoMap<P>;
-
-    fn deref(&self) -> &NoMap<P> {
-        &self.0
-    }
-}
-
-impl<P> DerefMut for MaybeMap<P> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut NoMap<P> {
-        &mut self.0
+    fn source<I>(self, items: impl FnOnce(P) -> I) -> Source<I> {
+        source(items(self.0))
     }
 }

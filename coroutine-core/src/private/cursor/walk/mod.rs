@@ -37,8 +37,10 @@ pub trait Walk<D> {
     /// Passes up to `count` items at one end, and says how many were missing.
     fn pass(&mut self, data: &D, end: End, count: usize) -> usize;
 
-    /// How many items are left.
-    fn remaining(&self, data: &D) -> usize;
+    /// How many items are left. The pieces of a string are not counted, and no adapter is put around a count.
+    fn remaining(&self, _data: &D) -> usize {
+        unreachable!("this walk has no length")
+    }
 }
 
 /// An item is wanted for the first time.

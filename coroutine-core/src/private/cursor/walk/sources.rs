@@ -70,52 +70,30 @@ pub trait AsText<'a>: Copy {
     fn text(self) -> &'a str;
 }
 
-impl<'a> AsText<'a> for &'a str {
-    #[inline(always)]
-    fn text(self) -> &'a str {
-        self
-    }
-}
-
-impl<'a> AsText<'a> for &'a String {
-    #[inline(always)]
-    fn text(self) -> &'a str {
-        self
-    }
-}
-
-impl<'a, 'outer, T: ?Sized> AsText<'a> for &&'outer T
-where
-    &'outer T: AsText<'a>,
-{
-    #[inline(always)]
-    fn text(self) -> &'a str {
-        <&T>::text(*self)
-    }
-}
-
-macro_rules! text_behind {
-    ($($(#[$attribute:meta])* [$($bound:tt)*] $pointer:ty),*) => {$(
+macro_rules! texts {
+    ($($(#[$attribute:meta])* [$($generics:tt)*] $ty:ty $(where $inner:ty)? = |$it:ident| $text:expr;)*) => {$(
         $(#[$attribute])*
-        impl<'a, 'outer, T: ?Sized + $($bound)*> AsText<'a> for &'outer $pointer
-        where
-            &'outer T: AsText<'a>,
-        {
+        impl<'a, $($generics)*> AsText<'a> for $ty $(where $inner: AsText<'a>)? {
             #[inline(always)]
             fn text(self) -> &'a str {
-                <&T>::text(&**self)
+                let $it = self;
+                $text
             }
         }
     )*};
 }
 
-text_behind!(
-    [] &mut T,
-    [] Box<T>,
-    [] Rc<T>,
-    #[cfg(target_has_atomic = "ptr")] [] alloc::sync::Arc<T>,
-    [ToOwned] Cow<'_, T>
-);
+texts! {
+    [] &'a str = |it| it;
+    [] &'a String = |it| it;
+    ['p, T: ?Sized] &&'p T where &'p T = |it| <&T>::text(*it);
+    ['p, T: ?Sized] &'p &mut T where &'p T = |it| <&T>::text(&**it);
+    ['p, T: ?Sized] &'p Box<T> where &'p T = |it| <&T>::text(&**it);
+    ['p, T: ?Sized] &'p Rc<T> where &'p T = |it| <&T>::text(&**it);
+    ['p, T: ?Sized + ToOwned] &'p Cow<'_, T> where &'p T = |it| <&T>::text(&**it);
+    #[cfg(target_has_atomic = "ptr")]
+    ['p, T: ?Sized] &'p alloc::sync::Arc<T> where &'p T = |it| <&T>::text(&**it);
+}
 
 /// A borrowed string. The lifetime is that of its pieces.
 pub struct Borrowed<'a, T>(T, core::marker::PhantomData<&'a str>);
@@ -191,10 +169,6 @@ impl<'a, T: AsText<'a>, C: Cut<'a>> Walk<Borrowed<'a, T>> for Text<C> {
             (self.before, self.after) = (self.after, self.after + length);
         }
         0
-    }
-
-    fn remaining(&self, _: &Borrowed<'a, T>) -> usize {
-        unreachable!("the pieces of a string are not counted")
     }
 }
 

@@ -113,10 +113,6 @@ impl<D, W> Walk<D> for Count<W> {
         self.0 = self.0.saturating_add(count);
         0
     }
-
-    fn remaining(&self, _: &D) -> usize {
-        unreachable!("no adapter is put around a count")
-    }
 }
 
 impl<'d, D, Time, W: Default + Walk<D> + Fetch<'d, D, Time>> Fetch<'d, D, Time> for Count<W> {
