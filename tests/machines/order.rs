@@ -311,3 +311,25 @@ fn an_operand_is_read_before_a_macro_of_the_body_changes_it() {
 
     assert_eq!(run(count()).1, (3, 2, false));
 }
+
+#[test]
+fn a_question_about_a_type_waits_until_that_is_inferred() {
+    fn longer(name: Option<String>) -> Option<String> {
+        name.or(Some("Ann".into()))
+    }
+
+    #[co::coroutine]
+    fn script(#[world] list: &mut Vec<u32>) {
+        let doubled = list.iter().map(|it| it * 2).collect();
+        let mut best = None;
+        defer! { crate::support::note(format!("{best:?}")); }
+        yield_!();
+        best = longer(best);
+        *list = doubled;
+    }
+
+    let (mut machine, mut list, mut cx) = (script(), vec![1, 2], Cx::detached());
+    while !machine.resume(&mut list, &mut cx).is_complete() {}
+    assert_eq!(list, [2, 4]);
+    assert_eq!(crate::support::notes(), "Some(\"Ann\")");
+}

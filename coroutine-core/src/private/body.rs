@@ -18,8 +18,7 @@ pub enum Next<Y, R, A = ()> {
 }
 
 /// Why a machine cannot be searched for entities.
-pub(super) const UNSAVED: &str =
-    "it cannot be saved, so derive `Serialize` and `Deserialize` for it";
+pub const UNSAVED: &str = "it cannot be saved, so derive `Serialize` and `Deserialize` for it";
 
 /// All that a coroutine does with its state `S`.
 pub trait Body<S, W: ?Sized> {

@@ -80,8 +80,9 @@ pub struct Unknown;
 impl Unknown {
     pub fn in_a_let(&self, _: Borrow) {}
     pub fn in_a_loop(&self, _: Borrow) {}
-    #[inline(always)]
-    pub fn lasts(&self) {}
+    pub fn looked_up(&self, _: Borrow) {}
+
+    pub fn lifetime(&self) {}
 }
 
 falls_back!([const D: bool, const I: bool, O: ?Sized, T] Made<D, I, O, T> => Unknown = Unknown);
@@ -95,24 +96,42 @@ pub fn of<T>(_: &T) -> PutAgainOnTheLetOfThisBorrow<T> {
     PutAgainOnTheLetOfThisBorrow(PhantomData)
 }
 
-impl<T: ?Sized> PutAgainOnTheLetOfThisBorrow<&'static T> {
-    #[inline(always)]
-    pub fn lasts(self) {}
+/// What a state can hold in place of a `T`.
+pub trait Needs<T> {
+    type Held;
 }
 
-impl<T: ?Sized> PutAgainOnTheLetOfThisBorrow<Option<&'static T>> {
+impl<T> Needs<T> for () {
+    type Held = T;
+}
+
+impl<T: ?Sized + 'static> Needs<&T> for Borrow {
+    type Held = &'static T;
+}
+
+impl<T: ?Sized + 'static> Needs<Option<&T>> for Borrow {
+    type Held = Option<&'static T>;
+}
+
+impl<T> PutAgainOnTheLetOfThisBorrow<T>
+where
+    Borrow: Needs<T>,
+{
+    pub fn lifetime(&self) -> Borrow {
+        Borrow
+    }
+}
+
+impl<A> super::Probe<A> {
     #[inline(always)]
-    pub fn lasts(self) {}
+    pub fn lasts<T>(&self, _: &T, _: PutAgainOnTheLetOfThisBorrow<A::Held>)
+    where
+        A: Needs<T>,
+    {
+    }
 }
 
 falls_back!([T] PutAgainOnTheLetOfThisBorrow<T> => Unknown = Unknown);
-
-/// The type of a `mut` name that `#[again]` binds.
-pub struct LookedUp<T>(PhantomData<T>);
-
-pub fn looked_up<T>(_value: &T) -> LookedUp<T> {
-    LookedUp(PhantomData)
-}
 
 #[diagnostic::on_unimplemented(
     message = "`#[again]` would start this iterator afresh after each yield",
@@ -120,8 +139,7 @@ pub fn looked_up<T>(_value: &T) -> LookedUp<T> {
 )]
 pub trait NotRestarted {}
 
-impl<T: Iterator> LookedUp<T> {
-    pub fn in_a_let(&self, _: impl NotRestarted) {}
+impl<const D: bool, const I: bool, T: Iterator> Made<D, I, (), T> {
+    /// `T` is the type of a `mut` name that `#[again]` binds.
+    pub fn looked_up(&self, _: impl NotRestarted) {}
 }
-
-falls_back!([T] LookedUp<T> => Unknown = Unknown);

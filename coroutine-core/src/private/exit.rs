@@ -124,12 +124,6 @@ impl<B, C> FromResidual<Broke<B>> for ControlFlow<B, C> {
     }
 }
 
-#[inline(always)]
-#[track_caller]
-pub fn from_residual<T: FromResidual<R>, R>(residual: R) -> T {
-    T::from_residual(residual)
-}
-
 /// The type of the `else` of a `let else`.
 pub enum ElseMustNotGoOn {}
 

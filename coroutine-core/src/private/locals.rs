@@ -19,13 +19,6 @@ pub struct Table {
     pub hidden: &'static [usize],
 }
 
-impl Table {
-    pub(super) const EMPTY: Self = Self {
-        held: &[],
-        hidden: &[],
-    };
-}
-
 /// The names of a state's locals, innermost first, and the number of each in its function.
 ///
 /// Number 0 is the [`Plain`] that a save has for a wait which the machine does not store, so that

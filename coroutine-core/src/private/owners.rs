@@ -1,6 +1,7 @@
 //! How a machine that can be saved offers its state for mapping, under the feature `map-owners`.
 
 use super::body::Body;
+pub use super::body::UNSAVED;
 use super::locals::Locals;
 use super::saved::{Load, Parts, Saving, deserialize, serialize};
 use super::state::State;
@@ -10,16 +11,9 @@ use crate::script::cx::Cx;
 use crate::script::inspector::Inspector;
 pub use crate::script::owners::OwnerMap;
 
-pub const UNSAVED: &str = super::body::UNSAVED;
-
 /// A body whose state has the serde traits. A machine cannot ask that of every state.
 #[derive(Clone, Copy)]
-pub struct Searchable<B>(B);
-
-#[inline]
-pub fn searchable<B>(body: B) -> Searchable<B> {
-    Searchable(body)
-}
+pub struct Searchable<B>(pub B);
 
 impl<S, W: ?Sized, B: Body<S, W>> Body<S, W> for Searchable<B>
 where

@@ -38,6 +38,14 @@ impl<T> Probe<T> {
         only_for_types()
     }
 
+    #[inline(always)]
+    pub fn copy<V>(&self, value: &V) -> Option<V>
+    where
+        T: Copies<V>,
+    {
+        T::COPY(value)
+    }
+
     /// `T` is a closure that borrows a name from before a macro's call, and the same name from after it.
     #[inline(always)]
     pub fn borrows_one_local(&self) {
@@ -58,16 +66,25 @@ impl<T> Clone for Probe<T> {
 
 impl<T> Copy for Probe<T> {}
 
-impl<T: Copy> Probe<T> {
-    /// The other answer has no value, and code after a call that returns such is not checked for moves.
-    #[inline(always)]
-    pub fn is_copy(&self) -> Result<(), Infallible> {
-        Ok(())
-    }
+/// The other answer has no value, and code after a call that returns such is not checked for moves.
+type Yes = Result<(), Infallible>;
+type No = Result<Infallible, ()>;
 
+/// An answer to whether `T` is `Copy`.
+pub trait Copies<T> {
+    const COPY: fn(&T) -> Option<T> = |_| None;
+}
+
+impl<T> Copies<T> for No {}
+
+impl<T: Copy> Copies<T> for Yes {
+    const COPY: fn(&T) -> Option<T> = |value| Some(*value);
+}
+
+impl<T: Copy> Probe<T> {
     #[inline(always)]
-    pub fn copy(&self, value: &T) -> Option<T> {
-        Some(*value)
+    pub fn is_copy(&self) -> Yes {
+        Ok(())
     }
 }
 
@@ -78,13 +95,8 @@ falls_back!([T] Probe<T> => OtherType = OtherType);
 
 impl OtherType {
     #[inline(always)]
-    pub fn is_copy(&self) -> Result<Infallible, ()> {
+    pub fn is_copy(&self) -> No {
         Err(())
-    }
-
-    #[inline(always)]
-    pub fn copy<T>(&self, _: &T) -> Option<T> {
-        None
     }
 
     #[inline(always)]

@@ -11,7 +11,10 @@ use crate::script::inspector::Inspector;
 pub trait State: Sized {
     const DIAGRAM: &'static Diagram;
     /// The names of its locals, if it derives `Debug` or a serde trait.
-    const TABLE: &'static Table = &Table::EMPTY;
+    const TABLE: &'static Table = &Table {
+        held: &[],
+        hidden: &[],
+    };
     /// What a save says of it, if it derives a serde trait.
     #[cfg(feature = "serde")]
     const FUNCTION: &'static super::saved::Function = &super::saved::Function::UNSAVED;

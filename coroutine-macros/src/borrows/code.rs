@@ -139,7 +139,7 @@ impl RecipeWriter<'_> {
         let (make, name) = match (&range.end, range.limits) {
             (None, _) => (code!(endless), code!(walk::Endless)),
             (_, RangeLimits::HalfOpen(_)) => (code!(range), code!(Range)),
-            (_, RangeLimits::Closed(_)) => (code!(inclusive), code!(Inclusive)),
+            (_, RangeLimits::Closed(_)) => (code!(range), code!(Inclusive)),
         };
         let mut suffixes = bounds(range).filter_map(|it| Some(literal(bare(it))?.suffix()));
         let number = suffixes.find(|it| !it.is_empty()).unwrap_or("usize");

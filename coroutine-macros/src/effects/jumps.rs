@@ -219,7 +219,8 @@ impl Walker<'_, '_> {
             self.env.check_may_leave(0, span, "`?`");
             return self.maybe(|walker| walker.flow.push(Event::Return));
         }
-        let converted = Expr::Verbatim(code_at!(span=> __co::exit::from_residual(residual)));
+        let converted =
+            Expr::Verbatim(code_at!(span=> __co::exit::FromResidual::from_residual(residual)));
         let mut exit = Expr::PLACEHOLDER;
         self.maybe(|walker| exit = walker.return_value(Some(converted), span, "`?`"));
         let operand = &question.expr;

@@ -17,7 +17,7 @@ mod write;
 pub use self::boxed::{Destination, boxed_with_constants, loadable, pack};
 pub use self::extras::{with_constants, with_defaults};
 pub use self::hinted::hinted;
-pub use self::parts::{Load, Parts, fill_in, loaded};
+pub use self::parts::{Load, Parts, loaded};
 pub use self::read::deserialize;
 pub use self::waits::Waited;
 pub use self::write::{Saving, serialize};

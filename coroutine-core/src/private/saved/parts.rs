@@ -27,11 +27,6 @@ pub fn loaded<T>(part: &mut Option<T>) -> T {
     local
 }
 
-pub fn fill_in<T>(part: &mut Option<T>, value: T) -> bool {
-    *part = Some(value);
-    true
-}
-
 /// Gives one local its value.
 pub trait Source {
     type Error;

@@ -47,16 +47,21 @@ impl Writer<'_> {
             let (value, is_loop) = (self.access(id, carry.at, span), locals[id].is_cursor());
             let check = if is_loop { "in_a_loop" } else { "in_a_let" };
             let check = Ident::new(check, generated_at(span));
-            let asked = code_at!(this.span=> __co::borrowed::from::<#is_only_call, #is_inside, _, _>(&#place, &#value));
+            let made = code_at!(this.span=> &__co::borrowed::from::<#is_only_call, #is_inside, _, _>(&#place, &#value));
             let argument = code_at!(span=> __co::borrowed::Borrow);
-            checks.extend(code_at!(this.span=> if false { __co::only_for_types(); #asked.#check(#argument); }));
+            checks.extend(
+                self.ask(&made, &code_at!(this.span=> #check(#argument)), this.span)
+                    .0,
+            );
             // With nothing else to borrow from, a reference that is held has to be `'static`.
             let (signature, world) = (&self.context.signature, &self.context.signature.world_type);
             let is_plain_world =
                 tokens::is_one_word(&code!(#world)) && !tokens::contains_word(world, "Self");
             if locals.is_lent(*root) && !is_loop && is_plain_world && !signature.may_hold_a_borrow()
             {
-                checks.extend(code_at!(span=> __co::borrowed::of(&#value).lasts();));
+                let held = code_at!(span=> __co::borrowed::of(&#value));
+                let (tie, needs) = self.ask(&code!(&#held), &code!(lifetime()), span);
+                checks.extend(code_at!(span=> #tie #needs.lasts(&#value, #held);));
             }
         }
         checks
@@ -68,7 +73,7 @@ impl Writer<'_> {
         let checks = mutable.map(|&id| {
             let (name, span) = (self.name(id), self.name(id).span());
             let check =
-                code_at!(span=> __co::borrowed::looked_up(&#name).in_a_let(__co::borrowed::Borrow));
+                code_at!(span=> __co::borrowed::from::<true, true, _, _>(&(), &#name).looked_up(__co::borrowed::Borrow));
             code!(if false { __co::only_for_types(); #check; })
         });
         checks.collect()

@@ -4,13 +4,14 @@
 //! after the arms. If a method may have taken it, the check has to follow its moves. Its binding is then
 //! *watched*: it gets a block of its own, to whose end a jump leads from the yield, and is never taken.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::Lifetime;
 
+use super::questions::Questions;
 use super::tree::{Node, Watch};
-use super::writer::Writer;
+use super::writer::{Notes, Writer};
 use crate::analyse::{Carry, Remains};
 use crate::emit::Machine;
 use crate::ir::LocalId;
@@ -61,14 +62,22 @@ impl Machine<'_> {
     }
 
     /// `arms`, followed by the checks of the locals that have `ended`, whose types are known by then.
-    /// Those also decide which of the watched locals' `gates` are open.
+    /// Those also decide which of the watched locals' gates are open, and answer the other questions.
     pub(super) fn with_checks(
         &self,
         arms: TokenStream,
         ended: &BTreeMap<LocalId, (Remains, Span)>,
-        gates: &BTreeSet<LocalId>,
+        notes: &Notes,
     ) -> TokenStream {
-        if ended.is_empty() {
+        let (
+            gates,
+            Questions {
+                probes: subjects,
+                asked,
+                ..
+            },
+        ) = (&notes.gates, &notes.questions);
+        if ended.is_empty() && asked.is_empty() {
             return arms;
         }
         let checks = ended.iter().map(|(&id, &(remains, span))| {
@@ -91,11 +100,13 @@ impl Machine<'_> {
         let gates: Vec<_> = gates.iter().map(|&id| self.alias(id, "_gate")).collect();
         code! {
             #(let #gates = __co::Probe::UNKNOWN;)*
+            #subjects
             #arms;
             {
                 #[allow(unused_imports)]
                 use __co::ends::questions::*;
                 #(#gates.is_type_of(&(&&#probes).gate());)*
+                #asked
                 #(#checks)*
                 __co::only_for_types()
             }

@@ -14,6 +14,7 @@ mod in_place;
 pub mod lints;
 mod nesting;
 mod print;
+mod questions;
 mod residents;
 mod segment;
 mod tidy;

@@ -116,10 +116,13 @@ impl Writer<'_> {
             let (taken, reference) = (code_at!(it.span=> #guard.slot.take()), self.reference(id));
             let (_, pattern) = self.layout.slot(id, &code!(value));
             let value = self.found_in(id, &taken);
-            let copy = code!(__co::Probe::of(&*#reference).copy(&*#reference));
             match self.due_at(stmt) {
                 _ if !it.is_there => code!(if let #pattern = #taken { #name = value; }),
-                Some(_) => code!(#name = match #copy { __co::Some(copy) => copy, _ => #value };),
+                Some(_) => {
+                    let subject = code!(&__co::Probe::of(&*#reference));
+                    let (tie, answer) = self.ask(&subject, &code!(is_copy()), it.span);
+                    code!(#tie #name = match #answer.copy(&*#reference) { __co::Some(copy) => copy, _ => #value };)
+                }
                 None => code!(#name = #value;),
             }
         });

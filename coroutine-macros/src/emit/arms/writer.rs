@@ -9,6 +9,7 @@ use syn::Lifetime;
 use super::ends::Jump;
 use super::exits::{Barrier, Catch};
 use super::nesting::Nested;
+use super::questions::Questions;
 use super::tree::{Declares, Text};
 use crate::analyse::{Entry, Segment};
 use crate::emit::Machine;
@@ -29,6 +30,7 @@ pub struct Notes {
     pub has_watches: bool,
     /// The locals that are watched.
     pub gates: BTreeSet<LocalId>,
+    pub questions: Questions,
     /// What has been checked for the traits that the machine promises.
     pub checked: BTreeSet<Content>,
     /// What [`Machine::nested`] gives.

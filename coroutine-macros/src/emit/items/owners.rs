@@ -20,7 +20,7 @@ impl Machine<'_> {
 
     /// The statement that marks `body`.
     pub fn searchable_body(&self) -> Option<TokenStream> {
-        (self.is_searchable()).then(|| code!(let body = __co::owners::searchable(body);))
+        (self.is_searchable()).then(|| code!(let body = __co::owners::Searchable(body);))
     }
 
     /// The same as a method, for a machine whose type has a name.

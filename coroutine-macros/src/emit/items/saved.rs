@@ -184,7 +184,7 @@ impl Machine<'_> {
                 value = code!(__co::saved::WithLiterals(#value));
             }
             let (number, place) = (self.layout.number(content), self.place(content));
-            Some(code!(#number => __co::saved::fill_in(&mut parts #place, #value),))
+            Some(code!(#number => { parts #place = __co::Some(#value); true }))
         });
         let arms: Vec<_> = arms.collect();
         (self.context.derives.has(Derive::Deserialize) && !arms.is_empty())

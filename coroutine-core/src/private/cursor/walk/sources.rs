@@ -7,8 +7,8 @@ use alloc::string::String;
 use core::ops;
 
 use super::{End, Fetch, Walk};
+use crate::__private::cursor::held;
 use crate::__private::cursor::owned::Replace;
-use crate::__private::cursor::{Inclusive, Range, held};
 
 /// A standard iterator that skips in constant time, and how many items it has given up at each end.
 pub struct Source<I> {
@@ -254,13 +254,7 @@ held! {
 }
 
 #[inline(always)]
-pub fn range<T>(range: ops::Range<T>) -> Numbers<Range<T>, T> {
-    let range = range.replace();
-    Numbers { range, last: None }
-}
-
-#[inline(always)]
-pub fn inclusive<T: PartialOrd>(range: ops::RangeInclusive<T>) -> Numbers<Inclusive<T>, T> {
+pub fn range<R: Replace + Iterator>(range: R) -> Numbers<R::With, R::Item> {
     let range = range.replace();
     Numbers { range, last: None }
 }

@@ -47,7 +47,7 @@ fn adapters_agree_with_the_standard_ones_in_any_order() {
 fn a_chain_is_walked_from_either_end() {
     for (length, n) in (0..6).flat_map(|length| (0..4).map(move |n| (length, n))) {
         let numbers: Vec<u8> = (0..length).collect();
-        let walk = chain(Copied(List::default()), inclusive(7..=9));
+        let walk = chain(Copied(List::default()), range(7..=9));
         let data = || (source(numbers.iter()), ());
         let standard = || numbers.iter().copied().chain(7..=9);
         stacks!(walk, data(), standard(), n; *);
