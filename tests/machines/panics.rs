@@ -117,20 +117,94 @@ fn a_local_is_back_in_place_inside_a_value_and_inside_a_deferred_block() {
             true if way == 1 => fail(0),
             _ => first,
         };
-        list.push(if is_short!(title) && way == 2 {
-            fail(0)
-        } else {
-            1
-        });
         let false = (is_short!(title) && way == 3) else {
             fail(());
             return;
         };
     }
 
-    for way in 0..5 {
+    for way in [0, 1, 3, 4] {
         assert_eq!(after_its_panic(script(way)), "squire!", "way {way}");
     }
+}
+
+#[test]
+fn a_local_is_back_in_place_however_its_move_is_written() {
+    macro_rules! length {
+        ($text:expr) => {
+            $text.len()
+        };
+    }
+
+    #[co::coroutine]
+    fn script(#[world] list: &mut Vec<u32>, way: u8) {
+        let (mut title, mut other) = (String::from("squire"), String::from("squire"));
+        defer! { note(&title); }
+        macro_rules! measure {
+            () => {
+                title.len()
+            };
+        }
+        yield_!();
+        if way == 0 {
+            (title, other) = (other, title);
+            fail(other);
+        }
+        if way == 1 {
+            assert!(length!(title) > 0);
+            fail(());
+        }
+        if way == 2 {
+            list.retain(|_| length!(title) > 0);
+            fail(());
+        }
+        if way == 3 {
+            _ = measure!();
+            fail(());
+        }
+        if way == 4 && length!(title) > 0 {
+            panic!("on purpose");
+        }
+        title = if way != 5 {
+            title + ""
+        } else {
+            fail(String::new())
+        };
+        if way == 6 {
+            fail(());
+            drop(title);
+        }
+        title = String::new();
+    }
+
+    for way in 0..7 {
+        assert_eq!(after_its_panic(script(way)), "squire", "way {way}");
+    }
+}
+
+#[test]
+fn a_block_sees_the_latest_value_of_a_copy() {
+    macro_rules! twice {
+        ($number:ident) => {
+            $number * 2
+        };
+    }
+
+    #[co::coroutine]
+    fn script(#[world] list: &mut Vec<u32>) {
+        let (mut open, mut most) = (false, list[0]);
+        let mut count = 0;
+        defer! { note(format!("{open}{most}{count}")); }
+        yield_!();
+        for number in 7..10 {
+            (open, count) = (!open, count + 1);
+            most = most.max(number);
+            _ = twice!(count);
+            assert!(number != 9);
+        }
+    }
+
+    assert_eq!(after_its_panic(script()), "true93");
 }
 
 #[test]

@@ -18,12 +18,22 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
 /// Where only its name will do, a local has to leave its slot, which a borrow of it forbids.
 fn named_while_borrowed(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) {
     let (locals, slots) = (facts.locals, &plan.slots);
-    facts.for_each_use(&|stmt| slots.taken_out.contains_key(&stmt), |mention, live| {
-        let borrows_it = |it: &&Local| matches!(&it.origin, Origin::Borrow(borrow) if borrow.places.iter().any(|it| it.root == mention.local));
-        let user = live.iter().map(|&id| &locals[id]).find(borrows_it);
-        if let Some(user) = user.filter(|_| mention.indirect && slots.residents.contains(&mention.local)) {
+    let is_taken_out = |stmt| slots.taken_out.contains_key(&stmt);
+    facts.for_each_use(&is_taken_out, |mention, live| {
+        let borrows_it = |user: &&Local| match &user.origin {
+            Origin::Borrow(it) => it.places.iter().any(|it| it.root == mention.local),
+            Origin::LookUp(it) => it.code.mentions().any(|it| it.site == mention.site),
+            _ => false,
+        };
+        if mention.indirect
+            && slots.residents.contains(&mention.local)
+            && let Some(user) = live.iter().map(|&id| &locals[id]).find(borrows_it)
+        {
+            let user = match user.is_generated() {
+                true => "a loop".into(),
+                false => format!("`{}`", user.ident),
+            };
             let name = &locals[mention.local].ident;
-            let user = if user.is_generated() { "a loop".into() } else { format!("`{}`", user.ident) };
             errors.at(mention.span, format!("a `defer!` names `{name}` and {user} borrows it, so it cannot be given to a macro or a `move` closure here; pass a reference or a copy, which you bind with `let` first"));
         }
     });

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::carry::{Carry, Facts};
 use super::uses::{TakenOut, Uses};
 use super::{Plan, sizes};
-use crate::ir::{DeferId, LocalId, Origin, Shape, StmtId, Usage};
+use crate::ir::{DeferId, Exposed, LocalId, Origin, Shape, StmtId, Usage};
 
 #[derive(Default)]
 pub struct Slots {
@@ -19,6 +19,7 @@ pub struct Slots {
     pub residents: BTreeSet<LocalId>,
     /// The residents that a statement has to use by name.
     pub taken_out: BTreeMap<StmtId, Vec<TakenOut>>,
+    pub exposed: Exposed,
     /// How many slots belong to the locals before each `defer!`.
     pub pinned: BTreeMap<DeferId, usize>,
 }
@@ -55,7 +56,7 @@ pub fn assign(facts: &Facts<'_>, may_hold_unique: bool, plan: &mut Plan<'_>) {
         let uses = Uses::of(id, facts, plan, may_hold_unique);
         let taken_out = match body.locals[id].origin {
             Origin::Item(_) => None,
-            _ if named.contains(&id) => Some(uses.for_a_defer()),
+            _ if named.contains(&id) => Some(uses.for_a_defer(&mut slots.exposed)),
             Origin::User => uses.if_all_is_plain(),
             _ => None,
         };

@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::contents::Content;
 use super::{Facts, Plan};
 use crate::ir::graph::{Effect, NodeId, Way};
-use crate::ir::{Body, Kind, Lender, Local, LocalId, Mention, Role, Shape, Stmt, StmtId, Usage};
+use crate::ir::{
+    Body, Exposed, Kind, Lender, Local, LocalId, Mention, Role, Shape, Stmt, StmtId, Usage,
+};
 use crate::syntax::place::{Projection, without_derefs};
 
 /// A local that one statement uses by name.
@@ -118,7 +120,7 @@ impl<'u> Uses<'u> {
 
     /// For a local that a `defer!` names. A panic loses it while it is out, so where syntax leaves a
     /// doubt it stays in. If a part of it is moved after all, that is a compile error.
-    pub fn for_a_defer(&self) -> Statements {
+    pub fn for_a_defer(&self, exposed: &mut Exposed) -> Statements {
         let assignments = (self.all.iter()).filter(|it| it.mention.usage == Usage::Assign);
         let assigned: BTreeSet<_> = assignments.map(|it| it.stmt).collect();
         let may_move = |it: &Use<'_>| {
@@ -128,6 +130,7 @@ impl<'u> Uses<'u> {
                 _ if self.local.is_generated() => false,
                 _ if needs_its_name(it.mention) => true,
                 Usage::Assign | Usage::Read | Usage::Change => false,
+                _ if self.local.is_copy() => false,
                 _ if self.is_awaited(it.stmt) => match (usage, role) {
                     (Usage::Move, _) => !it.is_used_again,
                     (Usage::Unknown, Role::Receiver { .. }) => {
@@ -143,10 +146,16 @@ impl<'u> Uses<'u> {
         };
         let moving = self.taking_out(&may_move);
         // An assignment needs the slot to be filled, as a reference to it shows.
-        self.taking_out(&|it| match it.mention.usage {
-            Usage::Assign if !self.is_in_its_slot(it.stmt, &moving) => true,
-            _ => may_move(it),
-        })
+        let must = |it: &Use<'_>| {
+            may_move(it)
+                || (it.mention.usage == Usage::Assign && !self.is_in_its_slot(it.stmt, &moving))
+        };
+        let uses = self
+            .all
+            .iter()
+            .filter(|it| must(it) && self.is_awaited(it.stmt));
+        exposed.extend(uses.map(|it| it.mention.site));
+        self.taking_out(&must)
     }
 
     /// Whether it surely is, when `stmt` starts.
@@ -218,7 +227,13 @@ impl<'u> Uses<'u> {
     }
 
     fn put_back(&self, stmt: StmtId) -> BTreeSet<Way> {
-        let ways = self.ways(stmt).filter(|&(_, next)| self.has_a_value(next));
+        // A `defer!` needs it after a panic too, which liveness does not show. So a macro must leave it whole.
+        let mut uses = self.all.iter().filter(|it| it.stmt == stmt);
+        let is_only_lent =
+            self.is_awaited(stmt) && uses.all(|it| it.mention.role == Role::MacroArgument);
+        let ways = self
+            .ways(stmt)
+            .filter(|&(_, next)| is_only_lent || self.has_a_value(next));
         ways.map(|(way, _)| way).collect()
     }
 
@@ -236,7 +251,7 @@ impl<'u> Uses<'u> {
                 Usage::Assign => {
                     self.local.mutable && self.is_in_its_slot(it.stmt, &BTreeMap::new())
                 }
-                Usage::Move => self.local.shape == Shape::Scalar,
+                Usage::Move => self.local.is_copy(),
                 // Without `mut` the reference is a shared one, which does not reach through a `&mut`.
                 Usage::Take | Usage::Unknown => {
                     is_whole

@@ -186,12 +186,12 @@ impl Walker<'_, '_> {
     }
 
     pub fn return_value(&mut self, value: Option<Expr>, span: Span, what: &str) -> Expr {
-        self.env.check_may_leave(0, span, what);
         self.rewrites.exits += 1;
         if self.env.giving_up {
             self.flow.push(Event::Panic);
             return Expr::Verbatim(code!(break 'skipped));
         }
+        self.env.check_may_leave(0, span, what);
         let mut value = value.unwrap_or_else(|| build::unit(span));
         if let Some((label, result)) = self.env.route(Goal::Return).zip(self.env.result.clone()) {
             return self.leave(Some(Dest::Local(result).store(value, span)), label, span);

@@ -181,6 +181,8 @@ pub enum FirstValue {
     Array,
     /// A string literal, which a borrowed string could replace.
     Text,
+    /// It may count as a scalar, but is not `Copy`.
+    Range,
     Other,
 }
 
@@ -325,6 +327,10 @@ impl Local {
     /// Unlike a string literal, which a borrowed string could replace.
     pub fn is_a_number(&self) -> bool {
         self.shape == Shape::Scalar && self.first_value != FirstValue::Text
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.shape == Shape::Scalar && self.first_value != FirstValue::Range && !self.is_guessed
     }
 
     pub fn is_array(&self) -> bool {

@@ -32,6 +32,10 @@ pub struct YieldId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DeferId(pub usize);
 
+/// The uses for which a local leaves its slot while a `defer!` needs it. `None` stands for those that a macro
+/// of the body hides.
+pub type Exposed = BTreeSet<Option<SiteId>>;
+
 #[derive(Default)]
 pub struct Body {
     pub block: Block,

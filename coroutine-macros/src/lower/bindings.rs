@@ -10,9 +10,8 @@ use syn::{Expr, Pat, PatIdent, Type};
 use super::{Lowerer, shapes};
 use crate::effects::{Dest, chains, moves};
 use crate::ir::{Borrow, Borrowed, Branch, FirstValue, Form, Kind, LocalId, Origin, Shape};
-use crate::syntax::macros::Known;
 use crate::syntax::place::{Place, bare, bare_mut, endings, is_constructor, is_projection};
-use crate::syntax::search::{Search, find_call};
+use crate::syntax::search::Search;
 use crate::syntax::{build, macros, patterns, types};
 
 impl Lowerer<'_> {
@@ -54,7 +53,8 @@ impl Lowerer<'_> {
         let Some(init) = &mut local.init else {
             return self.declaration(&local.pat);
         };
-        if init.expr.needs_lowering() {
+        let is_exposed = self.is_cut(&*init.expr) && !init.expr.needs_lowering();
+        if self.cuts(&init.expr) {
             // The value is dropped before the statement's temporaries, so it cannot wait in a temporary.
             let extends = endings(&init.expr).into_iter().any(extends_temporaries);
             if matches!(local.pat, Pat::Wild(_)) && !extends {
@@ -70,7 +70,7 @@ impl Lowerer<'_> {
             }
             *init.expr = self.initialiser(build::take(&mut init.expr), &local.pat);
         }
-        match init.diverge.take_if(|it| it.1.needs_lowering()) {
+        match init.diverge.take_if(|it| is_exposed || self.is_cut(&*it.1)) {
             Some((_, otherwise)) => self.let_else(local, *otherwise),
             None => {
                 self.name_indexed_temporary(&mut local);
@@ -143,7 +143,7 @@ impl Lowerer<'_> {
             return self.value(value);
         }
         let shape = self.shape_of(&value);
-        let late = self.late_let(field_for(&value), ty, span);
+        let late = self.late_let("value", ty, span);
         if let (None, Some(id)) = (ty, self.env.find(&late)) {
             self.env.locals[id].shape = shape;
         }
@@ -281,12 +281,6 @@ impl Lowerer<'_> {
         self.put(&Dest::Never, otherwise);
         self.unreachable();
     }
-}
-
-/// What a state calls the result of `value`. Saves know one that only `exposure` has marked as an operand.
-pub fn field_for(value: impl ToTokens) -> &'static str {
-    let call = find_call(value, |known| known.suspends() || known == Known::Defer);
-    call.map_or("operand", |_| "value")
 }
 
 /// Whether `pat` ignores a part of a value that is made from operands.

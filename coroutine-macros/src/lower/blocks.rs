@@ -13,9 +13,10 @@ use crate::syntax::search::Search;
 impl Lowerer<'_> {
     /// Pushes what evaluates `expr` and puts its value in `dest`.
     pub(super) fn put(&mut self, dest: &Dest, expr: Expr) {
-        if !expr.needs_lowering() {
+        if !self.cuts(&expr) {
             return self.store(dest, expr);
         }
+        let is_only_exposed = !expr.needs_lowering();
         match expr {
             Expr::Paren(paren) => self.put(dest, *paren.expr),
             Expr::Block(inner) if inner.label.is_some() => {
@@ -34,7 +35,7 @@ impl Lowerer<'_> {
             }
             Expr::Loop(repeat) => self.endless_loop(repeat, dest),
             Expr::While(repeat) => self.while_loop(repeat, dest),
-            Expr::ForLoop(repeat) if repeat.body.needs_lowering() => {
+            Expr::ForLoop(repeat) if is_only_exposed || self.is_cut(&repeat.body) => {
                 let end = build::unit(repeat.for_token.span);
                 self.nested(None, |lowerer| lowerer.for_loop(repeat));
                 self.store(dest, end);
@@ -42,6 +43,10 @@ impl Lowerer<'_> {
             Expr::Return(exit) => {
                 (exit.expr.into_iter()).for_each(|it| self.put(&Dest::Return, *it))
             }
+            Expr::Assign(mut assign) if is_only_exposed => self.nested(None, |lowerer| {
+                *assign.right = lowerer.branching_value(*assign.right, None);
+                lowerer.store(dest, Expr::Assign(assign));
+            }),
             other => self.nested(None, |lowerer| {
                 let rest = lowerer.value(other);
                 lowerer.store(dest, rest);
@@ -58,7 +63,7 @@ impl Lowerer<'_> {
 
     /// Fills the open block with the statements of `block`.
     pub(super) fn block_contents(&mut self, mut block: syn::Block, dest: &Dest) {
-        if block.needs_lowering() {
+        if self.is_cut(&block) {
             self.repeat_inner_items(&mut block);
             self.statements(block, dest);
         } else if !block.stmts.is_empty() || !matches!(dest, Dest::Unit) {
@@ -81,7 +86,7 @@ impl Lowerer<'_> {
 
     pub(super) fn statements(&mut self, block: syn::Block, dest: &Dest) {
         let syn::Block { brace_token, stmts } = block;
-        let last = stmts.iter().rposition(Search::needs_lowering);
+        let last = stmts.iter().rposition(|stmt| self.is_cut(stmt));
         let lowered = last.map_or(0, |last| last + 1);
         // What a `defer!` names may have to leave its slot for a statement, so those are kept short.
         let apart = (self.env.result.as_ref()).map_or(0, |_| stmts.len().saturating_sub(1));
@@ -121,11 +126,11 @@ impl Lowerer<'_> {
             Stmt::Item(syn::Item::Macro(definition)) if definition.ident.is_some() => {
                 self.macro_definition(definition)
             }
-            Stmt::Expr(Expr::Macro(call), _) if Known::of(&call.mac) == Some(Known::Apart) => {}
-            Stmt::Expr(expr, None) if expr.needs_lowering() && !matches!(expr, Expr::Macro(_)) => {
+
+            Stmt::Expr(expr, None) if self.cuts(&expr) && !matches!(expr, Expr::Macro(_)) => {
                 self.put(&Dest::Unit, expr)
             }
-            Stmt::Expr(expr, _) if expr.needs_lowering() => self.discard(expr),
+            Stmt::Expr(expr, _) if self.cuts(&expr) => self.discard(expr),
             Stmt::Expr(Expr::Macro(ref call), _) if Known::of(&call.mac).is_none() => {
                 self.macro_statement(stmt);
             }
@@ -136,7 +141,12 @@ impl Lowerer<'_> {
     /// `expr;`
     fn discard(&mut self, expr: Expr) {
         let has_no_else = matches!(&expr, Expr::If(it) if it.else_branch.is_none());
-        if has_no_else || matches!(expr, Expr::While(_) | Expr::ForLoop(_) | Expr::Return(_)) {
+        if has_no_else
+            || matches!(
+                expr,
+                Expr::While(_) | Expr::ForLoop(_) | Expr::Return(_) | Expr::Assign(_)
+            )
+        {
             return self.put(&Dest::Unit, expr);
         }
         let at_yield = match &expr {
@@ -144,7 +154,10 @@ impl Lowerer<'_> {
             _ => None,
         };
         self.nested(None, |lowerer| {
-            let mut rest = lowerer.value(expr);
+            let mut rest = match expr.needs_lowering() {
+                true => lowerer.value(expr),
+                false => lowerer.branching_value(expr, None),
+            };
             if let Some(span) = at_yield.filter(|_| !is_unit(&rest)) {
                 rest = Expr::Verbatim(build::as_written_at(rest, span));
             }

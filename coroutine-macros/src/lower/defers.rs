@@ -13,9 +13,8 @@ use crate::syntax::{build, generated_at};
 
 impl Lowerer<'_> {
     /// Runs `rest` in a block, with a copy of the deferred statements on each way out of it.
-    pub(super) fn defer(&mut self, call: &Macro, mut rest: syn::Block, dest: &Dest) {
-        let mut deferred = self.deferred_statements(call);
-        self.mark_exposure(&mut deferred);
+    pub(super) fn defer(&mut self, call: &Macro, rest: syn::Block, dest: &Dest) {
+        let deferred = self.deferred_statements(call);
         self.env.frames.push(Frame::Deferring(Vec::new()));
         self.refuse_hidden_returns(&rest);
         let (outer, start) = (self.pending, self.next);
@@ -30,7 +29,7 @@ impl Lowerer<'_> {
         });
         let this = self.env.context.can_be_cancelled().then_some(id);
         self.pending = this;
-        self.mark_exposure(&mut rest);
+
         let mut guarded = self.scoped(|lowerer| lowerer.statements(rest, dest));
         (guarded.makes_due, self.pending) = (this.map(Due::Itself), outer);
         self.body.defers[id.0].guarded.end = self.next;

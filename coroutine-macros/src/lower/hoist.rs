@@ -9,15 +9,14 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprMethodCall, Type};
 
 use super::Lowerer;
-use super::bindings::field_for;
+
 use super::conflicts::{self, Conflict};
 use crate::effects::Dest;
 use crate::ir::{LocalId, Origin, Shape};
-use crate::syntax::macros::Known;
 use crate::syntax::place::{
     Operator, Place, bare, bare_mut, base_and_indices, is_deref, is_named, is_projection,
 };
-use crate::syntax::search::{Search, find_call};
+use crate::syntax::search::Search;
 use crate::syntax::{build, generated_at};
 
 /// How an expression takes one of its operands.
@@ -68,7 +67,13 @@ impl Lowerer<'_> {
                 let base = literal.rest.as_deref_mut().map(|base| (base, Borrowed));
                 fields.chain(base).collect()
             }
-            Expr::Assign(it) => vec![(&mut *it.right, Passed), (&mut *it.left, Borrowed)],
+            Expr::Assign(it) => {
+                if it.left.needs_lowering() && !is_projection(&it.left) {
+                    let message = "each of these places is assigned before the next is found, so none of them can yield; bind the yield's value first";
+                    self.env.errors.at(it.left.span(), message);
+                }
+                vec![(&mut *it.right, Passed), (&mut *it.left, Borrowed)]
+            }
             Expr::Binary(binary) => {
                 let (left, right) = (&mut *binary.left, &mut *binary.right);
                 match Operator::of(&binary.op) {
@@ -124,7 +129,7 @@ impl Lowerer<'_> {
         let Expr::Match(choice) = expr else {
             return self.finished_value(expr, ty, span);
         };
-        let late = self.late_let(field_for(&choice), ty, span);
+        let late = self.late_let("value", ty, span);
         self.nested(None, |it| {
             it.match_arms(choice, &Dest::Local(late.clone()), true)
         });
@@ -252,8 +257,7 @@ impl Lowerer<'_> {
         if is_whole && matches!(local.origin, Origin::Temporary) {
             return true;
         }
-        let suspends = |it: &&mut Expr| find_call(it, Known::suspends).is_some();
-        if self.env.locals.is_lent(root) && (later.is_empty() || later.iter().any(suspends)) {
+        if self.env.locals.is_lent(root) {
             if role == Role::Receiver && !self.env.is_cx(root) {
                 let message = "the world may change during the yield in this call's arguments, and it is unclear whether the receiver should be read before or after; bind the yield's value first, as in `let value = yield_!(..);`";
                 self.env.errors.on(at, message);

@@ -1,4 +1,4 @@
-//! Takes apart the statements that contain a yield or a `defer!`, or that `exposure` names, and builds
+//! Takes apart the statements that contain a yield or a `defer!`, or that `exposure` finds, and builds
 //! the [`Body`].
 //!
 //! Each construct is rewritten to simpler ones that run the same code in the same order. The
@@ -38,7 +38,8 @@ use crate::effects::{Dest, Env, Frame, Target};
 use crate::errors::Errors;
 use crate::front::Context;
 use crate::ir::{
-    Block, Body, Code, DeferId, Event, Kind, LabelId, LocalId, Offers, Origin, Shape, Stmt, StmtId,
+    Block, Body, Code, DeferId, Event, Exposed, Kind, LabelId, LocalId, Offers, Origin, Shape,
+    Stmt, StmtId,
 };
 use crate::resolve::Sites;
 use crate::syntax::macros::Known;
@@ -49,6 +50,7 @@ pub fn lower(
     body: syn::Block,
     context: &Context,
     sites: &Sites,
+    exposed: &Exposed,
     names: &mut Names,
     errors: &mut Errors,
 ) -> (Body, Offers) {
@@ -58,6 +60,7 @@ pub fn lower(
         block: Block::default(),
         next: StmtId(0),
         pending: None,
+        exposed,
         operands: Operands::default(),
         offers: Offers::default(),
     };
@@ -81,6 +84,7 @@ struct Lowerer<'a> {
     next: StmtId,
     /// The innermost `defer!` whose rest is being lowered.
     pending: Option<DeferId>,
+    exposed: &'a Exposed,
     operands: Operands,
     offers: Offers,
 }

@@ -14,8 +14,6 @@ pub enum Known {
     WaitWhile,
     Landing,
     Defer,
-    /// The mark that `lower::exposure` puts in a block.
-    Apart,
     Until,
     Tween,
     /// A format string and its arguments.
@@ -76,7 +74,6 @@ impl Known {
             "wait_while" => Self::WaitWhile,
             "landing" => Self::Landing,
             "defer" => Self::Defer,
-            "__apart" => Self::Apart,
             "until" => Self::Until,
             "tween" => Self::Tween,
             _ => return None,
@@ -88,14 +85,9 @@ impl Known {
         matches!(self, Yield | YieldFrom | WaitUntil | WaitWhile | Landing)
     }
 
-    /// Whether the code around it has to be taken apart.
-    pub fn is_lowered(self) -> bool {
-        self.suspends() || matches!(self, Self::Defer | Self::Apart)
-    }
-
     /// Whether it is a standard macro whose arguments are expressions of the body.
     pub fn is_standard(self) -> bool {
-        !self.is_lowered() && !matches!(self, Self::Until | Self::Tween | Self::Inert)
+        !self.suspends() && !matches!(self, Self::Defer | Self::Until | Self::Tween | Self::Inert)
     }
 }
 

@@ -12,16 +12,11 @@ pub trait Search {
     fn needs_lowering(&self) -> bool;
 }
 
-/// Whether its code is no part of the function's own.
-pub fn runs_apart(expr: &Expr) -> bool {
-    matches!(expr, Expr::Closure(_) | Expr::Async(_) | Expr::Const(_))
-}
-
 struct Finder(bool);
 
 impl Visit<'_> for Finder {
     fn visit_expr(&mut self, expr: &Expr) {
-        if !self.0 && !runs_apart(expr) {
+        if !self.0 && !matches!(expr, Expr::Closure(_) | Expr::Async(_) | Expr::Const(_)) {
             visit::visit_expr(self, expr);
         }
     }
@@ -31,9 +26,11 @@ impl Visit<'_> for Finder {
     fn visit_type(&mut self, _: &syn::Type) {}
 
     fn visit_macro(&mut self, mac: &Macro) {
-        let has_one = || find_call(&mac.tokens, Known::is_lowered).is_some();
-        self.0 |=
-            Known::of(mac).is_some_and(|it| it.is_lowered() || (it.is_standard() && has_one()));
+        let is_lowered = |known: Known| known.suspends() || known == Known::Defer;
+        self.0 |= Known::of(mac).is_some_and(|known| {
+            is_lowered(known)
+                || (known.is_standard() && find_call(&mac.tokens, is_lowered).is_some())
+        });
     }
 }
 

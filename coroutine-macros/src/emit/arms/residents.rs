@@ -17,7 +17,7 @@ use crate::emit::slots::slot_name;
 use crate::ir::graph::Way;
 use crate::ir::{LabelId, LocalId, Shape, StmtId};
 use crate::syntax::generated_at;
-use crate::syntax::tokens::{edited, is_one_of};
+use crate::syntax::tokens::{edited, is_one_of, respan};
 
 impl<'m> Machine<'m> {
     pub(super) fn taken_out_at(&self, stmt: StmtId) -> &'m [TakenOut] {
@@ -77,11 +77,11 @@ impl Writer<'_> {
         }
     }
 
-    /// Moves `value` into the slot of `id`, by way of its `guard` if it has one by now.
+    /// Moves `value` into the slot of `id`, which is reached `by_guard` if it has one by now.
     pub(super) fn store_in(
         &mut self,
         id: LocalId,
-        guard: Option<Ident>,
+        by_guard: Option<TokenStream>,
         mut value: TokenStream,
     ) -> TokenStream {
         let local = &self.body.locals[id];
@@ -90,7 +90,7 @@ impl Writer<'_> {
             value = bounds::checked(self.context, value, local.ident.span());
         }
         let (slot, filled) = self.layout.slot(id, &value);
-        let slot = guard.map_or(code!(&mut state.#slot), |guard| code!(#guard.slot));
+        let slot = by_guard.unwrap_or(code!(&mut state.#slot));
         code_at!(local.ident.span()=> __co::store(#slot, #filled);)
     }
 
@@ -105,15 +105,15 @@ impl Writer<'_> {
     /// Gives `stmt` the residents that it uses by name. One that is `Copy` is still there after a panic.
     pub(super) fn take_out(&mut self, stmt: StmtId) -> Node {
         let each = self.taken_out_at(stmt).iter().map(|it| {
-            let (id, mut guard) = (it.local, self.guard(it.local));
-            guard.set_span(generated_at(it.span));
+            let (id, guard) = (it.local, self.guard(it.local));
             self.seen.taken_out.insert(id);
             if let Entry::Cancel(defer) = self.segment.entry {
                 self.notes.taken_out.insert((defer, id));
             }
             let name = self.access(id, stmt, self.name(id).span());
             // If a method's result still borrows it, that is reported at the statement.
-            let (taken, reference) = (code_at!(it.span=> #guard.slot.take()), self.reference(id));
+            let taken = respan(code!(#guard.slot.take()), generated_at(it.span));
+let reference = self.reference(id);
             let (_, pattern) = self.layout.slot(id, &code!(value));
             let value = self.found_in(id, &taken);
             match self.due_at(stmt) {
@@ -140,7 +140,9 @@ impl Writer<'_> {
                 true => self.access(id, stmt, self.name(id).span()),
                 false => self.access_hidden(id),
             };
-            let store = self.store_in(id, Some(self.guard(id)), name);
+            let at_the_use = |code| respan(code, generated_at(it.span));
+            let (guard, value) = (self.guard(id), at_the_use(value));
+            let store = self.store_in(id, Some(at_the_use(code!(#guard.slot))), name);
             code!(#store #reference = #value;)
         });
         each.collect()
