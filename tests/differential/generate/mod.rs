@@ -106,6 +106,9 @@ impl Writer {
             text += "let mut list0 = list(n);\nlet text0 = text(n);\n";
             self.declare("list0", Type::List, true);
             self.declare("text0", Type::Text, false);
+        } else if self.one_in(3) {
+            // And few would panic under a `defer!`.
+            text += &self.defer();
         }
         while self.budget > 0 {
             text += &self.statement();

@@ -137,7 +137,12 @@ impl Writer {
     fn assignment(&mut self) -> Option<String> {
         let operator = self.pick(&["=", "+=", "^="]);
         Some(match self.random.u8(..6) {
-            0..3 => {
+            0 => {
+                let (index, name) = self.variable(Type::Int, Access::Write)?;
+                let value = self.borrowing(index, Access::Write, Self::int);
+                format!("{name} = {name} ^ ({value});")
+            }
+            1 | 2 => {
                 let (index, place) = self.int_place(Access::Write)?;
                 let value = self.borrowing(index, Access::Write, Self::int);
                 format!("{place} {operator} {value};")
@@ -195,7 +200,7 @@ impl Writer {
         })
     }
 
-    fn defer(&mut self) -> String {
+    pub fn defer(&mut self) -> String {
         let visible = |ty| {
             let fits =
                 |&index: &usize| self.variables[index].ty == ty && self.allows(index, Access::Read);

@@ -138,8 +138,9 @@ macro_rules! plain_defer {
         let _guard = Deferred(|| {
             // SAFETY: the numbers were declared before the guard, so they outlive it.
             let [$(mut $shared,)* _] = pointers.map(|pointer| unsafe { pointer.as_ref() }.map_or(0, |n| *n));
-            { $($statements)* }
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| { $($statements)* }));
             unsafe { write_back(&pointers, &[$($shared),*]) };
+            outcome.unwrap_or_else(|why| std::panic::resume_unwind(why));
         });
     };
 }
