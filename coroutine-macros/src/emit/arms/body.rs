@@ -60,7 +60,7 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let level = (is_checked || !ended.is_empty()).then(ends::level);
     let (before, unused) = (machine.before_dispatch(), lints::unused(machine));
     let dispatch = machine.dispatch(&resume_arms, is_checked);
-    let dispatch = machine.with_checks(dispatch, &ended, &notes);
+    let dispatch = machine.with_checks(dispatch, &ended, &notes.questions);
     let probes = probed.iter().map(|&id| machine.alias(id, "_type"));
     let probes = code!(#(let #probes = __co::Probe::UNKNOWN;)*);
     let resume = machine.resume_closure(code!(#before #unused #probes #dispatch), is_checked);

@@ -11,7 +11,7 @@ use syn::Lifetime;
 
 use super::questions::Questions;
 use super::tree::{Node, Watch};
-use super::writer::{Notes, Writer};
+use super::writer::Writer;
 use crate::analyse::{Carry, Remains};
 use crate::emit::Machine;
 use crate::ir::LocalId;
@@ -62,21 +62,13 @@ impl Machine<'_> {
     }
 
     /// `arms`, followed by the checks of the locals that have `ended`, whose types are known by then.
-    /// Those also decide which of the watched locals' gates are open, and answer the other questions.
+    /// The other `questions` are asked there too.
     pub(super) fn with_checks(
         &self,
         arms: TokenStream,
         ended: &BTreeMap<LocalId, (Remains, Span)>,
-        notes: &Notes,
+        Questions { probes, asked }: &Questions,
     ) -> TokenStream {
-        let (
-            gates,
-            Questions {
-                probes: subjects,
-                asked,
-                ..
-            },
-        ) = (&notes.gates, &notes.questions);
         if ended.is_empty() && asked.is_empty() {
             return arms;
         }
@@ -96,16 +88,12 @@ impl Machine<'_> {
             let binding = code!(#[allow(unused)] let #name = (&&#probe).#question(););
             code!(#counted __co::ends::ends!(#the_yield; #binding);)
         });
-        let probes = gates.iter().map(|&id| self.alias(id, "_type"));
-        let gates: Vec<_> = gates.iter().map(|&id| self.alias(id, "_gate")).collect();
         code! {
-            #(let #gates = __co::Probe::UNKNOWN;)*
-            #subjects
+            #(let #probes = __co::Probe::UNKNOWN;)*
             #arms;
             {
                 #[allow(unused_imports)]
                 use __co::ends::questions::*;
-                #(#gates.is_type_of(&(&&#probes).gate());)*
                 #asked
                 #(#checks)*
                 __co::only_for_types()
@@ -154,15 +142,17 @@ impl Writer<'_> {
             return owner;
         };
         self.notes.has_watches = true;
-        let probe = local.map(|id| self.alias(id, "_gate")).into_iter();
-        self.notes.gates.extend(local);
+        let probe = local.map(|id| self.alias(id, "_type"));
+        let gate = probe
+            .map(|it| self.notes.questions.answer(&code!((&&#it).gate()), span))
+            .into_iter();
         vec![Node::Watch(Watch {
             the_yield: self.context.the_yield(span),
             owner,
             label,
             rest: Vec::new(),
             past: None,
-            gate: code!(#(#probe.value();)*),
+            gate: code!(#(#gate.value();)*),
         })]
     }
 }

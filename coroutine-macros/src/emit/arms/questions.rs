@@ -7,37 +7,54 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
 
 use super::writer::Writer;
+use crate::syntax::generated_at;
 
 #[derive(Default)]
 pub struct Questions {
-    /// What comes before the arms, and after them.
-    pub probes: TokenStream,
+    /// The probes to declare before the arms.
+    pub probes: Vec<Ident>,
+    /// The statements that follow the arms.
     pub asked: TokenStream,
-    count: usize,
+}
+
+impl Questions {
+    fn probe(&mut self, role: &str, span: Span) -> Ident {
+        let probe = format_ident!("{role}{}", self.probes.len(), span = generated_at(span));
+        self.probes.push(probe.clone());
+        probe
+    }
+
+    /// A probe for the type that `question` has after the arms.
+    pub fn answer(&mut self, question: &TokenStream, span: Span) -> Ident {
+        let answer = self.probe("answer", span);
+        (self.asked).extend(code_at!(span=> #answer.is_type_of(&#question);));
+        answer
+    }
 }
 
 impl Writer<'_> {
     /// Asks `question`, a method call, of the type that `subject` refers to. Gives the statements to put
-    /// where `subject` can be named, and a probe that stands for the type of the answer.
+    /// where `subject` can be named, and a probe for the type of the answer.
     pub fn ask(
         &mut self,
         subject: &TokenStream,
         question: &TokenStream,
         span: Span,
     ) -> (TokenStream, Ident) {
-        self.notes.questions.count += 1;
-        let number = self.notes.questions.count;
-        let name = |role| format_ident!("{role}{number}", span = crate::syntax::generated_at(span));
-        let (probe, answer) = (name("subject"), name("answer"));
-        let probes = code!(let (#probe, #answer) = (__co::Probe::UNKNOWN, __co::Probe::UNKNOWN););
-        let tie = code_at!(span=> __co::only_for_types(); #probe.is_type_of(#subject););
-        let asked = code_at!(span=> #answer.is_type_of(&#probe.value().#question););
         // The closure for a cancellation comes after the arms anyway.
-        if self.cancels() {
-            return (code!(#probes if false { #tie #asked }), answer);
-        }
-        self.notes.questions.probes.extend(probes);
-        self.notes.questions.asked.extend(asked);
-        (code!(if false { #tie }), answer)
+        let mut here = Questions::default();
+        let questions = if self.cancels() {
+            &mut here
+        } else {
+            &mut self.notes.questions
+        };
+        let probe = questions.probe("subject", span);
+        let answer = questions.answer(&code_at!(span=> #probe.value().#question), span);
+        let Questions { probes, asked } = here;
+        let tie = code_at! {span=>
+            #(let #probes = __co::Probe::UNKNOWN;)*
+            if false { __co::only_for_types(); #probe.is_type_of(#subject); #asked }
+        };
+        (tie, answer)
     }
 }

@@ -28,8 +28,7 @@ pub struct Notes {
     /// The residents that each `defer!` uses by name on cancellation.
     pub taken_out: BTreeSet<(DeferId, LocalId)>,
     pub has_watches: bool,
-    /// The locals that are watched.
-    pub gates: BTreeSet<LocalId>,
+
     pub questions: Questions,
     /// What has been checked for the traits that the machine promises.
     pub checked: BTreeSet<Content>,
