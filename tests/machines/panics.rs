@@ -170,6 +170,12 @@ fn a_local_is_back_in_place_however_its_move_is_written() {
         } else {
             fail(String::new())
         };
+        let _ = if way == 7 {
+            title = title + "";
+            fail(0)
+        } else {
+            0
+        };
         if way == 6 {
             fail(());
             drop(title);
@@ -177,7 +183,7 @@ fn a_local_is_back_in_place_however_its_move_is_written() {
         title = String::new();
     }
 
-    for way in 0..7 {
+    for way in 0..8 {
         assert_eq!(after_its_panic(script(way)), "squire", "way {way}");
     }
 }
@@ -205,6 +211,21 @@ fn a_block_sees_the_latest_value_of_a_copy() {
     }
 
     assert_eq!(after_its_panic(script()), "true93");
+}
+
+#[test]
+fn a_range_is_moved_and_not_copied() {
+    #[co::coroutine]
+    fn script(#[world] _: &mut Vec<u32>) {
+        let all = 0..3;
+        let mut left = all;
+        defer! { note(format!("{left:?}")); }
+        yield_!();
+        left = std::convert::identity(left).start + 1..2;
+        fail(());
+    }
+
+    assert_eq!(after_its_panic(script()), "1..2");
 }
 
 #[test]

@@ -75,3 +75,24 @@ fn references_meet_in_a_held_local() {
     assert_eq!(run(Crier::through_a_call("a", "bc")).0, [0, 2]);
     assert_eq!(run(through_a_call("a", "bc")).1, 2);
 }
+
+#[test]
+fn a_loop_changes_the_place_that_a_macro_stands_for() {
+    macro_rules! first {
+        ($pair:ident) => {
+            $pair.0
+        };
+    }
+
+    #[co::generator(yields = u8)]
+    fn raise(pair: &mut ([u8; 2], u8)) {
+        for number in first!(pair).iter_mut() {
+            yield_!(*number);
+            *number += 1;
+        }
+    }
+
+    let mut pair = ([1, 2], 0);
+    assert_eq!(raise(&mut pair).count(), 2);
+    assert_eq!(pair.0, [2, 3]);
+}

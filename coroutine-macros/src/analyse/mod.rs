@@ -85,7 +85,7 @@ pub fn plan<'b>(context: &Context, body: &'b Body, errors: &mut Errors) -> Plan<
         }
         required.extend(missing);
     };
-    slots::assign(&facts, signature.may_hold_a_borrow(), &mut plan);
+    slots::assign(&facts, signature.may_hold_a_borrow(), &mut plan, errors);
     #[cfg(test)]
     if errors.is_empty() {
         check::invariants(&facts, &plan);

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::carry::{Carry, Facts};
 use super::uses::{TakenOut, Uses};
 use super::{Plan, sizes};
+use crate::errors::Errors;
 use crate::ir::{DeferId, Exposed, LocalId, Origin, Shape, StmtId, Usage};
 
 #[derive(Default)]
@@ -31,7 +32,7 @@ impl Slots {
 }
 
 /// `may_hold_unique` says whether the function is given anything that could contain a `&mut`.
-pub fn assign(facts: &Facts<'_>, may_hold_unique: bool, plan: &mut Plan<'_>) {
+pub fn assign(facts: &Facts<'_>, may_hold_unique: bool, plan: &mut Plan<'_>, errors: &mut Errors) {
     let (body, large) = (facts.body, sizes::worth_a_slot(facts, plan));
     if large.is_empty() && plan.cancels.is_empty() {
         return;
@@ -56,7 +57,7 @@ pub fn assign(facts: &Facts<'_>, may_hold_unique: bool, plan: &mut Plan<'_>) {
         let uses = Uses::of(id, facts, plan, may_hold_unique);
         let taken_out = match body.locals[id].origin {
             Origin::Item(_) => None,
-            _ if named.contains(&id) => Some(uses.for_a_defer(&mut slots.exposed)),
+            _ if named.contains(&id) => Some(uses.for_a_defer(&mut slots.exposed, errors)),
             Origin::User => uses.if_all_is_plain(),
             _ => None,
         };

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::contents::Content;
 use super::{Facts, Plan};
+use crate::errors::Errors;
 use crate::ir::graph::{Effect, NodeId, Way};
 use crate::ir::{
     Body, Exposed, Kind, Lender, Local, LocalId, Mention, Role, Shape, Stmt, StmtId, Usage,
@@ -120,7 +121,7 @@ impl<'u> Uses<'u> {
 
     /// For a local that a `defer!` names. A panic loses it while it is out, so where syntax leaves a
     /// doubt it stays in. If a part of it is moved after all, that is a compile error.
-    pub fn for_a_defer(&self, exposed: &mut Exposed) -> Statements {
+    pub fn for_a_defer(&self, exposed: &mut Exposed, errors: &mut Errors) -> Statements {
         let assignments = (self.all.iter()).filter(|it| it.mention.usage == Usage::Assign);
         let assigned: BTreeSet<_> = assignments.map(|it| it.stmt).collect();
         let may_move = |it: &Use<'_>| {
@@ -145,6 +146,18 @@ impl<'u> Uses<'u> {
             }
         };
         let moving = self.taking_out(&may_move);
+        for it in self
+            .all
+            .iter()
+            .filter(|it| moving.contains_key(&it.stmt) && self.is_awaited(it.stmt))
+        {
+            if it.mention.usage == Usage::Assign
+                && it.mention.role == (Role::Assignee { is_followed: true })
+            {
+                let name = &self.local.ident;
+                errors.at(it.mention.span, format!("a panic later in this expression would skip the `defer!` that names `{name}`; give the block, `if` or `match` around this assignment a `let` of its own"));
+            }
+        }
         // An assignment needs the slot to be filled, as a reference to it shows.
         let must = |it: &Use<'_>| {
             may_move(it)
@@ -265,8 +278,9 @@ impl<'u> Uses<'u> {
     fn may_be_refilled(&self, mention: &Mention) -> bool {
         let used = without_derefs(&mention.steps);
         let is_receiver = matches!(mention.role, Role::Receiver { .. });
-        let assigned = (self.all.iter().map(|it| it.mention))
-            .filter(|it| it.role == Role::Assignee && !it.steps.contains(&Projection::Index));
+        let assigned = (self.all.iter().map(|it| it.mention)).filter(|it| {
+            matches!(it.role, Role::Assignee { .. }) && !it.steps.contains(&Projection::Index)
+        });
         assigned.filter(|it| !it.steps.is_empty()).any(|it| {
             let part = without_derefs(&it.steps);
             used.starts_with(&part) || (!is_receiver && part.starts_with(&used))

@@ -153,7 +153,7 @@ impl RecipeWriter<'_> {
     fn source(&mut self, source: &Source<'_>) -> Part {
         let (module, span) = (self.module.clone(), self.span);
         let (root, way) = self.roots.next().unwrap_or_default();
-        let is_near = |step: &Step<'_>| matches!(step, Step::ReadOnly | Step::View(_));
+        let is_near = |step: &Step<'_>| matches!(step, Step::View(_));
         let is_list = root.is_some_and(Local::is_list) && source.steps.iter().all(is_near);
         self.is_in_doubt |= !is_list;
 
@@ -208,7 +208,7 @@ impl RecipeWriter<'_> {
             }
             (Some(Gives::Elements | Gives::Halves), access) if !is_list => {
                 self.opens = true;
-                let is_whole = |step: &Step<'_>| matches!(step, Step::ReadOnly | Step::Deref);
+                let is_whole = |step: &Step<'_>| matches!(step, Step::Deref);
                 let spelt = root.and_then(|it| it.ty.as_ref());
                 let spelt = spelt.filter(|_| source.steps.iter().all(is_whole));
                 if let Some(keys) = spelt.and_then(|it| map_walk(it, access, &module)) {
@@ -242,7 +242,7 @@ impl RecipeWriter<'_> {
             path = match *step {
                 Step::Field(member) => code_at!(span=> #path.#member),
                 Step::Deref => code_at!(span=> (*#path)),
-                Step::ReadOnly => code_at!(span=> (*&#path)),
+
                 Step::View(method) => {
                     claims.push(match method.to_string().ends_with("slice") {
                         true => code!(__co::cursor::is_list(&#path)),

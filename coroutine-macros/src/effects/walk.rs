@@ -47,6 +47,8 @@ pub struct Walker<'r, 'a> {
     pub unique: bool,
     /// Whether the expression that comes next is a macro call that is all of its statement.
     is_whole_statement: bool,
+    /// Whether a block of the fragment has a statement after the present one.
+    is_followed: bool,
 }
 
 impl<'r, 'a> Walker<'r, 'a> {
@@ -64,6 +66,7 @@ impl<'r, 'a> Walker<'r, 'a> {
             rewrites: Rewrites::default(),
             unique: false,
             is_whole_statement: false,
+            is_followed: false,
         }
     }
 
@@ -206,6 +209,14 @@ impl<'r, 'a> Walker<'r, 'a> {
 }
 
 impl VisitMut for Walker<'_, '_> {
+    fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        let outer = self.is_followed;
+        for (after, stmt) in (0..block.stmts.len()).rev().zip(&mut block.stmts) {
+            self.is_followed = outer || after > 0;
+            self.visit_stmt_mut(stmt);
+        }
+    }
+
     fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
         self.is_whole_statement = chains::is_one_macro_call(stmt);
         let Stmt::Local(local) = stmt else {
@@ -241,8 +252,9 @@ impl VisitMut for Walker<'_, '_> {
                     // `(a, _) = pair` moves only a part.
                     false => self.scrutinee(&mut assign.right, None),
                 }
+                let is_followed = self.is_followed;
                 for target in place::assignees(&mut assign.left) {
-                    self.place_as(target, Usage::Assign, Role::Assignee);
+                    self.place_as(target, Usage::Assign, Role::Assignee { is_followed });
                 }
             }
             Expr::Binary(it) => match (Operator::of(&it.op), [&mut *it.left, &mut *it.right]) {

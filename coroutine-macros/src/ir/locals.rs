@@ -28,7 +28,8 @@ pub struct Local {
     /// Its type, if the source spells it.
     pub ty: Option<Type>,
     pub shape: Shape,
-    /// Whether only a method's name, such as `len`, says so. That decides what saves hold, but not what may be dropped.
+    /// Whether it is a range, or only a method's name such as `len` makes it a scalar. That decides what saves
+    /// hold, but not what may be dropped or copied.
     pub is_guessed: bool,
     /// The statements that can see it.
     pub scope: Range<StmtId>,
@@ -181,8 +182,7 @@ pub enum FirstValue {
     Array,
     /// A string literal, which a borrowed string could replace.
     Text,
-    /// It may count as a scalar, but is not `Copy`.
-    Range,
+
     Other,
 }
 
@@ -330,7 +330,7 @@ impl Local {
     }
 
     pub fn is_copy(&self) -> bool {
-        self.shape == Shape::Scalar && self.first_value != FirstValue::Range && !self.is_guessed
+        self.shape == Shape::Scalar && !self.is_guessed
     }
 
     pub fn is_array(&self) -> bool {

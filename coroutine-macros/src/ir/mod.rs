@@ -287,8 +287,10 @@ pub enum Role {
     Receiver {
         consumes: bool,
     },
-    /// Left of `=`.
-    Assignee,
+    /// Left of `=`, in a block that may go on with other statements.
+    Assignee {
+        is_followed: bool,
+    },
     /// Among the arguments of an unknown macro.
     MacroArgument,
     Other,

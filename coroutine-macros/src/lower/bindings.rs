@@ -60,7 +60,7 @@ impl Lowerer<'_> {
             if matches!(local.pat, Pat::Wild(_)) && !extends {
                 let value = build::take(&mut init.expr);
                 return self.nested(None, |lowerer| {
-                    let rest = lowerer.value(value);
+                    let rest = lowerer.whole_value(value);
                     lowerer.plain_let(build::let_statement(local.pat, rest));
                 });
             }
@@ -222,20 +222,19 @@ impl Lowerer<'_> {
 
     /// `let name = value;` for a part of an expression.
     pub(super) fn temporary(&mut self, field: &str, ty: Option<&Type>, value: Expr) -> LocalId {
-        self.checked_temporary(field, ty, value, false)
+        let pat = build::mutable(&self.fresh_name(field, value.span()));
+        let pat = (ty.map(types::with_impl_inferred).into_iter()).fold(pat, build::typed);
+        self.checked_temporary(field, pat, value, false)
     }
 
     /// The same, where the value itself may be `dropped_out_of_turn`, and so must have no destructor.
     pub(super) fn checked_temporary(
         &mut self,
         field: &str,
-        ty: Option<&Type>,
+        pat: Pat,
         value: Expr,
         dropped_out_of_turn: bool,
     ) -> LocalId {
-        let pat = build::mutable(&self.fresh_name(field, value.span()));
-        let ty = ty.map(types::with_impl_inferred);
-        let pat = ty.into_iter().fold(pat, build::typed);
         let check = |lowerer: &mut Self, walked: &mut Expr| {
             // What a borrow extends is a local of the block, and is checked as one.
             if !extends_temporaries(&value) {

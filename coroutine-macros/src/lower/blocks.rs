@@ -154,10 +154,7 @@ impl Lowerer<'_> {
             _ => None,
         };
         self.nested(None, |lowerer| {
-            let mut rest = match expr.needs_lowering() {
-                true => lowerer.value(expr),
-                false => lowerer.branching_value(expr, None),
-            };
+            let mut rest = lowerer.whole_value(expr);
             if let Some(span) = at_yield.filter(|_| !is_unit(&rest)) {
                 rest = Expr::Verbatim(build::as_written_at(rest, span));
             }

@@ -15,6 +15,8 @@ use crate::syntax::{build, patterns, place};
 
 const ALTERNATIVES: &str = "Rust tries a guard once for each side of a `|` that matches, so one that yields can only follow distinct literals or variants; write an arm for each alternative";
 
+const CHANGING: &str = "this borrows from the world, which may change while a guard yields, so the later arms could see another value; match a copy or a clone";
+
 /// Pushes the statements of one way through a branch.
 pub type Fill<'f, 'a> = Box<dyn FnOnce(&mut Lowerer<'a>) + 'f>;
 
@@ -230,8 +232,18 @@ impl<'a> Lowerer<'a> {
         // That of an operand would end with the `match`, and not with its statement.
         let outer = self.operands.ends_out_of_turn;
         self.operands.ends_out_of_turn |= is_an_operand;
-        self.settle(&mut value, Role::Compared, &mut []);
+        self.settle(&mut value, Role::Compared, &[]);
         self.operands.ends_out_of_turn = outer;
+        let mut later = arms.iter().skip_while(|it| !it.1.needs_lowering()).skip(1);
+        let is_matched_again =
+            later.any(|it| !matches!(patterns::split_guard(&mut it.1.clone()).0, Pat::Wild(_)));
+        let place = match place::bare(&value) {
+            Expr::Reference(borrow) => &borrow.expr,
+            place => place,
+        };
+        if is_matched_again && self.world_of(place).is_some() {
+            self.env.errors.at(value.span(), CHANGING);
+        }
         let done = self.env.label("matched");
         self.nested(Some(done), |lowerer| {
             let (mut cases, mut tried, mut unguarded) = (Vec::new(), Vec::new(), Vec::new());

@@ -1,15 +1,20 @@
 //! Whether the later operands of an expression touch the place of an earlier one.
+//!
+//! What syntax shows decides whether that operand is evaluated before the yield, and so what a state
+//! holds. If it is left for later, a borrow has rustc refuse any change in between.
 
 use proc_macro2::{Ident, TokenTree};
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::visit_mut::{self, VisitMut};
+use syn::visit::{self, Visit};
 use syn::{Expr, Macro};
 
+use super::Lowerer;
 use crate::effects::Env;
-use crate::ir::{LocalId, Origin};
+use crate::ir::{Code, LocalId, Origin, Shape, Usage};
+use crate::resolve::Position;
 use crate::syntax::macros::{Arguments, Known, Suspension, format_value};
-use crate::syntax::place::{Operator, Place, assignees, overlap};
+use crate::syntax::place::{Operator, Place, assignees, bare, overlap, unindexed};
 use crate::syntax::{build, tokens};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,23 +26,54 @@ pub enum Conflict {
     Written,
 }
 
-pub fn find(env: &Env<'_>, place: &Place<'_>, later: &mut [&mut Expr]) -> Conflict {
-    scan(env, place, later, false)
+impl Lowerer<'_> {
+    /// Borrows the places that `operand` has yet to read, if the operands `later` could change them.
+    /// Gives the code that ends those borrows.
+    pub(super) fn forbid_changes(&mut self, operand: &Expr, later: &[&mut Expr]) -> Vec<Code> {
+        let sites = self.env.sites;
+        let mut places = match bare(operand) {
+            Expr::Reference(borrow) => return self.forbid_changes(&borrow.expr, later),
+            Expr::Closure(it) => {
+                let moved = sites.free_in(it.capture.map(|_| it));
+                Vec::from_iter(moved.iter().map(|it| build::name(it.tag.clone())))
+            }
+            place => vec![unindexed(place).clone()],
+        };
+        let named = sites.within(code!(#(#later)*));
+        let can_change = |id: LocalId| {
+            let local = &self.env.locals[id];
+            (local.mutable || !matches!(local.shape, Shape::Scalar | Shape::SharedRef))
+                && !local.is_generated()
+                && !self.env.locals.is_lent(id)
+                && (named.iter())
+                    .any(|it| Some(it.binding) == local.binding || it.position == Position::Call)
+        };
+        places.retain(|place| self.env.root(place).is_some_and(can_change));
+        let borrow = |place: Expr| {
+            let (span, name) = (
+                place.span(),
+                self.fresh_name("earlier_operand", place.span()),
+            );
+            let (pat, borrow) = (
+                build::binding(name.clone(), None),
+                build::reference(place, false, span),
+            );
+            let id = self.plain_let(build::let_statement(pat, borrow))[0];
+            Code::using(
+                code_at!(span=> __co::still_borrowed(&#name);),
+                id,
+                Usage::Read,
+                span,
+            )
+        };
+        places.into_iter().map(borrow).collect()
+    }
 }
 
-/// Makes each mention read-only, so that a change, which would come too early, does not compile.
-pub fn forbid_changes(env: &Env<'_>, place: &Place<'_>, later: &mut [&mut Expr]) {
-    scan(env, place, later, true);
-}
-
-fn scan(env: &Env<'_>, place: &Place<'_>, later: &mut [&mut Expr], freeze: bool) -> Conflict {
-    let mut scan = Scan {
-        env,
-        place,
-        found: Conflict::None,
-        freeze,
-    };
-    later.iter_mut().for_each(|it| scan.visit_expr_mut(it));
+pub fn find(env: &Env<'_>, place: &Place<'_>, later: &[&mut Expr]) -> Conflict {
+    let found = Conflict::None;
+    let mut scan = Scan { env, place, found };
+    later.iter().for_each(|it| scan.visit_expr(it));
     scan.found
 }
 
@@ -45,7 +81,6 @@ struct Scan<'p> {
     env: &'p Env<'p>,
     place: &'p Place<'p>,
     found: Conflict,
-    freeze: bool,
 }
 
 impl Scan<'_> {
@@ -70,10 +105,12 @@ impl Scan<'_> {
     }
 }
 
-impl VisitMut for Scan<'_> {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+impl Visit<'_> for Scan<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
         let written = match expr {
-            Expr::Assign(it) => assignees(&mut it.left).iter().any(|it| self.overlaps(it)),
+            Expr::Assign(it) => assignees(&mut it.left.clone())
+                .iter()
+                .any(|it| self.overlaps(it)),
             Expr::Binary(binary) => {
                 Operator::of(&binary.op) == Operator::Compound && self.overlaps(&binary.left)
             }
@@ -84,23 +121,12 @@ impl VisitMut for Scan<'_> {
             self.found = Conflict::Written;
         } else if self.overlaps(expr) {
             self.found = self.found.max(Conflict::Mentioned);
-            if self.freeze {
-                let span = expr.span();
-                *expr = build::deref(build::reference(build::take(expr), false, span), span);
-            }
         } else if Place::of(expr).is_none_or(|it| it.is_indexed() && !self.is_root(it.root)) {
-            visit_mut::visit_expr_mut(self, expr);
+            visit::visit_expr(self, expr);
         }
     }
 
-    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
-        self.visit_expr_mut(&mut field.expr);
-        if !matches!(field.expr, Expr::Path(_)) {
-            field.colon_token.get_or_insert_default();
-        }
-    }
-
-    fn visit_macro_mut(&mut self, mac: &mut Macro) {
+    fn visit_macro(&mut self, mac: &Macro) {
         let hides = |it: &TokenTree| matches!(it, TokenTree::Ident(it) if self.hides_a_change(it));
         if tokens::any(mac.to_token_stream(), hides) {
             self.found = Conflict::Written;
@@ -109,18 +135,11 @@ impl VisitMut for Scan<'_> {
         if !tokens::any(mac.tokens.clone(), is_root) {
             return;
         }
-        let known = Known::of(mac);
-        let suspension = Suspension::parse(mac).ok();
-        if let Some(mut inside) = suspension.filter(|_| known.is_some_and(Known::suspends)) {
-            inside.exprs().for_each(|it| self.visit_expr_mut(it));
-            if self.freeze {
-                mac.tokens = inside.tokens();
-            }
+        let suspension = Known::of(mac).filter(|it| it.suspends());
+        if let Some(mut inside) = suspension.and_then(|_| Suspension::parse(mac).ok()) {
+            inside.exprs().for_each(|it| self.visit_expr(it));
         } else if let Ok(mut arguments) = Arguments::parse(mac.tokens.clone()) {
-            (arguments.list.iter_mut()).for_each(|it| self.visit_expr_mut(format_value(it)));
-            if self.freeze && known.is_some() {
-                mac.tokens = arguments.tokens();
-            }
+            (arguments.list.iter_mut()).for_each(|it| self.visit_expr(format_value(it)));
         } else {
             self.found = self.found.max(Conflict::Mentioned);
         }

@@ -2,7 +2,8 @@
 //!
 //! A local that a `defer!` names leaves its slot for a statement that may move it, and a panic meanwhile
 //! skips the block. So in `if tired { hero = rested(hero); may_panic(); }`, the `if` must not count as
-//! one statement. The arguments of a call stay whole, since to hoist them could change what they mean.
+//! one statement. The operands of a larger expression stay whole, since to hoist them could change what
+//! they mean, so such a move is refused there.
 
 use quote::ToTokens;
 use syn::Expr;
@@ -24,13 +25,22 @@ impl Lowerer<'_> {
     pub(super) fn cuts(&self, expr: &Expr) -> bool {
         expr.needs_lowering() || (has_statements(expr) && self.is_cut(expr))
     }
+
+    /// As [`Self::value`], for an expression that it `cuts`.
+    pub(super) fn whole_value(&mut self, expr: Expr) -> Expr {
+        match expr.needs_lowering() {
+            true => self.value(expr),
+            false => self.branching_value(expr, None),
+        }
+    }
 }
 
 /// Whether they are the first thing that it evaluates.
 fn has_statements(expr: &Expr) -> bool {
     use Expr::{Block, ForLoop, If, Loop, Match, Unsafe, While};
     match expr {
-        Expr::Assign(it) => has_statements(&it.right),
+        Expr::Assign(syn::ExprAssign { right: inner, .. })
+        | Expr::Paren(syn::ExprParen { expr: inner, .. }) => has_statements(inner),
         Expr::Return(it) => it.expr.as_deref().is_some_and(has_statements),
         _ => matches!(
             expr,

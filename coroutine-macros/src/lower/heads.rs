@@ -112,7 +112,10 @@ impl Lowerer<'_> {
         let (sources, mutable) = (recipe.sources(), recipe.is_mutable());
         sources.iter().enumerate().find_map(|(index, source)| {
             let base = source.base;
-            let is_list = matches!(style, Style::Counted) && !matches!(base, Expr::Path(_));
+            // An unknown macro may stand for a place, and a write to a copy of that would be lost.
+            let is_place =
+                matches!(base, Expr::Path(_)) || (mutable && matches!(base, Expr::Macro(_)));
+            let is_list = matches!(style, Style::Counted) && !is_place;
             if self.is_temporary(base, mutable) || (is_list && !self.is_constant(base)) {
                 let is_first = index == 0 && matches!(recipe.first(), Recipe::Source(_));
                 return (is_first || recipe.arguments().iter().all(is_fixed))

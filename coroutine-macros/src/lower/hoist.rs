@@ -13,6 +13,7 @@ use super::Lowerer;
 use super::conflicts::{self, Conflict};
 use crate::effects::Dest;
 use crate::ir::{LocalId, Origin, Shape};
+use crate::syntax::macros::Known;
 use crate::syntax::place::{
     Operator, Place, bare, bare_mut, base_and_indices, is_deref, is_named, is_projection,
 };
@@ -27,6 +28,8 @@ pub enum Role {
     Passed,
     /// A place that is borrowed or written.
     Borrowed,
+    /// The same before an index, which may change an array.
+    Indexed,
     /// Copied if it is a number, and borrowed otherwise.
     Compared,
     /// Moved, copied or borrowed: only the method knows.
@@ -86,7 +89,10 @@ impl Lowerer<'_> {
                     Operator::Lazy => return self.short_circuit(binary),
                 }
             }
-            Expr::Index(index) => vec![(&mut *index.expr, Borrowed), (&mut *index.index, Moved)],
+            Expr::Index(index) => vec![
+                (&mut *index.expr, Role::Indexed),
+                (&mut *index.index, Moved),
+            ],
             Expr::Range(range) => {
                 let bounds = range.start.iter_mut().chain(&mut range.end);
                 bounds.map(|bound| (&mut **bound, Moved)).collect()
@@ -141,15 +147,22 @@ impl Lowerer<'_> {
         let last = operands.iter().rposition(|it| it.0.needs_lowering());
         let lowered = operands.into_iter().take(last.map_or(0, |last| last + 1));
         let (mut exprs, roles): (Vec<_>, Vec<_>) = lowered.unzip();
+        let mut ends = Vec::new();
         for (position, role) in roles.into_iter().enumerate() {
             let Some((operand, later)) = exprs[position..].split_first_mut() else {
                 break;
             };
             **operand = self.value(build::take(operand));
-            if !later.is_empty() {
-                self.settle(operand, role, later);
+            match role {
+                _ if later.is_empty() => {}
+                Role::Indexed => self.settle(operand, Role::Borrowed, later),
+                _ => {
+                    self.settle(operand, role, later);
+                    ends.extend(self.forbid_changes(operand, later));
+                }
             }
         }
+        ends.into_iter().for_each(|it| self.push_code(it));
     }
 
     /// In `place += value`, Rust finds the place first, unless both are primitives. A machine finds it
@@ -181,7 +194,7 @@ impl Lowerer<'_> {
             (Expr::Cast(it), _) => is_steady(&it.expr),
             (_, Some(place)) if !place.is_indexed() => env.find(place.root).is_some_and(|id| {
                 let is_fixed = place.steps.is_empty() && !env.locals[id].mutable;
-                let conflict = conflicts::find(env, &place, &mut [value]);
+                let conflict = conflicts::find(env, &place, &[value]);
                 !env.locals.is_lent(id) && (is_fixed || conflict == Conflict::None)
             }),
             _ => false,
@@ -199,7 +212,7 @@ impl Lowerer<'_> {
     }
 
     /// Makes `operand` safe to evaluate after the operands `later`, one of which yields.
-    pub(super) fn settle(&mut self, operand: &mut Expr, role: Role, later: &mut [&mut Expr]) {
+    pub(super) fn settle(&mut self, operand: &mut Expr, role: Role, later: &[&mut Expr]) {
         if self.is_constant(operand) {
             return;
         }
@@ -230,7 +243,20 @@ impl Lowerer<'_> {
         earlier.moved.retain(|it| self.env.find(it).is_some());
         let is_late = earlier.ends_out_of_turn && role != Role::Borrowed;
         let out_of_turn = !is_moved && (is_late || !earlier.moved.is_empty());
-        let id = self.checked_temporary("operand", None, value, out_of_turn);
+        // A write to the copy of a place would be lost. An unknown macro may stand for one.
+        let may_be_a_copy = !is_moved
+            && match &value {
+                Expr::Macro(call) => Known::of(&call.mac).is_none(),
+                other => matches!(other, Expr::Path(_)) || is_projection(other),
+            };
+        let pat = match may_be_a_copy {
+            true => {
+                let name = self.env.names.fresh("copy_from_before_the_yield");
+                build::binding(Ident::new(&name, value.span()), None)
+            }
+            false => build::mutable(&self.fresh_name("operand", value.span())),
+        };
+        let id = self.checked_temporary("operand", pat, value, out_of_turn);
         if is_moved && self.env.locals[id].drop_matters() {
             self.operands.moved.push(self.env.locals[id].ident.clone());
         }
@@ -238,7 +264,7 @@ impl Lowerer<'_> {
     }
 
     /// Evaluates the indices of a place, and its base if that is a value.
-    fn settle_parts(&mut self, place: &mut Expr, later: &mut [&mut Expr]) {
+    fn settle_parts(&mut self, place: &mut Expr, later: &[&mut Expr]) {
         let (base, indices) = base_and_indices(place);
         match base {
             Expr::Reference(borrow) => self.settle_parts(&mut borrow.expr, later),
@@ -249,7 +275,7 @@ impl Lowerer<'_> {
     }
 
     /// Whether a place in the local `root` can be used after the yield rather than before it.
-    fn may_stay(&mut self, at: &Expr, root: LocalId, role: Role, later: &mut [&mut Expr]) -> bool {
+    fn may_stay(&mut self, at: &Expr, root: LocalId, role: Role, later: &[&mut Expr]) -> bool {
         let Some(place) = Place::of(at) else {
             return false;
         };
@@ -268,12 +294,12 @@ impl Lowerer<'_> {
 
         let may_be_a_borrow =
             !local.borrows.is_empty() && local.is_stored() && local.shape != Shape::Owned;
-        let stays = match role {
+        match role {
             // A copy of a borrow could not be rebuilt.
             _ if is_whole && local.may_be_rebuilt() => true,
-            Role::Borrowed => true,
+            Role::Borrowed | Role::Indexed => true,
             Role::Compared if !is_whole && may_be_a_borrow => false,
-            // A borrow would forbid the write, so this can only be a copy.
+            // A borrow would forbid the write, unless that is on a way out. Then the copy is refused.
             Role::Compared | Role::Receiver => conflict != Conflict::Written,
             Role::Passed if is_whole && local.shape == Shape::UniqueRef => true,
             _ if conflict != Conflict::None => false,
@@ -283,12 +309,7 @@ impl Lowerer<'_> {
                 place.is_only_fields() && local.borrows.is_empty() && !local.drop_matters()
             }
             Role::Moved => is_whole && matches!(local.shape, Shape::Scalar | Shape::SharedRef),
-        };
-        let can_change = local.mutable || matches!(local.shape, Shape::UniqueRef | Shape::Unknown);
-        if stays && can_change && conflict == Conflict::Mentioned && role != Role::Borrowed {
-            conflicts::forbid_changes(&self.env, &place, later);
         }
-        stays
     }
 
     /// Whether a local of unknown type comes from a `&mut`, so that a call may only reborrow it.

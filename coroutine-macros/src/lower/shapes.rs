@@ -14,7 +14,7 @@ pub fn first_value(value: &Expr) -> FirstValue {
     match bare(value) {
         Expr::Lit(it) if matches!(it.lit, Lit::Str(_)) => FirstValue::Text,
         Expr::Array(_) | Expr::Repeat(_) => FirstValue::Array,
-        Expr::Range(_) => FirstValue::Range,
+
         Expr::Macro(call) if makes_a_list(&call.mac) => FirstValue::List,
         Expr::Call(call) if is_named(&call.func, &["new", "from", "with_capacity"]) => {
             match &*call.func {
@@ -68,10 +68,10 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Whether only the name of a method, such as `len`, makes a part of `value` a scalar.
+    /// Whether a part of `value` is a range, or is a scalar only by the name of a method, such as `len`.
     pub fn is_guessed(&self, value: &Expr) -> bool {
         match bare(value) {
-            Expr::MethodCall(_) => true,
+            Expr::MethodCall(_) | Expr::Range(_) => true,
             Expr::Tuple(syn::ExprTuple { elems, .. })
             | Expr::Array(syn::ExprArray { elems, .. }) => {
                 elems.iter().any(|it| self.is_guessed(it))

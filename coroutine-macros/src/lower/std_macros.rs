@@ -80,8 +80,8 @@ impl Lowerer<'_> {
             (Known::AssertCompare, [left, right]) if message_yields => {
                 let mut later = build::name(syn::Ident::new("message", span));
                 self.operands(vec![(left, Role::Borrowed), (right, Role::Borrowed)]);
-                self.settle(left, Role::Borrowed, &mut [&mut later]);
-                self.settle(right, Role::Borrowed, &mut [&mut later]);
+                self.settle(left, Role::Borrowed, &[&mut later]);
+                self.settle(right, Role::Borrowed, &[&mut later]);
                 let op = match name.ends_with("_eq") {
                     true => BinOp::Eq(Token![==](span)),
                     false => BinOp::Ne(Token![!=](span)),

@@ -25,8 +25,7 @@ pub enum Step<'e> {
     Field(&'e Member),
     Index(&'e Expr),
     Deref,
-    /// `*&`, which is how a use is made read-only.
-    ReadOnly,
+
     /// A method of a string or a list that borrows all or most of it, at next to no cost.
     View(&'e Ident),
 }
@@ -38,12 +37,7 @@ pub fn split(expr: &Expr) -> (&Expr, Vec<Step<'_>>) {
     let (outer, step) = match bare(expr) {
         Expr::Field(field) => (&*field.base, Step::Field(&field.member)),
         Expr::Index(index) => (&*index.expr, Step::Index(&index.index)),
-        Expr::Unary(unary) if is_deref(unary) => match bare(&unary.expr) {
-            Expr::Reference(borrow) if borrow.mutability.is_none() => {
-                (&*borrow.expr, Step::ReadOnly)
-            }
-            pointer => (pointer, Step::Deref),
-        },
+        Expr::Unary(unary) if is_deref(unary) => (&*unary.expr, Step::Deref),
         Expr::MethodCall(call)
             if call.args.is_empty() && VIEWS.split(' ').any(|view| call.method == view) =>
         {
@@ -71,14 +65,25 @@ pub fn base_and_indices(place: &mut Expr) -> (&mut Expr, Vec<&mut Expr>) {
     }
 }
 
+/// The part of `place` before its first index.
+pub fn unindexed(place: &Expr) -> &Expr {
+    match bare(place) {
+        _ if !Place::of(place).is_some_and(|it| it.is_indexed()) => place,
+        Expr::Field(it) => unindexed(&it.base),
+        Expr::Index(syn::ExprIndex { expr, .. }) | Expr::Unary(syn::ExprUnary { expr, .. }) => {
+            unindexed(expr)
+        }
+        _ => place,
+    }
+}
+
 pub fn projections(steps: &[Step<'_>]) -> Vec<Projection> {
     let projection = |step: &Step<'_>| match *step {
-        Step::Field(member) => Some(Projection::Field(member.clone())),
-        Step::Index(_) => Some(Projection::Index),
-        Step::Deref | Step::View(_) => Some(Projection::Deref),
-        Step::ReadOnly => None,
+        Step::Field(member) => Projection::Field(member.clone()),
+        Step::Index(_) => Projection::Index,
+        Step::Deref | Step::View(_) => Projection::Deref,
     };
-    steps.iter().filter_map(projection).collect()
+    steps.iter().map(projection).collect()
 }
 
 impl<'a> Place<'a> {
