@@ -19,5 +19,6 @@ mod records;
 mod recovery;
 mod resuming;
 mod scene;
+mod strays;
 mod values;
 mod waits;

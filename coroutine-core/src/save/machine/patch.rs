@@ -205,13 +205,14 @@ impl Patch {
         if let Some(known) = self.comparison.get() {
             return Ok(known);
         }
-        let old =
+        let mut old =
             Outline::parse(saved.written(load.rules == Rules::Format2, "")).map_err(malformed)?;
         let new = self
             .present
             .described
             .written(false, self.compiled.function.texts);
         let new = Outline::parse(new).map_err(malformed)?;
+        old.place_strays(&new);
         let programs = load.programs()?;
         Ok(self.comparison.get_or_init(|| Comparison {
             version: old.version(),

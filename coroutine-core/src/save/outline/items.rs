@@ -219,10 +219,13 @@ fn flat_item(word: &str) -> Option<(usize, Item)> {
         fields.next()?,
     );
     let [strings, parts] = [(); 2].map(|()| fields.next().unwrap_or(""));
-    let attributes = match index {
-        "0" => String::new(),
-        _ => format!("state={index}:{name} strings={strings} parts={parts}"),
-    };
+    let mut attributes = format!("strings={strings} parts={parts}");
+    if index != "0" {
+        attributes += &format!(" state={index}:{name}");
+    }
+    if name == exact {
+        attributes += " stray";
+    }
     Some((0, Item::new(Role::Yield, [exact, "", text], attributes)))
 }
 
@@ -318,6 +321,36 @@ impl Outline {
         open.push(at);
         self.items.push(item);
         Some(())
+    }
+
+    /// Format 2 has the state of a yield such as `a.plus(yield_!(ask(a.get())))` at its end, and may
+    /// then have others on the wrong yields. If `new` has the same yields, it shows where each belongs.
+    pub(crate) fn place_strays(&mut self, new: &Self) {
+        let Some(count) = self.items.iter().position(|it| it.has("stray")) else {
+            return;
+        };
+        let is_yield = |item: &&Item| item.role == Role::Yield;
+        let own = self.items[..count].iter().filter(is_yield);
+        let theirs = new.items.iter().filter(is_yield);
+        let own_state = |item: &Item| match &item.state {
+            Some((_, name)) => {
+                let own = &self.items[self.find(name)?];
+                Some((own.state.clone(), own.kind))
+            }
+            None => Some((None, 0)),
+        };
+        let states: Option<Vec<_>> = theirs.clone().map(own_state).collect();
+        let are_same = own.map(|it| it.keys[0]).eq(theirs.map(|it| it.keys[0]));
+        let Some(states) = states.filter(|_| are_same) else {
+            return;
+        };
+        self.items.truncate(count);
+        self.states.clear();
+        let own = (self.items.iter_mut().zip(0..)).filter(|(item, _)| item.role == Role::Yield);
+        for ((item, at), (state, kind)) in own.zip(states) {
+            (self.states).extend(state.as_ref().map(|(_, name)| (name.clone(), at)));
+            (item.state, item.kind, item.keys[LEVELS - 1]) = (state, kind, kind.into());
+        }
     }
 
     /// Forgets what format 2 does not know, so that the two can be compared.
