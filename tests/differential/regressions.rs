@@ -314,3 +314,19 @@ fn the_head_of_a_match_that_is_an_operand_is_checked_although_no_arm_yields() {
     case.saved = true;
     assert_eq!(harness::check("head", &[case]), ["script"]);
 }
+
+#[test]
+fn an_operand_that_a_branch_has_made_is_dropped_in_its_turn() {
+    let refused = [
+        "consume(MADE, inspect(&loud(2), yield_!(n)))",
+        "consume(loud(2), inspect(&MADE, yield_!(n)))",
+    ];
+    let kept = [
+        "consume(MADE, consume(MADE, yield_!(n)))",
+        "inspect(&MADE, consume(loud(2), yield_!(n)))",
+    ];
+    let made = |it: &str| it.replace("MADE", "{ yield_!(1); loud(1) }");
+    let cases = [refused, kept].concat().into_iter();
+    let cases = Vec::from_iter(cases.map(|it| case(it, Flavor::Generator, &made(it))));
+    assert_eq!(harness::check("turn", &cases), refused);
+}

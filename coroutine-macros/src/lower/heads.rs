@@ -151,7 +151,7 @@ impl Lowerer<'_> {
             parts => parts,
         };
 
-        (recipe.arguments().iter()).for_each(|it| self.check_a_copy(it));
+        (recipe.arguments().iter()).for_each(|it| self.check_a_copy(it, false));
         let (stmt, mut code) = (self.reserve(), self.env.expression(&mut items));
         let checked = (!this.tail.is_empty()).then(|| lazy(items.clone()));
         let written = checked.unwrap_or_else(|| items.clone());

@@ -36,11 +36,17 @@ pub enum Role {
     Receiver,
 }
 
+impl Role {
+    fn moves(self) -> bool {
+        matches!(self, Self::Moved | Self::Passed)
+    }
+}
+
 /// What decides whether an operand that is evaluated early is dropped in its turn.
 #[derive(Default)]
 pub struct Operands {
     /// Those that their expressions will move.
-    moved: Vec<Ident>,
+    moved: Vec<LocalId>,
     /// Whether one would now end before or after its statement.
     pub ends_out_of_turn: bool,
 }
@@ -232,19 +238,29 @@ impl Lowerer<'_> {
         if !stays {
             return self.evaluate_now(operand, role);
         }
-        self.settle_parts(operand, later);
+        self.settle_parts(operand, role, later);
     }
 
     /// Rust drops what an abandoned expression would have moved before what it has borrowed, and a
-    /// temporary with its statement. Where a machine would not, the value may have no destructor.
-    fn evaluate_now(&mut self, operand: &mut Expr, role: Role) {
-        let is_moved = matches!(role, Role::Moved | Role::Passed);
-        let (value, earlier) = (build::take(bare_mut(operand)), &mut self.operands);
-        earlier.moved.retain(|it| self.env.find(it).is_some());
+    /// temporary with its statement. Where a machine would not, the operand `id` may have no destructor.
+    fn is_out_of_turn(&mut self, id: LocalId, role: Role) -> bool {
+        let (env, earlier) = (&self.env, &mut self.operands);
+        (earlier.moved).retain(|&it| env.find(&env.locals[it].ident).is_some());
         let is_late = earlier.ends_out_of_turn && role != Role::Borrowed;
-        let out_of_turn = !is_moved && (is_late || !earlier.moved.is_empty());
+        !role.moves() && (is_late || earlier.moved.iter().any(|&it| it < id))
+    }
+
+    fn note_turn(&mut self, id: LocalId, role: Role) {
+        if role.moves() && self.env.locals[id].drop_matters() {
+            self.operands.moved.push(id);
+        }
+    }
+
+    fn evaluate_now(&mut self, operand: &mut Expr, role: Role) {
+        let value = build::take(bare_mut(operand));
+        let out_of_turn = self.is_out_of_turn(self.env.locals.next_id(), role);
         // A write to the copy of a place would be lost. An unknown macro may stand for one.
-        let may_be_a_copy = !is_moved
+        let may_be_a_copy = !role.moves()
             && match &value {
                 Expr::Macro(call) => Known::of(&call.mac).is_none(),
                 other => matches!(other, Expr::Path(_)) || is_projection(other),
@@ -257,19 +273,30 @@ impl Lowerer<'_> {
             false => build::mutable(&self.fresh_name("operand", value.span())),
         };
         let id = self.checked_temporary("operand", pat, value, out_of_turn);
-        if is_moved && self.env.locals[id].drop_matters() {
-            self.operands.moved.push(self.env.locals[id].ident.clone());
-        }
+        self.note_turn(id, role);
         *operand = self.name_of(id);
     }
 
     /// Evaluates the indices of a place, and its base if that is a value.
-    fn settle_parts(&mut self, place: &mut Expr, later: &[&mut Expr]) {
+    fn settle_parts(&mut self, place: &mut Expr, role: Role, later: &[&mut Expr]) {
+        let role = if is_projection(place) {
+            Role::Receiver
+        } else {
+            role
+        };
         let (base, indices) = base_and_indices(place);
-        match base {
-            Expr::Reference(borrow) => self.settle_parts(&mut borrow.expr, later),
-            Expr::Path(_) | Expr::Closure(_) => {}
-            value => self.evaluate_now(value, Role::Receiver),
+        let is_temporary = |id: &LocalId| matches!(self.env.locals[*id].origin, Origin::Temporary);
+        match (self.env.root(base).filter(is_temporary), base) {
+            // A yield or a branch has made it already.
+            (Some(id), name) => {
+                if self.env.locals[id].drop_matters() && self.is_out_of_turn(id, role) {
+                    self.check_a_copy(&build::braced(name.clone(), name.span()), true);
+                }
+                self.note_turn(id, role);
+            }
+            (_, Expr::Reference(it)) => self.settle_parts(&mut it.expr, Role::Receiver, later),
+            (_, Expr::Path(_) | Expr::Closure(_)) => {}
+            (_, value) => self.evaluate_now(value, Role::Receiver),
         }
         (indices.into_iter()).for_each(|it| self.settle(it, Role::Moved, later));
     }

@@ -70,12 +70,12 @@ impl Lowerer<'_> {
         branch.head.tokens = effects::head(walked);
     }
 
-    /// Checks a copy of `written` that never runs, for code that is put together later.
-    pub(super) fn check_a_copy(&mut self, written: &Expr) {
-        if chains::has_a_temporary(written, &|_| false) {
+    /// Checks a copy of `written` that never runs, for code that is put together elsewhere.
+    pub(super) fn check_a_copy(&mut self, written: &Expr, is_left: bool) {
+        if is_left || chains::has_a_temporary(written, &|_| false) {
             let mut copy = written.clone();
             let mut code = self.env.expression(&mut copy);
-            self.check_temporaries(&mut copy, written, false);
+            self.check_temporaries(&mut copy, written, is_left);
             code.tokens = code!(if false { let _ = #copy; __co::bug(); });
             code.flow.push(Event::Panic);
             code.flow = vec![Event::Either(vec![code.flow, Vec::new()])];
