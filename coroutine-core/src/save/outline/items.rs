@@ -1,6 +1,6 @@
 //! Reads an outline. `docs/saves-format.md` describes its text.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -223,6 +223,7 @@ fn flat_item(word: &str) -> Option<(usize, Item)> {
     if index != "0" {
         attributes += &format!(" state={index}:{name}");
     }
+    // One that is listed apart from its yield has its name in place of each hash.
     if name == exact {
         attributes += " stray";
     }
@@ -342,7 +343,7 @@ impl Outline {
         let states: Option<Vec<_>> = theirs.clone().map(own_state).collect();
         let are_same = own.map(|it| it.keys[0]).eq(theirs.map(|it| it.keys[0]));
         let Some(states) = states.filter(|_| are_same) else {
-            return;
+            return self.doubt_twins_of_strays();
         };
         self.items.truncate(count);
         self.states.clear();
@@ -351,6 +352,14 @@ impl Outline {
             (self.states).extend(state.as_ref().map(|(_, name)| (name.clone(), at)));
             (item.state, item.kind, item.keys[LEVELS - 1]) = (state, kind, kind.into());
         }
+    }
+
+    /// A yield without a state may be a stray's, and then those that are written alike may have changed places.
+    fn doubt_twins_of_strays(&mut self) {
+        let is_vacant = |item: &&Item| item.role == Role::Yield && item.state.is_none();
+        let vacant = BTreeSet::from_iter(self.items.iter().filter(is_vacant).map(|it| it.keys[0]));
+        let twins = (self.items.iter_mut()).filter(|it| vacant.contains(&it.keys[0]));
+        twins.for_each(|it| it.attributes += " stray");
     }
 
     /// Forgets what format 2 does not know, so that the two can be compared.

@@ -19,6 +19,9 @@ impl Matcher {
         if let Some(label) = item.label() {
             return (self.new.find(label)).ok_or_else(|| Cause::name_is_gone(label));
         }
+        if item.has("stray") {
+            return Err(Cause::no_place());
+        }
         if let Some(twin) = self
             .twin(OLD, from)
             .filter(|&to| !item.is_pause() && self.is_free(to))
