@@ -320,13 +320,15 @@ fn an_operand_that_a_branch_has_made_is_dropped_in_its_turn() {
     let refused = [
         "consume(MADE, inspect(&loud(2), yield_!(n)))",
         "consume(loud(2), inspect(&MADE, yield_!(n)))",
+        "MADE.finish(inspect(&loud(2), yield_!(n)))",
     ];
     let kept = [
         "consume(MADE, consume(MADE, yield_!(n)))",
         "inspect(&MADE, consume(loud(2), yield_!(n)))",
+        "loud(2).with(yield_!(n)).with(yield_!(n)).finish(yield_!(n))",
     ];
     let made = |it: &str| it.replace("MADE", "{ yield_!(1); loud(1) }");
-    let cases = [refused, kept].concat().into_iter();
+    let cases = refused.into_iter().chain(kept);
     let cases = Vec::from_iter(cases.map(|it| case(it, Flavor::Generator, &made(it))));
     assert_eq!(harness::check("turn", &cases), refused);
 }

@@ -46,4 +46,9 @@ fn behind_a_reference(mut line: &'static str) -> String {
     format!("{}{}", &line[..1], { line = &line[1..]; yield_!(0) })
 }
 
+#[co::generator(yields = u8, resume = usize)]
+fn under_an_index(mut line: &'static str) -> String {
+    line[..{ line = &line[1..]; yield_!(0) }].into()
+}
+
 fn main() {}

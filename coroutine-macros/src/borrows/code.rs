@@ -242,7 +242,6 @@ impl RecipeWriter<'_> {
             path = match *step {
                 Step::Field(member) => code_at!(span=> #path.#member),
                 Step::Deref => code_at!(span=> (*#path)),
-
                 Step::View(method) => {
                     claims.push(match method.to_string().ends_with("slice") {
                         true => code!(__co::cursor::is_list(&#path)),

@@ -182,7 +182,6 @@ pub enum FirstValue {
     Array,
     /// A string literal, which a borrowed string could replace.
     Text,
-
     Other,
 }
 

@@ -12,7 +12,7 @@ use super::Lowerer;
 
 use super::conflicts::{self, Conflict};
 use crate::effects::Dest;
-use crate::ir::{LocalId, Origin, Shape};
+use crate::ir::{Local, LocalId, Origin, Shape};
 use crate::syntax::macros::Known;
 use crate::syntax::place::{
     Operator, Place, bare, bare_mut, base_and_indices, is_deref, is_named, is_projection,
@@ -28,8 +28,6 @@ pub enum Role {
     Passed,
     /// A place that is borrowed or written.
     Borrowed,
-    /// The same before an index, which may change an array.
-    Indexed,
     /// Copied if it is a number, and borrowed otherwise.
     Compared,
     /// Moved, copied or borrowed: only the method knows.
@@ -45,8 +43,8 @@ impl Role {
 /// What decides whether an operand that is evaluated early is dropped in its turn.
 #[derive(Default)]
 pub struct Operands {
-    /// Those that their expressions will move.
-    moved: Vec<LocalId>,
+    /// Whether an unfinished expression has one that it may move.
+    awaits_a_move: bool,
     /// Whether one would now end before or after its statement.
     pub ends_out_of_turn: bool,
 }
@@ -95,10 +93,7 @@ impl Lowerer<'_> {
                     Operator::Lazy => return self.short_circuit(binary),
                 }
             }
-            Expr::Index(index) => vec![
-                (&mut *index.expr, Role::Indexed),
-                (&mut *index.index, Moved),
-            ],
+            Expr::Index(index) => vec![(&mut *index.expr, Borrowed), (&mut *index.index, Moved)],
             Expr::Range(range) => {
                 let bounds = range.start.iter_mut().chain(&mut range.end);
                 bounds.map(|bound| (&mut **bound, Moved)).collect()
@@ -153,21 +148,21 @@ impl Lowerer<'_> {
         let last = operands.iter().rposition(|it| it.0.needs_lowering());
         let lowered = operands.into_iter().take(last.map_or(0, |last| last + 1));
         let (mut exprs, roles): (Vec<_>, Vec<_>) = lowered.unzip();
-        let mut ends = Vec::new();
+        let (mut ends, outer) = (Vec::new(), self.operands.awaits_a_move);
         for (position, role) in roles.into_iter().enumerate() {
             let Some((operand, later)) = exprs[position..].split_first_mut() else {
                 break;
             };
             **operand = self.value(build::take(operand));
-            match role {
-                _ if later.is_empty() => {}
-                Role::Indexed => self.settle(operand, Role::Borrowed, later),
-                _ => {
-                    self.settle(operand, role, later);
-                    ends.extend(self.forbid_changes(operand, later));
-                }
+            if !later.is_empty() {
+                self.settle(operand, role, later);
+                ends.extend(self.forbid_changes(operand, later));
+                let root = self.env.root(operand).map(|id| &self.env.locals[id]);
+                self.operands.awaits_a_move |= (role.moves() || role == Role::Receiver)
+                    && root.is_some_and(Local::drop_matters);
             }
         }
+        self.operands.awaits_a_move = outer;
         ends.into_iter().for_each(|it| self.push_code(it));
     }
 
@@ -241,24 +236,17 @@ impl Lowerer<'_> {
         self.settle_parts(operand, role, later);
     }
 
-    /// Rust drops what an abandoned expression would have moved before what it has borrowed, and a
-    /// temporary with its statement. Where a machine would not, the operand `id` may have no destructor.
-    fn is_out_of_turn(&mut self, id: LocalId, role: Role) -> bool {
-        let (env, earlier) = (&self.env, &mut self.operands);
-        (earlier.moved).retain(|&it| env.find(&env.locals[it].ident).is_some());
-        let is_late = earlier.ends_out_of_turn && role != Role::Borrowed;
-        !role.moves() && (is_late || earlier.moved.iter().any(|&it| it < id))
-    }
-
-    fn note_turn(&mut self, id: LocalId, role: Role) {
-        if role.moves() && self.env.locals[id].drop_matters() {
-            self.operands.moved.push(id);
-        }
+    /// Whether an operand that is made now could be dropped at another time than in Rust, so that it may
+    /// have no destructor. Rust drops what an abandoned expression would have moved before what it has
+    /// borrowed, and a temporary with its statement.
+    fn is_out_of_turn(&self, role: Role) -> bool {
+        let is_late = self.operands.ends_out_of_turn && role != Role::Borrowed;
+        !role.moves() && (is_late || self.operands.awaits_a_move)
     }
 
     fn evaluate_now(&mut self, operand: &mut Expr, role: Role) {
         let value = build::take(bare_mut(operand));
-        let out_of_turn = self.is_out_of_turn(self.env.locals.next_id(), role);
+        let out_of_turn = self.is_out_of_turn(role);
         // A write to the copy of a place would be lost. An unknown macro may stand for one.
         let may_be_a_copy = !role.moves()
             && match &value {
@@ -273,7 +261,6 @@ impl Lowerer<'_> {
             false => build::mutable(&self.fresh_name("operand", value.span())),
         };
         let id = self.checked_temporary("operand", pat, value, out_of_turn);
-        self.note_turn(id, role);
         *operand = self.name_of(id);
     }
 
@@ -289,10 +276,9 @@ impl Lowerer<'_> {
         match (self.env.root(base).filter(is_temporary), base) {
             // A yield or a branch has made it already.
             (Some(id), name) => {
-                if self.env.locals[id].drop_matters() && self.is_out_of_turn(id, role) {
+                if self.env.locals[id].drop_matters() && self.is_out_of_turn(role) {
                     self.check_a_copy(&build::braced(name.clone(), name.span()), true);
                 }
-                self.note_turn(id, role);
             }
             (_, Expr::Reference(it)) => self.settle_parts(&mut it.expr, Role::Receiver, later),
             (_, Expr::Path(_) | Expr::Closure(_)) => {}
@@ -324,7 +310,7 @@ impl Lowerer<'_> {
         match role {
             // A copy of a borrow could not be rebuilt.
             _ if is_whole && local.may_be_rebuilt() => true,
-            Role::Borrowed | Role::Indexed => true,
+            Role::Borrowed => true,
             Role::Compared if !is_whole && may_be_a_borrow => false,
             // A borrow would forbid the write, unless that is on a way out. Then the copy is refused.
             Role::Compared | Role::Receiver => conflict != Conflict::Written,

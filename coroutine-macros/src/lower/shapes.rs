@@ -14,7 +14,6 @@ pub fn first_value(value: &Expr) -> FirstValue {
     match bare(value) {
         Expr::Lit(it) if matches!(it.lit, Lit::Str(_)) => FirstValue::Text,
         Expr::Array(_) | Expr::Repeat(_) => FirstValue::Array,
-
         Expr::Macro(call) if makes_a_list(&call.mac) => FirstValue::List,
         Expr::Call(call) if is_named(&call.func, &["new", "from", "with_capacity"]) => {
             match &*call.func {
