@@ -171,7 +171,7 @@ fn a_local_is_back_in_place_however_its_move_is_written() {
             fail(String::new())
         };
         let _ = if way == 7 {
-            title = title + "";
+            title = String::from_utf8(title.into_bytes()).unwrap();
             fail(0)
         } else {
             0

@@ -68,7 +68,7 @@ impl<T> Copy for Probe<T> {}
 
 /// The other answer has no value, and code after a call that returns such is not checked for moves.
 type Yes = Result<(), Infallible>;
-type No = Result<Infallible, ()>;
+type No = Result<Infallible, OtherType>;
 
 /// An answer to whether `T` is `Copy`.
 pub trait Copies<T> {
@@ -96,7 +96,7 @@ falls_back!([T] Probe<T> => OtherType = OtherType);
 impl OtherType {
     #[inline(always)]
     pub fn is_copy(&self) -> No {
-        Err(())
+        Err(OtherType)
     }
 
     #[inline(always)]
