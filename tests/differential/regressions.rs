@@ -186,6 +186,17 @@ const GENERATORS: &[(&str, &str)] = &[
 
 const COROUTINES: &[(&str, &str)] = &[
     (
+        "a borrowed local stays in its slot for a method at the end of an arm",
+        "let seen = &p;
+        if odd(n) {
+            defer! { ‹[]› show(&p); }
+            yield_!();
+        } else {
+            say(p.get());
+        }
+        show(&&*seen)",
+    ),
+    (
         "a panic follows a macro that is given a local, in loops and a match without a yield",
         "defer! { ‹[]› show(&p); }
         yield_!();

@@ -10,7 +10,7 @@ use super::{Facts, Plan};
 use crate::errors::Errors;
 use crate::ir::graph::{Effect, NodeId, Way};
 use crate::ir::{
-    Body, Exposed, Kind, Lender, Local, LocalId, Mention, Role, Shape, Stmt, StmtId, Usage,
+    Body, Exposed, Kind, Lender, Local, LocalId, Mention, Origin, Role, Shape, Stmt, StmtId, Usage,
 };
 use crate::syntax::place::{Projection, without_derefs};
 
@@ -30,6 +30,8 @@ struct Use<'u> {
     mention: &'u Mention,
     stmt: StmtId,
     is_used_again: bool,
+    /// Whether a reference to it is used afterwards.
+    is_still_borrowed: bool,
     /// Whether some yield will hold the local, with no new value on the way.
     will_be_held: bool,
 }
@@ -56,8 +58,14 @@ impl<'u> Uses<'u> {
     ) -> Self {
         let (body, local, graph) = (facts.body, &facts.locals[id], &facts.graph);
         let leads_to_a_holder = leading_to_a_holder(id, facts, plan);
+        let is_its_borrow = |(_, it): &(_, &Local)| {
+            matches!(it.origin, Origin::Borrow(_)) && it.needs().contains(&id)
+        };
+        let borrows = Vec::from_iter(body.locals.iter().filter(is_its_borrow).map(|it| it.0));
         let mut all = Vec::new();
         for node in &graph.nodes {
+            let is_still_borrowed =
+                (borrows.iter()).any(|&it| facts.liveness.is_live_after(node, it));
             let mut is_used_again = facts.liveness.is_live_after(node, id);
             let mut will_be_held = node.next.iter().any(|next| leads_to_a_holder[next.0]);
             for effect in node.effects.iter().rev() {
@@ -66,6 +74,7 @@ impl<'u> Uses<'u> {
                         mention,
                         stmt: node.within,
                         is_used_again,
+                        is_still_borrowed,
                         will_be_held,
                     }));
                     is_used_again |= body.locals.with_needs([mention.local]).contains(&id);
@@ -132,6 +141,7 @@ impl<'u> Uses<'u> {
                 _ if needs_its_name(it.mention) => true,
                 Usage::Assign | Usage::Read | Usage::Change => false,
                 _ if self.local.is_copy() => false,
+                Usage::Unknown if it.is_still_borrowed => false,
                 _ if self.is_awaited(it.stmt) => match (usage, role) {
                     (Usage::Move, _) => !it.is_used_again,
                     (Usage::Unknown, Role::Receiver { .. }) => {

@@ -126,7 +126,6 @@ impl Lowerer<'_> {
             Stmt::Item(syn::Item::Macro(definition)) if definition.ident.is_some() => {
                 self.macro_definition(definition)
             }
-
             Stmt::Expr(expr, None) if self.cuts(&expr) && !matches!(expr, Expr::Macro(_)) => {
                 self.put(&Dest::Unit, expr)
             }
