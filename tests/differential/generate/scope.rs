@@ -45,6 +45,8 @@ pub struct Variable {
     /// The most that the borrows of it leave.
     pub limit: Access,
     pub has_value: bool,
+    /// Whether it is not `Copy`, and a pending `defer!` may name it.
+    pub is_deferred: bool,
     pub moves: u32,
     pub repeats: usize,
 }
@@ -60,6 +62,7 @@ impl Writer {
             mutable,
             limit: Access::Move,
             has_value: true,
+            is_deferred: false,
             moves: 0,
             repeats: self.repeats,
         });
@@ -178,7 +181,7 @@ impl Writer {
         self.variables.truncate(before.len());
         for (now, before) in self.variables.iter_mut().zip(before) {
             now.has_value = before.has_value && now.moves == before.moves;
-            now.limit = before.limit;
+            (now.limit, now.is_deferred) = (before.limit, before.is_deferred);
         }
         text
     }

@@ -223,6 +223,7 @@ impl Writer {
         let statements = self.sealed(sees, |this| this.statement() + &this.observe());
         if let Some(index) = borrowed {
             self.variables[index].limit = Access::Read;
+            self.variables[index].is_deferred = true;
         }
         let names: Vec<_> = changing
             .iter()

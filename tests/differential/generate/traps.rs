@@ -1,8 +1,9 @@
 //! Code that a compiler which reads only syntax is likely to get wrong, and the kinds of wait.
 
 use super::control::Value;
-use super::scope::{Access, Type};
+use super::scope::{Access, Type, Variable};
 use super::{FALLIBLE, Writer, line};
+use crate::case::Flavor;
 
 impl Writer {
     /// A call of one of the macros in `case::MACROS`, which have the names of standard ones.
@@ -21,9 +22,20 @@ impl Writer {
     pub fn question_in_a_macro(&mut self) -> String {
         let leaves = self.output == FALLIBLE && !self.sealed && self.one_in(2);
         let name = if leaves { "same" } else { "attempt" };
+        // A macro counts as moving a local, so a panic in this statement would skip its `defer!`.
+        let is_away = |it: &Variable| it.is_deferred && self.flavor == Flavor::Coroutine;
+        let away = Vec::from_iter(
+            self.variables
+                .iter()
+                .filter(|it| is_away(it))
+                .map(|it| it.name.clone()),
+        );
         let mut argument = self.calm_int();
-        // In a macro's own closure, a `?` beside a temporary is refused.
-        if !leaves && self.output == FALLIBLE && argument.contains(['.', '&', '[', '*']) {
+        let mut words = argument.split(|it: char| !it.is_alphanumeric() && it != '_');
+        // In a macro's own closure, a `?` beside a temporary or another macro is refused.
+        if words.any(|word| away.iter().any(|it| it == word))
+            || (!leaves && self.output == FALLIBLE && argument.contains(['.', '&', '[', '*', '!']))
+        {
             argument = "4i64".into();
         }
         format!("{name}!(check({argument})?)")
