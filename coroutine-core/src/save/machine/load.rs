@@ -6,8 +6,9 @@ use core::cell::{Cell, RefCell};
 use serde::de::Visitor;
 
 use super::locals::{CAPTURES, SavedState};
-use super::patch::{Programs, SavedFunction};
+use super::patch::SavedFunction;
 use super::plans::Plans;
+use super::programs::Programs;
 use super::{Compiled, Decision, Description, FormerNames, Moves, Resumed, Scripts, Slots};
 use crate::save::value::{Context, Read, Shapes, ValueDeserializer, Want};
 

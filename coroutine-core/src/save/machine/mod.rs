@@ -10,7 +10,7 @@
 //! | [`catalogue`] | The functions that a registry can reach, and which nests which. |
 //! | [`write`](mod@write), [`read`], [`fill`] | One machine. |
 //! | [`plans`] | Spares the search for a state that has been met before. |
-//! | [`patch`], [`moves`] | Where a state goes, by its outline and by the author's decisions. |
+//! | [`patch`], [`programs`], [`moves`] | Where a state goes, by its outline and by the author's decisions. |
 //! | [`locals`], [`waits`] | What it gets there: its values, and its share of the scheduler's waits. |
 //! | [`scripts`] | The registered types, by which a `.boxed()` machine is written and read. |
 //! | [`packed`] | A `boxed` machine outside a save. |
@@ -27,6 +27,7 @@ pub(crate) mod own;
 mod packed;
 mod patch;
 mod plans;
+mod programs;
 mod read;
 mod scripts;
 mod waits;
