@@ -21,9 +21,8 @@ fn named_while_borrowed(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors)
     let is_taken_out = |stmt| slots.taken_out.contains_key(&stmt);
     facts.for_each_use(&is_taken_out, |mention, live| {
         let borrows_it = |user: &&Local| match &user.origin {
-            Origin::Borrow(it) => it.places.iter().any(|it| it.root == mention.local),
             Origin::LookUp(it) => it.code.mentions().any(|it| it.site == mention.site),
-            _ => false,
+            _ => user.is_a_borrow_of(mention.local),
         };
         if mention.indirect
             && slots.residents.contains(&mention.local)

@@ -10,7 +10,7 @@ use super::{Facts, Plan};
 use crate::errors::Errors;
 use crate::ir::graph::{Effect, NodeId, Way};
 use crate::ir::{
-    Body, Exposed, Kind, Lender, Local, LocalId, Mention, Origin, Role, Shape, Stmt, StmtId, Usage,
+    Body, Exposed, Kind, Lender, Local, LocalId, Mention, Role, Shape, Stmt, StmtId, Usage,
 };
 use crate::syntax::place::{Projection, without_derefs};
 
@@ -58,10 +58,8 @@ impl<'u> Uses<'u> {
     ) -> Self {
         let (body, local, graph) = (facts.body, &facts.locals[id], &facts.graph);
         let leads_to_a_holder = leading_to_a_holder(id, facts, plan);
-        let is_its_borrow = |(_, it): &(_, &Local)| {
-            matches!(it.origin, Origin::Borrow(_)) && it.needs().contains(&id)
-        };
-        let borrows = Vec::from_iter(body.locals.iter().filter(is_its_borrow).map(|it| it.0));
+        let borrows = body.locals.iter().filter(|it| it.1.is_a_borrow_of(id));
+        let borrows = Vec::from_iter(borrows.map(|it| it.0));
         let mut all = Vec::new();
         for node in &graph.nodes {
             let is_still_borrowed =
@@ -156,18 +154,7 @@ impl<'u> Uses<'u> {
             }
         };
         let moving = self.taking_out(&may_move);
-        for it in self
-            .all
-            .iter()
-            .filter(|it| moving.contains_key(&it.stmt) && self.is_awaited(it.stmt))
-        {
-            if it.mention.usage == Usage::Assign
-                && it.mention.role == (Role::Assignee { is_followed: true })
-            {
-                let name = &self.local.ident;
-                errors.at(it.mention.span, format!("a panic later in this expression would skip the `defer!` that names `{name}`; give the block, `if` or `match` around this assignment a `let` of its own"));
-            }
-        }
+        self.refuse_moves_in_operands(&moving, errors);
         // An assignment needs the slot to be filled, as a reference to it shows.
         let must = |it: &Use<'_>| {
             may_move(it)
@@ -179,6 +166,20 @@ impl<'u> Uses<'u> {
             .filter(|it| must(it) && self.is_awaited(it.stmt));
         exposed.extend(uses.map(|it| it.mention.site));
         self.taking_out(&must)
+    }
+
+    /// An operand is not taken apart, so the local would be out of its slot for the rest of that.
+    fn refuse_moves_in_operands(&self, moving: &Statements, errors: &mut Errors) {
+        for Use { mention, stmt, .. } in &self.all {
+            if moving.contains_key(stmt)
+                && self.is_awaited(*stmt)
+                && mention.usage == Usage::Assign
+                && mention.role == (Role::Assignee { is_followed: true })
+            {
+                let name = &self.local.ident;
+                errors.at(mention.span, format!("a panic later in this expression would skip the `defer!` that names `{name}`; give the block, `if` or `match` around this assignment a `let` of its own"));
+            }
+        }
     }
 
     /// Whether it surely is, when `stmt` starts.

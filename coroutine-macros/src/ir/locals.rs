@@ -291,6 +291,11 @@ impl Local {
         self.offered.is_some() || self.is_rebuilt_borrow() || self.item().is_some()
     }
 
+    /// Whether it is a reference into `root` that is taken again on each resume.
+    pub fn is_a_borrow_of(&self, root: LocalId) -> bool {
+        matches!(&self.origin, Origin::Borrow(it) if it.places.iter().any(|it| it.root == root))
+    }
+
     /// Its look-up, if it is the first name of that and so stands for all. It has the number `id`.
     pub fn look_up(&self, id: LocalId) -> Option<&LookUp> {
         match &self.origin {

@@ -16,9 +16,9 @@ impl Lowerer<'_> {
     /// Whether a block or a statement is taken apart, as far as it has statements inside.
     pub(super) fn is_cut(&self, code: &(impl Search + ToTokens)) -> bool {
         let site = |it: &Site| Some(it.id).filter(|_| it.position != Position::Call);
-        let mut sites =
-            (self.exposed.first().into_iter()).flat_map(|_| self.env.sites.within(code));
-        code.needs_lowering() || sites.any(|it| self.exposed.contains(&site(it)))
+        let is_exposed = |it: &&Site| self.exposed.contains(&site(it));
+        code.needs_lowering()
+            || (!self.exposed.is_empty() && self.env.sites.within(code).iter().any(is_exposed))
     }
 
     /// The same for a whole statement's expression, or the value of a `let`.

@@ -9,7 +9,6 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprMethodCall, Type};
 
 use super::Lowerer;
-
 use super::conflicts::{self, Conflict};
 use crate::effects::Dest;
 use crate::ir::{Local, LocalId, Origin, Shape};

@@ -25,7 +25,6 @@ pub enum Step<'e> {
     Field(&'e Member),
     Index(&'e Expr),
     Deref,
-
     /// A method of a string or a list that borrows all or most of it, at next to no cost.
     View(&'e Ident),
 }

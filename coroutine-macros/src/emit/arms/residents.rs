@@ -113,7 +113,7 @@ impl Writer<'_> {
             let name = self.access(id, stmt, self.name(id).span());
             // If a method's result still borrows it, that is reported at the statement.
             let taken = respan(code!(#guard.slot.take()), generated_at(it.span));
-let reference = self.reference(id);
+            let reference = self.reference(id);
             let (_, pattern) = self.layout.slot(id, &code!(value));
             let value = self.found_in(id, &taken);
             match self.due_at(stmt) {

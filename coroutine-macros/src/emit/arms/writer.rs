@@ -28,7 +28,6 @@ pub struct Notes {
     /// The residents that each `defer!` uses by name on cancellation.
     pub taken_out: BTreeSet<(DeferId, LocalId)>,
     pub has_watches: bool,
-
     pub questions: Questions,
     /// What has been checked for the traits that the machine promises.
     pub checked: BTreeSet<Content>,
