@@ -186,6 +186,16 @@ const GENERATORS: &[(&str, &str)] = &[
 
 const COROUTINES: &[(&str, &str)] = &[
     (
+        "the else of a look-up uses a local that a later block names",
+        "let items = list(n);
+        #[again] let Some(item) = items.get(3) else { return p.get(); };
+        yield_!(ask(n));
+        show(&&*item);
+        defer! { ‹[]› show(&p); }
+        yield_!();
+        n",
+    ),
+    (
         "a borrowed local stays in its slot for a method at the end of an arm",
         "let seen = &p;
         if odd(n) {

@@ -135,7 +135,7 @@ impl<'u> Uses<'u> {
             let Mention { usage, role, .. } = *it.mention;
             let is_last = !it.is_used_again || it.mention.may_hide_a_move;
             match usage {
-                _ if self.local.is_generated() => false,
+                _ if self.local.is_generated() || self.is_repeated(it) => false,
                 _ if needs_its_name(it.mention) => true,
                 Usage::Assign | Usage::Read | Usage::Change => false,
                 _ if self.local.is_copy() => false,
@@ -166,6 +166,15 @@ impl<'u> Uses<'u> {
             .filter(|it| must(it) && self.is_awaited(it.stmt));
         exposed.extend(uses.map(|it| it.mention.site));
         self.taking_out(&must)
+    }
+
+    /// Whether it is in a look-up that may be made again before its statement. That uses a local in
+    /// place, and not every statement has a way out on which one would be put back.
+    fn is_repeated(&self, it: &Use<'_>) -> bool {
+        let repeated = self.body.looked_up_at.get(&it.stmt).into_iter().flatten();
+        let look_ups = repeated.filter_map(|&id| self.body.locals[id].look_up(id));
+        let mut mentions = look_ups.flat_map(|it| it.code.mentions());
+        it.mention.site.is_some() && mentions.any(|other| other.site == it.mention.site)
     }
 
     /// An operand is not taken apart, so the local would be out of its slot for the rest of that.
