@@ -23,6 +23,9 @@ pub fn rows() -> io::Result<Vec<String>> {
 fn row((name, setting): (&str, &str)) -> io::Result<String> {
     let output = Command::new(env!("CARGO"))
         .current_dir(env!("CARGO_MANIFEST_DIR"))
+        // A game has cargo's own defaults, and not this workspace's.
+        .env("CARGO_PROFILE_DEV_DEBUG", "true")
+        .env("CARGO_PROFILE_DEV_INCREMENTAL", "true")
         .args(["run", "--quiet", "--config", setting])
         .args(["--", "--no-peers", "scene", "signals"])
         .stderr(Stdio::inherit())
