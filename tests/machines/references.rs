@@ -96,3 +96,36 @@ fn a_loop_changes_the_place_that_a_macro_stands_for() {
     assert_eq!(raise(&mut pair).count(), 2);
     assert_eq!(pair.0, [2, 3]);
 }
+
+struct Level {
+    name: String,
+}
+
+struct Stage<'a> {
+    level: &'a Level,
+    titles: Vec<&'a str>,
+}
+
+#[co::generator(yields = usize)]
+fn measure(text: &str) {
+    yield_!(text.len());
+}
+
+#[co::generator(yields = usize)]
+#[allow(clippy::needless_borrow, reason = "each `&` is what is tested")]
+fn measure_all<'a>(stage: Stage<'a>, level: &'a Level, name: String) {
+    drop(name);
+    let name = "four";
+    yield_from!(measure(&name));
+    yield_from!(measure(&level.name));
+    yield_from!(measure(&stage.level.name));
+    yield_from!(measure(&stage.titles[0]));
+}
+
+#[test]
+fn a_nested_call_may_borrow_through_a_reference_that_lasts() {
+    let level = &Level { name: "one".into() };
+    let titles = vec!["eleven"];
+    let machine = measure_all(Stage { level, titles }, level, String::new());
+    assert_eq!(run(machine).0, [4, 3, 3, 6]);
+}

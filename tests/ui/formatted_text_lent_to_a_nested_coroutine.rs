@@ -16,4 +16,16 @@ fn recap(#[world] log: &mut Vec<String>) {
     yield_!(say(&log.concat()));
 }
 
+#[co::coroutine]
+fn greet(#[world] _: &mut Vec<String>, names: Vec<String>) {
+    for name in names {
+        yield_!(say(&name));
+    }
+}
+
+#[co::coroutine]
+fn repeat(#[world] log: &mut Vec<String>, nth: usize) {
+    yield_!(say(&log[nth]));
+}
+
 fn main() {}

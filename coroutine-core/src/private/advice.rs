@@ -3,8 +3,9 @@
 use alloc::boxed::Box;
 use core::marker::PhantomData;
 
+use super::cursor::{Question, ask, walk::Foreign};
 use super::machine::Machine;
-use super::probe::falls_back;
+use super::probe::{Otherwise, falls_back};
 
 /// On the returned type of a function that nests the one with this number.
 pub trait Nests<const FUNCTION: u32> {}
@@ -30,12 +31,14 @@ impl<const FUNCTION: u32, T: Nests<FUNCTION>> Nested<FUNCTION, T> {
 }
 
 impl<const FUNCTION: u32, T: KeepsReferences> Nested<FUNCTION, T> {
-    pub fn lent<U: NotLent>(&self, _: U) -> U::Machine {
-        super::bug()
+    pub fn ask<Q>(&self, claim: Q) -> Question<Q> {
+        ask(|| claim)
     }
+
+    pub fn lent(&self, _: impl NotLent) {}
 }
 
-/// Has no implementation, and nor has the next. Its unknown type silences the errors that would follow.
+/// Has no implementation. Its unknown type silences the errors that would follow.
 #[diagnostic::on_unimplemented(
     message = "this function nests itself, so its machine would have to contain itself",
     label = "this call leads back to the function that it is in",
@@ -51,26 +54,25 @@ pub trait Finite {
     note = "a suspended function is plain data, and the world is lent only up to the next yield",
     note = "before a call that gives a `&'static` reference, leave out the `&`"
 )]
-pub trait NotLent {
-    type Machine;
-}
+pub trait NotLent {}
 
-/// Any other operand.
-pub struct Harmless;
+#[diagnostic::do_not_recommend]
+impl NotLent for Foreign {}
 
-impl Harmless {
+impl Otherwise {
     #[inline(always)]
     pub fn finite<T>(&self, machine: T) -> T {
         machine
     }
 
-    #[inline(always)]
-    pub fn lent<T>(&self, machine: T) -> T {
-        machine
+    pub fn ask<Q>(&self, _: Q) -> Otherwise {
+        Otherwise
     }
+
+    pub fn lent<T>(&self, _: T) {}
 }
 
-falls_back!([const FUNCTION: u32, T] Nested<FUNCTION, T> => Harmless = Harmless);
+falls_back!([const FUNCTION: u32, T] Nested<FUNCTION, T>);
 
 #[deprecated(
     note = "this parameter lacks `#[world]`, so it is passed in the call and stored, and the coroutine cannot be spawned. Write `#[world]` before it, and do not pass it: it is then lent on each resume. To store it after all, give the reference a named lifetime"

@@ -8,7 +8,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use super::probe::falls_back;
+use super::probe::{Otherwise, falls_back};
 
 /// That this type borrows from an `Owner`. A `&str` counts only if it comes `DIRECTLY` from that, and
 /// a `&mut` only if it is `INSIDE`: of the world, or in a function that is lent nothing.
@@ -74,10 +74,7 @@ impl<const D: bool, const I: bool, O: ?Sized, T: Iterator<Item: LentBy<O, D, I>>
     pub fn in_a_loop(&self, _: impl NotLooped) {}
 }
 
-/// Has the methods that a value of any other type finds.
-pub struct Unknown;
-
-impl Unknown {
+impl Otherwise {
     pub fn in_a_let(&self, _: Borrow) {}
     pub fn in_a_loop(&self, _: Borrow) {}
     pub fn looked_up(&self, _: Borrow) {}
@@ -85,7 +82,7 @@ impl Unknown {
     pub fn lifetime(&self) {}
 }
 
-falls_back!([const D: bool, const I: bool, O: ?Sized, T] Made<D, I, O, T> => Unknown = Unknown);
+falls_back!([const D: bool, const I: bool, O: ?Sized, T] Made<D, I, O, T>);
 
 /// A `&T` may be `'static`, which only the borrow checker knows. Its error has no room for words of
 /// ours, but names a type that is invariant.
@@ -131,7 +128,7 @@ impl<A> super::Probe<A> {
     }
 }
 
-falls_back!([T] PutAgainOnTheLetOfThisBorrow<T> => Unknown = Unknown);
+falls_back!([T] PutAgainOnTheLetOfThisBorrow<T>);
 
 #[diagnostic::on_unimplemented(
     message = "`#[again]` would start this iterator afresh after each yield",

@@ -6,14 +6,14 @@
 use core::convert::Infallible;
 use core::marker::PhantomData;
 
-/// Says where a method call goes on if the type has no such method.
+/// Has a method call go on to [`Otherwise`] if the type has no such method.
 macro_rules! falls_back {
-    ([$($generics:tt)*] $ty:ty => $target:ty = $value:expr) => {
+    ([$($generics:tt)*] $ty:ty) => {
         impl<$($generics)*> core::ops::Deref for $ty {
-            type Target = $target;
+            type Target = Otherwise;
 
             #[inline(always)]
-            fn deref(&self) -> &$target { &$value }
+            fn deref(&self) -> &Otherwise { &Otherwise }
         }
     };
 }
@@ -68,7 +68,7 @@ impl<T> Copy for Probe<T> {}
 
 /// The other answer has no value, and code after a call that returns such is not checked for moves.
 type Yes = Result<(), Infallible>;
-type No = Result<Infallible, OtherType>;
+type No = Result<Infallible, Otherwise>;
 
 /// An answer to whether `T` is `Copy`.
 pub trait Copies<T> {
@@ -88,15 +88,15 @@ impl<T: Copy> Probe<T> {
     }
 }
 
-/// Has the methods that a [`Probe`] of any other type finds.
-pub struct OtherType;
+/// Has the answer to each question for the types that it does not apply to.
+pub struct Otherwise;
 
-falls_back!([T] Probe<T> => OtherType = OtherType);
+falls_back!([T] Probe<T>);
 
-impl OtherType {
+impl Otherwise {
     #[inline(always)]
     pub fn is_copy(&self) -> No {
-        Err(OtherType)
+        Err(Otherwise)
     }
 
     #[inline(always)]

@@ -2,11 +2,14 @@
 //!
 //! rustc refuses a held borrow anyway, but cannot say what to do. It would let a raw pointer dangle.
 
+use proc_macro2::TokenStream;
 use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
-use crate::ir::{Lender, Local, LocalId, Shape};
-use crate::syntax::place::{Place, Projection, Step, bare, calls_one_of, is_named, single_name};
+use crate::ir::{Kind, Lender, Local, LocalId, Shape};
+use crate::syntax::place::{
+    Place, Projection, Step, bare, calls_one_of, is_constructor, is_named, single_name,
+};
 use crate::syntax::recipe::{Access, Recipe, Source};
 use crate::syntax::tokens::contains_word;
 use crate::syntax::{macros, patterns, types};
@@ -143,6 +146,60 @@ impl Lowerer<'_> {
                 || (is_inline && place.is_only_fields())
                 || (local.is_array() && place.steps.len() == 1 && place.is_indexed())
         })
+    }
+
+    /// Binds what a yield waits for. If that is the call of a script which keeps a reference, rustc refuses
+    /// an argument that borrows from a local or from the world.
+    pub(super) fn nested_call(&mut self, field: &str, ty: Option<&Type>, call: Expr) -> LocalId {
+        let arguments = match bare(&call) {
+            Expr::Call(syn::ExprCall { args, .. })
+            | Expr::MethodCall(syn::ExprMethodCall { args, .. }) => Vec::from_iter(args),
+            _ => Vec::new(),
+        };
+        let checks = TokenStream::from_iter(arguments.iter().filter_map(|it| self.lending(it)));
+        let id = self.temporary(field, ty, call);
+        let (name, last) = (self.name_of(id), self.block.stmts.last_mut());
+        if let (Some(Kind::Code(code, _)), false) = (last.map(|it| &mut it.kind), checks.is_empty())
+        {
+            let call = code!(let call = __co::nested::<0, _>(&#name););
+            (code.tokens).extend(code!(if false { __co::only_for_types(); #call #checks }));
+        }
+        id
+    }
+
+    /// The check of one `argument`. A reference on the way to a place, as in `&game.level.name`, may lead
+    /// to something that lasts.
+    fn lending(&self, argument: &Expr) -> Option<TokenStream> {
+        let Expr::Reference(borrow) = bare(argument) else {
+            return None;
+        };
+        let span = borrow.and_token.span;
+        let mut verdict = code_at!(span=> __co::borrowed::Borrow);
+        let root = self.env.root(&borrow.expr).map(|id| &self.env.locals[id]);
+        let mut place = match bare(&borrow.expr) {
+            Expr::Macro(call) if macros::name(&call.mac) == "format" => None,
+            Expr::Call(call) if !is_constructor(&call.func) => None,
+            Expr::MethodCall(_) => None,
+            _ if root?.is_lent() && borrow.mutability.is_some() => None,
+            place => Some(place),
+        };
+        while let Some(part) = place {
+            place = match bare(part) {
+                Expr::Field(it) => Some(&*it.base),
+                Expr::Index(it)
+                    if self.is_constant(&it.index)
+                        || Place::of(&it.index).is_some_and(|it| !it.is_indexed()) =>
+                {
+                    Some(&*it.expr)
+                }
+                Expr::Path(_) if root?.is_lent() => break,
+                Expr::Path(_) => None,
+                _ => return None,
+            };
+            let claim = code!(__co::cursor::is_reference(&#part));
+            verdict = code_at!(span=> call.ask(#claim).rules_out(#verdict));
+        }
+        Some(code_at!(span=> call.lent(#verdict);))
     }
 
     /// The world, `cx` or a borrow of one of them, if `place` is a part of that.

@@ -135,7 +135,7 @@ impl Lowerer<'_> {
     fn delegate(&mut self, mut this: Yield, inner: &mut Expr, first: &mut Expr) -> Expr {
         self.operands(vec![(inner, Role::Moved), (first, Role::Moved)]);
         let ty = Some(&self.env.context.args.resume);
-        this.operand = Operand::Local(self.temporary("inner", None, take(inner)));
+        this.operand = Operand::Local(self.nested_call("inner", None, take(inner)));
         this.protocol = Protocol::Delegate(self.temporary("first", ty, take(first)));
         self.suspend(this)
     }
@@ -183,7 +183,7 @@ impl Lowerer<'_> {
         let args = &self.env.context.args;
         let (is_named, private) = (args.name.is_some(), &args.private);
         let ty = (is_named && is_beat).then(|| Type::Verbatim(code!(#private::LentBeat)));
-        let local = self.temporary("wait", ty.as_ref(), operand);
+        let local = self.nested_call("wait", ty.as_ref(), operand);
         let is_duration = |ty| {
             types::is_primitive(ty)
                 || matches!(types::last_name(ty).as_deref(), Some("Duration" | "Wait"))

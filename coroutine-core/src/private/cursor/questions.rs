@@ -19,7 +19,7 @@ use core::{iter, ops, slice, str};
 
 use super::rebuilt::One;
 use super::walk::{self, Foreign};
-use crate::__private::probe::falls_back;
+use crate::__private::probe::{Otherwise, falls_back};
 
 pub struct Question<Q>(PhantomData<Q>);
 
@@ -40,8 +40,6 @@ impl<Q: Holds> Question<Q> {
     }
 }
 
-pub struct Otherwise;
-
 impl Otherwise {
     pub fn walk(&self) -> Foreign {
         Foreign
@@ -53,7 +51,7 @@ impl Otherwise {
     }
 }
 
-falls_back!([Q] Question<Q> => Otherwise = Otherwise);
+falls_back!([Q] Question<Q>);
 
 /// A claim about types that is true.
 pub trait Holds {

@@ -1,18 +1,17 @@
-//! Errors for a nested call that no machine could hold: one that leads back to this function, or one that
-//! is lent a local.
+//! The error for a nested call that leads back to this function, and so would contain it.
 //!
 //! The macro sees one function, so each puts marks on the type that it returns, and a caller asks for
-//! those. Without them rustc would only say that a type cannot be resolved, or does not live long enough.
+//! those. Without them rustc would only say that a type cannot be resolved. `lower::lenders` asks for a mark too.
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::ToTokens;
 use syn::{Expr, Type};
 
 use crate::emit::Machine;
-use crate::ir::{Kind, Local, Shape, Stmt, YieldId};
-use crate::syntax::macros::{self, Suspension};
+use crate::ir::{Kind, Local, Stmt, YieldId};
+use crate::syntax::macros::Suspension;
 use crate::syntax::names::text;
-use crate::syntax::place::{Place, bare, is_constructor};
+use crate::syntax::place::bare;
 use crate::syntax::types;
 
 /// The first yield of a function that could lead back to this one, with its name and its number.
@@ -23,7 +22,7 @@ struct Call {
     name: String,
     /// Whether the name has no path and no receiver.
     is_bare: bool,
-    arguments: Vec<Expr>,
+    arguments: usize,
 }
 
 impl Call {
@@ -45,7 +44,7 @@ impl Call {
         Some(Self {
             name: text(name),
             is_bare,
-            arguments: arguments.iter().cloned().collect(),
+            arguments: arguments.len(),
         })
     }
 }
@@ -71,7 +70,7 @@ impl Machine<'_> {
         // Another function can nest this one only by its name, so not if it is a method.
         let is_function = call.is_bare && !call.name.starts_with(char::is_uppercase);
         (is_function && signature.receiver.is_none() && self.may_hand_over(id))
-            .then(|| in_this_file(&call.name, call.arguments.len()))
+            .then(|| in_this_file(&call.name, call.arguments))
     }
 
     /// Scenes that lead to each other do so on a condition, or at their end. The other calls of a long
@@ -127,32 +126,7 @@ impl Machine<'_> {
             };
             checked = code_at!(span=> __co::nested::<#number, _>(&#operand).finite(#checked));
         }
-        let mut arguments = self.call(id).into_iter().flat_map(|it| it.arguments);
-        if arguments.any(|it| self.lends_a_local(&it)) {
-            checked = code_at!(span=> __co::nested::<0, _>(&#operand).lent(#checked));
-        }
         checked
-    }
-
-    /// Whether `argument` surely points into this machine, or into the world.
-    fn lends_a_local(&self, argument: &Expr) -> bool {
-        let Expr::Reference(borrow) = bare(argument) else {
-            return false;
-        };
-        let Some(place) = Place::of(&borrow.expr) else {
-            return match bare(&borrow.expr) {
-                Expr::Macro(call) => macros::name(&call.mac) == "format",
-                Expr::Call(call) => !is_constructor(&call.func),
-                other => matches!(other, Expr::MethodCall(_)),
-            };
-        };
-        let root = self.sites.binding(place.root);
-        let locals = self.body.locals.iter();
-        let mut locals = locals.filter(|(_, it)| root.is_some() && it.binding == root);
-        locals.any(|(_, it)| match it.is_lent() {
-            true => borrow.mutability.is_some(),
-            false => it.shape == Shape::Owned && it.is_collection() && place.steps.is_empty(),
-        })
     }
 }
 

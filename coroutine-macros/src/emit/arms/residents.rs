@@ -23,6 +23,7 @@ impl<'m> Machine<'m> {
     pub(super) fn taken_out_at(&self, stmt: StmtId) -> &'m [TakenOut] {
         (self.plan.slots.taken_out.get(&stmt)).map_or(&[], Vec::as_slice)
     }
+
     pub(super) fn guard(&self, id: LocalId) -> Ident {
         self.alias(id, "_slot")
     }
