@@ -178,6 +178,15 @@ const GENERATORS: &[(&str, &str)] = &[
         same!(p.get())",
     ),
     (
+        "a way out makes the last use of a receiver that a later block names",
+        "n = p.bump({
+            if odd(n) { return p.get(); }
+            yield_!(n)
+        });
+        defer! { ‹[]› show(&p); }
+        yield_!(n)",
+    ),
+    (
         "a look-up stands in the arguments of a standard macro",
         "show(&format!(\"{}\", { #[again] let found = &n; *found }));
         yield_!(n)",

@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use coroutine_core::prelude::*;
 
-use crate::oracle::{both_ways, drive, log, take_log};
+use crate::oracle::{Loud, both_ways, drive, log, take_log};
 
 type Units = BTreeMap<u8, i64>;
 
@@ -150,6 +151,91 @@ fn a_failure_runs_each_defer_that_can_do_without_it() {
         assert_eq!(take_log(), expected);
         assert!(units.into_values().eq([left]));
     }
+}
+
+#[co::coroutine]
+fn volley(#[world] units: &mut Units) {
+    #[again]
+    let Some(health) = units.get_mut(&1) else {
+        return;
+    };
+    for _ in 0..2 {
+        yield_!();
+        log("fire");
+    }
+    defer! { log("over"); }
+    *health -= 1;
+}
+
+#[test]
+fn it_is_in_use_up_to_a_later_defer() {
+    play(volley(), remove(1, 2));
+    assert_eq!(take_log(), ["fire"]);
+    assert_eq!(play(volley(), |_, _| {}).1[&1], 9);
+    assert_eq!(take_log(), ["fire", "fire", "over"]);
+}
+
+#[co::coroutine]
+fn fetch(#[world] _: &mut Units) -> Loud {
+    yield_!();
+    Loud("reply")
+}
+
+#[co::coroutine]
+fn serenade(#[world] units: &mut Units) {
+    for id in 1..3 {
+        let _above = Loud("above");
+        #[again]
+        let Some(health) = units.get(&id) else {
+            continue;
+        };
+        let (_beside, music) = (Loud("beside"), Loud("music"));
+        defer! { log(format!("{} for {health}", music.0)); }
+        let _below = Loud("below");
+        drop(yield_!(fetch()));
+    }
+    log("end");
+}
+
+#[test]
+fn a_failure_ends_the_later_locals_in_their_turn() {
+    let drops = |names: &[&str]| Vec::from_iter(names.iter().map(|it| format!("drop {it}")));
+    let (inner, outer) = (
+        drops(&["reply", "below"]),
+        drops(&["music", "beside", "above"]),
+    );
+    play(serenade(), remove(1, 1));
+    let (block, end) = (vec!["music for 20".into()], vec!["end".into()]);
+    let expected = [&inner, &outer, &inner, &block, &outer, &end];
+    assert_eq!(take_log(), expected.map(Vec::clone).concat());
+}
+
+#[co::coroutine]
+fn poison_each(#[world] units: &mut Units, #[cx] cx: &mut Cx<Units>) {
+    let mut beat = every(0.3);
+    yield_!(&mut beat);
+    for id in 1..3 {
+        #[again]
+        let Some(health) = units.get_mut(&id) else {
+            continue;
+        };
+        yield_!(&mut beat);
+        *health = cx.frame() as i64;
+    }
+}
+
+#[test]
+fn a_failure_does_not_lose_the_beat_that_was_waited_for() {
+    let frame_of_the_second = |removed| {
+        let (mut units, mut scheduler) = (Units::from([(1, 0), (2, 0)]), Scheduler::new());
+        scheduler.start(poison_each(), &mut units);
+        while scheduler.running_count() > 0 {
+            units.retain(|&id, _| id != removed || scheduler.frame() < 5);
+            scheduler.run_frame(Duration::from_millis(100), &mut units);
+        }
+        units[&2]
+    };
+    assert_eq!(frame_of_the_second(1), frame_of_the_second(0));
 }
 
 #[co::generator(yields = i64, resume = i64)]

@@ -252,6 +252,19 @@ fn only_a_block_whose_local_has_been_moved_away_is_left_out() {
 }
 
 #[test]
+fn a_local_stays_for_its_block_while_its_next_value_is_made_from_a_borrow() {
+    #[co::coroutine]
+    fn script(#[world] _: &mut Vec<u32>, mut path: Vec<u32>) {
+        defer! { note(format!("{path:?}")); }
+        yield_!();
+        path = path.iter().map(|step| step + 1).collect();
+        path = fail(path.to_vec());
+    }
+
+    assert_eq!(after_its_panic(script(vec![1, 2])), "[2, 3]");
+}
+
+#[test]
 fn a_block_finds_the_item_of_its_loop_and_a_borrow() {
     #[co::coroutine]
     fn script(#[world] world: &mut Vec<u32>, names: Vec<String>) {

@@ -70,4 +70,22 @@ fn swaps_two_names(#[world] health: &mut Vec<u32>) {
     mine[0] += theirs[0];
 }
 
+#[co::coroutine]
+fn changes_the_key_above_a_defer(#[world] health: &mut Vec<u32>, mut who: usize) {
+    #[again]
+    let Some(mine) = health.get_mut(who) else { return };
+    who += 1;
+    defer! { println!("over"); }
+    *mine += 1;
+}
+
+#[co::coroutine]
+fn stands_between_beats(#[world] health: &mut Vec<u32>, mut slow: Every) {
+    #[again]
+    let Some(mine) = health.first_mut() else { return };
+    let mut fast = every(0.1);
+    yield_!(race((&mut slow, &mut fast)));
+    *mine += 1;
+}
+
 fn main() {}

@@ -58,7 +58,10 @@ impl Content {
 
     fn after(self, mention: &Mention) -> Self {
         let is_whole = mention.steps.is_empty();
-        let consumes = mention.role == Role::Receiver { consumes: true };
+        let consumes = mention.role
+            == Role::Receiver {
+                consumes: Some(true),
+            };
         match mention.usage {
             Usage::Assign => Self::FRESH,
             Usage::Move => Self::MOVED,

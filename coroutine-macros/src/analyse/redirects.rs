@@ -17,7 +17,8 @@ const UNDONE: &str = "is looked up again after each yield, which would undo a ch
 /// Returns the uses to make read-only.
 pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSet<SiteId> {
     let locals = facts.locals;
-    let rebuilt = BTreeSet::from_iter(plan.carries().flat_map(|it| &it.rebuilt).copied());
+    let rebuilt = plan.carries().flat_map(|it| &it.rebuilt);
+    let rebuilt = BTreeSet::from_iter(rebuilt.chain(&plan.body.repeated).copied());
     let mut doubtful = BTreeSet::new();
     if rebuilt.is_empty() {
         return doubtful;

@@ -32,6 +32,8 @@ struct Use<'u> {
     is_used_again: bool,
     /// Whether a reference to it is used afterwards.
     is_still_borrowed: bool,
+    /// Whether one is in use where its statement starts, if only for another way through that.
+    starts_borrowed: bool,
     /// Whether some yield will hold the local, with no new value on the way.
     will_be_held: bool,
 }
@@ -64,6 +66,14 @@ impl<'u> Uses<'u> {
         for node in &graph.nodes {
             let is_still_borrowed =
                 (borrows.iter()).any(|&it| facts.liveness.is_live_after(node, it));
+            let start = graph
+                .statements
+                .get(&node.within)
+                .copied()
+                .unwrap_or_default();
+            let starts_borrowed = borrows
+                .iter()
+                .any(|it| facts.liveness.at(start).contains(it));
             let mut is_used_again = facts.liveness.is_live_after(node, id);
             let mut will_be_held = node.next.iter().any(|next| leads_to_a_holder[next.0]);
             for effect in node.effects.iter().rev() {
@@ -73,6 +83,7 @@ impl<'u> Uses<'u> {
                         stmt: node.within,
                         is_used_again,
                         is_still_borrowed,
+                        starts_borrowed,
                         will_be_held,
                     }));
                     is_used_again |= body.locals.with_needs([mention.local]).contains(&id);
@@ -142,8 +153,8 @@ impl<'u> Uses<'u> {
                 Usage::Unknown if it.is_still_borrowed => false,
                 _ if self.is_awaited(it.stmt) => match (usage, role) {
                     (Usage::Move, _) => !it.is_used_again,
-                    (Usage::Unknown, Role::Receiver { .. }) => {
-                        !it.is_used_again && assigned.contains(&it.stmt)
+                    (Usage::Unknown, Role::Receiver { consumes }) => {
+                        consumes != Some(false) && !it.is_used_again && assigned.contains(&it.stmt)
                     }
                     (Usage::Unknown, Role::Other) => is_last && !assigned.is_empty(),
                     _ => false,
@@ -163,7 +174,7 @@ impl<'u> Uses<'u> {
         let uses = self
             .all
             .iter()
-            .filter(|it| must(it) && self.is_awaited(it.stmt));
+            .filter(|it| must(it) && (self.is_awaited(it.stmt) || it.starts_borrowed));
         exposed.extend(uses.map(|it| it.mention.site));
         self.taking_out(&must)
     }

@@ -14,12 +14,15 @@ const TAKING_SELF: &str = "and_then cloned collect copied count enumerate err ex
     filter_map flatten into_iter is_some_and map map_err map_or ok ok_or ok_or_else or rev sum \
     unwrap unwrap_or unwrap_or_default unwrap_or_else";
 
-/// Whether it takes `self`, if that is an `Option`, a `Result` or a standard collection.
-pub fn uses_up_a_container(call: &syn::ExprMethodCall) -> bool {
-    let name = call.method.to_string();
-    name.starts_with("into_")
-        || name.starts_with("unwrap")
-        || ["and_then", "expect", "map", "map_err", "ok", "ok_or"].contains(&&*name)
+/// Whether it takes `self`, if it is a method of an `Option`, a `Result` or a standard collection.
+pub fn consumes(call: &syn::ExprMethodCall) -> Option<bool> {
+    match &*call.method.to_string() {
+        "and_then" | "expect" | "map" | "map_err" | "ok" | "ok_or" => Some(true),
+        name if name.starts_with("into_") || name.starts_with("unwrap") => Some(true),
+        "chars" | "clone" | "first" | "iter" | "last" | "len" | "replace" | "trim" => Some(false),
+        name if name.starts_with("as_") || name.starts_with("to_") => Some(false),
+        _ => None,
+    }
 }
 
 /// Whether it is `name!(..);` or `let .. = name!(..);`.

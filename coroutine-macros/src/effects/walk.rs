@@ -280,7 +280,7 @@ impl VisitMut for Walker<'_, '_> {
             }
             Expr::MethodCall(call) => {
                 let role = Role::Receiver {
-                    consumes: chains::uses_up_a_container(call),
+                    consumes: chains::consumes(call),
                 };
                 self.place_as(&mut call.receiver, Usage::Unknown, role);
                 call.args.iter_mut().for_each(|it| self.visit_expr_mut(it));

@@ -56,6 +56,8 @@ pub struct Body {
     pub held_for_walks: BTreeSet<(StmtId, LocalId)>,
     /// The look-ups that can fail, and so leave their block, if a segment starts at or after a statement.
     pub looked_up_at: BTreeMap<StmtId, Vec<LocalId>>,
+    /// The names of the look-ups that are made again below a `defer!`, with or without a yield.
+    pub repeated: BTreeSet<LocalId>,
 }
 
 #[derive(Default)]
@@ -283,9 +285,9 @@ impl Mention {
 /// Where a mention stands, for the cases that its [`Usage`] does not tell apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// Before `.method(..)`, which `consumes` it if it is a standard container.
+    /// Before `.method(..)`. If the name is a standard one, it says whether that `consumes` it.
     Receiver {
-        consumes: bool,
+        consumes: Option<bool>,
     },
     /// Left of `=`, in a block that may go on with other statements.
     Assignee {

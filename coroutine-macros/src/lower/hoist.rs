@@ -221,10 +221,18 @@ impl Lowerer<'_> {
             // It needs the type that its place expects.
             (_, Expr::Closure(it)) => {
                 let moved = self.env.sites.free_in(it.capture.map(|_| &*it));
-                moved.iter().all(|site| {
+                let stays = moved.iter().all(|site| {
                     let (root, steps) = (&site.tag, Vec::new());
                     conflicts::find(&self.env, &Place { root, steps }, later) != Conflict::Written
-                })
+                });
+                // If the call never came, what it should have taken would be dropped late.
+                for site in moved.iter().filter(|_| stays) {
+                    let name = build::name(site.tag.clone());
+                    if self.env.local(&name).is_some_and(Local::drop_matters) {
+                        self.check_a_copy(&build::braced(name, site.name.span()), true);
+                    }
+                }
+                stays
             }
             (Some(root), place) => self.may_stay(place, root, role, later),
             (None, it) => is_projection(it) && matches!(role, Role::Borrowed | Role::Receiver),

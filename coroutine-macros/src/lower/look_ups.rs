@@ -11,7 +11,7 @@ use syn::{Block, Macro, Stmt, parse_quote};
 
 use super::Lowerer;
 use crate::effects::{Dest, Target, look_up_mark};
-use crate::ir::{Borrowed, Code, Event, Kind, LocalId, LookUp, Origin, graph};
+use crate::ir::{Borrowed, Code, Event, Kind, LocalId, LookUp, Origin, Usage, graph};
 use crate::syntax::search::Search;
 use crate::syntax::{build, patterns};
 
@@ -95,26 +95,30 @@ impl Lowerer<'_> {
     }
 
     /// Writes the `look_ups` of a block again at the start of its `rest`, below a `defer!` that does not
-    /// need them. A failure then runs that.
+    /// need them. A failure then runs that. Each stays in use up to there, as one borrow would.
     pub(super) fn repeat_below(&mut self, call: &Macro, look_ups: Vec<Written>, rest: &mut Block) {
         let needed = self.needed_by(call);
         for (local, first) in look_ups.into_iter().rev() {
-            let (used, locals) = (self.env.sites.free_in(&*rest), &mut self.env.locals);
+            let (used, locals) = (self.env.free_in(&*rest), &self.env.locals);
             let names = (locals[first].look_up(first)).map_or(Vec::new(), |it| it.names.clone());
-            let is_used = |id: &LocalId| {
-                used.iter()
-                    .any(|it| Some(it.binding) == locals[*id].binding)
-            };
             // The scope of a local gets its end only when its block is closed.
             let is_open = |id: &LocalId| locals[*id].scope.is_empty();
             let is_hidden = |id: &LocalId| locals[*id].shadowed_by.iter().any(is_open);
-            if names.iter().any(is_used)
-                && !needed.contains(&first)
-                && !names.iter().chain(&locals[first].needs()).any(is_hidden)
+            if !names.iter().any(|id| used.contains(id))
+                || needed.contains(&first)
+                || !(locals.with_needs([first]).iter()).any(|&id| locals.may_fail(id))
+                || names.iter().chain(&locals[first].needs()).any(is_hidden)
             {
-                names.iter().for_each(|&id| locals[id].mentioned = true);
-                rest.stmts.insert(0, Stmt::Local(local));
+                continue;
             }
+            for &id in names.iter().filter(|id| used.contains(id)) {
+                let name = &self.env.locals[id].ident;
+                let tokens = code_at!(name.span()=> __co::still_borrowed(&#name););
+                self.push_code(Code::using(tokens, id, Usage::Read, name.span()));
+            }
+            (names.iter()).for_each(|&id| self.env.locals[id].mentioned = true);
+            self.body.repeated.extend(names);
+            rest.stmts.insert(0, Stmt::Local(local));
         }
     }
 }

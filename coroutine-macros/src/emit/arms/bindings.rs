@@ -9,7 +9,7 @@ use quote::{ToTokens, format_ident};
 use super::ends::Jump;
 use super::lints;
 use super::segment::Piece;
-use super::tree::{Declares, Node};
+use super::tree::Node;
 use super::writer::{Seen, Writer};
 use crate::analyse::Entry;
 use crate::emit::Machine;
@@ -27,7 +27,7 @@ pub struct Pattern {
 
 impl<'w> Writer<'w> {
     /// The name under which a received local waits until its block is opened.
-    fn in_transit(&self, local: LocalId) -> Ident {
+    pub fn in_transit(&self, local: LocalId) -> Ident {
         let mut name = self.alias(local, "");
         name.set_span(Span::mixed_site());
         name
@@ -127,7 +127,7 @@ impl<'w> Writer<'w> {
         }
     }
 
-    fn is_rebuilt(&self, id: LocalId) -> bool {
+    pub fn is_rebuilt(&self, id: LocalId) -> bool {
         let carry = self.plan.carried_to(self.segment.entry);
         carry.is_some_and(|it| it.rebuilt.contains(&id))
     }
@@ -217,18 +217,6 @@ impl<'w> Writer<'w> {
         })
     }
 
-    /// The statement of the look-up that `id` stands for, if the segment has to make that again.
-    fn look_up_again(&mut self, id: LocalId) -> Option<(LocalId, Piece)> {
-        let look_up = (self.body.locals[id].look_up(id)).filter(|_| self.is_rebuilt(id))?;
-        let on_cancel = look_up.on_cancel.as_ref().filter(|_| self.cancels());
-        let code = on_cancel.unwrap_or(&look_up.code);
-        let (mut text, _) = self.spelt(code, self.segment.starts_at(), &[]);
-        (text.tokens, text.declares) = (lints::allowing_unused(&text.tokens), Declares::Locals);
-        let names = look_up.names.clone();
-        text.tokens.extend(self.refuse_iterators(&names));
-        Some((id, Piece::Rebound(vec![Node::Text(text)], names)))
-    }
-
     /// The statement, followed by what the locals that it binds need, and those locals.
     pub fn finish(&mut self, piece: Piece) -> (Vec<Node>, Vec<LocalId>) {
         let locals = &self.body.locals;
@@ -280,6 +268,9 @@ impl<'w> Writer<'w> {
             } else {
                 nodes = self.watch(nodes, jump, Some(id));
                 nodes.push(dummy_use);
+            }
+            if is_original && self.body.repeated.contains(&id) {
+                nodes.push(Node::text(self.refuse_iterators(&[id])));
             }
             let guard = self.guard(id);
             let in_slot = is_resident.then(|| self.found_in(id, &code!(&*#guard.slot)));

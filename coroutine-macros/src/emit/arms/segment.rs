@@ -104,7 +104,6 @@ impl<'w> Writer<'w> {
     fn first_statements(&mut self) -> Output {
         let mut output = Output::default();
         let Machine { body, context, .. } = self.machine;
-        let argument = Ident::new("argument", Span::mixed_site());
         match self.segment.entry {
             Entry::Start => {
                 if let (Some(id), Some((_, ty))) = (body.first_argument, &context.signature.resume)
@@ -115,12 +114,9 @@ impl<'w> Writer<'w> {
                     self.bind(node, &[id], &mut output);
                 }
             }
-            Entry::Resume(id) => {
-                let this = &body.yields[id.0];
-                if let Some(result) = this.result {
-                    let name = self.name(result).clone();
-                    let value = this.stores_operand().then(|| name.clone());
-                    let reply = Node::Reply(name, value.unwrap_or(argument));
+            Entry::Resume(_) => {
+                if let Some((result, value)) = self.reply() {
+                    let reply = Node::Reply(self.name(result).clone(), value);
                     self.bind(reply, &[result], &mut output);
                 }
             }
@@ -131,6 +127,20 @@ impl<'w> Writer<'w> {
             }
         }
         output
+    }
+
+    /// The local for the value of the yield at which the segment starts, and the name that this arrives under.
+    pub fn reply(&self) -> Option<(LocalId, Ident)> {
+        let Entry::Resume(id) = self.segment.entry else {
+            return None;
+        };
+        let (this, argument) = (
+            &self.body.yields[id.0],
+            Ident::new("argument", Span::mixed_site()),
+        );
+        let result = this.result?;
+        let own = this.stores_operand().then(|| self.name(result).clone());
+        Some((result, own.unwrap_or(argument)))
     }
 
     pub fn bind(&mut self, node: Node, binds: &[LocalId], output: &mut Output) {
@@ -167,6 +177,7 @@ impl<'w> Writer<'w> {
         let style = self.plan.loops.get(&stmt.id);
         output.push(self.take_out(stmt.id), false);
         match &stmt.kind {
+            Kind::Code(code, _) if self.keep_for_a_look_up(code, stmt.id).is_some() => {}
             Kind::Code(code, binds) => {
                 let (text, goes_on) = self.code(code, stmt.id);
                 let node = Node::statement(text);

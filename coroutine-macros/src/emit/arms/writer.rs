@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
-use proc_macro2::{Delimiter, Span, TokenTree};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use syn::Lifetime;
 
 use super::ends::Jump;
@@ -85,6 +85,8 @@ pub struct Open<'w> {
     pub watched: BTreeMap<LocalId, Jump>,
     /// The same for each statement that may leave a value without a name, with its place in the source.
     pub hiding: Vec<(Jump, Span)>,
+    /// The statement that takes beats back from a wait, and the look-up that it has to go before.
+    pub beats: Option<(LocalId, TokenStream)>,
     labels: usize,
 }
 

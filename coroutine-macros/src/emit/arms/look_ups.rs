@@ -1,0 +1,78 @@
+//! Makes a look-up again at the start of a segment.
+//!
+//! It stands where its `let` does, so before the later locals are bound again. If it can fail, its way out
+//! has to end those in their turn, as if it had left from where the segment starts.
+
+use proc_macro2::TokenStream;
+
+use super::lints;
+use super::segment::Piece;
+use super::tree::{Declares, Node};
+use super::writer::Writer;
+use crate::analyse::Entry;
+use crate::emit::slots::slot_name;
+use crate::ir::{Code, LocalId, StmtId};
+
+impl Writer<'_> {
+    /// The statement of the look-up that `id` stands for, if the segment has to make that again.
+    pub fn look_up_again(&mut self, id: LocalId) -> Option<(LocalId, Piece)> {
+        let look_up = (self.body.locals[id].look_up(id)).filter(|_| self.is_rebuilt(id))?;
+        let on_cancel = look_up.on_cancel.as_ref().filter(|_| self.cancels());
+        let code = on_cancel.unwrap_or(&look_up.code);
+        let (mut text, _) = self.spelt(code, self.segment.starts_at(), &[]);
+        let (before, after) = self.around_a_failure(id).unwrap_or_default();
+        let beats = (self.open.beats.take_if(|it| it.0 == id)).map(|it| it.1);
+        let (statement, names) = (lints::allowing_unused(&text.tokens), look_up.names.clone());
+        let checks = self.refuse_iterators(&names);
+        text.tokens = code!(#beats #before #statement #after #checks);
+        text.declares = Declares::Locals;
+        Some((id, Piece::Rebound(vec![Node::Text(text)], names)))
+    }
+
+    /// What takes charge of all that comes after the look-up `id`, and what lets go of that again. The
+    /// `defer!` blocks there all need the look-up, so they are not due meanwhile.
+    fn around_a_failure(&self, id: LocalId) -> Option<(TokenStream, TokenStream)> {
+        let (body, entry) = (self.body, self.segment.entry);
+        let may_fail = body.locals.may_fail(id) && !self.cancels();
+        let carry = self.plan.carried_to(entry).filter(|_| may_fail)?;
+        let (mut before, mut after) = (TokenStream::new(), TokenStream::new());
+        let outer = (body.pending_at(carry.at)).find(|it| body.defers[it.0].first_inner <= id);
+        if outer != self.due_at(carry.at) {
+            (before, after) = (self.make_due(outer), self.make_due(self.due_at(carry.at)));
+        }
+        for &later in carry.held.range(id..) {
+            let (value, guard) = (self.in_transit(later), self.guard(later));
+            if self.is_resident(later) {
+                let slot = self.plan.slots.slot_of(later).map(slot_name);
+                before.extend(code!(let #guard = __co::occupy(&mut state.#slot);));
+                after.extend(code!(#guard.keep();));
+            } else if body.locals[later].drop_matters() {
+                before.extend(code!(let #value = #value;));
+            }
+        }
+        let reply = self.reply().map(|it| it.1).into_iter();
+        before.extend(reply.map(|value| code!(let #value = #value;)));
+        Some((before, after))
+    }
+
+    /// If `code` at `stmt` takes beats back, and a look-up below them could leave first, it is kept for that.
+    pub fn keep_for_a_look_up(&mut self, code: &Code, stmt: StmtId) -> Option<()> {
+        let Entry::Resume(id) = self.segment.entry else {
+            return None;
+        };
+        let (carry, last) = (
+            &self.plan.yields[&id],
+            code.mentions().map(|it| it.local).max()?,
+        );
+        let takes_beats = self.body.yields[id.0].returns_beats && stmt.0 == carry.at.0 + 1;
+        let mut later = carry
+            .rebuilt
+            .iter()
+            .copied()
+            .filter(|&it| takes_beats && it > last);
+        let look_up = later.find(|&it| self.body.locals.may_fail(it))?;
+        self.note_use(look_up);
+        self.open.beats = Some((look_up, self.spelt(code, stmt, &[]).0.tokens));
+        Some(())
+    }
+}
