@@ -296,3 +296,44 @@ fn a_guard_is_let_go_at_each_yield() {
     take_log();
     assert_eq!(drive(guarded(RefCell::default())), [1]);
 }
+
+#[co::generator(yields = i64, resume = i64)]
+fn guarded_above_a_defer(cell: RefCell<i64>) -> Option<i64> {
+    #[again]
+    let mut total = cell.try_borrow_mut().ok()?;
+    *total += 1;
+    defer! { log("over"); }
+    *total += yield_!(*total);
+    Some(*total)
+}
+
+#[test]
+fn a_defer_below_it_does_not_take_the_guard_twice() {
+    take_log();
+    assert_eq!(drive(guarded_above_a_defer(6.into())), Some(8));
+    assert_eq!(take_log(), ["yield 7", "over"]);
+}
+
+macro_rules! or_return {
+    ($option:expr) => {
+        match $option {
+            Some(value) => value,
+            None => return,
+        }
+    };
+}
+
+#[co::coroutine]
+fn hides_its_way_out(#[world] units: &mut Units) {
+    let _above = Loud("above");
+    #[again]
+    let health = or_return!(units.get_mut(&1));
+    let fetched = yield_!(fetch());
+    *health += fetched.touch();
+}
+
+#[test]
+fn a_macro_may_hide_its_failure() {
+    play(hides_its_way_out(), remove(1, 1));
+    assert_eq!(take_log(), ["drop reply", "drop above"]);
+}

@@ -92,3 +92,22 @@ fn a_loop_over_a_map_takes_its_type_from_the_local() {
     }
     assert_eq!(seen, [1, 2, 2, 1, 11, 21, 8]);
 }
+
+#[co::generator(name = Restoring, yields = u8)]
+fn restoring(mut level: u8) -> u8 {
+    yield_!(level);
+    {
+        let old: u8 = level;
+        defer! { level = old; }
+        level += 1;
+        assert_eq!(level, old + 1);
+    }
+    level
+}
+
+#[test]
+fn a_defer_may_name_a_local_that_no_yield_holds() {
+    let mut machine: Restoring = restoring(3);
+    assert_eq!(machine.resume(()), Step::Yielded(3));
+    assert_eq!(machine.resume(()), Step::Complete(3));
+}

@@ -172,3 +172,37 @@ fn no_chapter_starts_inside_an_arm_whose_head_has_a_temporary() {
     assert_eq!(run(toll()).0.len(), 14);
     assert_eq!(notes(), "paid t");
 }
+
+macro_rules! roll_call {
+    ($($line:literal)*) => {
+        #[co::coroutine]
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        fn roll_call(#[world] said: &mut Vec<u8>) {
+            let names = std::collections::BTreeMap::from([(1, 'a'), (2, 'b')]);
+            $(yield_!(say($line));)*
+            for _ in names.values() {
+                if said.len() == 1 {
+                    yield_!(say(11));
+                    yield_!(say(12));
+                } else {
+                    match said.len() {
+                        0 => yield_!(),
+                        _ => note('-'),
+                    }
+                }
+            }
+            for _ in names.values() {
+                defer! { note('.'); }
+            }
+            yield_!(say(13));
+        }
+    };
+}
+
+roll_call!(1 2 3 4 5 6 7 8 9 10);
+
+#[test]
+fn a_loop_without_a_yield_keeps_its_borrow_in_one_chapter() {
+    assert_eq!(play(roll_call()).0.last(), Some(&13));
+    assert_eq!(notes(), "- - . .");
+}

@@ -265,6 +265,19 @@ fn a_local_stays_for_its_block_while_its_next_value_is_made_from_a_borrow() {
 }
 
 #[test]
+fn a_block_finds_the_entry_of_a_loop_that_has_no_yield() {
+    #[co::coroutine]
+    fn script(#[world] _: &mut Vec<u32>, names: std::collections::BTreeMap<u8, char>) {
+        for name in names.values() {
+            defer! { note(name); }
+            assert!(*name != 'b');
+        }
+    }
+
+    assert_eq!(after_its_panic(script([(1, 'a'), (2, 'b')].into())), "a b");
+}
+
+#[test]
 fn a_block_finds_the_item_of_its_loop_and_a_borrow() {
     #[co::coroutine]
     fn script(#[world] world: &mut Vec<u32>, names: Vec<String>) {

@@ -129,3 +129,14 @@ fn a_nested_call_may_borrow_through_a_reference_that_lasts() {
     let machine = measure_all(Stage { level, titles }, level, String::new());
     assert_eq!(run(machine).0, [4, 3, 3, 6]);
 }
+
+#[co::generator(yields = usize)]
+fn measure_a_choice(names: Vec<String>) {
+    let choose = |names: &[String]| measure(if names.is_empty() { "none" } else { "a" });
+    yield_from!(choose(&names));
+}
+
+#[test]
+fn only_the_parameters_of_the_script_itself_are_kept() {
+    assert_eq!(run(measure_a_choice(Vec::new())).0, [4]);
+}

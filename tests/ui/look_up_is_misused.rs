@@ -88,4 +88,32 @@ fn stands_between_beats(#[world] health: &mut Vec<u32>, mut slow: Every) {
     *mine += 1;
 }
 
+fn target() -> usize {
+    0
+}
+
+#[co::coroutine]
+fn hides_its_function_from_a_defer(#[world] health: &mut Vec<u32>) {
+    #[again]
+    let Some(mine) = health.get_mut(target()) else { return };
+    let target = || 1;
+    defer! { println!("{}", target()); }
+    yield_!();
+    *mine += 1;
+}
+
+#[co::coroutine]
+fn hides_a_return_from_a_defer(#[world] health: &mut Vec<u32>) {
+    macro_rules! give_up {
+        () => {
+            return
+        };
+    }
+    #[again]
+    let Some(mine) = health.first_mut() else { give_up!() };
+    defer! { println!("over"); }
+    yield_!();
+    *mine += 1;
+}
+
 fn main() {}

@@ -3,18 +3,18 @@
 use alloc::boxed::Box;
 use core::marker::PhantomData;
 
-use super::cursor::{Question, ask, walk::Foreign};
+use super::cursor::{Claim, Question, Reference, walk::Foreign};
 use super::machine::Machine;
 use super::probe::{Otherwise, falls_back};
 
 /// On the returned type of a function that nests the one with this number.
 pub trait Nests<const FUNCTION: u32> {}
-/// On that of a function which takes a reference.
-pub trait KeepsReferences {}
+/// On that of a function whose parameter with this number is a reference.
+pub trait Keeps<const PARAMETER: u32> {}
 
 impl<const FUNCTION: u32, S, B, F> Nests<FUNCTION> for Machine<S, B, F> {}
 impl<const FUNCTION: u32, T: Nests<FUNCTION>> Nests<FUNCTION> for Box<T> {}
-impl<S, B, F> KeepsReferences for Machine<S, B, F> {}
+impl<const PARAMETER: u32, S, B, F> Keeps<PARAMETER> for Machine<S, B, F> {}
 
 /// A `T` that the function with this number yields.
 pub struct Nested<const FUNCTION: u32, T>(PhantomData<fn() -> T>);
@@ -30,9 +30,9 @@ impl<const FUNCTION: u32, T: Nests<FUNCTION>> Nested<FUNCTION, T> {
     }
 }
 
-impl<const FUNCTION: u32, T: KeepsReferences> Nested<FUNCTION, T> {
-    pub fn ask<Q>(&self, claim: Q) -> Question<Q> {
-        ask(|| claim)
+impl<const PARAMETER: u32, T: Keeps<PARAMETER>> Nested<PARAMETER, T> {
+    pub fn is_reference<P: ?Sized>(&self, _: *const P) -> Question<Claim<P, Reference>> {
+        super::bug()
     }
 
     pub fn lent(&self, _: impl NotLent) {}
@@ -65,7 +65,7 @@ impl Otherwise {
         machine
     }
 
-    pub fn ask<Q>(&self, _: Q) -> Otherwise {
+    pub fn is_reference<P: ?Sized>(&self, _: *const P) -> Otherwise {
         Otherwise
     }
 

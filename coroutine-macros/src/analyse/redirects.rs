@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::{Facts, Plan};
 use crate::errors::Errors;
-use crate::ir::{Local, LocalId, Locals, Mention, Origin, Role, Shape, Usage};
+use crate::ir::{Local, LocalId, Locals, Mention, Origin, Role, Shape, Usage, Yield};
 use crate::resolve::SiteId;
 use crate::syntax::place::{Projection, overlap, without_derefs};
 
@@ -24,6 +24,7 @@ pub fn check(facts: &Facts<'_>, plan: &Plan<'_>, errors: &mut Errors) -> BTreeSe
         return doubtful;
     }
     skipped_defers(plan, errors);
+    lost_beats(plan, errors);
     // The graph has copies of these wherever they are made again.
     let look_ups = rebuilt.iter().filter_map(|&id| locals[id].look_up(id));
     let in_look_ups = look_ups.flat_map(|it| it.code.mentions());
@@ -108,6 +109,24 @@ fn skipped_defers(plan: &Plan<'_>, errors: &mut Errors) {
         if let Some(&id) = rebuilt.find(skips) {
             let name = &body.locals[id].ident;
             errors.at(defer.span, format!("this `defer!` would not run if the look-up of `{name}` failed after a yield; move it above that `#[again]`, or make the look-up below it"));
+        }
+    }
+}
+
+/// A yield's beats are written back together. For those that outlast a look-up, that has to come before it.
+fn lost_beats(plan: &Plan<'_>, errors: &mut Errors) {
+    let locals = &plan.body.locals;
+    for (id, carry) in &plan.yields {
+        let Yield { beats, span, .. } = &plan.body.yields[id.0];
+        let is_in_the_way = |&&look_up: &&LocalId| {
+            let mut owners = beats.iter().map(|&it| locals.with_needs([it]));
+            locals.may_fail(look_up)
+                && beats.iter().any(|&it| it >= look_up)
+                && owners.any(|it| it.first() < Some(&look_up) && !it.contains(&look_up))
+        };
+        if let Some(&look_up) = carry.rebuilt.iter().find(is_in_the_way) {
+            let name = &locals[look_up].ident;
+            errors.at(*span, format!("a beat would be lost if the look-up of `{name}` failed after this yield; declare or borrow each beat above that `#[again]`"));
         }
     }
 }

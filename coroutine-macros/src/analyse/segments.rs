@@ -201,6 +201,7 @@ impl<'b> Splitter<'b, '_> {
             self.plan.segments[reach.first].starts_at(),
         );
         let is_elsewhere = matches!(stmt.kind, Kind::Yield(_) | Kind::Loop(_))
+            && stmt.suspends()
             && chapters.containing(start) != chapters.containing(stmt.id);
         let is_a_join = is_elsewhere
             || match style {

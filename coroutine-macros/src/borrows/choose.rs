@@ -75,7 +75,9 @@ impl Chooser<'_> {
 
     /// There are none if the borrow is better held as it is written.
     fn ways(&self, walk: &Walk, user: LocalId) -> Option<Vec<Way>> {
-        if self.crosses_a_yield(user) {
+        // What a `defer!` names has to outlast a panic, as it would a yield.
+        let mut defers = self.in_use.facts.body.defers.iter();
+        if self.crosses_a_yield(user) || defers.any(|it| it.needs.contains(&user)) {
             let is_mutable = walk.recipe()?.is_mutable();
             let mut roots = walk.roots.iter().flatten();
             if !self.context.needs_own_cursors()

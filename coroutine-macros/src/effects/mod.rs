@@ -50,11 +50,6 @@ pub struct Env<'a> {
     pub giving_up: bool,
 }
 
-/// Whether it is `#[again]`.
-pub fn look_up_mark(attribute: &syn::Attribute) -> bool {
-    matches!(&attribute.meta, syn::Meta::Path(path) if path.is_ident("again"))
-}
-
 impl<'a> Env<'a> {
     pub fn new(
         context: &'a Context,

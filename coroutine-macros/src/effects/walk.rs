@@ -8,8 +8,8 @@ use syn::{Expr, Item, Pat, Stmt};
 
 use super::{Env, Target, chains, moves};
 use crate::ir::{Code, Event, Flow, Mention, Role, Usage, graph};
-use crate::syntax::patterns;
 use crate::syntax::place::{self, Operator, Place, Projection, bare, is_projection};
+use crate::syntax::{macros, patterns};
 
 /// The kind of closure that is being walked. Making it is what uses the locals it names.
 #[derive(Clone, Copy)]
@@ -222,7 +222,7 @@ impl VisitMut for Walker<'_, '_> {
         let Stmt::Local(local) = stmt else {
             return visit_mut::visit_stmt_mut(self, stmt);
         };
-        let marks = local.attrs.extract_if(.., |it| super::look_up_mark(it));
+        let marks = local.attrs.extract_if(.., |it| macros::look_up_mark(it));
         self.rewrites.others += marks.count();
         if let Some(init) = &mut local.init {
             let (pat, binds_all) = (&local.pat, patterns::binds_all(&local.pat));

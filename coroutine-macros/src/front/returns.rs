@@ -9,7 +9,7 @@ use syn::visit::{self, Visit};
 use syn::{Block, Expr, Item, Macro, Type};
 
 use crate::syntax::build;
-use crate::syntax::macros::Known;
+use crate::syntax::macros::{Known, look_up_mark};
 use crate::syntax::search::for_each_call;
 use crate::syntax::types::{first_argument, is_primitive, is_unit, last_name, with_impl_inferred};
 
@@ -51,9 +51,14 @@ impl Returns {
 
     /// Whether `?` can stay as it is, where no `defer!` is pending.
     pub fn keeps_question_mark(&self) -> bool {
-        !matches!(self.mode, Mode::Next)
+        self.allows_hidden()
             && last_name(&self.output)
                 .is_some_and(|name| name == "Option" || name.ends_with("Result"))
+    }
+
+    /// Whether a `return` that a macro hides would compile.
+    pub fn allows_hidden(&self) -> bool {
+        !matches!(self.mode, Mode::Next)
     }
 
     pub fn output(&self) -> &Type {
@@ -129,6 +134,8 @@ struct Survey {
     unknown_macro: bool,
     unknown_macro_under_defer: bool,
     under_defer: bool,
+    /// Whether a look-up has had one. That is run again under each later `defer!`.
+    unknown_macro_in_a_look_up: bool,
 }
 
 impl Survey {
@@ -164,6 +171,14 @@ impl Visit<'_> for Survey {
         }
     }
 
+    fn visit_local(&mut self, local: &syn::Local) {
+        let before = std::mem::take(&mut self.unknown_macro);
+        visit::visit_local(self, local);
+        self.unknown_macro_in_a_look_up |=
+            self.unknown_macro && local.attrs.iter().any(look_up_mark);
+        self.unknown_macro |= before;
+    }
+
     fn visit_item(&mut self, _: &Item) {}
 
     fn visit_macro(&mut self, mac: &Macro) {
@@ -180,5 +195,6 @@ impl Visit<'_> for Survey {
             }
         });
         self.under_defer = under_defer || known == Some(Known::Defer);
+        self.unknown_macro_under_defer |= self.under_defer && self.unknown_macro_in_a_look_up;
     }
 }

@@ -173,6 +173,8 @@ pub struct Yield {
     pub on_cancel: Option<LabelId>,
     /// Whether the next statement takes beats back from the finished wait.
     pub returns_beats: bool,
+    /// The locals through which it reaches them.
+    pub beats: Vec<LocalId>,
 }
 
 pub enum Operand {

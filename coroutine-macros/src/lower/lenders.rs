@@ -7,8 +7,9 @@ use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
 use crate::ir::{Kind, Lender, Local, LocalId, Shape};
+use crate::syntax::names::parameter_number;
 use crate::syntax::place::{
-    Place, Projection, Step, bare, calls_one_of, is_constructor, is_named, single_name,
+    Place, Projection, Step, bare, calls_one_of, is_constructor, is_named, last_word, single_name,
 };
 use crate::syntax::recipe::{Access, Recipe, Source};
 use crate::syntax::tokens::contains_word;
@@ -151,18 +152,19 @@ impl Lowerer<'_> {
     /// Binds what a yield waits for. If that is the call of a script which keeps a reference, rustc refuses
     /// an argument that borrows from a local or from the world.
     pub(super) fn nested_call(&mut self, field: &str, ty: Option<&Type>, call: Expr) -> LocalId {
-        let arguments = match bare(&call) {
-            Expr::Call(syn::ExprCall { args, .. })
-            | Expr::MethodCall(syn::ExprMethodCall { args, .. }) => Vec::from_iter(args),
-            _ => Vec::new(),
-        };
-        let checks = TokenStream::from_iter(arguments.iter().filter_map(|it| self.lending(it)));
-        let id = self.temporary(field, ty, call);
-        let (name, last) = (self.name_of(id), self.block.stmts.last_mut());
-        if let (Some(Kind::Code(code, _)), false) = (last.map(|it| &mut it.kind), checks.is_empty())
+        let mut checks = Vec::new();
+        if let Expr::Call(syn::ExprCall { func, args, .. }) = bare(&call)
+            && let Some(function) = last_word(func)
         {
-            let call = code!(let call = __co::nested::<0, _>(&#name););
-            (code.tokens).extend(code!(if false { __co::only_for_types(); #call #checks }));
+            let check = |(at, it)| Some((parameter_number(function, at), self.lending(it)?));
+            checks.extend(args.iter().enumerate().filter_map(check));
+        }
+        let id = self.temporary(field, ty, call);
+        let name = self.name_of(id);
+        if let Some(Kind::Code(code, _)) = self.block.stmts.last_mut().map(|it| &mut it.kind) {
+            code.tokens.extend(checks.iter().map(|(number, check)| {
+                code!(if false { __co::only_for_types(); let call = __co::nested::<#number, _>(&#name); #check };)
+            }));
         }
         id
     }
@@ -192,12 +194,12 @@ impl Lowerer<'_> {
                 {
                     Some(&*it.expr)
                 }
-                Expr::Path(_) if root?.is_lent() => break,
                 Expr::Path(_) => None,
                 _ => return None,
             };
-            let claim = code!(__co::cursor::is_reference(&#part));
-            verdict = code_at!(span=> call.ask(#claim).rules_out(#verdict));
+            let world = (place.is_none() && root?.is_lent()).then(|| code!(*));
+            verdict =
+                code_at!(span=> call.is_reference(&raw const #world #part).rules_out(#verdict));
         }
         Some(code_at!(span=> call.lent(#verdict);))
     }

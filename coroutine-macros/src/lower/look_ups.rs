@@ -6,13 +6,17 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use proc_macro2::Ident;
 use syn::spanned::Spanned;
 use syn::{Block, Macro, Stmt, parse_quote};
 
 use super::Lowerer;
-use crate::effects::{Dest, Target, look_up_mark};
+use crate::effects::{Dest, Target};
 use crate::ir::{Borrowed, Code, Event, Kind, LocalId, LookUp, Origin, Usage, graph};
-use crate::syntax::search::Search;
+use crate::resolve::resolve;
+use crate::syntax::macros::{Known, look_up_mark};
+use crate::syntax::names::Names;
+use crate::syntax::search::{Search, for_each_call};
 use crate::syntax::{build, patterns};
 
 /// A look-up of the open block, as it is written, and the first of its names.
@@ -39,8 +43,11 @@ impl Lowerer<'_> {
         let value: BTreeSet<_> = value.iter().map(|site| Some(site.id)).collect();
         let statement = self.reserve();
         let code = self.code(&mut Stmt::Local(local.clone()));
-        let on_cancel =
-            (init.diverge.is_some() || can_leave(&code)).then(|| self.giving_up(local.clone()));
+        let mut may_fail = init.diverge.is_some() || can_leave(&code);
+        for_each_call(code!(#local), &mut |name| {
+            may_fail |= Known::named(name).is_none() && self.env.context.returns.allows_hidden();
+        });
+        let on_cancel = may_fail.then(|| self.giving_up(local.clone()));
         let in_value = code.mentions().filter(|it| value.contains(&it.site));
         let places = Vec::from_iter(in_value.map(|it| Borrowed::new(it.local, it.steps.clone())));
 
@@ -104,23 +111,35 @@ impl Lowerer<'_> {
             // The scope of a local gets its end only when its block is closed.
             let is_open = |id: &LocalId| locals[*id].scope.is_empty();
             let is_hidden = |id: &LocalId| locals[*id].shadowed_by.iter().any(is_open);
+            let later = locals.iter().filter(|it| it.0 >= first && is_open(&it.0));
             if !names.iter().any(|id| used.contains(id))
                 || needed.contains(&first)
                 || !(locals.with_needs([first]).iter()).any(|&id| locals.may_fail(id))
                 || names.iter().chain(&locals[first].needs()).any(is_hidden)
+                || names_one_of(&local, later.map(|it| it.1.ident.clone()).collect())
             {
                 continue;
             }
             for &id in names.iter().filter(|id| used.contains(id)) {
                 let name = &self.env.locals[id].ident;
-                let tokens = code_at!(name.span()=> __co::still_borrowed(&#name););
+                let tokens = code!(if false { __co::only_for_types(); let _ = &#name; });
                 self.push_code(Code::using(tokens, id, Usage::Read, name.span()));
             }
-            (names.iter()).for_each(|&id| self.env.locals[id].mentioned = true);
+            for &id in &names {
+                let local = &mut self.env.locals[id];
+                (local.mentioned, local.maybe_changed) = (true, true);
+            }
             self.body.repeated.extend(names);
             rest.stmts.insert(0, Stmt::Local(local));
         }
     }
+}
+
+/// Whether `local` names a function or the like that one of the `later` locals would hide.
+fn names_one_of(local: &syn::Local, later: Vec<Ident>) -> bool {
+    let mut block = build::block(vec![Stmt::Local(local.clone())], local.span());
+    let sites = resolve(&mut block, later, &mut Names::default());
+    !sites.free_in(&block).is_empty()
 }
 
 /// Whether it has a `?`, a `return`, or a jump to a label outside it.

@@ -8,7 +8,7 @@ use super::Lowerer;
 use super::branches::nothing;
 use super::hoist::Role;
 use crate::effects::{Dest, Goal};
-use crate::ir::{Kind, Local, LocalId, Operand, Protocol, Shape, Yield, YieldId};
+use crate::ir::{Kind, Operand, Protocol, Shape, Yield, YieldId};
 use crate::syntax::build::{self, take};
 use crate::syntax::macros::{self, Known, Suspension};
 use crate::syntax::place::{Place, bare, bare_mut, is_named};
@@ -36,6 +36,7 @@ impl Lowerer<'_> {
             result: None,
             on_cancel: None,
             returns_beats: false,
+            beats: Vec::new(),
         };
         let fail = |message: &str| Err(syn::Error::new_spanned(mac, message));
         if inside.value.is_some() && known != Known::WaitUntil {
@@ -194,7 +195,7 @@ impl Lowerer<'_> {
             this.protocol = Protocol::Plain;
             beats.clear();
         }
-        this.returns_beats = !beats.is_empty();
+        (this.returns_beats, this.beats) = (!beats.is_empty(), self.env.free_in(code!(#(#beats)*)));
         let reply = self.suspend(this);
         if !beats.is_empty() {
             self.return_beats(beats, span);
@@ -206,18 +207,7 @@ impl Lowerer<'_> {
         let world = &self.env.context.signature.world_type;
         let mut beats = build::reference(build::array(beats.into_iter()), true, span);
         let mut code = self.env.expression(&mut beats);
-        let (homes, locals) = (
-            Vec::from_iter(code.mentions().map(|it| it.local)),
-            &self.env.locals,
-        );
-        let parts_them = |(id, local): (LocalId, &Local)| {
-            let is_between = homes.iter().any(|&it| it < id) && homes.iter().any(|&it| it >= id);
-            is_between && local.scope.is_empty() && locals.may_fail(id)
-        };
-        if locals.iter().any(parts_them) {
-            let message = "these beats are written back together, so they must all be declared above an `#[again]` that can fail, or all below it";
-            self.env.errors.at(span, message);
-        }
+
         let kept = match self.env.context.args.name {
             Some(_) => code_at!(span=> __co::Yieldable::<#world, _>::keep(waiting)),
             None => code_at!(span=> waiting),

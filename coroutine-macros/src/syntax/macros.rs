@@ -117,6 +117,11 @@ pub fn is_a_yield(expr: &Expr) -> bool {
     matches!(expr, Expr::Macro(call) if Known::of(&call.mac).is_some_and(Known::suspends))
 }
 
+/// Whether it is `#[again]`.
+pub fn look_up_mark(attribute: &syn::Attribute) -> bool {
+    matches!(&attribute.meta, syn::Meta::Path(path) if path.is_ident("again"))
+}
+
 /// Expressions between commas, or the `value; count` of `vec!`.
 #[derive(Default)]
 pub struct Arguments {

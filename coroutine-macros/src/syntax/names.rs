@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
 use syn::ext::IdentExt;
 
 use super::tokens::{for_each, for_each_ident};
@@ -96,4 +96,15 @@ pub fn camel_case(name: &str) -> String {
     } else {
         format!("T{name}")
     }
+}
+
+/// Stands for `words` in a type.
+pub fn number(words: impl Iterator<Item = String>) -> Literal {
+    let hash = |hash: u32, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+    Literal::u32_unsuffixed(words.flat_map(String::into_bytes).fold(0, hash))
+}
+
+/// The same for the parameter of `function` at `position`.
+pub fn parameter_number(function: &Ident, position: usize) -> Literal {
+    number([text(function), position.to_string()].into_iter())
 }

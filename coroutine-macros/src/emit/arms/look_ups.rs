@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 
 use super::lints;
 use super::segment::Piece;
-use super::tree::{Declares, Node};
+use super::tree::{Declares, Node, Text};
 use super::writer::Writer;
 use crate::analyse::Entry;
 use crate::emit::slots::slot_name;
@@ -27,6 +27,24 @@ impl Writer<'_> {
         text.tokens = code!(#beats #before #statement #after #checks);
         text.declares = Declares::Locals;
         Some((id, Piece::Rebound(vec![Node::Text(text)], names)))
+    }
+
+    /// Below a `defer!`, the `statement` that `binds` a look-up only marks where later segments make it.
+    /// If this segment has made it above, those names serve, and this says so.
+    pub fn spare_a_repeat(&self, statement: &mut Text, binds: &[LocalId]) -> bool {
+        let locals = &self.body.locals;
+        let repeats = |earlier: LocalId, id: &LocalId| {
+            earlier < *id
+                && locals[earlier].binding == locals[*id].binding
+                && self.seen.has(earlier)
+        };
+        let is_spared =
+            (self.body.repeated.iter()).any(|&it| binds.iter().any(|id| repeats(it, id)));
+        if is_spared {
+            let unused = lints::allowing_unused(&statement.tokens);
+            statement.tokens = code!(if false { __co::only_for_types(); #unused });
+        }
+        is_spared
     }
 
     /// What takes charge of all that comes after the look-up `id`, and what lets go of that again. The
@@ -62,14 +80,10 @@ impl Writer<'_> {
         };
         let (carry, last) = (
             &self.plan.yields[&id],
-            code.mentions().map(|it| it.local).max()?,
+            self.body.yields[id.0].beats.iter().max()?,
         );
-        let takes_beats = self.body.yields[id.0].returns_beats && stmt.0 == carry.at.0 + 1;
-        let mut later = carry
-            .rebuilt
-            .iter()
-            .copied()
-            .filter(|&it| takes_beats && it > last);
+        let mut later =
+            (carry.rebuilt.iter().copied()).filter(|it| stmt.0 == carry.at.0 + 1 && it > last);
         let look_up = later.find(|&it| self.body.locals.may_fail(it))?;
         self.note_use(look_up);
         self.open.beats = Some((look_up, self.spelt(code, stmt, &[]).0.tokens));

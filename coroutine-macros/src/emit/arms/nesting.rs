@@ -10,7 +10,7 @@ use syn::{Expr, Type};
 use crate::emit::Machine;
 use crate::ir::{Kind, Local, Stmt, YieldId};
 use crate::syntax::macros::Suspension;
-use crate::syntax::names::text;
+use crate::syntax::names::{number, parameter_number, text};
 use crate::syntax::place::bare;
 use crate::syntax::types;
 
@@ -101,11 +101,12 @@ impl Machine<'_> {
     pub fn own_mark(&self) -> TokenStream {
         let (signature, private) = (&self.context.signature, &self.context.args.private);
         let nested = self.nested().into_iter().map(|(.., number)| number);
-        let mut types = signature.stored.iter().map(|it| types::bare(&it.ty));
-        let is_lent = types.any(|it| matches!(it, Type::Reference(_)));
-        let keeps = (is_lent && signature.receiver.is_none() && !self.context.args.boxed)
-            .then(|| code!(+ #private::advice::KeepsReferences));
-        code!(#(+ #private::Nests<#nested>)* #keeps)
+        let is_plain = signature.receiver.is_none() && !self.context.args.boxed;
+        let kept = signature.stored.iter().enumerate();
+        let kept =
+            kept.filter(|it| is_plain && matches!(types::bare(&it.1.ty), Type::Reference(_)));
+        let kept = kept.map(|(position, _)| parameter_number(&signature.item.ident, position));
+        code!(#(+ #private::Nests<#nested>)* #(+ #private::advice::Keeps<#kept>)*)
     }
 
     /// `operand`, refused if it has a mark that rules it out.
@@ -128,11 +129,6 @@ impl Machine<'_> {
         }
         checked
     }
-}
-
-fn number(words: impl Iterator<Item = String>) -> Literal {
-    let hash = |hash: u32, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.into());
-    Literal::u32_unsuffixed(words.flat_map(String::into_bytes).fold(0, hash))
 }
 
 /// The number of a function of the file that is being compiled. It does not depend on where that is built.

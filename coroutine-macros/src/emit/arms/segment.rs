@@ -179,7 +179,8 @@ impl<'w> Writer<'w> {
         match &stmt.kind {
             Kind::Code(code, _) if self.keep_for_a_look_up(code, stmt.id).is_some() => {}
             Kind::Code(code, binds) => {
-                let (text, goes_on) = self.code(code, stmt.id);
+                let (mut text, goes_on) = self.code(code, stmt.id);
+                let is_spared = self.spare_a_repeat(&mut text, binds);
                 let node = Node::statement(text);
                 // What a rebuilt borrow points at has been given a name.
                 let locals = &self.body.locals;
@@ -188,6 +189,11 @@ impl<'w> Writer<'w> {
                     self.open_hiding(span);
                     self.seen.declared.extend(binds);
                     output.pieces.push(Piece::Hiding(vec![node], binds.clone()));
+                } else if is_spared {
+                    self.seen.declared.extend(binds);
+                    output
+                        .pieces
+                        .push(Piece::Rebound(vec![node], binds.clone()));
                 } else {
                     self.bind(node, binds, output);
                 }
