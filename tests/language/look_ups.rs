@@ -337,3 +337,22 @@ fn a_macro_may_hide_its_failure() {
     play(hides_its_way_out(), remove(1, 1));
     assert_eq!(take_log(), ["drop reply", "drop above"]);
 }
+
+#[co::generator(yields = i64, resume = i64)]
+fn widths(text: &str) -> [String; 2] {
+    #[again]
+    let Some(gold) = Some(text.parse().unwrap_or(0)) else {
+        return Default::default();
+    };
+    #[again]
+    let mask = text.chars().next().map_or(0, |_| 200);
+    let _: (u64, u8) = (gold, mask);
+    defer! { log("over"); }
+    yield_!(0);
+    [format!("{gold}"), format!("{}", !mask)]
+}
+
+#[test]
+fn its_numbers_have_one_type_on_both_sides_of_a_yield() {
+    assert_eq!(drive(widths("4000000000")), ["4000000000", "55"]);
+}

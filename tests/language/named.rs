@@ -94,7 +94,7 @@ fn a_loop_over_a_map_takes_its_type_from_the_local() {
 }
 
 #[co::generator(name = Restoring, yields = u8)]
-fn restoring(mut level: u8) -> u8 {
+fn restoring(mut level: u8, steps: Vec<u8>) -> u8 {
     yield_!(level);
     {
         let old: u8 = level;
@@ -102,12 +102,15 @@ fn restoring(mut level: u8) -> u8 {
         level += 1;
         assert_eq!(level, old + 1);
     }
+    for step in &steps {
+        defer! { level += step; }
+    }
     level
 }
 
 #[test]
 fn a_defer_may_name_a_local_that_no_yield_holds() {
-    let mut machine: Restoring = restoring(3);
+    let mut machine: Restoring = restoring(3, vec![1, 2]);
     assert_eq!(machine.resume(()), Step::Yielded(3));
-    assert_eq!(machine.resume(()), Step::Complete(3));
+    assert_eq!(machine.resume(()), Step::Complete(6));
 }

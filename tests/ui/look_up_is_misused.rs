@@ -116,4 +116,13 @@ fn hides_a_return_from_a_defer(#[world] health: &mut Vec<u32>) {
     *mine += 1;
 }
 
+#[co::coroutine]
+fn leaves_its_type_open_for_a_defer(#[world] health: &mut Vec<u32>, is_hard: bool) {
+    #[again]
+    let bonus = if is_hard { 2 } else { 1 };
+    defer! { println!("{}", !bonus); }
+    yield_!();
+    health.push(bonus);
+}
+
 fn main() {}

@@ -89,6 +89,7 @@ pub mod questions {
     use core::convert::Infallible;
 
     use super::{Counted, OnlyItems, Probe, Vec, any};
+    use crate::__private::order::Primitive;
 
     macro_rules! question {
         ($method:ident, $exception:ident$(<$way:ident>)? for [$($bound:tt)*] => $special:ty, $other:ident => $usual:ty) => {
@@ -113,4 +114,6 @@ pub mod questions {
     question!(shell, HasShell for [Drop] => T, NoShell => ());
     // No value of an empty type can be made, so that cuts the way to the lint off.
     question!(gate, ListGate for [OnlyItems] => Infallible, OpenGate => ());
+    // The part of a look-up's type that all its copies share, even if each has its own closures.
+    question!(number, IsNumber for [Primitive + core::ops::Add] => T, NoNumber => u8);
 }

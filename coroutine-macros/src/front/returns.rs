@@ -134,7 +134,7 @@ struct Survey {
     unknown_macro: bool,
     unknown_macro_under_defer: bool,
     under_defer: bool,
-    /// Whether a look-up has had one. That is run again under each later `defer!`.
+    /// Whether a look-up in scope has one. That is run again under each later `defer!`.
     unknown_macro_in_a_look_up: bool,
 }
 
@@ -159,9 +159,9 @@ impl Survey {
 
 impl Visit<'_> for Survey {
     fn visit_block(&mut self, block: &Block) {
-        let under_defer = self.under_defer;
+        let outer = (self.under_defer, self.unknown_macro_in_a_look_up);
         visit::visit_block(self, block);
-        self.under_defer = under_defer;
+        (self.under_defer, self.unknown_macro_in_a_look_up) = outer;
     }
 
     fn visit_expr(&mut self, expr: &Expr) {

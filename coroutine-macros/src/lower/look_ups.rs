@@ -12,6 +12,7 @@ use syn::{Block, Macro, Stmt, parse_quote};
 
 use super::Lowerer;
 use crate::effects::{Dest, Target};
+use crate::front::levels;
 use crate::ir::{Borrowed, Code, Event, Kind, LocalId, LookUp, Origin, Usage, graph};
 use crate::resolve::resolve;
 use crate::syntax::macros::{Known, look_up_mark};
@@ -105,7 +106,7 @@ impl Lowerer<'_> {
     /// need them. A failure then runs that. Each stays in use up to there, as one borrow would.
     pub(super) fn repeat_below(&mut self, call: &Macro, look_ups: Vec<Written>, rest: &mut Block) {
         let needed = self.needed_by(call);
-        for (local, first) in look_ups.into_iter().rev() {
+        for (mut local, first) in look_ups.into_iter().rev() {
             let (used, locals) = (self.env.free_in(&*rest), &self.env.locals);
             let names = (locals[first].look_up(first)).map_or(Vec::new(), |it| it.names.clone());
             // The scope of a local gets its end only when its block is closed.
@@ -121,14 +122,14 @@ impl Lowerer<'_> {
                 continue;
             }
             for &id in names.iter().filter(|id| used.contains(id)) {
-                let name = &self.env.locals[id].ident;
+                let local = &mut self.env.locals[id];
+                (local.mentioned, local.maybe_changed) = (true, true);
+                let name = local.ident.clone();
                 let tokens = code!(if false { __co::only_for_types(); let _ = &#name; });
                 self.push_code(Code::using(tokens, id, Usage::Read, name.span()));
             }
-            for &id in &names {
-                let local = &mut self.env.locals[id];
-                (local.mentioned, local.maybe_changed) = (true, true);
-            }
+            (local.attrs.iter_mut())
+                .for_each(|it| *it = levels::as_allow(it).unwrap_or(it.clone()));
             self.body.repeated.extend(names);
             rest.stmts.insert(0, Stmt::Local(local));
         }

@@ -38,14 +38,17 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let (ended, redeclared) = (machine.ended(), notes.redeclared.iter());
     let redeclared = redeclared.filter(|id| notes.declarations[id] > 1);
     let probed = BTreeSet::from_iter(redeclared.chain(ended.keys()).copied());
+    let mut shared = BTreeSet::new();
     for arm in &mut arms {
-        let is_probed = |id| probed.contains(&id) && !matches!(arm.entry, Entry::Cancel(_));
+        let cancels = matches!(arm.entry, Entry::Cancel(_));
         tree::for_each(&mut arm.body, &mut |node| {
             for text in node.texts() {
                 text.tokens = machine.untagged(std::mem::take(&mut text.tokens));
             }
             if let Node::Bound(id, in_slot) = node {
-                let tie = is_probed(*id).then(|| machine.tie(*id, in_slot.take()));
+                let is_probed = probed.contains(id) && !cancels;
+                let tie = is_probed.then(|| machine.tie(*id, in_slot.take()));
+                let tie = tie.or_else(|| machine.tie_numbers(*id, cancels, &mut shared));
                 let accessor =
                     (notes.hidden.contains(id)).then(|| bindings::accessor(machine, *id));
                 *node = Node::binding(code!(#tie #accessor));
@@ -61,7 +64,7 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let (before, unused) = (machine.before_dispatch(), lints::unused(machine));
     let dispatch = machine.dispatch(&resume_arms, is_checked);
     let dispatch = machine.with_checks(dispatch, &ended, &notes.questions);
-    let probes = probed.iter().map(|&id| machine.alias(id, "_type"));
+    let probes = probed.union(&shared).map(|&id| machine.alias(id, "_type"));
     let probes = code!(#(let #probes = __co::Probe::UNKNOWN;)*);
     let resume = machine.resume_closure(code!(#before #unused #probes #dispatch), is_checked);
     let constructor = Ident::new(machine.context.args.flavor.word(), Span::mixed_site());

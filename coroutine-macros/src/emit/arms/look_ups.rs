@@ -3,15 +3,56 @@
 //! It stands where its `let` does, so before the later locals are bound again. If it can fail, its way out
 //! has to end those in their turn, as if it had left from where the segment starts.
 
-use proc_macro2::TokenStream;
+use std::collections::BTreeSet;
+
+use proc_macro2::{TokenStream, TokenTree};
+use syn::Lit;
 
 use super::lints;
 use super::segment::Piece;
 use super::tree::{Declares, Node, Text};
 use super::writer::Writer;
 use crate::analyse::Entry;
+use crate::emit::Machine;
 use crate::emit::slots::slot_name;
-use crate::ir::{Code, LocalId, StmtId};
+use crate::ir::{Code, LocalId, Origin, StmtId};
+use crate::syntax::tokens;
+
+impl Machine<'_> {
+    /// Each copy of a look-up is inferred on its own, so a literal in it could fall back on `i32` or `f64`
+    /// in some of them. This ties the type of its name `id` to a probe, which is added to `shared`.
+    pub(super) fn tie_numbers(
+        &self,
+        id: LocalId,
+        cancels: bool,
+        shared: &mut BTreeSet<LocalId>,
+    ) -> Option<TokenStream> {
+        let (locals, name) = (&self.body.locals, self.name(id));
+        let Origin::LookUp(look_up) = &locals[id].origin else {
+            return None;
+        };
+        let is_open = |it: &TokenTree| matches!(syn::parse2(code!(#it)), Ok(it @ (Lit::Int(_) | Lit::Float(_))) if it.suffix().is_empty());
+        if locals[id].is_typed() || !tokens::any(look_up.code.tokens.clone(), is_open) {
+            return None;
+        }
+        let (first, _) = locals.iter().find(|(_, it)| {
+            it.binding == locals[id].binding && it.scope.end >= locals[id].scope.end
+        })?;
+        let (probe, number) = (
+            self.alias(first, "_type"),
+            code!({ use __co::ends::questions::*; (&&__co::Probe::of(&#name)).number() }),
+        );
+        let has_a_closure = |it| locals[it].look_up(it).is_some_and(|it| it.code.unique);
+        shared.insert(first);
+        let tie = match locals.with_needs([id]).into_iter().any(has_a_closure) {
+            // That closure cannot see the probe. rustc asks for the type of a number that has none yet.
+            _ if cancels => code_at!(name.span()=> (#number).to_ne_bytes()),
+            true => code_at!(name.span()=> #probe.is_type_of(&#number)),
+            false => code_at!(name.span()=> #probe.is_type_of(&#name)),
+        };
+        Some(code!(if false { __co::only_for_types(); #tie; }))
+    }
+}
 
 impl Writer<'_> {
     /// The statement of the look-up that `id` stands for, if the segment has to make that again.

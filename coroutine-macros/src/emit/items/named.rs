@@ -39,12 +39,13 @@ impl Machine<'_> {
         };
         let (local, private) = (&self.body.locals[id], &self.context.args.private);
         let name = &local.ident;
+        let in_its_field = |ty| match self.layout.unheld.contains(&id) {
+            true => quote!(#private::Ignored<#private::Unheld<#ty>>),
+            false => ty,
+        };
         let advice = match (&local.origin, local.ty.as_ref().filter(|ty| types::is_complete(ty))) {
-            (Origin::Item(_), _) => return quote!(#private::cursor::Rebuilt),
-            (_, Some(ty)) if self.layout.unheld.contains(&id) => {
-                return self.untagged(quote!(#private::Ignored<#private::Unheld<#ty>>));
-            }
-            (_, Some(ty)) => return self.untagged(ty.to_token_stream()),
+            (Origin::Item(_), _) => return in_its_field(quote!(#private::cursor::Rebuilt)),
+            (_, Some(ty)) => return in_its_field(self.untagged(ty.to_token_stream())),
             (Origin::User, None) => format!("`{name}` is held over a yield, so its type must be spelt out, as in `let {name}: Type = ..`"),
             _ if is_operand => "this is stored while it runs, so its type must be spelt out; bind it first, as in `let inner: Type = ..;`".into(),
             _ if local.is_cursor() => {
