@@ -17,7 +17,7 @@
 //!
 //! | file | job |
 //! |---|---|
-//! | `tasks` | The task table: admitting, cancelling and releasing. |
+//! | `tasks`, `tasks::life` | The task table, and admitting, cancelling and releasing. |
 //! | `tracks`, `stations`, `waits` | The clocks and queues of each track, and filing a task's wait in one. |
 //! | `nodes`, `leaves` | The general form of a wait, and its filing. |
 //! | `wakes` | Signals, endings and futures, which end the waits for them. |
