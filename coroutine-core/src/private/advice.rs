@@ -16,11 +16,11 @@ impl<const FUNCTION: u32, S, B, F> Nests<FUNCTION> for Machine<S, B, F> {}
 impl<const FUNCTION: u32, T: Nests<FUNCTION>> Nests<FUNCTION> for Box<T> {}
 impl<const PARAMETER: u32, S, B, F> Keeps<PARAMETER> for Machine<S, B, F> {}
 
-/// A `T` that the function with this number yields.
-pub struct Nested<const FUNCTION: u32, T>(PhantomData<fn() -> T>);
+/// A `T` that is yielded, and the number of the function or the parameter that is asked about.
+pub struct Nested<const NUMBER: u32, T>(PhantomData<fn() -> T>);
 
 #[inline(always)]
-pub fn nested<const FUNCTION: u32, T>(_: &T) -> Nested<FUNCTION, T> {
+pub fn nested<const NUMBER: u32, T>(_: &T) -> Nested<NUMBER, T> {
     Nested(PhantomData)
 }
 

@@ -146,7 +146,7 @@ impl<'u> Uses<'u> {
             let Mention { usage, role, .. } = *it.mention;
             let is_last = !it.is_used_again || it.mention.may_hide_a_move;
             match usage {
-                _ if self.local.is_generated() || self.is_repeated(it) => false,
+                _ if self.local.is_generated() || self.is_in_a_look_up(it) => false,
                 _ if needs_its_name(it.mention) => true,
                 Usage::Assign | Usage::Read | Usage::Change => false,
                 _ if self.local.is_copy() => false,
@@ -181,7 +181,7 @@ impl<'u> Uses<'u> {
 
     /// Whether it is in a look-up that may be made again before its statement. That uses a local in
     /// place, and not every statement has a way out on which one would be put back.
-    fn is_repeated(&self, it: &Use<'_>) -> bool {
+    fn is_in_a_look_up(&self, it: &Use<'_>) -> bool {
         let repeated = self.body.looked_up_at.get(&it.stmt).into_iter().flatten();
         let look_ups = repeated.filter_map(|&id| self.body.locals[id].look_up(id));
         let mut mentions = look_ups.flat_map(|it| it.code.mentions());

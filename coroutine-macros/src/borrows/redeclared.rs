@@ -9,6 +9,7 @@ use quote::format_ident;
 use super::Change;
 use super::in_use::InUse;
 use crate::ir::{Kind, LocalId, MacroCall, Stmt, StmtId};
+use crate::syntax::build;
 
 /// The code to put before and after it, if a yield or a `defer!` could mix such locals up.
 pub fn check(call: &MacroCall, in_use: &InUse<'_>) -> Option<(StmtId, Change)> {
@@ -35,12 +36,11 @@ pub fn check(call: &MacroCall, in_use: &InUse<'_>) -> Option<(StmtId, Change)> {
         let name = &body.locals[id].ident;
         let outer = format_ident!("outer_{}_{}", id.0, call.stmt.0, span = Span::mixed_site());
         before.extend(code!(macro_rules! #outer { () => { #name }; }));
+        let tie = code_at!(call.span=> both.is_type_of(&|| { let _both = (&#name, &#outer!()); }););
+        let tie = build::only_for_types(tie, call.span);
         after.extend(code_at! {call.span=> {
             let both = __co::Probe::UNKNOWN;
-            if false {
-                __co::only_for_types();
-                both.is_type_of(&|| { let _both = (&#name, &#outer!()); });
-            }
+            #tie
             both.borrows_one_local();
         }});
     }

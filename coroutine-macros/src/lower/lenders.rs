@@ -2,7 +2,7 @@
 //!
 //! rustc refuses a held borrow anyway, but cannot say what to do. It would let a raw pointer dangle.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
@@ -13,7 +13,7 @@ use crate::syntax::place::{
 };
 use crate::syntax::recipe::{Access, Recipe, Source};
 use crate::syntax::tokens::contains_word;
-use crate::syntax::{macros, patterns, types};
+use crate::syntax::{build, macros, patterns, types};
 
 impl Lowerer<'_> {
     /// What the bindings of `pat = value` borrow from.
@@ -163,7 +163,9 @@ impl Lowerer<'_> {
         let name = self.name_of(id);
         if let Some(Kind::Code(code, _)) = self.block.stmts.last_mut().map(|it| &mut it.kind) {
             code.tokens.extend(checks.iter().map(|(number, check)| {
-                code!(if false { __co::only_for_types(); let call = __co::nested::<#number, _>(&#name); #check };)
+                let check = code!(let call = __co::nested::<#number, _>(&#name); #check);
+                let check = build::only_for_types(check, Span::mixed_site());
+                code!(#check;)
             }));
         }
         id

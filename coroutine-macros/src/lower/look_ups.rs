@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, Span};
 use syn::spanned::Spanned;
 use syn::{Block, Macro, Stmt, parse_quote};
 
@@ -125,7 +125,7 @@ impl Lowerer<'_> {
                 let local = &mut self.env.locals[id];
                 (local.mentioned, local.maybe_changed) = (true, true);
                 let name = local.ident.clone();
-                let tokens = code!(if false { __co::only_for_types(); let _ = &#name; });
+                let tokens = build::only_for_types(code!(let _ = &#name;), Span::mixed_site());
                 self.push_code(Code::using(tokens, id, Usage::Read, name.span()));
             }
             (local.attrs.iter_mut())

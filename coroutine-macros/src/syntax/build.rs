@@ -240,3 +240,8 @@ pub fn closure(
     }
     code_at!(span=> __co::ends::closure!(#[inline(always)] (#parameters) -> #output { #body }))
 }
+
+/// Has rustc check `statements`, which never run and leave no trace on the code after them.
+pub fn only_for_types(statements: TokenStream, span: Span) -> TokenStream {
+    code_at!(span=> if false { __co::only_for_types(); #statements })
+}

@@ -1,6 +1,6 @@
 //! Checks for mistakes that the macro can only suspect, and that types then confirm.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote_spanned;
 use syn::Type;
 use syn::spanned::Spanned;
@@ -9,7 +9,7 @@ use super::writer::Writer;
 use crate::analyse::Carry;
 use crate::front::{Context, Stored};
 use crate::ir::{Lender, LocalId, Yield};
-use crate::syntax::{generated_at, tokens, types};
+use crate::syntax::{build, generated_at, tokens, types};
 
 /// Bevy's system parameters, by name. A type of the user's may have such a name too.
 const SYSTEM_PARAMETERS: &str = "Commands Deferred Gizmos Local MessageMutator MessageReader MessageWriter NonSend NonSendMut ParamSet Populated Query RemovedComponents Res ResMut Single";
@@ -74,7 +74,7 @@ impl Writer<'_> {
             let (name, span) = (self.name(id), self.name(id).span());
             let check =
                 code_at!(span=> __co::borrowed::from::<true, true, _, _>(&(), &#name).looked_up(__co::borrowed::Borrow));
-            code!(if false { __co::only_for_types(); #check; })
+            build::only_for_types(code!(#check;), Span::mixed_site())
         });
         checks.collect()
     }

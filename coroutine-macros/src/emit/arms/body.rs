@@ -39,8 +39,9 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let redeclared = redeclared.filter(|id| notes.declarations[id] > 1);
     let probed = BTreeSet::from_iter(redeclared.chain(ended.keys()).copied());
     let mut shared = BTreeSet::new();
+    let is_for_cancel = |arm: &dispatch::Arm| matches!(arm.entry, Entry::Cancel(_));
     for arm in &mut arms {
-        let cancels = matches!(arm.entry, Entry::Cancel(_));
+        let cancels = is_for_cancel(arm);
         tree::for_each(&mut arm.body, &mut |node| {
             for text in node.texts() {
                 text.tokens = machine.untagged(std::mem::take(&mut text.tokens));
@@ -56,8 +57,7 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
         });
         tidy(&mut arm.body);
     }
-    let cancels = |arm: &dispatch::Arm| matches!(arm.entry, Entry::Cancel(_));
-    let (cancel_arms, resume_arms): (Vec<_>, Vec<_>) = arms.into_iter().partition(cancels);
+    let (cancel_arms, resume_arms): (Vec<_>, Vec<_>) = arms.into_iter().partition(is_for_cancel);
 
     let is_checked = notes.has_watches || machine.body.checks_temporaries;
     let level = (is_checked || !ended.is_empty()).then(ends::level);
@@ -97,7 +97,8 @@ impl Machine<'_> {
     fn tie(&self, id: LocalId, in_slot: Option<TokenStream>) -> TokenStream {
         let (probe, name) = (self.alias(id, "_type"), self.name(id));
         let place = in_slot.unwrap_or_else(|| code!(&#name));
-        code_at!(name.span()=> if false { __co::only_for_types(); #probe.is_type_of(#place); })
+        let span = name.span();
+        build::only_for_types(code_at!(span=> #probe.is_type_of(#place);), span)
     }
 
     fn resume_closure(&self, code: TokenStream, is_checked: bool) -> TokenStream {

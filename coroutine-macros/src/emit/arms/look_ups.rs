@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::Lit;
 
 use super::lints;
@@ -16,7 +16,7 @@ use crate::analyse::Entry;
 use crate::emit::Machine;
 use crate::emit::slots::slot_name;
 use crate::ir::{Code, LocalId, Origin, StmtId};
-use crate::syntax::tokens;
+use crate::syntax::{build, tokens};
 
 impl Machine<'_> {
     /// Each copy of a look-up is inferred on its own, so a literal in it could fall back on `i32` or `f64`
@@ -38,19 +38,19 @@ impl Machine<'_> {
         let (first, _) = locals.iter().find(|(_, it)| {
             it.binding == locals[id].binding && it.scope.end >= locals[id].scope.end
         })?;
-        let (probe, number) = (
-            self.alias(first, "_type"),
-            code!({ use __co::ends::questions::*; (&&__co::Probe::of(&#name)).number() }),
-        );
-        let has_a_closure = |it| locals[it].look_up(it).is_some_and(|it| it.code.unique);
         shared.insert(first);
-        let tie = match locals.with_needs([id]).into_iter().any(has_a_closure) {
+        let probe = self.alias(first, "_type");
+        let number = code!({ use __co::ends::questions::*; (&&__co::Probe::of(&#name)).number() });
+        let has_a_closure = |it| locals[it].look_up(it).is_some_and(|it| it.code.unique);
+        let tie = if cancels {
             // That closure cannot see the probe. rustc asks for the type of a number that has none yet.
-            _ if cancels => code_at!(name.span()=> (#number).to_ne_bytes()),
-            true => code_at!(name.span()=> #probe.is_type_of(&#number)),
-            false => code_at!(name.span()=> #probe.is_type_of(&#name)),
+            code_at!(name.span()=> (#number).to_ne_bytes())
+        } else if locals.with_needs([id]).into_iter().any(has_a_closure) {
+            code_at!(name.span()=> #probe.is_type_of(&#number))
+        } else {
+            code_at!(name.span()=> #probe.is_type_of(&#name))
         };
-        Some(code!(if false { __co::only_for_types(); #tie; }))
+        Some(build::only_for_types(code!(#tie;), Span::mixed_site()))
     }
 }
 
@@ -83,7 +83,7 @@ impl Writer<'_> {
             (self.body.repeated.iter()).any(|&it| binds.iter().any(|id| repeats(it, id)));
         if is_spared {
             let unused = lints::allowing_unused(&statement.tokens);
-            statement.tokens = code!(if false { __co::only_for_types(); #unused });
+            statement.tokens = build::only_for_types(unused, Span::mixed_site());
         }
         is_spared
     }

@@ -7,7 +7,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
 
 use super::writer::Writer;
-use crate::syntax::generated_at;
+use crate::syntax::{build, generated_at};
 
 #[derive(Default)]
 pub struct Questions {
@@ -51,10 +51,8 @@ impl Writer<'_> {
         let probe = questions.probe("subject", span);
         let answer = questions.answer(&code_at!(span=> #probe.value().#question), span);
         let Questions { probes, asked } = here;
-        let tie = code_at! {span=>
-            #(let #probes = __co::Probe::UNKNOWN;)*
-            if false { __co::only_for_types(); #probe.is_type_of(#subject); #asked }
-        };
+        let tie = build::only_for_types(code_at!(span=> #probe.is_type_of(#subject); #asked), span);
+        let tie = code_at!(span=> #(let #probes = __co::Probe::UNKNOWN;)* #tie);
         (tie, answer)
     }
 }

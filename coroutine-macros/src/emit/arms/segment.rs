@@ -185,18 +185,16 @@ impl<'w> Writer<'w> {
                 // What a rebuilt borrow points at has been given a name.
                 let locals = &self.body.locals;
                 let is_named = binds.iter().any(|&id| locals[id].is_rebuilt_borrow());
-                if let Some(span) = code.hides_a_local.filter(|_| !is_named) {
+                let piece = if let Some(span) = code.hides_a_local.filter(|_| !is_named) {
                     self.open_hiding(span);
-                    self.seen.declared.extend(binds);
-                    output.pieces.push(Piece::Hiding(vec![node], binds.clone()));
+                    Piece::Hiding
                 } else if is_spared {
-                    self.seen.declared.extend(binds);
-                    output
-                        .pieces
-                        .push(Piece::Rebound(vec![node], binds.clone()));
+                    Piece::Rebound
                 } else {
-                    self.bind(node, binds, output);
-                }
+                    Piece::Code
+                };
+                self.seen.declared.extend(binds);
+                output.pieces.push(piece(vec![node], binds.clone()));
                 let put_back = goes_on.then(|| self.put_back(stmt.id, Way::Next));
                 output.push(Node::text(put_back.unwrap_or_default()), !goes_on);
             }
