@@ -18,8 +18,11 @@ type Faults = BTreeMap<usize, String>;
 /// The advice in each error about a value that a yield would end.
 const ENDS_A_VALUE: &str = "write `drop(..)` where it should end";
 
-/// The one other refusal that the manual has for what the generator writes.
-const NAMES_A_BORROWED_LOCAL: &str = "borrows it, so it cannot be given to a macro";
+/// The other refusals of what the generator writes, without which a panic would skip a block.
+const FOR_A_DEFER: [&str; 2] = [
+    "borrows it, so it cannot be given to a macro",
+    "an earlier yield has ended the value of",
+];
 
 /// Panics with the shortest of the cases that fail, and returns the names of those that are refused
 /// because a yield would end a value.
@@ -38,12 +41,10 @@ pub fn check(name: &str, cases: &[Case]) -> Vec<String> {
                             refused.lock().unwrap().push(case.name.clone());
                             continue;
                         }
-                        if fault.starts_with("is refused") && fault.contains(NAMES_A_BORROWED_LOCAL)
+                        if fault.starts_with("is refused")
+                            && let Some(why) = FOR_A_DEFER.iter().find(|it| fault.contains(**it))
                         {
-                            println!(
-                                "{} gives a borrowed local of a `defer!` to a macro",
-                                case.name
-                            );
+                            println!("{} is refused for a `defer!`: {why}", case.name);
                             continue;
                         }
                         let report = format!("== {}\n{}{fault}\n", case.name, case.function());

@@ -214,6 +214,19 @@ fn a_block_sees_the_latest_value_of_a_copy() {
 }
 
 #[test]
+fn a_block_sees_an_old_value_that_was_kept_over_a_yield_for_it() {
+    #[co::coroutine]
+    fn script(#[world] _: &mut Vec<u32>, mut level: u32) {
+        yield_!();
+        let _ = &level;
+        defer! { note(level); }
+        level = fail(9);
+    }
+
+    assert_eq!(after_its_panic(script(3)), "3");
+}
+
+#[test]
 fn a_range_is_moved_and_not_copied() {
     #[co::coroutine]
     fn script(#[world] _: &mut Vec<u32>) {
@@ -389,4 +402,16 @@ fn one_that_can_be_cloned_does_not() {
     original.next();
     drop(original.clone());
     assert_eq!((original.count(), notes()), (0, "once".into()));
+}
+
+#[test]
+fn a_block_sees_a_local_that_only_a_panic_leads_to() {
+    #[co::coroutine]
+    fn script(#[world] log: &mut Vec<u32>, share: u32) {
+        yield_!();
+        defer! { note(format!("{share}")); }
+        panic!("{log:?}");
+    }
+
+    assert_eq!(after_its_panic(script(3)), "3");
 }

@@ -166,6 +166,7 @@ impl<'u> Uses<'u> {
         };
         let moving = self.taking_out(&may_move);
         self.refuse_moves_in_operands(&moving, errors);
+        self.refuse_defers_after_its_end(errors);
         // An assignment needs the slot to be filled, as a reference to it shows.
         let must = |it: &Use<'_>| {
             may_move(it)
@@ -198,6 +199,22 @@ impl<'u> Uses<'u> {
             {
                 let name = &self.local.ident;
                 errors.at(mention.span, format!("a panic later in this expression would skip the `defer!` that names `{name}`; give the block, `if` or `match` around this assignment a `let` of its own"));
+            }
+        }
+    }
+
+    /// A yield holds only what is used without a panic, and to hold more would change what a save has.
+    fn refuse_defers_after_its_end(&self, errors: &mut Errors) {
+        let naming = (self.plan.cancels.iter()).filter(|it| it.1.held.contains(&self.id));
+        for defer in naming.map(|(id, _)| &self.body.defers[id.0]) {
+            if let Some(&start) = self.facts.graph.statements.get(&defer.guarded.start)
+                && self
+                    .content(start)
+                    .is_some_and(|it| it.may_be(Content::DROPPED))
+                && !self.has_a_value(start)
+            {
+                let name = &self.local.ident;
+                errors.at(defer.span, format!("an earlier yield has ended the value of `{name}`, so a panic would skip this `defer!`; assign `{name}` just above it, or write `let _ = &{name};` there"));
             }
         }
     }
