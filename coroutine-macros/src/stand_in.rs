@@ -153,7 +153,9 @@ impl StandIn<'_> {
             _ if !args.is_coroutine() => {
                 code!(__co::stand_in::hand_out::<#yields, #resume>(#arguments))
             }
-            _ if is_punct(tokens.first(), '&') => code!(__co::stand_in::beat(#arguments)),
+            _ if is_punct(tokens.first(), '&') => {
+                code!(__co::stand_in::hand_out::<_, u32>(#arguments))
+            }
             _ => code!(__co::stand_in::wait::<#world, _, _>(#arguments)),
         }
     }
@@ -181,7 +183,7 @@ fn condition(tokens: &[TokenTree]) -> TokenStream {
     let (test, value) = arrow.map_or((tokens, &[][..]), |at| (&tokens[..at], &tokens[at + 2..]));
     let test: TokenStream = test.iter().cloned().collect();
     if arrow.is_none() && !contains_word(test.clone(), "let") {
-        return code!(__co::stand_in::test((#test)));
+        return code!(__co::stand_in::hand_out::<_, ()>((#test)));
     }
     let value = Group::new(Delimiter::Parenthesis, value.iter().cloned().collect());
     code!(__co::identity(if #test { #value } else { __co::only_for_types() }))

@@ -12,12 +12,6 @@ pub fn wait<W: ?Sized, Kind, T: Yieldable<W, Kind>>(_: T) -> T::Output {
     only_for_types()
 }
 
-pub fn beat<T>(_: T) -> u32 {
-    only_for_types()
-}
-
-pub fn test<T>(_: T) {}
-
 pub fn hand_out<Y, R>(_: Y) -> R {
     only_for_types()
 }
