@@ -13,8 +13,7 @@ use crate::errors::Errors;
 use crate::front::{
     Args, Context, Derives, Flavor, Function, Returns, Signature, levels, nesting, parse_body,
 };
-
-use crate::ir::Exposed;
+use crate::ir::PanicNeeds;
 use crate::lower;
 use crate::resolve;
 use crate::save::fingerprint;
@@ -140,18 +139,16 @@ fn compile(
         context.outline = Outline::of(&body, &stored, gives_value, &sites);
     }
     let choices = lifetimes::Choices::of(&body, &sites);
-    let lower = |body, exposed, names: &mut _, errors: &mut _| {
-        let (mut lowered, borrows) = lower::lower(body, context, &sites, exposed, names, errors);
+    let lower = |body, needs, names: &mut _, errors: &mut _| {
+        let (mut lowered, borrows) = lower::lower(body, context, &sites, needs, names, errors);
         borrows::apply(&mut lowered, borrows, context);
         lowered
     };
-    // Only a plan shows which statements a `defer!` needs taken apart, so a trial comes first.
-    let (none, mut ignored) = (Exposed::new(), Errors::default());
-    let trial = names
-        .has("defer")
-        .then(|| lower(body.clone(), &none, &mut names.clone(), &mut ignored));
-    let exposed = trial.map(|it| analyse::plan(context, &it, &mut ignored).slots.exposed);
-    let lowered = lower(body, exposed.as_ref().unwrap_or(&none), &mut names, errors);
+    let (none, mut ignored) = (PanicNeeds::default(), Errors::default());
+    let trial =
+        (names.has("defer")).then(|| lower(body.clone(), &none, &mut names.clone(), &mut ignored));
+    let needs = trial.map(|it| analyse::plan(context, &it, &mut ignored).slots.panic_needs);
+    let lowered = lower(body, needs.as_ref().unwrap_or(&none), &mut names, errors);
     let plan = analyse::plan(context, &lowered, errors);
     if !stand_in::is_for_an_editor() {
         let meeting = lifetimes::meeting(&choices, context, &plan);

@@ -21,7 +21,7 @@ const ENDS_A_VALUE: &str = "write `drop(..)` where it should end";
 /// The other refusals of what the generator writes, without which a panic would skip a block.
 const FOR_A_DEFER: [&str; 2] = [
     "borrows it, so it cannot be given to a macro",
-    "an earlier yield has ended the value of",
+    "so a panic could skip this `defer!`",
 ];
 
 /// Panics with the shortest of the cases that fail, and returns the names of those that are refused

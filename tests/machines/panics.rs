@@ -215,7 +215,7 @@ fn a_block_sees_the_latest_value_of_a_copy() {
 
 #[test]
 fn a_block_sees_an_old_value_that_was_kept_over_a_yield_for_it() {
-    #[co::coroutine]
+    #[co::coroutine(save)]
     fn script(#[world] _: &mut Vec<u32>, mut level: u32) {
         yield_!();
         let _ = &level;
@@ -414,4 +414,101 @@ fn a_block_sees_a_local_that_only_a_panic_leads_to() {
     }
 
     assert_eq!(after_its_panic(script(3)), "3");
+}
+
+/// It is not `Copy`, though all its fields are.
+#[derive(Debug)]
+enum Mood {
+    Calm,
+    Chasing(u8),
+}
+
+#[test]
+fn a_local_that_is_not_moved_stays_for_its_block_until_it_is_overwritten() {
+    #[co::coroutine]
+    fn script(#[world] list: &mut Vec<u32>, way: u8) {
+        let (mut health, mut mood) = (list[0], Mood::Chasing(1));
+        let mut name = String::new();
+        name.push('a');
+        defer! { note(format!("{health}{mood:?}{name}")); }
+        name = if way == 0 {
+            fail(String::new())
+        } else {
+            "b".into()
+        };
+        yield_!();
+        let damage = health / 2;
+        health = 9 / u32::from(way - 1) - damage;
+        if let Mood::Chasing(target) = mood {
+            assert!(way != target + 1);
+        }
+        mood = fail(Mood::Calm);
+    }
+
+    let seen = [0, 1, 2, 3].map(|way| after_its_panic(script(way)));
+    let expected = [
+        "7Chasing(1)a",
+        "7Chasing(1)b",
+        "6Chasing(1)b",
+        "1Chasing(1)b",
+    ];
+    assert_eq!(seen, expected);
+}
+
+#[test]
+fn a_local_that_only_another_way_moves_is_there_after_a_join() {
+    fn unless(_: &Loud, fails: bool) -> Loud {
+        assert!(!fails);
+        Loud('n')
+    }
+
+    #[co::coroutine]
+    fn script(#[world] _: &mut Vec<u32>, gives_it_away: bool, fails: bool) {
+        let mut held = Loud('o');
+        defer! { note(format!("<{}>", held.0)); }
+        match gives_it_away {
+            true => drop(held),
+            false => yield_!(),
+        }
+        held = unless(&Loud('t'), fails);
+        yield_!();
+        fail(());
+    }
+
+    assert_eq!(after_its_panic(script(false, true)), "t <o> o");
+    assert_eq!(after_its_panic(script(true, true)), "o t");
+    assert_eq!(after_its_panic(script(false, false)), "o t <n> n");
+}
+
+#[test]
+fn a_yield_holds_a_value_that_only_a_panic_shows() {
+    #[co::coroutine]
+    fn script(#[world] list: &mut Vec<u32>, fails_at: u32) {
+        let mut level = list[0];
+        for pass in 0..2 {
+            yield_!();
+            defer! { note(level); }
+            level = if pass == fails_at { fail(0) } else { pass };
+        }
+        defer! { note(level); }
+        defer! { level = fail(5); }
+        yield_!();
+    }
+
+    let seen = [0, 1, 2].map(|pass| after_its_panic(script(pass)));
+    assert_eq!(seen, ["7", "0 0", "0 1 1"]);
+}
+
+#[test]
+fn a_block_puts_back_what_a_method_of_the_world_has_copied() {
+    #[co::coroutine(save)]
+    fn script(#[world] list: &mut Vec<u32>) {
+        let old = list.clone();
+        defer! { *list = old; note(list.len()); }
+        list.clear();
+        yield_!();
+        fail(());
+    }
+
+    assert_eq!(after_its_panic(script()), "2");
 }

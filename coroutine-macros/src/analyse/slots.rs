@@ -7,11 +7,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::carry::{Carry, Facts};
+use super::carry::Facts;
 use super::uses::{TakenOut, Uses};
 use super::{Plan, sizes};
 use crate::errors::Errors;
-use crate::ir::{DeferId, Exposed, LocalId, Origin, Shape, StmtId, Usage};
+use crate::ir::{DeferId, LocalId, Origin, PanicNeeds, Shape, StmtId, Usage};
 
 #[derive(Default)]
 pub struct Slots {
@@ -20,7 +20,9 @@ pub struct Slots {
     pub residents: BTreeSet<LocalId>,
     /// The residents that a statement has to use by name.
     pub taken_out: BTreeMap<StmtId, Vec<TakenOut>>,
-    pub exposed: Exposed,
+    /// The residents that a join passes on for a `defer!`, although they may have been moved away.
+    pub maybe_gone: BTreeSet<(StmtId, LocalId)>,
+    pub panic_needs: PanicNeeds,
     /// How many slots belong to the locals before each `defer!`.
     pub pinned: BTreeMap<DeferId, usize>,
 }
@@ -57,13 +59,19 @@ pub fn assign(facts: &Facts<'_>, may_hold_unique: bool, plan: &mut Plan<'_>, err
         let uses = Uses::of(id, facts, plan, may_hold_unique);
         let taken_out = match body.locals[id].origin {
             Origin::Item(_) => None,
-            _ if named.contains(&id) => Some(uses.for_a_defer(&mut slots.exposed, errors)),
+            _ if named.contains(&id) => Some(uses.for_a_defer(&mut slots.panic_needs, errors)),
             Origin::User => uses.if_all_is_plain(),
             _ => None,
         };
         let Some(taken_out) = taken_out else { continue };
-        let is_there = |join: &&Carry| uses.is_in_its_slot(join.at, &taken_out);
-        joined.extend(plan.joins.values().filter(is_there).map(|it| (it.at, id)));
+        for &join in plan.joins.keys() {
+            if uses.is_in_its_slot(join, &taken_out) {
+                joined.push((join, id));
+            } else if uses.is_kept_for_a_defer(join) {
+                joined.push((join, id));
+                slots.maybe_gone.insert((join, id));
+            }
+        }
         for (stmt, taken_out) in taken_out {
             slots.taken_out.entry(stmt).or_default().push(taken_out);
         }

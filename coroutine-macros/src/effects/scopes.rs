@@ -63,6 +63,10 @@ impl Env<'_> {
         self.scopes.current.get(&self.key(ident)).copied()
     }
 
+    pub fn local_of(&self, binding: Binding) -> Option<LocalId> {
+        self.scopes.current.get(&Key::Written(binding)).copied()
+    }
+
     /// The local that `expr` is the name of.
     pub fn local(&self, expr: &Expr) -> Option<&Local> {
         Some(&self.locals[self.find(single_name(expr)?)?])

@@ -209,6 +209,10 @@ impl<'b> Builder<'b> {
             self.jumps.entry(label).or_default().push(node);
         }
         self.start([node]);
+        for &local in &this.kept {
+            let read = Mention::generated(local, Usage::Read, this.span);
+            self.effect(Effect::Mention(read));
+        }
         self.look_up_again(stmt);
         self.bind(this.result.as_slice());
     }

@@ -16,7 +16,7 @@ use syn::Lifetime;
 
 pub use self::locals::*;
 pub use self::offers::*;
-use crate::resolve::SiteId;
+use crate::resolve::{Binding, SiteId};
 use crate::syntax::place::Projection;
 
 /// Statements are numbered in source order, so a scope is a range of them.
@@ -32,9 +32,14 @@ pub struct YieldId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DeferId(pub usize);
 
-/// The uses for which a local leaves its slot while a `defer!` needs it. `None` stands for those that a macro
-/// of the body hides.
-pub type Exposed = BTreeSet<Option<SiteId>>;
+/// What the `defer!` blocks need so that they can run after a panic. Only the plan of a trial shows it.
+#[derive(Default)]
+pub struct PanicNeeds {
+    /// The uses for which a local leaves its slot. `None` stands for those that a macro of the body hides.
+    pub exposed: BTreeSet<Option<SiteId>>,
+    /// The locals that a yield has to hold although only a panic could show their values.
+    pub kept: BTreeSet<(YieldId, Binding)>,
+}
 
 #[derive(Default)]
 pub struct Body {
@@ -171,6 +176,8 @@ pub struct Yield {
     pub result: Option<LocalId>,
     /// Where cancellation goes on, if a `defer!` is pending.
     pub on_cancel: Option<LabelId>,
+    /// What it holds only for a `defer!` after a panic.
+    pub kept: Vec<LocalId>,
     /// Whether the next statement takes beats back from the finished wait.
     pub returns_beats: bool,
     /// The locals through which it reaches them.

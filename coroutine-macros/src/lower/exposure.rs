@@ -16,9 +16,10 @@ impl Lowerer<'_> {
     /// Whether a block or a statement is taken apart, as far as it has statements inside.
     pub(super) fn is_cut(&self, code: &(impl Search + ToTokens)) -> bool {
         let site = |it: &Site| Some(it.id).filter(|_| it.position != Position::Call);
-        let is_exposed = |it: &&Site| self.exposed.contains(&site(it));
+        let exposed = &self.panic_needs.exposed;
+        let is_exposed = |it: &&Site| exposed.contains(&site(it));
         code.needs_lowering()
-            || (!self.exposed.is_empty() && self.env.sites.within(code).iter().any(is_exposed))
+            || (!exposed.is_empty() && self.env.sites.within(code).iter().any(is_exposed))
     }
 
     /// The same for a whole statement's expression, or the value of a `let`.

@@ -38,7 +38,7 @@ use crate::effects::{Dest, Env, Frame, Target};
 use crate::errors::Errors;
 use crate::front::Context;
 use crate::ir::{
-    Block, Body, Code, DeferId, Event, Exposed, Kind, LabelId, LocalId, Offers, Origin, Shape,
+    Block, Body, Code, DeferId, Event, Kind, LabelId, LocalId, Offers, Origin, PanicNeeds, Shape,
     Stmt, StmtId,
 };
 use crate::resolve::Sites;
@@ -50,7 +50,7 @@ pub fn lower(
     body: syn::Block,
     context: &Context,
     sites: &Sites,
-    exposed: &Exposed,
+    panic_needs: &PanicNeeds,
     names: &mut Names,
     errors: &mut Errors,
 ) -> (Body, Offers) {
@@ -60,7 +60,7 @@ pub fn lower(
         block: Block::default(),
         next: StmtId(0),
         pending: None,
-        exposed,
+        panic_needs,
         operands: Operands::default(),
         offers: Offers::default(),
     };
@@ -84,7 +84,7 @@ struct Lowerer<'a> {
     next: StmtId,
     /// The innermost `defer!` whose rest is being lowered.
     pending: Option<DeferId>,
-    exposed: &'a Exposed,
+    panic_needs: &'a PanicNeeds,
     operands: Operands,
     offers: Offers,
 }

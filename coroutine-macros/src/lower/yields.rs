@@ -35,6 +35,7 @@ impl Lowerer<'_> {
             protocol: Protocol::Direct,
             result: None,
             on_cancel: None,
+            kept: Vec::new(),
             returns_beats: false,
             beats: Vec::new(),
         };
@@ -108,7 +109,13 @@ impl Lowerer<'_> {
 
     fn suspend(&mut self, mut this: Yield) -> Expr {
         this.on_cancel = self.pending.and_then(|_| self.env.route(Goal::Cancel));
-        self.push(Kind::Yield(YieldId(self.body.yields.len())));
+        let id = YieldId(self.body.yields.len());
+        // Released saves lack these, so a script that is saved has to ask for them.
+        if !self.env.context.derives.has_serde() {
+            let kept = self.panic_needs.kept.iter().filter(|it| it.0 == id);
+            this.kept = kept.filter_map(|it| self.env.local_of(it.1)).collect();
+        }
+        self.push(Kind::Yield(id));
         let ty = (this.protocol == Protocol::Direct).then_some(&self.env.context.args.resume);
         if this.protocol != Protocol::Plain && !ty.is_some_and(types::is_unit) {
             let reply = self.fresh_name("reply", this.span);

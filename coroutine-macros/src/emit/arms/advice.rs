@@ -31,20 +31,13 @@ impl Writer<'_> {
             // Through a parameter, a reference may be the caller's.
             let is_inside = locals.is_lent(*root) || !self.context.signature.may_hold_a_borrow();
             let span = locals[id].ident.span();
-            let place = match self.is_resident(*root) {
-                true => {
-                    self.seen.used.insert(*root);
-                    let reference = self.reference(*root);
-                    code!((*#reference))
-                }
-                false => self.access(*root, carry.at, span),
-            };
+            let place = self.place_of(*root, carry.at, span);
             let place = match field {
                 None if locals[*root].is_lent() => code!(*#place),
                 None => place,
                 Some(field) => code!(#place.#field),
             };
-            let (value, is_loop) = (self.access(id, carry.at, span), locals[id].is_cursor());
+            let (value, is_loop) = (self.place_of(id, carry.at, span), locals[id].is_cursor());
             let check = if is_loop { "in_a_loop" } else { "in_a_let" };
             let check = Ident::new(check, generated_at(span));
             let made = code_at!(this.span=> &__co::borrowed::from::<#is_only_call, #is_inside, _, _>(&#place, &#value));

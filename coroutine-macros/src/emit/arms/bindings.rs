@@ -146,7 +146,8 @@ impl<'w> Writer<'w> {
     /// The guard of a resident, unless the code around a cancellation has one, and the reference to it.
     fn resident_again(&self, id: LocalId) -> TokenStream {
         let guard = (!self.cancels()).then(|| self.occupy(id, self.seen.taken_out.contains(&id)));
-        let reference = self.refer_to(id, self.seen.received.contains(&id));
+        let may_be_gone = (self.plan.slots.maybe_gone).contains(&(self.segment.starts_at(), id));
+        let reference = self.refer_to(id, self.seen.received.contains(&id) && !may_be_gone);
         code!(#guard #reference)
     }
 

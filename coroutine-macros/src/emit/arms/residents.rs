@@ -3,7 +3,7 @@
 //! A guard stands where such a local is declared, and empties the slot where the local would be dropped.
 //! Statements use it through a reference, or take it out under its own name and put it back.
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
 use super::lints;
@@ -15,13 +15,38 @@ use crate::emit::items::bounds;
 use crate::emit::layout::Content;
 use crate::emit::slots::slot_name;
 use crate::ir::graph::Way;
-use crate::ir::{LabelId, LocalId, Shape, StmtId};
+use crate::ir::{Kind, LabelId, LocalId, Shape, Stmt, StmtId};
 use crate::syntax::generated_at;
 use crate::syntax::tokens::{edited, is_one_of, respan};
 
 impl<'m> Machine<'m> {
     pub(super) fn taken_out_at(&self, stmt: StmtId) -> &'m [TakenOut] {
         (self.plan.slots.taken_out.get(&stmt)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The residents that `stmt` is an assignment to, and whose old values have to outlast its right side.
+    fn overwritten_by(&self, stmt: &Stmt) -> Vec<LocalId> {
+        let mut all = Vec::from_iter(self.taken_out_at(stmt.id));
+        all.retain(|it| it.is_overwritten);
+        all.retain(|_| match &stmt.kind {
+            Kind::Code(code, _) => matches!(
+                syn::parse2(code.tokens.clone()),
+                Ok(syn::Stmt::Expr(syn::Expr::Assign(_), Some(_)))
+            ),
+            _ => false,
+        });
+        all.into_iter().map(|it| it.local).collect()
+    }
+
+    /// The `tokens` of `stmt`, which drop those old values when an assignment would: before its temporaries.
+    pub(super) fn dropping_old_values(&self, stmt: &Stmt, tokens: TokenStream) -> TokenStream {
+        let guards = Vec::from_iter((self.overwritten_by(stmt).iter()).map(|&id| self.guard(id)));
+        if guards.is_empty() {
+            return tokens;
+        }
+        let mut assignment = Vec::from_iter(tokens);
+        assignment.pop();
+        code!(_ = (#(#assignment)*, #(*#guards.slot = __co::None),*);)
     }
 
     pub(super) fn guard(&self, id: LocalId) -> Ident {
@@ -78,6 +103,16 @@ impl Writer<'_> {
         }
     }
 
+    /// The place that has the value of `id` at the statement `at`, whether or not that is a slot.
+    pub(super) fn place_of(&mut self, id: LocalId, at: StmtId, span: Span) -> TokenStream {
+        if !self.is_resident(id) {
+            return self.access(id, at, span);
+        }
+        self.seen.used.insert(id);
+        let reference = self.reference(id);
+        code!((*#reference))
+    }
+
     /// Moves `value` into the slot of `id`, which is reached `by_guard` if it has one by now.
     pub(super) fn store_in(
         &mut self,
@@ -104,7 +139,8 @@ impl Writer<'_> {
     }
 
     /// Gives `stmt` the residents that it uses by name. One that is `Copy` is still there after a panic.
-    pub(super) fn take_out(&mut self, stmt: StmtId) -> Node {
+    pub(super) fn take_out(&mut self, whole: &Stmt) -> Node {
+        let (stmt, overwritten) = (whole.id, self.overwritten_by(whole));
         let each = self.taken_out_at(stmt).iter().map(|it| {
             let (id, guard) = (it.local, self.guard(it.local));
             self.seen.taken_out.insert(id);
@@ -118,6 +154,7 @@ impl Writer<'_> {
             let (_, pattern) = self.layout.slot(id, &code!(value));
             let value = self.found_in(id, &taken);
             match self.due_at(stmt) {
+                _ if overwritten.contains(&id) => TokenStream::new(),
                 _ if !it.is_there => code!(if let #pattern = #taken { #name = value; }),
                 Some(_) => {
                     let subject = code!(&__co::Probe::of(&*#reference));

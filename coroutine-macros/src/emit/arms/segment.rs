@@ -175,11 +175,12 @@ impl<'w> Writer<'w> {
 
     pub fn statement(&mut self, stmt: &'w Stmt, output: &mut Output) {
         let style = self.plan.loops.get(&stmt.id);
-        output.push(self.take_out(stmt.id), false);
+        output.push(self.take_out(stmt), false);
         match &stmt.kind {
             Kind::Code(code, _) if self.keep_for_a_look_up(code, stmt.id).is_some() => {}
             Kind::Code(code, binds) => {
                 let (mut text, goes_on) = self.code(code, stmt.id);
+                text.tokens = self.dropping_old_values(stmt, text.tokens);
                 let is_spared = self.spare_a_repeat(&mut text, binds);
                 let node = Node::statement(text);
                 // What a rebuilt borrow points at has been given a name.

@@ -3,15 +3,14 @@
 //! Nothing can be moved from behind a reference, and syntax seldom shows a move. But a use cannot
 //! have moved a local that is still needed whole afterwards.
 
+mod deferred;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::contents::Content;
 use super::{Facts, Plan};
-use crate::errors::Errors;
 use crate::ir::graph::{Effect, NodeId, Way};
-use crate::ir::{
-    Body, Exposed, Kind, Lender, Local, LocalId, Mention, Role, Shape, Stmt, StmtId, Usage,
-};
+use crate::ir::{Body, Kind, Lender, Local, LocalId, Mention, Role, Shape, Stmt, StmtId, Usage};
 use crate::syntax::place::{Projection, without_derefs};
 
 /// A local that one statement uses by name.
@@ -20,6 +19,8 @@ pub struct TakenOut {
     pub span: proc_macro2::Span,
     /// Whether it surely has a value before the statement.
     pub is_there: bool,
+    /// Whether the statement only gives it a new value, and a `defer!` needs any old one until then.
+    pub is_overwritten: bool,
     /// The ways out of the statement on which it returns to its slot.
     pub put_back: BTreeSet<Way>,
 }
@@ -43,6 +44,8 @@ pub struct Uses<'u> {
     id: LocalId,
     local: &'u Local,
     all: Vec<Use<'u>>,
+    /// For each node, whether the value there gets to a `defer!` that names the local.
+    leads_to_a_defer: Vec<bool>,
     /// Whether it may be, or contain, a `&mut`.
     may_hold_unique: bool,
     is_given_a_borrow: bool,
@@ -59,22 +62,21 @@ impl<'u> Uses<'u> {
         is_given_a_borrow: bool,
     ) -> Self {
         let (body, local, graph) = (facts.body, &facts.locals[id], &facts.graph);
-        let leads_to_a_holder = leading_to_a_holder(id, facts, plan);
+        let holders = plan.yields.iter().filter(|it| it.1.held.contains(&id));
+        let leads_to_a_holder = leading_to(holders.map(|it| graph.yields[it.0]), id, facts);
+        let defers = deferred::naming(id, facts, plan).into_iter();
+        let leads_to_a_defer = leading_to(defers.map(|it| it.1), id, facts);
         let borrows = body.locals.iter().filter(|it| it.1.is_a_borrow_of(id));
         let borrows = Vec::from_iter(borrows.map(|it| it.0));
         let mut all = Vec::new();
         for node in &graph.nodes {
             let is_still_borrowed =
                 (borrows.iter()).any(|&it| facts.liveness.is_live_after(node, it));
-            let start = graph
-                .statements
-                .get(&node.within)
-                .copied()
-                .unwrap_or_default();
-            let starts_borrowed = borrows
-                .iter()
-                .any(|it| facts.liveness.at(start).contains(it));
-            let mut is_used_again = facts.liveness.is_live_after(node, id);
+            let start = graph.statements.get(&node.within).copied();
+            let live_at_start = facts.liveness.at(start.unwrap_or_default());
+            let starts_borrowed = borrows.iter().any(|it| live_at_start.contains(it));
+            let mut is_used_again = facts.liveness.is_live_after(node, id)
+                || node.next.iter().any(|next| leads_to_a_defer[next.0]);
             let mut will_be_held = node.next.iter().any(|next| leads_to_a_holder[next.0]);
             for effect in node.effects.iter().rev() {
                 if let Effect::Mention(mention) = effect {
@@ -97,6 +99,7 @@ impl<'u> Uses<'u> {
             id,
             local,
             all,
+            leads_to_a_defer,
             may_hold_unique: match local.shape {
                 Shape::Scalar | Shape::SharedRef => false,
                 Shape::Owned => is_given_a_borrow,
@@ -137,142 +140,33 @@ impl<'u> Uses<'u> {
             .then_some(taken_out)
     }
 
-    /// For a local that a `defer!` names. A panic loses it while it is out, so where syntax leaves a
-    /// doubt it stays in. If a part of it is moved after all, that is a compile error.
-    pub fn for_a_defer(&self, exposed: &mut Exposed, errors: &mut Errors) -> Statements {
-        let assignments = (self.all.iter()).filter(|it| it.mention.usage == Usage::Assign);
-        let assigned: BTreeSet<_> = assignments.map(|it| it.stmt).collect();
-        let may_move = |it: &Use<'_>| {
-            let Mention { usage, role, .. } = *it.mention;
-            let is_last = !it.is_used_again || it.mention.may_hide_a_move;
-            match usage {
-                _ if self.local.is_generated() || self.is_in_a_look_up(it) => false,
-                _ if needs_its_name(it.mention) => true,
-                Usage::Assign | Usage::Read | Usage::Change => false,
-                _ if self.local.is_copy() => false,
-                Usage::Unknown if it.is_still_borrowed => false,
-                _ if self.is_awaited(it.stmt) => match (usage, role) {
-                    (Usage::Move, _) => !it.is_used_again,
-                    (Usage::Unknown, Role::Receiver { consumes }) => {
-                        consumes != Some(false) && !it.is_used_again && assigned.contains(&it.stmt)
-                    }
-                    (Usage::Unknown, Role::Other) => is_last && !assigned.is_empty(),
-                    _ => false,
-                },
-                Usage::Borrow | Usage::BorrowMut if !self.may_hold_unique => false,
-                _ if self.local.shape == Shape::Scalar => false,
-                _ => is_last || self.put_back(it.stmt).is_empty(),
-            }
-        };
-        let moving = self.taking_out(&may_move);
-        self.refuse_moves_in_operands(&moving, errors);
-        self.refuse_defers_after_its_end(errors);
-        // An assignment needs the slot to be filled, as a reference to it shows.
-        let must = |it: &Use<'_>| {
-            may_move(it)
-                || (it.mention.usage == Usage::Assign && !self.is_in_its_slot(it.stmt, &moving))
-        };
-        let uses = self
-            .all
-            .iter()
-            .filter(|it| must(it) && (self.is_awaited(it.stmt) || it.starts_borrowed));
-        exposed.extend(uses.map(|it| it.mention.site));
-        self.taking_out(&must)
-    }
-
-    /// Whether it is in a look-up that may be made again before its statement. That uses a local in
-    /// place, and not every statement has a way out on which one would be put back.
-    fn is_in_a_look_up(&self, it: &Use<'_>) -> bool {
-        let repeated = self.body.looked_up_at.get(&it.stmt).into_iter().flatten();
-        let look_ups = repeated.filter_map(|&id| self.body.locals[id].look_up(id));
-        let mut mentions = look_ups.flat_map(|it| it.code.mentions());
-        it.mention.site.is_some() && mentions.any(|other| other.site == it.mention.site)
-    }
-
-    /// An operand is not taken apart, so the local would be out of its slot for the rest of that.
-    fn refuse_moves_in_operands(&self, moving: &Statements, errors: &mut Errors) {
-        for Use { mention, stmt, .. } in &self.all {
-            if moving.contains_key(stmt)
-                && self.is_awaited(*stmt)
-                && mention.usage == Usage::Assign
-                && mention.role == (Role::Assignee { is_followed: true })
-            {
-                let name = &self.local.ident;
-                errors.at(mention.span, format!("a panic later in this expression would skip the `defer!` that names `{name}`; give the block, `if` or `match` around this assignment a `let` of its own"));
-            }
-        }
-    }
-
-    /// A yield holds only what is used without a panic, and to hold more would change what a save has.
-    fn refuse_defers_after_its_end(&self, errors: &mut Errors) {
-        let naming = (self.plan.cancels.iter()).filter(|it| it.1.held.contains(&self.id));
-        for defer in naming.map(|(id, _)| &self.body.defers[id.0]) {
-            if let Some(&start) = self.facts.graph.statements.get(&defer.guarded.start)
-                && self
-                    .content(start)
-                    .is_some_and(|it| it.may_be(Content::DROPPED))
-                && !self.has_a_value(start)
-            {
-                let name = &self.local.ident;
-                errors.at(defer.span, format!("an earlier yield has ended the value of `{name}`, so a panic would skip this `defer!`; assign `{name}` just above it, or write `let _ = &{name};` there"));
-            }
-        }
-    }
-
     /// Whether it surely is, when `stmt` starts.
     pub fn is_in_its_slot(&self, stmt: StmtId, taken_out: &Statements) -> bool {
-        let node = self.facts.graph.statements[&stmt];
         let is_left_out = |(&stmt, it): (&StmtId, &TakenOut)| {
             let mut ways = self.ways(stmt);
             self.is_awaited(stmt) && ways.any(|(way, _)| !it.put_back.contains(&way))
         };
-        let never_left = |content: Content| {
-            !content.may_be(Content::UNSET.or(Content::DROPPED))
-                && self.is_awaited(stmt)
-                && !taken_out.iter().any(is_left_out)
-                && self.was_needed_by_its_defer(stmt)
-        };
-        let content = self.content(node);
-        self.local.in_scope_at(stmt) && (self.has_a_value(node) || content.is_some_and(never_left))
-    }
-
-    /// Nothing is known of it in the code of a cancellation, which also runs after a panic.
-    fn content(&self, node: NodeId) -> Option<Content> {
-        let stmt = self.facts.graph.nodes[node.0].within;
-        let cancels = (self.body.defers.iter()).any(|it| it.on_cancel.contains(&stmt));
-        let known = self.facts.contents.at(node).filter(|_| !cancels);
-        known.map(|it| it.get(self.id))
+        self.local.in_scope_at(stmt)
+            && (self.has_a_value(self.facts.graph.statements[&stmt])
+                || (self.is_kept_for_a_defer(stmt) && !taken_out.iter().any(is_left_out)))
     }
 
     fn has_a_value(&self, node: NodeId) -> bool {
-        let content = self.content(node);
-        content != Some(Content::UNSET) && self.facts.liveness.at(node).contains(&self.id)
+        let content = content(self.id, node, self.facts);
+        let is_needed =
+            self.facts.liveness.at(node).contains(&self.id) || self.leads_to_a_defer[node.0];
+        (is_needed && content != Some(Content::UNSET))
             || content.is_some_and(Content::surely_has_value)
-    }
-
-    /// The outermost `defer!` that is pending at `stmt`, and names the local.
-    fn awaiting(&self, stmt: StmtId) -> Option<StmtId> {
-        let names_it =
-            |id: &_| (self.plan.cancels.get(id)).is_some_and(|it| it.held.contains(&self.id));
-        let outermost = self.body.pending_at(stmt).filter(names_it).last();
-        outermost.map(|id| self.body.defers[id.0].guarded.end)
-    }
-
-    fn is_awaited(&self, stmt: StmtId) -> bool {
-        self.awaiting(stmt).is_some()
-    }
-
-    fn was_needed_by_its_defer(&self, stmt: StmtId) -> bool {
-        let rest = self.awaiting(stmt);
-        rest.is_some_and(|rest| self.has_a_value(self.facts.graph.statements[&rest]))
     }
 
     fn taking_out(&self, must: &dyn Fn(&Use<'_>) -> bool) -> Statements {
         let each = self.all.iter().filter(|it| must(it)).map(|it| {
+            let is_there = self.has_a_value(self.facts.graph.statements[&it.stmt]);
             let taken_out = TakenOut {
                 local: self.id,
                 span: it.mention.span,
-                is_there: self.has_a_value(self.facts.graph.statements[&it.stmt]),
+                is_there,
+                is_overwritten: !is_there && self.is_only_assigned(it.stmt),
                 put_back: self.put_back(it.stmt),
             };
             (it.stmt, taken_out)
@@ -364,12 +258,18 @@ fn renews(effect: &Effect, local: LocalId) -> bool {
     }
 }
 
-/// The nodes from whose start a yield that holds `local` can be reached while it keeps its value.
-fn leading_to_a_holder(local: LocalId, facts: &Facts<'_>, plan: &Plan<'_>) -> Vec<bool> {
+/// Nothing is known of a local in the code of a cancellation, which also runs after a panic.
+fn content(local: LocalId, node: NodeId, facts: &Facts<'_>) -> Option<Content> {
+    let stmt = facts.graph.nodes[node.0].within;
+    let cancels = (facts.body.defers.iter()).any(|it| it.on_cancel.contains(&stmt));
+    let known = facts.contents.at(node).filter(|_| !cancels);
+    known.map(|it| it.get(local))
+}
+
+/// The nodes from whose start one of the `goals` can be reached with no yield, while `local` keeps its value.
+fn leading_to(goals: impl Iterator<Item = NodeId>, local: LocalId, facts: &Facts<'_>) -> Vec<bool> {
     let mut leads = vec![false; facts.graph.nodes.len()];
-    for (id, carry) in &plan.yields {
-        leads[facts.graph.yields[id].0] = carry.held.contains(&local);
-    }
+    goals.for_each(|goal| leads[goal.0] = true);
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (index, node) in facts.graph.nodes.iter().enumerate().rev() {
