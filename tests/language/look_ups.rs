@@ -356,3 +356,30 @@ fn widths(text: &str) -> [String; 2] {
 fn its_numbers_have_one_type_on_both_sides_of_a_yield() {
     assert_eq!(drive(widths("4000000000")), ["4000000000", "55"]);
 }
+
+macro_rules! bonus {
+    () => {
+        200
+    };
+}
+
+#[co::generator(yields = i64, resume = i64)]
+fn inner_widths(text: &str) -> String {
+    #[again]
+    let pair = text.chars().map(|it| (it, 200)).next().unwrap();
+    #[again]
+    let masks = text.chars().map(|_| 200);
+    #[again]
+    let flip = |mask| mask ^ 1;
+    #[again]
+    let hidden = bonus!();
+    let _: [u8; 4] = [pair.1, masks.clone().sum(), flip(1_u8), hidden];
+    yield_!(0);
+    let mask = masks.clone().next().unwrap();
+    format!("{:?}", (!pair.1, !mask, size_of_val(&flip(200)), !hidden))
+}
+
+#[test]
+fn so_do_the_numbers_inside_a_value_a_closure_or_a_macro() {
+    assert_eq!(drive(inner_widths("a")), "(55, 55, 1, 55)");
+}

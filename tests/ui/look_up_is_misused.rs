@@ -119,10 +119,10 @@ fn hides_a_return_from_a_defer(#[world] health: &mut Vec<u32>) {
 #[co::coroutine]
 fn leaves_its_type_open_for_a_defer(#[world] health: &mut Vec<u32>, is_hard: bool) {
     #[again]
-    let bonus = if is_hard { 2 } else { 1 };
-    defer! { println!("{}", !bonus); }
+    let bonus = if is_hard { [2, 4] } else { [1, 2] };
+    defer! { println!("{}", !bonus[0]); }
     yield_!();
-    health.push(bonus);
+    health.push(bonus[1]);
 }
 
 fn main() {}

@@ -89,7 +89,6 @@ pub mod questions {
     use core::convert::Infallible;
 
     use super::{Counted, OnlyItems, Probe, Vec, any};
-    use crate::__private::order::Primitive;
 
     macro_rules! question {
         ($method:ident, $exception:ident$(<$way:ident>)? for [$($bound:tt)*] => $special:ty, $other:ident => $usual:ty) => {
@@ -114,6 +113,6 @@ pub mod questions {
     question!(shell, HasShell for [Drop] => T, NoShell => ());
     // No value of an empty type can be made, so that cuts the way to the lint off.
     question!(gate, ListGate for [OnlyItems] => Infallible, OpenGate => ());
-    // The part of a look-up's type that all its copies share, even if each has its own closures.
-    question!(number, IsNumber for [Primitive + core::ops::Add] => T, NoNumber => u8);
+    // What the copies of a look-up share, although each has its own closures.
+    question!(item, IsIterator for [Iterator] => T::Item, NoIterator => T);
 }

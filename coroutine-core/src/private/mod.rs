@@ -56,7 +56,7 @@ pub use self::held::{HeldOverYield, held};
 pub use self::ignored::{Ignored, OnDrop};
 pub use self::locals::{Held, Local, Locals, Table, Visitor, debug, show};
 pub use self::machine::machine;
-pub use self::probe::{Probe, only_for_types, still_borrowed};
+pub use self::probe::{Probe, Settled, only_for_types, still_borrowed};
 pub use self::slot::{Unheld, occupy, replace};
 pub use self::state::{
     Cloner, Debugger, State, bug, is_at_an_end, jumped, resumed_after_end, store, take,

@@ -58,13 +58,20 @@ impl<T> Probe<T> {
     }
 }
 
-impl<T> Clone for Probe<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
+/// That `Alone` is `Actual`, without making it so. `Self` is a bare number, so with two implementations
+/// rustc has to wait until all open numbers have fallen back, that one to `i32`.
+#[diagnostic::on_unimplemented(
+    message = "a `defer!` needs this look-up, so its type cannot depend on later code",
+    label = "write its type, `{Actual}`, or that of its numbers"
+)]
+pub trait Settled<Alone, Actual>: Sized {
+    fn check(self, _: &Probe<Alone>, _: &Actual) {}
 }
 
-impl<T> Copy for Probe<T> {}
+#[diagnostic::do_not_recommend]
+impl<T> Settled<T, T> for i32 {}
+#[diagnostic::do_not_recommend]
+impl<Alone, Actual> Settled<Alone, Actual> for u8 {}
 
 /// The other answer has no value, and code after a call that returns such is not checked for moves.
 type Yes = Result<(), Infallible>;

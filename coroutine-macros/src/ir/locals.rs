@@ -139,6 +139,18 @@ pub struct LookUp {
     pub names: Vec<LocalId>,
     /// What its value names, outside any `else`.
     pub places: Vec<Borrowed>,
+    pub value: LookUpValue,
+}
+
+/// What the value of a look-up is, behind any `&`.
+#[derive(Clone, Copy)]
+pub enum LookUpValue {
+    /// A part of a local, whose type is that in every copy.
+    Place,
+    Closure {
+        parameters: usize,
+    },
+    Other,
 }
 
 /// What syntax tells of a local's type.

@@ -8,17 +8,17 @@ use std::rc::Rc;
 
 use proc_macro2::{Ident, Span};
 use syn::spanned::Spanned;
-use syn::{Block, Macro, Stmt, parse_quote};
+use syn::{Block, Expr, Macro, Stmt, parse_quote};
 
 use super::Lowerer;
 use crate::effects::{Dest, Target};
 use crate::front::levels;
-use crate::ir::{Borrowed, Code, Event, Kind, LocalId, LookUp, Origin, Usage, graph};
+use crate::ir::{Borrowed, Code, Event, Kind, LocalId, LookUp, LookUpValue, Origin, Usage, graph};
 use crate::resolve::resolve;
 use crate::syntax::macros::{Known, look_up_mark};
 use crate::syntax::names::Names;
 use crate::syntax::search::{Search, for_each_call};
-use crate::syntax::{build, patterns};
+use crate::syntax::{build, patterns, place};
 
 /// A look-up of the open block, as it is written, and the first of its names.
 pub type Written = (syn::Local, LocalId);
@@ -42,7 +42,7 @@ impl Lowerer<'_> {
         };
         let value = self.env.sites.within(&init.expr);
         let value: BTreeSet<_> = value.iter().map(|site| Some(site.id)).collect();
-        let statement = self.reserve();
+        let (statement, kind) = (self.reserve(), self.kind_of(&init.expr));
         let code = self.code(&mut Stmt::Local(local.clone()));
         let mut may_fail = init.diverge.is_some() || can_leave(&code);
         for_each_call(code!(#local), &mut |name| {
@@ -60,11 +60,23 @@ impl Lowerer<'_> {
             on_cancel,
             names,
             places,
+            value: kind,
         });
         for &id in &look_up.names {
             self.env.locals[id].origin = Origin::LookUp(look_up.clone());
         }
         Some((local, *look_up.names.first()?))
+    }
+
+    fn kind_of(&self, value: &Expr) -> LookUpValue {
+        match place::bare(value) {
+            Expr::Reference(borrow) => self.kind_of(&borrow.expr),
+            Expr::Closure(closure) => LookUpValue::Closure {
+                parameters: closure.inputs.len(),
+            },
+            other if self.env.root(other).is_some() => LookUpValue::Place,
+            _ => LookUpValue::Other,
+        }
     }
 
     /// `local`, which on failure passes over the `defer!` block that it is made for.

@@ -273,6 +273,7 @@ impl<'w> Writer<'w> {
             if is_original && self.body.repeated.contains(&id) {
                 nodes.push(Node::text(self.refuse_iterators(&[id])));
             }
+            nodes.extend(self.tie_look_up(id).map(Node::text));
             let guard = self.guard(id);
             let in_slot = is_resident.then(|| self.found_in(id, &code!(&*#guard.slot)));
             nodes.push(Node::Bound(id, in_slot));

@@ -38,7 +38,6 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let (ended, redeclared) = (machine.ended(), notes.redeclared.iter());
     let redeclared = redeclared.filter(|id| notes.declarations[id] > 1);
     let probed = BTreeSet::from_iter(redeclared.chain(ended.keys()).copied());
-    let mut shared = BTreeSet::new();
     let is_for_cancel = |arm: &dispatch::Arm| matches!(arm.entry, Entry::Cancel(_));
     for arm in &mut arms {
         let cancels = is_for_cancel(arm);
@@ -49,7 +48,6 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
             if let Node::Bound(id, in_slot) = node {
                 let is_probed = probed.contains(id) && !cancels;
                 let tie = is_probed.then(|| machine.tie(*id, in_slot.take()));
-                let tie = tie.or_else(|| machine.tie_numbers(*id, cancels, &mut shared));
                 let accessor =
                     (notes.hidden.contains(id)).then(|| bindings::accessor(machine, *id));
                 *node = Node::binding(code!(#tie #accessor));
@@ -63,8 +61,9 @@ pub fn write(machine: Machine<'_>, start: &TokenStream) -> Closures {
     let level = (is_checked || !ended.is_empty()).then(ends::level);
     let (before, unused) = (machine.before_dispatch(), lints::unused(machine));
     let dispatch = machine.dispatch(&resume_arms, is_checked);
-    let dispatch = machine.with_checks(dispatch, &ended, &notes.questions);
-    let probes = probed.union(&shared).map(|&id| machine.alias(id, "_type"));
+    let dispatch = machine.with_checks(dispatch, &ended, &notes.questions.asked);
+    let probes = probed.iter().map(|&id| machine.alias(id, "_type"));
+    let probes = probes.chain(notes.questions.probes.clone());
     let probes = code!(#(let #probes = __co::Probe::UNKNOWN;)*);
     let resume = machine.resume_closure(code!(#before #unused #probes #dispatch), is_checked);
     let constructor = Ident::new(machine.context.args.flavor.word(), Span::mixed_site());

@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::Lifetime;
 
-use super::questions::Questions;
 use super::tree::{Node, Watch};
 use super::writer::Writer;
 use crate::analyse::{Carry, Remains};
@@ -62,12 +61,12 @@ impl Machine<'_> {
     }
 
     /// `arms`, followed by the checks of the locals that have `ended`, whose types are known by then.
-    /// The other `questions` are asked there too.
+    /// The other questions are `asked` there too.
     pub(super) fn with_checks(
         &self,
         arms: TokenStream,
         ended: &BTreeMap<LocalId, (Remains, Span)>,
-        Questions { probes, asked }: &Questions,
+        asked: &TokenStream,
     ) -> TokenStream {
         if ended.is_empty() && asked.is_empty() {
             return arms;
@@ -89,7 +88,6 @@ impl Machine<'_> {
             code!(#counted __co::ends::ends!(#the_yield; #binding);)
         });
         code! {
-            #(let #probes = __co::Probe::UNKNOWN;)*
             #arms;
             {
                 #[allow(unused_imports)]

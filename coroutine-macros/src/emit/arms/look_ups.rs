@@ -3,56 +3,16 @@
 //! It stands where its `let` does, so before the later locals are bound again. If it can fail, its way out
 //! has to end those in their turn, as if it had left from where the segment starts.
 
-use std::collections::BTreeSet;
-
-use proc_macro2::{Span, TokenStream, TokenTree};
-use syn::Lit;
+use proc_macro2::{Span, TokenStream};
 
 use super::lints;
 use super::segment::Piece;
 use super::tree::{Declares, Node, Text};
 use super::writer::Writer;
 use crate::analyse::Entry;
-use crate::emit::Machine;
 use crate::emit::slots::slot_name;
-use crate::ir::{Code, LocalId, Origin, StmtId};
-use crate::syntax::{build, tokens};
-
-impl Machine<'_> {
-    /// Each copy of a look-up is inferred on its own, so a literal in it could fall back on `i32` or `f64`
-    /// in some of them. This ties the type of its name `id` to a probe, which is added to `shared`.
-    pub(super) fn tie_numbers(
-        &self,
-        id: LocalId,
-        cancels: bool,
-        shared: &mut BTreeSet<LocalId>,
-    ) -> Option<TokenStream> {
-        let (locals, name) = (&self.body.locals, self.name(id));
-        let Origin::LookUp(look_up) = &locals[id].origin else {
-            return None;
-        };
-        let is_open = |it: &TokenTree| matches!(syn::parse2(code!(#it)), Ok(it @ (Lit::Int(_) | Lit::Float(_))) if it.suffix().is_empty());
-        if locals[id].is_typed() || !tokens::any(look_up.code.tokens.clone(), is_open) {
-            return None;
-        }
-        let (first, _) = locals.iter().find(|(_, it)| {
-            it.binding == locals[id].binding && it.scope.end >= locals[id].scope.end
-        })?;
-        shared.insert(first);
-        let probe = self.alias(first, "_type");
-        let number = code!({ use __co::ends::questions::*; (&&__co::Probe::of(&#name)).number() });
-        let has_a_closure = |it| locals[it].look_up(it).is_some_and(|it| it.code.unique);
-        let tie = if cancels {
-            // That closure cannot see the probe. rustc asks for the type of a number that has none yet.
-            code_at!(name.span()=> (#number).to_ne_bytes())
-        } else if locals.with_needs([id]).into_iter().any(has_a_closure) {
-            code_at!(name.span()=> #probe.is_type_of(&#number))
-        } else {
-            code_at!(name.span()=> #probe.is_type_of(&#name))
-        };
-        Some(build::only_for_types(code!(#tie;), Span::mixed_site()))
-    }
-}
+use crate::ir::{Code, LocalId, StmtId};
+use crate::syntax::build;
 
 impl Writer<'_> {
     /// The statement of the look-up that `id` stands for, if the segment has to make that again.
@@ -64,7 +24,10 @@ impl Writer<'_> {
         let (before, after) = self.around_a_failure(id).unwrap_or_default();
         let beats = (self.open.beats.take_if(|it| it.0 == id)).map(|it| it.1);
         let (statement, names) = (lints::allowing_unused(&text.tokens), look_up.names.clone());
-        let checks = self.refuse_iterators(&names);
+        let (statement, checks) = (
+            self.settled(statement, &names),
+            self.refuse_iterators(&names),
+        );
         text.tokens = code!(#beats #before #statement #after #checks);
         text.declares = Declares::Locals;
         Some((id, Piece::Rebound(vec![Node::Text(text)], names)))

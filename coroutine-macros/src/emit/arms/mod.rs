@@ -12,6 +12,7 @@ mod ends;
 mod exits;
 mod in_place;
 pub mod lints;
+mod look_up_types;
 mod look_ups;
 mod nesting;
 mod print;

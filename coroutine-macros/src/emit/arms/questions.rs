@@ -18,7 +18,7 @@ pub struct Questions {
 }
 
 impl Questions {
-    fn probe(&mut self, role: &str, span: Span) -> Ident {
+    pub fn probe(&mut self, role: &str, span: Span) -> Ident {
         let probe = format_ident!("{role}{}", self.probes.len(), span = generated_at(span));
         self.probes.push(probe.clone());
         probe

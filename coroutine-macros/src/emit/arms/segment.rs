@@ -182,6 +182,9 @@ impl<'w> Writer<'w> {
                 let (mut text, goes_on) = self.code(code, stmt.id);
                 text.tokens = self.dropping_old_values(stmt, text.tokens);
                 let is_spared = self.spare_a_repeat(&mut text, binds);
+                if !is_spared {
+                    text.tokens = self.settled(text.tokens, binds);
+                }
                 let node = Node::statement(text);
                 // What a rebuilt borrow points at has been given a name.
                 let locals = &self.body.locals;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use syn::Lifetime;
 
 use super::ends::Jump;
@@ -15,6 +15,7 @@ use crate::analyse::{Entry, Segment};
 use crate::emit::Machine;
 use crate::emit::layout::Content;
 use crate::ir::{Branch, Code, DeferId, Event, LabelId, LocalId, Mention, StmtId, Usage, graph};
+use crate::resolve::Binding;
 use crate::syntax::tokens;
 
 /// What building the segments has shown. Much of it is needed where an earlier one binds a local.
@@ -29,6 +30,8 @@ pub struct Notes {
     pub taken_out: BTreeSet<(DeferId, LocalId)>,
     pub has_watches: bool,
     pub questions: Questions,
+    /// The probe for the type of each name that a look-up binds.
+    pub look_up_types: BTreeMap<Binding, Ident>,
     /// What has been checked for the traits that the machine promises.
     pub checked: BTreeSet<Content>,
     /// What [`Machine::nested`] gives.
