@@ -408,3 +408,36 @@ fn copies_of_its_parts_leave_it_in_place() {
     assert_eq!(run(diarist()).1, (vec![4, 5, 6, 7], 7));
     assert_eq!(notes(), "2 2");
 }
+
+struct Academy(Brain);
+
+impl Academy {
+    fn graduate(&self) -> Brain {
+        self.0.clone()
+    }
+}
+
+#[co::coroutine]
+#[deny(unused_variables)]
+fn train(#[world] academy: &mut Academy) -> u64 {
+    let mut pupil = academy.graduate();
+    for _ in 0..2 {
+        yield_!();
+        pupil.mood += 1;
+    }
+    let mut rival = academy.graduate();
+    let mood = &mut rival.mood;
+    let mut spare = academy.graduate();
+    yield_!(spare.mood as f32);
+    *mood += 10;
+    spare = Brain::new();
+    yield_!();
+    pupil.mood + rival.mood + spare.finish()
+}
+
+#[test]
+fn one_that_a_method_of_the_world_has_made_may_stay_in_place_or_be_borrowed() {
+    let (mut machine, mut world, mut cx) = (train(), Academy(Brain::new()), Cx::detached());
+    let output = (0..9).find_map(|_| machine.resume(&mut world, &mut cx).complete());
+    assert_eq!(output, Some(13));
+}

@@ -139,6 +139,15 @@ impl Writer {
         self.find(&forms, access)
     }
 
+    pub fn receiver(&mut self) -> Option<Place> {
+        let forms = [
+            (Type::World, "_"),
+            (Type::World, "_.inner"),
+            (Type::Record, "_.inner"),
+        ];
+        self.find(&forms, Access::Read)
+    }
+
     pub fn loud_place(&mut self, access: Access) -> Option<Place> {
         let forms = [
             (Type::Loud, "_"),

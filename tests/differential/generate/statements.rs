@@ -74,7 +74,7 @@ impl Writer {
     }
 
     fn declaration(&mut self) -> Option<String> {
-        let (value, ty, spelt) = match self.random.u8(..20) {
+        let (value, ty, spelt) = match self.random.u8(..24) {
             0..3 => (self.int(), Type::Int, "i64"),
             3..6 => (self.loud(), Type::Loud, "Loud"),
             6 => (self.maybe(), Type::Maybe, "Option<Loud>"),
@@ -95,6 +95,7 @@ impl Writer {
             15 | 16 => (format!("big({})", self.int()), Type::Big, "Big"),
             17 if !self.saved => (format!("[{}; 200]", self.int()), Type::Array, "[i64; 200]"),
             18 => (format!("text({})", self.int()), Type::Text, "String"),
+            19..23 => self.made_by_a_method()?,
             _ => {
                 let discards = self.one_in(3);
                 let value = format!("({}, guard(2), {})", self.loud(), self.int());
@@ -114,6 +115,19 @@ impl Writer {
             String::new()
         };
         Some(format!("let {}{annotation} = {value};", self.binding(ty)))
+    }
+
+    /// A value that could borrow from the receiver, as far as syntax shows.
+    fn made_by_a_method(&mut self) -> Option<(String, Type, &'static str)> {
+        let owner = self.receiver()?.1;
+        let (maker, ty, spelt) = self.pick(&[
+            ("say", Type::Int, "i64"),
+            ("loud", Type::Loud, "Loud"),
+            ("list", Type::List, "Vec<i64>"),
+            ("text", Type::Text, "String"),
+            ("big", Type::Big, "Big"),
+        ]);
+        Some((format!("{owner}.made({maker})"), ty, spelt))
     }
 
     fn moving_closure(&mut self) -> String {
@@ -206,7 +220,8 @@ impl Writer {
                 |&index: &usize| self.variables[index].ty == ty && self.allows(index, Access::Read);
             (0..self.variables.len()).filter(fits).collect::<Vec<_>>()
         };
-        let (numbers, louds) = (visible(Type::Int), visible(Type::Loud));
+        let numbers = visible(Type::Int);
+        let others = [Type::Loud, Type::Big, Type::Text].map(visible).concat();
         let (changing, fixed): (Vec<_>, Vec<_>) = numbers
             .into_iter()
             .partition(|&index| self.variables[index].mutable);
@@ -214,7 +229,7 @@ impl Writer {
             .into_iter()
             .filter(|&index| self.allows(index, Access::Write))
             .collect();
-        let borrowed = self.random.choice(louds).filter(|_| self.one_in(2));
+        let borrowed = self.random.choice(others).filter(|_| self.one_in(2));
         let sees = |index| match index {
             _ if changing.contains(&index) => Access::Write,
             _ if fixed.contains(&index) || borrowed == Some(index) => Access::Read,

@@ -218,6 +218,18 @@ pub struct World {
     pub inner: Inner,
 }
 
+impl Inner {
+    pub fn made<T>(&self, make: fn(i64) -> T) -> T {
+        make(self.n)
+    }
+}
+
+impl World {
+    pub fn made<T>(&self, make: fn(i64) -> T) -> T {
+        make(self.n)
+    }
+}
+
 pub fn list(first: i64) -> Vec<i64> {
     vec![first, 1, 2, 3, 4]
 }

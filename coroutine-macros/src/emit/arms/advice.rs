@@ -6,58 +6,51 @@ use syn::Type;
 use syn::spanned::Spanned;
 
 use super::writer::Writer;
-use crate::analyse::Carry;
 use crate::front::{Context, Stored};
-use crate::ir::{Lender, LocalId, Yield};
+use crate::ir::{Lender, LocalId};
 use crate::syntax::{build, generated_at, tokens, types};
 
 /// Bevy's system parameters, by name. A type of the user's may have such a name too.
 const SYSTEM_PARAMETERS: &str = "Commands Deferred Gizmos Local MessageMutator MessageReader MessageWriter NonSend NonSendMut ParamSet Populated Query RemovedComponents Res ResMut Single";
 
 impl Writer<'_> {
-    /// Refuses what the yield would hold, if it comes from a method and its type shows it to be a borrow.
-    pub fn refuse_borrows(&mut self, carry: &Carry, this: &Yield) -> TokenStream {
-        let (locals, mut checks) = (&self.body.locals, TokenStream::new());
-        for &id in &carry.held {
-            let Some(Lender::Receiver(root, field, is_only_call)) = &locals[id].lender else {
-                continue;
-            };
-            if !locals[id].is_plain()
-                || self.seen.received.contains(&id)
-                || !self.notes.asked.insert(id)
-            {
-                continue;
-            }
-            // Through a parameter, a reference may be the caller's.
-            let is_inside = locals.is_lent(*root) || !self.context.signature.may_hold_a_borrow();
-            let span = locals[id].ident.span();
-            let place = self.place_of(*root, carry.at, span);
-            let place = match field {
-                None if locals[*root].is_lent() => code!(*#place),
-                None => place,
-                Some(field) => code!(#place.#field),
-            };
-            let (value, is_loop) = (self.place_of(id, carry.at, span), locals[id].is_cursor());
-            let check = if is_loop { "in_a_loop" } else { "in_a_let" };
-            let check = Ident::new(check, generated_at(span));
-            let made = code_at!(this.span=> &__co::borrowed::from::<#is_only_call, #is_inside, _, _>(&#place, &#value));
-            let argument = code_at!(span=> __co::borrowed::Borrow);
-            checks.extend(
-                self.ask(&made, &code_at!(this.span=> #check(#argument)), this.span)
-                    .0,
-            );
-            // With nothing else to borrow from, a reference that is held has to be `'static`.
-            let (signature, world) = (&self.context.signature, &self.context.signature.world_type);
-            let is_plain_world =
-                tokens::is_one_word(&code!(#world)) && !tokens::contains_word(world, "Self");
-            if locals.is_lent(*root) && !is_loop && is_plain_world && !signature.may_hold_a_borrow()
-            {
-                let held = code_at!(span=> __co::borrowed::of(&#value));
-                let (tie, needs) = self.ask(&code!(&#held), &code!(lifetime()), span);
-                checks.extend(code_at!(span=> #tie #needs.lasts(&#value, #held);));
-            }
+    /// Refuses `id` if a yield holds it, it comes from a method, and its type shows it to be a borrow. This
+    /// follows its binding, where it is surely whole and not borrowed.
+    pub fn refuse_a_borrow(&mut self, id: LocalId) -> Option<TokenStream> {
+        let (locals, signature) = (&self.body.locals, &self.context.signature);
+        let Some(Lender::Receiver(root, field, is_only_call)) = &locals[id].lender else {
+            return None;
+        };
+        let (holder, _) = self.plan.yields.iter().find(|it| it.1.held.contains(&id))?;
+        if !locals[id].is_plain() || !self.notes.asked.insert(id) {
+            return None;
         }
-        checks
+        // Through a parameter, a reference may be the caller's.
+        let is_inside = locals.is_lent(*root) || !signature.may_hold_a_borrow();
+        let (value, at_the_yield) = (self.name(id), self.body.yields[holder.0].span);
+        let (span, is_loop) = (value.span(), locals[id].is_cursor());
+        let place = self.place_of(*root, locals[id].scope.start, span);
+        let place = match field {
+            None if locals[*root].is_lent() => code!(*#place),
+            None => place,
+            Some(field) => code!(#place.#field),
+        };
+        let check = if is_loop { "in_a_loop" } else { "in_a_let" };
+        let check = Ident::new(check, generated_at(span));
+        let made = code_at!(at_the_yield=> &__co::borrowed::from::<#is_only_call, #is_inside, _, _>(&#place, &#value));
+        let argument = code_at!(span=> __co::borrowed::Borrow);
+        let question = code_at!(at_the_yield=> #check(#argument));
+        let (mut checks, _) = self.ask(&made, &question, at_the_yield);
+        // With nothing else to borrow from, a reference that is held has to be `'static`.
+        let world = &signature.world_type;
+        let is_plain_world =
+            tokens::is_one_word(&code!(#world)) && !tokens::contains_word(world, "Self");
+        if locals.is_lent(*root) && !is_loop && is_plain_world && !signature.may_hold_a_borrow() {
+            let held = code_at!(span=> __co::borrowed::of(&#value));
+            let (tie, needs) = self.ask(&code!(&#held), &code!(lifetime()), span);
+            checks.extend(code_at!(span=> #tie #needs.lasts(&#value, #held);));
+        }
+        Some(checks)
     }
 
     /// Refuses an iterator among the `names` of a look-up, since it would forget how far it has got.

@@ -250,9 +250,11 @@ impl<'w> Writer<'w> {
             let (jump, is_resident) = (self.open.watched.remove(&id), self.is_resident(id));
             binds_again |= !is_alone && (jump.is_some() || is_resident);
             let dummy_use = lints::dummy_use(&locals[id], self.seen.used.contains(&id));
-            let dummy_use = Node::text(dummy_use.filter(|_| is_original).unwrap_or_default());
+            let first_uses = is_original.then(|| (dummy_use, self.refuse_a_borrow(id)));
+            let (dummy_use, refusal) = first_uses.unwrap_or_default();
+            let first_uses = Node::text(code!(#dummy_use #refusal));
             if is_resident {
-                let moved = is_original.then(|| [dummy_use, Node::binding(self.move_in(id))]);
+                let moved = is_original.then(|| [first_uses, Node::binding(self.move_in(id))]);
                 nodes.extend(moved.into_iter().flatten());
             } else if binds_again {
                 let (name, binding) = (self.name(id), self.binding(id));
@@ -264,11 +266,11 @@ impl<'w> Writer<'w> {
                     _ => code!(let #binding = #name;),
                 };
                 let again = Node::binding(lints::allowing_unused(&again));
-                nodes.push(dummy_use);
+                nodes.push(first_uses);
                 nodes.extend(self.watch(vec![again], jump, Some(id)));
             } else {
                 nodes = self.watch(nodes, jump, Some(id));
-                nodes.push(dummy_use);
+                nodes.push(first_uses);
             }
             if is_original && self.body.repeated.contains(&id) {
                 nodes.push(Node::text(self.refuse_iterators(&[id])));

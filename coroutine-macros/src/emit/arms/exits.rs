@@ -148,7 +148,6 @@ impl Writer<'_> {
             };
             values.insert(id, value);
         }
-        let refusals = this.map(|this| self.refuse_borrows(carry, this));
         let end_borrows = self.end_borrows(carry, &mut values);
 
         let uses_world =
@@ -170,7 +169,7 @@ impl Writer<'_> {
             self.plan.slots.residents.iter().any(is_left) && self.due_at(carry.at).is_some();
         let unpin = self.pin(None).filter(|_| unpin);
         let checks = self.jumps_to_watches(carry, this.map(|it| it.span));
-        Node::Exit(code!(#checks #unpin #refusals #end_borrows #then))
+        Node::Exit(code!(#checks #unpin #end_borrows #then))
     }
 
     /// Ends the borrows that the next segment takes again, innermost first.
