@@ -54,6 +54,12 @@ const GENERATORS: &[(&str, &str)] = &[
         show(&&*first)",
     ),
     (
+        "no join is made for the order of types while a borrowed temporary is in use",
+        "let first = &loud(n);
+        say(if odd(n) { yield_!(n); return 1; } else { say(3) });
+        show(&&*first)",
+    ),
+    (
         "a chain of lets hides a guard of its own",
         "if let Some(found) = Some(guard(1)) && let Some(found) = Some(n) {
             yield_!(found);

@@ -144,12 +144,13 @@ fn collect<'b>(block: &'b Block, output_is_open: bool, plan: &Plan<'_>, steps: &
     }
 }
 
-/// Whether a join before `at` may have to pass on a borrow of a local. What some yield holds is none.
+/// Whether a join before `at` may have to pass on a borrow of a local or a temporary. What some yield holds is none.
 fn cuts_a_borrow(facts: &Facts<'_>, plan: &Plan<'_>, at: StmtId) -> bool {
     let (locals, passed) = (facts.locals, facts.at_join(at).map(|it| it.held));
     passed.into_iter().flatten().any(|id| {
         (locals[id].is_users() || locals[id].is_cursor())
-            && locals[id].borrows.iter().any(|&it| !locals[it].is_lent())
+            && (locals[id].borrows.iter().any(|&it| !locals[it].is_lent())
+                || locals[id].offered.is_some())
             && !plan.held().any(|it| it == id)
     })
 }
