@@ -10,7 +10,7 @@ use syn::{Expr, Macro, Pat};
 
 use super::walk::Walker;
 use crate::front::{Derive, Signature};
-use crate::ir::Usage;
+use crate::ir::{Origin, Usage};
 use crate::resolve::{Position, Site, Spelling};
 use crate::syntax::macros::{self, Arguments, Known, Suspension};
 use crate::syntax::{build, generated_at, patterns, place};
@@ -129,6 +129,10 @@ impl Walker<'_, '_> {
         let (mut cloned, mut lent) = (BTreeMap::new(), BTreeMap::new());
         for site in sites.free_in(&body) {
             let local = self.env.find(&site.tag).map(|id| &self.env.locals[id]);
+            if local.is_some_and(|it| matches!(it.origin, Origin::LookUp(_))) {
+                let name = &site.name;
+                self.env.errors.on(name, format!("an `until!` or a `tween!` would keep a clone of `{name}`, and not look it up again; make the look-up in there, or use `wait_until!`"));
+            }
             match local.filter(|local| local.is_lent()) {
                 Some(local) => _ = lent.insert(site.binding, local.rebind().cloned()),
                 None => _ = cloned.entry(key(site)).or_insert(site),
