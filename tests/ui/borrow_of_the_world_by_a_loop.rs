@@ -12,4 +12,13 @@ fn heal_all(#[world] game: &mut Game) {
     }
 }
 
+#[co::coroutine(save)]
+fn count_down(#[world] game: &mut Game) {
+    #[again]
+    let front = &game.health[..2];
+    for health in front.iter() {
+        yield_!(*health as f32);
+    }
+}
+
 fn main() {}

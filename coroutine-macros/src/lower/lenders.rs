@@ -6,7 +6,7 @@ use proc_macro2::{Span, TokenStream};
 use syn::{Expr, Pat, Type};
 
 use super::Lowerer;
-use crate::ir::{Kind, Lender, Local, LocalId, Shape};
+use crate::ir::{Kind, Lender, Local, LocalId, Origin, Shape};
 use crate::syntax::names::parameter_number;
 use crate::syntax::place::{
     Place, Projection, Step, bare, calls_one_of, is_constructor, is_named, last_word, single_name,
@@ -76,12 +76,18 @@ impl Lowerer<'_> {
     /// The same for the iterator of a `for` over `items`.
     pub(super) fn lender_of_items(&self, items: &Expr) -> Option<Lender> {
         let in_the_world = |source: &Source<'_>| {
-            let is_sure = match source.access {
-                Access::Elements { .. } => matches!(source.steps[..], [Step::Field(_)]),
-                // Behind a `&'static` field the iterator could be held, but not saved.
-                _ => !source.steps.is_empty() && self.env.context.derives.has_serde(),
+            let (locals, root) = (&self.env.locals, self.env.root(source.base)?);
+            // Behind a `&'static` field the iterator could be held, but not saved.
+            let is_saved = self.env.context.derives.has_serde();
+            let is_sure = match (source.access, &locals[root].origin) {
+                (Access::Elements { .. }, Origin::Lent(_)) => {
+                    matches!(source.steps[..], [Step::Field(_)])
+                }
+                (_, Origin::Lent(_)) => is_saved && !source.steps.is_empty(),
+                (Access::Elements { .. } | Access::Method(..), Origin::LookUp(_)) => is_saved,
+                _ => false,
             };
-            (self.env.root(source.base)).filter(|&id| is_sure && self.env.locals[id].is_lent())
+            (is_sure && locals.is_lent(root)).then_some(root)
         };
         let sure = Recipe::of(items).and_then(|it| it.sources().into_iter().find_map(in_the_world));
         let sure = sure.or_else(|| self.lender_of(items).or(self.queried(items)));
