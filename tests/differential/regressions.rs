@@ -55,9 +55,10 @@ const GENERATORS: &[(&str, &str)] = &[
     ),
     (
         "no join is made for the order of types while a borrowed temporary is in use",
-        "let first = &loud(n);
+        "let first = &list(n);
+        say(first[0]);
         say(if odd(n) { yield_!(n); return 1; } else { say(3) });
-        show(&&*first)",
+        first[1]",
     ),
     (
         "a chain of lets hides a guard of its own",
