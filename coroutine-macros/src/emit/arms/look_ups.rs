@@ -3,16 +3,15 @@
 //! It stands where its `let` does, so before the later locals are bound again. If it can fail, its way out
 //! has to end those in their turn, as if it had left from where the segment starts.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 
 use super::lints;
 use super::segment::Piece;
-use super::tree::{Declares, Node, Text};
+use super::tree::{Declares, Node};
 use super::writer::Writer;
 use crate::analyse::Entry;
 use crate::emit::slots::slot_name;
 use crate::ir::{Code, LocalId, StmtId};
-use crate::syntax::build;
 
 impl Writer<'_> {
     /// The statement of the look-up that `id` stands for, if the segment has to make that again.
@@ -33,22 +32,15 @@ impl Writer<'_> {
         Some((id, Piece::Rebound(vec![Node::Text(text)], names)))
     }
 
-    /// Below a `defer!`, the `statement` that `binds` a look-up only marks where later segments make it.
-    /// If this segment has made it above, those names serve, and this says so.
-    pub fn spare_a_repeat(&self, statement: &mut Text, binds: &[LocalId]) -> bool {
+    /// Whether a statement that `binds` these repeats a look-up which this segment has made already.
+    pub fn has_made_above(&self, binds: &[LocalId]) -> bool {
         let locals = &self.body.locals;
         let repeats = |earlier: LocalId, id: &LocalId| {
             earlier < *id
                 && locals[earlier].binding == locals[*id].binding
                 && self.seen.has(earlier)
         };
-        let is_spared =
-            (self.body.repeated.iter()).any(|&it| binds.iter().any(|id| repeats(it, id)));
-        if is_spared {
-            let unused = lints::allowing_unused(&statement.tokens);
-            statement.tokens = build::only_for_types(unused, Span::mixed_site());
-        }
-        is_spared
+        (self.body.repeated.iter()).any(|&it| binds.iter().any(|id| repeats(it, id)))
     }
 
     /// What takes charge of all that comes after the look-up `id`, and what lets go of that again. The
@@ -77,20 +69,20 @@ impl Writer<'_> {
         Some((before, after))
     }
 
-    /// If `code` at `stmt` takes beats back, and a look-up below them could leave first, it is kept for that.
-    pub fn keep_for_a_look_up(&mut self, code: &Code, stmt: StmtId) -> Option<()> {
+    /// If `stmt` takes beats back, the first look-up below them that could leave before it.
+    pub fn look_up_that_awaits_beats(&self, stmt: StmtId) -> Option<LocalId> {
         let Entry::Resume(id) = self.segment.entry else {
             return None;
         };
-        let (carry, last) = (
-            &self.plan.yields[&id],
-            self.body.yields[id.0].beats.iter().max()?,
-        );
-        let mut later =
-            (carry.rebuilt.iter().copied()).filter(|it| stmt.0 == carry.at.0 + 1 && it > last);
-        let look_up = later.find(|&it| self.body.locals.may_fail(it))?;
+        let carry = Some(&self.plan.yields[&id]).filter(|it| stmt.0 == it.at.0 + 1)?;
+        let last = self.body.yields[id.0].beats.iter().max()?;
+        let mut later = carry.rebuilt.iter().copied().filter(|it| it > last);
+        later.find(|&it| self.body.locals.may_fail(it))
+    }
+
+    /// Has the `code` of that statement come before the `look_up`.
+    pub fn keep_beats_for(&mut self, look_up: LocalId, code: &Code, stmt: StmtId) {
         self.note_use(look_up);
         self.open.beats = Some((look_up, self.spelt(code, stmt, &[]).0.tokens));
-        Some(())
     }
 }

@@ -10,13 +10,14 @@ use syn::spanned::Spanned;
 use super::bindings::Pattern;
 use super::dispatch::Arm;
 use super::exits::Barrier;
+use super::lints;
 use super::tree::{self, Declares, Node, Text};
 use super::writer::{Notes, Writer};
 use crate::analyse::{Entry, LoopStyle, Segment};
 use crate::emit::Machine;
 use crate::ir::graph::Way;
 use crate::ir::{Block, Branch, Code, Due, Form, Kind, LocalId, Stmt, StmtId};
-use crate::syntax::types;
+use crate::syntax::{build, types};
 
 /// A statement of a block whose later statements are not all known yet.
 pub enum Piece {
@@ -177,31 +178,10 @@ impl<'w> Writer<'w> {
         let style = self.plan.loops.get(&stmt.id);
         output.push(self.take_out(stmt), false);
         match &stmt.kind {
-            Kind::Code(code, _) if self.keep_for_a_look_up(code, stmt.id).is_some() => {}
-            Kind::Code(code, binds) => {
-                let (mut text, goes_on) = self.code(code, stmt.id);
-                text.tokens = self.dropping_old_values(stmt, text.tokens);
-                let is_spared = self.spare_a_repeat(&mut text, binds);
-                if !is_spared {
-                    text.tokens = self.settled(text.tokens, binds);
-                }
-                let node = Node::statement(text);
-                // What a rebuilt borrow points at has been given a name.
-                let locals = &self.body.locals;
-                let is_named = binds.iter().any(|&id| locals[id].is_rebuilt_borrow());
-                let piece = if let Some(span) = code.hides_a_local.filter(|_| !is_named) {
-                    self.open_hiding(span);
-                    Piece::Hiding
-                } else if is_spared {
-                    Piece::Rebound
-                } else {
-                    Piece::Code
-                };
-                self.seen.declared.extend(binds);
-                output.pieces.push(piece(vec![node], binds.clone()));
-                let put_back = goes_on.then(|| self.put_back(stmt.id, Way::Next));
-                output.push(Node::text(put_back.unwrap_or_default()), !goes_on);
-            }
+            Kind::Code(code, binds) => match self.look_up_that_awaits_beats(stmt.id) {
+                Some(look_up) => self.keep_beats_for(look_up, code, stmt.id),
+                None => self.code_statement(stmt, code, binds, output),
+            },
             Kind::Declare(local) => {
                 self.seen.declared.insert(*local);
                 output.pieces.push(Piece::Declare(*local));
@@ -222,6 +202,33 @@ impl<'w> Writer<'w> {
             }
             Kind::Yield(id) => output.push(self.suspend(*id), true),
         }
+    }
+
+    fn code_statement(&mut self, stmt: &Stmt, code: &Code, binds: &[LocalId], output: &mut Output) {
+        let (mut text, goes_on) = self.code(code, stmt.id);
+        text.tokens = self.dropping_old_values(stmt, text.tokens);
+        // Below a `defer!`, a repeat only marks where later segments make the look-up.
+        let is_spared = self.has_made_above(binds);
+        text.tokens = match is_spared {
+            true => build::only_for_types(lints::allowing_unused(&text.tokens), Span::mixed_site()),
+            false => self.settled(text.tokens, binds),
+        };
+        let node = Node::statement(text);
+        // What a rebuilt borrow points at has been given a name.
+        let locals = &self.body.locals;
+        let is_named = binds.iter().any(|&id| locals[id].is_rebuilt_borrow());
+        let piece = if let Some(span) = code.hides_a_local.filter(|_| !is_named) {
+            self.open_hiding(span);
+            Piece::Hiding
+        } else if is_spared {
+            Piece::Rebound
+        } else {
+            Piece::Code
+        };
+        self.seen.declared.extend(binds);
+        output.pieces.push(piece(vec![node], binds.to_vec()));
+        let put_back = goes_on.then(|| self.put_back(stmt.id, Way::Next));
+        output.push(Node::text(put_back.unwrap_or_default()), !goes_on);
     }
 
     /// Notes what `code` does, and says whether control gets past it.
