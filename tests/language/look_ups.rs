@@ -373,8 +373,11 @@ fn inner_widths(text: &str) -> String {
     let flip = |mask| mask ^ 1;
     #[again]
     let hidden = bonus!();
+    #[again]
+    let letters = || text.chars().filter(|it| it.is_alphabetic());
     let _: [u8; 4] = [pair.1, masks.clone().sum(), flip(1_u8), hidden];
     yield_!(0);
+    assert_eq!(letters().count(), 1);
     let mask = masks.clone().next().unwrap();
     format!("{:?}", (!pair.1, !mask, size_of_val(&flip(200)), !hidden))
 }

@@ -12,36 +12,38 @@ use crate::emit::Machine;
 use crate::ir::{LocalId, LookUpValue, Origin};
 use crate::syntax::build;
 
-/// What the copies of a name can have in common. Each closure has a type of its own.
+/// An expression on a name of a look-up, whose type all copies have in common.
 enum Likeness {
-    /// The type of this expression.
-    Type(TokenStream),
-    /// The type of the items if it is an iterator, which may contain a closure, and otherwise its own.
-    Items,
+    Whole(TokenStream),
+    /// Each closure has a type of its own, and an iterator may contain one. So only its items count.
+    OrItsItems(TokenStream),
 }
 
 impl Machine<'_> {
-    /// There is none unless `id` is a name of a look-up whose type may be open.
-    fn likeness(&self, id: LocalId) -> Option<Likeness> {
+    /// There are none unless `id` is a name of a look-up whose type may be open.
+    fn likenesses(&self, id: LocalId) -> Vec<Likeness> {
         let (locals, name) = (&self.body.locals, self.name(id));
-        let Origin::LookUp(look_up) = &locals[id].origin else {
-            return None;
+        let (Origin::LookUp(look_up), false) = (&locals[id].origin, locals[id].is_typed()) else {
+            return Vec::new();
         };
         let has_a_closure = |it| locals[it].look_up(it).is_some_and(|it| it.code.unique);
-        Some(match look_up.value {
-            _ if locals[id].is_typed() => return None,
-            LookUpValue::Place => return None,
+        match look_up.value {
+            LookUpValue::Place => Vec::new(),
             LookUpValue::Closure { parameters } => {
                 let numbered = |it| format_ident!("argument{it}", span = Span::mixed_site());
                 let all = Vec::from_iter((0..parameters).map(numbered));
-                Likeness::Type(code!({
-                    let (#(#all,)*) = __co::Probe::UNKNOWN.value();
-                    (#(__co::Probe::of(&#all),)* #name(#(#all),*))
-                }))
+                let declared = code!(let (#(#all,)*) = __co::Probe::UNKNOWN.value(););
+                let call = code!(#name(#(#all),*));
+                vec![
+                    Likeness::Whole(code!({ #declared ((#(__co::Probe::of(&#all),)*), #call).0 })),
+                    Likeness::OrItsItems(code!({ #declared #call })),
+                ]
             }
-            _ if locals.with_needs([id]).into_iter().any(has_a_closure) => Likeness::Items,
-            LookUpValue::Other => Likeness::Type(code!(#name)),
-        })
+            _ if locals.with_needs([id]).into_iter().any(has_a_closure) => {
+                vec![Likeness::OrItsItems(code!(#name))]
+            }
+            LookUpValue::Other => vec![Likeness::Whole(code!(#name))],
+        }
     }
 
     /// `statement`, which `binds` these locals. The closure for a cancellation can share no type with the
@@ -52,20 +54,20 @@ impl Machine<'_> {
             return statement;
         }
         let (mut probes, mut ties, mut checks) = (Vec::new(), Vec::new(), Vec::new());
-        for (id, likeness) in binds
-            .iter()
-            .filter_map(|&id| Some((id, self.likeness(id)?)))
-        {
-            let (name, alone) = (self.name(id), self.alias(id, "_alone"));
-            let value = match likeness {
-                Likeness::Type(value) => value,
-                Likeness::Items => {
-                    code!({ use __co::ends::questions::*; (&&__co::Probe::of(&#name)).item() })
-                }
-            };
-            ties.push(code!(#alone.is_type_of(&#value);));
-            checks.push(code_at!(name.span()=> __co::Settled::check(0, &#alone, &#value);));
-            probes.push(alone);
+        for &id in binds {
+            for (index, likeness) in self.likenesses(id).into_iter().enumerate() {
+                let alone = self.alias(id, &format!("_alone{index}"));
+                let value = match likeness {
+                    Likeness::Whole(value) => value,
+                    Likeness::OrItsItems(value) => {
+                        code!({ use __co::ends::questions::*; (&&__co::Probe::of(&#value)).item() })
+                    }
+                };
+                let span = self.name(id).span();
+                ties.push(code!(#alone.is_type_of(&#value);));
+                checks.push(code_at!(span=> __co::Settled::check(0, &#alone, &#value);));
+                probes.push(alone);
+            }
         }
         if probes.is_empty() {
             return statement;
@@ -80,19 +82,24 @@ impl Machine<'_> {
 impl Writer<'_> {
     /// Ties the type of `id`, which has just been bound, to that of the same name in the other arms.
     pub(super) fn tie_look_up(&mut self, id: LocalId) -> Option<TokenStream> {
-        let (binding, span) = (self.body.locals[id].binding?, self.name(id).span());
-        let (asked, value) = match self.likeness(id).filter(|_| !self.cancels())? {
-            Likeness::Type(value) => (TokenStream::new(), value),
-            Likeness::Items => {
-                let name = self.name(id);
-                let (asked, answer) =
-                    self.ask(&code!(&&&__co::Probe::of(&#name)), &code!(item()), span);
-                (asked, code!(#answer.value()))
-            }
-        };
-        let (known, questions) = (&mut self.notes.look_up_types, &mut self.notes.questions);
-        let shared = (known.entry(binding)).or_insert_with(|| questions.probe("look_up", span));
-        let tie = build::only_for_types(code_at!(span=> #shared.is_type_of(&#value);), span);
-        Some(code!(#asked #tie))
+        let binding = self.body.locals[id].binding.filter(|_| !self.cancels())?;
+        let (span, mut ties) = (self.name(id).span(), TokenStream::new());
+        for (index, likeness) in self.likenesses(id).into_iter().enumerate() {
+            let value = match likeness {
+                Likeness::Whole(value) => value,
+                Likeness::OrItsItems(value) => {
+                    let subject = code!(&&&__co::Probe::of(&#value));
+                    let (asked, answer) = self.ask(&subject, &code!(item()), span);
+                    ties.extend(asked);
+                    code!(#answer.value())
+                }
+            };
+            let (known, questions) = (&mut self.notes.look_up_types, &mut self.notes.questions);
+            let shared = known.entry((binding, index));
+            let shared = shared.or_insert_with(|| questions.probe("look_up", span));
+            let tie = code_at!(span=> #shared.is_type_of(&#value););
+            ties.extend(build::only_for_types(tie, span));
+        }
+        Some(ties)
     }
 }

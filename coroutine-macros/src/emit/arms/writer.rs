@@ -30,8 +30,8 @@ pub struct Notes {
     pub taken_out: BTreeSet<(DeferId, LocalId)>,
     pub has_watches: bool,
     pub questions: Questions,
-    /// The probe for the type of each name that a look-up binds.
-    pub look_up_types: BTreeMap<Binding, Ident>,
+    /// The probes for the types in each name that a look-up binds.
+    pub look_up_types: BTreeMap<(Binding, usize), Ident>,
     /// What has been checked for the traits that the machine promises.
     pub checked: BTreeSet<Content>,
     /// What [`Machine::nested`] gives.
