@@ -512,3 +512,45 @@ fn a_block_puts_back_what_a_method_of_the_world_has_copied() {
 
     assert_eq!(after_its_panic(script()), "2");
 }
+
+#[test]
+fn an_assignment_to_a_local_that_may_be_gone_drops_and_panics_as_it_would() {
+    #[co::coroutine]
+    #[allow(unused)]
+    fn script(#[world] _: &mut Vec<u32>, way: u8) {
+        let (mut first, mut second) = (Loud('a'), Loud('b'));
+        defer! { note(format!("<{}>", first.0)); }
+        yield_!();
+        if way == 9 {
+            drop(first);
+        }
+        match way {
+            0 => (first, second) = (Loud('c'), Loud('d')),
+            1 => (first, second) = fail((Loud('c'), Loud('d'))),
+            _ => first = unimplemented!(),
+        }
+        drop(second);
+        fail(());
+    }
+
+    let seen = [0, 1, 2].map(|way| after_its_panic(script(way)));
+    assert_eq!(seen, ["a b d <c> c", "c d b <a> a", "b <a> a"]);
+}
+
+#[test]
+fn braces_move_a_local_of_a_block_as_a_whole() {
+    #[co::coroutine]
+    fn script(#[world] _: &mut Vec<u32>, mut guest: Option<String>) {
+        defer! { note(format!("{guest:?}")); }
+        yield_!();
+        let name = { guest }.unwrap();
+        guest = Some(name + "!");
+        guest = match { guest } {
+            Some(name) if !name.is_empty() => Some(name + "?"),
+            other => other,
+        };
+        fail(());
+    }
+
+    assert_eq!(after_its_panic(script(Some("a".into()))), r#"Some("a!?")"#);
+}

@@ -5,6 +5,7 @@
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::Expr;
 
 use super::lints;
 use super::tree::Node;
@@ -17,6 +18,7 @@ use crate::emit::slots::slot_name;
 use crate::ir::graph::Way;
 use crate::ir::{Kind, LabelId, LocalId, Shape, Stmt, StmtId};
 use crate::syntax::generated_at;
+use crate::syntax::place::{Place, bare, single_name};
 use crate::syntax::tokens::{edited, is_one_of, respan};
 
 impl<'m> Machine<'m> {
@@ -24,29 +26,14 @@ impl<'m> Machine<'m> {
         (self.plan.slots.taken_out.get(&stmt)).map_or(&[], Vec::as_slice)
     }
 
-    /// The residents that `stmt` is an assignment to, and whose old values have to outlast its right side.
+    /// The residents that the expression statement `stmt` assigns to, and whose old values have to stay in
+    /// their slots until the new ones have been made.
     fn overwritten_by(&self, stmt: &Stmt) -> Vec<LocalId> {
-        let mut all = Vec::from_iter(self.taken_out_at(stmt.id));
-        all.retain(|it| it.is_overwritten);
-        all.retain(|_| match &stmt.kind {
-            Kind::Code(code, _) => matches!(
-                syn::parse2(code.tokens.clone()),
-                Ok(syn::Stmt::Expr(syn::Expr::Assign(_), Some(_)))
-            ),
-            _ => false,
-        });
-        all.into_iter().map(|it| it.local).collect()
-    }
-
-    /// The `tokens` of `stmt`, which drop those old values when an assignment would: before its temporaries.
-    pub(super) fn dropping_old_values(&self, stmt: &Stmt, tokens: TokenStream) -> TokenStream {
-        let guards = Vec::from_iter((self.overwritten_by(stmt).iter()).map(|&id| self.guard(id)));
-        if guards.is_empty() {
-            return tokens;
-        }
-        let mut assignment = Vec::from_iter(tokens);
-        assignment.pop();
-        code!(_ = (#(#assignment)*, #(*#guards.slot = __co::None),*);)
+        let is_an_expression =
+            || matches!(&stmt.kind, Kind::Code(it, _) if expression(&it.tokens).is_some());
+        let all = self.taken_out_at(stmt.id).iter();
+        let all = all.filter(|it| it.is_overwritten && is_an_expression());
+        all.map(|it| it.local).collect()
     }
 
     pub(super) fn guard(&self, id: LocalId) -> Ident {
@@ -151,11 +138,10 @@ impl Writer<'_> {
             // If a method's result still borrows it, that is reported at the statement.
             let taken = respan(code!(#guard.slot.take()), generated_at(it.span));
             let reference = self.reference(id);
-            let (_, pattern) = self.layout.slot(id, &code!(value));
             let value = self.found_in(id, &taken);
             match self.due_at(stmt) {
                 _ if overwritten.contains(&id) => TokenStream::new(),
-                _ if !it.is_there => code!(if let #pattern = #taken { #name = value; }),
+                _ if !it.is_there => self.take_any(id, &name),
                 Some(_) => {
                     let subject = code!(&__co::Probe::of(&*#reference));
                     let (tie, answer) = self.ask(&subject, &code!(is_copy()), it.span);
@@ -165,6 +151,39 @@ impl Writer<'_> {
             }
         });
         Node::text(each.collect())
+    }
+
+    /// Moves a resident to its `name`, if it is in its slot.
+    fn take_any(&self, id: LocalId, name: &TokenStream) -> TokenStream {
+        let (guard, (_, pattern)) = (self.guard(id), self.layout.slot(id, &code!(value)));
+        code!(if let #pattern = #guard.slot.take() { #name = value; })
+    }
+
+    /// The `tokens` of `stmt`, which drop what that overwrites just when the assignment would.
+    pub(super) fn overwriting(&mut self, stmt: &Stmt, tokens: TokenStream) -> TokenStream {
+        let overwritten = self.overwritten_by(stmt);
+        let Some(whole) = overwritten.first().and_then(|_| expression(&tokens)) else {
+            return tokens;
+        };
+        let (left, right) = match bare(&whole) {
+            Expr::Assign(it) if single_name(&it.left).is_none() => (&it.left, &it.right),
+            // That is before the temporaries of the statement.
+            _ => {
+                let guards = overwritten.into_iter().map(|id| self.guard(id));
+                return code!(_ = (#whole, #(*#guards.slot = __co::None),*););
+            }
+        };
+        // Several places are assigned in turn, so each needs its old value by then.
+        let mut takes = TokenStream::new();
+        for id in overwritten {
+            let name = self.access(id, stmt.id, self.name(id).span());
+            takes.extend(self.take_any(id, &name));
+        }
+        match Place::of(right) {
+            // It must stay a place, of which only parts may be moved.
+            Some(_) => code!(#takes #tokens),
+            None => code!(#left = (#right, { #takes }).0;),
+        }
     }
 
     /// Returns to their slots the residents that are still needed on this `way` out of `stmt`.
@@ -199,5 +218,13 @@ impl Writer<'_> {
                 done.extend(code!({ #code #(#jump)* }));
             }
         })
+    }
+}
+
+/// The expression, if these are the tokens of one and a `;`.
+fn expression(statement: &TokenStream) -> Option<Expr> {
+    match syn::parse2(statement.clone()) {
+        Ok(syn::Stmt::Expr(expr, Some(_))) => Some(expr),
+        _ => None,
     }
 }

@@ -206,7 +206,7 @@ impl<'w> Writer<'w> {
 
     fn code_statement(&mut self, stmt: &Stmt, code: &Code, binds: &[LocalId], output: &mut Output) {
         let (mut text, goes_on) = self.code(code, stmt.id);
-        text.tokens = self.dropping_old_values(stmt, text.tokens);
+        text.tokens = self.overwriting(stmt, text.tokens);
         // Below a `defer!`, a repeat only marks where later segments make the look-up.
         let is_spared = self.has_made_above(binds);
         text.tokens = match is_spared {
