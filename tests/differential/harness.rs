@@ -19,9 +19,10 @@ type Faults = BTreeMap<usize, String>;
 const ENDS_A_VALUE: &str = "write `drop(..)` where it should end";
 
 /// The other refusals of what the generator writes, without which a panic would skip a block.
-const FOR_A_DEFER: [&str; 2] = [
+const FOR_A_DEFER: [&str; 3] = [
     "borrows it, so it cannot be given to a macro",
     "so a panic could skip this `defer!`",
+    "a panic later in this expression would skip",
 ];
 
 /// Panics with the shortest of the cases that fail, and returns the names of those that are refused
