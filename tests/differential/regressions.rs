@@ -61,6 +61,14 @@ const GENERATORS: &[(&str, &str)] = &[
         first[1]",
     ),
     (
+        "the message of an assertion calls a method of a borrowed local that a block names",
+        "let first = &p;
+        assert!(odd(n) || true, \"{}\", p.plus(n));
+        { defer! { ‹[]› say(p.get()); } }
+        show(&&*first);
+        yield_!(n) + p.get()",
+    ),
+    (
         "a chain of lets hides a guard of its own",
         "if let Some(found) = Some(guard(1)) && let Some(found) = Some(n) {
             yield_!(found);

@@ -39,7 +39,11 @@ impl Uses<'_> {
                 needs.exposed.insert(it.mention.site);
             }
         }
-        let taken_out = self.taking_out(&must);
+        // Nothing can leave its slot while it is borrowed, so a mere suspicion would only draw an error.
+        let is_stuck = |it: &Use<'_>| {
+            it.starts_borrowed && it.mention.usage == Usage::Unknown && !needs_its_name(it.mention)
+        };
+        let taken_out = self.taking_out(&|it| must(it) && !is_stuck(it));
         self.refuse_assignments_in_operands(&taken_out, errors);
         self.find_yields_that_end_it(needs, errors);
         taken_out
