@@ -16,6 +16,15 @@ use crate::case::{Case, Flavor, Form, UNUSED};
 
 const FALLIBLE: &str = "Result<Loud, i64>";
 
+/// Functions of one number, each with the type that it makes and how that is spelt.
+const MAKERS: [(&str, Type, &str); 5] = [
+    ("say", Type::Int, "i64"),
+    ("loud", Type::Loud, "Loud"),
+    ("list", Type::List, "Vec<i64>"),
+    ("text", Type::Text, "String"),
+    ("big", Type::Big, "Big"),
+];
+
 struct Writer {
     random: fastrand::Rng,
     flavor: Flavor,

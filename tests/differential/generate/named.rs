@@ -1,7 +1,7 @@
 //! Bodies for `name =`, in which the type of all that is held is spelt out.
 
 use super::scope::{Access, Type};
-use super::{Writer, line};
+use super::{MAKERS, Writer, line};
 use crate::case::Flavor;
 
 impl Writer {
@@ -29,13 +29,7 @@ impl Writer {
     fn spelt_compound(&mut self) -> Option<String> {
         Some(match self.random.u8(..8) {
             0..3 => {
-                let (make, ty, spelt) = self.pick(&[
-                    ("say", Type::Int, "i64"),
-                    ("loud", Type::Loud, "Loud"),
-                    ("list", Type::List, "Vec<i64>"),
-                    ("text", Type::Text, "String"),
-                    ("big", Type::Big, "Big"),
-                ]);
+                let (make, ty, spelt) = self.pick(&MAKERS);
                 let value = self.calm_int();
                 format!("let {}: {spelt} = {make}({value});", self.binding(ty))
             }

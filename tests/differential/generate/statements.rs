@@ -2,7 +2,7 @@
 
 use super::control::Value;
 use super::scope::{Access, Type};
-use super::{Writer, line};
+use super::{MAKERS, Writer, line};
 use crate::case::Flavor;
 
 impl Writer {
@@ -120,13 +120,7 @@ impl Writer {
     /// A value that could borrow from the receiver, as far as syntax shows.
     fn made_by_a_method(&mut self) -> Option<(String, Type, &'static str)> {
         let owner = self.receiver()?.1;
-        let (maker, ty, spelt) = self.pick(&[
-            ("say", Type::Int, "i64"),
-            ("loud", Type::Loud, "Loud"),
-            ("list", Type::List, "Vec<i64>"),
-            ("text", Type::Text, "String"),
-            ("big", Type::Big, "Big"),
-        ]);
+        let (maker, ty, spelt) = self.pick(&MAKERS);
         Some((format!("{owner}.made({maker})"), ty, spelt))
     }
 
