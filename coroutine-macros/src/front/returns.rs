@@ -9,7 +9,7 @@ use syn::visit::{self, Visit};
 use syn::{Block, Expr, Item, Macro, Type};
 
 use crate::syntax::build;
-use crate::syntax::macros::{Known, look_up_mark};
+use crate::syntax::macros::{Known, is_look_up};
 use crate::syntax::search::for_each_call;
 use crate::syntax::types::{first_argument, is_primitive, is_unit, last_name, with_impl_inferred};
 
@@ -174,8 +174,7 @@ impl Visit<'_> for Survey {
     fn visit_local(&mut self, local: &syn::Local) {
         let before = std::mem::take(&mut self.unknown_macro);
         visit::visit_local(self, local);
-        self.unknown_macro_in_a_look_up |=
-            self.unknown_macro && local.attrs.iter().any(look_up_mark);
+        self.unknown_macro_in_a_look_up |= self.unknown_macro && is_look_up(local);
         self.unknown_macro |= before;
     }
 

@@ -4,10 +4,10 @@ use syn::spanned::Spanned;
 use syn::{Expr, Stmt};
 
 use super::Lowerer;
-use super::look_ups::{is_look_up, waits_on_failure};
+use super::look_ups::waits_on_failure;
 use crate::effects::{Dest, Target};
 use crate::syntax::build;
-use crate::syntax::macros::{self, Known};
+use crate::syntax::macros::{self, Known, is_look_up};
 use crate::syntax::search::Search;
 
 impl Lowerer<'_> {

@@ -15,17 +15,13 @@ use crate::effects::{Dest, Target};
 use crate::front::levels;
 use crate::ir::{Borrowed, Code, Event, Kind, LocalId, LookUp, LookUpValue, Origin, Usage, graph};
 use crate::resolve::resolve;
-use crate::syntax::macros::{Known, look_up_mark};
+use crate::syntax::macros::Known;
 use crate::syntax::names::Names;
 use crate::syntax::search::{Search, for_each_call};
 use crate::syntax::{build, patterns, place};
 
 /// A look-up of the open block, as it is written, and the first of its names.
 pub type Written = (syn::Local, LocalId);
-
-pub fn is_look_up(local: &syn::Local) -> bool {
-    local.attrs.iter().any(look_up_mark)
-}
 
 /// Whether it has an `else` that yields.
 pub fn waits_on_failure(local: &syn::Local) -> bool {

@@ -122,6 +122,10 @@ pub fn look_up_mark(attribute: &syn::Attribute) -> bool {
     matches!(&attribute.meta, syn::Meta::Path(path) if path.is_ident("again"))
 }
 
+pub fn is_look_up(local: &syn::Local) -> bool {
+    local.attrs.iter().any(look_up_mark)
+}
+
 /// Expressions between commas, or the `value; count` of `vec!`.
 #[derive(Default)]
 pub struct Arguments {

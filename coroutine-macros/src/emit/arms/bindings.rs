@@ -249,10 +249,12 @@ impl<'w> Writer<'w> {
             *self.notes.declarations.entry(id).or_default() += 1;
             let (jump, is_resident) = (self.open.watched.remove(&id), self.is_resident(id));
             binds_again |= !is_alone && (jump.is_some() || is_resident);
-            let dummy_use = lints::dummy_use(&locals[id], self.seen.used.contains(&id));
-            let first_uses = is_original.then(|| (dummy_use, self.refuse_a_borrow(id)));
-            let (dummy_use, refusal) = first_uses.unwrap_or_default();
-            let first_uses = Node::text(code!(#dummy_use #refusal));
+            let mut first_uses = TokenStream::new();
+            if is_original {
+                first_uses.extend(lints::dummy_use(&locals[id], self.seen.used.contains(&id)));
+                first_uses.extend(self.refuse_a_borrow(id));
+            }
+            let first_uses = Node::text(first_uses);
             if is_resident {
                 let moved = is_original.then(|| [first_uses, Node::binding(self.move_in(id))]);
                 nodes.extend(moved.into_iter().flatten());
